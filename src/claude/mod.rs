@@ -1,0 +1,1 @@
+//! The link to the CLI. It knows nothing of the host protocol.

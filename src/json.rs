@@ -1,0 +1,63 @@
+//! JSON chores that both links and the transcripts share.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+/// JSON that only passes through, so it keeps its key order and its numbers.
+pub type Raw = Box<RawValue>;
+
+/// Encodes one of our own types. They have string keys only, so encoding can't fail.
+pub fn raw(value: &impl Serialize) -> Raw {
+    serde_json::value::to_raw_value(value).unwrap_or_default()
+}
+
+/// Turns each lone surrogate escape into `\ufffd`. JavaScript writes them, and strict parsers reject them.
+pub fn repair_surrogates(text: &mut [u8]) {
+    let mut from = 0;
+    while let Some(found) = text.get(from..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        let at = from + found;
+        from = match (escaped_unit(text, at), escaped_unit(text, at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => at + 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                text[at + 2..at + 6].copy_from_slice(b"fffd");
+                at + 6
+            }
+            _ => at + 2,
+        };
+    }
+}
+
+fn escaped_unit(text: &[u8], at: usize) -> Option<u32> {
+    let digits = text.get(at..at + 6)?.strip_prefix(b"\\u")?;
+    digits.iter().try_fold(0, |unit, &digit| Some(unit * 16 + char::from(digit).to_digit(16)?))
+}
+
+/// The longest start of `text` that has at most `max_bytes`.
+pub fn prefix(text: &str, max_bytes: usize) -> &str {
+    let end = (0..=max_bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        for (written, meant) in [
+            (r#""a\ud83d""#, "a\u{fffd}"),
+            (r#""\uDE00\uD83D\uDE00""#, "\u{fffd}😀"),
+            (r#""\ud83d\ud83d\ude00""#, "\u{fffd}😀"),
+            (r#""\\ud83d \u00e9""#, "\\ud83d é"),
+        ] {
+            let mut bytes = written.as_bytes().to_vec();
+            repair_surrogates(&mut bytes);
+            assert_eq!(serde_json::from_slice::<String>(&bytes).unwrap(), meant);
+        }
+    }
+
+    #[test]
+    fn a_prefix_never_splits_a_character() {
+        assert_eq!([0, 1, 2, 3, 9].map(|max| prefix("aé", max)), ["", "a", "a", "aé", "aé"]);
+    }
+}

@@ -1,0 +1,7 @@
+mod claude;
+mod conversation;
+mod environment;
+mod json;
+mod wire;
+
+fn main() {}

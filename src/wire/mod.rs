@@ -1,0 +1,4 @@
+//! The host protocol as types. No IO, and no word of the CLI.
+
+pub mod content;
+pub mod error;
