@@ -2,6 +2,7 @@ mod claude;
 mod conversation;
 mod environment;
 mod json;
+mod peers;
 mod wire;
 
 fn main() {}

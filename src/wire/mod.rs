@@ -2,3 +2,4 @@
 
 pub mod content;
 pub mod error;
+pub mod peers;
