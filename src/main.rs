@@ -3,6 +3,7 @@ mod conversation;
 mod environment;
 mod json;
 mod peers;
+mod transcripts;
 mod wire;
 
 fn main() {}

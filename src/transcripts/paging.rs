@@ -1,0 +1,77 @@
+//! The size of a page, and the cursor that leads to the next one.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::wire::error::Refusal;
+
+const DEFAULT_LIMIT: u32 = 100;
+const MAX_LIMIT: u32 = 10_000;
+const MAX_PAGE_BYTES: usize = 16 << 20;
+
+/// The room that is left on a page.
+pub struct Room {
+    items: u32,
+    bytes: usize,
+}
+
+impl Room {
+    pub fn new(limit: Option<u32>) -> Result<Self, Refusal> {
+        match limit.unwrap_or(DEFAULT_LIMIT) {
+            items @ 1..=MAX_LIMIT => Ok(Self { items, bytes: MAX_PAGE_BYTES }),
+            other => Err(Refusal::bad_param("limit", format!("must be from 1 to {MAX_LIMIT}, not {other}"))),
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.items == 0 || self.bytes == 0
+    }
+
+    pub fn fill(&mut self, item: &impl Serialize) {
+        self.items -= 1;
+        // Counting can't fail.
+        let _ = serde_json::to_writer(self, item);
+    }
+}
+
+impl std::io::Write for Room {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.bytes = self.bytes.saturating_sub(bytes.len());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A cursor is `place` in hex, then a checksum that ties it to `scope`. That catches mix-ups; it is no secret.
+pub fn seal(scope: &str, place: &impl Serialize) -> String {
+    let mut hex = String::new();
+    for byte in serde_json::to_vec(place).unwrap_or_default() {
+        let _ = write!(hex, "{byte:02x}");
+    }
+    format!("{hex}.{}", checksum(scope, &hex))
+}
+
+pub fn unseal<T: DeserializeOwned>(scope: &str, cursor: &str) -> Result<T, Refusal> {
+    let place = || {
+        let (hex, _) = cursor.split_once('.').filter(|(hex, sum)| *sum == checksum(scope, hex))?;
+        let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok());
+        serde_json::from_slice(&bytes.collect::<Option<Vec<_>>>()?).ok()
+    };
+    place().ok_or_else(foreign_cursor)
+}
+
+pub fn foreign_cursor() -> Refusal {
+    Refusal::bad_param("cursor", "is not from this request; pass the `next_cursor` of its previous page, unchanged")
+}
+
+/// FNV-1a, which unlike the standard hasher stays the same from one build to the next.
+fn checksum(scope: &str, hex: &str) -> String {
+    let bytes = scope.bytes().chain([0]).chain(hex.bytes());
+    let sum = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{sum:016x}")
+}

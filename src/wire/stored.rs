@@ -1,0 +1,154 @@
+//! Stored sessions: their history and their list.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::content::Block;
+use crate::json::Raw;
+
+/// Asks for one page of a conversation, as the user saw it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HistoryParams {
+    /// A stored or an open session. Default: the one that is open.
+    pub session_id: Option<Uuid>,
+    /// The session's directory, which is looked at first.
+    pub cwd: Option<PathBuf>,
+    /// The profile that holds the session.
+    pub profile: Option<String>,
+    /// The most messages on the page. Default 100.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub limit: Option<u32>,
+    /// The `next_cursor` of the previous page.
+    pub cursor: Option<String>,
+    /// Read the history of the subagent that this tool call launched.
+    pub tool_id: Option<String>,
+}
+
+/// The newest messages before the cursor.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct HistoryPage {
+    /// Oldest first.
+    pub messages: Vec<HistoryMessage>,
+    /// Leads to older messages, and stays valid while the transcript grows. Absent on the oldest page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+/// One message of a conversation. Skip those with a `role` that you don't know.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct HistoryMessage {
+    /// Unique in the conversation. For a block of text or thinking it is the live `message_id`.
+    pub id: String,
+    /// RFC 3339.
+    pub timestamp: String,
+    #[serde(flatten)]
+    pub body: HistoryBody,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(tag = "role", rename_all = "camelCase")]
+pub enum HistoryBody {
+    /// A prompt, a steer or a slash command.
+    User {
+        /// The id that `input.submit` returned.
+        turn_id: String,
+        text: String,
+        /// All of the prompt's blocks, if it has any besides text.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        content: Option<Vec<Block>>,
+        origin: PromptOrigin,
+    },
+    /// One block of a reply.
+    Assistant { text: String },
+    /// One block of thinking.
+    Thinking { text: String },
+    /// A tool call with its result.
+    Tool {
+        tool_id: String,
+        tool_name: String,
+        input: Raw,
+        /// Absent if no result is recorded.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        content: Option<Vec<Block>>,
+        /// Absent if no result is recorded.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        is_error: Option<bool>,
+        /// Text was cut at 1 MiB, or media over 8 MiB left out.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        truncated: Option<bool>,
+    },
+    /// Something that neither the user nor the model said.
+    System { subtype: SystemSubtype, text: String },
+}
+
+/// Who sent a prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum PromptOrigin {
+    Host,
+    Background,
+    Peer,
+}
+
+/// What a system message reports: the summary of a `compaction`, the output of a slash `command`, that a turn was
+/// `interrupted`, or an API `error`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum SystemSubtype {
+    Compaction,
+    Command,
+    Interrupted,
+    Error,
+}
+
+/// Asks for one page of the stored sessions.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListParams {
+    /// Only the sessions of this directory. Default: those of every directory.
+    pub cwd: Option<PathBuf>,
+    /// The profile that holds the sessions.
+    pub profile: Option<String>,
+    /// Only sessions with this text in their title, a prompt or a reply. Case is ignored.
+    pub query: Option<String>,
+    /// The most sessions on the page. Default 100.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub limit: Option<u32>,
+    /// The `next_cursor` of the previous page.
+    pub cursor: Option<String>,
+}
+
+/// The newest sessions before the cursor.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct SessionPage {
+    /// Newest first.
+    pub sessions: Vec<StoredSession>,
+    /// Leads to older sessions. With a `query`, the page that it leads to may be empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+/// A session that has a transcript.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct StoredSession {
+    pub session_id: Uuid,
+    /// The directory that a resume runs in.
+    pub cwd: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The first 200 characters of the first prompt.
+    pub first_prompt: String,
+    /// When the transcript last changed, in RFC 3339.
+    pub updated_at: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git_branch: Option<String>,
+    /// The size of the transcript.
+    pub bytes: u64,
+    /// With a `query`: the newest match and the text around it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<String>,
+}
