@@ -1,0 +1,219 @@
+//! The guard: the CLI's parent, which outlives a killed sidecar just long enough to end what the CLI started.
+//!
+//! It has one thread, sleeps in `poll`, and holds none of the CLI's pipes.
+
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process, setrlimit, wait};
+
+use super::link::{self, Order, Plan, Report};
+use super::system::{self, Descendants, HiddenFile};
+use crate::claude::tree::file_argument;
+
+/// Unlike the sidecar's name, so that killing that one by name leaves the guards to clean up.
+pub const NAME: &str = "sidecar-guard";
+
+/// From the first SIGTERM to SIGKILL. The CLI takes 1.5 s when one of its shells ignores SIGTERM.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// A process that outlasts SIGKILL for this long is stuck in the kernel, and waiting won't help.
+pub const SWEEP_LIMIT: Duration = Duration::from_millis(1500);
+
+pub fn run() -> ExitCode {
+    match Guard::new() {
+        Ok(guard) => {
+            guard.serve();
+            ExitCode::SUCCESS
+        }
+        Err(_) => ExitCode::FAILURE,
+    }
+}
+
+struct Guard {
+    link: UnixStream,
+    child_signals: UnixStream,
+    end_signals: UnixStream,
+    descendants: Descendants,
+    /// Set only while the CLI is unreaped, so that its pid can't be another's.
+    cli: Option<Pid>,
+    cli_status: i32,
+    terminated_at: Option<Instant>,
+    spare: bool,
+    ending: bool,
+}
+
+impl Guard {
+    fn new() -> io::Result<Self> {
+        // Out of reach of a terminal's Ctrl-C, and of a kill of the host's whole group.
+        rustix::process::setsid()?;
+        let guard = Self {
+            link: io::stdin().as_fd().try_clone_to_owned()?.into(),
+            child_signals: signal_pipe(&[Signal::CHILD])?,
+            end_signals: signal_pipe(&[Signal::TERM, Signal::INT, Signal::HUP])?,
+            descendants: Descendants::new()?,
+            cli: None,
+            cli_status: 0,
+            terminated_at: None,
+            spare: false,
+            ending: false,
+        };
+        unblock_signals();
+        system::set_process_name(NAME);
+        Ok(guard)
+    }
+
+    fn serve(mut self) {
+        let secret_files = match self.start_cli() {
+            Ok(files) => files,
+            Err(error) => return self.report(Report::Failed(error.raw_os_error().unwrap_or(libc::EINVAL))),
+        };
+        self.await_cli_exit();
+        drop(secret_files);
+        if self.spare && !self.ending {
+            self.report(Report::Exited(self.cli_status));
+            while !self.ending && self.descendants.any() {
+                self.await_change(None);
+            }
+            self.sweep();
+        } else {
+            self.sweep();
+            self.report(Report::Exited(self.cli_status));
+        }
+    }
+
+    fn start_cli(&mut self) -> io::Result<Vec<HiddenFile>> {
+        let stdio = link::receive_stdio(&self.link)?;
+        let plan = Plan::read(&mut self.link)?;
+        self.link.set_nonblocking(true)?;
+        let (cli, secret_files) = spawn(plan, stdio)?;
+        self.cli = Some(cli);
+        self.descendants.follow(cli);
+        self.report(Report::Started(cli.as_raw_pid()));
+        Ok(secret_files)
+    }
+
+    fn await_cli_exit(&mut self) {
+        while self.cli.is_some() {
+            let grace_left = self.ending.then(|| GRACE.saturating_sub(self.terminate().elapsed()));
+            if grace_left == Some(Duration::ZERO) {
+                self.signal_cli(Signal::KILL);
+            }
+            self.await_change(grace_left.filter(|left| !left.is_zero()));
+        }
+    }
+
+    /// Each death hands over that process's children, so this goes on until a round finds nothing.
+    fn sweep(&mut self) {
+        let deadline = Instant::now() + SWEEP_LIMIT;
+        while self.descendants.kill() && Instant::now() < deadline {
+            self.await_change(Some(Duration::from_millis(20)));
+        }
+    }
+
+    fn await_change(&mut self, timeout: Option<Duration>) {
+        let ends = (!self.ending).then(|| [self.link.as_fd(), self.end_signals.as_fd()]);
+        let sources = ends.into_iter().flatten().chain([self.child_signals.as_fd()]).chain(self.descendants.changes());
+        let mut sources: Vec<_> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        // An interrupted wait is just an early look.
+        let _ = poll(&mut sources, timeout.and_then(|timeout| Timespec::try_from(timeout).ok()).as_ref());
+
+        drain(&self.child_signals);
+        self.ending |= drain(&self.end_signals);
+        self.descendants.refresh();
+        self.reap();
+        // After reaping, so that an order to spare that was sent before the CLI exited is never missed.
+        self.take_orders();
+    }
+
+    fn reap(&mut self) {
+        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+            if self.cli == Some(pid) {
+                self.cli = None;
+                self.cli_status = status.as_raw();
+            }
+        }
+    }
+
+    fn take_orders(&mut self) {
+        let mut byte = [0];
+        loop {
+            match self.link.read(&mut byte) {
+                Ok(1) => match Order::decode(byte[0]) {
+                    Some(Order::Spare) => self.spare = true,
+                    Some(Order::Terminate) => _ = self.terminate(),
+                    Some(Order::Kill) => self.signal_cli(Signal::KILL),
+                    None => {}
+                },
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
+                Ok(_) | Err(_) => return self.ending = true,
+            }
+        }
+    }
+
+    /// Sends SIGTERM once, and tells when that was.
+    fn terminate(&mut self) -> Instant {
+        if self.terminated_at.is_none() {
+            self.signal_cli(Signal::TERM);
+        }
+        *self.terminated_at.get_or_insert_with(Instant::now)
+    }
+
+    fn signal_cli(&self, signal: Signal) {
+        if let Some(cli) = self.cli {
+            let _ = kill_process(cli, signal);
+        }
+    }
+
+    fn report(&mut self, report: Report) {
+        // The sidecar may be dead, which the next read shows.
+        let _ = self.link.write_all(&report.encode());
+    }
+}
+
+fn spawn(plan: Plan, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(Pid, Vec<HiddenFile>)> {
+    if let Some(limit) = plan.descriptor_limit {
+        setrlimit(Resource::Nofile, Rlimit { current: Some(limit), ..getrlimit(Resource::Nofile) })?;
+    }
+    let mut command = Command::new(plan.program);
+    command.args(plan.args).env_clear().envs(plan.env).current_dir(plan.cwd);
+    command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0);
+    let mut secret_files = Vec::new();
+    for (flag, contents) in plan.secret_files {
+        let file = HiddenFile::new(contents.as_encoded_bytes())?;
+        command.arg(file_argument(flag, file.path()?));
+        secret_files.push(file);
+    }
+    system::end_with_parent(&mut command);
+    Ok((Pid::from_child(&command.spawn()?), secret_files))
+}
+
+/// Readable once one of `signals` has come.
+fn signal_pipe(signals: &[Signal]) -> io::Result<UnixStream> {
+    let (reader, writer) = UnixStream::pair()?;
+    reader.set_nonblocking(true)?;
+    for signal in signals {
+        signal_hook::low_level::pipe::register(signal.as_raw(), writer.try_clone()?)?;
+    }
+    Ok(reader)
+}
+
+/// Whether anything was waiting.
+fn drain(mut pipe: &UnixStream) -> bool {
+    std::iter::from_fn(|| pipe.read(&mut [0; 64]).ok().filter(|&count| count > 0)).count() > 0
+}
+
+/// A host's signal mask is inherited. With SIGCHLD blocked the guard would never wake, nor the CLI on SIGTERM.
+fn unblock_signals() {
+    let mut none = std::mem::MaybeUninit::uninit();
+    // SAFETY: `sigemptyset` initializes the set before `sigprocmask` reads it, and the old mask may be null.
+    unsafe {
+        libc::sigemptyset(none.as_mut_ptr());
+        libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
+    }
+}

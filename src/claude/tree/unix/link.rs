@@ -1,0 +1,201 @@
+//! What the sidecar and a guard say over their socket: the CLI's stdio, a plan, and then orders and reports.
+
+use std::ffi::OsString;
+use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
+
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+
+use crate::claude::tree::Launch;
+
+const STDIO_SPACE: usize = rustix::cmsg_space!(ScmRights(3));
+
+pub fn send_stdio(link: impl AsFd, stdio: [BorrowedFd<'_>; 3]) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); STDIO_SPACE];
+    let mut attached = SendAncillaryBuffer::new(&mut space);
+    attached.push(SendAncillaryMessage::ScmRights(&stdio));
+    rustix::net::sendmsg(link, &[IoSlice::new(&[0])], &mut attached, SendFlags::empty())?;
+    Ok(())
+}
+
+pub fn receive_stdio(link: impl AsFd) -> io::Result<[OwnedFd; 3]> {
+    let mut space = [MaybeUninit::uninit(); STDIO_SPACE];
+    let mut attached = RecvAncillaryBuffer::new(&mut space);
+    rustix::net::recvmsg(link, &mut [IoSliceMut::new(&mut [0])], &mut attached, RecvFlags::empty())?;
+    let Some(RecvAncillaryMessage::ScmRights(received)) = attached.drain().next() else { return Err(garbled()) };
+    let stdio: [OwnedFd; 3] = received.collect::<Vec<_>>().try_into().map_err(|_| garbled())?;
+    stdio.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::CLOEXEC))?;
+    Ok(stdio)
+}
+
+/// How to start the CLI. It travels over the socket so that the guard's own argv and environment hold none of it.
+#[derive(Debug, PartialEq)]
+pub struct Plan {
+    pub program: OsString,
+    pub cwd: OsString,
+    pub descriptor_limit: Option<u64>,
+    pub args: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    /// Each a flag and the contents of its file.
+    pub secret_files: Vec<(OsString, OsString)>,
+}
+
+impl Plan {
+    pub fn new(launch: Launch, descriptor_limit: Option<u64>) -> Self {
+        Self {
+            program: launch.program.into(),
+            cwd: launch.cwd.into(),
+            descriptor_limit,
+            args: launch.args,
+            env: launch.env.vars().map(|(name, value)| (name.clone(), value.clone())).collect(),
+            secret_files: launch
+                .secret_files
+                .into_iter()
+                .map(|file| (file.flag.into(), file.contents.into()))
+                .collect(),
+        }
+    }
+
+    /// Every text and every list follows its length, and so does the whole.
+    pub fn encode(&self) -> Vec<u8> {
+        let mut body = Vec::new();
+        put_text(&mut body, &self.program);
+        put_text(&mut body, &self.cwd);
+        put_number(&mut body, self.descriptor_limit.unwrap_or(0));
+        put_number(&mut body, self.args.len() as u64);
+        self.args.iter().for_each(|arg| put_text(&mut body, arg));
+        for pairs in [&self.env, &self.secret_files] {
+            put_number(&mut body, pairs.len() as u64);
+            pairs.iter().flat_map(|(name, value)| [name, value]).for_each(|text| put_text(&mut body, text));
+        }
+        [&(body.len() as u64).to_ne_bytes(), body.as_slice()].concat()
+    }
+
+    pub fn read(link: &mut impl Read) -> io::Result<Self> {
+        let body = take_text(link)?;
+        let body = &mut body.as_encoded_bytes();
+        Ok(Self {
+            program: take_text(body)?,
+            cwd: take_text(body)?,
+            descriptor_limit: Some(take_number(body)?).filter(|&limit| limit != 0),
+            args: (0..take_number(body)?).map(|_| take_text(body)).collect::<Result<_, _>>()?,
+            env: take_pairs(body)?,
+            secret_files: take_pairs(body)?,
+        })
+    }
+}
+
+fn put_number(bytes: &mut Vec<u8>, number: u64) {
+    bytes.extend(number.to_ne_bytes());
+}
+
+fn put_text(bytes: &mut Vec<u8>, text: &OsString) {
+    put_number(bytes, text.len() as u64);
+    bytes.extend(text.as_encoded_bytes());
+}
+
+fn take_number(from: &mut impl Read) -> io::Result<u64> {
+    let mut bytes = [0; 8];
+    from.read_exact(&mut bytes)?;
+    Ok(u64::from_ne_bytes(bytes))
+}
+
+fn take_text(from: &mut impl Read) -> io::Result<OsString> {
+    let length = take_number(from)?;
+    let mut bytes = Vec::new();
+    if from.take(length).read_to_end(&mut bytes)? as u64 != length {
+        return Err(garbled());
+    }
+    Ok(OsString::from_vec(bytes))
+}
+
+fn take_pairs(from: &mut impl Read) -> io::Result<Vec<(OsString, OsString)>> {
+    (0..take_number(from)?).map(|_| Ok((take_text(from)?, take_text(from)?))).collect()
+}
+
+fn garbled() -> io::Error {
+    io::ErrorKind::InvalidData.into()
+}
+
+/// One byte from the sidecar. The end of the stream is the order to end everything.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Spare,
+    Terminate,
+    Kill,
+}
+
+impl Order {
+    pub fn decode(byte: u8) -> Option<Self> {
+        [Self::Spare, Self::Terminate, Self::Kill].into_iter().find(|&order| order as u8 == byte)
+    }
+}
+
+pub enum Report {
+    /// The CLI's pid.
+    Started(i32),
+    /// The errno of a failed start.
+    Failed(i32),
+    /// The CLI's wait status.
+    Exited(i32),
+}
+
+impl Report {
+    pub const SIZE: usize = 5;
+
+    pub fn encode(self) -> [u8; Self::SIZE] {
+        let (tag, number) = match self {
+            Self::Started(pid) => (b'S', pid),
+            Self::Failed(errno) => (b'F', errno),
+            Self::Exited(status) => (b'X', status),
+        };
+        let [a, b, c, d] = number.to_ne_bytes();
+        [tag, a, b, c, d]
+    }
+
+    pub fn decode([tag, number @ ..]: [u8; Self::SIZE]) -> Option<Self> {
+        let number = i32::from_ne_bytes(number);
+        match tag {
+            b'S' => Some(Self::Started(number)),
+            b'F' => Some(Self::Failed(number)),
+            b'X' => Some(Self::Exited(number)),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plan() -> Plan {
+        Plan {
+            program: "/bin/claude".into(),
+            cwd: OsString::from_vec(b"/not\xffutf8".to_vec()),
+            descriptor_limit: Some(1024),
+            args: vec!["".into(), "two words\n".into()],
+            env: vec![("EMPTY".into(), "".into())],
+            secret_files: vec![("--settings".into(), "{\0}".into())],
+        }
+    }
+
+    #[test]
+    fn a_plan_arrives_whole_and_leaves_the_orders_behind_it() {
+        let sent = [plan().encode(), vec![Order::Kill as u8]].concat();
+        let mut link = sent.as_slice();
+        assert_eq!(Plan::read(&mut link).unwrap(), plan());
+        assert_eq!(link, [Order::Kill as u8]);
+    }
+
+    #[test]
+    fn a_plan_cut_short_starts_nothing() {
+        let sent = plan().encode();
+        for length in 0..sent.len() {
+            assert!(Plan::read(&mut &sent[..length]).is_err(), "{length} bytes");
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! macOS has no subreaper, so a guard notes each descendant as it is forked. One that leaves both its parent and its
+//! group before the guard has looked is lost.
+//!
+//! A process is known by its pid and its start time, which a later owner of the pid does not share.
+
+use std::collections::BTreeSet;
+use std::ffi::{c_int, c_void};
+use std::io::{self, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use rustix::event::kqueue::{Event, EventFilter, EventFlags, ProcessEvents, kevent, kqueue};
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::NamedTempFile;
+use tokio::process::Child;
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+/// macOS names a process after its file.
+pub fn set_process_name(_name: &str) {}
+
+/// macOS has no parent-death signal.
+pub fn end_with_parent(_command: &mut Command) {}
+
+/// A file of mode 0600. The guard owns it, so it is removed even when the sidecar is killed.
+pub struct HiddenFile(NamedTempFile);
+
+impl HiddenFile {
+    pub fn new(contents: &[u8]) -> io::Result<Self> {
+        let mut file = NamedTempFile::with_prefix("claude-sidecar-")?;
+        file.write_all(contents)?;
+        Ok(Self(file))
+    }
+
+    pub fn path(&self) -> io::Result<PathBuf> {
+        Ok(self.0.path().to_owned())
+    }
+}
+
+/// A guard's descendants, and a queue that wakes it when one of them forks or exits.
+pub struct Descendants {
+    family: Family,
+    queue: OwnedFd,
+}
+
+impl Descendants {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { family: Family::default(), queue: kqueue()? })
+    }
+
+    pub fn follow(&mut self, cli: Pid) {
+        self.family.add([cli], |pid| watch(&self.queue, pid));
+    }
+
+    pub fn changes(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.queue.as_fd())
+    }
+
+    pub fn refresh(&mut self) {
+        let mut events = [MaybeUninit::<Event>::uninit(); 64];
+        // SAFETY: the queue watches only processes, so there is no descriptor that could have been closed.
+        let _ = unsafe { kevent(&self.queue, &[], &mut events, Some(Duration::ZERO)) };
+        self.family.refresh(|pid| watch(&self.queue, pid));
+    }
+
+    pub fn any(&self) -> bool {
+        !self.family.0.is_empty()
+    }
+
+    /// One round. False once nothing is left that this user may kill.
+    pub fn kill(&mut self) -> bool {
+        self.refresh();
+        self.family.kill()
+    }
+}
+
+fn watch(queue: &OwnedFd, pid: Pid) {
+    let filter = EventFilter::Proc { pid, flags: ProcessEvents::FORK | ProcessEvents::EXIT };
+    let change = Event::new(filter, EventFlags::ADD | EventFlags::CLEAR, std::ptr::null_mut());
+    // SAFETY: the change names a process and no descriptor. It fails only for a process that is gone.
+    let _ = unsafe { kevent(queue, &[change], &mut [MaybeUninit::<Event>::uninit(); 0], Some(Duration::ZERO)) };
+}
+
+/// When a guard is killed, the sidecar ends the CLI and whatever can still be traced to it.
+pub struct Backstop(Family);
+
+impl Backstop {
+    pub fn around(spawn_guard: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Self)> {
+        Ok((spawn_guard()?, Self(Family::default())))
+    }
+
+    pub fn follow(&mut self, cli: i32) {
+        self.0.add(Pid::from_raw(cli), |_| {});
+    }
+
+    /// One round. False once nothing is left that this user may kill.
+    pub fn kill_orphans(&mut self) -> bool {
+        // These were last seen long ago, so a dead one's group id may be a stranger's by now.
+        self.0.0.retain(Process::is_alive);
+        self.0.refresh(|_| {});
+        self.0.kill()
+    }
+}
+
+#[derive(Default)]
+struct Family(BTreeSet<Process>);
+
+impl Family {
+    /// Adds `pids` and all that descend from them. Each is watched before its children are listed, so no fork is missed.
+    fn add(&mut self, pids: impl IntoIterator<Item = Pid>, mut watch: impl FnMut(Pid)) {
+        let mut unseen: Vec<_> = pids.into_iter().collect();
+        while let Some(pid) = unseen.pop() {
+            if Process::of(pid).is_some_and(|process| self.0.insert(process)) {
+                watch(pid);
+                unseen.extend(relatives(pid));
+            }
+        }
+    }
+
+    /// One that has just exited gets a last look: the `job &` of a shell is still in that shell's group.
+    fn refresh(&mut self, watch: impl FnMut(Pid)) {
+        let unreused = |known: &Process| known.pid().filter(|&pid| Process::of(pid).is_none_or(|now| now == *known));
+        let found: Vec<_> = self.0.iter().filter_map(unreused).flat_map(relatives).collect();
+        self.0.retain(Process::is_alive);
+        self.add(found, watch);
+    }
+
+    fn kill(&self) -> bool {
+        let alive = self.0.iter().filter(|process| process.is_alive()).filter_map(Process::pid);
+        alive.filter(|&pid| kill_process(pid, Signal::KILL).is_ok()).count() > 0
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Process {
+    pid: c_int,
+    started: (u64, u64),
+}
+
+impl Process {
+    /// `None` for a zombie too.
+    fn of(pid: Pid) -> Option<Self> {
+        let pid = pid.as_raw_pid();
+        let mut info = MaybeUninit::<libc::proc_bsdinfo>::uninit();
+        let size = size_of_val(&info) as c_int;
+        // SAFETY: the buffer has the size that is passed, and is read only if the call filled all of it.
+        let info = unsafe {
+            let filled = libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, info.as_mut_ptr().cast(), size);
+            (filled == size).then(|| info.assume_init())?
+        };
+        Some(Self { pid, started: (info.pbi_start_tvsec, info.pbi_start_tvusec) })
+    }
+
+    fn pid(&self) -> Option<Pid> {
+        Pid::from_raw(self.pid)
+    }
+
+    fn is_alive(&self) -> bool {
+        self.pid().and_then(Self::of).as_ref() == Some(self)
+    }
+}
+
+/// The children of `pid`, and the members of the group that it leads or led.
+fn relatives(pid: Pid) -> Vec<Pid> {
+    [list(libc::proc_listchildpids, pid), list(libc::proc_listpgrppids, pid)].concat()
+}
+
+fn list(lister: unsafe extern "C" fn(c_int, *mut c_void, c_int) -> c_int, pid: Pid) -> Vec<Pid> {
+    let mut pids: Vec<c_int> = vec![0; 256];
+    loop {
+        // SAFETY: both listers write at most the given number of bytes.
+        unsafe { lister(pid.as_raw_pid(), pids.as_mut_ptr().cast(), size_of_val(pids.as_slice()) as c_int) };
+        if pids.last() == Some(&0) {
+            return pids.into_iter().filter_map(Pid::from_raw).collect();
+        }
+        pids = vec![0; pids.len() * 4];
+    }
+}

@@ -1,0 +1,55 @@
+//! What `claude --version` says.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use super::tree::{Launch, Pipes, Tree};
+use crate::environment::Environment;
+
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+const SIZE_LIMIT: usize = 1024;
+
+/// How the CLI's own line ends. Nothing follows it, so there is no need to wait for the exit.
+const LAST_WORDS: &[u8] = b"(Claude Code)\n";
+
+/// The trimmed output, or `None` from a program that fails, hangs, floods or says nothing.
+pub async fn version(program: &Path, env: &Environment) -> Option<String> {
+    tokio::time::timeout(TIME_LIMIT, ask(program, env)).await.ok()?
+}
+
+async fn ask(program: &Path, env: &Environment) -> Option<String> {
+    let launch = Launch {
+        program: program.to_owned(),
+        args: vec!["--version".into()],
+        secret_files: Vec::new(),
+        env: env.clone(),
+        // Version managers choose by folder, so ask where sessions run by default.
+        cwd: std::env::current_dir().ok().or_else(|| program.parent().map(Path::to_owned))?,
+    };
+    let (mut tree, Pipes { stdin, stdout, mut stderr }) = Tree::spawn(launch).await.ok()?;
+    drop(stdin);
+    let discard_stderr = async {
+        let _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
+        std::future::pending().await
+    };
+    let output = tokio::select! {
+        output = read_output(stdout) => output?,
+        never = discard_stderr => never,
+    };
+    if !output.ends_with(LAST_WORDS) && !tree.cli_exited().await.is_success() {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&output).trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+async fn read_output(mut stdout: impl AsyncRead + Unpin) -> Option<Vec<u8>> {
+    let mut output = Vec::with_capacity(SIZE_LIMIT);
+    while !output.ends_with(LAST_WORDS) && stdout.read_buf(&mut output).await.ok()? > 0 {
+        if output.len() > SIZE_LIMIT {
+            return None;
+        }
+    }
+    Some(output)
+}
