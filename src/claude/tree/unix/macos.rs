@@ -82,8 +82,9 @@ impl Descendants {
 fn watch(queue: &OwnedFd, pid: Pid) {
     let filter = EventFilter::Proc { pid, flags: ProcessEvents::FORK | ProcessEvents::EXIT };
     let change = Event::new(filter, EventFlags::ADD | EventFlags::CLEAR, std::ptr::null_mut());
+    let no_events: &mut [Event] = &mut [];
     // SAFETY: the change names a process and no descriptor. It fails only for a process that is gone.
-    let _ = unsafe { kevent(queue, &[change], &mut [MaybeUninit::<Event>::uninit(); 0], Some(Duration::ZERO)) };
+    let _ = unsafe { kevent(queue, &[change], no_events, Some(Duration::ZERO)) };
 }
 
 /// When a guard is killed, the sidecar ends the CLI and whatever can still be traced to it.
