@@ -37,17 +37,25 @@ struct Entry {
     description: Option<String>,
 }
 
-/// `env` as the CLI of that profile must get it.
-pub fn environment(env: &Environment, profile: Option<&str>) -> Result<Environment, Refusal> {
-    let mut env = env.clone();
-    let Some(name) = profile else { return Ok(env) };
-    let profiles = discover(&env)?;
-    match named(&profiles, name)? {
-        // Naming `~/.claude` outright would move the CLI's `~/.claude.json` into it.
-        Profile { source: ProfileSource::Default, .. } => env.remove(CONFIG_DIR_VAR),
-        Profile { config_dir, .. } => env.set(CONFIG_DIR_VAR, config_dir),
+impl Profile {
+    /// `env` as this profile's CLI must get it.
+    pub fn environment(&self, env: &Environment) -> Environment {
+        let mut env = env.clone();
+        match self.source {
+            // Naming `~/.claude` outright would move the CLI's `~/.claude.json` into it.
+            ProfileSource::Default => env.remove(CONFIG_DIR_VAR),
+            _ => env.set(CONFIG_DIR_VAR, &self.config_dir),
+        }
+        env
     }
-    Ok(env)
+}
+
+/// `env` for the named profile. With no name it stays as it is, and no file is read.
+pub fn environment(env: &Environment, profile: Option<&str>) -> Result<Environment, Refusal> {
+    match profile {
+        Some(name) => Ok(named(&discover(env)?, name)?.environment(env)),
+        None => Ok(env.clone()),
+    }
 }
 
 pub fn list(env: &Environment) -> Result<ProfileListResult, Refusal> {

@@ -28,6 +28,7 @@ use self::lines::Lines;
 use self::outline::Outline;
 use self::paging::Room;
 use self::paths::Projects;
+pub use self::paths::slug;
 use self::record::Record;
 use crate::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};

@@ -65,7 +65,7 @@ pub struct Peer {
     pub version: String,
     /// Whether this sidecar started it.
     pub own: bool,
-    /// Where it keeps its scratch files, if it has the sidecar's temp directory. Made on first use.
+    /// Where it keeps its scratch files, provided that its temp directory is the sidecar's. Made on first use.
     pub scratchpad_dir: String,
     pub compatible: PeerCompatibility,
     /// For people: why each `false` in `compatible` is so.
@@ -91,7 +91,7 @@ pub enum PeerStatus {
 pub struct PeerCompatibility {
     /// `peer.send` can reach it.
     pub messaging: bool,
-    /// `scratchpad_dir` is confirmed: its session's temp folder is there.
+    /// `scratchpad_dir` could be worked out. Otherwise that is empty.
     pub scratchpad: bool,
     /// Its start time was checked, so its pid is not one that another process has reused.
     pub liveness: bool,

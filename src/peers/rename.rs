@@ -1,0 +1,46 @@
+//! Asking another session to take a name. It never answers, so its record tells the outcome.
+
+use std::time::{Duration, Instant};
+
+use super::delivery::refresh;
+use super::directory::Located;
+use super::outbox::Sighting;
+use super::{envelope, off_thread, socket};
+use crate::wire::error::Refusal;
+
+/// Only a terminal session obeys, and the others show no sign of refusing.
+const PATIENCE: Duration = Duration::from_secs(3);
+const PAUSE: Duration = Duration::from_millis(50);
+const MAX_NAME_CHARS: usize = 200;
+
+/// The name to ask for: one line, with nothing that could steer the peer's terminal.
+pub fn clean_name(name: &str) -> Result<String, Refusal> {
+    let name = envelope::visible(name);
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
+        return Err(Refusal::bad_param("name", format!("give 1 to {MAX_NAME_CHARS} visible characters")));
+    }
+    Ok(name)
+}
+
+/// The name that the peer has afterwards.
+pub async fn rename(peer: Located, name: &str) -> Result<String, Refusal> {
+    socket::check_platform()?;
+    let (path, line) = (peer.reachable_socket()?, envelope::rename(peer.record.session_id, name));
+    let sent = async { socket::write(socket::connect(path).await?, &line).await }.await;
+    sent.map_err(|error| peer.unreachable(&format!("its socket failed: {error}")))?;
+    outcome(peer, name).await
+}
+
+/// Waits for the record of a peer that was asked to take `name`. `peer` is from before the request.
+pub async fn outcome(mut peer: Located, name: &str) -> Result<String, Refusal> {
+    let (before, deadline) = (peer.record.name.clone(), Instant::now() + PATIENCE);
+    while before != name && peer.record.name == before && Instant::now() < deadline {
+        tokio::time::sleep(PAUSE).await;
+        let reread = move || match refresh(&mut peer) {
+            Sighting::Exited => Err(peer.unreachable("it exited")),
+            _ => Ok(peer),
+        };
+        peer = off_thread(reread).await?;
+    }
+    Ok(peer.record.name)
+}
