@@ -24,13 +24,13 @@ pub enum Thread {
 }
 
 /// A place between two steps. It holds all that a walk needs to go on, and appends to the file don't move it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Position {
     pub end: u64,
     pub next: Next,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Next {
     /// Whichever record the conversation ended with at that point of the file.
     Leaf,
@@ -41,6 +41,8 @@ pub enum Next {
 pub enum Step {
     /// A record that may be a message by itself, such as a prompt.
     Single(Span),
+    /// A `/compact` and its summary, which the CLI writes the other way round.
+    Compact { command: Span, summary: Span },
     /// The blocks of one reply of the model, oldest first, and the results of its tool calls by tool id.
     Reply { blocks: Vec<Span>, results: Vec<(String, Span)> },
 }
@@ -48,8 +50,15 @@ pub enum Step {
 /// A record on the branch that is all or part of a step.
 struct Link {
     span: Span,
-    reply: Option<ReplyBlock>,
+    role: Role,
     rest: Position,
+}
+
+enum Role {
+    Reply(ReplyBlock),
+    CompactCommand,
+    CompactSummary,
+    Other,
 }
 
 struct ReplyBlock {
@@ -104,22 +113,24 @@ impl<'a> Branch<'a> {
     }
 
     pub fn next_step(&mut self) -> Result<Option<Step>, Failure> {
-        let Some(Link { span, reply, rest }) = self.next_link()? else { return Ok(None) };
+        let Some(Link { span, role, rest }) = self.next_link()? else { return Ok(None) };
         self.position = rest;
-        let Some(ReplyBlock { message_id, mut tool_ids }) = reply else { return Ok(Some(Step::Single(span))) };
-        let mut blocks = vec![span];
-        while let Some(link) = self.next_link()? {
-            match link.reply {
-                Some(block) if block.message_id == message_id => {
-                    blocks.push(link.span);
-                    tool_ids.extend(block.tool_ids);
-                    self.position = link.rest;
-                }
-                _ => {
-                    self.peeked = Some(link);
-                    break;
-                }
-            }
+        Ok(Some(match role {
+            Role::Reply(last) => self.whole_reply(last, span)?,
+            Role::CompactCommand => match self.next_link_if(|role| matches!(role, Role::CompactSummary))? {
+                Some((_, summary)) => Step::Compact { command: span, summary },
+                None => Step::Single(span),
+            },
+            Role::CompactSummary | Role::Other => Step::Single(span),
+        }))
+    }
+
+    fn whole_reply(&mut self, last: ReplyBlock, span: Span) -> Result<Step, Failure> {
+        let (ReplyBlock { message_id, mut tool_ids }, mut blocks) = (last, vec![span]);
+        let is_same_reply = |role: &Role| matches!(role, Role::Reply(block) if block.message_id == message_id);
+        while let Some((Role::Reply(block), span)) = self.next_link_if(is_same_reply)? {
+            blocks.push(span);
+            tool_ids.extend(block.tool_ids);
         }
         for (block, span) in self.side_blocks.take(|block| block.message_id == message_id) {
             blocks.push(span);
@@ -130,17 +141,26 @@ impl<'a> Branch<'a> {
         // What came after this reply can't belong to an older one.
         self.results.forget_from(self.position.end);
         self.side_blocks.forget_from(self.position.end);
-        Ok(Some(Step::Reply { blocks, results }))
+        Ok(Step::Reply { blocks, results })
+    }
+
+    fn next_link_if(&mut self, wanted: impl Fn(&Role) -> bool) -> Result<Option<(Role, Span)>, Failure> {
+        self.peeked = self.next_link()?;
+        Ok(self.peeked.take_if(|link| wanted(&link.role)).map(|Link { span, role, rest }| {
+            self.position = rest;
+            (role, span)
+        }))
     }
 
     fn next_link(&mut self) -> Result<Option<Link>, Failure> {
         if let Some(link) = self.peeked.take() {
             return Ok(Some(link));
         }
-        let (mut search_start, mut passed) = (self.scan.end, HashSet::new());
+        let (mut search_start, mut passed, mut cut) = (self.scan.end, HashSet::new(), None);
         while self.scan.next != Next::Nothing {
             Failure::if_cancelled(self.cancel)?;
             if let (Next::Record(uuid), Some(older)) = (&self.scan.next, &self.older)
+                && cut.is_none()
                 && !older.contains(&self.hasher.hash_one(uuid.as_str()))
             {
                 self.scan.next = Next::Leaf;
@@ -161,7 +181,7 @@ impl<'a> Branch<'a> {
             if record.kind == Kind::LastPrompt && self.scan.next == Next::Leaf {
                 let no_leaf = if record.explicit { Next::Nothing } else { Next::Leaf };
                 self.scan.next = record.leaf_uuid.map_or(no_leaf, Next::Record);
-                search_start = span.start;
+                (search_start, cut) = (span.start, record.cut_uuid);
                 continue;
             }
             let Some(uuid) = record.link().filter(|_| self.thread == Thread::Subagent || !record.is_sidechain) else {
@@ -173,15 +193,24 @@ impl<'a> Branch<'a> {
             results.into_iter().for_each(|tool_id| self.results.remember(tool_id, &span));
             let reply = ReplyBlock::of(&record);
             if matches!(&self.scan.next, Next::Record(wanted) if wanted != uuid) {
+                if cut.take_if(|cut| cut == uuid).is_some() {
+                    // Should the rewind's leaf be lost, the bridge must not lead to what the rewind removed.
+                    search_start = span.start;
+                }
                 passed.insert(self.hasher.hash_one(uuid));
                 reply.into_iter().for_each(|block| self.side_blocks.remember(block, &span));
                 continue;
             }
             self.scan.next = record.parent().map_or(Next::Nothing, |parent| Next::Record(parent.into()));
             search_start = span.start;
-            if reply.is_some() || (!is_result && record.may_be_shown()) {
-                return Ok(Some(Link { span, reply, rest: self.scan.clone() }));
-            }
+            let role = match reply {
+                Some(block) => Role::Reply(block),
+                None if is_result || !record.may_be_shown() => continue,
+                None if record.is_compact_summary => Role::CompactSummary,
+                None if record.is_compact_command() => Role::CompactCommand,
+                None => Role::Other,
+            };
+            return Ok(Some(Link { span, role, rest: self.scan.clone() }));
         }
         Ok(None)
     }

@@ -17,6 +17,11 @@ pub fn of_step(lines: &mut Lines, step: &Step, thread: Thread) -> io::Result<Vec
     let (mut messages, mut index) = (Vec::new(), 0);
     match step {
         Step::Single(span) => messages.extend(Record::parse(lines.read(span)?).as_ref().and_then(single)),
+        Step::Compact { command, summary } => {
+            for span in [command, summary] {
+                messages.extend(Record::parse(lines.read(span)?).as_ref().and_then(single));
+            }
+        }
         Step::Reply { blocks, .. } => {
             for span in blocks {
                 let Some(record) = Record::parse(lines.read(span)?) else { continue };

@@ -12,6 +12,8 @@ mod paging;
 mod paths;
 mod record;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use std::fs::OpenOptions;
 use std::io::{self, Read, Seek, SeekFrom, Write};

@@ -56,6 +56,8 @@ pub struct Record<'a> {
     #[serde(default, deserialize_with = "flag")]
     pub is_api_error_message: bool,
     pub leaf_uuid: Option<String>,
+    /// The first record that a rewind removed.
+    pub cut_uuid: Option<String>,
     #[serde(default, deserialize_with = "flag")]
     pub explicit: bool,
     pub custom_title: Option<String>,
@@ -136,6 +138,10 @@ impl<'a> Record<'a> {
             Kind::Attachment => self.attachment.as_ref().is_some_and(|it| it.kind.as_deref() == Some("queued_command")),
             _ => false,
         }
+    }
+
+    pub fn is_compact_command(&self) -> bool {
+        self.message_content().is_some_and(|text| text.get().starts_with("\"<command-name>/compact<"))
     }
 
     pub fn message_content(&self) -> Option<&'a RawValue> {
