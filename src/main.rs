@@ -2,6 +2,7 @@ mod claude;
 mod conversation;
 mod environment;
 mod json;
+mod offline;
 mod peers;
 mod transcripts;
 mod wire;

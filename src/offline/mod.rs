@@ -1,0 +1,90 @@
+//! `--offline`: a scripted Messages API on loopback, and an environment in which the CLI can reach nothing else.
+
+mod built_in;
+mod model;
+mod reply;
+mod request;
+mod script;
+mod seal;
+mod server;
+
+use std::fs::File;
+use std::io;
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+use uuid::Uuid;
+
+pub use self::seal::{reaches_account, setting_reaches_account};
+use crate::environment::Environment;
+
+/// The `--offline` flags.
+#[derive(Default)]
+pub struct Config {
+    pub script: Option<PathBuf>,
+    /// The HOME that stays between runs.
+    pub dir: Option<PathBuf>,
+    /// The file to which each request's body is appended.
+    pub requests: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("can't read the --offline script {}: {}", .0.display(), .1)]
+    ScriptUnreadable(PathBuf, io::Error),
+    #[error("the --offline script {} is not valid: {}", .0.display(), .1)]
+    BadScript(PathBuf, String),
+    #[error("can't append to the --offline-requests file {}: {}", .0.display(), .1)]
+    Requests(PathBuf, io::Error),
+    #[error(transparent)]
+    Folder(#[from] seal::Error),
+    #[error("can't listen on 127.0.0.1 for the scripted model: {0}")]
+    Listen(io::Error),
+}
+
+/// The running model. Dropping it stops the server and removes the throwaway folder.
+pub struct Offline {
+    environment: Environment,
+    server: JoinHandle<()>,
+    _folders: seal::Folders,
+}
+
+impl Offline {
+    pub async fn start(config: Config, inherited: &Environment) -> Result<Self, Error> {
+        let rules = config.script.as_deref().map(read_script).transpose()?.unwrap_or_default();
+        let folders = seal::Folders::create(config.dir.as_deref(), inherited)?;
+        let log = config.requests.as_deref().map(open_log).transpose()?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
+        let url = format!("http://{}", listener.local_addr().map_err(Error::Listen)?);
+        let key = format!("offline-{}", Uuid::new_v4().simple());
+        let environment = folders.environment(inherited, &url, &key);
+        let server = tokio::spawn(server::Server { key, log, model: model::Model::new(rules) }.run(listener));
+        Ok(Self { environment, server, _folders: folders })
+    }
+
+    /// The CLI's whole environment.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+}
+
+impl Drop for Offline {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+fn read_script(path: &Path) -> Result<Vec<script::Rule>, Error> {
+    let text = std::fs::read_to_string(path).map_err(|error| Error::ScriptUnreadable(path.into(), error))?;
+    script::parse_file(&text).map_err(|problem| Error::BadScript(path.into(), problem))
+}
+
+fn open_log(path: &Path) -> Result<File, Error> {
+    let mut options = File::options();
+    // It holds whole conversations.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(path).map_err(|error| Error::Requests(path.into(), error))
+}

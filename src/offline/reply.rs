@@ -1,0 +1,172 @@
+//! Plays the steps of a reply in the form of the Messages API, streamed or whole.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+use uuid::Uuid;
+
+use super::script::{Deltas, Fault, Step, Wait};
+
+const FILE_POLL: Duration = Duration::from_millis(10);
+const SIGNATURE: &str = "b2ZmbGluZQ==";
+
+/// The connection is to drop, or the client has dropped it.
+#[derive(Debug, thiserror::Error)]
+#[error("the reply was cut")]
+pub struct Cut;
+
+pub type Chunks = mpsc::Sender<Result<Bytes, Cut>>;
+
+pub async fn wait(wait: &Wait) {
+    match wait {
+        Wait::Delay(delay) => sleep(*delay).await,
+        Wait::File(path) => {
+            while !path.exists() {
+                sleep(FILE_POLL).await;
+            }
+        }
+        Wait::Forever => std::future::pending().await,
+    }
+}
+
+pub fn error(status: u16, message: &str) -> Value {
+    let kind = match status {
+        401 => "authentication_error",
+        402 => "billing_error",
+        403 => "permission_error",
+        404 => "not_found_error",
+        413 => "request_too_large",
+        429 => "rate_limit_error",
+        529 => "overloaded_error",
+        500.. => "api_error",
+        _ => "invalid_request_error",
+    };
+    json!({ "type": "error", "error": { "type": kind, "message": message } })
+}
+
+/// The reply as one message.
+pub async fn whole(model: &str, steps: &[Step]) -> Result<Value, Cut> {
+    let mut content = Vec::new();
+    for step in steps {
+        content.extend(empty_block(step));
+        match (step, content.last_mut()) {
+            (Step::Text(deltas) | Step::Thinking(deltas) | Step::More(deltas), Some(block)) => {
+                sleep(deltas.delay * deltas.repeat).await;
+                let field = text_field(block);
+                if let Value::String(text) = &mut block[field] {
+                    (0..deltas.repeat).for_each(|_| text.push_str(&deltas.text));
+                }
+            }
+            (Step::Tool { input, .. }, Some(block)) => block["input"] = json!(input),
+            (Step::Wait(until), _) => wait(until).await,
+            _ => return Err(Cut),
+        }
+    }
+    Ok(message(model, &content, Some(stop_reason(steps))))
+}
+
+/// The reply as server-sent events. A block stays open until the next one starts, so waits and faults fall inside it.
+pub async fn stream(model: &str, steps: &[Step], chunks: &Chunks) -> Result<(), Cut> {
+    let mut stream = Stream { chunks, index: 0, open: None };
+    stream.send(json!({ "type": "message_start", "message": message(model, &[], None) })).await?;
+    for step in steps {
+        if let Some(block) = empty_block(step) {
+            stream.stop_block().await?;
+            stream
+                .send(json!({ "type": "content_block_start", "index": stream.index, "content_block": block }))
+                .await?;
+            stream.open = Some(block);
+        }
+        match step {
+            Step::Text(deltas) | Step::Thinking(deltas) | Step::More(deltas) => stream.text(deltas).await?,
+            Step::Tool { input, .. } => {
+                stream.delta(json!({ "type": "input_json_delta", "partial_json": input.get() })).await?;
+            }
+            Step::Wait(until) => wait(until).await,
+            Step::Fail { fault: Fault::Error, .. } => return stream.send(error(529, "Overloaded")).await,
+            Step::Fail { .. } => return Err(Cut),
+        }
+    }
+    stream.stop_block().await?;
+    let delta = json!({ "stop_reason": stop_reason(steps), "stop_sequence": null });
+    stream.send(json!({ "type": "message_delta", "delta": delta, "usage": usage() })).await?;
+    stream.send(json!({ "type": "message_stop" })).await
+}
+
+struct Stream<'a> {
+    chunks: &'a Chunks,
+    index: usize,
+    open: Option<Value>,
+}
+
+impl Stream<'_> {
+    async fn send(&self, event: Value) -> Result<(), Cut> {
+        let lines = format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
+        self.chunks.send(Ok(lines.into())).await.map_err(|_| Cut)
+    }
+
+    async fn delta(&self, delta: Value) -> Result<(), Cut> {
+        self.send(json!({ "type": "content_block_delta", "index": self.index, "delta": delta })).await
+    }
+
+    async fn text(&self, deltas: &Deltas) -> Result<(), Cut> {
+        let field = self.open.as_ref().map_or("text", text_field);
+        for _ in 0..deltas.repeat {
+            if !deltas.delay.is_zero() {
+                sleep(deltas.delay).await;
+            }
+            self.delta(json!({ "type": format!("{field}_delta"), field: deltas.text })).await?;
+        }
+        Ok(())
+    }
+
+    async fn stop_block(&mut self) -> Result<(), Cut> {
+        let Some(block) = self.open.take() else { return Ok(()) };
+        if block["type"] == "thinking" {
+            self.delta(json!({ "type": "signature_delta", "signature": SIGNATURE })).await?;
+        }
+        self.send(json!({ "type": "content_block_stop", "index": self.index })).await?;
+        self.index += 1;
+        Ok(())
+    }
+}
+
+/// The block that this step starts.
+fn empty_block(step: &Step) -> Option<Value> {
+    match step {
+        Step::Text(_) => Some(json!({ "type": "text", "text": "" })),
+        Step::Thinking(_) => Some(json!({ "type": "thinking", "thinking": "", "signature": SIGNATURE })),
+        Step::Tool { name, .. } => {
+            Some(json!({ "type": "tool_use", "id": new_id("toolu"), "name": name, "input": {} }))
+        }
+        Step::More(_) | Step::Wait(_) | Step::Fail { .. } => None,
+    }
+}
+
+fn text_field(block: &Value) -> &'static str {
+    if block["type"] == "thinking" { "thinking" } else { "text" }
+}
+
+fn message(model: &str, content: &[Value], stop_reason: Option<&str>) -> Value {
+    json!({
+        "id": new_id("msg"), "type": "message", "role": "assistant", "model": model, "content": content,
+        "stop_reason": stop_reason, "stop_sequence": null, "usage": usage(),
+    })
+}
+
+fn stop_reason(steps: &[Step]) -> &'static str {
+    if steps.iter().any(|step| matches!(step, Step::Tool { .. })) { "tool_use" } else { "end_turn" }
+}
+
+/// The same for every call, so that costs are too.
+fn usage() -> Value {
+    json!({ "input_tokens": 10, "output_tokens": 5, "cache_creation_input_tokens": 100, "cache_read_input_tokens": 1000 })
+}
+
+/// Random, since a conversation can go on in a later run.
+fn new_id(prefix: &str) -> String {
+    format!("{prefix}_{}", Uuid::new_v4().simple())
+}

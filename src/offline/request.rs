@@ -1,0 +1,164 @@
+//! What a Messages request asks: which prompt is being answered, and how far the answer has come.
+//!
+//! The CLI puts texts of its own in the user's messages. They are told apart by how they begin.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// The texts that the CLI adds to a turn. They neither start a script nor end one.
+const ASIDES: &[&str] = &[
+    "<system-reminder>",
+    "<local-command-",
+    "[Request interrupted",
+    "[Image",
+    "Stop hook feedback:",
+    "[structured-output-enforce]",
+    STEER,
+];
+const STEER: &str = "The user sent a new message while you were working:";
+const COMPACTION: &[&str] = &["CRITICAL: Respond with TEXT ONLY.", "Your task is to create a detailed summary"];
+
+#[derive(Deserialize)]
+pub struct Request {
+    pub model: String,
+    #[serde(default)]
+    pub stream: bool,
+    #[serde(default)]
+    pub tools: Vec<Tool>,
+    /// Holds the session's id.
+    #[serde(default)]
+    pub metadata: Value,
+    messages: Vec<Message>,
+}
+
+#[derive(Deserialize)]
+pub struct Tool {
+    #[serde(default)]
+    pub name: String,
+    #[serde(default)]
+    pub input_schema: Value,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    role: String,
+    content: Value,
+}
+
+#[derive(Debug, PartialEq, Hash)]
+pub enum Prompt<'a> {
+    Text(&'a str),
+    /// The CLI reports that a background task ended.
+    TaskEnded(&'a str),
+    Compaction,
+}
+
+impl Request {
+    /// The newest prompt, and how many replies it has had.
+    pub fn prompt(&self) -> (Prompt<'_>, usize) {
+        let mut replies = 0;
+        for message in self.messages.iter().rev() {
+            replies += usize::from(message.role == "assistant");
+            if let Some(prompt) = message.prompt() {
+                return (prompt, replies);
+            }
+        }
+        (Prompt::Text(""), 0)
+    }
+
+    /// How far the conversation has come. A retry has the same length, and the next turn doesn't.
+    pub fn length(&self) -> usize {
+        self.messages.iter().map(|message| message.content.as_array().map_or(1, Vec::len)).sum()
+    }
+
+    /// The text of the newest tool results, one after the other for parallel calls.
+    pub fn tool_result(&self) -> String {
+        let newest = self.messages.iter().rfind(|message| message.tool_results().next().is_some());
+        let results = newest.into_iter().flat_map(Message::tool_results).flat_map(|result| texts(&result["content"]));
+        results.map(without_reminders).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Message {
+    fn tool_results(&self) -> impl Iterator<Item = &Value> {
+        self.content.as_array().into_iter().flatten().filter(|block| block["type"] == "tool_result")
+    }
+
+    /// Only the last text counts, since the CLI joins the prompt of a failed turn to the next one.
+    fn prompt(&self) -> Option<Prompt<'_>> {
+        if self.role != "user" {
+            return None;
+        }
+        let mid_turn = self.tool_results().next().is_some();
+        texts(&self.content).rev().find_map(|text| {
+            let begins = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+            if begins(COMPACTION) {
+                Some(Prompt::Compaction)
+            } else if text.contains(STEER) && text.contains("]@@") {
+                Some(Prompt::Text(text))
+            } else if text.starts_with('<') && text.contains("<task-notification>") {
+                (!mid_turn).then_some(Prompt::TaskEnded(text))
+            } else if let Some((_, question)) =
+                text.split_once("</system-reminder>\n\n").filter(|_| is_aside_question(text))
+            {
+                (!question.is_empty()).then_some(Prompt::Text(question))
+            } else {
+                (!begins(ASIDES)).then_some(Prompt::Text(text))
+            }
+        })
+    }
+}
+
+/// Older CLIs send a side question and its preamble as one text.
+fn is_aside_question(text: &str) -> bool {
+    text.starts_with("<system-reminder>This is a side question")
+}
+
+/// `content` is a string or a list of blocks.
+fn texts(content: &Value) -> impl DoubleEndedIterator<Item = &str> {
+    let blocks = content.as_array().into_iter().flatten();
+    content.as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str()))
+}
+
+fn without_reminders(result: &str) -> &str {
+    result.split_once("<system-reminder>").map_or(result, |(own, _)| own).trim_end()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Each message is a list of texts, with `RESULT` for a tool result. The roles take turns.
+    fn check(conversation: &[&[&str]], prompt: Prompt, replies: usize) {
+        let block = |text: &&str| match *text {
+            "RESULT" => json!({ "type": "tool_result", "content": "hi" }),
+            text => json!({ "type": "text", "text": text }),
+        };
+        let messages = conversation.iter().zip(["user", "assistant"].iter().cycle());
+        let messages: Vec<_> = messages
+            .map(|(texts, role)| json!({ "role": role, "content": Value::from_iter(texts.iter().map(block)) }))
+            .collect();
+        let request: Request = serde_json::from_value(json!({ "model": "m", "messages": messages })).unwrap();
+        assert_eq!(request.prompt(), (prompt, replies));
+    }
+
+    #[test]
+    fn what_the_cli_adds_to_a_turn_leaves_its_script_running() {
+        let steer = format!("{STEER}\nfaster");
+        let task = "<system-reminder>\n<task-notification>";
+        check(&[&["<system-reminder>", "a"], &[], &["RESULT", &steer, task]], Prompt::Text("a"), 1);
+        check(&[&["a"], &[], &["<system-reminder>\nStop hook feedback:"], &[], &["RESULT"]], Prompt::Text("a"), 2);
+    }
+
+    #[test]
+    fn a_new_prompt_takes_over() {
+        let steer = format!("{STEER}\n@@[]@@");
+        check(&[&["failed @@[]@@", "b"]], Prompt::Text("b"), 0);
+        check(&[&["a"], &[], &["RESULT", "[Request interrupted by user]", "b"]], Prompt::Text("b"), 0);
+        check(&[&["a"], &[], &["RESULT", &steer]], Prompt::Text(&steer), 0);
+        check(&[&["a"], &[], &["<task-notification>"]], Prompt::TaskEnded("<task-notification>"), 0);
+        check(&[&["a"], &[], &["RESULT", COMPACTION[0]]], Prompt::Compaction, 0);
+    }
+}

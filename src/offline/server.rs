@@ -1,0 +1,131 @@
+//! The scripted model's HTTP side.
+
+use std::fs::File;
+use std::io::Write;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Either, Full};
+use hyper::body::{Body, Frame, Incoming};
+use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, StatusCode};
+use hyper_util::rt::TokioIo;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+
+use super::model::Model;
+use super::reply::{self, Cut};
+use super::request::Request;
+use super::script::{Fault, Step};
+use crate::json;
+
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+type Response = hyper::Response<Either<Full<Bytes>, Events>>;
+
+pub struct Server {
+    /// Any local process can connect, and only our CLIs know this.
+    pub key: String,
+    pub log: Option<File>,
+    pub model: Model,
+}
+
+impl Server {
+    pub async fn run(self, listener: TcpListener) {
+        let server = Arc::new(self);
+        loop {
+            match listener.accept().await.and_then(|(socket, _)| socket.set_nodelay(true).map(|()| socket)) {
+                Ok(socket) => {
+                    let server = server.clone();
+                    let service = service_fn(move |request| server.clone().respond(request));
+                    tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(socket), service));
+                }
+                Err(error) => {
+                    tracing::warn!("the scripted model can't accept a connection: {error}");
+                    tokio::time::sleep(ACCEPT_RETRY).await;
+                }
+            }
+        }
+    }
+
+    async fn respond(self: Arc<Self>, request: hyper::Request<Incoming>) -> Result<Response, Cut> {
+        if request.headers().get("x-api-key").is_none_or(|key| key != &self.key) {
+            return Ok(refusal(401, "this server takes only the key of its own offline run"));
+        }
+        let route = (request.method() == Method::POST).then(|| request.uri().path().to_owned());
+        let body = request.into_body().collect().await.map_err(|_| Cut)?.to_bytes();
+        match route.as_deref() {
+            Some("/v1/messages") => match self.read(body.into()) {
+                Ok(request) => answer(self.model.steps(&request), request).await,
+                Err(problem) => Ok(refusal(400, &problem)),
+            },
+            Some("/v1/messages/count_tokens") => Ok(whole(200, &json!({ "input_tokens": body.len() / 4 }))),
+            _ => Ok(refusal(404, "the scripted model serves only POST /v1/messages")),
+        }
+    }
+
+    fn read(&self, mut body: Vec<u8>) -> Result<Request, String> {
+        json::repair_surrogates(&mut body);
+        let request = serde_json::from_slice(&body).map_err(|error| format!("not a Messages request: {error}"))?;
+        if let Some(mut log) = self.log.as_ref() {
+            body.retain(|byte| !matches!(byte, b'\n' | b'\r'));
+            body.push(b'\n');
+            log.write_all(&body).map_err(|error| format!("can't append to the --offline-requests file: {error}"))?;
+        }
+        Ok(request)
+    }
+}
+
+async fn answer(steps: Vec<Step>, request: Request) -> Result<Response, Cut> {
+    if let [waits @ .., Step::Fail { fault: Fault::Status { status, message }, .. }] = &steps[..] {
+        reply::whole(&request.model, waits).await?;
+        return Ok(refusal(*status, message));
+    }
+    if !request.stream {
+        return Ok(whole(200, &reply::whole(&request.model, &steps).await?));
+    }
+    let model = request.model;
+    // With room for one chunk, each is written out before the next is made, and so before a cut.
+    let (chunks, events) = mpsc::channel(1);
+    tokio::spawn(async move {
+        tokio::select! {
+            played = reply::stream(&model, &steps, &chunks) => if let Err(cut) = played {
+                _ = chunks.send(Err(cut)).await;
+            },
+            () = chunks.closed() => {}
+        }
+    });
+    Ok(response(200, "text/event-stream", Either::Right(Events(events))))
+}
+
+fn refusal(status: u16, message: &str) -> Response {
+    whole(status, &reply::error(status, message))
+}
+
+fn whole(status: u16, body: &Value) -> Response {
+    response(status, "application/json", Either::Left(body.to_string().into()))
+}
+
+fn response(status: u16, content_type: &'static str, body: Either<Full<Bytes>, Events>) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+struct Events(mpsc::Receiver<Result<Bytes, Cut>>);
+
+impl Body for Events {
+    type Data = Bytes;
+    type Error = Cut;
+
+    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Result<Frame<Bytes>, Cut>>> {
+        self.0.poll_recv(context).map_ok(Frame::data)
+    }
+}
