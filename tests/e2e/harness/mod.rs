@@ -1,0 +1,49 @@
+//! Drives a sidecar as a host does. The conformance runner shares it.
+#![allow(dead_code, unused_imports, reason = "each test binary uses a part of it")]
+
+mod dialogue;
+mod invariants;
+mod launch;
+mod processes;
+mod sandbox;
+mod sidecar;
+
+use std::time::{Duration, Instant};
+
+pub use rustix::process::Signal;
+pub use serde_json::{Value, json};
+
+pub use self::launch::Launch;
+pub use self::processes::{descendants, is_alive, signal, wait_until_gone};
+pub use self::sandbox::{SIDECAR, STAND_IN, Sandbox, real_cli};
+pub use self::sidecar::{Exit, Sidecar};
+
+/// How long a test waits for anything before it fails.
+pub const DEADLINE: Duration = Duration::from_secs(60);
+
+/// A prompt that carries its own replies, as `docs/offline.md` describes.
+pub fn script(replies: Value) -> String {
+    format!("go @@{replies}@@")
+}
+
+/// The step that calls Bash.
+pub fn bash(command: &str) -> Value {
+    json!({ "tool": "Bash", "input": { "command": command } })
+}
+
+/// For what raises no frame, such as a file or the end of a process.
+#[track_caller]
+pub fn wait_until(what: &str, holds: impl FnMut() -> bool) {
+    assert!(holds_in_time(holds), "gave up waiting until {what}");
+}
+
+fn holds_in_time(mut holds: impl FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while !holds() {
+        if start.elapsed() > DEADLINE {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    true
+}

@@ -1,0 +1,4 @@
+//! The built sidecar seen from outside, on the real CLI and the scripted model.
+#![cfg(unix)]
+
+mod harness;
