@@ -12,6 +12,7 @@ const ASIDES: &[&str] = &[
     "[Request interrupted",
     "[Image",
     "Stop hook feedback:",
+    "Your response above was cut off",
     "[structured-output-enforce]",
     STEER,
 ];
