@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
@@ -151,13 +151,13 @@ impl Sidecar {
 
     #[track_caller]
     pub fn wait(&mut self, what: &str, fits: impl Fn(&Value) -> bool) -> Value {
-        let Some(frame) = self.try_wait(fits) else { panic!("gave up waiting for {what}") };
+        let Some(frame) = self.try_wait(DEADLINE, fits) else { panic!("gave up waiting for {what}") };
         frame
     }
 
-    /// None at the deadline, or at the end of stdout.
-    pub fn try_wait(&mut self, fits: impl Fn(&Value) -> bool) -> Option<Value> {
-        let (deadline, mut index) = (Instant::now() + DEADLINE, 0);
+    /// None once `patience` has passed, or at the end of stdout.
+    pub fn try_wait(&mut self, patience: Duration, fits: impl Fn(&Value) -> bool) -> Option<Value> {
+        let (deadline, mut index) = (Instant::now() + patience, 0);
         while index < self.taken.len() || self.receive(deadline).is_ok() {
             if !self.taken[index] && fits(&self.dialogue.received[index]) {
                 self.taken[index] = true;
