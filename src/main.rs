@@ -1,10 +1,98 @@
+//! claude-sidecar: embeds Claude Code in an app in any language. `docs/architecture.md` is the map.
+
+mod args;
 mod claude;
+mod controller;
 mod conversation;
 mod environment;
+mod exit;
+mod host;
 mod json;
+mod lines;
+mod logging;
 mod offline;
 mod peers;
+mod pending;
+mod stdio;
 mod transcripts;
 mod wire;
 
-fn main() {}
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+use tokio::task::{LocalSet, spawn_local};
+
+use crate::args::Args;
+use crate::controller::Policy;
+use crate::controller::driver::{Driver, Launcher};
+use crate::environment::Environment;
+use crate::offline::Offline;
+use crate::stdio::Outbox;
+
+/// An idle sidecar keeps no thread for file work.
+const BLOCKING_THREAD_LINGER: Duration = Duration::from_millis(500);
+const MAX_BLOCKING_THREADS: usize = 32;
+
+fn main() -> ExitCode {
+    if let Some(code) = claude::tree::run_guard_if_asked() {
+        return code;
+    }
+    let args = Args::parse();
+    logging::start();
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!("internal error, please report it: {panic}");
+        logging::flush();
+        std::process::exit(exit::INTERNAL.into());
+    }));
+    claude::tree::raise_descriptor_limit();
+    let code = run(args).unwrap_or_else(|problem| {
+        tracing::error!("{problem}");
+        ExitCode::from(exit::ENVIRONMENT)
+    });
+    logging::flush();
+    code
+}
+
+fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_keep_alive(BLOCKING_THREAD_LINGER)
+        .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .build()?;
+    let outcome = runtime.block_on(LocalSet::new().run_until(serve(args)));
+    // A read that hangs in the file system must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let inherited = Environment::inherited();
+    let offline = match args.offline {
+        Some(script) => {
+            let config = offline::Config { script, dir: args.offline_dir, requests: args.offline_requests };
+            Some(Offline::start(config, &inherited).await?)
+        }
+        None => None,
+    };
+    let launcher = Launcher {
+        cli: args.claude.filter(|path| !path.is_empty()).map(PathBuf::from),
+        env: offline.as_ref().map_or(&inherited, Offline::environment).clone(),
+        search_env: inherited,
+        offline: offline.is_some(),
+    };
+    let cli = match launcher.locate_cli() {
+        Err(missing) if launcher.cli.is_some() => return Err(missing.into()),
+        found => found.ok(),
+    };
+    let env = launcher.env.clone();
+    let cli_version = spawn_local(async move { claude::version::version(&cli?, &env).await });
+    let policy = Policy {
+        allow_bypass: args.allow_bypass,
+        sleep_after: args.sleep_after,
+        max_awake: args.max_awake.map(Into::into),
+    };
+    let driver = Driver::start(policy, launcher, Outbox::open());
+    Ok(host::serve(driver, host::Manners { drain: args.drain, keep_going: args.keep_going }, cli_version).await?)
+}

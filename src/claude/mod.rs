@@ -1,5 +1,13 @@
 //! The link to the CLI. It knows nothing of the host protocol.
 
+pub mod answers;
+pub mod control;
+pub mod flags;
+pub mod frames;
+pub mod launch;
 pub mod locate;
+pub mod mcp;
+pub mod patch;
+pub mod schema;
 pub mod tree;
 pub mod version;

@@ -181,7 +181,7 @@ fn spawn(plan: Plan, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(Pid, 
         setrlimit(Resource::Nofile, Rlimit { current: Some(limit), ..getrlimit(Resource::Nofile) })?;
     }
     let mut command = Command::new(plan.program);
-    command.args(plan.args).env_clear().envs(plan.env).current_dir(plan.cwd);
+    command.env_clear().envs(plan.env).current_dir(plan.cwd);
     command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0);
     let mut secret_files = Vec::new();
     for (flag, contents) in plan.secret_files {
@@ -189,6 +189,7 @@ fn spawn(plan: Plan, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(Pid, 
         command.arg(file_argument(flag, file.path()?));
         secret_files.push(file);
     }
+    command.args(plan.args);
     system::end_with_parent(&mut command);
     Ok((Pid::from_child(&command.spawn()?), secret_files))
 }

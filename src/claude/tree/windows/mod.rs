@@ -49,7 +49,7 @@ impl Tree {
         job::enclose_sidecar();
         let job = Job::new()?;
         let mut command = Command::new(&launch.program);
-        command.args(&launch.args).env_clear().envs(launch.env.vars()).current_dir(&launch.cwd);
+        command.env_clear().envs(launch.env.vars()).current_dir(&launch.cwd);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Suspended, so that it starts nothing before it is in the job.
         command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW).kill_on_drop(true);
@@ -59,6 +59,7 @@ impl Tree {
             command.arg(file_argument(secret.flag, file.path()));
             secret_files.push(file);
         }
+        command.args(&launch.args);
 
         let mut cli = command.spawn()?;
         let (Some(cli_pid), Some(handle), Some(stdin), Some(stdout), Some(stderr)) =

@@ -1,5 +1,8 @@
 //! JSON chores that both links and the transcripts share.
 
+mod fields;
+
+pub use fields::Fields;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -9,6 +12,11 @@ pub type Raw = Box<RawValue>;
 /// Encodes one of our own types. They have string keys only, so encoding can't fail.
 pub fn raw(value: &impl Serialize) -> Raw {
     serde_json::value::to_raw_value(value).unwrap_or_default()
+}
+
+/// The empty object, for a member that should have been one.
+pub fn empty_object() -> &'static RawValue {
+    serde_json::from_str("{}").unwrap_or(RawValue::NULL)
 }
 
 /// Turns each lone surrogate escape into `\ufffd`. JavaScript writes them, and strict parsers reject them.

@@ -1,0 +1,49 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Parser;
+
+/// Embeds Claude Code in your app. Spawn it, and speak one JSON frame per line on its stdin and stdout.
+#[derive(Parser)]
+#[command(version, after_help = AFTER_HELP)]
+pub struct Args {
+    /// The CLI to run [default: on PATH, then in the usual install places]
+    #[arg(long, value_name = "PATH", env = "CLAUDE_SIDECAR_CLI", hide_env_values = true)]
+    pub claude: Option<std::ffi::OsString>,
+    /// At end of stdin, first finish the submitted work; for `echo` and scripts
+    #[arg(long)]
+    pub drain: bool,
+    /// Answer a malformed line and go on; for typing by hand
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Run the real CLI against a built-in scripted model, with no account
+    #[arg(long, value_name = "SCRIPT", require_equals = true)]
+    pub offline: Option<Option<PathBuf>>,
+    /// With --offline: keep the transcripts in this folder between runs
+    #[arg(long, value_name = "DIR", requires = "offline")]
+    pub offline_dir: Option<PathBuf>,
+    /// With --offline: append each request that the model gets to this file
+    #[arg(long, value_name = "FILE", requires = "offline")]
+    pub offline_requests: Option<PathBuf>,
+    /// Permit the permission mode `bypassPermissions`
+    #[arg(long)]
+    pub allow_bypass: bool,
+    /// Stop the CLI of a session that has been idle this long; it wakes when needed
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub sleep_after: Option<Duration>,
+    /// Run at most this many CLIs at once: the longest idle one sleeps, or new work waits
+    #[arg(long, value_name = "N")]
+    pub max_awake: Option<NonZeroUsize>,
+}
+
+const AFTER_HELP: &str = r#"The first frame is {"kind":"request","id":1,"op":"hello","params":{"protocol":1}}
+Exit codes: 0 normal, 1 internal error, 2 protocol or usage error, 3 environment.
+Logs go to stderr; RUST_LOG=debug shows more."#;
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, such as 300 or 0.5")
+}

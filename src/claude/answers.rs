@@ -1,0 +1,101 @@
+//! The CLI's answers to our control requests.
+
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::frames::Spend;
+use crate::json::{self, Fields, Raw};
+
+pub struct Initialized {
+    pub models: Raw,
+    pub commands: Raw,
+    pub agents: Raw,
+    pub account: Map<String, Value>,
+    pub credential_source: String,
+    pub permission_mode: Option<String>,
+    pub default_model: Option<String>,
+}
+
+pub fn initialized(answer: &RawValue) -> Initialized {
+    let answer = Fields::of(answer);
+    let list = |name| answer.raw_list(name).map_or_else(|| json::raw(&[(); 0]), ToOwned::to_owned);
+    let account = answer.object("account");
+    let sources = ["apiKeySource", "tokenSource", "subscriptionType", "apiProvider"].map(|name| account.string(name));
+    let source = sources.into_iter().find(|source| !["", "none", "firstParty"].contains(&source.as_str()));
+    Initialized {
+        models: list("models"),
+        commands: list("commands"),
+        agents: list("agents"),
+        account: answer.get("account").unwrap_or_default(),
+        credential_source: source.unwrap_or_else(|| "none".into()),
+        permission_mode: answer.get("current_permission_mode"),
+        default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
+    }
+}
+
+/// The model and the effort that are in use.
+pub fn applied_settings(answer: &RawValue) -> (Option<String>, Option<String>) {
+    let applied = Fields::of(answer).object("applied");
+    (applied.get("model"), applied.get("effort"))
+}
+
+pub fn total_spend(answer: &RawValue) -> Option<Spend> {
+    Fields::of(answer).object("session").raw_object("model_usage").map(|models| Spend::of_models(&Fields::of(models)))
+}
+
+/// Each server's name and status.
+pub fn mcp_servers(answer: &RawValue) -> Vec<(String, String)> {
+    Fields::of(answer)
+        .objects("mcpServers")
+        .iter()
+        .map(|server| (server.string("name"), server.string("status")))
+        .collect()
+}
+
+pub struct Context {
+    pub tokens: u64,
+    pub max_tokens: u64,
+    pub categories: Vec<(String, u64)>,
+}
+
+pub fn context(answer: &RawValue) -> Context {
+    let answer = Fields::of(answer);
+    let count = |fields: &Fields, name| fields.get::<f64>(name).unwrap_or(0.0) as u64;
+    Context {
+        tokens: count(&answer, "totalTokens"),
+        max_tokens: count(&answer, "maxTokens"),
+        categories: answer
+            .objects("categories")
+            .iter()
+            .map(|part| (part.string("name"), count(part, "tokens")))
+            .collect(),
+    }
+}
+
+/// What the model said. An API error comes as a success too, but marked synthetic.
+pub fn side_answer(answer: &RawValue) -> Option<String> {
+    let answer = Fields::of(answer);
+    answer.get("response").filter(|_| !answer.flag("synthetic"))
+}
+
+/// The files that change, which only a dry run lists, or why none can.
+pub fn rewound_files(answer: &RawValue) -> Result<Vec<String>, String> {
+    let answer = Fields::of(answer);
+    if answer.flag("canRewind") {
+        Ok(answer.get("filesChanged").unwrap_or_default())
+    } else {
+        Err(answer.string("error"))
+    }
+}
+
+/// A refusal comes as a success too.
+pub fn rewound_conversation(answer: &RawValue) -> Result<(), String> {
+    let answer = Fields::of(answer);
+    let why = || answer.get("error").or_else(|| answer.get("reason")).unwrap_or_default();
+    if answer.flag("rewound") { Ok(()) } else { Err(why()) }
+}
+
+/// The full id of the model that `set_model` chose.
+pub fn chosen_model(answer: &RawValue) -> Option<String> {
+    Fields::of(answer).get("model")
+}

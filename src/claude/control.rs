@@ -1,0 +1,201 @@
+//! The lines that we write to the CLI. A malformed one would be fatal to it, so all are built here.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+use uuid::Uuid;
+
+use crate::json::Raw;
+
+/// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
+pub const NO_TIMEOUT_SECONDS: f64 = 2_147_483.0;
+
+#[derive(Serialize)]
+#[serde(tag = "subtype", rename_all = "snake_case")]
+pub enum Request<'a> {
+    Initialize(Initialize<'a>),
+    GetSettings,
+    GetUsage,
+    GetContextUsage,
+    McpStatus,
+    EndSession,
+    Interrupt {
+        /// Also drops task notifications and peers' messages.
+        cancel_queued: bool,
+    },
+    CancelAsyncMessage {
+        message_uuid: Uuid,
+    },
+    StopTask {
+        task_id: &'a str,
+    },
+    SetModel {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        model: Option<&'a str>,
+    },
+    ApplyFlagSettings {
+        settings: Value,
+    },
+    SetPermissionMode {
+        mode: &'a str,
+    },
+    RenameSession {
+        title: &'a str,
+    },
+    SideQuestion {
+        question: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        history: Option<Raw>,
+    },
+    RewindConversation {
+        target_message_uuid: Uuid,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        last_seen_user_message_uuid: Option<&'a str>,
+    },
+    RewindFiles {
+        user_message_id: Uuid,
+        dry_run: bool,
+    },
+    McpMessage {
+        server_name: &'a str,
+        message: Value,
+    },
+    McpSetServers {
+        servers: Map<String, Value>,
+    },
+    #[serde(untagged)]
+    Raw(&'a RawValue),
+}
+
+impl Request<'_> {
+    pub fn set_effort(effort: &str) -> Self {
+        Self::ApplyFlagSettings { settings: json!({ "effortLevel": effort }) }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Initialize<'a> {
+    pub hooks: BTreeMap<&'a str, Vec<HookMatcher>>,
+    pub sdk_mcp_servers: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system_prompt: Option<[&'a str; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub append_system_prompt: Option<&'a str>,
+    /// Unless false, a resumed CLI keeps its recorded prompt and ignores the two above.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system_prompt_snapshot: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agents: Option<&'a BTreeMap<String, Map<String, Value>>>,
+    pub forward_subagent_text: bool,
+    /// Makes an interrupt spare the background subagents.
+    pub per_task_stop_affordance: bool,
+    pub ask_when_auto_mode_cannot_check: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HookMatcher {
+    pub hook_callback_ids: [String; 1],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matcher: Option<String>,
+    /// In seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "behavior", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Decision<'a> {
+    Allow {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        updated_input: Option<&'a RawValue>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        updated_permissions: Vec<Map<String, Value>>,
+    },
+    Deny {
+        message: &'a str,
+        interrupt: bool,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Line<'a, T> {
+    ControlRequest {
+        request_id: String,
+        request: T,
+    },
+    ControlResponse {
+        response: Response<'a, T>,
+    },
+    User {
+        uuid: Uuid,
+        parent_tool_use_id: (),
+        message: Message<T>,
+        priority: &'static str,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        client_composed: bool,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "subtype", rename_all = "snake_case")]
+enum Response<'a, T> {
+    Success { request_id: &'a str, response: T },
+    Error { request_id: &'a str, error: T },
+}
+
+#[derive(Serialize)]
+struct Message<T> {
+    role: &'static str,
+    content: T,
+}
+
+pub fn request(id: u64, request: &Request) -> Vec<u8> {
+    encode(&Line::ControlRequest { request_id: id.to_string(), request })
+}
+
+pub fn withdrawal(id: u64) -> Vec<u8> {
+    encode(&json!({ "type": "control_cancel_request", "request_id": id.to_string() }))
+}
+
+pub fn answer(request_id: &str, response: &impl Serialize) -> Vec<u8> {
+    encode(&Line::ControlResponse { response: Response::Success { request_id, response } })
+}
+
+pub fn refusal(request_id: &str, error: &str) -> Vec<u8> {
+    encode(&Line::ControlResponse { response: Response::Error { request_id, error } })
+}
+
+/// Input that does not `join` has the priority that no turn takes in, not even one that the CLI is just starting.
+pub fn input(uuid: Uuid, content: &RawValue, join: bool, literal: bool) -> Vec<u8> {
+    let (message, priority) = (Message { role: "user", content }, if join { "next" } else { "later" });
+    encode(&Line::User { uuid, parent_tool_use_id: (), message, priority, client_composed: literal })
+}
+
+fn encode(line: &impl Serialize) -> Vec<u8> {
+    let mut bytes = serde_json::to_vec(line).unwrap_or_default();
+    // A bare CR, which is white space in the host's raw JSON, would end the line early.
+    while let Some(at) = memchr::memchr(b'\r', &bytes) {
+        bytes[at..].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b' ');
+    }
+    bytes.push(b'\n');
+    bytes
+}
+
+/// The output of a PreToolUse hook that blocks its tool.
+pub fn hook_denial(reason: &str) -> Value {
+    json!({
+        "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason }
+    })
+}
+
+/// The output of a UserPromptSubmit hook that keeps its prompt from the model.
+pub fn prompt_block(reason: &str) -> Value {
+    json!({ "decision": "block", "reason": reason })
+}

@@ -1,0 +1,123 @@
+//! The `assistant` and `user` frames: the conversation as it really is.
+
+use std::borrow::Cow;
+
+use serde_json::value::RawValue;
+use uuid::Uuid;
+
+use super::requests::ToolUse;
+use super::result::{ApiError, Spend};
+use super::stream::BlockKind;
+use crate::json::{self, Fields};
+
+pub struct Assistant<'a> {
+    pub uuid: String,
+    pub message_id: String,
+    /// For a subagent, the call that launched it.
+    pub parent_tool_id: Option<String>,
+    pub blocks: Vec<ContentBlock<'a>>,
+    /// Written by the CLI, not the model: a command's output.
+    pub synthetic: bool,
+    pub api_error: Option<ApiError>,
+    pub context_tokens: u64,
+}
+
+pub enum ContentBlock<'a> {
+    Prose { kind: BlockKind, text: Cow<'a, str> },
+    ToolUse(ToolUse<'a>),
+    Other,
+}
+
+pub struct User<'a> {
+    pub parent_tool_id: Option<String>,
+    /// The input that this frame echoes, now that the CLI took it in.
+    pub echo: Option<Uuid>,
+    pub peer_text: Option<String>,
+    pub results: Vec<ToolResult<'a>>,
+}
+
+pub struct ToolResult<'a> {
+    pub tool_id: String,
+    pub content: Option<&'a RawValue>,
+    pub is_error: bool,
+    pub denied: bool,
+    /// What the tool itself returned; an edit's patch is in here.
+    pub details: Option<&'a RawValue>,
+}
+
+impl<'a> Assistant<'a> {
+    pub(super) fn read(line: &Fields<'a>) -> Self {
+        let message = line.object("message");
+        let blocks: Vec<_> = match message.raw_list("content") {
+            Some(_) => message
+                .objects("content")
+                .iter()
+                .map(|block| read_block(block).unwrap_or(ContentBlock::Other))
+                .collect(),
+            None => message
+                .text("content")
+                .map(|text| ContentBlock::Prose { kind: BlockKind::Text, text })
+                .into_iter()
+                .collect(),
+        };
+        let is_error = line.flag("is_api_error_message") || line.text("error").is_some();
+        Self {
+            uuid: line.string("uuid"),
+            message_id: message.string("id"),
+            parent_tool_id: line.get("parent_tool_use_id"),
+            synthetic: message.is("model", "<synthetic>"),
+            api_error: is_error
+                .then(|| ApiError::new(&line.string("error"), line.get("api_error_status"), text_of(&message))),
+            context_tokens: Spend::of_usage(&message.object("usage")).tokens(),
+            blocks,
+        }
+    }
+}
+
+fn read_block<'a>(block: &Fields<'a>) -> Option<ContentBlock<'a>> {
+    Some(match &*block.text("type")? {
+        "text" => ContentBlock::Prose { kind: BlockKind::Text, text: block.text("text")? },
+        "thinking" => ContentBlock::Prose { kind: BlockKind::Thinking, text: block.text("thinking")? },
+        "tool_use" => ContentBlock::ToolUse(ToolUse {
+            id: block.get("id")?,
+            name: block.string("name"),
+            input: block.raw_object("input").unwrap_or_else(|| json::empty_object()),
+        }),
+        _ => return None,
+    })
+}
+
+impl<'a> User<'a> {
+    pub(super) fn read(line: &Fields<'a>) -> Self {
+        let message = line.object("message");
+        let origin = line.object("origin");
+        let notes = line.objects("tool_result_meta");
+        let was_denied = |tool_id: &str| {
+            notes
+                .iter()
+                .any(|note| note.is("id", tool_id) && note.object("permission_decision").is("decision", "reject"))
+        };
+        let read_result = |block: &Fields<'a>| {
+            let tool_id: String = block.get("tool_use_id")?;
+            Some(ToolResult {
+                content: block.raw("content"),
+                is_error: block.flag("is_error"),
+                denied: was_denied(&tool_id),
+                details: line.raw_object("tool_use_result"),
+                tool_id,
+            })
+        };
+        Self {
+            parent_tool_id: line.get("parent_tool_use_id"),
+            echo: line.get("uuid").filter(|_| line.flag("isReplay")),
+            peer_text: origin.is("kind", "peer").then(|| origin.get("body").unwrap_or_else(|| text_of(&message))),
+            results: message.objects("content").iter().filter_map(read_result).collect(),
+        }
+    }
+}
+
+fn text_of(message: &Fields) -> String {
+    message.get("content").unwrap_or_else(|| {
+        message.objects("content").iter().filter_map(|block| block.text("text")).collect::<Vec<_>>().join("\n")
+    })
+}

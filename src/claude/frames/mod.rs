@@ -1,0 +1,113 @@
+//! What the CLI prints, reduced to the members that we use. Anything unknown or ill-typed is absent, never an error.
+
+mod conversation;
+mod requests;
+mod result;
+mod stream;
+mod system;
+
+use std::borrow::Cow;
+
+pub use conversation::{Assistant, ContentBlock, ToolResult, User};
+pub use requests::{CliRequest, ControlError, HookCallback, PermissionAsk, ToolUse};
+pub use result::{ApiError, ApiErrorKind, Ending, Spend, TurnResult};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+pub use stream::{BlockKind, StreamEvent};
+pub use system::{Init, News, System, TaskEnd, TaskNews, TaskStart};
+use uuid::Uuid;
+
+use crate::json::{self, Fields};
+
+pub enum Frame<'a> {
+    Stream { message_id: Option<Cow<'a, str>>, event: StreamEvent<'a> },
+    Assistant(Assistant<'a>),
+    User(User<'a>),
+    Result(Box<TurnResult>),
+    Lifecycle { input: Option<Uuid>, stage: Stage },
+    System(System),
+    Request { id: String, request: CliRequest<'a> },
+    Withdrawal { id: String },
+    Response { id: String, answer: Result<&'a RawValue, ControlError> },
+    Other,
+}
+
+/// How far the CLI is with one input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Waiting,
+    Started,
+    Completed,
+    Cancelled,
+}
+
+/// Nearly all lines are stream events, so the pass that finds a line's type reads those whole.
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    event: Option<stream::RawEvent<'a>>,
+    #[serde(borrow)]
+    api_message_id: Option<stream::Text<'a>>,
+    parent_tool_use_id: Option<&'a RawValue>,
+    abandoned_blocks: Option<&'a RawValue>,
+}
+
+impl<'a> Frame<'a> {
+    /// `None` if the line is no JSON object.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        if !line.starts_with('{') {
+            return None;
+        }
+        match serde_json::from_str::<Envelope>(line) {
+            Ok(envelope) if envelope.kind == "stream_event" => Some(Self::stream(envelope).unwrap_or(Self::Other)),
+            _ => Some(Self::other(&Fields::parse(line).ok()?).unwrap_or(Self::Other)),
+        }
+    }
+
+    fn stream(envelope: Envelope<'a>) -> Option<Self> {
+        let event = envelope.event.filter(|_| envelope.parent_tool_use_id.is_none())?;
+        let event = StreamEvent::read(event, envelope.abandoned_blocks)?;
+        Some(Self::Stream { message_id: envelope.api_message_id.map(|id| id.0), event })
+    }
+
+    fn other(line: &Fields<'a>) -> Option<Self> {
+        Some(match &*line.text("type")? {
+            "assistant" => Self::Assistant(Assistant::read(line)),
+            "user" => Self::User(User::read(line)),
+            "result" => Self::Result(Box::new(TurnResult::read(line))),
+            "system" => Self::System(System::read(line)?),
+            "rate_limit_event" => Self::System(System::rate_limit(line)?),
+            "command_lifecycle" => {
+                let stage = match &*line.text("state")? {
+                    "started" => Stage::Started,
+                    "completed" => Stage::Completed,
+                    "cancelled" | "discarded" | "refused" => Stage::Cancelled,
+                    _ => Stage::Waiting,
+                };
+                Self::Lifecycle { input: line.get("command_uuid"), stage }
+            }
+            "control_request" => {
+                Self::Request { id: line.get("request_id")?, request: CliRequest::read(&line.object("request")) }
+            }
+            "control_cancel_request" => Self::Withdrawal { id: line.get("request_id")? },
+            "control_response" => {
+                let response = line.object("response");
+                let answer = if response.is("subtype", "error") {
+                    Err(ControlError { message: response.string("error"), code: response.string("error_code") })
+                } else {
+                    Ok(response.raw_object("response").unwrap_or_else(|| json::empty_object()))
+                };
+                Self::Response { id: response.get("request_id")?, answer }
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// The inputs that a frame says its turn took in.
+fn inputs(line: &Fields) -> Vec<Uuid> {
+    let listed = line.get::<Vec<String>>("user_message_uuids").or_else(|| Some(vec![line.get("user_message_uuid")?]));
+    listed.unwrap_or_default().iter().filter_map(|id| id.parse().ok()).collect()
+}

@@ -1,0 +1,162 @@
+//! The `result` frame, which ends a turn, and what it says was spent.
+
+use uuid::Uuid;
+
+use crate::json::{Fields, Raw};
+
+pub struct TurnResult {
+    pub inputs: Vec<Uuid>,
+    pub transcript_id: Option<Uuid>,
+    pub ending: Ending,
+    pub text: Option<String>,
+    pub structured_output: Option<Raw>,
+    /// False for a local command or a blocked prompt.
+    pub called_model: bool,
+    /// The CLI began this turn by itself.
+    pub unsolicited: bool,
+    /// Since the previous result, if the CLI says so.
+    pub spent: Option<Spend>,
+    /// Since the conversation began or was cleared.
+    pub total: Spend,
+}
+
+pub enum Ending {
+    Success,
+    Aborted,
+    MaxTurns(String),
+    MaxBudget(String),
+    NoStructuredOutput(String),
+    Api(ApiError),
+    Failed(String),
+}
+
+#[derive(Clone)]
+pub struct ApiError {
+    pub kind: ApiErrorKind,
+    pub status: Option<u16>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ApiErrorKind {
+    Auth,
+    Billing,
+    RateLimited,
+    Overloaded,
+    ModelNotFound,
+    PromptTooLong,
+    Other,
+}
+
+impl ApiError {
+    pub(super) fn new(name: &str, status: Option<u16>, message: String) -> Self {
+        let kind = match (name, status) {
+            ("billing_error" | "account_on_hold", _) | (_, Some(402)) => ApiErrorKind::Billing,
+            (
+                "authentication_failed" | "oauth_org_not_allowed" | "verification_required" | "cloud_credential_error",
+                _,
+            )
+            | (_, Some(401 | 403)) => ApiErrorKind::Auth,
+            ("overloaded", _) | (_, Some(529)) => ApiErrorKind::Overloaded,
+            ("rate_limit", _) | (_, Some(429)) => ApiErrorKind::RateLimited,
+            ("model_not_found", _) | (_, Some(404)) => ApiErrorKind::ModelNotFound,
+            ("prompt_too_long" | "blocking_limit", _) | (_, Some(413)) => ApiErrorKind::PromptTooLong,
+            _ => ApiErrorKind::Other,
+        };
+        Self { kind, status, message }
+    }
+}
+
+impl TurnResult {
+    pub(super) fn read(line: &Fields) -> Self {
+        let total = Spend::of_models(&line.object("modelUsage"));
+        let spent = match line.raw_object("model_usage_since_last_result") {
+            Some(models) => Some(Spend::of_models(&Fields::of(models))),
+            None => (total.tokens() == 0).then(|| Spend::of_usage(&line.object("usage"))),
+        };
+        Self {
+            inputs: super::inputs(line),
+            transcript_id: line.get("session_id"),
+            ending: read_ending(line),
+            text: line.get("result"),
+            structured_output: line.raw("structured_output").map(ToOwned::to_owned),
+            called_model: line.get::<u64>("num_turns") != Some(0) && line.raw("local_command").is_none(),
+            unsolicited: line.raw("origin").is_some(),
+            spent,
+            total,
+        }
+    }
+}
+
+/// The subtype alone misleads: an API failure is a `success`, and an interrupt an error.
+fn read_ending(line: &Fields) -> Ending {
+    let (subtype, reason) = (line.string("subtype"), line.string("terminal_reason"));
+    let message = || {
+        let errors = line.get::<Vec<String>>("errors").unwrap_or_default();
+        let readable: Vec<_> = errors.into_iter().filter(|error| !error.starts_with("[ede_diagnostic]")).collect();
+        let messages = [readable.join("; "), line.string("result"), reason.clone(), subtype.clone()];
+        messages.into_iter().find(|message| !message.is_empty()).unwrap_or_else(|| "the CLI gave no reason".into())
+    };
+    let status = line.get("api_error_status");
+    match (&*subtype, &*reason) {
+        (_, "aborted_streaming" | "aborted_tools") => Ending::Aborted,
+        ("error_max_turns", _) => Ending::MaxTurns(message()),
+        ("error_max_budget_usd", _) => Ending::MaxBudget(message()),
+        ("error_max_structured_output_retries", _) => Ending::NoStructuredOutput(message()),
+        _ if !line.flag("is_error") && !subtype.starts_with("error") => Ending::Success,
+        (_, "api_error" | "prompt_too_long" | "blocking_limit") => {
+            Ending::Api(ApiError::new(&reason, status, message()))
+        }
+        _ if status.is_some() => Ending::Api(ApiError::new(&reason, status, message())),
+        _ => Ending::Failed(message()),
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Spend {
+    pub input: u64,
+    pub output: u64,
+    pub cache_creation: u64,
+    pub cache_read: u64,
+    pub usd: f64,
+}
+
+impl Spend {
+    pub fn of_models(models: &Fields) -> Self {
+        let names = ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"];
+        models.values().map(|model| Self::read(&Fields::of(model), names)).fold(Self::default(), Self::plus)
+    }
+
+    pub(super) fn of_usage(usage: &Fields) -> Self {
+        Self::read(usage, ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
+    }
+
+    fn read(fields: &Fields, names: [&str; 4]) -> Self {
+        let [input, output, cache_creation, cache_read] = names.map(|name| fields.get(name).unwrap_or(0));
+        // The cap keeps any sum finite, and so a JSON number.
+        let usd = fields.get::<f64>("costUSD").unwrap_or(0.0).clamp(0.0, 1e9);
+        Self { input, output, cache_creation, cache_read, usd }
+    }
+
+    pub fn tokens(&self) -> u64 {
+        [self.input, self.output, self.cache_creation, self.cache_read].into_iter().fold(0, u64::saturating_add)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_add, self.usd + other.usd)
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_sub, (self.usd - other.usd).max(0.0))
+    }
+
+    fn combine(self, other: Self, tokens: fn(u64, u64) -> u64, usd: f64) -> Self {
+        Self {
+            input: tokens(self.input, other.input),
+            output: tokens(self.output, other.output),
+            cache_creation: tokens(self.cache_creation, other.cache_creation),
+            cache_read: tokens(self.cache_read, other.cache_read),
+            usd,
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The `system` frames: state, tasks, and news.
+
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+use crate::json::Fields;
+
+pub enum System {
+    /// It opens every turn.
+    Init(Init),
+    ModeChanged(String),
+    TitleChanged(String),
+    CommandsChanged(crate::json::Raw),
+    Busy(bool),
+    /// The CLI is at work on one of our control requests.
+    Progress {
+        request_id: String,
+    },
+    Task(TaskNews),
+    News(News),
+}
+
+pub enum TaskNews {
+    Started(TaskStart),
+    Backgrounded {
+        task_id: String,
+    },
+    /// The task is over, and its report should follow.
+    Ending {
+        task_id: String,
+        end: TaskEnd,
+    },
+    Ended {
+        task_id: String,
+        end: TaskEnd,
+        summary: Option<String>,
+    },
+    InBackground(Vec<String>),
+}
+
+pub enum News {
+    Retry { attempt: u64, max_retries: u64, delay_ms: f64, status: Option<u16>, error: String },
+    RateLimit(Map<String, Value>),
+    Compacted { trigger: String, tokens_before: Option<u64>, tokens_after: Option<u64> },
+    ModelFallback { from: String, to: String, lasting: bool },
+    PermissionDenied { tool_id: String, tool_name: String, message: String },
+    Info { message: String, blocks_prompt: bool },
+}
+
+pub struct Init {
+    pub inputs: Vec<Uuid>,
+    pub transcript_id: Option<Uuid>,
+    pub model: Option<String>,
+    pub permission_mode: Option<String>,
+    pub tools: Option<Vec<String>>,
+}
+
+pub struct TaskStart {
+    pub task_id: String,
+    pub tool_id: Option<String>,
+    pub is_shell: bool,
+    pub in_background: bool,
+    pub description: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TaskEnd {
+    Completed,
+    Failed,
+    Stopped,
+}
+
+impl TaskEnd {
+    fn read(fields: &Fields) -> Option<Self> {
+        match &*fields.text("status")? {
+            "completed" => Some(Self::Completed),
+            "failed" => Some(Self::Failed),
+            "stopped" | "killed" => Some(Self::Stopped),
+            _ => None,
+        }
+    }
+}
+
+impl System {
+    pub(super) fn read(line: &Fields) -> Option<Self> {
+        Some(match &*line.text("subtype")? {
+            "init" => Self::Init(Init {
+                inputs: super::inputs(line),
+                transcript_id: line.get("session_id"),
+                model: line.get("model"),
+                permission_mode: line.get("permissionMode"),
+                tools: line.get("tools"),
+            }),
+            "status" => Self::ModeChanged(line.get("permissionMode")?),
+            "session_title_changed" => Self::TitleChanged(line.get("title")?),
+            "commands_changed" => Self::CommandsChanged(line.raw_list("commands")?.to_owned()),
+            "session_state_changed" => Self::Busy(line.text("state")? != "idle"),
+            "control_request_progress" => Self::Progress { request_id: line.get("request_id")? },
+            subtype => {
+                News::read(subtype, line).map(Self::News).or_else(|| TaskNews::read(subtype, line).map(Self::Task))?
+            }
+        })
+    }
+
+    pub(super) fn rate_limit(line: &Fields) -> Option<Self> {
+        let is_news = !line.object("rate_limit_info").is("status", "allowed");
+        is_news.then_some(Self::News(News::RateLimit(line.get("rate_limit_info")?)))
+    }
+}
+
+impl News {
+    fn read(subtype: &str, line: &Fields) -> Option<Self> {
+        Some(match subtype {
+            "api_retry" => Self::Retry {
+                attempt: line.get("attempt").unwrap_or(0),
+                max_retries: line.get("max_retries").unwrap_or(0),
+                delay_ms: line.get("retry_delay_ms").unwrap_or(0.0),
+                status: line.get("error_status"),
+                error: line.string("error"),
+            },
+            "compact_boundary" => {
+                let facts = line.object("compact_metadata");
+                let (tokens_before, tokens_after) = (facts.get("pre_tokens"), facts.get("post_tokens"));
+                Self::Compacted { trigger: facts.string("trigger"), tokens_before, tokens_after }
+            }
+            "model_fallback" | "model_refusal_fallback" => Self::ModelFallback {
+                from: line.string("original_model"),
+                to: line.get("fallback_model")?,
+                lasting: line.is("trigger", "last_resort") || line.is("direction", "sticky"),
+            },
+            "permission_denied" => Self::PermissionDenied {
+                tool_id: line.string("tool_use_id"),
+                tool_name: line.string("tool_name"),
+                message: line.string("message"),
+            },
+            "informational" => {
+                Self::Info { message: line.get("content")?, blocks_prompt: line.flag("prevent_continuation") }
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl TaskNews {
+    fn read(subtype: &str, line: &Fields) -> Option<Self> {
+        if subtype == "background_tasks_changed" {
+            line.raw_list("tasks")?;
+            return Some(Self::InBackground(
+                line.objects("tasks").iter().filter_map(|task| task.get("task_id")).collect(),
+            ));
+        }
+        let task_id = line.get("task_id")?;
+        let patch = line.object("patch");
+        Some(match subtype {
+            // An ambient task is the CLI's own housekeeping.
+            "task_started" if !line.flag("ambient") => Self::Started(TaskStart {
+                task_id,
+                tool_id: line.get("tool_use_id"),
+                is_shell: ["bash", "shell", "monitor"].iter().any(|kind| line.string("task_type").contains(kind)),
+                in_background: line.get("is_backgrounded").unwrap_or(true),
+                description: line.string("description"),
+            }),
+            "task_updated" if patch.flag("is_backgrounded") => Self::Backgrounded { task_id },
+            "task_updated" => Self::Ending { task_id, end: TaskEnd::read(&patch)? },
+            "task_notification" => Self::Ended {
+                task_id,
+                end: TaskEnd::read(line).unwrap_or(TaskEnd::Failed),
+                summary: line.get("summary"),
+            },
+            _ => return None,
+        })
+    }
+}

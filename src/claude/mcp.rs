@@ -1,0 +1,152 @@
+//! The in-process MCP servers through which the CLI sees the host's tools.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::control::{self, Request};
+use crate::json::{self, Fields, Raw};
+
+/// Tools work alike in all of these, and tools are all that we serve.
+const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// The CLI's ceiling. Above its default, a result would reach the model only as the path of a file.
+const MAX_RESULT_CHARS: u32 = 500_000;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+
+pub struct Tool {
+    pub server: String,
+    pub name: String,
+    pub description: String,
+    pub input_schema: Raw,
+    pub read_only: bool,
+}
+
+pub fn full_name(server: &str, tool: &str) -> String {
+    format!("mcp__{server}__{tool}")
+}
+
+pub enum Message<'a> {
+    Call {
+        id: Value,
+        name: String,
+        arguments: &'a RawValue,
+        tool_id: String,
+    },
+    List {
+        id: Value,
+    },
+    Cancelled {
+        id: Value,
+    },
+    /// One that needs nothing from the host, with its reply.
+    Routine(Value),
+}
+
+impl<'a> Message<'a> {
+    pub(super) fn read(message: &Fields<'a>) -> Self {
+        let params = message.object("params");
+        let Some(id) = message.get::<Value>("id") else {
+            return match params.get("requestId").filter(|_| message.is("method", "notifications/cancelled")) {
+                Some(id) => Self::Cancelled { id },
+                None => Self::Routine(acknowledgement()),
+            };
+        };
+        match &*message.string("method") {
+            "tools/call" => Self::Call {
+                id,
+                name: params.string("name"),
+                arguments: params.raw_object("arguments").unwrap_or_else(|| json::empty_object()),
+                tool_id: params.object("_meta").string("claudecode/toolUseId"),
+            },
+            "tools/list" => Self::List { id },
+            "initialize" => {
+                let version = VERSIONS.into_iter().find(|version| params.is("protocolVersion", version));
+                let result = json!({
+                    "protocolVersion": version.unwrap_or(VERSIONS[0]),
+                    "capabilities": { "tools": { "listChanged": true } },
+                    "serverInfo": { "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") },
+                });
+                Self::Routine(json!({ "jsonrpc": "2.0", "id": id, "result": result }))
+            }
+            "ping" => Self::Routine(json!({ "jsonrpc": "2.0", "id": id, "result": {} })),
+            method => Self::Routine(error(&id, METHOD_NOT_FOUND, &format!("{method} is not served"))),
+        }
+    }
+}
+
+/// The CLI waits for an answer to a notification too.
+pub fn acknowledgement() -> Value {
+    json!({ "jsonrpc": "2.0", "id": 0, "result": {} })
+}
+
+pub fn unknown_tool(id: &Value, name: &str) -> Value {
+    error(id, INVALID_PARAMS, &format!("the host does not offer the tool {name}"))
+}
+
+fn error(id: &Value, code: i32, message: &str) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
+}
+
+pub fn listing<'a>(id: &Value, tools: impl Iterator<Item = &'a Tool>) -> Raw {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Listed<'a> {
+        name: &'a str,
+        description: &'a str,
+        input_schema: &'a RawValue,
+        annotations: Value,
+        #[serde(rename = "_meta")]
+        meta: Value,
+    }
+    #[derive(Serialize)]
+    struct Listing<'a> {
+        tools: Vec<Listed<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Reply<'a> {
+        jsonrpc: &'a str,
+        id: &'a Value,
+        result: Listing<'a>,
+    }
+    let listed = tools.map(|tool| Listed {
+        name: &tool.name,
+        description: &tool.description,
+        input_schema: &tool.input_schema,
+        annotations: json!({ "readOnlyHint": tool.read_only }),
+        meta: json!({ "anthropic/alwaysLoad": true, "anthropic/maxResultSizeChars": MAX_RESULT_CHARS }),
+    });
+    json::raw(&Reply { jsonrpc: "2.0", id, result: Listing { tools: listed.collect() } })
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Content {
+    Text { text: String },
+    Image { data: String, mime_type: String },
+}
+
+pub fn call_result(id: &Value, content: Vec<Content>, is_error: bool) -> Value {
+    json!({ "jsonrpc": "2.0", "id": id, "result": { "content": content, "isError": is_error } })
+}
+
+/// The line that carries a JSON-RPC reply.
+pub fn answer(request_id: &str, reply: &impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Answer<T> {
+        mcp_response: T,
+    }
+    control::answer(request_id, &Answer { mcp_response: reply })
+}
+
+pub fn tools_changed(server_name: &str) -> Request<'_> {
+    Request::McpMessage {
+        server_name,
+        message: json!({ "jsonrpc": "2.0", "method": "notifications/tools/list_changed" }),
+    }
+}
+
+pub fn set_servers<'a>(names: impl Iterator<Item = &'a String>) -> Request<'static> {
+    let servers: Map<_, _> = names.map(|name| (name.clone(), json!({ "type": "sdk", "name": name }))).collect();
+    Request::McpSetServers { servers }
+}

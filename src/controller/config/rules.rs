@@ -1,0 +1,154 @@
+//! Permission rules: the host's tool names in them, and what the user granted while the session ran.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::tools::is_name_character;
+use super::{Config, permission_mode};
+use crate::claude::mcp;
+use crate::conversation::{BARE_TOOL_SERVER, declared_tool_name};
+
+pub(super) const BEHAVIORS: [&str; 3] = ["allow", "deny", "ask"];
+const DESTINATIONS: [&str; 5] = ["session", "cliArg", "localSettings", "projectSettings", "userSettings"];
+
+/// A rule as the CLI must get it. Only a host tool's bare name starts with a lower-case letter.
+pub fn cli_rule(rule: &str) -> String {
+    let is_bare = rule.starts_with(|first: char| first.is_ascii_lowercase()) && !rule.starts_with("mcp__");
+    if is_bare { mcp::full_name(BARE_TOOL_SERVER, rule) } else { rule.to_owned() }
+}
+
+/// A tool hook's matcher as the CLI must get it: a list of names, or a pattern that should see bare names.
+pub fn cli_matcher(matcher: &str) -> String {
+    if matcher.chars().all(|character| is_name_character(character) || character == '|') {
+        return matcher.split('|').map(cli_rule).collect::<Vec<_>>().join("|");
+    }
+    match matcher.strip_prefix('^') {
+        Some(anchored) => format!("^(?:{})?{anchored}", mcp::full_name(BARE_TOOL_SERVER, "")),
+        None => matcher.to_owned(),
+    }
+}
+
+pub(super) fn rename_lists(object: &mut Map<String, Value>, lists: &[&str]) {
+    let lists =
+        object.iter_mut().filter(|(key, _)| lists.contains(&key.as_str())).filter_map(|(_, list)| list.as_array_mut());
+    for rule in lists.flatten() {
+        if let Value::String(rule) = rule {
+            *rule = cli_rule(rule);
+        }
+    }
+}
+
+/// A suggestion as the host gets it. The CLI's own destination would write a file into the project.
+pub fn for_host(mut suggestion: Map<String, Value>) -> Map<String, Value> {
+    suggestion.insert("destination".into(), "session".into());
+    rename_tools(&mut suggestion, |name| declared_tool_name(name).to_owned());
+    suggestion
+}
+
+fn rename_tools(update: &mut Map<String, Value>, rename: fn(&str) -> String) {
+    for rule in update.get_mut("rules").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(Value::String(name)) = rule.get_mut("toolName") {
+            *name = rename(name);
+        }
+    }
+}
+
+/// What a CLI knows only in memory, and so the next one has to be told.
+#[derive(Clone, Default)]
+pub struct Grants {
+    /// By behavior.
+    pub rules: BTreeMap<String, Vec<String>>,
+    pub directories: Vec<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+enum Update {
+    AddRules { rules: Vec<Rule>, behavior: String },
+    ReplaceRules { rules: Vec<Rule>, behavior: String },
+    RemoveRules { rules: Vec<Rule>, behavior: String },
+    AddDirectories { directories: Vec<PathBuf> },
+    RemoveDirectories { directories: Vec<PathBuf> },
+    SetMode { mode: String },
+}
+
+/// Strict, since a misspelt `ruleContent` would allow the whole tool.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Rule {
+    tool_name: String,
+    rule_content: Option<String>,
+}
+
+impl Rule {
+    fn text(&self) -> String {
+        match self.rule_content.as_deref().filter(|content| !content.is_empty()) {
+            Some(content) => {
+                format!("{}({})", self.tool_name, content.replace('\\', r"\\").replace('(', r"\(").replace(')', r"\)"))
+            }
+            None => self.tool_name.clone(),
+        }
+    }
+}
+
+impl Grants {
+    /// Takes in the host's `updated_permissions`, all or none, and rewrites them as the CLI must get them.
+    pub fn extend(&mut self, updates: &mut [Map<String, Value>], config: &Config) -> Result<(), String> {
+        if updates.is_empty() {
+            return Ok(());
+        }
+        let mut extended = self.clone();
+        for (index, update) in updates.iter_mut().enumerate() {
+            extended.take_in(update, config).map_err(|problem| format!("updated_permissions[{index}]: {problem}"))?;
+        }
+        *self = extended;
+        Ok(())
+    }
+
+    fn take_in(&mut self, update: &mut Map<String, Value>, config: &Config) -> Result<(), String> {
+        update.retain(|_, value| !value.is_null());
+        for rule in
+            update.get_mut("rules").and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
+        {
+            rule.retain(|_, value| !value.is_null());
+        }
+        rename_tools(update, cli_rule);
+        let destination = update.entry("destination").or_insert("session".into());
+        if !DESTINATIONS.iter().any(|known| destination == known) {
+            return Err(format!("`destination` must be one of {}", DESTINATIONS.join(", ")));
+        }
+        match Update::deserialize(&Value::Object(update.clone())).map_err(|error| error.to_string())? {
+            Update::AddRules { rules, behavior } => {
+                let list = self.list(behavior)?;
+                list.extend(rules.iter().map(Rule::text));
+                list.sort();
+                list.dedup();
+            }
+            Update::ReplaceRules { rules, behavior } => *self.list(behavior)? = rules.iter().map(Rule::text).collect(),
+            Update::RemoveRules { rules, behavior } => {
+                self.list(behavior)?.retain(|kept| rules.iter().all(|rule| rule.text() != *kept));
+            }
+            Update::AddDirectories { directories } => {
+                self.directories.retain(|known| !directories.contains(known));
+                self.directories.extend(directories);
+            }
+            Update::RemoveDirectories { directories } => self.directories.retain(|kept| !directories.contains(kept)),
+            Update::SetMode { mode } => {
+                let mode = permission_mode(&mode, config.allow_bypass).map_err(|refusal| refusal.message)?;
+                config.check_mode(mode).map_err(|refusal| refusal.message)?;
+                update.insert("mode".into(), mode.name().into());
+            }
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, behavior: String) -> Result<&mut Vec<String>, String> {
+        if !BEHAVIORS.contains(&behavior.as_str()) {
+            return Err("`behavior` must be allow, deny or ask".into());
+        }
+        Ok(self.rules.entry(behavior).or_default())
+    }
+}

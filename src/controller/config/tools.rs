@@ -1,0 +1,98 @@
+//! The tools that a host serves, under the names that the CLI gives them.
+
+use std::collections::BTreeSet;
+
+use crate::claude::mcp;
+use crate::conversation::BARE_TOOL_SERVER;
+use crate::json::Fields;
+use crate::wire::error::Refusal;
+use crate::wire::options::HostTool;
+
+/// The Messages API's limit, which the CLI does not check.
+const MAX_FULL_NAME_CHARS: usize = 128;
+
+pub struct HostTools(Vec<mcp::Tool>);
+
+impl HostTools {
+    pub fn new(declared: Vec<HostTool>) -> Result<Self, Refusal> {
+        let mut names = BTreeSet::new();
+        let check = |(index, tool): (usize, HostTool)| {
+            let refuse = |member, problem| Refusal::bad_param(format!("tools[{index}].{member}"), problem);
+            let (server, name) = split_name(&tool.name).map_err(|problem| refuse("name", problem))?;
+            if !names.insert(tool.name.clone()) {
+                return Err(refuse("name", "is declared twice"));
+            }
+            check_schema(&Fields::of(&tool.input_schema)).map_err(|problem| refuse("input_schema", problem))?;
+            Ok(mcp::Tool {
+                server: server.to_owned(),
+                name: name.to_owned(),
+                description: tool.description,
+                input_schema: tool.input_schema,
+                read_only: tool.read_only == Some(true),
+            })
+        };
+        declared.into_iter().enumerate().map(check).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn servers(&self) -> BTreeSet<String> {
+        self.0.iter().map(|tool| tool.server.clone()).collect()
+    }
+
+    pub fn of_server<'a>(&'a self, server: &'a str) -> impl Iterator<Item = &'a mcp::Tool> {
+        self.0.iter().filter(move |tool| tool.server == server)
+    }
+
+    pub fn check_distinct_from(&self, server: &str) -> Result<(), Refusal> {
+        let as_the_cli_spells_it = server.replace(|character| !is_name_character(character), "_");
+        match self.0.iter().position(|tool| tool.server == as_the_cli_spells_it) {
+            Some(index) => Err(Refusal::bad_param(
+                format!("tools[{index}].name"),
+                "its server is in `mcp_servers` too; rename one",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_' || character == '-'
+}
+
+fn split_name(name: &str) -> Result<(&str, &str), &'static str> {
+    if !name.chars().all(is_name_character) {
+        return Err("may hold only A-Z, a-z, 0-9, `_` and `-`");
+    }
+    let (server, tool) = match name.strip_prefix("mcp__").map(|rest| rest.split_once("__").unwrap_or_default()) {
+        Some((BARE_TOOL_SERVER, _)) => {
+            return Err("the server name `sidecar` is taken; use the bare name, or another server");
+        }
+        Some(("", _) | (_, "")) => return Err("a full name has the form mcp__server__tool"),
+        Some((server, tool)) if server.starts_with('_') || tool.starts_with('_') => {
+            return Err("three underscores in a row hide where the server's name ends");
+        }
+        Some(parts) => parts,
+        None if name.starts_with(|first: char| first.is_ascii_lowercase()) => (BARE_TOOL_SERVER, name),
+        None => return Err("must start with a lower-case letter, since capitals are for built-in tools"),
+    };
+    if mcp::full_name(server, tool).len() > MAX_FULL_NAME_CHARS {
+        return Err("is too long: a full name has at most 128 characters, a bare one 114");
+    }
+    Ok((server, tool))
+}
+
+fn check_schema(schema: &Fields) -> Result<(), &'static str> {
+    if !schema.is("type", "object") {
+        return Err(r#"must be a JSON Schema with "type": "object""#);
+    }
+    if ["anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.raw(keyword).is_some()) {
+        return Err("the model takes no anyOf, oneOf or allOf at the root; move it into a property");
+    }
+    let properties_are_schemas = schema.object("properties").values().all(|property| property.get().starts_with('{'));
+    if schema.raw("properties").is_some() && (schema.raw_object("properties").is_none() || !properties_are_schemas) {
+        return Err("`properties` must be an object whose members are objects; `{}` is the schema of any value");
+    }
+    if schema.raw("required").is_some() && schema.get::<Vec<String>>("required").is_none() {
+        return Err("`required` must be a list of names");
+    }
+    Ok(())
+}

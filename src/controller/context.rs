@@ -1,0 +1,171 @@
+//! What goes into the pure controller, and what comes out.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::config::{Config, Grants};
+use crate::json::Raw;
+use crate::pending::Pending;
+use crate::transcripts::Cut;
+use crate::wire::error::Refusal;
+use crate::wire::events::{Event, Scope};
+use crate::wire::frame::Frames;
+
+/// Names a session for as long as the process lives. A session id can be opened again; a key is never reused.
+pub type Key = u64;
+
+/// What the driver reports about one session.
+pub enum Report<'a> {
+    Launched(Launched),
+    LaunchFailed(Refusal),
+    /// One line of the CLI's stdout.
+    Line(&'a str),
+    LineTooLong,
+    /// The CLI's output waits for the host to read, so its deadlines wait too.
+    Stalled,
+    Resumed,
+    /// Follows the CLI's last line. `why` is its exit status and the end of its stderr.
+    Exited {
+        why: String,
+    },
+    Cut(Result<Box<Cut>, Refusal>),
+    Released,
+}
+
+pub struct Launched {
+    pub pid: u32,
+    pub cwd: String,
+    /// The stored title, on resume.
+    pub title: Option<String>,
+    /// The CLI takes up the session's own transcript.
+    pub resumed: bool,
+}
+
+/// What a session wants the driver to do.
+pub enum Action {
+    /// Answered by `LaunchFailed`, or by `Launched` and later `Exited`.
+    Launch(Box<Plan>),
+    Write(Vec<u8>),
+    Signal(Signal),
+    /// Answered by `Cut`.
+    FindCut {
+        transcript: Transcript,
+        before_turn: Uuid,
+    },
+    /// End every process that is left. Answered by `Released`.
+    Release,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Signal {
+    /// When the CLI exits, leave its detached jobs running until the release.
+    SpareDetached,
+    CloseStdin,
+    Terminate,
+    Kill,
+}
+
+/// Where an open session's conversation is stored.
+#[derive(Clone)]
+pub struct Transcript {
+    pub id: Uuid,
+    pub cwd: Option<PathBuf>,
+    pub config: Arc<Config>,
+}
+
+/// How a session came to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Beginning {
+    New,
+    Resume,
+    Fork { source: Uuid, before_turn: Option<Uuid> },
+}
+
+/// All that a CLI needs to take the session up where it stands.
+pub struct Plan {
+    pub transcript: Transcript,
+    pub beginning: Beginning,
+    pub is_wake: bool,
+    /// The transcript has to exist, since turns were saved in it.
+    pub has_conversation: bool,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub permission_mode: String,
+    pub title: Option<String>,
+    pub budget_usd: Option<f64>,
+    pub grants: Grants,
+}
+
+/// An open request to the host.
+pub struct Ask {
+    pub session: Key,
+    pub op: &'static str,
+    pub params: Raw,
+    pub scope: Scope,
+    pub tool_id: Option<String>,
+    /// The CLI's id of the control request that waits for the answer.
+    pub cli_request: String,
+    pub kind: AskKind,
+}
+
+pub enum AskKind {
+    Permission { tool_name: String },
+    ToolCall { server: String, rpc_id: Value },
+    Hook { guards_tool: bool },
+    Elicitation,
+}
+
+/// Shared by all sessions: the time, the effects of the current call, and the one registry of requests to the host.
+#[derive(Default)]
+pub struct Context {
+    /// Since the process began.
+    pub now: Duration,
+    pub frames: Frames,
+    pub actions: Vec<(Key, Action)>,
+    pub asks: Pending<Ask>,
+    /// The host can no longer answer.
+    pub host_gone: bool,
+    /// Ids to hand out before any random one, so that a run can be repeated.
+    pub scripted_ids: VecDeque<Uuid>,
+    /// The ids handed out since the driver last took them.
+    pub drawn_ids: Vec<Uuid>,
+}
+
+impl Context {
+    pub fn emit(&mut self, event: Event) {
+        self.frames.event(&event);
+    }
+
+    pub fn new_id(&mut self) -> Uuid {
+        let id = self.scripted_ids.pop_front().unwrap_or_else(Uuid::new_v4);
+        self.drawn_ids.push(id);
+        id
+    }
+}
+
+/// The bytes of input that wait in all sessions together.
+#[derive(Default)]
+pub struct QueuedBytes(Rc<Cell<usize>>);
+
+/// Its bytes count until it is dropped.
+pub struct Reservation(Rc<Cell<usize>>, usize);
+
+impl QueuedBytes {
+    pub fn reserve(&self, bytes: usize, limit: usize) -> Option<Reservation> {
+        self.0.set(Some(self.0.get() + bytes).filter(|total| *total <= limit)?);
+        Some(Reservation(self.0.clone(), bytes))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - self.1);
+    }
+}

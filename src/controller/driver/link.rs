@@ -1,0 +1,222 @@
+//! The task of one CLI process: its pipes, its signals and its exit.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use bytes::BytesMut;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::task::spawn_local;
+use tokio::time::timeout;
+use tokio_util::codec::Decoder;
+use tokio_util::sync::CancellationToken;
+
+use super::prepare::Prepared;
+use super::{Driver, blocking};
+use crate::claude::tree::{Exit, Pipes, Tree};
+use crate::controller::Input;
+use crate::controller::context::{Key, Launched, Plan, Report, Signal};
+use crate::json;
+use crate::lines::{Line, LineDecoder, READ_BYTES};
+use crate::wire::error::{ErrorCode, Refusal};
+
+const MAX_LINE_BYTES: usize = 256 << 20;
+const STDERR_TAIL_BYTES: usize = 2000;
+/// A read this large means that the CLI writes faster than we read.
+const BULK_READ_BYTES: usize = 8 << 10;
+/// How far the host may lag before a flooding session waits for it, and before any session does.
+const BULK_BACKLOG_BYTES: usize = 64 << 10;
+const BACKLOG_BYTES: usize = 1 << 20;
+/// A detached job can hold a dead CLI's pipes open, so their end is not waited for.
+const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(100);
+
+pub struct Handle {
+    /// `None` closes the CLI's stdin.
+    lines: UnboundedSender<Option<Vec<u8>>>,
+    signals: UnboundedSender<Signal>,
+}
+
+impl Handle {
+    // A send fails only when the CLI is gone, and the session is told of that by its exit.
+    pub fn write(&self, line: Vec<u8>) {
+        self.lines.send(Some(line)).ok();
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        match signal {
+            Signal::CloseStdin => self.lines.send(None).ok(),
+            _ => self.signals.send(signal).ok(),
+        };
+    }
+}
+
+pub fn new(driver: Rc<Driver>, key: Key, plan: Plan, release: CancellationToken) -> (Handle, impl Future<Output = ()>) {
+    let ((lines, queued_lines), (signals, mut queued_signals)) = (unbounded_channel(), unbounded_channel());
+    let task = async move {
+        let (mut tree, pipes, launched) = match launch(&driver, plan, &mut queued_signals).await {
+            Ok(started) => started,
+            Err(refusal) => return driver.report(key, Report::LaunchFailed(refusal)),
+        };
+        tracing::debug!(session = key, pid = launched.pid, "the CLI started");
+        driver.report(key, Report::Launched(launched));
+        let why = serve(&driver, key, &mut tree, pipes, queued_lines, queued_signals).await;
+        tracing::debug!(session = key, "the CLI ended");
+        driver.report(key, Report::Exited { why });
+        release.run_until_cancelled(tree.emptied()).await;
+        tree.end().await;
+    };
+    (Handle { lines, signals }, task)
+}
+
+async fn launch(
+    driver: &Driver,
+    plan: Plan,
+    signals: &mut UnboundedReceiver<Signal>,
+) -> Result<(Tree, Pipes, Launched), Refusal> {
+    let launcher = driver.launcher.clone();
+    let Prepared { launch, title, resumed } = tokio::select! {
+        prepared = blocking(move || launcher.prepare(&plan)) => prepared?,
+        _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
+    };
+    let (program, cwd) = (launch.program.clone(), launch.cwd.to_string_lossy().into_owned());
+    let (tree, pipes) = Tree::spawn(launch).await.map_err(|error| {
+        Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
+    })?;
+    let pid = tree.cli_pid();
+    Ok((tree, pipes, Launched { pid, cwd, title, resumed }))
+}
+
+/// Returns how the CLI ended, once all that it printed has been reported.
+async fn serve(
+    driver: &Rc<Driver>,
+    key: Key,
+    tree: &mut Tree,
+    pipes: Pipes,
+    lines: UnboundedReceiver<Option<Vec<u8>>>,
+    signals: UnboundedReceiver<Signal>,
+) -> String {
+    let exited = CancellationToken::new();
+    let writer = spawn_local(write_lines(pipes.stdin, lines));
+    let stderr = spawn_local(stderr_tail(pipes.stderr, exited.clone()));
+    let stdout_ended = CancellationToken::new();
+    let reader = Reader { driver: driver.clone(), key, exited: exited.clone() };
+    let reader = spawn_local(reader.run(pipes.stdout, stdout_ended.clone()));
+    let exit = obey_until_exit(tree, signals, &stdout_ended).await;
+    exited.cancel();
+    writer.abort();
+    reader.await.ok();
+    match stderr.await.unwrap_or_default().trim() {
+        "" => exit.to_string(),
+        stderr => format!("{exit}: {stderr}"),
+    }
+}
+
+async fn obey_until_exit(
+    tree: &mut Tree,
+    mut signals: UnboundedReceiver<Signal>,
+    stdout_ended: &CancellationToken,
+) -> Exit {
+    // A CLI that closed its stdout and lives on would never end a turn.
+    let mut gone_mute = Box::pin(async {
+        stdout_ended.cancelled().await;
+        tokio::time::sleep(Duration::from_secs(2)).await;
+    });
+    let mut killed = false;
+    loop {
+        tokio::select! {
+            biased;
+            Some(signal) = signals.recv() => match signal {
+                Signal::SpareDetached => tree.spare_detached(),
+                Signal::Terminate => tree.terminate(),
+                Signal::Kill | Signal::CloseStdin => tree.kill(),
+            },
+            exit = tree.cli_exited() => return exit,
+            () = &mut gone_mute, if !killed => {
+                killed = true;
+                tree.kill();
+            }
+        }
+    }
+}
+
+async fn write_lines(mut stdin: ChildStdin, mut lines: UnboundedReceiver<Option<Vec<u8>>>) {
+    while let Some(Some(line)) = lines.recv().await
+        && stdin.write_all(&line).await.is_ok()
+    {}
+}
+
+async fn stderr_tail(mut stderr: ChildStderr, exited: CancellationToken) -> String {
+    let mut tail = Vec::new();
+    let read_all = async {
+        while stderr.read_buf(&mut tail).await.is_ok_and(|count| count > 0) {
+            tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
+            tail.reserve(STDERR_TAIL_BYTES);
+        }
+    };
+    tokio::select! {
+        () = read_all => {}
+        () = async { exited.cancelled().await; tokio::time::sleep(LAST_OUTPUT_WAIT).await } => {}
+    }
+    String::from_utf8_lossy(&tail).into_owned()
+}
+
+struct Reader {
+    driver: Rc<Driver>,
+    key: Key,
+    exited: CancellationToken,
+}
+
+impl Reader {
+    async fn run(self, mut stdout: ChildStdout, ended: CancellationToken) {
+        let (mut decoder, mut buffer) = (LineDecoder::new(MAX_LINE_BYTES), BytesMut::new());
+        let mut read_after_exit = 0;
+        let mut exited = std::pin::pin!(self.exited.cancelled());
+        while read_after_exit < BACKLOG_BYTES {
+            buffer.reserve(READ_BYTES);
+            let count = tokio::select! {
+                biased;
+                count = stdout.read_buf(&mut buffer) => count.unwrap_or(0),
+                () = &mut exited => timeout(LAST_OUTPUT_WAIT, stdout.read_buf(&mut buffer)).await.map_or(0, |count| count.unwrap_or(0)),
+            };
+            if count == 0 {
+                break;
+            }
+            read_after_exit += if self.exited.is_cancelled() { count } else { 0 };
+            self.pass_on(count >= BULK_READ_BYTES, || decoder.decode(&mut buffer).ok()?).await;
+        }
+        self.pass_on(false, || decoder.decode_eof(&mut buffer).ok()?).await;
+        ended.cancel();
+    }
+
+    /// While this waits for the host, the CLI's pipe fills and the CLI waits too. A dead CLI's last words never wait.
+    async fn pass_on(&self, is_bulk: bool, mut next_line: impl FnMut() -> Option<Line>) {
+        let (driver, limit) = (&self.driver, if is_bulk { BULK_BACKLOG_BYTES } else { BACKLOG_BYTES });
+        let mut turn = if is_bulk { driver.bulk_turn.try_lock().ok() } else { None };
+        if is_bulk && turn.is_none() || driver.outbox.backlog() > limit {
+            driver.feed(Input::Report(self.key, Report::Stalled));
+            let wait = async {
+                if is_bulk && turn.is_none() {
+                    turn = Some(driver.bulk_turn.lock().await);
+                }
+                driver.outbox.backlog_at_most(limit).await;
+            };
+            self.exited.run_until_cancelled(wait).await;
+            driver.feed(Input::Report(self.key, Report::Resumed));
+        }
+        let now = driver.began.elapsed();
+        while let Some(line) = next_line() {
+            let Line::Whole(mut line) = line else {
+                driver.feed_at(Input::Report(self.key, Report::LineTooLong), now);
+                continue;
+            };
+            json::repair_surrogates(&mut line);
+            let text = std::str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Into::into);
+            driver.feed_at(Input::Report(self.key, Report::Line(&text)), now);
+        }
+        driver.flush();
+        if turn.is_some() {
+            tokio::task::yield_now().await;
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Runs the pure controller: gives it the time, sends its frames, and carries out its actions.
+
+mod link;
+mod prepare;
+
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Mutex, Notify};
+use tokio::task::{JoinSet, spawn_local};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+pub use self::prepare::Launcher;
+use super::context::{Action, Key, Report, Transcript};
+use super::{Controller, Input, Policy};
+use crate::stdio::Outbox;
+use crate::transcripts::Store;
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::frame::Frames;
+
+pub struct Driver {
+    controller: RefCell<Controller>,
+    outbox: Outbox,
+    launcher: Arc<Launcher>,
+    began: Instant,
+    processes: RefCell<HashMap<Key, Processes>>,
+    /// Sessions that flood take turns, so that a quiet one waits for one of them at most.
+    bulk_turn: Mutex<()>,
+    alarm_set_for: Cell<Option<Duration>>,
+    earlier_deadline: Notify,
+    emptied: Notify,
+}
+
+/// A session's CLI, and those before it whose detached jobs still run.
+#[derive(Default)]
+struct Processes {
+    current: Option<link::Handle>,
+    tasks: JoinSet<()>,
+    release: CancellationToken,
+}
+
+impl Driver {
+    pub fn start(policy: Policy, launcher: Launcher, outbox: Outbox) -> Rc<Self> {
+        let driver = Rc::new(Self {
+            controller: RefCell::new(Controller::new(policy)),
+            outbox,
+            launcher: Arc::new(launcher),
+            began: Instant::now(),
+            processes: RefCell::default(),
+            bulk_turn: Mutex::new(()),
+            alarm_set_for: Cell::new(None),
+            earlier_deadline: Notify::new(),
+            emptied: Notify::new(),
+        });
+        spawn_local(driver.clone().keep_time());
+        driver
+    }
+
+    pub fn controller(&self) -> Ref<'_, Controller> {
+        self.controller.borrow()
+    }
+
+    pub fn outbox(&self) -> &Outbox {
+        &self.outbox
+    }
+
+    pub fn launcher(&self) -> &Arc<Launcher> {
+        &self.launcher
+    }
+
+    /// Nothing leaves until `flush`, so a batch of input becomes one write.
+    pub fn feed(&self, input: Input) {
+        self.feed_at(input, self.began.elapsed());
+    }
+
+    fn feed_at(&self, input: Input, now: Duration) {
+        self.controller.borrow_mut().handle(input, now);
+    }
+
+    /// Adds frames of the caller's own, in order with the controller's.
+    pub fn write(&self, write: impl FnOnce(&mut Frames)) {
+        write(&mut self.controller.borrow_mut().cx.frames);
+    }
+
+    pub fn flush(self: &Rc<Self>) {
+        let mut controller = self.controller.borrow_mut();
+        let (frames, actions) = (controller.cx.frames.take(), std::mem::take(&mut controller.cx.actions));
+        controller.cx.drawn_ids.clear();
+        if controller.deadline().is_some_and(|deadline| self.alarm_set_for.get().is_none_or(|alarm| deadline < alarm)) {
+            self.earlier_deadline.notify_one();
+        }
+        if controller.is_empty() {
+            self.emptied.notify_waiters();
+        }
+        drop(controller);
+        actions.into_iter().for_each(|(key, action)| self.perform(key, action));
+        self.outbox.send(frames);
+    }
+
+    pub async fn all_sessions_closed(&self) {
+        while !self.controller().is_empty() {
+            self.emptied.notified().await;
+        }
+    }
+
+    fn report(self: &Rc<Self>, key: Key, report: Report) {
+        self.feed(Input::Report(key, report));
+        self.flush();
+    }
+
+    async fn keep_time(self: Rc<Self>) {
+        loop {
+            let deadline = self.controller().deadline();
+            self.alarm_set_for.set(deadline);
+            match deadline.and_then(|deadline| self.began.checked_add(deadline)) {
+                Some(alarm) if tokio::time::timeout_at(alarm, self.earlier_deadline.notified()).await.is_err() => {
+                    self.feed(Input::Tick);
+                    self.flush();
+                }
+                Some(_) => {}
+                None => self.earlier_deadline.notified().await,
+            }
+        }
+    }
+
+    fn perform(self: &Rc<Self>, key: Key, action: Action) {
+        let mut processes = self.processes.borrow_mut();
+        let current = processes.get(&key).and_then(|processes| processes.current.as_ref());
+        match action {
+            Action::Write(line) => _ = current.map(|link| link.write(line)),
+            Action::Signal(signal) => current.into_iter().for_each(|link| link.signal(signal)),
+            Action::Launch(plan) => {
+                let processes = processes.entry(key).or_default();
+                while processes.tasks.try_join_next().is_some() {}
+                let (handle, task) = link::new(self.clone(), key, *plan, processes.release.clone());
+                processes.tasks.spawn_local(task);
+                processes.current = Some(handle);
+            }
+            Action::FindCut { transcript, before_turn } => {
+                _ = spawn_local(self.clone().find_cut(key, transcript, before_turn))
+            }
+            Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
+        }
+    }
+
+    async fn find_cut(self: Rc<Self>, key: Key, transcript: Transcript, before_turn: Uuid) {
+        let launcher = self.launcher.clone();
+        let cut = blocking(move || {
+            let store = Store::new(&launcher.environment_of(&transcript)?);
+            store.cut_before(transcript.id, transcript.cwd.as_deref(), before_turn).map_err(|refusal| {
+                match refusal.code {
+                    ErrorCode::UnknownSession => {
+                        Refusal::new(ErrorCode::UnknownTurn, "this session has had no turn yet")
+                    }
+                    _ => refusal,
+                }
+            })
+        });
+        self.report(key, Report::Cut(cut.await.map(Box::new)));
+    }
+
+    async fn release(self: Rc<Self>, key: Key, processes: Processes) {
+        processes.release.cancel();
+        processes.tasks.join_all().await;
+        self.report(key, Report::Released);
+    }
+}
+
+/// Runs file work off the one thread that serves all sessions.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|error| Err(Refusal::new(ErrorCode::Internal, error.to_string())))
+}

@@ -1,0 +1,196 @@
+//! Turns a session's plan into a launch: all the checks and lookups that need the file system. It blocks.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+use uuid::Uuid;
+
+use crate::claude::launch::{self, Conversation, Invocation};
+use crate::claude::locate::locate;
+use crate::claude::tree::Launch;
+use crate::controller::config;
+use crate::controller::context::{Beginning, Plan, Transcript};
+use crate::environment::Environment;
+use crate::peers::{profiles, registry};
+use crate::transcripts::Store;
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
+use crate::{json, offline};
+
+pub struct Launcher {
+    /// `--claude`. Without it the CLI is looked for at each launch, so it may be installed while we run.
+    pub cli: Option<PathBuf>,
+    pub search_env: Environment,
+    /// What a CLI runs in, before a session's own options.
+    pub env: Environment,
+    pub offline: bool,
+}
+
+pub struct Prepared {
+    pub launch: Launch,
+    pub title: Option<String>,
+    pub resumed: bool,
+}
+
+/// What the store knows of the conversation to take up.
+struct Stored {
+    conversation: Conversation,
+    cwd: Option<PathBuf>,
+    title: Option<String>,
+}
+
+impl Launcher {
+    pub fn locate_cli(&self) -> Result<PathBuf, Refusal> {
+        locate(self.cli.as_deref(), &self.search_env).map_err(|missing| {
+            let tried: Vec<_> = missing.tried.iter().map(|path| path.to_string_lossy()).collect();
+            Refusal::new(ErrorCode::CliNotFound, missing.to_string()).with_data(json!({ "tried": tried }))
+        })
+    }
+
+    pub fn environment_of(&self, transcript: &Transcript) -> Result<Environment, Refusal> {
+        let options = &transcript.config.options;
+        let mut env = profiles::environment(&self.env, options.profile.as_deref())?;
+        for (name, value) in variables(options) {
+            self.check_offline("env", &name, offline::reaches_account)?;
+            env.set(name, value);
+        }
+        Ok(env)
+    }
+
+    fn check_offline(&self, path: &str, name: &str, reaches_account: fn(&str) -> bool) -> Result<(), Refusal> {
+        if self.offline && reaches_account(name) {
+            return Err(Refusal::bad_param(
+                format!("{path}.{name}"),
+                "could reach a real account, so --offline refuses it",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
+        let config = &plan.transcript.config;
+        let options = &config.options;
+        let env = self.environment_of(&plan.transcript)?;
+        let given_cwd =
+            plan.transcript.cwd.as_ref().or(options.cwd.as_ref()).map(|cwd| directory("cwd", cwd)).transpose()?;
+        let program = self.locate_cli()?;
+        let stored = find_conversation(plan, given_cwd.as_deref(), &env)?;
+        let cwd = given_cwd.map_or_else(|| directory("cwd", stored.cwd.as_deref().unwrap_or(Path::new("."))), Ok)?;
+        let mut add_dirs = directories("add_dirs", &options.add_dirs, &cwd)?;
+        add_dirs.extend(plan.grants.directories.iter().cloned());
+        let sources = options.setting_sources.as_deref().unwrap_or(&[SettingSource::User]);
+        let resumed = matches!(stored.conversation, Conversation::Resume { .. });
+        let invocation = Invocation {
+            conversation: stored.conversation,
+            cwd: &cwd,
+            add_dirs,
+            plugin_dirs: directories("plugin_dirs", &options.plugin_dirs, &cwd)?,
+            model: plan.model.as_deref(),
+            fallback_model: options.fallback_model.as_deref(),
+            effort: plan.effort.as_deref(),
+            title: plan.title.as_deref().filter(|title| !resumed || stored.title.as_deref() != Some(title)),
+            max_turns: options.max_turns.map(Into::into),
+            budget_usd: plan.budget_usd,
+            max_retries: options.max_retries,
+            permission_mode: &plan.permission_mode,
+            may_bypass: config.allow_bypass
+                && (plan.permission_mode == PermissionMode::Bypass.name() || !launch::refuses_bypass(&env)),
+            allowed_tools: options.allowed_tools.as_deref().unwrap_or_default(),
+            disallowed_tools: options.disallowed_tools.as_deref().unwrap_or_default(),
+            builtin_tools: options.builtin_tools.as_deref(),
+            rules: &plan.grants.rules,
+            ask_all: options.ask_all == Some(true),
+            setting_sources: sources.iter().map(|source| source.name()).collect(),
+            project_instructions: options.project_instructions != Some(false),
+            settings: self.settings(options, &cwd, config.allow_bypass)?,
+            mcp_servers: options.mcp_servers.as_ref().filter(|servers| !servers.is_empty()),
+            pinned_env: variables(options).collect(),
+            output_schema: config.output_schema.as_deref(),
+            checkpoints: options.checkpoints == Some(true),
+            accept_peer_messages: options.accept_peer_messages == Some(true),
+            persist: config.persists(),
+            extra_args: options.extra_args.as_deref().unwrap_or_default(),
+        };
+        Ok(Prepared { launch: invocation.into_launch(program, env), title: stored.title, resumed })
+    }
+
+    fn settings(&self, options: &Options, cwd: &Path, allow_bypass: bool) -> Result<Map<String, Value>, Refusal> {
+        let mut settings = match &options.settings {
+            None => Map::new(),
+            Some(Settings::Inline(settings)) => settings.clone(),
+            Some(Settings::File(path)) => read_settings(&cwd.join(path))?,
+        };
+        config::adapt_settings(&mut settings, allow_bypass)?;
+        settings.keys().try_for_each(|key| self.check_offline("settings", key, offline::setting_reaches_account))?;
+        let mut names = settings.get("env").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+        names.try_for_each(|name| self.check_offline("settings.env", name, offline::reaches_account))?;
+        Ok(settings)
+    }
+}
+
+fn variables(options: &Options) -> impl Iterator<Item = (String, String)> {
+    options.env.iter().flatten().filter_map(|(name, value)| Some((name.clone(), value.clone()?)))
+}
+
+fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> Result<Stored, Refusal> {
+    let (store, id) = (Store::new(env), plan.transcript.id);
+    let resume = || {
+        let summary = store.summary(id, cwd)?;
+        check_not_live(env, id)?;
+        Ok(Stored { conversation: Conversation::Resume { id }, cwd: summary.cwd, title: summary.title })
+    };
+    let must_exist = plan.has_conversation || plan.beginning == Beginning::Resume && !plan.is_wake;
+    match (store.locate(id, cwd), plan.beginning) {
+        _ if must_exist => resume(),
+        (Some(_), _) if plan.is_wake => resume(),
+        (Some(_), _) => {
+            let message = format!("a stored session has the id {id} already; resume it, or choose another id");
+            Err(Refusal::new(ErrorCode::SessionInUse, message))
+        }
+        (None, Beginning::Fork { source, before_turn }) => {
+            let summary = store.summary(source, cwd)?;
+            let conversation = match before_turn.map(|turn| store.cut_before(source, cwd, turn)).transpose()? {
+                Some(cut) if cut.resume_at.is_none() => Conversation::New { id },
+                cut => Conversation::Fork { source, id, resume_at: cut.and_then(|cut| cut.resume_at) },
+            };
+            Ok(Stored { conversation, cwd: summary.cwd, title: summary.title })
+        }
+        (None, _) => Ok(Stored { conversation: Conversation::New { id }, cwd: None, title: None }),
+    }
+}
+
+/// The CLI has no lock: two that share a transcript would branch it.
+fn check_not_live(env: &Environment, id: Uuid) -> Result<(), Refusal> {
+    let Some(pid) = registry::holders(env, id).into_iter().next() else { return Ok(()) };
+    let message = format!("session {id} is running in process {pid}; end it there, or fork it");
+    Err(Refusal::new(ErrorCode::SessionInUse, message).with_data(json!({ "pid": pid })))
+}
+
+fn directory(param: &str, path: &Path) -> Result<PathBuf, Refusal> {
+    let refuse =
+        |why: String| Refusal::bad_param(param, format!("{} {why}; give an existing directory", path.display()));
+    let real = dunce::canonicalize(path).map_err(|error| refuse(format!("can't be opened ({error})")))?;
+    if real.is_dir() { Ok(real) } else { Err(refuse("is a file".into())) }
+}
+
+fn directories(param: &str, paths: &Option<Vec<PathBuf>>, cwd: &Path) -> Result<Vec<PathBuf>, Refusal> {
+    paths
+        .iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, path)| directory(&format!("{param}[{index}]"), &cwd.join(path)))
+        .collect()
+}
+
+fn read_settings(path: &Path) -> Result<Map<String, Value>, Refusal> {
+    let name = json::prefix(&path.to_string_lossy(), 300).to_owned();
+    if !path.is_file() {
+        return Err(Refusal::bad_param(
+            "settings",
+            format!("{name} is no file; give an object, or the path of a settings file"),
+        ));
+    }
+    let refuse = |why: String| Refusal::bad_param("settings", format!("{name} can't be read as a JSON object: {why}"));
+    let text = std::fs::read_to_string(path).map_err(|error| refuse(error.to_string()))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| refuse(error.to_string()))
+}

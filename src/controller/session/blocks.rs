@@ -1,0 +1,236 @@
+//! The blocks of a turn's replies. Deltas are a preview and the `assistant` frame is the truth, so this squares the two.
+
+use crate::claude::frames::{BlockKind, StreamEvent};
+use crate::controller::context::Context;
+use crate::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
+use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
+
+/// A block that is still streaming.
+struct Draft {
+    index: usize,
+    kind: BlockKind,
+    /// Its `message_id` or its `tool_id`.
+    id: String,
+    tool_name: String,
+    /// The deltas so far. A tool's are not kept.
+    text: String,
+    host_has_deltas: bool,
+}
+
+pub struct Reply {
+    sends_deltas: bool,
+    /// The model's message that the drafts belong to.
+    message: String,
+    message_finished: bool,
+    /// Blocks below this index are complete.
+    next_index: usize,
+    drafts: Vec<Draft>,
+    discarded_ids: Vec<String>,
+    /// The text of the last message that had any.
+    text: String,
+    text_message: String,
+}
+
+impl Reply {
+    pub fn new(sends_deltas: bool) -> Self {
+        Self {
+            sends_deltas,
+            message: String::new(),
+            message_finished: false,
+            next_index: 0,
+            drafts: Vec::new(),
+            discarded_ids: Vec::new(),
+            text: String::new(),
+            text_message: String::new(),
+        }
+    }
+
+    pub fn take_text(&mut self) -> String {
+        std::mem::take(&mut self.text)
+    }
+
+    /// Moves on to another message. What the last one left is whole if the model finished it, and given up if not.
+    pub fn enter(&mut self, message: &str, scope: &Scope, cx: &mut Context) {
+        if message != self.message && !message.is_empty() {
+            self.end(scope, self.message_finished, cx);
+            (self.message, self.message_finished, self.next_index) = (message.to_owned(), false, 0);
+        }
+    }
+
+    pub fn stream(&mut self, event: StreamEvent, scope: &Scope, cx: &mut Context) {
+        match event {
+            StreamEvent::MessageStart { id } => {
+                if id == self.message {
+                    // A second message under one id: its blocks still need ids of their own.
+                    self.end(scope, self.message_finished, cx);
+                    self.discarded_ids.extend((0..self.next_index).map(|index| self.id_of(index)).collect::<Vec<_>>());
+                    (self.message_finished, self.next_index) = (false, 0);
+                }
+                self.enter(&id, scope, cx);
+            }
+            StreamEvent::BlockStart { index, tool: Some((id, name)) } if name != STRUCTURED_OUTPUT_TOOL => {
+                if self.drafts.iter().all(|draft| draft.index != index && draft.id != id) {
+                    self.draft(index, BlockKind::ToolInput, id, declared_tool_name(&name).to_owned());
+                }
+            }
+            StreamEvent::BlockStart { .. } => {}
+            StreamEvent::Delta { index, kind, text } => self.delta(index, kind, &text, scope, cx),
+            StreamEvent::MessageFinished => self.message_finished = true,
+            StreamEvent::Abandoned { from_index } => {
+                let abandoned: Vec<_> = self.drafts.extract_if(.., |draft| draft.index >= from_index).collect();
+                abandoned.into_iter().for_each(|draft| self.discard(draft, scope, cx));
+            }
+        }
+    }
+
+    fn draft(&mut self, index: usize, kind: BlockKind, id: String, tool_name: String) {
+        self.drafts.push(Draft { index, kind, id, tool_name, text: String::new(), host_has_deltas: false });
+    }
+
+    fn delta(&mut self, index: usize, kind: BlockKind, text: &str, scope: &Scope, cx: &mut Context) {
+        if text.is_empty() {
+            return;
+        }
+        if kind != BlockKind::ToolInput
+            && index >= self.next_index
+            && self.drafts.iter().all(|draft| draft.index != index)
+        {
+            self.draft(index, kind, self.id_of(index), String::new());
+        }
+        let Some(draft) = self.drafts.iter_mut().find(|draft| draft.index == index && draft.kind == kind) else {
+            return;
+        };
+        if kind != BlockKind::ToolInput {
+            draft.text.push_str(text);
+        }
+        if self.sends_deltas {
+            draft.host_has_deltas = true;
+            cx.emit(match kind {
+                BlockKind::ToolInput => Event::ToolDelta(ToolDelta { tool: draft.tool(scope), partial_json: text }),
+                _ => delta_event(kind, BlockText { scope, message_id: &draft.id, text }),
+            });
+        }
+    }
+
+    /// A block that the host was told to drop never comes back under its id.
+    fn id_of(&self, index: usize) -> String {
+        let mut id = block_id(&self.message, index);
+        while self.discarded_ids.contains(&id) {
+            id.push('+');
+        }
+        id
+    }
+
+    /// The CLI's final text of the next block of this kind.
+    pub fn prose(&mut self, kind: BlockKind, text: &str, scope: &Scope, cx: &mut Context) {
+        let position = self.drafts.iter().position(|draft| draft.kind == kind && text.starts_with(&draft.text));
+        let position = position.or_else(|| self.drafts.iter().rposition(|draft| draft.kind == kind));
+        let (index, streamed) = match position.map(|position| self.take_draft(position, scope, cx)) {
+            Some(draft) if text.starts_with(&draft.text) => (draft.index, draft.text.len()),
+            Some(draft) => {
+                let index = draft.index;
+                self.discard(draft, scope, cx);
+                (index, 0)
+            }
+            None => (self.next_index, 0),
+        };
+        self.pass(index);
+        self.finish(kind, &self.id_of(index), text, streamed, scope, cx);
+    }
+
+    /// Output of the CLI itself, which never streams.
+    pub fn command_output(&mut self, id: &str, text: &str, scope: &Scope, cx: &mut Context) {
+        self.finish(BlockKind::Text, id, text, 0, scope, cx);
+    }
+
+    /// The next block is no prose: a call of this tool, or something that the host does not see.
+    pub fn other_block(&mut self, tool_id: Option<&str>, scope: &Scope, cx: &mut Context) {
+        let index = tool_id.and_then(|tool_id| self.tool_started(tool_id, scope, cx));
+        self.pass(index.unwrap_or(self.next_index));
+    }
+
+    /// Returns the index of the block that streamed this call.
+    pub fn tool_started(&mut self, tool_id: &str, scope: &Scope, cx: &mut Context) -> Option<usize> {
+        let position =
+            self.drafts.iter().position(|draft| draft.kind == BlockKind::ToolInput && draft.id == tool_id)?;
+        Some(self.take_draft(position, scope, cx).index)
+    }
+
+    fn pass(&mut self, index: usize) {
+        self.next_index = self.next_index.max(index.saturating_add(1));
+    }
+
+    /// Prose that streamed before this block is whole, though its own frame never came.
+    fn take_draft(&mut self, position: usize, scope: &Scope, cx: &mut Context) -> Draft {
+        let taken = self.drafts.remove(position);
+        let is_earlier_prose = |draft: &mut Draft| draft.index < taken.index && draft.kind != BlockKind::ToolInput;
+        for draft in self.drafts.extract_if(.., is_earlier_prose).collect::<Vec<_>>() {
+            self.keep(&draft, scope, cx);
+        }
+        taken
+    }
+
+    /// Ends every draft. `keep_prose` completes text and thinking with what has arrived.
+    pub fn end(&mut self, scope: &Scope, keep_prose: bool, cx: &mut Context) {
+        for draft in std::mem::take(&mut self.drafts) {
+            if keep_prose && draft.kind != BlockKind::ToolInput {
+                self.keep(&draft, scope, cx);
+            } else {
+                self.discard(draft, scope, cx);
+            }
+        }
+    }
+
+    fn keep(&mut self, draft: &Draft, scope: &Scope, cx: &mut Context) {
+        self.pass(draft.index);
+        self.finish(draft.kind, &draft.id, &draft.text, draft.text.len(), scope, cx);
+    }
+
+    fn finish(
+        &mut self,
+        kind: BlockKind,
+        message_id: &str,
+        text: &str,
+        streamed: usize,
+        scope: &Scope,
+        cx: &mut Context,
+    ) {
+        if text.is_empty() {
+            return;
+        }
+        if self.sends_deltas && streamed < text.len() {
+            cx.emit(delta_event(kind, BlockText { scope, message_id, text: &text[streamed..] }));
+        }
+        cx.emit(completed_event(kind, BlockText { scope, message_id, text }));
+        if kind == BlockKind::Text {
+            if self.text_message != self.message {
+                (self.text, self.text_message) = (String::new(), self.message.clone());
+            }
+            self.text.extend([if self.text.is_empty() { "" } else { "\n\n" }, text]);
+        }
+    }
+
+    fn discard(&mut self, draft: Draft, scope: &Scope, cx: &mut Context) {
+        if draft.host_has_deltas {
+            cx.emit(match draft.kind {
+                BlockKind::ToolInput => Event::ToolDiscarded(draft.tool(scope)),
+                _ => Event::MessageDiscarded(BlockDiscarded { scope, message_id: &draft.id }),
+            });
+            self.discarded_ids.push(draft.id);
+        }
+    }
+}
+
+impl Draft {
+    fn tool<'a>(&'a self, scope: &'a Scope) -> ToolRef<'a> {
+        ToolRef { scope, tool_id: &self.id, tool_name: &self.tool_name }
+    }
+}
+
+fn delta_event(kind: BlockKind, block: BlockText) -> Event {
+    if kind == BlockKind::Thinking { Event::ThinkingDelta(block) } else { Event::MessageDelta(block) }
+}
+
+pub fn completed_event(kind: BlockKind, block: BlockText) -> Event {
+    if kind == BlockKind::Thinking { Event::ThinkingCompleted(block) } else { Event::MessageCompleted(block) }
+}

@@ -1,0 +1,91 @@
+//! One line of the host as a frame, or why it is none.
+
+use crate::json::{self, Fields};
+use crate::lines::Line;
+use crate::wire::frame::HostFrame;
+
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+const MAX_DEPTH: usize = 128;
+
+pub enum Decoded<'a> {
+    Blank,
+    Frame(HostFrame<'a>),
+    /// As much of the envelope as the line's start shows.
+    TooLarge(HostFrame<'a>),
+    Malformed(String),
+}
+
+pub fn decode(line: &mut Line) -> Decoded<'_> {
+    match line {
+        Line::Whole(bytes) => {
+            json::repair_surrogates(bytes);
+            whole(bytes).unwrap_or_else(Decoded::Malformed)
+        }
+        Line::TooLong { start } => {
+            let fields = Fields::parse_start(trim(start.utf8_chunks().next().map_or("", |chunk| chunk.valid())));
+            if fields.text("kind").is_some() && fields.raw("id").is_some() {
+                return Decoded::TooLarge(HostFrame::read(&fields));
+            }
+            Decoded::Malformed("it is over 64 MiB, and its start shows no `kind` and `id`".into())
+        }
+    }
+}
+
+fn trim(text: &str) -> &str {
+    text.trim_matches(|character: char| character.is_whitespace() || character == '\u{feff}')
+}
+
+fn whole(bytes: &[u8]) -> Result<Decoded<'_>, String> {
+    if matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..]) {
+        return Err("it looks like UTF-16; send UTF-8".into());
+    }
+    let text = std::str::from_utf8(bytes)
+        .map_err(|error| format!("byte {} is not UTF-8; send UTF-8", error.valid_up_to() + 1))?;
+    let text = trim(text);
+    if text.is_empty() {
+        return Ok(Decoded::Blank);
+    }
+    if !text.starts_with('{') {
+        let is_member = text.starts_with('"') && text.contains("\":") || text.starts_with('}');
+        return Err(if is_member { PRETTY.into() } else { "it is no JSON object; send one object per line".into() });
+    }
+    if is_too_deep(text.as_bytes()) {
+        return Err(format!("it is nested over {MAX_DEPTH} deep"));
+    }
+    Fields::parse(text).map(|fields| Decoded::Frame(HostFrame::read(&fields))).map_err(|error| explain(text, &error))
+}
+
+const PRETTY: &str = "it looks like part of pretty-printed JSON; send each frame on one line";
+
+fn explain(text: &str, error: &serde_json::Error) -> String {
+    if error.is_eof() && text.ends_with(['{', '[', ',', ':']) {
+        return PRETTY.into();
+    }
+    format!("it is not valid JSON: {}", error.to_string().replace(" at line 1 column ", " at column "))
+}
+
+/// JSON that only passes through is never parsed into a tree, so the parser's own limit does not see it.
+fn is_too_deep(text: &[u8]) -> bool {
+    let (mut depth, mut at) = (0_usize, 0);
+    while let Some(byte) = text.get(at) {
+        at += 1;
+        match byte {
+            b'{' | b'[' if depth == MAX_DEPTH => return true,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            b'"' => at = string_end(text, at),
+            _ => {}
+        }
+    }
+    false
+}
+
+fn string_end(text: &[u8], mut at: usize) -> usize {
+    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if text[at + found] == b'"' {
+            return at + found + 1;
+        }
+        at += found + 2;
+    }
+    text.len()
+}

@@ -1,0 +1,43 @@
+//! Requests that wait for an answer. Completing one removes it, so a second answer finds nothing.
+
+use std::collections::BTreeMap;
+
+pub struct Pending<T> {
+    last_id: u64,
+    open: BTreeMap<u64, T>,
+}
+
+impl<T> Default for Pending<T> {
+    fn default() -> Self {
+        Self { last_id: 0, open: BTreeMap::new() }
+    }
+}
+
+impl<T> Pending<T> {
+    /// Ids count from 1 and are never used again.
+    pub fn register(&mut self, entry: T) -> u64 {
+        self.last_id += 1;
+        self.open.insert(self.last_id, entry);
+        self.last_id
+    }
+
+    pub fn complete(&mut self, id: u64) -> Option<T> {
+        self.open.remove(&id)
+    }
+
+    pub fn get(&self, id: u64) -> Option<&T> {
+        self.open.get(&id)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
+        self.open.iter().map(|(id, entry)| (*id, entry))
+    }
+
+    pub fn len(&self) -> usize {
+        self.open.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+}

@@ -1,0 +1,12 @@
+//! The sidecar's stdin and stdout, whether they are pipes, socket pairs, files or a terminal.
+//!
+//! Plain threads work for all of those. For Unix pipes and sockets the runtime's thread also does what is sure not
+//! to block, which saves two hand-overs per round trip. The descriptors stay blocking, since others may share them.
+
+mod inbox;
+mod outbox;
+#[cfg(unix)]
+mod stream;
+
+pub use self::inbox::Inbox;
+pub use self::outbox::Outbox;

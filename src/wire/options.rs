@@ -1,0 +1,201 @@
+//! The options of a session, and the two ops that take them.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+use crate::json::Raw;
+
+/// serde can't flatten one struct into another and still refuse unknown members, so the options are spelt into each.
+macro_rules! options {
+    (start $start:tt resume $resume:tt options { $($(#[$meta:meta])* $name:ident: $type:ty,)+ }) => {
+        pub const NAMES: &[&str] = &[$(stringify!($name),)+];
+
+        #[derive(Clone, Default)]
+        pub struct Options {
+            $(pub $name: Option<$type>,)+
+        }
+
+        options!(@op Start $start { $($(#[$meta])* $name: $type,)+ });
+        options!(@op Resume $resume { $($(#[$meta])* $name: $type,)+ });
+    };
+    (@op $op:ident { $($own:tt)+ } { $($(#[$meta:meta])* $name:ident: $type:ty,)+ }) => {
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $op {
+            $($own)+
+            $($(#[$meta])* $name: Option<$type>,)+
+        }
+
+        impl $op {
+            pub fn into_options(self) -> Options {
+                Options { $($name: self.$name,)+ }
+            }
+        }
+    };
+}
+
+options! {
+    start {
+        /// The id to give the session. Default: a new one.
+        pub session_id: Option<Uuid>,
+    }
+    resume {
+        /// The stored session.
+        pub session_id: Uuid,
+        /// Continue in a copy, and leave the stored session as it is.
+        pub fork: Option<bool>,
+        /// With `fork`: leave this turn and all after it out of the copy.
+        pub before_turn: Option<Uuid>,
+        /// With `fork`: the id to give the copy. Default: a new one.
+        pub new_session_id: Option<Uuid>,
+    }
+    options {
+        /// An existing directory. Default: the recorded one on resume, else the sidecar's own.
+        cwd: PathBuf,
+        /// Further existing directories that the tools may use.
+        add_dirs: Vec<PathBuf>,
+        /// An alias or a full model id.
+        model: String,
+        /// The model to use when the first is overloaded.
+        fallback_model: String,
+        effort: Effort,
+        /// The most model replies in one turn.
+        max_turns: NonZeroU32,
+        /// The most that this start or resume may spend. It is checked after each reply, so it can be overshot.
+        max_budget_usd: f64,
+        /// How often a failed request to the model is tried again.
+        max_retries: u32,
+        /// Default: `default`.
+        #[schemars(with = "Option<PermissionMode>")]
+        permission_mode: String,
+        /// Rules that pre-approve tool calls.
+        allowed_tools: Vec<String>,
+        /// Rules that remove tools.
+        disallowed_tools: Vec<String>,
+        /// The only built-in tools offered; an empty list is none.
+        builtin_tools: Vec<String>,
+        /// Every tool call raises `permission.request`, whatever rules allow it.
+        ask_all: bool,
+        /// Tools that the host serves through `tool.call`.
+        tools: Vec<HostTool>,
+        /// Replaces Claude Code's own prompt.
+        system_prompt: String,
+        /// Follows the system prompt.
+        append_system_prompt: String,
+        /// Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked.
+        setting_sources: Vec<SettingSource>,
+        /// Load the folder's CLAUDE.md, and nothing else of it. Default: true.
+        project_instructions: bool,
+        /// Claude Code settings, or the path of a file that holds them.
+        settings: Settings,
+        /// MCP servers by name, as in `.mcp.json`.
+        mcp_servers: BTreeMap<String, Map<String, Value>>,
+        /// Subagents by name, each with a `description` and a `prompt`.
+        agents: BTreeMap<String, Map<String, Value>>,
+        /// Folders of plugins to load.
+        plugin_dirs: Vec<PathBuf>,
+        /// Variables for the CLI and its shells. They win over settings files.
+        env: BTreeMap<String, Option<String>>,
+        /// A name from `profile.list`.
+        profile: String,
+        /// A JSON Schema for each turn's `structured_output`.
+        output_schema: Map<String, Value>,
+        /// Each raises `hook.call`.
+        hooks: Vec<Hook>,
+        /// The host answers `elicitation.request`; otherwise these are declined.
+        elicitation: bool,
+        /// Keep what `session.rewind` needs to restore files.
+        checkpoints: bool,
+        /// Other local processes may start turns here.
+        accept_peer_messages: bool,
+        title: String,
+        /// Keep a transcript. Default: true.
+        persist: bool,
+        /// Send the delta events. Default: true.
+        deltas: bool,
+        /// Send each line of the CLI as `cli.raw`.
+        raw_events: bool,
+        /// Further CLI arguments. One that an option or the sidecar owns is refused.
+        extra_args: Vec<String>,
+    }
+}
+
+/// Declares an enum whose variants have a fixed spelling on the wire.
+macro_rules! names {
+    ($(#[$meta:meta])* $enum:ident { $($variant:ident = $name:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+        pub enum $enum {
+            $(#[serde(rename = $name)] $variant,)+
+        }
+
+        impl $enum {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+        }
+    };
+}
+
+names! {
+    /// How hard the model thinks.
+    Effort { Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh", Max = "max", }
+}
+
+names! {
+    /// Which tool calls ask. `manual` means `default`, and `bypassPermissions` needs `--allow-bypass`.
+    PermissionMode {
+        Default = "default",
+        Manual = "manual",
+        AcceptEdits = "acceptEdits",
+        Plan = "plan",
+        DontAsk = "dontAsk",
+        Auto = "auto",
+        Bypass = "bypassPermissions",
+    }
+}
+
+names! {
+    /// A place that settings are loaded from.
+    SettingSource { User = "user", Project = "project", Local = "local", }
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected an object of settings, or the path of a settings file")]
+pub enum Settings {
+    Inline(Map<String, Value>),
+    File(PathBuf),
+}
+
+/// A tool that the host runs.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HostTool {
+    /// Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema with `"type": "object"`.
+    #[schemars(with = "Map<String, Value>")]
+    pub input_schema: Raw,
+    /// Calls may run side by side.
+    pub read_only: Option<bool>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hook {
+    /// One of Claude Code's hook events, such as `PreToolUse`.
+    pub event: String,
+    /// Tool names joined by `|`, or a regular expression. Default: all.
+    pub matcher: Option<String>,
+    /// How long the CLI waits for the answer.
+    pub timeout_ms: Option<NonZeroU64>,
+}

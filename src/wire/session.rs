@@ -1,0 +1,131 @@
+//! Params and results of the ops on one open session.
+
+use std::num::NonZeroU64;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+use super::options::{Effort, HostTool, PermissionMode};
+use crate::json::Raw;
+
+macro_rules! session_params {
+    ($($name:ident { $($members:tt)* })+) => {$(
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            /// May be left out until this process has had two sessions open at once.
+            pub session_id: Option<String>,
+            $($members)*
+        }
+    )+};
+}
+pub(super) use session_params;
+
+session_params! {
+    Target {}
+    Rename {
+        pub title: String,
+        /// The profile of a stored session.
+        pub profile: Option<String>,
+    }
+    Rewind {
+        /// The first turn to remove.
+        pub before_turn: Uuid,
+        /// Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option.
+        pub files: Option<bool>,
+        /// Only tell what would happen.
+        pub dry_run: Option<bool>,
+    }
+    Interrupt {
+        /// Default: the running turn and all queued ones.
+        pub turn_id: Option<Uuid>,
+        /// Also stop the background tasks, and let no follow-up turn run.
+        pub stop_tasks: Option<bool>,
+    }
+    SetModel {
+        /// Absent: the default model.
+        pub model: Option<String>,
+        pub effort: Option<Effort>,
+    }
+    SetPermission {
+        #[schemars(with = "PermissionMode")]
+        pub permission_mode: String,
+    }
+    SetTools {
+        pub tools: Vec<HostTool>,
+    }
+    StopTask {
+        pub task_id: String,
+    }
+    SideAsk {
+        /// 1 to 8,000 characters.
+        pub question: String,
+        /// At most 20 earlier side questions, oldest first.
+        pub history: Option<Vec<SideExchange>>,
+        /// Default: 120,000.
+        pub timeout_ms: Option<NonZeroU64>,
+    }
+    Control {
+        /// A control request of the CLI, with its `subtype`.
+        #[schemars(with = "Map<String, Value>")]
+        pub request: Raw,
+    }
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SideExchange {
+    pub question: String,
+    pub response: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Done {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Rewound {
+    /// Oldest first.
+    pub removed_turns: Vec<Uuid>,
+    /// The prompt of the first removed turn.
+    pub text: String,
+    pub files_changed: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ContextUsage {
+    pub tokens: u64,
+    pub max_tokens: u64,
+    pub categories: Vec<ContextCategory>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ContextCategory {
+    pub name: String,
+    pub tokens: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Interrupted {
+    /// The turns that ended as `interrupted`.
+    pub interrupted: Vec<Uuid>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ModelSet {
+    /// The full id of the model now in use.
+    pub model: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PermissionSet {
+    pub permission_mode: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SideAnswer {
+    pub answer: String,
+    /// What the answer could see.
+    pub context_note: &'static str,
+}

@@ -1,0 +1,116 @@
+//! What a session looks like to the host.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+use crate::json::Raw;
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct State {
+    /// It never changes while the session is open.
+    pub session_id: Uuid,
+    /// The id that resume, history and list use. It equals `session_id` until `/clear`.
+    pub transcript_id: Uuid,
+    pub status: Status,
+    pub cwd: String,
+    pub model: String,
+    pub permission_mode: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The running turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<Uuid>,
+    /// The turns that wait, in the order in which they will run.
+    pub queued: Vec<Uuid>,
+    /// The running tasks.
+    pub tasks: Vec<Task>,
+    /// Spent since this start or resume.
+    pub cost_usd: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cli_pid: Option<u32>,
+}
+
+/// `waiting` is for the host's answer to a request; `asleep` has no CLI, and wakes when one is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Status {
+    Idle,
+    Running,
+    Waiting,
+    Asleep,
+}
+
+/// A subagent, or a shell in the background.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Task {
+    pub task_id: String,
+    /// The tool call that launched it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_id: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: TaskKind,
+    pub status: TaskStatus,
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum TaskKind {
+    Agent,
+    Shell,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum TaskStatus {
+    Running,
+    Completed,
+    Failed,
+    Stopped,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SessionDetails<'a> {
+    #[serde(flatten)]
+    pub state: State,
+    #[serde(flatten)]
+    pub offers: &'a Offers,
+    /// The open requests to the host, so that a reloaded view can show its dialogs again.
+    pub pending: Vec<OpenRequest<'a>>,
+}
+
+/// What the session's CLI offers, as the CLI describes it.
+#[derive(Serialize, JsonSchema)]
+pub struct Offers {
+    /// Each has a `value` for `model.set`, and a `displayName`.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    pub models: Raw,
+    /// The slash commands, each with a `name` and a `description`.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    pub commands: Raw,
+    /// The subagents, each with a `name` and a `description`.
+    #[schemars(with = "Vec<Map<String, Value>>")]
+    pub agents: Raw,
+    /// Its `source` says where the credential comes from, or is `none`. It never holds the credential.
+    pub account: Map<String, Value>,
+    pub mcp_servers: Vec<McpServer>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct McpServer {
+    pub name: String,
+    /// Such as `connected`, `pending` or `failed`.
+    pub status: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct OpenRequest<'a> {
+    pub id: u64,
+    pub op: &'static str,
+    #[schemars(with = "Map<String, Value>")]
+    pub params: &'a Raw,
+}
