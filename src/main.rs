@@ -1,6 +1,7 @@
 //! claude-sidecar: embeds Claude Code in an app in any language. `docs/architecture.md` is the map.
 
 mod args;
+mod blocking;
 mod claude;
 mod controller;
 mod conversation;

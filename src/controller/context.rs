@@ -132,6 +132,8 @@ pub struct Context {
     pub asks: Pending<Ask>,
     /// The host can no longer answer.
     pub host_gone: bool,
+    /// A session closes once its work is done.
+    pub draining: bool,
     /// Ids to hand out before any random one, so that a run can be repeated.
     pub scripted_ids: VecDeque<Uuid>,
     /// The ids handed out since the driver last took them.

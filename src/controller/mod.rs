@@ -47,11 +47,21 @@ pub enum Input<'a> {
     Report(Key, Report<'a>),
     /// The time has reached `deadline`.
     Tick,
+    /// The host is gone, so its requests are denied or failed. Sessions stay open for the messages on their way.
+    HostLeft,
     /// The host is gone: finish what it submitted, then close.
     Drain,
     Shutdown,
     /// Shutdown's time is up: end every session on the wire now.
     Abandon,
+}
+
+/// A session's running CLI, which is one of the machine's peers.
+pub struct OwnCli {
+    pub pid: u32,
+    pub session_id: Uuid,
+    pub transcript_id: Uuid,
+    pub accepts_messages: bool,
 }
 
 pub struct Controller {
@@ -110,8 +120,8 @@ impl Controller {
                 let due: Vec<_> = self.deadlines.range(..=(now, Key::MAX)).map(|(_, key)| *key).collect();
                 due.into_iter().for_each(|key| self.with_session(key, Session::expire));
             }
-            Input::Drain => {
-                self.cx.host_gone = true;
+            Input::HostLeft | Input::Drain => {
+                (self.cx.host_gone, self.cx.draining) = (true, matches!(input, Input::Drain));
                 self.with_each_session(Session::host_left);
             }
             Input::Shutdown => self.with_each_session(|session, cx| session.close(CloseReason::Shutdown, None, cx)),
@@ -132,6 +142,17 @@ impl Controller {
     pub fn transcript(&self, id: Option<&str>) -> Result<Transcript, Refusal> {
         let entry = self.sessions.get(&self.find(id)?).ok_or_else(|| not_open(id.unwrap_or_default()))?;
         Ok(entry.session.transcript())
+    }
+
+    pub fn clis(&self) -> impl Iterator<Item = OwnCli> {
+        self.sessions.values().filter_map(|Entry { session, .. }| {
+            Some(OwnCli {
+                pid: session.cli_pid()?,
+                session_id: session.id(),
+                transcript_id: session.transcript_id(),
+                accepts_messages: session.accepts_peer_messages(),
+            })
+        })
     }
 
     fn refuse_on_error(&mut self, request: RequestId, run: impl FnOnce(&mut Self, RequestId) -> Result<(), Refusal>) {

@@ -8,6 +8,7 @@ use tokio::task::JoinHandle;
 
 use super::decode::Decoded;
 use super::jobs::Jobs;
+use super::peers::Peers;
 use super::stored;
 use crate::controller::Input;
 use crate::controller::driver::Driver;
@@ -32,6 +33,7 @@ enum Gate {
 pub struct Dispatcher {
     driver: Rc<Driver>,
     pub jobs: Rc<Jobs>,
+    pub peers: Rc<Peers>,
     keep_going: bool,
     cli_version: JoinHandle<Option<String>>,
     gate: Gate,
@@ -40,7 +42,15 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(driver: Rc<Driver>, keep_going: bool, cli_version: JoinHandle<Option<String>>) -> Self {
-        Self { jobs: Jobs::new(driver.clone()), driver, keep_going, cli_version, gate: Gate::Closed, line_number: 0 }
+        Self {
+            jobs: Jobs::new(driver.clone()),
+            peers: Peers::new(driver.clone()),
+            driver,
+            keep_going,
+            cli_version,
+            gate: Gate::Closed,
+            line_number: 0,
+        }
     }
 
     pub async fn dispatch(&mut self, line: Decoded<'_>) -> Result<(), ProtocolError> {
@@ -92,6 +102,10 @@ impl Dispatcher {
             Op::Resume(resume) => driver.feed(Input::Resume(id, resume)),
             Op::History(params) => self.jobs.read(id, stored::history(driver, params)?),
             Op::List(params) => self.jobs.read(id, stored::list(driver, params)),
+            Op::ProfileList(_) => self.jobs.task(id, self.peers.clone().profiles()),
+            Op::PeerList(params) => self.jobs.task(id, self.peers.clone().list(params)),
+            Op::PeerSend(params) => self.jobs.task(id, self.peers.clone().send(params)?),
+            Op::PeerRename(params) => self.jobs.committed_task(id, self.peers.clone().rename(params)),
             Op::Cancel(cancel) if self.jobs.cancel(&cancel.id) => {
                 driver.write(|frames| frames.respond(&id, Ok(Cancellation { cancelled: true })));
             }

@@ -7,7 +7,8 @@ use serde::Serialize;
 use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::controller::driver::{Driver, blocking};
+use crate::blocking::blocking;
+use crate::controller::driver::Driver;
 use crate::json;
 use crate::pending::Pending;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -20,6 +21,9 @@ const MAX_BACKLOG_BYTES: usize = 1 << 20;
 
 pub trait Work<T>: FnOnce(&CancellationToken) -> Result<T, Refusal> + Send + 'static {}
 impl<T, F: FnOnce(&CancellationToken) -> Result<T, Refusal> + Send + 'static> Work<T> for F {}
+
+pub trait Task<T>: Future<Output = Result<T, Refusal>> + 'static {}
+impl<T, F: Future<Output = Result<T, Refusal>> + 'static> Task<T> for F {}
 
 struct Job {
     request: RequestId,
@@ -56,10 +60,45 @@ impl Jobs {
         self.spawn(Job { request, cancel: None }, work);
     }
 
-    fn spawn<T: Serialize>(self: &Rc<Self>, job: Job, work: impl Work<T>) {
-        if self.open.borrow().len() >= MAX_OPEN {
+    /// Runs work that waits on this thread. It takes effect in its last poll, so until then it can be cancelled.
+    pub fn task<T: Serialize>(self: &Rc<Self>, request: RequestId, work: impl Task<T>) {
+        self.spawn_task(Job { request, cancel: Some(CancellationToken::new()) }, work);
+    }
+
+    /// The same for work that takes effect along the way.
+    pub fn committed_task<T: Serialize>(self: &Rc<Self>, request: RequestId, work: impl Task<T>) {
+        self.spawn_task(Job { request, cancel: None }, work);
+    }
+
+    fn spawn_task<T: Serialize>(self: &Rc<Self>, job: Job, work: impl Task<T>) {
+        if !self.has_room_for(&job) {
+            return;
+        }
+        let (jobs, cancel) = (self.clone(), job.cancel.clone().unwrap_or_default());
+        let id = self.open.borrow_mut().register(job);
+        tokio::task::spawn_local(async move {
+            tokio::select! {
+                biased;
+                () = cancel.cancelled() => {}
+                outcome = work => jobs.finish(id, outcome.map(|result| json::raw(&result))),
+            }
+            jobs.driver.flush();
+        });
+    }
+
+    /// Refuses the job if not.
+    fn has_room_for(&self, job: &Job) -> bool {
+        let has_room = self.open.borrow().len() < MAX_OPEN;
+        if !has_room {
             let refusal = Refusal::new(ErrorCode::LimitReached, "4,096 such requests are open; wait for some answers");
-            return self.driver.write(|frames| frames.refuse(&job.request, refusal));
+            self.driver.write(|frames| frames.refuse(&job.request, refusal));
+        }
+        has_room
+    }
+
+    fn spawn<T: Serialize>(self: &Rc<Self>, job: Job, work: impl Work<T>) {
+        if !self.has_room_for(&job) {
+            return;
         }
         let (done, earlier_change) = (CancellationToken::new(), self.last_change.borrow().clone());
         if job.cancel.is_none() {

@@ -3,6 +3,7 @@
 mod decode;
 mod dispatch;
 mod jobs;
+mod peers;
 mod signals;
 mod stored;
 
@@ -44,6 +45,10 @@ pub async fn serve(
     let converse = async {
         read_frames(&mut inbox, outbox, &driver, &mut dispatcher).await?;
         if manners.drain {
+            driver.feed(Input::HostLeft);
+            driver.flush();
+            dispatcher.jobs.all_done().await;
+            dispatcher.peers.courier.all_settled().await;
             finish(Input::Drain, &driver, &dispatcher).await;
             outbox.backlog_at_most(0).await;
         }
@@ -61,6 +66,7 @@ pub async fn serve(
         driver.feed(Input::Abandon);
         driver.flush();
     }
+    dispatcher.peers.courier.abandon_all();
     timeout_at(began + FLUSH_DEADLINE, outbox.backlog_at_most(0)).await.ok();
     Ok(outcome.map_or(ExitCode::from(exit::PROTOCOL), |()| ExitCode::SUCCESS))
 }

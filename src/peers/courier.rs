@@ -1,10 +1,12 @@
 //! All the messages on their way: a delivery for each peer, under one limit.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use tokio::sync::Semaphore;
 
 use super::delivery::{Delivery, Report};
 use super::directory::Located;
@@ -12,9 +14,11 @@ use super::liveness::Identity;
 use super::outbox::Message;
 use crate::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::peers::PeerSendParams;
 
-const MAX_PENDING_MESSAGES: usize = 10_000;
-const MAX_PENDING_BYTES: usize = 64 << 20;
+const ROOM_BYTES: u32 = 64 << 20;
+/// What even the shortest message counts as, which limits their number too.
+const MIN_MESSAGE_BYTES: u32 = 8 << 10;
 /// By then the peer's limits have long forgotten us too.
 const FORGET_AFTER: Duration = Duration::from_secs(600);
 
@@ -22,26 +26,29 @@ pub struct Courier {
     env: Arc<Environment>,
     report: Report,
     deliveries: RefCell<HashMap<Identity, Rc<Delivery>>>,
-    closed: Cell<bool>,
+    /// A message holds its share until it is refused or has its final receipt.
+    room: Arc<Semaphore>,
 }
 
 impl Courier {
     pub fn new(env: Arc<Environment>, report: Report) -> Self {
-        Self { env, report, deliveries: RefCell::default(), closed: Cell::new(false) }
+        Self { env, report, deliveries: RefCell::default(), room: Arc::new(Semaphore::new(ROOM_BYTES as usize)) }
     }
 
-    /// An accepted message gets exactly one final receipt, and none before this call's task yields.
+    /// The checks that need no peer. The message's time starts here.
+    pub fn admit(&self, params: &PeerSendParams) -> Result<Message, Refusal> {
+        let mut message = Message::new(params, Instant::now())?;
+        let bytes = u32::try_from(message.bytes() + params.to.len()).unwrap_or(u32::MAX).max(MIN_MESSAGE_BYTES);
+        let share = self.room.clone().try_acquire_many_owned(bytes).map_err(|_| {
+            Refusal::new(ErrorCode::LimitReached, "8,192 messages or 64 MiB are on their way; wait for some receipts")
+        })?;
+        message.share = Some(share);
+        Ok(message)
+    }
+
+    /// An accepted message gets exactly one final receipt, and none before the caller's task yields.
     pub fn send(&self, peer: Located, message: Message) -> Result<(), Refusal> {
-        if self.closed.get() {
-            return Err(Refusal::new(ErrorCode::Cancelled, "the sidecar is shutting down"));
-        }
         peer.reachable_socket()?;
-        let (count, bytes) = self.load();
-        if count >= MAX_PENDING_MESSAGES || bytes + message.bytes() > MAX_PENDING_BYTES {
-            let (messages, mib) = (MAX_PENDING_MESSAGES, MAX_PENDING_BYTES >> 20);
-            let message = format!("at most {messages} messages or {mib} MiB may be on their way; wait for receipts");
-            return Err(Refusal::new(ErrorCode::LimitReached, message));
-        }
         let mut deliveries = self.deliveries.borrow_mut();
         deliveries.retain(|_, delivery| !delivery.has_rested(FORGET_AFTER));
         let session_id = peer.record.session_id;
@@ -52,18 +59,14 @@ impl Courier {
         Ok(())
     }
 
-    pub fn is_settled(&self) -> bool {
-        self.load().0 == 0
+    /// Waits for the last final receipt. No message is admitted meanwhile.
+    pub async fn all_settled(&self) {
+        _ = self.room.acquire_many(ROOM_BYTES).await;
     }
 
-    /// Gives every pending message its final receipt, and takes no more.
-    pub fn close(&self) {
-        self.closed.set(true);
-        self.deliveries.take().values().for_each(|delivery| delivery.abandon("the sidecar shut down"));
-    }
-
-    fn load(&self) -> (usize, usize) {
-        let deliveries = self.deliveries.borrow();
-        deliveries.values().map(|delivery| delivery.load()).fold((0, 0), |sum, load| (sum.0 + load.0, sum.1 + load.1))
+    /// Gives every accepted message its final receipt now.
+    pub fn abandon_all(&self) {
+        let reason = "the sidecar shut down first; wait for the receipt, or use --drain";
+        self.deliveries.take().values().for_each(|delivery| delivery.abandon(reason));
     }
 }

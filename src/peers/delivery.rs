@@ -13,7 +13,8 @@ use super::directory::Located;
 use super::evidence::Bookmark;
 use super::liveness::{self, Liveness};
 use super::outbox::{Message, Outbox, Sighting};
-use super::{off_thread, registry, socket};
+use super::{registry, socket};
+use crate::blocking::blocking;
 use crate::environment::Environment;
 use crate::wire::peers::PeerReceipt;
 
@@ -21,7 +22,7 @@ use crate::wire::peers::PeerReceipt;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
-pub type Report = Rc<dyn Fn(PeerReceipt)>;
+pub type Report = Rc<dyn Fn(Vec<PeerReceipt>)>;
 
 pub struct Delivery {
     env: Arc<Environment>,
@@ -71,11 +72,6 @@ impl Delivery {
         self.update(|outbox| outbox.abandon(reason));
     }
 
-    /// The number and the bytes of the messages with no final receipt.
-    pub fn load(&self) -> (usize, usize) {
-        self.outbox.borrow().pending().fold((0, 0), |(count, bytes), message| (count + 1, bytes + message.bytes()))
-    }
-
     pub fn has_rested(&self, time: Duration) -> bool {
         !self.running.get() && self.last_active.get().elapsed() > time
     }
@@ -114,7 +110,7 @@ impl Delivery {
         }
 
         let (env, peer) = (self.env.clone(), self.peer.borrow().clone());
-        let Ok((bookmark, peer)) = off_thread(move || Ok((Bookmark::at_end(&env, &peer), peer))).await else {
+        let Ok((bookmark, peer)) = blocking(move || Ok((Bookmark::at_end(&env, &peer), peer))).await else {
             return false;
         };
         let Ok(connection) = socket::connect(peer.record.socket.as_deref().unwrap_or("".as_ref())).await else {
@@ -134,7 +130,7 @@ impl Delivery {
     async fn look(&self) -> (Sighting, bool) {
         let (env, mut peer) = (self.env.clone(), self.peer.borrow().clone());
         let mut watch = self.watch.borrow().clone().filter(|_| self.outbox.borrow().has_flight());
-        let looked = off_thread(move || {
+        let looked = blocking(move || {
             let sighting = refresh(&mut peer);
             let arrived = watch.as_mut().is_some_and(|watch| watch.bookmark.finds(&env, &watch.peer, watch.msg_id));
             Ok((peer, watch, sighting, arrived))
@@ -150,8 +146,8 @@ impl Delivery {
         let receipts = self.outbox.borrow_mut().take_receipts();
         if !receipts.is_empty() {
             self.changed.notify_one();
+            (self.report)(receipts);
         }
-        receipts.into_iter().for_each(&*self.report);
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Registry {
 pub struct Located {
     pub record: Record,
     pub profile: String,
+    /// No other live record of the registry has its session id.
+    pub is_sole_holder: bool,
     pub registry: Arc<Registry>,
 }
 
@@ -58,8 +60,7 @@ impl Located {
     }
 }
 
-/// No peer is marked `own`: the caller knows which are.
-pub fn list(env: &Environment, params: &PeerListParams) -> Result<Vec<Peer>, Refusal> {
+pub fn list(env: &Environment, params: &PeerListParams) -> Result<Vec<Located>, Refusal> {
     let profiles = profiles::discover(env)?;
     params.profile.as_deref().map(|name| profiles::named(&profiles, name)).transpose()?;
     let query = params.query.as_deref().unwrap_or_default().to_lowercase();
@@ -67,8 +68,7 @@ pub fn list(env: &Environment, params: &PeerListParams) -> Result<Vec<Peer>, Ref
         [&record.name, &record.cwd, &record.session_id.to_string()].iter().any(|t| t.to_lowercase().contains(&query))
     };
     let peers = live(&registries(profiles), params.profile.as_deref());
-    let temp_root = temp_root(env);
-    Ok(peers.into_iter().filter(matches).map(|peer| describe(peer, &temp_root)).collect())
+    Ok(peers.into_iter().filter(matches).collect())
 }
 
 pub fn find(env: &Environment, to: &str) -> Result<Located, Refusal> {
@@ -109,8 +109,13 @@ fn live(registries: &[Arc<Registry>], only: Option<&str>) -> Vec<Located> {
     let mut peers = Vec::new();
     for registry in registries {
         if let Some(profile) = registry.profiles.iter().find(|profile| only.is_none_or(|name| profile.name == name)) {
-            let locate = |record| Located { record, profile: profile.name.clone(), registry: registry.clone() };
-            peers.extend(registry::live(&registry.dir).into_iter().map(locate));
+            let records = registry::live(&registry.dir);
+            peers.extend(records.iter().map(|record| Located {
+                record: record.clone(),
+                profile: profile.name.clone(),
+                is_sole_holder: records.iter().filter(|other| other.session_id == record.session_id).count() == 1,
+                registry: registry.clone(),
+            }));
         }
     }
     peers
@@ -146,7 +151,7 @@ fn ambiguous(to: &str, found: &[Located]) -> Refusal {
         .with_data(json!({ "candidates": found.iter().map(candidate).collect::<Vec<_>>() }))
 }
 
-fn describe(peer: Located, temp_root: &Path) -> Peer {
+pub fn describe(peer: Located, own: bool, temp_root: &Path) -> Peer {
     let mut reasons: Vec<String> = peer.socket().err().into_iter().collect();
     let Located { record, profile, .. } = peer;
     let compatible = PeerCompatibility {
@@ -172,14 +177,14 @@ fn describe(peer: Located, temp_root: &Path) -> Peer {
         cwd: record.cwd,
         status: record.status,
         version: record.version.unwrap_or_else(|| "unknown".into()),
-        own: false,
+        own,
         scratchpad_dir: scratchpad_dir.to_string_lossy().into_owned(),
         compatible,
         reasons,
     }
 }
 
-fn temp_root(env: &Environment) -> PathBuf {
+pub fn temp_root(env: &Environment) -> PathBuf {
     #[cfg(unix)]
     let uid = rustix::process::getuid().as_raw();
     #[cfg(not(unix))]
@@ -211,6 +216,7 @@ mod tests {
         Located {
             record,
             profile: String::new(),
+            is_sole_holder: true,
             registry: Arc::new(Registry { dir: PathBuf::new(), profiles: vec![] }),
         }
     }

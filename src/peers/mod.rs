@@ -17,14 +17,4 @@ mod route;
 mod socket;
 
 pub use courier::Courier;
-pub use outbox::Message;
 pub use socket::check_platform;
-
-use crate::wire::error::{ErrorCode, Refusal};
-
-/// Runs file work away from the runtime's one thread.
-pub async fn off_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Refusal::new(ErrorCode::Internal, error.to_string()))?
-}

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use super::delivery::refresh;
 use super::directory::Located;
 use super::outbox::Sighting;
-use super::{envelope, off_thread, socket};
+use super::{envelope, socket};
+use crate::blocking::blocking;
 use crate::wire::error::Refusal;
 
 /// Only a terminal session obeys, and the others show no sign of refusing.
@@ -22,16 +23,14 @@ pub fn clean_name(name: &str) -> Result<String, Refusal> {
     Ok(name)
 }
 
-/// The name that the peer has afterwards.
-pub async fn rename(peer: Located, name: &str) -> Result<String, Refusal> {
+pub async fn ask(peer: &Located, name: &str) -> Result<(), Refusal> {
     socket::check_platform()?;
     let (path, line) = (peer.reachable_socket()?, envelope::rename(peer.record.session_id, name));
     let sent = async { socket::write(socket::connect(path).await?, &line).await }.await;
-    sent.map_err(|error| peer.unreachable(&format!("its socket failed: {error}")))?;
-    outcome(peer, name).await
+    sent.map_err(|error| peer.unreachable(&format!("its socket failed: {error}")))
 }
 
-/// Waits for the record of a peer that was asked to take `name`. `peer` is from before the request.
+/// The name that a peer ends up with, once asked to take `name`. `peer` is from before the request.
 pub async fn outcome(mut peer: Located, name: &str) -> Result<String, Refusal> {
     let (before, deadline) = (peer.record.name.clone(), Instant::now() + PATIENCE);
     while before != name && peer.record.name == before && Instant::now() < deadline {
@@ -40,7 +39,7 @@ pub async fn outcome(mut peer: Located, name: &str) -> Result<String, Refusal> {
             Sighting::Exited => Err(peer.unreachable("it exited")),
             _ => Ok(peer),
         };
-        peer = off_thread(reread).await?;
+        peer = blocking(reread).await?;
     }
     Ok(peer.record.name)
 }

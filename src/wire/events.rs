@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::content::Block;
+use super::peers::PeerReceipt;
 use super::state::{State, Task};
 use super::turn::{Origin, TurnCompleted, TurnError};
 
@@ -67,6 +68,8 @@ events! {
     "request.cancelled" RequestCancelled(RequestCancelled<'a>);
     /// One line of the CLI, with the `raw_events` option.
     "cli.raw" CliRaw(CliRaw<'a>);
+    /// What became of a `peer.send`: at most one `written`, then exactly one final state.
+    "peer.receipt" PeerReceipt(PeerReceipt);
 }
 
 /// Whose a frame is.

@@ -15,6 +15,8 @@ use super::events::Event;
 use crate::json::{Fields, Raw};
 
 pub const PROTOCOL: u64 = 1;
+/// No JSON value starts with it.
+const INNER_MARK: char = '#';
 
 /// The id of a host's request, as JSON text, so that an integer of any size is echoed as it came.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +35,11 @@ impl RequestId {
     /// The id as one of the sidecar's own, which are counted from 1.
     pub fn number(&self) -> Option<u64> {
         self.0.parse().ok()
+    }
+
+    /// For a request that the sidecar makes to one of its own sessions.
+    pub fn inner(number: u64) -> Self {
+        Self(format!("{INNER_MARK}{number}").into())
     }
 }
 
@@ -91,10 +98,17 @@ impl<'a> HostFrame<'a> {
 
 /// Frames on their way to the host, as lines.
 #[derive(Default)]
-pub struct Frames(Vec<u8>);
+pub struct Frames {
+    bytes: Vec<u8>,
+    /// The outcomes of the sidecar's requests to its own sessions, which the host doesn't see.
+    pub inner_outcomes: Vec<(u64, Result<(), Refusal>)>,
+}
 
 impl Frames {
     pub fn respond(&mut self, id: &RequestId, outcome: Result<impl Serialize, Refusal>) {
+        if let Some(number) = id.0.strip_prefix(INNER_MARK).and_then(|digits| digits.parse().ok()) {
+            return self.inner_outcomes.push((number, outcome.map(drop)));
+        }
         let start = [r#"{"kind":"response","id":"#, &id.0];
         match outcome {
             Ok(result) => self.push(&[start[0], start[1], r#","result":"#], &result),
@@ -115,19 +129,19 @@ impl Frames {
     }
 
     fn push(&mut self, opening: &[&str], body: &impl Serialize) {
-        opening.iter().for_each(|piece| self.0.extend_from_slice(piece.as_bytes()));
-        let body_start = self.0.len();
-        if let Err(error) = serde_json::to_writer(&mut self.0, body) {
+        opening.iter().for_each(|piece| self.bytes.extend_from_slice(piece.as_bytes()));
+        let body_start = self.bytes.len();
+        if let Err(error) = serde_json::to_writer(&mut self.bytes, body) {
             tracing::error!("a frame could not be encoded: {error}");
-            self.0.truncate(body_start);
-            self.0.extend_from_slice(b"{}");
+            self.bytes.truncate(body_start);
+            self.bytes.extend_from_slice(b"{}");
         }
-        self.0.extend_from_slice(b"}\n");
+        self.bytes.extend_from_slice(b"}\n");
     }
 
     /// Takes the lines, with nothing in them that some line reader would split at.
     pub fn take(&mut self) -> Vec<u8> {
-        let mut bytes = std::mem::take(&mut self.0);
+        let mut bytes = std::mem::take(&mut self.bytes);
         for (line_break, replacement) in LINE_BREAKS.iter() {
             if line_break.find(&bytes).is_some() {
                 bytes = replace(&bytes, line_break, replacement);

@@ -6,6 +6,7 @@ use super::error::{ErrorCode, Refusal};
 use super::input::{Submit, Submitted};
 use super::options::{Resume, Start};
 use super::params;
+use super::peers::*;
 use super::process::{Cancel, Cancellation, Greeting, Hello};
 use super::session::*;
 use super::state::{SessionDetails, State};
@@ -63,6 +64,14 @@ ops! {
         "session.list" List(ListParams) -> SessionPage;
         /// Cancels one of the host's own requests.
         "request.cancel" Cancel(Cancel) -> Cancellation;
+        /// Lists this user's config directories.
+        "profile.list" ProfileList(ProfileListParams) -> ProfileListResult;
+        /// Lists the Claude Code sessions that run on this machine, terminals included.
+        "peer.list" PeerList(PeerListParams) -> PeerListResult;
+        /// Sends a message to a running session. It ends in exactly one final `peer.receipt`.
+        "peer.send" PeerSend(PeerSendParams) -> PeerSendResult;
+        /// Asks a running session to take a name.
+        "peer.rename" PeerRename(PeerRenameParams) -> PeerRenameResult;
     }
     session {
         /// Reads a session's state, what it offers, and its open requests to the host.

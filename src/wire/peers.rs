@@ -4,6 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProfileListParams {}
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ProfileListResult {
     pub profiles: Vec<Profile>,
@@ -36,7 +40,7 @@ pub enum ProfileSource {
     Environment,
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PeerListParams {
     /// Only this profile's sessions. Default: those of all profiles.
@@ -131,7 +135,6 @@ pub struct PeerSendResult {
     pub msg_id: Uuid,
 }
 
-/// What became of a message: at most one `written`, then exactly one final state.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct PeerReceipt {
     pub msg_id: Uuid,

@@ -13,7 +13,8 @@ use tokio_util::codec::Decoder;
 use tokio_util::sync::CancellationToken;
 
 use super::prepare::Prepared;
-use super::{Driver, blocking};
+use super::Driver;
+use crate::blocking::blocking;
 use crate::claude::tree::{Exit, Pipes, Tree};
 use crate::controller::Input;
 use crate::controller::context::{Key, Launched, Plan, Report, Signal};

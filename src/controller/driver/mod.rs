@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, Notify, oneshot};
 use tokio::task::{JoinSet, spawn_local};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -18,10 +18,13 @@ use uuid::Uuid;
 pub use self::prepare::Launcher;
 use super::context::{Action, Key, Report, Transcript};
 use super::{Controller, Input, Policy};
+use crate::blocking::blocking;
+use crate::pending::Pending;
 use crate::stdio::Outbox;
 use crate::transcripts::Store;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::frame::Frames;
+use crate::wire::frame::{Frames, RequestId};
+use crate::wire::ops::SessionOp;
 
 pub struct Driver {
     controller: RefCell<Controller>,
@@ -34,6 +37,7 @@ pub struct Driver {
     alarm_set_for: Cell<Option<Duration>>,
     earlier_deadline: Notify,
     emptied: Notify,
+    inner_requests: RefCell<Pending<oneshot::Sender<Result<(), Refusal>>>>,
 }
 
 /// A session's CLI, and those before it whose detached jobs still run.
@@ -56,6 +60,7 @@ impl Driver {
             alarm_set_for: Cell::new(None),
             earlier_deadline: Notify::new(),
             emptied: Notify::new(),
+            inner_requests: RefCell::default(),
         });
         spawn_local(driver.clone().keep_time());
         driver
@@ -97,9 +102,21 @@ impl Driver {
         if controller.is_empty() {
             self.emptied.notify_waiters();
         }
+        for (id, outcome) in controller.cx.frames.inner_outcomes.drain(..) {
+            _ = self.inner_requests.borrow_mut().complete(id).map(|asker| asker.send(outcome));
+        }
         drop(controller);
         actions.into_iter().for_each(|(key, action)| self.perform(key, action));
         self.outbox.send(frames);
+    }
+
+    /// Runs a request as if the host had sent it, but the outcome comes here.
+    pub async fn request(self: &Rc<Self>, op: SessionOp) -> Result<(), Refusal> {
+        let (asker, outcome) = oneshot::channel();
+        let id = RequestId::inner(self.inner_requests.borrow_mut().register(asker));
+        self.feed(Input::Request(id, op));
+        self.flush();
+        outcome.await.unwrap_or_else(|error| Err(Refusal::new(ErrorCode::Internal, error.to_string())))
     }
 
     pub async fn all_sessions_closed(&self) {
@@ -169,13 +186,4 @@ impl Driver {
         processes.tasks.join_all().await;
         self.report(key, Report::Released);
     }
-}
-
-/// Runs file work off the one thread that serves all sessions.
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .unwrap_or_else(|error| Err(Refusal::new(ErrorCode::Internal, error.to_string())))
 }

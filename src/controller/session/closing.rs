@@ -88,7 +88,7 @@ impl Session {
 
     pub(super) fn advance_close(&mut self, cx: &mut Context) {
         let is_finished = self.is_idle() && !self.tasks.subagents_have_work();
-        if cx.host_gone && self.closing.is_none() && is_finished {
+        if cx.draining && self.closing.is_none() && is_finished {
             self.close_now(CloseReason::Shutdown, cx);
         }
         let Some(reason) = self.closing.as_ref().map(|closing| closing.reason) else { return };

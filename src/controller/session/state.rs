@@ -62,6 +62,10 @@ impl Session {
         self.cli.pid
     }
 
+    pub fn accepts_peer_messages(&self) -> bool {
+        self.config.options.accept_peer_messages == Some(true)
+    }
+
     pub(super) fn model(&self) -> String {
         self.facts.model.clone().unwrap_or_else(|| "default".into())
     }

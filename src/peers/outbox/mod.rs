@@ -5,6 +5,7 @@ mod tests;
 
 use std::time::{Duration, Instant};
 
+use tokio::sync::OwnedSemaphorePermit;
 use uuid::Uuid;
 
 use super::envelope::{self, Sender};
@@ -29,6 +30,8 @@ pub struct Message {
     priority: PeerPriority,
     body: String,
     deadline: Instant,
+    /// Its part of the room for all messages, given back when it is dropped.
+    pub share: Option<OwnedSemaphorePermit>,
 }
 
 impl Message {
@@ -40,7 +43,14 @@ impl Message {
         let sender = Sender::new(&params.from, params.from_name.as_deref())?;
         let priority = params.priority.unwrap_or_default();
         let body = envelope::body(&params.text, &sender, priority)?;
-        Ok(Self { id: Uuid::new_v4(), sender, priority, body, deadline: now + Duration::from_millis(timeout_ms) })
+        Ok(Self {
+            id: Uuid::new_v4(),
+            sender,
+            priority,
+            body,
+            deadline: now + Duration::from_millis(timeout_ms),
+            share: None,
+        })
     }
 
     pub fn bytes(&self) -> usize {
@@ -108,8 +118,7 @@ impl Outbox {
         std::mem::take(&mut self.receipts)
     }
 
-    /// The messages that have no final receipt yet.
-    pub fn pending(&self) -> impl Iterator<Item = &Message> {
+    fn pending(&self) -> impl Iterator<Item = &Message> {
         let written = self.flight.iter().flat_map(|flight| &flight.entries);
         written.chain(&self.waiting).map(|entry| &entry.message)
     }
