@@ -21,7 +21,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 
 use self::link::{Order, Plan, Report};
 use self::system::Backstop;
@@ -29,7 +29,7 @@ use super::{Exit, Launch, Pipes};
 
 const GUARD_FLAG: &str = "--session-guard";
 
-/// A guard that takes longer than this to end its tree is stuck or stopped.
+/// A guard that takes longer than this to end its CLI or its tree is stuck or stopped.
 const GUARD_PATIENCE: Duration = Duration::from_secs(4);
 
 /// Enough for every session's pipes, many times over.
@@ -57,8 +57,8 @@ pub struct Tree {
     orders: OwnedWriteHalf,
     /// Closes when no process is left.
     progress: watch::Receiver<Progress>,
-    /// Never sent: its drop starts the guard's deadline.
-    _held: tokio::sync::oneshot::Sender<()>,
+    /// Tells of each kill, and by closing of the end. Either puts the guard under a deadline.
+    kills: mpsc::UnboundedSender<()>,
 }
 
 #[derive(Default)]
@@ -75,11 +75,11 @@ impl Tree {
         let pipes = hand_over_pipes(&link)?;
         let (reports, orders) = link.into_split();
         let (publish, progress) = watch::channel(Progress::default());
-        let (held, released) = tokio::sync::oneshot::channel();
+        let (kills, ordered_kills) = mpsc::unbounded_channel();
         let (guard, backstop) = Backstop::around(|| spawn_guard(guard_link))?;
-        tokio::spawn(supervise(guard, backstop, reports, publish, released));
+        tokio::spawn(supervise(guard, backstop, reports, publish, ordered_kills));
 
-        let mut tree = Tree { cli_pid: 0, orders, progress, _held: held };
+        let mut tree = Tree { cli_pid: 0, orders, progress, kills };
         let plan = Plan::new(launch, ORIGINAL_DESCRIPTOR_LIMIT.get().copied());
         let lost_guard = || io::Error::other("the process that guards the CLI ended before the CLI started");
         tree.orders.write_all(&plan.encode()).await.map_err(|_| lost_guard())?;
@@ -104,6 +104,7 @@ impl Tree {
 
     pub fn kill(&mut self) {
         self.order(Order::Kill);
+        let _ = self.kills.send(());
     }
 
     /// Cancel-safe and repeatable. Unless they were spared, the CLI's jobs are gone too.
@@ -163,7 +164,7 @@ async fn supervise(
     mut backstop: Backstop,
     mut reports: OwnedReadHalf,
     publish: watch::Sender<Progress>,
-    released: tokio::sync::oneshot::Receiver<()>,
+    mut kills: mpsc::UnboundedReceiver<()>,
 ) {
     let relay = async {
         let mut bytes = [0; Report::SIZE];
@@ -180,7 +181,12 @@ async fn supervise(
         }
     };
     let overdue = async {
-        let _ = released.await;
+        let mut progress = publish.subscribe();
+        while kills.recv().await.is_some() {
+            if tokio::time::timeout(GUARD_PATIENCE, progress.wait_for(|seen| seen.exit.is_some())).await.is_err() {
+                return;
+            }
+        }
         tokio::time::sleep(GUARD_PATIENCE).await;
     };
     tokio::select! {
