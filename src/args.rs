@@ -4,14 +4,16 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 /// Embeds Claude Code in your app. Spawn it, and speak one JSON frame per line on its stdin and stdout.
 #[derive(Parser)]
 #[command(version, after_help = AFTER_HELP)]
 pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
     /// The CLI to run [default: on PATH, then in the usual install places]
-    #[arg(long, value_name = "PATH", env = "CLAUDE_SIDECAR_CLI", hide_env_values = true)]
+    #[arg(long, value_name = "PATH", env = "CLAUDE_SIDECAR_CLI", hide_env_values = true, global = true)]
     pub claude: Option<std::ffi::OsString>,
     /// At end of stdin, first finish the submitted work; for `echo` and scripts
     #[arg(long)]
@@ -37,6 +39,12 @@ pub struct Args {
     /// Run at most this many CLIs at once: the longest idle one sleeps, or new work waits
     #[arg(long, value_name = "N")]
     pub max_awake: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check the CLI, its credential and an offline round trip; calls no model
+    Doctor,
 }
 
 const AFTER_HELP: &str = r#"The first frame is {"kind":"request","id":1,"op":"hello","params":{"protocol":1}}

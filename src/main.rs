@@ -5,6 +5,7 @@ mod blocking;
 mod claude;
 mod controller;
 mod conversation;
+mod doctor;
 mod environment;
 mod exit;
 mod host;
@@ -25,7 +26,7 @@ use std::time::Duration;
 use clap::Parser;
 use tokio::task::{LocalSet, spawn_local};
 
-use crate::args::Args;
+use crate::args::{Args, Command};
 use crate::controller::Policy;
 use crate::controller::driver::{Driver, Launcher};
 use crate::environment::Environment;
@@ -69,6 +70,10 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
 }
 
 async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let explicit_cli = args.claude.filter(|path| !path.is_empty()).map(PathBuf::from);
+    if let Some(Command::Doctor) = args.command {
+        return Ok(doctor::run(explicit_cli.as_deref(), args.offline.is_some()).await);
+    }
     let inherited = Environment::inherited();
     let offline = match args.offline {
         Some(script) => {
@@ -78,7 +83,7 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         None => None,
     };
     let launcher = Launcher {
-        cli: args.claude.filter(|path| !path.is_empty()).map(PathBuf::from),
+        cli: explicit_cli,
         env: offline.as_ref().map_or(&inherited, Offline::environment).clone(),
         search_env: inherited,
         offline: offline.is_some(),

@@ -65,6 +65,14 @@ impl Sandbox {
         path
     }
 
+    /// Writes a shell script that can be run. A child writes it: a file that another test's fork holds open can't be.
+    pub fn write_program(&self, name: &str, script: &str) -> PathBuf {
+        let mut write = self.command("sh");
+        write.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#, name, script]);
+        assert!(write.status().unwrap().success());
+        self.path(name)
+    }
+
     /// The `--offline-dir`.
     pub fn offline_dir(&self) -> PathBuf {
         self.root.join("offline")
