@@ -20,7 +20,7 @@ fn explain(error: serde_path_to_error::Error<serde_json::Error>) -> Refusal {
     let path = error.path().to_string();
     let message = error.inner().to_string();
     let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
-    if let Some((unknown, known)) = problem.strip_prefix("unknown field `").and_then(|rest| rest.rsplit_once("`, ")) {
+    if let Some((unknown, known)) = problem.strip_prefix("unknown field `").and_then(|rest| rest.split_once("`, ")) {
         let hint = nearest(unknown, known.split('`').skip(1).step_by(2));
         let hint = hint.map(|name| format!("; the nearest known one is `{name}`")).unwrap_or_default();
         return Refusal::bad_param(json::prefix(&path, MAX_PROBLEM_BYTES), format!("unknown member{hint}"));
