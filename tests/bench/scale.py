@@ -1,0 +1,188 @@
+"""The measures of our sidecar alone. Each takes its command and an environment, and yields (what, value, limit)."""
+
+import collections
+import json
+import statistics
+import threading
+import time
+import uuid
+
+import flood_cli
+import transcripts
+from children import FLOOD, REAL_CLI, Sidecar, check, clock
+from measures import DELTAS
+
+STREAMS, DELTAS_PER_STREAM, QUIET_ASKS = 100, 20_000, 300
+REQUEST, TURN_END = b'{"kind":"request"', b'{"kind":"event","op":"turn.completed"'
+
+
+def median_of(count, sample):
+    return [statistics.median(column) for column in zip(*(sample() for _ in range(count)), strict=True)]
+
+
+def start_sessions(child, count):
+    return [child.call("session.start", cwd=child.cwd)["session_id"] for _ in range(count)]
+
+
+def one_turn(command, env, prompt, text):
+    """Own CPU seconds and peak MiB of one turn on the stand-in."""
+    with Sidecar(command, env, FLOOD) as child:
+        child.open()
+        cpu = child.cpu()
+        child.submit(prompt)
+        chunks = child.swallow(b'"turn.completed"')
+        figures = child.cpu() - cpu, child.memory("VmHWM")
+        child.feed(b"".join(chunks))
+        check(child.finish() == text, "text lost or changed")
+        return figures
+
+
+def flood_turn(command, env, count):
+    return one_turn(command, env, f"flood {count}", flood_cli.flood_text(count))
+
+
+def many_turns(command, env, count):
+    with Sidecar(command, env, FLOOD) as child:
+        child.hello()
+        cpu = child.cpu()
+        for child.session in start_sessions(child, count):
+            child.submit("hi")
+            check(child.finish() == "ok", "a wrong answer")
+        return child.cpu() - cpu, child.memory("VmHWM")
+
+
+def tenfold(command, env):
+    for what, sample, size in [
+        ("200,000 deltas", lambda count: flood_turn(command, env, count), DELTAS),
+        ("a 20 MB line", lambda megabytes: one_turn(command, env, f"big {megabytes}", "done"), 20),
+        ("10 sessions", lambda count: many_turns(command, env, count), 10),
+    ]:
+        small, large = (median_of(3, lambda size=size, sample=sample: sample(size)) for size in (size, size * 10))
+        yield f"Ten times {what}: own CPU, as a multiple", large[0] / small[0], 10
+        yield f"Ten times {what}: own peak memory, as a multiple", large[1] / small[1], 10
+
+
+def allow_until_turns_end(child, turns):
+    """Parses nothing but requests, so that the host is not what an approval waits for. Returns all lines."""
+    blocks, rest = [], b"".join(line + b"\n" for line in child.lines) + b"".join(child.partial)
+    while turns:
+        data = rest + child.chunk()
+        end = data.rfind(b"\n") + 1
+        block, rest = data[:end], data[end:]
+        if (start := block.find(REQUEST)) >= 0:
+            request = json.loads(block[start : block.index(b"\n", start)])
+            child.send({"kind": "response", "id": request["id"], "result": {"behavior": "allow"}})
+        turns -= block.count(TURN_END)
+        blocks.append(block)
+    return (line for block in blocks for line in block.splitlines())
+
+
+def streams(command, env):
+    alone = median_of(3, lambda: flood_turn(command, env, DELTAS))[0] / DELTAS
+    with Sidecar(command, env, FLOOD) as child:
+        child.hello()
+        quiet, *loud = start_sessions(child, STREAMS + 1)
+        cpu = child.cpu()
+        for session in loud:
+            child.post("input.submit", session_id=session, text=f"flood {DELTAS_PER_STREAM}")
+        child.post("input.submit", session_id=quiet, text=f"ask {QUIET_ASKS}")
+        lines = allow_until_turns_end(child, STREAMS + 1)
+        together = (child.cpu() - cpu) / (STREAMS * DELTAS_PER_STREAM)
+    texts, ended = collections.defaultdict(list), []
+    for frame in map(json.loads, lines):
+        if frame.get("op") == "message.delta":
+            texts[frame["params"]["session_id"]].append(frame["params"]["text"])
+        elif frame.get("op") == "turn.completed":
+            ended.append(frame["params"]["session_id"])
+    check(all("".join(texts[session]) == flood_cli.flood_text(DELTAS_PER_STREAM) for session in loud), "text lost or changed")
+    timings = json.loads("".join(texts[quiet]))
+    check(timings["allowed"] == QUIET_ASKS, "not all allowed")
+    check(ended.index(quiet) < STREAMS / 2, "the floods were over before the approvals")
+    yield "100 sessions streaming: CPU per delta, as a multiple of one session's", together / alone, 2
+    yield "100 sessions streaming: a quiet session's approval at p99, ms", timings["p99_us"] / 1e3, 10
+
+
+def thousand(command, env):
+    with Sidecar([*command, "--max-awake", "8"], env, REAL_CLI) as child:
+        child.hello()
+        sessions = [str(uuid.uuid4()) for _ in range(1000)]
+
+        def post_all():
+            for session in sessions:
+                child.post("session.start", session_id=session, cwd=child.cwd)
+                child.post("input.submit", session_id=session, text="hi")
+
+        threading.Thread(target=post_all).start()
+        answered, asleep = collections.Counter(), set()
+        while answered.total() < len(sessions) or len(asleep) < len(sessions) - 8:
+            frame = child.read()
+            check("error" not in frame, f"refused: {frame}")
+            params = frame.get("params", {})
+            if frame.get("op") == "turn.completed":
+                check((params["status"], params["text"]) == ("completed", "ok"), f"a wrong answer: {params}")
+                answered[params["session_id"]] += 1
+            elif frame.get("op") == "session.updated" and params["status"] == "asleep":
+                asleep.add(params["session_id"])
+        yield "1,000 sessions on the real CLI, `--max-awake 8`: turns lost", len(set(sessions) - set(answered)), 0
+        yield "The same: own memory once they sleep, MiB", child.memory(), 64
+
+
+def idle_cpu(command, env):
+    with Sidecar(command, env, REAL_CLI) as child:
+        child.open()
+        child.submit("hi")
+        child.finish()
+        time.sleep(5)
+        cpu = child.cpu()
+        time.sleep(10)
+        yield "Idle for 10 s with one session: own CPU, us", (child.cpu() - cpu) * 1e6, 0
+
+
+def stall(command, env):
+    with Sidecar(command, env, FLOOD) as child:
+        child.open()
+        child.submit(f"flood {DELTAS}")
+        time.sleep(1)
+        early = child.memory()
+        time.sleep(29)
+        growth = child.memory() - early
+        check(child.finish() == flood_cli.flood_text(DELTAS), "text lost or changed")
+        yield "The host does not read for 30 s in a flood: own memory growth, MiB", growth, 0.1
+
+
+def gigabyte(command, env):
+    cwd = env["HOME"] + "/work"
+
+    def page(session):
+        with Sidecar(command, env, FLOOD) as child:
+            child.hello()
+            start = clock()
+            result = child.call("session.history", session_id=session, cwd=cwd, limit=50)
+            took = clock() - start
+            check(len(result["messages"]) == 50 and transcripts.NEWEST in json.dumps(result), "not the newest 50")
+            return took, child.memory("VmHWM")
+
+    small = transcripts.long_session(env["HOME"], cwd, 10**7)
+    large = transcripts.long_session(env["HOME"], cwd, 10**9)
+    small_time, large_time, memory, *_ = median_of(11, lambda: (page(small)[0], *page(large)))
+    yield "Newest page of 1 GB, as a multiple of the time at 10 MB", large_time / small_time, 1.5
+    yield "The same: own peak memory, MiB", memory, 20
+    with Sidecar(command, env, FLOOD) as child:
+        child.hello()
+        start = clock()
+        check(child.call("session.list", query="parse(")["sessions"] == [], "tool output is not searched")
+        yield "Search through 1 GB for text that is only in tool output, s", clock() - start, None
+        check(len(child.call("session.list", query=transcripts.NEWEST.upper())["sessions"]) == 2, "a match was missed")
+        yield "The same: own peak memory, MiB", child.memory("VmHWM"), 50
+        search = child.post("session.list", query="parse(")
+        time.sleep(0.05)
+        start = clock()
+        child.post("request.cancel", id=search)
+        check(child.until(id=search).get("error", {}).get("code") == "cancelled", "the search was not cancelled")
+        yield "The same: from cancel to its answer, ms", (clock() - start) * 1e3, None
+        cpu = child.cpu()
+        time.sleep(1)
+        yield "The same: own CPU in the second after that, ms", (child.cpu() - cpu) * 1e3, None
+
+
+SCALE = {"tenfold": tenfold, "streams": streams, "idle_cpu": idle_cpu, "stall": stall, "gigabyte": gigabyte, "thousand": thousand}
