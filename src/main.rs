@@ -41,6 +41,7 @@ fn main() -> ExitCode {
     if let Some(code) = claude::tree::run_guard_if_asked() {
         return code;
     }
+    claude::tree::reset_signals();
     let args = Args::parse();
     logging::start();
     std::panic::set_hook(Box::new(|panic| {

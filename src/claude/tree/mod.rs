@@ -15,9 +15,9 @@ use std::{fmt, io};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
 #[cfg(unix)]
-pub use self::unix::{Tree, raise_descriptor_limit, run_guard_if_asked};
+pub use self::unix::{Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
 #[cfg(windows)]
-pub use self::windows::{Tree, raise_descriptor_limit, run_guard_if_asked};
+pub use self::windows::{Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
 use crate::environment::Environment;
 
 pub struct Launch {

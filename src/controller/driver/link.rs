@@ -12,8 +12,8 @@ use tokio::time::timeout;
 use tokio_util::codec::Decoder;
 use tokio_util::sync::CancellationToken;
 
-use super::prepare::Prepared;
 use super::Driver;
+use super::prepare::Prepared;
 use crate::blocking::blocking;
 use crate::claude::tree::{Exit, Pipes, Tree};
 use crate::controller::Input;

@@ -42,6 +42,17 @@ fn sighup_ends_everything() {
 }
 
 #[test]
+fn signals_that_the_host_blocked_or_ignored_change_nothing() {
+    let inherit = ["--block-signal=CHLD,TERM", "--ignore-signal=CHLD", SIDECAR];
+    let mut sidecar = Launch::program("env", &Sandbox::new()).args(inherit).session(options());
+    let (jobs, _) = Jobs::during_a_long_tool(&mut sidecar);
+    sidecar.signal(Signal::TERM);
+    let exit = sidecar.exit();
+    assert_eq!((exit.code, exit.stderr.as_str()), (Some(0), ""));
+    jobs.assert_gone();
+}
+
+#[test]
 fn a_closed_stdout_ends_everything_even_with_nothing_to_write() {
     let sandbox = Sandbox::new();
     let mut jobs = Jobs::prepare(&sandbox, "sleep 300");

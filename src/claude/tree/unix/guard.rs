@@ -63,7 +63,6 @@ impl Guard {
             spare: false,
             ending: false,
         };
-        unblock_signals();
         system::set_process_name(NAME);
         Ok(guard)
     }
@@ -207,14 +206,4 @@ fn signal_pipe(signals: &[Signal]) -> io::Result<UnixStream> {
 /// Whether anything was waiting.
 fn drain(mut pipe: &UnixStream) -> bool {
     std::iter::from_fn(|| pipe.read(&mut [0; 64]).ok().filter(|&count| count > 0)).count() > 0
-}
-
-/// A host's signal mask is inherited. With SIGCHLD blocked the guard would never wake, nor the CLI on SIGTERM.
-fn unblock_signals() {
-    let mut none = std::mem::MaybeUninit::uninit();
-    // SAFETY: `sigemptyset` initializes the set before `sigprocmask` reads it, and the old mask may be null.
-    unsafe {
-        libc::sigemptyset(none.as_mut_ptr());
-        libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
-    }
 }

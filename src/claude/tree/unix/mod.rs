@@ -42,6 +42,19 @@ pub fn run_guard_if_asked() -> Option<ExitCode> {
     (std::env::args_os().nth(1)? == GUARD_FLAG).then(guard::run)
 }
 
+/// Call before any thread starts. A host's blocked and ignored signals are inherited: with SIGCHLD blocked a guard
+/// would never wake, and with it ignored the kernel would reap the guards before their status is read.
+pub fn reset_signals() {
+    let mut none = std::mem::MaybeUninit::uninit();
+    // SAFETY: `sigemptyset` initializes the set before `sigprocmask` reads it, the old mask may be null, and the
+    // default action needs no handler.
+    unsafe {
+        libc::sigemptyset(none.as_mut_ptr());
+        libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+    }
+}
+
 /// The usual limit of 256 or 1,024 is too low for 1,024 sessions. Each CLI gets the original back.
 pub fn raise_descriptor_limit() {
     let Rlimit { current: Some(current), maximum } = getrlimit(Resource::Nofile) else { return };

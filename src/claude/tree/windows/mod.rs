@@ -27,6 +27,9 @@ pub fn run_guard_if_asked() -> Option<ExitCode> {
     None
 }
 
+/// Windows has no signal mask.
+pub fn reset_signals() {}
+
 /// Windows has no such limit on handles.
 pub fn raise_descriptor_limit() {}
 
