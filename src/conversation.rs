@@ -28,6 +28,15 @@ pub fn declared_tool_name(cli_name: &str) -> &str {
     bare().unwrap_or(cli_name)
 }
 
+/// A peer's text without the words that the CLI puts around it for the model, if they are there.
+pub fn without_peer_notice(text: String) -> String {
+    let inner = || {
+        let rest = text.strip_prefix("Another Claude session sent a message")?.split_once('\n')?.1;
+        Some(rest.rsplit_once("\n\nThis came from another Claude session")?.0.into())
+    };
+    inner().unwrap_or(text)
+}
+
 /// A tool result as blocks, within the size limits.
 #[derive(Default)]
 pub struct ToolContent {

@@ -70,3 +70,20 @@ impl Courier {
         self.deliveries.take().values().for_each(|delivery| delivery.abandon(reason));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_takes_its_bytes_of_the_room_until_it_is_dropped() {
+        let courier = Courier::new(Arc::default(), Rc::new(|_| {}));
+        let _taken = courier.room.try_acquire_many(ROOM_BYTES - 50_000).unwrap();
+        let (to, text, from) = ("peer".into(), "日".repeat(10_000), "app".into());
+        let params = PeerSendParams { to, text, from, from_name: None, priority: None, timeout_ms: None };
+        let first = courier.admit(&params).unwrap();
+        assert_eq!(courier.admit(&params).err().map(|refusal| refusal.code), Some(ErrorCode::LimitReached));
+        drop(first);
+        assert!(courier.admit(&params).is_ok());
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::branch::{Step, Thread};
 use super::lines::{Lines, Span};
 use super::record::{self, Kind, Origin, Part, Record};
-use crate::conversation::{STRUCTURED_OUTPUT_TOOL, ToolContent, block_id, declared_tool_name};
+use crate::conversation::{STRUCTURED_OUTPUT_TOOL, ToolContent, block_id, declared_tool_name, without_peer_notice};
 use crate::json;
 use crate::wire::content::Block;
 use crate::wire::stored::{HistoryBody, HistoryMessage, PromptOrigin, SystemSubtype};
@@ -185,9 +185,7 @@ fn origin_of(origin: Option<&Origin>) -> PromptOrigin {
 /// Takes a peer's text out of the words that the CLI puts around it for the model.
 fn as_sent(text: String, origin: Option<&Origin>) -> String {
     let Some(peer) = origin.filter(|_| origin_of(origin) == PromptOrigin::Peer) else { return text };
-    let unwrapped = || {
-        let rest = text.strip_prefix("Another Claude session sent a message")?.split_once('\n')?.1;
-        Some(rest.rsplit_once("\n\nThis came from another Claude session")?.0.into())
-    };
-    peer.body.clone().or_else(unwrapped).unwrap_or(text)
+    let merged: Option<Vec<&str>> = peer.members.iter().flatten().map(|member| member.body.as_deref()).collect();
+    let merged = merged.filter(|bodies| !bodies.is_empty()).map(|bodies| bodies.join("\n\n"));
+    merged.or_else(|| peer.body.clone()).unwrap_or_else(|| without_peer_notice(text))
 }

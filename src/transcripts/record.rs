@@ -91,6 +91,8 @@ pub struct Attachment<'a> {
 pub struct Origin {
     pub kind: Option<String>,
     pub body: Option<String>,
+    /// The messages of one peer that waited together and became one.
+    pub members: Option<Vec<Origin>>,
 }
 
 /// One content block of a message.

@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::requests::ToolUse;
 use super::result::{ApiError, Spend};
 use super::stream::BlockKind;
+use crate::conversation::without_peer_notice;
 use crate::json::{self, Fields};
 
 pub struct Assistant<'a> {
@@ -110,10 +111,16 @@ impl<'a> User<'a> {
         Self {
             parent_tool_id: line.get("parent_tool_use_id"),
             echo: line.get("uuid").filter(|_| line.flag("isReplay")),
-            peer_text: origin.is("kind", "peer").then(|| origin.get("body").unwrap_or_else(|| text_of(&message))),
+            peer_text: origin.is("kind", "peer").then(|| peer_text(&origin, &message)),
             results: message.objects("content").iter().filter_map(read_result).collect(),
         }
     }
+}
+
+/// Where the CLI merged a peer's messages, all but the last had a line of their own.
+fn peer_text(origin: &Fields, message: &Fields) -> String {
+    let body = origin.objects("members").last().unwrap_or(origin).get("body");
+    body.unwrap_or_else(|| without_peer_notice(text_of(message)))
 }
 
 fn text_of(message: &Fields) -> String {

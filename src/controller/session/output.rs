@@ -121,7 +121,7 @@ impl Session {
     fn read_user(&mut self, user: User, cx: &mut Context) {
         if user.parent_tool_id.is_none() {
             match (&user.peer_text, user.echo) {
-                (Some(text), _) => self.peer_spoke(text, cx),
+                (Some(text), id) => self.peer_spoke(id, text, cx),
                 (None, Some(id)) => self.input_taken(id, cx),
                 (None, None) => {}
             }

@@ -93,8 +93,7 @@ impl Session {
             Stage::Waiting => {}
             Stage::Started if self.queue.used_ids.contains(&id) => self.input_taken(id, cx),
             Stage::Started if self.turn.is_none() && self.is_ready() => {
-                let from_peer = self.config.options.accept_peer_messages == Some(true);
-                self.open_turn(id, if from_peer { Origin::Peer } else { Origin::Background }, cx);
+                self.open_turn(id, if self.accepts_peer_messages() { Origin::Peer } else { Origin::Background }, cx);
             }
             Stage::Started => {}
             _ if self.turn.as_ref().is_some_and(|turn| turn.id == id) => {
@@ -146,7 +145,11 @@ impl Session {
         }
     }
 
-    pub(super) fn peer_spoke(&mut self, text: &str, cx: &mut Context) {
+    pub(super) fn peer_spoke(&mut self, id: Option<Uuid>, text: &str, cx: &mut Context) {
+        // The first of several merged messages comes ahead of its turn, and history knows the turn by its id.
+        if let Some(id) = id.filter(|id| self.turn.is_none() && self.is_ready() && !self.queue.used_ids.contains(id)) {
+            self.open_turn(id, Origin::Peer, cx);
+        }
         self.ensure_turn(cx);
         match self.turn.as_mut().filter(|turn| !turn.announced) {
             Some(turn) => {

@@ -34,6 +34,7 @@ fn next_joins_the_running_turn() {
     assert_eq!(receipt(&mut sender, &msg_id), "delivered");
     assert_eq!(receiver.host.completed(&turn)["status"], "completed");
     assert_eq!(first_request_with(&sender.sandbox, "by the way"), 1);
+    assert_eq!(receiver.host.event("notice")["data"], json!({ "origin": "peer", "text": "by the way" }));
     receiver.host.turn("anything else?");
     assert!(receiver.host.seen("turn.started").iter().all(|turn| turn["origin"] == "host"));
 }

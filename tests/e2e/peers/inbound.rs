@@ -1,8 +1,5 @@
 //! Messages to the sidecar's own sessions.
 
-use std::io::Write;
-use std::os::unix::net::UnixStream;
-
 use super::support::*;
 use crate::harness::*;
 
@@ -127,13 +124,7 @@ fn a_turn_that_a_task_causes_is_not_taken_for_a_peers() {
 fn a_message_with_no_envelope_is_given_without_the_clis_words() {
     let mut sender = Launch::new().greeted();
     let mut receiver = Receiver::accepting(&mut sender);
-    let record: Value =
-        serde_json::from_slice(&std::fs::read(record_file(&sender.sandbox, receiver.pid)).unwrap()).unwrap();
-    let mut socket = UnixStream::connect(record["messagingSocketPath"].as_str().unwrap()).unwrap();
-    let frame =
-        json!({ "type": "user", "from": "a script", "message": { "role": "user", "content": "plain\n\nwords" } });
-    socket.write_all(format!("{frame}\n").as_bytes()).unwrap();
-    drop(socket);
+    receiver.write_raw("plain\n\nwords");
     assert_eq!(receiver.peer_turn()["text"], "plain\n\nwords");
 }
 
@@ -145,4 +136,54 @@ fn a_session_behind_a_wrapper_is_still_known_as_own() {
     let peer = peers(&mut sidecar, json!({})).remove(0);
     assert_ne!(peer["pid"], state["cli_pid"]);
     assert_eq!(peer["own"], true);
+}
+
+#[test]
+fn messages_that_the_cli_merges_are_each_shown_once() {
+    let mut sender = Launch::new().greeted();
+    let mut receiver = Receiver::accepting(&mut sender);
+    let gate = sender.sandbox.path("released");
+    receiver.host.submit(script(json!([[{ "text": "slow" }, { "wait_for": gate }]])));
+    receiver.host.event("message.delta");
+    for text in ["the first", "the second"] {
+        receiver.write_raw(&format!("<cross-session-message from=\"did:other\">\n{text}\n</cross-session-message>"));
+        receiver.await_queued(text);
+    }
+    receiver.release();
+
+    let started = receiver.peer_turn();
+    assert_eq!(started["text"], "the first");
+    assert_eq!(receiver.host.event("notice")["data"], json!({ "origin": "peer", "text": "the second" }));
+    assert_eq!(receiver.host.completed(started["turn_id"].as_str().unwrap())["status"], "completed");
+    let stored = receiver.host.call("session.history", json!({}))["messages"][2].take();
+    assert_eq!((&stored["text"], &stored["turn_id"]), (&json!("the first\n\nthe second"), &started["turn_id"]));
+}
+
+#[test]
+fn a_hook_can_keep_a_message_out() {
+    let mut sender = Launch::new().greeted();
+    let options = json!({ "accept_peer_messages": true, "hooks": [{ "event": "UserPromptSubmit" }] });
+    let mut receiver = Receiver::with(&mut sender, options);
+    let msg_id = post(&mut sender, receiver.pid, "unwanted", json!({}));
+    let hook = receiver.host.request("hook.call");
+    assert!(hook["params"]["input"]["prompt"].as_str().unwrap().contains("unwanted"));
+    receiver.host.answer(&hook, json!({ "decision": "block", "reason": "not now" }));
+    expect_receipts(&mut sender, &msg_id, &["written", "unconfirmed"]);
+    assert_eq!(receiver.host.call("session.read", json!({}))["status"], "idle");
+    assert_eq!(conversations(&sender.sandbox), [""; 0]);
+
+    post(&mut sender, receiver.pid, "welcome", json!({}));
+    let hook = receiver.host.request("hook.call");
+    receiver.host.answer(&hook, json!({}));
+    assert_eq!(receiver.peer_turn()["text"], "welcome");
+}
+
+#[test]
+fn a_message_starts_a_turn_after_the_tasks_were_stopped() {
+    let mut sender = Launch::new().greeted();
+    let mut receiver = Receiver::accepting(&mut sender);
+    receiver.host.call("turn.interrupt", json!({ "stop_tasks": true }));
+    post(&mut sender, receiver.pid, &script(json!(["heard"])), json!({}));
+    let turn_id = receiver.peer_turn()["turn_id"].take();
+    assert_eq!(receiver.host.completed(turn_id.as_str().unwrap())["text"], "heard");
 }

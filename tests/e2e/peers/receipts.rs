@@ -141,13 +141,14 @@ fn drain_waits_for_receipts_which_follow_their_responses() {
 fn waiting_messages_have_a_limit() {
     let mut sender = Launch::new().greeted();
     let tap = Tap::new(&sender.sandbox, "waiting");
-    let three_megabytes = "日".repeat(1_000_000);
-    for _ in 0..22 {
-        post(&mut sender, tap.pid, &three_megabytes, json!({}));
+    let one_more = message(tap.pid, "hi", json!({}));
+    for _ in 0..8 {
+        let requests: Vec<u64> = (0..1024).map(|_| sender.send("peer.send", one_more.clone())).collect();
+        assert!(sender.response(requests[1023])["result"]["msg_id"].is_string());
     }
-    assert_eq!(sender.refused("peer.send", message(tap.pid, &three_megabytes, json!({})))["code"], "limitReached");
+    assert_eq!(sender.refused("peer.send", one_more)["code"], "limitReached");
     sender.finish();
-    assert_eq!((sender.seen("peer.receipt").len(), tap.frames().len()), (22, 0));
+    assert_eq!((sender.seen("peer.receipt").len(), tap.frames().len()), (8192, 0));
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Read;
-use std::os::unix::net::UnixListener;
+use std::io::{Read, Write};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
@@ -63,13 +63,7 @@ impl Sender {
 
 /// A shell script that runs the real CLI, with `before` in front of that command.
 pub fn wrapper(sandbox: &Sandbox, before: &str) -> PathBuf {
-    let path = sandbox.root().join("claude");
-    let text = format!("#!/bin/sh\n{before} '{}' \"$@\"\nexit $?\n", real_cli().display());
-    // A shell writes it: a file that this process has had open for writing may still be busy in a fork.
-    let written =
-        Command::new("sh").args(["-c", r#"printf %s "$1" > "$0" && chmod +x "$0""#]).arg(&path).arg(text).status();
-    assert!(written.unwrap().success());
-    path
+    sandbox.write_program("claude", &format!("{before} '{}' \"$@\"\nexit $?", real_cli().display()))
 }
 
 pub struct Terminal(Child);
@@ -132,6 +126,15 @@ impl Receiver {
         wait_until("the peer has queued the message", || transcripts(&self.host.sandbox).contains(text));
     }
 
+    /// Writes to its socket as another program would, with none of the sidecar's care.
+    pub fn write_raw(&self, content: &str) {
+        let record: Value =
+            serde_json::from_slice(&fs::read(record_file(&self.host.sandbox, self.pid)).unwrap()).unwrap();
+        let frame = json!({ "type": "user", "from": "did:other", "message": { "role": "user", "content": content } });
+        let mut socket = UnixStream::connect(record["messagingSocketPath"].as_str().unwrap()).unwrap();
+        socket.write_all(format!("{frame}\n").as_bytes()).unwrap();
+    }
+
     pub fn peer_turn(&mut self) -> Value {
         self.host.event_where("turn.started", |turn| turn["origin"] == "peer")
     }
@@ -155,7 +158,7 @@ impl Tap {
 
     /// The frames written since the last call.
     pub fn frames(&self) -> Vec<Value> {
-        let read = |(mut connection, _): (std::os::unix::net::UnixStream, _)| {
+        let read = |(mut connection, _): (UnixStream, _)| {
             let mut line = String::new();
             connection.set_nonblocking(false).and_then(|()| connection.read_to_string(&mut line)).unwrap();
             serde_json::from_str(&line).unwrap()
