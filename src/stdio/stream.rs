@@ -15,7 +15,8 @@ impl Stream {
     pub fn watch(descriptor: BorrowedFd<'static>) -> Option<Self> {
         let kind = FileType::from_raw_mode(fstat(descriptor).ok()?.st_mode);
         let is_stream = matches!(kind, FileType::Fifo | FileType::Socket);
-        is_stream.then(|| AsyncFd::with_interest(descriptor, Interest::READABLE).ok().map(Self))?
+        // SAFETY: a descriptor that is borrowed for 'static stays open, and nothing here replaces stdin or stdout.
+        is_stream.then(|| unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }.ok().map(Self))?
     }
 
     fn events_now(&self, wanted: PollFlags) -> PollFlags {
