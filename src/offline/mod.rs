@@ -88,3 +88,26 @@ fn open_log(path: &Path) -> Result<File, Error> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).append(true).open(path).map_err(|error| Error::Requests(path.into(), error))
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn the_model_takes_only_the_key_of_its_run() {
+        let offline = Offline::start(Config::default(), &Environment::default()).await.unwrap();
+        let var = |name| offline.environment().get(name).unwrap().to_str().unwrap();
+        let address = var("ANTHROPIC_BASE_URL").strip_prefix("http://").unwrap();
+        let body = r#"{"model":"claude-x","messages":[]}"#;
+        for (key, status) in [(var("ANTHROPIC_API_KEY"), 200), ("other", 401), ("", 401)] {
+            let head = format!("x-api-key: {key}\r\ncontent-length: {}\r\nconnection: close", body.len());
+            let mut model = tokio::net::TcpStream::connect(address).await.unwrap();
+            model.write_all(format!("POST /v1/messages HTTP/1.1\r\n{head}\r\n\r\n{body}").as_bytes()).await.unwrap();
+            let mut answer = String::new();
+            model.read_to_string(&mut answer).await.unwrap();
+            assert!(answer.starts_with(&format!("HTTP/1.1 {status}")), "{answer}");
+        }
+    }
+}
