@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+/// A debug build takes seconds to parse the host lines that test the limits.
+const MAX_PARSED_BYTES: usize = 16 << 20;
 const SHOWN_LINES: usize = 150;
 const SHOWN_CHARS: usize = 600;
 
@@ -23,9 +25,9 @@ impl Dialogue {
     pub fn record_sent(&mut self, bytes: &[u8]) {
         for line in String::from_utf8_lossy(bytes).lines() {
             self.show('>', line);
-            match serde_json::from_str(line) {
-                Ok(frame) => self.sent.push(frame),
-                Err(_) => self.sent_unreadable = true,
+            match (line.len() <= MAX_PARSED_BYTES).then(|| serde_json::from_str(line)) {
+                Some(Ok(frame)) => self.sent.push(frame),
+                _ => self.sent_unreadable = true,
             }
         }
     }

@@ -21,7 +21,7 @@ pub enum Ending {
 
 pub fn check(dialogue: &Dialogue, ending: Ending) -> Verdict {
     let mut open = Open::default();
-    for request in dialogue.sent.iter().filter(|frame| frame["kind"] == "request") {
+    for request in dialogue.sent.iter().filter(|frame| frame["kind"] != "response") {
         let id = if request["id"].is_string() || request["id"].is_i64() { &request["id"] } else { continue };
         open.requests.entry(id.to_string()).or_default().push(text(&request["op"]));
     }
