@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
+
 pub enum Line {
     /// A line that the host writes, or a directive. `argument` is what follows the first word.
     Do { comments: String, word: String, argument: String },
@@ -20,7 +22,7 @@ pub struct Expected {
 }
 
 pub fn paths() -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures")).unwrap();
+    let entries = std::fs::read_dir(FOLDER).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|end| end == "frames")).collect();
     paths.sort();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::fixture::{Expected, Line};
+use crate::fixture::{self, Expected, Line};
 use crate::harness::{DEADLINE, Launch, STAND_IN, Sandbox, Sidecar, Signal, real_cli, signal};
 use crate::pattern::Bindings;
 use crate::update;
@@ -25,6 +25,7 @@ pub fn play(lines: &mut [Line], updating: bool) -> Verdict {
     let (sandbox, mut bindings) = (Sandbox::new(), Bindings::default());
     bindings.bind("$cwd", sandbox.work().to_str());
     bindings.bind("$config_dir", sandbox.config_dir().to_str());
+    bindings.bind("$fixtures", fixture::FOLDER);
     bindings.bind("$stand_in", STAND_IN);
     let mut host = Host { bindings, sandbox, flags: Vec::new(), ignored: Vec::new(), sidecar: None };
     let verdict = lines.iter_mut().try_for_each(|line| match line {
@@ -75,8 +76,12 @@ impl Host {
 
     /// The next frame that is not ignored.
     pub fn next(&mut self, patience: Duration) -> Option<Value> {
-        let ignored = self.ignored.clone();
-        self.sidecar().try_wait(patience, |frame| !ignored.iter().any(|op| frame["op"] == *op))
+        loop {
+            let frame = self.sidecar().try_wait(patience, |_| true)?;
+            if !self.ignored.iter().any(|op| frame["op"] == *op) {
+                return Some(frame);
+            }
+        }
     }
 
     fn expect(&mut self, batch: &[Expected]) -> Verdict {

@@ -37,7 +37,6 @@ const VARYING: &[&str] = &[
     "model",
     "models",
     "pid",
-    "reason",
     "suggestions",
     "timestamp",
     "updated_at",
