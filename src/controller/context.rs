@@ -13,7 +13,7 @@ use uuid::Uuid;
 use super::config::{Config, Grants};
 use crate::json::Raw;
 use crate::pending::Pending;
-use crate::transcripts::Cut;
+use crate::transcripts::{Cut, ForkPoint};
 use crate::wire::error::Refusal;
 use crate::wire::events::{Event, Scope};
 use crate::wire::frame::Frames;
@@ -36,6 +36,7 @@ pub enum Report<'a> {
         why: String,
     },
     Cut(Result<Box<Cut>, Refusal>),
+    CutStored(Result<(), Refusal>),
     Released,
 }
 
@@ -46,6 +47,8 @@ pub struct Launched {
     pub title: Option<String>,
     /// The CLI takes up the session's own transcript.
     pub resumed: bool,
+    /// Where a fork began, fixed so that a wake begins there too.
+    pub inherited: Option<ForkPoint>,
 }
 
 /// What a session wants the driver to do.
@@ -58,6 +61,11 @@ pub enum Action {
     FindCut {
         transcript: Transcript,
         before_turn: Uuid,
+    },
+    /// Wait until the stored conversation no longer ends with `leaf`. Answered by `CutStored`.
+    AwaitCut {
+        transcript: Transcript,
+        leaf: Option<String>,
     },
     /// End every process that is left. Answered by `Released`.
     Release,
@@ -77,6 +85,8 @@ pub enum Signal {
 pub struct Transcript {
     pub id: Uuid,
     pub cwd: Option<PathBuf>,
+    /// The conversation, until the CLI writes it under this id at the first prompt.
+    pub inherited: Option<ForkPoint>,
     pub config: Arc<Config>,
 }
 

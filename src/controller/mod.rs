@@ -200,9 +200,13 @@ impl Controller {
         let needed = if let Beginning::Fork { source, .. } = beginning { source } else { id };
         let holds_it = |entry: &Entry| entry.session.is_closing() && entry.session.transcript_id() == needed;
         let after = self.sessions.iter().rfind(|(_, entry)| holds_it(entry)).map(|(key, _)| *key);
+        let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
         self.last_key += 1;
-        let session =
-            Session::new(self.last_key, Opening { request, id, beginning, config, tools }, self.policy.sleep_after);
+        let session = Session::new(
+            self.last_key,
+            Opening { request, id, beginning, inherited, config, tools },
+            self.policy.sleep_after,
+        );
         self.sessions.insert(self.last_key, Entry { session, deadline: None, was_ready: false, after });
         self.open.insert(id, self.last_key);
         self.settle(self.last_key);

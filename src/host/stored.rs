@@ -27,7 +27,7 @@ pub fn history(driver: &Driver, mut params: HistoryParams) -> Result<impl Work<H
             return store(&launcher, params.profile.as_deref())?.history(id, &params, cancel);
         };
         params.cwd = params.cwd.or(open.cwd.clone());
-        match Store::new(&launcher.environment_of(&open)?).history(id, &params, cancel) {
+        match launcher.store_of(&open)?.history(id, &params, cancel) {
             // The CLI writes no transcript before the first prompt.
             Err(refusal) if refusal.code == ErrorCode::UnknownSession && params.tool_id.is_none() => {
                 Ok(HistoryPage::default())

@@ -5,9 +5,11 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
 
 use super::failure::Failure;
 use super::lines::{Lines, Span};
@@ -36,6 +38,13 @@ pub enum Next {
     Leaf,
     Record(String),
     Nothing,
+}
+
+/// A transcript, and where a walk of it begins. `None` is its end.
+pub struct Source {
+    pub id: Uuid,
+    pub path: PathBuf,
+    pub from: Option<Position>,
 }
 
 pub enum Step {
@@ -82,6 +91,8 @@ pub struct Branch<'a> {
     position: Position,
     /// After the last line that was read.
     scan: Position,
+    /// The uuid of the first record that the walk found on the branch. A compaction's boundary goes with its summary.
+    pub leaf: Option<String>,
     peeked: Option<Link>,
     // Parallel tool calls make a tree, so some of a reply's blocks and results lie beside the branch.
     results: Loose<String>,
@@ -100,6 +111,7 @@ impl<'a> Branch<'a> {
             cancel,
             scan: position.clone(),
             position,
+            leaf: None,
             peeked: None,
             results: Loose(Vec::new()),
             side_blocks: Loose(Vec::new()),
@@ -200,6 +212,9 @@ impl<'a> Branch<'a> {
                 passed.insert(self.hasher.hash_one(uuid));
                 reply.into_iter().for_each(|block| self.side_blocks.remember(block, &span));
                 continue;
+            }
+            if self.leaf.is_none() && record.subtype.as_deref() != Some("compact_boundary") {
+                self.leaf = Some(uuid.into());
             }
             self.scan.next = record.parent().map_or(Next::Nothing, |parent| Next::Record(parent.into()));
             search_start = span.start;

@@ -1,22 +1,28 @@
 //! Where a conversation is cut, for a rewind or a fork.
 
-use std::path::Path;
-
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::branch::{Branch, Next, Position, Step, Thread};
+use super::branch::{Branch, Position, Source, Step, Thread};
 use super::failure::Failure;
 use super::lines::Lines;
 use super::messages;
 use super::record::{Kind, Record};
 use crate::wire::stored::{HistoryBody, PromptOrigin};
 
-/// A turn and all that follows it.
-#[derive(Clone, Debug)]
-pub struct Cut {
-    /// The last record to keep. `None`: nothing precedes the turn.
+/// A conversation up to a fixed point, whatever its transcript gains later.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ForkPoint {
+    pub source: Uuid,
+    /// Its last record. `None` if it is empty.
     pub resume_at: Option<String>,
+    pub(super) position: Position,
+}
+
+/// A turn and all that follows it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cut {
     /// Oldest first, the named one included.
     pub removed_turns: Vec<Uuid>,
     /// The turn's prompt.
@@ -26,14 +32,15 @@ pub struct Cut {
     /// The newest prompt, which the CLI wants as proof that its caller is up to date.
     pub last_user_message: Option<String>,
     pub checkpoint: Checkpoint,
-    /// Whether a compaction is removed too.
+    /// Whether a compaction is removed too. That of a `/compact` is stored before its turn, so a cut there keeps it.
     pub undoes_compaction: bool,
-    /// The history that is left.
-    pub kept: Position,
+    pub kept: ForkPoint,
+    /// The last record that is removed.
+    pub leaf: Option<String>,
 }
 
 /// How to get the files back to what they were at a cut. The CLI saves them only when a prompt starts a turn.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Checkpoint {
     At(String),
     /// Only local commands are removed.
@@ -42,14 +49,22 @@ pub enum Checkpoint {
     Missing,
 }
 
-/// `None` if the turn is not on the current branch.
-pub fn before(path: &Path, turn: Uuid) -> Result<Option<Cut>, Failure> {
+pub fn whole(source: &Source) -> Result<ForkPoint, Failure> {
     let never = CancellationToken::new();
-    let mut branch = Branch::new(Lines::open(path)?, Thread::Main, None, &never);
+    let mut branch = Branch::new(Lines::open(&source.path)?, Thread::Main, source.from.clone(), &never);
+    let position = branch.position().clone();
+    let resume_at = branch.next_step()?.and(branch.leaf);
+    Ok(ForkPoint { source: source.id, resume_at, position })
+}
+
+/// `None` if the turn is not on the current branch.
+pub fn before(source: &Source, turn: Uuid) -> Result<Option<Cut>, Failure> {
+    let never = CancellationToken::new();
+    let mut branch = Branch::new(Lines::open(&source.path)?, Thread::Main, source.from.clone(), &never);
     let (mut removed_turns, mut last_user_message) = (Vec::new(), None);
     let (mut checkpoint, mut undoes_compaction) = (Checkpoint::NothingToUndo, false);
     while let Some(step) = branch.next_step()? {
-        undoes_compaction |= matches!(step, Step::Compact { .. });
+        let compacts = matches!(step, Step::Compact { .. });
         let (Step::Single(span) | Step::Compact { command: span, .. }) = step else {
             checkpoint = Checkpoint::Missing;
             continue;
@@ -72,15 +87,20 @@ pub fn before(path: &Path, turn: Uuid) -> Result<Option<Cut>, Failure> {
         removed_turns.extend(turns.iter().rev());
         if turns.contains(&turn) {
             removed_turns.reverse();
-            let kept = branch.position().clone();
-            let resume_at = match &kept.next {
-                Next::Record(parent) if branch.next_step()?.is_some() => Some(parent.clone()),
-                _ => None,
-            };
-            let cut =
-                Cut { resume_at, removed_turns, text, target, last_user_message, checkpoint, undoes_compaction, kept };
-            return Ok(Some(cut));
+            let from = Some(branch.position().clone());
+            let kept = whole(&Source { id: source.id, path: source.path.clone(), from })?;
+            return Ok(Some(Cut {
+                removed_turns,
+                text,
+                target,
+                last_user_message,
+                checkpoint,
+                undoes_compaction,
+                kept,
+                leaf: branch.leaf,
+            }));
         }
+        undoes_compaction |= compacts;
     }
     Ok(None)
 }

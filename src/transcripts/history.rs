@@ -1,41 +1,42 @@
 //! One page of a conversation.
 
-use std::path::Path;
-
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
 
-use super::branch::{Branch, Position, Step, Thread};
+use super::branch::{Branch, Position, Source, Step, Thread};
 use super::failure::Failure;
 use super::lines::Lines;
 use super::messages;
 use super::paging::{self, Room};
 use crate::wire::stored::HistoryPage;
 
-/// A page can end inside a reply, so a cursor is the place before a step and how many of its messages were given.
-type Place = (Position, usize);
+/// What a cursor holds: the transcript, which for a new fork is its source's, the place before a step, and how many of
+/// that step's messages were given already.
+#[derive(Serialize, Deserialize)]
+pub struct Bookmark(pub Uuid, pub Position, pub usize);
 
 pub fn page(
-    path: &Path,
+    source: &Source,
     thread: Thread,
     scope: &str,
-    from: Option<Place>,
+    mut given: usize,
     mut room: Room,
     cancel: &CancellationToken,
 ) -> Result<HistoryPage, Failure> {
-    let lines = Lines::open(path)?;
-    let (position, given) = from.unzip();
-    if position.as_ref().is_some_and(|position| position.end > lines.len()) {
+    let lines = Lines::open(&source.path)?;
+    if source.from.as_ref().is_some_and(|position| position.end > lines.len()) {
         return Err(paging::foreign_cursor().into());
     }
-    let mut branch = Branch::new(lines, thread, position, cancel);
-    let (mut page, mut given) = (HistoryPage::default(), given.unwrap_or(0));
+    let mut branch = Branch::new(lines, thread, source.from.clone(), cancel);
+    let mut page = HistoryPage::default();
     'steps: loop {
         let position = branch.position().clone();
         let Some(step) = branch.next_step()? else { break };
         let newest_first = messages::of_step(&mut branch.lines, &step, thread)?.into_iter().rev().enumerate();
         for (nth, mut message) in newest_first.skip(std::mem::take(&mut given)) {
             if room.is_full() {
-                page.next_cursor = Some(paging::seal(scope, &(position, nth)));
+                page.next_cursor = Some(paging::seal(scope, &Bookmark(source.id, position, nth)));
                 break 'steps;
             }
             if let Step::Reply { results, .. } = &step {

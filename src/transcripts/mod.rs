@@ -23,15 +23,15 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use self::branch::{Branch, Step, Thread};
-pub use self::cut::Cut;
+use self::branch::{Source, Thread};
+pub use self::cut::{Checkpoint, Cut, ForkPoint};
 use self::failure::Failure;
+use self::history::Bookmark;
 use self::lines::Lines;
 use self::outline::Outline;
 use self::paging::Room;
 use self::paths::Projects;
 pub use self::paths::slug;
-use self::record::Record;
 use crate::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::stored::{HistoryPage, HistoryParams, ListParams, SessionPage};
@@ -40,22 +40,25 @@ use crate::wire::stored::{HistoryPage, HistoryParams, ListParams, SessionPage};
 #[derive(Clone)]
 pub struct Store {
     projects: Projects,
+    inherited: Option<ForkPoint>,
 }
 
 /// What a resume needs to know of a session.
 #[derive(Debug)]
 pub struct Summary {
-    pub path: PathBuf,
     /// Where to resume it.
     pub cwd: Option<PathBuf>,
     pub title: Option<String>,
-    /// The model of the last real reply.
-    pub model: Option<String>,
 }
 
 impl Store {
     pub fn new(env: &Environment) -> Self {
-        Self { projects: Projects::new(env) }
+        Self { projects: Projects::new(env), inherited: None }
+    }
+
+    /// The CLI writes a fork's transcript at its first prompt. Until then, what it inherits is read in its place.
+    pub fn inheriting(self, inherited: Option<ForkPoint>) -> Self {
+        Self { inherited, ..self }
     }
 
     /// Looks in the folder of `cwd` first, then in every other.
@@ -71,17 +74,20 @@ impl Store {
     ) -> Result<HistoryPage, Refusal> {
         let room = Room::new(params.limit)?;
         let scope = format!("history {id} {}", params.tool_id.as_deref().unwrap_or_default());
-        let from = params.cursor.as_deref().map(|cursor| paging::unseal(&scope, cursor)).transpose()?;
-        let main = self.find(id, params.cwd.as_deref())?;
-        let (path, thread) = match &params.tool_id {
-            None => (main, Thread::Main),
-            Some(tool_id) => {
-                let problem = format!("session {id} has no stored subagent that the tool call {tool_id:?} launched");
-                let path = paths::subagent(&main, tool_id).ok_or(Refusal::new(ErrorCode::UnknownSession, problem))?;
-                (path, Thread::Subagent)
-            }
+        let cwd = params.cwd.as_deref();
+        let bookmark = params.cursor.as_deref().map(|cursor| paging::unseal(&scope, cursor)).transpose()?;
+        let (mut source, given) = match bookmark {
+            Some(Bookmark(id, from, given)) => (Source { id, path: self.find(id, cwd)?, from: Some(from) }, given),
+            None => (self.source(id, cwd)?, 0),
         };
-        history::page(&path, thread, &scope, from, room, cancel).map_err(|failure| failure.at(&path))
+        if let Some(tool_id) = &params.tool_id {
+            let problem = format!("session {id} has no stored subagent that the tool call {tool_id:?} launched");
+            source.path =
+                paths::subagent(&source.path, tool_id).ok_or(Refusal::new(ErrorCode::UnknownSession, problem))?;
+            source.from = source.from.filter(|_| params.cursor.is_some());
+        }
+        let thread = if params.tool_id.is_some() { Thread::Subagent } else { Thread::Main };
+        history::page(&source, thread, &scope, given, room, cancel).map_err(|failure| failure.at(&source.path))
     }
 
     pub fn list(&self, params: &ListParams, cancel: &CancellationToken) -> Result<SessionPage, Refusal> {
@@ -96,15 +102,33 @@ impl Store {
 
     pub fn summary(&self, id: Uuid, cwd: Option<&Path>) -> Result<Summary, Refusal> {
         let path = self.find(id, cwd)?;
-        summarize(&path).map_err(|failure| failure.at(&path))
+        let outline = Lines::open(&path).and_then(|mut lines| Outline::read(&mut lines));
+        let outline = outline.map_err(|error| Failure::Io(error).at(&path))?;
+        let title = outline.title().map(String::from);
+        Ok(Summary { cwd: outline.cwd.filter(|cwd| !cwd.is_empty()).map(PathBuf::from), title })
+    }
+
+    /// The whole conversation as it is now.
+    pub fn fork_point(&self, id: Uuid, cwd: Option<&Path>) -> Result<ForkPoint, Refusal> {
+        let source = self.source(id, cwd)?;
+        cut::whole(&source).map_err(|failure| failure.at(&source.path))
     }
 
     pub fn cut_before(&self, id: Uuid, cwd: Option<&Path>, turn: Uuid) -> Result<Cut, Refusal> {
-        let path = self.find(id, cwd)?;
-        cut::before(&path, turn).map_err(|failure| failure.at(&path))?.ok_or_else(|| {
+        let source = self.source(id, cwd)?;
+        cut::before(&source, turn).map_err(|failure| failure.at(&source.path))?.ok_or_else(|| {
             let problem = format!("session {id} has no turn {turn}; use a `turn_id` from `session.history`");
             Refusal::new(ErrorCode::UnknownTurn, problem)
         })
+    }
+
+    fn source(&self, id: Uuid, cwd: Option<&Path>) -> Result<Source, Refusal> {
+        match (self.find(id, cwd), &self.inherited) {
+            (Err(_), Some(ForkPoint { source, position, .. })) => {
+                Ok(Source { id: *source, path: self.find(*source, cwd)?, from: Some(position.clone()) })
+            }
+            (own, _) => Ok(Source { id, path: own?, from: None }),
+        }
     }
 
     fn find(&self, id: Uuid, cwd: Option<&Path>) -> Result<PathBuf, Refusal> {
@@ -115,22 +139,6 @@ impl Store {
             Refusal::new(ErrorCode::UnknownSession, problem)
         })
     }
-}
-
-fn summarize(path: &Path) -> Result<Summary, Failure> {
-    let mut lines = Lines::open(path)?;
-    let outline = Outline::read(&mut lines)?;
-    let never = CancellationToken::new();
-    let (mut branch, mut model) = (Branch::new(lines, Thread::Main, None, &never), None);
-    while model.is_none()
-        && let Some(step) = branch.next_step()?
-    {
-        if let Step::Reply { blocks, .. } = step {
-            model = Record::parse(branch.lines.read(&blocks[0])?).and_then(|record| record.model().map(String::from));
-        }
-    }
-    let title = outline.title().map(String::from);
-    Ok(Summary { path: path.into(), cwd: outline.cwd.filter(|cwd| !cwd.is_empty()).map(PathBuf::from), title, model })
 }
 
 /// One write, so that it can't mix with a CLI's. A torn last line is ended first.

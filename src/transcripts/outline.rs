@@ -38,7 +38,7 @@ impl Outline {
         Ok(Self {
             cwd: head.cwd.map(|first| tail.cwd.unwrap_or(first)),
             first_prompt: head.first_prompt,
-            git_branch: tail.git_branch.or(head.git_branch).filter(|branch| !branch.is_empty()),
+            git_branch: tail.git_branch.or(head.git_branch).filter(|branch| !matches!(branch.as_str(), "" | "HEAD")),
             custom_title: tail.custom_title.or(head.custom_title),
             ai_title: tail.ai_title.or(head.ai_title),
         })

@@ -144,6 +144,7 @@ pub struct StoredSession {
     pub first_prompt: String,
     /// When the transcript last changed, in RFC 3339.
     pub updated_at: String,
+    /// The branch that was checked out last, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git_branch: Option<String>,
     /// The size of the transcript.

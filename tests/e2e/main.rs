@@ -13,3 +13,4 @@ mod processes;
 mod shutdown;
 mod startup;
 mod stdio;
+mod stored;

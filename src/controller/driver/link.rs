@@ -76,7 +76,7 @@ async fn launch(
     signals: &mut UnboundedReceiver<Signal>,
 ) -> Result<(Tree, Pipes, Launched), Refusal> {
     let launcher = driver.launcher.clone();
-    let Prepared { launch, title, resumed } = tokio::select! {
+    let Prepared { launch, title, resumed, inherited } = tokio::select! {
         prepared = blocking(move || launcher.prepare(&plan)) => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
     };
@@ -85,7 +85,7 @@ async fn launch(
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
     let pid = tree.cli_pid();
-    Ok((tree, pipes, Launched { pid, cwd, title, resumed }))
+    Ok((tree, pipes, Launched { pid, cwd, title, resumed, inherited }))
 }
 
 /// Returns how the CLI ended, once all that it printed has been reported.

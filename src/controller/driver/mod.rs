@@ -1,5 +1,6 @@
 //! Runs the pure controller: gives it the time, sends its frames, and carries out its actions.
 
+mod cut;
 mod link;
 mod prepare;
 
@@ -13,15 +14,12 @@ use tokio::sync::{Mutex, Notify, oneshot};
 use tokio::task::{JoinSet, spawn_local};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 pub use self::prepare::Launcher;
-use super::context::{Action, Key, Report, Transcript};
+use super::context::{Action, Key, Report};
 use super::{Controller, Input, Policy};
-use crate::blocking::blocking;
 use crate::pending::Pending;
 use crate::stdio::Outbox;
-use crate::transcripts::Store;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::{Frames, RequestId};
 use crate::wire::ops::SessionOp;
@@ -161,24 +159,9 @@ impl Driver {
             Action::FindCut { transcript, before_turn } => {
                 _ = spawn_local(self.clone().find_cut(key, transcript, before_turn))
             }
+            Action::AwaitCut { transcript, leaf } => _ = spawn_local(self.clone().await_cut(key, transcript, leaf)),
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
         }
-    }
-
-    async fn find_cut(self: Rc<Self>, key: Key, transcript: Transcript, before_turn: Uuid) {
-        let launcher = self.launcher.clone();
-        let cut = blocking(move || {
-            let store = Store::new(&launcher.environment_of(&transcript)?);
-            store.cut_before(transcript.id, transcript.cwd.as_deref(), before_turn).map_err(|refusal| {
-                match refusal.code {
-                    ErrorCode::UnknownSession => {
-                        Refusal::new(ErrorCode::UnknownTurn, "this session has had no turn yet")
-                    }
-                    _ => refusal,
-                }
-            })
-        });
-        self.report(key, Report::Cut(cut.await.map(Box::new)));
     }
 
     async fn release(self: Rc<Self>, key: Key, processes: Processes) {

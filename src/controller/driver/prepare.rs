@@ -12,7 +12,7 @@ use crate::controller::config;
 use crate::controller::context::{Beginning, Plan, Transcript};
 use crate::environment::Environment;
 use crate::peers::{profiles, registry};
-use crate::transcripts::Store;
+use crate::transcripts::{ForkPoint, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
 use crate::{json, offline};
@@ -30,6 +30,7 @@ pub struct Prepared {
     pub launch: Launch,
     pub title: Option<String>,
     pub resumed: bool,
+    pub inherited: Option<ForkPoint>,
 }
 
 /// What the store knows of the conversation to take up.
@@ -37,6 +38,7 @@ struct Stored {
     conversation: Conversation,
     cwd: Option<PathBuf>,
     title: Option<String>,
+    inherited: Option<ForkPoint>,
 }
 
 impl Launcher {
@@ -55,6 +57,10 @@ impl Launcher {
             env.set(name, value);
         }
         Ok(env)
+    }
+
+    pub fn store_of(&self, transcript: &Transcript) -> Result<Store, Refusal> {
+        Ok(Store::new(&self.environment_of(transcript)?).inheriting(transcript.inherited.clone()))
     }
 
     fn check_offline(&self, path: &str, name: &str, reaches_account: fn(&str) -> bool) -> Result<(), Refusal> {
@@ -111,7 +117,12 @@ impl Launcher {
             persist: config.persists(),
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
-        Ok(Prepared { launch: invocation.into_launch(program, env), title: stored.title, resumed })
+        Ok(Prepared {
+            launch: invocation.into_launch(program, env),
+            title: stored.title,
+            resumed,
+            inherited: stored.inherited,
+        })
     }
 
     fn settings(&self, options: &Options, cwd: &Path, allow_bypass: bool) -> Result<Map<String, Value>, Refusal> {
@@ -137,8 +148,14 @@ fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> Resu
     let resume = || {
         let summary = store.summary(id, cwd)?;
         check_not_live(env, id)?;
-        Ok(Stored { conversation: Conversation::Resume { id }, cwd: summary.cwd, title: summary.title })
+        Ok(Stored {
+            conversation: Conversation::Resume { id },
+            cwd: summary.cwd,
+            title: summary.title,
+            inherited: None,
+        })
     };
+    let inherited = plan.transcript.inherited.clone();
     let must_exist = plan.has_conversation || plan.beginning == Beginning::Resume && !plan.is_wake;
     match (store.locate(id, cwd), plan.beginning) {
         _ if must_exist => resume(),
@@ -147,16 +164,30 @@ fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> Resu
             let message = format!("a stored session has the id {id} already; resume it, or choose another id");
             Err(Refusal::new(ErrorCode::SessionInUse, message))
         }
-        (None, Beginning::Fork { source, before_turn }) => {
-            let summary = store.summary(source, cwd)?;
-            let conversation = match before_turn.map(|turn| store.cut_before(source, cwd, turn)).transpose()? {
-                Some(cut) if cut.resume_at.is_none() => Conversation::New { id },
-                cut => Conversation::Fork { source, id, resume_at: cut.and_then(|cut| cut.resume_at) },
+        (None, Beginning::Fork { source, before_turn }) if !plan.is_wake => {
+            let of_source = store.clone().inheriting(inherited);
+            let point = match before_turn {
+                Some(turn) => of_source.cut_before(source, cwd, turn)?.kept,
+                None => of_source.fork_point(source, cwd)?,
             };
-            Ok(Stored { conversation, cwd: summary.cwd, title: summary.title })
+            fork_at(point, id, cwd, &store)
         }
-        (None, _) => Ok(Stored { conversation: Conversation::New { id }, cwd: None, title: None }),
+        (None, _) => match inherited {
+            Some(point) => fork_at(point, id, cwd, &store),
+            None => Ok(Stored { conversation: Conversation::New { id }, cwd: None, title: None, inherited: None }),
+        },
     }
+}
+
+fn fork_at(point: ForkPoint, id: Uuid, cwd: Option<&Path>, store: &Store) -> Result<Stored, Refusal> {
+    let (source, summary) = (point.source, store.summary(point.source, cwd)?);
+    // The CLI drops a tool call that has no result yet, so the newest record may be one that it can't be given.
+    let newest = store.fork_point(source, cwd)?.resume_at;
+    let conversation = match point.resume_at.clone() {
+        None => Conversation::New { id },
+        resume_at => Conversation::Fork { source, id, resume_at: resume_at.filter(|at| Some(at) != newest.as_ref()) },
+    };
+    Ok(Stored { conversation, cwd: summary.cwd, title: summary.title, inherited: Some(point) })
 }
 
 /// The CLI has no lock: two that share a transcript would branch it.

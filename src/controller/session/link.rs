@@ -54,7 +54,9 @@ impl Session {
     pub fn wants_cli(&self) -> bool {
         let has_errand = self.errands.front().is_some_and(|(_, errand)| errand.needs_cli());
         let has_input = self.closing.is_none() && self.queue.has_unsent();
-        self.link == Link::Asleep && !self.is_ending() && (!self.is_ready() || has_errand || has_input)
+        self.link == Link::Asleep
+            && !self.is_ending()
+            && (!self.is_ready() || self.restarting || has_errand || has_input)
     }
 
     pub fn has_cli(&self) -> bool {
@@ -86,7 +88,7 @@ impl Session {
     }
 
     pub fn launch(&mut self, cx: &mut Context) {
-        self.link = Link::Launching;
+        (self.link, self.restarting) = (Link::Launching, false);
         self.timers.start(Timer::Greeting, cx.now, GREETING_TIMEOUT);
         let plan = Plan {
             transcript: self.transcript(),
@@ -105,7 +107,7 @@ impl Session {
 
     pub(super) fn launched(&mut self, launched: Launched, cx: &mut Context) {
         (self.cli.pid, self.cli.resumed) = (Some(launched.pid), launched.resumed);
-        self.facts.cwd = Some(launched.cwd);
+        (self.facts.cwd, self.facts.inherited) = (Some(launched.cwd), launched.inherited);
         self.facts.title = self.facts.title.take().or(launched.title);
         if self.link != Link::Launching {
             return;
@@ -192,10 +194,22 @@ impl Session {
 
     pub fn sleep(&mut self, cx: &mut Context) {
         if self.can_sleep_now() {
-            self.collect_side_spending(cx);
-            self.act(Action::Signal(Signal::SpareDetached), cx);
-            self.ask_cli_to_end(SLEEP_GRACE, cx);
+            self.let_cli_go(cx);
         }
+    }
+
+    /// Replaces an idle CLI with one that takes the session up as its facts now stand.
+    pub(super) fn restart_cli(&mut self, cx: &mut Context) {
+        self.restarting = true;
+        if self.link == Link::Awake {
+            self.let_cli_go(cx);
+        }
+    }
+
+    fn let_cli_go(&mut self, cx: &mut Context) {
+        self.collect_side_spending(cx);
+        self.act(Action::Signal(Signal::SpareDetached), cx);
+        self.ask_cli_to_end(SLEEP_GRACE, cx);
     }
 
     pub(super) fn ask_cli_to_end(&mut self, grace: Duration, cx: &mut Context) {
@@ -274,7 +288,8 @@ impl Session {
 
     /// The CLI neither resumes nor reuses a transcript that holds no message, as when it died in its first moments.
     fn begin_new_transcript(&mut self, cx: &mut Context) {
-        (self.facts.transcript_id, self.facts.has_conversation, self.beginning) = (cx.new_id(), false, Beginning::New);
+        self.facts.move_to(cx.new_id(), None);
+        self.beginning = Beginning::New;
         self.notice(
             NoticeCode::Info,
             "the transcript holds no conversation, so the session goes on in a new one",

@@ -47,6 +47,7 @@ use super::config::{Config, Grants, HostTools};
 use super::context::{Action, Beginning, Context, Key, Report};
 use super::order::{Errand, Order};
 use crate::pending::Pending;
+use crate::transcripts::ForkPoint;
 use crate::wire::frame::RequestId;
 use crate::wire::state::State;
 
@@ -74,6 +75,8 @@ pub struct Session {
     over: bool,
 
     link: Link,
+    /// It wants a new CLI as soon as the old one is gone.
+    restarting: bool,
     cli: Cli,
     calls: Pending<Call>,
     /// This session's entries in the registry of requests to the host.
@@ -96,6 +99,8 @@ pub struct Opening {
     pub request: RequestId,
     pub id: Uuid,
     pub beginning: Beginning,
+    /// What the source of a fork inherited itself, in case it has no transcript yet.
+    pub inherited: Option<ForkPoint>,
     pub config: Config,
     pub tools: HostTools,
 }
@@ -105,7 +110,7 @@ impl Session {
         Self {
             key,
             id: opening.id,
-            facts: Facts::new(opening.id, &opening.config),
+            facts: Facts::new(opening.id, opening.inherited, &opening.config),
             config: Arc::new(opening.config),
             beginning: opening.beginning,
             sleep_after,
@@ -117,6 +122,7 @@ impl Session {
             closing: None,
             over: false,
             link: Link::Asleep,
+            restarting: false,
             cli: Cli::default(),
             calls: Pending::default(),
             asks: BTreeSet::new(),
@@ -161,6 +167,7 @@ impl Session {
             Report::Resumed => self.timers.resume(cx.now),
             Report::Exited { why } => self.exited(&why, cx),
             Report::Cut(cut) => self.cut_found(cut, cx),
+            Report::CutStored(stored) => self.rewind_step_done(stored, cx),
             Report::Released => self.finish_close(cx),
         }
         true

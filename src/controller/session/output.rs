@@ -164,7 +164,7 @@ impl Session {
     /// `/clear` moves the conversation to a new transcript.
     pub(super) fn note_transcript(&mut self, id: Option<Uuid>) {
         if let Some(id) = id.filter(|id| *id != self.facts.transcript_id) {
-            (self.facts.transcript_id, self.facts.has_conversation) = (id, false);
+            self.facts.move_to(id, None);
             if matches!(self.beginning, Beginning::Fork { .. }) {
                 self.beginning = Beginning::Resume;
             }

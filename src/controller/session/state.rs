@@ -8,6 +8,7 @@ use super::Session;
 use super::link::Link;
 use crate::controller::config::Config;
 use crate::controller::context::{Context, Transcript};
+use crate::transcripts::ForkPoint;
 use crate::wire::events::{Event, Scope};
 use crate::wire::frame::RequestId;
 use crate::wire::state::{Offers, OpenRequest, SessionDetails, State, Status};
@@ -16,6 +17,7 @@ use crate::wire::state::{Offers, OpenRequest, SessionDetails, State, Status};
 pub struct Facts {
     pub transcript_id: Uuid,
     pub has_conversation: bool,
+    pub inherited: Option<ForkPoint>,
     /// Known once a CLI was launched.
     pub cwd: Option<String>,
     pub model: Option<String>,
@@ -29,10 +31,11 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn new(transcript_id: Uuid, config: &Config) -> Self {
+    pub fn new(transcript_id: Uuid, inherited: Option<ForkPoint>, config: &Config) -> Self {
         Self {
             transcript_id,
             has_conversation: false,
+            inherited,
             cwd: None,
             model: config.options.model.clone(),
             chosen_model: config.options.model.clone(),
@@ -42,6 +45,11 @@ impl Facts {
             offers: None,
             builtin_tools_checked: false,
         }
+    }
+
+    /// The conversation goes on in a transcript that is not written yet.
+    pub fn move_to(&mut self, transcript_id: Uuid, inherited: Option<ForkPoint>) {
+        (self.transcript_id, self.has_conversation, self.inherited) = (transcript_id, false, inherited);
     }
 }
 
@@ -54,6 +62,7 @@ impl Session {
         Transcript {
             id: self.transcript_id(),
             cwd: self.facts.cwd.as_ref().map(PathBuf::from),
+            inherited: self.facts.inherited.clone(),
             config: self.config.clone(),
         }
     }

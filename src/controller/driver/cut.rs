@@ -1,0 +1,49 @@
+//! What a rewind needs from the transcript.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use uuid::Uuid;
+
+use super::Driver;
+use crate::blocking::blocking;
+use crate::controller::context::{Key, Report, Transcript};
+use crate::wire::error::{ErrorCode, Refusal};
+
+const STORE_TIMEOUT: Duration = Duration::from_secs(10);
+const STORE_POLL: Duration = Duration::from_millis(10);
+
+impl Driver {
+    pub(super) async fn find_cut(self: Rc<Self>, key: Key, transcript: Transcript, before_turn: Uuid) {
+        let launcher = self.launcher.clone();
+        let cut = blocking(move || {
+            let store = launcher.store_of(&transcript)?;
+            store.cut_before(transcript.id, transcript.cwd.as_deref(), before_turn).map_err(|refusal| {
+                match refusal.code {
+                    ErrorCode::UnknownSession => {
+                        Refusal::new(ErrorCode::UnknownTurn, "this session has had no turn yet")
+                    }
+                    _ => refusal,
+                }
+            })
+        });
+        self.report(key, Report::Cut(cut.await.map(Box::new)));
+    }
+
+    /// The CLI answers a rewind before it writes it down, and says nothing when it has.
+    pub(super) async fn await_cut(self: Rc<Self>, key: Key, transcript: Transcript, leaf: Option<String>) {
+        let launcher = self.launcher.clone();
+        let stored = blocking(move || {
+            let (store, began) = (launcher.store_of(&transcript)?, Instant::now());
+            while store.fork_point(transcript.id, transcript.cwd.as_deref())?.resume_at == leaf {
+                if began.elapsed() > STORE_TIMEOUT {
+                    let message = "the CLI rewound, but did not store that within 10 s; check that the disk has room";
+                    return Err(Refusal::new(ErrorCode::Timeout, message));
+                }
+                std::thread::sleep(STORE_POLL);
+            }
+            Ok(())
+        });
+        self.report(key, Report::CutStored(stored.await));
+    }
+}
