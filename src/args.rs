@@ -45,6 +45,8 @@ pub struct Args {
 pub enum Command {
     /// Check the CLI, its credential and an offline round trip; calls no model
     Doctor,
+    /// Print the JSON Schema of any one frame
+    Schema,
 }
 
 const AFTER_HELP: &str = r#"The first frame is {"kind":"request","id":1,"op":"hello","params":{"protocol":1}}

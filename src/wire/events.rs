@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::content::Block;
 use super::peers::PeerReceipt;
+use super::row::{Row, row};
 use super::state::{State, Task};
 use super::turn::{Origin, TurnCompleted, TurnError};
 
@@ -17,6 +18,10 @@ macro_rules! events {
         #[serde(untagged)]
         pub enum Event<'a> {
             $($(#[doc = $doc])+ $variant($params),)+
+        }
+
+        pub(super) fn rows<'a>() -> Vec<Row> {
+            vec![$(row!($name, [$($doc)+], $params),)+]
         }
 
         impl Event<'_> {

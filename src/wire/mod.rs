@@ -11,6 +11,8 @@ pub mod params;
 pub mod peers;
 pub mod process;
 pub mod requests;
+mod row;
+pub mod schema;
 pub mod session;
 pub mod state;
 pub mod stored;

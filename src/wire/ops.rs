@@ -8,6 +8,7 @@ use super::options::{Resume, Start};
 use super::params;
 use super::peers::*;
 use super::process::{Cancel, Cancellation, Greeting, Hello};
+use super::row::{Row, row};
 use super::session::*;
 use super::state::{SessionDetails, State};
 use super::stored::{HistoryPage, HistoryParams, ListParams, SessionPage};
@@ -18,6 +19,10 @@ macro_rules! ops {
         session { $($(#[doc = $s_doc:literal])+ $s_name:literal $s_variant:ident($s_params:ty) -> $s_result:ty;)+ }
     ) => {
         pub const NAMES: &[&str] = &[$($name,)+ $($s_name,)+];
+
+        pub(super) fn rows() -> Vec<Row> {
+            vec![$(row!($name, [$($doc)+], $params, $result),)+ $(row!($s_name, [$($s_doc)+], $s_params, $s_result),)+]
+        }
 
         pub enum Op {
             $($(#[doc = $doc])+ $variant($params),)+

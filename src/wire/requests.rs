@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::events::{Scope, ToolRef};
+use super::row::{Row, row};
 use crate::json::Raw;
 
 macro_rules! requests {
@@ -16,6 +17,10 @@ macro_rules! requests {
         #[serde(untagged)]
         pub enum Request<'a> {
             $($(#[doc = $doc])+ $variant($params),)+
+        }
+
+        pub(super) fn rows<'a>() -> Vec<Row> {
+            vec![$(row!($name, [$($doc)+], $params, $result),)+]
         }
 
         impl Request<'_> {

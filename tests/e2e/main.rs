@@ -10,6 +10,7 @@ mod limits;
 mod offline;
 mod peers;
 mod processes;
+mod schema;
 mod shutdown;
 mod startup;
 mod stdio;

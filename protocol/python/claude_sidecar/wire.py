@@ -1,0 +1,1517 @@
+# Generated from protocol/schema.json by scripts/generate. Do not edit.
+"""The types of the wire. At run time they are plain dicts, lists and strings."""
+
+from typing import Any, Literal, TypeAlias, TypedDict
+
+
+Behavior: TypeAlias = Literal["allow", "deny"]
+
+
+class _Block(TypedDict):
+    type: str
+    """`text`, `image`, `document` or a later kind."""
+
+
+class Block(_Block, total=False):
+    """A content block in the form of the Messages API."""
+
+    text: str
+    source: dict[str, Any]
+    """The data of an image or a document."""
+
+
+class _BlockDiscarded(TypedDict):
+    session_id: str
+    message_id: str
+
+
+class BlockDiscarded(_BlockDiscarded, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+
+
+class _BlockText(TypedDict):
+    session_id: str
+    message_id: str
+    """The id of one block, which is also its id in history."""
+    text: str
+
+
+class BlockText(_BlockText, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+
+
+RequestId: TypeAlias = int | str
+"""The id of a host's request."""
+
+
+class Cancel(TypedDict):
+    id: RequestId
+    """The id of the host's own request."""
+
+
+CancelReason: TypeAlias = Literal["interrupted", "withdrawn", "cliExited", "closed"] | str
+"""`withdrawn` means that the CLI no longer waits, as when a hook timed out or a task was stopped."""
+
+
+class Cancellation(TypedDict):
+    cancelled: bool
+    """False if that request is answered already, or is past the point where it can be undone."""
+
+
+class CliRaw(TypedDict):
+    session_id: str
+    frame: dict[str, Any]
+    """It follows the CLI's version."""
+
+
+CloseReason: TypeAlias = Literal["requested", "shutdown", "cliExited"] | str
+
+
+class ContextCategory(TypedDict):
+    name: str
+    tokens: int
+
+
+class ContextUsage(TypedDict):
+    tokens: int
+    max_tokens: int
+    categories: list[ContextCategory]
+
+
+class _Control(TypedDict):
+    request: dict[str, Any]
+    """A control request of the CLI, with its `subtype`."""
+
+
+class Control(_Control, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+Done: TypeAlias = dict[str, Any]
+
+
+Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
+"""How hard the model thinks."""
+
+
+class _Elicitation(TypedDict):
+    session_id: str
+    server: str
+    """The MCP server that asks."""
+    message: str
+
+
+class Elicitation(_Elicitation, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+    schema: dict[str, Any]
+    """The form to fill, as a JSON Schema."""
+    url: str
+    """The page to open, in place of a form."""
+
+
+ElicitationAction: TypeAlias = Literal["accept", "decline", "cancel"]
+
+
+class _ElicitationResult(TypedDict):
+    action: ElicitationAction
+
+
+class ElicitationResult(_ElicitationResult, total=False):
+    content: dict[str, Any] | None
+    """The filled form."""
+
+
+ErrorCode: TypeAlias = (
+    Literal[
+        "helloRequired",
+        "unsupportedVersion",
+        "malformedFrame",
+        "frameTooLarge",
+        "malformedRequest",
+        "unknownOperation",
+        "unknownSession",
+        "unknownTurn",
+        "sessionInUse",
+        "sessionBusy",
+        "permissionModeRefused",
+        "cliNotFound",
+        "cliFailed",
+        "limitReached",
+        "unsupported",
+        "timeout",
+        "cancelled",
+        "noAnswer",
+        "unknownProfile",
+        "unknownPeer",
+        "ambiguousPeer",
+        "peerUnreachable",
+        "internal",
+    ]
+    | str
+)
+"""Why a request was refused. Read a code that you don't know as `internal`."""
+
+
+TurnErrorCode: TypeAlias = (
+    Literal[
+        "authFailed",
+        "billing",
+        "rateLimited",
+        "overloaded",
+        "modelNotFound",
+        "promptTooLong",
+        "promptBlocked",
+        "apiError",
+        "maxTurns",
+        "maxBudget",
+        "noStructuredOutput",
+        "cliExited",
+        "cliFailed",
+    ]
+    | str
+)
+
+
+class _Failure(TypedDict):
+    session_id: str
+    turn_id: str
+    code: TurnErrorCode
+    message: str
+
+
+class Failure(_Failure, total=False):
+    http_status: int
+
+
+class Sidecar(TypedDict):
+    name: str
+    version: str
+    pid: int
+
+
+class Greeting(TypedDict):
+    protocol: int
+    sidecar: Sidecar
+    cli_version: str
+    """The trimmed output of `claude --version`, or `unknown`."""
+    sdk_version: str
+    """Always `none`: there is no SDK in between."""
+    ops: list[str]
+    """The ops that this sidecar serves."""
+    options: list[str]
+    """The session options that this sidecar accepts."""
+    offline: bool
+    """Whether the model is the scripted one."""
+
+
+class _Hello(TypedDict):
+    protocol: int
+    """The protocol that the host speaks: 1."""
+
+
+class Hello(_Hello, total=False):
+    """Unknown members are ignored here, so that a later host can greet this sidecar."""
+
+    client: Any
+    """Anything that names the host, for the log."""
+
+
+PromptOrigin: TypeAlias = Literal["host", "background", "peer"] | str
+"""Who sent a prompt."""
+
+
+SystemSubtype: TypeAlias = Literal["compaction", "command", "interrupted", "error"] | str
+"""What a system message reports: the summary of a `compaction`, the output of a slash `command`, that
+a turn was `interrupted`, or an API `error`."""
+
+
+class _UserHistoryMessage(TypedDict):
+    id: str
+    """Unique in the conversation. For a block of text or thinking it is the live `message_id`."""
+    timestamp: str
+    """RFC 3339."""
+    role: Literal["user"]
+    turn_id: str
+    """The id that `input.submit` returned."""
+    text: str
+    origin: PromptOrigin
+
+
+class UserHistoryMessage(_UserHistoryMessage, total=False):
+    """A prompt, a steer or a slash command."""
+
+    content: list[Block]
+    """All of the prompt's blocks, if it has any besides text."""
+
+
+class AssistantHistoryMessage(TypedDict):
+    """One block of a reply."""
+
+    id: str
+    """Unique in the conversation. For a block of text or thinking it is the live `message_id`."""
+    timestamp: str
+    """RFC 3339."""
+    role: Literal["assistant"]
+    text: str
+
+
+class ThinkingHistoryMessage(TypedDict):
+    """One block of thinking."""
+
+    id: str
+    """Unique in the conversation. For a block of text or thinking it is the live `message_id`."""
+    timestamp: str
+    """RFC 3339."""
+    role: Literal["thinking"]
+    text: str
+
+
+class _ToolHistoryMessage(TypedDict):
+    id: str
+    """Unique in the conversation. For a block of text or thinking it is the live `message_id`."""
+    timestamp: str
+    """RFC 3339."""
+    role: Literal["tool"]
+    tool_id: str
+    tool_name: str
+    input: Any
+
+
+class ToolHistoryMessage(_ToolHistoryMessage, total=False):
+    """A tool call with its result."""
+
+    content: list[Block]
+    """Absent if no result is recorded."""
+    is_error: bool
+    """Absent if no result is recorded."""
+    truncated: bool
+    """Text was cut at 1 MiB, or media over 8 MiB left out."""
+
+
+class SystemHistoryMessage(TypedDict):
+    """Something that neither the user nor the model said."""
+
+    id: str
+    """Unique in the conversation. For a block of text or thinking it is the live `message_id`."""
+    timestamp: str
+    """RFC 3339."""
+    role: Literal["system"]
+    subtype: SystemSubtype
+    text: str
+
+
+HistoryMessage: TypeAlias = (
+    UserHistoryMessage
+    | AssistantHistoryMessage
+    | ThinkingHistoryMessage
+    | ToolHistoryMessage
+    | SystemHistoryMessage
+    | dict[str, Any]
+)
+"""One message of a conversation. Skip those with a `role` that you don't know."""
+
+
+class _HistoryPage(TypedDict):
+    messages: list[HistoryMessage]
+    """Oldest first."""
+
+
+class HistoryPage(_HistoryPage, total=False):
+    """The newest messages before the cursor."""
+
+    next_cursor: str
+    """Leads to older messages, and stays valid while the transcript grows. Absent on the oldest page."""
+
+
+class HistoryParams(TypedDict, total=False):
+    """Asks for one page of a conversation, as the user saw it."""
+
+    session_id: str | None
+    """A stored or an open session. Default: the one that is open."""
+    cwd: str | None
+    """The session's directory, which is looked at first."""
+    profile: str | None
+    """The profile that holds the session."""
+    limit: int | None
+    """The most messages on the page. Default 100."""
+    cursor: str | None
+    """The `next_cursor` of the previous page."""
+    tool_id: str | None
+    """Read the history of the subagent that this tool call launched."""
+
+
+class _Hook(TypedDict):
+    event: str
+    """One of Claude Code's hook events, such as `PreToolUse`."""
+
+
+class Hook(_Hook, total=False):
+    matcher: str | None
+    """Tool names joined by `|`, or a regular expression. Default: all."""
+    timeout_ms: int | None
+    """How long the CLI waits for the answer."""
+
+
+class _HookCall(TypedDict):
+    session_id: str
+    hook: int
+    """Its index in the `hooks` option."""
+    event: str
+    input: dict[str, Any]
+    """Claude Code's hook input."""
+
+
+class HookCall(_HookCall, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+
+
+class _HostTool(TypedDict):
+    name: str
+    """Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`)."""
+    description: str
+    input_schema: dict[str, Any]
+    """A JSON Schema with `\"type\": \"object\"`."""
+
+
+class HostTool(_HostTool, total=False):
+    """A tool that the host runs."""
+
+    read_only: bool | None
+    """Calls may run side by side."""
+
+
+class ImageSource(TypedDict):
+    media_type: str
+    data: str
+    """Base64."""
+
+
+InputKind: TypeAlias = Literal["text", "image", "document"]
+
+
+class _InputBlock(TypedDict):
+    type: InputKind
+
+
+class InputBlock(_InputBlock, total=False):
+    """A block in the form of the Messages API."""
+
+    text: str | None
+    source: dict[str, Any] | None
+    """For an image or a document, such as `{\"type\": \"base64\", \"media_type\": \"image/png\", \"data\":
+    \"...\"}`."""
+    title: str | None
+    """A document's title."""
+    context: str | None
+    """What the model should know about a document."""
+    citations: dict[str, Any] | None
+
+
+class Interrupt(TypedDict, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    turn_id: str | None
+    """Default: the running turn and all queued ones."""
+    stop_tasks: bool | None
+    """Also stop the background tasks, and let no follow-up turn run."""
+
+
+class Interrupted(TypedDict):
+    interrupted: list[str]
+    """The turns that ended as `interrupted`."""
+
+
+Labels: TypeAlias = str | list[str]
+
+
+class ListParams(TypedDict, total=False):
+    """Asks for one page of the stored sessions."""
+
+    cwd: str | None
+    """Only the sessions of this directory. Default: those of every directory."""
+    profile: str | None
+    """The profile that holds the sessions."""
+    query: str | None
+    """Only sessions with this text in their title, a prompt or a reply. Case is ignored."""
+    limit: int | None
+    """The most sessions on the page. Default 100."""
+    cursor: str | None
+    """The `next_cursor` of the previous page."""
+
+
+class McpServer(TypedDict):
+    name: str
+    status: str
+    """Such as `connected`, `pending` or `failed`."""
+
+
+Mode: TypeAlias = Literal["queue", "steer"]
+"""While a turn runs, `queue` (the default) waits for a turn of its own, and `steer` joins at the next
+tool boundary."""
+
+
+class ModelSet(TypedDict):
+    model: str
+    """The full id of the model now in use."""
+
+
+NoticeCode: TypeAlias = (
+    Literal[
+        "retry",
+        "rateLimit",
+        "compacted",
+        "modelFallback",
+        "permissionDenied",
+        "cliOutput",
+        "cliExited",
+        "badResponse",
+        "info",
+    ]
+    | str
+)
+
+
+class _Notice(TypedDict):
+    session_id: str
+    code: NoticeCode
+    message: str
+
+
+class Notice(_Notice, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+    data: dict[str, Any]
+
+
+class OpenRequest(TypedDict):
+    id: int
+    op: str
+    params: dict[str, Any]
+
+
+Origin: TypeAlias = Literal["host", "background", "peer"] | str
+"""Who began a turn: the host, the end of a background task, or another local process."""
+
+
+class TextOutputBlock(TypedDict):
+    type: Literal["text"]
+    text: str
+
+
+class _ImageOutputBlock(TypedDict):
+    type: Literal["image"]
+
+
+class ImageOutputBlock(_ImageOutputBlock, total=False):
+    """Either with a `source`, as in a prompt, or with `data` and `mimeType`, as in MCP."""
+
+    source: ImageSource | None
+    data: str | None
+    mimeType: str | None
+
+
+OutputBlock: TypeAlias = TextOutputBlock | ImageOutputBlock
+
+
+PeerStatus: TypeAlias = Literal["idle", "busy", "waiting", "shell", "unknown"] | str | str
+
+
+class PeerCompatibility(TypedDict):
+    """What works with a peer, judged by the fields that it declares."""
+
+    messaging: bool
+    """`peer.send` can reach it."""
+    scratchpad: bool
+    """`scratchpad_dir` could be worked out. Otherwise that is empty."""
+    liveness: bool
+    """Its start time was checked, so its pid is not one that another process has reused."""
+
+
+class Peer(TypedDict):
+    """A Claude Code session that is running on this machine."""
+
+    pid: int
+    session_id: str
+    """The id of its transcript, which `/clear` changes."""
+    name: str
+    """Empty if it has none."""
+    profile: str
+    cwd: str
+    status: PeerStatus
+    version: str
+    """Its CLI's version, or `unknown`."""
+    own: bool
+    """Whether this sidecar started it."""
+    scratchpad_dir: str
+    """Where it keeps its scratch files, provided that its temp directory is the sidecar's. Made on first
+    use."""
+    compatible: PeerCompatibility
+    reasons: list[str]
+    """For people: why each `false` in `compatible` is so."""
+
+
+class PeerListParams(TypedDict, total=False):
+    profile: str | None
+    """Only this profile's sessions. Default: those of all profiles."""
+    query: str | None
+    """Only sessions with this text in their name, `cwd` or id, ignoring case."""
+
+
+class PeerListResult(TypedDict):
+    peers: list[Peer]
+
+
+PeerPriority: TypeAlias = Literal["next", "later", "now"]
+
+
+ReceiptState: TypeAlias = Literal["written", "delivered", "unconfirmed", "expired", "gone"] | str
+
+
+class _PeerReceipt(TypedDict):
+    msg_id: str
+    state: ReceiptState
+
+
+class PeerReceipt(_PeerReceipt, total=False):
+    reason: str
+    """For people: why it was not delivered."""
+
+
+class PeerRenameParams(TypedDict):
+    to: str
+    """As in `peer.send`."""
+    name: str
+
+
+class PeerRenameResult(TypedDict):
+    name: str
+    """The name that the peer has now: with a suffix if yours was taken, the old one if it ignored the
+    request."""
+
+
+_PeerSendParamsFrom = TypedDict("_PeerSendParamsFrom", {"from": str})
+
+
+class _PeerSendParams(_PeerSendParamsFrom):
+    to: str
+    """An optional `profile/`, then `pid:N`, a session id, a name or the start of an id."""
+    text: str
+
+
+class PeerSendParams(_PeerSendParams, total=False):
+    from_name: str | None
+    """The sender's name as people see it, cut at 64 characters."""
+    priority: PeerPriority | None
+    """Default: `next`."""
+    timeout_ms: int | None
+    """The final receipt comes within this time. Default: 300,000."""
+
+
+class PeerSendResult(TypedDict):
+    msg_id: str
+    """The id in this message's `peer.receipt` events."""
+
+
+PermissionMode: TypeAlias = (
+    Literal["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]
+)
+"""Which tool calls ask. `manual` means `default`, and `bypassPermissions` needs `--allow-bypass`."""
+
+
+class _PermissionRequest(TypedDict):
+    session_id: str
+    tool_id: str
+    tool_name: str
+    """A host tool's name is as declared."""
+    input: dict[str, Any]
+    suggestions: list[dict[str, Any]]
+    """Separate choices for `updated_permissions`, scoped to the session so that none writes a file."""
+
+
+class PermissionRequest(_PermissionRequest, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+    reason: str
+    blocked_path: str
+
+
+class _PermissionResult(TypedDict):
+    behavior: Behavior
+
+
+class PermissionResult(_PermissionResult, total=False):
+    """An unknown or ill-typed member denies the call."""
+
+    message: str | None
+    """What the model is told about a denial."""
+    updated_input: dict[str, Any] | None
+    """Replaces the call's whole input."""
+    updated_permissions: list[dict[str, Any]] | None
+    """The suggestions that the user picked."""
+    answers: dict[str, Labels] | None
+    """For AskUserQuestion: the chosen labels, by question."""
+    interrupt: bool | None
+    """With a denial: end the turn too."""
+
+
+class PermissionSet(TypedDict):
+    permission_mode: str
+
+
+ProfileSource: TypeAlias = Literal["default", "profilesFile", "profilesDir", "environment"] | str
+"""Where a profile was found."""
+
+
+class _Profile(TypedDict):
+    name: str
+    """What the `profile` option and param take."""
+    config_dir: str
+    source: ProfileSource
+    current: bool
+    """Whether this is the one in use where no profile is named."""
+
+
+class Profile(_Profile, total=False):
+    """A config directory of Claude Code, with its own login, settings and sessions."""
+
+    description: str
+
+
+ProfileListParams: TypeAlias = dict[str, Any]
+
+
+class ProfileListResult(TypedDict):
+    profiles: list[Profile]
+
+
+class _Refusal(TypedDict):
+    code: ErrorCode
+    message: str
+    """For people: the cause and the fix. It may change between releases."""
+
+
+class Refusal(_Refusal, total=False):
+    """The `error` of a response."""
+
+    data: Any
+    """Details for programs, such as the `path` of a bad param."""
+
+
+class _Rename(TypedDict):
+    title: str
+
+
+class Rename(_Rename, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    profile: str | None
+    """The profile of a stored session."""
+
+
+class _RequestCancelled(TypedDict):
+    session_id: str
+    id: int
+    """The id of the sidecar's request."""
+    reason: CancelReason
+
+
+class RequestCancelled(_RequestCancelled, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+    tool_id: str
+
+
+SettingSource: TypeAlias = Literal["user", "project", "local"]
+"""A place that settings are loaded from."""
+
+
+Settings: TypeAlias = dict[str, Any] | str
+
+
+class _Resume(TypedDict):
+    session_id: str
+    """The stored session."""
+
+
+class Resume(_Resume, total=False):
+    fork: bool | None
+    """Continue in a copy, and leave the stored session as it is."""
+    before_turn: str | None
+    """With `fork`: leave this turn and all after it out of the copy."""
+    new_session_id: str | None
+    """With `fork`: the id to give the copy. Default: a new one."""
+    cwd: str | None
+    """An existing directory. Default: the recorded one on resume, else the sidecar's own."""
+    add_dirs: list[str] | None
+    """Further existing directories that the tools may use."""
+    model: str | None
+    """An alias or a full model id."""
+    fallback_model: str | None
+    """The model to use when the first is overloaded."""
+    effort: Effort | None
+    max_turns: int | None
+    """The most model replies in one turn."""
+    max_budget_usd: float | None
+    """The most that this start or resume may spend. It is checked after each reply, so it can be overshot."""
+    max_retries: int | None
+    """How often a failed request to the model is tried again."""
+    permission_mode: PermissionMode | None
+    """Default: `default`."""
+    allowed_tools: list[str] | None
+    """Rules that pre-approve tool calls."""
+    disallowed_tools: list[str] | None
+    """Rules that remove tools."""
+    builtin_tools: list[str] | None
+    """The only built-in tools offered; an empty list is none."""
+    ask_all: bool | None
+    """Every tool call raises `permission.request`, whatever rules allow it."""
+    tools: list[HostTool] | None
+    """Tools that the host serves through `tool.call`."""
+    system_prompt: str | None
+    """Replaces Claude Code's own prompt."""
+    append_system_prompt: str | None
+    """Follows the system prompt."""
+    setting_sources: list[SettingSource] | None
+    """Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked."""
+    project_instructions: bool | None
+    """Load the folder's CLAUDE.md, and nothing else of it. Default: true."""
+    settings: Settings | None
+    """Claude Code settings, or the path of a file that holds them."""
+    mcp_servers: dict[str, dict[str, Any]] | None
+    """MCP servers by name, as in `.mcp.json`."""
+    agents: dict[str, dict[str, Any]] | None
+    """Subagents by name, each with a `description` and a `prompt`."""
+    plugin_dirs: list[str] | None
+    """Folders of plugins to load."""
+    env: dict[str, str | None] | None
+    """Variables for the CLI and its shells. They win over settings files."""
+    profile: str | None
+    """A name from `profile.list`."""
+    output_schema: dict[str, Any] | None
+    """A JSON Schema for each turn's `structured_output`."""
+    hooks: list[Hook] | None
+    """Each raises `hook.call`."""
+    elicitation: bool | None
+    """The host answers `elicitation.request`; otherwise these are declined."""
+    checkpoints: bool | None
+    """Keep what `session.rewind` needs to restore files."""
+    accept_peer_messages: bool | None
+    """Other local processes may start turns here."""
+    title: str | None
+    persist: bool | None
+    """Keep a transcript. Default: true."""
+    deltas: bool | None
+    """Send the delta events. Default: true."""
+    raw_events: bool | None
+    """Send each line of the CLI as `cli.raw`."""
+    extra_args: list[str] | None
+    """Further CLI arguments. One that an option or the sidecar owns is refused."""
+
+
+class _Rewind(TypedDict):
+    before_turn: str
+    """The first turn to remove."""
+
+
+class Rewind(_Rewind, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    files: bool | None
+    """Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option."""
+    dry_run: bool | None
+    """Only tell what would happen."""
+
+
+class Rewound(TypedDict):
+    removed_turns: list[str]
+    """Oldest first."""
+    text: str
+    """The prompt of the first removed turn."""
+    files_changed: list[str]
+
+
+class SessionClosed(TypedDict):
+    session_id: str
+    reason: CloseReason
+
+
+Status: TypeAlias = Literal["idle", "running", "waiting", "asleep"] | str
+"""`waiting` is for the host's answer to a request; `asleep` has no CLI, and wakes when one is needed."""
+
+
+TaskKind: TypeAlias = Literal["agent", "shell"] | str
+
+
+TaskStatus: TypeAlias = Literal["running", "completed", "failed", "stopped"] | str
+
+
+class _Task(TypedDict):
+    task_id: str
+    type: TaskKind
+    status: TaskStatus
+    description: str
+
+
+class Task(_Task, total=False):
+    """A subagent, or a shell in the background."""
+
+    tool_id: str
+    """The tool call that launched it."""
+    summary: str
+
+
+class _SessionDetails(TypedDict):
+    session_id: str
+    """It never changes while the session is open."""
+    transcript_id: str
+    """The id that resume, history and list use. It equals `session_id` until `/clear`."""
+    status: Status
+    cwd: str
+    model: str
+    permission_mode: str
+    queued: list[str]
+    """The turns that wait, in the order in which they will run."""
+    tasks: list[Task]
+    """The running tasks."""
+    cost_usd: float
+    """Spent since this start or resume."""
+    models: list[dict[str, Any]]
+    """Each has a `value` for `model.set`, and a `displayName`."""
+    commands: list[dict[str, Any]]
+    """The slash commands, each with a `name` and a `description`."""
+    agents: list[dict[str, Any]]
+    """The subagents, each with a `name` and a `description`."""
+    account: dict[str, Any]
+    """Its `source` says where the credential comes from, or is `none`. It never holds the credential."""
+    mcp_servers: list[McpServer]
+    pending: list[OpenRequest]
+    """The open requests to the host, so that a reloaded view can show its dialogs again."""
+
+
+class SessionDetails(_SessionDetails, total=False):
+    """What the session's CLI offers, as the CLI describes it."""
+
+    title: str
+    turn_id: str
+    """The running turn."""
+    cli_pid: int
+
+
+class _StoredSession(TypedDict):
+    session_id: str
+    cwd: str
+    """The directory that a resume runs in."""
+    first_prompt: str
+    """The first 200 characters of the first prompt."""
+    updated_at: str
+    """When the transcript last changed, in RFC 3339."""
+    bytes: int
+    """The size of the transcript."""
+
+
+class StoredSession(_StoredSession, total=False):
+    """A session that has a transcript."""
+
+    title: str
+    git_branch: str
+    snippet: str
+    """With a `query`: the newest match and the text around it."""
+
+
+class _SessionPage(TypedDict):
+    sessions: list[StoredSession]
+    """Newest first."""
+
+
+class SessionPage(_SessionPage, total=False):
+    """The newest sessions before the cursor."""
+
+    next_cursor: str
+    """Leads to older sessions. With a `query`, the page that it leads to may be empty."""
+
+
+class SetModel(TypedDict, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    model: str | None
+    """Absent: the default model."""
+    effort: Effort | None
+
+
+class _SetPermission(TypedDict):
+    permission_mode: PermissionMode
+
+
+class SetPermission(_SetPermission, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+class _SetTools(TypedDict):
+    tools: list[HostTool]
+
+
+class SetTools(_SetTools, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+class SideAnswer(TypedDict):
+    answer: str
+    context_note: str
+    """What the answer could see."""
+
+
+class SideExchange(TypedDict):
+    question: str
+    response: str
+
+
+class _SideAsk(TypedDict):
+    question: str
+    """1 to 8,000 characters."""
+
+
+class SideAsk(_SideAsk, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    history: list[SideExchange] | None
+    """At most 20 earlier side questions, oldest first."""
+    timeout_ms: int | None
+    """Default: 120,000."""
+
+
+class Start(TypedDict, total=False):
+    session_id: str | None
+    """The id to give the session. Default: a new one."""
+    cwd: str | None
+    """An existing directory. Default: the recorded one on resume, else the sidecar's own."""
+    add_dirs: list[str] | None
+    """Further existing directories that the tools may use."""
+    model: str | None
+    """An alias or a full model id."""
+    fallback_model: str | None
+    """The model to use when the first is overloaded."""
+    effort: Effort | None
+    max_turns: int | None
+    """The most model replies in one turn."""
+    max_budget_usd: float | None
+    """The most that this start or resume may spend. It is checked after each reply, so it can be overshot."""
+    max_retries: int | None
+    """How often a failed request to the model is tried again."""
+    permission_mode: PermissionMode | None
+    """Default: `default`."""
+    allowed_tools: list[str] | None
+    """Rules that pre-approve tool calls."""
+    disallowed_tools: list[str] | None
+    """Rules that remove tools."""
+    builtin_tools: list[str] | None
+    """The only built-in tools offered; an empty list is none."""
+    ask_all: bool | None
+    """Every tool call raises `permission.request`, whatever rules allow it."""
+    tools: list[HostTool] | None
+    """Tools that the host serves through `tool.call`."""
+    system_prompt: str | None
+    """Replaces Claude Code's own prompt."""
+    append_system_prompt: str | None
+    """Follows the system prompt."""
+    setting_sources: list[SettingSource] | None
+    """Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked."""
+    project_instructions: bool | None
+    """Load the folder's CLAUDE.md, and nothing else of it. Default: true."""
+    settings: Settings | None
+    """Claude Code settings, or the path of a file that holds them."""
+    mcp_servers: dict[str, dict[str, Any]] | None
+    """MCP servers by name, as in `.mcp.json`."""
+    agents: dict[str, dict[str, Any]] | None
+    """Subagents by name, each with a `description` and a `prompt`."""
+    plugin_dirs: list[str] | None
+    """Folders of plugins to load."""
+    env: dict[str, str | None] | None
+    """Variables for the CLI and its shells. They win over settings files."""
+    profile: str | None
+    """A name from `profile.list`."""
+    output_schema: dict[str, Any] | None
+    """A JSON Schema for each turn's `structured_output`."""
+    hooks: list[Hook] | None
+    """Each raises `hook.call`."""
+    elicitation: bool | None
+    """The host answers `elicitation.request`; otherwise these are declined."""
+    checkpoints: bool | None
+    """Keep what `session.rewind` needs to restore files."""
+    accept_peer_messages: bool | None
+    """Other local processes may start turns here."""
+    title: str | None
+    persist: bool | None
+    """Keep a transcript. Default: true."""
+    deltas: bool | None
+    """Send the delta events. Default: true."""
+    raw_events: bool | None
+    """Send each line of the CLI as `cli.raw`."""
+    extra_args: list[str] | None
+    """Further CLI arguments. One that an option or the sidecar owns is refused."""
+
+
+class _State(TypedDict):
+    session_id: str
+    """It never changes while the session is open."""
+    transcript_id: str
+    """The id that resume, history and list use. It equals `session_id` until `/clear`."""
+    status: Status
+    cwd: str
+    model: str
+    permission_mode: str
+    queued: list[str]
+    """The turns that wait, in the order in which they will run."""
+    tasks: list[Task]
+    """The running tasks."""
+    cost_usd: float
+    """Spent since this start or resume."""
+
+
+class State(_State, total=False):
+    title: str
+    turn_id: str
+    """The running turn."""
+    cli_pid: int
+
+
+class _StopTask(TypedDict):
+    task_id: str
+
+
+class StopTask(_StopTask, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+class Submit(TypedDict, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    text: str | None
+    """The prompt. Give this or `content`."""
+    content: list[InputBlock] | None
+    mode: Mode | None
+    literal: bool | None
+    """Turns slash commands and `@file` off, for text that the user did not type."""
+    turn_id: str | None
+    """An unused UUID. Default: a new one."""
+
+
+class Submitted(TypedDict):
+    turn_id: str
+
+
+class Target(TypedDict, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+class _TaskUpdated(TypedDict):
+    session_id: str
+    task_id: str
+    type: TaskKind
+    status: TaskStatus
+    description: str
+
+
+class TaskUpdated(_TaskUpdated, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+    tool_id: str
+    """The tool call that launched it."""
+    summary: str
+
+
+class _ToolCall(TypedDict):
+    session_id: str
+    tool_id: str
+    tool_name: str
+    """A host tool's name is as declared."""
+    arguments: dict[str, Any]
+    """As the model wrote them: nothing has checked them against the tool's schema."""
+
+
+class ToolCall(_ToolCall, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+
+
+class _ToolCompleted(TypedDict):
+    session_id: str
+    tool_id: str
+    tool_name: str
+    """A host tool's name is as declared."""
+    content: list[Block]
+    is_error: bool
+
+
+class ToolCompleted(_ToolCompleted, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+    denied: bool
+    """The host, a hook or a rule refused the call."""
+    patch: str
+    """A unified diff, for edits."""
+    truncated: bool
+    """Text or a patch was cut at 1 MiB, or media over 8 MiB left out."""
+
+
+class _ToolDelta(TypedDict):
+    session_id: str
+    tool_id: str
+    tool_name: str
+    """A host tool's name is as declared."""
+    partial_json: str
+
+
+class ToolDelta(_ToolDelta, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+
+
+ToolOutput: TypeAlias = str | list[OutputBlock]
+
+
+class _ToolRef(TypedDict):
+    session_id: str
+    tool_id: str
+    tool_name: str
+    """A host tool's name is as declared."""
+
+
+class ToolRef(_ToolRef, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+
+
+class ToolResult(TypedDict, total=False):
+    content: ToolOutput | None
+    is_error: bool | None
+
+
+class _ToolStarted(TypedDict):
+    session_id: str
+    tool_id: str
+    tool_name: str
+    """A host tool's name is as declared."""
+    input: dict[str, Any]
+
+
+class ToolStarted(_ToolStarted, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+
+
+TurnStatus: TypeAlias = Literal["completed", "interrupted", "failed", "merged"] | str
+"""Read a status that you don't know as `failed`."""
+
+
+class Usage(TypedDict):
+    input_tokens: int
+    output_tokens: int
+    cache_creation_tokens: int
+    cache_read_tokens: int
+    total_tokens: int
+    """The sum of the other four."""
+
+
+class _TurnError(TypedDict):
+    code: TurnErrorCode
+    message: str
+
+
+class TurnError(_TurnError, total=False):
+    http_status: int
+
+
+class _TurnCompleted(TypedDict):
+    session_id: str
+    turn_id: str
+    status: TurnStatus
+    text: str
+    """The final answer, else the text so far."""
+    usage: Usage
+    """What the session used since the previous `turn.completed`, subagents and side questions included."""
+    cost_usd: float
+    """What that usage cost."""
+    duration_ms: int
+    tool_calls: int
+    """How many tools the turn called, its subagents' aside."""
+    tasks_running: list[str]
+    """The ids of the tasks that go on."""
+
+
+class TurnCompleted(_TurnCompleted, total=False):
+    context_tokens: int
+    """The size of the conversation at the model's last reply."""
+    error: TurnError
+    merged_into: str
+    """The turn that took this steer in."""
+    structured_output: Any
+    """The answer that `output_schema` asks for."""
+    salvaged: bool
+    """The CLI did not confirm `structured_output`: it is the last value that the model offered and was not
+    refused."""
+
+
+class _TurnStarted(TypedDict):
+    session_id: str
+    turn_id: str
+    origin: Origin
+
+
+class TurnStarted(_TurnStarted, total=False):
+    text: str
+    """What a peer said."""
+
+
+class SessionReadyEvent(TypedDict):
+    """The very next frame after the response to a start or resume."""
+
+    kind: Literal["event"]
+    op: Literal["session.ready"]
+    params: State
+
+
+class SessionUpdatedEvent(TypedDict):
+    """The status, model, permission mode, transcript, title or tasks changed."""
+
+    kind: Literal["event"]
+    op: Literal["session.updated"]
+    params: State
+
+
+class SessionClosedEvent(TypedDict):
+    """The last frame of a session."""
+
+    kind: Literal["event"]
+    op: Literal["session.closed"]
+    params: SessionClosed
+
+
+class TurnStartedEvent(TypedDict):
+    """A turn began. One that merged or never ran has no such event."""
+
+    kind: Literal["event"]
+    op: Literal["turn.started"]
+    params: TurnStarted
+
+
+class MessageDeltaEvent(TypedDict):
+    """More text of a block."""
+
+    kind: Literal["event"]
+    op: Literal["message.delta"]
+    params: BlockText
+
+
+class MessageCompletedEvent(TypedDict):
+    """The whole text of a block, or what arrived before an interrupt."""
+
+    kind: Literal["event"]
+    op: Literal["message.completed"]
+    params: BlockText
+
+
+class MessageDiscardedEvent(TypedDict):
+    """Drop the deltas of this text or thinking block: the CLI gave them up."""
+
+    kind: Literal["event"]
+    op: Literal["message.discarded"]
+    params: BlockDiscarded
+
+
+class ThinkingDeltaEvent(TypedDict):
+    """More of the model's thinking."""
+
+    kind: Literal["event"]
+    op: Literal["thinking.delta"]
+    params: BlockText
+
+
+class ThinkingCompletedEvent(TypedDict):
+    """A whole block of thinking."""
+
+    kind: Literal["event"]
+    op: Literal["thinking.completed"]
+    params: BlockText
+
+
+class ToolDeltaEvent(TypedDict):
+    """More of a tool call's input."""
+
+    kind: Literal["event"]
+    op: Literal["tool.delta"]
+    params: ToolDelta
+
+
+class ToolDiscardedEvent(TypedDict):
+    """Drop the deltas of this tool call: it will not be made."""
+
+    kind: Literal["event"]
+    op: Literal["tool.discarded"]
+    params: ToolRef
+
+
+class ToolStartedEvent(TypedDict):
+    """The model called a tool. It comes before any request about the call."""
+
+    kind: Literal["event"]
+    op: Literal["tool.started"]
+    params: ToolStarted
+
+
+class ToolCompletedEvent(TypedDict):
+    """A tool call ended. There is exactly one per `tool.started`."""
+
+    kind: Literal["event"]
+    op: Literal["tool.completed"]
+    params: ToolCompleted
+
+
+class TaskUpdatedEvent(TypedDict):
+    """A subagent or a background shell began or ended."""
+
+    kind: Literal["event"]
+    op: Literal["task.updated"]
+    params: TaskUpdated
+
+
+class NoticeEvent(TypedDict):
+    """Something worth showing that needs no answer."""
+
+    kind: Literal["event"]
+    op: Literal["notice"]
+    params: Notice
+
+
+class ErrorEvent(TypedDict):
+    """Why the turn failed. Its `turn.completed` follows."""
+
+    kind: Literal["event"]
+    op: Literal["error"]
+    params: Failure
+
+
+class TurnCompletedEvent(TypedDict):
+    """The end of a turn. There is exactly one per accepted `input.submit`."""
+
+    kind: Literal["event"]
+    op: Literal["turn.completed"]
+    params: TurnCompleted
+
+
+class RequestCancelledEvent(TypedDict):
+    """The sidecar withdraws one of its requests. A late answer does nothing."""
+
+    kind: Literal["event"]
+    op: Literal["request.cancelled"]
+    params: RequestCancelled
+
+
+class CliRawEvent(TypedDict):
+    """One line of the CLI, with the `raw_events` option."""
+
+    kind: Literal["event"]
+    op: Literal["cli.raw"]
+    params: CliRaw
+
+
+class PeerReceiptEvent(TypedDict):
+    """What became of a `peer.send`: at most one `written`, then exactly one final state."""
+
+    kind: Literal["event"]
+    op: Literal["peer.receipt"]
+    params: PeerReceipt
+
+
+class LaterEvent(TypedDict):
+    """An event that a later sidecar adds."""
+
+    kind: Literal["event"]
+    op: str
+    params: Any
+
+
+Event: TypeAlias = (
+    SessionReadyEvent
+    | SessionUpdatedEvent
+    | SessionClosedEvent
+    | TurnStartedEvent
+    | MessageDeltaEvent
+    | MessageCompletedEvent
+    | MessageDiscardedEvent
+    | ThinkingDeltaEvent
+    | ThinkingCompletedEvent
+    | ToolDeltaEvent
+    | ToolDiscardedEvent
+    | ToolStartedEvent
+    | ToolCompletedEvent
+    | TaskUpdatedEvent
+    | NoticeEvent
+    | ErrorEvent
+    | TurnCompletedEvent
+    | RequestCancelledEvent
+    | CliRawEvent
+    | PeerReceiptEvent
+    | LaterEvent
+)
+"""Any event. Test its `op` to narrow it."""

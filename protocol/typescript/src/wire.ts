@@ -1,0 +1,1637 @@
+// Generated from protocol/schema.json by scripts/generate. Do not edit.
+
+/** The params and the result of each request of the host. */
+export type Ops = {
+  /** Greets the sidecar. It must be the first frame. */
+  hello: {
+    params: Hello;
+    result: Greeting;
+  };
+  /** Starts a new conversation. */
+  "session.start": {
+    params: Start;
+    result: State;
+  };
+  /** Continues or forks a stored conversation. */
+  "session.resume": {
+    params: Resume;
+    result: State;
+  };
+  /** Reads a page of a conversation, open or stored. */
+  "session.history": {
+    params: HistoryParams;
+    result: HistoryPage;
+  };
+  /** Lists or searches the stored sessions, newest first. */
+  "session.list": {
+    params: ListParams;
+    result: SessionPage;
+  };
+  /** Cancels one of the host's own requests. */
+  "request.cancel": {
+    params: Cancel;
+    result: Cancellation;
+  };
+  /** Lists this user's config directories. */
+  "profile.list": {
+    params: ProfileListParams;
+    result: ProfileListResult;
+  };
+  /** Lists the Claude Code sessions that run on this machine, terminals included. */
+  "peer.list": {
+    params: PeerListParams;
+    result: PeerListResult;
+  };
+  /** Sends a message to a running session. It ends in exactly one final `peer.receipt`. */
+  "peer.send": {
+    params: PeerSendParams;
+    result: PeerSendResult;
+  };
+  /** Asks a running session to take a name. */
+  "peer.rename": {
+    params: PeerRenameParams;
+    result: PeerRenameResult;
+  };
+  /** Reads a session's state, what it offers, and its open requests to the host. */
+  "session.read": {
+    params: Target;
+    result: SessionDetails;
+  };
+  /** Ends a session. The response comes once its processes are gone and its transcript is whole. */
+  "session.close": {
+    params: Target;
+    result: Done;
+  };
+  /** Sets the title of a session, open or stored. */
+  "session.rename": {
+    params: Rename;
+    result: Done;
+  };
+  /** Removes a turn and all after it. */
+  "session.rewind": {
+    params: Rewind;
+    result: Rewound;
+  };
+  /** Tells how full the model's context is. */
+  "session.context": {
+    params: Target;
+    result: ContextUsage;
+  };
+  /** Sends a prompt. It ends in exactly one `turn.completed`. */
+  "input.submit": {
+    params: Submit;
+    result: Submitted;
+  };
+  /** Ends the named turn, or else the running one and all queued ones. */
+  "turn.interrupt": {
+    params: Interrupt;
+    result: Interrupted;
+  };
+  /** Changes the model, for queued turns too. */
+  "model.set": {
+    params: SetModel;
+    result: ModelSet;
+  };
+  /** Changes the permission mode, for queued turns too. */
+  "permission.set": {
+    params: SetPermission;
+    result: PermissionSet;
+  };
+  /** Replaces the host's tools, for queued turns too. */
+  "tools.set": {
+    params: SetTools;
+    result: Done;
+  };
+  /** Stops one background task. */
+  "task.stop": {
+    params: StopTask;
+    result: Done;
+  };
+  /** Answers a question from the conversation, and leaves no trace in it. */
+  "side.ask": {
+    params: SideAsk;
+    result: SideAnswer;
+  };
+  /** Sends a raw control request to the CLI. The result is the CLI's answer. */
+  "cli.control": {
+    params: Control;
+    result: Record<string, unknown>;
+  };
+};
+
+/** The params of each event. */
+export type Events = {
+  /** The very next frame after the response to a start or resume. */
+  "session.ready": {
+    params: State;
+  };
+  /** The status, model, permission mode, transcript, title or tasks changed. */
+  "session.updated": {
+    params: State;
+  };
+  /** The last frame of a session. */
+  "session.closed": {
+    params: SessionClosed;
+  };
+  /** A turn began. One that merged or never ran has no such event. */
+  "turn.started": {
+    params: TurnStarted;
+  };
+  /** More text of a block. */
+  "message.delta": {
+    params: BlockText;
+  };
+  /** The whole text of a block, or what arrived before an interrupt. */
+  "message.completed": {
+    params: BlockText;
+  };
+  /** Drop the deltas of this text or thinking block: the CLI gave them up. */
+  "message.discarded": {
+    params: BlockDiscarded;
+  };
+  /** More of the model's thinking. */
+  "thinking.delta": {
+    params: BlockText;
+  };
+  /** A whole block of thinking. */
+  "thinking.completed": {
+    params: BlockText;
+  };
+  /** More of a tool call's input. */
+  "tool.delta": {
+    params: ToolDelta;
+  };
+  /** Drop the deltas of this tool call: it will not be made. */
+  "tool.discarded": {
+    params: ToolRef;
+  };
+  /** The model called a tool. It comes before any request about the call. */
+  "tool.started": {
+    params: ToolStarted;
+  };
+  /** A tool call ended. There is exactly one per `tool.started`. */
+  "tool.completed": {
+    params: ToolCompleted;
+  };
+  /** A subagent or a background shell began or ended. */
+  "task.updated": {
+    params: TaskUpdated;
+  };
+  /** Something worth showing that needs no answer. */
+  notice: {
+    params: Notice;
+  };
+  /** Why the turn failed. Its `turn.completed` follows. */
+  error: {
+    params: Failure;
+  };
+  /** The end of a turn. There is exactly one per accepted `input.submit`. */
+  "turn.completed": {
+    params: TurnCompleted;
+  };
+  /** The sidecar withdraws one of its requests. A late answer does nothing. */
+  "request.cancelled": {
+    params: RequestCancelled;
+  };
+  /** One line of the CLI, with the `raw_events` option. */
+  "cli.raw": {
+    params: CliRaw;
+  };
+  /** What became of a `peer.send`: at most one `written`, then exactly one final state. */
+  "peer.receipt": {
+    params: PeerReceipt;
+  };
+};
+
+/** The params and the result of each request of the sidecar. */
+export type Requests = {
+  /** May this tool call run? */
+  "permission.request": {
+    params: PermissionRequest;
+    result: PermissionResult;
+  };
+  /** Run one of the host's tools. */
+  "tool.call": {
+    params: ToolCall;
+    result: ToolResult;
+  };
+  /** One of the host's hooks fired. The result is Claude Code's hook output; `{}` is neutral. */
+  "hook.call": {
+    params: HookCall;
+    result: Record<string, unknown>;
+  };
+  /** An MCP server asks the user for something. */
+  "elicitation.request": {
+    params: Elicitation;
+    result: ElicitationResult;
+  };
+};
+
+export type Behavior = "allow" | "deny";
+
+/** A content block in the form of the Messages API. */
+export type Block = {
+  /** `text`, `image`, `document` or a later kind. */
+  type: string;
+  text?: string;
+  /** The data of an image or a document. */
+  source?: Record<string, unknown>;
+};
+
+/** Whose a frame is. */
+export type BlockDiscarded = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  message_id: string;
+};
+
+/** Whose a frame is. */
+export type BlockText = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  /** The id of one block, which is also its id in history. */
+  message_id: string;
+  text: string;
+};
+
+/** The id of a host's request. */
+export type RequestId = number | string;
+
+export type Cancel = {
+  /** The id of the host's own request. */
+  id: RequestId;
+};
+
+/** `withdrawn` means that the CLI no longer waits, as when a hook timed out or a task was stopped. */
+export type CancelReason = "interrupted" | "withdrawn" | "cliExited" | "closed" | (string & {});
+
+export type Cancellation = {
+  /** False if that request is answered already, or is past the point where it can be undone. */
+  cancelled: boolean;
+};
+
+export type CliRaw = {
+  session_id: string;
+  /** It follows the CLI's version. */
+  frame: Record<string, unknown>;
+};
+
+export type CloseReason = "requested" | "shutdown" | "cliExited" | (string & {});
+
+export type ContextCategory = {
+  name: string;
+  tokens: number;
+};
+
+export type ContextUsage = {
+  tokens: number;
+  max_tokens: number;
+  categories: Array<ContextCategory>;
+};
+
+export type Control = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** A control request of the CLI, with its `subtype`. */
+  request: Record<string, unknown>;
+};
+
+export type Done = Record<string, unknown>;
+
+/** How hard the model thinks. */
+export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+
+/** Whose a frame is. */
+export type Elicitation = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  /** The MCP server that asks. */
+  server: string;
+  message: string;
+  /** The form to fill, as a JSON Schema. */
+  schema?: Record<string, unknown>;
+  /** The page to open, in place of a form. */
+  url?: string;
+};
+
+export type ElicitationAction = "accept" | "decline" | "cancel";
+
+export type ElicitationResult = {
+  action: ElicitationAction;
+  /** The filled form. */
+  content?: Record<string, unknown> | null;
+};
+
+/** Why a request was refused. Read a code that you don't know as `internal`. */
+export type ErrorCode =
+  | "helloRequired"
+  | "unsupportedVersion"
+  | "malformedFrame"
+  | "frameTooLarge"
+  | "malformedRequest"
+  | "unknownOperation"
+  | "unknownSession"
+  | "unknownTurn"
+  | "sessionInUse"
+  | "sessionBusy"
+  | "permissionModeRefused"
+  | "cliNotFound"
+  | "cliFailed"
+  | "limitReached"
+  | "unsupported"
+  | "timeout"
+  | "cancelled"
+  | "noAnswer"
+  | "unknownProfile"
+  | "unknownPeer"
+  | "ambiguousPeer"
+  | "peerUnreachable"
+  | "internal"
+  | (string & {});
+
+export type TurnErrorCode =
+  | "authFailed"
+  | "billing"
+  | "rateLimited"
+  | "overloaded"
+  | "modelNotFound"
+  | "promptTooLong"
+  | "promptBlocked"
+  | "apiError"
+  | "maxTurns"
+  | "maxBudget"
+  | "noStructuredOutput"
+  | "cliExited"
+  | "cliFailed"
+  | (string & {});
+
+export type Failure = {
+  session_id: string;
+  turn_id: string;
+  code: TurnErrorCode;
+  message: string;
+  http_status?: number;
+};
+
+export type Sidecar = {
+  name: string;
+  version: string;
+  pid: number;
+};
+
+export type Greeting = {
+  protocol: number;
+  sidecar: Sidecar;
+  /** The trimmed output of `claude --version`, or `unknown`. */
+  cli_version: string;
+  /** Always `none`: there is no SDK in between. */
+  sdk_version: string;
+  /** The ops that this sidecar serves. */
+  ops: Array<string>;
+  /** The session options that this sidecar accepts. */
+  options: Array<string>;
+  /** Whether the model is the scripted one. */
+  offline: boolean;
+};
+
+/** Unknown members are ignored here, so that a later host can greet this sidecar. */
+export type Hello = {
+  /** The protocol that the host speaks: 1. */
+  protocol: number;
+  /** Anything that names the host, for the log. */
+  client?: unknown;
+};
+
+/** Who sent a prompt. */
+export type PromptOrigin = "host" | "background" | "peer" | (string & {});
+
+/**
+ * What a system message reports: the summary of a `compaction`, the output of a slash `command`, that
+ * a turn was `interrupted`, or an API `error`.
+ */
+export type SystemSubtype = "compaction" | "command" | "interrupted" | "error" | (string & {});
+
+/** One message of a conversation. Skip those with a `role` that you don't know. */
+export type HistoryMessage =
+  | {
+      /** Unique in the conversation. For a block of text or thinking it is the live `message_id`. */
+      id: string;
+      /** RFC 3339. */
+      timestamp: string;
+      role: "user";
+      /** The id that `input.submit` returned. */
+      turn_id: string;
+      text: string;
+      /** All of the prompt's blocks, if it has any besides text. */
+      content?: Array<Block>;
+      origin: PromptOrigin;
+    }
+  | {
+      /** Unique in the conversation. For a block of text or thinking it is the live `message_id`. */
+      id: string;
+      /** RFC 3339. */
+      timestamp: string;
+      role: "assistant";
+      text: string;
+    }
+  | {
+      /** Unique in the conversation. For a block of text or thinking it is the live `message_id`. */
+      id: string;
+      /** RFC 3339. */
+      timestamp: string;
+      role: "thinking";
+      text: string;
+    }
+  | {
+      /** Unique in the conversation. For a block of text or thinking it is the live `message_id`. */
+      id: string;
+      /** RFC 3339. */
+      timestamp: string;
+      role: "tool";
+      tool_id: string;
+      tool_name: string;
+      input: unknown;
+      /** Absent if no result is recorded. */
+      content?: Array<Block>;
+      /** Absent if no result is recorded. */
+      is_error?: boolean;
+      /** Text was cut at 1 MiB, or media over 8 MiB left out. */
+      truncated?: boolean;
+    }
+  | {
+      /** Unique in the conversation. For a block of text or thinking it is the live `message_id`. */
+      id: string;
+      /** RFC 3339. */
+      timestamp: string;
+      role: "system";
+      subtype: SystemSubtype;
+      text: string;
+    }
+  | {
+      /** Unique in the conversation. For a block of text or thinking it is the live `message_id`. */
+      id: string;
+      /** RFC 3339. */
+      timestamp: string;
+      /** One that a later sidecar adds. */
+      role: string & {};
+      // biome-ignore lint/suspicious/noExplicitAny: its members are not known yet
+      [member: string]: any;
+    };
+
+/** The newest messages before the cursor. */
+export type HistoryPage = {
+  /** Oldest first. */
+  messages: Array<HistoryMessage>;
+  /** Leads to older messages, and stays valid while the transcript grows. Absent on the oldest page. */
+  next_cursor?: string;
+};
+
+/** Asks for one page of a conversation, as the user saw it. */
+export type HistoryParams = {
+  /** A stored or an open session. Default: the one that is open. */
+  session_id?: string | null;
+  /** The session's directory, which is looked at first. */
+  cwd?: string | null;
+  /** The profile that holds the session. */
+  profile?: string | null;
+  /** The most messages on the page. Default 100. */
+  limit?: number | null;
+  /** The `next_cursor` of the previous page. */
+  cursor?: string | null;
+  /** Read the history of the subagent that this tool call launched. */
+  tool_id?: string | null;
+};
+
+export type Hook = {
+  /** One of Claude Code's hook events, such as `PreToolUse`. */
+  event: string;
+  /** Tool names joined by `|`, or a regular expression. Default: all. */
+  matcher?: string | null;
+  /** How long the CLI waits for the answer. */
+  timeout_ms?: number | null;
+};
+
+/** Whose a frame is. */
+export type HookCall = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  /** Its index in the `hooks` option. */
+  hook: number;
+  event: string;
+  /** Claude Code's hook input. */
+  input: Record<string, unknown>;
+};
+
+/** A tool that the host runs. */
+export type HostTool = {
+  /** Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`). */
+  name: string;
+  description: string;
+  /** A JSON Schema with `"type": "object"`. */
+  input_schema: Record<string, unknown>;
+  /** Calls may run side by side. */
+  read_only?: boolean | null;
+};
+
+export type ImageSource = {
+  media_type: string;
+  /** Base64. */
+  data: string;
+};
+
+export type InputKind = "text" | "image" | "document";
+
+/** A block in the form of the Messages API. */
+export type InputBlock = {
+  type: InputKind;
+  text?: string | null;
+  /** For an image or a document, such as `{"type": "base64", "media_type": "image/png", "data": "..."}`. */
+  source?: Record<string, unknown> | null;
+  /** A document's title. */
+  title?: string | null;
+  /** What the model should know about a document. */
+  context?: string | null;
+  citations?: Record<string, unknown> | null;
+};
+
+export type Interrupt = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** Default: the running turn and all queued ones. */
+  turn_id?: string | null;
+  /** Also stop the background tasks, and let no follow-up turn run. */
+  stop_tasks?: boolean | null;
+};
+
+export type Interrupted = {
+  /** The turns that ended as `interrupted`. */
+  interrupted: Array<string>;
+};
+
+export type Labels = string | Array<string>;
+
+/** Asks for one page of the stored sessions. */
+export type ListParams = {
+  /** Only the sessions of this directory. Default: those of every directory. */
+  cwd?: string | null;
+  /** The profile that holds the sessions. */
+  profile?: string | null;
+  /** Only sessions with this text in their title, a prompt or a reply. Case is ignored. */
+  query?: string | null;
+  /** The most sessions on the page. Default 100. */
+  limit?: number | null;
+  /** The `next_cursor` of the previous page. */
+  cursor?: string | null;
+};
+
+export type McpServer = {
+  name: string;
+  /** Such as `connected`, `pending` or `failed`. */
+  status: string;
+};
+
+/**
+ * While a turn runs, `queue` (the default) waits for a turn of its own, and `steer` joins at the next
+ * tool boundary.
+ */
+export type Mode = "queue" | "steer";
+
+export type ModelSet = {
+  /** The full id of the model now in use. */
+  model: string;
+};
+
+export type NoticeCode =
+  | "retry"
+  | "rateLimit"
+  | "compacted"
+  | "modelFallback"
+  | "permissionDenied"
+  | "cliOutput"
+  | "cliExited"
+  | "badResponse"
+  | "info"
+  | (string & {});
+
+/** Whose a frame is. */
+export type Notice = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  code: NoticeCode;
+  message: string;
+  data?: Record<string, unknown>;
+};
+
+export type OpenRequest = {
+  id: number;
+  op: string;
+  params: Record<string, unknown>;
+};
+
+/** Who began a turn: the host, the end of a background task, or another local process. */
+export type Origin = "host" | "background" | "peer" | (string & {});
+
+export type OutputBlock =
+  | {
+      type: "text";
+      text: string;
+    }
+  | {
+      type: "image";
+      source?: ImageSource | null;
+      data?: string | null;
+      mimeType?: string | null;
+    };
+
+export type PeerStatus = "idle" | (string & {}) | "busy" | "waiting" | "shell" | "unknown" | (string & {});
+
+/** What works with a peer, judged by the fields that it declares. */
+export type PeerCompatibility = {
+  /** `peer.send` can reach it. */
+  messaging: boolean;
+  /** `scratchpad_dir` could be worked out. Otherwise that is empty. */
+  scratchpad: boolean;
+  /** Its start time was checked, so its pid is not one that another process has reused. */
+  liveness: boolean;
+};
+
+/** A Claude Code session that is running on this machine. */
+export type Peer = {
+  pid: number;
+  /** The id of its transcript, which `/clear` changes. */
+  session_id: string;
+  /** Empty if it has none. */
+  name: string;
+  profile: string;
+  cwd: string;
+  status: PeerStatus;
+  /** Its CLI's version, or `unknown`. */
+  version: string;
+  /** Whether this sidecar started it. */
+  own: boolean;
+  /**
+   * Where it keeps its scratch files, provided that its temp directory is the sidecar's. Made on first
+   * use.
+   */
+  scratchpad_dir: string;
+  compatible: PeerCompatibility;
+  /** For people: why each `false` in `compatible` is so. */
+  reasons: Array<string>;
+};
+
+export type PeerListParams = {
+  /** Only this profile's sessions. Default: those of all profiles. */
+  profile?: string | null;
+  /** Only sessions with this text in their name, `cwd` or id, ignoring case. */
+  query?: string | null;
+};
+
+export type PeerListResult = {
+  peers: Array<Peer>;
+};
+
+export type PeerPriority = "next" | "later" | "now";
+
+export type ReceiptState = "written" | "delivered" | "unconfirmed" | "expired" | "gone" | (string & {});
+
+export type PeerReceipt = {
+  msg_id: string;
+  state: ReceiptState;
+  /** For people: why it was not delivered. */
+  reason?: string;
+};
+
+export type PeerRenameParams = {
+  /** As in `peer.send`. */
+  to: string;
+  name: string;
+};
+
+export type PeerRenameResult = {
+  /**
+   * The name that the peer has now: with a suffix if yours was taken, the old one if it ignored the
+   * request.
+   */
+  name: string;
+};
+
+export type PeerSendParams = {
+  /** An optional `profile/`, then `pid:N`, a session id, a name or the start of an id. */
+  to: string;
+  text: string;
+  /** A label for the sender, such as your app's name. The receiver takes it as a claim. */
+  from: string;
+  /** The sender's name as people see it, cut at 64 characters. */
+  from_name?: string | null;
+  /** Default: `next`. */
+  priority?: PeerPriority | null;
+  /** The final receipt comes within this time. Default: 300,000. */
+  timeout_ms?: number | null;
+};
+
+export type PeerSendResult = {
+  /** The id in this message's `peer.receipt` events. */
+  msg_id: string;
+};
+
+/** Which tool calls ask. `manual` means `default`, and `bypassPermissions` needs `--allow-bypass`. */
+export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
+
+/** Whose a frame is. */
+export type PermissionRequest = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  tool_id: string;
+  /** A host tool's name is as declared. */
+  tool_name: string;
+  input: Record<string, unknown>;
+  /** Separate choices for `updated_permissions`, scoped to the session so that none writes a file. */
+  suggestions: Array<Record<string, unknown>>;
+  reason?: string;
+  blocked_path?: string;
+};
+
+/** An unknown or ill-typed member denies the call. */
+export type PermissionResult = {
+  behavior: Behavior;
+  /** What the model is told about a denial. */
+  message?: string | null;
+  /** Replaces the call's whole input. */
+  updated_input?: Record<string, unknown> | null;
+  /** The suggestions that the user picked. */
+  updated_permissions?: Array<Record<string, unknown>> | null;
+  /** For AskUserQuestion: the chosen labels, by question. */
+  answers?: Record<string, Labels> | null;
+  /** With a denial: end the turn too. */
+  interrupt?: boolean | null;
+};
+
+export type PermissionSet = {
+  permission_mode: string;
+};
+
+/** Where a profile was found. */
+export type ProfileSource = "default" | "profilesFile" | "profilesDir" | "environment" | (string & {});
+
+/** A config directory of Claude Code, with its own login, settings and sessions. */
+export type Profile = {
+  /** What the `profile` option and param take. */
+  name: string;
+  config_dir: string;
+  source: ProfileSource;
+  /** Whether this is the one in use where no profile is named. */
+  current: boolean;
+  description?: string;
+};
+
+export type ProfileListParams = Record<string, unknown>;
+
+export type ProfileListResult = {
+  profiles: Array<Profile>;
+};
+
+/** The `error` of a response. */
+export type Refusal = {
+  code: ErrorCode;
+  /** For people: the cause and the fix. It may change between releases. */
+  message: string;
+  /** Details for programs, such as the `path` of a bad param. */
+  data?: unknown;
+};
+
+export type Rename = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  title: string;
+  /** The profile of a stored session. */
+  profile?: string | null;
+};
+
+/** Whose a frame is. */
+export type RequestCancelled = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  /** The id of the sidecar's request. */
+  id: number;
+  reason: CancelReason;
+  tool_id?: string;
+};
+
+/** A place that settings are loaded from. */
+export type SettingSource = "user" | "project" | "local";
+
+export type Settings = Record<string, unknown> | string;
+
+export type Resume = {
+  /** The stored session. */
+  session_id: string;
+  /** Continue in a copy, and leave the stored session as it is. */
+  fork?: boolean | null;
+  /** With `fork`: leave this turn and all after it out of the copy. */
+  before_turn?: string | null;
+  /** With `fork`: the id to give the copy. Default: a new one. */
+  new_session_id?: string | null;
+  /** An existing directory. Default: the recorded one on resume, else the sidecar's own. */
+  cwd?: string | null;
+  /** Further existing directories that the tools may use. */
+  add_dirs?: Array<string> | null;
+  /** An alias or a full model id. */
+  model?: string | null;
+  /** The model to use when the first is overloaded. */
+  fallback_model?: string | null;
+  effort?: Effort | null;
+  /** The most model replies in one turn. */
+  max_turns?: number | null;
+  /** The most that this start or resume may spend. It is checked after each reply, so it can be overshot. */
+  max_budget_usd?: number | null;
+  /** How often a failed request to the model is tried again. */
+  max_retries?: number | null;
+  /** Default: `default`. */
+  permission_mode?: PermissionMode | null;
+  /** Rules that pre-approve tool calls. */
+  allowed_tools?: Array<string> | null;
+  /** Rules that remove tools. */
+  disallowed_tools?: Array<string> | null;
+  /** The only built-in tools offered; an empty list is none. */
+  builtin_tools?: Array<string> | null;
+  /** Every tool call raises `permission.request`, whatever rules allow it. */
+  ask_all?: boolean | null;
+  /** Tools that the host serves through `tool.call`. */
+  tools?: Array<HostTool> | null;
+  /** Replaces Claude Code's own prompt. */
+  system_prompt?: string | null;
+  /** Follows the system prompt. */
+  append_system_prompt?: string | null;
+  /** Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked. */
+  setting_sources?: Array<SettingSource> | null;
+  /** Load the folder's CLAUDE.md, and nothing else of it. Default: true. */
+  project_instructions?: boolean | null;
+  /** Claude Code settings, or the path of a file that holds them. */
+  settings?: Settings | null;
+  /** MCP servers by name, as in `.mcp.json`. */
+  mcp_servers?: Record<string, Record<string, unknown>> | null;
+  /** Subagents by name, each with a `description` and a `prompt`. */
+  agents?: Record<string, Record<string, unknown>> | null;
+  /** Folders of plugins to load. */
+  plugin_dirs?: Array<string> | null;
+  /** Variables for the CLI and its shells. They win over settings files. */
+  env?: Record<string, string | null> | null;
+  /** A name from `profile.list`. */
+  profile?: string | null;
+  /** A JSON Schema for each turn's `structured_output`. */
+  output_schema?: Record<string, unknown> | null;
+  /** Each raises `hook.call`. */
+  hooks?: Array<Hook> | null;
+  /** The host answers `elicitation.request`; otherwise these are declined. */
+  elicitation?: boolean | null;
+  /** Keep what `session.rewind` needs to restore files. */
+  checkpoints?: boolean | null;
+  /** Other local processes may start turns here. */
+  accept_peer_messages?: boolean | null;
+  title?: string | null;
+  /** Keep a transcript. Default: true. */
+  persist?: boolean | null;
+  /** Send the delta events. Default: true. */
+  deltas?: boolean | null;
+  /** Send each line of the CLI as `cli.raw`. */
+  raw_events?: boolean | null;
+  /** Further CLI arguments. One that an option or the sidecar owns is refused. */
+  extra_args?: Array<string> | null;
+};
+
+export type Rewind = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** The first turn to remove. */
+  before_turn: string;
+  /** Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option. */
+  files?: boolean | null;
+  /** Only tell what would happen. */
+  dry_run?: boolean | null;
+};
+
+export type Rewound = {
+  /** Oldest first. */
+  removed_turns: Array<string>;
+  /** The prompt of the first removed turn. */
+  text: string;
+  files_changed: Array<string>;
+};
+
+export type SessionClosed = {
+  session_id: string;
+  reason: CloseReason;
+};
+
+/** `waiting` is for the host's answer to a request; `asleep` has no CLI, and wakes when one is needed. */
+export type Status = "idle" | "running" | "waiting" | "asleep" | (string & {});
+
+export type TaskKind = "agent" | "shell" | (string & {});
+
+export type TaskStatus = "running" | "completed" | "failed" | "stopped" | (string & {});
+
+/** A subagent, or a shell in the background. */
+export type Task = {
+  task_id: string;
+  /** The tool call that launched it. */
+  tool_id?: string;
+  type: TaskKind;
+  status: TaskStatus;
+  description: string;
+  summary?: string;
+};
+
+/** What the session's CLI offers, as the CLI describes it. */
+export type SessionDetails = {
+  /** It never changes while the session is open. */
+  session_id: string;
+  /** The id that resume, history and list use. It equals `session_id` until `/clear`. */
+  transcript_id: string;
+  status: Status;
+  cwd: string;
+  model: string;
+  permission_mode: string;
+  title?: string;
+  /** The running turn. */
+  turn_id?: string;
+  /** The turns that wait, in the order in which they will run. */
+  queued: Array<string>;
+  /** The running tasks. */
+  tasks: Array<Task>;
+  /** Spent since this start or resume. */
+  cost_usd: number;
+  cli_pid?: number;
+  /** Each has a `value` for `model.set`, and a `displayName`. */
+  models: Array<Record<string, unknown>>;
+  /** The slash commands, each with a `name` and a `description`. */
+  commands: Array<Record<string, unknown>>;
+  /** The subagents, each with a `name` and a `description`. */
+  agents: Array<Record<string, unknown>>;
+  /** Its `source` says where the credential comes from, or is `none`. It never holds the credential. */
+  account: Record<string, unknown>;
+  mcp_servers: Array<McpServer>;
+  /** The open requests to the host, so that a reloaded view can show its dialogs again. */
+  pending: Array<OpenRequest>;
+};
+
+/** A session that has a transcript. */
+export type StoredSession = {
+  session_id: string;
+  /** The directory that a resume runs in. */
+  cwd: string;
+  title?: string;
+  /** The first 200 characters of the first prompt. */
+  first_prompt: string;
+  /** When the transcript last changed, in RFC 3339. */
+  updated_at: string;
+  git_branch?: string;
+  /** The size of the transcript. */
+  bytes: number;
+  /** With a `query`: the newest match and the text around it. */
+  snippet?: string;
+};
+
+/** The newest sessions before the cursor. */
+export type SessionPage = {
+  /** Newest first. */
+  sessions: Array<StoredSession>;
+  /** Leads to older sessions. With a `query`, the page that it leads to may be empty. */
+  next_cursor?: string;
+};
+
+export type SetModel = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** Absent: the default model. */
+  model?: string | null;
+  effort?: Effort | null;
+};
+
+export type SetPermission = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  permission_mode: PermissionMode;
+};
+
+export type SetTools = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  tools: Array<HostTool>;
+};
+
+export type SideAnswer = {
+  answer: string;
+  /** What the answer could see. */
+  context_note: string;
+};
+
+export type SideExchange = {
+  question: string;
+  response: string;
+};
+
+export type SideAsk = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** 1 to 8,000 characters. */
+  question: string;
+  /** At most 20 earlier side questions, oldest first. */
+  history?: Array<SideExchange> | null;
+  /** Default: 120,000. */
+  timeout_ms?: number | null;
+};
+
+export type Start = {
+  /** The id to give the session. Default: a new one. */
+  session_id?: string | null;
+  /** An existing directory. Default: the recorded one on resume, else the sidecar's own. */
+  cwd?: string | null;
+  /** Further existing directories that the tools may use. */
+  add_dirs?: Array<string> | null;
+  /** An alias or a full model id. */
+  model?: string | null;
+  /** The model to use when the first is overloaded. */
+  fallback_model?: string | null;
+  effort?: Effort | null;
+  /** The most model replies in one turn. */
+  max_turns?: number | null;
+  /** The most that this start or resume may spend. It is checked after each reply, so it can be overshot. */
+  max_budget_usd?: number | null;
+  /** How often a failed request to the model is tried again. */
+  max_retries?: number | null;
+  /** Default: `default`. */
+  permission_mode?: PermissionMode | null;
+  /** Rules that pre-approve tool calls. */
+  allowed_tools?: Array<string> | null;
+  /** Rules that remove tools. */
+  disallowed_tools?: Array<string> | null;
+  /** The only built-in tools offered; an empty list is none. */
+  builtin_tools?: Array<string> | null;
+  /** Every tool call raises `permission.request`, whatever rules allow it. */
+  ask_all?: boolean | null;
+  /** Tools that the host serves through `tool.call`. */
+  tools?: Array<HostTool> | null;
+  /** Replaces Claude Code's own prompt. */
+  system_prompt?: string | null;
+  /** Follows the system prompt. */
+  append_system_prompt?: string | null;
+  /** Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked. */
+  setting_sources?: Array<SettingSource> | null;
+  /** Load the folder's CLAUDE.md, and nothing else of it. Default: true. */
+  project_instructions?: boolean | null;
+  /** Claude Code settings, or the path of a file that holds them. */
+  settings?: Settings | null;
+  /** MCP servers by name, as in `.mcp.json`. */
+  mcp_servers?: Record<string, Record<string, unknown>> | null;
+  /** Subagents by name, each with a `description` and a `prompt`. */
+  agents?: Record<string, Record<string, unknown>> | null;
+  /** Folders of plugins to load. */
+  plugin_dirs?: Array<string> | null;
+  /** Variables for the CLI and its shells. They win over settings files. */
+  env?: Record<string, string | null> | null;
+  /** A name from `profile.list`. */
+  profile?: string | null;
+  /** A JSON Schema for each turn's `structured_output`. */
+  output_schema?: Record<string, unknown> | null;
+  /** Each raises `hook.call`. */
+  hooks?: Array<Hook> | null;
+  /** The host answers `elicitation.request`; otherwise these are declined. */
+  elicitation?: boolean | null;
+  /** Keep what `session.rewind` needs to restore files. */
+  checkpoints?: boolean | null;
+  /** Other local processes may start turns here. */
+  accept_peer_messages?: boolean | null;
+  title?: string | null;
+  /** Keep a transcript. Default: true. */
+  persist?: boolean | null;
+  /** Send the delta events. Default: true. */
+  deltas?: boolean | null;
+  /** Send each line of the CLI as `cli.raw`. */
+  raw_events?: boolean | null;
+  /** Further CLI arguments. One that an option or the sidecar owns is refused. */
+  extra_args?: Array<string> | null;
+};
+
+export type State = {
+  /** It never changes while the session is open. */
+  session_id: string;
+  /** The id that resume, history and list use. It equals `session_id` until `/clear`. */
+  transcript_id: string;
+  status: Status;
+  cwd: string;
+  model: string;
+  permission_mode: string;
+  title?: string;
+  /** The running turn. */
+  turn_id?: string;
+  /** The turns that wait, in the order in which they will run. */
+  queued: Array<string>;
+  /** The running tasks. */
+  tasks: Array<Task>;
+  /** Spent since this start or resume. */
+  cost_usd: number;
+  cli_pid?: number;
+};
+
+export type StopTask = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  task_id: string;
+};
+
+export type Submit = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** The prompt. Give this or `content`. */
+  text?: string | null;
+  content?: Array<InputBlock> | null;
+  mode?: Mode | null;
+  /** Turns slash commands and `@file` off, for text that the user did not type. */
+  literal?: boolean | null;
+  /** An unused UUID. Default: a new one. */
+  turn_id?: string | null;
+};
+
+export type Submitted = {
+  turn_id: string;
+};
+
+export type Target = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+};
+
+/** Whose a frame is. */
+export type TaskUpdated = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  task_id: string;
+  /** The tool call that launched it. */
+  tool_id?: string;
+  type: TaskKind;
+  status: TaskStatus;
+  description: string;
+  summary?: string;
+};
+
+/** Whose a frame is. */
+export type ToolCall = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  tool_id: string;
+  /** A host tool's name is as declared. */
+  tool_name: string;
+  /** As the model wrote them: nothing has checked them against the tool's schema. */
+  arguments: Record<string, unknown>;
+};
+
+/** Whose a frame is. */
+export type ToolCompleted = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  tool_id: string;
+  /** A host tool's name is as declared. */
+  tool_name: string;
+  content: Array<Block>;
+  is_error: boolean;
+  /** The host, a hook or a rule refused the call. */
+  denied?: boolean;
+  /** A unified diff, for edits. */
+  patch?: string;
+  /** Text or a patch was cut at 1 MiB, or media over 8 MiB left out. */
+  truncated?: boolean;
+};
+
+/** Whose a frame is. */
+export type ToolDelta = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  tool_id: string;
+  /** A host tool's name is as declared. */
+  tool_name: string;
+  partial_json: string;
+};
+
+export type ToolOutput = string | Array<OutputBlock>;
+
+/** Whose a frame is. */
+export type ToolRef = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  tool_id: string;
+  /** A host tool's name is as declared. */
+  tool_name: string;
+};
+
+export type ToolResult = {
+  content?: ToolOutput | null;
+  is_error?: boolean | null;
+};
+
+/** Whose a frame is. */
+export type ToolStarted = {
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  tool_id: string;
+  /** A host tool's name is as declared. */
+  tool_name: string;
+  input: Record<string, unknown>;
+};
+
+/** Read a status that you don't know as `failed`. */
+export type TurnStatus = "completed" | "interrupted" | "failed" | "merged" | (string & {});
+
+export type Usage = {
+  input_tokens: number;
+  output_tokens: number;
+  cache_creation_tokens: number;
+  cache_read_tokens: number;
+  /** The sum of the other four. */
+  total_tokens: number;
+};
+
+export type TurnError = {
+  code: TurnErrorCode;
+  message: string;
+  http_status?: number;
+};
+
+export type TurnCompleted = {
+  session_id: string;
+  turn_id: string;
+  status: TurnStatus;
+  /** The final answer, else the text so far. */
+  text: string;
+  /** What the session used since the previous `turn.completed`, subagents and side questions included. */
+  usage: Usage;
+  /** What that usage cost. */
+  cost_usd: number;
+  duration_ms: number;
+  /** How many tools the turn called, its subagents' aside. */
+  tool_calls: number;
+  /** The size of the conversation at the model's last reply. */
+  context_tokens?: number;
+  /** The ids of the tasks that go on. */
+  tasks_running: Array<string>;
+  error?: TurnError;
+  /** The turn that took this steer in. */
+  merged_into?: string;
+  /** The answer that `output_schema` asks for. */
+  structured_output?: unknown;
+  /**
+   * The CLI did not confirm `structured_output`: it is the last value that the model offered and was not
+   * refused.
+   */
+  salvaged?: boolean;
+};
+
+export type TurnStarted = {
+  session_id: string;
+  turn_id: string;
+  origin: Origin;
+  /** What a peer said. */
+  text?: string;
+};
+
+/** A frame that the host sends. */
+export type HostFrame =
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "hello";
+      params: Hello;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.start";
+      params?: Start | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.resume";
+      params: Resume;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.history";
+      params?: HistoryParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.list";
+      params?: ListParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "request.cancel";
+      params: Cancel;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "profile.list";
+      params?: ProfileListParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "peer.list";
+      params?: PeerListParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "peer.send";
+      params: PeerSendParams;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "peer.rename";
+      params: PeerRenameParams;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.read";
+      params?: Target | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.close";
+      params?: Target | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.rename";
+      params: Rename;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.rewind";
+      params: Rewind;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.context";
+      params?: Target | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "input.submit";
+      params?: Submit | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "turn.interrupt";
+      params?: Interrupt | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "model.set";
+      params?: SetModel | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "permission.set";
+      params: SetPermission;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "tools.set";
+      params: SetTools;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "task.stop";
+      params: StopTask;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "side.ask";
+      params: SideAsk;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "cli.control";
+      params: Control;
+    }
+  | {
+      kind: "response";
+      id: number;
+      /** As `Requests` gives it for the request's op. */
+      result?: Record<string, unknown> | null;
+      error?: 
+        | {
+            message?: string;
+          }
+        | string
+        | null;
+    };
+
+/** A frame that the sidecar sends. */
+export type SidecarFrame =
+  | {
+      kind: "response";
+      id: RequestId;
+      /** As `Ops` gives it for the request's op. */
+      result: Record<string, unknown>;
+    }
+  | {
+      kind: "response";
+      id: RequestId;
+      error: Refusal;
+    }
+  | {
+      kind: "event";
+      op: "session.ready";
+      params: State;
+    }
+  | {
+      kind: "event";
+      op: "session.updated";
+      params: State;
+    }
+  | {
+      kind: "event";
+      op: "session.closed";
+      params: SessionClosed;
+    }
+  | {
+      kind: "event";
+      op: "turn.started";
+      params: TurnStarted;
+    }
+  | {
+      kind: "event";
+      op: "message.delta";
+      params: BlockText;
+    }
+  | {
+      kind: "event";
+      op: "message.completed";
+      params: BlockText;
+    }
+  | {
+      kind: "event";
+      op: "message.discarded";
+      params: BlockDiscarded;
+    }
+  | {
+      kind: "event";
+      op: "thinking.delta";
+      params: BlockText;
+    }
+  | {
+      kind: "event";
+      op: "thinking.completed";
+      params: BlockText;
+    }
+  | {
+      kind: "event";
+      op: "tool.delta";
+      params: ToolDelta;
+    }
+  | {
+      kind: "event";
+      op: "tool.discarded";
+      params: ToolRef;
+    }
+  | {
+      kind: "event";
+      op: "tool.started";
+      params: ToolStarted;
+    }
+  | {
+      kind: "event";
+      op: "tool.completed";
+      params: ToolCompleted;
+    }
+  | {
+      kind: "event";
+      op: "task.updated";
+      params: TaskUpdated;
+    }
+  | {
+      kind: "event";
+      op: "notice";
+      params: Notice;
+    }
+  | {
+      kind: "event";
+      op: "error";
+      params: Failure;
+    }
+  | {
+      kind: "event";
+      op: "turn.completed";
+      params: TurnCompleted;
+    }
+  | {
+      kind: "event";
+      op: "request.cancelled";
+      params: RequestCancelled;
+    }
+  | {
+      kind: "event";
+      op: "cli.raw";
+      params: CliRaw;
+    }
+  | {
+      kind: "event";
+      op: "peer.receipt";
+      params: PeerReceipt;
+    }
+  | {
+      kind: "event";
+      /** One that a later sidecar adds. */
+      op: string & {};
+      params: Record<string, unknown>;
+    }
+  | {
+      kind: "request";
+      id: number;
+      op: "permission.request";
+      params: PermissionRequest;
+    }
+  | {
+      kind: "request";
+      id: number;
+      op: "tool.call";
+      params: ToolCall;
+    }
+  | {
+      kind: "request";
+      id: number;
+      op: "hook.call";
+      params: HookCall;
+    }
+  | {
+      kind: "request";
+      id: number;
+      op: "elicitation.request";
+      params: Elicitation;
+    }
+  | {
+      kind: "request";
+      id: number;
+      /** One that a later sidecar adds. */
+      op: string & {};
+      params: Record<string, unknown>;
+    };
