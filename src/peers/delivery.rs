@@ -31,6 +31,8 @@ pub struct Delivery {
     /// As last seen.
     peer: RefCell<Located>,
     watch: RefCell<Option<Watch>>,
+    /// The outbox's earliest, kept here so that a burst doesn't search it once per message.
+    deadline: Cell<Option<Instant>>,
     running: Cell<bool>,
     last_active: Cell<Instant>,
     changed: Notify,
@@ -53,6 +55,7 @@ impl Delivery {
             outbox: RefCell::default(),
             peer: RefCell::new(peer),
             watch: RefCell::default(),
+            deadline: Cell::new(None),
             running: Cell::new(false),
             last_active: Cell::new(Instant::now()),
             changed: Notify::new(),
@@ -61,6 +64,7 @@ impl Delivery {
 
     /// Reports nothing itself, so the caller's response comes before any receipt.
     pub fn push(self: &Rc<Self>, message: Message, session_id: Uuid) {
+        self.deadline.set(self.deadline.get().into_iter().chain([message.deadline]).min());
         self.outbox.borrow_mut().push(message, session_id);
         self.changed.notify_one();
         if !self.running.replace(true) {
@@ -79,8 +83,7 @@ impl Delivery {
     /// Deadlines run beside the rounds, so a slow disk or a stuck socket can't delay a receipt.
     async fn run(self: Rc<Self>) {
         let mut rounds = std::pin::pin!(self.rounds());
-        loop {
-            let Some(deadline) = self.outbox.borrow().next_deadline() else { break };
+        while let Some(deadline) = self.deadline.get() {
             tokio::select! {
                 () = &mut rounds => {}
                 () = sleep_until(deadline.into()) => self.update(|outbox| outbox.expire(Instant::now())),
@@ -145,6 +148,7 @@ impl Delivery {
         change(&mut self.outbox.borrow_mut());
         let receipts = self.outbox.borrow_mut().take_receipts();
         if !receipts.is_empty() {
+            self.deadline.set(self.outbox.borrow().next_deadline());
             self.changed.notify_one();
             (self.report)(receipts);
         }

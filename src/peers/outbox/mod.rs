@@ -29,7 +29,7 @@ pub struct Message {
     sender: Sender,
     priority: PeerPriority,
     body: String,
-    deadline: Instant,
+    pub deadline: Instant,
     /// Its part of the room for all messages, given back when it is dropped.
     pub share: Option<OwnedSemaphorePermit>,
 }
@@ -92,6 +92,11 @@ struct Flight {
     session_id: Uuid,
     entries: Vec<Entry>,
     idle_since: Option<Instant>,
+}
+
+struct Batch {
+    ids: Vec<Uuid>,
+    body: String,
 }
 
 pub struct Frame {
@@ -164,7 +169,7 @@ impl Outbox {
 
     /// From here on the frame counts as sent, whatever happens to the write.
     pub fn launch(&mut self, sighting: Sighting, now: Instant) -> Option<Frame> {
-        let (ids, body) = self.next_batch(sighting, now)?;
+        let Batch { ids, body } = self.next_batch(sighting, now)?;
         let mut ids = ids.into_iter().peekable();
         let entries: Vec<Entry> = self.waiting.extract_if(.., |e| ids.next_if_eq(&e.message.id).is_some()).collect();
         let &Entry { message: Message { id, ref sender, priority, .. }, session_id, .. } = entries.first()?;
@@ -202,13 +207,20 @@ impl Outbox {
         self.receipts.extend(entries.map(|entry| entry.receipt(state, reason)));
     }
 
-    /// The oldest message that the peer can take, with those that follow it from the same sender: ids, and one body.
-    fn next_batch(&mut self, sighting: Sighting, now: Instant) -> Option<(Vec<Uuid>, String)> {
-        let may_go = |entry: &&mut Entry| match &self.flight {
-            None => true,
-            Some(flight) => flight.entries.is_empty() && entry.message.priority == PeerPriority::Now,
-        };
-        let mut sendable = self.waiting.iter_mut().filter(|entry| entry.route(sighting) == Route::Send).filter(may_go);
+    /// Only `now` passes a message that waits for its pace, or a frame that has outlasted its messages.
+    fn next_batch(&mut self, sighting: Sighting, now: Instant) -> Option<Batch> {
+        match &self.flight {
+            Some(flight) if !flight.entries.is_empty() => None,
+            Some(_) => self.batch(sighting, true, now),
+            None => self.batch(sighting, false, now).or_else(|| self.batch(sighting, true, now)),
+        }
+    }
+
+    /// The oldest message that the peer can take, with those that follow it from the same sender.
+    fn batch(&mut self, sighting: Sighting, urgent_only: bool, now: Instant) -> Option<Batch> {
+        let mut sendable = self.waiting.iter_mut().filter(|entry| {
+            entry.route(sighting) == Route::Send && (!urgent_only || entry.message.priority == PeerPriority::Now)
+        });
         let first = sendable.next()?;
         let (mut ids, mut body) = (vec![first.message.id], first.message.body.clone());
         for Entry { message, .. } in sendable {
@@ -223,7 +235,7 @@ impl Outbox {
             first.obstacle = obstacle;
             return None;
         }
-        Some((ids, body))
+        Some(Batch { ids, body })
     }
 }
 

@@ -91,6 +91,18 @@ fn a_repeat_waits_until_the_peer_would_take_it() {
 }
 
 #[test]
+fn only_now_passes_a_repeat_that_waits() {
+    let mut rig = Rig::new();
+    rig.send("ping", "a", Next, 60_000);
+    rig.round(live(Idle), false).unwrap();
+    rig.send("ping", "a", Next, 60_000);
+    rig.send("other", "b", Next, 60_000);
+    assert_eq!(rig.round(live(Idle), true), None);
+    rig.send("stop", "b", Now, 60_000);
+    assert_eq!(rig.round(live(Idle), false).unwrap(), "stop");
+}
+
+#[test]
 fn patience_runs_only_while_the_peer_is_idle() {
     let mut rig = Rig::new();
     rig.send("x", "a", Next, 60_000);
