@@ -9,13 +9,14 @@ use serde_json::Value;
 const ASIDES: &[&str] = &[
     "<system-reminder>",
     "<local-command-",
-    "[Request interrupted",
+    INTERRUPTED,
     "[Image",
     "Stop hook feedback:",
     "Your response above was cut off",
     "[structured-output-enforce]",
     STEER,
 ];
+const INTERRUPTED: &str = "[Request interrupted";
 const STEER: &str = "The user sent a new message while you were working:";
 const COMPACTION: &[&str] = &["CRITICAL: Respond with TEXT ONLY.", "Your task is to create a detailed summary"];
 
@@ -90,7 +91,8 @@ impl Message {
         if self.role != "user" {
             return None;
         }
-        let mid_turn = self.tool_results().next().is_some();
+        let was_interrupted = texts(&self.content).any(|text| text.starts_with(INTERRUPTED));
+        let mid_turn = self.tool_results().next().is_some() && !was_interrupted;
         texts(&self.content).rev().find_map(|text| {
             let begins = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
             if begins(COMPACTION) {
