@@ -72,6 +72,10 @@ impl Call {
         matches!(self.0, Then::Initialized | Then::FirstSettings)
     }
 
+    pub fn is_read(&self) -> bool {
+        matches!(self.0, Then::Host(_, Reply::Read))
+    }
+
     pub fn is_interrupt(&self) -> bool {
         matches!(self.0, Then::Interrupted)
     }

@@ -78,7 +78,9 @@ impl Session {
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        let has_requests = !self.errands.is_empty() || !self.calls.is_empty() || !self.interruptions.is_empty();
+        // A read is answered with or without the CLI, so a host that polls keeps no session awake.
+        let has_calls = self.calls.iter().any(|(_, call)| !call.is_read());
+        let has_requests = !self.errands.is_empty() || has_calls || !self.interruptions.is_empty();
         self.is_ready() && self.turn.is_none() && self.queue.is_empty() && !has_requests && !self.is_changing()
     }
 
