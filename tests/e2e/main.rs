@@ -3,6 +3,7 @@
 
 mod conversation;
 mod doctor;
+mod faults;
 mod flags;
 mod frames;
 mod harness;
@@ -12,6 +13,8 @@ mod peers;
 mod processes;
 mod schema;
 mod shutdown;
+mod sleep;
 mod startup;
 mod stdio;
 mod stored;
+mod turns;

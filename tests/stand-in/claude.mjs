@@ -2,6 +2,7 @@
 // A stand-in for `claude`, only for the faults and floods that the real one can't be made to produce.
 // A prompt is a list of steps with ";" between them, such as "tool; ask; kill". See `steps`.
 // The steps in $STAND_IN (a session's `env` option) run at start. Any other prompt is answered "ok".
+// One that holds "poison" kills it before the turn starts.
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, writeSync } from "node:fs";
 import { join } from "node:path";
@@ -15,6 +16,7 @@ const SPENT = { inputTokens: 10, outputTokens: 5, cacheCreationInputTokens: 100,
 const CAPABILITIES = ["interrupt_receipt_v1", "interrupt_cancel_queued_v1", "msg_lifecycle_v1"];
 const FLOOD_WORD = "0123456789";
 const FLOOD_BATCH = 1000;
+const BLOCKED_MS = 1000;
 
 const option = (name) =>
   process.argv.flatMap((arg) => (arg.startsWith(`${name}=`) ? [name, arg.slice(name.length + 1)] : [arg])).find((_, at, args) => args[at - 1] === name);
@@ -25,23 +27,28 @@ const ignored = new Set();
 const answers = new Map();
 const idle = new Int32Array(new SharedArrayBuffer(4));
 let bytewise = false;
+let blockedFile;
 let results = 0;
 let turn;
 
 // Blocks like a full pipe does, so that a flood never piles up in here.
 function write(data) {
   const bytes = Buffer.from(data);
-  for (let at = 0; at < bytes.length; ) {
+  for (let at = 0, refusals = 0; at < bytes.length; ) {
     try {
       at += writeSync(1, bytes, at, bytewise ? 1 : bytes.length - at);
+      refusals = 0;
     } catch (error) {
       if (error.code !== "EAGAIN") process.exit(1);
+      if (++refusals === BLOCKED_MS && blockedFile) appendFileSync(blockedFile, "");
       Atomics.wait(idle, 0, 0, 1);
     }
   }
 }
 
-const line = (frame) => `${JSON.stringify({ ...frame, session_id: session, uuid: randomUUID() })}\n`;
+const line = (frame) =>
+  turn?.lost?.includes(frame.type) ? "" : `${JSON.stringify({ ...frame, session_id: session, uuid: randomUUID() })}\n`;
+const activity = (state) => send({ type: "system", subtype: "session_state_changed", state });
 const send = (frame) => write(line(frame));
 const event = (id, event) => line({ type: "stream_event", event, api_message_id: id, parent_tool_use_id: null });
 const delta = (id, delta) => event(id, { type: "content_block_delta", index: 0, delta });
@@ -122,6 +129,16 @@ const steps = {
     if (ignored.has("sigterm")) process.on("SIGTERM", () => {});
     if (ignored.has("eof")) forever();
   },
+  /** For the rest of the turn, leaves out the frames of these types. */
+  lose(types) {
+    turn.lost = types.split(" ");
+  },
+  /** From here on, makes this file once stdout has stayed full for a second. */
+  tell(path) {
+    blockedFile = path;
+    // Opening the stream makes the pipe non-blocking, so that a full one shows.
+    process.stdout.write("");
+  },
   /** Waits until this file exists. */
   async wait(path) {
     while (!existsSync(path)) await sleep(10);
@@ -160,6 +177,7 @@ async function runTurn(user) {
     turn.stop = () => resolve(true);
   });
   record(user);
+  activity("running");
   lifecycle(user.uuid, "started");
   const state = { cwd: process.cwd(), model: MODEL, permissionMode, tools: ["Bash"], mcp_servers: [] };
   send({ type: "system", subtype: "init", ...state, claude_code_version: VERSION, capabilities: CAPABILITIES, ...ids });
@@ -176,6 +194,8 @@ async function runTurn(user) {
   // As in the real one, `type` is not the first key.
   send({ ...outcome, ...usage, type: "result", num_turns: 1, duration_ms: 1, permission_denials: [], ...ids });
   lifecycle(user.uuid, whole ? "completed" : "cancelled");
+  turn.lost = [];
+  activity("idle");
 }
 
 function control({ request_id, request }) {
@@ -211,6 +231,7 @@ if (process.argv.includes("--version")) {
     if (frame.type === "control_request") control(frame);
     if (frame.type === "control_response") answers.get(frame.response.request_id)?.();
     if (frame.type === "user") {
+      if (JSON.stringify(frame.message.content).includes("poison")) steps.kill();
       lifecycle(frame.uuid, "queued");
       turns = turns.then(() => runTurn(frame));
     }

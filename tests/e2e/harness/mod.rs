@@ -6,6 +6,7 @@ mod invariants;
 mod launch;
 mod processes;
 mod sandbox;
+mod scenes;
 mod sidecar;
 
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ pub use serde_json::{Value, json};
 pub use self::launch::Launch;
 pub use self::processes::{descendants, is_alive, signal, wait_until_gone};
 pub use self::sandbox::{SIDECAR, STAND_IN, Sandbox, real_cli};
+pub use self::scenes::*;
 pub use self::sidecar::{Exit, Sidecar};
 
 /// How long a test waits for anything before it fails.
