@@ -67,11 +67,16 @@ impl Session {
 
     fn pass_gate(&mut self, id: &str, callback: &HookCallback, cx: &mut Context) {
         let reported = callback.reported_tasks().filter(|_| self.running_turn().is_none());
-        if reported.is_some_and(|task_ids| self.tasks.block_follow_up(&task_ids)) {
-            self.write(control::answer(id, &control::prompt_block("the user stopped the background tasks")), cx);
-        } else {
-            self.write(control::answer(id, &json::empty_object()), cx);
+        match reported {
+            Some(task_ids) if self.tasks.block_follow_up(&task_ids) => {
+                let block = control::prompt_block("the user stopped the background tasks");
+                return self.write(control::answer(id, &block), cx);
+            }
+            // From here on only an interrupt can stop that turn, so it has to be known.
+            Some(_) => self.ensure_turn(cx),
+            None => {}
         }
+        self.write(control::answer(id, &json::empty_object()), cx);
     }
 
     /// The line for the CLI, or what is wrong with the host's result.

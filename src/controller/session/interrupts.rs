@@ -70,7 +70,8 @@ impl Session {
     /// Withdraws the turn's requests at once, so that an answer which is on its way runs nothing.
     pub(super) fn abort_turn(&mut self, drop_queued: bool, cx: &mut Context) {
         if self.link == Link::Awake {
-            self.call(&Request::Interrupt { cancel_queued: drop_queued }, Then::Interrupted, cx);
+            let cancel_queued = drop_queued && self.queue.sent.iter().all(|input| input.interrupted);
+            self.call(&Request::Interrupt { cancel_queued }, Then::Interrupted, cx);
         }
         let Some(turn) = &mut self.turn else { return };
         turn.interrupted = true;

@@ -134,7 +134,8 @@ impl Session {
         inputs.iter().for_each(|id| self.input_taken(*id, cx));
         self.ensure_turn(cx);
         let was_blocked = self.tasks.take_blocked_follow_up();
-        if was_blocked || self.turn.as_ref().is_none_or(|turn| turn.announced || turn.origin == Origin::Peer) {
+        let is_settled = |turn: &Turn| turn.announced || turn.interrupted || turn.origin == Origin::Peer;
+        if was_blocked || self.turn.as_ref().is_none_or(is_settled) {
             return;
         }
         if self.tasks.are_hushed() {
