@@ -57,6 +57,7 @@ pub struct Invocation<'a> {
     pub checkpoints: bool,
     pub accept_peer_messages: bool,
     pub persist: bool,
+    pub needs_named_files: bool,
     pub extra_args: &'a [String],
 }
 
@@ -68,8 +69,10 @@ impl Invocation<'_> {
         self.pinned_env.iter().for_each(|(name, value)| env.set(name, value));
         let (args, cwd) = (self.args(), self.cwd.to_owned());
         let servers = self.mcp_servers.map(|servers| json!({ "mcpServers": servers }).to_string());
-        let mut secret_files = vec![SecretFile { flag: "--settings", contents: self.into_settings().to_string() }];
-        secret_files.extend(servers.map(|contents| SecretFile { flag: "--mcp-config", contents }));
+        let needs_name = self.needs_named_files;
+        let file = |flag, contents| SecretFile { flag, contents, needs_name };
+        let mut secret_files = vec![file("--settings", self.into_settings().to_string())];
+        secret_files.extend(servers.map(|contents| file("--mcp-config", contents)));
         Launch { program, args, secret_files, env, cwd }
     }
 
@@ -204,6 +207,8 @@ pub enum StartupFailure {
     IdInUse,
     BadOutputSchema,
     BypassAsRoot,
+    /// It resolved the path of a file in memory, which leads nowhere.
+    NeedsNamedFiles,
     UnknownFlag(String),
     Other,
 }
@@ -218,6 +223,7 @@ impl StartupFailure {
             None if output.contains("is already in use") => Self::IdInUse,
             None if output.contains("--json-schema") => Self::BadOutputSchema,
             None if output.contains("root/sudo privileges") => Self::BypassAsRoot,
+            None if output.contains("/memfd:") => Self::NeedsNamedFiles,
             None => Self::Other,
         }
     }

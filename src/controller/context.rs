@@ -111,6 +111,7 @@ pub struct Plan {
     pub title: Option<String>,
     pub budget_usd: Option<f64>,
     pub grants: Grants,
+    pub needs_named_files: bool,
 }
 
 /// An open request to the host.

@@ -115,6 +115,7 @@ impl Launcher {
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             persist: config.persists(),
+            needs_named_files: plan.needs_named_files,
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
         Ok(Prepared {

@@ -103,6 +103,7 @@ impl Session {
             title: self.facts.title.clone(),
             budget_usd: self.remaining_budget(),
             grants: self.grants.clone(),
+            needs_named_files: self.facts.needs_named_files,
         };
         self.act(Action::Launch(Box::new(plan)), cx);
     }
@@ -276,6 +277,10 @@ impl Session {
         let refusal = match StartupFailure::of(&message) {
             StartupFailure::NoConversation if self.is_ready() && resumed => return self.begin_new_transcript(cx),
             StartupFailure::NoConversation => Refusal::new(ErrorCode::UnknownSession, message),
+            StartupFailure::NeedsNamedFiles if !self.facts.needs_named_files => {
+                self.facts.needs_named_files = true;
+                return;
+            }
             StartupFailure::IdInUse => Refusal::new(ErrorCode::SessionInUse, message),
             StartupFailure::BadOutputSchema => Refusal::bad_param("output_schema", message),
             StartupFailure::BypassAsRoot => Refusal::new(ErrorCode::PermissionModeRefused, message),

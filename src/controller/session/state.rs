@@ -28,6 +28,8 @@ pub struct Facts {
     pub title: Option<String>,
     pub offers: Option<Offers>,
     pub builtin_tools_checked: bool,
+    /// A CLI could not open its settings in memory, so the next gets files.
+    pub needs_named_files: bool,
 }
 
 impl Facts {
@@ -44,6 +46,7 @@ impl Facts {
             title: config.options.title.as_ref().map(|title| title.trim().to_owned()),
             offers: None,
             builtin_tools_checked: false,
+            needs_named_files: false,
         }
     }
 

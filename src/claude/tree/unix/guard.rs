@@ -12,8 +12,9 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process, setrlimit, wait};
 
+use super::hidden_file::HiddenFile;
 use super::link::{self, Order, Plan, Report};
-use super::system::{self, Descendants, HiddenFile};
+use super::system::{self, Descendants};
 use crate::claude::tree::file_argument;
 
 /// Unlike the sidecar's name, so that killing that one by name leaves the guards to clean up.
@@ -183,8 +184,9 @@ fn spawn(plan: Plan, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(Pid, 
     command.env_clear().envs(plan.env).current_dir(plan.cwd);
     command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0);
     let mut secret_files = Vec::new();
+    let hide = if plan.names_files { HiddenFile::named } else { HiddenFile::new };
     for (flag, contents) in plan.secret_files {
-        let file = HiddenFile::new(contents.as_encoded_bytes())?;
+        let file = hide(contents.as_encoded_bytes())?;
         command.arg(file_argument(flag, file.path()?));
         secret_files.push(file);
     }

@@ -42,6 +42,7 @@ pub struct Plan {
     pub env: Vec<(OsString, OsString)>,
     /// Each a flag and the contents of its file.
     pub secret_files: Vec<(OsString, OsString)>,
+    pub names_files: bool,
 }
 
 impl Plan {
@@ -52,6 +53,7 @@ impl Plan {
             descriptor_limit,
             args: launch.args,
             env: launch.env.vars().map(|(name, value)| (name.clone(), value.clone())).collect(),
+            names_files: launch.secret_files.iter().any(|file| file.needs_name),
             secret_files: launch
                 .secret_files
                 .into_iter()
@@ -72,6 +74,7 @@ impl Plan {
             put_number(&mut body, pairs.len() as u64);
             pairs.iter().flat_map(|(name, value)| [name, value]).for_each(|text| put_text(&mut body, text));
         }
+        put_number(&mut body, self.names_files.into());
         [&(body.len() as u64).to_ne_bytes(), body.as_slice()].concat()
     }
 
@@ -85,6 +88,7 @@ impl Plan {
             args: (0..take_number(body)?).map(|_| take_text(body)).collect::<Result<_, _>>()?,
             env: take_pairs(body)?,
             secret_files: take_pairs(body)?,
+            names_files: take_number(body)? != 0,
         })
     }
 }
@@ -180,6 +184,7 @@ mod tests {
             args: vec!["".into(), "two words\n".into()],
             env: vec![("EMPTY".into(), "".into())],
             secret_files: vec![("--settings".into(), "{\0}".into())],
+            names_files: true,
         }
     }
 

@@ -4,15 +4,14 @@
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::fs;
+use std::io;
+use std::os::fd::BorrowedFd;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use rustix::fs::{MemfdFlags, Mode, fchmod, memfd_create};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid};
 use tokio::process::Child;
@@ -36,23 +35,6 @@ pub fn end_with_parent(command: &mut Command) {
     };
     // SAFETY: between fork and exec, the closure makes two system calls and neither allocates nor locks.
     unsafe { command.pre_exec(arm) };
-}
-
-/// A file in memory. The CLI opens it through the guard's `/proc` entry, so its shells inherit no descriptor.
-pub struct HiddenFile(File);
-
-impl HiddenFile {
-    pub fn new(contents: &[u8]) -> io::Result<Self> {
-        let mut file = File::from(memfd_create("claude-sidecar", MemfdFlags::CLOEXEC)?);
-        // `/proc` already keeps other users out, so a sandbox may refuse this.
-        let _ = fchmod(&file, Mode::RUSR | Mode::WUSR);
-        file.write_all(contents)?;
-        Ok(Self(file))
-    }
-
-    pub fn path(&self) -> io::Result<PathBuf> {
-        Ok(Path::new("/proc").join(fs::read_link("/proc/self")?).join(format!("fd/{}", self.0.as_raw_fd())))
-    }
 }
 
 /// A guard's descendants. The kernel does the tracking, and SIGCHLD tells of every change that matters.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{c_int, c_void};
-use std::io::{self, Write};
+use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
@@ -14,7 +14,6 @@ use std::time::Duration;
 
 use rustix::event::kqueue::{Event, EventFilter, EventFlags, ProcessEvents, kevent, kqueue};
 use rustix::process::{Pid, Signal, kill_process};
-use tempfile::NamedTempFile;
 use tokio::process::Child;
 
 pub fn own_program() -> io::Result<PathBuf> {
@@ -26,21 +25,6 @@ pub fn set_process_name(_name: &str) {}
 
 /// macOS has no parent-death signal.
 pub fn end_with_parent(_command: &mut Command) {}
-
-/// A file of mode 0600. The guard owns it, so it is removed even when the sidecar is killed.
-pub struct HiddenFile(NamedTempFile);
-
-impl HiddenFile {
-    pub fn new(contents: &[u8]) -> io::Result<Self> {
-        let mut file = NamedTempFile::with_prefix("claude-sidecar-")?;
-        file.write_all(contents)?;
-        Ok(Self(file))
-    }
-
-    pub fn path(&self) -> io::Result<PathBuf> {
-        Ok(self.0.path().to_owned())
-    }
-}
 
 /// A guard's descendants, and a queue that wakes it when one of them forks or exits.
 pub struct Descendants {

@@ -1,6 +1,7 @@
 //! The sidecar's end of a tree on Unix, where a guard process stands between it and the CLI.
 
 mod guard;
+mod hidden_file;
 mod link;
 #[cfg(target_os = "linux")]
 #[path = "linux.rs"]
