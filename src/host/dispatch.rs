@@ -97,7 +97,7 @@ impl Dispatcher {
     fn run(&self, id: RequestId, op: Op) -> Result<(), Refusal> {
         let driver = &self.driver;
         match op {
-            Op::Hello(_) => return Err(Refusal::bad_param("op", "`hello` is sent once, as the first frame")),
+            Op::Hello(_again) => return Err(Refusal::bad_param("op", "`hello` is sent once, as the first frame")),
             Op::Start(start) => driver.feed(Input::Start(id, start)),
             Op::Resume(resume) => driver.feed(Input::Resume(id, resume)),
             Op::History(params) => self.jobs.read(id, stored::history(driver, params)?),

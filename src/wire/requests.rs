@@ -19,6 +19,7 @@ macro_rules! requests {
             $($(#[doc = $doc])+ $variant($params),)+
         }
 
+        #[allow(clippy::extra_unused_lifetimes, reason = "the table's types name it")]
         pub(super) fn rows<'a>() -> Vec<Row> {
             vec![$(row!($name, [$($doc)+], $params, $result),)+]
         }
