@@ -14,6 +14,9 @@ pub struct Initialized {
     pub credential_source: String,
     pub permission_mode: Option<String>,
     pub default_model: Option<String>,
+    /// Its results say what was spent since the last one.
+    pub reports_own_spending: bool,
+    pub honors_literal: bool,
 }
 
 pub fn initialized(answer: &RawValue) -> Initialized {
@@ -30,6 +33,9 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         credential_source: source.unwrap_or_else(|| "none".into()),
         permission_mode: answer.get("current_permission_mode"),
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
+        // No CLI declares these two, so each goes by members that came soon after it.
+        reports_own_spending: answer.raw("capabilities").is_some(),
+        honors_literal: ["capabilities", "user_output_styles_dir"].iter().any(|name| answer.raw(name).is_some()),
     }
 }
 

@@ -17,7 +17,10 @@ pub const NO_TIMEOUT_SECONDS: f64 = 2_147_483.0;
 pub enum Request<'a> {
     Initialize(Initialize<'a>),
     GetSettings,
-    GetUsage,
+    GetUsage {
+        /// Spares the CLI a scan of the last week's transcripts.
+        skip_behaviors: bool,
+    },
     GetContextUsage,
     McpStatus,
     EndSession,

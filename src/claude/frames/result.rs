@@ -16,6 +16,8 @@ pub struct TurnResult {
     pub unsolicited: bool,
     /// Since the previous result, if the CLI says so.
     pub spent: Option<Spend>,
+    /// This turn's tokens, with no subagent's and no price.
+    pub main_usage: Spend,
     /// Since the conversation began or was cleared.
     pub total: Spend,
 }
@@ -65,14 +67,21 @@ impl ApiError {
         };
         Self { kind, status, message }
     }
+
+    /// Older CLIs give the status in the result alone.
+    pub fn completed_by(&self, other: &Self) -> Self {
+        let kind = if self.kind == ApiErrorKind::Other { other.kind } else { self.kind };
+        Self { kind, status: self.status.or(other.status), message: self.message.clone() }
+    }
 }
 
 impl TurnResult {
     pub(super) fn read(line: &Fields) -> Self {
         let total = Spend::of_models(&line.object("modelUsage"));
+        let main_usage = Spend::of_usage(&line.object("usage"));
         let spent = match line.raw_object("model_usage_since_last_result") {
             Some(models) => Some(Spend::of_models(&Fields::of(models))),
-            None => (total.tokens() == 0).then(|| Spend::of_usage(&line.object("usage"))),
+            None => (total.tokens() == 0).then_some(main_usage),
         };
         Self {
             inputs: super::inputs(line),
@@ -83,6 +92,7 @@ impl TurnResult {
             called_model: line.get::<u64>("num_turns") != Some(0) && line.raw("local_command").is_none(),
             unsolicited: line.raw("origin").is_some(),
             spent,
+            main_usage,
             total,
         }
     }
@@ -140,6 +150,11 @@ impl Spend {
 
     pub fn tokens(&self) -> u64 {
         [self.input, self.output, self.cache_creation, self.cache_read].into_iter().fold(0, u64::saturating_add)
+    }
+
+    /// These tokens, at the mean price of a total that includes them.
+    pub fn priced_like(self, total: Self) -> Self {
+        Self { usd: total.usd * (self.tokens() as f64 / total.tokens().max(1) as f64).min(1.0), ..self }
     }
 
     pub fn plus(self, other: Self) -> Self {

@@ -66,6 +66,7 @@ impl Session {
             (Ending::MaxBudget(message), ..) => failed(TurnErrorCode::MaxBudget, message),
             (Ending::NoStructuredOutput(message), ..) => failed(TurnErrorCode::NoStructuredOutput, message),
             (Ending::Api(error), ..) if error.kind == ApiErrorKind::PromptTooLong => api_failure(error),
+            (Ending::Api(of_result), Some(error), _) => api_failure(&error.completed_by(of_result)),
             (_, Some(error), _) | (Ending::Api(error), ..) => api_failure(error),
             (Ending::Failed(message), ..) => failed(TurnErrorCode::CliFailed, message),
             (Ending::Success, ..) => {

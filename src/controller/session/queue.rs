@@ -9,7 +9,7 @@ use super::link::Link;
 use crate::claude::control;
 use crate::controller::context::Context;
 use crate::controller::order::Prompt;
-use crate::wire::error::Refusal;
+use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::RequestId;
 use crate::wire::input::Submitted;
 use crate::wire::turn::{TurnError, TurnErrorCode};
@@ -91,6 +91,10 @@ impl Queue {
 
 impl Session {
     pub(super) fn submit(&mut self, request: &RequestId, turn_id: Option<Uuid>, prompt: Prompt, cx: &mut Context) {
+        if prompt.literal && self.facts.ignores_literal {
+            let message = "this CLI is too old for `literal`, and would read each @file; update Claude Code";
+            return cx.frames.refuse(request, Refusal::new(ErrorCode::Unsupported, message));
+        }
         let id = turn_id.unwrap_or_else(|| cx.new_id());
         if !self.queue.used_ids.insert(id) {
             return cx

@@ -7,7 +7,7 @@ use super::calls::Then;
 use crate::claude::answers;
 use crate::claude::control::Request;
 use crate::claude::frames::{Spend, TurnResult};
-use crate::controller::context::Context;
+use crate::controller::context::{Beginning, Context};
 use crate::wire::turn::Usage;
 
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Spending {
     unreported: Spend,
     /// The running CLI's total when we last counted.
     counted: Option<Spend>,
+    /// Its total may begin with what earlier CLIs spent.
+    inherited: bool,
     /// A side question has cost something that no result has shown yet.
     side_questions: bool,
 }
@@ -27,8 +29,11 @@ impl Spending {
     }
 
     pub fn note_result(&mut self, result: &TurnResult) {
-        let counted = self.counted.filter(|counted| counted.tokens() <= result.total.tokens()).unwrap_or_default();
-        self.add(result.spent.unwrap_or(result.total.minus(counted)));
+        self.add(result.spent.unwrap_or_else(|| match self.counted {
+            Some(counted) if counted.tokens() <= result.total.tokens() => result.total.minus(counted),
+            None if self.inherited => result.main_usage.priced_like(result.total),
+            _ => result.total,
+        }));
         self.counted = Some(result.total);
     }
 
@@ -75,9 +80,17 @@ impl Session {
         self.config.options.max_budget_usd.map(|budget| budget - self.spending.cost_usd())
     }
 
+    /// A CLI that reports totals alone is asked what it starts from.
+    pub(super) fn inherit_spending(&mut self, reports_own_spending: bool, cx: &mut Context) {
+        self.spending.inherited = self.cli.resumed || matches!(self.beginning, Beginning::Fork { .. });
+        if self.spending.inherited && !reports_own_spending {
+            self.call(&Request::GetUsage { skip_behaviors: true }, Then::SpendingBaseline, cx);
+        }
+    }
+
     pub(super) fn expect_side_spending(&mut self, cx: &mut Context) {
         if self.spending.counted.is_none() && !self.spending.side_questions {
-            self.call(&Request::GetUsage, Then::SpendingBaseline, cx);
+            self.call(&Request::GetUsage { skip_behaviors: true }, Then::SpendingBaseline, cx);
         }
         self.spending.side_questions = true;
     }
@@ -85,7 +98,7 @@ impl Session {
     /// A side question's cost shows in the next result, which a CLI that goes to sleep will never give.
     pub(super) fn collect_side_spending(&mut self, cx: &mut Context) {
         if self.spending.side_questions {
-            self.call(&Request::GetUsage, Then::SpendingTotal, cx);
+            self.call(&Request::GetUsage { skip_behaviors: true }, Then::SpendingTotal, cx);
         }
     }
 }
