@@ -10,6 +10,9 @@ from dataclasses import dataclass
 
 from host import DENIAL, Host, Json, require
 
+# The scripted model lives in the sidecar and reads each conversation whole, so a long one would look like a leak.
+CONVERSATION_TURNS = 15
+
 
 def script(*replies: object) -> str:
     return f"go @@{json.dumps(replies)}@@"
@@ -40,8 +43,12 @@ class Actor:
             self.background_task: 8,
             self.kill: 6,
         }
+        cleared_at = 0
         while self.submitted < turns:
             await self.random.choices(list(scenes), list(scenes.values()))[0]()
+            if self.submitted - cleared_at >= CONVERSATION_TURNS:
+                cleared_at = self.submitted
+                await self.expect(Turn((await self.call("input.submit", text="/clear"))["turn_id"], ""))
         # The last turn reports what is left of the cost, and shows that the session still works.
         await self.expect(await self.submit())
         spent = (await self.call("session.read"))["cost_usd"]

@@ -16,8 +16,7 @@ from scenes import Actor
 
 from host import Host, SoakError, in_time, require
 
-# The scripted model lives in the sidecar, and reads requests that grow with each conversation.
-MAX_GROWTH_MIB = 2.0
+MAX_GROWTH_MIB = 1.0
 LEFTOVER_SECONDS = 5
 
 
