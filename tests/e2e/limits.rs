@@ -59,13 +59,13 @@ fn a_session_queues_1000_turns() {
 fn all_sessions_queue_256_mib() {
     let mut sidecar = busy();
     let submit = |sidecar: &mut Sidecar| {
-        let text = "x".repeat(60 * MIB);
+        let text = "x".repeat(17 * MIB);
         sidecar.send_raw(format!(
             "{{\"kind\":\"request\",\"id\":\"big\",\"op\":\"input.submit\",\"params\":{{\"text\":\"{text}\"}}}}\n"
         ));
         sidecar.response("big")
     };
-    let queued = [(); 4].map(|()| submit(&mut sidecar)["result"]["turn_id"].take());
+    let queued = [(); 15].map(|()| submit(&mut sidecar)["result"]["turn_id"].take());
     assert!(queued.iter().all(Value::is_string));
     assert_eq!(submit(&mut sidecar)["error"]["code"], "limitReached");
     sidecar.call("turn.interrupt", json!({ "turn_id": queued[0] }));
