@@ -20,7 +20,7 @@ pub fn replies(prompt: &str, tools: &[Tool]) -> Vec<Reply> {
             None => vec![by_word("This session has no host tool. Declare one in the `tools` option.")],
         }
     } else {
-        vec![by_word(&format!("You said: {}", json::prefix(prompt.trim(), MAX_QUOTED_BYTES)))]
+        vec![by_word(&format!("You said: {}", json::prefix(prompt, MAX_QUOTED_BYTES)))]
     }
 }
 

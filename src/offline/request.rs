@@ -68,9 +68,13 @@ impl Request {
         (Prompt::Text(""), 0)
     }
 
-    /// How far the conversation has come. A retry has the same length, and the next turn doesn't.
+    /// How far the conversation has come: its replies and its prompts. A retry adds only asides.
     pub fn length(&self) -> usize {
-        self.messages.iter().map(|message| message.content.as_array().map_or(1, Vec::len)).sum()
+        let length = |message: &Message| match &*message.role {
+            "user" => texts(&message.content).filter(|text| !begins(text, ASIDES)).count(),
+            role => usize::from(role == "assistant"),
+        };
+        self.messages.iter().map(length).sum()
     }
 
     /// The text of the newest tool results, one after the other for parallel calls.
@@ -93,27 +97,31 @@ impl Message {
         }
         let was_interrupted = texts(&self.content).any(|text| text.starts_with(INTERRUPTED));
         let mid_turn = self.tool_results().next().is_some() && !was_interrupted;
-        texts(&self.content).rev().find_map(|text| {
-            let begins = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
-            if begins(COMPACTION) {
+        // The CLI adds a line end to a text once another follows it.
+        texts(&self.content).map(str::trim).rev().find_map(|text| {
+            if begins(text, COMPACTION) {
                 Some(Prompt::Compaction)
             } else if text.contains(STEER) && text.contains("]@@") {
                 Some(Prompt::Text(text))
             } else if begins(&["<", "[SYSTEM NOTIFICATION"]) && text.contains("<task-notification>") {
                 (!mid_turn).then_some(Prompt::TaskEnded(text))
             } else if let Some((_, question)) =
-                text.split_once("</system-reminder>\n\n").filter(|_| is_aside_question(text))
+                text.split_once("</system-reminder>\n\n").filter(|_| is_side_question(text))
             {
-                (!question.is_empty()).then_some(Prompt::Text(question))
+                Some(Prompt::Text(question))
             } else {
-                (!begins(ASIDES)).then_some(Prompt::Text(text))
+                (!begins(text, ASIDES)).then_some(Prompt::Text(text))
             }
         })
     }
 }
 
+fn begins(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
+}
+
 /// Older CLIs send a side question and its preamble as one text.
-fn is_aside_question(text: &str) -> bool {
+fn is_side_question(text: &str) -> bool {
     text.starts_with("<system-reminder>This is a side question")
 }
 

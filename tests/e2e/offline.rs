@@ -60,6 +60,14 @@ fn a_cut_is_streamed_again_and_an_error_event_is_not() {
 }
 
 #[test]
+fn a_retry_is_counted_though_the_cli_adds_a_reminder_to_it() {
+    let mut sidecar = Launch::new().session(json!({ "max_retries": 2 }));
+    let reply = json!([{ "thinking": "Hm" }, { "text": "a" }, { "break": "error", "times": 1 }]);
+    assert_eq!(sidecar.turn(script(json!([reply])))["status"], "completed");
+    assert_eq!(sidecar.sandbox.model_requests().len(), 2);
+}
+
+#[test]
 fn a_bad_inline_script_fails_only_its_own_turn() {
     let mut sidecar = Launch::new().session(json!({}));
     let failed = sidecar.turn(script(json!([{ "txt": "a" }])));
