@@ -1,5 +1,6 @@
 //! Plays each `fixtures/*.frames` against a sidecar and the real CLI. `docs/testing.md` describes the format.
 
+mod coverage;
 mod fixture;
 #[path = "../e2e/harness/mod.rs"]
 mod harness;
@@ -15,7 +16,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 fn main() -> ExitCode {
     let trial =
         |path: PathBuf| Trial::test(path.file_stem().unwrap().to_string_lossy().into_owned(), move || run(&path));
-    let trials: Vec<_> = fixture::paths().into_iter().map(trial).collect();
+    let trials = fixture::paths().into_iter().map(trial).chain([Trial::test("coverage", coverage::check)]).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
