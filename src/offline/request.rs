@@ -103,7 +103,7 @@ impl Message {
                 Some(Prompt::Compaction)
             } else if text.contains(STEER) && text.contains("]@@") {
                 Some(Prompt::Text(text))
-            } else if begins(&["<", "[SYSTEM NOTIFICATION"]) && text.contains("<task-notification>") {
+            } else if begins(text, &["<", "[SYSTEM NOTIFICATION"]) && text.contains("<task-notification>") {
                 (!mid_turn).then_some(Prompt::TaskEnded(text))
             } else if let Some((_, question)) =
                 text.split_once("</system-reminder>\n\n").filter(|_| is_side_question(text))
