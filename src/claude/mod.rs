@@ -8,6 +8,7 @@ pub mod launch;
 pub mod locate;
 pub mod mcp;
 pub mod patch;
+pub mod pattern;
 pub mod schema;
 pub mod tree;
 pub mod version;

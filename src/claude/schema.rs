@@ -1,9 +1,17 @@
 //! Turns a JSON Schema as today's libraries write it into the strict draft-07 that the CLI accepts.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::pattern;
+use crate::json::Raw;
 
 /// It travels as one argument, and the system limits those.
 const MAX_BYTES: usize = if cfg!(windows) { 24_000 } else { 120_000 };
+/// The member that holds a value which is no plain object.
+const WRAPPED: &str = "value";
+const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 /// Keywords that constrain nothing, and that the CLI takes for mistakes.
 const ANNOTATIONS: [&str; 8] =
     ["$schema", "id", "discriminator", "example", "externalDocs", "xml", "markdownDescription", "enumNames"];
@@ -24,22 +32,53 @@ const SCHEMAS_OR_LISTS: [&str; 13] = [
     "contentSchema",
 ];
 
-/// The schema's text, or why it can't be used. Any other flaw makes the CLI refuse to start.
-pub fn for_structured_output(mut schema: Map<String, Value>) -> Result<String, String> {
-    inline_root_reference(&mut schema);
-    let has_root_choice = ["anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.contains_key(*keyword));
-    if has_root_choice || schema.get("type").is_none_or(|kind| kind != "object") {
-        return Err(
-            r#"the root must have "type": "object" and no anyOf, oneOf or allOf; wrap the value in an object"#.into()
-        );
+pub struct OutputSchema {
+    pub text: String,
+    is_wrapped: bool,
+}
+
+impl OutputSchema {
+    /// Any flaw that this does not name makes the CLI refuse to start.
+    pub fn new(mut schema: Map<String, Value>) -> Result<Self, String> {
+        inline_root_reference(&mut schema);
+        let has_root_choice = ["anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.contains_key(*keyword));
+        let is_wrapped = has_root_choice || schema.get("type").is_none_or(|kind| kind != "object");
+        let mut schema = Value::Object(schema);
+        downgrade(&mut schema, is_wrapped);
+        let text = if is_wrapped { wrap(schema) } else { schema }.to_string();
+        if text.len() > MAX_BYTES {
+            return Err(format!("is over {MAX_BYTES} bytes; shorten its descriptions, or share parts through $defs"));
+        }
+        Ok(Self { text, is_wrapped })
     }
-    let mut schema = Value::Object(schema);
-    downgrade(&mut schema);
-    let text = schema.to_string();
-    if text.len() > MAX_BYTES {
-        return Err(format!("is over {MAX_BYTES} bytes; shorten its descriptions, or share parts through $defs"));
+
+    /// The value that the host asked for, out of what the model gave.
+    pub fn value(&self, given: Raw) -> Option<Raw> {
+        if !self.is_wrapped {
+            return Some(given);
+        }
+        serde_json::from_str::<BTreeMap<String, Raw>>(given.get()).ok()?.remove(WRAPPED)
     }
-    Ok(text)
+}
+
+/// The model gives the value as a tool's input, which has to be a plain object.
+fn wrap(mut schema: Value) -> Value {
+    let mut wrapper = json!({ "type": "object", "required": [WRAPPED], "additionalProperties": false });
+    if let Some(root) = schema.as_object_mut() {
+        root.shift_remove("$id");
+        DEFINITIONS.iter().for_each(|keyword| _ = root.shift_remove(*keyword).map(|shared| wrapper[keyword] = shared));
+    }
+    wrapper["properties"] = json!({ WRAPPED: schema });
+    wrapper
+}
+
+/// Points a reference to the root, or into it, at the root's place in the wrapper.
+fn follow_root(reference: &mut String) {
+    let Some(pointer) = reference.strip_prefix('#') else { return };
+    let first_step = pointer.strip_prefix('/').and_then(|steps| steps.split('/').next());
+    if pointer.is_empty() || first_step.is_some_and(|step| !DEFINITIONS.contains(&step)) {
+        *reference = format!("#/properties/{WRAPPED}{pointer}");
+    }
 }
 
 /// pydantic writes a recursive model as a `$ref` to its definition.
@@ -52,10 +91,10 @@ fn inline_root_reference(schema: &mut Map<String, Value>) {
     }
 }
 
-fn downgrade(schema: &mut Value) {
+fn downgrade(schema: &mut Value, root_moves: bool) {
     let schema = match schema {
         Value::Object(schema) => schema,
-        Value::Array(schemas) => return schemas.iter_mut().for_each(downgrade),
+        Value::Array(schemas) => return schemas.iter_mut().for_each(|schema| downgrade(schema, root_moves)),
         _ => return,
     };
     schema.retain(|keyword, _| !ANNOTATIONS.contains(&keyword.as_str()) && !keyword.starts_with("x-"));
@@ -70,11 +109,17 @@ fn downgrade(schema: &mut Value) {
         }
     }
     close_properties(schema);
+    if let Some(Value::String(reference)) = schema.get_mut("$ref").filter(|_| root_moves) {
+        follow_root(reference);
+    }
+    if let Some(Value::String(text)) = schema.get_mut("pattern") {
+        *text = pattern::for_unicode_mode(text);
+    }
     for (keyword, value) in schema {
         if SCHEMAS_OR_LISTS.contains(&keyword.as_str()) {
-            downgrade(value);
+            downgrade(value, root_moves);
         } else if let Some(members) = value.as_object_mut().filter(|_| SCHEMA_MAPS.contains(&keyword.as_str())) {
-            members.values_mut().for_each(downgrade);
+            members.values_mut().for_each(|member| downgrade(member, root_moves));
         }
     }
 }

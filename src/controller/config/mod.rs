@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 pub use self::rules::{Grants, cli_matcher, cli_rule, for_host};
 pub use self::tools::HostTools;
-use crate::claude::{flags, schema};
+use crate::claude::flags;
+use crate::claude::schema::OutputSchema;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
 use crate::wire::options::{Options, PermissionMode};
@@ -19,7 +20,7 @@ pub struct Config {
     /// Its rules name tools as the CLI does.
     pub options: Options,
     pub permission_mode: PermissionMode,
-    pub output_schema: Option<String>,
+    pub output_schema: Option<OutputSchema>,
     pub allow_bypass: bool,
 }
 
@@ -40,7 +41,7 @@ impl Config {
             *rule = cli_rule(rule);
         }
         let tools = HostTools::new(options.tools.take().unwrap_or_default())?;
-        let output_schema = options.output_schema.take().map(schema::for_structured_output).transpose();
+        let output_schema = options.output_schema.take().map(OutputSchema::new).transpose();
         let output_schema = output_schema.map_err(|why| Refusal::bad_param("output_schema", why))?;
         let config = Self { options, permission_mode, output_schema, allow_bypass };
         config.check_mode(permission_mode)?;

@@ -111,7 +111,7 @@ impl Launcher {
             settings: self.settings(options, &cwd, config.allow_bypass)?,
             mcp_servers: options.mcp_servers.as_ref().filter(|servers| !servers.is_empty()),
             pinned_env: variables(options).collect(),
-            output_schema: config.output_schema.as_deref(),
+            output_schema: config.output_schema.as_ref().map(|schema| schema.text.as_str()),
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             persist: config.persists(),

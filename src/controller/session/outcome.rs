@@ -51,7 +51,13 @@ impl Session {
         }
         let succeeded = matches!(result.ending, Ending::Success) && !matches!(verdict, Verdict::Failed(_));
         let text = result.text.filter(|text| succeeded && !text.is_empty());
-        self.end_turn(verdict, Answer { text, structured_output: result.structured_output }, cx);
+        let structured_output = result.structured_output.and_then(|given| self.output_value(given));
+        let text = text.map(|text| structured_output.as_ref().map_or(text, |value| value.get().to_owned()));
+        self.end_turn(verdict, Answer { text, structured_output }, cx);
+    }
+
+    fn output_value(&self, given: Raw) -> Option<Raw> {
+        self.config.output_schema.as_ref()?.value(given)
     }
 
     fn judge(&self, turn: &Turn, result: &TurnResult) -> Verdict {
@@ -107,7 +113,8 @@ impl Session {
         self.abort_tools(|scope| *scope == turn.scope, cx);
         turn.reply.end(&turn.scope, turn.api_error.is_none(), cx);
         self.queue.promote_steers();
-        let salvage = turn.offered.pop().map(|(_, value)| value).filter(|_| answer.structured_output.is_none());
+        let salvage = turn.offered.pop().filter(|_| answer.structured_output.is_none());
+        let salvage = salvage.and_then(|(_, given)| self.output_value(given));
         let (usage, cost_usd) = self.spending.take_unreported();
         let completed = TurnCompleted {
             text: answer.text.unwrap_or_else(|| turn.reply.take_text()),
