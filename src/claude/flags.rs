@@ -1,5 +1,7 @@
 //! Which flags, control requests and hook events of the CLI a host may not use directly.
 
+use crate::json::Fields;
+
 /// The flags that the stream depends on, or that would replace it.
 const STREAM_FLAGS: &[&str] = &[
     "output-format",
@@ -29,6 +31,10 @@ const STREAM_FLAGS: &[&str] = &[
     "debug-to-stderr",
     "await-initialize",
     "session-mirror",
+    "await-claim",
+    "attach-serve",
+    "args-from-env",
+    "initialize-fields",
 ];
 
 /// Flags that an option, an op or a flag of the sidecar owns, with their owner.
@@ -50,7 +56,7 @@ const OWNED_FLAGS: &[(&str, &[&str])] = &[
     ("`system_prompt`", &["system-prompt", "system-prompt-file", "system-prompt-snapshot"]),
     ("`append_system_prompt`", &["append-system-prompt", "append-system-prompt-file"]),
     ("`setting_sources`", &["setting-sources"]),
-    ("`settings`", &["settings", "managed-settings"]),
+    ("`settings`", &["settings", "managed-settings", "managed-settings-in-initialize"]),
     ("`mcp_servers`", &["mcp-config"]),
     ("`agents`", &["agents"]),
     ("`plugin_dirs`", &["plugin-dir"]),
@@ -61,8 +67,9 @@ const OWNED_FLAGS: &[(&str, &[&str])] = &[
 
 /// Control requests that an op or an option owns, with their owner.
 const OWNED_REQUESTS: &[(&str, &[&str])] = &[
-    ("the options of session.start", &["initialize", "mcp_set_servers", "apply_flag_settings"]),
+    ("the options of session.start", &["initialize", "mcp_set_servers", "apply_flag_settings", "claim_session"]),
     ("turn.interrupt", &["interrupt", "cancel_async_message"]),
+    ("input.submit", &["update_queued_message"]),
     ("session.close", &["end_session"]),
     ("model.set", &["set_model"]),
     ("permission.set", &["set_permission_mode"]),
@@ -75,10 +82,18 @@ const OWNED_REQUESTS: &[(&str, &[&str])] = &[
 ];
 
 /// Besides every `set_*` request, these change only the running CLI.
-const UNSAVED_REQUESTS: &[&str] =
-    &["register_repo_root", "seed_read_state", "add_directory", "remote_control", "channel_enable"];
+const UNSAVED_REQUESTS: &[&str] = &[
+    "register_repo_root",
+    "seed_read_state",
+    "add_directory",
+    "remote_control",
+    "ask_remote_control",
+    "channel_enable",
+    "select_chrome_browser",
+];
 
-/// `SessionStart`, `SessionEnd` and `Setup` are missing: they are over before a callback can be registered or answered.
+/// The events that reach a callback. `SessionStart`, `SessionEnd` and `Setup` are over before one can be registered or
+/// answered. `CwdChanged` and `FileChanged` raise none, and a session has no way to add a directory or a teammate.
 pub const HOOK_EVENTS: &[&str] = &[
     "PreToolUse",
     "PostToolUse",
@@ -98,7 +113,6 @@ pub const HOOK_EVENTS: &[&str] = &[
     "PostModelSwitch",
     "PermissionRequest",
     "PermissionDenied",
-    "TeammateIdle",
     "TaskCreated",
     "TaskCompleted",
     "Elicitation",
@@ -107,9 +121,6 @@ pub const HOOK_EVENTS: &[&str] = &[
     "WorktreeCreate",
     "WorktreeRemove",
     "InstructionsLoaded",
-    "CwdChanged",
-    "FileChanged",
-    "DirectoryAdded",
     "MessageDisplay",
     "PreSkillShellCommand",
 ];
@@ -134,8 +145,16 @@ pub fn argument_objection(argument: &str, previous: Option<&str>) -> Option<Stri
     owner(OWNED_FLAGS, name).map(|owner| format!("--{name} is not passed on; use {owner}"))
 }
 
+/// Makes one argument of each flag and its value. Behind a flag that takes none, the value would be a prompt or a command.
+pub fn joined(arguments: &[String]) -> impl Iterator<Item = String> {
+    arguments.chunk_by(|_, next| !next.starts_with("--")).map(|flag_and_value| flag_and_value.join("="))
+}
+
 /// Why a control request may not be passed on.
-pub fn request_objection(subtype: &str) -> Option<String> {
+pub fn request_objection(subtype: &str, request: &Fields) -> Option<String> {
+    if request.raw("add_plugins").is_some() {
+        return Some("`add_plugins` would be lost when the session wakes; use `plugin_dirs`".into());
+    }
     if let Some(owner) = owner(OWNED_REQUESTS, subtype) {
         return Some(format!("{subtype} is not passed on; use {owner}"));
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
+use super::flags;
 use super::tree::{Launch, SecretFile};
 use crate::environment::Environment;
 
@@ -123,7 +124,7 @@ impl Invocation<'_> {
         args.each("--json-schema", self.output_schema);
         args.switch("--no-session-persistence", !self.persist);
         // Last, so that one which lacks its value can't swallow a flag of ours.
-        args.0.extend(self.extra_args.iter().map(OsString::from));
+        args.0.extend(flags::joined(self.extra_args).map(OsString::from));
         args.0
     }
 

@@ -115,8 +115,9 @@ fn check_side_question(params: SideAsk) -> Result<Errand, Refusal> {
 }
 
 fn check_control(request: Raw) -> Result<Errand, Refusal> {
-    let objection = match Fields::of(&request).text("subtype") {
-        Some(subtype) => flags::request_objection(&subtype),
+    let fields = Fields::of(&request);
+    let objection = match fields.text("subtype") {
+        Some(subtype) => flags::request_objection(&subtype, &fields),
         None => Some("is required: `request` is an object with a `subtype`".into()),
     };
     objection.map_or(Ok(Errand::Control(request)), |objection| Err(Refusal::bad_param("request.subtype", objection)))

@@ -290,6 +290,9 @@ impl Session {
                 let message = format!("this CLI is too old to know {flag}; update Claude Code");
                 Refusal::new(ErrorCode::Unsupported, message).with_data(json!({ "flag": flag }))
             }
+            StartupFailure::UnknownFlag(flag) => {
+                Refusal::bad_param("extra_args", format!("the CLI has no flag {flag}, or none that takes a value"))
+            }
             _ => Refusal::new(ErrorCode::CliFailed, message),
         };
         self.fail_launch(refusal, cx);
