@@ -183,14 +183,14 @@ fn extend(settings: &mut Map<String, Value>, key: &str, more: impl IntoIterator<
     settings.insert(key.into(), list.into());
 }
 
-fn instruction_globs(cwd: &Path) -> [String; 2] {
+fn instruction_globs(cwd: &Path) -> [String; 3] {
     let escape = |character: char| match character {
         '\\' if cfg!(windows) => "/".to_owned(),
         '*' | '?' | '[' | ']' | '{' | '}' | '(' | ')' | '!' | '+' | '@' | '\\' => format!("\\{character}"),
         _ => character.to_string(),
     };
     let folder: String = cwd.to_string_lossy().chars().map(escape).collect();
-    [format!("{folder}/**/CLAUDE.md"), format!("{folder}/**/CLAUDE.local.md")]
+    ["CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**"].map(|name| format!("{folder}/**/{name}"))
 }
 
 /// Whether the CLI would refuse to start with bypass mode within reach.
