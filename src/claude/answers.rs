@@ -10,6 +10,7 @@ pub struct Initialized {
     pub models: Raw,
     pub commands: Raw,
     pub agents: Raw,
+    pub agent_names: Vec<String>,
     pub account: Map<String, Value>,
     pub credential_source: String,
     pub permission_mode: Option<String>,
@@ -29,6 +30,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         models: list("models"),
         commands: list("commands"),
         agents: list("agents"),
+        agent_names: answer.objects("agents").iter().map(|agent| agent.string("name")).collect(),
         account: answer.get("account").unwrap_or_default(),
         credential_source: source.unwrap_or_else(|| "none".into()),
         permission_mode: answer.get("current_permission_mode"),
@@ -43,6 +45,15 @@ pub fn initialized(answer: &RawValue) -> Initialized {
 pub fn applied_settings(answer: &RawValue) -> (Option<String>, Option<String>) {
     let applied = Fields::of(answer).object("applied");
     (applied.get("model"), applied.get("effort"))
+}
+
+/// One ill-typed member makes the CLI ignore all of `--settings`, and start all the same. This is its path and its flaw.
+pub fn rejected_settings(answer: &RawValue) -> Option<(String, String)> {
+    let answer = Fields::of(answer);
+    let were_loaded = answer.objects("sources").iter().any(|source| source.is("source", "flagSettings"));
+    let errors = answer.objects("errors");
+    let error = errors.iter().min_by_key(|error| error.string("file").ends_with(".json")).filter(|_| !were_loaded)?;
+    Some((error.string("path"), error.string("message")))
 }
 
 pub fn total_spend(answer: &RawValue) -> Option<Spend> {

@@ -145,10 +145,7 @@ impl Session {
         match then {
             Then::Nothing | Then::Interrupted => {}
             Then::Initialized => self.initialized(answer, cx),
-            Then::FirstSettings => {
-                self.note_settings(answer.ok(), false);
-                self.finish_greeting(cx);
-            }
+            Then::FirstSettings => self.first_settings_read(answer.ok(), cx),
             Then::SettingsAfterCommand => self.note_settings(answer.ok(), true),
             Then::SpendingBaseline => self.spending.note_baseline(answer.ok()),
             Then::SpendingTotal => self.spending.note_total(answer.ok()),

@@ -141,6 +141,12 @@ impl Session {
             Err(error @ CallError::Refused(_)) => return self.abandon_launch(error.into_refusal(), cx),
             _ => return,
         };
+        let mut agents = self.config.options.agents.iter().flat_map(|agents| agents.keys());
+        // A CLI that names none has its agents switched off, or is too old to list them.
+        if let Some(name) = agents.find(|name| !answer.agent_names.is_empty() && !answer.agent_names.contains(name)) {
+            let problem = "the CLI dropped this agent; check its members' types against Claude Code's agent definition";
+            return self.abandon_launch(Refusal::bad_param(format!("agents.{name}"), problem), cx);
+        }
         let mut account = answer.account;
         account.insert("source".into(), answer.credential_source.into());
         let (models, commands, agents) = (answer.models, answer.commands, answer.agents);
@@ -153,7 +159,16 @@ impl Session {
         self.finish_greeting(cx);
     }
 
-    pub(super) fn finish_greeting(&mut self, cx: &mut Context) {
+    /// The settings carry `ask_all` and the granted rules too, so a CLI that ignored them must not run.
+    pub(super) fn first_settings_read(&mut self, answer: Option<&RawValue>, cx: &mut Context) {
+        if let Some((path, flaw)) = answer.and_then(answers::rejected_settings) {
+            return self.abandon_launch(Refusal::bad_param(format!("settings.{path}"), flaw), cx);
+        }
+        self.note_settings(answer, false);
+        self.finish_greeting(cx);
+    }
+
+    fn finish_greeting(&mut self, cx: &mut Context) {
         if self.link != Link::Greeting || self.calls.iter().any(|(_, call)| call.is_greeting()) {
             return;
         }
