@@ -87,9 +87,8 @@ pub struct Initialize<'a> {
     pub system_prompt: Option<[&'a str; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub append_system_prompt: Option<&'a str>,
-    /// Unless false, a resumed CLI keeps its recorded prompt and ignores the two above.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub system_prompt_snapshot: Option<bool>,
+    /// Unless false, the CLI records its first prompt and tool definitions, and ignores later ones, on resume too.
+    pub system_prompt_snapshot: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agents: Option<&'a BTreeMap<String, Map<String, Value>>>,
     pub forward_subagent_text: bool,

@@ -1,5 +1,7 @@
 //! The in-process MCP servers through which the CLI sees the host's tools.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -88,13 +90,33 @@ fn error(id: &Value, code: i32, message: &str) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } })
 }
 
-pub fn listing<'a>(id: &Value, tools: impl Iterator<Item = &'a Tool>) -> Raw {
+/// The descriptions that one CLI has been given, by tool. It keeps the first for as long as the schema stays the same.
+#[derive(Default)]
+pub struct Descriptions(HashMap<String, Vec<String>>);
+
+impl Descriptions {
+    /// The tool's schema, with a comment if it takes one to get a new description to the model.
+    fn schema_of(&mut self, tool: &Tool) -> Raw {
+        let given = self.0.entry(full_name(&tool.server, &tool.name)).or_default();
+        let revision = given.iter().position(|known| *known == tool.description).unwrap_or_else(|| {
+            given.push(tool.description.clone());
+            given.len() - 1
+        });
+        let (comment, mut schema) = (json::raw(&format!("revision {revision}")), Fields::of(&tool.input_schema));
+        if revision > 0 {
+            schema.set("$comment", &comment);
+        }
+        json::raw(&schema)
+    }
+}
+
+pub fn listing<'a>(id: &Value, tools: impl Iterator<Item = &'a Tool>, described: &mut Descriptions) -> Raw {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Listed<'a> {
         name: &'a str,
         description: &'a str,
-        input_schema: &'a RawValue,
+        input_schema: Raw,
         annotations: Value,
         #[serde(rename = "_meta")]
         meta: Value,
@@ -112,7 +134,7 @@ pub fn listing<'a>(id: &Value, tools: impl Iterator<Item = &'a Tool>) -> Raw {
     let listed = tools.map(|tool| Listed {
         name: &tool.name,
         description: &tool.description,
-        input_schema: &tool.input_schema,
+        input_schema: described.schema_of(tool),
         annotations: json!({ "readOnlyHint": tool.read_only }),
         meta: json!({ "anthropic/alwaysLoad": true, "anthropic/maxResultSizeChars": MAX_RESULT_CHARS }),
     });

@@ -29,18 +29,25 @@ pub struct ToolServers {
     /// The servers that the running CLI knows, and those of them that it has listed.
     registered: BTreeSet<String>,
     listed: BTreeSet<String>,
+    described: mcp::Descriptions,
     /// A `tools.set` that waits for the CLI to list all servers again.
     relisting: Option<Ticket>,
 }
 
 impl ToolServers {
     pub fn new(tools: HostTools) -> Self {
-        Self { tools, registered: BTreeSet::new(), listed: BTreeSet::new(), relisting: None }
+        Self {
+            tools,
+            registered: BTreeSet::new(),
+            listed: BTreeSet::new(),
+            described: Default::default(),
+            relisting: None,
+        }
     }
 
     /// The servers to declare to a new CLI.
     pub fn register(&mut self) -> BTreeSet<String> {
-        (self.registered, self.listed) = (self.tools.servers(), BTreeSet::new());
+        (self.registered, self.listed, self.described) = (self.tools.servers(), BTreeSet::new(), Default::default());
         self.registered.clone()
     }
 
@@ -60,7 +67,8 @@ impl Session {
         match message {
             Message::Routine(reply) => self.write(mcp::answer(&request_id, &reply), cx),
             Message::List { id } => {
-                self.write(mcp::answer(&request_id, &mcp::listing(&id, self.servers.tools.of_server(&server))), cx);
+                let listing = mcp::listing(&id, self.servers.tools.of_server(&server), &mut self.servers.described);
+                self.write(mcp::answer(&request_id, &listing), cx);
                 self.servers.listed.insert(server);
                 if self.servers.listed.is_superset(&self.servers.registered) {
                     self.finish_relisting(cx);

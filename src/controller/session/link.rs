@@ -118,14 +118,13 @@ impl Session {
         self.link = Link::Greeting;
         let config = self.config.clone();
         let options = &config.options;
-        let has_own_prompt = options.system_prompt.is_some() || options.append_system_prompt.is_some();
         let servers = self.servers.register();
         let initialize = Initialize {
             hooks: super::hooks::matchers(options),
             sdk_mcp_servers: servers.iter().map(String::as_str).collect(),
             system_prompt: options.system_prompt.as_deref().map(|prompt| [prompt]),
             append_system_prompt: options.append_system_prompt.as_deref(),
-            system_prompt_snapshot: (has_own_prompt && self.beginning != Beginning::New).then_some(false),
+            system_prompt_snapshot: false,
             agents: options.agents.as_ref(),
             forward_subagent_text: true,
             per_task_stop_affordance: true,
