@@ -5,7 +5,7 @@ mod tools;
 
 use serde_json::{Map, Value};
 
-pub use self::rules::{Grants, cli_matcher, cli_rule, for_host};
+pub use self::rules::{Grants, cli_matcher, for_host};
 pub use self::tools::HostTools;
 use crate::claude::flags;
 use crate::claude::schema::OutputSchema;
@@ -38,7 +38,7 @@ impl Config {
             return Err(Refusal::bad_param("checkpoints", "a rewind needs a transcript; leave `persist` on"));
         }
         for rule in [&mut options.allowed_tools, &mut options.disallowed_tools].into_iter().flatten().flatten() {
-            *rule = cli_rule(rule);
+            *rule = rules::cli_rules(rule);
         }
         let tools = HostTools::new(options.tools.take().unwrap_or_default())?;
         let output_schema = options.output_schema.take().map(OutputSchema::new).transpose();

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::tools::is_name_character;
 use super::{Config, permission_mode};
-use crate::claude::mcp;
+use crate::claude::{mcp, pattern};
 use crate::conversation::{BARE_TOOL_SERVER, declared_tool_name};
 
 pub(super) const BEHAVIORS: [&str; 3] = ["allow", "deny", "ask"];
@@ -20,15 +20,23 @@ pub fn cli_rule(rule: &str) -> String {
     if is_bare { mcp::full_name(BARE_TOOL_SERVER, rule) } else { rule.to_owned() }
 }
 
+/// An argument of rules as the CLI must get it. Commas and spaces outside parentheses separate them.
+pub fn cli_rules(rules: &str) -> String {
+    let mut in_content = false;
+    let separates = |character| {
+        in_content = character == '(' || in_content && character != ')';
+        !in_content && [',', ' '].contains(&character)
+    };
+    rules.split_inclusive(separates).map(cli_rule).collect()
+}
+
 /// A tool hook's matcher as the CLI must get it: a list of names, or a pattern that should see bare names.
 pub fn cli_matcher(matcher: &str) -> String {
-    if matcher.chars().all(|character| is_name_character(character) || character == '|') {
-        return matcher.split('|').map(cli_rule).collect::<Vec<_>>().join("|");
+    const SEPARATORS: [char; 3] = ['|', ',', ' '];
+    if matcher.chars().all(|character| is_name_character(character) || SEPARATORS.contains(&character)) {
+        return matcher.split_inclusive(SEPARATORS).map(cli_rule).collect();
     }
-    match matcher.strip_prefix('^') {
-        Some(anchored) => format!("^(?:{})?{anchored}", mcp::full_name(BARE_TOOL_SERVER, "")),
-        None => matcher.to_owned(),
-    }
+    pattern::with_optional_prefix(matcher, &mcp::full_name(BARE_TOOL_SERVER, ""))
 }
 
 pub(super) fn rename_lists(object: &mut Map<String, Value>, lists: &[&str]) {

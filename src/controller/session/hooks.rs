@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Session;
@@ -11,7 +12,7 @@ use crate::claude::frames::HookCallback;
 use crate::controller::config;
 use crate::controller::context::{Ask, AskKind, Context};
 use crate::conversation::{STRUCTURED_OUTPUT_TOOL, declared_tool_name};
-use crate::json::{self, Fields};
+use crate::json::{self, Fields, Raw};
 use crate::wire::options::Options;
 use crate::wire::requests::{HookCall, Request};
 
@@ -56,10 +57,7 @@ impl Session {
             }
             _ => self.scope_of_agent(callback.agent_id.as_deref(), cx),
         };
-        let tool_name = tool.as_ref().map(|tool| json::raw(&declared_tool_name(&tool.name)));
-        let mut input = callback.input;
-        tool_name.iter().for_each(|name| input.set("tool_name", name));
-        let request = HookCall { scope: &scope, hook: index, event: &hook.event, input: &json::raw(&input) };
+        let request = HookCall { scope: &scope, hook: index, event: &hook.event, input: &for_host(callback.input) };
         let tool_id = tool.map(|tool| tool.id).filter(|tool_id| self.tools.scope_of(tool_id).is_some());
         let subject = Subject { scope: scope.clone(), tool_id, cli_request: id, kind: AskKind::Hook { guards_tool } };
         self.ask(&Request::HookCall(request), subject, cx);
@@ -83,9 +81,30 @@ impl Session {
     pub(super) fn hook_output(&mut self, ask: &Ask, result: &str) -> Result<Vec<u8>, String> {
         let output = serde_json::from_str::<&RawValue>(result).ok().filter(|output| output.get().starts_with('{'));
         let output = output.ok_or("expected an object; `{}` is neutral")?;
-        if Fields::of(output).object("hookSpecificOutput").is("permissionDecision", "deny") {
+        let specific = Fields::of(output).object("hookSpecificOutput");
+        let decision = specific.object("decision");
+        if specific.is("permissionDecision", "deny") || decision.is("behavior", "deny") {
             self.tools.mark_denied(ask.tool_id.as_deref().unwrap_or_default());
+        } else if let Some(mut updates) = decision.get::<Vec<_>>("updatedPermissions") {
+            self.grants.extend(&mut updates, &self.config)?;
+            let mut output: Value = serde_json::from_str(result).map_err(|error| error.to_string())?;
+            output["hookSpecificOutput"]["decision"]["updatedPermissions"] = updates.into();
+            return Ok(control::answer(&ask.cli_request, &output));
         }
         Ok(control::answer(&ask.cli_request, &output))
     }
+}
+
+/// A hook's input, or one of its `tool_calls`, with tools named as the host declared them.
+fn for_host(input: Fields) -> Raw {
+    let calls = input.raw_list("tool_calls").map(|_| input.objects("tool_calls").into_iter().map(for_host));
+    let suggestions = input.get::<Vec<_>>("permission_suggestions").map(|all| all.into_iter().map(config::for_host));
+    let renamed = [
+        ("tool_name", input.text("tool_name").map(|name| json::raw(&declared_tool_name(&name)))),
+        ("tool_calls", calls.map(|calls| json::raw(&Vec::from_iter(calls)))),
+        ("permission_suggestions", suggestions.map(|suggestions| json::raw(&Vec::from_iter(suggestions)))),
+    ];
+    let mut input = input;
+    renamed.iter().for_each(|(member, value)| value.iter().for_each(|value| input.set(member, value)));
+    json::raw(&input)
 }
