@@ -28,6 +28,15 @@ pub fn full_name(server: &str, tool: &str) -> String {
     format!("mcp__{server}__{tool}")
 }
 
+pub fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_' || character == '-'
+}
+
+/// A server's name as the CLI spells it in the names of its tools.
+pub fn spelt_in_names(server: &str) -> String {
+    server.replace(|character| !is_name_character(character), "_")
+}
+
 pub enum Message<'a> {
     Call {
         id: Value,

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::tools::is_name_character;
 use super::{Config, permission_mode};
 use crate::claude::{mcp, pattern};
 use crate::conversation::{BARE_TOOL_SERVER, declared_tool_name};
@@ -33,7 +32,7 @@ pub fn cli_rules(rules: &str) -> String {
 /// A tool hook's matcher as the CLI must get it: a list of names, or a pattern that should see bare names.
 pub fn cli_matcher(matcher: &str) -> String {
     const SEPARATORS: [char; 3] = ['|', ',', ' '];
-    if matcher.chars().all(|character| is_name_character(character) || SEPARATORS.contains(&character)) {
+    if matcher.chars().all(|character| mcp::is_name_character(character) || SEPARATORS.contains(&character)) {
         return matcher.split_inclusive(SEPARATORS).map(cli_rule).collect();
     }
     pattern::with_optional_prefix(matcher, &mcp::full_name(BARE_TOOL_SERVER, ""))

@@ -43,8 +43,8 @@ impl HostTools {
     }
 
     pub fn check_distinct_from(&self, server: &str) -> Result<(), Refusal> {
-        let as_the_cli_spells_it = server.replace(|character| !is_name_character(character), "_");
-        match self.0.iter().position(|tool| tool.server == as_the_cli_spells_it) {
+        let server = mcp::spelt_in_names(server);
+        match self.0.iter().position(|tool| tool.server == server) {
             Some(index) => Err(Refusal::bad_param(
                 format!("tools[{index}].name"),
                 "its server is in `mcp_servers` too; rename one",
@@ -54,12 +54,8 @@ impl HostTools {
     }
 }
 
-pub(super) fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_' || character == '-'
-}
-
 fn split_name(name: &str) -> Result<(&str, &str), &'static str> {
-    if !name.chars().all(is_name_character) {
+    if !name.chars().all(mcp::is_name_character) {
         return Err("may hold only A-Z, a-z, 0-9, `_` and `-`");
     }
     let (server, tool) = match name.strip_prefix("mcp__").map(|rest| rest.split_once("__").unwrap_or_default()) {

@@ -33,7 +33,8 @@ impl Session {
             CliRequest::Elicitation { server, message, schema, url }
                 if self.is_ready() && self.config.options.elicitation == Some(true) =>
             {
-                let call = self.tools.find(|name| name.starts_with(&mcp::full_name(&server, "")));
+                let prefix = mcp::full_name(&mcp::spelt_in_names(&server), "");
+                let call = self.tools.find(|name| name.starts_with(&prefix));
                 let scope = call.map_or_else(|| Scope { turn_id: None, ..self.scope() }, |(_, scope)| scope.clone());
                 let subject =
                     Subject { scope: scope.clone(), tool_id: None, cli_request: id, kind: AskKind::Elicitation };
