@@ -41,7 +41,7 @@ pub enum TaskNews {
 pub enum News {
     Retry { attempt: u64, max_retries: u64, delay_ms: f64, status: Option<u16>, error: String },
     RateLimit(Map<String, Value>),
-    Compacted { trigger: String, tokens_before: Option<u64>, tokens_after: Option<u64> },
+    Compacted { trigger: String, tokens_before: Option<u64>, tokens_after: Option<u64>, kept: Vec<String> },
     ModelFallback { from: String, to: String, lasting: bool },
     PermissionDenied { tool_id: String, tool_name: String, message: String },
     Info { message: String, blocks_prompt: bool },
@@ -121,7 +121,8 @@ impl News {
             "compact_boundary" => {
                 let facts = line.object("compact_metadata");
                 let (tokens_before, tokens_after) = (facts.get("pre_tokens"), facts.get("post_tokens"));
-                Self::Compacted { trigger: facts.string("trigger"), tokens_before, tokens_after }
+                let kept = facts.object("preserved_messages").get("uuids").unwrap_or_default();
+                Self::Compacted { trigger: facts.string("trigger"), tokens_before, tokens_after, kept }
             }
             "model_fallback" | "model_refusal_fallback" => Self::ModelFallback {
                 from: line.string("original_model"),

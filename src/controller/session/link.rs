@@ -48,6 +48,8 @@ pub struct Cli {
     /// What it printed as a result before it was up.
     pub complaint: String,
     pub noise_notices: u32,
+    /// The uuids of the messages that its last compaction kept. It prints some of them again.
+    pub kept_messages: Vec<String>,
 }
 
 impl Session {

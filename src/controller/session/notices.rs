@@ -59,7 +59,8 @@ impl Session {
             News::RateLimit(limit) => {
                 self.notice(NoticeCode::RateLimit, "the account is at or near a usage limit", Some(limit.into()), cx);
             }
-            News::Compacted { trigger, tokens_before, tokens_after } => {
+            News::Compacted { trigger, tokens_before, tokens_after, kept } => {
+                self.cli.kept_messages = kept;
                 let data = json!({ "trigger": trigger, "tokens_before": tokens_before, "tokens_after": tokens_after });
                 self.turn.iter_mut().for_each(|turn| turn.context_tokens = tokens_after);
                 self.notice(NoticeCode::Compacted, "the conversation was compacted", Some(data), cx);

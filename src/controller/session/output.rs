@@ -32,6 +32,7 @@ impl Session {
         }
         match frame {
             Frame::Stream { message_id, event } => return self.read_stream(message_id.as_deref(), event, cx),
+            Frame::Assistant(assistant) if self.cli.kept_messages.contains(&assistant.uuid) => {}
             Frame::Assistant(assistant) => self.read_assistant(assistant, cx),
             Frame::User(user) => self.read_user(user, cx),
             Frame::Result(result) => match result.ending {

@@ -165,3 +165,11 @@ fn session_context_counts_what_the_model_would_get() {
     sidecar.sandbox.write("go", "");
     assert_eq!(sidecar.completed(&turn)["text"], "a");
 }
+
+#[test]
+fn a_compaction_does_not_repeat_the_command_before_it() {
+    let mut sidecar = Launch::new().session(json!({}));
+    ["hi", "hi again", "/model sonnet"].iter().for_each(|prompt| _ = sidecar.turn(prompt));
+    assert_eq!(sidecar.turn("/compact")["text"], "");
+    assert_eq!(sidecar.seen("message.completed").len(), 3);
+}
