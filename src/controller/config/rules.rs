@@ -21,10 +21,15 @@ pub fn cli_rule(rule: &str) -> String {
 
 /// An argument of rules as the CLI must get it. Commas and spaces outside parentheses separate them.
 pub fn cli_rules(rules: &str) -> String {
-    let mut in_content = false;
+    let (mut depth, mut previous) = (0_usize, ' ');
     let separates = |character| {
-        in_content = character == '(' || in_content && character != ')';
-        !in_content && [',', ' '].contains(&character)
+        match (std::mem::replace(&mut previous, character), character) {
+            ('\\', _) => {}
+            (_, '(') => depth += 1,
+            (_, ')') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0 && [',', ' '].contains(&character)
     };
     rules.split_inclusive(separates).map(cli_rule).collect()
 }
@@ -157,5 +162,16 @@ impl Grants {
             return Err("`behavior` must be allow, deny or ask".into());
         }
         Ok(self.rules.entry(behavior).or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_tool_names_are_renamed_in_a_list_of_rules() {
+        let untouched = r"Bash(echo $(date) a, b) Bash(echo \) c d) mcp__app__e";
+        assert_eq!(cli_rules(&format!("{untouched}, own")), format!("{untouched}, mcp__sidecar__own"));
     }
 }
