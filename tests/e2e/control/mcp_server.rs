@@ -1,13 +1,16 @@
 //! `mcp_servers` and elicitation, with a server that is built on the official MCP SDK.
 
-use std::path::Path;
+use std::process::Command;
+use std::sync::Once;
 
 use super::*;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp-server");
 
 pub fn config() -> Value {
-    assert!(Path::new(FOLDER).join("node_modules").exists(), "run scripts/test, or `npm ci` in tests/mcp-server");
+    static FETCHED: Once = Once::new();
+    let mut fetch = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/fetch-mcp-sdk"));
+    FETCHED.call_once(|| assert!(fetch.status().unwrap().success(), "scripts/fetch-mcp-sdk failed"));
     json!({ "command": "node", "args": [format!("{FOLDER}/server.mjs")], "env": { "TOKEN": "hush-hush" } })
 }
 
