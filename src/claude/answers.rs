@@ -17,7 +17,8 @@ pub struct Initialized {
     pub default_model: Option<String>,
     /// Its results say what was spent since the last one.
     pub reports_own_spending: bool,
-    pub honors_literal: bool,
+    /// It may ignore `client_composed`, and pass an API error off as the answer to a side question.
+    pub is_dated: bool,
 }
 
 pub fn initialized(answer: &RawValue) -> Initialized {
@@ -37,7 +38,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
         // No CLI declares these two, so each goes by members that came soon after it.
         reports_own_spending: answer.raw("capabilities").is_some(),
-        honors_literal: ["capabilities", "user_output_styles_dir"].iter().any(|name| answer.raw(name).is_some()),
+        is_dated: ["capabilities", "user_output_styles_dir"].iter().all(|name| answer.raw(name).is_none()),
     }
 }
 

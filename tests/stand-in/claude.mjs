@@ -4,7 +4,7 @@
 // The steps in $STAND_IN (a session's `env` option) run at start. Any other prompt is answered "ok".
 // One that holds "poison" kills it before the turn starts.
 import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, writeSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readlinkSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,6 +29,7 @@ const idle = new Int32Array(new SharedArrayBuffer(4));
 let bytewise = false;
 let blockedFile;
 let results = 0;
+let omitted = [];
 let turn;
 
 // Blocks like a full pipe does, so that a flood never piles up in here.
@@ -46,8 +47,9 @@ function write(data) {
   }
 }
 
+const encode = (frame) => JSON.stringify(frame, (name, value) => (omitted.includes(name) ? undefined : value));
 const line = (frame) =>
-  turn?.lost?.includes(frame.type) ? "" : `${JSON.stringify({ ...frame, session_id: session, uuid: randomUUID() })}\n`;
+  turn?.lost?.includes(frame.type) ? "" : `${encode({ ...frame, session_id: session, uuid: randomUUID() })}\n`;
 const activity = (state) => send({ type: "system", subtype: "session_state_changed", state });
 const send = (frame) => write(line(frame));
 const event = (id, event) => line({ type: "stream_event", event, api_message_id: id, parent_tool_use_id: null });
@@ -128,6 +130,21 @@ const steps = {
     for (const name of names.split(" ")) ignored.add(name);
     if (ignored.has("sigterm")) process.on("SIGTERM", () => {});
     if (ignored.has("eof")) forever();
+  },
+  /** From here on, leaves out the members of these names, as an older CLI does. */
+  omit(names) {
+    omitted = names.split(" ");
+  },
+  /** Counts this many turns as spent before a resume. */
+  inherit(turns) {
+    results = Number(turns);
+  },
+  /** At start, fails unless the settings are in a file that has a name. */
+  resolve() {
+    const path = option("--settings").replace(/^\/proc\/.*/, (link) => readlinkSync(link));
+    if (existsSync(path)) return;
+    steps.stderr(`Error: Settings file not found: ${path}`);
+    steps.exit(1);
   },
   /** For the rest of the turn, leaves out the frames of these types. */
   lose(types) {

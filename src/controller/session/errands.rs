@@ -54,6 +54,11 @@ impl Session {
             Errand::SetTools(tools) => return self.set_tools(ticket, tools, cx),
             Errand::StopTask(ref task_id) if awake => (Request::StopTask { task_id }, Reply::Done),
             Errand::StopTask(_) => return self.reply(ticket, Ok(Done {}), cx),
+            Errand::SideAsk { .. } if self.facts.cli_is_dated => {
+                let message =
+                    "this CLI is too old for side.ask, and can't tell an answer from an error; update Claude Code";
+                return self.reply(ticket, Err::<(), _>(Refusal::new(ErrorCode::Unsupported, message)), cx);
+            }
             Errand::SideAsk { ref question, ref history, .. } => {
                 self.expect_side_spending(cx);
                 (Request::SideQuestion { question, history: history.clone() }, Reply::SideAnswer)

@@ -154,7 +154,7 @@ impl Session {
         self.facts.offers = Some(Offers { models, commands, agents, account, mcp_servers: Vec::new() });
         self.facts.model = self.facts.model.take().or(answer.default_model);
         answer.permission_mode.into_iter().for_each(|mode| self.facts.permission_mode = mode);
-        self.facts.ignores_literal = !answer.honors_literal;
+        self.facts.cli_is_dated = answer.is_dated;
         self.inherit_spending(answer.reports_own_spending, cx);
         self.hurry_first_settings(cx);
         self.finish_greeting(cx);

@@ -91,7 +91,7 @@ impl Queue {
 
 impl Session {
     pub(super) fn submit(&mut self, request: &RequestId, turn_id: Option<Uuid>, prompt: Prompt, cx: &mut Context) {
-        if prompt.literal && self.facts.ignores_literal {
+        if prompt.literal && self.facts.cli_is_dated {
             let message = "this CLI is too old for `literal`, and would read each @file; update Claude Code";
             return cx.frames.refuse(request, Refusal::new(ErrorCode::Unsupported, message));
         }

@@ -30,7 +30,7 @@ pub struct Facts {
     pub builtin_tools_checked: bool,
     /// A CLI could not open its settings in memory, so the next gets files.
     pub needs_named_files: bool,
-    pub ignores_literal: bool,
+    pub cli_is_dated: bool,
 }
 
 impl Facts {
@@ -48,7 +48,7 @@ impl Facts {
             offers: None,
             builtin_tools_checked: false,
             needs_named_files: false,
-            ignores_literal: false,
+            cli_is_dated: false,
         }
     }
 

@@ -2,4 +2,5 @@
 
 mod backpressure;
 mod crashes;
+mod older_clis;
 mod tolerance;
