@@ -2,7 +2,7 @@
 // A stand-in for `claude`, only for the faults and floods that the real one can't be made to produce.
 // A prompt is a list of steps with ";" between them, such as "tool; ask; kill". See `steps`.
 // The steps in $STAND_IN (a session's `env` option) run at start. Any other prompt is answered "ok".
-// One that holds "poison" kills it before the turn starts.
+// One that holds "poison" kills it before the turn starts, and one that holds "duplicate" is only echoed.
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readlinkSync, writeSync } from "node:fs";
 import { join } from "node:path";
@@ -249,6 +249,10 @@ if (process.argv.includes("--version")) {
     if (frame.type === "control_response") answers.get(frame.response.request_id)?.();
     if (frame.type === "user") {
       if (JSON.stringify(frame.message.content).includes("poison")) steps.kill();
+      if (JSON.stringify(frame.message.content).includes("duplicate")) {
+        write(`${JSON.stringify({ ...frame, isReplay: true })}\n`);
+        continue;
+      }
       lifecycle(frame.uuid, "queued");
       turns = turns.then(() => runTurn(frame));
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use serde_json::value::RawValue;
+use uuid::Uuid;
 
 use super::Session;
 use super::calls::{CallError, Then};
@@ -42,6 +43,8 @@ pub struct Cli {
     pub busy: Option<bool>,
     /// It reports each input's progress by uuid.
     pub tracks_input: bool,
+    /// Input that it echoed outside any turn, as it does with a duplicate that it drops.
+    pub stray_echo: Option<Uuid>,
     /// The model that it says it uses. After a fallback it really uses another.
     pub model: Option<String>,
     pub effort: Option<String>,

@@ -183,6 +183,7 @@ impl Session {
                 Timer::Kill => self.kill(cx),
                 Timer::Sleep => self.sleep(cx),
                 Timer::LostResult => self.end_turn_without_result(true, cx),
+                Timer::DroppedInput => self.input_dropped(cx),
                 Timer::FollowUp => self.tasks.expect_no_follow_up(),
                 Timer::TaskReport => self.end_unreported_tasks(cx),
                 Timer::Relisting => self.finish_relisting(cx),
@@ -203,6 +204,7 @@ impl Session {
         self.advance_close(cx);
         let result_lost = self.turn.is_some() && self.cli.busy == Some(false) && self.asks.is_empty();
         self.timers.run_while(result_lost, Timer::LostResult, cx.now, LOST_RESULT_GRACE);
+        self.timers.run_while(self.input_seems_dropped(), Timer::DroppedInput, cx.now, LOST_RESULT_GRACE);
         self.time_tasks(cx);
         if let Some(span) = self.sleep_after {
             self.timers.run_while(self.can_sleep_now(), Timer::Sleep, cx.now, span);

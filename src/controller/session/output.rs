@@ -123,9 +123,9 @@ impl Session {
         if user.parent_tool_id.is_none() {
             match (&user.peer_text, user.echo) {
                 (Some(text), id) => self.peer_spoke(id, text, cx),
-                // Outside a turn, the CLI echoes input that it drops as a duplicate.
                 (None, Some(id)) if self.turn.is_some() => self.input_taken(id, cx),
-                (None, _) => {}
+                (None, Some(id)) => self.cli.stray_echo = Some(id),
+                (None, None) => {}
             }
         }
         user.results.into_iter().for_each(|result| self.complete_tool(result, cx));

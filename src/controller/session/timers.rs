@@ -14,6 +14,8 @@ pub enum Timer {
     Sleep,
     /// The CLI says that it is idle, yet a turn is open: its result was lost.
     LostResult,
+    /// The CLI echoed input, and no turn came of it.
+    DroppedInput,
     /// A task ended, and no turn came of it.
     FollowUp,
     /// A task ended, and its report was lost.

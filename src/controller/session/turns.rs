@@ -99,15 +99,29 @@ impl Session {
             _ if self.turn.as_ref().is_some_and(|turn| turn.id == id) => {
                 self.end_turn_without_result(stage == Stage::Completed, cx);
             }
-            _ => match self.queue.take_sent(id) {
-                Some(input) if input.interrupted => self.end_interrupted_input(id, cx),
-                Some(_) => {
-                    let message = "the CLI did not run this input; its `turn_id` may be in the transcript already";
-                    self.fail_input(id, TurnError::new(TurnErrorCode::CliFailed, message), cx);
-                }
-                None => {}
-            },
+            _ => self.end_unrun_input(id, cx),
         }
+    }
+
+    fn end_unrun_input(&mut self, id: Uuid, cx: &mut Context) {
+        match self.queue.take_sent(id) {
+            Some(input) if input.interrupted => self.end_interrupted_input(id, cx),
+            Some(_) => {
+                let message = "the CLI did not run this input; its `turn_id` may be in the transcript already";
+                self.fail_input(id, TurnError::new(TurnErrorCode::CliFailed, message), cx);
+            }
+            None => {}
+        }
+    }
+
+    /// A CLI that reports no input's progress leaves no other sign of that.
+    pub(super) fn input_seems_dropped(&self) -> bool {
+        let is_at_rest = self.turn.is_none() && self.cli.busy != Some(true);
+        is_at_rest && self.queue.sent.iter().any(|input| Some(input.id) == self.cli.stray_echo)
+    }
+
+    pub(super) fn input_dropped(&mut self, cx: &mut Context) {
+        self.cli.stray_echo.take().into_iter().for_each(|id| self.end_unrun_input(id, cx));
     }
 
     /// A CLI that names no input can only be running ours, unless a task has just ended.

@@ -44,6 +44,13 @@ fn turns_keep_their_answers_on_a_cli_that_names_no_input() {
 }
 
 #[test]
+fn input_that_is_only_echoed_fails() {
+    let mut s = Launch::new().stand_in().session(json!({}));
+    assert_failed(&s.turn("a duplicate"), "cliFailed");
+    assert_answered(&s.turn("say B"), "B");
+}
+
+#[test]
 fn a_cli_that_lacks_a_flag_is_unsupported() {
     let steps = "stderr error: unknown option '--replay-user-messages'; exit 1";
     let refusal = Launch::new().stand_in().greeted().refused("session.start", options(steps));
