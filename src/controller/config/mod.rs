@@ -29,7 +29,7 @@ impl Config {
         let permission_mode = permission_mode(options.permission_mode.as_deref().unwrap_or("default"), allow_bypass)?;
         check_texts(&options)?;
         check_hooks(&options)?;
-        check_servers(&options)?;
+        check_servers(&mut options)?;
         check_agents(&mut options, allow_bypass)?;
         if options.max_budget_usd.is_some_and(|usd| usd <= 0.0) {
             return Err(Refusal::bad_param("max_budget_usd", "must be more than 0"));
@@ -150,14 +150,23 @@ fn check_hooks(options: &Options) -> Result<(), Refusal> {
     Err(Refusal::bad_param(format!("hooks[{index}].event"), problem))
 }
 
-fn check_servers(options: &Options) -> Result<(), Refusal> {
-    for (name, server) in options.mcp_servers.iter().flatten() {
+/// The CLI leaves out a server that it can't read, without a word.
+fn check_servers(options: &mut Options) -> Result<(), Refusal> {
+    for (name, server) in options.mcp_servers.iter_mut().flatten() {
+        server.retain(|_, value| !value.is_null());
+        let kind = server.get("type").map_or(Some("stdio"), Value::as_str);
+        let is_list = |args: &Value| args.as_array().is_some_and(|args| args.iter().all(Value::is_string));
+        let is_map = |map: &Value| map.as_object().is_some_and(|map| map.values().all(Value::is_string));
         let problem = if name == crate::conversation::BARE_TOOL_SERVER {
             "this name is taken by the host's own tools; choose another"
-        } else if server.get("type").is_some_and(|kind| kind == "sdk") {
+        } else if kind == Some("sdk") {
             "a server inside the host is declared through `tools`"
-        } else if !has_text(server, "command") && !has_text(server, "url") {
-            "needs a `command` or a `url`"
+        } else if !kind.is_some_and(|kind| has_text(server, if kind == "stdio" { "command" } else { "url" })) {
+            r#"needs a `command`, or a `url` and a `type` such as "http""#
+        } else if !server.get("args").is_none_or(is_list) {
+            "`args` must be a list of strings"
+        } else if !["env", "headers"].iter().all(|member| server.get(*member).is_none_or(is_map)) {
+            "the values of `env` and `headers` must be strings"
         } else {
             continue;
         };

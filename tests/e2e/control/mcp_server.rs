@@ -85,3 +85,19 @@ fn a_server_survives_tools_set() {
     }
     assert_bad_param(&mut sidecar, "tools.set", json!({ "tools": [host_tool("mcp__desk__x")] }), "tools[0].name");
 }
+
+#[test]
+fn a_server_that_the_cli_would_drop_is_refused() {
+    let mut sidecar = Launch::new().greeted();
+    for server in [
+        json!({}),
+        json!({ "url": "no type" }),
+        json!({ "command": "true", "type": "local" }),
+        json!({ "command": "true", "args": "-v" }),
+        json!({ "command": "true", "env": { "PORT": 8080 } }),
+    ] {
+        assert_bad_param(&mut sidecar, "session.start", json!({ "mcp_servers": { "a": server } }), "mcp_servers.a");
+    }
+    sidecar.call("session.start", json!({ "mcp_servers": { "a": { "command": "true", "args": null } } }));
+    assert_eq!(sidecar.call("session.read", json!({}))["mcp_servers"][0]["name"], "a");
+}
