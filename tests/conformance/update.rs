@@ -45,6 +45,8 @@ const VARYING: &[&str] = &[
 
 pub fn record(host: &mut Host, batch: &mut Vec<Expected>) -> Verdict {
     let mut old = std::mem::take(batch);
+    let mut floating: Vec<(_, _, Option<Expected>)> =
+        old.iter().enumerate().filter(|(_, old)| old.floats).map(|(at, old)| (at, old.frame.clone(), None)).collect();
     // The last frame in order ends the batch, so an old one before it may be gone.
     let still_awaited = |old: &[Expected], last: &Option<Value>| {
         old.iter().any(|expected| expected.floats || last.as_ref().is_some_and(|last| is_same(last, &expected.frame)))
@@ -57,8 +59,17 @@ pub fn record(host: &mut Host, batch: &mut Vec<Expected>) -> Verdict {
             Some(at) => old.remove(at),
             None => Expected { comments: String::new(), floats: false, frame: Value::Null },
         };
+        let place =
+            floating.iter_mut().find(|(_, old, came)| expected.floats && came.is_none() && *old == expected.frame);
         expected.frame = generalize(&mut host.bindings, "", &expected.frame, &frame);
-        batch.push(expected);
+        match place {
+            Some((_, _, came)) => *came = Some(expected),
+            None => batch.push(expected),
+        }
+    }
+    // A floating frame keeps its line, so that an update changes nothing by chance.
+    for (at, expected) in floating.into_iter().filter_map(|(at, _, came)| Some((at, came?))) {
+        batch.insert(at.min(batch.len()), expected);
     }
     match old.iter().find(|expected| !expected.comments.trim().is_empty() || still_awaited(&old, &last)) {
         Some(expected) => Err(format!("this never came; if that is meant, remove it\n  {}", expected.frame)),
