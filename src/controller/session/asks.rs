@@ -26,6 +26,10 @@ pub struct Subject {
 
 impl Session {
     pub(super) fn cli_asked(&mut self, id: String, request: CliRequest, cx: &mut Context) {
+        // Asking the host again could run its tool twice.
+        if self.asks.iter().any(|open| cx.asks.get(*open).is_some_and(|ask| ask.cli_request == id)) {
+            return;
+        }
         match request {
             CliRequest::Mcp { server, message } => self.serve_mcp(id, server, message, cx),
             CliRequest::Permission(ask) if self.is_ready() => self.ask_permission(id, ask, cx),
@@ -63,7 +67,8 @@ impl Session {
         if cx.host_gone {
             return self.fail_ask(&ask, NO_HOST, cx);
         }
-        if self.is_ending() || runs_tool && in_stopping_turn {
+        let tool_has_ended = ask.tool_id.as_ref().is_some_and(|tool_id| self.tools.scope_of(tool_id).is_none());
+        if self.is_ending() || tool_has_ended || runs_tool && in_stopping_turn {
             return self.write(failure(&ask, WITHDRAWN), cx);
         }
         let id = cx.asks.register(ask);

@@ -1,5 +1,7 @@
 //! The blocks of a turn's replies. Deltas are a preview and the `assistant` frame is the truth, so this squares the two.
 
+use std::collections::HashSet;
+
 use crate::claude::frames::{BlockKind, StreamEvent};
 use crate::controller::context::Context;
 use crate::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
@@ -25,7 +27,7 @@ pub struct Reply {
     /// Blocks below this index are complete.
     next_index: usize,
     drafts: Vec<Draft>,
-    discarded_ids: Vec<String>,
+    ended_ids: HashSet<String>,
     /// The text of the last message that had any.
     text: String,
     text_message: String,
@@ -39,7 +41,7 @@ impl Reply {
             message_finished: false,
             next_index: 0,
             drafts: Vec::new(),
-            discarded_ids: Vec::new(),
+            ended_ids: HashSet::new(),
             text: String::new(),
             text_message: String::new(),
         }
@@ -63,7 +65,6 @@ impl Reply {
                 if id == self.message {
                     // A second message under one id: its blocks still need ids of their own.
                     self.end(scope, self.message_finished, cx);
-                    self.discarded_ids.extend((0..self.next_index).map(|index| self.id_of(index)).collect::<Vec<_>>());
                     (self.message_finished, self.next_index) = (false, 0);
                 }
                 self.enter(&id, scope, cx);
@@ -112,35 +113,40 @@ impl Reply {
         }
     }
 
-    /// A block that the host was told to drop never comes back under its id.
+    /// No two blocks share an id, not even one that the host was told to drop.
     fn id_of(&self, index: usize) -> String {
         let mut id = block_id(&self.message, index);
-        while self.discarded_ids.contains(&id) {
+        while self.is_taken(&id) {
             id.push('+');
         }
         id
+    }
+
+    fn is_taken(&self, id: &str) -> bool {
+        id.is_empty() || self.ended_ids.contains(id) || self.drafts.iter().any(|draft| draft.id == id)
     }
 
     /// The CLI's final text of the next block of this kind.
     pub fn prose(&mut self, kind: BlockKind, text: &str, scope: &Scope, cx: &mut Context) {
         let position = self.drafts.iter().position(|draft| draft.kind == kind && text.starts_with(&draft.text));
         let position = position.or_else(|| self.drafts.iter().rposition(|draft| draft.kind == kind));
-        let (index, streamed) = match position.map(|position| self.take_draft(position, scope, cx)) {
-            Some(draft) if text.starts_with(&draft.text) => (draft.index, draft.text.len()),
+        let (index, id, streamed) = match position.map(|position| self.take_draft(position, scope, cx)) {
+            Some(draft) if text.starts_with(&draft.text) => (draft.index, draft.id, draft.text.len()),
             Some(draft) => {
                 let index = draft.index;
                 self.discard(draft, scope, cx);
-                (index, 0)
+                (index, self.id_of(index), 0)
             }
-            None => (self.next_index, 0),
+            None => (self.next_index, self.id_of(self.next_index), 0),
         };
         self.pass(index);
-        self.finish(kind, &self.id_of(index), text, streamed, scope, cx);
+        self.finish(kind, &id, text, streamed, scope, cx);
     }
 
     /// Output of the CLI itself, which never streams.
     pub fn command_output(&mut self, id: &str, text: &str, scope: &Scope, cx: &mut Context) {
-        self.finish(BlockKind::Text, id, text, 0, scope, cx);
+        let id = if self.is_taken(id) { self.id_of(self.next_index) } else { id.to_owned() };
+        self.finish(BlockKind::Text, &id, text, 0, scope, cx);
     }
 
     /// The next block is no prose: a call of this tool, or something that the host does not see.
@@ -202,6 +208,7 @@ impl Reply {
             cx.emit(delta_event(kind, BlockText { scope, message_id, text: &text[streamed..] }));
         }
         cx.emit(completed_event(kind, BlockText { scope, message_id, text }));
+        self.ended_ids.insert(message_id.to_owned());
         if kind == BlockKind::Text {
             if self.text_message != self.message {
                 (self.text, self.text_message) = (String::new(), self.message.clone());
@@ -216,7 +223,7 @@ impl Reply {
                 BlockKind::ToolInput => Event::ToolDiscarded(draft.tool(scope)),
                 _ => Event::MessageDiscarded(BlockDiscarded { scope, message_id: &draft.id }),
             });
-            self.discarded_ids.push(draft.id);
+            self.ended_ids.insert(draft.id);
         }
     }
 }

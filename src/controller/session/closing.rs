@@ -104,6 +104,7 @@ impl Session {
     /// Ends the session on the wire without waiting for its processes, which end with the sidecar.
     pub fn abandon(&mut self, cx: &mut Context) {
         self.close_now(CloseReason::Shutdown, cx);
+        self.forget_cli(cx);
         self.end_cli_work("the sidecar shut down", cx);
         self.finish_close(cx);
     }

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::Session;
 use super::calls::{CallError, Then};
+use super::recent::Recent;
 use super::timers::Timer;
 use crate::claude::answers;
 use crate::claude::control::{Initialize, Request};
@@ -53,6 +54,8 @@ pub struct Cli {
     pub noise_notices: u32,
     /// The uuids of the messages that its last compaction kept. It prints some of them again.
     pub kept_messages: Vec<String>,
+    /// The uuids of its `assistant` frames.
+    pub said: Recent,
 }
 
 impl Session {
@@ -271,7 +274,7 @@ impl Session {
     }
 
     /// Returns what the link was.
-    fn forget_cli(&mut self, cx: &mut Context) -> Link {
+    pub(super) fn forget_cli(&mut self, cx: &mut Context) -> Link {
         self.cli = Cli::default();
         self.timers.resume(cx.now);
         [Timer::Greeting, Timer::Terminate, Timer::Kill].into_iter().for_each(|timer| self.timers.stop(timer));

@@ -15,6 +15,7 @@ mod outcome;
 mod output;
 mod permissions;
 mod queue;
+mod recent;
 mod rewind;
 mod spending;
 mod state;

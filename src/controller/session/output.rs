@@ -9,6 +9,7 @@ use super::timers::Timer;
 use super::{Session, blocks};
 use crate::claude::frames::{Assistant, ContentBlock, Ending, Frame, Init, StreamEvent, System, User};
 use crate::controller::context::{Beginning, Context};
+use crate::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::json;
 use crate::wire::events::{BlockText, CliRaw, Event, NoticeCode};
 
@@ -61,7 +62,9 @@ impl Session {
             self.announce_turn(None, cx);
             self.timers.stop(Timer::LostResult);
         }
-        if let Some(turn) = &mut self.turn {
+        let is_late =
+            matches!(&event, StreamEvent::BlockStart { tool: Some((id, _)), .. } if self.tools.has_started(id));
+        if let Some(turn) = self.turn.as_mut().filter(|_| !is_late) {
             if !matches!(event, StreamEvent::MessageStart { .. }) {
                 turn.reply.enter(message_id.unwrap_or_default(), &turn.scope, cx);
             }
@@ -70,7 +73,13 @@ impl Session {
         changes_state
     }
 
-    fn read_assistant(&mut self, assistant: Assistant, cx: &mut Context) {
+    fn read_assistant(&mut self, mut assistant: Assistant, cx: &mut Context) {
+        if assistant.uuid.is_empty() {
+            assistant.uuid = cx.new_id().to_string();
+        } else if self.cli.said.contains(&assistant.uuid) {
+            return;
+        }
+        self.cli.said.remember(assistant.uuid.clone());
         if assistant.parent_tool_id.is_some() {
             return self.read_subagent(assistant, cx);
         }
@@ -93,7 +102,7 @@ impl Session {
                 }
                 ContentBlock::Prose { kind, text } => turn.reply.prose(kind, &text, &scope, cx),
                 ContentBlock::ToolUse(tool) => {
-                    turn.reply.other_block(Some(&tool.id), &scope, cx);
+                    turn.reply.other_block((tool.name != STRUCTURED_OUTPUT_TOOL).then_some(&tool.id), &scope, cx);
                     self.start_tool(&tool, &scope, cx);
                 }
                 ContentBlock::Other => turn.reply.other_block(None, &scope, cx),

@@ -1,8 +1,7 @@
 //! Tool calls, from their one `tool.started` to their one `tool.completed`.
 
-use std::collections::VecDeque;
-
 use super::Session;
+use super::recent::Recent;
 use crate::claude::frames::{ToolResult, ToolUse};
 use crate::claude::patch;
 use crate::controller::context::Context;
@@ -12,8 +11,6 @@ use crate::wire::content::Block;
 use crate::wire::events::{CancelReason, Event, Scope, ToolCompleted, ToolRef, ToolStarted};
 
 const MAX_PATCH_BYTES: usize = 1 << 20;
-/// A frame that repeats a call comes soon after it, if ever.
-const REMEMBERED_ENDS: usize = 64;
 
 struct OpenTool {
     id: String,
@@ -25,7 +22,7 @@ struct OpenTool {
 #[derive(Default)]
 pub struct Tools {
     open: Vec<OpenTool>,
-    ended: VecDeque<String>,
+    ended: Recent,
 }
 
 impl Tools {
@@ -42,9 +39,8 @@ impl Tools {
         self.open.iter_mut().filter(|tool| tool.id == tool_id).for_each(|tool| tool.denied = true);
     }
 
-    fn remember_end(&mut self, tool_id: String) {
-        self.ended.truncate(REMEMBERED_ENDS - 1);
-        self.ended.push_front(tool_id);
+    pub fn has_started(&self, tool_id: &str) -> bool {
+        self.scope_of(tool_id).is_some() || self.ended.contains(tool_id)
     }
 }
 
@@ -56,7 +52,7 @@ impl OpenTool {
 
 impl Session {
     pub(super) fn start_tool(&mut self, tool: &ToolUse, scope: &Scope, cx: &mut Context) {
-        if self.tools.scope_of(&tool.id).is_some() || self.tools.ended.contains(&tool.id) {
+        if self.tools.has_started(&tool.id) {
             return;
         }
         let turn = self.turn.as_mut().filter(|turn| turn.scope == *scope);
@@ -65,8 +61,8 @@ impl Session {
         }
         if let Some(turn) = turn {
             turn.tool_calls = turn.tool_calls.saturating_add(1);
-            turn.reply.tool_started(&tool.id, scope, cx);
         }
+        self.turn.iter_mut().for_each(|turn| _ = turn.reply.tool_started(&tool.id, &turn.scope, cx));
         let name = declared_tool_name(&tool.name).to_owned();
         let open = OpenTool { id: tool.id.clone(), name, scope: scope.clone(), denied: false };
         cx.emit(Event::ToolStarted(ToolStarted { tool: open.reference(), input: tool.input }));
@@ -108,7 +104,7 @@ impl Session {
             patch,
             truncated: (content.truncated || patch_is_cut).then_some(true),
         }));
-        self.tools.remember_end(tool.id);
+        self.tools.ended.remember(tool.id);
     }
 
     /// Completes calls whose result will never come.
@@ -124,7 +120,7 @@ impl Session {
                 patch: None,
                 truncated: None,
             }));
-            self.tools.remember_end(tool.id);
+            self.tools.ended.remember(tool.id);
         }
     }
 }
