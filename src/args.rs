@@ -39,6 +39,9 @@ pub struct Args {
     /// Run at most this many CLIs at once: the longest idle one sleeps, or new work waits
     #[arg(long, value_name = "N")]
     pub max_awake: Option<NonZeroUsize>,
+    /// Write every line of both links to this file, with secrets masked; prompts and tool output are not
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -47,6 +50,8 @@ pub enum Command {
     Doctor,
     /// Print the JSON Schema of any one frame
     Schema,
+    /// Run a file of --record through the sessions again, with no CLI, and print the frames
+    Replay { file: PathBuf },
 }
 
 const AFTER_HELP: &str = r#"The first frame is {"kind":"request","id":1,"op":"hello","params":{"protocol":1}}

@@ -1,5 +1,7 @@
 //! claude-sidecar: embeds Claude Code in an app in any language. `docs/architecture.md` is the map.
 
+#![cfg_attr(fuzzing, no_main)]
+
 mod args;
 mod blocking;
 mod claude;
@@ -8,6 +10,9 @@ mod conversation;
 mod doctor;
 mod environment;
 mod exit;
+#[cfg(fuzzing)]
+#[path = "../fuzz/targets.rs"]
+mod fuzz;
 mod host;
 mod json;
 mod lines;
@@ -30,6 +35,7 @@ use tokio::task::{LocalSet, spawn_local};
 use crate::args::{Args, Command};
 use crate::controller::Policy;
 use crate::controller::driver::{Driver, Launcher};
+use crate::controller::recording::{self, Recorder};
 use crate::environment::Environment;
 use crate::offline::Offline;
 use crate::stdio::Outbox;
@@ -47,6 +53,7 @@ fn main() -> ExitCode {
     logging::start();
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("internal error, please report it: {panic}");
+        recording::finish();
         logging::flush();
         std::process::exit(exit::INTERNAL.into());
     }));
@@ -55,6 +62,7 @@ fn main() -> ExitCode {
         tracing::error!("{problem}");
         ExitCode::from(exit::ENVIRONMENT)
     });
+    recording::finish();
     logging::flush();
     code
 }
@@ -65,6 +73,9 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(ExitCode::SUCCESS),
         };
+    }
+    if let Some(Command::Replay { file }) = &args.command {
+        return Ok(recording::replay(file).map(|()| ExitCode::SUCCESS)?);
     }
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -107,6 +118,7 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         sleep_after: args.sleep_after,
         max_awake: args.max_awake.map(Into::into),
     };
-    let driver = Driver::start(policy, launcher, Outbox::open());
+    let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
+    let driver = Driver::start(policy, launcher, Outbox::open(), recorder);
     Ok(host::serve(driver, host::Manners { drain: args.drain, keep_going: args.keep_going }, cli_version).await?)
 }

@@ -6,7 +6,10 @@ mod config;
 mod context;
 pub mod driver;
 mod order;
+pub mod recording;
 mod session;
+#[cfg(any(test, fuzzing))]
+pub mod simulation;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
@@ -21,8 +24,8 @@ use self::order::Order;
 use self::session::{Opening, Session};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::CloseReason;
-use crate::wire::frame::{Answer, RequestId};
-use crate::wire::ops::SessionOp;
+use crate::wire::frame::{Answer, HostFrame, RequestId};
+use crate::wire::ops::{Op, SessionOp};
 use crate::wire::options::{Options, Resume, Start};
 use crate::wire::process::Cancellation;
 
@@ -54,6 +57,23 @@ pub enum Input<'a> {
     Shutdown,
     /// Shutdown's time is up: end every session on the wire now.
     Abandon,
+}
+
+impl<'a> Input<'a> {
+    /// For a frame that is known to be meant for the sessions, as in a recording.
+    fn from_host(frame: HostFrame<'a>) -> Option<Self> {
+        Some(match frame {
+            HostFrame::Request { id, op, params } => match Op::read(&op?, params).ok()? {
+                Op::Start(start) => Self::Start(id, start),
+                Op::Resume(resume) => Self::Resume(id, resume),
+                Op::Cancel(cancel) => Self::Cancel { request: id, target: cancel.id },
+                Op::Session(op) => Self::Request(id, op),
+                _ => return None,
+            },
+            HostFrame::Response { id, answer } => Self::Answer(id, answer),
+            HostFrame::BadKind { .. } => return None,
+        })
+    }
 }
 
 /// A session's running CLI, which is one of the machine's peers.

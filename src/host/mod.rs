@@ -1,6 +1,8 @@
 //! The link to the host: reads its frames until it leaves, then shuts down.
 
-mod decode;
+pub mod decode;
+#[cfg(test)]
+mod decode_tests;
 mod dispatch;
 mod jobs;
 mod peers;
@@ -95,6 +97,7 @@ async fn read_frames(
         let count = inbox.read(&mut buffer).await;
         let next_line = if count == 0 { LineDecoder::decode_eof } else { LineDecoder::decode };
         while let Ok(Some(mut line)) = next_line(&mut decoder, &mut buffer) {
+            driver.record_host_line(&line);
             dispatcher.dispatch(decode::decode(&mut line)).await?;
         }
         driver.flush();

@@ -77,6 +77,10 @@ impl<'a> Fields<'a> {
         list.unwrap_or_default().into_iter().map(Self::of).collect()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
+        self.0.iter().map(|(name, value)| (&**name, *value))
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &'a RawValue> {
         self.0.iter().map(|(_, value)| *value)
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::branch::{Branch, Position, Source, Step, Thread};
+use super::branch::{Branch, Next, Position, Source, Step, Thread};
 use super::failure::Failure;
 use super::lines::Lines;
 use super::messages;
@@ -18,6 +18,13 @@ pub struct ForkPoint {
     /// Its last record. `None` if it is empty.
     pub resume_at: Option<String>,
     pub(super) position: Position,
+}
+
+impl ForkPoint {
+    /// For a replay, which reads no transcript.
+    pub fn somewhere_in(source: Uuid) -> Self {
+        Self { source, resume_at: None, position: Position { end: 0, next: Next::Nothing } }
+    }
 }
 
 /// A turn and all that follows it.

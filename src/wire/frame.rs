@@ -41,6 +41,10 @@ impl RequestId {
     pub fn inner(number: u64) -> Self {
         Self(format!("{INNER_MARK}{number}").into())
     }
+
+    pub fn is_inner(&self) -> bool {
+        self.0.starts_with(INNER_MARK)
+    }
 }
 
 impl Default for RequestId {
@@ -126,6 +130,16 @@ impl Frames {
 
     pub fn request(&mut self, id: u64, op: &str, params: &RawValue) {
         self.push(&[r#"{"kind":"request","id":"#, &id.to_string(), r#","op":""#, op, r#"","params":"#], &params);
+    }
+
+    pub fn copy(&mut self, frame: &RawValue) {
+        self.bytes.extend_from_slice(frame.get().as_bytes());
+        self.bytes.push(b'\n');
+    }
+
+    /// The lines that have not been taken.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
     fn push(&mut self, opening: &[&str], body: &impl Serialize) {

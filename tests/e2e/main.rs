@@ -12,6 +12,7 @@ mod limits;
 mod offline;
 mod peers;
 mod processes;
+mod recording;
 mod schema;
 mod shutdown;
 mod sleep;

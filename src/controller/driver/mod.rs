@@ -17,7 +17,9 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::prepare::Launcher;
 use super::context::{Action, Key, Report};
+use super::recording::Recorder;
 use super::{Controller, Input, Policy};
+use crate::lines::Line;
 use crate::pending::Pending;
 use crate::stdio::Outbox;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -27,6 +29,7 @@ use crate::wire::ops::SessionOp;
 pub struct Driver {
     controller: RefCell<Controller>,
     outbox: Outbox,
+    recorder: Option<Recorder>,
     launcher: Arc<Launcher>,
     began: Instant,
     processes: RefCell<HashMap<Key, Processes>>,
@@ -47,10 +50,11 @@ struct Processes {
 }
 
 impl Driver {
-    pub fn start(policy: Policy, launcher: Launcher, outbox: Outbox) -> Rc<Self> {
+    pub fn start(policy: Policy, launcher: Launcher, outbox: Outbox, recorder: Option<Recorder>) -> Rc<Self> {
         let driver = Rc::new(Self {
             controller: RefCell::new(Controller::new(policy)),
             outbox,
+            recorder,
             launcher: Arc::new(launcher),
             began: Instant::now(),
             processes: RefCell::default(),
@@ -82,12 +86,27 @@ impl Driver {
     }
 
     fn feed_at(&self, input: Input, now: Duration) {
-        self.controller.borrow_mut().handle(input, now);
+        let mut controller = self.controller.borrow_mut();
+        match &self.recorder {
+            Some(recorder) => recorder.handle(&mut controller, input, now),
+            None => controller.handle(input, now),
+        }
+    }
+
+    /// Call it before acting on the line.
+    pub fn record_host_line(&self, line: &Line) {
+        if let Some(recorder) = &self.recorder {
+            recorder.host_line(line, self.began.elapsed());
+        }
     }
 
     /// Adds frames of the caller's own, in order with the controller's.
     pub fn write(&self, write: impl FnOnce(&mut Frames)) {
-        write(&mut self.controller.borrow_mut().cx.frames);
+        let frames = &mut self.controller.borrow_mut().cx.frames;
+        match &self.recorder {
+            Some(recorder) => recorder.write_aside(frames, write, self.began.elapsed()),
+            None => write(frames),
+        }
     }
 
     pub fn flush(self: &Rc<Self>) {

@@ -1,8 +1,8 @@
 //! Drives a sidecar as a host does. The conformance runner shares it.
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part of it")]
 
-mod dialogue;
-mod invariants;
+pub mod dialogue;
+pub mod invariants;
 mod launch;
 mod processes;
 mod sandbox;

@@ -1,0 +1,34 @@
+// Writes a target's first inputs and its dictionary: node fuzz/seed.mjs TARGET FOLDER
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+
+const LINES_PER_SEED = 12;
+const MAX_LINE_LENGTH = 3000;
+const [target, folder] = process.argv.slice(2);
+
+const read = (directory, ending) =>
+  readdirSync(directory, { recursive: true })
+    .filter((name) => name.endsWith(ending))
+    .map((name) => readFileSync(`${directory}/${name}`, "utf8"));
+
+const realLines = read("fixtures/recordings", ".jsonl").flatMap((recording) =>
+  recording
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter((record) => record.kind?.startsWith(`from_${target}`))
+    .map((record) => JSON.stringify(record.data)),
+);
+const rareLines = readFileSync(`fuzz/${target}.seeds`, "utf8").trim().split("\n");
+const lines = [...realLines, ...rareLines].filter((line) => line.length <= MAX_LINE_LENGTH);
+
+mkdirSync(`${folder}/corpus`, { recursive: true });
+lines.forEach((line, index) => {
+  writeFileSync(`${folder}/corpus/line-${index}`, line);
+  if (index % 4 === 0) writeFileSync(`${folder}/corpus/run-${index}`, lines.slice(index, index + LINES_PER_SEED).join("\n"));
+});
+
+// Every name that the parsers look for is a string literal or a field in their source.
+const sources = (target === "cli" ? ["src/claude"] : ["src/wire", "src/controller/config"]).flatMap((part) => read(part, ".rs"));
+const names = sources.flatMap((source) => [...source.matchAll(/"([\w$./]{2,40})"|^ +(?:pub )?(\w+): /gm)]);
+const entries = new Set(names.map(([, literal, field]) => `"\\"${literal ?? field}\\""`));
+writeFileSync(`${folder}/dictionary`, [...entries].join("\n"));

@@ -1,0 +1,143 @@
+//! The stored form of the policy and of the driver's reports. Each member is spelt out, so that no change to a Rust
+//! type changes the file, and one that a recording lacks has a default.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::controller::Policy;
+use crate::controller::context::{Launched, Report, Signal};
+use crate::json::Fields;
+use crate::transcripts::{Checkpoint, Cut, ForkPoint};
+use crate::wire::error::{ErrorCode, Refusal};
+
+pub const VERSION: u64 = 1;
+
+pub mod kind {
+    pub const FROM_HOST: &str = "from_host";
+    pub const TO_HOST: &str = "to_host";
+    /// The host's link, where the sessions have no part in it.
+    pub const FROM_HOST_ASIDE: &str = "from_host_aside";
+    pub const TO_HOST_ASIDE: &str = "to_host_aside";
+    pub const FROM_CLI: &str = "from_cli";
+    pub const TO_CLI: &str = "to_cli";
+    pub const SIGNAL: &str = "signal";
+    pub const IDS: &str = "ids";
+    pub const TICK: &str = "tick";
+    /// `peer.rename` of one of the sidecar's own sessions.
+    pub const PEER_RENAME: &str = "peer_rename";
+    pub const HOST_LEFT: &str = "host_left";
+    pub const DRAIN: &str = "drain";
+    pub const SHUTDOWN: &str = "shutdown";
+    pub const ABANDON: &str = "abandon";
+    /// The writer could not keep up, and stopped here.
+    pub const OVERFLOW: &str = "overflow";
+}
+
+pub fn nanoseconds(time: Duration) -> u64 {
+    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
+}
+
+pub fn header(policy: &Policy) -> Value {
+    json!({
+        "recording": VERSION,
+        "sidecar": env!("CARGO_PKG_VERSION"),
+        "allow_bypass": policy.allow_bypass,
+        "sleep_after_ns": policy.sleep_after.map(nanoseconds),
+        "max_awake": policy.max_awake,
+    })
+}
+
+pub fn read_policy(header: &Fields) -> Policy {
+    Policy {
+        allow_bypass: header.flag("allow_bypass"),
+        sleep_after: header.get("sleep_after_ns").map(Duration::from_nanos),
+        max_awake: header.get("max_awake"),
+    }
+}
+
+pub fn signal(signal: Signal) -> &'static str {
+    match signal {
+        Signal::SpareDetached => "spare_detached",
+        Signal::CloseStdin => "close_stdin",
+        Signal::Terminate => "terminate",
+        Signal::Kill => "kill",
+    }
+}
+
+/// A report's kind and its data. A line is its own data, which the caller has.
+pub fn report(report: &Report) -> (&'static str, Value) {
+    match report {
+        Report::Line(_) => (kind::FROM_CLI, Value::Null),
+        Report::Launched(Launched { pid, cwd, title, resumed, inherited }) => {
+            let fork_of = inherited.as_ref().map(|point| point.source);
+            ("launched", json!({ "pid": pid, "cwd": cwd, "title": title, "resumed": resumed, "fork_of": fork_of }))
+        }
+        Report::LaunchFailed(refusal) => ("launch_failed", json!(refusal)),
+        Report::LineTooLong => ("line_too_long", Value::Null),
+        Report::Stalled => ("stalled", Value::Null),
+        Report::Resumed => ("resumed", Value::Null),
+        Report::Exited { why } => ("exited", json!({ "message": why })),
+        Report::Cut(Ok(cut)) => ("cut", write_cut(cut)),
+        Report::Cut(Err(refusal)) => ("cut_failed", json!(refusal)),
+        Report::CutStored(Ok(())) => ("cut_stored", Value::Null),
+        Report::CutStored(Err(refusal)) => ("cut_not_stored", json!(refusal)),
+        Report::Released => ("released", Value::Null),
+    }
+}
+
+pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
+    Some(match kind {
+        "launched" => Report::Launched(Launched {
+            pid: data.get("pid").unwrap_or(0),
+            cwd: data.string("cwd"),
+            title: data.get("title"),
+            resumed: data.flag("resumed"),
+            inherited: data.get("fork_of").map(ForkPoint::somewhere_in),
+        }),
+        "launch_failed" => Report::LaunchFailed(read_refusal(data)),
+        "line_too_long" => Report::LineTooLong,
+        "stalled" => Report::Stalled,
+        "resumed" => Report::Resumed,
+        "exited" => Report::Exited { why: data.string("message") },
+        "cut" => Report::Cut(Ok(Box::new(read_cut(data)))),
+        "cut_failed" => Report::Cut(Err(read_refusal(data))),
+        "cut_stored" => Report::CutStored(Ok(())),
+        "cut_not_stored" => Report::CutStored(Err(read_refusal(data))),
+        "released" => Report::Released,
+        _ => return None,
+    })
+}
+
+fn read_refusal(data: &Fields) -> Refusal {
+    let code = data.get("code").unwrap_or(ErrorCode::Internal);
+    Refusal { code, message: data.string("message"), data: data.get("data") }
+}
+
+fn write_cut(cut: &Cut) -> Value {
+    let Cut { removed_turns, text, target, last_user_message, checkpoint, undoes_compaction, kept, .. } = cut;
+    json!({
+        "transcript_id": kept.source,
+        "removed_turns": removed_turns,
+        "text": text,
+        "target": target,
+        "last_prompt": last_user_message,
+        "checkpoint": if let Checkpoint::At(prompt) = checkpoint { Some(prompt) } else { None },
+        "checkpoint_missing": *checkpoint == Checkpoint::Missing,
+        "undoes_compaction": undoes_compaction,
+    })
+}
+
+fn read_cut(data: &Fields) -> Cut {
+    let otherwise = if data.flag("checkpoint_missing") { Checkpoint::Missing } else { Checkpoint::NothingToUndo };
+    Cut {
+        kept: ForkPoint::somewhere_in(data.get("transcript_id").unwrap_or_default()),
+        leaf: None,
+        removed_turns: data.get("removed_turns").unwrap_or_default(),
+        text: data.string("text"),
+        target: data.string("target"),
+        last_user_message: data.get("last_prompt"),
+        checkpoint: data.get("checkpoint").map_or(otherwise, Checkpoint::At),
+        undoes_compaction: data.flag("undoes_compaction"),
+    }
+}

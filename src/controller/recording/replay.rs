@@ -1,0 +1,184 @@
+//! Feeds a recording through the controller, with no CLI, and prints the frames that the host would get.
+
+use std::collections::{HashMap, VecDeque};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::value::RawValue;
+
+use super::format::{self, VERSION, kind};
+use crate::controller::context::{Action, Key, Report};
+use crate::controller::{Controller, Input};
+use crate::json::{self, Fields};
+use crate::wire::frame::{HostFrame, RequestId};
+use crate::wire::ops::SessionOp;
+
+pub fn replay(path: &Path) -> Result<(), String> {
+    let mut output = BufWriter::new(io::stdout().lock());
+    let outcome = File::open(path).and_then(|file| play(BufReader::new(file), &mut output));
+    match outcome.and_then(|()| output.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("{} can't be replayed: {error}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn play(file: impl BufRead, output: &mut impl Write) -> io::Result<()> {
+    let mut lines = Lines { file, number: 0 };
+    let mut player = Player::new(&lines.next()?.unwrap_or_default())?;
+    // An input waits for the next record, which may hold the ids that it drew.
+    let mut held: Option<String> = None;
+    loop {
+        let line = lines.next();
+        let record = line.as_ref().ok().and_then(|line| Fields::parse(line.as_ref()?).ok()).unwrap_or_default();
+        let ids = record.get("data").filter(|_| record.is("kind", kind::IDS));
+        player.controller.cx.scripted_ids = ids.unwrap_or_default();
+        if let Some(earlier) = held.take() {
+            player.play(&Fields::parse(&earlier)?, output)?;
+        }
+        held = line?;
+        if held.is_none() {
+            return Ok(());
+        }
+    }
+}
+
+struct Lines<R> {
+    file: R,
+    number: u64,
+}
+
+impl<R: BufRead> Lines<R> {
+    fn next(&mut self) -> io::Result<Option<String>> {
+        loop {
+            let mut bytes = Vec::new();
+            if self.file.read_until(b'\n', &mut bytes)? == 0 {
+                return Ok(None);
+            }
+            self.number += 1;
+            if matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+                return Err(io::Error::other("it looks like UTF-16; save it as UTF-8"));
+            }
+            let text = String::from_utf8_lossy(&bytes);
+            let line = text.trim_start_matches('\u{feff}').trim_ascii();
+            match Fields::parse(line) {
+                _ if line.is_empty() => {}
+                Ok(_) => return Ok(Some(line.into())),
+                Err(_) if self.number == 1 => return Ok(None),
+                Err(_) if self.file.fill_buf()?.is_empty() => {
+                    tracing::warn!("the last line, {}, is torn, so the replay ends before it", self.number);
+                }
+                Err(_) => {
+                    return Err(io::Error::other(format!("line {} is no JSON object; mend or remove it", self.number)));
+                }
+            }
+        }
+    }
+}
+
+struct Player {
+    controller: Controller,
+    /// This release may number its control requests otherwise, so answers are matched by subtype and order.
+    unmatched_calls: HashMap<(Key, String), VecDeque<String>>,
+    /// By the recorded id: the id now, or none if this release did not ask.
+    calls: HashMap<(Key, String), Option<String>>,
+}
+
+impl Player {
+    fn new(header: &str) -> io::Result<Self> {
+        let header = Fields::parse(header).unwrap_or_default();
+        let problem = match header.raw("recording").map(RawValue::get) {
+            None => "its first line is no recording's header; give a file that --record wrote".into(),
+            Some(version) if version.parse() != Ok(VERSION) => format!(
+                "its format has version {}, and this sidecar reads version {VERSION}; use a newer claude-sidecar",
+                json::prefix(version, 20)
+            ),
+            Some(_) => {
+                let controller = Controller::new(format::read_policy(&header));
+                return Ok(Self { controller, unmatched_calls: HashMap::new(), calls: HashMap::new() });
+            }
+        };
+        Err(io::Error::other(problem))
+    }
+
+    fn play(&mut self, record: &Fields, output: &mut impl Write) -> io::Result<()> {
+        let (key, data) = (record.get("session").unwrap_or(0), record.object("data"));
+        let line;
+        let input = match &*record.string("kind") {
+            kind::FROM_HOST => Input::from_host(HostFrame::read(&data)).or_else(|| {
+                tracing::warn!("skipped a frame of the host that this release does not take: {}", data.string("op"));
+                None
+            }),
+            kind::FROM_CLI => {
+                line = self.cli_line(key, record);
+                line.as_deref().map(|line| Input::Report(key, Report::Line(line)))
+            }
+            kind::TICK => Some(Input::Tick),
+            kind::PEER_RENAME => {
+                record.get("data").map(|params| Input::Request(RequestId::inner(0), SessionOp::Rename(params)))
+            }
+            kind::HOST_LEFT => Some(Input::HostLeft),
+            kind::DRAIN => Some(Input::Drain),
+            kind::SHUTDOWN => Some(Input::Shutdown),
+            kind::ABANDON => Some(Input::Abandon),
+            kind::TO_HOST_ASIDE => {
+                record.raw_object("data").into_iter().for_each(|frame| self.controller.cx.frames.copy(frame));
+                None
+            }
+            kind::TO_CLI => {
+                if let Some((subtype, recorded)) = call(&data) {
+                    let now = self.unmatched_calls.get_mut(&(key, subtype)).and_then(VecDeque::pop_front);
+                    self.calls.insert((key, recorded), now);
+                }
+                None
+            }
+            kind::OVERFLOW => {
+                tracing::warn!("the recording ends before the run did, since its file fell too far behind");
+                None
+            }
+            other => format::read_report(other, &data).map(|report| Input::Report(key, report)),
+        };
+        if let Some(input) = input {
+            // Time never runs backward, whatever an edited file says.
+            let now = Duration::from_nanos(record.get("ns").unwrap_or(0)).max(self.controller.cx.now);
+            self.feed(input, now);
+        }
+        output.write_all(&self.controller.cx.frames.take())
+    }
+
+    fn feed(&mut self, input: Input, now: Duration) {
+        self.controller.handle(input, now);
+        self.controller.cx.drawn_ids.clear();
+        for (key, action) in self.controller.cx.actions.drain(..) {
+            if let Action::Write(line) = action
+                && let Some((subtype, id)) = call(&Fields::parse_start(&String::from_utf8_lossy(&line)))
+            {
+                self.unmatched_calls.entry((key, subtype)).or_default().push_back(id);
+            }
+        }
+    }
+
+    fn cli_line(&mut self, key: Key, record: &Fields) -> Option<String> {
+        let (line, mut frame) = (record.raw("data")?, record.object("data"));
+        let mut response = frame.object("response");
+        let recorded = response.string("request_id");
+        match self.calls.remove(&(key, recorded.clone())) {
+            Some(now) if now.as_ref() != Some(&recorded) => {
+                let id = json::raw(&now?);
+                response.set("request_id", &id);
+                let response = json::raw(&response);
+                frame.set("response", &response);
+                Some(json::raw(&frame).get().into())
+            }
+            _ => record.get("data").or_else(|| Some(line.get().into())),
+        }
+    }
+}
+
+/// The subtype and the id of a control request.
+fn call(line: &Fields) -> Option<(String, String)> {
+    line.object("request").get("subtype").zip(line.get("request_id"))
+}

@@ -1,0 +1,192 @@
+//! The thread that masks and writes a recording. A slow disk ends the recording, and never slows a session.
+
+use std::cell::Cell;
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::format::{self, kind};
+use super::mask::{self, Mask};
+use crate::controller::context::Key;
+use crate::json;
+
+const MAX_BACKLOG_BYTES: usize = 64 << 20;
+/// What is left of the 5 s in which the sidecar exits.
+const FINISH_WAIT: Duration = Duration::from_millis(300);
+
+/// A panic has to reach the thread too, and its hook has no way to the driver.
+static QUEUE: OnceLock<Sender<Message>> = OnceLock::new();
+
+pub struct Record {
+    pub time: Duration,
+    pub kind: &'static str,
+    pub session: Option<Key>,
+    pub data: Data,
+}
+
+pub enum Data {
+    /// Of a link. Each gets a record of its own.
+    Lines(Vec<u8>),
+    Facts(Value),
+    LastHostLine {
+        or_else: String,
+    },
+}
+
+enum Message {
+    Record(Record),
+    Finish(Sender<()>),
+}
+
+pub struct Writer {
+    queue: Sender<Message>,
+    backlog: Arc<AtomicUsize>,
+    stopped: Cell<bool>,
+}
+
+impl Writer {
+    pub fn start(path: &Path, header: &Value) -> io::Result<Self> {
+        let mut file = create_private(path)?;
+        file.write_all(format!("{header}\n").as_bytes())?;
+        let ((queue, messages), backlog) = (channel(), Arc::<AtomicUsize>::default());
+        let output = Output { file: BufWriter::new(file), mask: Mask::default(), host_line: None };
+        let written = backlog.clone();
+        std::thread::Builder::new().name("record".into()).spawn(move || {
+            if let Err(error) = output.run(&messages, &written) {
+                tracing::warn!("--record: the recording ends here, since it can't be written: {error}");
+            }
+        })?;
+        QUEUE.set(queue.clone()).ok();
+        Ok(Self { queue, backlog, stopped: Cell::new(false) })
+    }
+
+    pub fn send(&self, mut record: Record) {
+        if self.stopped.get() {
+            return;
+        }
+        if self.backlog.load(Ordering::Relaxed) > MAX_BACKLOG_BYTES {
+            tracing::warn!("--record: the recording ends here, since its file is over 64 MiB behind");
+            record = Record { time: record.time, kind: kind::OVERFLOW, session: None, data: Data::Facts(Value::Null) };
+        }
+        self.backlog.fetch_add(record.weight(), Ordering::Relaxed);
+        let is_last = record.kind == kind::OVERFLOW;
+        self.stopped.set(self.queue.send(Message::Record(record)).is_err() || is_last);
+    }
+}
+
+impl Record {
+    fn weight(&self) -> usize {
+        size_of::<Self>() + if let Data::Lines(bytes) = &self.data { bytes.len() } else { 0 }
+    }
+}
+
+/// Waits a moment for the recording, if there is one, to be written.
+pub fn finish() {
+    let (written, wait) = channel();
+    if QUEUE.get().is_some_and(|queue| queue.send(Message::Finish(written)).is_ok())
+        && wait.recv_timeout(FINISH_WAIT).is_err()
+    {
+        tracing::warn!("--record: the recording lacks its end, which was not written in time");
+    }
+}
+
+fn create_private(path: &Path) -> io::Result<File> {
+    // A pipe would block, and a device's mode is not ours to change.
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it is no regular file; name one"));
+    }
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(false);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.open(path)?;
+    #[cfg(unix)]
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+    file.set_len(0).map(|()| file)
+}
+
+struct Output {
+    file: BufWriter<File>,
+    mask: Mask,
+    /// Held until the next record shows whether a session took it.
+    host_line: Option<Record>,
+}
+
+impl Output {
+    fn run(mut self, messages: &Receiver<Message>, backlog: &AtomicUsize) -> io::Result<()> {
+        while let Ok(first) = messages.recv() {
+            for message in std::iter::once(first).chain(messages.try_iter()) {
+                match message {
+                    Message::Record(record) => {
+                        backlog.fetch_sub(record.weight(), Ordering::Relaxed);
+                        self.take(record)?;
+                    }
+                    Message::Finish(written) => {
+                        self.host_line.take().map_or(Ok(()), |line| self.write(line))?;
+                        self.file.flush()?;
+                        written.send(()).ok();
+                    }
+                }
+            }
+            self.file.flush()?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, mut record: Record) -> io::Result<()> {
+        match (self.host_line.take(), &record.data) {
+            (Some(Record { data: Data::Lines(line), .. }), Data::LastHostLine { or_else }) => {
+                let is_whole = or_else.is_empty() || mask::object(&text(line.clone())).is_some();
+                record.data = Data::Lines(if is_whole { line } else { or_else.clone().into() });
+            }
+            (Some(aside), _) => self.write(aside)?,
+            (None, _) => {}
+        }
+        if record.kind == kind::FROM_HOST_ASIDE {
+            self.host_line = Some(record);
+            return Ok(());
+        }
+        self.write(record)
+    }
+
+    fn write(&mut self, record: Record) -> io::Result<()> {
+        let session = record.session.map(|key| format!(r#","session":{key}"#)).unwrap_or_default();
+        let start = format!(r#"{{"ns":{},"kind":"{}"{session}"#, format::nanoseconds(record.time), record.kind);
+        match record.data {
+            Data::Facts(Value::Null) | Data::LastHostLine { .. } => writeln!(self.file, "{start}}}"),
+            Data::Facts(facts) => writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.json(&json::raw(&facts))),
+            Data::Lines(bytes) => text(bytes)
+                .split_terminator('\n')
+                .try_for_each(|line| writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.line(record.kind, line))),
+        }
+    }
+}
+
+fn text(mut bytes: Vec<u8>) -> String {
+    json::repair_surrogates(&mut bytes);
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_falls_behind_ends_with_a_mark_and_holds_no_more_memory() {
+        let (queue, never_read) = channel();
+        let writer = Writer { queue, backlog: Arc::default(), stopped: Cell::new(false) };
+        for _ in 0..10 {
+            let data = Data::Lines(vec![0; MAX_BACKLOG_BYTES / 2]);
+            writer.send(Record { time: Duration::ZERO, kind: kind::FROM_CLI, session: Some(1), data });
+        }
+        let kind_of = |message| if let Message::Record(record) = message { record.kind } else { "" };
+        let kinds: Vec<_> = never_read.try_iter().map(kind_of).collect();
+        assert_eq!(kinds, [kind::FROM_CLI, kind::FROM_CLI, kind::OVERFLOW]);
+    }
+}

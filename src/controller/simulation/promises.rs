@@ -1,0 +1,223 @@
+//! The protocol's promises, checked frame by frame.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+pub type Verdict = Result<(), String>;
+
+#[derive(Default)]
+pub struct Promises {
+    /// The host's unanswered requests, by id.
+    requests: BTreeMap<String, Vec<Value>>,
+    sessions: BTreeMap<String, Session>,
+    last_ask: u64,
+    /// What the very next frame has to be.
+    due: Option<&'static str>,
+    /// Inputs that the CLI must never get again.
+    started: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct Session {
+    is_ready: bool,
+    /// Whether each has started.
+    turns: BTreeMap<String, bool>,
+    ended_turns: BTreeMap<String, String>,
+    /// These four hold the params of the frame that opened each, a block's with all its text so far.
+    tools: BTreeMap<String, Value>,
+    tool_drafts: BTreeMap<String, Value>,
+    blocks: BTreeMap<String, Value>,
+    asks: BTreeMap<u64, Value>,
+    ended_tools: BTreeSet<String>,
+    ended_blocks: BTreeSet<String>,
+}
+
+impl Promises {
+    pub fn host_sent(&mut self, frame: &Value) {
+        if frame["kind"] == "request" {
+            let mut request = frame.clone();
+            if request["op"] == "turn.interrupt" {
+                request["must_end"] = self.turns_hit_by(&request["params"]).into();
+            }
+            self.requests.entry(frame["id"].to_string()).or_default().push(request);
+        } else if let Some(id) = frame["id"].as_u64() {
+            self.sessions.values_mut().for_each(|session| _ = session.asks.remove(&id));
+        }
+    }
+
+    fn turns_hit_by(&self, interrupt: &Value) -> Vec<String> {
+        let (id, named) = (&interrupt["session_id"], interrupt["turn_id"].as_str());
+        // The turns of a closing session are not those of the next one under its id.
+        let is_closing =
+            self.open_requests().any(|it| it["op"] == "session.close" && it["params"]["session_id"] == *id);
+        let turns = self.sessions.get(text(id)).filter(|_| !is_closing).into_iter().flat_map(|it| it.turns.keys());
+        turns.filter(|turn| named.is_none_or(|named| named == *turn)).cloned().collect()
+    }
+
+    pub fn cli_was_sent(&self, line: &Value) -> Verdict {
+        ensure(line["type"] != "user" || !self.started.contains(text(&line["uuid"])), "started input is sent again")
+    }
+
+    pub fn sidecar_sent(&mut self, frame: &Value) -> Verdict {
+        let (op, params) = (text(&frame["op"]), &frame["params"]);
+        let due = self.due.take();
+        ensure(due.is_none_or(|due| due == op), "another frame was due here")?;
+        if frame["kind"] == "response" {
+            return self.response(frame);
+        }
+        let id = text(&params["session_id"]);
+        if op == "session.ready" {
+            let was_ready = std::mem::replace(&mut self.sessions.entry(id.into()).or_default().is_ready, true);
+            return ensure(due.is_some() && !was_ready, "session.ready follows no start, or the session is open");
+        }
+        // Input that an interrupt hurried past a slow start ends before its session is ready.
+        let session = self.sessions.entry(id.into()).or_default();
+        ensure(session.is_ready || op == "turn.completed", "a frame of no open session")?;
+        if frame["kind"] == "request" {
+            self.last_ask += 1;
+            ensure(frame["id"] == self.last_ask, "the sidecar's ids don't count from 1")?;
+            session.asks.insert(self.last_ask, params.clone());
+            let tool = params["tool_id"].as_str();
+            ensure(tool.is_none_or(|tool| session.tools.contains_key(tool)), "a request about no open tool")?;
+            return session.within_turn(params);
+        }
+        match op {
+            "session.closed" => return self.sessions.remove(id).unwrap_or_default().is_empty(|_| true, true),
+            "error" => self.due = Some("turn.completed"),
+            "turn.completed" => ensure(due.is_some() == (params["status"] == "failed"), "an error needs a failure")?,
+            _ => {}
+        }
+        if matches!(op, "turn.started" | "turn.completed") {
+            self.started.insert(text(&params["turn_id"]).into());
+        }
+        session.event(op, params)
+    }
+
+    fn response(&mut self, frame: &Value) -> Verdict {
+        let request = self.requests.get_mut(&frame["id"].to_string()).and_then(Vec::pop);
+        let request = request.ok_or("a response to no open request")?;
+        self.requests.retain(|_, open| !open.is_empty());
+        let Some(result) = frame.get("result") else { return Ok(()) };
+        let named = text(&request["params"]["session_id"]).parse().ok().map(|id: uuid::Uuid| id.to_string());
+        let only_session = || self.sessions.iter().find(|(_, session)| session.is_ready).map(|(id, _)| id.clone());
+        let id = named.or_else(only_session).unwrap_or_default();
+        match text(&request["op"]) {
+            "session.start" | "session.resume" => self.due = Some("session.ready"),
+            "input.submit" => {
+                let turn = text(&result["turn_id"]);
+                self.started.remove(turn);
+                let is_new = self.sessions.entry(id).or_default().turns.insert(turn.into(), false).is_none();
+                ensure(is_new, "a turn is accepted twice")?;
+            }
+            "turn.interrupt" => {
+                let ended = |turn| self.sessions.get(&id)?.ended_turns.get(text(turn)).map(String::as_str);
+                let mut listed = result["interrupted"].as_array().into_iter().flatten();
+                ensure(listed.all(|turn| ended(turn) == Some("interrupted")), "a listed turn was not interrupted")?;
+                let is_open = |turn| self.sessions.get(&id).is_some_and(|it| it.turns.contains_key(text(turn)));
+                let mut hit = request["must_end"].as_array().into_iter().flatten();
+                ensure(!hit.any(is_open), "the interrupt is answered before its turns' ends")?;
+            }
+            "session.close" => {
+                ensure(self.sessions.get(&id).is_none_or(|session| !session.is_ready), "session.closed is missing")?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn open_requests(&self) -> impl Iterator<Item = &Value> {
+        self.requests.values().flatten()
+    }
+
+    pub fn no_turn_or_request_is_open(&self) -> Verdict {
+        ensure(self.due.is_none(), "a frame that was due never came")?;
+        self.open_requests().try_for_each(|request| Err(format!("no response to {request}")))?;
+        self.sessions.values().try_for_each(|session| session.is_empty(|_| false, true))
+    }
+
+    pub fn nothing_is_open(&self) -> Verdict {
+        self.no_turn_or_request_is_open()?;
+        self.sessions.values().try_for_each(|session| session.is_empty(|_| true, true))
+    }
+}
+
+impl Session {
+    fn event(&mut self, op: &str, params: &Value) -> Verdict {
+        let [turn, tool] = ["turn_id", "tool_id"].map(|name| text(&params[name]).to_owned());
+        let block = format!("{turn} {} {}", params["parent_tool_id"], params["message_id"]);
+        match op {
+            "session.updated" | "task.updated" => return Ok(()),
+            "turn.started" => {
+                ensure(!self.turns.values().any(|started| *started), "two turns run at once")?;
+                let is_new = !self.ended_turns.contains_key(&turn);
+                let accepted = self.turns.insert(turn, true).is_some();
+                ensure(is_new && accepted == (params["origin"] == "host"), "a turn starts twice, or unaccepted")?;
+            }
+            "turn.completed" => {
+                let started = self.turns.remove(&turn).ok_or("the end of no open turn")?;
+                let runs = |turn| self.turns.get(turn) == Some(&true);
+                ensure(params["status"] != "merged" || !started && runs(text(&params["merged_into"])), "a bad merge")?;
+                self.ended_turns.insert(turn.clone(), text(&params["status"]).into());
+                return self.is_empty(|open| open["turn_id"] == turn && open["parent_tool_id"].is_null(), false);
+            }
+            "message.delta" | "thinking.delta" => {
+                ensure(!self.ended_blocks.contains(&block), "a delta after its block's end")?;
+                let before = self.blocks.insert(block.clone(), params.clone()).unwrap_or_default();
+                let sum = [text(&before["text"]), text(&params["text"])].concat();
+                self.blocks.entry(block).and_modify(|open| open["text"] = sum.into());
+            }
+            "message.completed" | "thinking.completed" => {
+                let streamed = self.blocks.remove(&block);
+                ensure(streamed.is_none_or(|sum| sum["text"] == params["text"]), "the deltas don't add up")?;
+                ensure(self.ended_blocks.insert(block), "a block ends twice")?;
+            }
+            "message.discarded" => {
+                ensure(self.blocks.remove(&block).is_some() && self.ended_blocks.insert(block), "no block to discard")?
+            }
+            "tool.delta" => {
+                let has_started = self.tools.contains_key(&tool) || self.ended_tools.contains(&tool);
+                ensure(!has_started, "a delta after its tool's start")?;
+                self.tool_drafts.insert(tool, params.clone());
+            }
+            "tool.discarded" => ensure(self.tool_drafts.remove(&tool).is_some(), "no tool deltas to discard")?,
+            "tool.started" => {
+                self.tool_drafts.remove(&tool);
+                let is_new = !self.ended_tools.contains(&tool) && self.tools.insert(tool, params.clone()).is_none();
+                ensure(is_new, "a tool starts twice")?;
+            }
+            "tool.completed" => {
+                ensure(self.asks.values().all(|ask| ask["tool_id"] != tool), "a request outlives its tool")?;
+                ensure(self.tools.remove(&tool).is_some() && self.ended_tools.insert(tool), "the end of no open tool")?;
+            }
+            "request.cancelled" => {
+                let ask = params["id"].as_u64().and_then(|id| self.asks.remove(&id));
+                ensure(ask.is_some(), "no open request to withdraw")?;
+            }
+            _ => {}
+        }
+        self.within_turn(params)
+    }
+
+    fn within_turn(&self, params: &Value) -> Verdict {
+        let Some(turn) = params["turn_id"].as_str() else { return Ok(()) };
+        let outlives_turn = params["parent_tool_id"].is_string() && self.ended_turns.contains_key(turn);
+        ensure(self.turns.contains_key(turn) || outlives_turn, "a frame of a turn that is not open")
+    }
+
+    fn is_empty(&self, counts: impl Fn(&Value) -> bool, turns_count: bool) -> Verdict {
+        self.turns.keys().filter(|_| turns_count).try_for_each(|turn| Err(format!("turn {turn} never ends")))?;
+        let open = [&self.tools, &self.tool_drafts, &self.blocks].into_iter().flat_map(BTreeMap::values);
+        open.chain(self.asks.values())
+            .filter(|open| counts(open))
+            .try_for_each(|open| Err(format!("left open: {open}")))
+    }
+}
+
+pub fn ensure(holds: bool, broken: &str) -> Verdict {
+    if holds { Ok(()) } else { Err(broken.into()) }
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -1,0 +1,283 @@
+//! The property test: a host, a driver and CLIs take their steps in a random order, and every promise must hold.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use super::cli::Cli;
+use super::dice::Dice;
+use super::host::{Host, session_id};
+use super::promises::{ensure, text};
+use super::rig::Rig;
+use crate::controller::context::{Action, Key, Report, Signal};
+use crate::controller::{Input, Policy};
+use crate::wire::error::{ErrorCode, Refusal};
+
+const QUICK_CASES: u32 = 100;
+const MAX_STEPS_TO_REST: usize = 20_000;
+/// Longer than any deadline of the controller.
+const LONG_WAIT: Duration = Duration::from_secs(200);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Output {
+    Faithful,
+    /// Each CLI spoils one line at most, and none of the control channel. No turn may hang on that.
+    OneSlip,
+    /// It also freezes. The host may have to interrupt.
+    Unreliable,
+}
+
+#[derive(Default)]
+struct Process {
+    cli: Cli,
+    is_up: bool,
+    resumes: bool,
+    /// A signal will end it.
+    is_doomed: bool,
+    /// It does nothing more, and only SIGKILL ends it.
+    is_frozen: bool,
+    is_stalled: bool,
+    has_slipped: bool,
+    last_line: String,
+}
+
+struct World {
+    rig: Rig,
+    host: Host,
+    output: Output,
+    processes: BTreeMap<Key, Process>,
+    /// Cuts to find, and releases.
+    chores: Vec<(Key, Action)>,
+}
+
+impl World {
+    fn step(&mut self, dice: &mut Dice) {
+        match dice.below(100) {
+            0..=34 => self.host.request(&mut self.rig, dice),
+            35..=44 => _ = self.host.answer(&mut self.rig, dice),
+            45..=49 => self.rig.wait(Duration::from_millis([10, 1000, 3000, 6000, 61_000][dice.below(5)])),
+            50..=55 => self.fault(dice),
+            _ => (0..1 << dice.below(6)).for_each(|_| _ = self.drive(true, dice)),
+        }
+        self.take_actions();
+    }
+
+    fn take_actions(&mut self) {
+        for (key, action) in std::mem::take(&mut self.rig.actions) {
+            match (action, self.processes.get_mut(&key)) {
+                (Action::Launch(plan), _) => {
+                    self.processes.insert(key, Process { resumes: plan.is_wake, ..Process::default() });
+                }
+                (Action::Write(line), Some(process)) => {
+                    process.cli.stdin.push_back(serde_json::from_slice(&line).unwrap())
+                }
+                (Action::Signal(Signal::Terminate), Some(process)) => process.is_doomed |= !process.is_frozen,
+                (Action::Signal(Signal::Kill), Some(process)) => process.is_doomed = true,
+                (Action::Write(_) | Action::Signal(_), _) => {}
+                (chore, _) => self.chores.push((key, chore)),
+            }
+        }
+    }
+
+    fn fault(&mut self, dice: &mut Dice) {
+        let Some((&key, process)) = dice.pick(self.processes.iter_mut()) else { return };
+        match dice.below(4) {
+            _ if !process.is_up => self.exit(key, ""),
+            0 => self.exit(key, if dice.one_in(4) { "exit code 1: No conversation found" } else { "signal 9" }),
+            1 if self.output == Output::Unreliable => process.is_frozen = true,
+            2 if !std::mem::replace(&mut process.is_stalled, true) => self.rig.report(key, "stalled", Report::Stalled),
+            _ => self.rig.report(key, "line too long", Report::LineTooLong),
+        }
+    }
+
+    fn exit(&mut self, key: Key, why: &str) {
+        let process = self.processes.remove(&key).unwrap();
+        if !process.is_up {
+            let refusal = Refusal::new(ErrorCode::CliNotFound, "no CLI");
+            return self.rig.report(key, "launch failed", Report::LaunchFailed(refusal));
+        }
+        if process.is_stalled {
+            self.rig.report(key, "resumed", Report::Resumed);
+        }
+        self.rig.report(key, &format!("exited with {why}"), Report::Exited { why: why.into() });
+    }
+
+    /// One step of the driver or of a CLI. Returns false if none has any.
+    fn drive(&mut self, may_slip: bool, dice: &mut Dice) -> bool {
+        self.take_actions();
+        let mut keys: Vec<_> = self.processes.keys().copied().collect();
+        let first = dice.below(keys.len());
+        keys.rotate_left(first);
+        dice.one_in(4) && self.do_chore(dice)
+            || keys.into_iter().any(|key| self.run_process(key, may_slip, dice))
+            || self.do_chore(dice)
+    }
+
+    fn do_chore(&mut self, dice: &mut Dice) -> bool {
+        let Some(position) = dice.pick(0..self.chores.len()) else { return false };
+        match self.chores.remove(position) {
+            (key, Action::FindCut { transcript, before_turn }) => {
+                let cut = json!({ "transcript_id": transcript.id, "checkpoint": before_turn, "undoes_compaction": dice.one_in(3) });
+                let kind = if dice.one_in(4) { "cut_failed" } else { "cut" };
+                self.rig.recorded(key, kind, &cut);
+            }
+            (key, Action::AwaitCut { .. }) => self.rig.recorded(key, "cut_stored", &Value::Null),
+            (key, _) => self.rig.report(key, "released", Report::Released),
+        }
+        true
+    }
+
+    fn run_process(&mut self, key: Key, may_slip: bool, dice: &mut Dice) -> bool {
+        let process = self.processes.get_mut(&key).unwrap();
+        if process.is_doomed && dice.one_in(3) {
+            self.exit(key, "a signal");
+        } else if !std::mem::replace(&mut process.is_up, true) {
+            self.rig.recorded(key, "launched", &json!({ "resumed": process.resumes }));
+        } else if std::mem::take(&mut process.is_stalled) {
+            self.rig.report(key, "resumed", Report::Resumed);
+        } else if !process.is_frozen && (process.cli.stdout.is_empty() || dice.one_in(4)) && process.cli.step(dice) {
+        } else if let Some(frame) = process.cli.stdout.pop_front() {
+            let slips = match self.output {
+                Output::Faithful => false,
+                Output::OneSlip => !process.has_slipped && !text(&frame["type"]).starts_with("control"),
+                Output::Unreliable => true,
+            };
+            let slips = slips && may_slip && dice.one_in(12);
+            process.has_slipped |= slips;
+            let earlier = std::mem::replace(&mut process.last_line, frame.to_string());
+            let lines = if slips { spoil(frame, earlier, dice) } else { vec![frame.to_string()] };
+            lines.iter().for_each(|line| self.rig.line(key, line));
+        } else if process.is_doomed || process.cli.has_ended {
+            self.exit(key, "exit code 0");
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Lets all happen that will, with no further fault, and no request but the host's answers.
+    fn come_to_rest(&mut self, host_answers: bool, dice: &mut Dice) {
+        let rests = (0..MAX_STEPS_TO_REST).any(|_| {
+            !(self.drive(false, dice)
+                || host_answers && self.host.answer(&mut self.rig, dice)
+                || self.rig.tick_by(self.rig.now + LONG_WAIT))
+        });
+        self.rig.check(ensure(rests, "it never comes to rest"));
+    }
+
+    /// As a user would who sees nothing move.
+    fn give_up(&mut self, dice: &mut Dice) {
+        let is_raw = |request: &&Value| request["op"] == "cli.control";
+        for request in self.rig.promises.open_requests().filter(is_raw).cloned().collect::<Vec<_>>() {
+            self.rig.request("request.cancel", json!({ "id": request["id"] }));
+        }
+        for number in 0..self.host.sessions {
+            self.rig.request("turn.interrupt", json!({ "session_id": session_id(number), "stop_tasks": true }));
+        }
+        self.come_to_rest(true, dice);
+    }
+
+    fn finish(&mut self, dice: &mut Dice) {
+        match dice.below(4) {
+            0 => self.rig.feed("shutdown".into(), Input::Shutdown),
+            1 if self.output == Output::Faithful => self.rig.feed("drain".into(), Input::Drain),
+            2 => {
+                self.rig.feed("shutdown".into(), Input::Shutdown);
+                (0..dice.below(8)).for_each(|_| _ = self.drive(true, dice));
+                self.rig.feed("abandon".into(), Input::Abandon);
+                self.rig.check_all_ended();
+            }
+            _ => {
+                self.come_to_rest(true, dice);
+                if self.output == Output::Unreliable {
+                    (0..3).for_each(|_| self.give_up(dice));
+                }
+                self.rig.check(self.rig.promises.no_turn_or_request_is_open());
+                if self.output == Output::Faithful {
+                    self.rig.check(self.rig.promises.nothing_is_open());
+                }
+                self.rig.feed("shutdown".into(), Input::Shutdown);
+            }
+        }
+        self.come_to_rest(false, dice);
+        self.rig.check_all_ended();
+    }
+}
+
+/// The lines that arrive in place of this frame.
+fn spoil(mut frame: Value, earlier: String, dice: &mut Dice) -> Vec<String> {
+    let line = frame.to_string();
+    match dice.below(5) {
+        0 => vec![],
+        1 => vec![line.clone(), line],
+        2 => vec![line, earlier],
+        3 => vec![crate::json::prefix(&line, dice.below(line.len())).into()],
+        _ => {
+            garble(&mut frame, dice);
+            vec![frame.to_string()]
+        }
+    }
+}
+
+fn garble(value: &mut Value, dice: &mut Dice) {
+    let member = match value {
+        Value::Object(members) => dice.pick(members.values_mut()),
+        Value::Array(items) => dice.pick(items),
+        _ => None,
+    };
+    match member {
+        Some(member) if dice.one_in(3) => *member = if dice.one_in(2) { Value::Null } else { json!([1]) },
+        Some(member) => garble(member, dice),
+        None => *value = Value::Null,
+    }
+}
+
+fn play(output: Output, seed: u64, steps: &[u64]) {
+    let dice = &mut Dice(seed);
+    let policy = Policy {
+        allow_bypass: false,
+        sleep_after: dice.one_in(2).then(|| Duration::from_secs([0, 2, 30][dice.below(3)])),
+        max_awake: dice.one_in(2).then(|| 1 + dice.below(2)),
+    };
+    let (rig, host) = (Rig::new(policy), Host::new(1 + dice.below(3)));
+    let mut world = World { rig, host, output, processes: BTreeMap::new(), chores: Vec::new() };
+    (0..world.host.sessions).for_each(|number| world.host.open(number, &mut world.rig, dice));
+    let ending = &mut Dice(dice.roll());
+    (0..dice.below(60)).for_each(|_| _ = world.drive(false, dice));
+    steps.iter().for_each(|step| world.step(&mut Dice(*step)));
+    world.finish(ending);
+}
+
+fn steps() -> impl Strategy<Value = Vec<u64>> {
+    prop::collection::vec(any::<u64>().no_shrink(), 0..120)
+}
+
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another run.
+fn config() -> ProptestConfig {
+    let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    let rng_seed = if config.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { config.rng_seed };
+    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { config.cases } else { QUICK_CASES };
+    ProptestConfig { rng_seed, cases, ..config }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn with_a_faithful_cli_all_work_ends_by_itself(seed in any::<u64>().no_shrink(), steps in steps()) {
+        play(Output::Faithful, seed, &steps);
+    }
+
+    #[test]
+    fn a_spoilt_line_costs_only_that_line(seed in any::<u64>().no_shrink(), steps in steps()) {
+        play(Output::OneSlip, seed, &steps);
+    }
+
+    #[test]
+    fn an_unreliable_cli_breaks_no_promise(seed in any::<u64>().no_shrink(), steps in steps()) {
+        play(Output::Unreliable, seed, &steps);
+    }
+}
