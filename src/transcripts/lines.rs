@@ -34,10 +34,18 @@ impl Lines {
 
     /// The last line of the file's first `end` bytes.
     pub fn before(&mut self, end: u64) -> io::Result<Option<Span>> {
+        self.between(0, end)
+    }
+
+    /// As `before`, but gives up on a line that reaches back to `floor`, rather than read on to find its start.
+    pub fn between(&mut self, floor: u64, end: u64) -> io::Result<Option<Span>> {
         let Some(last) = end.checked_sub(1) else { return Ok(None) };
         let end = if self.chunk_before(end)?.ends_with(b"\n") { last } else { end };
         let mut start = end;
         while start > 0 {
+            if start <= floor {
+                return Ok(None);
+            }
             let chunk = self.chunk_before(start)?;
             let newline = memchr::memrchr(b'\n', chunk);
             start -= (chunk.len() - newline.map_or(0, |at| at + 1)) as u64;

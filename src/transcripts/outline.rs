@@ -51,7 +51,9 @@ impl Outline {
     /// Reads up to the first prompt. A slash command, such as the `/clear` that began the file, is only a stand-in.
     fn head(lines: &mut Lines) -> io::Result<Self> {
         let (mut head, mut start, mut reach) = (Self::default(), 0, REACH_BYTES);
-        while let Some(span) = lines.at(start)?.filter(|span| head.cwd.is_none() || span.start < reach) {
+        while (head.cwd.is_none() || start < reach)
+            && let Some(span) = lines.at(start)?
+        {
             start = span.end + 1;
             let Some(record) = Record::parse(lines.read(&span)?).filter(|record| !record.is_sidechain) else {
                 continue;
@@ -78,9 +80,7 @@ impl Outline {
     /// The CLI repeats the titles after each `last-prompt` that it writes unasked, so the search can end at one.
     fn tail(lines: &mut Lines) -> io::Result<Self> {
         let (mut tail, mut end, mut reach, mut saw_link) = (Self::default(), lines.len(), REACH_BYTES, false);
-        while lines.len() - end < reach
-            && let Some(span) = lines.before(end)?
-        {
+        while let Some(span) = lines.between(lines.len().saturating_sub(reach), end)? {
             end = span.start;
             if span.end - span.start > MAX_NOTE_BYTES {
                 continue;
