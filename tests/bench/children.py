@@ -14,8 +14,16 @@ import psutil
 
 REAL_CLI = os.environ["BENCH_CLI"]
 FLOOD = str(Path(__file__).resolve().parent / "flood_cli.py")
-STREAM_ARGS = ["--output-format", "stream-json", "--verbose", "--input-format", "stream-json",
-               "--include-partial-messages", "--permission-prompt-tool", "stdio"]
+STREAM_ARGS = [
+    "--output-format",
+    "stream-json",
+    "--verbose",
+    "--input-format",
+    "stream-json",
+    "--include-partial-messages",
+    "--permission-prompt-tool",
+    "stdio",
+]
 clock = time.perf_counter
 
 
@@ -35,8 +43,15 @@ class Child:
         self.lines, self.partial, self.cwd, self.ids = collections.deque(), [], env["HOME"] + "/work", 0
         os.makedirs(self.cwd, exist_ok=True)
         self.started = clock()
-        self.process = psutil.Popen(argv, env=env, cwd=self.cwd, bufsize=0, stdin=subprocess.PIPE,
-                                    stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.process = psutil.Popen(
+            argv,
+            env=env,
+            cwd=self.cwd,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
         self.timeout = 60
 
     def __enter__(self):
@@ -180,17 +195,30 @@ class Bare(Child):
         self.until(type="control_response")
 
     def submit(self, text):
-        self.send({"type": "user", "message": {"role": "user", "content": text}, "parent_tool_use_id": None, "uuid": str(uuid.uuid4())})
+        self.send(
+            {
+                "type": "user",
+                "message": {"role": "user", "content": text},
+                "parent_tool_use_id": None,
+                "uuid": str(uuid.uuid4()),
+            }
+        )
 
     def finish(self):
         while (frame := self.read())["type"] != "result":
             if frame["type"] == "control_request":
-                self.send({"type": "control_response", "response": {
-                    "subtype": "success", "request_id": frame["request_id"], "response": {"behavior": "allow"}}})
+                self.send(
+                    {
+                        "type": "control_response",
+                        "response": {
+                            "subtype": "success",
+                            "request_id": frame["request_id"],
+                            "response": {"behavior": "allow"},
+                        },
+                    }
+                )
         return frame["result"]
 
 
 def connect(command, env, claude, **floor):
     return Sidecar(command, env, claude) if command else Bare(env, claude, **floor)
-
-

@@ -85,8 +85,12 @@ def main():
     parser.add_argument("--only", nargs="+", choices=[*MEASURES, *SCALE], metavar="NAME", help="of %(choices)s")
     parser.add_argument("--skip-python", action="store_true", help="leave out the slowest peer")
     args = parser.parse_args()
-    commands = {"ours": [str(args.sidecar.resolve())], "Python": [sys.executable, str(PEERS / "sdk_sidecar.py")],
-                "TypeScript": ["node", str(PEERS / "sdk_sidecar.mjs")], "floor": None}
+    commands = {
+        "ours": [str(args.sidecar.resolve())],
+        "Python": [sys.executable, str(PEERS / "sdk_sidecar.py")],
+        "TypeScript": ["node", str(PEERS / "sdk_sidecar.mjs")],
+        "floor": None,
+    }
     if args.skip_python:
         del commands["Python"]
     url, problems = model.serve(), []

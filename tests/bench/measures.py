@@ -7,8 +7,9 @@ import json
 import time
 
 import flood_cli
-import transcripts
 from children import FLOOD, REAL_CLI, Child, Sidecar, check, clock, connect
+
+import transcripts
 
 DELTAS, ASKS, BIG_MB, SESSIONS = 200_000, 2000, 20, 2000
 
@@ -22,6 +23,7 @@ def hello(env):
         with Sidecar(command, env, REAL_CLI) as child:
             child.hello()
             return {"spawn -> hello, ms": child.age_ms(), "spawn -> hello, own CPU ms": child.cpu() * 1e3}
+
     return sample
 
 
@@ -35,11 +37,15 @@ def first_delta(env):
             else:
                 while child.until(type="stream_event")["event"]["type"] != "content_block_delta":
                     pass
-            rows = {"spawn -> first delta, ms": child.age_ms(), "spawn -> first delta, own CPU ms": child.cpu() * 1e3,
-                    "spawn -> first delta, CLI CPU ms": child.cpu(1) * 1e3}
+            rows = {
+                "spawn -> first delta, ms": child.age_ms(),
+                "spawn -> first delta, own CPU ms": child.cpu() * 1e3,
+                "spawn -> first delta, CLI CPU ms": child.cpu(1) * 1e3,
+            }
             child.finish()
             check(not command or child.outcome["status"] == "completed", "the turn failed")
             return rows
+
     return sample
 
 
@@ -48,7 +54,11 @@ def idle(env):
         with connect(command, env, REAL_CLI) as child:
             child.open()
             time.sleep(1)
-            return {"idle, one session, own RSS MiB": child.memory(), "idle, one session, CLI RSS MiB": child.memory(side=1)}
+            return {
+                "idle, one session, own RSS MiB": child.memory(),
+                "idle, one session, CLI RSS MiB": child.memory(side=1),
+            }
+
     return sample
 
 
@@ -60,11 +70,16 @@ def flood(env):
             child.submit(f"flood {DELTAS}")
             chunks = child.swallow(b'"turn.completed"' if command else b'"state":"completed"')
             took = clock() - start
-            rows = {"flood, deltas/s": DELTAS / took, "flood, host busy %": (time.thread_time() - host) / took * 100,
-                    "flood, own CPU us/delta": (child.cpu() - cpu) / DELTAS * 1e6, "flood, own peak RSS MiB": child.memory("VmHWM")}
+            rows = {
+                "flood, deltas/s": DELTAS / took,
+                "flood, host busy %": (time.thread_time() - host) / took * 100,
+                "flood, own CPU us/delta": (child.cpu() - cpu) / DELTAS * 1e6,
+                "flood, own peak RSS MiB": child.memory("VmHWM"),
+            }
             child.feed(b"".join(chunks))
             check(not command or child.finish() == flood_cli.flood_text(DELTAS), "text lost or changed")
             return rows
+
     return sample
 
 
@@ -76,8 +91,12 @@ def permission(env):
             child.submit(f"ask {ASKS}")
             timings = json.loads(child.finish())
             check(timings["allowed"] == ASKS, "not all allowed")
-            return {"permission, p50 us": timings["p50_us"], "permission, p99 us": timings["p99_us"],
-                    "permission, own CPU us/ask": (child.cpu() - cpu) / ASKS * 1e6}
+            return {
+                "permission, p50 us": timings["p50_us"],
+                "permission, p99 us": timings["p99_us"],
+                "permission, own CPU us/ask": (child.cpu() - cpu) / ASKS * 1e6,
+            }
+
     return sample
 
 
@@ -93,12 +112,16 @@ def big(env):
             rows = cost(f"{BIG_MB} MB line", child, cpu, start)
             time.sleep(1)
             return {**rows, f"{BIG_MB} MB line, own RSS kept MiB": child.memory() - before}
+
     return sample
 
 
 def cost(label, child, cpu, start):
-    return {f"{label}, ms": (clock() - start) * 1e3, f"{label}, own CPU ms": (child.cpu() - cpu) * 1e3,
-            f"{label}, own peak RSS MiB": child.memory("VmHWM")}
+    return {
+        f"{label}, ms": (clock() - start) * 1e3,
+        f"{label}, own CPU ms": (child.cpu() - cpu) * 1e3,
+        f"{label}, own peak RSS MiB": child.memory("VmHWM"),
+    }
 
 
 def timed_call(label, command, env, op, **params):
@@ -118,6 +141,7 @@ def history(env, label="history 50 of 100 MB", compact_every=None):
         result, rows = timed_call(label, command, env, "session.history", session_id=session, cwd=cwd, limit=50)
         check(len(result["messages"]) == 50 and transcripts.NEWEST in json.dumps(result), "not the newest 50")
         return rows
+
     return sample
 
 
@@ -136,10 +160,19 @@ def listing(env):
             check(found == set(ids[:limit]), f"not the newest {limit}")
             rows.update(more)
         return rows
+
     return sample
 
 
 # name: (measure, rounds, warm-up rounds)
-MEASURES = {"hello": (hello, 21, 1), "idle": (idle, 3, 0), "first_delta": (first_delta, 21, 1), "flood": (flood, 5, 0),
-            "permission": (permission, 9, 0), "big": (big, 5, 0), "history": (history, 5, 0),
-            "history_compacted": (history_compacted, 9, 0), "list": (listing, 5, 0)}
+MEASURES = {
+    "hello": (hello, 21, 1),
+    "idle": (idle, 3, 0),
+    "first_delta": (first_delta, 21, 1),
+    "flood": (flood, 5, 0),
+    "permission": (permission, 9, 0),
+    "big": (big, 5, 0),
+    "history": (history, 5, 0),
+    "history_compacted": (history_compacted, 9, 0),
+    "list": (listing, 5, 0),
+}

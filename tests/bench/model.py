@@ -1,4 +1,4 @@
-"""A Messages API on loopback that answers "ok". It stands outside the sidecar, so every peer and the floor get the same."""
+"""A Messages API on loopback that answers "ok". It is outside the sidecar, so all peers and the floor get the same."""
 
 import json
 import threading
@@ -22,8 +22,16 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        message = {"id": f"msg_{time.time_ns()}", "type": "message", "role": "assistant", "model": request["model"],
-                   "content": [], "stop_reason": None, "stop_sequence": None, "usage": USAGE}
+        message = {
+            "id": f"msg_{time.time_ns()}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": [],
+            "stop_reason": None,
+            "stop_sequence": None,
+            "usage": USAGE,
+        }
         events = [
             {"type": "message_start", "message": message},
             {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
@@ -52,6 +60,14 @@ def serve():
 
 def sealed_env(url, home, path):
     """A whole environment: nothing inherited, a made-up key, loopback only."""
-    return {"PATH": path, "HOME": home, "CLAUDE_CONFIG_DIR": f"{home}/.claude", "TMPDIR": home, "XDG_RUNTIME_DIR": home,
-            "ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up-key",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+    return {
+        "PATH": path,
+        "HOME": home,
+        "CLAUDE_CONFIG_DIR": f"{home}/.claude",
+        "TMPDIR": home,
+        "XDG_RUNTIME_DIR": home,
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "made-up-key",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }

@@ -8,9 +8,10 @@ import time
 import uuid
 
 import flood_cli
-import transcripts
 from children import FLOOD, REAL_CLI, Sidecar, check, clock
 from measures import DELTAS
+
+import transcripts
 
 STREAMS, DELTAS_PER_STREAM, QUIET_ASKS = 100, 20_000, 300
 REQUEST, TURN_END = b'{"kind":"request"', b'{"kind":"event","op":"turn.completed"'
@@ -45,7 +46,8 @@ def many_turns(command, env, count):
     with Sidecar(command, env, FLOOD) as child:
         child.hello()
         cpu = child.cpu()
-        for child.session in start_sessions(child, count):
+        for session in start_sessions(child, count):
+            child.session = session
             child.submit("hi")
             check(child.finish() == "ok", "a wrong answer")
         return child.cpu() - cpu, child.memory("VmHWM")
@@ -94,7 +96,10 @@ def streams(command, env):
             texts[frame["params"]["session_id"]].append(frame["params"]["text"])
         elif frame.get("op") == "turn.completed":
             ended.append(frame["params"]["session_id"])
-    check(all("".join(texts[session]) == flood_cli.flood_text(DELTAS_PER_STREAM) for session in loud), "text lost or changed")
+    check(
+        all("".join(texts[session]) == flood_cli.flood_text(DELTAS_PER_STREAM) for session in loud),
+        "text lost or changed",
+    )
     timings = json.loads("".join(texts[quiet]))
     check(timings["allowed"] == QUIET_ASKS, "not all allowed")
     check(ended.index(quiet) < STREAMS / 2, "the floods were over before the approvals")
@@ -185,4 +190,11 @@ def gigabyte(command, env):
         yield "The same: own CPU in the second after that, ms", (child.cpu() - cpu) * 1e3, None
 
 
-SCALE = {"tenfold": tenfold, "streams": streams, "idle_cpu": idle_cpu, "stall": stall, "gigabyte": gigabyte, "thousand": thousand}
+SCALE = {
+    "tenfold": tenfold,
+    "streams": streams,
+    "idle_cpu": idle_cpu,
+    "stall": stall,
+    "gigabyte": gigabyte,
+    "thousand": thousand,
+}

@@ -1,4 +1,5 @@
 """Peer baseline: the benchmarked subset of our protocol on the official Python SDK."""
+
 import argparse
 import asyncio
 import contextlib
@@ -54,11 +55,19 @@ class Session:
     def __init__(self, host, args, cwd, resume):
         self.host, self.id, self.turns = host, resume or str(uuid.uuid4()), []
         self.settled = asyncio.Event()
-        self.client = sdk.ClaudeSDKClient(sdk.ClaudeAgentOptions(
-            cli_path=args.claude, cwd=cwd, resume=resume, session_id=None if resume else self.id,
-            system_prompt={"type": "preset", "preset": "claude_code"}, permission_mode="default",
-            include_partial_messages=True, can_use_tool=self.permit,
-            max_buffer_size=256 << 20))
+        self.client = sdk.ClaudeSDKClient(
+            sdk.ClaudeAgentOptions(
+                cli_path=args.claude,
+                cwd=cwd,
+                resume=resume,
+                session_id=None if resume else self.id,
+                system_prompt={"type": "preset", "preset": "claude_code"},
+                permission_mode="default",
+                include_partial_messages=True,
+                can_use_tool=self.permit,
+                max_buffer_size=256 << 20,
+            )
+        )
         self.task = asyncio.create_task(self.run())
 
     def params(self, **fields):
@@ -124,7 +133,9 @@ class Session:
 async def main(args):
     loop, reader, sessions, tasks = asyncio.get_running_loop(), asyncio.StreamReader(256 << 20), {}, set()
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
-    host = Host(asyncio.StreamWriter(*await loop.connect_write_pipe(asyncio.streams.FlowControlMixin, sys.stdout), None, loop))
+    host = Host(
+        asyncio.StreamWriter(*await loop.connect_write_pipe(asyncio.streams.FlowControlMixin, sys.stdout), None, loop)
+    )
 
     async def call(op, p):
         if op == "hello":
@@ -141,7 +152,7 @@ async def main(args):
             return {}
         if op == "session.history":  # The SDK's own limit counts from the oldest message.
             found = await asyncio.to_thread(sdk.get_session_messages, p["session_id"], p.get("cwd"))
-            return {"messages": [vars(m) for m in found[-p["limit"]:]]}
+            return {"messages": [vars(m) for m in found[-p["limit"] :]]}
         if op == "session.list":
             return {"sessions": [vars(s) for s in await asyncio.to_thread(sdk.list_sessions, p.get("cwd"), p["limit"])]}
         raise ValueError(f"unknown op {op}")
