@@ -1,6 +1,8 @@
 import { choices, isLater, members, NOTICE, namedTypes, referencedName, rows, wrap } from "./schema.mjs";
 
 const SCALARS = { string: "str", integer: "int", number: "float", boolean: "bool", null: "None" };
+const LATER =
+  "`(later)` is never sent: it stands for the names that a later sidecar adds, since `str` would undo narrowing.";
 const KEYWORDS = /^(and|as|async|await|class|def|del|else|for|from|global|if|import|in|is|not|or|pass|return|with)$/;
 
 export function pythonTypes(definitions) {
@@ -47,26 +49,37 @@ function events(table) {
   });
   const known = rows(table).map(({ op, description, params }) => event(description, { const: op }, params));
   const later = event("An event that a later sidecar adds.", { type: "string", not: {} }, true);
-  return declare("Event", { description: "Any event. Test its `op` to narrow it.", anyOf: [...known, later] }, "op");
+  return declare("Event", { description: "Any event. Test its `op` to narrow it.", anyOf: [...known, later] });
 }
 
-function declare(name, schema, tag) {
+function declare(name, schema) {
   const all = choices(schema);
   if (all.length === 1 && schema.properties) return [typedDict(name, schema)];
-  // A TypedDict needs a name, so each object of a union gets one from its tag.
-  const declarations = [];
-  const named = all.map((choice) => {
-    if (!choice.properties) return choice;
-    // A test of the tag can't rule this choice out, so as a TypedDict it would hide the members of the known ones.
-    if (isLater(choice) && !tag) return { type: "object" };
-    const label = tag ? choice.properties[tag].const : Object.values(choice.properties).find((it) => it.const)?.const;
-    const $ref = `${pascalCase(isLater(choice) ? "later" : label)}${name}`;
-    declarations.push(typedDict($ref, choice));
-    return { $ref };
-  });
-  const parts = unionParts({ anyOf: named }, "");
+  if (!all.some((choice) => choice.properties)) return [alias(name, all, schema.description)];
+  // A TypedDict needs a name, so each choice gets one from its tag.
+  const tag = Object.keys(all[0].properties).findLast((member) => all[0].properties[member].const);
+  const tagged = (choice, type) => ({ ...choice, properties: { ...choice.properties, [tag]: type } });
+  const named = all.map((choice) =>
+    isLater(choice)
+      ? [`Later${name}`, { ...tagged(choice, { const: "(later)" }), description: LATER }]
+      : [`${pascalCase(choice.properties[tag].const)}${name}`, choice],
+  );
+  const references = named.map(([$ref]) => ({ $ref }));
+  const declarations = [...named.map((pair) => typedDict(...pair)), alias(name, references, schema.description)];
+  const later = all.find(isLater);
+  if (!later) return declarations;
+  const open = `\`${name}\` with any \`${tag}\`, for a value that you write. It does not narrow.`;
+  return [
+    ...declarations,
+    typedDict(`_Other${name}`, later),
+    alias(`Any${name}`, [{ $ref: name }, { $ref: `_Other${name}` }], open),
+  ];
+}
+
+function alias(name, anyOf, description) {
+  const parts = unionParts({ anyOf }, "");
   const type = parts.join(" | ").length <= 80 ? parts.join(" | ") : `(\n    ${parts.join("\n    | ")}\n)`;
-  return [...declarations, `${name}: TypeAlias = ${type}\n${docstring(schema.description, "")}`];
+  return `${name}: TypeAlias = ${type}\n${docstring(description, "")}`;
 }
 
 /** Python 3.10 has no `NotRequired`, so the required members of a mixed type are a base class. */
@@ -93,7 +106,9 @@ function typedDict(name, schema) {
 }
 
 function classOf(name, bases, total, description, fields) {
-  const lines = fields.map(({ name, type }) => `    ${name}: ${typeOf(type, "")}\n${docstring(type.description, "    ")}`);
+  const lines = fields.map(
+    ({ name, type }) => `    ${name}: ${typeOf(type, "")}\n${docstring(type.description, "    ")}`,
+  );
   const body = [docstring(description, "    "), lines.join("")].filter(Boolean).join("\n") || "    pass\n";
   return `class ${name}(${bases.join(", ") || "TypedDict"}${total}):\n${body}`;
 }
@@ -108,7 +123,10 @@ function unionParts(schema, prefix) {
   const others = all.filter((choice) => choice.const === undefined).map((choice) => one(choice, prefix));
   if (names.length === 0) return others;
   const short = names.join(", ");
-  return [short.length <= 90 ? `Literal[${short}]` : `Literal[\n        ${names.join(",\n        ")},\n    ]`, ...others];
+  return [
+    short.length <= 90 ? `Literal[${short}]` : `Literal[\n        ${names.join(",\n        ")},\n    ]`,
+    ...others,
+  ];
 }
 
 function one(schema, prefix) {

@@ -16,7 +16,8 @@ function typeOf(schema, indent) {
   const all = choices(schema);
   // `string & {}` accepts any name, and keeps the known ones for completion.
   const isOpenSet = all.some((choice) => "const" in Object(choice));
-  const write = (choice, at) => (isOpenSet && choice.type === "string" && !choice.const ? "(string & {})" : one(choice, at));
+  const write = (choice, at) =>
+    isOpenSet && choice.type === "string" && !choice.const ? "(string & {})" : one(choice, at);
   const short = all.map((choice) => write(choice, indent)).join(" | ");
   if (all.length === 1 || (short.length <= 90 && !short.includes("\n"))) return short;
   return all.map((choice) => `\n${indent}  | ${write(choice, `${indent}    `)}`).join("");
@@ -25,7 +26,6 @@ function typeOf(schema, indent) {
 function one(schema, indent) {
   if (schema.$ref) return referencedName(schema);
   if (schema.const !== undefined) return JSON.stringify(schema.const);
-  if (schema.not) return "string & {}";
   if (schema.type === undefined) return "unknown";
   if (schema.type === "array") return `Array<${typeOf(schema.items ?? true, indent)}>`;
   if (schema.type === "object" && schema.properties) return object(schema, indent);

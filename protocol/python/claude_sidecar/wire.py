@@ -316,15 +316,39 @@ class SystemHistoryMessage(TypedDict):
     text: str
 
 
+class LaterHistoryMessage(TypedDict):
+    """`(later)` is never sent: it stands for the names that a later sidecar adds, since `str` would undo
+    narrowing."""
+
+    id: str
+    """Unique in the conversation. For a block of text or thinking it is the live `message_id`."""
+    timestamp: str
+    """RFC 3339."""
+    role: Literal["(later)"]
+
+
 HistoryMessage: TypeAlias = (
     UserHistoryMessage
     | AssistantHistoryMessage
     | ThinkingHistoryMessage
     | ToolHistoryMessage
     | SystemHistoryMessage
-    | dict[str, Any]
+    | LaterHistoryMessage
 )
 """One message of a conversation. Skip those with a `role` that you don't know."""
+
+
+class _OtherHistoryMessage(TypedDict):
+    id: str
+    """Unique in the conversation. For a block of text or thinking it is the live `message_id`."""
+    timestamp: str
+    """RFC 3339."""
+    role: str
+    """One that a later sidecar adds."""
+
+
+AnyHistoryMessage: TypeAlias = HistoryMessage | _OtherHistoryMessage
+"""`HistoryMessage` with any `role`, for a value that you write. It does not narrow."""
 
 
 class _HistoryPage(TypedDict):
@@ -947,6 +971,7 @@ class StoredSession(_StoredSession, total=False):
 
     title: str
     git_branch: str
+    """The branch that was checked out last, if any."""
     snippet: str
     """With a `query`: the newest match and the text around it."""
 
@@ -1484,10 +1509,11 @@ class PeerReceiptEvent(TypedDict):
 
 
 class LaterEvent(TypedDict):
-    """An event that a later sidecar adds."""
+    """`(later)` is never sent: it stands for the names that a later sidecar adds, since `str` would undo
+    narrowing."""
 
     kind: Literal["event"]
-    op: str
+    op: Literal["(later)"]
     params: Any
 
 
@@ -1515,3 +1541,15 @@ Event: TypeAlias = (
     | LaterEvent
 )
 """Any event. Test its `op` to narrow it."""
+
+
+class _OtherEvent(TypedDict):
+    """An event that a later sidecar adds."""
+
+    kind: Literal["event"]
+    op: str
+    params: Any
+
+
+AnyEvent: TypeAlias = Event | _OtherEvent
+"""`Event` with any `op`, for a value that you write. It does not narrow."""

@@ -482,7 +482,7 @@ export type HistoryMessage =
       /** RFC 3339. */
       timestamp: string;
       /** One that a later sidecar adds. */
-      role: string & {};
+      role: string;
       // biome-ignore lint/suspicious/noExplicitAny: its members are not known yet
       [member: string]: any;
     };
@@ -1005,6 +1005,7 @@ export type StoredSession = {
   first_prompt: string;
   /** When the transcript last changed, in RFC 3339. */
   updated_at: string;
+  /** The branch that was checked out last, if any. */
   git_branch?: string;
   /** The size of the transcript. */
   bytes: number;
@@ -1601,7 +1602,7 @@ export type SidecarFrame =
   | {
       kind: "event";
       /** One that a later sidecar adds. */
-      op: string & {};
+      op: string;
       params: Record<string, unknown>;
     }
   | {
@@ -1632,6 +1633,6 @@ export type SidecarFrame =
       kind: "request";
       id: number;
       /** One that a later sidecar adds. */
-      op: string & {};
+      op: string;
       params: Record<string, unknown>;
     };

@@ -1,0 +1,96 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { defaultBinary } from "./binary.js";
+import { ExitError } from "./errors.js";
+import type { Options } from "./types.js";
+
+const STDERR_TAIL_CHARS = 16_384;
+/** After the exit, how long a process that the command left behind may hold its pipes open. */
+const PIPE_GRACE_MS = 1000;
+
+/** The sidecar's process, as frames in and out. */
+export class Link {
+  /** Resolves once the last frame is delivered, with the error for whatever is still open. */
+  readonly ended: Promise<ExitError>;
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #onFrame: (frame: object) => void;
+  #unfinishedLine = "";
+  #stderr = "";
+  #fault: string | undefined;
+
+  constructor(options: Options, onFrame: (frame: object) => void) {
+    const [program, ...firstArgs] = options.command ?? [defaultBinary()];
+    if (program === undefined || typeof options.command === "string") {
+      throw new TypeError("`command` must be a list: the program, then its arguments");
+    }
+    this.#onFrame = onFrame;
+    const child = spawn(program, [...firstArgs, ...(options.args ?? [])], {
+      cwd: options.cwd,
+      env: options.env,
+      // Out of the terminal's reach, so that Ctrl-C is the host's to handle. End of stdin still ends it with the host.
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    this.#child = child;
+    this.ended = new Promise((resolve) => {
+      child.on("error", (error) => {
+        const place = options.cwd === undefined ? "" : ` in ${options.cwd}`;
+        this.#fault ??= `could not be started${place} (${error.message}); install it, or give its path as \`command\``;
+      });
+      child.on("exit", () => {
+        const closePipes = () => {
+          for (const pipe of child.stdio) pipe?.destroy();
+        };
+        // The immediate comes after one more read, in case the event loop was blocked.
+        setTimeout(() => setImmediate(closePipes), PIPE_GRACE_MS).unref();
+      });
+      child.on("close", (code, signal) => {
+        const reason = this.#fault ?? (signal ? `was ended by ${signal}` : `exited with code ${code}`);
+        resolve(new ExitError(`the sidecar ${reason}`, child.pid === undefined ? null : code, this.#stderr));
+      });
+    });
+    // A failed write means that the process is ending, which `ended` reports with the cause.
+    child.stdin.on("error", () => {});
+    child.stdout.setEncoding("utf8").on("data", (text: string) => this.#read(text));
+    child.stdout.on("end", () => this.close());
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL_CHARS);
+      options.onStderr?.(text);
+    });
+  }
+
+  /** Throws if the frame is not JSON. */
+  send(frame: object): void {
+    const line = `${JSON.stringify(frame)}\n`;
+    if (this.#child.stdin.writable) this.#child.stdin.write(line);
+  }
+
+  close(): void {
+    this.#child.stdin.end();
+  }
+
+  #read(text: string): void {
+    const pieces = text.split("\n");
+    pieces[0] = this.#unfinishedLine + pieces[0];
+    this.#unfinishedLine = pieces.pop() ?? "";
+    for (const line of pieces) {
+      if (this.#fault !== undefined || line.trim() === "") continue;
+      const frame = parse(line);
+      if (frame) {
+        this.#onFrame(frame);
+      } else {
+        this.#fault = `command wrote a line that is no frame: ${line.slice(0, 200)}`;
+        this.close();
+        this.#child.kill();
+      }
+    }
+  }
+}
+
+function parse(line: string): object | undefined {
+  try {
+    const frame = JSON.parse(line);
+    return typeof frame?.kind === "string" ? frame : undefined;
+  } catch {
+    return undefined;
+  }
+}

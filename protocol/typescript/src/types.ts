@@ -1,0 +1,41 @@
+import type { Events, Ops, Requests } from "./wire.js";
+
+export type Op = keyof Ops;
+export type Params<O extends Op> = Ops[O]["params"];
+export type Result<O extends Op> = Ops[O]["result"];
+
+/**
+ * Any event. Test its `op` to narrow it. `"(later)"` is never sent: it stands for the ops that a later sidecar
+ * adds, since `string` in its place would undo the narrowing.
+ */
+export type Event =
+  | { [O in keyof Events]: { kind: "event"; op: O; params: Events[O]["params"] } }[keyof Events]
+  | { kind: "event"; op: "(later)"; params: Record<string, unknown> };
+
+/**
+ * Answers one request of the sidecar. What it throws becomes an error response. `signal` aborts when the request is
+ * withdrawn or the sidecar ends, and the answer is then dropped.
+ */
+export type Callback<O extends keyof Requests> = (
+  params: Requests[O]["params"],
+  signal: AbortSignal,
+) => Requests[O]["result"] | Promise<Requests[O]["result"]>;
+
+export interface Options {
+  /** The program and its first arguments. Default: the packaged binary, else `claude-sidecar` on PATH. */
+  command?: readonly string[];
+  /** The sidecar's flags, which follow the command. */
+  args?: readonly string[];
+  cwd?: string;
+  /** The command's whole environment. Default: this process's. */
+  env?: Record<string, string | undefined>;
+  /** Without it, every call that asks is denied. */
+  onPermission?: Callback<"permission.request">;
+  onTool?: Callback<"tool.call">;
+  onHook?: Callback<"hook.call">;
+  onElicitation?: Callback<"elicitation.request">;
+  /** Sees every event, in order. What it throws is an uncaught exception. */
+  onEvent?: (event: Event) => void;
+  /** Sees the sidecar's log as it comes. */
+  onStderr?: (text: string) => void;
+}
