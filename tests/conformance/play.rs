@@ -57,7 +57,7 @@ impl Host {
         let (first, rest) = argument.split_once(' ').unwrap_or((argument, ""));
         let number = |text: &str| text.parse::<u32>().map_err(|_| format!("`{word}` needs a number, not `{text}`"));
         match word {
-            ">" => self.sidecar().send_raw(format!("{argument}\n")),
+            ">" | ">!" => self.sidecar().send_raw(format!("{argument}\n")),
             "flags" if self.sidecar.is_none() => self.flags.extend(words),
             "ignore" => self.ignored = words.collect(),
             "padding" => self.bindings.bind(&format!("${first}"), "x".repeat(number(rest)? as usize)),

@@ -1,0 +1,29 @@
+"""Never run: mypy checks that the types accept what a later sidecar adds, and refuse a host's mistakes."""
+
+from claude_sidecar import Sidecar, wire
+
+
+class Longer(wire.SessionClosed):
+    later: int
+
+
+later_event: wire.AnyEvent = {"kind": "event", "op": "later.event", "params": {"later": 1}}
+later_member: wire.SessionClosed = Longer(session_id="s", reason="later", later=1)
+later_code: wire.Refusal = {"code": "later", "message": ""}
+later_status: wire.TurnStatus = "later"
+later_message: wire.AnyHistoryMessage = {"id": "1", "timestamp": "", "role": "later"}
+
+
+async def host(sidecar: Sidecar) -> list[str]:
+    texts = [(await sidecar.request("session.start"))["session_id"]]
+    async for event in sidecar.turn({"text": "Hi"}):
+        if event["op"] == "message.delta":
+            texts.append(event["params"]["text"])
+            texts.append(event["params"]["status"])  # type: ignore[typeddict-item]
+    for message in (await sidecar.request("session.history"))["messages"]:
+        if message["role"] == "tool":
+            texts.append(message["tool_name"])
+    await sidecar.request("session.start", {"disalowed_tools": []})  # type: ignore[call-overload]
+    await sidecar.request("side.ask")  # type: ignore[call-overload]
+    sidecar.turn({"text": "Hi", "mode": "later"})  # type: ignore[typeddict-item]
+    return texts

@@ -1,0 +1,32 @@
+// Never run: tsc checks that the types accept what a later sidecar adds, and refuse a host's mistakes.
+import type { Sidecar, wire } from "claude-sidecar";
+
+const closed = { session_id: "s", reason: "later", later: 1 };
+export const laterFrames: wire.SidecarFrame[] = [
+  { kind: "event", op: "later.event", params: { later: 1 } },
+  { kind: "request", id: 1, op: "later.request", params: { later: 1 } },
+  { kind: "response", id: 1, error: { code: "later", message: "" } },
+  { kind: "event", op: "session.closed", params: closed },
+];
+export const laterMember: wire.SessionClosed = closed;
+export const laterStatus: wire.TurnStatus = "later";
+export const laterMessage: wire.HistoryMessage = { id: "1", timestamp: "", role: "later", later: 1 };
+
+export async function host(sidecar: Sidecar): Promise<string[]> {
+  const texts = [(await sidecar.request("session.start")).session_id];
+  for await (const event of sidecar.turn({ text: "Hi" })) {
+    if (event.op === "message.delta") texts.push(event.params.text);
+    // @ts-expect-error: the text is no number
+    if (event.op === "message.delta") event.params.text satisfies number;
+  }
+  for (const message of (await sidecar.request("session.history")).messages) {
+    if (message.role === "tool") texts.push(message.tool_name);
+  }
+  // @ts-expect-error: a misspelt option
+  await sidecar.request("session.start", { disalowed_tools: [] });
+  // @ts-expect-error: the params are required
+  await sidecar.request("side.ask");
+  // @ts-expect-error: the names that a host sends are a closed set
+  sidecar.turn({ text: "Hi", mode: "later" });
+  return texts;
+}
