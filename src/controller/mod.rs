@@ -101,8 +101,8 @@ struct Entry {
     session: Session,
     deadline: Option<Duration>,
     was_ready: bool,
-    /// A closing session whose transcript this one needs.
-    after: Option<Key>,
+    /// The closing sessions whose id or transcript this one needs.
+    after: BTreeSet<Key>,
 }
 
 impl Controller {
@@ -218,8 +218,10 @@ impl Controller {
             return Err(Refusal::new(ErrorCode::LimitReached, "1,024 sessions are open; close one first"));
         }
         let needed = if let Beginning::Fork { source, .. } = beginning { source } else { id };
-        let holds_it = |entry: &Entry| entry.session.is_closing() && entry.session.transcript_id() == needed;
-        let after = self.sessions.iter().rfind(|(_, entry)| holds_it(entry)).map(|(key, _)| *key);
+        let is_ahead = |session: &Session| {
+            session.is_closing() && [session.id(), session.transcript_id()].iter().any(|its| [id, needed].contains(its))
+        };
+        let after = self.sessions.iter().filter(|(_, entry)| is_ahead(&entry.session)).map(|(key, _)| *key).collect();
         let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
         self.last_key += 1;
         let session = Session::new(
@@ -291,7 +293,10 @@ impl Controller {
     fn settle(&mut self, key: Key) {
         let Some(entry) = self.sessions.get_mut(&key) else { return };
         let session = &mut entry.session;
-        session.settle(&mut self.cx);
+        // Its close can't end before that of the session ahead, whose CLI still holds the transcript.
+        if entry.after.is_empty() || !session.is_closing() {
+            session.settle(&mut self.cx);
+        }
         let is_over = session.is_over();
         let deadline = session.deadline().filter(|_| !is_over);
         if deadline != entry.deadline {
@@ -302,7 +307,7 @@ impl Controller {
         if (is_over || session.is_closing()) && self.open.get(&session.id()) == Some(&key) {
             self.open.remove(&session.id());
         }
-        self.awake.note(key, (!is_over && entry.after.is_none()).then_some(session), self.cx.now);
+        self.awake.note(key, (!is_over && entry.after.is_empty()).then_some(session), self.cx.now);
         if is_over {
             self.remove(key);
         } else if session.is_ready() && !std::mem::replace(&mut entry.was_ready, true) && !self.had_two_open {
@@ -313,8 +318,7 @@ impl Controller {
 
     fn remove(&mut self, key: Key) {
         self.sessions.remove(&key);
-        let freed =
-            |(successor, entry): (&Key, &mut Entry)| entry.after.take_if(|after| *after == key).map(|_| *successor);
+        let freed = |(successor, entry): (&Key, &mut Entry)| entry.after.remove(&key).then_some(*successor);
         self.sessions
             .iter_mut()
             .filter_map(freed)

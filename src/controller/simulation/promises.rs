@@ -83,7 +83,7 @@ impl Promises {
             return session.within_turn(params);
         }
         match op {
-            "session.closed" => return self.sessions.remove(id).unwrap_or_default().is_empty(|_| true, true),
+            "session.closed" => return self.closed(id),
             "error" => self.due = Some("turn.completed"),
             "turn.completed" => ensure(due.is_some() == (params["status"] == "failed"), "an error needs a failure")?,
             _ => {}
@@ -92,6 +92,22 @@ impl Promises {
             self.started.insert(text(&params["turn_id"]).into());
         }
         session.event(op, params)
+    }
+
+    fn closed(&mut self, id: &str) -> Verdict {
+        let mut session = self.sessions.remove(id).unwrap_or_default();
+        let reopens = |request: &Value| {
+            let params = &request["params"];
+            matches!(text(&request["op"]), "session.start" | "session.resume")
+                && params.get("new_session_id").unwrap_or(&params["session_id"]) == id
+        };
+        // Hurried input may be waiting for the next session under this id.
+        if self.open_requests().any(reopens) {
+            let (started, turns) = session.turns.into_iter().partition(|(_, started)| *started);
+            self.sessions.insert(id.into(), Session { turns, ..Session::default() });
+            session.turns = started;
+        }
+        session.is_empty(|_| true, true)
     }
 
     fn response(&mut self, frame: &Value) -> Verdict {

@@ -1,5 +1,7 @@
 //! Orderings that once broke a promise. The rig checks every promise; each test adds what the right outcome is.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -45,6 +47,32 @@ fn a_tools_set_is_answered_when_shutdown_runs_out_of_time() {
     rig.feed("shutdown".into(), Input::Shutdown);
     rig.feed("abandon".into(), Input::Abandon);
     rig.check_all_ended();
+}
+
+#[test]
+fn a_resume_that_is_closed_at_once_still_waits_for_the_cli_ahead_of_it() {
+    let mut rig = in_a_turn();
+    let session = json!({ "session_id": seen(&rig, "session.ready", "session_id")[0] });
+    for op in ["session.close", "session.resume", "session.close", "session.resume"] {
+        rig.request(op, session.clone());
+    }
+    rig.wait(Duration::from_secs(10));
+    assert!(rig.actions.iter().all(|(key, _)| *key == 1));
+    rig.recorded(1, "exited", &Value::Null);
+    [1, 2].into_iter().for_each(|key| rig.recorded(key, "released", &Value::Null));
+    assert!(matches!(rig.actions.last(), Some((3, Action::Launch(_)))));
+    assert_eq!(rig.promises.open_requests().count(), 1);
+}
+
+#[test]
+fn a_fork_into_the_id_of_a_closing_session_waits_for_its_end() {
+    let mut rig = in_a_turn();
+    let id = seen(&rig, "session.ready", "session_id").remove(0);
+    rig.request("session.close", json!({ "session_id": id }));
+    rig.request("session.resume", json!({ "session_id": Uuid::from_u128(9), "fork": true, "new_session_id": id }));
+    assert!(rig.actions.iter().all(|(key, _)| *key == 1));
+    ["exited", "released"].into_iter().for_each(|kind| rig.recorded(1, kind, &Value::Null));
+    assert!(matches!(rig.actions.last(), Some((2, Action::Launch(_)))));
 }
 
 #[test]
