@@ -5,6 +5,9 @@ mod awake;
 mod config;
 mod context;
 pub mod driver;
+mod input;
+mod lookup;
+mod opening;
 mod order;
 pub mod recording;
 mod session;
@@ -17,71 +20,23 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use self::awake::Awake;
-use self::config::Config;
 pub use self::config::check_name;
-use self::context::{Beginning, Context, Key, QueuedBytes, Report, Transcript};
+use self::context::{Context, Key, QueuedBytes};
+pub use self::input::Input;
+pub use self::lookup::OwnCli;
 use self::order::Order;
-use self::session::{Opening, Session};
-use crate::wire::error::{ErrorCode, Refusal};
+use self::session::Session;
+use crate::wire::error::Refusal;
 use crate::wire::events::CloseReason;
-use crate::wire::frame::{Answer, HostFrame, RequestId};
-use crate::wire::ops::{Op, SessionOp};
-use crate::wire::options::{Options, Resume, Start};
+use crate::wire::frame::{Answer, RequestId};
+use crate::wire::ops::SessionOp;
 use crate::wire::process::Cancellation;
-
-const MAX_SESSIONS: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
 pub struct Policy {
     pub allow_bypass: bool,
     pub sleep_after: Option<Duration>,
     pub max_awake: Option<usize>,
-}
-
-pub enum Input<'a> {
-    Start(RequestId, Box<Start>),
-    Resume(RequestId, Box<Resume>),
-    Request(RequestId, SessionOp),
-    Cancel {
-        request: RequestId,
-        target: RequestId,
-    },
-    Answer(RequestId, Answer<'a>),
-    Report(Key, Report<'a>),
-    /// The time has reached `deadline`.
-    Tick,
-    /// The host is gone, so its requests are denied or failed. Sessions stay open for the messages on their way.
-    HostLeft,
-    /// The host is gone: finish what it submitted, then close.
-    Drain,
-    Shutdown,
-    /// Shutdown's time is up: end every session on the wire now.
-    Abandon,
-}
-
-impl<'a> Input<'a> {
-    /// For a frame that is known to be meant for the sessions, as in a recording.
-    fn from_host(frame: HostFrame<'a>) -> Option<Self> {
-        Some(match frame {
-            HostFrame::Request { id, op, params } => match Op::read(&op?, params).ok()? {
-                Op::Start(start) => Self::Start(id, start),
-                Op::Resume(resume) => Self::Resume(id, resume),
-                Op::Cancel(cancel) => Self::Cancel { request: id, target: cancel.id },
-                Op::Session(op) => Self::Request(id, op),
-                _ => return None,
-            },
-            HostFrame::Response { id, answer } => Self::Answer(id, answer),
-            HostFrame::BadKind { .. } => return None,
-        })
-    }
-}
-
-/// A session's running CLI, which is one of the machine's peers.
-pub struct OwnCli {
-    pub pid: u32,
-    pub session_id: Uuid,
-    pub transcript_id: Uuid,
-    pub accepts_messages: bool,
 }
 
 pub struct Controller {
@@ -158,81 +113,10 @@ impl Controller {
         self.sessions.is_empty()
     }
 
-    /// The transcript of the open session that goes by this id, or of the only one.
-    pub fn transcript(&self, id: Option<&str>) -> Result<Transcript, Refusal> {
-        let entry = self.sessions.get(&self.find(id)?).ok_or_else(|| not_open(id.unwrap_or_default()))?;
-        Ok(entry.session.transcript())
-    }
-
-    pub fn clis(&self) -> impl Iterator<Item = OwnCli> {
-        self.sessions.values().filter_map(|Entry { session, .. }| {
-            Some(OwnCli {
-                pid: session.cli_pid()?,
-                session_id: session.id(),
-                transcript_id: session.transcript_id(),
-                accepts_messages: session.accepts_peer_messages(),
-            })
-        })
-    }
-
     fn refuse_on_error(&mut self, request: RequestId, run: impl FnOnce(&mut Self, RequestId) -> Result<(), Refusal>) {
         if let Err(refusal) = run(self, request.clone()) {
             self.cx.frames.refuse(&request, refusal);
         }
-    }
-
-    fn start(&mut self, request: RequestId, start: Start) -> Result<(), Refusal> {
-        self.open(request, start.session_id, Beginning::New, start.into_options())
-    }
-
-    fn resume(&mut self, request: RequestId, resume: Resume) -> Result<(), Refusal> {
-        if resume.fork == Some(true) {
-            let source =
-                self.transcript(Some(&resume.session_id.to_string())).map_or(resume.session_id, |open| open.id);
-            let beginning = Beginning::Fork { source, before_turn: resume.before_turn };
-            return self.open(request, resume.new_session_id, beginning, resume.into_options());
-        }
-        match (resume.before_turn, resume.new_session_id) {
-            (Some(_), _) => {
-                Err(Refusal::bad_param("before_turn", "needs `fork: true`; to cut in place, use session.rewind"))
-            }
-            (_, Some(_)) => Err(Refusal::bad_param("new_session_id", "needs `fork: true`")),
-            _ => self.open(request, Some(resume.session_id), Beginning::Resume, resume.into_options()),
-        }
-    }
-
-    fn open(
-        &mut self,
-        request: RequestId,
-        id: Option<Uuid>,
-        beginning: Beginning,
-        options: Options,
-    ) -> Result<(), Refusal> {
-        let (config, tools) = Config::new(options, self.policy.allow_bypass)?;
-        let id = id.unwrap_or_else(|| self.cx.new_id());
-        if self.find_by_id(id).is_some() {
-            let message = format!("session {id} is open here already; use it, close it first, or fork it");
-            return Err(Refusal::new(ErrorCode::SessionInUse, message));
-        }
-        if self.open.len() >= MAX_SESSIONS {
-            return Err(Refusal::new(ErrorCode::LimitReached, "1,024 sessions are open; close one first"));
-        }
-        let needed = if let Beginning::Fork { source, .. } = beginning { source } else { id };
-        let is_ahead = |session: &Session| {
-            session.is_closing() && [session.id(), session.transcript_id()].iter().any(|its| [id, needed].contains(its))
-        };
-        let after = self.sessions.iter().filter(|(_, entry)| is_ahead(&entry.session)).map(|(key, _)| *key).collect();
-        let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
-        self.last_key += 1;
-        let session = Session::new(
-            self.last_key,
-            Opening { request, id, beginning, inherited, config, tools },
-            self.policy.sleep_after,
-        );
-        self.sessions.insert(self.last_key, Entry { session, deadline: None, was_ready: false, after });
-        self.open.insert(id, self.last_key);
-        self.settle(self.last_key);
-        Ok(())
     }
 
     fn order(&mut self, request: RequestId, op: SessionOp) -> Result<(), Refusal> {
@@ -240,26 +124,6 @@ impl Controller {
         let order = Order::check(op, self.policy.allow_bypass, &self.queued_bytes)?;
         self.with_session(key?, |session, cx| session.order(request, order, cx));
         Ok(())
-    }
-
-    fn find(&self, id: Option<&str>) -> Result<Key, Refusal> {
-        match id {
-            Some(id) => id.parse().ok().and_then(|id| self.find_by_id(id)).ok_or_else(|| not_open(id)),
-            None if self.had_two_open || self.open.len() > 1 => {
-                Err(Refusal::bad_param("session_id", "is required once two sessions have been open together"))
-            }
-            None => self.open.values().next().copied().ok_or_else(|| {
-                Refusal::new(
-                    ErrorCode::UnknownSession,
-                    "no session is open; send session.start or session.resume first",
-                )
-            }),
-        }
-    }
-
-    fn find_by_id(&self, id: Uuid) -> Option<Key> {
-        let has_transcript = |entry: &Entry| !entry.session.is_closing() && entry.session.transcript_id() == id;
-        self.open.get(&id).or_else(|| Some(self.sessions.iter().find(|(_, entry)| has_transcript(entry))?.0)).copied()
     }
 
     fn cancel(&mut self, request: &RequestId, target: &RequestId) {
@@ -335,9 +199,4 @@ impl Controller {
             }
         }
     }
-}
-
-fn not_open(id: &str) -> Refusal {
-    let id = crate::json::prefix(id, 100);
-    Refusal::new(ErrorCode::UnknownSession, format!("no open session has the id `{id}`; start or resume it first"))
 }

@@ -1,0 +1,59 @@
+//! Finds the open sessions: by their id, by their transcript's, or by their CLI.
+
+use uuid::Uuid;
+
+use super::context::{Key, Transcript};
+use super::{Controller, Entry};
+use crate::wire::error::{ErrorCode, Refusal};
+
+/// A session's running CLI, which is one of the machine's peers.
+pub struct OwnCli {
+    pub pid: u32,
+    pub session_id: Uuid,
+    pub transcript_id: Uuid,
+    pub accepts_messages: bool,
+}
+
+impl Controller {
+    /// The transcript of the open session that goes by this id, or of the only one.
+    pub fn transcript(&self, id: Option<&str>) -> Result<Transcript, Refusal> {
+        let entry = self.sessions.get(&self.find(id)?).ok_or_else(|| not_open(id.unwrap_or_default()))?;
+        Ok(entry.session.transcript())
+    }
+
+    pub fn clis(&self) -> impl Iterator<Item = OwnCli> {
+        self.sessions.values().filter_map(|Entry { session, .. }| {
+            Some(OwnCli {
+                pid: session.cli_pid()?,
+                session_id: session.id(),
+                transcript_id: session.transcript_id(),
+                accepts_messages: session.accepts_peer_messages(),
+            })
+        })
+    }
+
+    pub(super) fn find(&self, id: Option<&str>) -> Result<Key, Refusal> {
+        match id {
+            Some(id) => id.parse().ok().and_then(|id| self.find_by_id(id)).ok_or_else(|| not_open(id)),
+            None if self.had_two_open || self.open.len() > 1 => {
+                Err(Refusal::bad_param("session_id", "is required once two sessions have been open together"))
+            }
+            None => self.open.values().next().copied().ok_or_else(|| {
+                Refusal::new(
+                    ErrorCode::UnknownSession,
+                    "no session is open; send session.start or session.resume first",
+                )
+            }),
+        }
+    }
+
+    pub(super) fn find_by_id(&self, id: Uuid) -> Option<Key> {
+        let has_transcript = |entry: &Entry| !entry.session.is_closing() && entry.session.transcript_id() == id;
+        self.open.get(&id).or_else(|| Some(self.sessions.iter().find(|(_, entry)| has_transcript(entry))?.0)).copied()
+    }
+}
+
+fn not_open(id: &str) -> Refusal {
+    let id = crate::json::prefix(id, 100);
+    Refusal::new(ErrorCode::UnknownSession, format!("no open session has the id `{id}`; start or resume it first"))
+}

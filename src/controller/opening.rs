@@ -1,0 +1,69 @@
+//! Turns a start, a resume or a fork into a session, or refuses it.
+
+use uuid::Uuid;
+
+use super::config::Config;
+use super::context::Beginning;
+use super::session::{Opening, Session};
+use super::{Controller, Entry};
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::frame::RequestId;
+use crate::wire::options::{Options, Resume, Start};
+
+const MAX_SESSIONS: usize = 1024;
+
+impl Controller {
+    pub(super) fn start(&mut self, request: RequestId, start: Start) -> Result<(), Refusal> {
+        self.open(request, start.session_id, Beginning::New, start.into_options())
+    }
+
+    pub(super) fn resume(&mut self, request: RequestId, resume: Resume) -> Result<(), Refusal> {
+        if resume.fork == Some(true) {
+            let source =
+                self.transcript(Some(&resume.session_id.to_string())).map_or(resume.session_id, |open| open.id);
+            let beginning = Beginning::Fork { source, before_turn: resume.before_turn };
+            return self.open(request, resume.new_session_id, beginning, resume.into_options());
+        }
+        match (resume.before_turn, resume.new_session_id) {
+            (Some(_), _) => {
+                Err(Refusal::bad_param("before_turn", "needs `fork: true`; to cut in place, use session.rewind"))
+            }
+            (_, Some(_)) => Err(Refusal::bad_param("new_session_id", "needs `fork: true`")),
+            _ => self.open(request, Some(resume.session_id), Beginning::Resume, resume.into_options()),
+        }
+    }
+
+    fn open(
+        &mut self,
+        request: RequestId,
+        id: Option<Uuid>,
+        beginning: Beginning,
+        options: Options,
+    ) -> Result<(), Refusal> {
+        let (config, tools) = Config::new(options, self.policy.allow_bypass)?;
+        let id = id.unwrap_or_else(|| self.cx.new_id());
+        if self.find_by_id(id).is_some() {
+            let message = format!("session {id} is open here already; use it, close it first, or fork it");
+            return Err(Refusal::new(ErrorCode::SessionInUse, message));
+        }
+        if self.open.len() >= MAX_SESSIONS {
+            return Err(Refusal::new(ErrorCode::LimitReached, "1,024 sessions are open; close one first"));
+        }
+        let needed = if let Beginning::Fork { source, .. } = beginning { source } else { id };
+        let is_ahead = |session: &Session| {
+            session.is_closing() && [session.id(), session.transcript_id()].iter().any(|its| [id, needed].contains(its))
+        };
+        let after = self.sessions.iter().filter(|(_, entry)| is_ahead(&entry.session)).map(|(key, _)| *key).collect();
+        let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
+        self.last_key += 1;
+        let session = Session::new(
+            self.last_key,
+            Opening { request, id, beginning, inherited, config, tools },
+            self.policy.sleep_after,
+        );
+        self.sessions.insert(self.last_key, Entry { session, deadline: None, was_ready: false, after });
+        self.open.insert(id, self.last_key);
+        self.settle(self.last_key);
+        Ok(())
+    }
+}
