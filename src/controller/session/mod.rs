@@ -18,6 +18,7 @@ mod queue;
 mod recent;
 mod rewind;
 mod spending;
+mod startup;
 mod state;
 mod tasks;
 mod timers;
