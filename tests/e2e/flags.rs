@@ -21,7 +21,8 @@ fn version_names_the_program() {
 fn help_names_every_flag() {
     let (code, help, _) = run(&["--help"]);
     assert_eq!(code, Some(0));
-    let flags = "claude drain keep-going offline offline-dir offline-requests allow-bypass sleep-after max-awake";
+    let flags =
+        "claude drain keep-going offline offline-dir offline-requests allow-bypass sleep-after max-awake record";
     flags.split(' ').for_each(|flag| assert!(help.contains(&format!("--{flag}")), "{flag}"));
 }
 
