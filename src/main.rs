@@ -21,6 +21,7 @@ mod offline;
 mod peers;
 mod pending;
 mod stdio;
+mod tool_content;
 mod transcripts;
 mod wire;
 

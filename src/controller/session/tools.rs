@@ -5,8 +5,9 @@ use super::recent::Recent;
 use crate::claude::frames::{ToolResult, ToolUse};
 use crate::claude::patch;
 use crate::controller::context::Context;
-use crate::conversation::{STRUCTURED_OUTPUT_TOOL, ToolContent, declared_tool_name};
+use crate::conversation::{STRUCTURED_OUTPUT_TOOL, declared_tool_name};
 use crate::json;
+use crate::tool_content::ToolContent;
 use crate::wire::content::Block;
 use crate::wire::events::{CancelReason, Event, Scope, ToolCompleted, ToolRef, ToolStarted};
 
