@@ -111,5 +111,8 @@ ops! {
 fn unknown(op: &str) -> Refusal {
     let nearest = params::nearest(op, NAMES.iter().copied()).unwrap_or_default();
     let op = crate::json::prefix(op, 100);
-    Refusal::new(ErrorCode::UnknownOperation, format!("unknown op `{op}`; the nearest known one is `{nearest}`"))
+    Refusal::new(
+        ErrorCode::UnknownOperation,
+        format!("unknown op `{op}`; the nearest known one is `{nearest}`, and `hello` lists all"),
+    )
 }

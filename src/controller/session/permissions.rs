@@ -34,7 +34,7 @@ impl Session {
 
     /// The line for the CLI, or what is wrong with the host's result.
     pub(super) fn decide(&mut self, ask: &Ask, result: &str) -> Result<Vec<u8>, String> {
-        let result: PermissionResult = params::read(result).map_err(|refusal| refusal.message)?;
+        let result: PermissionResult = params::read_result(result)?;
         let asked = Fields::of(&ask.params);
         if result.behavior == Behavior::Deny {
             self.tools.mark_denied(&asked.string("tool_id"));
