@@ -103,6 +103,8 @@ pub struct ToolCall<'a> {
 #[derive(Deserialize, JsonSchema)]
 pub struct ToolResult {
     pub content: Option<ToolOutput>,
+    // MCP's spelling, so that a forwarded failure is not read as a success.
+    #[serde(alias = "isError")]
     pub is_error: Option<bool>,
 }
 

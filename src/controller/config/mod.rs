@@ -28,6 +28,7 @@ impl Config {
     pub fn new(mut options: Options, allow_bypass: bool) -> Result<(Self, HostTools), Refusal> {
         let permission_mode = permission_mode(options.permission_mode.as_deref().unwrap_or("default"), allow_bypass)?;
         check_texts(&options)?;
+        check_rules(&options)?;
         check_hooks(&options)?;
         check_servers(&mut options)?;
         check_agents(&mut options, allow_bypass)?;
@@ -135,6 +136,17 @@ fn check_texts(options: &Options) -> Result<(), Refusal> {
                 format!("env.{name}"),
                 "a name can't be empty or hold `=`, and neither part a NUL",
             ));
+        }
+    }
+    Ok(())
+}
+
+/// The CLI drops such a rule in silence, and the tool that it should remove would run.
+fn check_rules(options: &Options) -> Result<(), Refusal> {
+    for (path, rules) in [("allowed_tools", &options.allowed_tools), ("disallowed_tools", &options.disallowed_tools)] {
+        if let Some(index) = rules.iter().flatten().position(|rule| rule.rfind('(') > rule.rfind(')')) {
+            let problem = "lacks its `)`; write a rule as `Bash` or `Bash(git push *)`";
+            return Err(Refusal::bad_param(format!("{path}[{index}]"), problem));
         }
     }
     Ok(())

@@ -84,11 +84,17 @@ impl Session {
         };
         let line = match &ask.kind {
             AskKind::Permission { .. } => self.decide(&ask, result),
-            AskKind::ToolCall { rpc_id, .. } => super::host_tools::tool_result(&ask.cli_request, rpc_id, result),
+            AskKind::ToolCall { rpc_id, .. } => {
+                if super::host_tools::lacks_content(result) {
+                    let message =
+                        format!("the answer to {} {id} has no `content`, so the model got nothing of it", ask.op);
+                    super::notices::emit(&ask.scope, NoticeCode::BadResponse, &message, Some(json!({ "id": id })), cx);
+                }
+                super::host_tools::tool_result(&ask.cli_request, rpc_id, result)
+            }
             AskKind::Hook { .. } => self.hook_output(&ask, result),
-            AskKind::Elicitation => params::read::<ElicitationResult>(result)
-                .map(|result| control::answer(&ask.cli_request, &result))
-                .map_err(|refusal| refusal.message),
+            AskKind::Elicitation => params::read_result::<ElicitationResult>(result)
+                .map(|result| control::answer(&ask.cli_request, &result)),
         };
         match line {
             Ok(line) => self.write(line, cx),

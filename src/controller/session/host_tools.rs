@@ -16,7 +16,8 @@ use crate::claude::frames::ToolUse;
 use crate::claude::mcp::{self, Content, Message};
 use crate::controller::config::HostTools;
 use crate::controller::context::{AskKind, Context};
-use crate::conversation::declared_tool_name;
+use crate::conversation::{BARE_TOOL_SERVER, declared_tool_name};
+use crate::json::Fields;
 use crate::wire::events::ToolRef;
 use crate::wire::params;
 use crate::wire::requests::{OutputBlock, Request, ToolCall, ToolOutput, ToolResult};
@@ -43,6 +44,10 @@ impl ToolServers {
             described: Default::default(),
             relisting: None,
         }
+    }
+
+    pub fn has_bare_tool(&self, name: &str) -> bool {
+        self.tools.of_server(BARE_TOOL_SERVER).any(|tool| tool.name == name)
     }
 
     /// The servers to declare to a new CLI.
@@ -125,13 +130,21 @@ impl Session {
 
 /// The line for the CLI, or what is wrong with the host's result.
 pub fn tool_result(request_id: &str, rpc_id: &Value, result: &str) -> Result<Vec<u8>, String> {
-    let result: ToolResult = params::read(result).map_err(|refusal| refusal.message)?;
+    let result: ToolResult = params::read_result(result)?;
     let content = match result.content {
         None => Vec::new(),
         Some(ToolOutput::Text(text)) => vec![Content::Text { text }],
         Some(ToolOutput::Blocks(blocks)) => blocks.into_iter().map(content).collect::<Result<_, _>>()?,
     };
     Ok(mcp::answer(request_id, &mcp::call_result(rpc_id, content, result.is_error == Some(true))))
+}
+
+/// Unknown members are ignored, but a result with nothing else was meant for the model.
+pub fn lacks_content(result: &str) -> bool {
+    Fields::parse(result).is_ok_and(|fields| {
+        fields.raw("content").is_none()
+            && fields.iter().any(|(name, _)| !matches!(name, "content" | "is_error" | "isError"))
+    })
 }
 
 fn content(block: OutputBlock) -> Result<Content, &'static str> {

@@ -99,8 +99,8 @@ impl Session {
     }
 
     /// The CLI ignores a name that it doesn't know, and lists what it offers only once a turn runs.
-    pub(super) fn check_builtin_tools(&mut self, offered: &[String], cx: &mut Context) {
-        if std::mem::replace(&mut self.facts.builtin_tools_checked, true) {
+    pub(super) fn check_tool_names(&mut self, offered: &[String], cx: &mut Context) {
+        if std::mem::replace(&mut self.facts.tool_names_checked, true) {
             return;
         }
         let options = &self.config.options;
@@ -109,6 +109,14 @@ impl Session {
         for name in options.builtin_tools.iter().flatten().filter(|name| !is_offered(name) && !is_removed(name)) {
             let message = format!("builtin_tools: the CLI offers no tool named {name}");
             self.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": name })), cx);
+        }
+        for rule in options.disallowed_tools.iter().flatten() {
+            let written = declared_tool_name(rule.split('(').next().unwrap_or_default());
+            let meant = offered.iter().find(|tool| tool.eq_ignore_ascii_case(written));
+            if let Some(meant) = meant.filter(|_| !is_offered(written) && !self.servers.has_bare_tool(written)) {
+                let message = format!("disallowed_tools: {written} does not match {meant}, since case counts");
+                self.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": written })), cx);
+            }
         }
     }
 }

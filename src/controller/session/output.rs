@@ -169,7 +169,7 @@ impl Session {
         if init.model.is_some() && self.cli.model.is_none() {
             (self.facts.model, self.cli.model) = (init.model.clone(), init.model);
         }
-        init.tools.iter().for_each(|tools| self.check_builtin_tools(tools, cx));
+        init.tools.iter().for_each(|tools| self.check_tool_names(tools, cx));
     }
 
     /// `/clear` moves the conversation to a new transcript.

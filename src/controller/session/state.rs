@@ -27,7 +27,7 @@ pub struct Facts {
     pub permission_mode: String,
     pub title: Option<String>,
     pub offers: Option<Offers>,
-    pub builtin_tools_checked: bool,
+    pub tool_names_checked: bool,
     /// A CLI could not open its settings in memory, so the next gets files.
     pub needs_named_files: bool,
     pub cli_is_dated: bool,
@@ -46,7 +46,7 @@ impl Facts {
             permission_mode: config.permission_mode.name().to_owned(),
             title: config.options.title.as_ref().map(|title| title.trim().to_owned()),
             offers: None,
-            builtin_tools_checked: false,
+            tool_names_checked: false,
             needs_named_files: false,
             cli_is_dated: false,
         }

@@ -120,6 +120,21 @@ fn images_errors_and_large_results_reach_the_model() {
 }
 
 #[test]
+fn a_result_in_another_shape_is_not_misread_in_silence() {
+    let mut sidecar = Launch::new().session(json!({ "tools": [host_tool("fetch")], "allowed_tools": ["fetch"] }));
+    assert_eq!(serve(&mut sidecar, "fetch", json!({ "content": "no", "isError": true }))["is_error"], true);
+    for result in [json!({}), json!({ "content": "sunny", "later": 1 })] {
+        assert_eq!(serve(&mut sidecar, "fetch", result)["is_error"], false);
+    }
+    assert!(sidecar.seen("notice").is_empty());
+    for (result, problem) in [(json!({ "degrees": 3 }), "no `content`"), (json!("sunny"), "result: expected an object")]
+    {
+        serve(&mut sidecar, "fetch", result);
+        assert_holds(&sidecar.notice("badResponse")["message"], problem);
+    }
+}
+
+#[test]
 fn a_name_or_schema_that_the_cli_would_drop_or_confuse_is_refused() {
     let mut sidecar = Launch::new().greeted();
     let long = "a".repeat(115);

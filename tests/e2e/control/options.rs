@@ -16,6 +16,19 @@ fn builtin_tools_are_the_only_ones_offered() {
 }
 
 #[test]
+fn a_rule_that_would_remove_nothing_is_refused_or_reported() {
+    let mut sidecar = Launch::new().greeted();
+    let refusal = sidecar.refused("session.start", json!({ "disallowed_tools": ["Write", "Bash(rm *"] }));
+    assert_eq!(refusal["data"]["path"], "disallowed_tools[1]");
+
+    let rules = json!(["bash", "Read(./secret)", "edit"]);
+    sidecar.call("session.start", json!({ "disallowed_tools": rules, "tools": [host_tool("edit")] }));
+    next_request(&mut sidecar);
+    let notices: Vec<_> = sidecar.seen("notice").into_iter().map(|mut notice| notice["data"].take()).collect();
+    assert_eq!(notices, [json!({ "tool_name": "bash" })]);
+}
+
+#[test]
 fn effort_reaches_the_model_and_its_change_lasts_through_a_wake() {
     let mut sidecar = Launch::new().session(json!({ "model": "opus", "effort": "low" }));
     assert_eq!(next_request(&mut sidecar)["output_config"]["effort"], "low");
