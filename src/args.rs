@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
 
 /// Embeds Claude Code in your app. Spawn it, and speak one JSON frame per line on its stdin and stdout.
@@ -42,6 +43,19 @@ pub struct Args {
     /// Write every line of both links to this file, with secrets masked; prompts and tool output are not
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+}
+
+impl Args {
+    /// Exits on a usage error.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if error.kind() == ErrorKind::InvalidSubcommand && std::env::args_os().any(|word| word == "--offline") {
+                let tip = "a script is given with `=`, as in --offline=script.json";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
 }
 
 #[derive(Subcommand)]

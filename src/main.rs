@@ -30,7 +30,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::Parser;
 use tokio::task::{LocalSet, spawn_local};
 
 use crate::args::{Args, Command};
@@ -50,7 +49,7 @@ fn main() -> ExitCode {
         return code;
     }
     claude::tree::reset_signals();
-    let args = Args::parse();
+    let args = Args::read();
     logging::start();
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("internal error, please report it: {panic}");

@@ -52,7 +52,14 @@ fn whole(bytes: &[u8]) -> Result<Decoded<'_>, String> {
     if is_too_deep(text.as_bytes()) {
         return Err(format!("it is nested over {MAX_DEPTH} deep"));
     }
-    Fields::parse(text).map(|fields| Decoded::Frame(HostFrame::read(&fields))).map_err(|error| explain(text, &error))
+    let fields = Fields::parse(text).map_err(|error| explain(text, &error))?;
+    let frame = HostFrame::read(&fields);
+    if let HostFrame::Request { id, params: None, .. } = &frame
+        && fields.iter().any(|(name, _)| !matches!(name, "kind" | "id" | "op" | "params"))
+    {
+        tracing::warn!("request {id} has no `params`, and its members beside `kind`, `id` and `op` are ignored");
+    }
+    Ok(Decoded::Frame(frame))
 }
 
 const PRETTY: &str = "it looks like part of pretty-printed JSON; send each frame on one line";

@@ -31,6 +31,7 @@ fn a_usage_error_is_exit_2_and_a_bad_environment_is_exit_3() {
     for (args, code, named) in [
         (&["--drian"][..], 2, "--drain"),
         (&["stray"], 2, "stray"),
+        (&["--offline", "script.json"], 2, "--offline=script.json"),
         (&["--max-awake", "0"], 2, "--max-awake"),
         (&["--sleep-after", "soon"], 2, "--sleep-after"),
         (&["--offline-dir", "kept"], 2, "--offline"),

@@ -98,6 +98,14 @@ fn a_malformed_line_closes_the_sessions() {
 }
 
 #[test]
+fn params_that_stand_in_the_envelope_get_a_warning() {
+    let mut sidecar = Launch::new().greeted();
+    sidecar.send_raw("{\"kind\":\"request\",\"id\":7,\"op\":\"session.list\",\"query\":\"x\"}\n");
+    assert_eq!(sidecar.response(7)["result"]["sessions"], json!([]));
+    assert!(sidecar.finish().stderr.contains("request 7 has no `params`"));
+}
+
+#[test]
 fn input_as_editors_save_it_is_clean() {
     let mut sidecar = Launch::new().spawn();
     sidecar.send_raw(format!("\u{feff}{HELLO}\r\n\r\n \t\n  {{\"kind\":\"request\",\"id\":2,\"op\":\"nope\"}} \t"));
