@@ -85,6 +85,11 @@ impl<'a> Fields<'a> {
         self.0.iter().map(|(_, value)| *value)
     }
 
+    pub fn without_nulls(mut self) -> Self {
+        self.0.retain(|(_, value)| value.get() != "null");
+        self
+    }
+
     /// Replaces a member in its place, or adds it.
     pub fn set(&mut self, name: &'a str, value: &'a RawValue) {
         match self.0.iter_mut().rfind(|(key, _)| key == name) {

@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
-use serde_json::value::RawValue;
-
 use super::Session;
 use super::asks::Subject;
 use crate::claude::control::{self, HookMatcher, NO_TIMEOUT_SECONDS};
 use crate::claude::frames::HookCallback;
 use crate::controller::config;
-use crate::controller::context::{Ask, AskKind, Context};
+use crate::controller::context::{AskKind, Context};
 use crate::conversation::{STRUCTURED_OUTPUT_TOOL, declared_tool_name};
 use crate::json::{self, Fields, Raw};
 use crate::wire::options::Options;
@@ -75,23 +72,6 @@ impl Session {
             None => {}
         }
         self.write(control::answer(id, &json::empty_object()), cx);
-    }
-
-    /// The line for the CLI, or what is wrong with the host's result.
-    pub(super) fn hook_output(&mut self, ask: &Ask, result: &str) -> Result<Vec<u8>, String> {
-        let output = serde_json::from_str::<&RawValue>(result).ok().filter(|output| output.get().starts_with('{'));
-        let output = output.ok_or("expected an object; `{}` is neutral")?;
-        let specific = Fields::of(output).object("hookSpecificOutput");
-        let decision = specific.object("decision");
-        if specific.is("permissionDecision", "deny") || decision.is("behavior", "deny") {
-            self.tools.mark_denied(ask.tool_id.as_deref().unwrap_or_default());
-        } else if let Some(mut updates) = decision.get::<Vec<_>>("updatedPermissions") {
-            self.grants.extend(&mut updates, &self.config)?;
-            let mut output: Value = serde_json::from_str(result).map_err(|error| error.to_string())?;
-            output["hookSpecificOutput"]["decision"]["updatedPermissions"] = updates.into();
-            return Ok(control::answer(&ask.cli_request, &output));
-        }
-        Ok(control::answer(&ask.cli_request, &output))
     }
 }
 

@@ -6,6 +6,7 @@ mod blocks;
 mod calls;
 mod closing;
 mod errands;
+mod hook_output;
 mod hooks;
 mod host_tools;
 mod interrupts;

@@ -49,6 +49,7 @@ fn a_pre_tool_use_hook_that_denies_or_errs_blocks_its_tool() {
         (Ok(denial), "not-today"),
         (Err("the-hook-crashed"), "the-hook-crashed"),
         (Ok(json!("yes")), "hook"),
+        (Ok(json!({ "decision": "deny" })), "hook"),
         (Ok(output("PreToolUse", json!({ "permissionDecision": "Deny" }))), "hook"),
         (Ok(json!({ "hookSpecificOutput": { "permissionDecision": "deny" } })), "hook"),
     ] {
@@ -63,6 +64,8 @@ fn a_pre_tool_use_hook_that_denies_or_errs_blocks_its_tool() {
         assert_holds(&sidecar.completed(&turn)["text"], told);
         assert!(!sidecar.sandbox.path("made").exists());
     }
+    // The sidecar has to find these itself, since an older CLI would run the tool.
+    assert_eq!(sidecar.each("notice", "code").iter().filter(|code| *code == "badResponse").count(), 4);
 }
 
 #[test]
@@ -176,4 +179,16 @@ fn a_rule_that_a_permission_hook_grants_lasts_through_a_wake() {
             put_to_sleep(&mut sidecar);
         }
     }
+}
+
+#[test]
+fn a_null_member_of_a_hooks_output_is_absent() {
+    let mut sidecar = Launch::new().session(json!({ "hooks": [{ "event": "PostToolUse" }] }));
+    let turn = sidecar.submit(script(json!([bash("echo hi"), "done"])));
+    let hook = sidecar.request("hook.call");
+    let mut result = output("PostToolUse", json!({ "additionalContext": "the-build-is-red" }));
+    result["reason"] = Value::Null;
+    sidecar.answer(&hook, result);
+    sidecar.completed(&turn);
+    assert_holds(&last_request(&sidecar), "the-build-is-red");
 }
