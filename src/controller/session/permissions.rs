@@ -34,6 +34,10 @@ impl Session {
 
     /// The line for the CLI, or what is wrong with the host's result.
     pub(super) fn decide(&mut self, ask: &Ask, result: &str) -> Result<Vec<u8>, String> {
+        // serde would read `{"allow":null}` as the word.
+        if Fields::parse_start(result).raw_object("behavior").is_some() {
+            return Err("behavior: expected `allow` or `deny`".into());
+        }
         let result: PermissionResult = params::read_result(result)?;
         let asked = Fields::of(&ask.params);
         if result.behavior == Behavior::Deny {

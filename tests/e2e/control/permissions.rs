@@ -84,6 +84,7 @@ fn a_malformed_answer_denies_with_a_notice() {
         (json!({ "behavior": "allow", "updated_permissions": [misspelt_rule] }), "content"),
         (json!({ "behavior": "allow", "answers": { "Which?": "A" } }), "Which?"),
         (json!({ "behavior": "Allow" }), "behavior"),
+        (json!({ "behavior": { "allow": null } }), "behavior"),
         (json!({}), "behavior"),
     ] {
         let (tool, turn) = decide(&mut sidecar, bash("touch made"), decision);
