@@ -27,6 +27,9 @@ pub fn initialized(answer: &RawValue) -> Initialized {
     let account = answer.object("account");
     let sources = ["apiKeySource", "tokenSource", "subscriptionType", "apiProvider"].map(|name| account.string(name));
     let source = sources.into_iter().find(|source| !["", "none", "firstParty"].contains(&source.as_str()));
+    // Every release lists this built-in style. A stand-in's sparse answer says nothing of its age.
+    let styles: Vec<String> = answer.get("available_output_styles").unwrap_or_default();
+    let is_genuine = styles.iter().any(|style| style == "Explanatory");
     Initialized {
         models: list("models"),
         commands: list("commands"),
@@ -38,7 +41,8 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
         // No CLI declares these two, so each goes by members that came soon after it.
         reports_own_spending: answer.raw("capabilities").is_some(),
-        is_dated: ["capabilities", "user_output_styles_dir"].iter().all(|name| answer.raw(name).is_none()),
+        is_dated: is_genuine
+            && ["capabilities", "user_output_styles_dir"].iter().all(|name| answer.raw(name).is_none()),
     }
 }
 
