@@ -12,6 +12,7 @@ mod paging;
 mod paths;
 mod record;
 mod search;
+mod sieve;
 #[cfg(test)]
 mod tests;
 

@@ -6,23 +6,30 @@ use super::branch::{Branch, Thread};
 use super::failure::Failure;
 use super::lines::Lines;
 use super::messages;
+use super::sieve::Sieve;
 use crate::wire::stored::{HistoryBody, PromptOrigin};
 
 const CONTEXT_CHARS: usize = 60;
 
 pub struct Query {
     folded: String,
+    sieve: Option<Sieve>,
 }
 
 impl Query {
     /// A blank query is none, as in an empty search box.
     pub fn new(text: &str) -> Option<Self> {
         let folded: String = text.trim().chars().map(fold).collect();
-        (!folded.is_empty()).then_some(Self { folded })
+        (!folded.is_empty()).then(|| Self { sieve: Sieve::new(&folded, fold), folded })
     }
 
     /// The newest match in what history would show, so a rewound turn is not found.
-    pub fn find(&self, lines: Lines, cancel: &CancellationToken) -> Result<Option<String>, Failure> {
+    pub fn find(&self, mut lines: Lines, cancel: &CancellationToken) -> Result<Option<String>, Failure> {
+        if let Some(sieve) = &self.sieve
+            && !sieve.may_match(&mut lines, cancel)?
+        {
+            return Ok(None);
+        }
         let mut branch = Branch::new(lines, Thread::Main, None, cancel);
         while let Some(step) = branch.next_step()? {
             for message in messages::of_step(&mut branch.lines, &step, Thread::Main)?.iter().rev() {
@@ -52,7 +59,7 @@ impl Query {
 }
 
 /// One character for one, so that a match has the same place in the folded text as in the written one.
-fn fold(letter: char) -> char {
+pub(super) fn fold(letter: char) -> char {
     match letter {
         'ς' => 'σ',
         _ if letter.is_ascii() => letter.to_ascii_lowercase(),
