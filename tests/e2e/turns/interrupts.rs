@@ -128,6 +128,28 @@ fn stop_tasks_works_when_idle() {
     assert_nothing_ran_before_the_next_turn(&mut s, requests);
 }
 
+#[test]
+fn input_sent_right_behind_stop_tasks_gets_its_answer() {
+    let mut s = Launch::new().shell_session();
+    for (round, (busy, mode)) in [(true, "queue"), (false, "queue"), (true, "steer")].into_iter().enumerate() {
+        let [sub, main] = ["sub", "main"].map(|name| format!("{name}{round}"));
+        let last = if busy { held_bash(&main) } else { json!("A") };
+        let a = s.submit(script(json!([subagent(json!([held_bash(&sub)]), true), last])));
+        s.reach(&sub);
+        if busy {
+            s.reach(&main)
+        } else {
+            assert_answered(&s.completed(&a), "A")
+        }
+        let interrupt = s.send("turn.interrupt", json!({ "stop_tasks": true }));
+        let b = s.call("input.submit", json!({ "text": says("B"), "mode": mode }));
+        assert_answered(&s.completed(b["turn_id"].as_str().unwrap()), "B");
+        assert_eq!(s.response(interrupt)["result"]["interrupted"], if busy { json!([a]) } else { json!([]) });
+    }
+    let requests = s.sandbox.model_requests().len();
+    assert_nothing_ran_before_the_next_turn(&mut s, requests);
+}
+
 /// A turn that the stopped tasks caused would be ahead of the first of these, or between the two.
 #[track_caller]
 fn assert_nothing_ran_before_the_next_turn(s: &mut Sidecar, requests: usize) {
