@@ -12,6 +12,8 @@ pub struct OwnCli {
     pub session_id: Uuid,
     pub transcript_id: Uuid,
     pub accepts_messages: bool,
+    /// It has answered `initialize`, and is not on its way out.
+    pub is_up: bool,
 }
 
 impl Controller {
@@ -28,6 +30,7 @@ impl Controller {
                 session_id: session.id(),
                 transcript_id: session.transcript_id(),
                 accepts_messages: session.accepts_peer_messages(),
+                is_up: session.cli_is_up(),
             })
         })
     }

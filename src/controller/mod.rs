@@ -138,7 +138,10 @@ impl Controller {
     fn answer(&mut self, id: &RequestId, answer: Answer) {
         match id.number().and_then(|number| Some((number, self.cx.asks.get(number)?.session))) {
             Some((number, key)) => self.with_session(key, |session, cx| session.answer(number, answer, cx)),
-            None => tracing::warn!("ignored a response with id {id}: no request waits for it"),
+            None => tracing::warn!(
+                "ignored a response with id {}: no request waits for it",
+                crate::json::prefix(&id.to_string(), 100)
+            ),
         }
     }
 

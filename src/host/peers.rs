@@ -1,7 +1,9 @@
 //! The ops on profiles and other running sessions.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -17,12 +19,19 @@ use crate::wire::ops::SessionOp;
 use crate::wire::peers::*;
 use crate::wire::session::Rename;
 
+/// Some CLIs never register, so each is waited for once, and no longer than this.
+const REGISTRATION_PATIENCE: Duration = Duration::from_secs(3);
+const REGISTRATION_POLL: Duration = Duration::from_millis(20);
+
+/// The pids of our CLIs that have registered, or have had their time to.
+type Awaited = HashSet<u32>;
+
 pub struct Peers {
     driver: Rc<Driver>,
     env: Arc<Environment>,
     pub courier: Courier,
     /// Lookups take turns, so that messages keep their order.
-    lookup_turn: Mutex<()>,
+    lookup_turn: Mutex<Awaited>,
 }
 
 impl Peers {
@@ -33,11 +42,17 @@ impl Peers {
                 .write(|frames| receipts.into_iter().for_each(|receipt| frames.event(&Event::PeerReceipt(receipt))));
             reporter.flush();
         };
-        Rc::new(Self { driver, courier: Courier::new(env.clone(), Rc::new(report)), env, lookup_turn: Mutex::new(()) })
+        Rc::new(Self {
+            driver,
+            courier: Courier::new(env.clone(), Rc::new(report)),
+            env,
+            lookup_turn: Mutex::default(),
+        })
     }
 
     pub async fn profiles(self: Rc<Self>) -> Result<ProfileListResult, Refusal> {
-        self.look_up(profiles::list).await.map(|(found, _)| found)
+        let env = self.env.clone();
+        blocking(move || profiles::list(&env)).await
     }
 
     pub async fn list(self: Rc<Self>, params: PeerListParams) -> Result<PeerListResult, Refusal> {
@@ -85,9 +100,28 @@ impl Peers {
     async fn look_up<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Environment) -> Result<T, Refusal> + Send + 'static,
-    ) -> Result<(T, MutexGuard<'_, ()>), Refusal> {
-        let (turn, env) = (self.lookup_turn.lock().await, self.env.clone());
+    ) -> Result<(T, MutexGuard<'_, Awaited>), Refusal> {
+        let (mut turn, env) = (self.lookup_turn.lock().await, self.env.clone());
+        self.await_own_records(&mut turn).await?;
         Ok((blocking(move || work(&env)).await?, turn))
+    }
+
+    /// A CLI may write its record only after it has answered `initialize`, when the host already knows its session.
+    async fn await_own_records(&self, awaited: &mut Awaited) -> Result<(), Refusal> {
+        let running = || self.driver.controller().clis().filter(|cli| cli.is_up).map(|cli| cli.pid).collect();
+        let (ours, began): (Awaited, _) = (running(), Instant::now());
+        let mut missing = &ours - awaited;
+        while !missing.is_empty() && began.elapsed() < REGISTRATION_PATIENCE {
+            let (env, all) = (self.env.clone(), PeerListParams { profile: None, query: None });
+            let found = blocking(move || directory::list(&env, &all)).await?;
+            let registered = found.iter().filter_map(|peer| self.own(peer)).map(|cli| cli.pid).collect();
+            missing = &(&missing & &running()) - &registered;
+            if !missing.is_empty() {
+                tokio::time::sleep(REGISTRATION_POLL).await;
+            }
+        }
+        *awaited = ours;
+        Ok(())
     }
 
     /// Behind a wrapper that doesn't `exec`, the CLI has a pid that we don't know, so its session's id counts too.

@@ -60,6 +60,10 @@ impl Session {
             && (!self.is_ready() || self.restarting || has_errand || has_input)
     }
 
+    pub fn cli_is_up(&self) -> bool {
+        self.link == Link::Awake
+    }
+
     pub fn has_cli(&self) -> bool {
         self.link != Link::Asleep
     }

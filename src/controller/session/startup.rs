@@ -86,7 +86,10 @@ impl Session {
         answer.permission_mode.into_iter().for_each(|mode| self.facts.permission_mode = mode);
         self.facts.cli_is_dated = answer.is_dated;
         self.inherit_spending(answer.reports_own_spending, cx);
-        self.hurry_first_settings(cx);
+        // The host's own settings may be ones that the CLI ignores, and only that answer tells.
+        if self.config.options.settings.is_none() {
+            self.hurry_first_settings(cx);
+        }
         self.finish_greeting(cx);
     }
 

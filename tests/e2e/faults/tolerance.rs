@@ -107,3 +107,16 @@ fn a_last_line_that_breaks_off_is_noise() {
     assert_failed(&s.turn("say A; hex 7b2274797065; kill"), "cliExited");
     assert_eq!(s.notice("cliOutput")["message"], r#"{"type"#);
 }
+
+#[test]
+fn a_session_with_settings_is_not_ready_until_the_cli_has_confirmed_them() {
+    let mut s = Launch::new().stand_in().greeted();
+    let env = json!({ "STAND_IN": "ignore get_settings" });
+    let unconfirmed = s.send("session.start", json!({ "env": env, "ask_all": true, "settings": { "model": 7 } }));
+    // Each of these waits out the answer that it can do without.
+    for _ in 0..2 {
+        s.call("session.start", json!({ "env": env }));
+    }
+    assert_eq!(s.call("request.cancel", json!({ "id": unconfirmed })), json!({ "cancelled": true }));
+    assert_eq!(s.response(unconfirmed)["error"]["code"], "cancelled");
+}

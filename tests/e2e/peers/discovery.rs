@@ -126,3 +126,16 @@ fn two_peers_of_one_name_are_ambiguous_until_an_address_tells_them_apart() {
     assert_eq!(sender.refused("peer.send", message(0, "hi", json!({ "to": "nobody" })))["code"], "unknownPeer");
     assert_eq!(sender.refused("peer.send", message(0, "hi", json!({ "to": "wrok/twin" })))["code"], "unknownProfile");
 }
+
+#[test]
+fn a_lookup_waits_for_the_record_of_a_new_own_session_but_not_for_ever() {
+    let mut sidecar = Launch::new().stand_in().session(json!({}));
+    assert_eq!(peers(&mut sidecar, json!({})), [Value::Null; 0]);
+
+    let state = sidecar.call("session.start", json!({}));
+    let list = sidecar.send("peer.list", json!({}));
+    sidecar.call("session.context", json!({ "session_id": state["session_id"] }));
+    write_record(&sidecar.sandbox, cli_pid(&state), json!({}));
+    let peer = &sidecar.response(list)["result"]["peers"][0];
+    assert_eq!((&peer["pid"], &peer["own"]), (&state["cli_pid"], &json!(true)));
+}
