@@ -156,6 +156,11 @@ const steps = {
     // Opening the stream makes the pipe non-blocking, so that a full one shows.
     process.stdout.write("");
   },
+  /** After `tell`: deltas of a block that never ends, until stdout has stayed full. Little is left to read then. */
+  fill() {
+    const one = delta(beginBlock({ type: "text", text: "" }), { type: "text_delta", text: FLOOD_WORD });
+    while (!existsSync(blockedFile)) write(one.repeat(FLOOD_BATCH / 10));
+  },
   /** Waits until this file exists. */
   async wait(path) {
     while (!existsSync(path)) await sleep(10);

@@ -2,7 +2,7 @@ use crate::harness::*;
 
 const DELTAS: usize = 100_000;
 
-/// The stand-in's `flood` writes this file when its pipe has stayed full.
+/// The stand-in writes this file when its pipe has stayed full.
 const BLOCKED: &str = "blocked";
 
 #[test]
@@ -22,7 +22,7 @@ fn time_in_which_the_host_does_not_read_never_counts_against_an_interrupt() {
     let mut s = Launch::new().stand_in().session(json!({}));
     let cli = s.state()["cli_pid"].take();
     s.pause_reading(true);
-    s.send("input.submit", json!({ "text": format!("tell {BLOCKED}; flood 20000; hang") }));
+    s.send("input.submit", json!({ "text": format!("tell {BLOCKED}; fill; hang") }));
     wait_until("the CLI can write no more", || s.sandbox.path(BLOCKED).exists());
     let interrupt = s.send("turn.interrupt", json!({}));
     // The time itself is under test: an interrupt's deadline is 5 s.
