@@ -2,6 +2,7 @@
 
 mod coverage;
 mod fixture;
+#[allow(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 #[path = "../e2e/harness/mod.rs"]
 mod harness;
 mod pattern;

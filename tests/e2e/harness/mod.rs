@@ -1,5 +1,4 @@
 //! Drives a sidecar as a host does. The conformance runner shares it.
-#![allow(dead_code, unused_imports, reason = "each test binary uses a part of it")]
 
 pub mod dialogue;
 pub mod invariants;
@@ -18,7 +17,7 @@ pub use self::launch::Launch;
 pub use self::processes::{descendants, is_alive, signal, wait_until_gone};
 pub use self::sandbox::{SIDECAR, STAND_IN, Sandbox, real_cli};
 pub use self::scenes::*;
-pub use self::sidecar::{Exit, Sidecar};
+pub use self::sidecar::Sidecar;
 
 /// How long a test waits for anything before it fails.
 pub const DEADLINE: Duration = Duration::from_secs(60);
