@@ -10,5 +10,6 @@ pub mod mcp;
 pub mod patch;
 pub mod pattern;
 pub mod schema;
+pub mod startup_failure;
 pub mod tree;
 pub mod version;

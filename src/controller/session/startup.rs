@@ -11,7 +11,7 @@ use super::link::Link;
 use super::timers::Timer;
 use crate::claude::answers;
 use crate::claude::control::{Initialize, Request};
-use crate::claude::launch::StartupFailure;
+use crate::claude::startup_failure::StartupFailure;
 use crate::controller::context::{Action, Beginning, Context, Launched, Plan};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
