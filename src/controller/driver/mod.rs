@@ -3,6 +3,7 @@
 mod cut;
 mod link;
 mod prepare;
+mod stored;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::HashMap;
