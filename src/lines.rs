@@ -6,6 +6,9 @@ use bytes::{Buf, BytesMut};
 use tokio_util::codec::Decoder;
 
 pub const READ_BYTES: usize = 64 << 10;
+const LONG_LINE_BYTES: usize = 2 * READ_BYTES;
+/// glibc always returns a block over 32 MiB to the system, and may keep a smaller one. Unused pages cost nothing.
+const LONG_LINE_ROOM: usize = 33 << 20;
 const KEPT_START_BYTES: usize = 64 << 10;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -46,9 +49,14 @@ impl LineDecoder {
             return Some(Line::TooLong { start });
         }
         self.searched = if end.is_some() { 0 } else { length };
+        if end.is_none() && length > LONG_LINE_BYTES && buffer.capacity() < LONG_LINE_ROOM {
+            let mut roomy = BytesMut::with_capacity(LONG_LINE_ROOM);
+            roomy.extend_from_slice(buffer);
+            *buffer = roomy;
+        }
         let mut line = buffer.split_to(end? + 1);
         line.truncate(length);
-        if length > 4 * READ_BYTES {
+        if length > LONG_LINE_BYTES {
             // The rest would keep the long line's memory alive.
             *buffer = BytesMut::from(&buffer[..]);
         }

@@ -20,9 +20,6 @@ pub struct ToolContent {
 }
 
 #[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-#[derive(Deserialize)]
 struct BlockParts<'a> {
     #[serde(rename = "type", borrow)]
     kind: Cow<'a, str>,
@@ -59,8 +56,9 @@ impl ToolContent {
     }
 
     fn push_text(&mut self, quoted: &RawValue) {
-        let Ok(Text(text)) = serde_json::from_str(quoted.get()) else { return };
-        let kept = json::prefix(&text, MAX_TEXT_BYTES - self.text_bytes);
+        let room = MAX_TEXT_BYTES - self.text_bytes;
+        let Some(text) = json::string_start(quoted, room + 1) else { return };
+        let kept = json::prefix(&text, room);
         self.truncated |= kept.len() < text.len();
         self.text_bytes += kept.len();
         if !kept.is_empty() {

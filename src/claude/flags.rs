@@ -152,7 +152,7 @@ pub fn joined(arguments: &[String]) -> impl Iterator<Item = String> {
 
 /// Why a control request may not be passed on.
 pub fn request_objection(subtype: &str, request: &Fields) -> Option<String> {
-    if request.raw("add_plugins").is_some() {
+    if request.has("add_plugins") {
         return Some("`add_plugins` would be lost when the session wakes; use `plugin_dirs`".into());
     }
     if let Some(owner) = owner(OWNED_REQUESTS, subtype) {

@@ -23,7 +23,7 @@ pub fn decode(line: &mut Line) -> Decoded<'_> {
         }
         Line::TooLong { start } => {
             let fields = Fields::parse_start(trim(start.utf8_chunks().next().map_or("", |chunk| chunk.valid())));
-            if fields.text("kind").is_some() && fields.raw("id").is_some() {
+            if fields.text("kind").is_some() && fields.has("id") {
                 return Decoded::TooLarge(HostFrame::read(&fields));
             }
             Decoded::Malformed("it is over 64 MiB, and its start shows no `kind` and `id`".into())

@@ -16,10 +16,7 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Fields<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        let mut fields = Self(Vec::with_capacity(12));
-        let mut parser = serde_json::Deserializer::from_str(text);
-        parser.deserialize_map(&mut fields)?;
-        parser.end().map(|()| fields)
+        serde_json::from_str(text)
     }
 
     /// The members that can be read before the text breaks off.
@@ -38,6 +35,10 @@ impl<'a> Fields<'a> {
     /// Of two members with one name the last counts, as in JavaScript.
     pub fn raw(&self, name: &str) -> Option<&'a RawValue> {
         self.0.iter().rfind(|(key, _)| key == name).map(|(_, value)| *value).filter(|value| value.get() != "null")
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.raw(name).is_some()
     }
 
     pub fn get<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
@@ -73,8 +74,11 @@ impl<'a> Fields<'a> {
     }
 
     pub fn objects(&self, name: &str) -> Vec<Self> {
-        let list = self.raw_list(name).and_then(|list| serde_json::from_str::<Vec<&RawValue>>(list.get()).ok());
-        list.unwrap_or_default().into_iter().map(Self::of).collect()
+        let Some(list) = self.raw_list(name) else { return Vec::new() };
+        serde_json::from_str(list.get()).unwrap_or_else(|_| {
+            let items: Vec<&RawValue> = serde_json::from_str(list.get()).unwrap_or_default();
+            items.into_iter().map(Self::of).collect()
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
@@ -99,6 +103,13 @@ impl<'a> Fields<'a> {
     }
 }
 
+impl<'a> Deserialize<'a> for Fields<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut fields = Self::default();
+        deserializer.deserialize_map(&mut fields).map(|()| fields)
+    }
+}
+
 impl<'a> Visitor<'a> for &mut Fields<'a> {
     type Value = ();
 
@@ -107,6 +118,7 @@ impl<'a> Visitor<'a> for &mut Fields<'a> {
     }
 
     fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<(), M::Error> {
+        self.0.reserve(12);
         while let Some((Text(key), value)) = map.next_entry()? {
             self.0.push((key, value));
         }

@@ -40,6 +40,21 @@ fn escaped_unit(text: &[u8], at: usize) -> Option<u32> {
     digits.iter().try_fold(0, |unit, &digit| Some(unit * 16 + char::from(digit).to_digit(16)?))
 }
 
+/// At least the first `bytes` of a JSON string, without the cost of decoding all of a huge one.
+pub fn string_start(quoted: &RawValue, bytes: usize) -> Option<String> {
+    const PIECE_BYTES: usize = 32 << 10;
+    const LONGEST_ESCAPE: usize = r"\ud83d\ude00".len();
+    let (mut rest, mut start) = (quoted.get().strip_prefix('"')?.strip_suffix('"')?, String::new());
+    while !rest.is_empty() && start.len() < bytes {
+        // A piece that ends inside a character or an escape does not parse, so a shorter one is tried.
+        let decode = |end| Some((end, serde_json::from_str::<String>(&format!("\"{}\"", rest.get(..end)?)).ok()?));
+        let (end, piece) = (1..=rest.len().min(PIECE_BYTES)).rev().take(LONGEST_ESCAPE).find_map(decode)?;
+        start += &piece;
+        rest = &rest[end..];
+    }
+    Some(start)
+}
+
 /// The longest start of `text` that has at most `max_bytes`.
 pub fn prefix(text: &str, max_bytes: usize) -> &str {
     let end = (0..=max_bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
@@ -61,6 +76,18 @@ mod tests {
             let mut bytes = written.as_bytes().to_vec();
             repair_surrogates(&mut bytes);
             assert_eq!(serde_json::from_slice::<String>(&bytes).unwrap(), meant);
+        }
+    }
+
+    #[test]
+    fn the_start_of_a_string_is_right_wherever_its_pieces_end() {
+        for shift in 0..24 {
+            let quoted = format!(r#""{}{}""#, "x".repeat(shift), r#"\ud83d\ude00é\\\"\n"#.repeat(5000));
+            let whole: String = serde_json::from_str(&quoted).unwrap();
+            let quoted = RawValue::from_string(quoted).unwrap();
+            assert_eq!(string_start(&quoted, usize::MAX).unwrap(), whole);
+            let start = string_start(&quoted, 10).unwrap();
+            assert!(whole.starts_with(&start) && (10..whole.len()).contains(&start.len()));
         }
     }
 

@@ -1,26 +1,31 @@
 //! Readiness of a pipe or a socket that is in blocking mode.
 
 use std::io;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{FileType, fstat};
 use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
+use tokio::net::unix::pipe::Receiver;
 
-pub struct Stream(AsyncFd<BorrowedFd<'static>>);
+/// tokio's pipe type only watches the descriptor here. Its own reads would need non-blocking mode.
+pub struct Stream(Receiver);
 
 impl Stream {
     /// `None` for a file or a terminal.
-    pub fn watch(descriptor: BorrowedFd<'static>) -> Option<Self> {
+    pub fn watch(descriptor: BorrowedFd) -> Option<Self> {
         let kind = FileType::from_raw_mode(fstat(descriptor).ok()?.st_mode);
-        let is_stream = matches!(kind, FileType::Fifo | FileType::Socket);
-        // SAFETY: a descriptor that is borrowed for 'static stays open, and nothing here replaces stdin or stdout.
-        is_stream.then(|| unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }.ok().map(Self))?
+        let copy =
+            descriptor.try_clone_to_owned().ok().filter(|_| matches!(kind, FileType::Fifo | FileType::Socket))?;
+        Receiver::from_owned_fd_unchecked(copy).ok().map(Self)
     }
 
     fn events_now(&self, wanted: PollFlags) -> PollFlags {
-        events(*self.0.get_ref(), wanted, Some(&Timespec::default()))
+        events(self.0.as_fd(), wanted, Some(&Timespec::default()))
+    }
+
+    fn forget_readiness(&self) {
+        self.0.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into())).ok();
     }
 
     /// Whether a write of up to `PIPE_BUF` bytes would go through at once.
@@ -32,10 +37,11 @@ impl Stream {
     pub async fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             if self.events_now(PollFlags::IN).is_empty() {
-                self.0.readable().await?.clear_ready();
+                self.forget_readiness();
+                self.0.readable().await?;
                 continue;
             }
-            match rustix::io::read(self.0.get_ref(), &mut *buffer) {
+            match rustix::io::read(&self.0, &mut *buffer) {
                 Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => {}
                 outcome => return Ok(outcome?),
             }
@@ -44,11 +50,11 @@ impl Stream {
 
     /// Resolves when the other end can send no more.
     pub async fn writer_gone(&self) {
-        while let Ok(mut ready) = self.0.ready(Interest::READABLE | Interest::ERROR).await
-            && !ready.ready().is_read_closed()
-            && !ready.ready().is_error()
+        while let Ok(ready) = self.0.ready(Interest::READABLE | Interest::ERROR).await
+            && !ready.is_read_closed()
+            && !ready.is_error()
         {
-            ready.clear_ready();
+            self.forget_readiness();
         }
     }
 

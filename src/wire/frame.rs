@@ -90,7 +90,7 @@ impl<'a> HostFrame<'a> {
         let id = fields.raw("id").and_then(RequestId::read).unwrap_or_default();
         match fields.text("kind").as_deref() {
             Some("request") => Self::Request { id, op: fields.get("op"), params: fields.raw("params") },
-            Some("response") if fields.raw("error").is_some() => {
+            Some("response") if fields.has("error") => {
                 let message = fields.object("error").get("message").or_else(|| fields.get("error"));
                 Self::Response { id, answer: Err(message.unwrap_or_default()) }
             }
@@ -128,6 +128,12 @@ impl Frames {
         self.push(&[r#"{"kind":"event","op":""#, event.op(), r#"","params":"#], event);
     }
 
+    pub fn fill(&mut self, template: &Template, text: &str) {
+        self.bytes.extend_from_slice(&template.0);
+        serde_json::to_writer(&mut self.bytes, text).ok();
+        self.bytes.extend_from_slice(b"}}\n");
+    }
+
     pub fn request(&mut self, id: u64, op: &str, params: &RawValue) {
         self.push(&[r#"{"kind":"request","id":"#, &id.to_string(), r#","op":""#, op, r#"","params":"#], &params);
     }
@@ -155,13 +161,31 @@ impl Frames {
 
     /// Takes the lines, with nothing in them that some line reader would split at.
     pub fn take(&mut self) -> Vec<u8> {
-        let mut bytes = std::mem::take(&mut self.bytes);
+        if self.bytes.is_empty() {
+            return Vec::new();
+        }
+        // The next batch is likely to be like this one.
+        let next = Vec::with_capacity(self.bytes.len().next_power_of_two().clamp(1 << 10, 64 << 10));
+        let mut bytes = std::mem::replace(&mut self.bytes, next);
         for (line_break, replacement) in LINE_BREAKS.iter() {
             if line_break.find(&bytes).is_some() {
                 bytes = replace(&bytes, line_break, replacement);
             }
         }
         bytes
+    }
+}
+
+/// An event up to the value of its last member, a string. A block's deltas differ only in that.
+pub struct Template(Vec<u8>);
+
+impl Template {
+    /// The last member of `event` is the empty string.
+    pub fn of(event: &Event) -> Self {
+        let mut frames = Frames::default();
+        frames.event(event);
+        frames.bytes.truncate(frames.bytes.len() - "\"\"}}\n".len());
+        Self(frames.bytes)
     }
 }
 

@@ -13,9 +13,7 @@ pub fn read<T: DeserializeOwned>(params: &str) -> Result<T, Refusal> {
     if !params.starts_with('{') {
         return Err(Refusal::bad_param("params", "expected an object"));
     }
-    // Tracking the path slows every good request, so only a bad one is read again with it.
-    serde_json::from_str(params)
-        .or_else(|_| serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(params)).map_err(explain))
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(params)).map_err(explain)
 }
 
 /// Reads the host's answer to one of our requests, or says what is wrong with it.

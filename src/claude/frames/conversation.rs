@@ -49,16 +49,12 @@ pub struct ToolResult<'a> {
 impl<'a> Assistant<'a> {
     pub(super) fn read(line: &Fields<'a>) -> Self {
         let message = line.object("message");
-        let blocks: Vec<_> = match message.raw_list("content") {
-            Some(_) => message
+        let blocks = match message.text("content") {
+            Some(text) => vec![ContentBlock::Prose { kind: BlockKind::Text, text }],
+            None => message
                 .objects("content")
                 .iter()
                 .map(|block| read_block(block).unwrap_or(ContentBlock::Other))
-                .collect(),
-            None => message
-                .text("content")
-                .map(|text| ContentBlock::Prose { kind: BlockKind::Text, text })
-                .into_iter()
                 .collect(),
         };
         let is_error = line.flag("is_api_error_message") || line.text("error").is_some();

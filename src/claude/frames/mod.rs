@@ -41,11 +41,11 @@ pub enum Stage {
     Cancelled,
 }
 
-/// Nearly all lines are stream events, so the pass that finds a line's type reads those whole.
+/// Nearly all lines are stream events, so those are read in one pass. Any other line fails this at its type.
 #[derive(Deserialize)]
-struct Envelope<'a> {
-    #[serde(rename = "type", borrow)]
-    kind: Cow<'a, str>,
+struct StreamLine<'a> {
+    #[serde(rename = "type")]
+    _kind: StreamLineType,
     #[serde(borrow)]
     event: Option<stream::RawEvent<'a>>,
     #[serde(borrow)]
@@ -54,22 +54,28 @@ struct Envelope<'a> {
     abandoned_blocks: Option<&'a RawValue>,
 }
 
+#[derive(Deserialize)]
+enum StreamLineType {
+    #[serde(rename = "stream_event")]
+    StreamEvent,
+}
+
 impl<'a> Frame<'a> {
     /// `None` if the line is no JSON object.
     pub fn parse(line: &'a str) -> Option<Self> {
         if !line.starts_with('{') {
             return None;
         }
-        match serde_json::from_str::<Envelope>(line) {
-            Ok(envelope) if envelope.kind == "stream_event" => Some(Self::stream(envelope).unwrap_or(Self::Other)),
-            _ => Some(Self::other(&Fields::parse(line).ok()?).unwrap_or(Self::Other)),
+        match serde_json::from_str::<StreamLine>(line) {
+            Ok(line) => Some(Self::stream(line).unwrap_or(Self::Other)),
+            Err(_) => Some(Self::other(&Fields::parse(line).ok()?).unwrap_or(Self::Other)),
         }
     }
 
-    fn stream(envelope: Envelope<'a>) -> Option<Self> {
-        let event = envelope.event.filter(|_| envelope.parent_tool_use_id.is_none())?;
-        let event = StreamEvent::read(event, envelope.abandoned_blocks)?;
-        Some(Self::Stream { message_id: envelope.api_message_id.map(|id| id.0), event })
+    fn stream(line: StreamLine<'a>) -> Option<Self> {
+        let event = line.event.filter(|_| line.parent_tool_use_id.is_none())?;
+        let event = StreamEvent::read(event, line.abandoned_blocks)?;
+        Some(Self::Stream { message_id: line.api_message_id.map(|id| id.0), event })
     }
 
     fn other(line: &Fields<'a>) -> Option<Self> {

@@ -90,7 +90,7 @@ impl TurnResult {
             text: line.get("result"),
             structured_output: line.raw("structured_output").map(ToOwned::to_owned),
             called_model: line.get::<u64>("num_turns") != Some(0) && line.raw("local_command").is_none(),
-            unsolicited: line.raw("origin").is_some(),
+            unsolicited: line.has("origin"),
             spent,
             main_usage,
             total,

@@ -84,10 +84,10 @@ fn check_schema(schema: &Fields) -> Result<(), &'static str> {
         return Err("the model takes no anyOf, oneOf or allOf at the root; move it into a property");
     }
     let properties_are_schemas = schema.object("properties").values().all(|property| property.get().starts_with('{'));
-    if schema.raw("properties").is_some() && (schema.raw_object("properties").is_none() || !properties_are_schemas) {
+    if schema.has("properties") && (schema.raw_object("properties").is_none() || !properties_are_schemas) {
         return Err("`properties` must be an object whose members are objects; `{}` is the schema of any value");
     }
-    if schema.raw("required").is_some() && schema.get::<Vec<String>>("required").is_none() {
+    if schema.has("required") && schema.get::<Vec<String>>("required").is_none() {
         return Err("`required` must be a list of names");
     }
     Ok(())

@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::BytesMut;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::io::AsyncReadExt;
+use tokio::process::{ChildStderr, ChildStdout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::spawn_local;
 use tokio::time::timeout;
@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Driver;
 use super::prepare::Prepared;
+use super::stdin::Stdin;
 use crate::blocking::blocking;
 use crate::claude::tree::{Exit, Pipes, Tree};
 use crate::controller::Input;
@@ -33,27 +34,27 @@ const BACKLOG_BYTES: usize = 1 << 20;
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(100);
 
 pub struct Handle {
-    /// `None` closes the CLI's stdin.
-    lines: UnboundedSender<Option<Vec<u8>>>,
+    stdin: Rc<Stdin>,
     signals: UnboundedSender<Signal>,
 }
 
 impl Handle {
-    // A send fails only when the CLI is gone, and the session is told of that by its exit.
     pub fn write(&self, line: Vec<u8>) {
-        self.lines.send(Some(line)).ok();
+        self.stdin.write(line);
     }
 
     pub fn signal(&self, signal: Signal) {
         match signal {
-            Signal::CloseStdin => self.lines.send(None).ok(),
-            _ => self.signals.send(signal).ok(),
-        };
+            Signal::CloseStdin => self.stdin.close(),
+            // It fails only when the CLI is gone.
+            _ => _ = self.signals.send(signal),
+        }
     }
 }
 
 pub fn new(driver: Rc<Driver>, key: Key, plan: Plan, release: CancellationToken) -> (Handle, impl Future<Output = ()>) {
-    let ((lines, queued_lines), (signals, mut queued_signals)) = (unbounded_channel(), unbounded_channel());
+    let (stdin, (signals, mut queued_signals)) = (Rc::new(Stdin::default()), unbounded_channel());
+    let handle = Handle { stdin: stdin.clone(), signals };
     let task = async move {
         let (mut tree, pipes, launched) = match launch(&driver, plan, &mut queued_signals).await {
             Ok(started) => started,
@@ -61,13 +62,13 @@ pub fn new(driver: Rc<Driver>, key: Key, plan: Plan, release: CancellationToken)
         };
         tracing::debug!(session = key, pid = launched.pid, "the CLI started");
         driver.report(key, Report::Launched(launched));
-        let why = serve(&driver, key, &mut tree, pipes, queued_lines, queued_signals).await;
+        let why = serve(&driver, key, &mut tree, pipes, stdin, queued_signals).await;
         tracing::debug!(session = key, "the CLI ended");
         driver.report(key, Report::Exited { why });
         release.run_until_cancelled(tree.emptied()).await;
         tree.end().await;
     };
-    (Handle { lines, signals }, task)
+    (handle, task)
 }
 
 async fn launch(
@@ -94,18 +95,20 @@ async fn serve(
     key: Key,
     tree: &mut Tree,
     pipes: Pipes,
-    lines: UnboundedReceiver<Option<Vec<u8>>>,
+    stdin: Rc<Stdin>,
     signals: UnboundedReceiver<Signal>,
 ) -> String {
     let exited = CancellationToken::new();
-    let writer = spawn_local(write_lines(pipes.stdin, lines));
     let stderr = spawn_local(stderr_tail(pipes.stderr, exited.clone()));
     let stdout_ended = CancellationToken::new();
     let reader = Reader { driver: driver.clone(), key, exited: exited.clone() };
     let reader = spawn_local(reader.run(pipes.stdout, stdout_ended.clone()));
-    let exit = obey_until_exit(tree, signals, &stdout_ended).await;
+    let exit = tokio::select! {
+        never = stdin.serve(pipes.stdin) => match never {},
+        exit = obey_until_exit(tree, signals, &stdout_ended) => exit,
+    };
     exited.cancel();
-    writer.abort();
+    stdin.discard();
     reader.await.ok();
     match stderr.await.unwrap_or_default().trim() {
         "" => exit.to_string(),
@@ -139,12 +142,6 @@ async fn obey_until_exit(
             }
         }
     }
-}
-
-async fn write_lines(mut stdin: ChildStdin, mut lines: UnboundedReceiver<Option<Vec<u8>>>) {
-    while let Some(Some(line)) = lines.recv().await
-        && stdin.write_all(&line).await.is_ok()
-    {}
 }
 
 async fn stderr_tail(mut stderr: ChildStderr, exited: CancellationToken) -> String {

@@ -3,6 +3,7 @@
 mod cut;
 mod link;
 mod prepare;
+mod stdin;
 mod stored;
 
 use std::cell::{Cell, Ref, RefCell};

@@ -6,6 +6,7 @@ use crate::claude::frames::{BlockKind, StreamEvent};
 use crate::controller::context::Context;
 use crate::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
+use crate::wire::frame::Template;
 
 /// A block that is still streaming.
 struct Draft {
@@ -16,7 +17,8 @@ struct Draft {
     tool_name: String,
     /// The deltas so far. A tool's are not kept.
     text: String,
-    host_has_deltas: bool,
+    /// Set once the host has a delta.
+    deltas: Option<Template>,
 }
 
 pub struct Reply {
@@ -85,7 +87,7 @@ impl Reply {
     }
 
     fn draft(&mut self, index: usize, kind: BlockKind, id: String, tool_name: String) {
-        self.drafts.push(Draft { index, kind, id, tool_name, text: String::new(), host_has_deltas: false });
+        self.drafts.push(Draft { index, kind, id, tool_name, text: String::new(), deltas: None });
     }
 
     fn delta(&mut self, index: usize, kind: BlockKind, text: &str, scope: &Scope, cx: &mut Context) {
@@ -105,11 +107,15 @@ impl Reply {
             draft.text.push_str(text);
         }
         if self.sends_deltas {
-            draft.host_has_deltas = true;
-            cx.emit(match kind {
-                BlockKind::ToolInput => Event::ToolDelta(ToolDelta { tool: draft.tool(scope), partial_json: text }),
-                _ => delta_event(kind, BlockText { scope, message_id: &draft.id, text }),
+            let (id, tool_name) = (&draft.id, &draft.tool_name);
+            let template = draft.deltas.get_or_insert_with(|| {
+                let tool = ToolRef { scope, tool_id: id, tool_name };
+                Template::of(&match kind {
+                    BlockKind::ToolInput => Event::ToolDelta(ToolDelta { tool, partial_json: "" }),
+                    _ => delta_event(kind, BlockText { scope, message_id: id, text: "" }),
+                })
             });
+            cx.frames.fill(template, text);
         }
     }
 
@@ -218,7 +224,7 @@ impl Reply {
     }
 
     fn discard(&mut self, draft: Draft, scope: &Scope, cx: &mut Context) {
-        if draft.host_has_deltas {
+        if draft.deltas.is_some() {
             cx.emit(match draft.kind {
                 BlockKind::ToolInput => Event::ToolDiscarded(draft.tool(scope)),
                 _ => Event::MessageDiscarded(BlockDiscarded { scope, message_id: &draft.id }),

@@ -16,9 +16,9 @@ use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid};
 use tokio::process::Child;
 
-/// Still this very binary after an upgrade has replaced or removed its file.
+/// The link is still this very binary after an upgrade has replaced its file, but under valgrind it is valgrind.
 pub fn own_program() -> io::Result<PathBuf> {
-    Ok("/proc/self/exe".into())
+    Ok(std::env::current_exe().ok().filter(|path| path.is_file()).unwrap_or_else(|| "/proc/self/exe".into()))
 }
 
 /// Without this, `top` would show the guard as "exe".
