@@ -168,7 +168,7 @@ def listing(env):
 MEASURES = {
     "hello": (hello, 21, 1),
     "idle": (idle, 3, 0),
-    "first_delta": (first_delta, 21, 1),
+    "first_delta": (first_delta, 41, 1),
     "flood": (flood, 5, 0),
     "permission": (permission, 9, 0),
     "big": (big, 5, 0),
