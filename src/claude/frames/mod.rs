@@ -19,6 +19,8 @@ use uuid::Uuid;
 
 use crate::json::{self, Fields};
 
+const LONG_LINE_BYTES: usize = 16 << 10;
+
 pub enum Frame<'a> {
     Stream { message_id: Option<Cow<'a, str>>, event: StreamEvent<'a> },
     Assistant(Assistant<'a>),
@@ -66,10 +68,15 @@ impl<'a> Frame<'a> {
         if !line.starts_with('{') {
             return None;
         }
-        match serde_json::from_str::<StreamLine>(line) {
-            Ok(line) => Some(Self::stream(line).unwrap_or(Self::Other)),
-            Err(_) => Some(Self::other(&Fields::parse(line).ok()?).unwrap_or(Self::Other)),
+        let stream = || serde_json::from_str(line).ok().map(|line| Self::stream(line).unwrap_or(Self::Other));
+        // A long line is seldom a stream event, and a result names its type only behind its text.
+        if line.len() < LONG_LINE_BYTES
+            && let Some(frame) = stream()
+        {
+            return Some(frame);
         }
+        let fields = Fields::parse(line).ok()?;
+        Some(if fields.is("type", "stream_event") { stream() } else { Self::other(&fields) }.unwrap_or(Self::Other))
     }
 
     fn stream(line: StreamLine<'a>) -> Option<Self> {
