@@ -18,8 +18,15 @@ STARTUP = "*(.text .text.main .text.startup*)\n"
 
 
 def run_session(binary, home, prompt):
-    callgrind = ["valgrind", "--tool=callgrind", "--demangle=no", "--trace-children=yes", f"--trace-children-skip={FLOOD}",
-                 "--compress-strings=no", f"--callgrind-out-file={home}/calls.%p"]
+    callgrind = [
+        "valgrind",
+        "--tool=callgrind",
+        "--demangle=no",
+        "--trace-children=yes",
+        f"--trace-children-skip={FLOOD}",
+        "--compress-strings=no",
+        f"--callgrind-out-file={home}/calls.%p",
+    ]
     with Sidecar([*callgrind, binary], model.sealed_env("http://127.0.0.1:9", home, "/usr/bin:/bin"), FLOOD) as child:
         child.call("hello", protocol=1)
         child.start()
@@ -60,7 +67,8 @@ def main():
     exact = [symbol if namesakes[without_hashes(symbol)] > 1 else without_hashes(symbol) for symbol in used]
     patterns = dict.fromkeys([*exact, *map(without_hashes, used)])
     lines = "".join(f"*(.text*.{pattern.replace('$', '?')})\n" for pattern in patterns)
-    Path("layout.ld").write_text(f"{HEADER}SECTIONS {{ .text.session : {{\n{STARTUP}{lines}}} }} INSERT BEFORE .text;\n")
+    script = f"SECTIONS {{ .text.session : {{\n{STARTUP}{lines}}} }} INSERT BEFORE .text;\n"
+    Path("layout.ld").write_text(HEADER + script)
 
 
 if __name__ == "__main__":
