@@ -40,9 +40,8 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         permission_mode: answer.get("current_permission_mode"),
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
         // No CLI declares these two, so each goes by members that came soon after it.
-        reports_own_spending: answer.raw("capabilities").is_some(),
-        is_dated: is_genuine
-            && ["capabilities", "user_output_styles_dir"].iter().all(|name| answer.raw(name).is_none()),
+        reports_own_spending: answer.has("capabilities"),
+        is_dated: is_genuine && ["capabilities", "user_output_styles_dir"].iter().all(|name| !answer.has(name)),
     }
 }
 

@@ -11,8 +11,9 @@ use serde_json::value::RawValue;
 #[derive(Default)]
 pub struct Fields<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
+/// A string that is borrowed unless it has escapes.
 #[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 impl<'a> Fields<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {

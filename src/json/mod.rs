@@ -2,7 +2,7 @@
 
 mod fields;
 
-pub use fields::Fields;
+pub use fields::{Fields, Text};
 use serde::Serialize;
 use serde_json::value::RawValue;
 

@@ -51,7 +51,7 @@ struct StreamLine<'a> {
     #[serde(borrow)]
     event: Option<stream::RawEvent<'a>>,
     #[serde(borrow)]
-    api_message_id: Option<stream::Text<'a>>,
+    api_message_id: Option<json::Text<'a>>,
     parent_tool_use_id: Option<&'a RawValue>,
     abandoned_blocks: Option<&'a RawValue>,
 }

@@ -89,7 +89,7 @@ impl TurnResult {
             ending: read_ending(line),
             text: line.get("result"),
             structured_output: line.raw("structured_output").map(ToOwned::to_owned),
-            called_model: line.get::<u64>("num_turns") != Some(0) && line.raw("local_command").is_none(),
+            called_model: line.get::<u64>("num_turns") != Some(0) && !line.has("local_command"),
             unsolicited: line.has("origin"),
             spent,
             main_usage,

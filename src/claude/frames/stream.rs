@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::json::Fields;
+use crate::json::{Fields, Text};
 
 pub enum StreamEvent<'a> {
     MessageStart {
@@ -33,9 +33,6 @@ pub enum BlockKind {
     Thinking,
     ToolInput,
 }
-
-#[derive(Deserialize)]
-pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 #[derive(Deserialize)]
 pub(super) struct RawEvent<'a> {

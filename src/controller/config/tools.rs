@@ -80,7 +80,7 @@ fn check_schema(schema: &Fields) -> Result<(), &'static str> {
     if !schema.is("type", "object") {
         return Err(r#"must be a JSON Schema with "type": "object""#);
     }
-    if ["anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.raw(keyword).is_some()) {
+    if ["anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.has(keyword)) {
         return Err("the model takes no anyOf, oneOf or allOf at the root; move it into a property");
     }
     let properties_are_schemas = schema.object("properties").values().all(|property| property.get().starts_with('{'));

@@ -46,7 +46,7 @@ fn check_guard(output: &Fields, specific: &Fields) -> Result<(), String> {
     expect(output, &["hookSpecificOutput"], &['{'], "an object")?;
     expect(specific, &["permissionDecisionReason", "additionalContext"], &['"'], "a string")?;
     expect(specific, &["updatedInput"], &['{'], "an object")?;
-    if output.raw("hookSpecificOutput").is_some() && !specific.is("hookEventName", "PreToolUse") {
+    if output.has("hookSpecificOutput") && !specific.is("hookEventName", "PreToolUse") {
         return Err("hookEventName: expected `PreToolUse`".into());
     }
     check_choice(output, "decision", &["approve", "block"])?;
@@ -54,6 +54,6 @@ fn check_guard(output: &Fields, specific: &Fields) -> Result<(), String> {
 }
 
 fn check_choice(fields: &Fields, name: &str, choices: &[&str]) -> Result<(), String> {
-    let is_valid = fields.raw(name).is_none() || choices.iter().any(|choice| fields.is(name, choice));
+    let is_valid = !fields.has(name) || choices.iter().any(|choice| fields.is(name, choice));
     if is_valid { Ok(()) } else { Err(format!("{name}: expected one of {}", choices.join(", "))) }
 }

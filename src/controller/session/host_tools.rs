@@ -142,8 +142,7 @@ pub fn tool_result(request_id: &str, rpc_id: &Value, result: &str) -> Result<Vec
 /// Unknown members are ignored, but a result with nothing else was meant for the model.
 pub fn lacks_content(result: &str) -> bool {
     Fields::parse(result).is_ok_and(|fields| {
-        fields.raw("content").is_none()
-            && fields.iter().any(|(name, _)| !matches!(name, "content" | "is_error" | "isError"))
+        !fields.has("content") && fields.iter().any(|(name, _)| !matches!(name, "content" | "is_error" | "isError"))
     })
 }
 
