@@ -8,11 +8,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::controller::recording::Mask;
 use crate::controller::simulation::rig::Rig;
 use crate::controller::{Input, Policy};
-use crate::host::decode::{Decoded, decode};
-use crate::lines::Line;
+use crate::frontend::native::decode::{Decoded, decode};
+use crate::recording::Mask;
+use crate::transport::lines::Line;
 use crate::wire::frame::HostFrame;
 use crate::wire::ops::Op;
 

@@ -2,27 +2,21 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
-mod args;
-mod blocking;
 mod claude;
 mod controller;
-mod conversation;
-mod doctor;
-mod environment;
-mod exit;
+mod frontend;
 #[cfg(fuzzing)]
 #[path = "../fuzz/targets.rs"]
 mod fuzz;
-mod host;
 mod json;
-mod lines;
-mod logging;
 mod offline;
 mod peers;
-mod pending;
-mod stdio;
-mod tool_content;
+mod process;
+mod program;
+mod recording;
+mod runtime;
 mod transcripts;
+mod transport;
 mod wire;
 
 use std::io::{ErrorKind, Write};
@@ -32,23 +26,24 @@ use std::time::Duration;
 
 use tokio::task::{LocalSet, spawn_local};
 
-use crate::args::{Args, Command};
 use crate::controller::Policy;
-use crate::controller::driver::{Driver, Launcher};
-use crate::controller::recording::{self, Recorder};
-use crate::environment::Environment;
 use crate::offline::Offline;
-use crate::stdio::Outbox;
+use crate::process::environment::Environment;
+use crate::program::args::{Args, Command};
+use crate::program::{doctor, exit, logging};
+use crate::recording::Recorder;
+use crate::runtime::{Driver, Launcher};
+use crate::transport::Outbox;
 
 /// An idle sidecar keeps no thread for file work.
 const BLOCKING_THREAD_LINGER: Duration = Duration::from_millis(500);
 const MAX_BLOCKING_THREADS: usize = 32;
 
 fn main() -> ExitCode {
-    if let Some(code) = claude::tree::run_guard_if_asked() {
+    if let Some(code) = process::run_guard_if_asked() {
         return code;
     }
-    claude::tree::reset_signals();
+    process::reset_signals();
     let args = Args::read();
     logging::start();
     std::panic::set_hook(Box::new(|panic| {
@@ -57,7 +52,7 @@ fn main() -> ExitCode {
         logging::flush();
         std::process::exit(exit::INTERNAL.into());
     }));
-    claude::tree::raise_descriptor_limit();
+    process::raise_descriptor_limit();
     let code = run(args).unwrap_or_else(|problem| {
         tracing::error!("{problem}");
         ExitCode::from(exit::ENVIRONMENT)
@@ -120,5 +115,10 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     };
     let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
     let driver = Driver::start(policy, launcher, Outbox::open(), recorder);
-    Ok(host::serve(driver, host::Manners { drain: args.drain, keep_going: args.keep_going }, cli_version).await?)
+    Ok(frontend::native::serve(
+        driver,
+        frontend::native::Manners { drain: args.drain, keep_going: args.keep_going },
+        cli_version,
+    )
+    .await?)
 }

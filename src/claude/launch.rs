@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use super::flags;
-use super::tree::{Launch, SecretFile};
-use crate::environment::Environment;
+use crate::process::environment::Environment;
+use crate::process::{Launch, SecretFile};
 
 const STREAM_ARGS: [&str; 6] = [
     "--output-format=stream-json",

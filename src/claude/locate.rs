@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use crate::environment::Environment;
+use crate::process::environment::Environment;
 
 const NAME: &str = "claude";
 

@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod control;
+pub mod conversation;
 pub mod flags;
 pub mod frames;
 pub mod launch;
@@ -11,5 +12,5 @@ pub mod patch;
 pub mod pattern;
 pub mod schema;
 pub mod startup_failure;
-pub mod tree;
+pub mod tool_content;
 pub mod version;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::tree::{Launch, Pipes, Tree};
-use crate::environment::Environment;
+use crate::process::environment::Environment;
+use crate::process::{Launch, Pipes, Tree};
 
 const TIME_LIMIT: Duration = Duration::from_secs(3);
 const SIZE_LIMIT: usize = 1024;

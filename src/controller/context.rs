@@ -11,8 +11,8 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::config::{Config, Grants};
+use crate::controller::pending::Pending;
 use crate::json::Raw;
-use crate::pending::Pending;
 use crate::transcripts::{Cut, ForkPoint};
 use crate::wire::error::Refusal;
 use crate::wire::events::{Event, Scope};

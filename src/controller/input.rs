@@ -28,7 +28,7 @@ pub enum Input<'a> {
 
 impl<'a> Input<'a> {
     /// For a frame that is known to be meant for the sessions, as in a recording.
-    pub(super) fn from_host(frame: HostFrame<'a>) -> Option<Self> {
+    pub fn from_host(frame: HostFrame<'a>) -> Option<Self> {
         Some(match frame {
             HostFrame::Request { id, op, params } => match Op::read(&op?, params).ok()? {
                 Op::Start(start) => Self::Start(id, start),

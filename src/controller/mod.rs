@@ -2,14 +2,13 @@
 //! Only `driver` touches processes, files and the clock.
 
 mod awake;
-mod config;
-mod context;
-pub mod driver;
+pub mod config;
+pub mod context;
 mod input;
 mod lookup;
 mod opening;
 mod order;
-pub mod recording;
+pub mod pending;
 mod session;
 #[cfg(any(test, fuzzing))]
 pub mod simulation;
@@ -41,7 +40,7 @@ pub struct Policy {
 
 pub struct Controller {
     policy: Policy,
-    cx: Context,
+    pub cx: Context,
     sessions: BTreeMap<Key, Entry>,
     /// The sessions that take requests: open or starting, and not closing.
     open: HashMap<Uuid, Key>,

@@ -18,7 +18,7 @@ use tokio::task::JoinHandle;
 use uuid::Uuid;
 
 pub use self::seal::{reaches_account, setting_reaches_account};
-use crate::environment::Environment;
+use crate::process::environment::Environment;
 
 /// The `--offline` flags.
 #[derive(Default)]

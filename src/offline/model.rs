@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::built_in;
 use super::request::{Prompt, Request};
 use super::script::{self, Fault, Reply, Rule, Step};
-use crate::conversation::BARE_TOOL_SERVER;
+use crate::claude::conversation::BARE_TOOL_SERVER;
 
 const TOOL_RESULT_MARK: &str = "{{tool_result}}";
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::environment::{CONFIG_DIR_VAR, Environment};
+use crate::process::environment::{CONFIG_DIR_VAR, Environment};
 
 /// All that is taken from the sidecar's own environment: what shells need, and what Windows needs to start a program.
 const KEPT: &[&str] = &[

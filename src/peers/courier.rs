@@ -12,7 +12,7 @@ use super::delivery::{Delivery, Report};
 use super::directory::Located;
 use super::liveness::Identity;
 use super::outbox::Message;
-use crate::environment::Environment;
+use crate::process::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::PeerSendParams;
 

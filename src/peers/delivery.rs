@@ -14,8 +14,8 @@ use super::evidence::Bookmark;
 use super::liveness::{self, Liveness};
 use super::outbox::{Message, Outbox, Sighting};
 use super::{registry, socket};
-use crate::blocking::blocking;
-use crate::environment::Environment;
+use crate::process::environment::Environment;
+use crate::runtime::blocking::blocking;
 use crate::wire::peers::PeerReceipt;
 
 /// The pause between looks starts short, for a peer that answers at once, and doubles.

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::profiles::{self, Profile, real_path};
 use super::registry::{self, Record};
 use super::{envelope, socket};
-use crate::environment::Environment;
+use crate::process::environment::Environment;
 use crate::transcripts;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::{Peer, PeerCompatibility, PeerListParams};

@@ -8,8 +8,8 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::directory::Located;
-use crate::environment::Environment;
 use crate::json;
+use crate::process::environment::Environment;
 use crate::transcripts::Store;
 
 /// More than a record of the longest message takes. A longer line is passed over in pieces.

@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::environment::{CONFIG_DIR_VAR, Environment};
+use crate::process::environment::{CONFIG_DIR_VAR, Environment};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::{self as wire, ProfileListResult, ProfileSource};
 

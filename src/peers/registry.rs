@@ -10,8 +10,8 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::liveness::{self, Identity, Liveness};
-use crate::environment::Environment;
 use crate::json;
+use crate::process::environment::Environment;
 use crate::wire::peers::PeerStatus;
 
 const MAX_RECORD_BYTES: u64 = 1 << 20;
@@ -121,7 +121,7 @@ mod tests {
     fn a_session_is_held_only_by_a_whole_record_of_a_live_process() {
         let config = tempfile::tempdir().unwrap();
         let mut env = Environment::default();
-        env.set(crate::environment::CONFIG_DIR_VAR, config.path());
+        env.set(crate::process::environment::CONFIG_DIR_VAR, config.path());
         let (pid, id) = (std::process::id(), Uuid::new_v4());
         assert_eq!(holders(&env, id), [0; 0]);
         fs::create_dir(dir(config.path())).unwrap();

@@ -6,7 +6,7 @@ use super::delivery::refresh;
 use super::directory::Located;
 use super::outbox::Sighting;
 use super::{envelope, socket};
-use crate::blocking::blocking;
+use crate::runtime::blocking::blocking;
 use crate::wire::error::Refusal;
 
 /// Only a terminal session obeys, and the others show no sign of refusing.

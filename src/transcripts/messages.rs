@@ -7,9 +7,9 @@ use serde_json::value::RawValue;
 use super::branch::{Step, Thread};
 use super::lines::{Lines, Span};
 use super::record::{self, Kind, Origin, Part, Record};
-use crate::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name, without_peer_notice};
+use crate::claude::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name, without_peer_notice};
+use crate::claude::tool_content::ToolContent;
 use crate::json;
-use crate::tool_content::ToolContent;
 use crate::wire::content::Block;
 use crate::wire::stored::{HistoryBody, HistoryMessage, PromptOrigin, SystemSubtype};
 

@@ -33,7 +33,7 @@ use self::outline::Outline;
 use self::paging::Room;
 use self::paths::Projects;
 pub use self::paths::slug;
-use crate::environment::Environment;
+use crate::process::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::stored::{HistoryPage, HistoryParams, ListParams, SessionPage};
 

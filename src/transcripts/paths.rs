@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use uuid::Uuid;
 
-use crate::environment::Environment;
+use crate::process::environment::Environment;
 
 const MAX_SLUG_CHARS: usize = 200;
 /// Workflows keep their subagents in deeper folders.

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::requests::ToolUse;
 use super::result::{ApiError, Spend};
 use super::stream::BlockKind;
-use crate::conversation::without_peer_notice;
+use crate::claude::conversation::without_peer_notice;
 use crate::json::{self, Fields};
 
 pub struct Assistant<'a> {

@@ -169,7 +169,7 @@ fn check_servers(options: &mut Options) -> Result<(), Refusal> {
         let kind = server.get("type").map_or(Some("stdio"), Value::as_str);
         let is_list = |args: &Value| args.as_array().is_some_and(|args| args.iter().all(Value::is_string));
         let is_map = |map: &Value| map.as_object().is_some_and(|map| map.values().all(Value::is_string));
-        let problem = if name == crate::conversation::BARE_TOOL_SERVER {
+        let problem = if name == crate::claude::conversation::BARE_TOOL_SERVER {
             "this name is taken by the host's own tools; choose another"
         } else if kind == Some("sdk") {
             "a server inside the host is declared through `tools`"

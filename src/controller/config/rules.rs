@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Config, permission_mode};
+use crate::claude::conversation::{BARE_TOOL_SERVER, declared_tool_name};
 use crate::claude::{mcp, pattern};
-use crate::conversation::{BARE_TOOL_SERVER, declared_tool_name};
 
 pub(super) const BEHAVIORS: [&str; 3] = ["allow", "deny", "ask"];
 const DESTINATIONS: [&str; 5] = ["session", "cliArg", "localSettings", "projectSettings", "userSettings"];

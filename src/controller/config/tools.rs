@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::claude::conversation::BARE_TOOL_SERVER;
 use crate::claude::mcp;
-use crate::conversation::BARE_TOOL_SERVER;
 use crate::json::Fields;
 use crate::wire::error::Refusal;
 use crate::wire::options::HostTool;

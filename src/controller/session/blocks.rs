@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use crate::claude::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
 use crate::claude::frames::{BlockKind, StreamEvent};
 use crate::controller::context::Context;
-use crate::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
 use crate::wire::frame::Template;
 

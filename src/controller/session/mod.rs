@@ -49,7 +49,7 @@ use self::turns::Turn;
 use super::config::{Config, Grants, HostTools};
 use super::context::{Action, Beginning, Context, Key, Report};
 use super::order::{Errand, Order};
-use crate::pending::Pending;
+use crate::controller::pending::Pending;
 use crate::transcripts::ForkPoint;
 use crate::wire::frame::RequestId;
 use crate::wire::state::State;

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Session;
+use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::News;
 use crate::controller::context::Context;
-use crate::conversation::declared_tool_name;
 use crate::wire::events::{Event, Notice, NoticeCode, Scope};
 use crate::wire::turn::{TurnError, TurnErrorCode};
 

@@ -7,9 +7,9 @@ use super::calls::CallError;
 use super::link::Link;
 use super::timers::Timer;
 use super::{Session, blocks};
+use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::frames::{Assistant, ContentBlock, Ending, Frame, Init, StreamEvent, System, User};
 use crate::controller::context::{Beginning, Context};
-use crate::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::json;
 use crate::wire::events::{BlockText, CliRaw, Event, NoticeCode};
 

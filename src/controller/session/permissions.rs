@@ -3,10 +3,10 @@
 use super::Session;
 use super::asks::Subject;
 use crate::claude::control::{self, Decision};
+use crate::claude::conversation::{STRUCTURED_OUTPUT_TOOL, declared_tool_name};
 use crate::claude::frames::PermissionAsk;
 use crate::controller::config;
 use crate::controller::context::{Ask, AskKind, Context};
-use crate::conversation::{STRUCTURED_OUTPUT_TOOL, declared_tool_name};
 use crate::json::{self, Fields, Raw};
 use crate::wire::events::ToolRef;
 use crate::wire::params;

@@ -2,12 +2,12 @@
 
 use super::Session;
 use super::recent::Recent;
+use crate::claude::conversation::{STRUCTURED_OUTPUT_TOOL, declared_tool_name};
 use crate::claude::frames::{ToolResult, ToolUse};
 use crate::claude::patch;
+use crate::claude::tool_content::ToolContent;
 use crate::controller::context::Context;
-use crate::conversation::{STRUCTURED_OUTPUT_TOOL, declared_tool_name};
 use crate::json;
-use crate::tool_content::ToolContent;
 use crate::wire::content::Block;
 use crate::wire::events::{CancelReason, Event, Scope, ToolCompleted, ToolRef, ToolStarted};
 

@@ -8,9 +8,9 @@ use uuid::Uuid;
 
 use super::promises::{Promises, Verdict, ensure};
 use crate::controller::context::{Action, Key, Report};
-use crate::controller::recording::read_report;
 use crate::controller::{Controller, Input, Policy};
 use crate::json::Fields;
+use crate::recording::read_report;
 use crate::wire::frame::HostFrame;
 
 const SHOWN_LINES: usize = 200;

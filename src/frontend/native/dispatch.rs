@@ -11,7 +11,7 @@ use super::jobs::Jobs;
 use super::peers::Peers;
 use super::stored;
 use crate::controller::Input;
-use crate::controller::driver::Driver;
+use crate::runtime::Driver;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::{HostFrame, PROTOCOL, RequestId};
 use crate::wire::ops::{self, Op, SessionOp};

@@ -1,7 +1,7 @@
 //! One line of the host as a frame, or why it is none.
 
 use crate::json::{self, Fields};
-use crate::lines::Line;
+use crate::transport::lines::Line;
 use crate::wire::frame::HostFrame;
 
 pub const MAX_LINE_BYTES: usize = 64 << 20;

@@ -7,7 +7,7 @@ mod replay;
 mod writer;
 
 #[cfg(any(test, fuzzing))]
-pub(super) use self::format::read_report;
+pub use self::format::read_report;
 #[cfg(fuzzing)]
 pub use self::mask::Mask;
 pub use self::recorder::Recorder;

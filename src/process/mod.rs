@@ -2,6 +2,7 @@
 //!
 //! Each platform gives the same `Tree`. Dropping one ends all of its processes, and so does the sidecar's death.
 
+pub mod environment;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -18,7 +19,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 pub use self::unix::{Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
 #[cfg(windows)]
 pub use self::windows::{Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
-use crate::environment::Environment;
+use crate::process::environment::Environment;
 
 pub struct Launch {
     pub program: PathBuf,

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use bytes::BytesMut;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
-use crate::lines::READ_BYTES;
+use crate::transport::lines::READ_BYTES;
 
 pub enum Inbox {
     #[cfg(unix)]

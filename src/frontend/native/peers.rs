@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::blocking::blocking;
 use crate::controller::OwnCli;
-use crate::controller::driver::Driver;
-use crate::environment::Environment;
 use crate::peers::directory::{self, Located};
 use crate::peers::{Courier, check_platform, profiles, rename};
+use crate::process::environment::Environment;
+use crate::runtime::Driver;
+use crate::runtime::blocking::blocking;
 use crate::wire::error::Refusal;
 use crate::wire::events::Event;
 use crate::wire::ops::SessionOp;

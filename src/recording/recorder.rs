@@ -9,7 +9,7 @@ use super::format::{self, kind};
 use super::writer::{Data, Record, Writer};
 use crate::controller::context::{Action, Key, Report};
 use crate::controller::{Controller, Input, Policy};
-use crate::lines::Line;
+use crate::transport::lines::Line;
 use crate::wire::frame::Frames;
 use crate::wire::ops::SessionOp;
 

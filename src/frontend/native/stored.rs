@@ -5,8 +5,8 @@ use uuid::Uuid;
 
 use super::jobs::Work;
 use crate::controller::check_name;
-use crate::controller::driver::{Driver, Launcher};
 use crate::peers::profiles;
+use crate::runtime::{Driver, Launcher};
 use crate::transcripts::Store;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::session::{Done, Rename};

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::Driver;
-use crate::blocking::blocking;
 use crate::controller::context::{Key, Report, Transcript};
+use crate::runtime::blocking::blocking;
 use crate::wire::error::{ErrorCode, Refusal};
 
 const STORE_TIMEOUT: Duration = Duration::from_secs(10);

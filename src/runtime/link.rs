@@ -15,12 +15,12 @@ use tokio_util::sync::CancellationToken;
 use super::Driver;
 use super::prepare::Prepared;
 use super::stdin::Stdin;
-use crate::blocking::blocking;
-use crate::claude::tree::{Exit, Pipes, Tree};
 use crate::controller::Input;
 use crate::controller::context::{Key, Launched, Plan, Report, Signal};
 use crate::json;
-use crate::lines::{Line, LineDecoder, READ_BYTES};
+use crate::process::{Exit, Pipes, Tree};
+use crate::runtime::blocking::blocking;
+use crate::transport::lines::{Line, LineDecoder, READ_BYTES};
 use crate::wire::error::{ErrorCode, Refusal};
 
 const MAX_LINE_BYTES: usize = 256 << 20;

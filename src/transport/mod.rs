@@ -4,6 +4,7 @@
 //! to block, which saves two hand-overs per round trip. The descriptors stay blocking, since others may share them.
 
 mod inbox;
+pub mod lines;
 mod outbox;
 #[cfg(unix)]
 mod stream;

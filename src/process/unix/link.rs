@@ -10,7 +10,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use crate::claude::tree::Launch;
+use crate::process::Launch;
 
 const STDIO_SPACE: usize = rustix::cmsg_space!(ScmRights(3));
 

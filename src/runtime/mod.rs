@@ -1,5 +1,6 @@
 //! Runs the pure controller: gives it the time, sends its frames, and carries out its actions.
 
+pub mod blocking;
 mod cut;
 mod link;
 mod prepare;
@@ -18,12 +19,12 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 pub use self::prepare::Launcher;
-use super::context::{Action, Key, Report};
-use super::recording::Recorder;
-use super::{Controller, Input, Policy};
-use crate::lines::Line;
-use crate::pending::Pending;
-use crate::stdio::Outbox;
+use crate::controller::context::{Action, Key, Report};
+use crate::controller::pending::Pending;
+use crate::controller::{Controller, Input, Policy};
+use crate::recording::Recorder;
+use crate::transport::Outbox;
+use crate::transport::lines::Line;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::{Frames, RequestId};
 use crate::wire::ops::SessionOp;

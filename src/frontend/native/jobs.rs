@@ -7,10 +7,10 @@ use serde::Serialize;
 use tokio::sync::{Notify, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::blocking::blocking;
-use crate::controller::driver::Driver;
+use crate::controller::pending::Pending;
 use crate::json;
-use crate::pending::Pending;
+use crate::runtime::Driver;
+use crate::runtime::blocking::blocking;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::RequestId;
 

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::claude::locate::{candidates, locate};
-use crate::claude::tree::{Launch, Pipes, Tree};
 use crate::claude::version::version;
-use crate::environment::Environment;
-use crate::exit;
+use crate::process::environment::Environment;
+use crate::process::{Launch, Pipes, Tree};
+use crate::program::exit;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const ANSWER: &str = "pong";

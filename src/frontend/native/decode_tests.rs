@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio_util::codec::Decoder;
 
 use super::decode::{Decoded, decode};
-use crate::lines::{Line, LineDecoder};
+use crate::transport::lines::{Line, LineDecoder};
 use crate::wire::frame::HostFrame;
 
 /// The lines of a stream that arrives in chunks of these sizes, over and over.

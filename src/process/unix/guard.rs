@@ -15,7 +15,7 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kil
 use super::hidden_file::HiddenFile;
 use super::link::{self, Order, Plan, Report};
 use super::system::{self, Descendants};
-use crate::claude::tree::file_argument;
+use crate::process::file_argument;
 
 /// Unlike the sidecar's name, so that killing that one by name leaves the guards to clean up.
 pub const NAME: &str = "sidecar-guard";

@@ -20,10 +20,10 @@ use tokio_util::codec::Decoder;
 
 use self::dispatch::{Dispatcher, ProtocolError};
 use crate::controller::Input;
-use crate::controller::driver::Driver;
-use crate::exit;
-use crate::lines::{LineDecoder, READ_BYTES};
-use crate::stdio::{Inbox, Outbox};
+use crate::program::exit;
+use crate::runtime::Driver;
+use crate::transport::lines::{LineDecoder, READ_BYTES};
+use crate::transport::{Inbox, Outbox};
 
 /// A host that writes on and never reads is not read either, past this much output.
 const MAX_BACKLOG_BYTES: usize = 16 << 20;

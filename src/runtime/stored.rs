@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use crate::claude::launch::Conversation;
 use crate::controller::context::{Beginning, Plan};
-use crate::environment::Environment;
 use crate::peers::registry;
+use crate::process::environment::Environment;
 use crate::transcripts::{ForkPoint, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 
