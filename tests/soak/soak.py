@@ -12,9 +12,8 @@ import time
 from pathlib import Path
 
 import procfs
-from scenes import Actor
-
 from host import Host, SoakError, in_time, require
+from scenes import Actor
 
 MAX_GROWTH_MIB = 1.0
 LEFTOVER_SECONDS = 5

@@ -12,7 +12,7 @@ import unittest
 from sandbox import DEADLINE, ROOT, Sandbox, script
 
 EXAMPLES = ROOT / "docs/examples"
-CHAT = ["node", ROOT / "build/docs/examples/chat.js", "--offline"]
+CHAT = ["node", EXAMPLES / "build/chat.js", "--offline"]
 
 
 class Example(unittest.TestCase):

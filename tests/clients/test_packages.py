@@ -45,8 +45,9 @@ class Packages(unittest.TestCase):
         (self.sandbox.work / "package.json").write_text('{"type": "module"}')
         self.run_in_project("npm", "install", "--offline", "--no-audit", *self.dist.glob("*.tgz"))
         self.write_example("main.ts", readme_example("typescript", "ts"))
-        node_types = ["--types", "node", "--typeRoots", ROOT / "node_modules/@types"]
-        self.run_in_project(ROOT / "node_modules/.bin/tsc", "--strict", "--module", "nodenext", *node_types, "main.ts")
+        tools = ROOT / "protocol/typescript/node_modules"
+        node_types = ["--types", "node", "--typeRoots", tools / "@types"]
+        self.run_in_project(tools / ".bin/tsc", "--strict", "--module", "nodenext", *node_types, "main.ts")
         self.assertIn("The tool said: Sunny", self.run_in_project("node", "main.js"))
         self.assertIn("claude-sidecar", self.run_in_project("npx", "--no", "--", "claude-sidecar", "--version"))
 

@@ -1,4 +1,4 @@
-"""Throwaway folders and an environment that holds nothing of the user's. scripts/test-hosts names the two programs."""
+"""Throwaway folders and an environment that holds nothing of the user's. scripts/test-clients names the programs."""
 
 import json
 import os

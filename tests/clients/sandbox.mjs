@@ -1,11 +1,11 @@
-// Throwaway folders and an environment that holds nothing of the user's. scripts/test-hosts names the two programs.
+// Throwaway folders and an environment that holds nothing of the user's. scripts/test-clients names the two programs.
 import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { Sidecar } from "claude-sidecar";
 
 const { SIDECAR_TEST_BINARY, SIDECAR_TEST_CLI, PATH } = process.env;
-assert(SIDECAR_TEST_BINARY && SIDECAR_TEST_CLI, "run these tests with scripts/test-hosts");
+assert(SIDECAR_TEST_BINARY && SIDECAR_TEST_CLI, "run these tests with scripts/test-clients");
 
 /** Spawns an offline sidecar, which ends with the test. */
 export async function spawn(t, options = {}) {

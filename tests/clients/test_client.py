@@ -192,7 +192,7 @@ class Client(unittest.IsolatedAsyncioTestCase):
 
     @in_time
     async def test_a_later_sidecars_names_pass_through_and_its_request_gets_an_error(self):
-        sidecar = await self.spawn(command=["node", ROOT / "tests/hosts/later-sidecar.mjs"])
+        sidecar = await self.spawn(command=["node", ROOT / "tests/clients/later-sidecar.mjs"])
         first, last = [event async for event in sidecar.turn({"text": "Hi"})]
         self.assertEqual((first["op"], last["params"]["status"]), ("later.event", "later"))
         self.assertEqual(json.loads(last["params"]["text"])["error"]["code"], "unknownOperation")
