@@ -2,6 +2,7 @@ import asyncio
 import copy
 import inspect
 import itertools
+import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, cast
@@ -87,6 +88,7 @@ class Sidecar(Requests):
         self._calls: dict[int, Settle] = {}
         # By session too: a host that picks its own turn ids may use one in several sessions.
         self._turns: dict[tuple[str | None, str | None], Turn] = {}
+        self._session_ids: dict[str, str] = {}
         self._exit: ExitError | None = None
 
     def turn(self, params: wire.Submit) -> AsyncIterator[wire.Event]:
@@ -102,7 +104,7 @@ class Sidecar(Requests):
             if isinstance(outcome, Exception):
                 turn.push(outcome)
             else:
-                self._turns[session_id and session_id.lower(), outcome["turn_id"]] = turn
+                self._turns[self._session_ids.get(_digits(session_id or "")), outcome["turn_id"]] = turn
 
         self._call("input.submit", params, settle)
         return turn.events()
@@ -155,6 +157,9 @@ class Sidecar(Requests):
     def _deliver(self, event: wire.Event, params: Frame) -> None:
         if event["op"] == "request.cancelled":
             self._callbacks.cancel(params["id"])
+        if event["op"] in ("session.ready", "session.updated"):
+            for name in "session_id", "transcript_id":
+                self._session_ids[_digits(params[name])] = params["session_id"]
         for key in (params.get("session_id"), params.get("turn_id")), (None, params.get("turn_id")):
             if turn := self._turns.get(key):
                 turn.push(event)
@@ -176,3 +181,8 @@ class Sidecar(Requests):
             settle(copy.copy(error))
         self._calls.clear()
         self._turns.clear()
+
+
+def _digits(uuid: str) -> str:
+    """The sidecar takes a UUID in either case, with or without dashes, in braces or as a URN."""
+    return re.sub(r"urn:uuid:|[-{}]", "", uuid.lower())

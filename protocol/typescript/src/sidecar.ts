@@ -29,6 +29,7 @@ export class Sidecar {
   readonly #onEvent: Options["onEvent"];
   readonly #calls = new Map<number, Call>();
   readonly #turns = new Map<string, Turn>();
+  readonly #sessionIds = new Map<string, string>();
   #lastId = 0;
   #exit: ExitError | undefined;
   #hello!: Greeting;
@@ -80,7 +81,8 @@ export class Sidecar {
   turn(params: Params<"input.submit">): AsyncIterableIterator<Event> {
     const turn = new Turn();
     // Called as the response is read, so before any event of the turn.
-    const resolve = ({ turn_id }: Result<"input.submit">) => this.#turns.set(turnKey(params.session_id, turn_id), turn);
+    const resolve = ({ turn_id }: Result<"input.submit">) =>
+      this.#turns.set(turnKey(this.#sessionIds.get(digits(params.session_id ?? "")), turn_id), turn);
     this.#call("input.submit", params, { resolve, reject: (error) => turn.fail(error) });
     return turn.events();
   }
@@ -122,6 +124,10 @@ export class Sidecar {
 
   #deliver(event: Event): void {
     if (event.op === "request.cancelled") this.#callbacks.cancel(event.params.id);
+    if (event.op === "session.ready" || event.op === "session.updated") {
+      const { session_id, transcript_id } = event.params;
+      for (const id of [session_id, transcript_id]) this.#sessionIds.set(digits(id), session_id);
+    }
     const { session_id, turn_id } = (event.params ?? {}) as { session_id?: string; turn_id?: string };
     const key = [turnKey(session_id, turn_id), turnKey(undefined, turn_id)].find((key) => this.#turns.has(key));
     if (key !== undefined) {
@@ -148,7 +154,12 @@ export class Sidecar {
   }
 }
 
-/** A host that picks its own turn ids may use one in several sessions. The sidecar writes ids in lower case. */
+/** A host that picks its own turn ids may use one in several sessions. */
 function turnKey(sessionId: string | null | undefined, turnId: string | undefined): string {
-  return `${sessionId?.toLowerCase() ?? ""}/${turnId}`;
+  return `${sessionId ?? ""}/${turnId}`;
+}
+
+/** The sidecar takes a UUID in either case, with or without dashes, in braces or as a URN. */
+function digits(uuid: string): string {
+  return uuid.toLowerCase().replace(/urn:uuid:|[-{}]/g, "");
 }
