@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::request::Tool;
-use super::script::{Deltas, Reply, Step};
+use super::script::Reply;
+use super::step::{Deltas, Step};
 use crate::json;
 
 const MAX_QUOTED_BYTES: usize = 200;
@@ -25,7 +26,7 @@ pub fn replies(prompt: &str, tools: &[Tool]) -> Vec<Reply> {
 }
 
 fn tool_turn(name: &str, input: Value) -> Vec<Reply> {
-    let call = Step::Tool { name: name.into(), input: json::raw(&input) };
+    let call = Step::Tool { id: None, name: name.into(), input: json::raw(&input) };
     vec![Reply(vec![call]), by_word("The tool said: {{tool_result}}")]
 }
 

@@ -1,12 +1,14 @@
 //! `--offline`: a scripted Messages API on loopback, and an environment in which the CLI can reach nothing else.
 
 mod built_in;
+mod envelope;
 mod model;
 mod reply;
 mod request;
 mod script;
 mod seal;
 mod server;
+mod step;
 
 use std::fs::File;
 use std::io;
@@ -53,14 +55,15 @@ pub struct Offline {
 
 impl Offline {
     pub async fn start(config: Config, inherited: &Environment) -> Result<Self, Error> {
-        let rules = config.script.as_deref().map(read_script).transpose()?.unwrap_or_default();
+        let script = config.script.as_deref().map(read_script).transpose()?.unwrap_or_default();
         let folders = seal::Folders::create(config.dir.as_deref(), inherited)?;
         let log = config.requests.as_deref().map(open_log).transpose()?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
         let url = format!("http://{}", listener.local_addr().map_err(Error::Listen)?);
         let key = format!("offline-{}", Uuid::new_v4().simple());
-        let environment = folders.environment(inherited, &url, &key);
-        let server = tokio::spawn(server::Server { key, log, model: model::Model::new(rules) }.run(listener));
+        let mut environment = folders.environment(inherited, &url);
+        environment.set(if script.subscription { "CLAUDE_CODE_OAUTH_TOKEN" } else { "ANTHROPIC_API_KEY" }, &key);
+        let server = tokio::spawn(server::Server { key, log, model: model::Model::new(script.rules) }.run(listener));
         Ok(Self { environment, server, _folders: folders })
     }
 
@@ -76,7 +79,7 @@ impl Drop for Offline {
     }
 }
 
-fn read_script(path: &Path) -> Result<Vec<script::Rule>, Error> {
+fn read_script(path: &Path) -> Result<script::Script, Error> {
     let text = std::fs::read_to_string(path).map_err(|error| Error::ScriptUnreadable(path.into(), error))?;
     script::parse_file(&text).map_err(|problem| Error::BadScript(path.into(), problem))
 }

@@ -5,30 +5,67 @@ use std::hash::BuildHasher;
 use std::sync::{Mutex, PoisonError};
 
 use super::built_in;
+use super::envelope::Envelope;
 use super::request::{Prompt, Request};
-use super::script::{self, Fault, Reply, Rule, Step};
+use super::script::{self, Reply, Rule};
+use super::step::{Fault, Step};
 use crate::claude::conversation::BARE_TOOL_SERVER;
 
 const TOOL_RESULT_MARK: &str = "{{tool_result}}";
 
 pub struct Model {
     rules: Vec<Rule>,
-    /// How often each step with `times` has failed, by the hash of its place in a conversation.
-    failures: Mutex<HashMap<u64, u32>>,
+    /// How often each step with `times` or `attempts` was reached, by the hash of its place in a conversation.
+    attempts: Mutex<HashMap<u64, u32>>,
+}
+
+/// What to send for one attempt.
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub envelope: Envelope,
 }
 
 impl Model {
     pub fn new(rules: Vec<Rule>) -> Self {
-        Self { rules, failures: Mutex::default() }
+        Self { rules, attempts: Mutex::default() }
     }
 
     /// The steps of this attempt. If one of them fails, it is the last.
-    pub fn steps(&self, request: &Request) -> Vec<Step> {
+    pub fn plan(&self, request: &Request) -> Plan {
+        let Reply(mut scripted) = self.reply(request);
+        // Where in the reply a step stands: the attempts that lead to it, then its index.
+        let mut path = Vec::new();
+        while let [Step::Attempts(replies)] = &mut scripted[..] {
+            let chosen = (self.count_attempt(request, &path, None) as usize).min(replies.len()) - 1;
+            path.push(chosen);
+            scripted = replies.swap_remove(chosen).0;
+        }
+        let envelope = scripted.iter().find_map(|step| match step {
+            Step::Envelope(envelope) => Some(Envelope::clone(envelope)),
+            _ => None,
+        });
         let mut steps = Vec::new();
-        for (index, mut step) in self.reply(request).0.into_iter().enumerate() {
+        let mut hides_text = false;
+        for (index, mut step) in scripted.into_iter().enumerate() {
             match &mut step {
+                Step::Thinking { deltas, on_request } => {
+                    hides_text = *on_request && !request.wants_thinking_summaries();
+                    if hides_text {
+                        deltas.repeat = 0;
+                    }
+                }
+                Step::More(_) if hides_text => continue,
+                Step::Text(_) => hides_text = false,
+                _ => {}
+            }
+            match &mut step {
+                Step::Envelope(_) => continue,
                 Step::Fail { fault: Fault::Error, .. } if !request.stream => continue,
-                Step::Fail { times: Some(times), .. } if self.count_attempt(request, index) > times.get() => continue,
+                Step::Fail { times: Some(times), .. }
+                    if self.count_attempt(request, &path, Some(index)) > times.get() =>
+                {
+                    continue;
+                }
                 Step::Fail { .. } => {
                     steps.push(step);
                     break;
@@ -43,7 +80,7 @@ impl Model {
             }
             steps.push(step);
         }
-        steps
+        Plan { steps, envelope: envelope.unwrap_or_default() }
     }
 
     fn reply(&self, request: &Request) -> Reply {
@@ -68,14 +105,14 @@ impl Model {
         self.rules.iter().find(|rule| prompt.contains(&rule.phrase.to_lowercase())).map(|rule| rule.replies.clone())
     }
 
-    fn count_attempt(&self, request: &Request, step: usize) -> u32 {
-        let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+    fn count_attempt(&self, request: &Request, path: &[usize], step: Option<usize>) -> u32 {
+        let mut attempts = self.attempts.lock().unwrap_or_else(PoisonError::into_inner);
         let place =
-            failures.hasher().hash_one((request.metadata.to_string(), request.prompt(), request.length(), step));
-        *failures.entry(place).and_modify(|count| *count = count.saturating_add(1)).or_insert(1)
+            attempts.hasher().hash_one((request.metadata.to_string(), request.prompt(), request.length(), path, step));
+        *attempts.entry(place).and_modify(|count| *count = count.saturating_add(1)).or_insert(1)
     }
 }
 
 fn refusal(status: u16, message: String) -> Reply {
-    Reply(vec![Step::Fail { fault: Fault::Status { status, message }, times: None }])
+    Reply(vec![Step::Fail { fault: Fault::Status { status, error_type: None, message }, times: None }])
 }

@@ -8,7 +8,8 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 use uuid::Uuid;
 
-use super::script::{Deltas, Fault, Step, Wait};
+use super::model::Plan;
+use super::step::{Deltas, Fault, Step, Wait};
 
 const FILE_POLL: Duration = Duration::from_millis(10);
 const SIGNATURE: &str = "b2ZmbGluZQ==";
@@ -32,8 +33,8 @@ pub async fn wait(wait: &Wait) {
     }
 }
 
-pub fn error(status: u16, message: &str) -> Value {
-    let kind = match status {
+pub fn error(status: u16, error_type: Option<&str>, message: &str) -> Value {
+    let usual_type = match status {
         401 => "authentication_error",
         402 => "billing_error",
         403 => "permission_error",
@@ -44,55 +45,69 @@ pub fn error(status: u16, message: &str) -> Value {
         500.. => "api_error",
         _ => "invalid_request_error",
     };
-    json!({ "type": "error", "error": { "type": kind, "message": message } })
+    json!({ "type": "error", "error": { "type": error_type.unwrap_or(usual_type), "message": message } })
 }
 
 /// The reply as one message.
-pub async fn whole(model: &str, steps: &[Step]) -> Result<Value, Cut> {
+pub async fn whole(model: &str, plan: &Plan) -> Result<Value, Cut> {
     let mut content = Vec::new();
-    for step in steps {
+    for step in &plan.steps {
         content.extend(empty_block(step));
         match (step, content.last_mut()) {
-            (Step::Text(deltas) | Step::Thinking(deltas) | Step::More(deltas), Some(block)) => {
+            (Step::Text(deltas) | Step::Thinking { deltas, .. } | Step::More(deltas), Some(block)) => {
                 sleep(deltas.delay * deltas.repeat).await;
                 let field = text_field(block);
                 if let Value::String(text) = &mut block[field] {
-                    (0..deltas.repeat).for_each(|_| text.push_str(&deltas.text));
+                    text.push_str(&deltas.text.repeat(deltas.repeat as usize));
                 }
             }
             (Step::Tool { input, .. }, Some(block)) => block["input"] = json!(input),
+            (Step::Block { .. }, _) => {}
             (Step::Wait(until), _) => wait(until).await,
             _ => return Err(Cut),
         }
     }
-    Ok(message(model, &content, Some(stop_reason(steps))))
+    let mut message = empty_message(model, plan);
+    message["content"] = content.into();
+    message["stop_reason"] = stop_reason(plan).into();
+    message["stop_details"] = json!(plan.envelope.stop_details);
+    message["usage"] = plan.envelope.final_usage();
+    Ok(message)
 }
 
 /// The reply as server-sent events. A block stays open until the next one starts, so waits and faults fall inside it.
-pub async fn stream(model: &str, steps: &[Step], chunks: &Chunks) -> Result<(), Cut> {
+pub async fn stream(model: &str, plan: &Plan, chunks: &Chunks) -> Result<(), Cut> {
     let mut stream = Stream { chunks, index: 0, open: None };
-    stream.send(json!({ "type": "message_start", "message": message(model, &[], None) })).await?;
-    for step in steps {
+    stream.send(json!({ "type": "message_start", "message": empty_message(model, plan) })).await?;
+    for step in &plan.steps {
         if let Some(block) = empty_block(step) {
             stream.stop_block().await?;
             stream
                 .send(json!({ "type": "content_block_start", "index": stream.index, "content_block": block }))
                 .await?;
+            stream.send(json!({ "type": "ping" })).await?;
             stream.open = Some(block);
         }
         match step {
-            Step::Text(deltas) | Step::Thinking(deltas) | Step::More(deltas) => stream.text(deltas).await?,
+            Step::Text(deltas) | Step::Thinking { deltas, .. } | Step::More(deltas) => stream.text(deltas).await?,
             Step::Tool { input, .. } => {
                 stream.delta(json!({ "type": "input_json_delta", "partial_json": input.get() })).await?;
             }
+            Step::Block { deltas, .. } => {
+                for delta in deltas {
+                    stream.delta(delta.clone()).await?;
+                }
+            }
+            Step::Envelope(_) | Step::Attempts(_) => {}
             Step::Wait(until) => wait(until).await,
-            Step::Fail { fault: Fault::Error, .. } => return stream.send(error(529, "Overloaded")).await,
+            Step::Fail { fault: Fault::Error, .. } => return stream.send(error(529, None, "Overloaded")).await,
             Step::Fail { .. } => return Err(Cut),
         }
     }
     stream.stop_block().await?;
-    let delta = json!({ "stop_reason": stop_reason(steps), "stop_sequence": null });
-    stream.send(json!({ "type": "message_delta", "delta": delta, "usage": usage() })).await?;
+    let delta =
+        json!({ "stop_reason": stop_reason(plan), "stop_sequence": null, "stop_details": plan.envelope.stop_details });
+    stream.send(json!({ "type": "message_delta", "delta": delta, "usage": plan.envelope.final_usage() })).await?;
     stream.send(json!({ "type": "message_stop" })).await
 }
 
@@ -138,11 +153,13 @@ impl Stream<'_> {
 fn empty_block(step: &Step) -> Option<Value> {
     match step {
         Step::Text(_) => Some(json!({ "type": "text", "text": "" })),
-        Step::Thinking(_) => Some(json!({ "type": "thinking", "thinking": "", "signature": SIGNATURE })),
-        Step::Tool { name, .. } => {
-            Some(json!({ "type": "tool_use", "id": new_id("toolu"), "name": name, "input": {} }))
+        Step::Thinking { .. } => Some(json!({ "type": "thinking", "thinking": "", "signature": SIGNATURE })),
+        Step::Block { start, .. } => Some(start.clone().into()),
+        Step::Tool { id, name, .. } => {
+            let id = id.clone().unwrap_or_else(|| new_id("toolu"));
+            Some(json!({ "type": "tool_use", "id": id, "name": name, "input": {} }))
         }
-        Step::More(_) | Step::Wait(_) | Step::Fail { .. } => None,
+        Step::More(_) | Step::Wait(_) | Step::Fail { .. } | Step::Envelope(_) | Step::Attempts(_) => None,
     }
 }
 
@@ -150,20 +167,17 @@ fn text_field(block: &Value) -> &'static str {
     if block["type"] == "thinking" { "thinking" } else { "text" }
 }
 
-fn message(model: &str, content: &[Value], stop_reason: Option<&str>) -> Value {
+fn empty_message(model: &str, plan: &Plan) -> Value {
+    let id = plan.envelope.message_id.clone().unwrap_or_else(|| new_id("msg"));
     json!({
-        "id": new_id("msg"), "type": "message", "role": "assistant", "model": model, "content": content,
-        "stop_reason": stop_reason, "stop_sequence": null, "usage": usage(),
+        "id": id, "type": "message", "role": "assistant", "model": model, "content": [],
+        "stop_reason": null, "stop_sequence": null, "usage": plan.envelope.start_usage(),
     })
 }
 
-fn stop_reason(steps: &[Step]) -> &'static str {
-    if steps.iter().any(|step| matches!(step, Step::Tool { .. })) { "tool_use" } else { "end_turn" }
-}
-
-/// The same for every call, so that costs are too.
-fn usage() -> Value {
-    json!({ "input_tokens": 10, "output_tokens": 5, "cache_creation_input_tokens": 100, "cache_read_input_tokens": 1000 })
+fn stop_reason(plan: &Plan) -> &str {
+    let calls_a_tool = plan.steps.iter().filter_map(empty_block).any(|block| block["type"] == "tool_use");
+    plan.envelope.stop.as_deref().unwrap_or(if calls_a_tool { "tool_use" } else { "end_turn" })
 }
 
 /// Random, since a conversation can go on in a later run.

@@ -13,6 +13,10 @@ const ASIDES: &[&str] = &[
     "[Image",
     "Stop hook feedback:",
     "Your response above was cut off",
+    "Output token limit hit",
+    "The previous response failed to produce",
+    "Your tool call was malformed",
+    "[Your previous response had no visible output",
     "[structured-output-enforce]",
     STEER,
 ];
@@ -30,6 +34,8 @@ pub struct Request {
     /// Holds the session's id.
     #[serde(default)]
     pub metadata: Value,
+    #[serde(default)]
+    thinking: Value,
     messages: Vec<Message>,
 }
 
@@ -56,6 +62,10 @@ pub enum Prompt<'a> {
 }
 
 impl Request {
+    pub fn wants_thinking_summaries(&self) -> bool {
+        self.thinking["display"] == "summarized"
+    }
+
     /// The newest prompt, and how many replies it has had.
     pub fn prompt(&self) -> (Prompt<'_>, usize) {
         let mut replies = 0;

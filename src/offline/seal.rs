@@ -69,18 +69,23 @@ impl Folders {
         Ok(Self { throwaway, home })
     }
 
-    pub fn environment(&self, inherited: &Environment, url: &str, key: &str) -> Environment {
+    pub fn environment(&self, inherited: &Environment, url: &str) -> Environment {
         let mut sealed = Environment::default();
         for (name, value) in KEPT.iter().filter_map(|name| Some((name, inherited.get(name)?))) {
             sealed.set(name, value);
         }
-        SWITCHED_ON.iter().for_each(|name| sealed.set(name, "1"));
-        HOME_VARS.iter().for_each(|name| sealed.set(name, &self.home));
-        TEMP_VARS.iter().for_each(|name| sealed.set(name, self.throwaway.path().join("tmp")));
+        for name in SWITCHED_ON {
+            sealed.set(name, "1");
+        }
+        for name in HOME_VARS {
+            sealed.set(name, &self.home);
+        }
+        for name in TEMP_VARS {
+            sealed.set(name, self.throwaway.path().join("tmp"));
+        }
         sealed.set(CONFIG_DIR_VAR, self.home.join(".claude"));
         sealed.set("XDG_RUNTIME_DIR", self.throwaway.path());
         sealed.set("ANTHROPIC_BASE_URL", url);
-        sealed.set("ANTHROPIC_API_KEY", key);
         sealed
     }
 }

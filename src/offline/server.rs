@@ -10,7 +10,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::{Body, Frame, Incoming};
-use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, StatusCode};
@@ -19,10 +19,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
-use super::model::Model;
+use super::model::{Model, Plan};
 use super::reply::{self, Cut};
 use super::request::Request;
-use super::script::{Fault, Step};
+use super::step::{Fault, Step};
 use crate::json;
 
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
@@ -55,14 +55,22 @@ impl Server {
     }
 
     async fn respond(self: Arc<Self>, request: hyper::Request<Incoming>) -> Result<Response, Cut> {
-        if request.headers().get("x-api-key").is_none_or(|key| key != &self.key) {
+        let header = |name: &str| request.headers().get(name)?.to_str().ok();
+        let token = header(AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
+        if header("x-api-key").or(token) != Some(&self.key) {
             return Ok(refusal(401, "this server takes only the key of its own offline run"));
         }
         let route = (request.method() == Method::POST).then(|| request.uri().path().to_owned());
         let body = request.into_body().collect().await.map_err(|_| Cut)?.to_bytes();
         match route.as_deref() {
             Some("/v1/messages") => match self.read(body.into()) {
-                Ok(request) => answer(self.model.steps(&request), request).await,
+                Ok(request) => {
+                    let mut plan = self.model.plan(&request);
+                    let headers = std::mem::take(&mut plan.envelope.headers);
+                    let mut response = answer(plan, request).await?;
+                    response.headers_mut().extend(headers);
+                    Ok(response)
+                }
                 Err(problem) => Ok(refusal(400, &problem)),
             },
             Some("/v1/messages/count_tokens") => Ok(whole(200, &json!({ "input_tokens": body.len() / 4 }))),
@@ -82,20 +90,24 @@ impl Server {
     }
 }
 
-async fn answer(steps: Vec<Step>, request: Request) -> Result<Response, Cut> {
-    if let [waits @ .., Step::Fail { fault: Fault::Status { status, message }, .. }] = &steps[..] {
-        reply::whole(&request.model, waits).await?;
-        return Ok(refusal(*status, message));
+async fn answer(plan: Plan, request: Request) -> Result<Response, Cut> {
+    if let [before @ .., Step::Fail { fault: Fault::Status { status, error_type, message }, .. }] = &plan.steps[..] {
+        for step in before {
+            if let Step::Wait(until) = step {
+                reply::wait(until).await;
+            }
+        }
+        return Ok(whole(*status, &reply::error(*status, error_type.as_deref(), message)));
     }
     if !request.stream {
-        return Ok(whole(200, &reply::whole(&request.model, &steps).await?));
+        return Ok(whole(200, &reply::whole(&request.model, &plan).await?));
     }
     let model = request.model;
     // With room for one chunk, each is written out before the next is made, and so before a cut.
     let (chunks, events) = mpsc::channel(1);
     tokio::spawn(async move {
         tokio::select! {
-            played = reply::stream(&model, &steps, &chunks) => if let Err(cut) = played {
+            played = reply::stream(&model, &plan, &chunks) => if let Err(cut) = played {
                 _ = chunks.send(Err(cut)).await;
             },
             () = chunks.closed() => {}
@@ -105,7 +117,7 @@ async fn answer(steps: Vec<Step>, request: Request) -> Result<Response, Cut> {
 }
 
 fn refusal(status: u16, message: &str) -> Response {
-    whole(status, &reply::error(status, message))
+    whole(status, &reply::error(status, None, message))
 }
 
 fn whole(status: u16, body: &Value) -> Response {

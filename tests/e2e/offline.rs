@@ -132,3 +132,49 @@ fn the_users_own_home_is_refused_as_the_offline_dir() {
     assert!(exit.code == Some(3) && exit.stderr.contains("real Claude Code config"), "{exit:?}");
     assert_eq!(sandbox.root().join("home").read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn a_reply_has_the_stop_reason_usage_and_ids_that_its_script_chose() {
+    let mut sidecar = Launch::new().session(json!({ "allowed_tools": ["Bash"], "raw_events": true }));
+    let call = json!({ "tool": "Bash", "id": "call_7", "input": { "command": "true" } });
+    let first =
+        json!([{ "text": "a" }, { "stop": "max_tokens", "usage": { "input_tokens": 700, "output_tokens": 90 } }]);
+    let hidden = json!({ "block": { "type": "redacted_thinking", "data": "sealed" } });
+    let completed = sidecar.turn(script(json!([first, [hidden, call, { "message_id": "msg_chosen" }], "end"])));
+    assert_eq!((&completed["usage"]["input_tokens"], &completed["usage"]["output_tokens"]), (&json!(720), &json!(100)));
+    let conversation = sidecar.last_conversation();
+    for expected in ["Output token limit hit", "call_7", "sealed"] {
+        assert!(conversation.contains(expected), "{expected}: {conversation}");
+    }
+    assert!(sidecar.lines().iter().any(|line| line.contains("msg_chosen")));
+}
+
+#[test]
+fn each_attempt_gets_its_own_reply() {
+    let mut sidecar = Launch::new().session(json!({}));
+    let unusable = json!([{ "text": "<invoke broken" }, { "stop": "tool_use" }]);
+    assert_answered(&sidecar.turn(script(json!([{ "attempts": [unusable, "second try"] }]))), "second try");
+    let details = json!({ "type": "refusal", "category": "cyber", "explanation": "no" });
+    let refusal = json!([{ "text": "refused" }, { "stop": "refusal", "stop_details": details }]);
+    let replies = json!([refusal, { "attempts": [refusal, "from the fallback model"] }]);
+    assert_answered(&sidecar.turn(script(replies)), "from the fallback model");
+}
+
+#[test]
+fn a_subscriber_is_told_the_quota_in_the_headers() {
+    let sandbox = Sandbox::new();
+    sandbox.write("script.json", json!({ "subscription": true, "rules": [] }).to_string());
+    let launch = Launch::inside(&sandbox).without_offline_flags().args(["--offline=script.json"]);
+    let mut sidecar = launch.session(json!({ "raw_events": true }));
+    let soon = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + 3600;
+    let headers = json!({
+        "anthropic-ratelimit-unified-status": "allowed",
+        "anthropic-ratelimit-unified-representative-claim": "five_hour",
+        "anthropic-ratelimit-unified-reset": soon,
+        "anthropic-ratelimit-unified-5h-utilization": 0.42,
+        "anthropic-ratelimit-unified-5h-reset": soon,
+    });
+    assert_answered(&sidecar.turn(script(json!([[{ "text": "hi" }, { "headers": headers }]]))), "hi");
+    let raw = sidecar.event_where("cli.raw", |raw| raw.to_string().contains("rate_limit_event"));
+    assert!(raw.to_string().contains(r#""utilization":0.42"#), "{raw}");
+}

@@ -1,0 +1,227 @@
+//! One step of a scripted reply, and how it is written in a script.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::envelope::{Envelope, parse_headers};
+use super::script::Reply;
+use crate::json::{self, Raw};
+
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "StepFields")]
+pub enum Step {
+    Text(Deltas),
+    /// With `on_request`, the text is sent only if the request asks for summaries, as current models do.
+    Thinking {
+        deltas: Deltas,
+        on_request: bool,
+    },
+    /// Goes on with the text or the thinking that is open.
+    More(Deltas),
+    Tool {
+        id: Option<String>,
+        name: String,
+        input: Raw,
+    },
+    /// Any content block of the Messages API, sent as it is written.
+    Block {
+        start: Map<String, Value>,
+        deltas: Vec<Value>,
+    },
+    Envelope(Box<Envelope>),
+    /// One reply for each attempt at the same request. The last one repeats.
+    Attempts(Vec<Reply>),
+    Wait(Wait),
+    /// With no `times`, on every attempt.
+    Fail {
+        fault: Fault,
+        times: Option<NonZeroU32>,
+    },
+}
+
+#[derive(Clone)]
+pub struct Deltas {
+    pub text: String,
+    pub repeat: u32,
+    /// Before each delta.
+    pub delay: Duration,
+}
+
+#[derive(Clone)]
+pub enum Wait {
+    Delay(Duration),
+    File(PathBuf),
+    Forever,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fault {
+    /// The connection drops.
+    Cut,
+    /// The stream ends in an `error` event.
+    Error,
+    #[serde(skip)]
+    Status { status: u16, error_type: Option<String>, message: String },
+}
+
+impl Deltas {
+    pub fn once(text: impl Into<String>) -> Self {
+        Self { text: text.into(), repeat: 1, delay: Duration::ZERO }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"a step such as {"text": "Hello."}"#)]
+struct StepFields {
+    text: Option<String>,
+    thinking: Option<String>,
+    more: Option<String>,
+    tool: Option<String>,
+    wait_for: Option<PathBuf>,
+    hang: Option<bool>,
+    status: Option<u16>,
+    #[serde(rename = "break")]
+    fault: Option<Fault>,
+    delay_ms: Option<u32>,
+    repeat: Option<NonZeroU32>,
+    input: Option<Raw>,
+    message: Option<String>,
+    times: Option<NonZeroU32>,
+    id: Option<String>,
+    on_request: Option<bool>,
+    #[serde(rename = "type")]
+    error_type: Option<String>,
+    block: Option<Map<String, Value>>,
+    deltas: Option<Vec<Value>>,
+    attempts: Option<Vec<Reply>>,
+    message_id: Option<String>,
+    stop: Option<String>,
+    stop_details: Option<Value>,
+    usage: Option<Map<String, Value>>,
+    start_usage: Option<Map<String, Value>>,
+    headers: Option<BTreeMap<String, Value>>,
+}
+
+impl StepFields {
+    /// The first of the keys that describe the reply as a whole.
+    fn envelope_key(&self) -> Option<&'static str> {
+        first_present([
+            ("message_id", self.message_id.is_some()),
+            ("stop", self.stop.is_some()),
+            ("stop_details", self.stop_details.is_some()),
+            ("usage", self.usage.is_some()),
+            ("start_usage", self.start_usage.is_some()),
+            ("headers", self.headers.is_some()),
+        ])
+    }
+
+    fn take_envelope(&mut self) -> Result<Envelope, String> {
+        Ok(Envelope {
+            message_id: self.message_id.take(),
+            stop: self.stop.take(),
+            stop_details: self.stop_details.take(),
+            usage: self.usage.take(),
+            start_usage: self.start_usage.take(),
+            headers: parse_headers(self.headers.take().unwrap_or_default())?,
+        })
+    }
+
+    fn delay(&mut self) -> Option<Duration> {
+        self.delay_ms.take().map(|ms| Duration::from_millis(ms.into()))
+    }
+
+    fn deltas(&mut self, text: String) -> Deltas {
+        Deltas { text, repeat: self.repeat.take().map_or(1, NonZeroU32::get), delay: self.delay().unwrap_or_default() }
+    }
+
+    /// Takes the key that names the step, and those that go with it.
+    fn take_step(&mut self) -> Result<Step, String> {
+        Ok(if let Some(text) = self.text.take() {
+            Step::Text(self.deltas(text))
+        } else if let Some(text) = self.thinking.take() {
+            Step::Thinking { deltas: self.deltas(text), on_request: self.on_request.take().unwrap_or(false) }
+        } else if let Some(text) = self.more.take() {
+            Step::More(self.deltas(text))
+        } else if let Some(name) = self.tool.take() {
+            let input = self.input.take().unwrap_or_else(|| json::raw(&serde_json::Map::new()));
+            if !input.get().starts_with('{') {
+                return Err("`input` must be an object".into());
+            }
+            Step::Tool { id: self.id.take(), name, input }
+        } else if let Some(start) = self.block.take() {
+            Step::Block { start, deltas: self.deltas.take().unwrap_or_default() }
+        } else if let Some(replies) = self.attempts.take() {
+            if replies.is_empty() {
+                return Err("`attempts` needs at least one reply".into());
+            }
+            Step::Attempts(replies)
+        } else if let Some(path) = self.wait_for.take() {
+            Step::Wait(Wait::File(path))
+        } else if self.hang.take() == Some(true) {
+            Step::Wait(Wait::Forever)
+        } else if let Some(status) = self.status.take() {
+            if !(400..600).contains(&status) {
+                return Err("`status` must be from 400 to 599".into());
+            }
+            let message = self.message.take().unwrap_or_else(|| "scripted failure".into());
+            let fault = Fault::Status { status, error_type: self.error_type.take(), message };
+            Step::Fail { fault, times: self.times.take() }
+        } else if let Some(fault) = self.fault.take() {
+            Step::Fail { fault, times: self.times.take() }
+        } else if self.envelope_key().is_some() {
+            Step::Envelope(Box::new(self.take_envelope()?))
+        } else {
+            let needs = "a step needs `text`, `thinking`, `more`, `tool`, `block`, `delay_ms`, `wait_for`, `status`, \
+                         `break`, `attempts`, `stop`, `usage`, `message_id`, `headers` or `\"hang\": true`";
+            Step::Wait(Wait::Delay(self.delay().ok_or(needs)?))
+        })
+    }
+
+    fn left_over(&self) -> Option<&'static str> {
+        let present = [
+            ("thinking", self.thinking.is_some()),
+            ("more", self.more.is_some()),
+            ("tool", self.tool.is_some()),
+            ("wait_for", self.wait_for.is_some()),
+            ("hang", self.hang.is_some()),
+            ("status", self.status.is_some()),
+            ("break", self.fault.is_some()),
+            ("delay_ms", self.delay_ms.is_some()),
+            ("repeat", self.repeat.is_some()),
+            ("input", self.input.is_some()),
+            ("message", self.message.is_some()),
+            ("times", self.times.is_some()),
+            ("id", self.id.is_some()),
+            ("on_request", self.on_request.is_some()),
+            ("type", self.error_type.is_some()),
+            ("block", self.block.is_some()),
+            ("deltas", self.deltas.is_some()),
+            ("attempts", self.attempts.is_some()),
+        ];
+        first_present(present).or_else(|| self.envelope_key())
+    }
+}
+
+fn first_present(keys: impl IntoIterator<Item = (&'static str, bool)>) -> Option<&'static str> {
+    keys.into_iter().find_map(|(key, present)| present.then_some(key))
+}
+
+impl TryFrom<StepFields> for Step {
+    type Error = String;
+
+    fn try_from(mut fields: StepFields) -> Result<Self, String> {
+        let step = fields.take_step()?;
+        match fields.left_over() {
+            Some(key) => {
+                Err(format!("`{key}` doesn't go with the rest of this step; remove it or give it its own step"))
+            }
+            None => Ok(step),
+        }
+    }
+}
