@@ -8,6 +8,7 @@ mod frontend;
 #[cfg(fuzzing)]
 #[path = "../fuzz/targets.rs"]
 mod fuzz;
+mod hub;
 mod json;
 mod offline;
 mod peers;
@@ -17,22 +18,24 @@ mod recording;
 mod runtime;
 mod transcripts;
 mod transport;
-mod wire;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::rc::Rc;
 use std::time::Duration;
 
+use claude_sidecar_protocol as wire;
 use tokio::task::{LocalSet, spawn_local};
 
 use crate::controller::Policy;
+use crate::frontend::native::Native;
 use crate::offline::Offline;
 use crate::process::environment::Environment;
 use crate::program::args::{Args, Command};
 use crate::program::{doctor, exit, logging};
 use crate::recording::Recorder;
-use crate::runtime::{Driver, Launcher};
+use crate::runtime::{Launcher, Runtime};
 use crate::transport::Outbox;
 
 /// An idle sidecar keeps no thread for file work.
@@ -114,11 +117,7 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         max_awake: args.max_awake.map(Into::into),
     };
     let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
-    let driver = Driver::start(policy, launcher, Outbox::open(), recorder);
-    Ok(frontend::native::serve(
-        driver,
-        frontend::native::Manners { drain: args.drain, keep_going: args.keep_going },
-        cli_version,
-    )
-    .await?)
+    let runtime = Runtime::start(policy, launcher, Rc::new(Outbox::open()), recorder);
+    let front_end = Native::connect(runtime.clone(), args.keep_going, cli_version);
+    Ok(frontend::stdio::serve(runtime, front_end, args.drain).await?)
 }

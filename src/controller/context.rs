@@ -12,16 +12,30 @@ use uuid::Uuid;
 
 use super::config::{Config, Grants};
 use crate::controller::pending::Pending;
-use crate::json::Raw;
 use crate::transcripts::{Cut, ForkPoint};
 use crate::wire::error::Refusal;
 use crate::wire::events::{Event, Scope};
-use crate::wire::frame::Frames;
+use crate::wire::ops::Response;
+use crate::wire::requests::Request;
 
 /// Names a session for as long as the process lives. A session id can be opened again; a key is never reused.
 pub type Key = u64;
 
-/// What the driver reports about one session.
+/// Names one request to the controller, and so where its response goes. Only the hub knows who is behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Caller(pub u64);
+
+/// The host's response to one of our requests: its `result` as JSON, or the message of its `error`.
+pub type Answer<'a> = Result<&'a str, String>;
+
+/// What the controller has to tell. The hub addresses it, and a front end encodes it.
+pub enum Output {
+    Response(Caller, Result<Box<Response>, Refusal>),
+    Event(Event),
+    Request { id: u64, request: Request },
+}
+
+/// What the runtime reports about one session.
 pub enum Report<'a> {
     Launched(Launched),
     LaunchFailed(Refusal),
@@ -117,8 +131,7 @@ pub struct Plan {
 /// An open request to the host.
 pub struct Ask {
     pub session: Key,
-    pub op: &'static str,
-    pub params: Raw,
+    pub request: Request,
     pub scope: Scope,
     pub tool_id: Option<String>,
     /// The CLI's id of the control request that waits for the answer.
@@ -138,7 +151,7 @@ pub enum AskKind {
 pub struct Context {
     /// Since the process began.
     pub now: Duration,
-    pub frames: Frames,
+    pub outputs: Vec<Output>,
     pub actions: Vec<(Key, Action)>,
     pub asks: Pending<Ask>,
     /// The host can no longer answer.
@@ -153,7 +166,23 @@ pub struct Context {
 
 impl Context {
     pub fn emit(&mut self, event: Event) {
-        self.frames.event(&event);
+        self.outputs.push(Output::Event(event));
+    }
+
+    pub fn respond(&mut self, caller: Caller, response: Response) {
+        self.outputs.push(Output::Response(caller, Ok(Box::new(response))));
+    }
+
+    pub fn refuse(&mut self, caller: Caller, refusal: Refusal) {
+        self.outputs.push(Output::Response(caller, Err(refusal)));
+    }
+
+    pub fn conclude(&mut self, caller: Caller, outcome: Result<Response, Refusal>) {
+        self.outputs.push(Output::Response(caller, outcome.map(Box::new)));
+    }
+
+    pub fn request(&mut self, id: u64, request: Request) {
+        self.outputs.push(Output::Request { id, request });
     }
 
     pub fn new_id(&mut self) -> Uuid {

@@ -1,19 +1,19 @@
 //! All that the controller can be fed.
 
-use super::context::{Key, Report};
-use crate::wire::frame::{Answer, HostFrame, RequestId};
-use crate::wire::ops::{Op, SessionOp};
+use super::context::{Answer, Caller, Key, Report};
+use crate::wire::ops::SessionOp;
 use crate::wire::options::{Resume, Start};
 
 pub enum Input<'a> {
-    Start(RequestId, Box<Start>),
-    Resume(RequestId, Box<Resume>),
-    Request(RequestId, SessionOp),
+    Start(Caller, Box<Start>),
+    Resume(Caller, Box<Resume>),
+    Request(Caller, SessionOp),
     Cancel {
-        request: RequestId,
-        target: RequestId,
+        request: Caller,
+        /// The open requests that go by the id which the host named.
+        targets: Vec<Caller>,
     },
-    Answer(RequestId, Answer<'a>),
+    Answer(u64, Answer<'a>),
     Report(Key, Report<'a>),
     /// The time has reached `deadline`.
     Tick,
@@ -24,21 +24,4 @@ pub enum Input<'a> {
     Shutdown,
     /// Shutdown's time is up: end every session on the wire now.
     Abandon,
-}
-
-impl<'a> Input<'a> {
-    /// For a frame that is known to be meant for the sessions, as in a recording.
-    pub fn from_host(frame: HostFrame<'a>) -> Option<Self> {
-        Some(match frame {
-            HostFrame::Request { id, op, params } => match Op::read(&op?, params).ok()? {
-                Op::Start(start) => Self::Start(id, start),
-                Op::Resume(resume) => Self::Resume(id, resume),
-                Op::Cancel(cancel) => Self::Cancel { request: id, target: cancel.id },
-                Op::Session(op) => Self::Request(id, op),
-                _ => return None,
-            },
-            HostFrame::Response { id, answer } => Self::Answer(id, answer),
-            HostFrame::BadKind { .. } => return None,
-        })
-    }
 }

@@ -1,5 +1,5 @@
-//! The open sessions. Everything here is pure: input and the time go in, and frames and actions come out.
-//! Only `driver` touches processes, files and the clock.
+//! The open sessions. Everything here is pure: input and the time go in, and typed outputs and actions come
+//! out. `runtime` carries the actions out.
 
 mod awake;
 pub mod config;
@@ -20,15 +20,14 @@ use uuid::Uuid;
 
 use self::awake::Awake;
 pub use self::config::check_name;
-use self::context::{Context, Key, QueuedBytes};
+use self::context::{Answer, Caller, Context, Key, QueuedBytes};
 pub use self::input::Input;
 pub use self::lookup::OwnCli;
 use self::order::Order;
 use self::session::Session;
 use crate::wire::error::Refusal;
 use crate::wire::events::CloseReason;
-use crate::wire::frame::{Answer, RequestId};
-use crate::wire::ops::SessionOp;
+use crate::wire::ops::{Response, SessionOp};
 use crate::wire::process::Cancellation;
 
 #[derive(Clone, Copy, Default)]
@@ -82,8 +81,8 @@ impl Controller {
                 self.refuse_on_error(request, |this, request| this.resume(request, *resume))
             }
             Input::Request(request, op) => self.refuse_on_error(request, |this, request| this.order(request, op)),
-            Input::Cancel { request, target } => self.cancel(&request, &target),
-            Input::Answer(id, answer) => self.answer(&id, answer),
+            Input::Cancel { request, targets } => self.cancel(request, &targets),
+            Input::Answer(id, answer) => self.answer(id, answer),
             Input::Report(key, report) => {
                 if !self.sessions.get_mut(&key).is_some_and(|entry| entry.session.report(report, &mut self.cx)) {
                     return;
@@ -112,35 +111,33 @@ impl Controller {
         self.sessions.is_empty()
     }
 
-    fn refuse_on_error(&mut self, request: RequestId, run: impl FnOnce(&mut Self, RequestId) -> Result<(), Refusal>) {
-        if let Err(refusal) = run(self, request.clone()) {
-            self.cx.frames.refuse(&request, refusal);
+    fn refuse_on_error(&mut self, request: Caller, run: impl FnOnce(&mut Self, Caller) -> Result<(), Refusal>) {
+        if let Err(refusal) = run(self, request) {
+            self.cx.refuse(request, refusal);
         }
     }
 
-    fn order(&mut self, request: RequestId, op: SessionOp) -> Result<(), Refusal> {
+    fn order(&mut self, request: Caller, op: SessionOp) -> Result<(), Refusal> {
         let key = self.find(op.session_id());
         let order = Order::check(op, self.policy.allow_bypass, &self.queued_bytes)?;
         self.with_session(key?, |session, cx| session.order(request, order, cx));
         Ok(())
     }
 
-    fn cancel(&mut self, request: &RequestId, target: &RequestId) {
-        let key = self
-            .sessions
-            .iter_mut()
-            .find_map(|(key, entry)| entry.session.cancel(target, &mut self.cx).then_some(*key));
-        key.into_iter().for_each(|key| self.settle(key));
-        self.cx.frames.respond(request, Ok(Cancellation { cancelled: key.is_some() }));
+    fn cancel(&mut self, request: Caller, targets: &[Caller]) {
+        let cancels = |session: &mut Session, cx: &mut Context| targets.iter().any(|target| session.cancel(target, cx));
+        let key =
+            self.sessions.iter_mut().find_map(|(key, entry)| cancels(&mut entry.session, &mut self.cx).then_some(*key));
+        if let Some(key) = key {
+            self.settle(key);
+        }
+        self.cx.respond(request, Response::Cancel(Cancellation { cancelled: key.is_some() }));
     }
 
-    fn answer(&mut self, id: &RequestId, answer: Answer) {
-        match id.number().and_then(|number| Some((number, self.cx.asks.get(number)?.session))) {
-            Some((number, key)) => self.with_session(key, |session, cx| session.answer(number, answer, cx)),
-            None => tracing::warn!(
-                "ignored a response with id {}: no request waits for it",
-                crate::json::prefix(&id.to_string(), 100)
-            ),
+    fn answer(&mut self, id: u64, answer: Answer) {
+        match self.cx.asks.get(id).map(|ask| ask.session) {
+            Some(key) => self.with_session(key, |session, cx| session.answer(id, answer, cx)),
+            None => tracing::warn!("ignored a response with id {id}: no request waits for it"),
         }
     }
 

@@ -6,18 +6,18 @@ use super::config::Config;
 use super::context::Beginning;
 use super::session::{Opening, Session};
 use super::{Controller, Entry};
+use crate::controller::context::Caller;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::frame::RequestId;
 use crate::wire::options::{Options, Resume, Start};
 
 const MAX_SESSIONS: usize = 1024;
 
 impl Controller {
-    pub(super) fn start(&mut self, request: RequestId, start: Start) -> Result<(), Refusal> {
+    pub(super) fn start(&mut self, request: Caller, start: Start) -> Result<(), Refusal> {
         self.open(request, start.session_id, Beginning::New, start.into_options())
     }
 
-    pub(super) fn resume(&mut self, request: RequestId, resume: Resume) -> Result<(), Refusal> {
+    pub(super) fn resume(&mut self, request: Caller, resume: Resume) -> Result<(), Refusal> {
         if resume.fork == Some(true) {
             let source =
                 self.transcript(Some(&resume.session_id.to_string())).map_or(resume.session_id, |open| open.id);
@@ -35,7 +35,7 @@ impl Controller {
 
     fn open(
         &mut self,
-        request: RequestId,
+        request: Caller,
         id: Option<Uuid>,
         beginning: Beginning,
         options: Options,

@@ -37,6 +37,7 @@ impl<T> Pending<T> {
         self.open.len()
     }
 
+    #[cfg(any(test, fuzzing))]
     pub fn is_empty(&self) -> bool {
         self.open.is_empty()
     }

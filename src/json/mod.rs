@@ -3,16 +3,9 @@
 mod fields;
 
 pub use fields::{Fields, Text};
-use serde::Serialize;
 use serde_json::value::RawValue;
 
-/// JSON that only passes through, so it keeps its key order and its numbers.
-pub type Raw = Box<RawValue>;
-
-/// Encodes one of our own types. They have string keys only, so encoding can't fail.
-pub fn raw(value: &impl Serialize) -> Raw {
-    serde_json::value::to_raw_value(value).unwrap_or_default()
-}
+pub use crate::wire::json::{Raw, prefix, raw};
 
 /// The empty object, for a member that should have been one.
 pub fn empty_object() -> &'static RawValue {
@@ -55,12 +48,6 @@ pub fn string_start(quoted: &RawValue, bytes: usize) -> Option<String> {
     Some(start)
 }
 
-/// The longest start of `text` that has at most `max_bytes`.
-pub fn prefix(text: &str, max_bytes: usize) -> &str {
-    let end = (0..=max_bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -89,10 +76,5 @@ mod tests {
             let start = string_start(&quoted, 10).unwrap();
             assert!(whole.starts_with(&start) && (10..whole.len()).contains(&start.len()));
         }
-    }
-
-    #[test]
-    fn a_prefix_never_splits_a_character() {
-        assert_eq!([0, 1, 2, 3, 9].map(|max| prefix("aé", max)), ["", "a", "a", "aé", "aé"]);
     }
 }

@@ -4,3 +4,4 @@ pub mod args;
 pub mod doctor;
 pub mod exit;
 pub mod logging;
+pub mod signals;

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::format::{self, kind};
 use super::writer::{Data, Record, Writer};
 use crate::controller::context::{Action, Key, Report};
-use crate::controller::{Controller, Input, Policy};
+use crate::controller::{Input, Policy};
+use crate::hub::{Delivery, Hub};
 use crate::transport::lines::Line;
-use crate::wire::frame::Frames;
 use crate::wire::ops::SessionOp;
 
 pub struct Recorder(Writer);
@@ -28,19 +28,20 @@ impl Recorder {
         self.note(now, kind::FROM_HOST_ASIDE, None, Data::Lines(bytes.to_vec()));
     }
 
-    pub fn write_aside(&self, frames: &mut Frames, write: impl FnOnce(&mut Frames), now: Duration) {
-        let before = frames.bytes().len();
-        write(frames);
-        self.note(now, kind::TO_HOST_ASIDE, None, Data::Lines(frames.bytes()[before..].to_vec()));
+    /// Notes frames in which no session has a part.
+    pub fn aside(&self, hub: &mut Hub, add: impl FnOnce(&mut Hub), now: Duration) {
+        let before = hub.deliveries().len();
+        add(hub);
+        self.note_frames(now, kind::TO_HOST_ASIDE, &hub.deliveries()[before..]);
     }
 
     /// The input is noted first, so that one which makes the controller panic is in the file.
-    pub fn handle(&self, controller: &mut Controller, input: Input, now: Duration) {
-        self.note_input(&input, now);
-        let cx = &controller.cx;
-        let (ids, actions, frames) = (cx.drawn_ids.len(), cx.actions.len(), cx.frames.bytes().len());
-        controller.handle(input, now);
-        let cx = &controller.cx;
+    pub fn handle(&self, hub: &mut Hub, input: Input, now: Duration) {
+        self.note_input(hub, &input, now);
+        let cx = &hub.controller.cx;
+        let (ids, actions, deliveries) = (cx.drawn_ids.len(), cx.actions.len(), hub.deliveries().len());
+        hub.handle(input, now);
+        let cx = &hub.controller.cx;
         if cx.drawn_ids.len() > ids {
             self.note(now, kind::IDS, None, Data::Facts(json!(cx.drawn_ids[ids..])));
         }
@@ -53,15 +54,21 @@ impl Recorder {
                 _ => {}
             }
         }
-        if cx.frames.bytes().len() > frames {
-            self.note(now, kind::TO_HOST, None, Data::Lines(cx.frames.bytes()[frames..].to_vec()));
+        self.note_frames(now, kind::TO_HOST, &hub.deliveries()[deliveries..]);
+    }
+
+    fn note_frames(&self, now: Duration, kind: &'static str, deliveries: &[Delivery]) {
+        for delivery in deliveries {
+            if let Delivery::Frame(_, frame) = delivery {
+                self.note(now, kind, None, Data::Lines(serde_json::to_vec(frame).unwrap_or_default()));
+            }
         }
     }
 
-    fn note_input(&self, input: &Input, now: Duration) {
+    fn note_input(&self, hub: &Hub, input: &Input, now: Duration) {
         let nothing = Data::Facts(Value::Null);
         let (kind, key, data) = match input {
-            Input::Request(id, SessionOp::Rename(params)) if id.is_inner() => (
+            Input::Request(caller, SessionOp::Rename(params)) if hub.is_internal(*caller) => (
                 kind::PEER_RENAME,
                 None,
                 Data::Facts(json!({ "session_id": params.session_id, "title": params.title })),

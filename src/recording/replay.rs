@@ -9,10 +9,12 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 
 use super::format::{self, VERSION, kind};
+use crate::controller::Input;
 use crate::controller::context::{Action, Key, Report};
-use crate::controller::{Controller, Input};
+use crate::frontend::native::envelope::HostFrame;
+use crate::hub::{ConnectionId, Delivery, Hub};
 use crate::json::{self, Fields};
-use crate::wire::frame::{HostFrame, RequestId};
+use crate::transport::Batch;
 use crate::wire::ops::SessionOp;
 
 pub fn replay(path: &Path) -> Result<(), String> {
@@ -35,7 +37,7 @@ fn play(file: impl BufRead, output: &mut impl Write) -> io::Result<()> {
         let line = lines.next();
         let record = line.as_ref().ok().and_then(|line| Fields::parse(line.as_ref()?).ok()).unwrap_or_default();
         let ids = record.get("data").filter(|_| record.is("kind", kind::IDS));
-        player.controller.cx.scripted_ids = ids.unwrap_or_default();
+        player.hub.controller.cx.scripted_ids = ids.unwrap_or_default();
         if let Some(earlier) = held.take() {
             player.play(&Fields::parse(&earlier)?, output)?;
         }
@@ -80,7 +82,9 @@ impl<R: BufRead> Lines<R> {
 }
 
 struct Player {
-    controller: Controller,
+    hub: Hub,
+    connection: ConnectionId,
+    batch: Batch,
     /// This release may number its control requests otherwise, so answers are matched by subtype and order.
     unmatched_calls: HashMap<(Key, String), VecDeque<String>>,
     /// By the recorded id: the id now, or none if this release did not ask.
@@ -97,8 +101,9 @@ impl Player {
                 json::prefix(version, 20)
             ),
             Some(_) => {
-                let controller = Controller::new(format::read_policy(&header));
-                return Ok(Self { controller, unmatched_calls: HashMap::new(), calls: HashMap::new() });
+                let mut hub = Hub::new(format::read_policy(&header));
+                let (connection, batch) = (hub.connect(), Batch::default());
+                return Ok(Self { hub, connection, batch, unmatched_calls: HashMap::new(), calls: HashMap::new() });
             }
         };
         Err(io::Error::other(problem))
@@ -108,7 +113,7 @@ impl Player {
         let (key, data) = (record.get("session").unwrap_or(0), record.object("data"));
         let line;
         let input = match &*record.string("kind") {
-            kind::FROM_HOST => Input::from_host(HostFrame::read(&data)).or_else(|| {
+            kind::FROM_HOST => HostFrame::read(&data).into_input(&mut self.hub, self.connection).or_else(|| {
                 tracing::warn!("skipped a frame of the host that this release does not take: {}", data.string("op"));
                 None
             }),
@@ -118,14 +123,16 @@ impl Player {
             }
             kind::TICK => Some(Input::Tick),
             kind::PEER_RENAME => {
-                record.get("data").map(|params| Input::Request(RequestId::inner(0), SessionOp::Rename(params)))
+                record.get("data").map(|params| Input::Request(self.hub.internal_caller(), SessionOp::Rename(params)))
             }
             kind::HOST_LEFT => Some(Input::HostLeft),
             kind::DRAIN => Some(Input::Drain),
             kind::SHUTDOWN => Some(Input::Shutdown),
             kind::ABANDON => Some(Input::Abandon),
             kind::TO_HOST_ASIDE => {
-                record.raw_object("data").into_iter().for_each(|frame| self.controller.cx.frames.copy(frame));
+                if let Some(frame) = record.raw_object("data") {
+                    self.batch.push(&frame);
+                }
                 None
             }
             kind::TO_CLI => {
@@ -143,16 +150,21 @@ impl Player {
         };
         if let Some(input) = input {
             // Time never runs backward, whatever an edited file says.
-            let now = Duration::from_nanos(record.get("ns").unwrap_or(0)).max(self.controller.cx.now);
+            let now = Duration::from_nanos(record.get("ns").unwrap_or(0)).max(self.hub.controller.cx.now);
             self.feed(input, now);
         }
-        output.write_all(&self.controller.cx.frames.take())
+        output.write_all(&self.batch.take())
     }
 
     fn feed(&mut self, input: Input, now: Duration) {
-        self.controller.handle(input, now);
-        self.controller.cx.drawn_ids.clear();
-        for (key, action) in self.controller.cx.actions.drain(..) {
+        self.hub.handle(input, now);
+        for delivery in self.hub.take_deliveries() {
+            if let Delivery::Frame(_, frame) = delivery {
+                self.batch.push(&frame);
+            }
+        }
+        self.hub.controller.cx.drawn_ids.clear();
+        for (key, action) in self.hub.controller.cx.actions.drain(..) {
             if let Action::Write(line) = action
                 && let Some((subtype, id)) = call(&Fields::parse_start(&String::from_utf8_lossy(&line)))
             {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use uuid::Uuid;
 
-use super::Driver;
+use super::Runtime;
 use crate::controller::context::{Key, Report, Transcript};
 use crate::runtime::blocking::blocking;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -13,7 +13,7 @@ use crate::wire::error::{ErrorCode, Refusal};
 const STORE_TIMEOUT: Duration = Duration::from_secs(10);
 const STORE_POLL: Duration = Duration::from_millis(10);
 
-impl Driver {
+impl Runtime {
     pub(super) async fn find_cut(self: Rc<Self>, key: Key, transcript: Transcript, before_turn: Uuid) {
         let launcher = self.launcher.clone();
         let cut = blocking(move || {

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use tokio_util::codec::Decoder;
 use tokio_util::sync::CancellationToken;
 
-use super::Driver;
+use super::Runtime;
 use super::prepare::Prepared;
 use super::stdin::Stdin;
 use crate::controller::Input;
@@ -52,19 +52,24 @@ impl Handle {
     }
 }
 
-pub fn new(driver: Rc<Driver>, key: Key, plan: Plan, release: CancellationToken) -> (Handle, impl Future<Output = ()>) {
+pub fn new(
+    runtime: Rc<Runtime>,
+    key: Key,
+    plan: Plan,
+    release: CancellationToken,
+) -> (Handle, impl Future<Output = ()>) {
     let (stdin, (signals, mut queued_signals)) = (Rc::new(Stdin::default()), unbounded_channel());
     let handle = Handle { stdin: stdin.clone(), signals };
     let task = async move {
-        let (mut tree, pipes, launched) = match launch(&driver, plan, &mut queued_signals).await {
+        let (mut tree, pipes, launched) = match launch(&runtime, plan, &mut queued_signals).await {
             Ok(started) => started,
-            Err(refusal) => return driver.report(key, Report::LaunchFailed(refusal)),
+            Err(refusal) => return runtime.report(key, Report::LaunchFailed(refusal)),
         };
         tracing::debug!(session = key, pid = launched.pid, "the CLI started");
-        driver.report(key, Report::Launched(launched));
-        let why = serve(&driver, key, &mut tree, pipes, stdin, queued_signals).await;
+        runtime.report(key, Report::Launched(launched));
+        let why = serve(&runtime, key, &mut tree, pipes, stdin, queued_signals).await;
         tracing::debug!(session = key, "the CLI ended");
-        driver.report(key, Report::Exited { why });
+        runtime.report(key, Report::Exited { why });
         release.run_until_cancelled(tree.emptied()).await;
         tree.end().await;
     };
@@ -72,11 +77,11 @@ pub fn new(driver: Rc<Driver>, key: Key, plan: Plan, release: CancellationToken)
 }
 
 async fn launch(
-    driver: &Driver,
+    runtime: &Runtime,
     plan: Plan,
     signals: &mut UnboundedReceiver<Signal>,
 ) -> Result<(Tree, Pipes, Launched), Refusal> {
-    let launcher = driver.launcher.clone();
+    let launcher = runtime.launcher.clone();
     let Prepared { launch, title, resumed, inherited } = tokio::select! {
         prepared = blocking(move || launcher.prepare(&plan)) => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
@@ -91,7 +96,7 @@ async fn launch(
 
 /// Returns how the CLI ended, once all that it printed has been reported.
 async fn serve(
-    driver: &Rc<Driver>,
+    runtime: &Rc<Runtime>,
     key: Key,
     tree: &mut Tree,
     pipes: Pipes,
@@ -101,7 +106,7 @@ async fn serve(
     let exited = CancellationToken::new();
     let stderr = spawn_local(stderr_tail(pipes.stderr, exited.clone()));
     let stdout_ended = CancellationToken::new();
-    let reader = Reader { driver: driver.clone(), key, exited: exited.clone() };
+    let reader = Reader { runtime: runtime.clone(), key, exited: exited.clone() };
     let reader = spawn_local(reader.run(pipes.stdout, stdout_ended.clone()));
     let exit = tokio::select! {
         never = stdin.serve(pipes.stdin) => match never {},
@@ -160,7 +165,7 @@ async fn stderr_tail(mut stderr: ChildStderr, exited: CancellationToken) -> Stri
 }
 
 struct Reader {
-    driver: Rc<Driver>,
+    runtime: Rc<Runtime>,
     key: Key,
     exited: CancellationToken,
 }
@@ -189,30 +194,30 @@ impl Reader {
 
     /// While this waits for the host, the CLI's pipe fills and the CLI waits too. A dead CLI's last words never wait.
     async fn pass_on(&self, is_bulk: bool, mut next_line: impl FnMut() -> Option<Line>) {
-        let (driver, limit) = (&self.driver, if is_bulk { BULK_BACKLOG_BYTES } else { BACKLOG_BYTES });
-        let mut turn = if is_bulk { driver.bulk_turn.try_lock().ok() } else { None };
-        if is_bulk && turn.is_none() || driver.outbox.backlog() > limit {
-            driver.feed(Input::Report(self.key, Report::Stalled));
+        let (runtime, limit) = (&self.runtime, if is_bulk { BULK_BACKLOG_BYTES } else { BACKLOG_BYTES });
+        let mut turn = if is_bulk { runtime.bulk_turn.try_lock().ok() } else { None };
+        if is_bulk && turn.is_none() || runtime.outbox.backlog() > limit {
+            runtime.feed(Input::Report(self.key, Report::Stalled));
             let wait = async {
                 if is_bulk && turn.is_none() {
-                    turn = Some(driver.bulk_turn.lock().await);
+                    turn = Some(runtime.bulk_turn.lock().await);
                 }
-                driver.outbox.backlog_at_most(limit).await;
+                runtime.outbox.backlog_at_most(limit).await;
             };
             self.exited.run_until_cancelled(wait).await;
-            driver.feed(Input::Report(self.key, Report::Resumed));
+            runtime.feed(Input::Report(self.key, Report::Resumed));
         }
-        let now = driver.began.elapsed();
+        let now = runtime.began.elapsed();
         while let Some(line) = next_line() {
             let Line::Whole(mut line) = line else {
-                driver.feed_at(Input::Report(self.key, Report::LineTooLong), now);
+                runtime.feed_at(Input::Report(self.key, Report::LineTooLong), now);
                 continue;
             };
             json::repair_surrogates(&mut line);
             let text = simdutf8::basic::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Into::into);
-            driver.feed_at(Input::Report(self.key, Report::Line(&text)), now);
+            runtime.feed_at(Input::Report(self.key, Report::Line(&text)), now);
         }
-        driver.flush();
+        runtime.flush();
         if turn.is_some() {
             tokio::task::yield_now().await;
         }

@@ -1,9 +1,14 @@
-//! Runs the pure controller: gives it the time, sends its frames, and carries out its actions.
+//! Runs the pure hub and controller: gives them the time, hands their frames to the connections, and carries out
+//! their actions.
 
 pub mod blocking;
+mod conversation;
 mod cut;
+mod jobs;
 mod link;
+mod peers;
 mod prepare;
+mod requests;
 mod stdin;
 mod stored;
 
@@ -18,30 +23,40 @@ use tokio::task::{JoinSet, spawn_local};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use self::jobs::Jobs;
+use self::peers::Peers;
 pub use self::prepare::Launcher;
-use crate::controller::context::{Action, Key, Report};
-use crate::controller::pending::Pending;
+pub use self::requests::Recipient;
+use crate::controller::context::{Action, Caller, Key, Report};
 use crate::controller::{Controller, Input, Policy};
+use crate::hub::{ConnectionId, Delivery, Hub};
 use crate::recording::Recorder;
 use crate::transport::Outbox;
-use crate::transport::lines::Line;
-use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::frame::{Frames, RequestId};
-use crate::wire::ops::SessionOp;
+use crate::wire::error::Refusal;
+use crate::wire::ops::Response;
 
-pub struct Driver {
-    controller: RefCell<Controller>,
-    outbox: Outbox,
+type OutcomeSender = oneshot::Sender<Result<Box<Response>, Refusal>>;
+
+pub struct Runtime {
+    hub: RefCell<Hub>,
+    recipients: RefCell<Vec<(ConnectionId, Rc<dyn Recipient>)>>,
+    internal_calls: RefCell<HashMap<Caller, OutcomeSender>>,
+    /// A recipient may make requests while it is being given frames. Their frames wait for the flush that runs.
+    is_flushing: Cell<bool>,
+    /// The CLIs and the jobs wait while the host lags in reading this.
+    outbox: Rc<Outbox>,
     recorder: Option<Recorder>,
     launcher: Arc<Launcher>,
     began: Instant,
     processes: RefCell<HashMap<Key, Processes>>,
+    jobs: Jobs,
+    peers: Peers,
     /// Sessions that flood take turns, so that a quiet one waits for one of them at most.
     bulk_turn: Mutex<()>,
     alarm_set_for: Cell<Option<Duration>>,
     earlier_deadline: Notify,
+    /// The last session has closed.
     emptied: Notify,
-    inner_requests: RefCell<Pending<oneshot::Sender<Result<(), Refusal>>>>,
 }
 
 /// A session's CLI, and those before it whose detached jobs still run.
@@ -52,30 +67,34 @@ struct Processes {
     release: CancellationToken,
 }
 
-impl Driver {
-    pub fn start(policy: Policy, launcher: Launcher, outbox: Outbox, recorder: Option<Recorder>) -> Rc<Self> {
-        let driver = Rc::new(Self {
-            controller: RefCell::new(Controller::new(policy)),
+impl Runtime {
+    pub fn start(policy: Policy, launcher: Launcher, outbox: Rc<Outbox>, recorder: Option<Recorder>) -> Rc<Self> {
+        let runtime = Rc::new_cyclic(|runtime| Self {
+            hub: RefCell::new(Hub::new(policy)),
+            recipients: RefCell::default(),
+            internal_calls: RefCell::default(),
+            is_flushing: Cell::new(false),
             outbox,
             recorder,
+            peers: Peers::new(launcher.env.clone(), runtime.clone()),
             launcher: Arc::new(launcher),
             began: Instant::now(),
             processes: RefCell::default(),
+            jobs: Jobs::default(),
             bulk_turn: Mutex::new(()),
             alarm_set_for: Cell::new(None),
             earlier_deadline: Notify::new(),
             emptied: Notify::new(),
-            inner_requests: RefCell::default(),
         });
-        spawn_local(driver.clone().keep_time());
-        driver
+        spawn_local(runtime.clone().keep_time());
+        runtime
     }
 
     pub fn controller(&self) -> Ref<'_, Controller> {
-        self.controller.borrow()
+        Ref::map(self.hub.borrow(), |hub| &hub.controller)
     }
 
-    pub fn outbox(&self) -> &Outbox {
+    pub fn outbox(&self) -> &Rc<Outbox> {
         &self.outbox
     }
 
@@ -83,66 +102,79 @@ impl Driver {
         &self.launcher
     }
 
-    /// Nothing leaves until `flush`, so a batch of input becomes one write.
-    pub fn feed(&self, input: Input) {
-        self.feed_at(input, self.began.elapsed());
-    }
-
-    fn feed_at(&self, input: Input, now: Duration) {
-        let mut controller = self.controller.borrow_mut();
-        match &self.recorder {
-            Some(recorder) => recorder.handle(&mut controller, input, now),
-            None => controller.handle(input, now),
-        }
-    }
-
-    /// Call it before acting on the line.
-    pub fn record_host_line(&self, line: &Line) {
-        if let Some(recorder) = &self.recorder {
-            recorder.host_line(line, self.began.elapsed());
-        }
-    }
-
-    /// Adds frames of the caller's own, in order with the controller's.
-    pub fn write(&self, write: impl FnOnce(&mut Frames)) {
-        let frames = &mut self.controller.borrow_mut().cx.frames;
-        match &self.recorder {
-            Some(recorder) => recorder.write_aside(frames, write, self.began.elapsed()),
-            None => write(frames),
-        }
-    }
-
+    /// Carries out all that was fed since the last flush, so that a batch of input becomes one write.
     pub fn flush(self: &Rc<Self>) {
-        let mut controller = self.controller.borrow_mut();
-        let (frames, actions) = (controller.cx.frames.take(), std::mem::take(&mut controller.cx.actions));
-        controller.cx.drawn_ids.clear();
+        if self.is_flushing.replace(true) {
+            return;
+        }
+        while self.carry_out_effects() {}
+        self.is_flushing.set(false);
+        for (_, recipient) in self.recipients.borrow().iter() {
+            recipient.flush();
+        }
+        let controller = self.controller();
         if controller.deadline().is_some_and(|deadline| self.alarm_set_for.get().is_none_or(|alarm| deadline < alarm)) {
             self.earlier_deadline.notify_one();
         }
         if controller.is_empty() {
             self.emptied.notify_waiters();
         }
-        for (id, outcome) in controller.cx.frames.inner_outcomes.drain(..) {
-            _ = self.inner_requests.borrow_mut().complete(id).map(|asker| asker.send(outcome));
-        }
-        drop(controller);
-        actions.into_iter().for_each(|(key, action)| self.perform(key, action));
-        self.outbox.send(frames);
     }
 
-    /// Runs a request as if the host had sent it, but the outcome comes here.
-    pub async fn request(self: &Rc<Self>, op: SessionOp) -> Result<(), Refusal> {
-        let (asker, outcome) = oneshot::channel();
-        let id = RequestId::inner(self.inner_requests.borrow_mut().register(asker));
-        self.feed(Input::Request(id, op));
-        self.flush();
-        outcome.await.unwrap_or_else(|error| Err(Refusal::new(ErrorCode::Internal, error.to_string())))
+    /// Returns whether anything was delivered, which may have caused more.
+    fn carry_out_effects(self: &Rc<Self>) -> bool {
+        let mut hub = self.hub.borrow_mut();
+        let (deliveries, actions) = (hub.take_deliveries(), std::mem::take(&mut hub.controller.cx.actions));
+        hub.controller.cx.drawn_ids.clear();
+        drop(hub);
+        for (key, action) in actions {
+            self.perform(key, action);
+        }
+        let has_delivered = !deliveries.is_empty();
+        for delivery in deliveries {
+            self.deliver(delivery);
+        }
+        has_delivered
     }
 
-    pub async fn all_sessions_closed(&self) {
-        while !self.controller().is_empty() {
-            self.emptied.notified().await;
+    fn deliver(&self, delivery: Delivery) {
+        match delivery {
+            Delivery::Frame(connection, frame) => {
+                if let Some((_, recipient)) = self.recipients.borrow().iter().find(|(id, _)| *id == connection) {
+                    recipient.deliver(frame);
+                }
+            }
+            Delivery::Internal(caller, outcome) => {
+                if let Some(sender) = self.internal_calls.borrow_mut().remove(&caller) {
+                    sender.send(outcome).ok();
+                }
+            }
         }
+    }
+
+    fn feed(&self, input: Input) {
+        self.feed_at(input, self.began.elapsed());
+    }
+
+    fn feed_at(&self, input: Input, now: Duration) {
+        let mut hub = self.hub.borrow_mut();
+        match &self.recorder {
+            Some(recorder) => recorder.handle(&mut hub, input, now),
+            None => hub.handle(input, now),
+        }
+    }
+
+    /// Adds frames in which no session has a part.
+    fn aside(&self, add: impl FnOnce(&mut Hub)) {
+        let mut hub = self.hub.borrow_mut();
+        match &self.recorder {
+            Some(recorder) => recorder.aside(&mut hub, add, self.began.elapsed()),
+            None => add(&mut hub),
+        }
+    }
+
+    fn respond(&self, caller: Caller, outcome: Result<Response, Refusal>) {
+        self.aside(|hub| hub.respond(caller, outcome.map(Box::new)));
     }
 
     fn report(self: &Rc<Self>, key: Key, report: Report) {
@@ -170,7 +202,7 @@ impl Driver {
         let current = processes.get(&key).and_then(|processes| processes.current.as_ref());
         match action {
             Action::Write(line) => _ = current.map(|link| link.write(line)),
-            Action::Signal(signal) => current.into_iter().for_each(|link| link.signal(signal)),
+            Action::Signal(signal) => _ = current.map(|link| link.signal(signal)),
             Action::Launch(plan) => {
                 let processes = processes.entry(key).or_default();
                 while processes.tasks.try_join_next().is_some() {}

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::stored::find_conversation;
+use super::conversation::find_conversation;
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::locate::locate;
 use crate::controller::config;

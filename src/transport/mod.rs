@@ -3,11 +3,13 @@
 //! Plain threads work for all of those. For Unix pipes and sockets the runtime's thread also does what is sure not
 //! to block, which saves two hand-overs per round trip. The descriptors stay blocking, since others may share them.
 
+mod batch;
 mod inbox;
 pub mod lines;
 mod outbox;
 #[cfg(unix)]
 mod stream;
 
+pub use self::batch::Batch;
 pub use self::inbox::Inbox;
 pub use self::outbox::Outbox;

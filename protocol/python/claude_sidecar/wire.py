@@ -613,7 +613,7 @@ class PeerListResult(TypedDict):
 PeerPriority: TypeAlias = Literal["next", "later", "now"]
 
 
-ReceiptState: TypeAlias = Literal["written", "delivered", "unconfirmed", "expired", "gone"] | str
+ReceiptState: TypeAlias = Literal["written", "delivered", "unconfirmed", "expired", "gone"] | str | str
 
 
 class _PeerReceipt(TypedDict):
@@ -711,7 +711,7 @@ class PermissionSet(TypedDict):
     permission_mode: str
 
 
-ProfileSource: TypeAlias = Literal["default", "profilesFile", "profilesDir", "environment"] | str
+ProfileSource: TypeAlias = Literal["default", "profilesFile", "profilesDir", "environment"] | str | str
 """Where a profile was found."""
 
 
@@ -1285,7 +1285,7 @@ class ToolStarted(_ToolStarted, total=False):
     """For a subagent, the tool call that launched it."""
 
 
-TurnStatus: TypeAlias = Literal["completed", "interrupted", "failed", "merged"] | str
+TurnStatus: TypeAlias = Literal["completed", "interrupted", "merged", "failed"] | str
 """Read a status that you don't know as `failed`."""
 
 

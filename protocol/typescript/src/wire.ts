@@ -707,7 +707,14 @@ export type PeerListResult = {
 
 export type PeerPriority = "next" | "later" | "now";
 
-export type ReceiptState = "written" | "delivered" | "unconfirmed" | "expired" | "gone" | (string & {});
+export type ReceiptState =
+  | (string & {})
+  | "written"
+  | "delivered"
+  | "unconfirmed"
+  | "expired"
+  | "gone"
+  | (string & {});
 
 export type PeerReceipt = {
   msg_id: string;
@@ -789,7 +796,7 @@ export type PermissionSet = {
 };
 
 /** Where a profile was found. */
-export type ProfileSource = "default" | "profilesFile" | "profilesDir" | "environment" | (string & {});
+export type ProfileSource = (string & {}) | "default" | "profilesFile" | "profilesDir" | "environment" | (string & {});
 
 /** A config directory of Claude Code, with its own login, settings and sessions. */
 export type Profile = {
@@ -1279,7 +1286,7 @@ export type ToolStarted = {
 };
 
 /** Read a status that you don't know as `failed`. */
-export type TurnStatus = "completed" | "interrupted" | "failed" | "merged" | (string & {});
+export type TurnStatus = "completed" | "interrupted" | "merged" | "failed" | (string & {});
 
 export type Usage = {
   input_tokens: number;

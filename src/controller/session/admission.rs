@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use super::Session;
 use super::timers::Timer;
+use crate::controller::context::Caller;
 use crate::controller::context::Context;
 use crate::controller::order::{Errand, Order};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::CloseReason;
-use crate::wire::frame::RequestId;
+use crate::wire::ops::Response;
 
 const MAX_QUEUED_TURNS: usize = 1000;
 const MAX_OPEN_REQUESTS: usize = 4096;
@@ -17,14 +18,14 @@ pub const PATIENCE: Duration = Duration::from_millis(2500);
 
 /// A host's request. Its id need not be unique, so timers go by the serial number.
 pub struct Ticket {
-    pub id: RequestId,
+    pub id: Caller,
     pub serial: u64,
 }
 
 impl Session {
-    pub fn order(&mut self, id: RequestId, order: Order, cx: &mut Context) {
+    pub fn order(&mut self, id: Caller, order: Order, cx: &mut Context) {
         if let Err(refusal) = self.check_room(&order) {
-            return cx.frames.refuse(&id, refusal);
+            return cx.refuse(id, refusal);
         }
         self.tickets_issued += 1;
         let ticket = Ticket { id, serial: self.tickets_issued };
@@ -61,7 +62,7 @@ impl Session {
             Order::Close => self.close(CloseReason::Requested, Some(ticket.id), cx),
             // Judged now, since input that follows it is queued before it runs.
             Order::Errand(Errand::Rewind(_)) if self.running_turn().is_some() || !self.queue.is_empty() => {
-                cx.frames.refuse(&ticket.id, super::rewind::busy());
+                cx.refuse(ticket.id, super::rewind::busy());
             }
             Order::Errand(errand) => self.errands.push_back((ticket, errand)),
         }
@@ -89,7 +90,7 @@ impl Session {
     }
 
     /// Returns whether the request was found, and could still be taken back.
-    pub fn cancel(&mut self, id: &RequestId, cx: &mut Context) -> bool {
+    pub fn cancel(&mut self, id: &Caller, cx: &mut Context) -> bool {
         let refusal = Refusal::new(ErrorCode::Cancelled, "the host cancelled this request");
         if self.opening.as_ref() == Some(id) && !self.is_ending() {
             self.give_up_opening(refusal, cx);
@@ -111,14 +112,14 @@ impl Session {
             (_, Some(position)) => self.errands.remove(position).map(|(ticket, _)| ticket),
             _ => self.withdraw_call(is_wanted, cx),
         };
-        ticket.map(|ticket| self.reply(ticket, Err::<(), _>(refusal), cx)).is_some()
+        ticket.map(|ticket| self.reply(ticket, Err(refusal), cx)).is_some()
     }
 
     /// The state is published first, so a host that gets the answer knows of its effects.
-    pub(super) fn reply(&mut self, ticket: Ticket, outcome: Result<impl serde::Serialize, Refusal>, cx: &mut Context) {
+    pub(super) fn reply(&mut self, ticket: Ticket, outcome: Result<Response, Refusal>, cx: &mut Context) {
         self.timers.stop(Timer::Request(ticket.serial));
         self.publish(cx);
-        cx.frames.respond(&ticket.id, outcome);
+        cx.conclude(ticket.id, outcome);
     }
 
     pub(super) fn not_open(&self) -> Refusal {

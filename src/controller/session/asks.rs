@@ -6,10 +6,10 @@ use super::Session;
 use crate::claude::control::{self, Decision};
 use crate::claude::frames::CliRequest;
 use crate::claude::mcp;
+use crate::controller::context::Answer;
 use crate::controller::context::{Ask, AskKind, Context};
 use crate::json;
 use crate::wire::events::{CancelReason, Event, NoticeCode, RequestCancelled, Scope};
-use crate::wire::frame::Answer;
 use crate::wire::params;
 use crate::wire::requests::{Elicitation, ElicitationAction, ElicitationResult, Request};
 
@@ -43,7 +43,13 @@ impl Session {
                 let subject =
                     Subject { scope: scope.clone(), tool_id: None, cli_request: id, kind: AskKind::Elicitation };
                 self.ask(
-                    &Request::Elicitation(Elicitation { scope: &scope, server, message, schema, url }),
+                    &Request::Elicitation(Elicitation {
+                        scope: scope.clone(),
+                        server,
+                        message,
+                        schema: schema.map(ToOwned::to_owned),
+                        url,
+                    }),
                     subject,
                     cx,
                 );
@@ -60,8 +66,7 @@ impl Session {
 
     pub(super) fn ask(&mut self, request: &Request, subject: Subject, cx: &mut Context) {
         let Subject { scope, tool_id, cli_request, kind } = subject;
-        let ask =
-            Ask { session: self.key, op: request.op(), params: json::raw(request), scope, tool_id, cli_request, kind };
+        let ask = Ask { session: self.key, request: request.clone(), scope, tool_id, cli_request, kind };
         let runs_tool = !matches!(ask.kind, AskKind::Hook { guards_tool: false });
         let in_stopping_turn = self.turn.as_ref().is_some_and(|turn| turn.interrupted && turn.scope == ask.scope);
         if cx.host_gone {
@@ -72,7 +77,7 @@ impl Session {
             return self.write(failure(&ask, WITHDRAWN), cx);
         }
         let id = cx.asks.register(ask);
-        cx.asks.get(id).into_iter().for_each(|ask| cx.frames.request(id, ask.op, &ask.params));
+        cx.request(id, request.clone());
         self.asks.insert(id);
     }
 
@@ -86,8 +91,10 @@ impl Session {
             AskKind::Permission { .. } => self.decide(&ask, result),
             AskKind::ToolCall { rpc_id, .. } => {
                 if super::host_tools::lacks_content(result) {
-                    let message =
-                        format!("the answer to {} {id} has no `content`, so the model got nothing of it", ask.op);
+                    let message = format!(
+                        "the answer to {} {id} has no `content`, so the model got nothing of it",
+                        ask.request.op()
+                    );
                     super::notices::emit(&ask.scope, NoticeCode::BadResponse, &message, Some(json!({ "id": id })), cx);
                 }
                 super::host_tools::tool_result(&ask.cli_request, rpc_id, result)
@@ -99,7 +106,7 @@ impl Session {
         match line {
             Ok(line) => self.write(line, cx),
             Err(problem) => {
-                let message = format!("the answer to {} {id} is malformed: {problem}", ask.op);
+                let message = format!("the answer to {} {id} is malformed: {problem}", ask.request.op());
                 super::notices::emit(&ask.scope, NoticeCode::BadResponse, &message, Some(json!({ "id": id })), cx);
                 self.fail_ask(&ask, "", cx);
             }
@@ -129,10 +136,10 @@ impl Session {
         let withdraw = |id| {
             let ask = self.take_ask(id, cx)?;
             cx.emit(Event::RequestCancelled(RequestCancelled {
-                scope: &ask.scope,
+                scope: ask.scope.clone(),
                 id,
                 reason,
-                tool_id: ask.tool_id.as_deref(),
+                tool_id: ask.tool_id.clone(),
             }));
             Some(ask)
         };

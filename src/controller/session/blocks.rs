@@ -6,7 +6,6 @@ use crate::claude::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_too
 use crate::claude::frames::{BlockKind, StreamEvent};
 use crate::controller::context::Context;
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
-use crate::wire::frame::Template;
 
 /// A block that is still streaming.
 struct Draft {
@@ -17,8 +16,8 @@ struct Draft {
     tool_name: String,
     /// The deltas so far. A tool's are not kept.
     text: String,
-    /// Set once the host has a delta.
-    deltas: Option<Template>,
+    /// The host has a delta of it.
+    is_shown: bool,
 }
 
 pub struct Reply {
@@ -87,7 +86,7 @@ impl Reply {
     }
 
     fn draft(&mut self, index: usize, kind: BlockKind, id: String, tool_name: String) {
-        self.drafts.push(Draft { index, kind, id, tool_name, text: String::new(), deltas: None });
+        self.drafts.push(Draft { index, kind, id, tool_name, text: String::new(), is_shown: false });
     }
 
     fn delta(&mut self, index: usize, kind: BlockKind, text: &str, scope: &Scope, cx: &mut Context) {
@@ -107,15 +106,13 @@ impl Reply {
             draft.text.push_str(text);
         }
         if self.sends_deltas {
-            let (id, tool_name) = (&draft.id, &draft.tool_name);
-            let template = draft.deltas.get_or_insert_with(|| {
-                let tool = ToolRef { scope, tool_id: id, tool_name };
-                Template::of(&match kind {
-                    BlockKind::ToolInput => Event::ToolDelta(ToolDelta { tool, partial_json: "" }),
-                    _ => delta_event(kind, BlockText { scope, message_id: id, text: "" }),
-                })
+            draft.is_shown = true;
+            cx.emit(match kind {
+                BlockKind::ToolInput => {
+                    Event::ToolDelta(ToolDelta { tool: draft.tool(scope), partial_json: text.into() })
+                }
+                _ => delta_event(kind, block_text(scope, &draft.id, text)),
             });
-            cx.frames.fill(template, text);
         }
     }
 
@@ -211,9 +208,9 @@ impl Reply {
             return;
         }
         if self.sends_deltas && streamed < text.len() {
-            cx.emit(delta_event(kind, BlockText { scope, message_id, text: &text[streamed..] }));
+            cx.emit(delta_event(kind, block_text(scope, message_id, &text[streamed..])));
         }
-        cx.emit(completed_event(kind, BlockText { scope, message_id, text }));
+        cx.emit(completed_event(kind, block_text(scope, message_id, text)));
         self.ended_ids.insert(message_id.to_owned());
         if kind == BlockKind::Text {
             if self.text_message != self.message {
@@ -224,10 +221,10 @@ impl Reply {
     }
 
     fn discard(&mut self, draft: Draft, scope: &Scope, cx: &mut Context) {
-        if draft.deltas.is_some() {
+        if draft.is_shown {
             cx.emit(match draft.kind {
                 BlockKind::ToolInput => Event::ToolDiscarded(draft.tool(scope)),
-                _ => Event::MessageDiscarded(BlockDiscarded { scope, message_id: &draft.id }),
+                _ => Event::MessageDiscarded(BlockDiscarded { scope: scope.clone(), message_id: draft.id.clone() }),
             });
             self.ended_ids.insert(draft.id);
         }
@@ -235,9 +232,13 @@ impl Reply {
 }
 
 impl Draft {
-    fn tool<'a>(&'a self, scope: &'a Scope) -> ToolRef<'a> {
-        ToolRef { scope, tool_id: &self.id, tool_name: &self.tool_name }
+    fn tool(&self, scope: &Scope) -> ToolRef {
+        ToolRef { scope: scope.clone(), tool_id: self.id.clone(), tool_name: self.tool_name.clone() }
     }
+}
+
+pub fn block_text(scope: &Scope, message_id: &str, text: &str) -> BlockText {
+    BlockText { scope: scope.clone(), message_id: message_id.into(), text: text.into() }
 }
 
 fn delta_event(kind: BlockKind, block: BlockText) -> Event {

@@ -6,18 +6,19 @@ use super::Session;
 use super::admission::PATIENCE;
 use super::link::Link;
 use super::timers::Timer;
+use crate::controller::context::Caller;
 use crate::controller::context::{Action, Context};
 use crate::controller::order::Errand;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{CancelReason, CloseReason, Event, SessionClosed};
-use crate::wire::frame::RequestId;
+use crate::wire::ops::Response;
 use crate::wire::session::Done;
 
 const END_GRACE: Duration = Duration::from_millis(1500);
 
 pub struct Closing {
     reason: CloseReason,
-    requests: Vec<RequestId>,
+    requests: Vec<Caller>,
     stage: Stage,
     /// The answer to a start that did not come about.
     refusal: Option<Refusal>,
@@ -41,7 +42,7 @@ impl Session {
         self.closing.as_ref().is_some_and(|closing| closing.stage != Stage::Patient)
     }
 
-    pub fn close(&mut self, reason: CloseReason, request: Option<RequestId>, cx: &mut Context) {
+    pub fn close(&mut self, reason: CloseReason, request: Option<Caller>, cx: &mut Context) {
         self.closing(reason).requests.extend(request);
         if reason == CloseReason::Requested && self.is_ready() {
             self.close_now(reason, cx);
@@ -76,7 +77,7 @@ impl Session {
         for (ticket, errand) in std::mem::take(&mut self.errands) {
             match errand {
                 Errand::Read => self.answer_read(&ticket.id, cx),
-                _ => self.reply(ticket, Err::<(), _>(closed_first()), cx),
+                _ => self.reply(ticket, Err(closed_first()), cx),
             }
         }
         match self.link {
@@ -121,11 +122,14 @@ impl Session {
                 if closing.refusal.is_some() {
                     outcome = Err(self.not_open());
                 }
-                cx.frames.refuse(request, closing.refusal.unwrap_or_else(closed_first));
-                self.early.iter().for_each(|(ticket, _)| cx.frames.refuse(&ticket.id, self.not_open()));
+                cx.refuse(*request, closing.refusal.unwrap_or_else(closed_first));
+                self.early.iter().for_each(|(ticket, _)| cx.refuse(ticket.id, self.not_open()));
             }
         }
-        closing.requests.iter().for_each(|request| cx.frames.respond(request, outcome.clone().map(|()| Done {})));
+        closing
+            .requests
+            .iter()
+            .for_each(|request| cx.conclude(*request, outcome.clone().map(|()| Response::Close(Done {}))));
     }
 }
 

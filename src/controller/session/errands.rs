@@ -12,6 +12,7 @@ use crate::controller::context::Context;
 use crate::controller::order::Errand;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
+use crate::wire::ops::Response;
 use crate::wire::options::PermissionMode;
 use crate::wire::session::{ContextCategory, ContextUsage, Done, ModelSet, PermissionSet, SideAnswer};
 use crate::wire::state::McpServer;
@@ -53,11 +54,11 @@ impl Session {
             Errand::SetPermission(mode) => return self.set_permission(ticket, mode, cx),
             Errand::SetTools(tools) => return self.set_tools(ticket, tools, cx),
             Errand::StopTask(ref task_id) if awake => (Request::StopTask { task_id }, Reply::Done),
-            Errand::StopTask(_) => return self.reply(ticket, Ok(Done {}), cx),
+            Errand::StopTask(_) => return self.reply(ticket, Ok(Response::StopTask(Done {})), cx),
             Errand::SideAsk { .. } if self.facts.cli_is_dated => {
                 let message =
                     "this CLI is too old for side.ask, and can't tell an answer from an error; update Claude Code";
-                return self.reply(ticket, Err::<(), _>(Refusal::new(ErrorCode::Unsupported, message)), cx);
+                return self.reply(ticket, Err(Refusal::new(ErrorCode::Unsupported, message)), cx);
             }
             Errand::SideAsk { ref question, ref history, .. } => {
                 self.expect_side_spending(cx);
@@ -71,7 +72,7 @@ impl Session {
     fn set_permission(&mut self, ticket: Ticket, mode: PermissionMode, cx: &mut Context) {
         let reply = Reply::ModeChanged(mode.name());
         match self.config.check_mode(mode) {
-            Err(refusal) => self.reply(ticket, Err::<(), _>(refusal), cx),
+            Err(refusal) => self.reply(ticket, Err(refusal), cx),
             Ok(()) if self.link == Link::Awake => {
                 self.call(&Request::SetPermissionMode { mode: mode.name() }, Then::Host(ticket, reply), cx);
             }
@@ -95,28 +96,29 @@ impl Session {
                 self.note_settings(answer.ok(), false);
                 // A resumed CLI would go back to the model of the last reply.
                 self.facts.chosen_model = self.facts.chosen_model.take().or_else(|| self.facts.model.clone());
-                self.reply(ticket, Ok(ModelSet { model: self.model() }), cx);
+                self.reply(ticket, Ok(Response::SetModel(ModelSet { model: self.model() })), cx);
             }
-            (Reply::Done | Reply::ToolsChanged, Ok(_)) | (Reply::ToolsChanged, Err(_)) => {
-                self.reply(ticket, Ok(Done {}), cx)
-            }
+            (Reply::Done, Ok(_)) => self.reply(ticket, Ok(Response::StopTask(Done {})), cx),
+            (Reply::ToolsChanged, _) => self.reply(ticket, Ok(Response::SetTools(Done {})), cx),
             (Reply::ModeChanged(_), Err(CallError::Refused(error))) => {
-                self.reply(ticket, Err::<(), _>(Refusal::new(ErrorCode::PermissionModeRefused, error.message)), cx);
+                self.reply(ticket, Err(Refusal::new(ErrorCode::PermissionModeRefused, error.message)), cx);
             }
             (Reply::SideAnswer, Err(CallError::Refused(error))) if !error.is_unsupported() => {
                 self.reply(ticket, side_answer(None), cx);
             }
-            (_, Err(error)) => self.reply(ticket, Err::<(), _>(error.into_refusal()), cx),
-            (Reply::Context, Ok(answer)) => self.reply(ticket, Ok(context_usage(answer)), cx),
+            (_, Err(error)) => self.reply(ticket, Err(error.into_refusal()), cx),
+            (Reply::Context, Ok(answer)) => self.reply(ticket, Ok(Response::Context(context_usage(answer))), cx),
             (Reply::SideAnswer, Ok(answer)) => self.reply(ticket, side_answer(answers::side_answer(answer)), cx),
-            (Reply::Raw, Ok(answer)) => self.reply(ticket, Ok(answer), cx),
+            (Reply::Raw, Ok(answer)) => {
+                self.reply(ticket, Ok(Response::Control(crate::wire::json::Object(answer.to_owned()))), cx)
+            }
             (Reply::Renamed(title), Ok(_)) => {
                 self.facts.title = Some(title);
-                self.reply(ticket, Ok(Done {}), cx);
+                self.reply(ticket, Ok(Response::Rename(Done {})), cx);
             }
             (Reply::ModeChanged(mode), Ok(_)) => {
                 self.facts.permission_mode = mode.to_owned();
-                self.reply(ticket, Ok(PermissionSet { permission_mode: mode.to_owned() }), cx);
+                self.reply(ticket, Ok(Response::SetPermission(PermissionSet { permission_mode: mode.to_owned() })), cx);
             }
             (Reply::ModelChanged { model, effort }, Ok(answer)) => {
                 self.facts.model = answers::chosen_model(answer).or_else(|| model.clone());
@@ -170,12 +172,14 @@ fn context_usage(answer: &RawValue) -> ContextUsage {
     ContextUsage { tokens: context.tokens, max_tokens: context.max_tokens, categories }
 }
 
-fn side_answer(answer: Option<String>) -> Result<SideAnswer, Refusal> {
+fn side_answer(answer: Option<String>) -> Result<Response, Refusal> {
     let answer = answer.filter(|answer| !is_blank(answer) && answer.len() <= MAX_SIDE_ANSWER_BYTES);
-    answer.map(|answer| SideAnswer { answer, context_note: SIDE_CONTEXT_NOTE }).ok_or_else(|| {
-        Refusal::new(
-            ErrorCode::NoAnswer,
-            "the model gave no usable answer; ask again, or submit the question as a turn",
-        )
-    })
+    answer.map(|answer| Response::SideAsk(SideAnswer { answer, context_note: SIDE_CONTEXT_NOTE.into() })).ok_or_else(
+        || {
+            Refusal::new(
+                ErrorCode::NoAnswer,
+                "the model gave no usable answer; ask again, or submit the question as a turn",
+            )
+        },
+    )
 }

@@ -54,7 +54,8 @@ impl Session {
             }
             _ => self.scope_of_agent(callback.agent_id.as_deref(), cx),
         };
-        let request = HookCall { scope: &scope, hook: index, event: &hook.event, input: &for_host(callback.input) };
+        let request =
+            HookCall { scope: scope.clone(), hook: index, event: hook.event.clone(), input: for_host(callback.input) };
         let tool_id = tool.map(|tool| tool.id).filter(|tool_id| self.tools.scope_of(tool_id).is_some());
         let subject = Subject { scope: scope.clone(), tool_id, cli_request: id, kind: AskKind::Hook { guards_tool } };
         self.ask(&Request::HookCall(request), subject, cx);

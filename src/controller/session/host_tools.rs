@@ -19,6 +19,7 @@ use crate::controller::config::HostTools;
 use crate::controller::context::{AskKind, Context};
 use crate::json::Fields;
 use crate::wire::events::ToolRef;
+use crate::wire::ops::Response;
 use crate::wire::params;
 use crate::wire::requests::{OutputBlock, Request, ToolCall, ToolOutput, ToolResult};
 use crate::wire::session::Done;
@@ -91,23 +92,31 @@ impl Session {
             Message::Call { id, name, arguments, tool_id } => {
                 let mut tool = ToolUse { id: tool_id, name: mcp::full_name(&server, &name), input: arguments };
                 let scope = self.scope_of_call(&mut tool, None, cx);
-                let reference = ToolRef { scope: &scope, tool_id: &tool.id, tool_name: declared_tool_name(&tool.name) };
+                let reference = ToolRef {
+                    scope: scope.clone(),
+                    tool_id: tool.id.clone(),
+                    tool_name: declared_tool_name(&tool.name).into(),
+                };
                 let kind = AskKind::ToolCall { server, rpc_id: id };
                 let subject =
                     Subject { scope: scope.clone(), tool_id: Some(tool.id.clone()), cli_request: request_id, kind };
-                self.ask(&Request::ToolCall(ToolCall { tool: reference, arguments }), subject, cx);
+                self.ask(
+                    &Request::ToolCall(ToolCall { tool: reference, arguments: arguments.to_owned() }),
+                    subject,
+                    cx,
+                );
             }
         }
     }
 
     pub(super) fn set_tools(&mut self, ticket: Ticket, tools: HostTools, cx: &mut Context) {
         if let Err(refusal) = self.config.check_tools(&tools) {
-            return self.reply(ticket, Err::<(), _>(refusal), cx);
+            return self.reply(ticket, Err(refusal), cx);
         }
         let all: BTreeSet<_> = tools.servers().union(&self.servers.registered).cloned().collect();
         self.servers.tools = tools;
         if self.link != Link::Awake || all.is_empty() {
-            return self.reply(ticket, Ok(Done {}), cx);
+            return self.reply(ticket, Ok(Response::SetTools(Done {})), cx);
         }
         for server in std::mem::take(&mut self.servers.listed) {
             self.call(&mcp::tools_changed(&server), Then::Nothing, cx);

@@ -10,17 +10,18 @@ use super::link::Link;
 use super::outcome::Verdict;
 use super::timers::Timer;
 use crate::claude::control::Request;
+use crate::controller::context::Caller;
 use crate::controller::context::Context;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{CancelReason, NoticeCode};
-use crate::wire::frame::RequestId;
+use crate::wire::ops::Response;
 use crate::wire::session::Interrupted;
 use crate::wire::turn::{TurnCompleted, TurnStatus};
 
 const DEADLINE: Duration = Duration::from_secs(5);
 
 pub struct Interruption {
-    request: RequestId,
+    request: Caller,
     open_turns: Vec<Uuid>,
     interrupted: Vec<Uuid>,
     stops_tasks: bool,
@@ -37,10 +38,10 @@ impl Interruption {
 }
 
 impl Session {
-    pub(super) fn interrupt(&mut self, request: RequestId, named: Option<Uuid>, stop_tasks: bool, cx: &mut Context) {
+    pub(super) fn interrupt(&mut self, request: Caller, named: Option<Uuid>, stop_tasks: bool, cx: &mut Context) {
         if let Some(id) = named.filter(|id| !self.queue.used_ids.contains(id)) {
             let message = format!("this session has had no turn {id}; use an id that input.submit returned");
-            return cx.frames.refuse(&request, Refusal::new(ErrorCode::UnknownTurn, message));
+            return cx.refuse(request, Refusal::new(ErrorCode::UnknownTurn, message));
         }
         let is_wanted = |id: Uuid| named.is_none_or(|named| named == id);
         let open_turns = self.running_turn().into_iter().chain(self.queue.ids()).filter(|id| is_wanted(*id)).collect();
@@ -118,7 +119,7 @@ impl Session {
         let is_done =
             |waiting: &mut Interruption| waiting.open_turns.is_empty() && !(waiting.stops_tasks && tasks_stopping);
         for done in self.interruptions.extract_if(.., is_done) {
-            cx.frames.respond(&done.request, Ok(Interrupted { interrupted: done.interrupted }));
+            cx.respond(done.request, Response::Interrupt(Interrupted { interrupted: done.interrupted }));
         }
         self.timers.run_while(self.link == Link::Awake && self.is_interrupting(), Timer::Interrupt, cx.now, DEADLINE);
     }

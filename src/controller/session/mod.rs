@@ -49,9 +49,9 @@ use self::turns::Turn;
 use super::config::{Config, Grants, HostTools};
 use super::context::{Action, Beginning, Context, Key, Report};
 use super::order::{Errand, Order};
+use crate::controller::context::Caller;
 use crate::controller::pending::Pending;
 use crate::transcripts::ForkPoint;
-use crate::wire::frame::RequestId;
 use crate::wire::state::State;
 
 const LOST_RESULT_GRACE: Duration = Duration::from_secs(3);
@@ -69,7 +69,7 @@ pub struct Session {
     published: Option<State>,
 
     /// The start or resume, until it is answered.
-    opening: Option<RequestId>,
+    opening: Option<Caller>,
     /// Requests behind it.
     early: VecDeque<(Ticket, Order)>,
     errands: VecDeque<(Ticket, Errand)>,
@@ -99,7 +99,7 @@ pub struct Session {
 
 /// What a start or resume asks for.
 pub struct Opening {
-    pub request: RequestId,
+    pub request: Caller,
     pub id: Uuid,
     pub beginning: Beginning,
     /// What the source of a fork inherited itself, in case it has no transcript yet.

@@ -15,7 +15,7 @@ const MAX_UNAUTHORIZED: u8 = 3;
 const MAX_NOISE_NOTICES: u32 = 100;
 
 pub fn emit(scope: &Scope, code: NoticeCode, message: &str, data: Option<Value>, cx: &mut Context) {
-    cx.emit(Event::Notice(Notice { scope, code, message, data }));
+    cx.emit(Event::Notice(Notice { scope: scope.clone(), code, message: message.into(), data }));
 }
 
 impl Session {

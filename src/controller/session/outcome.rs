@@ -166,9 +166,9 @@ impl Session {
 
     fn complete(&mut self, completed: &TurnCompleted, cx: &mut Context) {
         if let Some(error) = &completed.error {
-            cx.emit(Event::Error(Failure { session_id: self.id, turn_id: completed.turn_id, error }));
+            cx.emit(Event::Error(Failure { session_id: self.id, turn_id: completed.turn_id, error: error.clone() }));
         }
-        cx.emit(Event::TurnCompleted(completed));
+        cx.emit(Event::TurnCompleted(completed.clone()));
         self.interruptions.iter_mut().for_each(|interruption| interruption.note_end(completed));
     }
 }

@@ -11,7 +11,7 @@ use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::frames::{Assistant, ContentBlock, Ending, Frame, Init, StreamEvent, System, User};
 use crate::controller::context::{Beginning, Context};
 use crate::json;
-use crate::wire::events::{BlockText, CliRaw, Event, NoticeCode};
+use crate::wire::events::{CliRaw, Event, NoticeCode};
 
 const NOISE_SAMPLE_BYTES: usize = 1000;
 
@@ -27,7 +27,7 @@ impl Session {
         };
         if self.config.options.raw_events == Some(true)
             && self.is_ready()
-            && let Ok(frame) = serde_json::from_str::<&RawValue>(line)
+            && let Ok(frame) = serde_json::from_str::<Box<RawValue>>(line)
         {
             cx.emit(Event::CliRaw(CliRaw { session_id: self.id, frame }));
         }
@@ -120,7 +120,7 @@ impl Session {
             match block {
                 ContentBlock::Prose { kind, text } if !text.is_empty() => {
                     let id = if index == 0 { assistant.uuid.clone() } else { format!("{}:{index}", assistant.uuid) };
-                    cx.emit(blocks::completed_event(kind, BlockText { scope: &scope, message_id: &id, text: &text }));
+                    cx.emit(blocks::completed_event(kind, blocks::block_text(&scope, &id, &text)));
                 }
                 ContentBlock::ToolUse(tool) => self.start_tool(&tool, &scope, cx),
                 _ => {}

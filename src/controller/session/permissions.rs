@@ -21,8 +21,8 @@ impl Session {
         let scope = self.scope_of_call(&mut ask.tool, ask.agent_id.as_deref(), cx);
         let tool_name = declared_tool_name(&ask.tool.name);
         let request = PermissionRequest {
-            tool: ToolRef { scope: &scope, tool_id: &ask.tool.id, tool_name },
-            input: ask.tool.input,
+            tool: ToolRef { scope: scope.clone(), tool_id: ask.tool.id.clone(), tool_name: tool_name.into() },
+            input: ask.tool.input.to_owned(),
             suggestions: ask.suggestions.into_iter().map(config::for_host).collect(),
             reason: ask.reason,
             blocked_path: ask.blocked_path,
@@ -39,7 +39,8 @@ impl Session {
             return Err("behavior: expected `allow` or `deny`".into());
         }
         let result: PermissionResult = params::read_result(result)?;
-        let asked = Fields::of(&ask.params);
+        let params = json::raw(&ask.request);
+        let asked = Fields::of(&params);
         if result.behavior == Behavior::Deny {
             self.tools.mark_denied(&asked.string("tool_id"));
             let message = result.message.filter(|message| !message.trim().is_empty());

@@ -7,11 +7,12 @@ use uuid::Uuid;
 use super::Session;
 use super::link::Link;
 use crate::claude::control;
+use crate::controller::context::Caller;
 use crate::controller::context::Context;
 use crate::controller::order::Prompt;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::frame::RequestId;
 use crate::wire::input::Submitted;
+use crate::wire::ops::Response;
 use crate::wire::turn::{TurnError, TurnErrorCode};
 
 pub struct Input {
@@ -90,18 +91,16 @@ impl Queue {
 }
 
 impl Session {
-    pub(super) fn submit(&mut self, request: &RequestId, turn_id: Option<Uuid>, prompt: Prompt, cx: &mut Context) {
+    pub(super) fn submit(&mut self, request: &Caller, turn_id: Option<Uuid>, prompt: Prompt, cx: &mut Context) {
         if prompt.literal && self.facts.cli_is_dated {
             let message = "this CLI is too old for `literal`, and would read each @file; update Claude Code";
-            return cx.frames.refuse(request, Refusal::new(ErrorCode::Unsupported, message));
+            return cx.refuse(*request, Refusal::new(ErrorCode::Unsupported, message));
         }
         let id = turn_id.unwrap_or_else(|| cx.new_id());
         if !self.queue.used_ids.insert(id) {
-            return cx
-                .frames
-                .refuse(request, Refusal::bad_param("turn_id", "is used already; give a new UUID, or none"));
+            return cx.refuse(*request, Refusal::bad_param("turn_id", "is used already; give a new UUID, or none"));
         }
-        cx.frames.respond(request, Ok(Submitted { turn_id: id }));
+        cx.respond(*request, Response::Submit(Submitted { turn_id: id }));
         let has_turn_to_join = self.turn.is_some() || !self.queue.sent.is_empty() || self.queue.has_unsent();
         let line = if prompt.steer && has_turn_to_join { &mut self.queue.steers } else { &mut self.queue.waiting };
         line.push_back(Input { id, prompt, joins: false, interrupted: false, outlived_cli: false });

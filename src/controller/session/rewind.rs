@@ -14,6 +14,7 @@ use crate::controller::context::{Action, Beginning, Context};
 use crate::transcripts::{Checkpoint, Cut};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
+use crate::wire::ops::Response;
 use crate::wire::session::{Rewind, Rewound};
 
 pub struct Rewinding {
@@ -52,7 +53,7 @@ impl Session {
                 Some(Rewinding { ticket, params, step: Step::FindCut, cut: None, files_changed: Vec::new() });
             return;
         };
-        self.reply(ticket, Err::<(), _>(refusal), cx);
+        self.reply(ticket, Err(refusal), cx);
     }
 
     pub(super) fn cut_found(&mut self, cut: Result<Box<Cut>, Refusal>, cx: &mut Context) {
@@ -100,7 +101,7 @@ impl Session {
         let forks = for_real && (cut.undoes_compaction || cut.kept.source != self.transcript_id());
         if forks && step < Step::RestoreFiles && (self.turn.is_some() || !self.tasks.are_over()) {
             let message = "this rewind restarts the CLI, which would end its tasks; stop them, or wait for their end";
-            return self.reply(ticket, Err::<(), _>(Refusal::new(ErrorCode::SessionBusy, message)), cx);
+            return self.reply(ticket, Err(Refusal::new(ErrorCode::SessionBusy, message)), cx);
         }
         let checkpoint = match &cut.checkpoint {
             Checkpoint::At(prompt) if params.files == Some(true) => prompt.parse().ok(),
@@ -119,7 +120,7 @@ impl Session {
                 self.fork_at(&cut, cx);
             }
             let rewound = Rewound { removed_turns: cut.removed_turns, text: cut.text, files_changed };
-            return self.reply(ticket, Ok(rewound), cx);
+            return self.reply(ticket, Ok(Response::Rewind(rewound)), cx);
         };
         let (last_seen, leaf) = (cut.last_user_message.clone(), cut.leaf.clone());
         self.rewinding = Some(Rewinding { ticket, params, step, cut: Some(cut), files_changed });
@@ -148,7 +149,7 @@ impl Session {
 
     pub(super) fn abandon_rewind(&mut self, refusal: Refusal, cx: &mut Context) {
         if let Some(rewinding) = self.rewinding.take() {
-            self.reply(rewinding.ticket, Err::<(), _>(refusal), cx);
+            self.reply(rewinding.ticket, Err(refusal), cx);
         }
     }
 }

@@ -139,7 +139,7 @@ impl Session {
         } else if self.errands.front().is_some_and(|(_, errand)| errand.needs_cli())
             && let Some((ticket, _)) = self.errands.pop_front()
         {
-            self.reply(ticket, Err::<(), _>(refusal), cx);
+            self.reply(ticket, Err(refusal), cx);
         } else if let Some(turn_id) = self.queue.drop_next() {
             let message = format!("the session could not wake: {}", refusal.message);
             self.fail_input(turn_id, TurnError::new(TurnErrorCode::CliFailed, message), cx);

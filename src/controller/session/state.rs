@@ -7,10 +7,11 @@ use uuid::Uuid;
 use super::Session;
 use super::link::Link;
 use crate::controller::config::Config;
+use crate::controller::context::Caller;
 use crate::controller::context::{Context, Transcript};
 use crate::transcripts::ForkPoint;
 use crate::wire::events::{Event, Scope};
-use crate::wire::frame::RequestId;
+use crate::wire::ops::Response;
 use crate::wire::state::{Offers, OpenRequest, SessionDetails, State, Status};
 
 /// What outlives each CLI of the session.
@@ -118,10 +119,15 @@ impl Session {
         }
     }
 
-    pub(super) fn announce_ready(&mut self, request: &RequestId, cx: &mut Context) {
+    pub(super) fn announce_ready(&mut self, request: &Caller, cx: &mut Context) {
         let state = self.state();
-        cx.frames.respond(request, Ok(&state));
-        cx.emit(Event::SessionReady(&state));
+        let response = if self.beginning == crate::controller::context::Beginning::New {
+            Response::Start
+        } else {
+            Response::Resume
+        };
+        cx.respond(*request, response(state.clone()));
+        cx.emit(Event::SessionReady(state.clone()));
         self.published = Some(state);
     }
 
@@ -136,16 +142,25 @@ impl Session {
         };
         if self.published.as_ref().is_some_and(is_outdated) && !self.is_ending() {
             let state = self.state();
-            cx.emit(Event::SessionUpdated(&state));
+            cx.emit(Event::SessionUpdated(state.clone()));
             self.published = Some(state);
         }
     }
 
-    pub(super) fn answer_read(&self, request: &RequestId, cx: &mut Context) {
-        let Some(offers) = &self.facts.offers else { return cx.frames.refuse(request, self.not_open()) };
-        let open = |&id| cx.asks.get(id).map(|ask| OpenRequest { id, op: ask.op, params: &ask.params });
-        let details =
-            SessionDetails { state: self.state(), offers, pending: self.asks.iter().filter_map(open).collect() };
-        cx.frames.respond(request, Ok(details));
+    pub(super) fn answer_read(&self, request: &Caller, cx: &mut Context) {
+        let Some(offers) = &self.facts.offers else { return cx.refuse(*request, self.not_open()) };
+        let open = |&id| {
+            cx.asks.get(id).map(|ask| OpenRequest {
+                id,
+                op: ask.request.op().into(),
+                params: crate::json::raw(&ask.request),
+            })
+        };
+        let details = SessionDetails {
+            state: self.state(),
+            offers: offers.clone(),
+            pending: self.asks.iter().filter_map(open).collect(),
+        };
+        cx.respond(*request, Response::Read(details));
     }
 }

@@ -169,7 +169,10 @@ impl Session {
                     return;
                 };
                 if !tracked.is_shown() {
-                    cx.emit(Event::TaskUpdated(TaskUpdated { scope: &tracked.scope, task: &tracked.task }));
+                    cx.emit(Event::TaskUpdated(TaskUpdated {
+                        scope: tracked.scope.clone(),
+                        task: tracked.task.clone(),
+                    }));
                 }
                 (tracked.in_background, tracked.ending) = (true, None);
             }
@@ -207,7 +210,7 @@ impl Session {
         let task = Task { task_id, tool_id, kind, status: TaskStatus::Running, description, summary: None };
         let tracked = Tracked { task, scope, in_background: start.in_background, stopping: false, ending: None };
         if tracked.is_shown() {
-            cx.emit(Event::TaskUpdated(TaskUpdated { scope: &tracked.scope, task: &tracked.task }));
+            cx.emit(Event::TaskUpdated(TaskUpdated { scope: tracked.scope.clone(), task: tracked.task.clone() }));
         }
         self.tasks.tracked.push(tracked);
         // A turn that the interrupt did not name goes on, and may launch what it likes.
@@ -234,7 +237,7 @@ impl Session {
                 TaskEnd::Stopped => TaskStatus::Stopped,
             };
             let task = Task { status, summary, ..tracked.task };
-            cx.emit(Event::TaskUpdated(TaskUpdated { scope: &tracked.scope, task: &task }));
+            cx.emit(Event::TaskUpdated(TaskUpdated { scope: tracked.scope.clone(), task: task.clone() }));
         }
     }
 

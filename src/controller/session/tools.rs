@@ -46,8 +46,8 @@ impl Tools {
 }
 
 impl OpenTool {
-    fn reference(&self) -> ToolRef<'_> {
-        ToolRef { scope: &self.scope, tool_id: &self.id, tool_name: &self.name }
+    fn reference(&self) -> ToolRef {
+        ToolRef { scope: self.scope.clone(), tool_id: self.id.clone(), tool_name: self.name.clone() }
     }
 }
 
@@ -66,7 +66,7 @@ impl Session {
         self.turn.iter_mut().for_each(|turn| _ = turn.reply.tool_started(&tool.id, &turn.scope, cx));
         let name = declared_tool_name(&tool.name).to_owned();
         let open = OpenTool { id: tool.id.clone(), name, scope: scope.clone(), denied: false };
-        cx.emit(Event::ToolStarted(ToolStarted { tool: open.reference(), input: tool.input }));
+        cx.emit(Event::ToolStarted(ToolStarted { tool: open.reference(), input: tool.input.to_owned() }));
         self.tools.open.push(open);
     }
 

@@ -66,7 +66,7 @@ impl Session {
         let (turn_id, origin) = (turn.id, turn.origin);
         self.queue.used_ids.insert(turn_id);
         self.tasks.note_turn(turn_id, origin);
-        cx.emit(Event::TurnStarted(TurnStarted { session_id: self.id, turn_id, origin, text }));
+        cx.emit(Event::TurnStarted(TurnStarted { session_id: self.id, turn_id, origin, text: text.map(Into::into) }));
         self.publish(cx);
     }
 

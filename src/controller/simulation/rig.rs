@@ -8,10 +8,11 @@ use uuid::Uuid;
 
 use super::promises::{Promises, Verdict, ensure};
 use crate::controller::context::{Action, Key, Report};
-use crate::controller::{Controller, Input, Policy};
+use crate::controller::{Input, Policy};
+use crate::frontend::native::envelope::HostFrame;
+use crate::hub::{ConnectionId, Delivery, Hub};
 use crate::json::Fields;
 use crate::recording::read_report;
-use crate::wire::frame::HostFrame;
 
 const SHOWN_LINES: usize = 200;
 const MAX_TICKS_AT_ONCE: usize = 10_000;
@@ -24,7 +25,8 @@ enum Owed {
 }
 
 pub struct Rig {
-    pub controller: Controller,
+    hub: Hub,
+    connection: ConnectionId,
     pub now: Duration,
     pub promises: Promises,
     pub frames: Vec<Value>,
@@ -37,8 +39,10 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(policy: Policy) -> Self {
+        let mut hub = Hub::new(policy);
         Self {
-            controller: Controller::new(policy),
+            connection: hub.connect(),
+            hub,
             now: Duration::ZERO,
             promises: Promises::default(),
             frames: Vec::new(),
@@ -66,7 +70,10 @@ impl Rig {
 
     /// Returns whether the frame is one for the sessions.
     pub fn host_line(&mut self, line: &str) -> bool {
-        let Some(input) = Input::from_host(HostFrame::read(&Fields::parse(line).unwrap())) else { return false };
+        let Some(input) = HostFrame::read(&Fields::parse(line).unwrap()).into_input(&mut self.hub, self.connection)
+        else {
+            return false;
+        };
         self.promises.host_sent(&read(line));
         self.feed(format!("host> {line}"), input);
         true
@@ -105,7 +112,9 @@ impl Rig {
 
     /// Moves the clock to the next deadline, if there is one by then.
     pub fn tick_by(&mut self, latest: Duration) -> bool {
-        let Some(deadline) = self.controller.deadline().filter(|deadline| *deadline <= latest) else { return false };
+        let Some(deadline) = self.hub.controller.deadline().filter(|deadline| *deadline <= latest) else {
+            return false;
+        };
         self.now = self.now.max(deadline);
         self.feed(format!("tick at {:?}", self.now), Input::Tick);
         true
@@ -120,17 +129,19 @@ impl Rig {
 
     pub fn feed(&mut self, what: String, input: Input) {
         self.dialogue.push(what);
-        while self.controller.cx.scripted_ids.len() < 8 {
+        while self.hub.controller.cx.scripted_ids.len() < 8 {
             let id = Uuid::from_u64_pair(0xd, self.new_id() + (1 << 32));
-            self.controller.cx.scripted_ids.push_back(id);
+            self.hub.controller.cx.scripted_ids.push_back(id);
         }
-        self.controller.handle(input, self.now);
-        for (key, action) in std::mem::take(&mut self.controller.cx.actions) {
+        self.hub.handle(input, self.now);
+        for (key, action) in std::mem::take(&mut self.hub.controller.cx.actions) {
             let verdict = self.check_action(key, &action);
             self.check(verdict);
             self.actions.push((key, action));
         }
-        for line in String::from_utf8(self.controller.cx.frames.take()).unwrap().lines() {
+        for delivery in self.hub.take_deliveries() {
+            let Delivery::Frame(_, frame) = delivery else { continue };
+            let line = &serde_json::to_string(&frame).unwrap();
             self.dialogue.push(format!("  host< {line}"));
             let frame = read(line);
             let verdict = self.promises.sidecar_sent(&frame);
@@ -157,7 +168,7 @@ impl Rig {
     /// After a shutdown.
     pub fn check_all_ended(&self) {
         self.check(self.promises.nothing_is_open());
-        let controller = &self.controller;
+        let controller = &self.hub.controller;
         self.check(ensure(controller.is_empty() && controller.open.is_empty(), "a session is left"));
         self.check(ensure(controller.cx.asks.is_empty(), "a request is left in the registry"));
         self.check(ensure(controller.deadline().is_none(), "a deadline is left"));

@@ -1,10 +1,9 @@
 //! One line of the host as a frame, or why it is none.
 
+use super::envelope::HostFrame;
 use crate::json::{self, Fields};
 use crate::transport::lines::Line;
-use crate::wire::frame::HostFrame;
 
-pub const MAX_LINE_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 128;
 
 pub enum Decoded<'a> {

@@ -8,8 +8,8 @@ use serde_json::json;
 use tokio_util::codec::Decoder;
 
 use super::decode::{Decoded, decode};
+use super::envelope::HostFrame;
 use crate::transport::lines::{Line, LineDecoder};
-use crate::wire::frame::HostFrame;
 
 /// The lines of a stream that arrives in chunks of these sizes, over and over.
 fn split(mut stream: &[u8], sizes: &[usize], max_bytes: usize) -> Vec<Line> {

@@ -1,111 +1,171 @@
-//! The link to the host: reads its frames until it leaves, then shuts down.
+//! The sidecar's own protocol: the hello gate, and frames in both directions.
 
 pub mod decode;
 #[cfg(test)]
 mod decode_tests;
-mod dispatch;
-mod jobs;
-mod peers;
-mod signals;
-mod stored;
+pub mod envelope;
 
-use std::process::ExitCode;
+use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::Duration;
 
-use bytes::BytesMut;
+use serde_json::json;
+use serde_json::value::RawValue;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, timeout_at};
-use tokio_util::codec::Decoder;
 
-use self::dispatch::{Dispatcher, ProtocolError};
-use crate::controller::Input;
-use crate::program::exit;
-use crate::runtime::Driver;
-use crate::transport::lines::{LineDecoder, READ_BYTES};
-use crate::transport::{Inbox, Outbox};
+use self::decode::Decoded;
+use self::envelope::HostFrame;
+use super::{FrontEnd, ProtocolError};
+use crate::hub::ConnectionId;
+use crate::runtime::{Recipient, Runtime};
+use crate::transport::lines::Line;
+use crate::transport::{Batch, Outbox};
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::frame::{Frame, PROTOCOL, RequestId};
+use crate::wire::ops::{self, Op, Response};
+use crate::wire::options;
+use crate::wire::process::{Greeting, Hello, Sidecar};
 
-/// A host that writes on and never reads is not read either, past this much output.
-const MAX_BACKLOG_BYTES: usize = 16 << 20;
-/// The process is gone within 5 s.
-const CLOSE_DEADLINE: Duration = Duration::from_millis(3900);
-const FLUSH_DEADLINE: Duration = Duration::from_millis(4400);
+const TOO_LARGE: &str = "the frame is over 64 MiB; put large data in a file and name the file instead";
 
-pub struct Manners {
-    pub drain: bool,
-    pub keep_going: bool,
+enum Gate {
+    Closed,
+    /// This `hello` waits for the CLI's version.
+    Greeting(RequestId),
+    Open,
 }
 
-pub async fn serve(
-    driver: Rc<Driver>,
-    manners: Manners,
-    cli_version: JoinHandle<Option<String>>,
-) -> std::io::Result<ExitCode> {
-    let mut dispatcher = Dispatcher::new(driver.clone(), manners.keep_going, cli_version);
-    let outbox = driver.outbox();
-    let (mut inbox, stop_signal) = (Inbox::open()?, signals::any()?);
-    let converse = async {
-        read_frames(&mut inbox, outbox, &driver, &mut dispatcher).await?;
-        if manners.drain {
-            driver.feed(Input::HostLeft);
-            driver.flush();
-            dispatcher.jobs.all_done().await;
-            dispatcher.peers.courier.all_settled().await;
-            finish(Input::Drain, &driver, &dispatcher).await;
-            outbox.backlog_at_most(0).await;
-        }
-        Ok::<(), ProtocolError>(())
-    };
-    let outcome = tokio::select! {
-        outcome = converse => outcome,
-        () = stop_signal => Ok(()),
-        () = outbox.closed() => Ok(()),
-    };
-    let began = Instant::now();
-    dispatcher.greet_without_waiting();
-    if timeout_at(began + CLOSE_DEADLINE, finish(Input::Shutdown, &driver, &dispatcher)).await.is_err() {
-        dispatcher.jobs.cancel_all();
-        driver.feed(Input::Abandon);
-        driver.flush();
+struct Encoder {
+    batch: RefCell<Batch>,
+    outbox: Rc<Outbox>,
+}
+
+impl Recipient for Encoder {
+    fn deliver(&self, frame: Frame) {
+        self.batch.borrow_mut().push(&frame);
     }
-    dispatcher.peers.courier.abandon_all();
-    timeout_at(began + FLUSH_DEADLINE, outbox.backlog_at_most(0)).await.ok();
-    Ok(outcome.map_or(ExitCode::from(exit::PROTOCOL), |()| ExitCode::SUCCESS))
+
+    fn flush(&self) {
+        self.outbox.send(self.batch.borrow_mut().take());
+    }
 }
 
-async fn finish(how: Input<'_>, driver: &Rc<Driver>, dispatcher: &Dispatcher) {
-    driver.feed(how);
-    driver.flush();
-    driver.all_sessions_closed().await;
-    dispatcher.jobs.all_done().await;
+pub struct Native {
+    runtime: Rc<Runtime>,
+    connection: ConnectionId,
+    /// A malformed line is answered and skipped.
+    keep_going: bool,
+    cli_version: JoinHandle<Option<String>>,
+    gate: Gate,
+    line_number: u64,
 }
 
-async fn read_frames(
-    inbox: &mut Inbox,
-    outbox: &Outbox,
-    driver: &Rc<Driver>,
-    dispatcher: &mut Dispatcher,
-) -> Result<(), ProtocolError> {
-    let (mut decoder, mut buffer) = (LineDecoder::new(decode::MAX_LINE_BYTES), BytesMut::new());
-    loop {
-        if outbox.backlog() > MAX_BACKLOG_BYTES {
-            tokio::select! {
-                () = outbox.backlog_at_most(MAX_BACKLOG_BYTES) => {}
-                () = inbox.hung_up() => {}
+impl FrontEnd for Native {
+    async fn receive(&mut self, mut line: Line) -> Result<(), ProtocolError> {
+        self.runtime.record_host_line(&line);
+        self.dispatch(decode::decode(&mut line)).await
+    }
+
+    fn finish(&mut self) {
+        self.answer_hello(None);
+    }
+}
+
+impl Native {
+    pub fn connect(runtime: Rc<Runtime>, keep_going: bool, cli_version: JoinHandle<Option<String>>) -> Self {
+        let connection =
+            runtime.connect(Rc::new(Encoder { batch: RefCell::default(), outbox: runtime.outbox().clone() }));
+        Self { runtime, connection, keep_going, cli_version, gate: Gate::Closed, line_number: 0 }
+    }
+
+    async fn dispatch(&mut self, line: Decoded<'_>) -> Result<(), ProtocolError> {
+        self.line_number += 1;
+        match (line, matches!(self.gate, Gate::Open)) {
+            (Decoded::Blank, _) => {}
+            (Decoded::Malformed(cause), _) => {
+                let message = format!("line {} is no frame: {cause}", self.line_number);
+                let refusal =
+                    Refusal::new(ErrorCode::MalformedFrame, message).with_data(json!({ "line": self.line_number }));
+                return self
+                    .violation(&RequestId::default(), refusal)
+                    .or_else(|error| self.keep_going.then_some(()).ok_or(error));
+            }
+            (Decoded::Frame(HostFrame::Request { id, op, params }), false) if op.as_deref() == Some("hello") => {
+                return self.greet(id, params).await;
+            }
+            (Decoded::Frame(frame) | Decoded::TooLarge(frame), false) => {
+                let id = if let HostFrame::Request { id, .. } = frame { id } else { RequestId::default() };
+                let message =
+                    r#"the first frame must be {"kind":"request","id":1,"op":"hello","params":{"protocol":1}}"#;
+                return self.violation(&id, Refusal::new(ErrorCode::HelloRequired, message));
+            }
+            (Decoded::TooLarge(HostFrame::Request { id, .. }), _) => {
+                self.refuse(&id, Refusal::new(ErrorCode::FrameTooLarge, TOO_LARGE))
+            }
+            (Decoded::TooLarge(HostFrame::Response { id, .. }), _) => {
+                self.runtime.answer(&id, Err("the host's answer was over 64 MiB".into()));
+            }
+            (Decoded::Frame(HostFrame::BadKind { id }) | Decoded::TooLarge(HostFrame::BadKind { id }), _) => {
+                self.refuse(&id, Refusal::bad_param("kind", "a host sends `request` or `response`"));
+            }
+            (Decoded::Frame(HostFrame::Response { id, answer }), _) => self.runtime.answer(&id, answer),
+            (Decoded::Frame(HostFrame::Request { id, op, params }), _) => {
+                let op = op.ok_or_else(|| Refusal::bad_param("op", "is required, as a string"));
+                match op.and_then(|op| Op::read(&op, params)) {
+                    Ok(op) => self.runtime.request(self.connection, id, op),
+                    Err(refusal) => self.refuse(&id, refusal),
+                }
             }
         }
-        let count = inbox.read(&mut buffer).await;
-        let next_line = if count == 0 { LineDecoder::decode_eof } else { LineDecoder::decode };
-        while let Ok(Some(mut line)) = next_line(&mut decoder, &mut buffer) {
-            driver.record_host_line(&line);
-            dispatcher.dispatch(decode::decode(&mut line)).await?;
+        Ok(())
+    }
+
+    async fn greet(&mut self, id: RequestId, params: Option<&RawValue>) -> Result<(), ProtocolError> {
+        match crate::wire::params::read::<Hello>(params.map_or("{}", RawValue::get)) {
+            Err(refusal) => self.refuse(&id, refusal),
+            Ok(Hello { protocol, .. }) if protocol.is_null() => {
+                self.refuse(&id, Refusal::bad_param("protocol", "is required"))
+            }
+            Ok(Hello { protocol, .. }) if protocol.as_f64() != Some(PROTOCOL as f64) => {
+                let message =
+                    format!("the host speaks protocol {protocol}, and this sidecar speaks protocol {PROTOCOL}");
+                let data = json!({ "requested": protocol, "supported": PROTOCOL });
+                return self.violation(&id, Refusal::new(ErrorCode::UnsupportedVersion, message).with_data(data));
+            }
+            Ok(hello) => {
+                tracing::info!("greeted by {}", hello.client.unwrap_or_else(|| "a host".into()));
+                self.gate = Gate::Greeting(id);
+                let version = (&mut self.cli_version).await;
+                self.answer_hello(version.ok().flatten());
+            }
         }
-        driver.flush();
-        match count {
-            0 => return Ok(()),
-            // More is waiting, and reading it would not yield by itself.
-            _ if count > READ_BYTES / 16 => tokio::task::yield_now().await,
-            _ => tokio::task::coop::consume_budget().await,
-        }
+        Ok(())
+    }
+
+    fn answer_hello(&mut self, cli_version: Option<String>) {
+        let Gate::Greeting(id) = std::mem::replace(&mut self.gate, Gate::Open) else { return };
+        let greeting = Greeting {
+            protocol: PROTOCOL,
+            sidecar: Sidecar {
+                name: env!("CARGO_PKG_NAME").into(),
+                version: env!("CARGO_PKG_VERSION").into(),
+                pid: std::process::id(),
+            },
+            cli_version: cli_version.unwrap_or_else(|| "unknown".into()),
+            sdk_version: "none".into(),
+            ops: ops::NAMES.iter().map(ToString::to_string).collect(),
+            options: options::NAMES.iter().map(ToString::to_string).collect(),
+            offline: self.runtime.launcher().offline,
+        };
+        self.runtime.send(self.connection, Frame::Response { id, outcome: Ok(Box::new(Response::Hello(greeting))) });
+    }
+
+    fn refuse(&self, id: &RequestId, refusal: Refusal) {
+        self.runtime.send(self.connection, Frame::Response { id: id.clone(), outcome: Err(refusal) });
+    }
+
+    fn violation(&self, id: &RequestId, refusal: Refusal) -> Result<(), ProtocolError> {
+        tracing::error!("{}", refusal.message);
+        self.refuse(id, refusal);
+        Err(ProtocolError)
     }
 }

@@ -4,17 +4,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProfileListParams {}
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ProfileListResult {
     pub profiles: Vec<Profile>,
 }
 
 /// A config directory of Claude Code, with its own login, settings and sessions.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Profile {
     /// What the `profile` option and param take.
     pub name: String,
@@ -27,7 +27,7 @@ pub struct Profile {
 }
 
 /// Where a profile was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ProfileSource {
     /// `~/.claude`.
@@ -38,9 +38,12 @@ pub enum ProfileSource {
     ProfilesDir,
     /// `CLAUDE_CONFIG_DIR`.
     Environment,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PeerListParams {
     /// Only this profile's sessions. Default: those of all profiles.
@@ -49,13 +52,13 @@ pub struct PeerListParams {
     pub query: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct PeerListResult {
     pub peers: Vec<Peer>,
 }
 
 /// A Claude Code session that is running on this machine.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Peer {
     pub pid: u32,
     /// The id of its transcript, which `/clear` changes.
@@ -76,7 +79,7 @@ pub struct Peer {
     pub reasons: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum PeerStatus {
     Idle,
@@ -87,11 +90,12 @@ pub enum PeerStatus {
     /// No turn runs, but a background shell does.
     Shell,
     /// It declares no status, or one that this release doesn't know.
+    #[serde(other)]
     Unknown,
 }
 
 /// What works with a peer, judged by the fields that it declares.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct PeerCompatibility {
     /// `peer.send` can reach it.
     pub messaging: bool,
@@ -101,7 +105,7 @@ pub struct PeerCompatibility {
     pub liveness: bool,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PeerSendParams {
     /// An optional `profile/`, then `pid:N`, a session id, a name or the start of an id.
@@ -117,7 +121,7 @@ pub struct PeerSendParams {
     pub timeout_ms: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum PeerPriority {
     /// Join the peer's running turn, or start one.
@@ -129,13 +133,13 @@ pub enum PeerPriority {
     Now,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct PeerSendResult {
     /// The id in this message's `peer.receipt` events.
     pub msg_id: Uuid,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct PeerReceipt {
     pub msg_id: Uuid,
     pub state: ReceiptState,
@@ -144,7 +148,7 @@ pub struct PeerReceipt {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ReceiptState {
     /// Written to the peer's socket. Not final.
@@ -157,9 +161,12 @@ pub enum ReceiptState {
     Expired,
     /// The peer's session ended before the message was seen.
     Gone,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PeerRenameParams {
     /// As in `peer.send`.
@@ -167,7 +174,7 @@ pub struct PeerRenameParams {
     pub name: String,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct PeerRenameResult {
     /// The name that the peer has now: with a suffix if yours was taken, the old one if it ignored the request.
     pub name: String,

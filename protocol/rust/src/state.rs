@@ -1,13 +1,13 @@
 //! What a session looks like to the host.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use crate::json::Raw;
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct State {
     /// It never changes while the session is open.
     pub session_id: Uuid,
@@ -33,17 +33,20 @@ pub struct State {
 }
 
 /// `waiting` is for the host's answer to a request; `asleep` has no CLI, and wakes when one is needed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {
     Idle,
     Running,
     Waiting,
     Asleep,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// A subagent, or a shell in the background.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Task {
     pub task_id: String,
     /// The tool call that launched it.
@@ -57,60 +60,69 @@ pub struct Task {
     pub summary: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TaskKind {
     Agent,
     Shell,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TaskStatus {
     Running,
     Completed,
     Failed,
     Stopped,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct SessionDetails<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct SessionDetails {
     #[serde(flatten)]
     pub state: State,
     #[serde(flatten)]
-    pub offers: &'a Offers,
+    pub offers: Offers,
     /// The open requests to the host, so that a reloaded view can show its dialogs again.
-    pub pending: Vec<OpenRequest<'a>>,
+    pub pending: Vec<OpenRequest>,
 }
 
 /// What the session's CLI offers, as the CLI describes it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Offers {
     /// Each has a `value` for `model.set`, and a `displayName`.
     #[schemars(with = "Vec<Map<String, Value>>")]
+    #[serde(deserialize_with = "crate::json::buffered")]
     pub models: Raw,
     /// The slash commands, each with a `name` and a `description`.
     #[schemars(with = "Vec<Map<String, Value>>")]
+    #[serde(deserialize_with = "crate::json::buffered")]
     pub commands: Raw,
     /// The subagents, each with a `name` and a `description`.
     #[schemars(with = "Vec<Map<String, Value>>")]
+    #[serde(deserialize_with = "crate::json::buffered")]
     pub agents: Raw,
     /// Its `source` says where the credential comes from, or is `none`. It never holds the credential.
     pub account: Map<String, Value>,
     pub mcp_servers: Vec<McpServer>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct McpServer {
     pub name: String,
     /// Such as `connected`, `pending` or `failed`.
     pub status: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct OpenRequest<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct OpenRequest {
     pub id: u64,
-    pub op: &'static str,
+    pub op: String,
     #[schemars(with = "Map<String, Value>")]
-    pub params: &'a Raw,
+    pub params: Raw,
 }

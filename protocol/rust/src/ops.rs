@@ -1,9 +1,11 @@
 //! The one table of the host's requests. It gives dispatch, `hello.ops` and the schema.
 
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::error::{ErrorCode, Refusal};
 use super::input::{Submit, Submitted};
+use super::json::Object;
 use super::options::{Resume, Start};
 use super::params;
 use super::peers::*;
@@ -24,17 +26,37 @@ macro_rules! ops {
             vec![$(row!($name, [$($doc)+], $params, $result),)+ $(row!($s_name, [$($s_doc)+], $s_params, $s_result),)+]
         }
 
+        /// A request of the host. It serializes as its params.
+        #[derive(Clone, Debug, Serialize)]
+        #[serde(untagged)]
         pub enum Op {
             $($(#[doc = $doc])+ $variant($params),)+
             Session(SessionOp),
         }
 
         /// A request to one open session.
+        #[derive(Clone, Debug, Serialize)]
+        #[serde(untagged)]
         pub enum SessionOp {
             $($(#[doc = $s_doc])+ $s_variant($s_params),)+
         }
 
+        /// The result of a request, named like its op.
+        #[derive(Clone, Debug, Serialize)]
+        #[serde(untagged)]
+        pub enum Response {
+            $($variant($result),)+
+            $($s_variant($s_result),)+
+        }
+
         impl Op {
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => $name,)+
+                    $(Self::Session(SessionOp::$s_variant(_)) => $s_name,)+
+                }
+            }
+
             pub fn read(op: &str, params: Option<&RawValue>) -> Result<Self, Refusal> {
                 let params = params.map_or("{}", RawValue::get);
                 match op {
@@ -104,7 +126,7 @@ ops! {
         /// Answers a question from the conversation, and leaves no trace in it.
         "side.ask" SideAsk(SideAsk) -> SideAnswer;
         /// Sends a raw control request to the CLI. The result is the CLI's answer.
-        "cli.control" Control(Control) -> serde_json::Map<String, serde_json::Value>;
+        "cli.control" Control(Control) -> Object;
     }
 }
 

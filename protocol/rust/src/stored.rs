@@ -10,7 +10,7 @@ use super::content::Block;
 use crate::json::Raw;
 
 /// Asks for one page of a conversation, as the user saw it.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HistoryParams {
     /// A stored or an open session. Default: the one that is open.
@@ -29,7 +29,7 @@ pub struct HistoryParams {
 }
 
 /// The newest messages before the cursor.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct HistoryPage {
     /// Oldest first.
     pub messages: Vec<HistoryMessage>,
@@ -39,7 +39,7 @@ pub struct HistoryPage {
 }
 
 /// One message of a conversation. Skip those with a `role` that you don't know.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct HistoryMessage {
     /// Unique in the conversation. For a block of text or thinking it is the live `message_id`.
     pub id: String,
@@ -49,7 +49,7 @@ pub struct HistoryMessage {
     pub body: HistoryBody,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(tag = "role", rename_all = "camelCase")]
 pub enum HistoryBody {
     /// A prompt, a steer or a slash command.
@@ -70,6 +70,7 @@ pub enum HistoryBody {
     Tool {
         tool_id: String,
         tool_name: String,
+        #[serde(deserialize_with = "crate::json::buffered")]
         input: Raw,
         /// Absent if no result is recorded.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,27 +87,33 @@ pub enum HistoryBody {
 }
 
 /// Who sent a prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum PromptOrigin {
     Host,
     Background,
     Peer,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// What a system message reports: the summary of a `compaction`, the output of a slash `command`, that a turn was
 /// `interrupted`, or an API `error`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum SystemSubtype {
     Compaction,
     Command,
     Interrupted,
     Error,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// Asks for one page of the stored sessions.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListParams {
     /// Only the sessions of this directory. Default: those of every directory.
@@ -123,7 +130,7 @@ pub struct ListParams {
 }
 
 /// The newest sessions before the cursor.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct SessionPage {
     /// Newest first.
     pub sessions: Vec<StoredSession>,
@@ -133,7 +140,7 @@ pub struct SessionPage {
 }
 
 /// A session that has a transcript.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct StoredSession {
     pub session_id: Uuid,
     /// The directory that a resume runs in.

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::events::{Scope, ToolRef};
@@ -13,18 +12,26 @@ use crate::json::Raw;
 
 macro_rules! requests {
     ($($(#[doc = $doc:literal])+ $name:literal $variant:ident($params:ty) -> $result:ty;)+) => {
-        #[derive(Serialize)]
+        /// Something that the sidecar asks of the host. It serializes as its params.
+        #[derive(Clone, Debug, Serialize)]
         #[serde(untagged)]
-        pub enum Request<'a> {
+        pub enum Request {
             $($(#[doc = $doc])+ $variant($params),)+
         }
 
-        #[allow(clippy::extra_unused_lifetimes, reason = "the table's types name it")]
-        pub(super) fn rows<'a>() -> Vec<Row> {
+        pub(super) fn rows() -> Vec<Row> {
             vec![$(row!($name, [$($doc)+], $params, $result),)+]
         }
 
-        impl Request<'_> {
+        impl Request {
+            /// Gives `None` for a request that a later sidecar added.
+            pub fn read(op: &str, params: &str) -> Option<serde_json::Result<Self>> {
+                match op {
+                    $($name => Some(serde_json::from_str(params).map(Self::$variant)),)+
+                    _ => None,
+                }
+            }
+
             pub fn op(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $name,)+
@@ -36,21 +43,21 @@ macro_rules! requests {
 
 requests! {
     /// May this tool call run?
-    "permission.request" Permission(PermissionRequest<'a>) -> PermissionResult;
+    "permission.request" Permission(PermissionRequest) -> PermissionResult;
     /// Run one of the host's tools.
-    "tool.call" ToolCall(ToolCall<'a>) -> ToolResult;
+    "tool.call" ToolCall(ToolCall) -> ToolResult;
     /// One of the host's hooks fired. The result is Claude Code's hook output; `{}` is neutral.
-    "hook.call" HookCall(HookCall<'a>) -> Map<String, Value>;
+    "hook.call" HookCall(HookCall) -> Map<String, Value>;
     /// An MCP server asks the user for something.
-    "elicitation.request" Elicitation(Elicitation<'a>) -> ElicitationResult;
+    "elicitation.request" Elicitation(Elicitation) -> ElicitationResult;
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct PermissionRequest<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct PermissionRequest {
     #[serde(flatten)]
-    pub tool: ToolRef<'a>,
+    pub tool: ToolRef,
     #[schemars(with = "Map<String, Value>")]
-    pub input: &'a RawValue,
+    pub input: Raw,
     /// Separate choices for `updated_permissions`, scoped to the session so that none writes a file.
     pub suggestions: Vec<Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,7 +67,7 @@ pub struct PermissionRequest<'a> {
 }
 
 /// An unknown or ill-typed member denies the call.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PermissionResult {
     pub behavior: Behavior,
@@ -77,30 +84,30 @@ pub struct PermissionResult {
     pub interrupt: Option<bool>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Behavior {
     Allow,
     Deny,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a label or a list of labels")]
 pub enum Labels {
     One(String),
     Many(Vec<String>),
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct ToolCall<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct ToolCall {
     #[serde(flatten)]
-    pub tool: ToolRef<'a>,
+    pub tool: ToolRef,
     /// As the model wrote them: nothing has checked them against the tool's schema.
     #[schemars(with = "Map<String, Value>")]
-    pub arguments: &'a RawValue,
+    pub arguments: Raw,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct ToolResult {
     pub content: Option<ToolOutput>,
     // MCP's spelling, so that a forwarded failure is not read as a success.
@@ -108,14 +115,14 @@ pub struct ToolResult {
     pub is_error: Option<bool>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a string, or a list of text and image blocks")]
 pub enum ToolOutput {
     Text(String),
     Blocks(Vec<OutputBlock>),
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum OutputBlock {
     Text {
@@ -130,42 +137,42 @@ pub enum OutputBlock {
     },
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ImageSource {
     pub media_type: String,
     /// Base64.
     pub data: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct HookCall<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct HookCall {
     #[serde(flatten)]
-    pub scope: &'a Scope,
+    pub scope: Scope,
     /// Its index in the `hooks` option.
     pub hook: usize,
-    pub event: &'a str,
+    pub event: String,
     /// Claude Code's hook input.
     #[schemars(with = "Map<String, Value>")]
-    pub input: &'a RawValue,
+    pub input: Raw,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Elicitation<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Elicitation {
     #[serde(flatten)]
-    pub scope: &'a Scope,
+    pub scope: Scope,
     /// The MCP server that asks.
     pub server: String,
     pub message: String,
     /// The form to fill, as a JSON Schema.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Map<String, Value>>")]
-    pub schema: Option<&'a RawValue>,
+    pub schema: Option<Raw>,
     /// The page to open, in place of a form.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ElicitationResult {
     pub action: ElicitationAction,
     /// The filled form.
@@ -173,7 +180,7 @@ pub struct ElicitationResult {
     pub content: Option<Map<String, Value>>,
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ElicitationAction {
     Accept,

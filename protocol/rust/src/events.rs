@@ -1,8 +1,7 @@
 //! The one table of events, and their params.
 
 use schemars::JsonSchema;
-use serde::Serialize;
-use serde_json::value::RawValue;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
@@ -11,21 +10,30 @@ use super::peers::PeerReceipt;
 use super::row::{Row, row};
 use super::state::{State, Task};
 use super::turn::{Origin, TurnCompleted, TurnError};
+use crate::json::Raw;
 
 macro_rules! events {
     ($($(#[doc = $doc:literal])+ $name:literal $variant:ident($params:ty);)+) => {
-        #[derive(Serialize)]
+        /// Something that the sidecar tells, and that needs no answer. It serializes as its params.
+        #[derive(Clone, Debug, Serialize)]
         #[serde(untagged)]
-        pub enum Event<'a> {
+        pub enum Event {
             $($(#[doc = $doc])+ $variant($params),)+
         }
 
-        #[allow(clippy::extra_unused_lifetimes, reason = "the table's types name it")]
-        pub(super) fn rows<'a>() -> Vec<Row> {
+        pub(super) fn rows() -> Vec<Row> {
             vec![$(row!($name, [$($doc)+], $params),)+]
         }
 
-        impl Event<'_> {
+        impl Event {
+            /// Gives `None` for an event that a later sidecar added.
+            pub fn read(op: &str, params: &str) -> Option<serde_json::Result<Self>> {
+                match op {
+                    $($name => Some(serde_json::from_str(params).map(Self::$variant)),)+
+                    _ => None,
+                }
+            }
+
             pub fn op(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $name,)+
@@ -37,49 +45,49 @@ macro_rules! events {
 
 events! {
     /// The very next frame after the response to a start or resume.
-    "session.ready" SessionReady(&'a State);
+    "session.ready" SessionReady(State);
     /// The status, model, permission mode, transcript, title or tasks changed.
-    "session.updated" SessionUpdated(&'a State);
+    "session.updated" SessionUpdated(State);
     /// The last frame of a session.
     "session.closed" SessionClosed(SessionClosed);
     /// A turn began. One that merged or never ran has no such event.
-    "turn.started" TurnStarted(TurnStarted<'a>);
+    "turn.started" TurnStarted(TurnStarted);
     /// More text of a block.
-    "message.delta" MessageDelta(BlockText<'a>);
+    "message.delta" MessageDelta(BlockText);
     /// The whole text of a block, or what arrived before an interrupt.
-    "message.completed" MessageCompleted(BlockText<'a>);
+    "message.completed" MessageCompleted(BlockText);
     /// Drop the deltas of this text or thinking block: the CLI gave them up.
-    "message.discarded" MessageDiscarded(BlockDiscarded<'a>);
+    "message.discarded" MessageDiscarded(BlockDiscarded);
     /// More of the model's thinking.
-    "thinking.delta" ThinkingDelta(BlockText<'a>);
+    "thinking.delta" ThinkingDelta(BlockText);
     /// A whole block of thinking.
-    "thinking.completed" ThinkingCompleted(BlockText<'a>);
+    "thinking.completed" ThinkingCompleted(BlockText);
     /// More of a tool call's input.
-    "tool.delta" ToolDelta(ToolDelta<'a>);
+    "tool.delta" ToolDelta(ToolDelta);
     /// Drop the deltas of this tool call: it will not be made.
-    "tool.discarded" ToolDiscarded(ToolRef<'a>);
+    "tool.discarded" ToolDiscarded(ToolRef);
     /// The model called a tool. It comes before any request about the call.
-    "tool.started" ToolStarted(ToolStarted<'a>);
+    "tool.started" ToolStarted(ToolStarted);
     /// A tool call ended. There is exactly one per `tool.started`.
-    "tool.completed" ToolCompleted(ToolCompleted<'a>);
+    "tool.completed" ToolCompleted(ToolCompleted);
     /// A subagent or a background shell began or ended.
-    "task.updated" TaskUpdated(TaskUpdated<'a>);
+    "task.updated" TaskUpdated(TaskUpdated);
     /// Something worth showing that needs no answer.
-    "notice" Notice(Notice<'a>);
+    "notice" Notice(Notice);
     /// Why the turn failed. Its `turn.completed` follows.
-    "error" Error(Failure<'a>);
+    "error" Error(Failure);
     /// The end of a turn. There is exactly one per accepted `input.submit`.
-    "turn.completed" TurnCompleted(&'a TurnCompleted);
+    "turn.completed" TurnCompleted(TurnCompleted);
     /// The sidecar withdraws one of its requests. A late answer does nothing.
-    "request.cancelled" RequestCancelled(RequestCancelled<'a>);
+    "request.cancelled" RequestCancelled(RequestCancelled);
     /// One line of the CLI, with the `raw_events` option.
-    "cli.raw" CliRaw(CliRaw<'a>);
+    "cli.raw" CliRaw(CliRaw);
     /// What became of a `peer.send`: at most one `written`, then exactly one final state.
     "peer.receipt" PeerReceipt(PeerReceipt);
 }
 
 /// Whose a frame is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Scope {
     pub session_id: Uuid,
     /// Absent outside any turn. For a subagent, the turn that launched it.
@@ -90,74 +98,77 @@ pub struct Scope {
     pub parent_tool_id: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct SessionClosed {
     pub session_id: Uuid,
     pub reason: CloseReason,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum CloseReason {
     Requested,
     Shutdown,
     CliExited,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct TurnStarted<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct TurnStarted {
     pub session_id: Uuid,
     pub turn_id: Uuid,
     pub origin: Origin,
     /// What a peer said.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<&'a str>,
+    pub text: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct BlockText<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct BlockText {
     #[serde(flatten)]
-    pub scope: &'a Scope,
+    pub scope: Scope,
     /// The id of one block, which is also its id in history.
-    pub message_id: &'a str,
-    pub text: &'a str,
+    pub message_id: String,
+    pub text: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct BlockDiscarded<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct BlockDiscarded {
     #[serde(flatten)]
-    pub scope: &'a Scope,
-    pub message_id: &'a str,
+    pub scope: Scope,
+    pub message_id: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct ToolRef<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct ToolRef {
     #[serde(flatten)]
-    pub scope: &'a Scope,
-    pub tool_id: &'a str,
+    pub scope: Scope,
+    pub tool_id: String,
     /// A host tool's name is as declared.
-    pub tool_name: &'a str,
+    pub tool_name: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct ToolDelta<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct ToolDelta {
     #[serde(flatten)]
-    pub tool: ToolRef<'a>,
-    pub partial_json: &'a str,
+    pub tool: ToolRef,
+    pub partial_json: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct ToolStarted<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct ToolStarted {
     #[serde(flatten)]
-    pub tool: ToolRef<'a>,
+    pub tool: ToolRef,
     #[schemars(with = "Map<String, Value>")]
-    pub input: &'a RawValue,
+    pub input: Raw,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct ToolCompleted<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct ToolCompleted {
     #[serde(flatten)]
-    pub tool: ToolRef<'a>,
+    pub tool: ToolRef,
     pub content: Vec<Block>,
     pub is_error: bool,
     /// The host, a hook or a rule refused the call.
@@ -171,26 +182,26 @@ pub struct ToolCompleted<'a> {
     pub truncated: Option<bool>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct TaskUpdated<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct TaskUpdated {
     #[serde(flatten)]
-    pub scope: &'a Scope,
+    pub scope: Scope,
     #[serde(flatten)]
-    pub task: &'a Task,
+    pub task: Task,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Notice<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Notice {
     #[serde(flatten)]
-    pub scope: &'a Scope,
+    pub scope: Scope,
     pub code: NoticeCode,
-    pub message: &'a str,
+    pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Map<String, Value>>")]
     pub data: Option<Value>,
 }
 
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum NoticeCode {
     Retry,
@@ -202,41 +213,47 @@ pub enum NoticeCode {
     CliExited,
     BadResponse,
     Info,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Failure<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Failure {
     pub session_id: Uuid,
     pub turn_id: Uuid,
     #[serde(flatten)]
-    pub error: &'a TurnError,
+    pub error: TurnError,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct RequestCancelled<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct RequestCancelled {
     #[serde(flatten)]
-    pub scope: &'a Scope,
+    pub scope: Scope,
     /// The id of the sidecar's request.
     pub id: u64,
     pub reason: CancelReason,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub tool_id: Option<&'a str>,
+    pub tool_id: Option<String>,
 }
 
 /// `withdrawn` means that the CLI no longer waits, as when a hook timed out or a task was stopped.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum CancelReason {
     Interrupted,
     Withdrawn,
     CliExited,
     Closed,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct CliRaw<'a> {
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct CliRaw {
     pub session_id: Uuid,
     /// It follows the CLI's version.
     #[schemars(with = "Map<String, Value>")]
-    pub frame: &'a RawValue,
+    pub frame: Raw,
 }

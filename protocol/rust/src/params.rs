@@ -79,7 +79,7 @@ fn likeness(unknown: &str, name: &str) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wire::options::Start;
+    use crate::options::Start;
 
     #[test]
     fn a_refusal_names_the_path_and_the_fix() {

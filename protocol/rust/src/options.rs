@@ -16,7 +16,7 @@ macro_rules! options {
     (start $start:tt resume $resume:tt options { $($(#[$meta:meta])* $name:ident: $type:ty,)+ }) => {
         pub const NAMES: &[&str] = &[$(stringify!($name),)+];
 
-        #[derive(Clone, Default)]
+        #[derive(Clone, Debug, Default)]
         pub struct Options {
             $(pub $name: Option<$type>,)+
         }
@@ -25,14 +25,18 @@ macro_rules! options {
         options!(@op Resume $resume { $($(#[$meta])* $name: $type,)+ });
     };
     (@op $op:ident { $($own:tt)+ } { $($(#[$meta:meta])* $name:ident: $type:ty,)+ }) => {
-        #[derive(Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub struct $op {
             $($own)+
-            $($(#[$meta])* $name: Option<$type>,)+
+            $($(#[$meta])* #[serde(skip_serializing_if = "Option::is_none")] pub $name: Option<$type>,)+
         }
 
         impl $op {
+            pub fn with_options(self, options: Options) -> Self {
+                Self { $($name: options.$name,)+ ..self }
+            }
+
             pub fn into_options(self) -> Options {
                 Options { $($name: self.$name,)+ }
             }
@@ -168,7 +172,7 @@ names! {
     SettingSource { User = "user", Project = "project", Local = "local", }
 }
 
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected an object of settings, or the path of a settings file")]
 pub enum Settings {
     Inline(Map<String, Value>),
@@ -176,7 +180,7 @@ pub enum Settings {
 }
 
 /// A tool that the host runs.
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HostTool {
     /// Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
@@ -189,7 +193,7 @@ pub struct HostTool {
     pub read_only: Option<bool>,
 }
 
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Hook {
     /// One of Claude Code's hook events, such as `PreToolUse`.

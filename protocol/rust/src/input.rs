@@ -23,7 +23,7 @@ session_params! {
 }
 
 /// While a turn runs, `queue` (the default) waits for a turn of its own, and `steer` joins at the next tool boundary.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Mode {
     Queue,
@@ -31,35 +31,35 @@ pub enum Mode {
 }
 
 /// A block in the form of the Messages API.
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InputBlock {
     #[serde(rename = "type")]
-    kind: InputKind,
+    pub kind: InputKind,
     #[serde(skip_serializing_if = "Option::is_none")]
-    text: Option<String>,
+    pub text: Option<String>,
     /// For an image or a document, such as `{"type": "base64", "media_type": "image/png", "data": "..."}`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    source: Option<Map<String, Value>>,
+    pub source: Option<Map<String, Value>>,
     /// A document's title.
     #[serde(skip_serializing_if = "Option::is_none")]
-    title: Option<String>,
+    pub title: Option<String>,
     /// What the model should know about a document.
     #[serde(skip_serializing_if = "Option::is_none")]
-    context: Option<String>,
+    pub context: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    citations: Option<Map<String, Value>>,
+    pub citations: Option<Map<String, Value>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-enum InputKind {
+pub enum InputKind {
     Text,
     Image,
     Document,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Submitted {
     pub turn_id: Uuid,
 }

@@ -12,7 +12,7 @@ use crate::json::Raw;
 
 macro_rules! session_params {
     ($($name:ident { $($members:tt)* })+) => {$(
-        #[derive(Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
             /// May be left out until this process has had two sessions open at once.
@@ -74,17 +74,17 @@ session_params! {
     }
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SideExchange {
     pub question: String,
     pub response: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Done {}
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Rewound {
     /// Oldest first.
     pub removed_turns: Vec<Uuid>,
@@ -93,39 +93,39 @@ pub struct Rewound {
     pub files_changed: Vec<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ContextUsage {
     pub tokens: u64,
     pub max_tokens: u64,
     pub categories: Vec<ContextCategory>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ContextCategory {
     pub name: String,
     pub tokens: u64,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Interrupted {
     /// The turns that ended as `interrupted`.
     pub interrupted: Vec<Uuid>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ModelSet {
     /// The full id of the model now in use.
     pub model: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct PermissionSet {
     pub permission_mode: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct SideAnswer {
     pub answer: String,
     /// What the answer could see.
-    pub context_note: &'static str,
+    pub context_note: String,
 }

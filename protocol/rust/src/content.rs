@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::json::{self, Raw};
 
 /// One block of a prompt or a tool result, kept as written.
-#[derive(Clone, Debug, Serialize)]
-pub struct Block(pub Raw);
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Block(#[serde(deserialize_with = "json::buffered")] pub Raw);
 
 impl Block {
     pub fn text(text: &str) -> Self {

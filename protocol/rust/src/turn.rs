@@ -1,21 +1,24 @@
 //! How a turn ends.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::json::Raw;
 
 /// Who began a turn: the host, the end of a background task, or another local process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
     Host,
     Background,
     Peer,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct TurnCompleted {
     pub session_id: Uuid,
     pub turn_id: Uuid,
@@ -48,16 +51,17 @@ pub struct TurnCompleted {
 }
 
 /// Read a status that you don't know as `failed`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TurnStatus {
     Completed,
     Interrupted,
-    Failed,
     Merged,
+    #[serde(other)]
+    Failed,
 }
 
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
@@ -67,7 +71,7 @@ pub struct Usage {
     pub total_tokens: u64,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct TurnError {
     pub code: TurnErrorCode,
     pub message: String,
@@ -81,7 +85,7 @@ impl TurnError {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TurnErrorCode {
     AuthFailed,
@@ -97,4 +101,7 @@ pub enum TurnErrorCode {
     NoStructuredOutput,
     CliExited,
     CliFailed,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }

@@ -15,7 +15,7 @@ pub struct Row {
 
 macro_rules! row {
     ($op:literal, [$($doc:literal)+], $params:ty) => {
-        $crate::wire::row::Row {
+        $crate::row::Row {
             op: $op,
             doc: &[$($doc),+],
             params: |types| types.subschema_for::<$params>(),
@@ -23,7 +23,7 @@ macro_rules! row {
         }
     };
     ($op:literal, $doc:tt, $params:ty, $result:ty) => {
-        $crate::wire::row::Row { result: Some(|types| types.subschema_for::<$result>()), ..row!($op, $doc, $params) }
+        $crate::row::Row { result: Some(|types| types.subschema_for::<$result>()), ..row!($op, $doc, $params) }
     };
 }
 pub(super) use row;

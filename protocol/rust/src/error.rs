@@ -30,11 +30,12 @@ pub enum ErrorCode {
     UnknownPeer,
     AmbiguousPeer,
     PeerUnreachable,
+    #[serde(other)]
     Internal,
 }
 
 /// The `error` of a response.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
     pub code: ErrorCode,

@@ -1,0 +1,23 @@
+//! The protocol of `claude-sidecar` as types, for the sidecar itself and for hosts in Rust.
+//!
+//! Three tables define it: the host's requests in [`ops`], the sidecar's [`events`], and the sidecar's [`requests`].
+//! Every type can be both read and written. The variant `Unknown` stands for a name that a later sidecar added.
+
+pub mod content;
+pub mod error;
+pub mod events;
+pub mod frame;
+pub mod input;
+pub mod json;
+pub mod ops;
+pub mod options;
+pub mod params;
+pub mod peers;
+pub mod process;
+pub mod requests;
+mod row;
+pub mod schema;
+pub mod session;
+pub mod state;
+pub mod stored;
+pub mod turn;

@@ -1,0 +1,75 @@
+//! Decides from the store whether a launch begins, resumes or forks a conversation. It blocks.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::claude::launch::Conversation;
+use crate::controller::context::{Beginning, Plan};
+use crate::peers::registry;
+use crate::process::environment::Environment;
+use crate::transcripts::{ForkPoint, Store};
+use crate::wire::error::{ErrorCode, Refusal};
+
+/// What the store knows of the conversation to take up.
+pub struct Stored {
+    pub conversation: Conversation,
+    pub cwd: Option<PathBuf>,
+    pub title: Option<String>,
+    pub inherited: Option<ForkPoint>,
+}
+
+pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> Result<Stored, Refusal> {
+    let (store, id) = (Store::new(env), plan.transcript.id);
+    let resume = || {
+        let summary = store.summary(id, cwd)?;
+        check_not_live(env, id)?;
+        Ok(Stored {
+            conversation: Conversation::Resume { id },
+            cwd: summary.cwd,
+            title: summary.title,
+            inherited: None,
+        })
+    };
+    let inherited = plan.transcript.inherited.clone();
+    let must_exist = plan.has_conversation || plan.beginning == Beginning::Resume && !plan.is_wake;
+    match (store.locate(id, cwd), plan.beginning) {
+        _ if must_exist => resume(),
+        (Some(_), _) if plan.is_wake => resume(),
+        (Some(_), _) => {
+            let message = format!("a stored session has the id {id} already; resume it, or choose another id");
+            Err(Refusal::new(ErrorCode::SessionInUse, message))
+        }
+        (None, Beginning::Fork { source, before_turn }) if !plan.is_wake => {
+            let of_source = store.clone().inheriting(inherited);
+            let point = match before_turn {
+                Some(turn) => of_source.cut_before(source, cwd, turn)?.kept,
+                None => of_source.fork_point(source, cwd)?,
+            };
+            fork_at(point, id, cwd, &store)
+        }
+        (None, _) => match inherited {
+            Some(point) => fork_at(point, id, cwd, &store),
+            None => Ok(Stored { conversation: Conversation::New { id }, cwd: None, title: None, inherited: None }),
+        },
+    }
+}
+
+fn fork_at(point: ForkPoint, id: Uuid, cwd: Option<&Path>, store: &Store) -> Result<Stored, Refusal> {
+    let (source, summary) = (point.source, store.summary(point.source, cwd)?);
+    // The CLI drops a tool call that has no result yet, so the newest record may be one that it can't be given.
+    let newest = store.fork_point(source, cwd)?.resume_at;
+    let conversation = match point.resume_at.clone() {
+        None => Conversation::New { id },
+        resume_at => Conversation::Fork { source, id, resume_at: resume_at.filter(|at| Some(at) != newest.as_ref()) },
+    };
+    Ok(Stored { conversation, cwd: summary.cwd, title: summary.title, inherited: Some(point) })
+}
+
+/// The CLI has no lock: two that share a transcript would branch it.
+fn check_not_live(env: &Environment, id: Uuid) -> Result<(), Refusal> {
+    let Some(pid) = registry::holders(env, id).into_iter().next() else { return Ok(()) };
+    let message = format!("session {id} is running in process {pid}; end it there, or fork it");
+    Err(Refusal::new(ErrorCode::SessionInUse, message).with_data(json!({ "pid": pid })))
+}

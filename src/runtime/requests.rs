@@ -1,0 +1,133 @@
+//! What a front end calls: the way in for a host's requests and answers, and the way out of the process.
+
+use std::rc::Rc;
+
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
+
+use super::{Runtime, peers, stored};
+use crate::controller::Input;
+use crate::controller::context::{Answer, Caller};
+use crate::hub::{ConnectionId, Route};
+use crate::transport::lines::Line;
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::frame::{Frame, RequestId};
+use crate::wire::ops::{Op, Response, SessionOp};
+use crate::wire::process::Cancellation;
+
+/// The writing side of one connection.
+pub trait Recipient {
+    /// Takes the next frame. It may make requests of its own, whose frames come after this call.
+    fn deliver(&self, frame: Frame);
+
+    /// No more frames wait, so those that were gathered can be written.
+    fn flush(&self);
+}
+
+impl Runtime {
+    pub fn connect(&self, recipient: Rc<dyn Recipient>) -> ConnectionId {
+        let connection = self.hub.borrow_mut().connect();
+        self.recipients.borrow_mut().push((connection, recipient));
+        connection
+    }
+
+    /// Call it before acting on the line.
+    pub fn record_host_line(&self, line: &Line) {
+        if let Some(recorder) = &self.recorder {
+            recorder.host_line(line, self.began.elapsed());
+        }
+    }
+
+    /// Exactly one response with this id follows. Nothing leaves until `flush`.
+    pub fn request(self: &Rc<Self>, connection: ConnectionId, id: RequestId, op: Op) {
+        let route = self.hub.borrow_mut().route(connection, id, op);
+        match route {
+            Route::Sessions(Input::Cancel { request, targets }) if self.cancel_job(&targets) => {
+                self.respond(request, Ok(Response::Cancel(Cancellation { cancelled: true })));
+            }
+            Route::Sessions(Input::Request(caller, op)) if stored::serves(self, &op) => {
+                self.start_job(caller, Op::Session(op))
+            }
+            Route::Sessions(input) => self.feed(input),
+            Route::Job(caller, op) => self.start_job(caller, op),
+        }
+    }
+
+    /// The host's response to a request of the sidecar.
+    pub fn answer(&self, id: &RequestId, answer: Answer) {
+        let input = self.hub.borrow().route_answer(id, answer);
+        if let Some(input) = input {
+            self.feed(input);
+        }
+    }
+
+    /// Sends a frame of the front end's own, in order with those of the sessions.
+    pub fn send(&self, connection: ConnectionId, frame: Frame) {
+        self.aside(|hub| hub.send(connection, frame));
+    }
+
+    /// Runs a request of the sidecar's own on one of its sessions.
+    pub async fn call(self: &Rc<Self>, op: SessionOp) -> Result<Box<Response>, Refusal> {
+        let (sender, outcome) = oneshot::channel();
+        let caller = self.hub.borrow_mut().internal_caller();
+        self.internal_calls.borrow_mut().insert(caller, sender);
+        self.feed(Input::Request(caller, op));
+        self.flush();
+        outcome.await.unwrap_or_else(|error| Err(Refusal::new(ErrorCode::Internal, error.to_string())))
+    }
+
+    /// Finishes what the host submitted before it left, and closes the sessions.
+    pub async fn drain(self: &Rc<Self>) {
+        self.feed(Input::HostLeft);
+        self.flush();
+        self.jobs.all_done().await;
+        self.peers.courier.all_settled().await;
+        self.close_sessions(Input::Drain).await;
+    }
+
+    /// Closes the sessions. Whatever is still open at the deadline is answered as cancelled.
+    pub async fn shut_down(self: &Rc<Self>, deadline: Instant) {
+        if timeout_at(deadline, self.close_sessions(Input::Shutdown)).await.is_err() {
+            self.cancel_all_jobs();
+            self.feed(Input::Abandon);
+            self.flush();
+        }
+        self.peers.courier.abandon_all();
+    }
+
+    async fn close_sessions(self: &Rc<Self>, how: Input<'_>) {
+        self.feed(how);
+        self.flush();
+        while !self.controller().is_empty() {
+            self.emptied.notified().await;
+        }
+        self.jobs.all_done().await;
+    }
+
+    fn start_job(self: &Rc<Self>, caller: Caller, op: Op) {
+        if let Err(refusal) = self.try_job(caller, op) {
+            self.respond(caller, Err(refusal));
+        }
+    }
+
+    /// Each op that needs no open session has an arm here.
+    fn try_job(self: &Rc<Self>, caller: Caller, op: Op) -> Result<(), Refusal> {
+        match op {
+            Op::History(params) => self.read_files(caller, stored::history(self, params)?, Response::History),
+            Op::List(params) => self.read_files(caller, stored::list(self, params), Response::List),
+            Op::Session(SessionOp::Rename(params)) => {
+                self.change_files(caller, stored::rename(self, params)?, Response::Rename)
+            }
+            Op::ProfileList(_) => self.run_task(caller, peers::profiles(self.clone()), Response::ProfileList),
+            Op::PeerList(params) => self.run_task(caller, peers::list(self.clone(), params), Response::PeerList),
+            Op::PeerSend(params) => self.run_task(caller, peers::send(self.clone(), params)?, Response::PeerSend),
+            Op::PeerRename(params) => {
+                self.run_committed_task(caller, peers::rename(self.clone(), params), Response::PeerRename)
+            }
+            Op::Hello(_) => Err(Refusal::bad_param("op", "`hello` is sent once, as the first frame")),
+            Op::Start(_) | Op::Resume(_) | Op::Cancel(_) | Op::Session(_) => {
+                Err(Refusal::new(ErrorCode::Internal, format!("{} was routed past the sessions", op.name())))
+            }
+        }
+    }
+}
