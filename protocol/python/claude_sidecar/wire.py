@@ -613,7 +613,7 @@ class PeerListResult(TypedDict):
 PeerPriority: TypeAlias = Literal["next", "later", "now"]
 
 
-ReceiptState: TypeAlias = Literal["written", "delivered", "unconfirmed", "expired", "gone"] | str | str
+ReceiptState: TypeAlias = Literal["written", "delivered", "unconfirmed", "expired", "gone"] | str
 
 
 class _PeerReceipt(TypedDict):
@@ -711,7 +711,7 @@ class PermissionSet(TypedDict):
     permission_mode: str
 
 
-ProfileSource: TypeAlias = Literal["default", "profilesFile", "profilesDir", "environment"] | str | str
+ProfileSource: TypeAlias = Literal["default", "profilesFile", "profilesDir", "environment"] | str
 """Where a profile was found."""
 
 

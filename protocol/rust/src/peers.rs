@@ -38,6 +38,7 @@ pub enum ProfileSource {
     ProfilesDir,
     /// `CLAUDE_CONFIG_DIR`.
     Environment,
+    /// One that a later sidecar added.
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
@@ -161,6 +162,7 @@ pub enum ReceiptState {
     Expired,
     /// The peer's session ended before the message was seen.
     Gone,
+    /// One that a later sidecar added.
     #[serde(other)]
     #[schemars(skip)]
     Unknown,

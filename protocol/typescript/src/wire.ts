@@ -707,14 +707,7 @@ export type PeerListResult = {
 
 export type PeerPriority = "next" | "later" | "now";
 
-export type ReceiptState =
-  | (string & {})
-  | "written"
-  | "delivered"
-  | "unconfirmed"
-  | "expired"
-  | "gone"
-  | (string & {});
+export type ReceiptState = "written" | "delivered" | "unconfirmed" | "expired" | "gone" | (string & {});
 
 export type PeerReceipt = {
   msg_id: string;
@@ -796,7 +789,7 @@ export type PermissionSet = {
 };
 
 /** Where a profile was found. */
-export type ProfileSource = (string & {}) | "default" | "profilesFile" | "profilesDir" | "environment" | (string & {});
+export type ProfileSource = "default" | "profilesFile" | "profilesDir" | "environment" | (string & {});
 
 /** A config directory of Claude Code, with its own login, settings and sessions. */
 export type Profile = {
