@@ -13,7 +13,7 @@ const UNREACHABLE: &str = "internal";
 
 pub fn check() -> Result<(), Failed> {
     let mut shown = HashSet::from([UNREACHABLE.to_owned()]);
-    for path in fixture::paths() {
+    for path in fixture::paths(fixture::FOLDER.as_ref()) {
         for frame in fixture::read(&path)?.into_iter().flat_map(frames) {
             let names = [&frame["op"], &frame["error"]["code"], &frame["params"]["error"]["code"]];
             shown.extend(names.into_iter().filter_map(Value::as_str).map(String::from));

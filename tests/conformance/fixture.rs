@@ -21,16 +21,27 @@ pub struct Expected {
     pub frame: Value,
 }
 
-pub fn paths() -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(FOLDER).unwrap();
+pub fn paths(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     let mut paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|end| end == "frames")).collect();
     paths.sort();
     paths
 }
 
+pub fn has(lines: &[Line], directive: &str) -> bool {
+    lines.iter().any(|line| matches!(line, Line::Do { word, .. } if word == directive))
+}
+
+pub fn read_text(path: &Path) -> Result<String, String> {
+    std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))
+}
+
 pub fn read(path: &Path) -> Result<Vec<Line>, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
+    parse(path, &read_text(path)?)
+}
+
+pub fn parse(path: &Path, text: &str) -> Result<Vec<Line>, String> {
     let (mut lines, mut above) = (Vec::new(), String::new());
     for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
         if line.trim().is_empty() || line.starts_with('#') {

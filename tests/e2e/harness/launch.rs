@@ -1,6 +1,7 @@
 //! How a sidecar under test is started.
 
 use std::ffi::{OsStr, OsString};
+#[cfg(unix)]
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -49,6 +50,7 @@ impl Launch {
     }
 
     /// Runs it with this user and group id, which only root may do.
+    #[cfg(unix)]
     pub fn user(mut self, id: u32) -> Self {
         self.command.uid(id).gid(id);
         self
@@ -68,6 +70,12 @@ impl Launch {
         let path = self.sandbox.root().join("script.json");
         std::fs::write(&path, json!({ "rules": rules }).to_string()).unwrap();
         self.offline_flags[0] = format!("--offline={}", path.display()).into();
+        self
+    }
+
+    /// For a test that gives `--offline=SCRIPT` itself.
+    pub fn with_own_script(mut self) -> Self {
+        self.offline_flags.remove(0);
         self
     }
 

@@ -10,11 +10,14 @@ mod sidecar;
 
 use std::time::{Duration, Instant};
 
+#[cfg(unix)]
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
 
 pub use self::launch::Launch;
-pub use self::processes::{descendants, is_alive, signal, wait_until_gone};
+#[cfg(unix)]
+pub use self::processes::signal;
+pub use self::processes::{descendants, is_alive, kill, wait_until_gone};
 pub use self::sandbox::{SIDECAR, STAND_IN, Sandbox, real_cli};
 pub use self::scenes::*;
 pub use self::sidecar::Sidecar;

@@ -11,13 +11,16 @@ use tempfile::TempDir;
 pub const SIDECAR: &str = env!("CARGO_BIN_EXE_claude-sidecar");
 pub const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand-in/claude.mjs");
 
+/// Programs on Windows fail without these, and the CLI finds Git's bash by them.
+const WINDOWS_SYSTEM: [&str; 6] = ["SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT", "ProgramFiles"];
+
 /// `$SIDECAR_TEST_CLI`, or else the pinned CLI. Never one from PATH.
 pub fn real_cli() -> &'static Path {
     static CLI: LazyLock<PathBuf> = LazyLock::new(|| match std::env::var_os("SIDECAR_TEST_CLI") {
         Some(given) => std::path::absolute(given).expect("SIDECAR_TEST_CLI is a path"),
         None => {
             let fetch = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/fetch-cli");
-            let fetched = Command::new(fetch).stderr(Stdio::inherit()).output().unwrap();
+            let fetched = Command::new("sh").arg(fetch).stderr(Stdio::inherit()).output().unwrap();
             assert!(fetched.status.success(), "scripts/fetch-cli failed");
             String::from_utf8(fetched.stdout).unwrap().trim_end().into()
         }
@@ -35,8 +38,9 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Self {
         // Not TMPDIR: the CLI's sockets need a short path.
-        let owner = tempfile::Builder::new().prefix("e2e-").tempdir_in("/tmp").unwrap();
-        let root = owner.path().canonicalize().unwrap();
+        let parent = if cfg!(unix) { "/tmp".into() } else { std::env::temp_dir() };
+        let owner = tempfile::Builder::new().prefix("e2e-").tempdir_in(parent).unwrap();
+        let root = dunce::canonicalize(owner.path()).unwrap();
         for dir in ["home", "tmp", "work"] {
             std::fs::create_dir(root.join(dir)).unwrap();
         }
@@ -103,6 +107,11 @@ impl Sandbox {
         command.env("CLAUDE_SIDECAR_CLI", real_cli());
         command.env("HOME", self.root.join("home")).env("CLAUDE_CONFIG_DIR", self.root.join("home/.claude"));
         command.env("TMPDIR", self.root.join("tmp")).env("XDG_RUNTIME_DIR", self.root.join("tmp"));
+        if cfg!(windows) {
+            command.envs(WINDOWS_SYSTEM.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            command.envs(["USERPROFILE", "APPDATA", "LOCALAPPDATA"].map(|name| (name, self.root.join("home"))));
+            command.envs(["TEMP", "TMP"].map(|name| (name, self.root.join("tmp"))));
+        }
         command
     }
 }

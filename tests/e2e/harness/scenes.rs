@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Launch, Sidecar, Signal, bash, script, signal, wait_until};
+use super::{Launch, Sidecar, bash, kill, script, wait_until};
 
 /// What the scripted model reports for each call.
 pub const TOKENS_PER_CALL: u64 = 1115;
@@ -73,7 +73,7 @@ impl Sidecar {
     /// Kills the only session's CLI, and waits until the sidecar knows.
     #[track_caller]
     pub fn kill_cli(&mut self) {
-        signal(self.state()["cli_pid"].as_u64().expect("a CLI runs").try_into().unwrap(), Signal::KILL);
+        kill(self.state()["cli_pid"].as_u64().expect("a CLI runs").try_into().unwrap());
         self.notice("cliExited");
     }
 

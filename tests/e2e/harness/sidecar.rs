@@ -10,9 +10,11 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
+#[cfg(unix)]
+use super::Signal;
 use super::dialogue::Dialogue;
 use super::invariants::{self, Ending};
-use super::{DEADLINE, Sandbox, Signal, holds_in_time, processes};
+use super::{DEADLINE, Sandbox, holds_in_time, processes};
 
 /// Each wait takes the oldest frame that fits and that no wait took before, so it may have come earlier.
 /// Dropping it ends stdin, waits for the exit and checks the protocol's invariants.
@@ -56,6 +58,11 @@ impl Sidecar {
     pub fn send_raw(&mut self, bytes: impl AsRef<[u8]>) {
         self.dialogue.record_sent(bytes.as_ref());
         _ = self.stdin.as_mut().expect("stdin is open").write_all(bytes.as_ref());
+    }
+
+    /// For a frame that reaches the sidecar in another way, such as in a recording.
+    pub fn count_as_sent(&mut self, frame: &Value) {
+        self.dialogue.record_sent(frame.to_string().as_bytes());
     }
 
     pub fn send_frame(&mut self, frame: Value) {
@@ -205,6 +212,7 @@ impl Sidecar {
         processes::descendants(self.pid())
     }
 
+    #[cfg(unix)]
     pub fn signal(&mut self, signal: Signal) {
         self.ending = if signal == Signal::KILL { Ending::Cut } else { Ending::Closed };
         processes::signal(self.pid(), signal);
@@ -252,7 +260,7 @@ impl Sidecar {
     pub fn abandon(&mut self) {
         if self.child.try_wait().is_ok_and(|status| status.is_none()) {
             let descendants = self.descendants();
-            descendants.into_iter().chain([self.pid()]).for_each(|pid| processes::signal(pid, Signal::KILL));
+            descendants.into_iter().chain([self.pid()]).for_each(processes::kill);
             _ = self.child.wait();
         }
         self.exited = true;
