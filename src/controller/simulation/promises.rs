@@ -1,10 +1,16 @@
-//! The protocol's promises, checked frame by frame.
+//! The protocol's promises, checked frame by frame. This is their only statement: the end-to-end harness includes
+//! this file too, so it uses nothing else of the crate.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 pub type Verdict = Result<(), String>;
+
+/// Every other event has a `session_id`.
+const EVENTS_OF_NO_SESSION: [&str; 1] = ["peer.receipt"];
+/// Holds the turns that were accepted with no `session_id` while the one session was still starting.
+const UNNAMED: &str = "";
 
 #[derive(Default)]
 pub struct Promises {
@@ -66,7 +72,13 @@ impl Promises {
         if frame["kind"] == "response" {
             return self.response(frame);
         }
-        let id = text(&params["session_id"]);
+        ensure(matches!(text(&frame["kind"]), "event" | "request"), "a frame of no known kind")?;
+        let Some(id) = params["session_id"].as_str() else {
+            return ensure(EVENTS_OF_NO_SESSION.contains(&op), "a frame with no session_id");
+        };
+        if let Some(unnamed) = self.sessions.remove(UNNAMED) {
+            self.sessions.entry(id.into()).or_default().turns.extend(unnamed.turns);
+        }
         if op == "session.ready" {
             let was_ready = std::mem::replace(&mut self.sessions.entry(id.into()).or_default().is_ready, true);
             return ensure(due.is_some() && !was_ready, "session.ready follows no start, or the session is open");
@@ -111,13 +123,17 @@ impl Promises {
     }
 
     fn response(&mut self, frame: &Value) -> Verdict {
-        let request = self.requests.get_mut(&frame["id"].to_string()).and_then(Vec::pop);
-        let request = request.ok_or("a response to no open request")?;
-        self.requests.retain(|_, open| !open.is_empty());
+        let has_one_outcome = frame.get("result").is_some() != frame.get("error").is_some();
+        ensure(has_one_outcome, "a response needs either a result or an error")?;
+        let key = frame["id"].to_string();
+        let request = self.requests.get_mut(&key).and_then(Vec::pop).ok_or("a response to no open request")?;
+        if self.requests[&key].is_empty() {
+            self.requests.remove(&key);
+        }
         let Some(result) = frame.get("result") else { return Ok(()) };
         let named = text(&request["params"]["session_id"]).parse().ok().map(|id: uuid::Uuid| id.to_string());
         let only_session = || self.sessions.iter().find(|(_, session)| session.is_ready).map(|(id, _)| id.clone());
-        let id = named.or_else(only_session).unwrap_or_default();
+        let id = named.or_else(only_session).unwrap_or(UNNAMED.into());
         match text(&request["op"]) {
             "session.start" | "session.resume" => self.due = Some("session.ready"),
             "input.submit" => {
@@ -154,6 +170,10 @@ impl Promises {
 
     pub fn nothing_is_open(&self) -> Verdict {
         self.no_turn_or_request_is_open()?;
+        self.sessions_have_nothing_open()
+    }
+
+    pub fn sessions_have_nothing_open(&self) -> Verdict {
         self.sessions.values().try_for_each(|session| session.is_empty(|_| true, true))
     }
 }
@@ -179,9 +199,10 @@ impl Session {
             }
             "message.delta" | "thinking.delta" => {
                 ensure(!self.ended_blocks.contains(&block), "a delta after its block's end")?;
-                let before = self.blocks.insert(block.clone(), params.clone()).unwrap_or_default();
-                let sum = [text(&before["text"]), text(&params["text"])].concat();
-                self.blocks.entry(block).and_modify(|open| open["text"] = sum.into());
+                match self.blocks.get_mut(&block).map(|open| &mut open["text"]) {
+                    Some(Value::String(sum)) => sum.push_str(text(&params["text"])),
+                    _ => _ = self.blocks.insert(block, params.clone()),
+                }
             }
             "message.completed" | "thinking.completed" => {
                 let streamed = self.blocks.remove(&block);

@@ -61,6 +61,7 @@ impl Sidecar {
     }
 
     /// For a frame that reaches the sidecar in another way, such as in a recording.
+    #[allow(dead_code, reason = "the conformance player uses it")]
     pub fn count_as_sent(&mut self, frame: &Value) {
         self.dialogue.record_sent(frame.to_string().as_bytes());
     }
