@@ -15,23 +15,9 @@ from pathlib import Path
 
 import model
 from children import Failed
-from measures import MEASURES
-from scale import SCALE
+from measuring import ALONE, COMPARED, load_measures
 
 PEERS = Path(__file__).resolve().parent / "peers"
-# row: (what ours is compared with, the highest ratio)
-TARGETS = {
-    "spawn -> hello, ms": ("TypeScript", 0.1),
-    "idle, one session, own RSS MiB": ("TypeScript", 0.1),
-    "spawn -> first delta, ms": ("floor", 1.15),
-    "flood, own CPU us/delta": ("TypeScript", 0.15),
-    "permission, p50 us": ("floor", 2),
-    "20 MB line, own peak RSS MiB": ("TypeScript", 0.5),
-    "history 50 of 100 MB, ms": ("TypeScript", 0.01),
-    "same, compacted every 8 MB, ms": ("TypeScript", 0.1),
-    "list 50 of 2000, ms": ("TypeScript", 0.125),
-    "list 2000 of 2000, ms": ("TypeScript", 0.2),
-}
 FAULTS = (Failed, OSError, ValueError, KeyError)
 
 
@@ -46,7 +32,7 @@ def number(value):
 
 
 def compare(name, commands, env, problems):
-    measure, rounds, warm_ups = MEASURES[name]
+    measure, rounds, warm_ups, targets = COMPARED[name]
     sample, rows, failed, order = measure(env), collections.defaultdict(dict), set(), collections.deque(commands)
     for index in range(-warm_ups, rounds):
         order.rotate()
@@ -57,10 +43,11 @@ def compare(name, commands, env, problems):
             except FAULTS as fault:
                 failed.add(who)
                 problems.append(f"{name}, {who}: {fault!r}")
+    problems.extend(f"{name}: no row is named {row!r}" for row in targets if row not in rows)
     for row, samples in rows.items():
         medians = {who: statistics.median(values) for who, values in samples.items() if who not in failed}
         cells = [number(medians[who]) if who in medians else "FAIL" * (who in failed) for who in commands]
-        other, limit = TARGETS.get(row, (None, None))
+        other, limit = targets.get(row, (None, None))
         verdict = ["", ""]
         if other in medians and "ours" in medians:
             ratio = medians["ours"] / medians[other]
@@ -69,9 +56,9 @@ def compare(name, commands, env, problems):
         print("|", " | ".join([row, *cells, *verdict]), "|", flush=True)
 
 
-def measure_scale(name, command, env, problems):
+def measure_alone(name, command, env, problems):
     try:
-        for what, value, limit in SCALE[name](command, env):
+        for what, value, limit in ALONE[name](command, env):
             print(f"| {what} | {number(value)} | {'' if limit is None else limit} |", flush=True)
             problems.extend([f"{what}: {number(value)} is over {limit}"] * (limit is not None and value > limit))
     except FAULTS as fault:
@@ -80,11 +67,15 @@ def measure_scale(name, command, env, problems):
 
 
 def main():
+    load_measures()
+    known = [*COMPARED, *ALONE]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--sidecar", type=Path, required=True, help="the binary; default: a fresh release build")
-    parser.add_argument("--only", nargs="+", choices=[*MEASURES, *SCALE], metavar="NAME", help="of %(choices)s")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(known)}")
     parser.add_argument("--skip-python", action="store_true", help="leave out the slowest peer")
     args = parser.parse_args()
+    for name in set(args.names) - set(known):
+        parser.error(f"no measure is named {name}; there are {', '.join(known)}")
     commands = {
         "ours": [str(args.sidecar.resolve())],
         "Python": [sys.executable, str(PEERS / "sdk_sidecar.py")],
@@ -95,14 +86,16 @@ def main():
         del commands["Python"]
     url, problems = model.serve(), []
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.2f}\n")
-    print(f"| Measure | {' | '.join(commands)} | Ratio | At most |\n|---|{'--:|' * (len(commands) + 2)}")
-    for name in (name for name in MEASURES if name in (args.only or MEASURES)):
+    if names := [name for name in args.names or known if name in COMPARED]:
+        print(f"| Measure | {' | '.join(commands)} | Ratio | At most |\n|---|{'--:|' * (len(commands) + 2)}")
+    for name in names:
         with environment(url) as env:
             compare(name, commands, env, problems)
-    print("\n| Measure | Ours | At most |\n|---|--:|--:|")
-    for name in (name for name in SCALE if name in (args.only or SCALE)):
+    if names := [name for name in args.names or known if name in ALONE]:
+        print("\n| Measure | Ours | At most |\n|---|--:|--:|")
+    for name in names:
         with environment(url) as env:
-            measure_scale(name, commands["ours"], env, problems)
+            measure_alone(name, commands["ours"], env, problems)
     print("", *problems, sep="\n")
     return bool(problems)
 

@@ -1,24 +1,16 @@
-"""The measures of our sidecar alone. Each takes its command and an environment, and yields (what, value, limit)."""
+"""How the cost grows with more output and more sessions."""
 
 import collections
 import json
-import statistics
 import threading
-import time
 import uuid
 
 import flood_cli
-from children import FLOOD, REAL_CLI, Sidecar, check, clock
-from measures import DELTAS
-
-import transcripts
+from children import FLOOD, REAL_CLI, Sidecar, check
+from measuring import DELTAS, alone, median_of
 
 STREAMS, DELTAS_PER_STREAM, QUIET_ASKS = 100, 20_000, 300
 REQUEST, TURN_END = b'{"kind":"request"', b'{"kind":"event","op":"turn.completed"'
-
-
-def median_of(count, sample):
-    return [statistics.median(column) for column in zip(*(sample() for _ in range(count)), strict=True)]
 
 
 def start_sessions(child, count):
@@ -53,6 +45,7 @@ def many_turns(command, env, count):
         return child.cpu() - cpu, child.memory("VmHWM")
 
 
+@alone
 def tenfold(command, env):
     for what, sample, size in [
         ("200,000 deltas", lambda count: flood_turn(command, env, count), DELTAS),
@@ -79,8 +72,9 @@ def allow_until_turns_end(child, turns):
     return (line for block in blocks for line in block.splitlines())
 
 
+@alone
 def streams(command, env):
-    alone = median_of(3, lambda: flood_turn(command, env, DELTAS))[0] / DELTAS
+    single = median_of(3, lambda: flood_turn(command, env, DELTAS))[0] / DELTAS
     with Sidecar(command, env, FLOOD) as child:
         child.hello()
         quiet, *loud = start_sessions(child, STREAMS + 1)
@@ -103,10 +97,11 @@ def streams(command, env):
     timings = json.loads("".join(texts[quiet]))
     check(timings["allowed"] == QUIET_ASKS, "not all allowed")
     check(ended.index(quiet) < STREAMS / 2, "the floods were over before the approvals")
-    yield "100 sessions streaming: CPU per delta, as a multiple of one session's", together / alone, 2
+    yield "100 sessions streaming: CPU per delta, as a multiple of one session's", together / single, 2
     yield "100 sessions streaming: a quiet session's approval at p99, ms", timings["p99_us"] / 1e3, 10
 
 
+@alone
 def thousand(command, env):
     with Sidecar([*command, "--max-awake", "8"], env, REAL_CLI) as child:
         child.hello()
@@ -130,71 +125,3 @@ def thousand(command, env):
                 asleep.add(params["session_id"])
         yield "1,000 sessions on the real CLI, `--max-awake 8`: turns lost", len(set(sessions) - set(answered)), 0
         yield "The same: own memory once they sleep, MiB", child.memory(), 64
-
-
-def idle_cpu(command, env):
-    with Sidecar(command, env, REAL_CLI) as child:
-        child.open()
-        child.submit("hi")
-        child.finish()
-        time.sleep(5)
-        cpu = child.cpu()
-        time.sleep(10)
-        yield "Idle for 10 s with one session: own CPU, us", (child.cpu() - cpu) * 1e6, 0
-
-
-def stall(command, env):
-    with Sidecar(command, env, FLOOD) as child:
-        child.open()
-        child.submit(f"flood {DELTAS}")
-        time.sleep(1)
-        early = child.memory()
-        time.sleep(29)
-        growth = child.memory() - early
-        check(child.finish() == flood_cli.flood_text(DELTAS), "text lost or changed")
-        yield "The host does not read for 30 s in a flood: own memory growth, MiB", growth, 0.1
-
-
-def gigabyte(command, env):
-    cwd = env["HOME"] + "/work"
-
-    def page(session):
-        with Sidecar(command, env, FLOOD) as child:
-            child.hello()
-            start = clock()
-            result = child.call("session.history", session_id=session, cwd=cwd, limit=50)
-            took = clock() - start
-            check(len(result["messages"]) == 50 and transcripts.NEWEST in json.dumps(result), "not the newest 50")
-            return took, child.memory("VmHWM")
-
-    small = transcripts.long_session(env["HOME"], cwd, 10**7)
-    large = transcripts.long_session(env["HOME"], cwd, 10**9)
-    small_time, large_time, memory, *_ = median_of(11, lambda: (page(small)[0], *page(large)))
-    yield "Newest page of 1 GB, as a multiple of the time at 10 MB", large_time / small_time, 1.5
-    yield "The same: own peak memory, MiB", memory, 20
-    with Sidecar(command, env, FLOOD) as child:
-        child.hello()
-        start = clock()
-        check(child.call("session.list", query="parse(")["sessions"] == [], "tool output is not searched")
-        yield "Search through 1 GB for text that is only in tool output, s", clock() - start, None
-        check(len(child.call("session.list", query=transcripts.NEWEST.upper())["sessions"]) == 2, "a match was missed")
-        yield "The same: own peak memory, MiB", child.memory("VmHWM"), 50
-        search = child.post("session.list", query="parse(")
-        time.sleep(0.05)
-        start = clock()
-        child.post("request.cancel", id=search)
-        check(child.until(id=search).get("error", {}).get("code") == "cancelled", "the search was not cancelled")
-        yield "The same: from cancel to its answer, ms", (clock() - start) * 1e3, None
-        cpu = child.cpu()
-        time.sleep(1)
-        yield "The same: own CPU in the second after that, ms", (child.cpu() - cpu) * 1e3, None
-
-
-SCALE = {
-    "tenfold": tenfold,
-    "streams": streams,
-    "idle_cpu": idle_cpu,
-    "stall": stall,
-    "gigabyte": gigabyte,
-    "thousand": thousand,
-}
