@@ -34,7 +34,9 @@ function sendNext() {
   sidecar.stdin.write(`${JSON.stringify(request)}\n`);
 }
 
-console.log("One turn on the real CLI with a scripted model. Each line is one JSON frame, shortened and without its ids.");
+console.log(
+  "One turn on the real CLI with a scripted model. Each line is one JSON frame, shortened and without its ids.",
+);
 sendNext();
 let outcome;
 for await (const line of createInterface({ input: sidecar.stdout })) {

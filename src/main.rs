@@ -6,7 +6,7 @@ mod claude;
 mod controller;
 mod frontend;
 #[cfg(fuzzing)]
-#[path = "../fuzz/targets.rs"]
+#[path = "../tests/fuzz/targets.rs"]
 mod fuzz;
 mod hub;
 mod json;

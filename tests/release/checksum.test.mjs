@@ -13,7 +13,10 @@ function checksum(folder) {
   const hash = createHash("sha256");
   for (const name of readdirSync(folder, { recursive: true }).sort()) {
     if (!statSync(`${folder}/${name}`).isFile()) continue;
-    hash.update(`${name}\0`).update(readFileSync(`${folder}/${name}`)).update("\0");
+    hash
+      .update(`${name}\0`)
+      .update(readFileSync(`${folder}/${name}`))
+      .update("\0");
   }
   return hash.digest("hex");
 }

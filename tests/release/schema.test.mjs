@@ -96,10 +96,10 @@ test("a loss or a change is found, and an addition is none", () => {
     [(types) => delete types.Ops.properties["side.ask"], "Ops side.ask params is gone"],
     [(types) => delete types.Events.properties.notice, "Events notice params is gone"],
     [(types) => delete types.Submit.properties.literal, "Ops input.submit params.literal is gone"],
-    [(types) => types.Submit.required = ["text"], "Ops input.submit params.text is now required"],
+    [(types) => (types.Submit.required = ["text"]), "Ops input.submit params.text is now required"],
     [(types) => types.ErrorCode.anyOf[0].enum.shift(), "Refusal.code lost the value helloRequired"],
     [(types) => types.Submitted.required.pop(), "Ops input.submit result.turn_id may now be absent"],
-    [(types) => types.Refusal.properties.message.type = ["string", "null"], "Refusal.message may now be null"],
+    [(types) => (types.Refusal.properties.message.type = ["string", "null"]), "Refusal.message may now be null"],
     [(types) => types.HistoryMessage.anyOf.shift(), "Ops session.history result.messages[](user) is gone"],
   ]) {
     assert.equal(after(edit)[0], expected);

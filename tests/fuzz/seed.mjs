@@ -1,4 +1,4 @@
-// Writes a target's first inputs and its dictionary: node fuzz/seed.mjs TARGET FOLDER
+// Writes a target's first inputs and its dictionary: node tests/fuzz/seed.mjs TARGET FOLDER
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 
 const LINES_PER_SEED = 12;
@@ -18,7 +18,7 @@ const realLines = read("fixtures/recordings", ".jsonl").flatMap((recording) =>
     .filter((record) => record.kind?.startsWith(`from_${target}`))
     .map((record) => JSON.stringify(record.data)),
 );
-const rareLines = readFileSync(`fuzz/${target}.seeds`, "utf8").trim().split("\n");
+const rareLines = readFileSync(`tests/fuzz/${target}.seeds`, "utf8").trim().split("\n");
 const lines = [...realLines, ...rareLines].filter((line) => line.length <= MAX_LINE_LENGTH);
 
 mkdirSync(`${folder}/corpus`, { recursive: true });
@@ -28,7 +28,7 @@ lines.forEach((line, index) => {
 });
 
 // Every name that the parsers look for is a string literal or a field in their source.
-const sources = (target === "cli" ? ["src/claude"] : ["src/wire", "src/controller/config"]).flatMap((part) => read(part, ".rs"));
+const sources = (target === "cli" ? ["src/claude"] : ["protocol/rust/src", "src/controller/config"]).flatMap((part) => read(part, ".rs"));
 const names = sources.flatMap((source) => [...source.matchAll(/"([\w$./]{2,40})"|^ +(?:pub )?(\w+): /gm)]);
 const entries = new Set(names.map(([, literal, field]) => `"\\"${literal ?? field}\\""`));
 writeFileSync(`${folder}/dictionary`, [...entries].join("\n"));

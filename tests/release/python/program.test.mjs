@@ -1,7 +1,7 @@
 // The program in each release's Python README runs on today's client and the real CLI.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { releases, required, root, sandbox } from "./releases.mjs";
+import { releases, required, root, sandbox } from "../releases.mjs";
 
 for (const { version, folder } of releases) {
   test(`the Python program of ${version}`, (t) => {

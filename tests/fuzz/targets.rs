@@ -11,9 +11,9 @@ use uuid::Uuid;
 use crate::controller::simulation::rig::Rig;
 use crate::controller::{Input, Policy};
 use crate::frontend::native::decode::{Decoded, decode};
+use crate::frontend::native::envelope::HostFrame;
 use crate::recording::Mask;
 use crate::transport::lines::Line;
-use crate::wire::frame::HostFrame;
 use crate::wire::ops::Op;
 
 static TARGET: LazyLock<fn(&mut Rig, &[u8])> = LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
