@@ -161,9 +161,9 @@ impl Output {
         match record.data {
             Data::Facts(Value::Null) | Data::LastHostLine { .. } => writeln!(self.file, "{start}}}"),
             Data::Facts(facts) => writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.json(&json::raw(&facts))),
-            Data::Lines(bytes) => text(bytes)
-                .split_terminator('\n')
-                .try_for_each(|line| writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.line(record.kind, line))),
+            Data::Lines(bytes) => text(bytes).split_terminator('\n').try_for_each(|line| {
+                writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.line(record.kind, record.session, line))
+            }),
         }
     }
 }

@@ -104,7 +104,7 @@ fn no_secret_reaches_the_file() {
     sidecar.sandbox.write(sidecar.sandbox.config_dir().join("settings.json"), r#"{"env":{"USERS":"sesame-1"}}"#);
     // A server of the test's own, which turns every request away.
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/mcp?key=sesame-2", listener.local_addr().unwrap());
+    let url = format!("http://{}/sesame-12/mcp?key=sesame-2", listener.local_addr().unwrap());
     std::thread::spawn(move || listener.incoming().for_each(drop));
     let options = json!({
         "raw_events": true,
@@ -112,12 +112,16 @@ fn no_secret_reaches_the_file() {
         "settings": { "env": { "OTHER": "sesame-4" } },
         "mcp_servers": {
             "local": { "command": "true", "args": ["--key", "sesame-5"], "env": { "KEY": "sesame-6" } },
+            "odd": { "command": "true sesame-10", "environment": { "KEY": "sesame-11" } },
             "remote": { "type": "http", "url": url, "headers": { "Authorization": "Bearer sesame-7" } },
         },
     });
     sidecar.send_raw(format!("{:#}\n", options));
     sidecar.refused("session.start", json!({ "envs": { "TOKEN": "sesame-8" } }));
     sidecar.refused("session.start", json!({ "env": "TOKEN=sesame-9" }));
+    for name in ["mcp_servers", "settings"] {
+        sidecar.refused("session.start", json!({ name: options[name].to_string() }));
+    }
     sidecar.call("session.start", options);
     sidecar.turn("a prompt stays");
     sidecar.call("session.read", json!({}));
