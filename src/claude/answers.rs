@@ -27,9 +27,6 @@ pub fn initialized(answer: &RawValue) -> Initialized {
     let account = answer.object("account");
     let sources = ["apiKeySource", "tokenSource", "subscriptionType", "apiProvider"].map(|name| account.string(name));
     let source = sources.into_iter().find(|source| !["", "none", "firstParty"].contains(&source.as_str()));
-    // Every release lists this built-in style. A stand-in's sparse answer says nothing of its age.
-    let styles: Vec<String> = answer.get("available_output_styles").unwrap_or_default();
-    let is_genuine = styles.iter().any(|style| style == "Explanatory");
     Initialized {
         models: list("models"),
         commands: list("commands"),
@@ -41,7 +38,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
         // No CLI declares these two, so each goes by members that came soon after it.
         reports_own_spending: answer.has("capabilities"),
-        is_dated: is_genuine && ["capabilities", "user_output_styles_dir"].iter().all(|name| !answer.has(name)),
+        is_dated: ["capabilities", "user_output_styles_dir"].iter().all(|name| !answer.has(name)),
     }
 }
 
@@ -73,16 +70,16 @@ pub fn mcp_servers(answer: &RawValue) -> Vec<(String, String)> {
         .collect()
 }
 
-pub struct Context {
+pub struct TokenCounts {
     pub tokens: u64,
     pub max_tokens: u64,
     pub categories: Vec<(String, u64)>,
 }
 
-pub fn context(answer: &RawValue) -> Context {
+pub fn context_usage(answer: &RawValue) -> TokenCounts {
     let answer = Fields::of(answer);
     let count = |fields: &Fields, name| fields.get::<f64>(name).unwrap_or(0.0) as u64;
-    Context {
+    TokenCounts {
         tokens: count(&answer, "totalTokens"),
         max_tokens: count(&answer, "maxTokens"),
         categories: answer

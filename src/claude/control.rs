@@ -9,9 +9,6 @@ use uuid::Uuid;
 
 use crate::json::Raw;
 
-/// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
-pub const NO_TIMEOUT_SECONDS: f64 = 2_147_483.0;
-
 #[derive(Serialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum Request<'a> {
@@ -188,16 +185,4 @@ fn encode(line: &impl Serialize) -> Vec<u8> {
     }
     bytes.push(b'\n');
     bytes
-}
-
-/// The output of a PreToolUse hook that blocks its tool.
-pub fn hook_denial(reason: &str) -> Value {
-    json!({
-        "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason }
-    })
-}
-
-/// The output of a UserPromptSubmit hook that keeps its prompt from the model.
-pub fn prompt_block(reason: &str) -> Value {
-    json!({ "decision": "block", "reason": reason })
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::context::Key;
 use super::session::Session;
 
-pub enum Step {
+pub enum Change {
     Launch(Key),
     Sleep(Key),
 }
@@ -31,9 +31,11 @@ pub struct Awake {
 impl Awake {
     pub fn note(&mut self, key: Key, session: Option<&Session>, now: Duration) {
         let standing = session.and_then(|session| match session {
-            _ if session.wants_cli() => Some(if session.needs_place() { Standing::Waiting } else { Standing::Exempt }),
+            _ if session.wants_cli() => {
+                Some(if session.durable().config.may_sleep() { Standing::Waiting } else { Standing::Exempt })
+            }
             _ if !session.holds_place() => None,
-            _ if session.is_leaving() => Some(Standing::Leaving),
+            _ if session.cli_is_stopping() => Some(Standing::Leaving),
             _ => Some(if session.can_sleep_now() { Standing::Idle } else { Standing::Busy }),
         });
         if standing == self.standings.get(&key).map(|(old, _)| *old) {
@@ -48,13 +50,13 @@ impl Awake {
         }
     }
 
-    /// The caller takes the step and notes the session again.
-    pub fn next_step(&self, cap: Option<usize>) -> Option<Step> {
+    /// The caller makes the change and notes the session again.
+    pub fn next_change(&self, cap: Option<usize>) -> Option<Change> {
         let first = |standing: Standing| self.groups[standing as usize].first().map(|(_, key)| *key);
         let count = |standing: Standing| self.groups[standing as usize].len();
         let (cap, staying) = (cap.unwrap_or(usize::MAX), count(Standing::Idle) + count(Standing::Busy));
         let admitted = first(Standing::Waiting).filter(|_| staying + count(Standing::Leaving) < cap);
         let displaced = first(Standing::Idle).filter(|_| staying + count(Standing::Waiting) > cap);
-        first(Standing::Exempt).or(admitted).map(Step::Launch).or(displaced.map(Step::Sleep))
+        first(Standing::Exempt).or(admitted).map(Change::Launch).or(displaced.map(Change::Sleep))
     }
 }

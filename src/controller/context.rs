@@ -2,19 +2,17 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
 use uuid::Uuid;
 
-use super::config::{Config, Grants};
-use crate::controller::pending::Pending;
+use super::durable::{DurableState, Transcript};
+use super::host_request::HostRequest;
+use super::pending::Pending;
 use crate::transcripts::{Cut, ForkPoint};
 use crate::wire::error::Refusal;
-use crate::wire::events::{Event, Scope};
+use crate::wire::events::Event;
 use crate::wire::ops::Response;
 use crate::wire::requests::Request;
 
@@ -65,7 +63,7 @@ pub struct Launched {
     pub inherited: Option<ForkPoint>,
 }
 
-/// What a session wants the driver to do.
+/// What a session wants the runtime to do.
 pub enum Action {
     /// Answered by `LaunchFailed`, or by `Launched` and later `Exited`.
     Launch(Box<Plan>),
@@ -94,56 +92,11 @@ pub enum Signal {
     Kill,
 }
 
-/// Where an open session's conversation is stored.
-#[derive(Clone)]
-pub struct Transcript {
-    pub id: Uuid,
-    pub cwd: Option<PathBuf>,
-    /// The conversation, until the CLI writes it under this id at the first prompt.
-    pub inherited: Option<ForkPoint>,
-    pub config: Arc<Config>,
-}
-
-/// How a session came to be.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Beginning {
-    New,
-    Resume,
-    Fork { source: Uuid, before_turn: Option<Uuid> },
-}
-
 /// All that a CLI needs to take the session up where it stands.
 pub struct Plan {
-    pub transcript: Transcript,
-    pub beginning: Beginning,
+    pub state: DurableState,
+    /// The session has had a CLI before.
     pub is_wake: bool,
-    /// The transcript has to exist, since turns were saved in it.
-    pub has_conversation: bool,
-    pub model: Option<String>,
-    pub effort: Option<String>,
-    pub permission_mode: String,
-    pub title: Option<String>,
-    pub budget_usd: Option<f64>,
-    pub grants: Grants,
-    pub needs_named_files: bool,
-}
-
-/// An open request to the host.
-pub struct Ask {
-    pub session: Key,
-    pub request: Request,
-    pub scope: Scope,
-    pub tool_id: Option<String>,
-    /// The CLI's id of the control request that waits for the answer.
-    pub cli_request: String,
-    pub kind: AskKind,
-}
-
-pub enum AskKind {
-    Permission { tool_name: String },
-    ToolCall { server: String, rpc_id: Value },
-    Hook { guards_tool: bool },
-    Elicitation,
 }
 
 /// Shared by all sessions: the time, the effects of the current call, and the one registry of requests to the host.
@@ -153,14 +106,15 @@ pub struct Context {
     pub now: Duration,
     pub outputs: Vec<Output>,
     pub actions: Vec<(Key, Action)>,
-    pub asks: Pending<Ask>,
+    /// The open requests to the host, each with its session.
+    pub host_requests: Pending<(Key, HostRequest)>,
     /// The host can no longer answer.
     pub host_gone: bool,
     /// A session closes once its work is done.
     pub draining: bool,
     /// Ids to hand out before any random one, so that a run can be repeated.
     pub scripted_ids: VecDeque<Uuid>,
-    /// The ids handed out since the driver last took them.
+    /// The ids handed out since the runtime last took them.
     pub drawn_ids: Vec<Uuid>,
 }
 
@@ -183,6 +137,10 @@ impl Context {
 
     pub fn request(&mut self, id: u64, request: Request) {
         self.outputs.push(Output::Request { id, request });
+    }
+
+    pub fn act(&mut self, key: Key, action: Action) {
+        self.actions.push((key, action));
     }
 
     pub fn new_id(&mut self) -> Uuid {

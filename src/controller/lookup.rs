@@ -2,7 +2,8 @@
 
 use uuid::Uuid;
 
-use super::context::{Key, Transcript};
+use super::context::Key;
+use super::durable::Transcript;
 use super::{Controller, Entry};
 use crate::wire::error::{ErrorCode, Refusal};
 
@@ -20,7 +21,7 @@ impl Controller {
     /// The transcript of the open session that goes by this id, or of the only one.
     pub fn transcript(&self, id: Option<&str>) -> Result<Transcript, Refusal> {
         let entry = self.sessions.get(&self.find(id)?).ok_or_else(|| not_open(id.unwrap_or_default()))?;
-        Ok(entry.session.transcript())
+        Ok(entry.session.durable().transcript())
     }
 
     pub fn clis(&self) -> impl Iterator<Item = OwnCli> {
@@ -28,8 +29,8 @@ impl Controller {
             Some(OwnCli {
                 pid: session.cli_pid()?,
                 session_id: session.id(),
-                transcript_id: session.transcript_id(),
-                accepts_messages: session.accepts_peer_messages(),
+                transcript_id: session.durable().transcript_id,
+                accepts_messages: session.durable().config.accepts_peer_messages(),
                 is_up: session.cli_is_up(),
             })
         })
@@ -51,7 +52,7 @@ impl Controller {
     }
 
     pub(super) fn find_by_id(&self, id: Uuid) -> Option<Key> {
-        let has_transcript = |entry: &Entry| !entry.session.is_closing() && entry.session.transcript_id() == id;
+        let has_transcript = |entry: &Entry| !entry.session.is_closing() && entry.session.durable().transcript_id == id;
         self.open.get(&id).or_else(|| Some(self.sessions.iter().find(|(_, entry)| has_transcript(entry))?.0)).copied()
     }
 }

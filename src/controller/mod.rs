@@ -4,10 +4,13 @@
 mod awake;
 pub mod config;
 pub mod context;
+pub mod durable;
+pub mod grants;
+pub mod host_request;
 mod input;
 mod lookup;
 mod opening;
-mod order;
+pub mod owner;
 pub mod pending;
 mod session;
 #[cfg(any(test, fuzzing))]
@@ -18,13 +21,12 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use self::awake::Awake;
+use self::awake::{Awake, Change};
 pub use self::config::check_name;
 use self::context::{Answer, Caller, Context, Key, QueuedBytes};
 pub use self::input::Input;
 pub use self::lookup::OwnCli;
-use self::order::Order;
-use self::session::Session;
+use self::session::{Session, ops};
 use crate::wire::error::Refusal;
 use crate::wire::events::CloseReason;
 use crate::wire::ops::{Response, SessionOp};
@@ -80,7 +82,7 @@ impl Controller {
             Input::Resume(request, resume) => {
                 self.refuse_on_error(request, |this, request| this.resume(request, *resume))
             }
-            Input::Request(request, op) => self.refuse_on_error(request, |this, request| this.order(request, op)),
+            Input::Request(request, op) => self.refuse_on_error(request, |this, request| this.accept(request, op)),
             Input::Cancel { request, targets } => self.cancel(request, &targets),
             Input::Answer(id, answer) => self.answer(id, answer),
             Input::Report(key, report) => {
@@ -91,7 +93,9 @@ impl Controller {
             }
             Input::Tick => {
                 let due: Vec<_> = self.deadlines.range(..=(now, Key::MAX)).map(|(_, key)| *key).collect();
-                due.into_iter().for_each(|key| self.with_session(key, Session::expire));
+                for key in due {
+                    self.with_session(key, Session::expire);
+                }
             }
             Input::HostLeft | Input::Drain => {
                 (self.cx.host_gone, self.cx.draining) = (true, matches!(input, Input::Drain));
@@ -117,15 +121,16 @@ impl Controller {
         }
     }
 
-    fn order(&mut self, request: Caller, op: SessionOp) -> Result<(), Refusal> {
+    fn accept(&mut self, request: Caller, op: SessionOp) -> Result<(), Refusal> {
         let key = self.find(op.session_id());
-        let order = Order::check(op, self.policy.allow_bypass, &self.queued_bytes)?;
-        self.with_session(key?, |session, cx| session.order(request, order, cx));
+        let command = ops::command(op, self.policy.allow_bypass, &self.queued_bytes)?;
+        self.with_session(key?, |session, cx| session.accept(request, command, cx));
         Ok(())
     }
 
     fn cancel(&mut self, request: Caller, targets: &[Caller]) {
-        let cancels = |session: &mut Session, cx: &mut Context| targets.iter().any(|target| session.cancel(target, cx));
+        let cancels =
+            |session: &mut Session, cx: &mut Context| targets.iter().any(|target| session.cancel(*target, cx));
         let key =
             self.sessions.iter_mut().find_map(|(key, entry)| cancels(&mut entry.session, &mut self.cx).then_some(*key));
         if let Some(key) = key {
@@ -135,7 +140,7 @@ impl Controller {
     }
 
     fn answer(&mut self, id: u64, answer: Answer) {
-        match self.cx.asks.get(id).map(|ask| ask.session) {
+        match self.cx.host_requests.get(id).map(|(key, _)| *key) {
             Some(key) => self.with_session(key, |session, cx| session.answer(id, answer, cx)),
             None => tracing::warn!("ignored a response with id {id}: no request waits for it"),
         }
@@ -149,7 +154,9 @@ impl Controller {
     }
 
     fn with_each_session(&mut self, feed: impl Fn(&mut Session, &mut Context)) {
-        self.sessions.keys().copied().collect::<Vec<_>>().into_iter().for_each(|key| self.with_session(key, &feed));
+        for key in self.sessions.keys().copied().collect::<Vec<_>>() {
+            self.with_session(key, &feed);
+        }
     }
 
     /// Lets a session act on what it was fed, and brings the indexes up to date with it.
@@ -160,18 +167,20 @@ impl Controller {
         if entry.after.is_empty() || !session.is_closing() {
             session.settle(&mut self.cx);
         }
-        let is_over = session.is_over();
-        let deadline = session.deadline().filter(|_| !is_over);
+        let is_closed = session.is_closed();
+        let deadline = session.deadline().filter(|_| !is_closed);
         if deadline != entry.deadline {
-            entry.deadline.map(|old| self.deadlines.remove(&(old, key)));
+            if let Some(old) = entry.deadline {
+                self.deadlines.remove(&(old, key));
+            }
             self.deadlines.extend(deadline.map(|new| (new, key)));
             entry.deadline = deadline;
         }
-        if (is_over || session.is_closing()) && self.open.get(&session.id()) == Some(&key) {
+        if (is_closed || session.is_closing()) && self.open.get(&session.id()) == Some(&key) {
             self.open.remove(&session.id());
         }
-        self.awake.note(key, (!is_over && entry.after.is_empty()).then_some(session), self.cx.now);
-        if is_over {
+        self.awake.note(key, (!is_closed && entry.after.is_empty()).then_some(session), self.cx.now);
+        if is_closed {
             self.remove(key);
         } else if session.is_ready() && !std::mem::replace(&mut entry.was_ready, true) && !self.had_two_open {
             self.had_two_open =
@@ -182,19 +191,16 @@ impl Controller {
     fn remove(&mut self, key: Key) {
         self.sessions.remove(&key);
         let freed = |(successor, entry): (&Key, &mut Entry)| entry.after.remove(&key).then_some(*successor);
-        self.sessions
-            .iter_mut()
-            .filter_map(freed)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|successor| self.settle(successor));
+        for successor in self.sessions.iter_mut().filter_map(freed).collect::<Vec<_>>() {
+            self.settle(successor);
+        }
     }
 
     fn share_places(&mut self) {
-        while let Some(step) = self.awake.next_step(self.policy.max_awake) {
-            match step {
-                awake::Step::Launch(key) => self.with_session(key, Session::launch),
-                awake::Step::Sleep(key) => self.with_session(key, Session::sleep),
+        while let Some(change) = self.awake.next_change(self.policy.max_awake) {
+            match change {
+                Change::Launch(key) => self.with_session(key, Session::launch),
+                Change::Sleep(key) => self.with_session(key, Session::sleep),
             }
         }
     }

@@ -3,10 +3,10 @@
 use uuid::Uuid;
 
 use super::config::Config;
-use super::context::Beginning;
-use super::session::{Opening, Session};
+use super::context::Caller;
+use super::durable::{Beginning, DurableState};
+use super::session::Session;
 use super::{Controller, Entry};
-use crate::controller::context::Caller;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, Resume, Start};
 
@@ -51,16 +51,14 @@ impl Controller {
         }
         let needed = if let Beginning::Fork { source, .. } = beginning { source } else { id };
         let is_ahead = |session: &Session| {
-            session.is_closing() && [session.id(), session.transcript_id()].iter().any(|its| [id, needed].contains(its))
+            session.is_closing()
+                && [session.id(), session.durable().transcript_id].iter().any(|its| [id, needed].contains(its))
         };
         let after = self.sessions.iter().filter(|(_, entry)| is_ahead(&entry.session)).map(|(key, _)| *key).collect();
         let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
         self.last_key += 1;
-        let session = Session::new(
-            self.last_key,
-            Opening { request, id, beginning, inherited, config, tools },
-            self.policy.sleep_after,
-        );
+        let durable = DurableState::new(id, beginning, inherited, config, tools);
+        let session = Session::new(self.last_key, request, durable, self.policy.sleep_after);
         self.sessions.insert(self.last_key, Entry { session, deadline: None, was_ready: false, after });
         self.open.insert(id, self.last_key);
         self.settle(self.last_key);

@@ -16,8 +16,14 @@ impl<T> Default for Pending<T> {
 impl<T> Pending<T> {
     /// Ids count from 1 and are never used again.
     pub fn register(&mut self, entry: T) -> u64 {
+        let id = self.skip_id();
+        self.open.insert(id, entry);
+        id
+    }
+
+    /// An id for a request whose answer nobody waits for.
+    pub fn skip_id(&mut self) -> u64 {
         self.last_id += 1;
-        self.open.insert(self.last_id, entry);
         self.last_id
     }
 
@@ -31,10 +37,6 @@ impl<T> Pending<T> {
 
     pub fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
         self.open.iter().map(|(id, entry)| (*id, entry))
-    }
-
-    pub fn len(&self) -> usize {
-        self.open.len()
     }
 
     #[cfg(any(test, fuzzing))]

@@ -6,7 +6,8 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::claude::launch::Conversation;
-use crate::controller::context::{Beginning, Plan};
+use crate::controller::context::Plan;
+use crate::controller::durable::Beginning;
 use crate::peers::registry;
 use crate::process::environment::Environment;
 use crate::transcripts::{ForkPoint, Store};
@@ -21,7 +22,7 @@ pub struct Stored {
 }
 
 pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> Result<Stored, Refusal> {
-    let (store, id) = (Store::new(env), plan.transcript.id);
+    let (store, id) = (Store::new(env), plan.state.transcript_id);
     let resume = || {
         let summary = store.summary(id, cwd)?;
         check_not_live(env, id)?;
@@ -32,9 +33,9 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
             inherited: None,
         })
     };
-    let inherited = plan.transcript.inherited.clone();
-    let must_exist = plan.has_conversation || plan.beginning == Beginning::Resume && !plan.is_wake;
-    match (store.locate(id, cwd), plan.beginning) {
+    let inherited = plan.state.inherited.clone();
+    let must_exist = plan.state.has_conversation || plan.state.beginning == Beginning::Resume && !plan.is_wake;
+    match (store.locate(id, cwd), plan.state.beginning) {
         _ if must_exist => resume(),
         (Some(_), _) if plan.is_wake => resume(),
         (Some(_), _) => {

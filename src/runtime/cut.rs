@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::Runtime;
-use crate::controller::context::{Key, Report, Transcript};
+use crate::controller::context::{Key, Report};
+use crate::controller::durable::Transcript;
 use crate::runtime::blocking::blocking;
 use crate::wire::error::{ErrorCode, Refusal};
 

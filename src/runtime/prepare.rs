@@ -8,7 +8,8 @@ use super::conversation::find_conversation;
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::locate::locate;
 use crate::controller::config;
-use crate::controller::context::{Plan, Transcript};
+use crate::controller::context::Plan;
+use crate::controller::durable::Transcript;
 use crate::peers::profiles;
 use crate::process::Launch;
 use crate::process::environment::Environment;
@@ -66,16 +67,17 @@ impl Launcher {
     }
 
     pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
-        let config = &plan.transcript.config;
+        let (state, transcript) = (&plan.state, plan.state.transcript());
+        let config = &state.config;
         let options = &config.options;
-        let env = self.environment_of(&plan.transcript)?;
+        let env = self.environment_of(&transcript)?;
         let given_cwd =
-            plan.transcript.cwd.as_ref().or(options.cwd.as_ref()).map(|cwd| directory("cwd", cwd)).transpose()?;
+            transcript.cwd.as_ref().or(options.cwd.as_ref()).map(|cwd| directory("cwd", cwd)).transpose()?;
         let program = self.locate_cli()?;
         let stored = find_conversation(plan, given_cwd.as_deref(), &env)?;
         let cwd = given_cwd.map_or_else(|| directory("cwd", stored.cwd.as_deref().unwrap_or(Path::new("."))), Ok)?;
         let mut add_dirs = directories("add_dirs", &options.add_dirs, &cwd)?;
-        add_dirs.extend(plan.grants.directories.iter().cloned());
+        add_dirs.extend(state.grants.directories.iter().cloned());
         let sources = options.setting_sources.as_deref().unwrap_or(&[SettingSource::User]);
         let resumed = matches!(stored.conversation, Conversation::Resume { .. });
         let invocation = Invocation {
@@ -83,20 +85,20 @@ impl Launcher {
             cwd: &cwd,
             add_dirs,
             plugin_dirs: directories("plugin_dirs", &options.plugin_dirs, &cwd)?,
-            model: plan.model.as_deref(),
+            model: state.chosen_model.as_deref(),
             fallback_model: options.fallback_model.as_deref(),
-            effort: plan.effort.as_deref(),
-            title: plan.title.as_deref().filter(|title| !resumed || stored.title.as_deref() != Some(title)),
+            effort: state.chosen_effort.as_deref(),
+            title: state.title.as_deref().filter(|title| !resumed || stored.title.as_deref() != Some(title)),
             max_turns: options.max_turns.map(Into::into),
-            budget_usd: plan.budget_usd,
+            budget_usd: state.remaining_budget_usd(),
             max_retries: options.max_retries,
-            permission_mode: &plan.permission_mode,
+            permission_mode: &state.permission_mode,
             may_bypass: config.allow_bypass
-                && (plan.permission_mode == PermissionMode::Bypass.name() || !launch::refuses_bypass(&env)),
+                && (state.permission_mode == PermissionMode::Bypass.name() || !launch::refuses_bypass(&env)),
             allowed_tools: options.allowed_tools.as_deref().unwrap_or_default(),
             disallowed_tools: options.disallowed_tools.as_deref().unwrap_or_default(),
             builtin_tools: options.builtin_tools.as_deref(),
-            rules: &plan.grants.rules,
+            rules: &state.grants.rules,
             ask_all: options.ask_all == Some(true),
             setting_sources: sources.iter().map(|source| source.name()).collect(),
             project_instructions: options.project_instructions != Some(false),
@@ -107,7 +109,7 @@ impl Launcher {
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             persist: config.persists(),
-            needs_named_files: plan.needs_named_files,
+            needs_named_files: state.needs_named_files,
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
         Ok(Prepared {

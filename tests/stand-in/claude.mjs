@@ -226,7 +226,6 @@ function control({ request_id, request }) {
     initialize: {
       commands: [],
       agents: [],
-      available_output_styles: ["default", "Explanatory", "Learning"],
       models: [],
       account: {},
       pid: process.pid,

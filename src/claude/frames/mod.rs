@@ -9,12 +9,12 @@ mod system;
 use std::borrow::Cow;
 
 pub use conversation::{Assistant, ContentBlock, ToolResult, User};
-pub use requests::{CliRequest, ControlError, HookCallback, PermissionAsk, ToolUse};
+pub use requests::{CliRequest, ControlError, ElicitationAsk, HookCallback, PermissionAsk, ToolUse};
 pub use result::{ApiError, ApiErrorKind, Ending, Spend, TurnResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 pub use stream::{BlockKind, StreamEvent};
-pub use system::{Init, News, System, TaskEnd, TaskNews, TaskStart};
+pub use system::{Init, News, System, TaskEnd, TaskNews, TaskStart, TaskType};
 use uuid::Uuid;
 
 use crate::json::{self, Fields};
@@ -26,7 +26,7 @@ pub enum Frame<'a> {
     Assistant(Assistant<'a>),
     User(User<'a>),
     Result(Box<TurnResult>),
-    Lifecycle { input: Option<Uuid>, stage: Stage },
+    Lifecycle { input: Option<Uuid>, stage: InputStage },
     System(System),
     Request { id: String, request: CliRequest<'a> },
     Withdrawal { id: String },
@@ -36,7 +36,7 @@ pub enum Frame<'a> {
 
 /// How far the CLI is with one input.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
+pub enum InputStage {
     Waiting,
     Started,
     Completed,
@@ -94,10 +94,10 @@ impl<'a> Frame<'a> {
             "rate_limit_event" => Self::System(System::rate_limit(line)?),
             "command_lifecycle" => {
                 let stage = match &*line.text("state")? {
-                    "started" => Stage::Started,
-                    "completed" => Stage::Completed,
-                    "cancelled" | "discarded" | "refused" => Stage::Cancelled,
-                    _ => Stage::Waiting,
+                    "started" => InputStage::Started,
+                    "completed" => InputStage::Completed,
+                    "cancelled" | "discarded" | "refused" => InputStage::Cancelled,
+                    _ => InputStage::Waiting,
                 };
                 Self::Lifecycle { input: line.get("command_uuid"), stage }
             }

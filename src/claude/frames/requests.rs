@@ -10,7 +10,7 @@ pub enum CliRequest<'a> {
     Permission(PermissionAsk<'a>),
     Hook(HookCallback<'a>),
     Mcp { server: String, message: mcp::Message<'a> },
-    Elicitation { server: String, message: String, schema: Option<&'a RawValue>, url: Option<String> },
+    Elicitation(ElicitationAsk<'a>),
     Unknown { subtype: String },
 }
 
@@ -30,10 +30,18 @@ pub struct PermissionAsk<'a> {
 }
 
 pub struct HookCallback<'a> {
-    pub callback_id: String,
+    /// Its index among the host's hooks. `None` for the sidecar's own.
+    pub host_hook: Option<usize>,
     pub input: Fields<'a>,
     pub tool: Option<ToolUse<'a>>,
     pub agent_id: Option<String>,
+}
+
+pub struct ElicitationAsk<'a> {
+    pub server: String,
+    pub message: String,
+    pub schema: Option<&'a RawValue>,
+    pub url: Option<String>,
 }
 
 pub struct ControlError {
@@ -69,7 +77,7 @@ impl<'a> CliRequest<'a> {
             "hook_callback" => {
                 let input = request.object("input");
                 Self::Hook(HookCallback {
-                    callback_id: request.string("callback_id"),
+                    host_hook: request.string("callback_id").parse().ok(),
                     tool: input.raw("tool_name").map(|_| read_tool(&input, "tool_input")),
                     agent_id: input.get("agent_id"),
                     input,
@@ -79,12 +87,12 @@ impl<'a> CliRequest<'a> {
                 server: request.string("server_name"),
                 message: mcp::Message::read(&request.object("message")),
             },
-            "elicitation" => Self::Elicitation {
+            "elicitation" => Self::Elicitation(ElicitationAsk {
                 server: request.string("mcp_server_name"),
                 message: request.string("message"),
                 schema: request.raw_object("requested_schema"),
                 url: request.get("url"),
-            },
+            }),
             subtype => Self::Unknown { subtype: subtype.to_owned() },
         }
     }

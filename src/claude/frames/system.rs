@@ -58,9 +58,26 @@ pub struct Init {
 pub struct TaskStart {
     pub task_id: String,
     pub tool_id: Option<String>,
-    pub is_shell: bool,
+    pub task_type: TaskType,
     pub in_background: bool,
     pub description: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TaskType {
+    Subagent,
+    Workflow,
+    Shell,
+}
+
+impl TaskType {
+    fn named(name: &str) -> Self {
+        match name {
+            _ if ["bash", "shell", "monitor"].iter().any(|word| name.contains(word)) => Self::Shell,
+            _ if name.contains("workflow") => Self::Workflow,
+            _ => Self::Subagent,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -157,7 +174,7 @@ impl TaskNews {
             "task_started" if !line.flag("ambient") => Self::Started(TaskStart {
                 task_id,
                 tool_id: line.get("tool_use_id"),
-                is_shell: ["bash", "shell", "monitor"].iter().any(|kind| line.string("task_type").contains(kind)),
+                task_type: TaskType::named(&line.string("task_type")),
                 in_background: line.get("is_backgrounded").unwrap_or(true),
                 description: line.string("description"),
             }),

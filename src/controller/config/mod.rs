@@ -1,14 +1,13 @@
 //! A session's options, checked as far as that needs no IO.
 
-mod rules;
 mod tools;
 
 use serde_json::{Map, Value};
 
-pub use self::rules::{Grants, cli_matcher, for_host};
 pub use self::tools::HostTools;
-use crate::claude::flags;
 use crate::claude::schema::OutputSchema;
+use crate::claude::{flags, rules};
+use crate::json::Raw;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
 use crate::wire::options::{Options, PermissionMode};
@@ -67,7 +66,16 @@ impl Config {
     }
 
     pub fn may_sleep(&self) -> bool {
-        self.persists() && self.options.accept_peer_messages != Some(true)
+        self.persists() && !self.accepts_peer_messages()
+    }
+
+    pub fn accepts_peer_messages(&self) -> bool {
+        self.options.accept_peer_messages == Some(true)
+    }
+
+    /// A value that the model gave for `output_schema`, as the host gets it.
+    pub fn output_value(&self, given: Raw) -> Option<Raw> {
+        self.output_schema.as_ref()?.value(given)
     }
 
     pub fn sends_deltas(&self) -> bool {
@@ -110,7 +118,9 @@ fn check_texts(options: &Options) -> Result<(), Refusal> {
     for (path, name) in
         [("model", &options.model), ("fallback_model", &options.fallback_model), ("title", &options.title)]
     {
-        name.iter().try_for_each(|name| check_name(path, name))?;
+        if let Some(name) = name {
+            check_name(path, name)?;
+        }
     }
     for (path, list) in [
         ("allowed_tools", &options.allowed_tools),

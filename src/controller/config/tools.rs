@@ -42,6 +42,14 @@ impl HostTools {
         self.0.iter().filter(move |tool| tool.server == server)
     }
 
+    pub fn has(&self, server: &str, name: &str) -> bool {
+        self.of_server(server).any(|tool| tool.name == name)
+    }
+
+    pub fn has_bare(&self, name: &str) -> bool {
+        self.has(BARE_TOOL_SERVER, name)
+    }
+
     pub fn check_distinct_from(&self, server: &str) -> Result<(), Refusal> {
         let server = mcp::spelt_in_names(server);
         match self.0.iter().position(|tool| tool.server == server) {

@@ -1,131 +1,109 @@
-//! The order in which the host's requests reach a session, and taking one back.
+//! All that the host sends a session: commands, cancellations and answers.
 
-use std::time::Duration;
-
-use super::Session;
-use super::timers::Timer;
-use crate::controller::context::Caller;
-use crate::controller::context::Context;
-use crate::controller::order::{Errand, Order};
+use super::closing::STARTUP_WAIT;
+use super::commands::Command;
+use super::definition::Session;
+use super::flows::{fallback, input, interrupt, requests};
+use super::parts::timers::Timer;
+use crate::controller::context::{Answer, Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::CloseReason;
 use crate::wire::ops::Response;
 
 const MAX_QUEUED_TURNS: usize = 1000;
 const MAX_OPEN_REQUESTS: usize = 4096;
-/// A start is nearly always over by then, and its answer decides those behind it.
-pub const PATIENCE: Duration = Duration::from_millis(2500);
-
-/// A host's request. Its id need not be unique, so timers go by the serial number.
-pub struct Ticket {
-    pub id: Caller,
-    pub serial: u64,
-}
 
 impl Session {
-    pub fn order(&mut self, id: Caller, order: Order, cx: &mut Context) {
-        if let Err(refusal) = self.check_room(&order) {
-            return cx.refuse(id, refusal);
+    /// Until the session is ready, all but a close is held, since the start may yet fail.
+    pub fn accept(&mut self, caller: Caller, command: Command, cx: &mut Context) {
+        if let Err(refusal) = self.check_room(&command) {
+            return cx.refuse(caller, refusal);
         }
-        self.tickets_issued += 1;
-        let ticket = Ticket { id, serial: self.tickets_issued };
-        if let Order::Errand(Errand::SideAsk { timeout, .. }) = &order {
-            self.timers.start(Timer::Request(ticket.serial), cx.now, *timeout);
+        if let Command::Queued(queued) = &command
+            && let Some(timeout) = queued.timeout()
+        {
+            self.parts.timers.start(Timer::Command(caller), cx.now, timeout);
         }
-        if self.is_ready() || matches!(order, Order::Close) {
-            return self.admit(ticket, order, cx);
+        if self.is_ready() || matches!(command, Command::Close) {
+            return self.admit(caller, command, cx);
         }
-        if matches!(order, Order::Interrupt { .. }) {
-            self.timers.start(Timer::Patience, cx.now, PATIENCE);
+        if matches!(command, Command::Interrupt { .. }) {
+            self.parts.timers.start(Timer::StartupWait, cx.now, STARTUP_WAIT);
         }
-        self.early.push_back((ticket, order));
+        self.commands.hold(caller, command);
     }
 
-    fn check_room(&self, order: &Order) -> Result<(), Refusal> {
-        let early_turns = || self.early.iter().filter(|(_, order)| matches!(order, Order::Submit { .. })).count();
-        let open_requests = self.early.len() + self.errands.len() + self.calls.len() + self.interruptions.len();
-        let message = match order {
-            Order::Close => return Ok(()),
-            Order::Submit { .. } if self.queue.len() + early_turns() >= MAX_QUEUED_TURNS => {
+    fn check_room(&self, command: &Command) -> Result<(), Refusal> {
+        let message = match command {
+            Command::Close => return Ok(()),
+            Command::Submit { .. } if self.parts.queue.len() + self.commands.held_turns() >= MAX_QUEUED_TURNS => {
                 "1,000 turns are queued in this session; wait for some to start"
             }
-            _ if open_requests >= MAX_OPEN_REQUESTS => "4,096 requests are open in this session; wait for some answers",
+            _ if self.commands.len() + self.parts.interrupts.len() >= MAX_OPEN_REQUESTS => {
+                "4,096 requests are open in this session; wait for some answers"
+            }
             _ => return Ok(()),
         };
         Err(Refusal::new(ErrorCode::LimitReached, message))
     }
 
-    fn admit(&mut self, ticket: Ticket, order: Order, cx: &mut Context) {
-        match order {
-            Order::Submit { turn_id, prompt } => self.submit(&ticket.id, turn_id, prompt, cx),
-            Order::Interrupt { turn_id, stop_tasks } => self.interrupt(ticket.id, turn_id, stop_tasks, cx),
-            Order::Close => self.close(CloseReason::Requested, Some(ticket.id), cx),
-            // Judged now, since input that follows it is queued before it runs.
-            Order::Errand(Errand::Rewind(_)) if self.running_turn().is_some() || !self.queue.is_empty() => {
-                cx.refuse(ticket.id, super::rewind::busy());
+    fn admit(&mut self, caller: Caller, command: Command, cx: &mut Context) {
+        let parts = &mut self.parts;
+        match command {
+            Command::Submit { turn_id, prompt } => {
+                let submitted = input::submit(parts, turn_id, prompt, cx);
+                cx.conclude(caller, submitted.map(Response::Submit));
             }
-            Order::Errand(errand) => self.errands.push_back((ticket, errand)),
+            Command::Interrupt { turn_id, stop_tasks } => interrupt::begin(parts, caller, turn_id, stop_tasks, cx),
+            Command::Close => self.close(CloseReason::Requested, Some(caller), cx),
+            Command::Queued(command) => self.commands.enqueue(caller, command, parts, cx),
         }
     }
 
-    pub(super) fn admit_early(&mut self, cx: &mut Context) {
-        for (ticket, order) in std::mem::take(&mut self.early) {
-            self.admit(ticket, order, cx);
-            self.answer_interruptions(cx);
-            self.run_errands(cx);
+    /// The session has become ready.
+    pub(super) fn admit_held(&mut self, cx: &mut Context) {
+        for (caller, command) in self.commands.take_held() {
+            self.admit(caller, command, cx);
+            interrupt::advance(&mut self.parts, cx);
+            self.commands.run(&mut self.parts, cx);
         }
     }
 
     /// Lets an interrupt, and the input before it, pass a start that takes long.
-    pub(super) fn admit_early_interrupts(&mut self, cx: &mut Context) {
-        let last = self.early.iter().rposition(|(_, order)| matches!(order, Order::Interrupt { .. }));
-        for (position, (ticket, order)) in std::mem::take(&mut self.early).into_iter().enumerate() {
-            if Some(position) <= last && !matches!(order, Order::Errand(_)) {
-                self.admit(ticket, order, cx);
-                self.answer_interruptions(cx);
+    pub(super) fn admit_held_interrupts(&mut self, cx: &mut Context) {
+        let held = self.commands.take_held();
+        let last = held.iter().rposition(|(_, command)| matches!(command, Command::Interrupt { .. }));
+        for (position, (caller, command)) in held.into_iter().enumerate() {
+            if Some(position) <= last && !matches!(command, Command::Queued(_)) {
+                self.admit(caller, command, cx);
+                interrupt::advance(&mut self.parts, cx);
             } else {
-                self.early.push_back((ticket, order));
+                self.commands.hold(caller, command);
             }
         }
     }
 
     /// Returns whether the request was found, and could still be taken back.
-    pub fn cancel(&mut self, id: &Caller, cx: &mut Context) -> bool {
+    pub fn cancel(&mut self, caller: Caller, cx: &mut Context) -> bool {
         let refusal = Refusal::new(ErrorCode::Cancelled, "the host cancelled this request");
-        if self.opening.as_ref() == Some(id) && !self.is_ending() {
-            self.give_up_opening(refusal, cx);
+        if self.parts.lifecycle.pending_start() == Some(caller) {
+            self.fail_start(refusal, cx);
             return true;
         }
-        self.take_back(|ticket| ticket.id == *id, refusal, cx)
+        self.commands.cancel(caller, refusal, &mut self.parts, cx)
     }
 
-    pub(super) fn request_overdue(&mut self, serial: u64, cx: &mut Context) {
+    pub(super) fn command_timed_out(&mut self, caller: Caller, cx: &mut Context) {
         let refusal = Refusal::new(ErrorCode::Timeout, "no answer came in time; ask again, or raise `timeout_ms`");
-        self.take_back(|ticket| ticket.serial == serial, refusal, cx);
+        self.commands.cancel(caller, refusal, &mut self.parts, cx);
     }
 
-    fn take_back(&mut self, is_wanted: impl Fn(&Ticket) -> bool, refusal: Refusal, cx: &mut Context) -> bool {
-        let early = self.early.iter().position(|(ticket, _)| is_wanted(ticket));
-        let waiting = self.errands.iter().position(|(ticket, _)| is_wanted(ticket));
-        let ticket = match (early, waiting) {
-            (Some(position), _) => self.early.remove(position).map(|(ticket, _)| ticket),
-            (_, Some(position)) => self.errands.remove(position).map(|(ticket, _)| ticket),
-            _ => self.withdraw_call(is_wanted, cx),
-        };
-        ticket.map(|ticket| self.reply(ticket, Err(refusal), cx)).is_some()
+    /// The host's answer to our request of this id.
+    pub fn answer(&mut self, id: u64, answer: Answer, cx: &mut Context) {
+        requests::host_answered(&mut self.parts, id, answer, cx);
     }
 
-    /// The state is published first, so a host that gets the answer knows of its effects.
-    pub(super) fn reply(&mut self, ticket: Ticket, outcome: Result<Response, Refusal>, cx: &mut Context) {
-        self.timers.stop(Timer::Request(ticket.serial));
-        self.publish(cx);
-        cx.conclude(ticket.id, outcome);
-    }
-
-    pub(super) fn not_open(&self) -> Refusal {
-        Refusal::new(
-            ErrorCode::UnknownSession,
-            format!("session {} did not start; see the answer to its start", self.id),
-        )
+    pub fn host_left(&mut self, cx: &mut Context) {
+        fallback::host_left(&mut self.parts, cx);
     }
 }

@@ -1,141 +1,88 @@
-//! The end of a session.
+//! The end of a session: earlier requests get a moment, the CLI stops, and the runtime ends what is left.
 
 use std::time::Duration;
 
-use super::Session;
-use super::admission::PATIENCE;
-use super::link::Link;
-use super::timers::Timer;
-use crate::controller::context::Caller;
-use crate::controller::context::{Action, Context};
-use crate::controller::order::Errand;
+use super::definition::Session;
+use super::flows::interrupt;
+use super::parts::cli::Link;
+use super::parts::lifecycle::{Farewell, closed_first};
+use super::parts::timers::Timer;
+use crate::controller::context::{Action, Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{CancelReason, CloseReason, Event, SessionClosed};
 use crate::wire::ops::Response;
 use crate::wire::session::Done;
 
+/// How long an interrupt or a close waits for startup, and a shutdown for the commands before it.
+pub const STARTUP_WAIT: Duration = Duration::from_millis(2500);
 const END_GRACE: Duration = Duration::from_millis(1500);
 
-pub struct Closing {
-    reason: CloseReason,
-    requests: Vec<Caller>,
-    stage: Stage,
-    /// The answer to a start that did not come about.
-    refusal: Option<Refusal>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    /// Earlier requests get a moment to be answered.
-    Patient,
-    StoppingCli,
-    Releasing,
-}
-
 impl Session {
-    /// It takes no more requests.
-    pub fn is_closing(&self) -> bool {
-        self.closing.is_some()
-    }
-
-    pub(super) fn is_ending(&self) -> bool {
-        self.closing.as_ref().is_some_and(|closing| closing.stage != Stage::Patient)
-    }
-
-    pub fn close(&mut self, reason: CloseReason, request: Option<Caller>, cx: &mut Context) {
-        self.closing(reason).requests.extend(request);
+    pub fn close(&mut self, reason: CloseReason, caller: Option<Caller>, cx: &mut Context) {
+        self.parts.lifecycle.request_close(reason, caller);
         if reason == CloseReason::Requested && self.is_ready() {
             self.close_now(reason, cx);
         } else {
-            self.timers.start(Timer::Patience, cx.now, PATIENCE);
+            self.parts.timers.start(Timer::StartupWait, cx.now, STARTUP_WAIT);
         }
     }
 
-    fn closing(&mut self, reason: CloseReason) -> &mut Closing {
-        self.closing.get_or_insert(Closing { reason, requests: Vec::new(), stage: Stage::Patient, refusal: None })
-    }
-
-    pub(super) fn lose_patience(&mut self, cx: &mut Context) {
-        match &self.closing {
-            Some(closing) => self.close_now(closing.reason, cx),
-            None => self.admit_early_interrupts(cx),
-        }
-    }
-
-    pub(super) fn give_up_opening(&mut self, refusal: Refusal, cx: &mut Context) {
-        self.closing(CloseReason::CliExited).refusal.get_or_insert(refusal);
+    /// The start gets this refusal once the session's processes are gone.
+    pub(super) fn fail_start(&mut self, refusal: Refusal, cx: &mut Context) {
         self.close_now(CloseReason::CliExited, cx);
+        self.parts.lifecycle.set_start_error(refusal);
     }
 
     pub(super) fn close_now(&mut self, reason: CloseReason, cx: &mut Context) {
-        if self.is_ending() {
+        let parts = &mut self.parts;
+        if !parts.lifecycle.begin_stopping(reason) {
             return;
         }
-        self.closing(reason).stage = Stage::StoppingCli;
-        self.withdraw_asks(|_| true, CancelReason::Closed, cx);
-        self.mark_all_turns_interrupted();
-        for (ticket, errand) in std::mem::take(&mut self.errands) {
-            match errand {
-                Errand::Read => self.answer_read(&ticket.id, cx),
-                _ => self.reply(ticket, Err(closed_first()), cx),
-            }
+        parts.requests.withdraw(|_| true, CancelReason::Closed, cx);
+        parts.queue.interrupt(|_| true);
+        if let Some(turn) = &mut parts.turn {
+            turn.mark_interrupted();
         }
-        match self.link {
-            Link::Awake => self.ask_cli_to_end(END_GRACE, cx),
-            Link::Launching | Link::Greeting | Link::Stopping => self.terminate(cx),
+        match parts.cli.link() {
+            Link::Up => parts.cli.ask_to_end(END_GRACE, &mut parts.timers, cx),
+            Link::Launching | Link::Initializing | Link::Stopping => parts.cli.terminate(&mut parts.timers, cx),
             Link::Asleep => {}
         }
+        self.commands.close_queue(parts, cx);
     }
 
     pub(super) fn advance_close(&mut self, cx: &mut Context) {
-        let is_finished = self.is_idle() && !self.tasks.subagents_have_work();
-        if cx.draining && self.closing.is_none() && is_finished {
+        if cx.draining && !self.is_closing() && self.is_idle() && !self.parts.tasks.subagents_have_work() {
             self.close_now(CloseReason::Shutdown, cx);
         }
-        let Some(reason) = self.closing.as_ref().map(|closing| closing.reason) else { return };
-        if self.is_ready() && self.errands.is_empty() && !self.is_changing() {
+        let Some(reason) = self.parts.lifecycle.close_reason() else { return };
+        if self.is_ready() && !self.commands.hold_back_input(&self.parts) {
             self.close_now(reason, cx);
         }
-        if self.link == Link::Asleep && self.closing(reason).stage == Stage::StoppingCli {
-            self.closing(reason).stage = Stage::Releasing;
-            self.act(Action::Release, cx);
+        if self.parts.cli.is_asleep() && self.parts.lifecycle.begin_releasing() {
+            cx.act(self.parts.key, Action::Release);
         }
-    }
-
-    /// Ends the session on the wire without waiting for its processes, which end with the sidecar.
-    pub fn abandon(&mut self, cx: &mut Context) {
-        self.close_now(CloseReason::Shutdown, cx);
-        self.forget_cli(cx);
-        self.end_cli_work("the sidecar shut down", cx);
-        self.finish_close(cx);
     }
 
     pub(super) fn finish_close(&mut self, cx: &mut Context) {
-        self.abandon_rewind(closed_first(), cx);
-        self.answer_interruptions(cx);
-        let Some(closing) = self.closing.take() else { return };
-        self.over = true;
-        let mut outcome = Ok(());
-        match &self.opening {
-            None => cx.emit(Event::SessionClosed(SessionClosed { session_id: self.id, reason: closing.reason })),
-            Some(request) => {
-                if closing.refusal.is_some() {
-                    outcome = Err(self.not_open());
-                }
-                cx.refuse(*request, closing.refusal.unwrap_or_else(closed_first));
-                self.early.iter().for_each(|(ticket, _)| cx.refuse(ticket.id, self.not_open()));
-            }
+        let Some(Farewell { close, unanswered_start, start_error }) = self.parts.lifecycle.finish() else { return };
+        self.commands.refuse_running(&mut self.parts, cx);
+        interrupt::advance(&mut self.parts, cx);
+        let start_failed = start_error.is_some();
+        match unanswered_start {
+            None => cx.emit(Event::SessionClosed(SessionClosed { session_id: self.id(), reason: close.reason })),
+            Some(start) => cx.refuse(start, start_error.unwrap_or_else(closed_first)),
         }
-        closing
-            .requests
-            .iter()
-            .for_each(|request| cx.conclude(*request, outcome.clone().map(|()| Response::Close(Done {}))));
+        for (caller, _) in self.commands.take_held() {
+            cx.refuse(caller, self.did_not_start());
+        }
+        for caller in close.callers {
+            cx.conclude(caller, if start_failed { Err(self.did_not_start()) } else { Ok(Response::Close(Done {})) });
+        }
     }
-}
 
-pub(super) fn closed_first() -> Refusal {
-    Refusal::new(
-        ErrorCode::Cancelled,
-        "the session closed before this request was done; wait for the answer, or use --drain",
-    )
+    fn did_not_start(&self) -> Refusal {
+        let message = format!("session {} did not start; see the answer to its start", self.id());
+        Refusal::new(ErrorCode::UnknownSession, message)
+    }
 }

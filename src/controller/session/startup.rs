@@ -1,96 +1,68 @@
-//! Brings a session's CLI up: the launch, the greeting, and each way in which they fail.
-
-use std::time::Duration;
+//! Brings a session's CLI up: the launch, `initialize`, and each way in which they fail.
 
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::Session;
-use super::calls::{CallError, Then};
-use super::link::Link;
-use super::timers::Timer;
-use crate::claude::answers;
+use super::definition::Session;
+use super::flows::{cli_end, settings, spending, turn_end};
+use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
+use super::parts::outcome::Outcome;
+use super::parts::timers::Timer;
+use super::parts::tool_servers::ToolServers;
 use crate::claude::control::{Initialize, Request};
 use crate::claude::startup_failure::StartupFailure;
-use crate::controller::context::{Action, Beginning, Context, Launched, Plan};
+use crate::claude::{answers, hooks};
+use crate::controller::context::{Context, Launched, Plan};
+use crate::controller::durable::Beginning;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::events::NoticeCode;
-use crate::wire::state::Offers;
-use crate::wire::turn::{TurnError, TurnErrorCode};
-
-const GREETING_TIMEOUT: Duration = Duration::from_secs(60);
+use crate::wire::events::{Event, NoticeCode};
+use crate::wire::ops::Response;
+use crate::wire::options::Options;
+use crate::wire::turn::TurnErrorCode;
 
 impl Session {
     pub fn launch(&mut self, cx: &mut Context) {
-        (self.link, self.restarting) = (Link::Launching, false);
-        self.timers.start(Timer::Greeting, cx.now, GREETING_TIMEOUT);
-        let plan = Plan {
-            transcript: self.transcript(),
-            beginning: self.beginning,
-            is_wake: self.is_ready(),
-            has_conversation: self.facts.has_conversation,
-            model: self.facts.chosen_model.clone(),
-            effort: self.facts.chosen_effort.clone(),
-            permission_mode: self.facts.permission_mode.clone(),
-            title: self.facts.title.clone(),
-            budget_usd: self.remaining_budget(),
-            grants: self.grants.clone(),
-            needs_named_files: self.facts.needs_named_files,
-        };
-        self.act(Action::Launch(Box::new(plan)), cx);
+        let plan = Plan { state: self.parts.durable.clone(), is_wake: self.is_ready() };
+        self.parts.cli.launch(plan, &mut self.parts.timers, cx);
     }
 
     pub(super) fn launched(&mut self, launched: Launched, cx: &mut Context) {
-        (self.cli.pid, self.cli.resumed) = (Some(launched.pid), launched.resumed);
-        (self.facts.cwd, self.facts.inherited) = (Some(launched.cwd), launched.inherited);
-        self.facts.title = self.facts.title.take().or(launched.title);
-        if self.link != Link::Launching {
+        let parts = &mut self.parts;
+        (parts.durable.cwd, parts.durable.inherited) = (Some(launched.cwd), launched.inherited);
+        parts.durable.title = parts.durable.title.take().or(launched.title);
+        if !parts.cli.launched(launched.pid, launched.resumed) {
             return;
         }
-        self.link = Link::Greeting;
-        let config = self.config.clone();
-        let options = &config.options;
-        let servers = self.servers.register();
-        let initialize = Initialize {
-            hooks: super::hooks::matchers(options),
-            sdk_mcp_servers: servers.iter().map(String::as_str).collect(),
-            system_prompt: options.system_prompt.as_deref().map(|prompt| [prompt]),
-            append_system_prompt: options.append_system_prompt.as_deref(),
-            system_prompt_snapshot: false,
-            agents: options.agents.as_ref(),
-            forward_subagent_text: true,
-            per_task_stop_affordance: true,
-            ask_when_auto_mode_cannot_check: true,
-        };
-        self.call(&Request::Initialize(initialize), Then::Initialized, cx);
-        self.call(&Request::GetSettings, Then::FirstSettings, cx);
+        parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
+        let request = initialize(&parts.durable.config.options, &parts.tool_servers);
+        // `Timer::Startup` covers both.
+        parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
+        parts.cli.ask(&Request::GetSettings, OnResponse::FirstSettings, None, &mut parts.timers, cx);
     }
 
-    pub(super) fn initialized(&mut self, answer: Result<&RawValue, CallError>, cx: &mut Context) {
-        let answer = match answer {
-            Ok(answer) if self.link == Link::Greeting => answers::initialized(answer),
-            Err(error @ CallError::Refused(_)) => return self.abandon_launch(error.into_refusal(), cx),
+    pub(super) fn initialized(&mut self, answer: ControlResult, cx: &mut Context) {
+        let mut answer = match answer {
+            Ok(answer) if self.parts.cli.link() == Link::Initializing => answers::initialized(answer),
+            Err(failure @ ControlFailure::Refused(_)) => return self.abandon_launch(failure.into(), cx),
             _ => return,
         };
-        let mut agents = self.config.options.agents.iter().flat_map(|agents| agents.keys());
-        // A CLI that names none has its agents switched off, or is too old to list them.
-        if let Some(name) = agents.find(|name| !answer.agent_names.is_empty() && !answer.agent_names.contains(name)) {
-            let problem = "the CLI dropped this agent; check its members' types against Claude Code's agent definition";
-            return self.abandon_launch(Refusal::bad_param(format!("agents.{name}"), problem), cx);
+        if let Err(refusal) = check_agents(&self.parts.durable.config.options, &answer.agent_names) {
+            return self.abandon_launch(refusal, cx);
         }
-        let mut account = answer.account;
-        account.insert("source".into(), answer.credential_source.into());
-        let (models, commands, agents) = (answer.models, answer.commands, answer.agents);
-        self.facts.offers = Some(Offers { models, commands, agents, account, mcp_servers: Vec::new() });
-        self.facts.model = self.facts.model.take().or(answer.default_model);
-        answer.permission_mode.into_iter().for_each(|mode| self.facts.permission_mode = mode);
-        self.facts.cli_is_dated = answer.is_dated;
-        self.inherit_spending(answer.reports_own_spending, cx);
-        // The host's own settings may be ones that the CLI ignores, and only that answer tells.
-        if self.config.options.settings.is_none() {
-            self.hurry_first_settings(cx);
+        let parts = &mut self.parts;
+        parts.durable.model = parts.durable.model.take().or(answer.default_model.take());
+        if let Some(mode) = answer.permission_mode.take() {
+            parts.durable.permission_mode = mode;
         }
-        self.finish_greeting(cx);
+        spending::cli_started(parts, answer.reports_own_spending, cx);
+        parts.cli_info.note_initialized(answer);
+        // A start does not wait long just for the model's name. It does wait to learn if the host's settings were read.
+        if parts.durable.config.options.settings.is_none()
+            && let Some(id) = parts.cli.find_request(OnResponse::FirstSettings)
+        {
+            parts.timers.start(Timer::ControlRequest(id), cx.now, SHORT_TIMEOUT);
+        }
+        self.finish_startup(cx);
     }
 
     /// The settings carry `ask_all` and the granted rules too, so a CLI that ignored them must not run.
@@ -98,88 +70,118 @@ impl Session {
         if let Some((path, flaw)) = answer.and_then(answers::rejected_settings) {
             return self.abandon_launch(Refusal::bad_param(format!("settings.{path}"), flaw), cx);
         }
-        self.note_settings(answer, false);
-        self.finish_greeting(cx);
+        settings::note_applied(&mut self.parts, answer);
+        self.finish_startup(cx);
     }
 
-    fn finish_greeting(&mut self, cx: &mut Context) {
-        if self.link != Link::Greeting || self.calls.iter().any(|(_, call)| call.is_greeting()) {
-            return;
-        }
-        self.link = Link::Awake;
-        self.timers.stop(Timer::Greeting);
-        if let Some(request) = self.opening.take() {
-            self.announce_ready(&request, cx);
-            self.admit_early(cx);
+    fn finish_startup(&mut self, cx: &mut Context) {
+        let parts = &mut self.parts;
+        if parts.cli.finish_startup(&mut parts.timers)
+            && let Some(start) = parts.lifecycle.pending_start()
+        {
+            let response = if parts.durable.beginning == Beginning::New { Response::Start } else { Response::Resume };
+            let state = parts.state();
+            cx.respond(start, response(state.clone()));
+            cx.emit(Event::SessionReady(state.clone()));
+            parts.lifecycle.open(state);
+            self.admit_held(cx);
         }
     }
 
-    pub(super) fn greeting_overdue(&mut self, cx: &mut Context) {
+    pub(super) fn startup_timed_out(&mut self, cx: &mut Context) {
         let message = "the CLI did not start within 60 s; run `claude-sidecar doctor`";
         self.abandon_launch(Refusal::new(ErrorCode::Timeout, message), cx);
     }
 
     fn abandon_launch(&mut self, refusal: Refusal, cx: &mut Context) {
-        if matches!(self.link, Link::Launching | Link::Greeting) {
-            self.terminate(cx);
+        if self.parts.cli.is_starting() {
+            self.parts.cli.terminate(&mut self.parts.timers, cx);
             self.fail_launch(refusal, cx);
         }
     }
 
+    /// The runtime could not spawn the process.
     pub(super) fn launch_failed(&mut self, refusal: Refusal, cx: &mut Context) {
-        if self.forget_cli(cx) != Link::Stopping {
+        if cli_end::forget_process(&mut self.parts, cx) != Link::Stopping {
             self.fail_launch(refusal, cx);
         }
     }
 
-    /// A failed wake fails the one errand or turn that asked for it. The next gets a try of its own.
+    /// A failed wake fails the one command or turn that asked for it. The next gets a try of its own.
     fn fail_launch(&mut self, refusal: Refusal, cx: &mut Context) {
         if !self.is_ready() {
-            self.give_up_opening(refusal, cx);
-        } else if self.errands.front().is_some_and(|(_, errand)| errand.needs_cli())
-            && let Some((ticket, _)) = self.errands.pop_front()
-        {
-            self.reply(ticket, Err(refusal), cx);
-        } else if let Some(turn_id) = self.queue.drop_next() {
+            self.fail_start(refusal, cx);
+        } else if self.commands.next_needs_cli() {
+            self.commands.refuse_next(refusal, &mut self.parts, cx);
+        } else if let Some(turn_id) = self.parts.queue.take_next() {
             let message = format!("the session could not wake: {}", refusal.message);
-            self.fail_input(turn_id, TurnError::new(TurnErrorCode::CliFailed, message), cx);
+            turn_end::end_input(&mut self.parts, turn_id, Outcome::failed(TurnErrorCode::CliFailed, message), cx);
         }
     }
 
-    pub(super) fn startup_failed(&mut self, message: String, resumed: bool, cx: &mut Context) {
-        let is_hosts =
-            |flag: &str| self.config.options.extra_args.iter().flatten().any(|own| own.split('=').next() == Some(flag));
-        let refusal = match StartupFailure::of(&message) {
-            StartupFailure::NoConversation if self.is_ready() && resumed => return self.begin_new_transcript(cx),
-            StartupFailure::NoConversation => Refusal::new(ErrorCode::UnknownSession, message),
-            StartupFailure::NeedsNamedFiles if !self.facts.needs_named_files => {
-                self.facts.needs_named_files = true;
-                return;
+    /// The CLI exited before it was up. Where the cause has a cure, the next launch applies it.
+    pub(super) fn exited_at_startup(&mut self, message: String, had_resumed: bool, cx: &mut Context) {
+        let parts = &mut self.parts;
+        match StartupFailure::of(&message) {
+            // The CLI neither resumes nor reuses a transcript with no message, as when it died in its first moments.
+            StartupFailure::NoConversation if parts.lifecycle.is_ready() && had_resumed => {
+                parts.durable.move_to(cx.new_id(), None);
+                parts.durable.beginning = Beginning::New;
+                let message = "the transcript holds no conversation, so the session goes on in a new one";
+                parts.notice(NoticeCode::Info, message, None, cx);
             }
-            StartupFailure::IdInUse => Refusal::new(ErrorCode::SessionInUse, message),
-            StartupFailure::BadOutputSchema => Refusal::bad_param("output_schema", message),
-            StartupFailure::BypassAsRoot => Refusal::new(ErrorCode::PermissionModeRefused, message),
-            StartupFailure::UnknownFlag(flag) if !is_hosts(&flag) => {
-                let message = format!("this CLI is too old to know {flag}; update Claude Code");
-                Refusal::new(ErrorCode::Unsupported, message).with_data(json!({ "flag": flag }))
+            StartupFailure::NeedsNamedFiles if !parts.durable.needs_named_files => {
+                parts.durable.needs_named_files = true;
             }
-            StartupFailure::UnknownFlag(flag) => {
-                Refusal::bad_param("extra_args", format!("the CLI has no flag {flag}, or none that takes a value"))
+            failure => {
+                let refusal = refusal_for(failure, message, &parts.durable.config.options);
+                self.fail_launch(refusal, cx);
             }
-            _ => Refusal::new(ErrorCode::CliFailed, message),
-        };
-        self.fail_launch(refusal, cx);
+        }
     }
+}
 
-    /// The CLI neither resumes nor reuses a transcript that holds no message, as when it died in its first moments.
-    fn begin_new_transcript(&mut self, cx: &mut Context) {
-        self.facts.move_to(cx.new_id(), None);
-        self.beginning = Beginning::New;
-        self.notice(
-            NoticeCode::Info,
-            "the transcript holds no conversation, so the session goes on in a new one",
-            None,
-            cx,
-        );
+fn initialize<'a>(options: &'a Options, servers: &'a ToolServers) -> Request<'a> {
+    let host_hooks = options.hooks.iter().flatten().map(|hook| hooks::HostHook {
+        event: &hook.event,
+        matcher: hook.matcher.as_deref(),
+        timeout_ms: hook.timeout_ms,
+    });
+    Request::Initialize(Initialize {
+        hooks: hooks::matchers(host_hooks),
+        sdk_mcp_servers: servers.names().collect(),
+        system_prompt: options.system_prompt.as_deref().map(|prompt| [prompt]),
+        append_system_prompt: options.append_system_prompt.as_deref(),
+        system_prompt_snapshot: false,
+        agents: options.agents.as_ref(),
+        forward_subagent_text: true,
+        per_task_stop_affordance: true,
+        ask_when_auto_mode_cannot_check: true,
+    })
+}
+
+/// A CLI that lists none has its agents switched off, or is too old to list them.
+fn check_agents(options: &Options, listed: &[String]) -> Result<(), Refusal> {
+    let mut declared = options.agents.iter().flat_map(|agents| agents.keys());
+    let Some(name) = declared.find(|name| !listed.is_empty() && !listed.contains(name)) else { return Ok(()) };
+    let problem = "the CLI dropped this agent; check its members' types against Claude Code's agent definition";
+    Err(Refusal::bad_param(format!("agents.{name}"), problem))
+}
+
+fn refusal_for(failure: StartupFailure, message: String, options: &Options) -> Refusal {
+    let is_extra_arg = |flag: &str| options.extra_args.iter().flatten().any(|arg| arg.split('=').next() == Some(flag));
+    match failure {
+        StartupFailure::NoConversation => Refusal::new(ErrorCode::UnknownSession, message),
+        StartupFailure::IdInUse => Refusal::new(ErrorCode::SessionInUse, message),
+        StartupFailure::BadOutputSchema => Refusal::bad_param("output_schema", message),
+        StartupFailure::BypassAsRoot => Refusal::new(ErrorCode::PermissionModeRefused, message),
+        StartupFailure::UnknownFlag(flag) if is_extra_arg(&flag) => {
+            Refusal::bad_param("extra_args", format!("the CLI has no flag {flag}, or none that takes a value"))
+        }
+        StartupFailure::UnknownFlag(flag) => {
+            let message = format!("this CLI is too old to know {flag}; update Claude Code");
+            Refusal::new(ErrorCode::Unsupported, message).with_data(json!({ "flag": flag }))
+        }
+        _ => Refusal::new(ErrorCode::CliFailed, message),
     }
 }

@@ -105,6 +105,7 @@ impl Cli {
     fn obey(&mut self, id: &Value, request: &Value, dice: &mut Dice) {
         let answer = json!({
             "applied": { "model": "claude-test" }, "response": "an answer", "rewound": true, "canRewind": true,
+            "user_output_styles_dir": "styles",
         });
         let response = json!({ "subtype": "success", "request_id": id, "response": answer });
         self.stdout.push_back(json!({ "type": "control_response", "response": response }));

@@ -17,7 +17,7 @@ use crate::recording::read_report;
 const SHOWN_LINES: usize = 200;
 const MAX_TICKS_AT_ONCE: usize = 10_000;
 
-/// What the driver owes a session.
+/// What the runtime owes a session.
 #[derive(Clone, Copy, PartialEq)]
 enum Owed {
     Exit,
@@ -83,8 +83,9 @@ impl Rig {
     pub fn open(&mut self, options: Value) {
         self.request("session.start", options);
         self.recorded(1, "launched", &json!({}));
+        let answer = json!({ "capabilities": [] });
         for id in ["1", "2"] {
-            self.cli(json!({ "type": "control_response", "response": { "request_id": id } }));
+            self.cli(json!({ "type": "control_response", "response": { "request_id": id, "response": answer } }));
         }
     }
 
@@ -170,7 +171,7 @@ impl Rig {
         self.check(self.promises.nothing_is_open());
         let controller = &self.hub.controller;
         self.check(ensure(controller.is_empty() && controller.open.is_empty(), "a session is left"));
-        self.check(ensure(controller.cx.asks.is_empty(), "a request is left in the registry"));
+        self.check(ensure(controller.cx.host_requests.is_empty(), "a request is left in the registry"));
         self.check(ensure(controller.deadline().is_none(), "a deadline is left"));
         self.check(ensure(controller.queued_bytes.reserve(0, 0).is_some(), "queued bytes are still counted"));
     }

@@ -34,14 +34,6 @@ fn what_a_dated_cli_would_get_wrong_is_unsupported() {
 }
 
 #[test]
-fn a_sparse_greeting_is_not_taken_for_a_dated_cli() {
-    let mut s = Launch::new().stand_in().session(options("omit capabilities available_output_styles models pid"));
-    let turn = s.call("input.submit", json!({ "text": "say A", "literal": true }));
-    assert_answered(&s.completed(turn["turn_id"].as_str().unwrap()), "A");
-    assert_eq!(s.refused("side.ask", json!({ "question": "why?" }))["code"], "noAnswer");
-}
-
-#[test]
 fn turns_keep_their_answers_on_a_cli_that_names_no_input() {
     let steps = "omit state user_message_uuid user_message_uuids";
     let mut s = Launch::new().stand_in().session(options(steps));

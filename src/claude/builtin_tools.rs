@@ -1,0 +1,38 @@
+//! What a session has to know of the CLI's own tools.
+
+use serde_json::Map;
+use serde_json::value::RawValue;
+
+use crate::json::{self, Fields, Raw};
+
+/// The tool that launches a subagent. The CLI lists it under its older name.
+const AGENT: &str = "Agent";
+const OLDER_AGENT: &str = "Task";
+
+pub fn launches_subagent(name: &str) -> bool {
+    name == AGENT || name == OLDER_AGENT
+}
+
+/// Whether a tool of this name is among those that an `init` frame lists.
+pub fn is_offered(name: &str, listed: &[String]) -> bool {
+    listed.iter().any(|tool| tool == name || tool == OLDER_AGENT && name == AGENT)
+}
+
+/// The input of an AskUserQuestion call with the chosen labels in it, or a question that the call does not ask.
+pub fn with_answers<'a>(
+    input: &RawValue,
+    answers: impl Iterator<Item = (&'a str, &'a [String])>,
+) -> Result<Raw, &'a str> {
+    let mut input = Fields::of(input);
+    let questions = input.objects("questions");
+    let mut joined = Map::new();
+    for (question, labels) in answers {
+        if !questions.iter().any(|asked| asked.is("question", question)) {
+            return Err(question);
+        }
+        joined.insert(question.to_owned(), labels.join(", ").into());
+    }
+    let joined = json::raw(&joined);
+    input.set("answers", &joined);
+    Ok(json::raw(&input))
+}

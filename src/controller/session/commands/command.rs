@@ -1,0 +1,138 @@
+//! What an op's handler is made of: a command, and the steps that lead to its response.
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use crate::claude::control::Request;
+use crate::controller::context::{Action, Context, Report};
+use crate::controller::session::parts::Parts;
+use crate::controller::session::parts::cli::{CONTROL_TIMEOUT, ControlResult};
+use crate::controller::session::parts::queue::Prompt;
+use crate::json::{self, Raw};
+use crate::wire::error::Refusal;
+use crate::wire::ops::Response;
+
+/// A request to a session, after the checks that need no session.
+pub enum Command {
+    Submit {
+        turn_id: Option<Uuid>,
+        prompt: Prompt,
+    },
+    Interrupt {
+        turn_id: Option<Uuid>,
+        stop_tasks: bool,
+    },
+    Close,
+    /// Any other op. It starts after the queued commands that came before it.
+    Queued(QueuedCommand),
+}
+
+/// What has to hold before a command starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Needs {
+    Nothing,
+    /// A CLI that is up, or none. One that is starting has its `DurableState` already, and would miss a change.
+    NoStartup,
+    /// A CLI that is up. The command wakes a session that sleeps.
+    Cli,
+}
+
+/// What a running command means for the rest of the session.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// It only looks, and responds at once if no CLI is up. It keeps no session awake, and a close still answers it.
+    Passive,
+    /// Others run beside it, and the host can cancel it.
+    Shared,
+    /// It changes the session, so later commands and turns wait for it. Once it has started it can't be cancelled.
+    Exclusive,
+}
+
+pub struct QueuedCommand {
+    pub(super) needs: Needs,
+    pub(super) access: Access,
+    pub(super) timeout: Option<Duration>,
+    pub(super) on_arrival: fn(&Parts) -> Result<(), Refusal>,
+    pub(super) start: Box<Start>,
+}
+
+type Start = dyn FnOnce(&mut Parts, &mut Context) -> Progress;
+pub(super) type OnAnswer = dyn FnOnce(ControlResult, &mut Parts, &mut Context) -> Progress;
+pub(super) type OnReport = dyn FnOnce(Report, &mut Parts, &mut Context) -> Progress;
+pub(super) type OnCondition = dyn FnOnce(bool, &mut Parts, &mut Context) -> Progress;
+
+impl QueuedCommand {
+    pub fn new(
+        needs: Needs,
+        access: Access,
+        start: impl FnOnce(&mut Parts, &mut Context) -> Progress + 'static,
+    ) -> Self {
+        Self { needs, access, timeout: None, on_arrival: |_| Ok(()), start: Box::new(start) }
+    }
+
+    /// The command is cancelled if it has no response this long after it arrived.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// A check that is made as the command joins the queue, and so before any later input is queued.
+    pub fn checked_on_arrival(self, on_arrival: fn(&Parts) -> Result<(), Refusal>) -> Self {
+        Self { on_arrival, ..self }
+    }
+
+    pub fn timeout(&self) -> Option<Duration> {
+        self.timeout
+    }
+}
+
+/// What each step of a command returns. An error is the command's response.
+pub type Progress = Result<Next, Refusal>;
+
+pub enum Next {
+    Respond(Box<Response>),
+    Ask { request: Raw, timeout: Option<Duration>, then: Box<OnAnswer> },
+    Perform { action: Action, then: Box<OnReport> },
+    WaitUntil { holds: fn(&Parts) -> bool, timeout: Duration, then: Box<OnCondition> },
+}
+
+impl Next {
+    pub fn respond(response: Response) -> Progress {
+        Ok(Self::Respond(Box::new(response)))
+    }
+
+    /// Sends the CLI a control request. `then` gets the answer, or why none came; `?` makes that the refusal.
+    pub fn ask(
+        request: &Request,
+        then: impl FnOnce(ControlResult, &mut Parts, &mut Context) -> Progress + 'static,
+    ) -> Progress {
+        Self::ask_within(Some(CONTROL_TIMEOUT), request, then)
+    }
+
+    /// With no `timeout`, only the command's own timeout or the host's `request.cancel` ends the wait.
+    pub fn ask_within(
+        timeout: Option<Duration>,
+        request: &Request,
+        then: impl FnOnce(ControlResult, &mut Parts, &mut Context) -> Progress + 'static,
+    ) -> Progress {
+        Ok(Self::Ask { request: json::raw(request), timeout, then: Box::new(then) })
+    }
+
+    /// Has the runtime do something, and gives `then` its report. Reports name no command, so this is for
+    /// exclusive commands only.
+    pub fn perform(
+        action: Action,
+        then: impl FnOnce(Report, &mut Parts, &mut Context) -> Progress + 'static,
+    ) -> Progress {
+        Ok(Self::Perform { action, then: Box::new(then) })
+    }
+
+    /// `then` gets true once the condition holds, and false if the time runs out or the CLI ends first.
+    pub fn wait_until(
+        holds: fn(&Parts) -> bool,
+        timeout: Duration,
+        then: impl FnOnce(bool, &mut Parts, &mut Context) -> Progress + 'static,
+    ) -> Progress {
+        Ok(Self::WaitUntil { holds, timeout, then: Box::new(then) })
+    }
+}

@@ -1,0 +1,92 @@
+//! `Session` itself, and what the controller can read off it.
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use super::commands::Commands;
+use super::parts::Parts;
+use super::parts::cli::Link;
+use crate::controller::context::{Caller, Key};
+use crate::controller::durable::DurableState;
+
+/// The calling contract: feed it one thing (`accept`, `cancel`, `answer`, `report`, `expire`, `launch`, `sleep`, ...),
+/// then call `settle`. Effects appear in the `Context`. Call `expire` at `deadline`, and `launch` when it `wants_cli`.
+pub struct Session {
+    pub(super) parts: Parts,
+    pub(super) commands: Commands,
+    pub(super) sleep_after: Option<Duration>,
+}
+
+impl Session {
+    /// `start` gets its response once the first CLI is up.
+    pub fn new(key: Key, start: Caller, durable: DurableState, sleep_after: Option<Duration>) -> Self {
+        let parts = Parts::new(key, durable.transcript_id, start, durable);
+        Self { parts, commands: Commands::default(), sleep_after }
+    }
+
+    pub fn id(&self) -> Uuid {
+        self.parts.id
+    }
+
+    pub fn durable(&self) -> &DurableState {
+        &self.parts.durable
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        self.parts.timers.next_deadline()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.parts.lifecycle.is_ready()
+    }
+
+    /// It takes no more requests.
+    pub fn is_closing(&self) -> bool {
+        self.parts.lifecycle.is_closing()
+    }
+
+    /// Nothing more will come of it.
+    pub fn is_closed(&self) -> bool {
+        self.parts.lifecycle.is_closed()
+    }
+
+    pub fn cli_pid(&self) -> Option<u32> {
+        self.parts.cli.pid()
+    }
+
+    pub fn cli_is_up(&self) -> bool {
+        self.parts.cli.is_up()
+    }
+
+    pub fn cli_is_stopping(&self) -> bool {
+        self.parts.cli.link() == Link::Stopping
+    }
+
+    pub fn wants_cli(&self) -> bool {
+        let Parts { cli, lifecycle, queue, .. } = &self.parts;
+        let has_input = !lifecycle.is_closing() && queue.has_unsent();
+        let has_need = !lifecycle.is_ready() || cli.wants_restart() || self.commands.next_needs_cli() || has_input;
+        cli.is_asleep() && !lifecycle.is_ending() && has_need
+    }
+
+    /// Whether its CLI counts toward `--max-awake`. Only one that will go to sleep by itself does.
+    pub fn holds_place(&self) -> bool {
+        let Parts { cli, durable, requests, tasks, .. } = &self.parts;
+        let only_shells_run = self.is_idle() && tasks.only_shells_run();
+        !cli.is_asleep() && durable.config.may_sleep() && requests.is_empty() && !only_shells_run
+    }
+
+    pub fn can_sleep_now(&self) -> bool {
+        let Parts { cli, durable, lifecycle, requests, tasks, .. } = &self.parts;
+        let has_work = !self.is_idle() || !requests.is_empty() || !tasks.are_over();
+        cli.is_up() && durable.config.may_sleep() && !lifecycle.is_closing() && !has_work
+    }
+
+    /// No turn and no command is under way. Tasks may be.
+    pub(super) fn is_idle(&self) -> bool {
+        let Parts { cli, lifecycle, turn, queue, interrupts, .. } = &self.parts;
+        let has_requests = self.commands.keep_session_awake() || cli.has_own_requests() || !interrupts.is_empty();
+        lifecycle.is_ready() && turn.is_none() && queue.is_empty() && !has_requests
+    }
+}

@@ -1,0 +1,111 @@
+//! The conversation as the CLI prints it: stream events, and `assistant` and `user` frames.
+
+use serde_json::json;
+
+use super::{turn_start, work};
+use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
+use crate::claude::frames::{Assistant, ContentBlock, StreamEvent, User};
+use crate::controller::context::Context;
+use crate::controller::session::parts::timers::Timer;
+use crate::controller::session::parts::{Parts, blocks};
+use crate::wire::events::NoticeCode;
+
+/// Returns false if the event changed nothing but the turn's blocks, as nearly all do.
+pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEvent, cx: &mut Context) -> bool {
+    let starts_message = matches!(event, StreamEvent::MessageStart { .. });
+    let changes_state = parts.running_turn().is_none() || parts.observed.says_idle();
+    if changes_state {
+        if starts_message {
+            turn_start::ensure_turn(parts, cx);
+        } else {
+            turn_start::presume_input_taken(parts, cx);
+        }
+        turn_start::announce(parts, None, cx);
+        parts.timers.stop(Timer::LostResult);
+    }
+    let is_late =
+        matches!(&event, StreamEvent::BlockStart { tool: Some((id, _)), .. } if parts.tool_calls.has_started(id));
+    if let Some(turn) = parts.turn.as_mut().filter(|_| !is_late) {
+        if !starts_message {
+            turn.blocks().enter(message_id.unwrap_or_default(), cx);
+        }
+        turn.blocks().stream(event, cx);
+    }
+    changes_state
+}
+
+pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Context) {
+    if assistant.uuid.is_empty() {
+        assistant.uuid = cx.new_id().to_string();
+    }
+    if !parts.observed.note_assistant(&assistant.uuid) {
+        return;
+    }
+    match assistant.parent_tool_id.take() {
+        Some(launcher) => read_subagent_message(parts, launcher, assistant, cx),
+        None => read_main_message(parts, assistant, cx),
+    }
+}
+
+fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) {
+    turn_start::presume_input_taken(parts, cx);
+    turn_start::announce(parts, None, cx);
+    let Some(turn) = &mut parts.turn else { return };
+    if let Some(error) = assistant.api_error {
+        return turn.note_api_error(error);
+    }
+    turn.note_model_message(assistant.context_tokens);
+    turn.blocks().enter(&assistant.message_id, cx);
+    let (owner, is_command_output) = (turn.owner(), assistant.synthetic && assistant.blocks.len() == 1);
+    for block in assistant.blocks {
+        let Some(blocks) = parts.turn.as_mut().map(|turn| turn.blocks()) else { return };
+        match block {
+            ContentBlock::Prose { text, .. } if is_command_output => blocks.command_output(&assistant.uuid, &text, cx),
+            ContentBlock::Prose { kind, text } => blocks.prose(kind, &text, cx),
+            ContentBlock::ToolUse(call) => {
+                blocks.other_block((call.name != STRUCTURED_OUTPUT_TOOL).then_some(&call.id), cx);
+                work::start_call(parts, &call, &owner, cx);
+            }
+            ContentBlock::Other => blocks.other_block(None, cx),
+        }
+    }
+}
+
+fn read_subagent_message(parts: &mut Parts, launcher: String, assistant: Assistant, cx: &mut Context) {
+    if !parts.lifecycle.is_ready() {
+        return;
+    }
+    let owner = work::owner_launched_by(parts, launcher);
+    if let Some(error) = assistant.api_error {
+        return parts.notice_for(&owner, NoticeCode::Info, &error.message, None, cx);
+    }
+    for (index, block) in assistant.blocks.into_iter().enumerate() {
+        match block {
+            ContentBlock::Prose { kind, text } if !text.is_empty() => {
+                let id = if index == 0 { assistant.uuid.clone() } else { format!("{}:{index}", assistant.uuid) };
+                cx.emit(blocks::completed_event(kind, blocks::block_text(&owner.scope(parts.id), &id, &text)));
+            }
+            ContentBlock::ToolUse(call) => work::start_call(parts, &call, &owner, cx),
+            _ => {}
+        }
+    }
+}
+
+pub fn read_user(parts: &mut Parts, user: User, cx: &mut Context) {
+    if user.parent_tool_id.is_none() {
+        match (&user.peer_text, user.echo) {
+            (Some(text), id) => {
+                if !turn_start::peer_spoke(parts, id, text, cx) {
+                    let data = json!({ "origin": "peer", "text": text });
+                    parts.notice(NoticeCode::Info, "a peer's message joined the turn", Some(data), cx);
+                }
+            }
+            (None, Some(id)) if parts.turn.is_some() => turn_start::input_taken(parts, id, cx),
+            (None, Some(id)) => parts.observed.note_stray_echo(id),
+            (None, None) => {}
+        }
+    }
+    for result in user.results {
+        work::complete_call(parts, result, cx);
+    }
+}

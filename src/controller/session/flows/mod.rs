@@ -1,0 +1,26 @@
+//! What takes several parts of a session. These files hold no state, and each uses only those in earlier groups.
+
+// Ends of things, and the simplest reactions.
+pub mod fallback;
+pub mod settings;
+pub mod spending;
+
+// Tool calls and tasks, which end with their owners.
+pub mod work;
+
+// A turn's end, its interruption, and its start.
+pub mod turn_end;
+
+pub mod interrupt;
+
+pub mod turn_start;
+
+// What the host and the CLI send.
+pub mod input;
+pub mod messages;
+pub mod notices;
+pub mod requests;
+pub mod results;
+
+// The end of a CLI.
+pub mod cli_end;

@@ -1,0 +1,98 @@
+//! News from the CLI that the host may want to show.
+
+use serde_json::json;
+
+use super::{interrupt, turn_start};
+use crate::claude::builtin_tools;
+use crate::claude::conversation::declared_tool_name;
+use crate::claude::frames::News;
+use crate::controller::context::Context;
+use crate::controller::session::parts::Parts;
+use crate::controller::session::parts::turn::Turn;
+use crate::wire::events::NoticeCode;
+
+/// Debug logging on stdout would otherwise drown the host.
+const MAX_NOISE_NOTICES: u32 = 100;
+
+/// The CLI printed a line that is no frame.
+pub fn note_noise(parts: &mut Parts, sample: &str, cx: &mut Context) {
+    let message = match parts.observed.count_noise() {
+        ..MAX_NOISE_NOTICES => sample,
+        MAX_NOISE_NOTICES => "further stray output of this CLI is not shown",
+        _ => return,
+    };
+    parts.notice(NoticeCode::CliOutput, message, None, cx);
+}
+
+pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
+    match news {
+        News::Retry { attempt, max_retries, delay_ms, status, error } => {
+            let message = format!("the request to the model failed ({error}); retry {attempt} of {max_retries}");
+            let mut data = json!({ "attempt": attempt, "max_retries": max_retries, "delay_ms": delay_ms as u64 });
+            if let Some(status) = status {
+                data["http_status"] = status.into();
+            }
+            parts.notice(NoticeCode::Retry, &message, Some(data), cx);
+            if status == Some(401) {
+                turn_start::announce(parts, None, cx);
+                if parts.turn.as_mut().is_some_and(Turn::count_unauthorized) {
+                    interrupt::abort_turn(parts, false, cx);
+                }
+            }
+        }
+        News::RateLimit(limit) => {
+            parts.notice(NoticeCode::RateLimit, "the account is at or near a usage limit", Some(limit.into()), cx);
+        }
+        News::Compacted { trigger, tokens_before, tokens_after, kept } => {
+            parts.observed.note_compaction(kept);
+            if let Some(turn) = &mut parts.turn {
+                turn.note_compaction(tokens_after);
+            }
+            let data = json!({ "trigger": trigger, "tokens_before": tokens_before, "tokens_after": tokens_after });
+            parts.notice(NoticeCode::Compacted, "the conversation was compacted", Some(data), cx);
+        }
+        News::ModelFallback { from, to, lasting } => {
+            let message = format!("the CLI fell back from {from} to {to}");
+            parts.notice(NoticeCode::ModelFallback, &message, Some(json!({ "from": from, "to": to })), cx);
+            if lasting {
+                parts.durable.model = Some(to);
+            }
+        }
+        News::PermissionDenied { tool_id, tool_name, message } => {
+            let data = Some(json!({ "tool_id": tool_id, "tool_name": declared_tool_name(&tool_name) }));
+            parts.tool_calls.mark_denied(&tool_id);
+            match parts.tool_calls.owner_of(&tool_id) {
+                Some(owner) => parts.notice_for(owner, NoticeCode::PermissionDenied, &message, data, cx),
+                None => parts.notice(NoticeCode::PermissionDenied, &message, data, cx),
+            }
+        }
+        News::Info { message, blocks_prompt } => {
+            let is_turn_error = blocks_prompt && parts.turn.as_mut().is_some_and(|turn| turn.note_block(&message));
+            if !is_turn_error {
+                parts.notice(NoticeCode::Info, &message, None, cx);
+            }
+        }
+    }
+}
+
+/// The CLI ignores a name that it doesn't know, and lists what it offers only once a turn runs.
+pub fn check_tool_names(parts: &mut Parts, offered: &[String], cx: &mut Context) {
+    if !parts.cli_info.should_check_tool_names() {
+        return;
+    }
+    let options = &parts.durable.config.options;
+    let is_offered = |name: &str| builtin_tools::is_offered(name, offered);
+    let is_removed = |name: &String| options.disallowed_tools.iter().flatten().any(|rule| rule == name);
+    for name in options.builtin_tools.iter().flatten().filter(|name| !is_offered(name) && !is_removed(name)) {
+        let message = format!("builtin_tools: the CLI offers no tool named {name}");
+        parts.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": name })), cx);
+    }
+    for rule in options.disallowed_tools.iter().flatten() {
+        let written = declared_tool_name(rule.split('(').next().unwrap_or_default());
+        let meant = offered.iter().find(|tool| tool.eq_ignore_ascii_case(written));
+        if let Some(meant) = meant.filter(|_| !is_offered(written) && !parts.durable.host_tools.has_bare(written)) {
+            let message = format!("disallowed_tools: {written} does not match {meant}, since case counts");
+            parts.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": written })), cx);
+        }
+    }
+}

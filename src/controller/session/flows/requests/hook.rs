@@ -1,0 +1,53 @@
+//! `hook.call` for the host's hooks, and the one hook that the sidecar keeps for itself.
+
+use super::asking::{ask_host, owner_of_agent, owner_of_call};
+use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
+use crate::claude::frames::HookCallback;
+use crate::claude::{control, hooks};
+use crate::controller::context::Context;
+use crate::controller::host_request::{HostRequest, HostRequestKind};
+use crate::controller::session::flows::turn_start;
+use crate::controller::session::parts::Parts;
+use crate::json;
+use crate::wire::requests::{HookCall, Request};
+
+pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx: &mut Context) {
+    let declared = parts.durable.config.options.hooks.as_deref().unwrap_or_default();
+    let Some((index, hook)) = callback.host_hook.and_then(|index| Some((index, declared.get(index)?))) else {
+        return answer_gate(parts, &cli_request_id, &callback, cx);
+    };
+    let (event, agent_id) = (hook.event.clone(), callback.agent_id.as_deref());
+    let guards_tool = hooks::guards_tool(&event);
+    let mut call = callback.tool.filter(|call| call.name != STRUCTURED_OUTPUT_TOOL);
+    let owner = match &mut call {
+        Some(call) if guards_tool || parts.tool_calls.is_open(&call.id) => owner_of_call(parts, call, agent_id, cx),
+        _ => owner_of_agent(parts, agent_id, cx),
+    };
+    let input = hooks::input_for_host(callback.input);
+    let request = Request::HookCall(HookCall { scope: owner.scope(parts.id), hook: index, event, input });
+    let tool_id = call.map(|call| call.id).filter(|tool_id| parts.tool_calls.is_open(tool_id));
+    let kind = HostRequestKind::Hook { guards_tool };
+    ask_host(parts, HostRequest { request, kind, owner, tool_id, cli_request_id }, cx);
+}
+
+/// The gate sees each prompt, and blocks the one that would report tasks which `stop_tasks` stopped.
+fn answer_gate(parts: &mut Parts, id: &str, callback: &HookCallback, cx: &mut Context) {
+    if let Some(task_ids) = callback.reported_tasks().filter(|_| parts.running_turn().is_none()) {
+        if parts.tasks.block_follow_up(&task_ids) {
+            let block = hooks::prompt_block("the user stopped the background tasks");
+            return parts.cli.write(control::answer(id, &block), cx);
+        }
+        // From here on only an interrupt can stop that turn, so it has to be known.
+        turn_start::ensure_turn(parts, cx);
+    }
+    parts.cli.write(control::answer(id, &json::empty_object()), cx);
+}
+
+pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Result<Vec<u8>, String> {
+    let mut output = hooks::HookOutput::read(result, open.guards_tool())?;
+    if let Some(tool_id) = open.tool_id.as_ref().filter(|_| output.denies()) {
+        parts.tool_calls.mark_denied(tool_id);
+    }
+    parts.durable.grants.extend(output.permission_updates(), &parts.durable.config)?;
+    Ok(output.into_answer(&open.cli_request_id))
+}

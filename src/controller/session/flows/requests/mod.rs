@@ -1,0 +1,71 @@
+//! The CLI's requests that the host answers. Each kind has a file, which asks the host and reads its answer.
+
+mod asking;
+mod elicitation;
+mod hook;
+mod permission;
+mod tool_call;
+
+use serde_json::json;
+
+use super::fallback;
+use crate::claude::control;
+use crate::claude::frames::CliRequest;
+use crate::controller::context::{Answer, Context};
+use crate::controller::host_request::HostRequestKind;
+use crate::controller::session::parts::Parts;
+use crate::wire::events::{CancelReason, NoticeCode};
+
+pub fn cli_asked(parts: &mut Parts, id: String, request: CliRequest, cx: &mut Context) {
+    // Asking the host again could run its tool twice.
+    if parts.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) {
+        return;
+    }
+    match request {
+        CliRequest::Permission(_) | CliRequest::Hook(_) if !parts.lifecycle.is_ready() => {
+            parts.cli.write(control::refusal(&id, "the session is not open yet"), cx);
+        }
+        CliRequest::Permission(ask) => permission::ask(parts, id, ask, cx),
+        CliRequest::Hook(callback) => hook::ask(parts, id, callback, cx),
+        CliRequest::Mcp { server, message } => tool_call::serve_mcp(parts, id, server, message, cx),
+        CliRequest::Elicitation(ask) => elicitation::ask(parts, id, ask, cx),
+        CliRequest::Unknown { subtype } => {
+            parts.cli.write(control::refusal(&id, &format!("{subtype} is not supported")), cx);
+        }
+    }
+}
+
+pub fn cli_withdrew(parts: &mut Parts, id: &str, cx: &mut Context) {
+    parts.requests.withdraw(|open| open.cli_request_id == id, CancelReason::Withdrawn, cx);
+}
+
+pub fn host_answered(parts: &mut Parts, id: u64, answer: Answer, cx: &mut Context) {
+    let Some(open) = parts.requests.take(id, cx) else { return };
+    let result = match answer {
+        Ok(result) => result,
+        Err(message) => return fallback::fail(parts, &open, &message, cx),
+    };
+    let complain = |parts: &Parts, problem: &str, cx: &mut Context| {
+        let message = format!("the answer to {} {id} {problem}", open.request.op());
+        parts.notice_for(&open.owner, NoticeCode::BadResponse, &message, Some(json!({ "id": id })), cx);
+    };
+    // Each gives the line for the CLI, or what is wrong with the host's result.
+    let line = match &open.kind {
+        HostRequestKind::Permission { .. } => permission::read_answer(parts, &open, result),
+        HostRequestKind::ToolCall { rpc_id, .. } => {
+            if tool_call::lacks_content(result) {
+                complain(parts, "has no `content`, so the model got nothing of it", cx);
+            }
+            tool_call::read_answer(&open, rpc_id, result)
+        }
+        HostRequestKind::Hook { .. } => hook::read_answer(parts, &open, result),
+        HostRequestKind::Elicitation => elicitation::read_answer(&open, result),
+    };
+    match line {
+        Ok(line) => parts.cli.write(line, cx),
+        Err(problem) => {
+            complain(parts, &format!("is malformed: {problem}"), cx);
+            fallback::fail(parts, &open, "", cx);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The CLI's `result` frame: which turn it ends, and how.
+
+use super::turn_end::{self, FinalOutput};
+use super::{settings, turn_start};
+use crate::claude::frames::{Ending, TurnResult};
+use crate::controller::context::Context;
+use crate::controller::session::parts::Parts;
+use crate::controller::session::parts::outcome::Outcome;
+
+pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
+    parts.durable.spent_usd += parts.spending.count_result(&result);
+    find_turn(parts, &result, cx);
+    let outcome = match &parts.turn {
+        Some(turn) if turn.is_ended_by(&result) => {
+            turn.outcome_of(&result, parts.durable.config.output_schema.is_some())
+        }
+        Some(_) => return,
+        None => return parts.tasks.note_turn_end(parts.observed.says_idle()),
+    };
+    parts.durable.follow_transcript(result.transcript_id);
+    if matches!(outcome, Outcome::Completed) {
+        if result.called_model {
+            parts.durable.has_conversation = true;
+        } else if !result.unsolicited {
+            settings::ask_after_slash_command(parts, cx);
+        }
+    }
+    let succeeded = matches!(result.ending, Ending::Success) && !matches!(outcome, Outcome::Failed(_));
+    let structured = result.structured_output.and_then(|given| parts.durable.config.output_value(given));
+    let text = result.text.filter(|text| succeeded && !text.is_empty());
+    let text = text.map(|text| structured.as_ref().map_or(text, |value| value.get().to_owned()));
+    turn_end::end_turn(parts, outcome, FinalOutput { text, structured }, cx);
+}
+
+/// The result may be the first sign of its turn.
+fn find_turn(parts: &mut Parts, result: &TurnResult, cx: &mut Context) {
+    for &id in &result.inputs {
+        turn_start::input_taken(parts, id, cx);
+    }
+    if !result.unsolicited {
+        turn_start::presume_input_taken(parts, cx);
+    } else if result.called_model && !parts.tasks.suppresses_follow_ups() && result.inputs.is_empty() {
+        turn_start::ensure_turn(parts, cx);
+        turn_start::announce(parts, None, cx);
+    }
+}

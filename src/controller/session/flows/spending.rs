@@ -1,0 +1,34 @@
+//! Asks the CLI for its total where results alone would not show what was spent.
+
+use crate::claude::control::Request;
+use crate::controller::context::Context;
+use crate::controller::durable::Beginning;
+use crate::controller::session::parts::Parts;
+use crate::controller::session::parts::cli::{CONTROL_TIMEOUT, OnResponse};
+
+/// A CLI that reports totals alone is asked what it starts from.
+pub fn cli_started(parts: &mut Parts, reports_own_spending: bool, cx: &mut Context) {
+    let inherits_total = parts.cli.has_resumed() || matches!(parts.durable.beginning, Beginning::Fork { .. });
+    parts.spending.note_new_cli(inherits_total);
+    if inherits_total && !reports_own_spending {
+        ask_total(parts, OnResponse::SpendingBaseline, cx);
+    }
+}
+
+pub fn before_side_question(parts: &mut Parts, cx: &mut Context) {
+    if parts.spending.note_side_question() {
+        ask_total(parts, OnResponse::SpendingBaseline, cx);
+    }
+}
+
+/// A side question's cost shows in the next result, which a CLI that goes to sleep will never give.
+pub fn before_sleep(parts: &mut Parts, cx: &mut Context) {
+    if parts.spending.had_side_questions() {
+        ask_total(parts, OnResponse::SpendingTotal, cx);
+    }
+}
+
+fn ask_total(parts: &mut Parts, on_response: OnResponse, cx: &mut Context) {
+    let request = Request::GetUsage { skip_behaviors: true };
+    parts.cli.ask(&request, on_response, Some(CONTROL_TIMEOUT), &mut parts.timers, cx);
+}

@@ -1,0 +1,39 @@
+//! One handler for each op on an open session. A handler checks its params, and returns the command that does the rest.
+
+mod context;
+mod control;
+mod model;
+mod permission_mode;
+mod read;
+mod rename;
+mod rewind;
+mod side_ask;
+mod stop_task;
+mod submit;
+mod tools;
+
+use super::commands::Command;
+use crate::controller::context::QueuedBytes;
+use crate::wire::error::Refusal;
+use crate::wire::ops::SessionOp;
+
+/// What is refused here is refused at once, even while the session is starting.
+pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) -> Result<Command, Refusal> {
+    Ok(Command::Queued(match op {
+        SessionOp::Submit(params) => return submit::command(&params, queued_bytes),
+        SessionOp::Interrupt(params) => {
+            return Ok(Command::Interrupt { turn_id: params.turn_id, stop_tasks: params.stop_tasks == Some(true) });
+        }
+        SessionOp::Close(_) => return Ok(Command::Close),
+        SessionOp::Context(_) => context::command(),
+        SessionOp::Control(params) => control::command(params)?,
+        SessionOp::Read(_) => read::command(),
+        SessionOp::Rename(params) => rename::command(params)?,
+        SessionOp::Rewind(params) => rewind::command(params),
+        SessionOp::SetModel(params) => model::command(params)?,
+        SessionOp::SetPermission(params) => permission_mode::command(params, allow_bypass)?,
+        SessionOp::SetTools(params) => tools::command(params)?,
+        SessionOp::SideAsk(params) => side_ask::command(params)?,
+        SessionOp::StopTask(params) => stop_task::command(params),
+    }))
+}

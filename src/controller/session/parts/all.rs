@@ -1,0 +1,138 @@
+//! The parts of one session side by side, and the state that the host sees of them.
+
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::cli::Cli;
+use super::cli_info::CliInfo;
+use super::host_requests::HostRequests;
+use super::interrupts::Interrupts;
+use super::lifecycle::Lifecycle;
+use super::observed::Observed;
+use super::queue::Queue;
+use super::spending::Spending;
+use super::tasks::Tasks;
+use super::timers::Timers;
+use super::tool_calls::ToolCalls;
+use super::tool_servers::ToolServers;
+use super::turn::Turn;
+use crate::controller::context::{Caller, Context, Key};
+use crate::controller::durable::DurableState;
+use crate::controller::owner::Owner;
+use crate::wire::events::{Event, Notice, NoticeCode};
+use crate::wire::state::{State, Status};
+
+pub struct Parts {
+    pub key: Key,
+    pub id: Uuid,
+    pub lifecycle: Lifecycle,
+    pub durable: DurableState,
+    pub timers: Timers,
+
+    pub cli: Cli,
+    pub cli_info: CliInfo,
+    pub observed: Observed,
+    pub tool_servers: ToolServers,
+    pub spending: Spending,
+
+    pub queue: Queue,
+    /// The turn that the CLI is at work on.
+    pub turn: Option<Turn>,
+    pub interrupts: Interrupts,
+
+    pub tool_calls: ToolCalls,
+    pub tasks: Tasks,
+    pub requests: HostRequests,
+}
+
+impl Parts {
+    pub fn new(key: Key, id: Uuid, start: Caller, durable: DurableState) -> Self {
+        Self {
+            key,
+            id,
+            lifecycle: Lifecycle::new(start),
+            durable,
+            timers: Timers::default(),
+            cli: Cli::new(key),
+            cli_info: CliInfo::default(),
+            observed: Observed::default(),
+            tool_servers: ToolServers::default(),
+            spending: Spending::default(),
+            queue: Queue::default(),
+            turn: None,
+            interrupts: Interrupts::default(),
+            tool_calls: ToolCalls::new(id),
+            tasks: Tasks::new(id),
+            requests: HostRequests::new(key, id),
+        }
+    }
+
+    /// The current turn, once the host has its `turn.started`.
+    pub fn running_turn(&self) -> Option<Uuid> {
+        self.turn.as_ref().filter(|turn| turn.is_announced()).map(Turn::id)
+    }
+
+    /// The current turn was interrupted, and has yet to end.
+    pub fn turn_is_stopping(&self) -> bool {
+        self.turn.as_ref().is_some_and(Turn::is_interrupted)
+    }
+
+    /// A notice about the running turn, or else about the session.
+    pub fn notice(&self, code: NoticeCode, message: &str, data: Option<Value>, cx: &mut Context) {
+        self.notice_for(&Owner::turn_or_session(self.running_turn()), code, message, data, cx);
+    }
+
+    /// No event may come before `session.ready`, so an earlier notice is dropped.
+    pub fn notice_for(&self, owner: &Owner, code: NoticeCode, message: &str, data: Option<Value>, cx: &mut Context) {
+        if self.lifecycle.is_ready() {
+            cx.emit(Event::Notice(Notice { scope: owner.scope(self.id), code, message: message.to_owned(), data }));
+        }
+    }
+
+    pub fn state(&self) -> State {
+        State {
+            session_id: self.id,
+            transcript_id: self.durable.transcript_id,
+            status: self.status(),
+            cwd: self.durable.cwd.clone().unwrap_or_default(),
+            model: self.durable.model_name(),
+            permission_mode: self.durable.permission_mode.clone(),
+            title: self.durable.title.clone(),
+            turn_id: self.running_turn(),
+            queued: self.queue.ids().collect(),
+            tasks: self.tasks.running().cloned().collect(),
+            cost_usd: self.durable.cost_usd(),
+            cli_pid: self.cli.pid(),
+        }
+    }
+
+    fn status(&self) -> Status {
+        if !self.requests.is_empty() {
+            Status::Waiting
+        } else if self.running_turn().is_some() || !self.queue.is_empty() || self.tasks.subagent_turn_is_due() {
+            Status::Running
+        } else if self.cli.is_asleep() {
+            Status::Asleep
+        } else {
+            Status::Idle
+        }
+    }
+
+    /// Sends `session.updated` if a member that it stands for has changed.
+    pub fn publish(&mut self, cx: &mut Context) {
+        if self.lifecycle.published().is_some_and(|published| self.differs_from(published)) {
+            let state = self.state();
+            self.lifecycle.set_published(state.clone());
+            cx.emit(Event::SessionUpdated(state));
+        }
+    }
+
+    fn differs_from(&self, published: &State) -> bool {
+        published.status != self.status()
+            || self.durable.model.as_ref().is_some_and(|model| *model != published.model)
+            || published.permission_mode != self.durable.permission_mode
+            || published.transcript_id != self.durable.transcript_id
+            || published.title != self.durable.title
+            || !published.tasks.iter().eq(self.tasks.running())
+    }
+}

@@ -1,0 +1,48 @@
+//! What the session's latest CLI said that it offers. It is kept while the session sleeps.
+
+use crate::claude::answers::Initialized;
+use crate::json::Raw;
+use crate::wire::state::{McpServer, Offers};
+
+#[derive(Default)]
+pub struct CliInfo {
+    offers: Option<Offers>,
+    is_dated: bool,
+    tool_names_checked: bool,
+}
+
+impl CliInfo {
+    pub fn note_initialized(&mut self, answer: Initialized) {
+        let Initialized { models, commands, agents, mut account, credential_source, is_dated, .. } = answer;
+        account.insert("source".into(), credential_source.into());
+        self.offers = Some(Offers { models, commands, agents, account, mcp_servers: Vec::new() });
+        self.is_dated = is_dated;
+    }
+
+    pub fn note_commands(&mut self, commands: Raw) {
+        if let Some(offers) = &mut self.offers {
+            offers.commands = commands;
+        }
+    }
+
+    pub fn note_mcp_servers(&mut self, servers: Vec<McpServer>) {
+        if let Some(offers) = &mut self.offers {
+            offers.mcp_servers = servers;
+        }
+    }
+
+    /// Known once the session is ready.
+    pub fn offers(&self) -> Option<&Offers> {
+        self.offers.as_ref()
+    }
+
+    /// It is too old for `literal` and `side.ask`, and would get them wrong without a word.
+    pub fn is_dated(&self) -> bool {
+        self.is_dated
+    }
+
+    /// True once in a session, so that a wake repeats no notice about the options.
+    pub fn should_check_tool_names(&mut self) -> bool {
+        !std::mem::replace(&mut self.tool_names_checked, true)
+    }
+}

@@ -1,0 +1,60 @@
+//! One session's share of the registry of requests to the host. Each ends once: by an answer, or by `request.cancelled`.
+
+use std::collections::BTreeSet;
+
+use uuid::Uuid;
+
+use crate::controller::context::{Context, Key};
+use crate::controller::host_request::HostRequest;
+use crate::wire::events::{CancelReason, Event, RequestCancelled};
+
+pub struct HostRequests {
+    key: Key,
+    session_id: Uuid,
+    ids: BTreeSet<u64>,
+}
+
+impl HostRequests {
+    pub fn new(key: Key, session_id: Uuid) -> Self {
+        Self { key, session_id, ids: BTreeSet::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// Oldest first.
+    pub fn iter<'a>(&self, cx: &'a Context) -> impl Iterator<Item = (u64, &'a HostRequest)> {
+        self.ids.iter().filter_map(|&id| cx.host_requests.get(id).map(|(_, open)| (id, open)))
+    }
+
+    pub fn send(&mut self, open: HostRequest, cx: &mut Context) {
+        let request = open.request.clone();
+        let id = cx.host_requests.register((self.key, open));
+        cx.request(id, request);
+        self.ids.insert(id);
+    }
+
+    pub fn take(&mut self, id: u64, cx: &mut Context) -> Option<HostRequest> {
+        self.ids.remove(&id);
+        cx.host_requests.complete(id).map(|(_, open)| open)
+    }
+
+    /// Tells the host alone. If the CLI still waits, the caller has to answer it.
+    pub fn withdraw(
+        &mut self,
+        is_wanted: impl Fn(&HostRequest) -> bool,
+        reason: CancelReason,
+        cx: &mut Context,
+    ) -> Vec<HostRequest> {
+        let ids: Vec<_> = self.iter(cx).filter(|(_, open)| is_wanted(open)).map(|(id, _)| id).collect();
+        let mut withdrawn = Vec::new();
+        for id in ids {
+            let Some(open) = self.take(id, cx) else { continue };
+            let (scope, tool_id) = (open.owner.scope(self.session_id), open.tool_id.clone());
+            cx.emit(Event::RequestCancelled(RequestCancelled { scope, id, reason, tool_id }));
+            withdrawn.push(open);
+        }
+        withdrawn
+    }
+}

@@ -1,0 +1,21 @@
+//! The state of a session. Each part guards its own fields, and says by return value what the others need to know.
+
+mod all;
+pub mod blocks;
+pub mod cli;
+pub mod cli_info;
+pub mod host_requests;
+pub mod interrupts;
+pub mod lifecycle;
+pub mod observed;
+pub mod outcome;
+pub mod queue;
+mod recent;
+pub mod spending;
+pub mod tasks;
+pub mod timers;
+pub mod tool_calls;
+pub mod tool_servers;
+pub mod turn;
+
+pub use self::all::Parts;

@@ -1,0 +1,106 @@
+//! What the running CLI's output has shown of it. The next CLI starts with none of this.
+
+use uuid::Uuid;
+
+use super::recent::Recent;
+
+#[derive(Default)]
+pub struct Observed {
+    /// Its own word on whether it has work, if it gives one.
+    busy: Option<bool>,
+    tracks_input: bool,
+    stray_echo: Option<Uuid>,
+    /// The model that it says it uses. After a fallback it really uses another.
+    model: Option<String>,
+    effort: Option<String>,
+    startup_error: String,
+    noise_lines: u32,
+    /// The uuids of the messages that its last compaction kept. It prints some of them again.
+    kept_by_compaction: Vec<String>,
+    seen_assistant_ids: Recent,
+}
+
+/// How the settings that the CLI reports differ from those that it reported before.
+pub struct SettingsChange {
+    pub model: bool,
+    pub effort: bool,
+}
+
+impl Observed {
+    pub fn note_busy(&mut self, busy: bool) {
+        self.busy = Some(busy);
+    }
+
+    /// An older CLI says neither this nor that it is idle.
+    pub fn says_busy(&self) -> bool {
+        self.busy == Some(true)
+    }
+
+    pub fn says_idle(&self) -> bool {
+        self.busy == Some(false)
+    }
+
+    pub fn note_input_progress(&mut self) {
+        self.tracks_input = true;
+    }
+
+    /// It reports each input's progress by uuid.
+    pub fn tracks_input(&self) -> bool {
+        self.tracks_input
+    }
+
+    pub fn note_stray_echo(&mut self, input: Uuid) {
+        self.stray_echo = Some(input);
+    }
+
+    /// Input that it echoed outside any turn, as it does with a duplicate that it drops.
+    pub fn stray_echo(&self) -> Option<Uuid> {
+        self.stray_echo
+    }
+
+    pub fn take_stray_echo(&mut self) -> Option<Uuid> {
+        self.stray_echo.take()
+    }
+
+    pub fn note_settings(&mut self, model: &str, effort: Option<&str>) -> SettingsChange {
+        let change =
+            SettingsChange { model: self.model.as_deref() != Some(model), effort: self.effort.as_deref() != effort };
+        (self.model, self.effort) = (Some(model.to_owned()), effort.map(str::to_owned));
+        change
+    }
+
+    /// Returns whether this is the first that it says of its model.
+    pub fn note_first_model(&mut self, model: &str) -> bool {
+        let is_first = self.model.is_none();
+        self.model.get_or_insert_with(|| model.to_owned());
+        is_first
+    }
+
+    /// It printed a failed result before it was up.
+    pub fn note_startup_error(&mut self, error: String) {
+        self.startup_error = error;
+    }
+
+    pub fn startup_error(&self) -> &str {
+        &self.startup_error
+    }
+
+    /// Returns how many lines that are no frames it has printed, this one included.
+    pub fn count_noise(&mut self) -> u32 {
+        self.noise_lines = self.noise_lines.saturating_add(1);
+        self.noise_lines
+    }
+
+    pub fn note_compaction(&mut self, kept: Vec<String>) {
+        self.kept_by_compaction = kept;
+    }
+
+    /// Returns whether this `assistant` frame is new, and no repeat of an earlier one.
+    pub fn note_assistant(&mut self, uuid: &str) -> bool {
+        let is_new = !self.seen_assistant_ids.contains(uuid) && self.kept_by_compaction.iter().all(|kept| kept != uuid);
+        if is_new {
+            self.seen_assistant_ids.remember(uuid.to_owned());
+        }
+        is_new
+    }
+}

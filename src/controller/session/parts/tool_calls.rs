@@ -1,0 +1,127 @@
+//! Tool calls, from their one `tool.started` to their one `tool.completed`.
+
+use uuid::Uuid;
+
+use super::recent::Recent;
+use crate::claude::conversation::declared_tool_name;
+use crate::claude::frames::{ToolResult, ToolUse};
+use crate::claude::patch;
+use crate::claude::tool_content::ToolContent;
+use crate::controller::owner::Owner;
+use crate::json;
+use crate::wire::content::Block;
+use crate::wire::events::{ToolCompleted, ToolRef, ToolStarted};
+
+const MAX_PATCH_BYTES: usize = 1 << 20;
+
+pub struct ToolCalls {
+    session_id: Uuid,
+    open: Vec<OpenCall>,
+    ended: Recent,
+}
+
+/// Once it is taken out of `ToolCalls`, the host is owed its `tool.completed`.
+pub struct OpenCall {
+    reference: ToolRef,
+    owner: Owner,
+    denied: bool,
+}
+
+impl ToolCalls {
+    pub fn new(session_id: Uuid) -> Self {
+        Self { session_id, open: Vec::new(), ended: Recent::default() }
+    }
+
+    /// How frames name a call.
+    pub fn reference(&self, call: &ToolUse, owner: &Owner) -> ToolRef {
+        let tool_name = declared_tool_name(&call.name).to_owned();
+        ToolRef { scope: owner.scope(self.session_id), tool_id: call.id.clone(), tool_name }
+    }
+
+    pub fn start(&mut self, call: &ToolUse, owner: Owner) -> ToolStarted {
+        let reference = self.reference(call, &owner);
+        self.open.push(OpenCall { reference: reference.clone(), owner, denied: false });
+        ToolStarted { tool: reference, input: call.input.to_owned() }
+    }
+
+    /// `None` unless the call is open.
+    pub fn owner_of(&self, tool_id: &str) -> Option<&Owner> {
+        self.open.iter().find(|call| call.id() == tool_id).map(OpenCall::owner)
+    }
+
+    pub fn is_open(&self, tool_id: &str) -> bool {
+        self.owner_of(tool_id).is_some()
+    }
+
+    pub fn has_started(&self, tool_id: &str) -> bool {
+        self.is_open(tool_id) || self.ended.contains(tool_id)
+    }
+
+    /// The newest open call whose tool's name, as the host declared it, passes.
+    pub fn newest_named(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&OpenCall> {
+        self.open.iter().rfind(|call| is_wanted(&call.reference.tool_name))
+    }
+
+    pub fn mark_denied(&mut self, tool_id: &str) {
+        if let Some(call) = self.open.iter_mut().find(|call| call.id() == tool_id) {
+            call.denied = true;
+        }
+    }
+
+    pub fn take(&mut self, tool_id: &str) -> Option<OpenCall> {
+        self.take_where(|call| call.id() == tool_id).pop()
+    }
+
+    pub fn take_owned(&mut self, is_wanted: impl Fn(&Owner) -> bool) -> Vec<OpenCall> {
+        self.take_where(|call| is_wanted(&call.owner))
+    }
+
+    fn take_where(&mut self, is_wanted: impl Fn(&OpenCall) -> bool) -> Vec<OpenCall> {
+        let taken: Vec<_> = self.open.extract_if(.., |call| is_wanted(call)).collect();
+        for call in &taken {
+            self.ended.remember(call.id().to_owned());
+        }
+        taken
+    }
+}
+
+impl OpenCall {
+    pub fn id(&self) -> &str {
+        &self.reference.tool_id
+    }
+
+    pub fn owner(&self) -> &Owner {
+        &self.owner
+    }
+
+    /// The CLI reports a call that an interrupt cut as rejected, so its word on that does not count then.
+    pub fn completed(self, result: ToolResult, was_interrupted: bool) -> ToolCompleted {
+        let content = ToolContent::read(result.content);
+        let mut patch = result.details.filter(|_| !result.is_error).and_then(patch::unified_diff);
+        let mut truncated = content.truncated;
+        if let Some(patch) = patch.as_mut().filter(|patch| patch.len() > MAX_PATCH_BYTES) {
+            patch.truncate(json::prefix(patch, MAX_PATCH_BYTES).len());
+            truncated = true;
+        }
+        ToolCompleted {
+            tool: self.reference,
+            content: content.blocks,
+            is_error: result.is_error,
+            denied: (result.is_error && (self.denied || result.denied && !was_interrupted)).then_some(true),
+            patch,
+            truncated: truncated.then_some(true),
+        }
+    }
+
+    /// For a call whose result will never come.
+    pub fn aborted(self) -> ToolCompleted {
+        ToolCompleted {
+            tool: self.reference,
+            content: vec![Block::text("The call ended without a result.")],
+            is_error: true,
+            denied: self.denied.then_some(true),
+            patch: None,
+            truncated: None,
+        }
+    }
+}

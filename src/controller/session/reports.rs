@@ -1,0 +1,163 @@
+//! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
+
+use super::definition::Session;
+use super::flows::{cli_end, messages, notices, requests, results, settings, turn_start, work};
+use super::parts::Parts;
+use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
+use crate::claude::answers;
+use crate::claude::frames::{Ending, Frame, Init, System};
+use crate::controller::context::{Context, Report};
+use crate::json;
+use crate::wire::events::{CliRaw, CloseReason, Event, NoticeCode};
+
+const NOISE_SAMPLE_BYTES: usize = 1000;
+
+impl Session {
+    /// Returns whether `settle` has anything to do, which it has not after a mere delta.
+    pub fn report(&mut self, report: Report, cx: &mut Context) -> bool {
+        let parts = &mut self.parts;
+        match report {
+            Report::Line(line) => return self.read_line(line, cx),
+            Report::LineTooLong => {
+                notices::note_noise(parts, "the CLI printed a line over 256 MiB, which is skipped", cx);
+            }
+            Report::Launched(launched) => self.launched(launched, cx),
+            Report::LaunchFailed(refusal) => self.launch_failed(refusal, cx),
+            Report::Stalled => parts.timers.pause(cx.now),
+            Report::Resumed => parts.timers.resume(cx.now),
+            Report::Exited { why } => self.exited(&why, cx),
+            Report::Cut(_) | Report::CutStored(_) => self.commands.reported(report, parts, cx),
+            Report::Released => self.finish_close(cx),
+        }
+        true
+    }
+
+    fn read_line(&mut self, line: &str, cx: &mut Context) -> bool {
+        let parts = &mut self.parts;
+        let line = line.trim_start_matches('\u{feff}').trim_ascii();
+        let Some(frame) = Frame::parse(line) else {
+            if !line.is_empty() {
+                notices::note_noise(parts, json::prefix(line, NOISE_SAMPLE_BYTES), cx);
+            }
+            return false;
+        };
+        if parts.durable.config.options.raw_events == Some(true)
+            && parts.lifecycle.is_ready()
+            && let Ok(frame) = serde_json::from_str(line)
+        {
+            cx.emit(Event::CliRaw(CliRaw { session_id: parts.id, frame }));
+        }
+        match frame {
+            Frame::Stream { message_id, event } => {
+                return messages::read_stream(parts, message_id.as_deref(), event, cx);
+            }
+            Frame::Assistant(assistant) => messages::read_assistant(parts, assistant, cx),
+            Frame::User(user) => messages::read_user(parts, user, cx),
+            Frame::Result(result) => match result.ending {
+                Ending::Failed(error) if parts.cli.link() == Link::Initializing => {
+                    parts.observed.note_startup_error(error);
+                }
+                _ => results::read_result(parts, *result, cx),
+            },
+            Frame::Lifecycle { input, stage } => turn_start::input_progressed(parts, input, stage, cx),
+            Frame::System(system) => read_system(parts, system, cx),
+            Frame::Request { id, request } => requests::cli_asked(parts, id, request, cx),
+            Frame::Withdrawal { id } => requests::cli_withdrew(parts, &id, cx),
+            Frame::Response { id, answer } => {
+                if let Ok(id) = id.parse() {
+                    self.control_request_ended(id, answer.map_err(ControlFailure::Refused), cx);
+                }
+            }
+            Frame::Other => return false,
+        }
+        true
+    }
+
+    /// Gives the answer to one of our control requests, or the lack of one, to whatever waits for it.
+    pub(super) fn control_request_ended(&mut self, id: u64, answer: ControlResult, cx: &mut Context) {
+        let parts = &mut self.parts;
+        let Some(on_response) = parts.cli.complete(id, &mut parts.timers) else { return };
+        match on_response {
+            OnResponse::Command(caller) => self.commands.answered(caller, answer, parts, cx),
+            OnResponse::Initialized => self.initialized(answer, cx),
+            OnResponse::FirstSettings => self.first_settings_read(answer.ok(), cx),
+            OnResponse::SettingsAfterSlashCommand => settings::note_after_slash_command(parts, answer.ok()),
+            OnResponse::Interrupted => {}
+            OnResponse::SpendingBaseline => parts.spending.note_baseline(answer.ok().and_then(answers::total_spend)),
+            OnResponse::SpendingTotal => {
+                parts.durable.spent_usd += parts.spending.count_total(answer.ok().and_then(answers::total_spend));
+            }
+        }
+    }
+
+    /// `why` is the CLI's exit status and the end of its stderr.
+    fn exited(&mut self, why: &str, cx: &mut Context) {
+        let parts = &mut self.parts;
+        let (startup_error, had_resumed) = (parts.observed.startup_error().to_owned(), parts.cli.has_resumed());
+        let message = format!("the CLI ended with {why}");
+        let link = cli_end::forget_process(parts, cx);
+        if link == Link::Up {
+            parts.notice(NoticeCode::CliExited, &message, None, cx);
+        }
+        self.end_all_that_needs_cli(&message, cx);
+        match link {
+            Link::Initializing if why.contains(&startup_error) => self.exited_at_startup(message, had_resumed, cx),
+            Link::Initializing => self.exited_at_startup(format!("{message} ({startup_error})"), had_resumed, cx),
+            _ if !self.parts.durable.config.persists() && self.is_ready() => self.close_now(CloseReason::CliExited, cx),
+            _ => {}
+        }
+    }
+
+    /// Ends the session on the wire without waiting for its processes, which end with the sidecar.
+    pub fn abandon(&mut self, cx: &mut Context) {
+        self.close_now(CloseReason::Shutdown, cx);
+        cli_end::forget_process(&mut self.parts, cx);
+        self.end_all_that_needs_cli("the sidecar shut down", cx);
+        self.finish_close(cx);
+    }
+
+    fn end_all_that_needs_cli(&mut self, message: &str, cx: &mut Context) {
+        cli_end::end_all_work(&mut self.parts, message, cx);
+        for (id, _) in self.parts.cli.open_requests().collect::<Vec<_>>() {
+            let lost = ControlFailure::Lost(self.parts.lifecycle.refusal_for_lost_cli(message));
+            self.control_request_ended(id, Err(lost), cx);
+        }
+        self.commands.end_all_waits(&mut self.parts, cx);
+    }
+}
+
+fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
+    match system {
+        System::Init(init) => read_init(parts, init, cx),
+        System::ModeChanged(mode) => parts.durable.permission_mode = mode,
+        System::TitleChanged(title) => parts.durable.title = Some(title).filter(|title| !title.is_empty()),
+        System::CommandsChanged(commands) => parts.cli_info.note_commands(commands),
+        System::Busy(busy) => {
+            parts.observed.note_busy(busy);
+            parts.tasks.note_busy(busy);
+        }
+        System::Progress { request_id } => {
+            if let Ok(id) = request_id.parse() {
+                parts.cli.repeat_withdrawal(id, cx);
+            }
+        }
+        System::Task(news) => work::read_task_news(parts, news, cx),
+        System::News(news) => notices::read_news(parts, news, cx),
+    }
+}
+
+fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
+    turn_start::turn_initialized(parts, &init.inputs, cx);
+    parts.durable.follow_transcript(init.transcript_id);
+    if let Some(mode) = init.permission_mode {
+        parts.durable.permission_mode = mode;
+    }
+    if let Some(model) = init.model
+        && parts.observed.note_first_model(&model)
+    {
+        parts.durable.model = Some(model);
+    }
+    if let Some(tools) = init.tools {
+        notices::check_tool_names(parts, &tools, cx);
+    }
+}

@@ -1,0 +1,77 @@
+//! What a session does by itself: after each thing that it is fed, and when a deadline passes.
+
+use std::time::Duration;
+
+use super::definition::Session;
+use super::flows::{cli_end, input, interrupt, turn_end, turn_start, work};
+use super::parts::cli::ControlFailure;
+use super::parts::timers::Timer;
+use crate::controller::context::Context;
+
+/// How long we wait for a frame that should follow at once, before we take it for lost.
+const LAG: Duration = Duration::from_secs(3);
+
+impl Session {
+    /// Does all that has become possible, and tells the host what changed.
+    pub fn settle(&mut self, cx: &mut Context) {
+        if self.is_closed() {
+            return;
+        }
+        interrupt::advance(&mut self.parts, cx);
+        self.commands.run(&mut self.parts, cx);
+        let is_held_back = self.commands.hold_back_input(&self.parts);
+        input::send(&mut self.parts, is_held_back, cx);
+        self.advance_close(cx);
+        self.set_timers(cx.now);
+        self.parts.publish(cx);
+    }
+
+    /// These timers run for as long as their condition holds.
+    fn set_timers(&mut self, now: Duration) {
+        let parts = &self.parts;
+        let (has_turn, says_busy) = (parts.turn.is_some(), parts.observed.says_busy());
+        let conditions = [
+            (Timer::LostResult, has_turn && parts.observed.says_idle() && parts.requests.is_empty()),
+            (Timer::DroppedInput, turn_start::input_seems_dropped(parts)),
+            (Timer::TaskReport, parts.tasks.next_unreported().is_some()),
+            (Timer::FollowUp, parts.tasks.follow_up_is_due() && !has_turn && !says_busy),
+        ];
+        for (timer, condition) in conditions {
+            self.parts.timers.run_while(condition, timer, now, LAG);
+        }
+        if let Some(span) = self.sleep_after {
+            let can_sleep = self.can_sleep_now();
+            self.parts.timers.run_while(can_sleep, Timer::Sleep, now, span);
+        }
+    }
+
+    pub fn expire(&mut self, cx: &mut Context) {
+        while let Some(timer) = self.parts.timers.take_due(cx.now) {
+            let parts = &mut self.parts;
+            match timer {
+                Timer::Startup => self.startup_timed_out(cx),
+                Timer::StartupWait => match parts.lifecycle.close_reason() {
+                    Some(reason) => self.close_now(reason, cx),
+                    None => self.admit_held_interrupts(cx),
+                },
+                Timer::Interrupt => interrupt::timed_out(parts, cx),
+                Timer::Terminate => parts.cli.terminate(&mut parts.timers, cx),
+                Timer::Kill => parts.cli.kill(cx),
+                Timer::Sleep => self.sleep(cx),
+                Timer::LostResult => turn_end::end_turn_without_result(parts, true, cx),
+                Timer::DroppedInput => turn_start::input_dropped(parts, cx),
+                Timer::FollowUp => parts.tasks.expect_no_follow_up(),
+                Timer::TaskReport => work::end_unreported_tasks(parts, cx),
+                Timer::ControlRequest(id) => self.control_request_ended(id, Err(ControlFailure::TimedOut), cx),
+                Timer::Command(caller) => self.command_timed_out(caller, cx),
+                Timer::Condition(caller) => self.commands.end_wait(caller, false, parts, cx),
+            }
+        }
+    }
+
+    pub fn sleep(&mut self, cx: &mut Context) {
+        if self.can_sleep_now() {
+            cli_end::put_to_sleep(&mut self.parts, cx);
+        }
+    }
+}
