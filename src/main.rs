@@ -33,7 +33,7 @@ use crate::frontend::native::Native;
 use crate::offline::Offline;
 use crate::process::environment::Environment;
 use crate::program::args::{Args, Command};
-use crate::program::{doctor, exit, logging};
+use crate::program::{doctor, exit, logging, run_cli, shell_env};
 use crate::recording::Recorder;
 use crate::runtime::{Launcher, Runtime};
 use crate::transport::Outbox;
@@ -88,10 +88,10 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
 
 async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     let explicit_cli = args.claude.filter(|path| !path.is_empty()).map(PathBuf::from);
+    let inherited = if args.shell_env { shell_env::read().await } else { Environment::inherited() };
     if let Some(Command::Doctor) = args.command {
-        return Ok(doctor::run(explicit_cli.as_deref(), args.offline.is_some()).await);
+        return Ok(doctor::run(explicit_cli.as_deref(), inherited, args.offline.is_some()).await);
     }
-    let inherited = Environment::inherited();
     let offline = match args.offline {
         Some(script) => {
             let config = offline::Config { script, dir: args.offline_dir, requests: args.offline_requests };
@@ -105,6 +105,9 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         search_env: inherited,
         offline: offline.is_some(),
     };
+    if let Some(Command::Cli { args }) = &args.command {
+        return Ok(run_cli::run(&launcher.locate_cli()?, args, &launcher.env, launcher.offline).await?);
+    }
     let cli = match launcher.locate_cli() {
         Err(missing) if launcher.cli.is_some() => return Err(missing.into()),
         found => found.ok(),

@@ -1,5 +1,7 @@
 //! The arguments, environment and settings with which a CLI starts.
 
+mod proxy;
+
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -68,6 +70,7 @@ impl Invocation<'_> {
         env.remove("CLAUDE_CODE_SKIP_PROMPT_HISTORY");
         self.pinned_env.extend(self.switches());
         self.pinned_env.iter().for_each(|(name, value)| env.set(name, value));
+        proxy::bypass_for_local_servers(&mut env, self.mcp_servers);
         let (args, cwd) = (self.args(), self.cwd.to_owned());
         let servers = self.mcp_servers.map(|servers| json!({ "mcpServers": servers }).to_string());
         let needs_name = self.needs_named_files;

@@ -1,4 +1,4 @@
-//! Finds the CLI's executable.
+//! Finds the CLI's executable and its config folder.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::{fmt, fs};
 use crate::process::environment::Environment;
 
 const NAME: &str = "claude";
+pub const CONFIG_DIR_VAR: &str = "CLAUDE_CONFIG_DIR";
 
 /// Where installers put the CLI, for the GUI app whose PATH names none of them.
 const UNDER_HOME: &[&str] = if cfg!(windows) {
@@ -25,6 +26,11 @@ pub struct NotFound {
     /// What the user named, if anything.
     explicit: Option<PathBuf>,
     pub tried: Vec<PathBuf>,
+}
+
+/// Where a CLI with this environment keeps its settings, its login and its transcripts.
+pub fn config_dir(env: &Environment) -> PathBuf {
+    env.get(CONFIG_DIR_VAR).map_or_else(|| env.home().unwrap_or_default().join(".claude"), PathBuf::from)
 }
 
 /// An absolute path. `explicit` is a path, or a bare name to look for in place of `claude`.
@@ -129,7 +135,9 @@ mod tests {
     impl Machine {
         fn with(executables: &[&str]) -> Self {
             let machine = Self(TempDir::new().unwrap());
-            executables.iter().for_each(|path| _ = machine.write(path, "", 0o755));
+            for path in executables {
+                machine.write(path, "", 0o755);
+            }
             machine
         }
 

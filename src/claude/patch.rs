@@ -1,86 +1,100 @@
-//! A unified diff from what the CLI's file tools return.
+//! The unified diff of a change that one of the CLI's file tools makes.
+
+mod edit;
 
 use std::fmt::Write;
 
 use serde_json::value::RawValue;
+use similar::{Algorithm, ChangeTag};
 
+use self::edit::Edit;
 use crate::json::Fields;
 
 const CONTEXT_LINES: usize = 3;
-/// Past this, the tabs are not worth a pass over the whole file.
-const MAX_RESTORED_BYTES: usize = 8 << 20;
+/// A larger file is not compared, since that would hold up the other sessions.
+pub const MAX_FILE_BYTES: usize = 4 << 20;
 
-/// A line of the old file, the new one or both, with its line end, behind its sign in a diff.
-type Row<'a> = (char, &'a str);
-
+/// The diff of a change that was made, from the details of the tool's result.
+///
+/// The CLI's own hunks show leading tabs as spaces, and so may not apply. They serve only where the two versions of the
+/// file can't be rebuilt.
 pub fn unified_diff(details: &RawValue) -> Option<String> {
     let details = Fields::of(details);
+    if let Some(path) = details.text("notebook_path") {
+        return changed(&path, &details.text("original_file")?, &details.text("updated_file")?);
+    }
     details.raw_list("structuredPatch")?;
     let (path, hunks) = (details.text("filePath")?, details.objects("structuredPatch"));
     if details.is("type", "create") {
-        let content = details.string("content");
-        let rows: Vec<_> = content.split_inclusive('\n').map(|line| ('+', line)).collect();
-        return Some(format!("--- /dev/null\n+++ {path}\n{}", print_rows(&rows)));
+        return Some(created(&path, &details.string("content")));
     }
-    let restored = versions(&details).and_then(|(old, new)| Some(print_rows(&align(&old, &new, &hunks)?)));
-    let body = restored.or_else(|| print_hunks(&hunks)).filter(|body| !body.is_empty())?;
-    Some(format!("--- {path}\n+++ {path}\n{body}"))
+    let rebuilt = versions(&details).filter(|(old, new)| agrees_with(&hunks, old, new));
+    rebuilt.and_then(|(old, new)| changed(&path, &old, &new)).or_else(|| with_names(&path, &print_hunks(&hunks)?))
 }
 
-/// The file before and after, if it has tabs: the CLI's hunks show the leading ones as spaces, and so would not apply.
+/// The file before and after.
 fn versions(details: &Fields) -> Option<(String, String)> {
-    details.raw("originalFile").filter(|text| text.get().len() <= MAX_RESTORED_BYTES)?;
-    let old: String = details.get("originalFile")?;
+    let old = details.text("originalFile").filter(|old| old.len() <= MAX_FILE_BYTES)?.into_owned();
     let new = details.get("content").or_else(|| {
-        let (mut from, to) = (details.get::<String>("oldString")?, details.text("newString")?);
-        // Deleting the end of a line takes its line end too.
-        if to.is_empty() && !from.ends_with('\n') && old.contains(&format!("{from}\n")) {
-            from.push('\n');
-        }
-        Some(if details.flag("replaceAll") { old.replace(&from, &to) } else { old.replacen(&from, &to, 1) })
+        let (from, to) = (details.text("oldString")?, details.text("newString")?);
+        let edit = Edit { from: &from, to: &to, replace_all: details.flag("replaceAll") };
+        // The result has the text as it was found, and not as the model wrote it. So only the hunks can tell whether the
+        // CLI curled the quotes.
+        let hunks = details.objects("structuredPatch");
+        let curled = edit::curl_like(&from, &to);
+        let candidates = [edit.apply(&old), Edit { to: &curled, ..edit }.apply(&old)];
+        candidates.into_iter().flatten().find(|new| agrees_with(&hunks, &old, new))
     })?;
-    (old.contains('\t') || new.contains('\t')).then_some((old, new))
+    Some((old, new))
 }
 
-/// Every line of both versions, paired up as the hunks pair them. `None` if the hunks tell of another change.
-fn align<'a>(old: &'a str, new: &'a str, hunks: &[Fields]) -> Option<Vec<Row<'a>>> {
-    let (mut old_lines, mut new_lines) = (old.split_inclusive('\n'), new.split_inclusive('\n'));
-    let pair = |old, new| if old == new { vec![(' ', old)] } else { vec![('-', old), ('+', new)] };
-    let (mut rows, mut next_line) = (Vec::new(), 1);
+/// Whether the CLI's hunks tell of the same change, indentation aside.
+fn agrees_with(hunks: &[Fields], old: &str, new: &str) -> bool {
+    let new_lines: Vec<_> = new.lines().collect();
+    let mut line_count = old.lines().count();
     for hunk in hunks {
-        let start: usize = hunk.get("oldStart")?;
-        for _ in next_line..start {
-            rows.extend(pair(old_lines.next()?, new_lines.next()?));
+        let shown: Vec<String> = hunk.get("lines").unwrap_or_default();
+        let mut kept = shown.iter().filter_map(|line| line.strip_prefix([' ', '+']));
+        let start = hunk.get("newStart").unwrap_or(1usize).saturating_sub(1);
+        let mut rebuilt = new_lines.iter().skip(start);
+        if !kept.all(|line| rebuilt.next().is_some_and(|rebuilt| rebuilt.trim() == line.trim())) {
+            return false;
         }
-        next_line = start.checked_add(hunk.get("oldLines")?)?;
-        for shown in hunk.get::<Vec<String>>("lines")? {
-            match shown.split_at_checked(1)? {
-                (" ", _) => rows.extend(pair(old_lines.next()?, new_lines.next()?)),
-                ("-", _) => rows.push(('-', old_lines.next()?)),
-                ("+", text) => rows.push(('+', new_lines.next().filter(|line| line.trim() == text.trim())?)),
-                _ => {}
-            }
-        }
+        let count = |sign| shown.iter().filter(|line| line.starts_with(sign)).count();
+        line_count = (line_count + count('+')).saturating_sub(count('-'));
     }
-    for line in old_lines {
-        rows.extend(pair(line, new_lines.next()?));
-    }
-    new_lines.next().is_none().then_some(rows)
+    line_count == new_lines.len()
 }
 
-fn print_rows(rows: &[Row]) -> String {
-    let changed: Vec<_> = (0..rows.len()).filter(|index| rows[*index].0 != ' ').collect();
-    let without = |sign, rows: &[Row]| rows.iter().filter(|row| row.0 != sign).count();
-    let (mut text, mut counted, mut old_start, mut new_start) = (String::new(), 0, 1, 1);
-    for group in changed.chunk_by(|one, next| next - one <= 2 * CONTEXT_LINES + 1) {
-        let start = group[0].saturating_sub(CONTEXT_LINES);
-        let hunk = &rows[start..rows.len().min(group[group.len() - 1] + CONTEXT_LINES + 1)];
-        old_start += without('+', &rows[counted..start]);
-        new_start += without('-', &rows[counted..start]);
-        counted = start;
-        text += &header((old_start, without('+', hunk)), (new_start, without('-', hunk)));
-        for &(sign, line) in hunk {
-            text.push(sign);
+fn created(path: &str, content: &str) -> String {
+    format!("--- /dev/null\n+++ {path}\n{}", compare("", content))
+}
+
+/// `None` if nothing changed, or if a version is too large.
+fn changed(path: &str, old: &str, new: &str) -> Option<String> {
+    (old.len().max(new.len()) <= MAX_FILE_BYTES).then(|| with_names(path, &compare(old, new)))?
+}
+
+fn with_names(path: &str, hunks: &str) -> Option<String> {
+    (!hunks.is_empty()).then(|| format!("--- {path}\n+++ {path}\n{hunks}"))
+}
+
+/// `similar` can print a diff too, but it ends a line at a lone CR, and leaves out a count of 1.
+fn compare(old: &str, new: &str) -> String {
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let mut text = String::new();
+    for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
+        let Some(first) = hunk.first() else { continue };
+        let old_lines = hunk.iter().map(|part| part.old_range().len()).sum();
+        let new_lines = hunk.iter().map(|part| part.new_range().len()).sum();
+        text += &header((first.old_range().start + 1, old_lines), (first.new_range().start + 1, new_lines));
+        for change in hunk.iter().flat_map(|part| part.iter_changes(&old, &new)) {
+            text.push(match change.tag() {
+                ChangeTag::Equal => ' ',
+                ChangeTag::Delete => '-',
+                ChangeTag::Insert => '+',
+            });
+            let line: &str = change.value();
             text.extend([line, if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }]);
         }
     }

@@ -20,14 +20,8 @@ pub async fn version(program: &Path, env: &Environment) -> Option<String> {
 }
 
 async fn ask(program: &Path, env: &Environment) -> Option<String> {
-    let launch = Launch {
-        program: program.to_owned(),
-        args: vec!["--version".into()],
-        secret_files: Vec::new(),
-        env: env.clone(),
-        // Version managers choose by folder, so ask where sessions run by default.
-        cwd: std::env::current_dir().ok().or_else(|| program.parent().map(Path::to_owned))?,
-    };
+    // Version managers choose by folder, and this asks where sessions run by default.
+    let launch = Launch::new(program, ["--version"], env);
     let (mut tree, Pipes { stdin, stdout, mut stderr }) = Tree::spawn(launch).await.ok()?;
     drop(stdin);
     let discard_stderr = async {
@@ -38,7 +32,7 @@ async fn ask(program: &Path, env: &Environment) -> Option<String> {
         output = read_output(stdout) => output?,
         never = discard_stderr => never,
     };
-    if !output.ends_with(LAST_WORDS) && !tree.cli_exited().await.is_success() {
+    if !output.ends_with(LAST_WORDS) && !tree.exited().await.is_success() {
         return None;
     }
     Some(String::from_utf8_lossy(&output).trim().to_owned()).filter(|text| !text.is_empty())

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::process::environment::{CONFIG_DIR_VAR, Environment};
+use crate::claude::locate::{CONFIG_DIR_VAR, config_dir};
+use crate::process::environment::Environment;
 
 /// All that is taken from the sidecar's own environment: what shells need, and what Windows needs to start a program.
 const KEPT: &[&str] = &[
@@ -100,7 +101,7 @@ fn checked_home(dir: &Path, inherited: &Environment) -> Result<PathBuf, Error> {
     let home = std::fs::create_dir_all(dir).and_then(|()| std::path::absolute(dir));
     let home = home.map_err(|error| Error::Create(dir.into(), error))?;
     let config = resolved(&home.join(".claude"));
-    let mut real = inherited.home().map(|home| home.join(".claude")).into_iter().chain([inherited.config_dir()]);
+    let mut real = inherited.home().map(|home| home.join(".claude")).into_iter().chain([config_dir(inherited)]);
     if real.any(|real| resolved(&real) == config) || config.join(".credentials.json").exists() {
         return Err(Error::RealConfig(dir.into()));
     }

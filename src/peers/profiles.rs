@@ -7,7 +7,9 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::process::environment::{CONFIG_DIR_VAR, Environment};
+use crate::claude::locate::{self, CONFIG_DIR_VAR};
+use crate::process::environment::Environment;
+use crate::process::paths;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::{self as wire, ProfileListResult, ProfileSource};
 
@@ -80,7 +82,7 @@ pub fn named<'a>(profiles: &'a [Profile], name: &str) -> Result<&'a Profile, Ref
 /// Each real directory once, under the name of the first source that has it.
 pub fn discover(env: &Environment) -> Result<Vec<Profile>, Refusal> {
     let home = env.home().unwrap_or_default();
-    let current = env.config_dir();
+    let current = locate::config_dir(env);
     let mut found = Found { current: real_path(&current), real_dirs: Vec::new(), profiles: Vec::new() };
     found.add("default", home.join(".claude"), ProfileSource::Default, None);
 
@@ -128,7 +130,7 @@ impl Found {
 
 /// A path that doesn't exist yet stands for itself.
 pub fn real_path(path: &Path) -> PathBuf {
-    fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+    paths::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 fn last_part(dir: &Path) -> String {

@@ -10,6 +10,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::liveness::{self, Identity, Liveness};
+use crate::claude::locate::config_dir;
 use crate::json;
 use crate::process::environment::Environment;
 use crate::wire::peers::PeerStatus;
@@ -39,7 +40,7 @@ pub fn dir(config_dir: &Path) -> PathBuf {
 
 /// The pids of the live CLIs that hold this session.
 pub fn holders(env: &Environment, session_id: Uuid) -> Vec<u32> {
-    let records = live(&dir(&env.config_dir()));
+    let records = live(&dir(&config_dir(env)));
     records.iter().filter(|record| record.session_id == session_id).map(|record| record.identity.pid).collect()
 }
 
@@ -121,7 +122,7 @@ mod tests {
     fn a_session_is_held_only_by_a_whole_record_of_a_live_process() {
         let config = tempfile::tempdir().unwrap();
         let mut env = Environment::default();
-        env.set(crate::process::environment::CONFIG_DIR_VAR, config.path());
+        env.set(crate::claude::locate::CONFIG_DIR_VAR, config.path());
         let (pid, id) = (std::process::id(), Uuid::new_v4());
         assert_eq!(holders(&env, id), [0; 0]);
         fs::create_dir(dir(config.path())).unwrap();

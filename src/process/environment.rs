@@ -1,12 +1,10 @@
-//! The environment that a CLI runs in: the sidecar's own, or the throwaway one of `--offline`.
+//! The variables that a program runs with.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-pub const CONFIG_DIR_VAR: &str = "CLAUDE_CONFIG_DIR";
-
-/// Everything that finds the CLI's files asks this, never `std::env`, so an offline run can't reach a real config.
+/// Code that looks for a program's files asks this and never `std::env`, so that a sealed environment stays sealed.
 #[derive(Clone, Default)]
 pub struct Environment {
     vars: BTreeMap<OsString, OsString>,
@@ -15,7 +13,9 @@ pub struct Environment {
 impl Environment {
     pub fn inherited() -> Self {
         let mut inherited = Self::default();
-        std::env::vars_os().for_each(|(name, value)| inherited.set(name, value));
+        for (name, value) in std::env::vars_os() {
+            inherited.set(name, value);
+        }
         inherited
     }
 
@@ -36,13 +36,9 @@ impl Environment {
         self.vars.iter()
     }
 
-    /// A GUI app may have no HOME; the CLI then asks the system, and so does this.
+    /// A GUI app may have no HOME; then the system is asked, as other programs do.
     pub fn home(&self) -> Option<PathBuf> {
         self.get(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from).or_else(std::env::home_dir)
-    }
-
-    pub fn config_dir(&self) -> PathBuf {
-        self.get(CONFIG_DIR_VAR).map_or_else(|| self.home().unwrap_or_default().join(".claude"), PathBuf::from)
     }
 }
 

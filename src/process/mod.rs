@@ -1,24 +1,27 @@
-//! A CLI and every process that it starts, held so that none outlives its session or the sidecar.
+//! A program and every process that it starts, held so that none outlives its session or the sidecar.
 //!
 //! Each platform gives the same `Tree`. Dropping one ends all of its processes, and so does the sidecar's death.
 
 pub mod environment;
+mod output;
+pub mod paths;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::{fmt, io};
 
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::process::{ChildStderr, ChildStdout};
 
+pub use self::output::output;
 #[cfg(unix)]
-pub use self::unix::{Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
+pub use self::unix::{Stdin, Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
 #[cfg(windows)]
-pub use self::windows::{Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
+pub use self::windows::{Stdin, Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
 use crate::process::environment::Environment;
 
 pub struct Launch {
@@ -30,23 +33,23 @@ pub struct Launch {
     pub cwd: PathBuf,
 }
 
-/// Text that must stay off argv. The CLI gets `<flag>=<path>`, and the file goes away with the CLI.
+/// Text that must stay off argv. The program gets `<flag>=<path>`, and the file goes away with the program.
 pub struct SecretFile {
     pub flag: &'static str,
     pub contents: String,
-    /// Never a file in memory, since this CLI resolves the path before it opens it.
+    /// Never a file in memory, since this program resolves the path before it opens it.
     #[cfg_attr(windows, expect(dead_code, reason = "there every file has a name"))]
     pub needs_name: bool,
 }
 
-/// Straight to the CLI. A job that it left behind may hold them open, so their end is no sign of its exit.
+/// Straight to the program. A job that it left behind may hold them open, so their end is no sign of its exit.
 pub struct Pipes {
-    pub stdin: ChildStdin,
+    pub stdin: Stdin,
     pub stdout: ChildStdout,
     pub stderr: ChildStderr,
 }
 
-/// How the CLI ended.
+/// How the program ended.
 #[derive(Clone, Copy, Debug)]
 pub struct Exit(ExitStatus);
 
@@ -67,6 +70,17 @@ impl fmt::Display for Exit {
 }
 
 impl Launch {
+    /// A program with no secret files, in the sidecar's working directory or, if that is gone, in the program's own.
+    pub fn new(program: &Path, args: impl IntoIterator<Item = impl Into<OsString>>, env: &Environment) -> Self {
+        Self {
+            program: program.to_owned(),
+            args: args.into_iter().map(Into::into).collect(),
+            secret_files: Vec::new(),
+            env: env.clone(),
+            cwd: std::env::current_dir().unwrap_or_else(|_| program.parent().unwrap_or(program).to_owned()),
+        }
+    }
+
     /// Names the faults that the system would report as a missing program or as a bare "invalid argument".
     fn check(&self) -> io::Result<()> {
         let refuse = |message: String| Err(io::Error::new(io::ErrorKind::InvalidInput, message));

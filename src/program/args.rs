@@ -31,6 +31,9 @@ pub struct Args {
     /// With --offline: append each request that the model gets to this file
     #[arg(long, value_name = "FILE", requires = "offline")]
     pub offline_requests: Option<PathBuf>,
+    /// Take PATH and other variables from the user's login shell; for apps started from a desktop
+    #[arg(long, global = true)]
+    pub shell_env: bool,
     /// Permit the permission mode `bypassPermissions`
     #[arg(long)]
     pub allow_bypass: bool,
@@ -62,6 +65,12 @@ impl Args {
 pub enum Command {
     /// Check the CLI, its credential and an offline round trip; calls no model
     Doctor,
+    /// Run the CLI that sessions use, as in `cli auth login`
+    #[command(disable_help_flag = true)]
+    Cli {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<std::ffi::OsString>,
+    },
     /// Print the JSON Schema of any one frame
     Schema,
     /// Run a file of --record through the sessions again, with no CLI, and print the frames

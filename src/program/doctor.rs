@@ -1,17 +1,17 @@
 //! `claude-sidecar doctor`: checks what a session needs, by being the host of a sidecar of its own.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::claude::locate::{candidates, locate};
 use crate::claude::version::version;
 use crate::process::environment::Environment;
-use crate::process::{Launch, Pipes, Tree};
+use crate::process::{self, Launch};
 use crate::program::exit;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -27,8 +27,7 @@ struct Problem {
 type Finding = Result<String, Problem>;
 
 /// With `offline`, the user's own config is left alone, and so the credential is not looked for.
-pub async fn run(explicit: Option<&Path>, offline: bool) -> ExitCode {
-    let env = Environment::inherited();
+pub async fn run(explicit: Option<&Path>, env: Environment, offline: bool) -> ExitCode {
     show("sidecar", Ok(env!("CARGO_PKG_VERSION").into()));
     let Some(cli) = find_cli(explicit, &env) else { return ExitCode::from(exit::ENVIRONMENT) };
     let passed = [
@@ -77,13 +76,13 @@ async fn check_credential(cli: &Path, env: &Environment) -> Finding {
         "settings": { "disableAllHooks": true },
         "extra_args": ["--strict-mcp-config"],
     });
-    let fix = "run the CLI by hand, and mend what it complains of";
+    let fix = "run the CLI by hand, and fix what it reports";
     let frames = converse(cli, env, false, options, ("session.read", json!({}))).await;
     let frames = frames.map_err(|what| Problem { what, fix })?;
     match frames.iter().find_map(|frame| frame["result"]["account"]["source"].as_str()) {
         Some("none") | None => Err(Problem {
             what: "the CLI has none".into(),
-            fix: "run `claude` and sign in with /login, or set ANTHROPIC_API_KEY; --offline needs neither",
+            fix: "run `claude-sidecar cli auth login`, or set ANTHROPIC_API_KEY; --offline needs neither",
         }),
         Some(source) => Ok(format!("from {source} (not tried against the API)")),
     }
@@ -124,28 +123,12 @@ async fn converse(
 }
 
 async fn run_sidecar(cli: &Path, env: &Environment, offline: bool, input: &str) -> std::io::Result<String> {
-    let mut args = vec!["--drain".into(), "--claude".into(), cli.into()];
+    let mut args: Vec<OsString> = vec!["--drain".into(), "--claude".into(), cli.into()];
     args.extend(offline.then(|| "--offline".into()));
-    let (program, cwd) = (std::env::current_exe()?, std::env::current_dir()?);
-    let launch = Launch { program, args, secret_files: Vec::new(), env: env.clone(), cwd };
-    let (mut sidecar, Pipes { mut stdin, stdout, stderr }) = Tree::spawn(launch).await?;
-    // A sidecar that exits before it reads says why on stderr.
-    stdin.write_all(input.as_bytes()).await.ok();
-    drop(stdin);
-    let finished = async { tokio::join!(read_all(stdout), read_all(stderr), sidecar.cli_exited()) };
-    let finished = tokio::time::timeout(TIME_LIMIT, finished).await;
-    sidecar.end().await;
-    match finished {
-        Ok((output, _, exit)) if exit.is_success() => Ok(output),
-        Ok((_, errors, exit)) => {
-            Err(std::io::Error::other(format!("the sidecar ended with {exit}: {}", errors.trim())))
-        }
-        Err(_) => Err(std::io::Error::other(format!("the CLI gave no answer in {} s", TIME_LIMIT.as_secs()))),
+    let launch = Launch::new(&std::env::current_exe()?, args, env);
+    let output = process::output(launch, input, TIME_LIMIT).await?;
+    if !output.exit.is_success() {
+        return Err(std::io::Error::other(format!("the sidecar ended with {}: {}", output.exit, output.stderr.trim())));
     }
-}
-
-async fn read_all(mut pipe: impl AsyncRead + Unpin) -> String {
-    let mut bytes = Vec::new();
-    pipe.read_to_end(&mut bytes).await.ok();
-    String::from_utf8_lossy(&bytes).into_owned()
+    Ok(output.stdout)
 }

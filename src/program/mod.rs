@@ -4,4 +4,6 @@ pub mod args;
 pub mod doctor;
 pub mod exit;
 pub mod logging;
+pub mod run_cli;
+pub mod shell_env;
 pub mod signals;

@@ -90,7 +90,7 @@ async fn launch(
     let (tree, pipes) = Tree::spawn(launch).await.map_err(|error| {
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
-    let pid = tree.cli_pid();
+    let pid = tree.pid();
     Ok((tree, pipes, Launched { pid, cwd, title, resumed, inherited }))
 }
 
@@ -140,7 +140,7 @@ async fn obey_until_exit(
                 Signal::Terminate => tree.terminate(),
                 Signal::Kill | Signal::CloseStdin => tree.kill(),
             },
-            exit = tree.cli_exited() => return exit,
+            exit = tree.exited() => return exit,
             () = &mut gone_mute, if !killed => {
                 killed = true;
                 tree.kill();

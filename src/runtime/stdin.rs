@@ -8,14 +8,15 @@ use std::task::{Context, Poll, Waker};
 
 use bytes::{Buf, Bytes};
 use tokio::io::AsyncWrite;
-use tokio::process::ChildStdin;
+
+use crate::process;
 
 #[derive(Default)]
 pub struct Stdin(RefCell<State>);
 
 #[derive(Default)]
 struct State {
-    pipe: Option<ChildStdin>,
+    pipe: Option<process::Stdin>,
     lines: VecDeque<Bytes>,
     closing: bool,
     task: Option<Waker>,
@@ -43,7 +44,7 @@ impl Stdin {
     }
 
     /// Writes what had to wait. It never ends by itself.
-    pub async fn serve(&self, pipe: ChildStdin) -> Infallible {
+    pub async fn serve(&self, pipe: process::Stdin) -> Infallible {
         self.0.borrow_mut().pipe = Some(pipe);
         std::future::poll_fn(|context| {
             let mut state = self.0.borrow_mut();

@@ -7,6 +7,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use uuid::Uuid;
 
+use crate::claude::locate::config_dir;
 use crate::process::environment::Environment;
 
 const MAX_SLUG_CHARS: usize = 200;
@@ -25,7 +26,7 @@ impl Projects {
     pub fn new(env: &Environment) -> Self {
         let is_plain = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         let folder_name = env.get("CLAUDE_CODE_PROJECT_DIR_NAME").and_then(OsStr::to_str).filter(is_plain);
-        Self { root: env.config_dir().join("projects"), folder_name: folder_name.map(String::from) }
+        Self { root: config_dir(env).join("projects"), folder_name: folder_name.map(String::from) }
     }
 
     pub fn folders(&self) -> io::Result<Vec<PathBuf>> {

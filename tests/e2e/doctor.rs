@@ -64,7 +64,7 @@ fn a_healthy_install_passes_with_no_model_call_no_hook_and_no_key_shown() {
 
 #[test]
 fn no_credential_fails_with_the_fix() {
-    let expected = ["FAIL credential the CLI has none", "fix: run `claude` and sign in", "ok round trip"];
+    let expected = ["FAIL credential the CLI has none", "fix: run `claude-sidecar cli auth login`", "ok round trip"];
     check(&mut User::new().command(&["doctor"]), 3, &expected);
 }
 

@@ -1,6 +1,6 @@
-//! The guard: the CLI's parent, which outlives a killed sidecar just long enough to end what the CLI started.
+//! The guard: the program's parent, which outlives a killed sidecar just long enough to end what the program started.
 //!
-//! It has one thread, sleeps in `poll`, and holds none of the CLI's pipes.
+//! It has one thread, sleeps in `poll`, and neither reads nor writes the program's pipes.
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
@@ -10,17 +10,19 @@ use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Resource, Rlimit, Signal, WaitOptions, getrlimit, kill_process, setrlimit, wait};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, WaitOptions, getpid, getrlimit, getsid, kill_process, setrlimit, wait,
+};
 
-use super::hidden_file::HiddenFile;
-use super::link::{self, Order, Plan, Report};
+use super::link::{self, GuardEvent, GuardRequest, SpawnSpec};
+use super::private_file::PrivateFile;
 use super::system::{self, Descendants};
 use crate::process::file_argument;
 
 /// Unlike the sidecar's name, so that killing that one by name leaves the guards to clean up.
 pub const NAME: &str = "sidecar-guard";
 
-/// From the first SIGTERM to SIGKILL. The CLI takes 1.5 s when one of its shells ignores SIGTERM.
+/// From the first SIGTERM to SIGKILL. The program may itself wait 1.5 s for a child that ignores SIGTERM.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// A process that outlasts SIGKILL for this long is stuck in the kernel, and waiting won't help.
@@ -36,14 +38,30 @@ pub fn run() -> ExitCode {
     }
 }
 
+/// Which descendants to kill.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    All,
+    /// Those that have no session of their own. They are the program's servers, which are of no use without it.
+    Attached,
+}
+
+impl Scope {
+    pub fn includes(self, pid: Pid) -> bool {
+        matches!(self, Self::All) || getsid(Some(pid)) == Ok(getpid())
+    }
+}
+
 struct Guard {
     link: UnixStream,
     child_signals: UnixStream,
     end_signals: UnixStream,
     descendants: Descendants,
-    /// Set only while the CLI is unreaped, so that its pid can't be another's.
-    cli: Option<Pid>,
-    cli_status: i32,
+    /// Set only while the program is unreaped, so that its pid can't be another's.
+    program: Option<Pid>,
+    /// The writing end, held so that the death of the sidecar is no end of input.
+    program_stdin: Option<OwnedFd>,
+    exit_status: i32,
     terminated_at: Option<Instant>,
     spare: bool,
     ending: bool,
@@ -58,8 +76,9 @@ impl Guard {
             child_signals: signal_pipe(&[Signal::CHILD])?,
             end_signals: signal_pipe(&[Signal::TERM, Signal::INT, Signal::HUP])?,
             descendants: Descendants::new()?,
-            cli: None,
-            cli_status: 0,
+            program: None,
+            program_stdin: None,
+            exit_status: 0,
             terminated_at: None,
             spare: false,
             ending: false,
@@ -69,49 +88,51 @@ impl Guard {
     }
 
     fn serve(mut self) {
-        let secret_files = match self.start_cli() {
+        let secret_files = match self.start_program() {
             Ok(files) => files,
-            Err(error) => return self.report(Report::Failed(error.raw_os_error().unwrap_or(libc::EINVAL))),
+            Err(error) => return self.send(GuardEvent::Failed(error.raw_os_error().unwrap_or(libc::EINVAL))),
         };
-        self.await_cli_exit();
+        self.await_program_exit();
         drop(secret_files);
         if self.spare && !self.ending {
-            self.report(Report::Exited(self.cli_status));
+            self.sweep(Scope::Attached);
+            self.send(GuardEvent::Exited(self.exit_status));
             while !self.ending && self.descendants.any() {
                 self.await_change(None);
             }
-            self.sweep();
+            self.sweep(Scope::All);
         } else {
-            self.sweep();
-            self.report(Report::Exited(self.cli_status));
+            self.sweep(Scope::All);
+            self.send(GuardEvent::Exited(self.exit_status));
         }
     }
 
-    fn start_cli(&mut self) -> io::Result<Vec<HiddenFile>> {
-        let stdio = link::receive_stdio(&self.link)?;
-        let plan = Plan::read(&mut self.link)?;
+    fn start_program(&mut self) -> io::Result<Vec<PrivateFile>> {
+        let [stdin, stdout, stderr, stdin_writer] = link::receive_stdio(&self.link)?;
+        self.program_stdin = Some(stdin_writer);
+        let spec = SpawnSpec::read(&mut self.link)?;
         self.link.set_nonblocking(true)?;
-        let (cli, secret_files) = spawn(plan, stdio)?;
-        self.cli = Some(cli);
-        self.descendants.follow(cli);
-        self.report(Report::Started(cli.as_raw_pid()));
+        let (program, secret_files) = spawn(spec, [stdin, stdout, stderr])?;
+        self.program = Some(program);
+        self.descendants.follow(program);
+        self.send(GuardEvent::Started(program.as_raw_pid()));
         Ok(secret_files)
     }
 
-    fn await_cli_exit(&mut self) {
-        while self.cli.is_some() {
+    fn await_program_exit(&mut self) {
+        while self.program.is_some() {
             let grace_left = self.ending.then(|| GRACE.saturating_sub(self.terminate().elapsed()));
             if grace_left == Some(Duration::ZERO) {
-                self.signal_cli(Signal::KILL);
+                self.signal_program(Signal::KILL);
             }
             self.await_change(grace_left.filter(|left| !left.is_zero()));
         }
     }
 
     /// Each death hands over that process's children, so this goes on until a round finds nothing.
-    fn sweep(&mut self) {
+    fn sweep(&mut self, scope: Scope) {
         let deadline = Instant::now() + SWEEP_LIMIT;
-        while self.descendants.kill() && Instant::now() < deadline {
+        while self.descendants.kill(scope) && Instant::now() < deadline {
             self.await_change(Some(Duration::from_millis(20)));
         }
     }
@@ -127,27 +148,28 @@ impl Guard {
         self.ending |= drain(&self.end_signals);
         self.descendants.refresh();
         self.reap();
-        // After reaping, so that an order to spare that was sent before the CLI exited is never missed.
-        self.take_orders();
+        // After reaping, so that a request to spare that was sent before the program exited is never missed.
+        self.take_requests();
     }
 
     fn reap(&mut self) {
         while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
-            if self.cli == Some(pid) {
-                self.cli = None;
-                self.cli_status = status.as_raw();
+            if self.program == Some(pid) {
+                self.program = None;
+                self.exit_status = status.as_raw();
             }
         }
     }
 
-    fn take_orders(&mut self) {
+    fn take_requests(&mut self) {
         let mut byte = [0];
         loop {
             match self.link.read(&mut byte) {
-                Ok(1) => match Order::decode(byte[0]) {
-                    Some(Order::Spare) => self.spare = true,
-                    Some(Order::Terminate) => _ = self.terminate(),
-                    Some(Order::Kill) => self.signal_cli(Signal::KILL),
+                Ok(1) => match GuardRequest::decode(byte[0]) {
+                    Some(GuardRequest::Spare) => self.spare = true,
+                    Some(GuardRequest::Terminate) => _ = self.terminate(),
+                    Some(GuardRequest::Kill) => self.signal_program(Signal::KILL),
+                    Some(GuardRequest::CloseStdin) => self.program_stdin = None,
                     None => {}
                 },
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
@@ -159,38 +181,38 @@ impl Guard {
     /// Sends SIGTERM once, and tells when that was.
     fn terminate(&mut self) -> Instant {
         if self.terminated_at.is_none() {
-            self.signal_cli(Signal::TERM);
+            self.signal_program(Signal::TERM);
         }
         *self.terminated_at.get_or_insert_with(Instant::now)
     }
 
-    fn signal_cli(&self, signal: Signal) {
-        if let Some(cli) = self.cli {
-            let _ = kill_process(cli, signal);
+    fn signal_program(&self, signal: Signal) {
+        if let Some(program) = self.program {
+            let _ = kill_process(program, signal);
         }
     }
 
-    fn report(&mut self, report: Report) {
+    fn send(&mut self, event: GuardEvent) {
         // The sidecar may be dead, which the next read shows.
-        let _ = self.link.write_all(&report.encode());
+        let _ = self.link.write_all(&event.encode());
     }
 }
 
-fn spawn(plan: Plan, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(Pid, Vec<HiddenFile>)> {
-    if let Some(limit) = plan.descriptor_limit {
+fn spawn(spec: SpawnSpec, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(Pid, Vec<PrivateFile>)> {
+    if let Some(limit) = spec.descriptor_limit {
         setrlimit(Resource::Nofile, Rlimit { current: Some(limit), ..getrlimit(Resource::Nofile) })?;
     }
-    let mut command = Command::new(plan.program);
-    command.env_clear().envs(plan.env).current_dir(plan.cwd);
+    let mut command = Command::new(spec.program);
+    command.env_clear().envs(spec.env).current_dir(spec.cwd);
     command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0);
     let mut secret_files = Vec::new();
-    let hide = if plan.names_files { HiddenFile::named } else { HiddenFile::new };
-    for (flag, contents) in plan.secret_files {
+    let hide = if spec.names_files { PrivateFile::named } else { PrivateFile::new };
+    for (flag, contents) in spec.secret_files {
         let file = hide(contents.as_encoded_bytes())?;
         command.arg(file_argument(flag, file.path()?));
         secret_files.push(file);
     }
-    command.args(plan.args);
+    command.args(spec.args);
     system::end_with_parent(&mut command);
     Ok((Pid::from_child(&command.spawn()?), secret_files))
 }

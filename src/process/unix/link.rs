@@ -1,4 +1,4 @@
-//! What the sidecar and a guard say over their socket: the CLI's stdio, a plan, and then orders and reports.
+//! What the sidecar and a guard say over their socket: the program's stdio, a spec, and then requests and events.
 
 use std::ffi::OsString;
 use std::io::{self, IoSlice, IoSliceMut, Read};
@@ -12,9 +12,10 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
 use crate::process::Launch;
 
-const STDIO_SPACE: usize = rustix::cmsg_space!(ScmRights(3));
+const STDIO_SPACE: usize = rustix::cmsg_space!(ScmRights(4));
 
-pub fn send_stdio(link: impl AsFd, stdio: [BorrowedFd<'_>; 3]) -> io::Result<()> {
+/// The program's ends of its three pipes, and then the sidecar's end of its stdin.
+pub fn send_stdio(link: impl AsFd, stdio: [BorrowedFd<'_>; 4]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); STDIO_SPACE];
     let mut attached = SendAncillaryBuffer::new(&mut space);
     attached.push(SendAncillaryMessage::ScmRights(&stdio));
@@ -22,19 +23,19 @@ pub fn send_stdio(link: impl AsFd, stdio: [BorrowedFd<'_>; 3]) -> io::Result<()>
     Ok(())
 }
 
-pub fn receive_stdio(link: impl AsFd) -> io::Result<[OwnedFd; 3]> {
+pub fn receive_stdio(link: impl AsFd) -> io::Result<[OwnedFd; 4]> {
     let mut space = [MaybeUninit::uninit(); STDIO_SPACE];
     let mut attached = RecvAncillaryBuffer::new(&mut space);
     rustix::net::recvmsg(link, &mut [IoSliceMut::new(&mut [0])], &mut attached, RecvFlags::empty())?;
     let Some(RecvAncillaryMessage::ScmRights(received)) = attached.drain().next() else { return Err(garbled()) };
-    let stdio: [OwnedFd; 3] = received.collect::<Vec<_>>().try_into().map_err(|_| garbled())?;
+    let stdio: [OwnedFd; 4] = received.collect::<Vec<_>>().try_into().map_err(|_| garbled())?;
     stdio.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::CLOEXEC))?;
     Ok(stdio)
 }
 
-/// How to start the CLI. It travels over the socket so that the guard's own argv and environment hold none of it.
+/// How to start the program. It travels over the socket so that the guard's own argv and environment hold none of it.
 #[derive(Debug, PartialEq)]
-pub struct Plan {
+pub struct SpawnSpec {
     pub program: OsString,
     pub cwd: OsString,
     pub descriptor_limit: Option<u64>,
@@ -45,7 +46,7 @@ pub struct Plan {
     pub names_files: bool,
 }
 
-impl Plan {
+impl SpawnSpec {
     pub fn new(launch: Launch, descriptor_limit: Option<u64>) -> Self {
         Self {
             program: launch.program.into(),
@@ -69,10 +70,15 @@ impl Plan {
         put_text(&mut body, &self.cwd);
         put_number(&mut body, self.descriptor_limit.unwrap_or(0));
         put_number(&mut body, self.args.len() as u64);
-        self.args.iter().for_each(|arg| put_text(&mut body, arg));
+        for arg in &self.args {
+            put_text(&mut body, arg);
+        }
         for pairs in [&self.env, &self.secret_files] {
             put_number(&mut body, pairs.len() as u64);
-            pairs.iter().flat_map(|(name, value)| [name, value]).for_each(|text| put_text(&mut body, text));
+            for (name, value) in pairs {
+                put_text(&mut body, name);
+                put_text(&mut body, value);
+            }
         }
         put_number(&mut body, self.names_files.into());
         [&(body.len() as u64).to_ne_bytes(), body.as_slice()].concat()
@@ -125,30 +131,36 @@ fn garbled() -> io::Error {
     io::ErrorKind::InvalidData.into()
 }
 
-/// One byte from the sidecar. The end of the stream is the order to end everything.
+/// One byte from the sidecar. The end of the stream is the request to end everything.
 #[derive(Clone, Copy)]
-pub enum Order {
+pub enum GuardRequest {
     Spare,
     Terminate,
     Kill,
+    CloseStdin,
 }
 
-impl Order {
+impl GuardRequest {
+    pub fn send(self, link: impl AsFd) {
+        // This fails only when the guard is gone, and then so is the program.
+        let _ = rustix::io::write(link, &[self as u8]);
+    }
+
     pub fn decode(byte: u8) -> Option<Self> {
-        [Self::Spare, Self::Terminate, Self::Kill].into_iter().find(|&order| order as u8 == byte)
+        [Self::Spare, Self::Terminate, Self::Kill, Self::CloseStdin].into_iter().find(|&request| request as u8 == byte)
     }
 }
 
-pub enum Report {
-    /// The CLI's pid.
+pub enum GuardEvent {
+    /// The program's pid.
     Started(i32),
     /// The errno of a failed start.
     Failed(i32),
-    /// The CLI's wait status.
+    /// The program's wait status.
     Exited(i32),
 }
 
-impl Report {
+impl GuardEvent {
     pub const SIZE: usize = 5;
 
     pub fn encode(self) -> [u8; Self::SIZE] {
@@ -176,31 +188,31 @@ impl Report {
 mod tests {
     use super::*;
 
-    fn plan() -> Plan {
-        Plan {
-            program: "/bin/claude".into(),
+    fn spec() -> SpawnSpec {
+        SpawnSpec {
+            program: "/bin/tool".into(),
             cwd: OsString::from_vec(b"/not\xffutf8".to_vec()),
             descriptor_limit: Some(1024),
             args: vec!["".into(), "two words\n".into()],
             env: vec![("EMPTY".into(), "".into())],
-            secret_files: vec![("--settings".into(), "{\0}".into())],
+            secret_files: vec![("--config".into(), "{\0}".into())],
             names_files: true,
         }
     }
 
     #[test]
-    fn a_plan_arrives_whole_and_leaves_the_orders_behind_it() {
-        let sent = [plan().encode(), vec![Order::Kill as u8]].concat();
+    fn a_spec_arrives_whole_and_leaves_the_requests_behind_it() {
+        let sent = [spec().encode(), vec![GuardRequest::Kill as u8]].concat();
         let mut link = sent.as_slice();
-        assert_eq!(Plan::read(&mut link).unwrap(), plan());
-        assert_eq!(link, [Order::Kill as u8]);
+        assert_eq!(SpawnSpec::read(&mut link).unwrap(), spec());
+        assert_eq!(link, [GuardRequest::Kill as u8]);
     }
 
     #[test]
-    fn a_plan_cut_short_starts_nothing() {
-        let sent = plan().encode();
+    fn a_spec_cut_short_starts_nothing() {
+        let sent = spec().encode();
         for length in 0..sent.len() {
-            assert!(Plan::read(&mut &sent[..length]).is_err(), "{length} bytes");
+            assert!(SpawnSpec::read(&mut &sent[..length]).is_err(), "{length} bytes");
         }
     }
 }

@@ -8,7 +8,7 @@ use std::fs;
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -16,17 +16,17 @@ use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpid};
 use tokio::process::Child;
 
-/// The link is still this very binary after an upgrade has replaced its file, but under valgrind it is valgrind.
-pub fn own_program() -> io::Result<PathBuf> {
-    Ok(std::env::current_exe().ok().filter(|path| path.is_file()).unwrap_or_else(|| "/proc/self/exe".into()))
-}
+use super::guard::Scope;
+
+/// This very binary, also after an upgrade has replaced or deleted its file.
+const OWN_FILE: &str = "/proc/self/exe";
 
 /// Without this, `top` would show the guard as "exe".
 pub fn set_process_name(name: &str) {
     let _ = CString::new(name).map(|name| rustix::thread::set_name(&name));
 }
 
-/// If the guard and the sidecar are both killed, the CLI still gets to end its own shells.
+/// If the guard and the sidecar are both killed, the program still gets to end its own shells.
 pub fn end_with_parent(command: &mut Command) {
     let parent = getpid();
     let arm = move || {
@@ -46,7 +46,7 @@ impl Descendants {
         Ok(Self)
     }
 
-    pub fn follow(&mut self, _cli: Pid) {}
+    pub fn follow(&mut self, _program: Pid) {}
 
     pub fn changes(&self) -> Option<BorrowedFd<'_>> {
         None
@@ -59,8 +59,9 @@ impl Descendants {
     }
 
     /// One round. False once nothing is left that this user may kill.
-    pub fn kill(&mut self) -> bool {
-        has_children() && children().into_iter().filter(|&child| kill_with_group(child)).count() > 0
+    pub fn kill(&mut self, scope: Scope) -> bool {
+        has_children()
+            && children().into_iter().filter(|&child| scope.includes(child) && kill_with_group(child)).count() > 0
     }
 }
 
@@ -71,21 +72,21 @@ static ADOPTS_ORPHANS: LazyLock<bool> =
     LazyLock::new(|| !getpid().is_init() && !has_children() && process::set_child_subreaper(Some(getpid())).is_ok());
 
 /// The sidecar as a second subreaper, for when a guard is killed.
-pub struct Backstop {
+pub struct OrphanReaper {
     guard: i32,
 }
 
-impl Backstop {
-    pub fn around(spawn_guard: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Self)> {
+impl OrphanReaper {
+    pub fn around(spawn_guard: impl FnOnce(&Path) -> io::Result<Child>) -> io::Result<(Child, Self)> {
         LazyLock::force(&ADOPTS_ORPHANS);
         let mut guards = guards();
-        let child = spawn_guard()?;
+        let child = spawn_guard(Path::new(OWN_FILE))?;
         let guard = child.id().unwrap_or_default().cast_signed();
         guards.insert(guard);
         Ok((child, Self { guard }))
     }
 
-    pub fn follow(&mut self, _cli: i32) {}
+    pub fn follow(&mut self, _program: i32) {}
 
     /// One round. False once nothing is left that this user may kill.
     pub fn kill_orphans(&mut self) -> bool {
@@ -107,7 +108,7 @@ impl Backstop {
     }
 }
 
-impl Drop for Backstop {
+impl Drop for OrphanReaper {
     fn drop(&mut self) {
         guards().remove(&self.guard);
     }

@@ -8,17 +8,18 @@ use std::ffi::{c_int, c_void};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::event::kqueue::{Event, EventFilter, EventFlags, ProcessEvents, kevent, kqueue};
 use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempPath;
 use tokio::process::Child;
 
-pub fn own_program() -> io::Result<PathBuf> {
-    std::env::current_exe()
-}
+use super::guard::Scope;
+use super::own_file::OwnFile;
 
 /// macOS names a process after its file.
 pub fn set_process_name(_name: &str) {}
@@ -37,8 +38,8 @@ impl Descendants {
         Ok(Self { family: Family::default(), queue: kqueue()? })
     }
 
-    pub fn follow(&mut self, cli: Pid) {
-        self.family.add([cli], |pid| watch(&self.queue, pid));
+    pub fn follow(&mut self, program: Pid) {
+        self.family.add([program], |pid| watch(&self.queue, pid));
     }
 
     pub fn changes(&self) -> Option<BorrowedFd<'_>> {
@@ -57,9 +58,9 @@ impl Descendants {
     }
 
     /// One round. False once nothing is left that this user may kill.
-    pub fn kill(&mut self) -> bool {
+    pub fn kill(&mut self, scope: Scope) -> bool {
         self.refresh();
-        self.family.kill()
+        self.family.kill(scope)
     }
 }
 
@@ -71,24 +72,33 @@ fn watch(queue: &OwnedFd, pid: Pid) {
     let _ = unsafe { kevent(queue, &[change], no_events, Some(Duration::ZERO)) };
 }
 
-/// When a guard is killed, the sidecar ends the CLI and whatever can still be traced to it.
-pub struct Backstop(Family);
+/// When a guard is killed, the sidecar ends the program and whatever can still be traced to it.
+pub struct OrphanReaper {
+    family: Family,
+    /// The file that the guard runs from, if the sidecar's own was replaced.
+    _copy: Option<TempPath>,
+}
 
-impl Backstop {
-    pub fn around(spawn_guard: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Self)> {
-        Ok((spawn_guard()?, Self(Family::default())))
+impl OrphanReaper {
+    pub fn around(spawn_guard: impl FnOnce(&Path) -> io::Result<Child>) -> io::Result<(Child, Self)> {
+        // The first guard starts with the sidecar, to ask for a version.
+        static OWN_FILE: LazyLock<io::Result<OwnFile>> = LazyLock::new(|| OwnFile::open(std::env::current_exe()?));
+        let own_file = OWN_FILE.as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))?;
+        let copy = own_file.copy_if_replaced()?;
+        let guard = spawn_guard(copy.as_deref().unwrap_or(own_file.path()))?;
+        Ok((guard, Self { family: Family::default(), _copy: copy }))
     }
 
-    pub fn follow(&mut self, cli: i32) {
-        self.0.add(Pid::from_raw(cli), |_| {});
+    pub fn follow(&mut self, program: i32) {
+        self.family.add(Pid::from_raw(program), |_| {});
     }
 
     /// One round. False once nothing is left that this user may kill.
     pub fn kill_orphans(&mut self) -> bool {
         // These were last seen long ago, so a dead one's group id may be a stranger's by now.
-        self.0.0.retain(Process::is_alive);
-        self.0.refresh(|_| {});
-        self.0.kill()
+        self.family.0.retain(Process::is_alive);
+        self.family.refresh(|_| {});
+        self.family.kill(Scope::All)
     }
 }
 
@@ -115,9 +125,9 @@ impl Family {
         self.add(found, watch);
     }
 
-    fn kill(&self) -> bool {
+    fn kill(&self, scope: Scope) -> bool {
         let alive = self.0.iter().filter(|process| process.is_alive()).filter_map(Process::pid);
-        alive.filter(|&pid| kill_process(pid, Signal::KILL).is_ok()).count() > 0
+        alive.filter(|&pid| scope.includes(pid) && kill_process(pid, Signal::KILL).is_ok()).count() > 0
     }
 }
 

@@ -1,8 +1,11 @@
-//! The sidecar's end of a tree on Unix, where a guard process stands between it and the CLI.
+//! The sidecar's end of a tree on Unix, where a guard process stands between it and the program.
 
 mod guard;
-mod hidden_file;
 mod link;
+#[cfg(any(target_os = "macos", test))]
+mod own_file;
+mod private_file;
+mod stdin;
 #[cfg(target_os = "linux")]
 #[path = "linux.rs"]
 mod system;
@@ -13,8 +16,9 @@ mod system;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{ExitCode, ExitStatus, Stdio};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
@@ -24,14 +28,15 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::{mpsc, watch};
 
-use self::link::{Order, Plan, Report};
-use self::system::Backstop;
+use self::link::{GuardEvent, GuardRequest, SpawnSpec};
+pub use self::stdin::Stdin;
+use self::system::OrphanReaper;
 use super::{Exit, Launch, Pipes};
 
 const GUARD_FLAG: &str = "--session-guard";
 
-/// A guard that takes longer than this to end its CLI or its tree is stuck or stopped.
-const GUARD_PATIENCE: Duration = Duration::from_secs(4);
+/// A guard that takes longer than this to end its program or its tree is stuck or stopped.
+const GUARD_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// Enough for every session's pipes, many times over.
 const WANTED_DESCRIPTORS: u64 = if cfg!(target_os = "macos") { 10_240 } else { 65_536 };
@@ -56,7 +61,7 @@ pub fn reset_signals() {
     }
 }
 
-/// The usual limit of 256 or 1,024 is too low for 1,024 sessions. Each CLI gets the original back.
+/// The usual limit of 256 or 1,024 is too low for 1,024 sessions. Each program gets the original back.
 pub fn raise_descriptor_limit() {
     let Rlimit { current: Some(current), maximum } = getrlimit(Resource::Nofile) else { return };
     let wanted = maximum.map_or(WANTED_DESCRIPTORS, |maximum| maximum.min(WANTED_DESCRIPTORS));
@@ -66,18 +71,18 @@ pub fn raise_descriptor_limit() {
 }
 
 pub struct Tree {
-    cli_pid: u32,
-    /// Closing this is the order to end, so the sidecar's death gives it too.
-    orders: OwnedWriteHalf,
+    pid: u32,
+    /// The guard ends the tree when this closes, and so also when the sidecar dies.
+    requests: Arc<OwnedWriteHalf>,
     /// Closes when no process is left.
     progress: watch::Receiver<Progress>,
-    /// Tells of each kill, and by closing of the end. Either puts the guard under a deadline.
+    /// Gets a message for each kill, and closes when the tree is dropped. After either, the guard has `GUARD_TIMEOUT`.
     kills: mpsc::UnboundedSender<()>,
 }
 
 #[derive(Default)]
 struct Progress {
-    /// The CLI's pid, or the errno of its failed start.
+    /// The program's pid, or the errno of its failed start.
     start: Option<Result<u32, i32>>,
     exit: Option<Exit>,
 }
@@ -86,45 +91,46 @@ impl Tree {
     pub async fn spawn(launch: Launch) -> io::Result<(Tree, Pipes)> {
         launch.check()?;
         let (link, guard_link) = UnixStream::pair()?;
-        let pipes = hand_over_pipes(&link)?;
-        let (reports, orders) = link.into_split();
+        let (stdin, stdout, stderr) = hand_over_pipes(&link)?;
+        let (events, mut requests) = link.into_split();
         let (publish, progress) = watch::channel(Progress::default());
-        let (kills, ordered_kills) = mpsc::unbounded_channel();
-        let (guard, backstop) = Backstop::around(|| spawn_guard(guard_link))?;
-        tokio::spawn(supervise(guard, backstop, reports, publish, ordered_kills));
+        let (kills, requested_kills) = mpsc::unbounded_channel();
+        let (guard, reaper) = OrphanReaper::around(|own_file| spawn_guard(own_file, guard_link))?;
+        tokio::spawn(supervise(guard, reaper, events, publish, requested_kills));
 
-        let mut tree = Tree { cli_pid: 0, orders, progress, kills };
-        let plan = Plan::new(launch, ORIGINAL_DESCRIPTOR_LIMIT.get().copied());
-        let lost_guard = || io::Error::other("the process that guards the CLI ended before the CLI started");
-        tree.orders.write_all(&plan.encode()).await.map_err(|_| lost_guard())?;
+        let spec = SpawnSpec::new(launch, ORIGINAL_DESCRIPTOR_LIMIT.get().copied());
+        let lost_guard = || io::Error::other("its guard process ended before it started");
+        requests.write_all(&spec.encode()).await.map_err(|_| lost_guard())?;
+        let mut tree = Tree { pid: 0, requests: Arc::new(requests), progress, kills };
         let start = tree.progress.wait_for(|progress| progress.start.is_some()).await.ok().and_then(|seen| seen.start);
-        tree.cli_pid = start.ok_or_else(lost_guard)?.map_err(io::Error::from_raw_os_error)?;
-        Ok((tree, pipes))
+        tree.pid = start.ok_or_else(lost_guard)?.map_err(io::Error::from_raw_os_error)?;
+        let stdin = Stdin { pipe: stdin, guard: Arc::downgrade(&tree.requests) };
+        Ok((tree, Pipes { stdin, stdout, stderr }))
     }
 
-    pub fn cli_pid(&self) -> u32 {
-        self.cli_pid
+    pub fn pid(&self) -> u32 {
+        self.pid
     }
 
-    /// When the CLI next exits, the jobs that survive it keep running until the tree ends.
+    /// When the program next exits, the jobs that have a session of their own keep running until the tree ends.
     pub fn spare_detached(&mut self) {
-        self.order(Order::Spare);
+        self.request(GuardRequest::Spare);
     }
 
-    /// SIGTERM, on which the CLI saves its totals and removes its registry record.
+    /// SIGTERM, which lets the program clean up.
     pub fn terminate(&mut self) {
-        self.order(Order::Terminate);
+        self.request(GuardRequest::Terminate);
     }
 
     pub fn kill(&mut self) {
-        self.order(Order::Kill);
+        self.request(GuardRequest::Kill);
         let _ = self.kills.send(());
     }
 
-    /// Cancel-safe and repeatable. Unless they were spared, the CLI's jobs are gone too.
-    pub async fn cli_exited(&mut self) -> Exit {
+    /// Cancel-safe and repeatable. Unless they were spared, the program's jobs are gone too.
+    pub async fn exited(&mut self) -> Exit {
         let exit = self.progress.wait_for(|progress| progress.exit.is_some()).await.ok().and_then(|seen| seen.exit);
-        // No report means that the guard was killed, and the CLI after it.
+        // No event means that the guard was killed, and the program after it.
         exit.unwrap_or(Exit(ExitStatus::from_raw(Signal::KILL.as_raw())))
     }
 
@@ -140,56 +146,55 @@ impl Tree {
         while progress.changed().await.is_ok() {}
     }
 
-    /// Only the guard signals the CLI: as its parent, it alone knows that the pid is not yet reused.
-    fn order(&self, order: Order) {
-        // This fails only when the guard is gone, and then so is the CLI.
-        let _ = rustix::io::write(self.orders.as_ref(), &[order as u8]);
+    /// Only the guard signals the program: as its parent, it alone knows that the pid is not yet reused.
+    fn request(&self, request: GuardRequest) {
+        request.send(self.requests.as_ref().as_ref());
     }
 }
 
-fn hand_over_pipes(link: &UnixStream) -> io::Result<Pipes> {
-    let (cli_stdin, stdin) = io::pipe()?;
-    let (stdout, cli_stdout) = io::pipe()?;
-    let (stderr, cli_stderr) = io::pipe()?;
-    link::send_stdio(link, [cli_stdin.as_fd(), cli_stdout.as_fd(), cli_stderr.as_fd()])?;
-    Ok(Pipes {
-        stdin: ChildStdin::from_std(OwnedFd::from(stdin).into())?,
-        stdout: ChildStdout::from_std(OwnedFd::from(stdout).into())?,
-        stderr: ChildStderr::from_std(OwnedFd::from(stderr).into())?,
-    })
+fn hand_over_pipes(link: &UnixStream) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
+    let (program_stdin, stdin) = io::pipe()?;
+    let (stdout, program_stdout) = io::pipe()?;
+    let (stderr, program_stderr) = io::pipe()?;
+    link::send_stdio(link, [program_stdin.as_fd(), program_stdout.as_fd(), program_stderr.as_fd(), stdin.as_fd()])?;
+    Ok((
+        ChildStdin::from_std(OwnedFd::from(stdin).into())?,
+        ChildStdout::from_std(OwnedFd::from(stdout).into())?,
+        ChildStderr::from_std(OwnedFd::from(stderr).into())?,
+    ))
 }
 
-fn spawn_guard(link: UnixStream) -> io::Result<Child> {
+fn spawn_guard(own_file: &Path, link: UnixStream) -> io::Result<Child> {
     let link = link.into_std()?;
     link.set_nonblocking(false)?;
-    Command::new(system::own_program()?)
+    Command::new(own_file)
         .arg0(guard::NAME)
         .arg(GUARD_FLAG)
         .stdin(OwnedFd::from(link))
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()
-        .map_err(|error| io::Error::other(format!("can't start the process that guards the CLI: {error}")))
+        .map_err(|error| io::Error::other(format!("can't start its guard process: {error}")))
 }
 
 /// Outlives the `Tree`, so that a dropped one leaves no zombie.
 async fn supervise(
     mut guard: Child,
-    mut backstop: Backstop,
-    mut reports: OwnedReadHalf,
+    mut reaper: OrphanReaper,
+    mut events: OwnedReadHalf,
     publish: watch::Sender<Progress>,
     mut kills: mpsc::UnboundedReceiver<()>,
 ) {
     let relay = async {
-        let mut bytes = [0; Report::SIZE];
-        while reports.read_exact(&mut bytes).await.is_ok() {
-            publish.send_modify(|progress| match Report::decode(bytes) {
-                Some(Report::Started(pid)) => {
-                    backstop.follow(pid);
+        let mut bytes = [0; GuardEvent::SIZE];
+        while events.read_exact(&mut bytes).await.is_ok() {
+            publish.send_modify(|progress| match GuardEvent::decode(bytes) {
+                Some(GuardEvent::Started(pid)) => {
+                    reaper.follow(pid);
                     progress.start = Some(Ok(pid.unsigned_abs()));
                 }
-                Some(Report::Failed(errno)) => progress.start = Some(Err(errno)),
-                Some(Report::Exited(status)) => progress.exit = Some(Exit(ExitStatus::from_raw(status))),
+                Some(GuardEvent::Failed(errno)) => progress.start = Some(Err(errno)),
+                Some(GuardEvent::Exited(status)) => progress.exit = Some(Exit(ExitStatus::from_raw(status))),
                 None => {}
             });
         }
@@ -197,20 +202,20 @@ async fn supervise(
     let overdue = async {
         let mut progress = publish.subscribe();
         while kills.recv().await.is_some() {
-            if tokio::time::timeout(GUARD_PATIENCE, progress.wait_for(|seen| seen.exit.is_some())).await.is_err() {
+            if tokio::time::timeout(GUARD_TIMEOUT, progress.wait_for(|seen| seen.exit.is_some())).await.is_err() {
                 return;
             }
         }
-        tokio::time::sleep(GUARD_PATIENCE).await;
+        tokio::time::sleep(GUARD_TIMEOUT).await;
     };
     tokio::select! {
         () = relay => {}
         () = overdue => drop(guard.start_kill()),
     }
     if !guard.wait().await.is_ok_and(|status| status.success()) {
-        tracing::warn!("the process that guards a CLI was killed; ending what it left");
+        tracing::warn!("a guard process was killed; ending what it left");
         let deadline = tokio::time::Instant::now() + guard::SWEEP_LIMIT;
-        while backstop.kill_orphans() && tokio::time::Instant::now() < deadline {
+        while reaper.kill_orphans() && tokio::time::Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     }

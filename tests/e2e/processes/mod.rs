@@ -4,6 +4,8 @@
 mod exits;
 mod jobs;
 mod kills;
+mod launching;
+mod leftovers;
 mod secrets;
 mod sessions;
 mod version;

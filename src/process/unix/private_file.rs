@@ -1,19 +1,19 @@
-//! The files that carry secrets to the CLI. The guard owns them, so they go even when the sidecar is killed.
+//! The files that carry secrets to the program. The guard owns them, so they go even when the sidecar is killed.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
 
-pub enum HiddenFile {
-    /// The CLI opens it through the guard's `/proc` entry, so its shells inherit no descriptor.
+pub enum PrivateFile {
+    /// The program opens it through the guard's `/proc` entry, so its shells inherit no descriptor.
     #[cfg(target_os = "linux")]
     InMemory(std::fs::File),
     /// Of mode 0600.
     Named(NamedTempFile),
 }
 
-impl HiddenFile {
+impl PrivateFile {
     pub fn named(contents: &[u8]) -> io::Result<Self> {
         let mut file = NamedTempFile::with_prefix("claude-sidecar-")?;
         file.write_all(contents)?;

@@ -1,7 +1,5 @@
 //! A tree on Windows is a job object. The kernel ends it when the sidecar's handle closes, so no guard is needed.
 
-mod job;
-
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::os::windows::fs::OpenOptionsExt;
@@ -10,14 +8,15 @@ use std::path::Path;
 use std::process::{ExitCode, ExitStatus, Stdio};
 use std::time::Duration;
 
+use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
 use tempfile::NamedTempFile;
-use tokio::process::{Child, Command};
+pub use tokio::process::ChildStdin as Stdin;
+use tokio::process::Command;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 use windows_sys::Win32::Storage::FileSystem::{FILE_ATTRIBUTE_TEMPORARY, FILE_FLAG_DELETE_ON_CLOSE};
-use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
+use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
-use self::job::Job;
 use super::{Exit, Launch, Pipes, file_argument};
 
 /// A process that outlasts its termination for this long is stuck in the kernel, and waiting won't help.
@@ -34,14 +33,14 @@ pub fn reset_signals() {}
 pub fn raise_descriptor_limit() {}
 
 pub struct Tree {
-    cli_pid: u32,
-    /// Closing this is the order to end.
-    orders: mpsc::UnboundedSender<Order>,
+    pid: u32,
+    /// Closing this is the request to end.
+    requests: mpsc::UnboundedSender<TreeRequest>,
     /// Closes when no process is left.
     exit: watch::Receiver<Option<Exit>>,
 }
 
-enum Order {
+enum TreeRequest {
     Spare,
     Kill,
 }
@@ -49,43 +48,40 @@ enum Order {
 impl Tree {
     pub async fn spawn(launch: Launch) -> io::Result<(Tree, Pipes)> {
         launch.check()?;
-        job::enclose_sidecar();
-        let job = Job::new()?;
         let mut command = Command::new(&launch.program);
         command.env_clear().envs(launch.env.vars()).current_dir(&launch.cwd);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        // Suspended, so that it starts nothing before it is in the job.
-        command.creation_flags(CREATE_SUSPENDED | CREATE_NO_WINDOW).kill_on_drop(true);
         let mut secret_files = Vec::new();
         for secret in &launch.secret_files {
-            let file = hidden_file(&secret.contents)?;
+            let file = private_file(&secret.contents)?;
             command.arg(file_argument(secret.flag, file.path()));
             secret_files.push(file);
         }
         command.args(&launch.args);
 
-        let mut cli = command.spawn()?;
-        let (Some(cli_pid), Some(handle), Some(stdin), Some(stdout), Some(stderr)) =
-            (cli.id(), cli.raw_handle(), cli.stdin.take(), cli.stdout.take(), cli.stderr.take())
+        let mut no_window = CreationFlags(Default::default());
+        no_window.0.0 = CREATE_NO_WINDOW;
+        // `KillOnDrop` makes the kernel end the job with its last handle.
+        let mut job = CommandWrap::from(command).wrap(no_window).wrap(KillOnDrop).wrap(JobObject).spawn()?;
+        let (Some(pid), Some(stdin), Some(stdout), Some(stderr)) =
+            (job.id(), job.stdin().take(), job.stdout().take(), job.stderr().take())
         else {
-            return Err(io::Error::other("the CLI started without its pipes"));
+            return Err(io::Error::other("the program started without its pipes"));
         };
-        job.assign(handle)?;
-        job::resume(cli_pid)?;
 
-        let (orders, taken_orders) = mpsc::unbounded_channel();
+        let (requests, received_requests) = mpsc::unbounded_channel();
         let (publish, exit) = watch::channel(None);
-        tokio::spawn(supervise(cli, job, secret_files, taken_orders, publish));
-        Ok((Tree { cli_pid, orders, exit }, Pipes { stdin, stdout, stderr }))
+        tokio::spawn(supervise(job, secret_files, received_requests, publish));
+        Ok((Tree { pid, requests, exit }, Pipes { stdin, stdout, stderr }))
     }
 
-    pub fn cli_pid(&self) -> u32 {
-        self.cli_pid
+    pub fn pid(&self) -> u32 {
+        self.pid
     }
 
-    /// When the CLI next exits, the jobs that survive it keep running until the tree ends.
+    /// When the program next exits, the jobs that survive it keep running until the tree ends.
     pub fn spare_detached(&mut self) {
-        let _ = self.orders.send(Order::Spare);
+        let _ = self.requests.send(TreeRequest::Spare);
     }
 
     /// Windows has no gentle signal for a process without a console in common.
@@ -94,11 +90,11 @@ impl Tree {
     }
 
     pub fn kill(&mut self) {
-        let _ = self.orders.send(Order::Kill);
+        let _ = self.requests.send(TreeRequest::Kill);
     }
 
-    /// Cancel-safe and repeatable. Unless they were spared, the CLI's jobs are gone too.
-    pub async fn cli_exited(&mut self) -> Exit {
+    /// Cancel-safe and repeatable. Unless they were spared, the program's jobs are gone too.
+    pub async fn exited(&mut self) -> Exit {
         self.exit.wait_for(Option::is_some).await.ok().and_then(|exit| *exit).unwrap_or_else(killed)
     }
 
@@ -115,57 +111,58 @@ impl Tree {
     }
 }
 
+/// `job` stands for all of the processes, and its `inner_mut` for the program alone.
 async fn supervise(
-    mut cli: Child,
-    job: Job,
+    mut job: Box<dyn ChildWrapper>,
     secret_files: Vec<NamedTempFile>,
-    mut orders: mpsc::UnboundedReceiver<Order>,
+    mut requests: mpsc::UnboundedReceiver<TreeRequest>,
     publish: watch::Sender<Option<Exit>>,
 ) {
     let mut spare = false;
     let exit = loop {
         tokio::select! {
             biased;
-            order = orders.recv() => match order {
-                Some(Order::Spare) => spare = true,
-                Some(Order::Kill) => _ = cli.start_kill(),
-                None => return sweep(&job).await,
+            request = requests.recv() => match request {
+                Some(TreeRequest::Spare) => spare = true,
+                Some(TreeRequest::Kill) => _ = job.inner_mut().start_kill(),
+                None => return sweep(&mut *job).await,
             },
-            status = cli.wait() => break status.map_or_else(|_| killed(), Exit),
+            status = job.inner_mut().wait() => break status.map_or_else(|_| killed(), Exit),
         }
     };
-    drop((cli, secret_files));
+    drop(secret_files);
     if spare {
         publish.send_replace(Some(exit));
         tokio::select! {
-            () = emptied(&job) => {}
-            () = async { while orders.recv().await.is_some() {} } => {}
+            () = emptied(&mut *job) => {}
+            () = async { while requests.recv().await.is_some() {} } => {}
         }
     }
-    sweep(&job).await;
+    sweep(&mut *job).await;
     publish.send_replace(Some(exit));
 }
 
-async fn sweep(job: &Job) {
-    job.terminate();
+async fn sweep(job: &mut dyn ChildWrapper) {
+    let _ = job.start_kill();
     let _ = timeout(SWEEP_LIMIT, emptied(job)).await;
 }
 
-/// A job's own notice of this is not guaranteed and takes a thread to wait for, so look, ever more rarely.
-async fn emptied(job: &Job) {
+/// The job's own `wait` would hold a thread for as long as a detached process runs, so this looks, ever more rarely.
+async fn emptied(job: &mut dyn ChildWrapper) {
     let mut pause = Duration::from_millis(1);
-    while !job.is_empty() {
+    while matches!(job.try_wait(), Ok(None)) {
         sleep(pause).await;
         pause = (pause * 2).min(Duration::from_secs(60));
     }
 }
 
+/// Windows gives a terminated process the exit code that its killer chose.
 fn killed() -> Exit {
-    Exit(ExitStatus::from_raw(job::KILLED))
+    Exit(ExitStatus::from_raw(1))
 }
 
 /// In the user's own temp folder. The kernel removes it with the last handle, so also when the sidecar is killed.
-fn hidden_file(contents: &str) -> io::Result<NamedTempFile> {
+fn private_file(contents: &str) -> io::Result<NamedTempFile> {
     let create = |path: &Path| {
         let mut options = OpenOptions::new();
         options.write(true).create_new(true).attributes(FILE_ATTRIBUTE_TEMPORARY);
