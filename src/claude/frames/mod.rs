@@ -118,9 +118,3 @@ impl<'a> Frame<'a> {
         })
     }
 }
-
-/// The inputs that a frame says its turn took in.
-fn inputs(line: &Fields) -> Vec<Uuid> {
-    let listed = line.get::<Vec<String>>("user_message_uuids").or_else(|| Some(vec![line.get("user_message_uuid")?]));
-    listed.unwrap_or_default().iter().filter_map(|id| id.parse().ok()).collect()
-}

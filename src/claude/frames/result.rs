@@ -84,7 +84,7 @@ impl TurnResult {
             None => (total.tokens() == 0).then_some(main_usage),
         };
         Self {
-            inputs: super::inputs(line),
+            inputs: inputs(line),
             transcript_id: line.get("session_id"),
             ending: read_ending(line),
             text: line.get("result"),
@@ -96,6 +96,12 @@ impl TurnResult {
             total,
         }
     }
+}
+
+/// The inputs that a frame says its turn took in.
+pub(super) fn inputs(line: &Fields) -> Vec<Uuid> {
+    let listed = line.get::<Vec<String>>("user_message_uuids").or_else(|| Some(vec![line.get("user_message_uuid")?]));
+    listed.unwrap_or_default().iter().filter_map(|id| id.parse().ok()).collect()
 }
 
 /// The subtype alone misleads: an API failure is a `success`, and an interrupt an error.

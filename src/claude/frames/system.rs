@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use super::result::inputs;
 use crate::json::Fields;
 
 pub enum System {
@@ -102,7 +103,7 @@ impl System {
     pub(super) fn read(line: &Fields) -> Option<Self> {
         Some(match &*line.text("subtype")? {
             "init" => Self::Init(Init {
-                inputs: super::inputs(line),
+                inputs: inputs(line),
                 transcript_id: line.get("session_id"),
                 model: line.get("model"),
                 permission_mode: line.get("permissionMode"),

@@ -87,7 +87,9 @@ impl Cli {
             "control_response" => {
                 let id = &line["response"]["request_id"];
                 let tasks = self.tasks.iter_mut().map(|task| &mut task.work);
-                tasks.for_each(|work| _ = work.waits_for.take_if(|ask| ask["request_id"] == *id));
+                for work in tasks {
+                    work.waits_for.take_if(|ask| ask["request_id"] == *id);
+                }
                 let Some(turn) = &mut self.turn else { return };
                 let was_asked = turn.work.waits_for.take_if(|ask| ask["request_id"] == *id).is_some();
                 let answer = &line["response"]["response"];
@@ -119,7 +121,9 @@ impl Cli {
             "cancel_async_message" => self.cancel_waiting(|input| *input == request["message_uuid"]),
             "stop_task" => {
                 let task = self.tasks.iter().position(|task| task.id == request["task_id"]);
-                task.into_iter().for_each(|task| self.end_task(task, "stopped"));
+                if let Some(task) = task {
+                    self.end_task(task, "stopped");
+                }
             }
             "end_session" => {
                 self.abort_turn();
@@ -153,7 +157,9 @@ impl Cli {
 
     fn cancel_waiting(&mut self, is_wanted: impl Fn(&Value) -> bool) {
         let cancelled: Vec<_> = self.waiting.extract_if(.., |(input, _)| is_wanted(input)).collect();
-        cancelled.iter().for_each(|(input, _)| self.progress(input, "cancelled"));
+        for (input, _) in &cancelled {
+            self.progress(input, "cancelled");
+        }
     }
 
     fn take_in(&mut self, joins: bool) -> Vec<Value> {
@@ -226,7 +232,9 @@ impl Cli {
         let spent = json!({ "claude-test": { "inputTokens": 10, "costUSD": 0.01 } });
         let members = json!({ "user_message_uuids": turn.inputs, "model_usage_since_last_result": spent });
         self.stdout.push_back(merged(turn.result, members));
-        turn.inputs.iter().for_each(|input| self.progress(input, state));
+        for input in &turn.inputs {
+            self.progress(input, state);
+        }
     }
 
     fn advance_task(&mut self, task: usize, dice: &mut Dice) {
@@ -246,6 +254,8 @@ impl Cli {
 }
 
 fn merged(mut frame: Value, members: Value) -> Value {
-    members.as_object().into_iter().flatten().for_each(|(name, value)| frame[name] = value.clone());
+    for (name, value) in members.as_object().into_iter().flatten() {
+        frame[name] = value.clone();
+    }
     frame
 }

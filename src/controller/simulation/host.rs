@@ -31,7 +31,9 @@ impl Host {
             "output_schema": { "type": "object" },
         });
         let rare = rare.as_object().unwrap().iter().filter(|_| dice.one_in(8));
-        rare.for_each(|(name, value)| params[name] = value.clone());
+        for (name, value) in rare {
+            params[name] = value.clone();
+        }
         params["checkpoints"] = params["persist"].is_null().into();
         let op = if dice.one_in(3) { "session.resume" } else { "session.start" };
         if op == "session.resume" && dice.one_in(3) {
@@ -95,7 +97,9 @@ impl Host {
             _ => ("result", json!({})),
         };
         let response = json!({ "kind": "response", "id": ask["id"], member: value });
-        (0..if dice.one_in(8) { 2 } else { 1 }).for_each(|_| rig.host(&response));
+        for _ in 0..if dice.one_in(8) { 2 } else { 1 } {
+            rig.host(&response);
+        }
         true
     }
 }

@@ -59,7 +59,9 @@ fn a_resume_that_is_closed_at_once_still_waits_for_the_cli_ahead_of_it() {
     rig.wait(Duration::from_secs(10));
     assert!(rig.actions.iter().all(|(key, _)| *key == 1));
     rig.recorded(1, "exited", &Value::Null);
-    [1, 2].into_iter().for_each(|key| rig.recorded(key, "released", &Value::Null));
+    for key in [1, 2] {
+        rig.recorded(key, "released", &Value::Null);
+    }
     assert!(matches!(rig.actions.last(), Some((3, Action::Launch(_)))));
     assert_eq!(rig.promises.open_requests().count(), 1);
 }
@@ -71,7 +73,9 @@ fn a_fork_into_the_id_of_a_closing_session_waits_for_its_end() {
     rig.request("session.close", json!({ "session_id": id }));
     rig.request("session.resume", json!({ "session_id": Uuid::from_u128(9), "fork": true, "new_session_id": id }));
     assert!(rig.actions.iter().all(|(key, _)| *key == 1));
-    ["exited", "released"].into_iter().for_each(|kind| rig.recorded(1, kind, &Value::Null));
+    for kind in ["exited", "released"] {
+        rig.recorded(1, kind, &Value::Null);
+    }
     assert!(matches!(rig.actions.last(), Some((2, Action::Launch(_)))));
 }
 
@@ -80,7 +84,9 @@ fn a_repeated_assistant_frame_shows_its_text_once() {
     for parent in [None, Some("launcher")] {
         let (mut rig, mut frame) = (in_a_turn(), assistant("a", json!({ "type": "text", "text": "once" })));
         frame["parent_tool_use_id"] = json!(parent);
-        (0..2).for_each(|_| rig.cli(frame.clone()));
+        for _ in 0..2 {
+            rig.cli(frame.clone());
+        }
         assert_eq!(seen(&rig, "message.completed", "text"), ["once"]);
     }
 }
@@ -125,7 +131,9 @@ fn a_tool_that_has_started_streams_no_more() {
 #[test]
 fn a_repeated_request_is_put_to_the_host_once() {
     let mut rig = in_a_turn();
-    (0..2).for_each(|_| rig.cli(permission_ask()));
+    for _ in 0..2 {
+        rig.cli(permission_ask());
+    }
     assert_eq!(seen(&rig, "permission.request", "tool_id"), ["tool"]);
 }
 

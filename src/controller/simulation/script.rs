@@ -88,11 +88,15 @@ impl<'a> Script<'a> {
             }
             let message = self.begin_message();
             let prose = self.dice.below(3);
-            (0..prose).for_each(|index| self.prose(&message, index));
+            for index in 0..prose {
+                self.prose(&message, index);
+            }
             let calls = if rounds_left == 0 { 0 } else { 1 + self.dice.below(2) };
             let calls: Vec<_> = (prose..prose + calls).map(|index| self.call(&message, index)).collect();
             self.stream(&message, json!({ "type": "message_delta", "delta": { "stop_reason": "end_turn" } }));
-            calls.into_iter().for_each(|(id, name)| self.run(&id, name));
+            for (id, name) in calls {
+                self.run(&id, name);
+            }
             self.acts.extend((rounds_left > 0 && self.owner.is_none()).then_some(Act::ToolBoundary));
         }
     }

@@ -60,7 +60,11 @@ impl World {
             35..=44 => _ = self.host.answer(&mut self.rig, dice),
             45..=49 => self.rig.wait(Duration::from_millis([10, 1000, 3000, 6000, 61_000][dice.below(5)])),
             50..=55 => self.fault(dice),
-            _ => (0..1 << dice.below(6)).for_each(|_| _ = self.drive(true, dice)),
+            _ => {
+                for _ in 0..1 << dice.below(6) {
+                    self.drive(true, dice);
+                }
+            }
         }
         self.take_actions();
     }
@@ -149,7 +153,9 @@ impl World {
             process.has_slipped |= slips;
             let earlier = std::mem::replace(&mut process.last_line, frame.to_string());
             let lines = if slips { spoil(frame, earlier, dice) } else { vec![frame.to_string()] };
-            lines.iter().for_each(|line| self.rig.line(key, line));
+            for line in &lines {
+                self.rig.line(key, line);
+            }
         } else if process.is_doomed || process.cli.has_ended {
             self.exit(key, "exit code 0");
         } else {
@@ -186,14 +192,18 @@ impl World {
             1 if self.output == Output::Faithful => self.rig.feed("drain".into(), Input::Drain),
             2 => {
                 self.rig.feed("shutdown".into(), Input::Shutdown);
-                (0..dice.below(8)).for_each(|_| _ = self.drive(true, dice));
+                for _ in 0..dice.below(8) {
+                    self.drive(true, dice);
+                }
                 self.rig.feed("abandon".into(), Input::Abandon);
                 self.rig.check_all_ended();
             }
             _ => {
                 self.come_to_rest(true, dice);
                 if self.output == Output::Unreliable {
-                    (0..3).for_each(|_| self.give_up(dice));
+                    for _ in 0..3 {
+                        self.give_up(dice);
+                    }
                 }
                 self.rig.check(self.rig.promises.no_turn_or_request_is_open());
                 if self.output == Output::Faithful {
@@ -244,10 +254,16 @@ fn play(output: Output, seed: u64, steps: &[u64]) {
     };
     let (rig, host) = (Rig::new(policy), Host::new(1 + dice.below(3)));
     let mut world = World { rig, host, output, processes: BTreeMap::new(), chores: Vec::new() };
-    (0..world.host.sessions).for_each(|number| world.host.open(number, &mut world.rig, dice));
+    for number in 0..world.host.sessions {
+        world.host.open(number, &mut world.rig, dice);
+    }
     let ending = &mut Dice(dice.roll());
-    (0..dice.below(60)).for_each(|_| _ = world.drive(false, dice));
-    steps.iter().for_each(|step| world.step(&mut Dice(*step)));
+    for _ in 0..dice.below(60) {
+        world.drive(false, dice);
+    }
+    for step in steps {
+        world.step(&mut Dice(*step));
+    }
     world.finish(ending);
 }
 
