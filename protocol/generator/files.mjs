@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { pythonRequests, pythonTypes } from "./python.mjs";
+import { pythonMethods } from "./python-methods.mjs";
 import { typescriptTypes } from "./typescript.mjs";
+import { typescriptMethods } from "./typescript-methods.mjs";
 
 /** The place and the text of each file that follows from the schema. */
 export function generatedFiles() {
@@ -8,6 +10,8 @@ export function generatedFiles() {
   const { $defs } = JSON.parse(readFileSync(at("schema.json"), "utf8"));
   return [
     [at("typescript/src/wire.ts"), typescriptTypes($defs)],
+    [at("typescript/src/methods.ts"), typescriptMethods($defs)],
+    [at("python/claude_sidecar/_methods.py"), pythonMethods($defs)],
     [at("python/claude_sidecar/wire.py"), pythonTypes($defs)],
     [at("python/claude_sidecar/_requests.py"), pythonRequests($defs)],
   ];

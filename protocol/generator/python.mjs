@@ -3,7 +3,8 @@ import { choices, isLater, members, NOTICE, namedTypes, referencedName, rows, wr
 const SCALARS = { string: "str", integer: "int", number: "float", boolean: "bool", null: "None" };
 const LATER =
   "`(later)` is never sent: it stands for the names that a later sidecar adds, since `str` would undo narrowing.";
-const KEYWORDS = /^(and|as|async|await|class|def|del|else|for|from|global|if|import|in|is|not|or|pass|return|with)$/;
+export const KEYWORDS =
+  /^(and|as|async|await|break|class|continue|def|del|else|for|from|global|if|import|in|is|not|or|pass|return|with)$/;
 
 export function pythonTypes(definitions) {
   const header = `# ${NOTICE}\n"""The types of the wire. At run time they are plain dicts, lists and strings."""\n
@@ -113,7 +114,7 @@ function classOf(name, bases, total, description, fields) {
   return `class ${name}(${bases.join(", ") || "TypedDict"}${total}):\n${body}`;
 }
 
-function typeOf(schema, prefix) {
+export function typeOf(schema, prefix) {
   return unionParts(schema, prefix).join(" | ");
 }
 
@@ -138,7 +139,7 @@ function one(schema, prefix) {
   return SCALARS[schema.type];
 }
 
-function docstring(description, indent) {
+export function docstring(description, indent) {
   if (!description) return "";
   const text = wrap(description.replace(/[\\"]/g, "\\$&")).join(`\n${indent}`);
   return `${indent}"""${text}"""\n`;

@@ -48,7 +48,7 @@ function object(schema, indent) {
   return `{\n${lines.join("")}${indent}}`;
 }
 
-function comment({ description }, indent) {
+export function comment({ description }, indent) {
   if (!description) return "";
   const lines = wrap(description.replaceAll("*/", "*\\/"));
   if (lines.length === 1) return `${indent}/** ${lines[0]} */\n`;

@@ -82,12 +82,24 @@ test("permissions, hooks and elicitation reach their callbacks", async (t) => {
 });
 
 test("a tool's result, exception or unsendable result reaches the model", async (t) => {
+  const reported = [];
   const answers = [() => ({ content: "sunny" }), () => assert.fail("out of order"), () => ({ content: 1n })];
-  const sidecar = await spawn(t, { onTool: () => answers.shift()() });
+  const sidecar = await spawn(t, { onTool: () => answers.shift()(), onError: (error) => reported.push(error.name) });
   await sidecar.request("session.start", withEcho);
   assert.equal((await run(sidecar, calling("echo"))).text, "sunny");
   assert.match((await run(sidecar, calling("echo"))).text, /out of order/);
   assert.match((await run(sidecar, calling("echo"))).text, /BigInt/);
+  assert.deepEqual(reported, ["AssertionError", "TypeError"]);
+});
+
+test("a turn ends under any spelling of its session's id", async (t) => {
+  const sidecar = await spawn(t);
+  const { session_id: id } = await sidecar.request("session.start");
+  await run(sidecar, "/clear");
+  const { transcript_id } = await sidecar.request("session.read");
+  for (const session_id of [id.replaceAll("-", ""), `{${id}}`, `urn:uuid:${id}`, transcript_id]) {
+    assert.equal((await collect(sidecar.turn({ session_id, text: "Hi" }))).at(-1).params.text, "You said: Hi");
+  }
 });
 
 test("an interrupt aborts the open callback, whose answer is dropped", async (t) => {

@@ -106,10 +106,22 @@ class Client(unittest.IsolatedAsyncioTestCase):
         cancelled = asyncio.Future()
         cancelled.cancel()
         answers = [lambda: {"content": "sunny"}, lambda: 1 / 0, lambda: {"content": {1}}, lambda: cancelled]
-        sidecar = await self.spawn(on_tool=lambda _: answers.pop(0)())
+        reported = []
+        sidecar = await self.spawn(on_tool=lambda _: answers.pop(0)(), on_error=reported.append)
         await sidecar.request("session.start", WITH_ECHO)
         for expected in "sunny", "division by zero", "not JSON serializable", "was cancelled":
             self.assertIn(expected, (await run(sidecar, calling("echo")))["text"])
+        self.assertEqual([type(error) for error in reported], [ZeroDivisionError, TypeError])
+
+    @in_time
+    async def test_a_turn_ends_under_any_spelling_of_its_sessions_id(self):
+        sidecar = await self.spawn()
+        session_id = (await sidecar.request("session.start"))["session_id"]
+        await run(sidecar, "/clear")
+        transcript_id = (await sidecar.request("session.read"))["transcript_id"]
+        for spelling in session_id.replace("-", ""), f"{{{session_id}}}", f"urn:uuid:{session_id}", transcript_id:
+            events = [event async for event in sidecar.turn({"session_id": spelling, "text": "Hi"})]
+            self.assertEqual(events[-1]["params"]["text"], "You said: Hi")
 
     @in_time
     async def test_an_interrupt_cancels_the_open_callback_whose_answer_is_dropped(self):

@@ -1,7 +1,35 @@
-"""A thin asyncio client of claude-sidecar, which embeds Claude Code in your app."""
+"""Embeds Claude Code in your app. Begin with `run` for one answer, or `Sidecar` for conversations."""
 
 from . import wire
-from ._errors import ExitError, RequestError
+from ._errors import ExitError, RequestError, ToolError, TurnError, TurnTimeoutError
+from ._handlers import Hook, hook
+from ._options import ResumeOptions, SessionOptions, StartOptions
+from ._result import Result
+from ._run import run, run_sync
+from ._session import Session
 from ._sidecar import Sidecar
+from ._tools import Content, Tool, tool
+from ._turn import Turn
 
-__all__ = ["ExitError", "RequestError", "Sidecar", "wire"]
+__all__ = [
+    "Content",
+    "ExitError",
+    "Hook",
+    "RequestError",
+    "Result",
+    "ResumeOptions",
+    "Session",
+    "SessionOptions",
+    "Sidecar",
+    "StartOptions",
+    "Tool",
+    "ToolError",
+    "Turn",
+    "TurnError",
+    "TurnTimeoutError",
+    "hook",
+    "run",
+    "run_sync",
+    "tool",
+    "wire",
+]

@@ -3,16 +3,17 @@
 import asyncio
 import codecs
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from os import PathLike
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from ._errors import ExitError
 
 Frame = dict[str, Any]
+StrPath: TypeAlias = str | os.PathLike[str]
 
 STDIN, STDOUT = 0, 1
 STDERR_TAIL_CHARS = 16_384
@@ -36,9 +37,7 @@ class Link(asyncio.SubprocessProtocol):
         self._stderr = ""
         self._fault: str | None = None
 
-    async def start(
-        self, argv: Sequence[str | PathLike[str]], cwd: str | PathLike[str] | None, env: Mapping[str, str] | None
-    ) -> None:
+    async def start(self, argv: Sequence[StrPath], cwd: StrPath | None, env: Mapping[str, str] | None) -> None:
         # Out of the terminal's reach, so that Ctrl-C is the host's to handle. End of stdin still ends it with the host.
         apart: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":
@@ -51,7 +50,7 @@ class Link(asyncio.SubprocessProtocol):
 
     def send(self, frame: Frame) -> None:
         """Raises if the frame is not JSON."""
-        line = json.dumps(frame, allow_nan=False, ensure_ascii=False, separators=(",", ":")) + "\n"
+        line = json.dumps(frame, allow_nan=False, ensure_ascii=False, separators=(",", ":"), default=_path) + "\n"
         if not self._stdin.is_closing():
             # A lone surrogate, as from a file name, becomes its JSON escape.
             self._stdin.write(line.encode("utf-8", "backslashreplace"))
@@ -112,3 +111,9 @@ class Link(asyncio.SubprocessProtocol):
         reason = self._fault or (f"was ended by signal {-code}" if code < 0 else f"exited with code {code}")
         self._ended.set()
         self._on_end(ExitError(f"the sidecar {reason}", code, self._stderr))
+
+
+def _path(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")

@@ -1,27 +1,29 @@
 import asyncio
-import copy
-import inspect
-import itertools
-import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from os import PathLike
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from . import wire
 from ._binary import default_binary
-from ._callbacks import Callback, Callbacks
-from ._errors import ExitError, RequestError
-from ._link import Frame, Link
+from ._callbacks import Callback, Callbacks, require_plain
+from ._connection import Command, Connection, ask, present
+from ._daemon import DaemonConnection
+from ._errors import RequestError
+from ._handlers import Handlers
+from ._link import Frame, StrPath
+from ._methods import SidecarMethods
+from ._options import HandlerOptions, ResumeOptions, StartOptions
+from ._outcome import Outcomes
+from ._pages import history, pages
 from ._requests import Requests
-from ._turn import Turn
+from ._result import Output, Result
+from ._session import Prompt, Session
+from ._streams import EventStream, TurnStreams
 
-PROTOCOL = 1
-
-Settle = Callable[[Any], None]
-"""Takes a request's result, or the exception that stands for it."""
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
-class Sidecar(Requests):
+class Sidecar(Requests, SidecarMethods):
     """One sidecar process, which holds any number of sessions. Make one with `spawn`."""
 
     hello: wire.Greeting
@@ -31,9 +33,11 @@ class Sidecar(Requests):
     async def spawn(
         cls,
         *,
-        command: Sequence[str | PathLike[str]] | None = None,
-        args: Sequence[str | PathLike[str]] = (),
-        cwd: str | PathLike[str] | None = None,
+        offline: bool | StrPath = False,
+        daemon: str | None = None,
+        command: Sequence[StrPath] | None = None,
+        args: Sequence[StrPath] = (),
+        cwd: StrPath | None = None,
         env: Mapping[str, str] | None = None,
         on_permission: Callback[wire.PermissionRequest, wire.PermissionResult] | None = None,
         on_tool: Callback[wire.ToolCall, wire.ToolResult] | None = None,
@@ -41,81 +45,144 @@ class Sidecar(Requests):
         on_elicitation: Callback[wire.Elicitation, wire.ElicitationResult] | None = None,
         on_event: Callable[[wire.Event], None] | None = None,
         on_stderr: Callable[[str], object] | None = None,
+        on_error: Callable[[Exception], object] | None = None,
     ) -> "Sidecar":
         """Starts a sidecar and greets it.
+
+        `offline` uses the scripted model, with the script at that path if it is one. With `daemon`, the sessions live
+        in the background sidecar of that name, and a lost link is made again.
 
         `command` is the program and its first arguments: by default the packaged binary, else `claude-sidecar` on
         PATH. `args` are the sidecar's flags, and `env` is the command's whole environment.
 
-        The four callbacks may be async. Each runs in a task that is cancelled when its request is withdrawn, and
-        what it raises becomes an error response. Without `on_permission`, every call that asks is denied.
+        The four callbacks answer, in the protocol's own terms, what no session's function does. They may be async.
+        Each runs in a task that is cancelled when its request is withdrawn. With no `on_permission` at all, every
+        call that asks is denied.
 
-        `on_event` sees every event in order, and `on_stderr` the log. They are plain functions.
+        `on_event` sees every event in order, `on_stderr` the log, and `on_error` what any callback raises, which is
+        otherwise logged with its traceback. They are plain functions.
         """
         command = [default_binary()] if command is None else command
         if not command or isinstance(command, str) or isinstance(args, str):
             raise TypeError("`command` must be a list of the program and its arguments, and `args` a list")
-        if inspect.iscoroutinefunction(on_event) or inspect.iscoroutinefunction(on_stderr):
-            raise TypeError("`on_event` and `on_stderr` must not be async; put what they get on a queue")
-        callbacks: dict[str, Callback[Any, Any] | None] = {
+        require_plain(on_event=on_event, on_stderr=on_stderr, on_error=on_error)
+        argv = [*command, *args]
+        if offline:
+            argv.append("--offline" if offline is True else f"--offline={offline}")
+        if daemon is not None:
+            argv.append(f"--daemon={daemon}")
+        fallbacks: dict[str, Callback[Any, Any] | None] = {
             "permission.request": on_permission or (lambda _: {"behavior": "deny"}),
             "tool.call": on_tool,
             "hook.call": on_hook,
             "elicitation.request": on_elicitation,
         }
-        sidecar = cls(callbacks, on_event, on_stderr)
-        await sidecar._link.start([*command, *args], cwd, env)
-        try:
-            sidecar.hello = await sidecar.request(
-                "hello", {"protocol": PROTOCOL, "client": "claude-sidecar for Python"}
-            )
-        except BaseException:
-            sidecar._link.terminate()
-            await sidecar.wait()
-            raise
+        sidecar = cls(Command(argv, cwd, env, on_stderr), daemon is not None, fallbacks, on_event, on_error)
+        sidecar.hello = await sidecar._connection.open()
         return sidecar
 
     def __init__(
         self,
-        callbacks: Mapping[str, Callback[Any, Any] | None],
+        command: Command,
+        is_daemon: bool,
+        fallbacks: Mapping[str, Callback[Any, Any] | None],
         on_event: Callable[[wire.Event], None] | None,
-        on_stderr: Callable[[str], object] | None,
+        on_error: Callable[[Exception], object] | None,
     ) -> None:
-        self._link = Link(self._receive, self._end, on_stderr)
-        self._callbacks = Callbacks(callbacks, self._link.send)
+        self._connection = (
+            DaemonConnection(command, self._receive, self._end, self._lose_events)
+            if is_daemon
+            else Connection(command, self._receive, self._end)
+        )
+        self._callbacks = Callbacks(self._connection.respond, self._report)
+        self._fallbacks = fallbacks
         self._on_event = on_event
-        self._ids = itertools.count(1)
-        self._calls: dict[int, Settle] = {}
-        # By session too: a host that picks its own turn ids may use one in several sessions.
-        self._turns: dict[tuple[str | None, str | None], Turn] = {}
-        self._session_ids: dict[str, str] = {}
-        self._exit: ExitError | None = None
+        self._on_error = on_error
+        self._sessions: dict[str, Session[Any]] = {}
+        self._turns = TurnStreams()
+
+    async def run(
+        self,
+        prompt: Prompt,
+        *,
+        output: type[Output] | None = None,
+        literal: bool | None = None,
+        timeout: float | None = None,
+        **options: "Unpack[StartOptions]",
+    ) -> Result[Output]:
+        """Gives one prompt a session of its own. See `Session.run`."""
+        async with await self.start(output=output, **options) as session:
+            return await session.run(prompt, literal=literal, timeout=timeout)
+
+    async def start(self, *, output: type[Output] | None = None, **options: "Unpack[StartOptions]") -> Session[Output]:
+        """Starts a conversation. `output` is the type of each turn's answer: anything that pydantic can check."""
+        return await self._open("session.start", dict(options), output)
+
+    async def resume(
+        self, session_id: str, *, output: type[Output] | None = None, **options: "Unpack[ResumeOptions]"
+    ) -> Session[Output]:
+        """Continues a stored conversation, or with `fork` a copy of it. Options are not stored, so give them again."""
+        return await self._open("session.resume", {**options, "session_id": session_id}, output)
+
+    async def attach(
+        self,
+        session_id: str,
+        *,
+        after_seq: int | None = None,
+        watch: bool | None = None,
+        output: type[Output] | None = None,
+        **handlers: "Unpack[HandlerOptions]",
+    ) -> Session[Output]:
+        """Joins a session that is open in the daemon. Give the tools and hooks that it was started with."""
+        params = {**handlers, "session_id": session_id, "after_seq": after_seq, "watch": watch}
+        return await self._open("session.attach", params, output)
+
+    async def sessions(self, **filters: "Unpack[wire.ListParams]") -> AsyncIterator[wire.StoredSession]:
+        """The stored sessions, newest first. It fetches pages of `limit` as you read."""
+        async for page in pages(self._connection, "session.list", filters):
+            for session in page["sessions"]:
+                yield session
+
+    def history(
+        self,
+        session_id: str,
+        *,
+        cwd: StrPath | None = None,
+        profile: str | None = None,
+        tool_id: str | None = None,
+        newest_first: bool = False,
+    ) -> AsyncIterator[wire.HistoryMessage]:
+        """A conversation, open or stored. Newest first, it fetches only the pages that you read."""
+        params = {"session_id": session_id, "cwd": cwd, "profile": profile, "tool_id": tool_id}
+        return history(self._connection, params, newest_first)
 
     def turn(self, params: wire.Submit) -> AsyncIterator[wire.Event]:
         """Submits a prompt at once, and gives the events with its `turn_id`.
 
         The last is `turn.completed`, whatever its status. Leaving the loop early does not interrupt the turn.
         """
-        turn = Turn()
+        stream = EventStream()
         session_id = params.get("session_id")
 
-        # Called as the response is read, so before any event of the turn.
         def settle(outcome: wire.Submitted | Exception) -> None:
             if isinstance(outcome, Exception):
-                turn.push(outcome)
+                stream.end(outcome)
             else:
-                self._turns[self._session_ids.get(_digits(session_id or "")), outcome["turn_id"]] = turn
+                self._turns.add(session_id, outcome["turn_id"], stream)
 
-        self._call("input.submit", params, settle)
-        return turn.events()
+        self._connection.call("input.submit", params, settle)
+        return stream.read()
 
     async def wait(self) -> int:
         """Waits until the sidecar has ended, for any reason. Gives its exit code, which is negative for a signal."""
-        return await self._link.wait()
+        return await self._connection.wait()
 
     async def close(self) -> None:
-        """Ends the sidecar and its sessions, and waits for that. Open turns end as `interrupted`."""
-        self._link.close()
+        """Ends the sidecar and its sessions, and waits for that. Open turns end as `interrupted`.
+
+        A daemon and its sessions go on.
+        """
+        self._connection.close()
         await self.wait()
 
     async def __aenter__(self) -> "Sidecar":
@@ -125,64 +192,64 @@ class Sidecar(Requests):
         await self.close()
 
     async def _request(self, op: str, params: Mapping[str, Any] | None) -> Any:
-        response: asyncio.Queue[Any] = asyncio.Queue()
-        request_id = self._call(op, params, response.put_nowait)
-        try:
-            outcome = await response.get()
-        except asyncio.CancelledError:
-            self._call("request.cancel", {"id": request_id}, lambda _: None)
-            raise
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        return await ask(self._connection, op, present(params))
 
-    def _call(self, op: str, params: Mapping[str, Any] | None, settle: Settle) -> int:
-        request_id = next(self._ids)
-        if self._exit:
-            settle(copy.copy(self._exit))
-        else:
-            self._link.send({"kind": "request", "id": request_id, "op": op, "params": params or {}})
-            self._calls[request_id] = settle
-        return request_id
+    async def _open(self, op: str, options: dict[str, Any], output: Any) -> Session[Any]:
+        if output is not None and options.get("output_schema"):
+            raise TypeError("give either `output` or `output_schema`")
+        handlers, outcomes = Handlers(options), Outcomes(output)
+        if op != "session.attach":
+            options |= handlers.options() | outcomes.options()
+
+        def adopt(state: wire.State) -> Session[Any]:
+            if earlier := self._sessions.get(state["session_id"]):
+                earlier._end(RequestError("cancelled", "the session was attached again"))
+            session = self._sessions[state["session_id"]] = Session(self._connection, state, handlers, outcomes)
+            return session
+
+        return cast(Session[Any], await ask(self._connection, op, present(options), adopt))
 
     def _receive(self, frame: Frame) -> None:
-        if frame["kind"] == "response" and (settle := self._calls.pop(frame["id"], None)):
-            error = frame.get("error")
-            settle(RequestError(error["code"], error["message"], error.get("data")) if error else frame["result"])
-        elif frame["kind"] == "request":
-            self._callbacks.answer(frame)
+        params = frame.get("params") or {}
+        session = self._sessions.get(params.get("session_id", ""))
+        if frame["kind"] == "request":
+            own = session._handlers.callback(frame["op"], params) if session else None
+            self._callbacks.answer(frame, own or self._fallbacks.get(frame["op"]))
         elif frame["kind"] == "event":
-            self._deliver(cast(wire.Event, frame), frame.get("params") or {})
+            self._deliver(cast(wire.Event, frame), params, session)
 
-    def _deliver(self, event: wire.Event, params: Frame) -> None:
+    def _deliver(self, event: wire.Event, params: Frame, session: Session[Any] | None) -> None:
         if event["op"] == "request.cancelled":
             self._callbacks.cancel(params["id"])
-        if event["op"] in ("session.ready", "session.updated"):
-            for name in "session_id", "transcript_id":
-                self._session_ids[_digits(params[name])] = params["session_id"]
-        for key in (params.get("session_id"), params.get("turn_id")), (None, params.get("turn_id")):
-            if turn := self._turns.get(key):
-                turn.push(event)
-                if event["op"] == "turn.completed":
-                    del self._turns[key]
-                break
-        try:
-            if self._on_event:
-                self._on_event(event)
-        except Exception as error:
-            # Raised from here, it would lose the other frames of this read.
-            asyncio.get_running_loop().call_exception_handler({"message": "on_event raised", "exception": error})
+        self._turns.deliver(event, params)
+        if session:
+            session._deliver(event, params)
+            if session.closed:
+                del self._sessions[session.id]
+        for observer in self._on_event, session._handlers.on_event if session else None:
+            try:
+                if observer:
+                    observer(event)
+            except Exception as error:  # Raised from here, it would lose the other frames of this read.
+                self._report("on_event", error)
 
-    def _end(self, error: ExitError) -> None:
-        self._exit = error
+    def _report(self, callback: str, error: Exception) -> None:
+        loop = asyncio.get_running_loop()
+        if self._on_error:
+            loop.call_soon(self._on_error, error)
+        else:
+            loop.call_exception_handler({"message": f"claude_sidecar: {callback} raised", "exception": error})
+
+    def _lose_events(self, session_id: str, error: RequestError, state: wire.State | None) -> None:
+        self._turns.fail(error, session_id)
+        if state is None and session_id in self._sessions:
+            self._sessions.pop(session_id)._end(error)
+        elif state and (session := self._sessions.get(session_id)):
+            session.state = state
+            session._fail_turns(error)
+
+    def _end(self, error: Exception) -> None:
         self._callbacks.cancel_all()
-        # A copy for each, since a raise adds to an exception's traceback.
-        for settle in [*self._calls.values(), *(turn.push for turn in self._turns.values())]:
-            settle(copy.copy(error))
-        self._calls.clear()
-        self._turns.clear()
-
-
-def _digits(uuid: str) -> str:
-    """The sidecar takes a UUID in either case, with or without dashes, in braces or as a URN."""
-    return re.sub(r"urn:uuid:|[-{}]", "", uuid.lower())
+        self._turns.fail(error)
+        while self._sessions:
+            self._sessions.popitem()[1]._end(error)

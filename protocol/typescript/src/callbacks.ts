@@ -1,31 +1,26 @@
 import { setImmediate } from "node:timers/promises";
-import type { Options } from "./types.js";
+import { inspect } from "node:util";
+import type { RequestFrame, ResponseFrame } from "./connection.js";
 
-type AnyCallback = (params: never, signal: AbortSignal) => unknown;
+export type AnyCallback = (params: never, signal: AbortSignal) => unknown;
 
-/** Answers the sidecar's requests. */
+/** Runs the host's callbacks, and answers the sidecar's requests with what they give. */
 export class Callbacks {
-  readonly #byOp: Map<string, AnyCallback | undefined>;
   readonly #running = new Map<number, AbortController>();
-  readonly #send: (frame: object) => void;
+  readonly #respond: (response: ResponseFrame) => void;
+  readonly #onError: ((error: unknown) => void) | undefined;
 
-  constructor(options: Options, send: (frame: object) => void) {
-    this.#send = send;
-    this.#byOp = new Map<string, AnyCallback | undefined>([
-      ["permission.request", options.onPermission ?? (() => ({ behavior: "deny" }))],
-      ["tool.call", options.onTool],
-      ["hook.call", options.onHook],
-      ["elicitation.request", options.onElicitation],
-    ]);
+  constructor(respond: (response: ResponseFrame) => void, onError: ((error: unknown) => void) | undefined) {
+    this.#respond = respond;
+    this.#onError = onError;
   }
 
-  async answer(id: number, op: string, params: unknown): Promise<void> {
+  async answer({ id, op, params }: RequestFrame, callback: AnyCallback | undefined): Promise<void> {
     const controller = new AbortController();
     this.#running.set(id, controller);
     const respond = (outcome: object) => {
-      if (!controller.signal.aborted) this.#send({ kind: "response", id, ...outcome });
+      if (!controller.signal.aborted) this.#respond({ kind: "response", id, ...outcome });
     };
-    const callback = this.#byOp.get(op);
     try {
       // The readers of turns first see the events that came before this request.
       await setImmediate();
@@ -33,7 +28,12 @@ export class Callbacks {
       if (callback) respond({ result: (await callback(params as never, controller.signal)) ?? {} });
       else respond({ error: { code: "unknownOperation", message: `the host has no callback for ${op}` } });
     } catch (error) {
-      respond({ error: { code: "internal", message: error instanceof Error ? error.message : String(error) } });
+      // Throwing is how a callback usually obeys its signal.
+      if (controller.signal.aborted && error instanceof Error && error.name === "AbortError") return;
+      respond({ error: { code: "internal", message: error instanceof Error ? String(error) : inspect(error) } });
+      const subject = params.tool_name ?? params.event ?? params.server;
+      if (this.#onError) this.#onError(error);
+      else console.error(`claude-sidecar: the callback for ${op} (${subject}) threw`, error);
     } finally {
       this.#running.delete(id);
     }

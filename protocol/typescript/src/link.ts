@@ -1,11 +1,18 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { defaultBinary } from "./binary.js";
+import type { Socket } from "node:net";
 import { ExitError } from "./errors.js";
-import type { Options } from "./types.js";
 
 const STDERR_TAIL_CHARS = 16_384;
 /** After the exit, how long a process that the command left behind may hold its pipes open. */
 const PIPE_GRACE_MS = 1000;
+
+export interface Command {
+  program: string;
+  args: readonly string[];
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+  onStderr?: (text: string) => void;
+}
 
 /** The sidecar's process, as frames in and out. */
 export class Link {
@@ -17,15 +24,11 @@ export class Link {
   #stderr = "";
   #fault: string | undefined;
 
-  constructor(options: Options, onFrame: (frame: object) => void) {
-    const [program, ...firstArgs] = options.command ?? [defaultBinary()];
-    if (program === undefined || typeof options.command === "string") {
-      throw new TypeError("`command` must be a list: the program, then its arguments");
-    }
+  constructor(command: Command, onFrame: (frame: object) => void) {
     this.#onFrame = onFrame;
-    const child = spawn(program, [...firstArgs, ...(options.args ?? [])], {
-      cwd: options.cwd,
-      env: options.env,
+    const child = spawn(command.program, command.args, {
+      cwd: command.cwd,
+      env: command.env,
       // Out of the terminal's reach, so that Ctrl-C is the host's to handle. End of stdin still ends it with the host.
       detached: process.platform !== "win32",
       windowsHide: true,
@@ -33,7 +36,7 @@ export class Link {
     this.#child = child;
     this.ended = new Promise((resolve) => {
       child.on("error", (error) => {
-        const place = options.cwd === undefined ? "" : ` in ${options.cwd}`;
+        const place = command.cwd === undefined ? "" : ` in ${command.cwd}`;
         this.#fault ??= `could not be started${place} (${error.message}); install it, or give its path as \`command\``;
       });
       child.on("exit", () => {
@@ -54,7 +57,7 @@ export class Link {
     child.stdout.on("end", () => this.close());
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL_CHARS);
-      options.onStderr?.(text);
+      command.onStderr?.(text);
     });
   }
 
@@ -68,6 +71,19 @@ export class Link {
     this.#child.stdin.end();
   }
 
+  terminate(): void {
+    this.close();
+    this.#child.kill();
+  }
+
+  /** Whether the process and its pipes keep Node running. If Node exits, the end of stdin ends the sidecar. */
+  keepAlive(keep: boolean): void {
+    for (const handle of [this.#child, ...(this.#child.stdio as unknown as Socket[])]) {
+      if (keep) handle.ref();
+      else handle.unref();
+    }
+  }
+
   #read(text: string): void {
     const pieces = text.split("\n");
     pieces[0] = this.#unfinishedLine + pieces[0];
@@ -79,8 +95,7 @@ export class Link {
         this.#onFrame(frame);
       } else {
         this.#fault = `command wrote a line that is no frame: ${line.slice(0, 200)}`;
-        this.close();
-        this.#child.kill();
+        this.terminate();
       }
     }
   }

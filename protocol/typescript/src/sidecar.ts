@@ -1,56 +1,50 @@
-import { Callbacks } from "./callbacks.js";
-import { type ExitError, RequestError } from "./errors.js";
-import { Link } from "./link.js";
-import { Turn } from "./turn.js";
-import type { Event, Op, Options, Params, Result } from "./types.js";
-import type { Greeting, Refusal } from "./wire.js";
-
-const PROTOCOL = 1;
-
-type Frame =
-  | Event
-  | { kind: "request"; id: number; op: string; params: unknown }
-  | { kind: "response"; id: number; result?: unknown; error?: Refusal };
-
-interface Call {
-  resolve(result: unknown): void;
-  reject(error: Error): void;
-}
+import { Activity } from "./activity.js";
+import { defaultBinary } from "./binary.js";
+import { ask, type Caller, Connection } from "./connection.js";
+import { DaemonConnection } from "./daemon.js";
+import { Dispatch } from "./handlers.js";
+import type { Command } from "./link.js";
+import { SidecarMethods } from "./methods.js";
+import type { AttachOptions, ResumeOptions, StartOptions } from "./options.js";
+import type { TurnResult } from "./outcome.js";
+import { type HistoryOptions, history, pages } from "./pages.js";
+import { Router } from "./router.js";
+import { jsonSchema } from "./schema.js";
+import { type Prompt, Session } from "./session.js";
+import { EventStream } from "./streams.js";
+import { Tracker } from "./tracker.js";
+import type { Limits } from "./turn.js";
+import type { Abortable, Event, Op, Options, Params, Result } from "./types.js";
+import type { Greeting, HistoryMessage, State, StoredSession, Submit } from "./wire.js";
 
 type RequestArguments<O extends Op> =
   Partial<Params<O>> extends Params<O>
-    ? [params?: Params<O>, options?: { signal?: AbortSignal }]
-    : [params: Params<O>, options?: { signal?: AbortSignal }];
+    ? [params?: Params<O>, options?: Abortable]
+    : [params: Params<O>, options?: Abortable];
 
-/** One sidecar process, which holds any number of sessions. */
-export class Sidecar {
-  readonly #link: Link;
-  readonly #callbacks: Callbacks;
-  readonly #onEvent: Options["onEvent"];
-  readonly #calls = new Map<number, Call>();
-  readonly #turns = new Map<string, Turn>();
-  readonly #sessionIds = new Map<string, string>();
-  #lastId = 0;
-  #exit: ExitError | undefined;
+/** One sidecar process, which holds any number of sessions. While it is idle, it does not keep Node running. */
+export class Sidecar extends SidecarMethods implements AsyncDisposable {
+  readonly #activity = new Activity((busy) => this.#connection.keepAlive(busy));
+  readonly #connection: Connection | DaemonConnection;
+  readonly #router: Router;
   #hello!: Greeting;
 
   /** Starts a sidecar and greets it. */
   static async spawn(options: Options = {}): Promise<Sidecar> {
     const sidecar = new Sidecar(options);
-    try {
-      sidecar.#hello = await sidecar.request("hello", { protocol: PROTOCOL, client: "claude-sidecar for TypeScript" });
-    } catch (error) {
-      await sidecar.close();
-      throw error;
-    }
+    const release = sidecar.#activity.hold();
+    sidecar.#hello = await sidecar.#connection.open();
+    release();
     return sidecar;
   }
 
   private constructor(options: Options) {
-    this.#onEvent = options.onEvent;
-    this.#link = new Link(options, (frame) => this.#receive(frame as Frame));
-    this.#callbacks = new Callbacks(options, (frame) => this.#link.send(frame));
-    void this.#link.ended.then((exit) => this.#end(exit));
+    super();
+    this.#router = new Router(options, this.#activity, (response) => this.#connection.respond(response));
+    this.#connection = new (options.daemon === undefined ? Connection : DaemonConnection)(
+      commandOf(options),
+      this.#router,
+    );
   }
 
   /** The result of the greeting. */
@@ -58,20 +52,50 @@ export class Sidecar {
     return this.#hello;
   }
 
-  /** Sends a request. Aborting `signal` sends `request.cancel`, and the request then ends as the sidecar decides. */
-  async request<O extends Op>(op: O, ...[params, options]: RequestArguments<O>): Promise<Result<O>> {
-    const signal = options?.signal;
-    signal?.throwIfAborted();
-    let id: number;
-    const cancel = () => this.#call("request.cancel", { id }, { resolve() {}, reject() {} });
-    signal?.addEventListener("abort", cancel);
+  /** Gives one prompt a session of its own. See the session's `run`. */
+  async run<Output = unknown>(
+    prompt: Prompt,
+    { literal, timeout_ms, ...options }: StartOptions<Output> & Pick<Submit, "literal"> & Limits = {},
+  ): Promise<TurnResult<Output>> {
+    const session = await this.start(options);
     try {
-      return await new Promise<Result<O>>((resolve, reject) => {
-        id = this.#call(op, params, { resolve, reject });
-      });
+      return await session.run(prompt, { literal, timeout_ms, signal: options.signal });
     } finally {
-      signal?.removeEventListener("abort", cancel);
+      await session.close();
     }
+  }
+
+  /** Starts a conversation. */
+  start<Output = unknown>(options: StartOptions<Output> = {}): Promise<Session<Output>> {
+    return this.#open("session.start", options);
+  }
+
+  /** Continues a stored conversation, or with `fork` a copy of it. Options are not stored, so give them again. */
+  resume<Output = unknown>(sessionId: string, options: ResumeOptions<Output> = {}): Promise<Session<Output>> {
+    return this.#open("session.resume", { ...options, session_id: sessionId });
+  }
+
+  /** Joins a session that is open in the daemon. Give the tools and hooks that it was started with. */
+  attach<Output = unknown>(sessionId: string, options: AttachOptions<Output> = {}): Promise<Session<Output>> {
+    return this.#open("session.attach", { ...options, session_id: sessionId });
+  }
+
+  /** The stored sessions, newest first. It fetches pages of `limit` as you read. */
+  async *sessions(filters: Params<"session.list"> & Abortable = {}): AsyncGenerator<StoredSession, void, undefined> {
+    for await (const page of pages(this.#caller, "session.list", filters)) yield* page.sessions;
+  }
+
+  /** A conversation, open or stored. */
+  history(
+    sessionId: string,
+    options?: HistoryOptions & Pick<Params<"session.history">, "cwd" | "profile">,
+  ): AsyncGenerator<HistoryMessage, void, undefined> {
+    return history(this.#caller, { ...options, session_id: sessionId });
+  }
+
+  /** Sends a request. Aborting `signal` sends `request.cancel`, and the request then ends as the sidecar decides. */
+  request<O extends Op>(op: O, ...[params, options]: RequestArguments<O>): Promise<Result<O>> {
+    return ask(this.#caller, op, params, options?.signal);
   }
 
   /**
@@ -79,87 +103,82 @@ export class Sidecar {
    * status. Leaving the loop early does not interrupt the turn.
    */
   turn(params: Params<"input.submit">): AsyncIterableIterator<Event> {
-    const turn = new Turn();
-    // Called as the response is read, so before any event of the turn.
-    const resolve = ({ turn_id }: Result<"input.submit">) =>
-      this.#turns.set(turnKey(this.#sessionIds.get(digits(params.session_id ?? "")), turn_id), turn);
-    this.#call("input.submit", params, { resolve, reject: (error) => turn.fail(error) });
-    return turn.events();
+    const stream = new EventStream();
+    this.#caller.call("input.submit", params, {
+      resolve: ({ turn_id }: Result<"input.submit">) => this.#router.turns.add(params.session_id, turn_id, stream),
+      reject: (error) => stream.end(error),
+    });
+    return stream.read();
   }
 
   /** Resolves when the sidecar has ended, for any reason, with its exit code or `null` for a signal. */
   async wait(): Promise<number | null> {
-    return (await this.#link.ended).exitCode;
+    this.#activity.hold();
+    return (await this.#connection.ended).exitCode;
   }
 
-  /** Ends the sidecar and its sessions, and waits for that. Open turns end as `interrupted`. */
+  /** Ends the sidecar and its sessions, and waits for that. Open turns end as `interrupted`. A daemon's go on. */
   async close(): Promise<void> {
-    this.#link.close();
-    await this.#link.ended;
+    this.#connection.close();
+    await this.wait();
   }
 
-  #call(op: string, params: unknown, call: Call): number {
-    const id = ++this.#lastId;
-    if (this.#exit) {
-      call.reject(this.#exit);
-    } else {
-      this.#link.send({ kind: "request", id, op, params });
-      this.#calls.set(id, call);
-    }
-    return id;
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
-  #receive(frame: Frame): void {
-    if (frame.kind === "response") {
-      const call = this.#calls.get(frame.id);
-      this.#calls.delete(frame.id);
-      if (frame.error) call?.reject(new RequestError(frame.error));
-      else call?.resolve(frame.result);
-    } else if (frame.kind === "request") {
-      void this.#callbacks.answer(frame.id, frame.op, frame.params);
-    } else if (frame.kind === "event") {
-      this.#deliver(frame);
-    }
+  protected call<O extends Op>(op: O, { signal, ...params }: Abortable): Promise<Result<O>> {
+    return ask(this.#caller, op, params, signal);
   }
 
-  #deliver(event: Event): void {
-    if (event.op === "request.cancelled") this.#callbacks.cancel(event.params.id);
-    if (event.op === "session.ready" || event.op === "session.updated") {
-      const { session_id, transcript_id } = event.params;
-      for (const id of [session_id, transcript_id]) this.#sessionIds.set(digits(id), session_id);
-    }
-    const { session_id, turn_id } = (event.params ?? {}) as { session_id?: string; turn_id?: string };
-    const key = [turnKey(session_id, turn_id), turnKey(undefined, turn_id)].find((key) => this.#turns.has(key));
-    if (key !== undefined) {
-      this.#turns.get(key)?.push(event);
-      if (event.op === "turn.completed") this.#turns.delete(key);
-    }
-    try {
-      this.#onEvent?.(event);
-    } catch (error) {
-      // Thrown from here, it would lose the other frames of this read.
-      queueMicrotask(() => {
-        throw error;
-      });
-    }
-  }
+  /** The connection, with each request counted as activity. */
+  readonly #caller: Caller = {
+    call: (op, params, settle) => {
+      const release = this.#activity.hold();
+      const resolve = (result: never) => {
+        this.#activity.noteResult(op, { ...params }, result);
+        release();
+        settle.resolve(result);
+      };
+      const reject = (error: Error) => {
+        release();
+        settle.reject(error);
+      };
+      try {
+        return this.#connection.call(op, params, { resolve, reject });
+      } catch (notJson) {
+        release();
+        throw notJson;
+      }
+    },
+  };
 
-  #end(exit: ExitError): void {
-    this.#exit = exit;
-    this.#callbacks.cancelAll();
-    for (const call of this.#calls.values()) call.reject(exit);
-    for (const turn of this.#turns.values()) turn.fail(exit);
-    this.#calls.clear();
-    this.#turns.clear();
+  async #open<Output>(op: string, options: StartOptions<Output>): Promise<Session<Output>> {
+    const { tools, hooks, onPermission, onElicitation, onEvent, output, signal, ...params } = options;
+    // JSON would drop it in silence, and a misspelt `onPermission` must not pass.
+    const [stray] = Object.entries(params).find(([, value]) => typeof value === "function") ?? [];
+    if (stray)
+      throw new TypeError(`a session has no callback \`${stray}\`; it has onPermission, onElicitation and onEvent`);
+    if (output && params.output_schema) throw new TypeError("give either `output` or `output_schema`");
+    const dispatch = new Dispatch({ tools, hooks, onPermission, onElicitation, onEvent }, params.allowed_tools ?? []);
+    if (op !== "session.attach") {
+      Object.assign(params, dispatch.options(), output && { output_schema: jsonSchema(output, "`output`") });
+    }
+    return ask(this.#caller, op, params, signal, (state: State) => {
+      const tracker = new Tracker(this.#caller, state, dispatch);
+      this.#router.add(tracker);
+      return new Session(tracker, this.#activity, output);
+    });
   }
 }
 
-/** A host that picks its own turn ids may use one in several sessions. */
-function turnKey(sessionId: string | null | undefined, turnId: string | undefined): string {
-  return `${sessionId ?? ""}/${turnId}`;
-}
-
-/** The sidecar takes a UUID in either case, with or without dashes, in braces or as a URN. */
-function digits(uuid: string): string {
-  return uuid.toLowerCase().replace(/urn:uuid:|[-{}]/g, "");
+function commandOf({ command = [defaultBinary()], offline, daemon, cwd, env, onStderr, ...options }: Options): Command {
+  const [program, ...firstArgs] = command;
+  if (program === undefined || typeof command === "string") {
+    throw new TypeError("`command` must be a list: the program, then its arguments");
+  }
+  const args = [...firstArgs, ...(options.args ?? [])];
+  if (offline) args.push(offline === true ? "--offline" : `--offline=${offline}`);
+  if (daemon !== undefined) args.push(`--daemon=${daemon}`);
+  return { program, args, cwd, env, onStderr };
 }

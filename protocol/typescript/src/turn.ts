@@ -1,37 +1,131 @@
-import type { Event } from "./types.js";
+import { resultOf, type TurnResult } from "./outcome.js";
+import type { Schema } from "./schema.js";
+import { EventStream } from "./streams.js";
+import type { Abortable, Event } from "./types.js";
+import type { TurnCompleted } from "./wire.js";
 
-/** The events of one turn, kept until the host reads them. */
-export class Turn {
-  #unread: Event[] = [];
-  #failure: Error | undefined;
-  #wake = () => {};
-  #abandoned = false;
+export interface Limits extends Abortable {
+  /** Interrupt the work after this long. */
+  timeout_ms?: number;
+}
+
+/** The session's side of a turn: it takes the events, and learns the end. */
+export class OpenTurn {
+  readonly stream = new EventStream();
+  /** It never rejects, so a turn that nobody awaits causes no unhandled rejection. */
+  readonly ended: Promise<TurnCompleted | Error>;
+  done = false;
+  abort: { reason: unknown } | undefined;
+  #resolve!: (end: TurnCompleted | Error) => void;
+
+  constructor(
+    readonly id: string,
+    readonly sendInterrupt: () => void,
+  ) {
+    this.ended = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+  }
 
   push(event: Event): void {
-    if (!this.#abandoned) this.#unread.push(event);
-    this.#wake();
+    this.stream.push(event);
+    if (event.op === "turn.completed") this.finish(event.params);
   }
 
-  fail(error: Error): void {
-    this.#failure = error;
-    this.#wake();
+  finish(end: TurnCompleted | Error): void {
+    this.done = true;
+    this.stream.end(end instanceof Error ? end : undefined);
+    this.#resolve(end);
   }
 
-  async *events(): AsyncGenerator<Event, void, undefined> {
-    try {
-      for (;;) {
-        for (const event of this.#unread.splice(0)) {
-          yield event;
-          if (event.op === "turn.completed") return;
-        }
-        if (this.#unread.length > 0) continue;
-        if (this.#failure) throw this.#failure;
-        await new Promise<void>((resolve) => {
-          this.#wake = resolve;
-        });
+  async completion(): Promise<TurnCompleted> {
+    const end = await this.ended;
+    if (end instanceof Error) throw end;
+    return end;
+  }
+}
+
+/**
+ * One prompt and all that it causes. Await it for the result, after reading its text or events if you like. Leaving a
+ * loop early does not interrupt it.
+ */
+export class Turn<Output = unknown> implements Promise<TurnResult<Output | undefined>>, AsyncIterable<Event> {
+  readonly [Symbol.toStringTag] = "Turn";
+  readonly #open: OpenTurn;
+  readonly #schema: Schema<Output> | undefined;
+  #isRead = false;
+  #result: Promise<TurnResult<Output | undefined>> | undefined;
+
+  constructor(open: OpenTurn, schema: Schema<Output> | undefined) {
+    this.#open = open;
+    this.#schema = schema;
+  }
+
+  get id(): string {
+    return this.#open.id;
+  }
+
+  get done(): boolean {
+    return this.#open.done;
+  }
+
+  /** Ends this turn and no other. Await the turn to learn how far it got. */
+  interrupt(): void {
+    if (!this.done) this.#open.sendInterrupt();
+  }
+
+  /** Every event of the turn, up to `turn.completed`, whatever its status. */
+  [Symbol.asyncIterator](): AsyncGenerator<Event, void, undefined> {
+    if (this.#isRead) throw new Error("a turn's events can be read only once; use the session's `events()` as well");
+    this.#isRead = true;
+    return this.#open.stream.read();
+  }
+
+  /** The answer in pieces, as it is written, without that of subagents. Throws `TurnError` if the turn failed. */
+  async *text(): AsyncGenerator<string, void, undefined> {
+    const streamed = new Set<string>();
+    for await (const { op, params } of this) {
+      if (op === "message.delta") {
+        streamed.add(params.message_id);
+        yield params.text;
+      } else if (op === "message.completed" && !params.parent_tool_id && !streamed.has(params.message_id)) {
+        yield params.text;
       }
-    } finally {
-      this.#abandoned = true;
     }
+    await this;
   }
+
+  /** Gives the result, or throws `TurnError` if the turn failed. */
+  // biome-ignore lint/suspicious/noThenProperty: a turn is meant to be awaited
+  then<Value = TurnResult<Output | undefined>, Otherwise = never>(
+    onResult?: ((result: TurnResult<Output | undefined>) => Value | PromiseLike<Value>) | null,
+    onError?: ((error: unknown) => Otherwise | PromiseLike<Otherwise>) | null,
+  ): Promise<Value | Otherwise> {
+    this.#result ??= this.#open.completion().then((end) => {
+      const abort = end.status === "interrupted" ? this.#open.abort : undefined;
+      return resultOf(end, { schema: this.#schema, abort });
+    });
+    return this.#result.then(onResult, onError);
+  }
+
+  catch<Otherwise = never>(onError?: ((error: unknown) => Otherwise | PromiseLike<Otherwise>) | null) {
+    return this.then(undefined, onError);
+  }
+
+  finally(onEnd?: (() => void) | null) {
+    return this.then().finally(onEnd);
+  }
+}
+
+/** Calls `stop` if the signal aborts or the time is up, unless the function that this gives was called first. */
+export function watchLimits({ signal, timeout_ms }: Limits, stop: (reason: unknown) => void): () => void {
+  const abort = () => stop(signal?.reason);
+  const expire = () => stop(new DOMException(`${timeout_ms} ms have passed`, "TimeoutError"));
+  // Node fires a timer at once if its delay is over 24 days.
+  const timer = timeout_ms === undefined ? undefined : setTimeout(expire, Math.min(timeout_ms, 2 ** 31 - 1));
+  signal?.addEventListener("abort", abort);
+  return () => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+  };
 }

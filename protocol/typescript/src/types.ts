@@ -21,7 +21,16 @@ export type Callback<O extends keyof Requests> = (
   signal: AbortSignal,
 ) => Requests[O]["result"] | Promise<Requests[O]["result"]>;
 
+export interface Abortable {
+  signal?: AbortSignal;
+}
+
+/** The options of `Sidecar.spawn`. Its four callbacks answer, in the protocol's own terms, what no session's does. */
 export interface Options {
+  /** Use the scripted model, with the script at this path if it is one. It needs no account. */
+  offline?: boolean | string;
+  /** Keep the sessions in the background sidecar of this name, and make a lost link again. */
+  daemon?: string;
   /** The program and its first arguments. Default: the packaged binary, else `claude-sidecar` on PATH. */
   command?: readonly string[];
   /** The sidecar's flags, which follow the command. */
@@ -34,8 +43,10 @@ export interface Options {
   onTool?: Callback<"tool.call">;
   onHook?: Callback<"hook.call">;
   onElicitation?: Callback<"elicitation.request">;
-  /** Sees every event, in order. What it throws is an uncaught exception. */
+  /** Sees every event, in order. What it throws goes to `onError`, or else is an uncaught exception. */
   onEvent?: (event: Event) => void;
   /** Sees the sidecar's log as it comes. */
   onStderr?: (text: string) => void;
+  /** Sees what any tool, hook or callback throws. Default: it is written to stderr, with its stack. */
+  onError?: (error: unknown) => void;
 }

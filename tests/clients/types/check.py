@@ -1,6 +1,9 @@
 """Never run: mypy checks that the types accept what a later sidecar adds, and refuse a host's mistakes."""
 
-from claude_sidecar import Sidecar, wire
+from dataclasses import dataclass
+from pathlib import Path
+
+from claude_sidecar import Sidecar, run, run_sync, tool, wire
 
 
 class Longer(wire.SessionClosed):
@@ -27,3 +30,24 @@ async def host(sidecar: Sidecar) -> list[str]:
     await sidecar.request("side.ask")  # type: ignore[call-overload]
     sidecar.turn({"text": "Hi", "mode": "later"})  # type: ignore[typeddict-item]
     return texts
+
+
+@dataclass
+class Report:
+    degrees: int
+
+
+@tool(ask=True)
+def book(city: str) -> bool:
+    return bool(city)
+
+
+async def typed(sidecar: Sidecar) -> list[int]:
+    session = await sidecar.start(cwd=Path(), tools=[book], output=Report, on_permission=lambda _: book("Oslo"))
+    degrees = [(await run("Hi", output=Report)).output.degrees, (await session.context())["tokens"]]
+    degrees.append((await session.send("Hi")).output.degrees)  # type: ignore[union-attr]
+    degrees.append(run_sync("Hi", output=list[str]).output[0])  # type: ignore[arg-type]
+    book(1)  # type: ignore[arg-type]
+    await run("Hi", disalowed_tools=[])  # type: ignore[call-arg]
+    await session.set_permission_mode("later")  # type: ignore[arg-type]
+    return degrees

@@ -1,5 +1,6 @@
 // Never run: tsc checks that the types accept what a later sidecar adds, and refuse a host's mistakes.
-import type { Sidecar, wire } from "claude-sidecar";
+import { run, type Sidecar, tool, type wire } from "claude-sidecar";
+import { z } from "zod";
 
 const closed = { session_id: "s", reason: "later", later: 1 };
 export const laterFrames: wire.SidecarFrame[] = [
@@ -29,4 +30,20 @@ export async function host(sidecar: Sidecar): Promise<string[]> {
   // @ts-expect-error: the names that a host sends are a closed set
   sidecar.turn({ text: "Hi", mode: "later" });
   return texts;
+}
+
+export async function typed(sidecar: Sidecar): Promise<number[]> {
+  const input = z.object({ degrees: z.number() });
+  const round = tool({ name: "round", description: "", input, run: ({ degrees }) => degrees.toFixed() });
+  await using session = await sidecar.start({ tools: [round], output: input });
+  const degrees = [(await run("Hi", { output: input })).output.degrees, (await session.context()).tokens];
+  // @ts-expect-error: an interrupted turn has no output
+  degrees.push((await session.send("Hi")).output.degrees);
+  // @ts-expect-error: the input has no such member
+  tool({ name: "round", description: "", input, run: ({ city }) => city });
+  // @ts-expect-error: a misspelt option
+  await run("Hi", { disalowed_tools: [] });
+  // @ts-expect-error: no such mode
+  await session.setPermissionMode("later");
+  return degrees;
 }

@@ -1,0 +1,253 @@
+# Generated from protocol/schema.json by scripts/generate. Do not edit.
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, cast
+
+from . import wire
+from ._link import StrPath
+
+
+class WireOptions(TypedDict, total=False):
+    cwd: StrPath | None
+    """An existing directory. Default: the recorded one on resume, else the sidecar's own."""
+    add_dirs: Sequence[StrPath] | None
+    """Further existing directories that the tools may use."""
+    model: str | None
+    """An alias or a full model id."""
+    fallback_model: str | None
+    """The model to use when the first is overloaded."""
+    effort: wire.Effort | None
+    max_turns: int | None
+    """The most model replies in one turn."""
+    max_budget_usd: float | None
+    """The most that this start or resume may spend. It is checked after each reply, so it can be overshot."""
+    max_retries: int | None
+    """How often a failed request to the model is tried again."""
+    permission_mode: wire.PermissionMode | None
+    """Default: `default`."""
+    allowed_tools: list[str] | None
+    """Rules that pre-approve tool calls."""
+    disallowed_tools: list[str] | None
+    """Rules that remove tools."""
+    builtin_tools: list[str] | None
+    """The only built-in tools offered; an empty list is none."""
+    ask_all: bool | None
+    """Every tool call raises `permission.request`, whatever rules allow it."""
+    system_prompt: str | None
+    """Replaces Claude Code's own prompt."""
+    append_system_prompt: str | None
+    """Follows the system prompt."""
+    setting_sources: list[wire.SettingSource] | None
+    """Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked."""
+    project_instructions: bool | None
+    """Load the folder's CLAUDE.md, and nothing else of it. Default: true."""
+    settings: wire.Settings | None
+    """Claude Code settings, or the path of a file that holds them."""
+    mcp_servers: dict[str, dict[str, Any]] | None
+    """MCP servers by name, as in `.mcp.json`."""
+    agents: dict[str, dict[str, Any]] | None
+    """Subagents by name, each with a `description` and a `prompt`."""
+    plugin_dirs: Sequence[StrPath] | None
+    """Folders of plugins to load."""
+    env: dict[str, str | None] | None
+    """Variables for the CLI and its shells. They win over settings files."""
+    profile: str | None
+    """A name from `profile.list`."""
+    output_schema: dict[str, Any] | None
+    """A JSON Schema for each turn's `structured_output`."""
+    elicitation: bool | None
+    """The host answers `elicitation.request`; otherwise these are declined."""
+    checkpoints: bool | None
+    """Keep what `session.rewind` needs to restore files."""
+    accept_peer_messages: bool | None
+    """Other local processes may start turns here."""
+    title: str | None
+    persist: bool | None
+    """Keep a transcript. Default: true."""
+    deltas: bool | None
+    """Send the delta events. Default: true."""
+    raw_events: bool | None
+    """Send each line of the CLI as `cli.raw`."""
+    extra_args: list[str] | None
+    """Further CLI arguments. One that an option or the sidecar owns is refused."""
+
+
+class WireResumeOptions(TypedDict, total=False):
+    fork: bool | None
+    """Continue in a copy, and leave the stored session as it is."""
+    before_turn: str | None
+    """With `fork`: leave this turn and all after it out of the copy."""
+    new_session_id: str | None
+    """With `fork`: the id to give the copy. Default: a new one."""
+
+
+class _Methods(ABC):
+    @abstractmethod
+    async def _request(self, op: str, params: Mapping[str, Any] | None) -> Any: ...
+
+
+class SessionMethods(_Methods):
+    async def read(
+        self,
+    ) -> wire.SessionDetails:
+        """Reads a session's state, what it offers, and its open requests to the host."""
+        return cast("wire.SessionDetails", await self._request("session.read", {}))
+
+    async def rename(
+        self,
+        title: str,
+    ) -> None:
+        """Sets the title of a session, open or stored."""
+        await self._request("session.rename", {
+            "title": title,
+        })
+
+    async def rewind(
+        self,
+        before_turn: str,
+        *,
+        files: bool | None = None,
+        dry_run: bool | None = None,
+    ) -> wire.Rewound:
+        """Removes a turn and all after it."""
+        return cast("wire.Rewound", await self._request("session.rewind", {
+            "before_turn": before_turn,
+            "files": files,
+            "dry_run": dry_run,
+        }))
+
+    async def context(
+        self,
+    ) -> wire.ContextUsage:
+        """Tells how full the model's context is."""
+        return cast("wire.ContextUsage", await self._request("session.context", {}))
+
+    async def interrupt(
+        self,
+        *,
+        turn_id: str | None = None,
+        stop_tasks: bool | None = None,
+    ) -> wire.Interrupted:
+        """Ends the named turn, or else the running one and all queued ones."""
+        return cast("wire.Interrupted", await self._request("turn.interrupt", {
+            "turn_id": turn_id,
+            "stop_tasks": stop_tasks,
+        }))
+
+    async def set_model(
+        self,
+        model: str | None = None,
+        *,
+        effort: wire.Effort | None = None,
+    ) -> wire.ModelSet:
+        """Changes the model, for queued turns too."""
+        return cast("wire.ModelSet", await self._request("model.set", {
+            "model": model,
+            "effort": effort,
+        }))
+
+    async def set_permission_mode(
+        self,
+        permission_mode: wire.PermissionMode,
+    ) -> wire.PermissionSet:
+        """Changes the permission mode, for queued turns too."""
+        return cast("wire.PermissionSet", await self._request("permission.set", {
+            "permission_mode": permission_mode,
+        }))
+
+    async def stop_task(
+        self,
+        task_id: str,
+    ) -> None:
+        """Stops one background task."""
+        await self._request("task.stop", {
+            "task_id": task_id,
+        })
+
+    async def ask_aside(
+        self,
+        question: str,
+        *,
+        history: list[wire.SideExchange] | None = None,
+        timeout_ms: int | None = None,
+    ) -> wire.SideAnswer:
+        """Answers a question from the conversation, and leaves no trace in it."""
+        return cast("wire.SideAnswer", await self._request("side.ask", {
+            "question": question,
+            "history": history,
+            "timeout_ms": timeout_ms,
+        }))
+
+    async def control_cli(
+        self,
+        request: dict[str, Any],
+    ) -> dict[str, Any]:
+        """Sends a raw control request to the CLI. The result is the CLI's answer."""
+        return cast("dict[str, Any]", await self._request("cli.control", {
+            "request": request,
+        }))
+
+
+class SidecarMethods(_Methods):
+    async def list_profiles(
+        self,
+    ) -> wire.ProfileListResult:
+        """Lists this user's config directories."""
+        return cast("wire.ProfileListResult", await self._request("profile.list", {}))
+
+    async def list_peers(
+        self,
+        *,
+        profile: str | None = None,
+        query: str | None = None,
+    ) -> wire.PeerListResult:
+        """Lists the Claude Code sessions that run on this machine, terminals included."""
+        return cast("wire.PeerListResult", await self._request("peer.list", {
+            "profile": profile,
+            "query": query,
+        }))
+
+    async def send_to_peer(
+        self,
+        to: str,
+        text: str,
+        from_: str,
+        *,
+        from_name: str | None = None,
+        priority: wire.PeerPriority | None = None,
+        timeout_ms: int | None = None,
+    ) -> wire.PeerSendResult:
+        """Sends a message to a running session. It ends in exactly one final `peer.receipt`."""
+        return cast("wire.PeerSendResult", await self._request("peer.send", {
+            "to": to,
+            "text": text,
+            "from": from_,
+            "from_name": from_name,
+            "priority": priority,
+            "timeout_ms": timeout_ms,
+        }))
+
+    async def rename_peer(
+        self,
+        to: str,
+        name: str,
+    ) -> wire.PeerRenameResult:
+        """Asks a running session to take a name."""
+        return cast("wire.PeerRenameResult", await self._request("peer.rename", {
+            "to": to,
+            "name": name,
+        }))
+
+    async def rename_session(
+        self,
+        session_id: str,
+        title: str,
+        *,
+        profile: str | None = None,
+    ) -> None:
+        """Sets the title of a session, open or stored."""
+        await self._request("session.rename", {
+            "session_id": session_id,
+            "title": title,
+            "profile": profile,
+        })

@@ -1,0 +1,130 @@
+// Generated from protocol/schema.json by scripts/generate. Do not edit.
+import type { Abortable, Op, Params, Result } from "./types.js";
+
+abstract class Methods {
+  /** Sends an op, with the `signal` taken out of its params. */
+  protected abstract call<O extends Op>(op: O, params: object): Promise<Result<O>>;
+}
+
+export abstract class SessionMethods extends Methods {
+  /** Reads a session's state, what it offers, and its open requests to the host. */
+  async read(
+    options?: Abortable,
+  ): Promise<Result<"session.read">> {
+    return this.call("session.read", { ...options });
+  }
+
+  /** Sets the title of a session, open or stored. */
+  async rename(
+    title: NonNullable<Params<"session.rename">["title"]>,
+    options?: Abortable,
+  ): Promise<void> {
+    await this.call("session.rename", { ...options, title });
+  }
+
+  /** Removes a turn and all after it. */
+  async rewind(
+    before_turn: NonNullable<Params<"session.rewind">["before_turn"]>,
+    options?: Pick<Params<"session.rewind">, "files" | "dry_run"> & Abortable,
+  ): Promise<Result<"session.rewind">> {
+    return this.call("session.rewind", { ...options, before_turn });
+  }
+
+  /** Tells how full the model's context is. */
+  async context(
+    options?: Abortable,
+  ): Promise<Result<"session.context">> {
+    return this.call("session.context", { ...options });
+  }
+
+  /** Ends the named turn, or else the running one and all queued ones. */
+  async interrupt(
+    options?: Pick<Params<"turn.interrupt">, "turn_id" | "stop_tasks"> & Abortable,
+  ): Promise<Result<"turn.interrupt">> {
+    return this.call("turn.interrupt", { ...options });
+  }
+
+  /** Changes the model, for queued turns too. */
+  async setModel(
+    model?: Params<"model.set">["model"],
+    options?: Pick<Params<"model.set">, "effort"> & Abortable,
+  ): Promise<Result<"model.set">> {
+    return this.call("model.set", { ...options, model });
+  }
+
+  /** Changes the permission mode, for queued turns too. */
+  async setPermissionMode(
+    permission_mode: NonNullable<Params<"permission.set">["permission_mode"]>,
+    options?: Abortable,
+  ): Promise<Result<"permission.set">> {
+    return this.call("permission.set", { ...options, permission_mode });
+  }
+
+  /** Stops one background task. */
+  async stopTask(
+    task_id: NonNullable<Params<"task.stop">["task_id"]>,
+    options?: Abortable,
+  ): Promise<void> {
+    await this.call("task.stop", { ...options, task_id });
+  }
+
+  /** Answers a question from the conversation, and leaves no trace in it. */
+  async askAside(
+    question: NonNullable<Params<"side.ask">["question"]>,
+    options?: Pick<Params<"side.ask">, "history" | "timeout_ms"> & Abortable,
+  ): Promise<Result<"side.ask">> {
+    return this.call("side.ask", { ...options, question });
+  }
+
+  /** Sends a raw control request to the CLI. The result is the CLI's answer. */
+  async controlCli(
+    request: NonNullable<Params<"cli.control">["request"]>,
+    options?: Abortable,
+  ): Promise<Result<"cli.control">> {
+    return this.call("cli.control", { ...options, request });
+  }
+}
+
+export abstract class SidecarMethods extends Methods {
+  /** Lists this user's config directories. */
+  async listProfiles(
+    options?: Abortable,
+  ): Promise<Result<"profile.list">> {
+    return this.call("profile.list", { ...options });
+  }
+
+  /** Lists the Claude Code sessions that run on this machine, terminals included. */
+  async listPeers(
+    options?: Pick<Params<"peer.list">, "profile" | "query"> & Abortable,
+  ): Promise<Result<"peer.list">> {
+    return this.call("peer.list", { ...options });
+  }
+
+  /** Sends a message to a running session. It ends in exactly one final `peer.receipt`. */
+  async sendToPeer(
+    to: NonNullable<Params<"peer.send">["to"]>,
+    text: NonNullable<Params<"peer.send">["text"]>,
+    from: NonNullable<Params<"peer.send">["from"]>,
+    options?: Pick<Params<"peer.send">, "from_name" | "priority" | "timeout_ms"> & Abortable,
+  ): Promise<Result<"peer.send">> {
+    return this.call("peer.send", { ...options, to, text, from });
+  }
+
+  /** Asks a running session to take a name. */
+  async renamePeer(
+    to: NonNullable<Params<"peer.rename">["to"]>,
+    name: NonNullable<Params<"peer.rename">["name"]>,
+    options?: Abortable,
+  ): Promise<Result<"peer.rename">> {
+    return this.call("peer.rename", { ...options, to, name });
+  }
+
+  /** Sets the title of a session, open or stored. */
+  async renameSession(
+    session_id: NonNullable<Params<"session.rename">["session_id"]>,
+    title: NonNullable<Params<"session.rename">["title"]>,
+    options?: Pick<Params<"session.rename">, "profile"> & Abortable,
+  ): Promise<void> {
+    await this.call("session.rename", { ...options, session_id, title });
+  }
+}

@@ -1,0 +1,124 @@
+// Plays one scenario on the TypeScript client, and prints what it saw. test_scenarios.py describes both.
+// Most drives leave their sidecar open: the process must end all the same.
+import { readFileSync, writeFileSync } from "node:fs";
+import { ExitError, RequestError, run, Sidecar, ToolError, TurnError, tool } from "claude-sidecar";
+import { z } from "zod";
+
+const scenario = JSON.parse(process.argv[2]);
+const seen = { calls: [], pieces: [], seqs: [], turns: 0 };
+
+const killLink = () => process.kill(Number(readFileSync("link.pid", "utf8")), "SIGKILL");
+const cityTool = (name, run, ask) => tool({ name, description: name, input: z.object({ city: z.string() }), run, ask });
+
+const weather = cityTool("get_weather", ({ city }) => {
+  seen.calls.push(`get_weather ${city}`);
+  if (city === "Atlantis") throw new ToolError("no such city");
+  if (city === "Cutoff") killLink();
+  return `Sunny in ${city}`;
+});
+const forecast = cityTool("forecast", async ({ city }) => ({ city, degrees: 3 }));
+const broken = cityTool("broken", () => {
+  throw new Error("nope");
+});
+const book = cityTool("book", ({ city }) => seen.calls.push(`book ${city}`) && "Booked", true);
+
+function onPermission({ tool_name }) {
+  seen.calls.push(`permission ${tool_name}`);
+  if (scenario.permission === "throw") throw new Error("nope");
+  return scenario.permission === "allow";
+}
+
+function guard({ tool_name }) {
+  seen.calls.push(`guard ${tool_name}`);
+  return { decision: "block", reason: "No forecasts" };
+}
+
+function after({ tool_name }) {
+  seen.calls.push(`after ${tool_name}`);
+}
+
+function onEvent({ op, params }) {
+  seen.seqs.push(params.seq);
+  if (op !== "turn.completed") return;
+  seen.turns++;
+  writeFileSync("first-turn-ended", "");
+}
+
+const { prompt, command, daemon, cwd, timeout_ms } = scenario;
+const spawning = { offline: true, command, daemon };
+const options = {
+  tools: [weather, forecast, broken, book],
+  hooks: scenario.hooks && { PreToolUse: { matcher: "forecast", run: guard }, PostToolUse: after },
+  onPermission: scenario.permission && onPermission,
+  onEvent,
+  output: scenario.output && z.object({ city: z.string().refine((city) => city !== "Atlantis"), degrees: z.int() }),
+};
+
+const drives = {
+  run: () => run(prompt, { timeout_ms, cwd, ...spawning, ...options }),
+
+  async stream() {
+    const session = await (await Sidecar.spawn(spawning)).start(options);
+    const turn = session.send(prompt);
+    for await (const piece of turn.text()) if (seen.pieces.push(piece) === 1 && scenario.kill) killLink();
+    await session.settled();
+    seen.state = session.state.status;
+    return turn;
+  },
+
+  async cancel() {
+    const session = await (await Sidecar.spawn(spawning)).start(options);
+    const controller = new AbortController();
+    try {
+      for await (const _ of session.send(prompt, { signal: controller.signal }).text()) controller.abort();
+    } catch (error) {
+      if (error.name === "AbortError") seen.cancelled = error.result.status;
+    }
+    return session.send("Next");
+  },
+
+  async stored() {
+    const sidecar = await Sidecar.spawn(spawning);
+    let session;
+    for (const title of ["Older", "Newer"]) {
+      session = await sidecar.start();
+      await session.send(prompt);
+      await session.rename(title);
+      await session[Symbol.asyncDispose]();
+    }
+    seen.titles = [];
+    for await (const stored of sidecar.sessions({ limit: 1 })) seen.titles.push(stored.title);
+    session = await sidecar.resume(session.id);
+    await session.setPermissionMode("plan");
+    const result = await session.send("Next");
+    seen.state = session.state.permission_mode;
+    seen.history = [];
+    for await (const message of session.history()) seen.history.push(message.role);
+    return result;
+  },
+
+  async set_tools() {
+    const session = await (await Sidecar.spawn(spawning)).start({ tools: [forecast] });
+    await session.setTools([weather]);
+    return session.send(prompt);
+  },
+
+  async attach() {
+    const first = await Sidecar.spawn(spawning);
+    const session = await first.start({ ...options, onPermission: () => new Promise(() => {}) });
+    for await (const event of session.send(prompt)) if (event.op === "tool.started") break;
+    await first.close();
+    return (await (await Sidecar.spawn(spawning)).attach(session.id, options)).turn;
+  },
+};
+
+const note = ({ text, status, output, usage }) =>
+  Object.assign(seen, { text, status, output, tokens: usage.total_tokens });
+try {
+  note(await drives[scenario.drive]());
+} catch (error) {
+  if (error instanceof TurnError) note(error.result);
+  else if (!(error instanceof RequestError || error instanceof ExitError)) throw error;
+  seen.error = error.code ?? "exit";
+}
+console.log(JSON.stringify(seen));

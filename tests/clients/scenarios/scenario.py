@@ -1,0 +1,174 @@
+"""Plays one scenario on the Python client, and prints what it saw. test_scenarios.py describes both."""
+
+import asyncio
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from claude_sidecar import ExitError, RequestError, Sidecar, ToolError, TurnError, hook, run, tool
+from pydantic import BaseModel, field_validator
+
+scenario = json.loads(sys.argv[1])
+seen = {"calls": [], "pieces": [], "seqs": [], "turns": 0}
+
+
+class Report(BaseModel):
+    city: str
+    degrees: int
+
+    @field_validator("city")
+    @classmethod
+    def exists(cls, city):
+        assert city != "Atlantis"
+        return city
+
+
+def kill_link():
+    os.kill(int(Path("link.pid").read_text()), signal.SIGKILL)
+
+
+def get_weather(city: str) -> str:
+    """Today's weather."""
+    seen["calls"].append(f"get_weather {city}")
+    if city == "Atlantis":
+        raise ToolError("no such city")
+    if city == "Cutoff":
+        kill_link()
+    return f"Sunny in {city}"
+
+
+async def forecast(city: str) -> Report:
+    return Report(city=city, degrees=3)
+
+
+def broken(city: str):
+    return {}["nope"]
+
+
+@tool(ask=True)
+def book(city: str) -> str:
+    seen["calls"].append(f"book {city}")
+    return "Booked"
+
+
+def on_permission(request):
+    seen["calls"].append(f"permission {request['tool_name']}")
+    if scenario["permission"] == "throw":
+        raise KeyError("nope")
+    return scenario["permission"] == "allow"
+
+
+async def never_answer(_):
+    await asyncio.Event().wait()
+
+
+def guard(call):
+    seen["calls"].append(f"guard {call['tool_name']}")
+    return {"decision": "block", "reason": "No forecasts"}
+
+
+def after(call):
+    seen["calls"].append(f"after {call['tool_name']}")
+
+
+def on_event(event):
+    seen["seqs"].append(event["params"].get("seq"))
+    if event["op"] == "turn.completed":
+        seen["turns"] += 1
+        Path("first-turn-ended").touch()
+
+
+prompt = scenario["prompt"]
+spawning = {"offline": True, "command": scenario["command"], "daemon": scenario.get("daemon")}
+options = {
+    "tools": [get_weather, forecast, broken, book],
+    "hooks": {"PreToolUse": hook(guard, matcher="forecast"), "PostToolUse": after} if "hooks" in scenario else None,
+    "on_permission": on_permission if "permission" in scenario else None,
+    "on_event": on_event,
+    "output": Report if "output" in scenario else None,
+}
+
+
+async def drive_run():
+    timeout = scenario["timeout_ms"] / 1000 if "timeout_ms" in scenario else None
+    return await run(prompt, timeout=timeout, cwd=scenario.get("cwd"), **spawning, **options)
+
+
+async def drive_stream():
+    async with await Sidecar.spawn(**spawning) as sidecar, await sidecar.start(**options) as session:
+        turn = session.send(prompt)
+        async for piece in turn.text():
+            seen["pieces"].append(piece)
+            if "kill" in scenario and len(seen["pieces"]) == 1:
+                kill_link()
+        await session.settled()
+        seen["state"] = session.state["status"]
+        return await turn
+
+
+async def drive_cancel():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        session = await sidecar.start(**options)
+        turn = session.send(prompt)
+
+        async def read():
+            async for _ in turn.text():
+                reader.cancel()
+
+        reader = asyncio.create_task(read())
+        with suppress(asyncio.CancelledError):
+            await reader
+        seen["cancelled"] = (await turn).status
+        return await session.send("Next")
+
+
+async def drive_stored():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        for title in "Older", "Newer":
+            async with await sidecar.start() as session:
+                await session.send(prompt)
+                await session.rename(title)
+        seen["titles"] = [stored["title"] async for stored in sidecar.sessions(limit=1)]
+        session = await sidecar.resume(session.id)
+        await session.set_permission_mode("plan")
+        result = await session.send("Next")
+        seen["state"] = session.state["permission_mode"]
+        seen["history"] = [message["role"] async for message in session.history()]
+        return result
+
+
+async def drive_set_tools():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        session = await sidecar.start(tools=[forecast])
+        await session.set_tools([get_weather])
+        return await session.send(prompt)
+
+
+async def drive_attach():
+    async with await Sidecar.spawn(**spawning) as first:
+        session = await first.start(**{**options, "on_permission": never_answer})
+        async for event in session.send(prompt):
+            if event["op"] == "tool.started":
+                break
+    async with await Sidecar.spawn(**spawning) as second, await second.attach(session.id, **options) as session:
+        return await session.turn
+
+
+def note(result):
+    seen.update(text=result.text, status=result.status, tokens=result.usage["total_tokens"])
+    seen["output"] = result.output and result.output.model_dump()
+
+
+try:
+    note(asyncio.run(globals()[f"drive_{scenario['drive']}"]()))
+except TurnError as error:
+    note(error.result)
+    seen["error"] = error.code
+except RequestError as error:
+    seen["error"] = error.code
+except ExitError:
+    seen["error"] = "exit"
+print(json.dumps(seen))
