@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { pythonRequests, pythonTypes } from "./python.mjs";
 import { pythonMethods } from "./python-methods.mjs";
+import { referencePages } from "./reference.mjs";
 import { typescriptTypes } from "./typescript.mjs";
 import { typescriptMethods } from "./typescript-methods.mjs";
 
@@ -14,5 +15,6 @@ export function generatedFiles() {
     [at("python/claude_sidecar/_methods.py"), pythonMethods($defs)],
     [at("python/claude_sidecar/wire.py"), pythonTypes($defs)],
     [at("python/claude_sidecar/_requests.py"), pythonRequests($defs)],
+    ...Object.entries(referencePages($defs)).map(([name, text]) => [at(`reference/${name}`), text]),
   ];
 }

@@ -1,4 +1,4 @@
-// Writes the clients' types from protocol/schema.json. scripts/generate runs it.
+// Writes the clients' types and the reference from protocol/schema.json. scripts/generate runs it.
 import { writeFileSync } from "node:fs";
 import { generatedFiles } from "./files.mjs";
 

@@ -14,7 +14,8 @@ const knows = (table, op) => Object.hasOwn(schema.$defs[table].properties, op);
 /** A value that fits this type, if it is a plain one. A placeholder stands for such a value. */
 function sample(type, placeholder) {
   if (type.$ref) return sample(schema.$defs[type.$ref.split("/").pop()], placeholder);
-  if (type.anyOf) return sample(type.anyOf[0], placeholder);
+  if (type.anyOf ?? type.oneOf) return sample((type.anyOf ?? type.oneOf)[0], placeholder);
+  if ("const" in type) return type.const;
   const kind = [type.type].flat()[0];
   if (placeholder !== "$string" && (kind === "integer" || kind === "number")) return 1;
   if (placeholder !== "$number" && kind === "string") return type.enum?.[0] ?? "0b1f6a52-7c1e-4f0a-9d57-3f1f4a0c9e11";

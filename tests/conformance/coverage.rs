@@ -36,7 +36,8 @@ fn names() -> Vec<String> {
     let schema: Value = serde_json::from_str(include_str!("../../protocol/schema.json")).unwrap();
     let keys = |table: &str| schema["$defs"][table]["properties"].as_object().unwrap().keys().cloned();
     let texts = |list: &Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap();
-    let codes = |set: &str| texts(&schema["$defs"][set]["anyOf"][0]["enum"]);
+    let choices = |set: &str| schema["$defs"][set]["anyOf"].as_array().unwrap().iter();
+    let codes = |set| choices(set).filter_map(|choice| Some(choice["const"].as_str()?.to_owned()));
     let ops = texts(&Launch::new().spawn().call("hello", json!({ "protocol": 1 }))["ops"]);
     keys("Events").chain(keys("Requests")).chain(ops).chain(codes("ErrorCode")).chain(codes("TurnErrorCode")).collect()
 }

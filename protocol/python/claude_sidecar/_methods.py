@@ -9,7 +9,8 @@ from ._link import StrPath
 
 class WireOptions(TypedDict, total=False):
     cwd: StrPath | None
-    """An existing directory. Default: the recorded one on resume, else the sidecar's own."""
+    """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+    paths start at it, and `~` is not expanded."""
     add_dirs: Sequence[StrPath] | None
     """Further existing directories that the tools may use."""
     model: str | None
@@ -26,27 +27,34 @@ class WireOptions(TypedDict, total=False):
     permission_mode: wire.PermissionMode | None
     """Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls."""
+    """Rules that pre-approve tool calls. One with no closing `)` is refused."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools."""
+    """Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
+    case raises a notice."""
     builtin_tools: list[str] | None
-    """The only built-in tools offered; an empty list is none."""
+    """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
+    notice."""
     ask_all: bool | None
-    """Every tool call raises `permission.request`, whatever rules allow it."""
+    """Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+    together with `dontAsk`."""
     system_prompt: str | None
-    """Replaces Claude Code's own prompt."""
+    """Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
+    resume."""
     append_system_prompt: str | None
-    """Follows the system prompt."""
+    """Follows the system prompt. It is not stored either."""
     setting_sources: list[wire.SettingSource] | None
-    """Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked."""
+    """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+    MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's CLAUDE.md, and nothing else of it. Default: true."""
+    """Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true."""
     settings: wire.Settings | None
-    """Claude Code settings, or the path of a file that holds them."""
+    """Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
+    refused."""
     mcp_servers: dict[str, dict[str, Any]] | None
-    """MCP servers by name, as in `.mcp.json`."""
+    """MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused."""
     agents: dict[str, dict[str, Any]] | None
-    """Subagents by name, each with a `description` and a `prompt`."""
+    """Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+    refused."""
     plugin_dirs: Sequence[StrPath] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
@@ -54,7 +62,10 @@ class WireOptions(TypedDict, total=False):
     profile: str | None
     """A name from `profile.list`."""
     output_schema: dict[str, Any] | None
-    """A JSON Schema for each turn's `structured_output`."""
+    """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+    have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+    checked. The model gives a root that is no plain object as `{\"value\": ...}`, and the host gets it
+    unwrapped."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
@@ -62,6 +73,7 @@ class WireOptions(TypedDict, total=False):
     accept_peer_messages: bool | None
     """Other local processes may start turns here."""
     title: str | None
+    """The session's title."""
     persist: bool | None
     """Keep a transcript. Default: true."""
     deltas: bool | None
@@ -69,7 +81,8 @@ class WireOptions(TypedDict, total=False):
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
-    """Further CLI arguments. One that an option or the sidecar owns is refused."""
+    """Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
+    doesn't know, is refused."""
 
 
 class WireResumeOptions(TypedDict, total=False):
@@ -97,7 +110,8 @@ class SessionMethods(_Methods):
         self,
         title: str,
     ) -> None:
-        """Sets the title of a session, open or stored."""
+        """Sets the title of a session, open or stored.
+        Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process."""
         await self._request("session.rename", {
             "title": title,
         })
@@ -109,7 +123,9 @@ class SessionMethods(_Methods):
         files: bool | None = None,
         dry_run: bool | None = None,
     ) -> wire.Rewound:
-        """Removes a turn and all after it."""
+        """Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
+        undoes a compaction: then `transcript_id` changes.
+        Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits."""
         return cast("wire.Rewound", await self._request("session.rewind", {
             "before_turn": before_turn,
             "files": files,
@@ -128,7 +144,11 @@ class SessionMethods(_Methods):
         turn_id: str | None = None,
         stop_tasks: bool | None = None,
     ) -> wire.Interrupted:
-        """Ends the named turn, or else the running one and all queued ones."""
+        """Ends the named turn, or else the running one and all queued ones. The response follows their
+        `turn.completed`. Background tasks go on unless `stop_tasks` is set.
+        A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
+        not reading does not count.
+        Errors: `unknownTurn`."""
         return cast("wire.Interrupted", await self._request("turn.interrupt", {
             "turn_id": turn_id,
             "stop_tasks": stop_tasks,
@@ -140,7 +160,7 @@ class SessionMethods(_Methods):
         *,
         effort: wire.Effort | None = None,
     ) -> wire.ModelSet:
-        """Changes the model, for queued turns too."""
+        """Changes the model. It applies at once, so also to queued turns."""
         return cast("wire.ModelSet", await self._request("model.set", {
             "model": model,
             "effort": effort,
@@ -150,7 +170,8 @@ class SessionMethods(_Methods):
         self,
         permission_mode: wire.PermissionMode,
     ) -> wire.PermissionSet:
-        """Changes the permission mode, for queued turns too."""
+        """Changes the permission mode. It applies at once, so also to queued turns.
+        Errors: `permissionModeRefused`."""
         return cast("wire.PermissionSet", await self._request("permission.set", {
             "permission_mode": permission_mode,
         }))
@@ -159,7 +180,7 @@ class SessionMethods(_Methods):
         self,
         task_id: str,
     ) -> None:
-        """Stops one background task."""
+        """Stops one background task. It also succeeds for a task that is over or unknown."""
         await self._request("task.stop", {
             "task_id": task_id,
         })
@@ -171,7 +192,11 @@ class SessionMethods(_Methods):
         history: list[wire.SideExchange] | None = None,
         timeout_ms: int | None = None,
     ) -> wire.SideAnswer:
-        """Answers a question from the conversation, and leaves no trace in it."""
+        """Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
+        tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
+        this one question and nothing else.
+        Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
+        provider's text is not passed on."""
         return cast("wire.SideAnswer", await self._request("side.ask", {
             "question": question,
             "history": history,
@@ -182,7 +207,9 @@ class SessionMethods(_Methods):
         self,
         request: dict[str, Any],
     ) -> dict[str, Any]:
-        """Sends a raw control request to the CLI. The result is the CLI's answer."""
+        """Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
+        version.
+        Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose."""
         return cast("dict[str, Any]", await self._request("cli.control", {
             "request": request,
         }))
@@ -201,7 +228,8 @@ class SidecarMethods(_Methods):
         profile: str | None = None,
         query: str | None = None,
     ) -> wire.PeerListResult:
-        """Lists the Claude Code sessions that run on this machine, terminals included."""
+        """Lists the Claude Code sessions that run on this machine, terminals included.
+        Errors: `unknownProfile`."""
         return cast("wire.PeerListResult", await self._request("peer.list", {
             "profile": profile,
             "query": query,
@@ -217,7 +245,10 @@ class SidecarMethods(_Methods):
         priority: wire.PeerPriority | None = None,
         timeout_ms: int | None = None,
     ) -> wire.PeerSendResult:
-        """Sends a message to a running session. It ends in exactly one final `peer.receipt`."""
+        """Sends a message to a running session, and answers at once. The message ends in exactly one final
+        `peer.receipt`.
+        Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
+        `unsupported` on Windows."""
         return cast("wire.PeerSendResult", await self._request("peer.send", {
             "to": to,
             "text": text,
@@ -232,7 +263,8 @@ class SidecarMethods(_Methods):
         to: str,
         name: str,
     ) -> wire.PeerRenameResult:
-        """Asks a running session to take a name."""
+        """Asks a running session to take a name.
+        Errors: the same as for `peer.send`."""
         return cast("wire.PeerRenameResult", await self._request("peer.rename", {
             "to": to,
             "name": name,
@@ -245,7 +277,8 @@ class SidecarMethods(_Methods):
         *,
         profile: str | None = None,
     ) -> None:
-        """Sets the title of a session, open or stored."""
+        """Sets the title of a session, open or stored.
+        Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process."""
         await self._request("session.rename", {
             "session_id": session_id,
             "title": title,

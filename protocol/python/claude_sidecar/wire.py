@@ -22,6 +22,7 @@ class Block(_Block, total=False):
 
 class _BlockDiscarded(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     message_id: str
 
 
@@ -36,6 +37,7 @@ class BlockDiscarded(_BlockDiscarded, total=False):
 
 class _BlockText(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     message_id: str
     """The id of one block, which is also its id in history."""
     text: str
@@ -60,7 +62,7 @@ class Cancel(TypedDict):
 
 
 CancelReason: TypeAlias = Literal["interrupted", "withdrawn", "cliExited", "closed"] | str
-"""`withdrawn` means that the CLI no longer waits, as when a hook timed out or a task was stopped."""
+"""Why the sidecar withdrew a request."""
 
 
 class Cancellation(TypedDict):
@@ -107,6 +109,7 @@ Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
 
 class _Elicitation(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     server: str
     """The MCP server that asks."""
     message: str
@@ -201,6 +204,7 @@ class Failure(_Failure, total=False):
 
 class Sidecar(TypedDict):
     name: str
+    """Always `claude-sidecar`."""
     version: str
     pid: int
 
@@ -209,7 +213,7 @@ class Greeting(TypedDict):
     protocol: int
     sidecar: Sidecar
     cli_version: str
-    """The trimmed output of `claude --version`, or `unknown`."""
+    """The trimmed output of `claude --version`, or `unknown`. A missing CLI does not refuse the `hello`."""
     sdk_version: str
     """Always `none`: there is no SDK in between."""
     ops: list[str]
@@ -394,6 +398,7 @@ class Hook(_Hook, total=False):
 
 class _HookCall(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     hook: int
     """Its index in the `hooks` option."""
     event: str
@@ -412,8 +417,10 @@ class HookCall(_HookCall, total=False):
 
 class _HostTool(TypedDict):
     name: str
-    """Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`)."""
+    """Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
+    Every frame and rule uses the name as it is declared here."""
     description: str
+    """What the model is told about the tool."""
     input_schema: dict[str, Any]
     """A JSON Schema with `\"type\": \"object\"`."""
 
@@ -491,8 +498,7 @@ class McpServer(TypedDict):
 
 
 Mode: TypeAlias = Literal["queue", "steer"]
-"""While a turn runs, `queue` (the default) waits for a turn of its own, and `steer` joins at the next
-tool boundary."""
+"""What a prompt does while a turn runs."""
 
 
 class ModelSet(TypedDict):
@@ -518,8 +524,10 @@ NoticeCode: TypeAlias = (
 
 class _Notice(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     code: NoticeCode
     message: str
+    """The text to show. It is for people, and may change."""
 
 
 class Notice(_Notice, total=False):
@@ -530,6 +538,7 @@ class Notice(_Notice, total=False):
     parent_tool_id: str
     """For a subagent, the tool call that launched it."""
     data: dict[str, Any]
+    """Details for programs, which depend on the code."""
 
 
 class OpenRequest(TypedDict):
@@ -562,7 +571,7 @@ class ImageOutputBlock(_ImageOutputBlock, total=False):
 OutputBlock: TypeAlias = TextOutputBlock | ImageOutputBlock
 
 
-PeerStatus: TypeAlias = Literal["idle", "busy", "waiting", "shell", "unknown"] | str | str
+PeerStatus: TypeAlias = Literal["idle", "busy", "waiting", "shell", "unknown"] | str
 
 
 class PeerCompatibility(TypedDict):
@@ -669,9 +678,11 @@ PermissionMode: TypeAlias = (
 
 class _PermissionRequest(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     tool_id: str
+    """The id of the call, which is also its id in history."""
     tool_name: str
-    """A host tool's name is as declared."""
+    """The tool's name. A host tool's is as the host declared it."""
     input: dict[str, Any]
     suggestions: list[dict[str, Any]]
     """Separate choices for `updated_permissions`, scoped to the session so that none writes a file."""
@@ -696,7 +707,7 @@ class PermissionResult(_PermissionResult, total=False):
     """An unknown or ill-typed member denies the call."""
 
     message: str | None
-    """What the model is told about a denial."""
+    """What the model is told about a denial. Default: `<tool_name> was refused`."""
     updated_input: dict[str, Any] | None
     """Replaces the call's whole input."""
     updated_permissions: list[dict[str, Any]] | None
@@ -763,6 +774,7 @@ class Rename(_Rename, total=False):
 
 class _RequestCancelled(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     id: int
     """The id of the sidecar's request."""
     reason: CancelReason
@@ -798,7 +810,8 @@ class Resume(_Resume, total=False):
     new_session_id: str | None
     """With `fork`: the id to give the copy. Default: a new one."""
     cwd: str | None
-    """An existing directory. Default: the recorded one on resume, else the sidecar's own."""
+    """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+    paths start at it, and `~` is not expanded."""
     add_dirs: list[str] | None
     """Further existing directories that the tools may use."""
     model: str | None
@@ -815,29 +828,38 @@ class Resume(_Resume, total=False):
     permission_mode: PermissionMode | None
     """Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls."""
+    """Rules that pre-approve tool calls. One with no closing `)` is refused."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools."""
+    """Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
+    case raises a notice."""
     builtin_tools: list[str] | None
-    """The only built-in tools offered; an empty list is none."""
+    """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
+    notice."""
     ask_all: bool | None
-    """Every tool call raises `permission.request`, whatever rules allow it."""
+    """Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+    together with `dontAsk`."""
     tools: list[HostTool] | None
-    """Tools that the host serves through `tool.call`."""
+    """Tools that the host serves through `tool.call`. The model sees them from its first request, and they
+    ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
+    confuse is refused."""
     system_prompt: str | None
-    """Replaces Claude Code's own prompt."""
+    """Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
+    resume."""
     append_system_prompt: str | None
-    """Follows the system prompt."""
+    """Follows the system prompt. It is not stored either."""
     setting_sources: list[SettingSource] | None
-    """Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked."""
+    """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+    MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's CLAUDE.md, and nothing else of it. Default: true."""
+    """Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true."""
     settings: Settings | None
-    """Claude Code settings, or the path of a file that holds them."""
+    """Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
+    refused."""
     mcp_servers: dict[str, dict[str, Any]] | None
-    """MCP servers by name, as in `.mcp.json`."""
+    """MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused."""
     agents: dict[str, dict[str, Any]] | None
-    """Subagents by name, each with a `description` and a `prompt`."""
+    """Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+    refused."""
     plugin_dirs: list[str] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
@@ -845,9 +867,12 @@ class Resume(_Resume, total=False):
     profile: str | None
     """A name from `profile.list`."""
     output_schema: dict[str, Any] | None
-    """A JSON Schema for each turn's `structured_output`."""
+    """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+    have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+    checked. The model gives a root that is no plain object as `{\"value\": ...}`, and the host gets it
+    unwrapped."""
     hooks: list[Hook] | None
-    """Each raises `hook.call`."""
+    """Each raises `hook.call`. An event that would never fire is refused."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
@@ -855,6 +880,7 @@ class Resume(_Resume, total=False):
     accept_peer_messages: bool | None
     """Other local processes may start turns here."""
     title: str | None
+    """The session's title."""
     persist: bool | None
     """Keep a transcript. Default: true."""
     deltas: bool | None
@@ -862,7 +888,8 @@ class Resume(_Resume, total=False):
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
-    """Further CLI arguments. One that an option or the sidecar owns is refused."""
+    """Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
+    doesn't know, is refused."""
 
 
 class _Rewind(TypedDict):
@@ -893,7 +920,7 @@ class SessionClosed(TypedDict):
 
 
 Status: TypeAlias = Literal["idle", "running", "waiting", "asleep"] | str
-"""`waiting` is for the host's answer to a request; `asleep` has no CLI, and wakes when one is needed."""
+"""What a session is doing."""
 
 
 TaskKind: TypeAlias = Literal["agent", "shell"] | str
@@ -921,7 +948,8 @@ class _SessionDetails(TypedDict):
     session_id: str
     """It never changes while the session is open."""
     transcript_id: str
-    """The id that resume, history and list use. It equals `session_id` until `/clear`."""
+    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. An open session's own id reads its current transcript."""
     status: Status
     cwd: str
     model: str
@@ -946,12 +974,13 @@ class _SessionDetails(TypedDict):
 
 
 class SessionDetails(_SessionDetails, total=False):
-    """What the session's CLI offers, as the CLI describes it."""
+    """What a session is doing, and how it is set up."""
 
     title: str
     turn_id: str
     """The running turn."""
     cli_pid: int
+    """The process id of the CLI. It is absent while the session sleeps."""
 
 
 class _StoredSession(TypedDict):
@@ -1043,7 +1072,8 @@ class Start(TypedDict, total=False):
     session_id: str | None
     """The id to give the session. Default: a new one."""
     cwd: str | None
-    """An existing directory. Default: the recorded one on resume, else the sidecar's own."""
+    """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+    paths start at it, and `~` is not expanded."""
     add_dirs: list[str] | None
     """Further existing directories that the tools may use."""
     model: str | None
@@ -1060,29 +1090,38 @@ class Start(TypedDict, total=False):
     permission_mode: PermissionMode | None
     """Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls."""
+    """Rules that pre-approve tool calls. One with no closing `)` is refused."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools."""
+    """Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
+    case raises a notice."""
     builtin_tools: list[str] | None
-    """The only built-in tools offered; an empty list is none."""
+    """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
+    notice."""
     ask_all: bool | None
-    """Every tool call raises `permission.request`, whatever rules allow it."""
+    """Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+    together with `dontAsk`."""
     tools: list[HostTool] | None
-    """Tools that the host serves through `tool.call`."""
+    """Tools that the host serves through `tool.call`. The model sees them from its first request, and they
+    ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
+    confuse is refused."""
     system_prompt: str | None
-    """Replaces Claude Code's own prompt."""
+    """Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
+    resume."""
     append_system_prompt: str | None
-    """Follows the system prompt."""
+    """Follows the system prompt. It is not stored either."""
     setting_sources: list[SettingSource] | None
-    """Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked."""
+    """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+    MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's CLAUDE.md, and nothing else of it. Default: true."""
+    """Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true."""
     settings: Settings | None
-    """Claude Code settings, or the path of a file that holds them."""
+    """Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
+    refused."""
     mcp_servers: dict[str, dict[str, Any]] | None
-    """MCP servers by name, as in `.mcp.json`."""
+    """MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused."""
     agents: dict[str, dict[str, Any]] | None
-    """Subagents by name, each with a `description` and a `prompt`."""
+    """Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+    refused."""
     plugin_dirs: list[str] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
@@ -1090,9 +1129,12 @@ class Start(TypedDict, total=False):
     profile: str | None
     """A name from `profile.list`."""
     output_schema: dict[str, Any] | None
-    """A JSON Schema for each turn's `structured_output`."""
+    """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+    have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+    checked. The model gives a root that is no plain object as `{\"value\": ...}`, and the host gets it
+    unwrapped."""
     hooks: list[Hook] | None
-    """Each raises `hook.call`."""
+    """Each raises `hook.call`. An event that would never fire is refused."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
@@ -1100,6 +1142,7 @@ class Start(TypedDict, total=False):
     accept_peer_messages: bool | None
     """Other local processes may start turns here."""
     title: str | None
+    """The session's title."""
     persist: bool | None
     """Keep a transcript. Default: true."""
     deltas: bool | None
@@ -1107,14 +1150,16 @@ class Start(TypedDict, total=False):
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
-    """Further CLI arguments. One that an option or the sidecar owns is refused."""
+    """Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
+    doesn't know, is refused."""
 
 
 class _State(TypedDict):
     session_id: str
     """It never changes while the session is open."""
     transcript_id: str
-    """The id that resume, history and list use. It equals `session_id` until `/clear`."""
+    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. An open session's own id reads its current transcript."""
     status: Status
     cwd: str
     model: str
@@ -1128,10 +1173,13 @@ class _State(TypedDict):
 
 
 class State(_State, total=False):
+    """What a session is doing, and how it is set up."""
+
     title: str
     turn_id: str
     """The running turn."""
     cli_pid: int
+    """The process id of the CLI. It is absent while the session sleeps."""
 
 
 class _StopTask(TypedDict):
@@ -1149,6 +1197,7 @@ class Submit(TypedDict, total=False):
     text: str | None
     """The prompt. Give this or `content`."""
     content: list[InputBlock] | None
+    """The prompt as text, image and document blocks."""
     mode: Mode | None
     literal: bool | None
     """Turns slash commands and `@file` off, for text that the user did not type."""
@@ -1167,6 +1216,7 @@ class Target(TypedDict, total=False):
 
 class _TaskUpdated(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     task_id: str
     type: TaskKind
     status: TaskStatus
@@ -1187,9 +1237,11 @@ class TaskUpdated(_TaskUpdated, total=False):
 
 class _ToolCall(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     tool_id: str
+    """The id of the call, which is also its id in history."""
     tool_name: str
-    """A host tool's name is as declared."""
+    """The tool's name. A host tool's is as the host declared it."""
     arguments: dict[str, Any]
     """As the model wrote them: nothing has checked them against the tool's schema."""
 
@@ -1205,9 +1257,11 @@ class ToolCall(_ToolCall, total=False):
 
 class _ToolCompleted(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     tool_id: str
+    """The id of the call, which is also its id in history."""
     tool_name: str
-    """A host tool's name is as declared."""
+    """The tool's name. A host tool's is as the host declared it."""
     content: list[Block]
     is_error: bool
 
@@ -1229,10 +1283,13 @@ class ToolCompleted(_ToolCompleted, total=False):
 
 class _ToolDelta(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     tool_id: str
+    """The id of the call, which is also its id in history."""
     tool_name: str
-    """A host tool's name is as declared."""
+    """The tool's name. A host tool's is as the host declared it."""
     partial_json: str
+    """The next piece of the input's JSON text."""
 
 
 class ToolDelta(_ToolDelta, total=False):
@@ -1249,9 +1306,11 @@ ToolOutput: TypeAlias = str | list[OutputBlock]
 
 class _ToolRef(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     tool_id: str
+    """The id of the call, which is also its id in history."""
     tool_name: str
-    """A host tool's name is as declared."""
+    """The tool's name. A host tool's is as the host declared it."""
 
 
 class ToolRef(_ToolRef, total=False):
@@ -1265,14 +1324,17 @@ class ToolRef(_ToolRef, total=False):
 
 class ToolResult(TypedDict, total=False):
     content: ToolOutput | None
+    """What the model gets."""
     is_error: bool | None
 
 
 class _ToolStarted(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     tool_id: str
+    """The id of the call, which is also its id in history."""
     tool_name: str
-    """A host tool's name is as declared."""
+    """The tool's name. A host tool's is as the host declared it."""
     input: dict[str, Any]
 
 
@@ -1314,7 +1376,8 @@ class _TurnCompleted(TypedDict):
     text: str
     """The final answer, else the text so far."""
     usage: Usage
-    """What the session used since the previous `turn.completed`, subagents and side questions included."""
+    """What the session used since the previous `turn.completed`, subagents and side questions included.
+    Nothing is counted twice, across resumes too. What a killed CLI never reported is missing."""
     cost_usd: float
     """What that usage cost."""
     duration_ms: int
@@ -1328,10 +1391,13 @@ class TurnCompleted(_TurnCompleted, total=False):
     context_tokens: int
     """The size of the conversation at the model's last reply."""
     error: TurnError
+    """Why the turn failed. An API error is never a message and never a success, and an interrupt is never
+    an error."""
     merged_into: str
     """The turn that took this steer in."""
     structured_output: Any
-    """The answer that `output_schema` asks for."""
+    """The answer that `output_schema` asks for, as the CLI validated it. The CLI's StructuredOutput tool
+    raises no tool events and no permission request."""
     salvaged: bool
     """The CLI did not confirm `structured_output`: it is the last value that the model offered and was not
     refused."""
@@ -1349,7 +1415,7 @@ class TurnStarted(_TurnStarted, total=False):
 
 
 class SessionReadyEvent(TypedDict):
-    """The very next frame after the response to a start or resume."""
+    """The session is open. This is the very next frame after the response to a start or resume."""
 
     kind: Literal["event"]
     op: Literal["session.ready"]
@@ -1365,7 +1431,7 @@ class SessionUpdatedEvent(TypedDict):
 
 
 class SessionClosedEvent(TypedDict):
-    """The last frame of a session."""
+    """The session has ended. This is its last frame."""
 
     kind: Literal["event"]
     op: Literal["session.closed"]
@@ -1381,7 +1447,8 @@ class TurnStartedEvent(TypedDict):
 
 
 class MessageDeltaEvent(TypedDict):
-    """More text of a block."""
+    """More text of a block. A block's deltas add up to its `message.completed`, even if the CLI streamed
+    none. A subagent's text has no deltas."""
 
     kind: Literal["event"]
     op: Literal["message.delta"]
@@ -1397,7 +1464,8 @@ class MessageCompletedEvent(TypedDict):
 
 
 class MessageDiscardedEvent(TypedDict):
-    """Drop the deltas of this text or thinking block: the CLI gave them up."""
+    """Drop the deltas of this text or thinking block: the CLI gave them up. Every block with deltas is
+    either completed or discarded, once."""
 
     kind: Literal["event"]
     op: Literal["message.discarded"]
@@ -1421,7 +1489,7 @@ class ThinkingCompletedEvent(TypedDict):
 
 
 class ToolDeltaEvent(TypedDict):
-    """More of a tool call's input."""
+    """More of a tool call's input. A call's deltas end in `tool.started` or `tool.discarded`."""
 
     kind: Literal["event"]
     op: Literal["tool.delta"]
@@ -1485,7 +1553,7 @@ class TurnCompletedEvent(TypedDict):
 
 
 class RequestCancelledEvent(TypedDict):
-    """The sidecar withdraws one of its requests. A late answer does nothing."""
+    """The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing."""
 
     kind: Literal["event"]
     op: Literal["request.cancelled"]

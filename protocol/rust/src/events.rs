@@ -44,25 +44,27 @@ macro_rules! events {
 }
 
 events! {
-    /// The very next frame after the response to a start or resume.
+    /// The session is open. This is the very next frame after the response to a start or resume.
     "session.ready" SessionReady(State);
     /// The status, model, permission mode, transcript, title or tasks changed.
     "session.updated" SessionUpdated(State);
-    /// The last frame of a session.
+    /// The session has ended. This is its last frame.
     "session.closed" SessionClosed(SessionClosed);
     /// A turn began. One that merged or never ran has no such event.
     "turn.started" TurnStarted(TurnStarted);
-    /// More text of a block.
+    /// More text of a block. A block's deltas add up to its `message.completed`, even if the CLI streamed none. A
+    /// subagent's text has no deltas.
     "message.delta" MessageDelta(BlockText);
     /// The whole text of a block, or what arrived before an interrupt.
     "message.completed" MessageCompleted(BlockText);
-    /// Drop the deltas of this text or thinking block: the CLI gave them up.
+    /// Drop the deltas of this text or thinking block: the CLI gave them up. Every block with deltas is either
+    /// completed or discarded, once.
     "message.discarded" MessageDiscarded(BlockDiscarded);
     /// More of the model's thinking.
     "thinking.delta" ThinkingDelta(BlockText);
     /// A whole block of thinking.
     "thinking.completed" ThinkingCompleted(BlockText);
-    /// More of a tool call's input.
+    /// More of a tool call's input. A call's deltas end in `tool.started` or `tool.discarded`.
     "tool.delta" ToolDelta(ToolDelta);
     /// Drop the deltas of this tool call: it will not be made.
     "tool.discarded" ToolDiscarded(ToolRef);
@@ -78,7 +80,7 @@ events! {
     "error" Error(Failure);
     /// The end of a turn. There is exactly one per accepted `input.submit`.
     "turn.completed" TurnCompleted(TurnCompleted);
-    /// The sidecar withdraws one of its requests. A late answer does nothing.
+    /// The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing.
     "request.cancelled" RequestCancelled(RequestCancelled);
     /// One line of the CLI, with the `raw_events` option.
     "cli.raw" CliRaw(CliRaw);
@@ -89,6 +91,7 @@ events! {
 /// Whose a frame is.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Scope {
+    /// The session that it belongs to.
     pub session_id: Uuid,
     /// Absent outside any turn. For a subagent, the turn that launched it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -107,8 +110,11 @@ pub struct SessionClosed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum CloseReason {
+    /// The host sent `session.close`.
     Requested,
+    /// The sidecar is ending.
     Shutdown,
+    /// The CLI of a session with `persist: false` died, so there is nothing to wake from.
     CliExited,
     #[serde(other)]
     #[schemars(skip)]
@@ -145,8 +151,9 @@ pub struct BlockDiscarded {
 pub struct ToolRef {
     #[serde(flatten)]
     pub scope: Scope,
+    /// The id of the call, which is also its id in history.
     pub tool_id: String,
-    /// A host tool's name is as declared.
+    /// The tool's name. A host tool's is as the host declared it.
     pub tool_name: String,
 }
 
@@ -154,6 +161,7 @@ pub struct ToolRef {
 pub struct ToolDelta {
     #[serde(flatten)]
     pub tool: ToolRef,
+    /// The next piece of the input's JSON text.
     pub partial_json: String,
 }
 
@@ -195,7 +203,9 @@ pub struct Notice {
     #[serde(flatten)]
     pub scope: Scope,
     pub code: NoticeCode,
+    /// The text to show. It is for people, and may change.
     pub message: String,
+    /// Details for programs, which depend on the code.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Map<String, Value>>")]
     pub data: Option<Value>,
@@ -204,14 +214,23 @@ pub struct Notice {
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum NoticeCode {
+    /// A request to the model failed, and the CLI will try again.
     Retry,
+    /// A usage limit is near, or was reached.
     RateLimit,
+    /// The conversation was summarized to make room.
     Compacted,
+    /// The fallback model took over.
     ModelFallback,
+    /// A rule or the mode denied a call without asking the host.
     PermissionDenied,
+    /// The CLI printed a line that is no frame. Only the first 100 of each CLI raise this.
     CliOutput,
+    /// The CLI ended unasked.
     CliExited,
+    /// The host's answer to a request had the wrong shape. The message says what was done with it.
     BadResponse,
+    /// Anything else. For a peer's message that joins a turn, `data.text` is the message.
     Info,
     #[serde(other)]
     #[schemars(skip)]
@@ -237,13 +256,17 @@ pub struct RequestCancelled {
     pub tool_id: Option<String>,
 }
 
-/// `withdrawn` means that the CLI no longer waits, as when a hook timed out or a task was stopped.
+/// Why the sidecar withdrew a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum CancelReason {
+    /// Its turn was interrupted.
     Interrupted,
+    /// The CLI no longer waits, as when a hook timed out or a task was stopped.
     Withdrawn,
+    /// The CLI ended.
     CliExited,
+    /// The session is closing.
     Closed,
     #[serde(other)]
     #[schemars(skip)]

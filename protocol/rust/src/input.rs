@@ -13,6 +13,7 @@ session_params! {
     Submit {
         /// The prompt. Give this or `content`.
         pub text: Option<String>,
+        /// The prompt as text, image and document blocks.
         pub content: Option<Vec<InputBlock>>,
         pub mode: Option<Mode>,
         /// Turns slash commands and `@file` off, for text that the user did not type.
@@ -22,11 +23,15 @@ session_params! {
     }
 }
 
-/// While a turn runs, `queue` (the default) waits for a turn of its own, and `steer` joins at the next tool boundary.
+/// What a prompt does while a turn runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Mode {
+    /// The default. It waits in the sidecar, and then runs as a turn of its own, in order.
     Queue,
+    /// It joins the running turn at its next tool boundary, and completes right then as `merged`, with no text or
+    /// usage. Until then it counts as queued. Steers that find no boundary run before the queue, and may merge into the
+    /// first of them.
     Steer,
 }
 

@@ -80,52 +80,110 @@ macro_rules! ops {
 ops! {
     process {
         /// Greets the sidecar. It must be the first frame.
+        ///
+        /// Errors: `unsupportedVersion` for another `protocol`, after which the sidecar exits, and `malformedRequest`
+        /// for a second `hello`.
         "hello" Hello(Hello) -> Greeting;
-        /// Starts a new conversation.
+        /// Starts a new conversation. `session.ready` is the very next frame after the response.
+        ///
+        /// Errors: `sessionInUse` if the id is open or stored already, `permissionModeRefused`, `unknownProfile`,
+        /// `cliNotFound`, and `limitReached` at 1,024 open sessions. Requests that were pipelined behind a failed start
+        /// are `unknownSession`.
         "session.start" Start(Box<Start>) -> State;
-        /// Continues or forks a stored conversation.
+        /// Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not stored, so
+        /// give them again.
+        ///
+        /// Errors: those of `session.start`, `unknownSession`, and `unknownTurn` for `before_turn`. A session that is
+        /// open here or live in another process is `sessionInUse`, but it can be forked.
         "session.resume" Resume(Box<Resume>) -> State;
-        /// Reads a page of a conversation, open or stored.
+        /// Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw, from before
+        /// compactions too. A page holds the newest `limit` messages, or fewer once it passes 16 MiB.
+        ///
+        /// Errors: `unknownSession`, `unknownProfile`, and `internal` for a file that can't be read.
         "session.history" History(HistoryParams) -> HistoryPage;
-        /// Lists or searches the stored sessions, newest first.
+        /// Lists or searches the stored sessions, newest first. It starts no CLI.
+        ///
+        /// Errors: `unknownProfile`, and `internal` for a folder that can't be read.
         "session.list" List(ListParams) -> SessionPage;
-        /// Cancels one of the host's own requests.
+        /// Cancels one of the host's own requests, which is then refused as `cancelled`.
         "request.cancel" Cancel(Cancel) -> Cancellation;
         /// Lists this user's config directories.
         "profile.list" ProfileList(ProfileListParams) -> ProfileListResult;
         /// Lists the Claude Code sessions that run on this machine, terminals included.
+        ///
+        /// Errors: `unknownProfile`.
         "peer.list" PeerList(PeerListParams) -> PeerListResult;
-        /// Sends a message to a running session. It ends in exactly one final `peer.receipt`.
+        /// Sends a message to a running session, and answers at once. The message ends in exactly one final
+        /// `peer.receipt`.
+        ///
+        /// Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
+        /// `unsupported` on Windows.
         "peer.send" PeerSend(PeerSendParams) -> PeerSendResult;
         /// Asks a running session to take a name.
+        ///
+        /// Errors: the same as for `peer.send`.
         "peer.rename" PeerRename(PeerRenameParams) -> PeerRenameResult;
     }
     session {
         /// Reads a session's state, what it offers, and its open requests to the host.
         "session.read" Read(Target) -> SessionDetails;
         /// Ends a session. The response comes once its processes are gone and its transcript is whole.
+        ///
+        /// Open work ends in this order: a `request.cancelled` for each open request, a `tool.completed` for each open
+        /// call, a `turn.completed` for each turn, `session.closed`, and then the response.
         "session.close" Close(Target) -> Done;
         /// Sets the title of a session, open or stored.
+        ///
+        /// Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
         "session.rename" Rename(Rename) -> Done;
-        /// Removes a turn and all after it.
+        /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind undoes a
+        /// compaction: then `transcript_id` changes.
+        ///
+        /// Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
         "session.rewind" Rewind(Rewind) -> Rewound;
         /// Tells how full the model's context is.
         "session.context" Context(Target) -> ContextUsage;
-        /// Sends a prompt. It ends in exactly one `turn.completed`.
+        /// Sends a prompt, and answers at once. The prompt ends in exactly one `turn.completed`, whatever fails.
+        ///
+        /// The slash commands in `session.read` work, with their output as the turn's text and their effects in the
+        /// state. So does `@file`.
+        ///
+        /// Errors: `malformedRequest` for blank input or a `turn_id` that this session has used, and `limitReached` for
+        /// a full queue. A `turn_id` that is only in the stored transcript fails the turn instead.
         "input.submit" Submit(Submit) -> Submitted;
-        /// Ends the named turn, or else the running one and all queued ones.
+        /// Ends the named turn, or else the running one and all queued ones. The response follows their
+        /// `turn.completed`. Background tasks go on unless `stop_tasks` is set.
+        ///
+        /// A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was not
+        /// reading does not count.
+        ///
+        /// Errors: `unknownTurn`.
         "turn.interrupt" Interrupt(Interrupt) -> Interrupted;
-        /// Changes the model, for queued turns too.
+        /// Changes the model. It applies at once, so also to queued turns.
         "model.set" SetModel(SetModel) -> ModelSet;
-        /// Changes the permission mode, for queued turns too.
+        /// Changes the permission mode. It applies at once, so also to queued turns.
+        ///
+        /// Errors: `permissionModeRefused`.
         "permission.set" SetPermission(SetPermission) -> PermissionSet;
-        /// Replaces the host's tools, for queued turns too.
+        /// Replaces the host's tools. It applies at once, so also to queued turns.
+        ///
+        /// The CLI limits this, to keep its prompt cache. The model still sees a removed tool until the next wake,
+        /// though a call to it fails without reaching the host. A tool that is added mid-conversation keeps its first
+        /// definition, and older models have to search for it. `"env": {"ENABLE_TOOL_SEARCH": "false"}` lifts both
+        /// limits on added tools.
         "tools.set" SetTools(SetTools) -> Done;
-        /// Stops one background task.
+        /// Stops one background task. It also succeeds for a task that is over or unknown.
         "task.stop" StopTask(StopTask) -> Done;
-        /// Answers a question from the conversation, and leaves no trace in it.
+        /// Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no tools,
+        /// and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels this one
+        /// question and nothing else.
+        ///
+        /// Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The provider's
+        /// text is not passed on.
         "side.ask" SideAsk(SideAsk) -> SideAnswer;
-        /// Sends a raw control request to the CLI. The result is the CLI's answer.
+        /// Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's version.
+        ///
+        /// Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
         "cli.control" Control(Control) -> Object;
     }
 }

@@ -60,7 +60,8 @@ options! {
         pub new_session_id: Option<Uuid>,
     }
     options {
-        /// An existing directory. Default: the recorded one on resume, else the sidecar's own.
+        /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative paths
+        /// start at it, and `~` is not expanded.
         cwd: PathBuf,
         /// Further existing directories that the tools may use.
         add_dirs: Vec<PathBuf>,
@@ -78,29 +79,34 @@ options! {
         /// Default: `default`.
         #[schemars(with = "Option<PermissionMode>")]
         permission_mode: String,
-        /// Rules that pre-approve tool calls.
+        /// Rules that pre-approve tool calls. One with no closing `)` is refused.
         allowed_tools: Vec<String>,
-        /// Rules that remove tools.
+        /// Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong case
+        /// raises a notice.
         disallowed_tools: Vec<String>,
-        /// The only built-in tools offered; an empty list is none.
+        /// The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a notice.
         builtin_tools: Vec<String>,
-        /// Every tool call raises `permission.request`, whatever rules allow it.
+        /// Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused together
+        /// with `dontAsk`.
         ask_all: bool,
-        /// Tools that the host serves through `tool.call`.
+        /// Tools that the host serves through `tool.call`. The model sees them from its first request, and they ask
+        /// permission unless `allowed_tools` names them. A name or schema that the CLI would drop or confuse is
+        /// refused.
         tools: Vec<HostTool>,
-        /// Replaces Claude Code's own prompt.
+        /// Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each resume.
         system_prompt: String,
-        /// Follows the system prompt.
+        /// Follows the system prompt. It is not stored either.
         append_system_prompt: String,
-        /// Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked.
+        /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and MCP
+        /// servers unasked, so name them only for folders that you trust.
         setting_sources: Vec<SettingSource>,
-        /// Load the folder's CLAUDE.md, and nothing else of it. Default: true.
+        /// Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true.
         project_instructions: bool,
-        /// Claude Code settings, or the path of a file that holds them.
+        /// Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are refused.
         settings: Settings,
-        /// MCP servers by name, as in `.mcp.json`.
+        /// MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused.
         mcp_servers: BTreeMap<String, Map<String, Value>>,
-        /// Subagents by name, each with a `description` and a `prompt`.
+        /// Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is refused.
         agents: BTreeMap<String, Map<String, Value>>,
         /// Folders of plugins to load.
         plugin_dirs: Vec<PathBuf>,
@@ -108,9 +114,11 @@ options! {
         env: BTreeMap<String, Option<String>>,
         /// A name from `profile.list`.
         profile: String,
-        /// A JSON Schema for each turn's `structured_output`.
+        /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may have up to
+        /// 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not checked. The model gives
+        /// a root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
         output_schema: Map<String, Value>,
-        /// Each raises `hook.call`.
+        /// Each raises `hook.call`. An event that would never fire is refused.
         hooks: Vec<Hook>,
         /// The host answers `elicitation.request`; otherwise these are declined.
         elicitation: bool,
@@ -118,6 +126,7 @@ options! {
         checkpoints: bool,
         /// Other local processes may start turns here.
         accept_peer_messages: bool,
+        /// The session's title.
         title: String,
         /// Keep a transcript. Default: true.
         persist: bool,
@@ -125,7 +134,8 @@ options! {
         deltas: bool,
         /// Send each line of the CLI as `cli.raw`.
         raw_events: bool,
-        /// Further CLI arguments. One that an option or the sidecar owns is refused.
+        /// Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI doesn't know,
+        /// is refused.
         extra_args: Vec<String>,
     }
 }
@@ -183,8 +193,10 @@ pub enum Settings {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HostTool {
-    /// Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
+    /// Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`). Every frame and
+    /// rule uses the name as it is declared here.
     pub name: String,
+    /// What the model is told about the tool.
     pub description: String,
     /// A JSON Schema with `"type": "object"`.
     #[schemars(with = "Map<String, Value>")]

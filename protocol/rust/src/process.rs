@@ -20,7 +20,7 @@ pub struct Hello {
 pub struct Greeting {
     pub protocol: u64,
     pub sidecar: Sidecar,
-    /// The trimmed output of `claude --version`, or `unknown`.
+    /// The trimmed output of `claude --version`, or `unknown`. A missing CLI does not refuse the `hello`.
     pub cli_version: String,
     /// Always `none`: there is no SDK in between.
     pub sdk_version: String,
@@ -34,6 +34,7 @@ pub struct Greeting {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Sidecar {
+    /// Always `claude-sidecar`.
     pub name: String,
     pub version: String,
     pub pid: u32,

@@ -42,11 +42,18 @@ macro_rules! requests {
 }
 
 requests! {
-    /// May this tool call run?
+    /// Asks whether a tool call may run. Only `"behavior":"allow"` allows it. Anything else denies it, an error
+    /// response included, and the turn goes on.
+    ///
+    /// An unknown or ill-typed member denies too, and raises the notice `badResponse`: a misspelt `updated_input` must
+    /// not run the unedited command.
     "permission.request" Permission(PermissionRequest) -> PermissionResult;
-    /// Run one of the host's tools.
+    /// Asks the host to run one of its tools. An error response or a malformed result reaches the model as a failed
+    /// call. A result with unknown members and no `content` is an empty success, and raises the notice `badResponse`. A
+    /// result over 500,000 characters reaches the model as the path of a file.
     "tool.call" ToolCall(ToolCall) -> ToolResult;
-    /// One of the host's hooks fired. The result is Claude Code's hook output; `{}` is neutral.
+    /// One of the host's hooks fired. The result is Claude Code's hook output, and `{}` is neutral. For `PreToolUse`,
+    /// an error response or a malformed result blocks the tool.
     "hook.call" HookCall(HookCall) -> Map<String, Value>;
     /// An MCP server asks the user for something.
     "elicitation.request" Elicitation(Elicitation) -> ElicitationResult;
@@ -71,7 +78,7 @@ pub struct PermissionRequest {
 #[serde(deny_unknown_fields)]
 pub struct PermissionResult {
     pub behavior: Behavior,
-    /// What the model is told about a denial.
+    /// What the model is told about a denial. Default: `<tool_name> was refused`.
     pub message: Option<String>,
     /// Replaces the call's whole input.
     #[schemars(with = "Option<Map<String, Value>>")]
@@ -109,6 +116,7 @@ pub struct ToolCall {
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct ToolResult {
+    /// What the model gets.
     pub content: Option<ToolOutput>,
     // MCP's spelling, so that a forwarded failure is not read as a success.
     #[serde(alias = "isError")]

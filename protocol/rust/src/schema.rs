@@ -59,7 +59,7 @@ fn table(rows: &[Row], sender: &mut SchemaGenerator, answerer: &mut SchemaGenera
         members.insert("params".into(), (row.params)(sender).into());
         members.extend(row.result.map(|result| ("result".into(), result(answerer).into())));
         let doc: Vec<_> = row.doc.iter().map(|line| line.trim()).collect();
-        (row.op.into(), index(&doc.join(" "), members))
+        (row.op.into(), index(&unwrap_lines(&doc.join("\n")), members))
     };
     rows.iter().map(entry).collect()
 }
@@ -127,9 +127,20 @@ fn any_name_but(known: Value) -> Value {
 fn finish(mut generator: SchemaGenerator, change: fn(&mut Schema)) -> Map<String, Value> {
     let mut types = generator.take_definitions(true);
     for schema in types.values_mut().filter_map(|schema| <&mut Schema>::try_from(schema).ok()) {
+        one_choice_per_name(schema);
         inside_out(schema, change);
     }
     types
+}
+
+/// Where some names of a set have a doc comment, schemars gathers the rest in one choice, even if it skips them all.
+fn one_choice_per_name(schema: &mut Schema) {
+    let Some(Value::Array(choices)) = schema.get_mut("oneOf") else { return };
+    let split = |choice: Value| match choice["enum"].as_array() {
+        Some(names) => names.iter().map(|name| json!({ "type": "string", "const": name })).collect(),
+        None => vec![choice],
+    };
+    *choices = choices.drain(..).flat_map(split).collect();
 }
 
 fn inside_out(schema: &mut Schema, change: fn(&mut Schema)) {
@@ -144,8 +155,13 @@ fn tidy(schema: &mut Schema) {
         members.shift_remove("format");
     }
     if let Some(Value::String(text)) = members.get_mut("description") {
-        *text = text.replace('\n', " ");
+        *text = unwrap_lines(text);
     }
+}
+
+/// Makes each paragraph of a doc comment one line.
+fn unwrap_lines(doc: &str) -> String {
+    doc.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect::<Vec<_>>().join("\n\n")
 }
 
 /// The sidecar leaves an absent member out, and never writes it as `null`.

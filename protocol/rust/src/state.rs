@@ -7,11 +7,13 @@ use uuid::Uuid;
 
 use crate::json::Raw;
 
+/// What a session is doing, and how it is set up.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct State {
     /// It never changes while the session is open.
     pub session_id: Uuid,
-    /// The id that resume, history and list use. It equals `session_id` until `/clear`.
+    /// The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across a
+    /// compaction. An open session's own id reads its current transcript.
     pub transcript_id: Uuid,
     pub status: Status,
     pub cwd: String,
@@ -28,17 +30,22 @@ pub struct State {
     pub tasks: Vec<Task>,
     /// Spent since this start or resume.
     pub cost_usd: f64,
+    /// The process id of the CLI. It is absent while the session sleeps.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cli_pid: Option<u32>,
 }
 
-/// `waiting` is for the host's answer to a request; `asleep` has no CLI, and wakes when one is needed.
+/// What a session is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {
+    /// No turn runs or waits.
     Idle,
+    /// A turn runs, or is about to.
     Running,
+    /// The session waits for the host's answer to a request.
     Waiting,
+    /// It has no CLI, and wakes when one is needed.
     Asleep,
     #[serde(other)]
     #[schemars(skip)]

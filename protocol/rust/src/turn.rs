@@ -25,7 +25,8 @@ pub struct TurnCompleted {
     pub status: TurnStatus,
     /// The final answer, else the text so far.
     pub text: String,
-    /// What the session used since the previous `turn.completed`, subagents and side questions included.
+    /// What the session used since the previous `turn.completed`, subagents and side questions included. Nothing is
+    /// counted twice, across resumes too. What a killed CLI never reported is missing.
     pub usage: Usage,
     /// What that usage cost.
     pub cost_usd: f64,
@@ -37,12 +38,14 @@ pub struct TurnCompleted {
     pub context_tokens: Option<u64>,
     /// The ids of the tasks that go on.
     pub tasks_running: Vec<String>,
+    /// Why the turn failed. An API error is never a message and never a success, and an interrupt is never an error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<TurnError>,
     /// The turn that took this steer in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<Uuid>,
-    /// The answer that `output_schema` asks for.
+    /// The answer that `output_schema` asks for, as the CLI validated it. The CLI's StructuredOutput tool raises no
+    /// tool events and no permission request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub structured_output: Option<Raw>,
     /// The CLI did not confirm `structured_output`: it is the last value that the model offered and was not refused.
@@ -88,18 +91,32 @@ impl TurnError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TurnErrorCode {
+    /// The credential was refused. The turn ends at the third 401, where the CLI would retry for minutes; its
+    /// transcript shows that as an interrupt.
     AuthFailed,
+    /// The account can't pay for the request.
     Billing,
+    /// A rate or usage limit outlasted the retries.
     RateLimited,
+    /// The API stayed overloaded through the retries.
     Overloaded,
+    /// The API has no such model for this account.
     ModelNotFound,
+    /// The conversation does not fit the model's context.
     PromptTooLong,
+    /// A hook blocked the prompt.
     PromptBlocked,
+    /// Any other error of the API.
     ApiError,
+    /// The turn reached `max_turns`.
     MaxTurns,
+    /// The session reached `max_budget_usd`.
     MaxBudget,
+    /// The model gave no value that fits `output_schema`.
     NoStructuredOutput,
+    /// The CLI ended during the turn.
     CliExited,
+    /// The CLI could not run the turn. The message has its reason.
     CliFailed,
     #[serde(other)]
     #[schemars(skip)]

@@ -14,7 +14,10 @@ export abstract class SessionMethods extends Methods {
     return this.call("session.read", { ...options });
   }
 
-  /** Sets the title of a session, open or stored. */
+  /**
+   * Sets the title of a session, open or stored.
+   * Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
+   */
   async rename(
     title: NonNullable<Params<"session.rename">["title"]>,
     options?: Abortable,
@@ -22,7 +25,11 @@ export abstract class SessionMethods extends Methods {
     await this.call("session.rename", { ...options, title });
   }
 
-  /** Removes a turn and all after it. */
+  /**
+   * Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
+   * undoes a compaction: then `transcript_id` changes.
+   * Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
+   */
   async rewind(
     before_turn: NonNullable<Params<"session.rewind">["before_turn"]>,
     options?: Pick<Params<"session.rewind">, "files" | "dry_run"> & Abortable,
@@ -37,14 +44,20 @@ export abstract class SessionMethods extends Methods {
     return this.call("session.context", { ...options });
   }
 
-  /** Ends the named turn, or else the running one and all queued ones. */
+  /**
+   * Ends the named turn, or else the running one and all queued ones. The response follows their
+   * `turn.completed`. Background tasks go on unless `stop_tasks` is set.
+   * A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
+   * not reading does not count.
+   * Errors: `unknownTurn`.
+   */
   async interrupt(
     options?: Pick<Params<"turn.interrupt">, "turn_id" | "stop_tasks"> & Abortable,
   ): Promise<Result<"turn.interrupt">> {
     return this.call("turn.interrupt", { ...options });
   }
 
-  /** Changes the model, for queued turns too. */
+  /** Changes the model. It applies at once, so also to queued turns. */
   async setModel(
     model?: Params<"model.set">["model"],
     options?: Pick<Params<"model.set">, "effort"> & Abortable,
@@ -52,7 +65,10 @@ export abstract class SessionMethods extends Methods {
     return this.call("model.set", { ...options, model });
   }
 
-  /** Changes the permission mode, for queued turns too. */
+  /**
+   * Changes the permission mode. It applies at once, so also to queued turns.
+   * Errors: `permissionModeRefused`.
+   */
   async setPermissionMode(
     permission_mode: NonNullable<Params<"permission.set">["permission_mode"]>,
     options?: Abortable,
@@ -60,7 +76,7 @@ export abstract class SessionMethods extends Methods {
     return this.call("permission.set", { ...options, permission_mode });
   }
 
-  /** Stops one background task. */
+  /** Stops one background task. It also succeeds for a task that is over or unknown. */
   async stopTask(
     task_id: NonNullable<Params<"task.stop">["task_id"]>,
     options?: Abortable,
@@ -68,7 +84,13 @@ export abstract class SessionMethods extends Methods {
     await this.call("task.stop", { ...options, task_id });
   }
 
-  /** Answers a question from the conversation, and leaves no trace in it. */
+  /**
+   * Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
+   * tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
+   * this one question and nothing else.
+   * Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
+   * provider's text is not passed on.
+   */
   async askAside(
     question: NonNullable<Params<"side.ask">["question"]>,
     options?: Pick<Params<"side.ask">, "history" | "timeout_ms"> & Abortable,
@@ -76,7 +98,11 @@ export abstract class SessionMethods extends Methods {
     return this.call("side.ask", { ...options, question });
   }
 
-  /** Sends a raw control request to the CLI. The result is the CLI's answer. */
+  /**
+   * Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
+   * version.
+   * Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
+   */
   async controlCli(
     request: NonNullable<Params<"cli.control">["request"]>,
     options?: Abortable,
@@ -93,14 +119,22 @@ export abstract class SidecarMethods extends Methods {
     return this.call("profile.list", { ...options });
   }
 
-  /** Lists the Claude Code sessions that run on this machine, terminals included. */
+  /**
+   * Lists the Claude Code sessions that run on this machine, terminals included.
+   * Errors: `unknownProfile`.
+   */
   async listPeers(
     options?: Pick<Params<"peer.list">, "profile" | "query"> & Abortable,
   ): Promise<Result<"peer.list">> {
     return this.call("peer.list", { ...options });
   }
 
-  /** Sends a message to a running session. It ends in exactly one final `peer.receipt`. */
+  /**
+   * Sends a message to a running session, and answers at once. The message ends in exactly one final
+   * `peer.receipt`.
+   * Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
+   * `unsupported` on Windows.
+   */
   async sendToPeer(
     to: NonNullable<Params<"peer.send">["to"]>,
     text: NonNullable<Params<"peer.send">["text"]>,
@@ -110,7 +144,10 @@ export abstract class SidecarMethods extends Methods {
     return this.call("peer.send", { ...options, to, text, from });
   }
 
-  /** Asks a running session to take a name. */
+  /**
+   * Asks a running session to take a name.
+   * Errors: the same as for `peer.send`.
+   */
   async renamePeer(
     to: NonNullable<Params<"peer.rename">["to"]>,
     name: NonNullable<Params<"peer.rename">["name"]>,
@@ -119,7 +156,10 @@ export abstract class SidecarMethods extends Methods {
     return this.call("peer.rename", { ...options, to, name });
   }
 
-  /** Sets the title of a session, open or stored. */
+  /**
+   * Sets the title of a session, open or stored.
+   * Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
+   */
   async renameSession(
     session_id: NonNullable<Params<"session.rename">["session_id"]>,
     title: NonNullable<Params<"session.rename">["title"]>,

@@ -2,32 +2,54 @@
 
 /** The params and the result of each request of the host. */
 export type Ops = {
-  /** Greets the sidecar. It must be the first frame. */
+  /**
+   * Greets the sidecar. It must be the first frame.
+   * Errors: `unsupportedVersion` for another `protocol`, after which the sidecar exits, and
+   * `malformedRequest` for a second `hello`.
+   */
   hello: {
     params: Hello;
     result: Greeting;
   };
-  /** Starts a new conversation. */
+  /**
+   * Starts a new conversation. `session.ready` is the very next frame after the response.
+   * Errors: `sessionInUse` if the id is open or stored already, `permissionModeRefused`,
+   * `unknownProfile`, `cliNotFound`, and `limitReached` at 1,024 open sessions. Requests that were
+   * pipelined behind a failed start are `unknownSession`.
+   */
   "session.start": {
     params: Start;
     result: State;
   };
-  /** Continues or forks a stored conversation. */
+  /**
+   * Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not
+   * stored, so give them again.
+   * Errors: those of `session.start`, `unknownSession`, and `unknownTurn` for `before_turn`. A session
+   * that is open here or live in another process is `sessionInUse`, but it can be forked.
+   */
   "session.resume": {
     params: Resume;
     result: State;
   };
-  /** Reads a page of a conversation, open or stored. */
+  /**
+   * Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw,
+   * from before compactions too. A page holds the newest `limit` messages, or fewer once it passes 16
+   * MiB.
+   * Errors: `unknownSession`, `unknownProfile`, and `internal` for a file that can't be read.
+   */
   "session.history": {
     params: HistoryParams;
     result: HistoryPage;
   };
-  /** Lists or searches the stored sessions, newest first. */
+  /**
+   * Lists or searches the stored sessions, newest first. It starts no CLI.
+   * Errors: `unknownProfile`, and `internal` for a folder that can't be read.
+   */
   "session.list": {
     params: ListParams;
     result: SessionPage;
   };
-  /** Cancels one of the host's own requests. */
+  /** Cancels one of the host's own requests, which is then refused as `cancelled`. */
   "request.cancel": {
     params: Cancel;
     result: Cancellation;
@@ -37,17 +59,28 @@ export type Ops = {
     params: ProfileListParams;
     result: ProfileListResult;
   };
-  /** Lists the Claude Code sessions that run on this machine, terminals included. */
+  /**
+   * Lists the Claude Code sessions that run on this machine, terminals included.
+   * Errors: `unknownProfile`.
+   */
   "peer.list": {
     params: PeerListParams;
     result: PeerListResult;
   };
-  /** Sends a message to a running session. It ends in exactly one final `peer.receipt`. */
+  /**
+   * Sends a message to a running session, and answers at once. The message ends in exactly one final
+   * `peer.receipt`.
+   * Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
+   * `unsupported` on Windows.
+   */
   "peer.send": {
     params: PeerSendParams;
     result: PeerSendResult;
   };
-  /** Asks a running session to take a name. */
+  /**
+   * Asks a running session to take a name.
+   * Errors: the same as for `peer.send`.
+   */
   "peer.rename": {
     params: PeerRenameParams;
     result: PeerRenameResult;
@@ -57,17 +90,28 @@ export type Ops = {
     params: Target;
     result: SessionDetails;
   };
-  /** Ends a session. The response comes once its processes are gone and its transcript is whole. */
+  /**
+   * Ends a session. The response comes once its processes are gone and its transcript is whole.
+   * Open work ends in this order: a `request.cancelled` for each open request, a `tool.completed` for
+   * each open call, a `turn.completed` for each turn, `session.closed`, and then the response.
+   */
   "session.close": {
     params: Target;
     result: Done;
   };
-  /** Sets the title of a session, open or stored. */
+  /**
+   * Sets the title of a session, open or stored.
+   * Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
+   */
   "session.rename": {
     params: Rename;
     result: Done;
   };
-  /** Removes a turn and all after it. */
+  /**
+   * Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
+   * undoes a compaction: then `transcript_id` changes.
+   * Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
+   */
   "session.rewind": {
     params: Rewind;
     result: Rewound;
@@ -77,42 +121,75 @@ export type Ops = {
     params: Target;
     result: ContextUsage;
   };
-  /** Sends a prompt. It ends in exactly one `turn.completed`. */
+  /**
+   * Sends a prompt, and answers at once. The prompt ends in exactly one `turn.completed`, whatever
+   * fails.
+   * The slash commands in `session.read` work, with their output as the turn's text and their effects in
+   * the state. So does `@file`.
+   * Errors: `malformedRequest` for blank input or a `turn_id` that this session has used, and
+   * `limitReached` for a full queue. A `turn_id` that is only in the stored transcript fails the turn
+   * instead.
+   */
   "input.submit": {
     params: Submit;
     result: Submitted;
   };
-  /** Ends the named turn, or else the running one and all queued ones. */
+  /**
+   * Ends the named turn, or else the running one and all queued ones. The response follows their
+   * `turn.completed`. Background tasks go on unless `stop_tasks` is set.
+   * A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
+   * not reading does not count.
+   * Errors: `unknownTurn`.
+   */
   "turn.interrupt": {
     params: Interrupt;
     result: Interrupted;
   };
-  /** Changes the model, for queued turns too. */
+  /** Changes the model. It applies at once, so also to queued turns. */
   "model.set": {
     params: SetModel;
     result: ModelSet;
   };
-  /** Changes the permission mode, for queued turns too. */
+  /**
+   * Changes the permission mode. It applies at once, so also to queued turns.
+   * Errors: `permissionModeRefused`.
+   */
   "permission.set": {
     params: SetPermission;
     result: PermissionSet;
   };
-  /** Replaces the host's tools, for queued turns too. */
+  /**
+   * Replaces the host's tools. It applies at once, so also to queued turns.
+   * The CLI limits this, to keep its prompt cache. The model still sees a removed tool until the next
+   * wake, though a call to it fails without reaching the host. A tool that is added mid-conversation
+   * keeps its first definition, and older models have to search for it. `"env": {"ENABLE_TOOL_SEARCH":
+   * "false"}` lifts both limits on added tools.
+   */
   "tools.set": {
     params: SetTools;
     result: Done;
   };
-  /** Stops one background task. */
+  /** Stops one background task. It also succeeds for a task that is over or unknown. */
   "task.stop": {
     params: StopTask;
     result: Done;
   };
-  /** Answers a question from the conversation, and leaves no trace in it. */
+  /**
+   * Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
+   * tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
+   * this one question and nothing else.
+   * Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
+   * provider's text is not passed on.
+   */
   "side.ask": {
     params: SideAsk;
     result: SideAnswer;
   };
-  /** Sends a raw control request to the CLI. The result is the CLI's answer. */
+  /**
+   * Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
+   * version.
+   * Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
+   */
   "cli.control": {
     params: Control;
     result: Record<string, unknown>;
@@ -121,7 +198,7 @@ export type Ops = {
 
 /** The params of each event. */
 export type Events = {
-  /** The very next frame after the response to a start or resume. */
+  /** The session is open. This is the very next frame after the response to a start or resume. */
   "session.ready": {
     params: State;
   };
@@ -129,7 +206,7 @@ export type Events = {
   "session.updated": {
     params: State;
   };
-  /** The last frame of a session. */
+  /** The session has ended. This is its last frame. */
   "session.closed": {
     params: SessionClosed;
   };
@@ -137,7 +214,10 @@ export type Events = {
   "turn.started": {
     params: TurnStarted;
   };
-  /** More text of a block. */
+  /**
+   * More text of a block. A block's deltas add up to its `message.completed`, even if the CLI streamed
+   * none. A subagent's text has no deltas.
+   */
   "message.delta": {
     params: BlockText;
   };
@@ -145,7 +225,10 @@ export type Events = {
   "message.completed": {
     params: BlockText;
   };
-  /** Drop the deltas of this text or thinking block: the CLI gave them up. */
+  /**
+   * Drop the deltas of this text or thinking block: the CLI gave them up. Every block with deltas is
+   * either completed or discarded, once.
+   */
   "message.discarded": {
     params: BlockDiscarded;
   };
@@ -157,7 +240,7 @@ export type Events = {
   "thinking.completed": {
     params: BlockText;
   };
-  /** More of a tool call's input. */
+  /** More of a tool call's input. A call's deltas end in `tool.started` or `tool.discarded`. */
   "tool.delta": {
     params: ToolDelta;
   };
@@ -189,7 +272,7 @@ export type Events = {
   "turn.completed": {
     params: TurnCompleted;
   };
-  /** The sidecar withdraws one of its requests. A late answer does nothing. */
+  /** The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing. */
   "request.cancelled": {
     params: RequestCancelled;
   };
@@ -205,17 +288,29 @@ export type Events = {
 
 /** The params and the result of each request of the sidecar. */
 export type Requests = {
-  /** May this tool call run? */
+  /**
+   * Asks whether a tool call may run. Only `"behavior":"allow"` allows it. Anything else denies it, an
+   * error response included, and the turn goes on.
+   * An unknown or ill-typed member denies too, and raises the notice `badResponse`: a misspelt
+   * `updated_input` must not run the unedited command.
+   */
   "permission.request": {
     params: PermissionRequest;
     result: PermissionResult;
   };
-  /** Run one of the host's tools. */
+  /**
+   * Asks the host to run one of its tools. An error response or a malformed result reaches the model as
+   * a failed call. A result with unknown members and no `content` is an empty success, and raises the
+   * notice `badResponse`. A result over 500,000 characters reaches the model as the path of a file.
+   */
   "tool.call": {
     params: ToolCall;
     result: ToolResult;
   };
-  /** One of the host's hooks fired. The result is Claude Code's hook output; `{}` is neutral. */
+  /**
+   * One of the host's hooks fired. The result is Claude Code's hook output, and `{}` is neutral. For
+   * `PreToolUse`, an error response or a malformed result blocks the tool.
+   */
   "hook.call": {
     params: HookCall;
     result: Record<string, unknown>;
@@ -240,6 +335,7 @@ export type Block = {
 
 /** Whose a frame is. */
 export type BlockDiscarded = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
@@ -250,6 +346,7 @@ export type BlockDiscarded = {
 
 /** Whose a frame is. */
 export type BlockText = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
@@ -268,7 +365,7 @@ export type Cancel = {
   id: RequestId;
 };
 
-/** `withdrawn` means that the CLI no longer waits, as when a hook timed out or a task was stopped. */
+/** Why the sidecar withdrew a request. */
 export type CancelReason = "interrupted" | "withdrawn" | "cliExited" | "closed" | (string & {});
 
 export type Cancellation = {
@@ -309,6 +406,7 @@ export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
 /** Whose a frame is. */
 export type Elicitation = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
@@ -383,6 +481,7 @@ export type Failure = {
 };
 
 export type Sidecar = {
+  /** Always `claude-sidecar`. */
   name: string;
   version: string;
   pid: number;
@@ -391,7 +490,7 @@ export type Sidecar = {
 export type Greeting = {
   protocol: number;
   sidecar: Sidecar;
-  /** The trimmed output of `claude --version`, or `unknown`. */
+  /** The trimmed output of `claude --version`, or `unknown`. A missing CLI does not refuse the `hello`. */
   cli_version: string;
   /** Always `none`: there is no SDK in between. */
   sdk_version: string;
@@ -522,6 +621,7 @@ export type Hook = {
 
 /** Whose a frame is. */
 export type HookCall = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
@@ -536,8 +636,12 @@ export type HookCall = {
 
 /** A tool that the host runs. */
 export type HostTool = {
-  /** Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`). */
+  /**
+   * Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
+   * Every frame and rule uses the name as it is declared here.
+   */
   name: string;
+  /** What the model is told about the tool. */
   description: string;
   /** A JSON Schema with `"type": "object"`. */
   input_schema: Record<string, unknown>;
@@ -602,10 +706,7 @@ export type McpServer = {
   status: string;
 };
 
-/**
- * While a turn runs, `queue` (the default) waits for a turn of its own, and `steer` joins at the next
- * tool boundary.
- */
+/** What a prompt does while a turn runs. */
 export type Mode = "queue" | "steer";
 
 export type ModelSet = {
@@ -627,13 +728,16 @@ export type NoticeCode =
 
 /** Whose a frame is. */
 export type Notice = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
   code: NoticeCode;
+  /** The text to show. It is for people, and may change. */
   message: string;
+  /** Details for programs, which depend on the code. */
   data?: Record<string, unknown>;
 };
 
@@ -658,7 +762,7 @@ export type OutputBlock =
       mimeType?: string | null;
     };
 
-export type PeerStatus = "idle" | (string & {}) | "busy" | "waiting" | "shell" | "unknown" | (string & {});
+export type PeerStatus = "idle" | "busy" | "waiting" | "shell" | "unknown" | (string & {});
 
 /** What works with a peer, judged by the fields that it declares. */
 export type PeerCompatibility = {
@@ -754,13 +858,15 @@ export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "do
 
 /** Whose a frame is. */
 export type PermissionRequest = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** The id of the call, which is also its id in history. */
   tool_id: string;
-  /** A host tool's name is as declared. */
+  /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
   input: Record<string, unknown>;
   /** Separate choices for `updated_permissions`, scoped to the session so that none writes a file. */
@@ -772,7 +878,7 @@ export type PermissionRequest = {
 /** An unknown or ill-typed member denies the call. */
 export type PermissionResult = {
   behavior: Behavior;
-  /** What the model is told about a denial. */
+  /** What the model is told about a denial. Default: `<tool_name> was refused`. */
   message?: string | null;
   /** Replaces the call's whole input. */
   updated_input?: Record<string, unknown> | null;
@@ -827,6 +933,7 @@ export type Rename = {
 
 /** Whose a frame is. */
 export type RequestCancelled = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
@@ -852,7 +959,10 @@ export type Resume = {
   before_turn?: string | null;
   /** With `fork`: the id to give the copy. Default: a new one. */
   new_session_id?: string | null;
-  /** An existing directory. Default: the recorded one on resume, else the sidecar's own. */
+  /**
+   * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+   * paths start at it, and `~` is not expanded.
+   */
   cwd?: string | null;
   /** Further existing directories that the tools may use. */
   add_dirs?: Array<string> | null;
@@ -869,29 +979,54 @@ export type Resume = {
   max_retries?: number | null;
   /** Default: `default`. */
   permission_mode?: PermissionMode | null;
-  /** Rules that pre-approve tool calls. */
+  /** Rules that pre-approve tool calls. One with no closing `)` is refused. */
   allowed_tools?: Array<string> | null;
-  /** Rules that remove tools. */
+  /**
+   * Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
+   * case raises a notice.
+   */
   disallowed_tools?: Array<string> | null;
-  /** The only built-in tools offered; an empty list is none. */
+  /**
+   * The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
+   * notice.
+   */
   builtin_tools?: Array<string> | null;
-  /** Every tool call raises `permission.request`, whatever rules allow it. */
+  /**
+   * Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+   * together with `dontAsk`.
+   */
   ask_all?: boolean | null;
-  /** Tools that the host serves through `tool.call`. */
+  /**
+   * Tools that the host serves through `tool.call`. The model sees them from its first request, and they
+   * ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
+   * confuse is refused.
+   */
   tools?: Array<HostTool> | null;
-  /** Replaces Claude Code's own prompt. */
+  /**
+   * Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
+   * resume.
+   */
   system_prompt?: string | null;
-  /** Follows the system prompt. */
+  /** Follows the system prompt. It is not stored either. */
   append_system_prompt?: string | null;
-  /** Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked. */
+  /**
+   * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+   * MCP servers unasked, so name them only for folders that you trust.
+   */
   setting_sources?: Array<SettingSource> | null;
-  /** Load the folder's CLAUDE.md, and nothing else of it. Default: true. */
+  /** Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true. */
   project_instructions?: boolean | null;
-  /** Claude Code settings, or the path of a file that holds them. */
+  /**
+   * Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
+   * refused.
+   */
   settings?: Settings | null;
-  /** MCP servers by name, as in `.mcp.json`. */
+  /** MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused. */
   mcp_servers?: Record<string, Record<string, unknown>> | null;
-  /** Subagents by name, each with a `description` and a `prompt`. */
+  /**
+   * Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+   * refused.
+   */
   agents?: Record<string, Record<string, unknown>> | null;
   /** Folders of plugins to load. */
   plugin_dirs?: Array<string> | null;
@@ -899,9 +1034,14 @@ export type Resume = {
   env?: Record<string, string | null> | null;
   /** A name from `profile.list`. */
   profile?: string | null;
-  /** A JSON Schema for each turn's `structured_output`. */
+  /**
+   * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+   * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+   * checked. The model gives a root that is no plain object as `{"value": ...}`, and the host gets it
+   * unwrapped.
+   */
   output_schema?: Record<string, unknown> | null;
-  /** Each raises `hook.call`. */
+  /** Each raises `hook.call`. An event that would never fire is refused. */
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
@@ -909,6 +1049,7 @@ export type Resume = {
   checkpoints?: boolean | null;
   /** Other local processes may start turns here. */
   accept_peer_messages?: boolean | null;
+  /** The session's title. */
   title?: string | null;
   /** Keep a transcript. Default: true. */
   persist?: boolean | null;
@@ -916,7 +1057,10 @@ export type Resume = {
   deltas?: boolean | null;
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
-  /** Further CLI arguments. One that an option or the sidecar owns is refused. */
+  /**
+   * Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
+   * doesn't know, is refused.
+   */
   extra_args?: Array<string> | null;
 };
 
@@ -944,7 +1088,7 @@ export type SessionClosed = {
   reason: CloseReason;
 };
 
-/** `waiting` is for the host's answer to a request; `asleep` has no CLI, and wakes when one is needed. */
+/** What a session is doing. */
 export type Status = "idle" | "running" | "waiting" | "asleep" | (string & {});
 
 export type TaskKind = "agent" | "shell" | (string & {});
@@ -962,11 +1106,14 @@ export type Task = {
   summary?: string;
 };
 
-/** What the session's CLI offers, as the CLI describes it. */
+/** What a session is doing, and how it is set up. */
 export type SessionDetails = {
   /** It never changes while the session is open. */
   session_id: string;
-  /** The id that resume, history and list use. It equals `session_id` until `/clear`. */
+  /**
+   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. An open session's own id reads its current transcript.
+   */
   transcript_id: string;
   status: Status;
   cwd: string;
@@ -981,6 +1128,7 @@ export type SessionDetails = {
   tasks: Array<Task>;
   /** Spent since this start or resume. */
   cost_usd: number;
+  /** The process id of the CLI. It is absent while the session sleeps. */
   cli_pid?: number;
   /** Each has a `value` for `model.set`, and a `displayName`. */
   models: Array<Record<string, unknown>>;
@@ -1066,7 +1214,10 @@ export type SideAsk = {
 export type Start = {
   /** The id to give the session. Default: a new one. */
   session_id?: string | null;
-  /** An existing directory. Default: the recorded one on resume, else the sidecar's own. */
+  /**
+   * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+   * paths start at it, and `~` is not expanded.
+   */
   cwd?: string | null;
   /** Further existing directories that the tools may use. */
   add_dirs?: Array<string> | null;
@@ -1083,29 +1234,54 @@ export type Start = {
   max_retries?: number | null;
   /** Default: `default`. */
   permission_mode?: PermissionMode | null;
-  /** Rules that pre-approve tool calls. */
+  /** Rules that pre-approve tool calls. One with no closing `)` is refused. */
   allowed_tools?: Array<string> | null;
-  /** Rules that remove tools. */
+  /**
+   * Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
+   * case raises a notice.
+   */
   disallowed_tools?: Array<string> | null;
-  /** The only built-in tools offered; an empty list is none. */
+  /**
+   * The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
+   * notice.
+   */
   builtin_tools?: Array<string> | null;
-  /** Every tool call raises `permission.request`, whatever rules allow it. */
+  /**
+   * Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+   * together with `dontAsk`.
+   */
   ask_all?: boolean | null;
-  /** Tools that the host serves through `tool.call`. */
+  /**
+   * Tools that the host serves through `tool.call`. The model sees them from its first request, and they
+   * ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
+   * confuse is refused.
+   */
   tools?: Array<HostTool> | null;
-  /** Replaces Claude Code's own prompt. */
+  /**
+   * Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
+   * resume.
+   */
   system_prompt?: string | null;
-  /** Follows the system prompt. */
+  /** Follows the system prompt. It is not stored either. */
   append_system_prompt?: string | null;
-  /** Default: `user` alone. `project` and `local` run the folder's hooks and MCP servers unasked. */
+  /**
+   * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+   * MCP servers unasked, so name them only for folders that you trust.
+   */
   setting_sources?: Array<SettingSource> | null;
-  /** Load the folder's CLAUDE.md, and nothing else of it. Default: true. */
+  /** Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true. */
   project_instructions?: boolean | null;
-  /** Claude Code settings, or the path of a file that holds them. */
+  /**
+   * Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
+   * refused.
+   */
   settings?: Settings | null;
-  /** MCP servers by name, as in `.mcp.json`. */
+  /** MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused. */
   mcp_servers?: Record<string, Record<string, unknown>> | null;
-  /** Subagents by name, each with a `description` and a `prompt`. */
+  /**
+   * Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+   * refused.
+   */
   agents?: Record<string, Record<string, unknown>> | null;
   /** Folders of plugins to load. */
   plugin_dirs?: Array<string> | null;
@@ -1113,9 +1289,14 @@ export type Start = {
   env?: Record<string, string | null> | null;
   /** A name from `profile.list`. */
   profile?: string | null;
-  /** A JSON Schema for each turn's `structured_output`. */
+  /**
+   * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+   * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+   * checked. The model gives a root that is no plain object as `{"value": ...}`, and the host gets it
+   * unwrapped.
+   */
   output_schema?: Record<string, unknown> | null;
-  /** Each raises `hook.call`. */
+  /** Each raises `hook.call`. An event that would never fire is refused. */
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
@@ -1123,6 +1304,7 @@ export type Start = {
   checkpoints?: boolean | null;
   /** Other local processes may start turns here. */
   accept_peer_messages?: boolean | null;
+  /** The session's title. */
   title?: string | null;
   /** Keep a transcript. Default: true. */
   persist?: boolean | null;
@@ -1130,14 +1312,21 @@ export type Start = {
   deltas?: boolean | null;
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
-  /** Further CLI arguments. One that an option or the sidecar owns is refused. */
+  /**
+   * Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
+   * doesn't know, is refused.
+   */
   extra_args?: Array<string> | null;
 };
 
+/** What a session is doing, and how it is set up. */
 export type State = {
   /** It never changes while the session is open. */
   session_id: string;
-  /** The id that resume, history and list use. It equals `session_id` until `/clear`. */
+  /**
+   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. An open session's own id reads its current transcript.
+   */
   transcript_id: string;
   status: Status;
   cwd: string;
@@ -1152,6 +1341,7 @@ export type State = {
   tasks: Array<Task>;
   /** Spent since this start or resume. */
   cost_usd: number;
+  /** The process id of the CLI. It is absent while the session sleeps. */
   cli_pid?: number;
 };
 
@@ -1166,6 +1356,7 @@ export type Submit = {
   session_id?: string | null;
   /** The prompt. Give this or `content`. */
   text?: string | null;
+  /** The prompt as text, image and document blocks. */
   content?: Array<InputBlock> | null;
   mode?: Mode | null;
   /** Turns slash commands and `@file` off, for text that the user did not type. */
@@ -1185,6 +1376,7 @@ export type Target = {
 
 /** Whose a frame is. */
 export type TaskUpdated = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
@@ -1201,13 +1393,15 @@ export type TaskUpdated = {
 
 /** Whose a frame is. */
 export type ToolCall = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** The id of the call, which is also its id in history. */
   tool_id: string;
-  /** A host tool's name is as declared. */
+  /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
   /** As the model wrote them: nothing has checked them against the tool's schema. */
   arguments: Record<string, unknown>;
@@ -1215,13 +1409,15 @@ export type ToolCall = {
 
 /** Whose a frame is. */
 export type ToolCompleted = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** The id of the call, which is also its id in history. */
   tool_id: string;
-  /** A host tool's name is as declared. */
+  /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
   content: Array<Block>;
   is_error: boolean;
@@ -1235,14 +1431,17 @@ export type ToolCompleted = {
 
 /** Whose a frame is. */
 export type ToolDelta = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** The id of the call, which is also its id in history. */
   tool_id: string;
-  /** A host tool's name is as declared. */
+  /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
+  /** The next piece of the input's JSON text. */
   partial_json: string;
 };
 
@@ -1250,30 +1449,35 @@ export type ToolOutput = string | Array<OutputBlock>;
 
 /** Whose a frame is. */
 export type ToolRef = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** The id of the call, which is also its id in history. */
   tool_id: string;
-  /** A host tool's name is as declared. */
+  /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
 };
 
 export type ToolResult = {
+  /** What the model gets. */
   content?: ToolOutput | null;
   is_error?: boolean | null;
 };
 
 /** Whose a frame is. */
 export type ToolStarted = {
+  /** The session that it belongs to. */
   session_id: string;
   /** Absent outside any turn. For a subagent, the turn that launched it. */
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** The id of the call, which is also its id in history. */
   tool_id: string;
-  /** A host tool's name is as declared. */
+  /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
   input: Record<string, unknown>;
 };
@@ -1302,7 +1506,10 @@ export type TurnCompleted = {
   status: TurnStatus;
   /** The final answer, else the text so far. */
   text: string;
-  /** What the session used since the previous `turn.completed`, subagents and side questions included. */
+  /**
+   * What the session used since the previous `turn.completed`, subagents and side questions included.
+   * Nothing is counted twice, across resumes too. What a killed CLI never reported is missing.
+   */
   usage: Usage;
   /** What that usage cost. */
   cost_usd: number;
@@ -1313,10 +1520,17 @@ export type TurnCompleted = {
   context_tokens?: number;
   /** The ids of the tasks that go on. */
   tasks_running: Array<string>;
+  /**
+   * Why the turn failed. An API error is never a message and never a success, and an interrupt is never
+   * an error.
+   */
   error?: TurnError;
   /** The turn that took this steer in. */
   merged_into?: string;
-  /** The answer that `output_schema` asks for. */
+  /**
+   * The answer that `output_schema` asks for, as the CLI validated it. The CLI's StructuredOutput tool
+   * raises no tool events and no permission request.
+   */
   structured_output?: unknown;
   /**
    * The CLI did not confirm `structured_output`: it is the last value that the model offered and was not
