@@ -33,7 +33,7 @@ use crate::frontend::native::Native;
 use crate::offline::Offline;
 use crate::process::environment::Environment;
 use crate::program::args::{Args, Command};
-use crate::program::{doctor, exit, logging, run_cli, shell_env};
+use crate::program::{doctor, exit, logging, run_cli, shell_env, transfer};
 use crate::recording::Recorder;
 use crate::runtime::{Launcher, Runtime};
 use crate::transport::Outbox;
@@ -105,8 +105,13 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         search_env: inherited,
         offline: offline.is_some(),
     };
-    if let Some(Command::Cli { args }) = &args.command {
-        return Ok(run_cli::run(&launcher.locate_cli()?, args, &launcher.env, launcher.offline).await?);
+    match args.command {
+        Some(Command::Cli { args }) => {
+            return Ok(run_cli::run(&launcher.locate_cli()?, &args, &launcher.env, launcher.offline).await?);
+        }
+        Some(Command::Export(args)) => return Ok(transfer::export(&launcher.env, args)),
+        Some(Command::Import(args)) => return Ok(transfer::import(&launcher.env, args)),
+        _ => {}
     }
     let cli = match launcher.locate_cli() {
         Err(missing) if launcher.cli.is_some() => return Err(missing.into()),

@@ -79,6 +79,12 @@ pub enum Action {
         transcript: Transcript,
         leaf: Option<String>,
     },
+    /// Store the conversation up to `point` as the transcript `id`. Answered by `CutStored`.
+    StoreCopy {
+        transcript: Transcript,
+        point: ForkPoint,
+        id: Uuid,
+    },
     /// End every process that is left. Answered by `Released`.
     Release,
 }

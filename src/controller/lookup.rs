@@ -24,6 +24,12 @@ impl Controller {
         Ok(entry.session.durable().transcript())
     }
 
+    /// Whether an open fork has had no prompt yet, and so has its conversation only in this transcript.
+    pub fn has_fork_of(&self, source: Uuid) -> bool {
+        let mut states = self.sessions.values().map(|entry| entry.session.durable()).filter(|it| !it.has_conversation);
+        states.any(|state| state.inherited.as_ref().is_some_and(|point| point.source == source))
+    }
+
     pub fn clis(&self) -> impl Iterator<Item = OwnCli> {
         self.sessions.values().filter_map(|Entry { session, .. }| {
             Some(OwnCli {

@@ -95,6 +95,11 @@ impl Hub {
         Caller(self.askers.register(Asker::Internal))
     }
 
+    /// Whether this request has yet to be answered.
+    pub fn is_open(&self, caller: Caller) -> bool {
+        self.askers.get(caller.0).is_some()
+    }
+
     pub fn is_internal(&self, caller: Caller) -> bool {
         matches!(self.askers.get(caller.0), Some(Asker::Internal))
     }

@@ -1,4 +1,4 @@
-//! Drives one peer's outbox against its registry record, socket and transcript, for as long as a message is pending.
+//! Drives one peer's queue against its registry record, socket and transcript, for as long as a message is pending.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,10 +9,10 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, sleep_until};
 use uuid::Uuid;
 
-use super::directory::Located;
-use super::evidence::Bookmark;
+use super::confirmation::TranscriptTail;
+use super::directory::LivePeer;
 use super::liveness::{self, Liveness};
-use super::outbox::{Message, Outbox, Sighting};
+use super::queue::{Observation, PeerMessage, SendQueue};
 use super::{registry, socket};
 use crate::process::environment::Environment;
 use crate::runtime::blocking::blocking;
@@ -22,16 +22,16 @@ use crate::wire::peers::PeerReceipt;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 
-pub type Report = Rc<dyn Fn(Vec<PeerReceipt>)>;
+pub type OnReceipts = Rc<dyn Fn(Vec<PeerReceipt>)>;
 
-pub struct Delivery {
+pub struct PeerDelivery {
     env: Arc<Environment>,
-    report: Report,
-    outbox: RefCell<Outbox>,
+    report: OnReceipts,
+    queue: RefCell<SendQueue>,
     /// As last seen.
-    peer: RefCell<Located>,
-    watch: RefCell<Option<Watch>>,
-    /// The outbox's earliest, kept here so that a burst doesn't search it once per message.
+    peer: RefCell<LivePeer>,
+    awaited: RefCell<Option<AwaitedFrame>>,
+    /// The queue's earliest, kept here so that a burst doesn't search it once per message.
     deadline: Cell<Option<Instant>>,
     running: Cell<bool>,
     last_active: Cell<Instant>,
@@ -40,21 +40,21 @@ pub struct Delivery {
 
 /// Where to look for the frame in flight.
 #[derive(Clone)]
-struct Watch {
+struct AwaitedFrame {
     msg_id: Uuid,
     /// As it was at the write, with that conversation's id.
-    peer: Located,
-    bookmark: Bookmark,
+    peer: LivePeer,
+    tail: TranscriptTail,
 }
 
-impl Delivery {
-    pub fn new(env: Arc<Environment>, peer: Located, report: Report) -> Self {
+impl PeerDelivery {
+    pub fn new(env: Arc<Environment>, peer: LivePeer, report: OnReceipts) -> Self {
         Self {
             env,
             report,
-            outbox: RefCell::default(),
+            queue: RefCell::default(),
             peer: RefCell::new(peer),
-            watch: RefCell::default(),
+            awaited: RefCell::default(),
             deadline: Cell::new(None),
             running: Cell::new(false),
             last_active: Cell::new(Instant::now()),
@@ -63,9 +63,9 @@ impl Delivery {
     }
 
     /// Reports nothing itself, so the caller's response comes before any receipt.
-    pub fn push(self: &Rc<Self>, message: Message, session_id: Uuid) {
+    pub fn push(self: &Rc<Self>, message: PeerMessage, session_id: Uuid) {
         self.deadline.set(self.deadline.get().into_iter().chain([message.deadline]).min());
-        self.outbox.borrow_mut().push(message, session_id);
+        self.queue.borrow_mut().push(message, session_id);
         self.changed.notify_one();
         if !self.running.replace(true) {
             tokio::task::spawn_local(self.clone().run());
@@ -73,10 +73,10 @@ impl Delivery {
     }
 
     pub fn abandon(&self, reason: &str) {
-        self.update(|outbox| outbox.abandon(reason));
+        self.update(|queue| queue.abandon(reason));
     }
 
-    pub fn has_rested(&self, time: Duration) -> bool {
+    pub fn has_been_idle_for(&self, time: Duration) -> bool {
         !self.running.get() && self.last_active.get().elapsed() > time
     }
 
@@ -86,7 +86,7 @@ impl Delivery {
         while let Some(deadline) = self.deadline.get() {
             tokio::select! {
                 () = &mut rounds => {}
-                () = sleep_until(deadline.into()) => self.update(|outbox| outbox.expire(Instant::now())),
+                () = sleep_until(deadline.into()) => self.update(|queue| queue.expire(Instant::now())),
                 () = self.changed.notified() => {}
             }
         }
@@ -105,50 +105,51 @@ impl Delivery {
 
     /// Says whether it wrote a frame.
     async fn round(&self) -> bool {
-        self.outbox.borrow_mut().begin_round();
-        let (sighting, arrived) = self.look().await;
-        self.update(|outbox| outbox.observe(sighting, arrived, Instant::now()));
-        if !self.outbox.borrow_mut().is_ready(sighting, Instant::now()) {
+        self.queue.borrow_mut().begin_round();
+        let (observation, arrived) = self.look().await;
+        self.update(|queue| queue.observe(observation, arrived, Instant::now()));
+        if !self.queue.borrow_mut().is_ready(observation, Instant::now()) {
             return false;
         }
 
         let (env, peer) = (self.env.clone(), self.peer.borrow().clone());
-        let Ok((bookmark, peer)) = blocking(move || Ok((Bookmark::at_end(&env, &peer), peer))).await else {
+        let Ok((tail, peer)) = blocking(move || Ok((TranscriptTail::at_end(&env, &peer), peer))).await else {
             return false;
         };
         let Ok(connection) = socket::connect(peer.record.socket.as_deref().unwrap_or("".as_ref())).await else {
-            self.outbox.borrow_mut().socket_failed();
+            self.queue.borrow_mut().socket_failed();
             return false;
         };
-        let Some(frame) = self.outbox.borrow_mut().launch(sighting, Instant::now()) else { return false };
-        self.watch.replace(Some(Watch { msg_id: frame.id, peer, bookmark }));
+        let Some(frame) = self.queue.borrow_mut().take_frame(observation, Instant::now()) else { return false };
+        self.awaited.replace(Some(AwaitedFrame { msg_id: frame.id, peer, tail }));
         // After a failed write the next looks tell what became of the frame.
         if socket::write(connection, &frame.line).await.is_ok() {
-            self.update(Outbox::written);
+            self.update(SendQueue::written);
         }
         true
     }
 
     /// The peer's state, and whether the frame in flight has arrived.
-    async fn look(&self) -> (Sighting, bool) {
+    async fn look(&self) -> (Observation, bool) {
         let (env, mut peer) = (self.env.clone(), self.peer.borrow().clone());
-        let mut watch = self.watch.borrow().clone().filter(|_| self.outbox.borrow().has_flight());
+        let mut awaited = self.awaited.borrow().clone().filter(|_| self.queue.borrow().has_frame_in_flight());
         let looked = blocking(move || {
-            let sighting = refresh(&mut peer);
-            let arrived = watch.as_mut().is_some_and(|watch| watch.bookmark.finds(&env, &watch.peer, watch.msg_id));
-            Ok((peer, watch, sighting, arrived))
+            let observation = refresh(&mut peer);
+            let arrived =
+                awaited.as_mut().is_some_and(|awaited| awaited.tail.has_message(&env, &awaited.peer, awaited.msg_id));
+            Ok((peer, awaited, observation, arrived))
         });
-        let Ok((peer, watch, sighting, arrived)) = looked.await else { return (Sighting::Unreadable, false) };
+        let Ok((peer, awaited, observation, arrived)) = looked.await else { return (Observation::Unreadable, false) };
         self.peer.replace(peer);
-        self.watch.replace(watch);
-        (sighting, arrived)
+        self.awaited.replace(awaited);
+        (observation, arrived)
     }
 
-    fn update(&self, change: impl FnOnce(&mut Outbox)) {
-        change(&mut self.outbox.borrow_mut());
-        let receipts = self.outbox.borrow_mut().take_receipts();
+    fn update(&self, change: impl FnOnce(&mut SendQueue)) {
+        change(&mut self.queue.borrow_mut());
+        let receipts = self.queue.borrow_mut().take_receipts();
         if !receipts.is_empty() {
-            self.deadline.set(self.outbox.borrow().next_deadline());
+            self.deadline.set(self.queue.borrow().next_deadline());
             self.changed.notify_one();
             (self.report)(receipts);
         }
@@ -156,17 +157,21 @@ impl Delivery {
 }
 
 /// Reads the peer's record again. Blocks.
-pub fn refresh(peer: &mut Located) -> Sighting {
+pub fn refresh(peer: &mut LivePeer) -> Observation {
     let (dir, identity) = (&peer.registry.dir, &peer.record.identity);
     match registry::read(dir, identity.pid) {
-        Some(record) if record.identity == *identity => {
-            let sighting = Sighting::Live { session_id: record.session_id, status: record.status };
+        Err(_) => Observation::Unreadable,
+        Ok(Some(record)) if record.identity == *identity => {
+            let observation = Observation::Live { session_id: record.session_id, status: record.status };
             peer.record = record;
-            sighting
+            observation
         }
-        None if registry::file(dir, identity.pid).exists() && liveness::check(identity) != Liveness::Dead => {
-            Sighting::Unreadable
+        Ok(None)
+            if crate::claude::registry::file(dir, identity.pid).exists()
+                && liveness::check(identity) != Liveness::Dead =>
+        {
+            Observation::Unreadable
         }
-        _ => Sighting::Exited,
+        _ => Observation::Exited,
     }
 }

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::liveness::{self, Liveness};
 use super::profiles::{self, Profile, real_path};
-use super::registry::{self, Record};
-use super::{envelope, socket};
+use super::{registry, socket};
+use crate::claude::peer_message::{self, PROTOCOL as PEER_PROTOCOL};
+use crate::claude::registry::RegistryRecord;
+use crate::claude::temp_dir;
 use crate::process::environment::Environment;
 use crate::transcripts;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::{Peer, PeerCompatibility, PeerListParams};
 
-const PEER_PROTOCOL: u64 = 1;
 /// A shorter start of an id is more likely a mistyped name.
 const MIN_ID_PREFIX: usize = 4;
 
@@ -25,15 +27,17 @@ pub struct Registry {
 }
 
 #[derive(Clone)]
-pub struct Located {
-    pub record: Record,
+pub struct LivePeer {
+    pub record: RegistryRecord,
     pub profile: String,
+    /// False if only its pid could be checked.
+    pub is_verified: bool,
     /// No other live record of the registry has its session id.
     pub is_sole_holder: bool,
     pub registry: Arc<Registry>,
 }
 
-impl Located {
+impl LivePeer {
     /// Its socket, or why it takes no messages from us.
     pub fn socket(&self) -> Result<&Path, String> {
         socket::check_platform().map_err(|refusal| refusal.message)?;
@@ -60,28 +64,28 @@ impl Located {
     }
 }
 
-pub fn list(env: &Environment, params: &PeerListParams) -> Result<Vec<Located>, Refusal> {
+pub fn list(env: &Environment, params: &PeerListParams) -> Result<Vec<LivePeer>, Refusal> {
     let profiles = profiles::discover(env)?;
     params.profile.as_deref().map(|name| profiles::named(&profiles, name)).transpose()?;
     let query = params.query.as_deref().unwrap_or_default().to_lowercase();
-    let matches = |Located { record, .. }: &Located| {
+    let matches = |LivePeer { record, .. }: &LivePeer| {
         [&record.name, &record.cwd, &record.session_id.to_string()].iter().any(|t| t.to_lowercase().contains(&query))
     };
-    let peers = live(&registries(profiles), params.profile.as_deref());
+    let peers = live(&registries(profiles), params.profile.as_deref())?;
     Ok(peers.into_iter().filter(matches).collect())
 }
 
-pub fn find(env: &Environment, to: &str) -> Result<Located, Refusal> {
+pub fn find(env: &Environment, to: &str) -> Result<LivePeer, Refusal> {
     let profiles = profiles::discover(env)?;
     let scope = to.split_once('/').map(|(name, rest)| profiles::named(&profiles, name).map(|_| (name, rest)));
     let registries = registries(profiles);
     let mut found = match scope {
-        Some(Ok((profile, address))) => select(live(&registries, Some(profile)), address),
+        Some(Ok((profile, address))) => select(live(&registries, Some(profile))?, address),
         _ => Vec::new(),
     };
     if found.is_empty() {
         // A name may hold a slash too.
-        found = select(live(&registries, None), to);
+        found = select(live(&registries, None)?, to);
     }
     if found.len() > 1 {
         return Err(ambiguous(to, &found));
@@ -96,7 +100,7 @@ fn registries(mut profiles: Vec<Profile>) -> Vec<Arc<Registry>> {
     profiles.sort_by_key(|profile| !profile.current);
     let mut registries: Vec<Registry> = Vec::new();
     for profile in profiles {
-        let dir = real_path(&registry::dir(&profile.config_dir));
+        let dir = real_path(&crate::claude::registry::dir(&profile.config_dir));
         match registries.iter_mut().find(|registry| registry.dir == dir) {
             Some(shared) => shared.profiles.push(profile),
             None => registries.push(Registry { dir, profiles: vec![profile] }),
@@ -105,26 +109,27 @@ fn registries(mut profiles: Vec<Profile>) -> Vec<Arc<Registry>> {
     registries.into_iter().map(Arc::new).collect()
 }
 
-fn live(registries: &[Arc<Registry>], only: Option<&str>) -> Vec<Located> {
+fn live(registries: &[Arc<Registry>], only: Option<&str>) -> Result<Vec<LivePeer>, Refusal> {
     let mut peers = Vec::new();
     for registry in registries {
         if let Some(profile) = registry.profiles.iter().find(|profile| only.is_none_or(|name| profile.name == name)) {
-            let records = registry::live(&registry.dir);
-            peers.extend(records.iter().map(|record| Located {
+            let records = registry::live(&registry.dir)?;
+            peers.extend(records.iter().map(|record| LivePeer {
                 record: record.clone(),
+                is_verified: liveness::check(&record.identity) == Liveness::Verified,
                 profile: profile.name.clone(),
                 is_sole_holder: records.iter().filter(|other| other.session_id == record.session_id).count() == 1,
                 registry: registry.clone(),
             }));
         }
     }
-    peers
+    Ok(peers)
 }
 
 /// The matches of the first kind of address that has any.
-fn select(mut peers: Vec<Located>, address: &str) -> Vec<Located> {
+fn select(mut peers: Vec<LivePeer>, address: &str) -> Vec<LivePeer> {
     let wanted = comparable(address);
-    let kinds: [&dyn Fn(&Record) -> bool; 4] = [
+    let kinds: [&dyn Fn(&RegistryRecord) -> bool; 4] = [
         &|record| wanted == format!("pid:{}", record.identity.pid),
         &|record| wanted == record.session_id.to_string(),
         // A session named `pid:7` must not get what was meant for a process that has exited.
@@ -137,13 +142,13 @@ fn select(mut peers: Vec<Located>, address: &str) -> Vec<Located> {
 }
 
 fn comparable(name: &str) -> String {
-    envelope::visible(name).to_lowercase().replace(' ', "-")
+    peer_message::visible(name).to_lowercase().replace(' ', "-")
 }
 
-fn ambiguous(to: &str, found: &[Located]) -> Refusal {
-    let labels: Vec<String> = found.iter().map(Located::label).collect();
-    let candidate = |Located { record, profile, .. }: &Located| {
-        let Record { identity, session_id, name, cwd, .. } = record;
+fn ambiguous(to: &str, found: &[LivePeer]) -> Refusal {
+    let labels: Vec<String> = found.iter().map(LivePeer::label).collect();
+    let candidate = |LivePeer { record, profile, .. }: &LivePeer| {
+        let RegistryRecord { identity, session_id, name, cwd, .. } = record;
         json!({ "pid": identity.pid, "session_id": session_id, "name": name, "profile": profile, "cwd": cwd })
     };
     let message = format!("{to:?} matches {}; address one as pid:N", labels.join(" and "));
@@ -151,18 +156,14 @@ fn ambiguous(to: &str, found: &[Located]) -> Refusal {
         .with_data(json!({ "candidates": found.iter().map(candidate).collect::<Vec<_>>() }))
 }
 
-pub fn describe(peer: Located, own: bool, temp_root: &Path) -> Peer {
+pub fn describe(peer: LivePeer, own: bool, temp_root: &Path) -> Peer {
     let mut reasons: Vec<String> = peer.socket().err().into_iter().collect();
-    let Located { record, profile, .. } = peer;
-    let compatible = PeerCompatibility {
-        messaging: reasons.is_empty(),
-        scratchpad: !record.cwd.is_empty(),
-        liveness: record.verified,
-    };
+    let LivePeer { record, profile, is_verified, .. } = peer;
+    let compatible =
+        PeerCompatibility { messaging: reasons.is_empty(), scratchpad: !record.cwd.is_empty(), liveness: is_verified };
     let mut scratchpad_dir = PathBuf::new();
     if compatible.scratchpad {
-        let session_dir = temp_root.join(transcripts::slug(record.cwd.as_ref())).join(record.session_id.to_string());
-        scratchpad_dir = session_dir.join("scratchpad");
+        scratchpad_dir = temp_dir::scratchpad(temp_root, &transcripts::slug(record.cwd.as_ref()), record.session_id);
     } else {
         reasons.push("it declares no cwd, so its scratchpad can't be placed".into());
     }
@@ -184,27 +185,16 @@ pub fn describe(peer: Located, own: bool, temp_root: &Path) -> Peer {
     }
 }
 
-pub fn temp_root(env: &Environment) -> PathBuf {
-    #[cfg(unix)]
-    let uid = rustix::process::getuid().as_raw();
-    #[cfg(not(unix))]
-    let uid = 0;
-    let base = ["CLAUDE_CODE_TMPDIR", "TMPDIR", "TMP", "TEMP"].into_iter().find_map(|name| env.get(name));
-    let root = Path::new(base.unwrap_or("/tmp".as_ref())).join(format!("claude-{uid}"));
-    // Windows would answer with a `\\?\` path, which no other program shows.
-    if cfg!(windows) { root } else { real_path(&root) }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::peers::liveness::Identity;
+    use crate::claude::registry::ProcessIdentity;
     use crate::wire::peers::PeerStatus;
 
-    fn peer(pid: u32, id_start: &str, name: &str) -> Located {
-        let record = Record {
-            identity: Identity::bare(pid),
-            verified: true,
+    fn peer(pid: u32, id_start: &str, name: &str) -> LivePeer {
+        let record = RegistryRecord {
+            identity: ProcessIdentity { pid, ..Default::default() },
+            is_embedded: false,
             session_id: format!("{id_start:0<32}").parse().unwrap(),
             name: name.into(),
             cwd: String::new(),
@@ -213,10 +203,11 @@ mod tests {
             protocol: None,
             socket: None,
         };
-        Located {
+        LivePeer {
             record,
             profile: String::new(),
             is_sole_holder: true,
+            is_verified: true,
             registry: Arc::new(Registry { dir: PathBuf::new(), profiles: vec![] }),
         }
     }

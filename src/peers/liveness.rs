@@ -2,15 +2,7 @@
 
 pub use platform::check;
 
-/// A process as its record describes it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Identity {
-    pub pid: u32,
-    /// Its start time, in the platform's own form.
-    pub started: Option<String>,
-    /// The machine and namespace in which `pid` has a meaning.
-    pub domain: Option<String>,
-}
+use crate::claude::registry::ProcessIdentity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Liveness {
@@ -20,38 +12,49 @@ pub enum Liveness {
     Verified,
 }
 
-impl Identity {
-    pub fn bare(pid: u32) -> Self {
-        Self { pid, started: None, domain: None }
+/// The verdict on a pid that exists, given its real start time if that is known.
+#[cfg(any(target_os = "linux", windows))]
+fn by_start_time(process: &ProcessIdentity, started: Option<&str>) -> Liveness {
+    match process.started.as_deref().zip(started) {
+        Some((declared, real)) if declared == real => Liveness::Verified,
+        Some(_) => Liveness::Dead,
+        None => Liveness::PidExists,
     }
+}
 
-    /// The verdict on a pid that exists, given its real start time if that is known.
-    fn compare(&self, started: Option<&str>) -> Liveness {
-        match self.started.as_deref().zip(started) {
-            Some((declared, real)) if declared == real => Liveness::Verified,
-            Some(_) => Liveness::Dead,
-            None => Liveness::PidExists,
-        }
+/// The same where the record's start time is in no form to rely on: a process can't be younger than its own record.
+#[cfg(any(target_os = "macos", test))]
+fn by_age(process: &ProcessIdentity, started_secs: Option<u64>) -> Liveness {
+    const CLOCK_SLACK_SECS: u64 = 2;
+    match process.registered_at_ms.zip(started_secs) {
+        Some((registered_ms, started)) if started <= registered_ms / 1000 + CLOCK_SLACK_SECS => Liveness::Verified,
+        Some(_) => Liveness::Dead,
+        None => Liveness::PidExists,
     }
 }
 
 #[cfg(unix)]
 mod platform {
-    use std::fs;
-
     use rustix::io::Errno;
     use rustix::process::{Pid, test_kill_process};
 
-    use super::{Identity, Liveness};
+    use super::{Liveness, ProcessIdentity};
 
-    pub fn check(process: &Identity) -> Liveness {
+    pub fn check(process: &ProcessIdentity) -> Liveness {
         let pid = i32::try_from(process.pid).ok().and_then(Pid::from_raw);
-        if !pid.is_some_and(|pid| matches!(test_kill_process(pid), Ok(()) | Err(Errno::PERM))) {
-            return Liveness::Dead;
-        }
-        if !cfg!(target_os = "linux") {
-            return process.compare(None);
-        }
+        let exists = pid.is_some_and(|pid| matches!(test_kill_process(pid), Ok(()) | Err(Errno::PERM)));
+        if exists { check_existing(process) } else { Liveness::Dead }
+    }
+
+    #[cfg(target_os = "linux")]
+    fn check_existing(process: &ProcessIdentity) -> Liveness {
+        use std::fs;
+
+        let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+        let machine = Some(machine.trim()).filter(|id| !id.is_empty());
+        let namespace = fs::read_link("/proc/self/ns/pid").ok();
+        let namespace = namespace.as_deref().and_then(|link| link.to_str());
+        let is_foreign = |domain| crate::claude::registry::is_foreign_domain(domain, machine, namespace);
         if process.domain.as_deref().is_some_and(is_foreign) {
             return Liveness::Dead;
         }
@@ -61,17 +64,22 @@ mod platform {
         let mut fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
         match fields.next() {
             Some("Z" | "X") => Liveness::Dead,
-            _ => process.compare(fields.nth(18)),
+            _ => super::by_start_time(process, fields.nth(18)),
         }
     }
 
-    /// A domain is `linux:<machine id>:<pid namespace>`. A part that this machine can't tell is not compared.
-    fn is_foreign(domain: &str) -> bool {
-        let Some((machine, namespace)) = domain.strip_prefix("linux:").and_then(|rest| rest.split_once(':')) else {
-            return domain != "linux";
+    /// `sysctl` answers for any user's process, and `proc_pidinfo` only for our own.
+    #[cfg(target_os = "macos")]
+    fn check_existing(process: &ProcessIdentity) -> Liveness {
+        let mut name = [libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, process.pid as libc::c_int];
+        // Room for one `kinfo_proc`, which begins with the seconds of the start time.
+        let mut info = [0_u64; 128];
+        let mut size = size_of_val(&info);
+        // SAFETY: the name has the length that is passed, and the call writes at most `size` bytes.
+        let status = unsafe {
+            libc::sysctl(name.as_mut_ptr(), 4, info.as_mut_ptr().cast(), &raw mut size, std::ptr::null_mut(), 0)
         };
-        fs::read_to_string("/etc/machine-id").is_ok_and(|own| !own.trim().is_empty() && own.trim() != machine)
-            || fs::read_link("/proc/self/ns/pid").is_ok_and(|own| own.as_os_str() != namespace)
+        super::by_age(process, (status == 0 && size > 0).then_some(info[0]))
     }
 }
 
@@ -84,9 +92,9 @@ mod platform {
         GetExitCodeProcess, GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
     };
 
-    use super::{Identity, Liveness};
+    use super::{Liveness, ProcessIdentity};
 
-    pub fn check(process: &Identity) -> Liveness {
+    pub fn check(process: &ProcessIdentity) -> Liveness {
         // SAFETY: the call takes plain values.
         let handle = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, process.pid) };
         if handle.is_null() {
@@ -105,6 +113,18 @@ mod platform {
             return Liveness::Dead;
         }
         let started = (u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime)).to_string();
-        process.compare(has_times.then_some(&started))
+        super::by_start_time(process, has_times.then_some(&started))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_started_after_the_record_was_written_has_only_reused_its_pid() {
+        let process = ProcessIdentity { registered_at_ms: Some(1_000_400), ..Default::default() };
+        let verdicts = [Some(999), Some(1000), Some(1060), None].map(|started| by_age(&process, started));
+        assert_eq!(verdicts, [Liveness::Verified, Liveness::Verified, Liveness::Dead, Liveness::PidExists]);
     }
 }

@@ -2,19 +2,18 @@
 //!
 //! The CLI's channel takes a message in silence and may drop it in silence, so a receipt rests on the peer's transcript.
 
-mod courier;
+mod confirmation;
+mod decision;
 mod delivery;
 pub mod directory;
-mod envelope;
-mod evidence;
 mod liveness;
-mod outbox;
-mod pace;
+mod messenger;
 pub mod profiles;
+mod queue;
+mod rate_limit;
 pub mod registry;
 pub mod rename;
-mod route;
 mod socket;
 
-pub use courier::Courier;
+pub use messenger::Messenger;
 pub use socket::check_platform;

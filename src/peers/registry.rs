@@ -1,109 +1,69 @@
-//! The CLI's registry of running sessions, `<config dir>/sessions/<pid>.json`. Reading it blocks.
-//!
-//! The key files beside the records hold secrets, and are never opened.
+//! Reads the CLI's registry, and leaves out the sessions whose process is gone. All of it blocks.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
+use std::{fs, io};
 
-use serde_json::Value;
 use uuid::Uuid;
 
-use super::liveness::{self, Identity, Liveness};
+use super::liveness::{self, Liveness};
 use crate::claude::locate::config_dir;
-use crate::json;
+use crate::claude::registry::{ProcessIdentity, RegistryRecord, dir, file, pid_in};
+use crate::json::{self, Fields};
 use crate::process::environment::Environment;
-use crate::wire::peers::PeerStatus;
+use crate::wire::error::{ErrorCode, Refusal};
 
 const MAX_RECORD_BYTES: u64 = 1 << 20;
 /// The CLI rewrites a record in place, so a reader can catch it half-written.
 const REREAD_AFTER: [Duration; 2] = [Duration::from_millis(5), Duration::from_millis(25)];
 
-/// What a live session declares about itself.
-#[derive(Clone, Debug)]
-pub struct Record {
-    pub identity: Identity,
-    /// False if only the pid could be checked.
-    pub verified: bool,
-    pub session_id: Uuid,
-    pub name: String,
-    pub cwd: String,
-    pub version: Option<String>,
-    pub status: PeerStatus,
-    pub protocol: Option<u64>,
-    pub socket: Option<PathBuf>,
-}
-
-pub fn dir(config_dir: &Path) -> PathBuf {
-    config_dir.join("sessions")
-}
-
-/// The pids of the live CLIs that hold this session.
-pub fn holders(env: &Environment, session_id: Uuid) -> Vec<u32> {
-    let records = live(&dir(&config_dir(env)));
-    records.iter().filter(|record| record.session_id == session_id).map(|record| record.identity.pid).collect()
+/// A live CLI that runs this session.
+pub fn holder(env: &Environment, session_id: Uuid) -> Result<Option<RegistryRecord>, Refusal> {
+    Ok(live(&dir(&config_dir(env)))?.into_iter().find(|record| record.session_id == session_id))
 }
 
 /// The live sessions, by pid. Records of dead ones are the CLI's to remove.
-pub fn live(dir: &Path) -> Vec<Record> {
-    let files = fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut pids: Vec<u32> = files.filter_map(|file| pid_in(file.file_name().to_str()?)).collect();
-    pids.sort_unstable();
-    pids.into_iter().filter_map(|pid| read(dir, pid)).collect()
+pub fn live(dir: &Path) -> Result<Vec<RegistryRecord>, Refusal> {
+    let read_all = || -> io::Result<Vec<_>> {
+        let mut pids = Vec::new();
+        for entry in if_ours(fs::read_dir(dir))?.into_iter().flatten() {
+            pids.extend(entry?.file_name().to_str().and_then(pid_in));
+        }
+        pids.sort_unstable();
+        pids.into_iter().filter_map(|pid| read(dir, pid).transpose()).collect()
+    };
+    read_all()
+        .map_err(|error: io::Error| Refusal::new(ErrorCode::Internal, format!("can't read {}: {error}", dir.display())))
 }
 
 /// The record of `pid`, if it is whole and its writer still runs.
-pub fn read(dir: &Path, pid: u32) -> Option<Record> {
-    let path = file(dir, pid);
-    let mut pauses = REREAD_AFTER.into_iter();
-    let fields = loop {
-        fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() <= MAX_RECORD_BYTES)?;
-        let mut bytes = fs::read(&path).ok()?;
+pub fn read(dir: &Path, pid: u32) -> io::Result<Option<RegistryRecord>> {
+    let (path, mut pauses) = (file(dir, pid), REREAD_AFTER.into_iter());
+    while fs::metadata(&path).is_ok_and(|file| file.is_file() && file.len() <= MAX_RECORD_BYTES)
+        && let Some(mut bytes) = if_ours(fs::read(&path))?
+    {
         json::repair_surrogates(&mut bytes);
-        match serde_json::from_slice::<Value>(&bytes) {
-            Ok(fields) => break fields,
-            Err(_) if liveness::check(&Identity::bare(pid)) == Liveness::Dead => return None,
-            Err(_) => std::thread::sleep(pauses.next()?),
+        if let Ok(fields) = Fields::parse(&String::from_utf8_lossy(&bytes)) {
+            let is_live = |process: &ProcessIdentity| process.pid == pid && liveness::check(process) != Liveness::Dead;
+            return Ok(RegistryRecord::read(&fields).filter(|record| is_live(&record.identity)));
         }
-    };
-    interpret(pid, &fields)
-}
-
-pub fn file(dir: &Path, pid: u32) -> PathBuf {
-    dir.join(format!("{pid}.json"))
-}
-
-fn pid_in(file_name: &str) -> Option<u32> {
-    let digits = file_name.strip_suffix(".json")?;
-    digits.parse().ok().filter(|pid: &u32| pid.to_string() == digits)
-}
-
-/// A member of an unexpected type counts as absent.
-fn interpret(pid: u32, fields: &Value) -> Option<Record> {
-    let text = |name: &str| fields[name].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-    let started = text(if cfg!(windows) { "procStartFt" } else { "procStart" });
-    let identity = Identity { pid, started, domain: text("pidDomain") };
-    let liveness = liveness::check(&identity);
-    if fields["pid"] != pid || liveness == Liveness::Dead {
-        return None;
+        match pauses.next() {
+            Some(pause) if liveness::check(&ProcessIdentity { pid, ..Default::default() }) != Liveness::Dead => {
+                std::thread::sleep(pause)
+            }
+            _ => break,
+        }
     }
-    Some(Record {
-        identity,
-        verified: liveness == Liveness::Verified,
-        session_id: text("sessionId")?.parse().ok()?,
-        name: text("name").unwrap_or_default(),
-        cwd: text("cwd").unwrap_or_default(),
-        version: text("version"),
-        status: match fields["status"].as_str() {
-            Some("idle") => PeerStatus::Idle,
-            Some("busy") => PeerStatus::Busy,
-            Some("waiting") => PeerStatus::Waiting,
-            Some("shell") => PeerStatus::Shell,
-            _ => PeerStatus::Unknown,
-        },
-        protocol: fields["peerProtocol"].as_u64(),
-        socket: text("messagingSocketPath").map(PathBuf::from),
-    })
+    Ok(None)
+}
+
+/// What is gone or another user's holds no session of ours. Any other failure would make a list short.
+fn if_ours<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+    match outcome {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 #[cfg(test)]
@@ -113,22 +73,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_canonical_file_names_are_records() {
-        let names = ["12.json", "012.json", "+12.json", "12.ab.key", "12.json.tmp", "99999999999.json"];
-        assert_eq!(names.map(pid_in), [Some(12), None, None, None, None, None]);
-    }
-
-    #[test]
     fn a_session_is_held_only_by_a_whole_record_of_a_live_process() {
         let config = tempfile::tempdir().unwrap();
         let mut env = Environment::default();
         env.set(crate::claude::locate::CONFIG_DIR_VAR, config.path());
         let (pid, id) = (std::process::id(), Uuid::new_v4());
-        assert_eq!(holders(&env, id), [0; 0]);
+        assert!(holder(&env, id).unwrap().is_none());
         fs::create_dir(dir(config.path())).unwrap();
         let held = |record: &str| {
             fs::write(file(&dir(config.path()), pid), record).unwrap();
-            holders(&env, id) == [pid]
+            holder(&env, id).unwrap().is_some_and(|record| record.identity.pid == pid)
         };
         let record = json!({ "pid": pid, "sessionId": id, "status": 7, "name": null }).to_string();
         assert!(held(&record));

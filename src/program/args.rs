@@ -7,6 +7,8 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
 
+use super::transfer::{ExportArgs, ImportArgs};
+
 /// Embeds Claude Code in your app. Spawn it, and speak one JSON frame per line on its stdin and stdout.
 #[derive(Parser)]
 #[command(version, after_help = AFTER_HELP)]
@@ -71,6 +73,10 @@ pub enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<std::ffi::OsString>,
     },
+    /// Write a stored session to one tar file, to go on with it elsewhere
+    Export(ExportArgs),
+    /// Store a session from a file that `export` wrote
+    Import(ImportArgs),
     /// Print the JSON Schema of any one frame
     Schema,
     /// Run a file of --record through the sessions again, with no CLI, and print the frames

@@ -7,3 +7,4 @@ pub mod logging;
 pub mod run_cli;
 pub mod shell_env;
 pub mod signals;
+pub mod transfer;

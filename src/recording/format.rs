@@ -125,6 +125,7 @@ fn write_cut(cut: &Cut) -> Value {
         "checkpoint": if let Checkpoint::At(prompt) = checkpoint { Some(prompt) } else { None },
         "checkpoint_missing": *checkpoint == Checkpoint::Missing,
         "undoes_compaction": undoes_compaction,
+        "copy_id": cut.copy_id,
     })
 }
 
@@ -133,6 +134,7 @@ fn read_cut(data: &Fields) -> Cut {
     Cut {
         kept: ForkPoint::somewhere_in(data.get("transcript_id").unwrap_or_default()),
         leaf: None,
+        copy_id: data.get("copy_id"),
         removed_turns: data.get("removed_turns").unwrap_or_default(),
         text: data.string("text"),
         target: data.string("target"),

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
 use uuid::Uuid;
 
+use super::locks::check_not_live;
 use crate::claude::launch::Conversation;
 use crate::controller::context::Plan;
 use crate::controller::durable::Beginning;
-use crate::peers::registry;
 use crate::process::environment::Environment;
 use crate::transcripts::{ForkPoint, Store};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -26,6 +25,9 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
     let resume = || {
         let summary = store.summary(id, cwd)?;
         check_not_live(env, id)?;
+        if let Some(Err(refusal)) = cwd.map(|cwd| store.note_resumed_in(id, cwd)) {
+            tracing::warn!("session {id} won't be listed under its new directory: {refusal}");
+        }
         Ok(Stored {
             conversation: Conversation::Resume { id },
             cwd: summary.cwd,
@@ -35,7 +37,7 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
     };
     let inherited = plan.state.inherited.clone();
     let must_exist = plan.state.has_conversation || plan.state.beginning == Beginning::Resume && !plan.is_wake;
-    match (store.locate(id, cwd), plan.state.beginning) {
+    match (store.locate(id, cwd)?, plan.state.beginning) {
         _ if must_exist => resume(),
         (Some(_), _) if plan.is_wake => resume(),
         (Some(_), _) => {
@@ -66,11 +68,4 @@ fn fork_at(point: ForkPoint, id: Uuid, cwd: Option<&Path>, store: &Store) -> Res
         resume_at => Conversation::Fork { source, id, resume_at: resume_at.filter(|at| Some(at) != newest.as_ref()) },
     };
     Ok(Stored { conversation, cwd: summary.cwd, title: summary.title, inherited: Some(point) })
-}
-
-/// The CLI has no lock: two that share a transcript would branch it.
-fn check_not_live(env: &Environment, id: Uuid) -> Result<(), Refusal> {
-    let Some(pid) = registry::holders(env, id).into_iter().next() else { return Ok(()) };
-    let message = format!("session {id} is running in process {pid}; end it there, or fork it");
-    Err(Refusal::new(ErrorCode::SessionInUse, message).with_data(json!({ "pid": pid })))
 }

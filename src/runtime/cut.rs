@@ -9,6 +9,7 @@ use super::Runtime;
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Transcript;
 use crate::runtime::blocking::blocking;
+use crate::transcripts::ForkPoint;
 use crate::wire::error::{ErrorCode, Refusal};
 
 const STORE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -29,6 +30,13 @@ impl Runtime {
             })
         });
         self.report(key, Report::Cut(cut.await.map(Box::new)));
+    }
+
+    pub(super) async fn store_copy(self: Rc<Self>, key: Key, transcript: Transcript, point: ForkPoint, id: Uuid) {
+        let launcher = self.launcher.clone();
+        let stored =
+            blocking(move || launcher.store_of(&transcript)?.store_fork(&point, id, transcript.cwd.as_deref()));
+        self.report(key, Report::CutStored(stored.await));
     }
 
     /// The CLI answers a rewind before it writes it down, and says nothing when it has.

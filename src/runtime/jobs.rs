@@ -9,13 +9,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::Runtime;
 use super::blocking::blocking;
+use super::ordering::Subject;
 use crate::controller::context::Caller;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::Response;
 
 const MAX_OPEN: usize = 4096;
-/// How many jobs may read files at once. Each may hold a page of 16 MiB.
-const MAX_RUNNING: usize = 8;
+/// How many jobs of each lane may run at once. One that reads may hold a page of 16 MiB.
+const MAX_QUICK: usize = 8;
+const MAX_SEARCHES: usize = 4;
+const MAX_MOVES: usize = 2;
 /// No job begins to read while the host has this much left to take.
 const MAX_BACKLOG_BYTES: usize = 1 << 20;
 
@@ -30,12 +33,28 @@ impl<T, F: Future<Output = Result<T, Refusal>> + 'static> AsyncWork<T> for F {}
 /// The variant of `Response` that holds a job's result.
 type Wrap<T> = fn(T) -> Response;
 
+/// Slow kinds of work have places of their own, so that a page of history never waits for one.
+#[derive(Clone, Copy)]
+pub enum Lane {
+    Read,
+    Search,
+    Change,
+    /// An export or an import.
+    Move,
+}
+
+pub struct FileJob {
+    pub caller: Caller,
+    pub lane: Lane,
+    pub subject: Subject,
+}
+
 pub struct Jobs {
     /// The token is `None` for a job that changes something, and so can't be taken back.
     open: RefCell<BTreeMap<Caller, Option<CancellationToken>>>,
-    running: Semaphore,
-    /// Ends when the newest change is done. Changes are made one at a time, in order, and before any later read.
-    last_change: RefCell<Option<CancellationToken>>,
+    quick: Semaphore,
+    searches: Semaphore,
+    moves: Semaphore,
     one_ended: Notify,
 }
 
@@ -43,8 +62,9 @@ impl Default for Jobs {
     fn default() -> Self {
         Self {
             open: RefCell::default(),
-            running: Semaphore::new(MAX_RUNNING),
-            last_change: RefCell::default(),
+            quick: Semaphore::new(MAX_QUICK),
+            searches: Semaphore::new(MAX_SEARCHES),
+            moves: Semaphore::new(MAX_MOVES),
             one_ended: Notify::new(),
         }
     }
@@ -54,6 +74,14 @@ impl Jobs {
     pub async fn all_done(&self) {
         while !self.open.borrow().is_empty() {
             self.one_ended.notified().await;
+        }
+    }
+
+    fn places(&self, lane: Lane) -> &Semaphore {
+        match lane {
+            Lane::Read | Lane::Change => &self.quick,
+            Lane::Search => &self.searches,
+            Lane::Move => &self.moves,
         }
     }
 
@@ -68,33 +96,28 @@ impl Jobs {
 }
 
 impl Runtime {
-    pub(super) fn read_files<T: Send + 'static>(
+    /// Waits for the earlier changes that concern the job. Then `prepare` gives the work, which runs on another thread.
+    pub(super) fn run_on_files<T: Send + 'static, W: FileWork<T>>(
         self: &Rc<Self>,
-        caller: Caller,
-        work: impl FileWork<T>,
+        FileJob { caller, lane, subject }: FileJob,
+        prepare: impl AsyncWork<W>,
         wrap: Wrap<T>,
     ) -> Result<(), Refusal> {
-        let cancel = self.jobs.register(caller, Some(CancellationToken::new()))?;
-        let earlier_change = self.jobs.last_change.borrow().clone();
-        self.spawn_job(caller, cancel.clone(), self.clone().on_files(earlier_change, cancel, work), wrap);
-        Ok(())
-    }
-
-    pub(super) fn change_files<T: Send + 'static>(
-        self: &Rc<Self>,
-        caller: Caller,
-        work: impl FileWork<T>,
-        wrap: Wrap<T>,
-    ) -> Result<(), Refusal> {
-        let never = self.jobs.register(caller, None)?;
-        let done = CancellationToken::new();
-        let earlier_change = self.jobs.last_change.replace(Some(done.clone()));
-        let change = self.clone().on_files(earlier_change, never.clone(), work);
+        let only_reads = matches!(lane, Lane::Read | Lane::Search);
+        let cancel = self.jobs.register(caller, only_reads.then(CancellationToken::new))?;
+        let earlier = self.changes_before(subject);
+        if !only_reads {
+            self.note_change(caller, subject, earlier.kind_of_follower());
+        }
+        let (runtime, cancel_work) = (self.clone(), cancel.clone());
         let work = async move {
-            let _done = done.drop_guard();
-            change.await
+            earlier.done().await;
+            let work = prepare.await?;
+            let _place = runtime.jobs.places(lane).acquire().await;
+            runtime.outbox.backlog_at_most(MAX_BACKLOG_BYTES).await;
+            blocking(move || work(&cancel_work)).await
         };
-        self.spawn_job(caller, never, work, wrap);
+        self.spawn_job(caller, cancel, work, wrap);
         Ok(())
     }
 
@@ -133,20 +156,6 @@ impl Runtime {
         for caller in callers {
             self.finish_job(caller, Err(Refusal::new(ErrorCode::Cancelled, "the sidecar shut down first")));
         }
-    }
-
-    async fn on_files<T: Send + 'static>(
-        self: Rc<Self>,
-        earlier_change: Option<CancellationToken>,
-        cancel: CancellationToken,
-        work: impl FileWork<T>,
-    ) -> Result<T, Refusal> {
-        if let Some(change) = earlier_change {
-            change.cancelled().await;
-        }
-        let _place = self.jobs.running.acquire().await;
-        self.outbox.backlog_at_most(MAX_BACKLOG_BYTES).await;
-        blocking(move || work(&cancel)).await
     }
 
     fn spawn_job<T: 'static>(

@@ -13,6 +13,7 @@ use tokio_util::codec::Decoder;
 use tokio_util::sync::CancellationToken;
 
 use super::Runtime;
+use super::locks::Lock;
 use super::prepare::Prepared;
 use super::stdin::Stdin;
 use crate::controller::Input;
@@ -61,7 +62,7 @@ pub fn new(
     let (stdin, (signals, mut queued_signals)) = (Rc::new(Stdin::default()), unbounded_channel());
     let handle = Handle { stdin: stdin.clone(), signals };
     let task = async move {
-        let (mut tree, pipes, launched) = match launch(&runtime, plan, &mut queued_signals).await {
+        let (mut tree, pipes, launched, lock) = match launch(&runtime, key, plan, &mut queued_signals).await {
             Ok(started) => started,
             Err(refusal) => return runtime.report(key, Report::LaunchFailed(refusal)),
         };
@@ -69,6 +70,7 @@ pub fn new(
         runtime.report(key, Report::Launched(launched));
         let why = serve(&runtime, key, &mut tree, pipes, stdin, queued_signals).await;
         tracing::debug!(session = key, "the CLI ended");
+        drop(lock);
         runtime.report(key, Report::Exited { why });
         release.run_until_cancelled(tree.emptied()).await;
         tree.end().await;
@@ -78,12 +80,20 @@ pub fn new(
 
 async fn launch(
     runtime: &Runtime,
+    key: Key,
     plan: Plan,
     signals: &mut UnboundedReceiver<Signal>,
-) -> Result<(Tree, Pipes, Launched), Refusal> {
-    let launcher = runtime.launcher.clone();
-    let Prepared { launch, title, resumed, inherited } = tokio::select! {
-        prepared = blocking(move || launcher.prepare(&plan)) => prepared?,
+) -> Result<(Tree, Pipes, Launched, Lock), Refusal> {
+    let (launcher, transcript) = (runtime.launcher.clone(), plan.state.transcript());
+    let prepare = async move {
+        if !plan.is_wake {
+            runtime.changes_before_launch(&plan.state).done().await;
+        }
+        let lock = runtime.lock_transcript(key, transcript).await?;
+        blocking(move || Ok((launcher.prepare(&plan)?, lock))).await
+    };
+    let (Prepared { launch, title, resumed, inherited }, lock) = tokio::select! {
+        prepared = prepare => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
     };
     let (program, cwd) = (launch.program.clone(), launch.cwd.to_string_lossy().into_owned());
@@ -91,7 +101,7 @@ async fn launch(
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
     let pid = tree.pid();
-    Ok((tree, pipes, Launched { pid, cwd, title, resumed, inherited }))
+    Ok((tree, pipes, Launched { pid, cwd, title, resumed, inherited }, lock))
 }
 
 /// Returns how the CLI ended, once all that it printed has been reported.

@@ -6,11 +6,13 @@ mod conversation;
 mod cut;
 mod jobs;
 mod link;
+mod locks;
+mod ordering;
 mod peers;
 mod prepare;
 mod requests;
 mod stdin;
-mod stored;
+pub mod stored;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::HashMap;
@@ -24,6 +26,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use self::jobs::Jobs;
+use self::ordering::OpenChanges;
 use self::peers::Peers;
 pub use self::prepare::Launcher;
 pub use self::requests::Recipient;
@@ -31,6 +34,7 @@ use crate::controller::context::{Action, Caller, Key, Report};
 use crate::controller::{Controller, Input, Policy};
 use crate::hub::{ConnectionId, Delivery, Hub};
 use crate::recording::Recorder;
+use crate::transcripts::TranscriptLock;
 use crate::transport::Outbox;
 use crate::wire::error::Refusal;
 use crate::wire::ops::Response;
@@ -50,6 +54,7 @@ pub struct Runtime {
     began: Instant,
     processes: RefCell<HashMap<Key, Processes>>,
     jobs: Jobs,
+    changes: OpenChanges,
     peers: Peers,
     /// Sessions that flood take turns, so that a quiet one waits for one of them at most.
     bulk_turn: Mutex<()>,
@@ -65,6 +70,8 @@ struct Processes {
     current: Option<link::Handle>,
     tasks: JoinSet<()>,
     release: CancellationToken,
+    /// Held until all of them are gone.
+    open_mark: Option<TranscriptLock>,
 }
 
 impl Runtime {
@@ -81,6 +88,7 @@ impl Runtime {
             began: Instant::now(),
             processes: RefCell::default(),
             jobs: Jobs::default(),
+            changes: OpenChanges::default(),
             bulk_turn: Mutex::new(()),
             alarm_set_for: Cell::new(None),
             earlier_deadline: Notify::new(),
@@ -109,6 +117,7 @@ impl Runtime {
         }
         while self.carry_out_effects() {}
         self.is_flushing.set(false);
+        self.forget_answered_changes();
         for (_, recipient) in self.recipients.borrow().iter() {
             recipient.flush();
         }
@@ -214,6 +223,9 @@ impl Runtime {
                 _ = spawn_local(self.clone().find_cut(key, transcript, before_turn))
             }
             Action::AwaitCut { transcript, leaf } => _ = spawn_local(self.clone().await_cut(key, transcript, leaf)),
+            Action::StoreCopy { transcript, point, id } => {
+                _ = spawn_local(self.clone().store_copy(key, transcript, point, id))
+            }
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
         }
     }
@@ -221,6 +233,7 @@ impl Runtime {
     async fn release(self: Rc<Self>, key: Key, processes: Processes) {
         processes.release.cancel();
         processes.tasks.join_all().await;
+        drop(processes.open_mark);
         self.report(key, Report::Released);
     }
 }

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{Mutex, MutexGuard};
 
+use crate::claude::temp_dir;
 use crate::controller::OwnCli;
-use crate::peers::directory::{self, Located};
-use crate::peers::{Courier, check_platform, profiles, rename};
+use crate::peers::directory::{self, LivePeer};
+use crate::peers::{Messenger, check_platform, profiles, rename};
 use crate::process::environment::Environment;
 use crate::runtime::Runtime;
 use crate::runtime::blocking::blocking;
@@ -28,7 +29,7 @@ type Awaited = HashSet<u32>;
 
 pub struct Peers {
     env: Arc<Environment>,
-    pub courier: Courier,
+    pub messenger: Messenger,
     /// Lookups take turns, so that messages keep their order.
     lookup_turn: Mutex<Awaited>,
 }
@@ -43,7 +44,7 @@ impl Peers {
             }
             runtime.flush();
         };
-        Self { courier: Courier::new(env.clone(), Rc::new(report)), env, lookup_turn: Mutex::default() }
+        Self { messenger: Messenger::new(env.clone(), Rc::new(report)), env, lookup_turn: Mutex::default() }
     }
 }
 
@@ -54,8 +55,8 @@ pub async fn profiles(runtime: Rc<Runtime>) -> Result<ProfileListResult, Refusal
 
 pub async fn list(runtime: Rc<Runtime>, params: PeerListParams) -> Result<PeerListResult, Refusal> {
     let ((found, temp_root), _) =
-        look_up(&runtime, move |env| Ok((directory::list(env, &params)?, directory::temp_root(env)))).await?;
-    let describe = |peer: Located| {
+        look_up(&runtime, move |env| Ok((directory::list(env, &params)?, temp_dir::root(env)))).await?;
+    let describe = |peer: LivePeer| {
         let own = own(&runtime, &peer).is_some();
         directory::describe(peer, own, &temp_root)
     };
@@ -68,14 +69,14 @@ pub fn send(
     params: PeerSendParams,
 ) -> Result<impl Future<Output = Result<PeerSendResult, Refusal>>, Refusal> {
     check_platform()?;
-    let (message, to) = (runtime.peers.courier.admit(&params)?, params.to);
+    let (message, to) = (runtime.peers.messenger.admit(&params)?, params.to);
     Ok(async move {
         let (peer, _turn) = look_up(&runtime, move |env| directory::find(env, &to)).await?;
         if own(&runtime, &peer).is_some_and(|own| !own.accepts_messages) {
             return Err(peer.unreachable("this sidecar started it without `accept_peer_messages`"));
         }
         let msg_id = message.id;
-        runtime.peers.courier.send(peer, message).map(|()| PeerSendResult { msg_id })
+        runtime.peers.messenger.send(peer, message).map(|()| PeerSendResult { msg_id })
     })
 }
 
@@ -121,7 +122,7 @@ async fn await_own_records(runtime: &Runtime, awaited: &mut Awaited) -> Result<(
 }
 
 /// Behind a wrapper that doesn't `exec`, the CLI has a pid that we don't know, so its session's id counts too.
-fn own(runtime: &Runtime, peer: &Located) -> Option<OwnCli> {
+fn own(runtime: &Runtime, peer: &LivePeer) -> Option<OwnCli> {
     runtime.controller().clis().find(|cli| {
         cli.pid == peer.record.identity.pid || peer.is_sole_holder && cli.transcript_id == peer.record.session_id
     })

@@ -48,7 +48,7 @@ impl Runtime {
             Route::Sessions(Input::Request(caller, op)) if stored::serves(self, &op) => {
                 self.start_job(caller, Op::Session(op))
             }
-            Route::Sessions(input) => self.feed(input),
+            Route::Sessions(input) => self.feed_request(input),
             Route::Job(caller, op) => self.start_job(caller, op),
         }
     }
@@ -81,7 +81,7 @@ impl Runtime {
         self.feed(Input::HostLeft);
         self.flush();
         self.jobs.all_done().await;
-        self.peers.courier.all_settled().await;
+        self.peers.messenger.all_settled().await;
         self.close_sessions(Input::Drain).await;
     }
 
@@ -92,7 +92,7 @@ impl Runtime {
             self.feed(Input::Abandon);
             self.flush();
         }
-        self.peers.courier.abandon_all();
+        self.peers.messenger.abandon_all();
     }
 
     async fn close_sessions(self: &Rc<Self>, how: Input<'_>) {
@@ -113,11 +113,10 @@ impl Runtime {
     /// Each op that needs no open session has an arm here.
     fn try_job(self: &Rc<Self>, caller: Caller, op: Op) -> Result<(), Refusal> {
         match op {
-            Op::History(params) => self.read_files(caller, stored::history(self, params)?, Response::History),
-            Op::List(params) => self.read_files(caller, stored::list(self, params), Response::List),
-            Op::Session(SessionOp::Rename(params)) => {
-                self.change_files(caller, stored::rename(self, params)?, Response::Rename)
-            }
+            Op::History(params) => self.history(caller, params),
+            Op::List(params) => self.list(caller, params),
+            Op::Import(params) => self.import(caller, params),
+            Op::Session(op) => self.change_stored(caller, op),
             Op::ProfileList(_) => self.run_task(caller, peers::profiles(self.clone()), Response::ProfileList),
             Op::PeerList(params) => self.run_task(caller, peers::list(self.clone(), params), Response::PeerList),
             Op::PeerSend(params) => self.run_task(caller, peers::send(self.clone(), params)?, Response::PeerSend),
@@ -125,7 +124,7 @@ impl Runtime {
                 self.run_committed_task(caller, peers::rename(self.clone(), params), Response::PeerRename)
             }
             Op::Hello(_) => Err(Refusal::bad_param("op", "`hello` is sent once, as the first frame")),
-            Op::Start(_) | Op::Resume(_) | Op::Cancel(_) | Op::Session(_) => {
+            Op::Start(_) | Op::Resume(_) | Op::Cancel(_) => {
                 Err(Refusal::new(ErrorCode::Internal, format!("{} was routed past the sessions", op.name())))
             }
         }

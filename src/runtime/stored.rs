@@ -1,60 +1,236 @@
-//! The ops on stored sessions, as work for a blocking thread.
+//! The ops on stored sessions. Each waits for the changes before it, and then works on a blocking thread.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::jobs::FileWork;
+use super::jobs::{FileJob, FileWork, Lane};
+use super::ordering::Subject;
+use super::{Launcher, Runtime, locks};
 use crate::controller::check_name;
-use crate::peers::profiles;
-use crate::runtime::{Launcher, Runtime};
+use crate::controller::context::Caller;
+use crate::controller::durable::Transcript;
+use crate::peers::{profiles, registry};
+use crate::process::environment::Environment;
 use crate::transcripts::Store;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::ops::SessionOp;
-use crate::wire::session::{Done, Rename};
-use crate::wire::stored::{HistoryPage, HistoryParams, ListParams, SessionPage};
+use crate::wire::ops::{Response, SessionOp};
+use crate::wire::peers::PeerStatus;
+use crate::wire::session::{Done, Target};
+use crate::wire::state::Status;
+use crate::wire::stored::{Exported, HistoryPage, HistoryParams, ImportParams, Imported, ListParams};
 
-fn store(launcher: &Launcher, profile: Option<&str>) -> Result<Store, Refusal> {
-    Ok(Store::new(&profiles::environment(&launcher.env, profile)?))
+/// The session that a request names, open or stored.
+struct Named {
+    /// Its transcript's.
+    id: Uuid,
+    open: Option<Transcript>,
+    profile: Option<String>,
 }
 
-pub fn history(runtime: &Runtime, mut params: HistoryParams) -> Result<impl FileWork<HistoryPage>, Refusal> {
-    let launcher = runtime.launcher().clone();
-    let open = runtime.controller().transcript(params.session_id.map(|id| id.to_string()).as_deref());
-    let id = open.as_ref().map(|open| open.id).or_else(|refusal| params.session_id.ok_or_else(|| refusal.clone()))?;
-    Ok(move |cancel: &CancellationToken| {
-        let Some(open) =
-            open.ok().filter(|open| params.profile.is_none() || params.profile == open.config.options.profile)
-        else {
-            return store(&launcher, params.profile.as_deref())?.history(id, &params, cancel);
-        };
-        params.cwd = params.cwd.or(open.cwd.clone());
-        match launcher.store_of(&open)?.history(id, &params, cancel) {
-            // The CLI writes no transcript before the first prompt.
-            Err(refusal) if refusal.code == ErrorCode::UnknownSession && params.tool_id.is_none() => {
-                Ok(HistoryPage::default())
+impl Named {
+    fn find(runtime: &Runtime, id: Option<&str>, profile: Option<String>) -> Result<Self, Refusal> {
+        match (runtime.controller().transcript(id), id) {
+            (Ok(open), _) => {
+                let is_meant = profile.is_none() || profile == open.config.options.profile;
+                Ok(Self { id: open.id, open: is_meant.then_some(open), profile })
             }
-            outcome => outcome,
+            (Err(_), Some(id)) => {
+                let id = id.parse().map_err(|error| Refusal::bad_param("session_id", error))?;
+                Ok(Self { id, open: None, profile })
+            }
+            (Err(refusal), None) => Err(refusal),
         }
-    })
+    }
+
+    fn cwd(&self) -> Option<&Path> {
+        self.open.as_ref()?.cwd.as_deref()
+    }
+
+    fn environment(&self, launcher: &Launcher) -> Result<Environment, Refusal> {
+        match &self.open {
+            Some(open) => launcher.environment_of(open),
+            None => profiles::environment(&launcher.env, self.profile.as_deref()),
+        }
+    }
+
+    fn store(&self, env: &Environment) -> Store {
+        Store::new(env).inheriting(self.open.as_ref().and_then(|open| open.inherited.clone()))
+    }
 }
 
-pub fn list(runtime: &Runtime, params: ListParams) -> impl FileWork<SessionPage> {
-    let launcher = runtime.launcher().clone();
-    move |cancel: &CancellationToken| store(&launcher, params.profile.as_deref())?.list(&params, cancel)
-}
-
-/// Whether this is a session's op that works on a stored session too, and it names none that is open.
+/// Whether this session op is served from the store, and not by an open session.
 pub fn serves(runtime: &Runtime, op: &SessionOp) -> bool {
-    let id = op.session_id();
-    matches!(op, SessionOp::Rename(_)) && id.is_some() && runtime.controller().transcript(id).is_err()
+    match op {
+        SessionOp::Tag(_) | SessionOp::Archive(_) | SessionOp::Delete(_) | SessionOp::Export(_) => true,
+        SessionOp::Rename(_) => op.session_id().is_some() && runtime.controller().transcript(op.session_id()).is_err(),
+        _ => false,
+    }
 }
 
-pub fn rename(runtime: &Runtime, params: Rename) -> Result<impl FileWork<Done>, Refusal> {
-    check_name("title", &params.title)?;
-    let id: Uuid =
-        params.session_id.unwrap_or_default().parse().map_err(|error| Refusal::bad_param("session_id", error))?;
-    let launcher = runtime.launcher().clone();
-    Ok(move |_: &CancellationToken| {
-        store(&launcher, params.profile.as_deref())?.rename(id, params.title.trim()).map(|()| Done {})
-    })
+impl Runtime {
+    pub(super) fn history(self: &Rc<Self>, caller: Caller, mut params: HistoryParams) -> Result<(), Refusal> {
+        let (id, profile) = (params.session_id.map(|id| id.to_string()), params.profile.clone());
+        self.on_session(caller, Lane::Read, id, profile, Response::History, move |named, env, cancel| {
+            params.cwd = params.cwd.or(named.cwd().map(PathBuf::from));
+            match named.store(env).history(named.id, &params, cancel) {
+                // The CLI writes no transcript before the first prompt.
+                Err(refusal)
+                    if refusal.code == ErrorCode::UnknownSession
+                        && named.open.is_some()
+                        && params.tool_id.is_none() =>
+                {
+                    Ok(HistoryPage::default())
+                }
+                outcome => outcome,
+            }
+        })
+    }
+
+    pub(super) fn list(self: &Rc<Self>, caller: Caller, params: ListParams) -> Result<(), Refusal> {
+        let lane =
+            if params.query.as_ref().is_some_and(|query| !query.trim().is_empty()) { Lane::Search } else { Lane::Read };
+        let launcher = self.launcher.clone();
+        let work = move |cancel: &CancellationToken| {
+            Store::new(&profiles::environment(&launcher.env, params.profile.as_deref())?).list(&params, cancel)
+        };
+        self.run_on_files(FileJob { caller, lane, subject: Subject::All }, async { Ok(work) }, Response::List)
+    }
+
+    pub(super) fn import(self: &Rc<Self>, caller: Caller, params: ImportParams) -> Result<(), Refusal> {
+        let launcher = self.launcher.clone();
+        let work = move |_: &CancellationToken| import(&launcher.env, &params);
+        self.run_on_files(
+            FileJob { caller, lane: Lane::Move, subject: Subject::All },
+            async { Ok(work) },
+            Response::Import,
+        )
+    }
+
+    /// Serves an op for which `serves` is true.
+    pub(super) fn change_stored(self: &Rc<Self>, caller: Caller, op: SessionOp) -> Result<(), Refusal> {
+        let id = op.session_id().map(String::from);
+        match op {
+            SessionOp::Rename(params) => {
+                check_name("title", &params.title)?;
+                self.on_session(caller, Lane::Change, id, params.profile, Response::Rename, move |named, env, _| {
+                    Store::new(env).rename(named.id, params.title.trim()).map(|()| Done {})
+                })
+            }
+            SessionOp::Tag(params) => {
+                let tag = params.tag.unwrap_or_default().trim().to_owned();
+                if !tag.is_empty() {
+                    check_name("tag", &tag)?;
+                }
+                self.on_session(caller, Lane::Change, id, params.profile, Response::Tag, move |named, env, _| {
+                    Store::new(env).tag(named.id, &tag).map(|()| Done {})
+                })
+            }
+            SessionOp::Archive(params) => {
+                self.on_session(caller, Lane::Change, id, params.profile, Response::Archive, move |named, env, _| {
+                    Store::new(env).set_archived(named.id, params.archived).map(|()| Done {})
+                })
+            }
+            SessionOp::Delete(params) => self.delete(caller, id, params.profile),
+            SessionOp::Export(params) => self.export(caller, id, params.profile, params.path),
+            _ => Err(Refusal::new(ErrorCode::Internal, "the op was routed past the sessions")),
+        }
+    }
+
+    fn delete(self: &Rc<Self>, caller: Caller, id: Option<String>, profile: Option<String>) -> Result<(), Refusal> {
+        let subject = Subject::Session(Named::find(self, id.as_deref(), None)?.id);
+        let runtime = self.clone();
+        let prepare = async move {
+            let named = Named::find(&runtime, id.as_deref(), profile)?;
+            if named.open.is_some() || runtime.controller().has_fork_of(named.id) {
+                let message = "the session is open, or a fork of it that has had no prompt yet; close that first";
+                return Err(Refusal::new(ErrorCode::SessionInUse, message));
+            }
+            Ok(runtime.work_on(named, |named, env, _| {
+                Store::new(env).delete(named.id, || locks::lock_unused(env, named.id)).map(|()| Done {})
+            }))
+        };
+        self.run_on_files(FileJob { caller, lane: Lane::Change, subject }, prepare, Response::Delete)
+    }
+
+    fn export(
+        self: &Rc<Self>,
+        caller: Caller,
+        id: Option<String>,
+        profile: Option<String>,
+        path: PathBuf,
+    ) -> Result<(), Refusal> {
+        let first_found = Named::find(self, id.as_deref(), None)?.id;
+        let (runtime, id) = (self.clone(), id.unwrap_or(first_found.to_string()));
+        let prepare = async move {
+            if Named::find(&runtime, Some(&id), profile.clone())?.open.is_some()
+                && let Response::Read(details) =
+                    *runtime.call(SessionOp::Read(Target { session_id: Some(id.clone()) })).await?
+                && !(matches!(details.state.status, Status::Idle | Status::Asleep) && details.state.queued.is_empty())
+            {
+                return Err(busy());
+            }
+            Ok(runtime.work_on(Named::find(&runtime, Some(&id), profile)?, move |named, env, _| match named.open {
+                Some(_) => named.store(env).export(named.id, named.cwd(), &path),
+                None => export(env, named.id, &path),
+            }))
+        };
+        self.run_on_files(
+            FileJob { caller, lane: Lane::Move, subject: Subject::Session(first_found) },
+            prepare,
+            Response::Export,
+        )
+    }
+
+    /// The session is looked up again after any wait, since a rewind may have given it another transcript.
+    fn on_session<T: Send + 'static>(
+        self: &Rc<Self>,
+        caller: Caller,
+        lane: Lane,
+        id: Option<String>,
+        profile: Option<String>,
+        wrap: fn(T) -> Response,
+        work: impl FnOnce(&Named, &Environment, &CancellationToken) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<(), Refusal> {
+        let named = Named::find(self, id.as_deref(), profile.clone())?;
+        let (runtime, subject) = (self.clone(), Subject::Session(named.id));
+        let must_wait = !self.changes_before(subject).is_empty();
+        let prepare = async move {
+            let id = id.unwrap_or(named.id.to_string());
+            let named = if must_wait { Named::find(&runtime, Some(&id), profile)? } else { named };
+            Ok(runtime.work_on(named, work))
+        };
+        self.run_on_files(FileJob { caller, lane, subject }, prepare, wrap)
+    }
+
+    fn work_on<T, W>(&self, named: Named, work: W) -> impl FileWork<T> + use<T, W>
+    where
+        W: FnOnce(&Named, &Environment, &CancellationToken) -> Result<T, Refusal> + Send + 'static,
+    {
+        let launcher = self.launcher.clone();
+        move |cancel: &CancellationToken| work(&named, &named.environment(&launcher)?, cancel)
+    }
+}
+
+/// Exports a session that is not open in this process. It blocks.
+pub fn export(env: &Environment, id: Uuid, path: &Path) -> Result<Exported, Refusal> {
+    if registry::holder(env, id)?.is_some_and(|cli| matches!(cli.status, PeerStatus::Busy | PeerStatus::Waiting)) {
+        return Err(busy());
+    }
+    Store::new(env).export(id, None, path)
+}
+
+/// It blocks.
+pub fn import(env: &Environment, params: &ImportParams) -> Result<Imported, Refusal> {
+    let env = profiles::environment(env, params.profile.as_deref())?;
+    if let Some(cwd) = params.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+        return Err(Refusal::bad_param("cwd", format!("{} is no directory; give an existing one", cwd.display())));
+    }
+    Store::new(&env).import(&params.path, params.cwd.as_deref(), Path::new("."), |id| locks::lock_unused(&env, id))
+}
+
+fn busy() -> Refusal {
+    Refusal::new(ErrorCode::SessionBusy, "a turn of the session runs or waits; interrupt it, or wait for its end")
 }

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::branch::{Branch, Next, Position, Source, Step, Thread};
-use super::failure::Failure;
-use super::lines::Lines;
+use super::branch::{Branch, BranchPosition, NextRecord, Segment, Thread, TranscriptView};
+use super::error::StoreError;
+use super::lines::LineReader;
 use super::messages;
-use super::record::{Kind, Record};
+use super::record::{Record, RecordKind};
 use crate::wire::stored::{HistoryBody, PromptOrigin};
 
 /// A conversation up to a fixed point, whatever its transcript gains later.
@@ -17,13 +17,13 @@ pub struct ForkPoint {
     pub source: Uuid,
     /// Its last record. `None` if it is empty.
     pub resume_at: Option<String>,
-    pub(super) position: Position,
+    pub(super) position: BranchPosition,
 }
 
 impl ForkPoint {
     /// For a replay, which reads no transcript.
     pub fn somewhere_in(source: Uuid) -> Self {
-        Self { source, resume_at: None, position: Position { end: 0, next: Next::Nothing } }
+        Self { source, resume_at: None, position: BranchPosition { end: 0, next: NextRecord::Nothing } }
     }
 }
 
@@ -44,6 +44,8 @@ pub struct Cut {
     pub kept: ForkPoint,
     /// The last record that is removed.
     pub leaf: Option<String>,
+    /// An unused id, for a rewind that must store what is kept as a new transcript. Older recordings have none.
+    pub copy_id: Option<Uuid>,
 }
 
 /// How to get the files back to what they were at a cut. The CLI saves them only when a prompt starts a turn.
@@ -56,32 +58,35 @@ pub enum Checkpoint {
     Missing,
 }
 
-pub fn whole(source: &Source) -> Result<ForkPoint, Failure> {
+pub fn whole(source: &TranscriptView) -> Result<ForkPoint, StoreError> {
     let never = CancellationToken::new();
-    let mut branch = Branch::new(Lines::open(&source.path)?, Thread::Main, source.from.clone(), &never);
+    let mut lines = LineReader::open(&source.path)?;
+    let mut branch = Branch::new(&mut lines, Thread::Main, source.from.clone(), &never);
     let position = branch.position().clone();
-    let resume_at = branch.next_step()?.and(branch.leaf);
+    let resume_at = branch.next_segment()?.and(branch.leaf);
     Ok(ForkPoint { source: source.id, resume_at, position })
 }
 
 /// `None` if the turn is not on the current branch.
-pub fn before(source: &Source, turn: Uuid) -> Result<Option<Cut>, Failure> {
+pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreError> {
     let never = CancellationToken::new();
-    let mut branch = Branch::new(Lines::open(&source.path)?, Thread::Main, source.from.clone(), &never);
+    let mut lines = LineReader::open(&source.path)?;
+    let mut branch = Branch::new(&mut lines, Thread::Main, source.from.clone(), &never);
     let (mut removed_turns, mut last_user_message) = (Vec::new(), None);
     let (mut checkpoint, mut undoes_compaction) = (Checkpoint::NothingToUndo, false);
-    while let Some(step) = branch.next_step()? {
-        let compacts = matches!(step, Step::Compact { .. });
-        let (Step::Single(span) | Step::Compact { command: span, .. }) = step else {
+    while let Some(segment) = branch.next_segment()? {
+        let compacts = matches!(segment, Segment::Compact { .. });
+        let (Segment::Single(span) | Segment::Compact { command: span, .. }) = segment else {
             checkpoint = Checkpoint::Missing;
             continue;
         };
         let Some(record) = Record::parse(branch.lines.read(&span)?) else { continue };
-        undoes_compaction |= record.is_compact_summary;
+        undoes_compaction |= record.is_compact_summary();
         let Some(HistoryBody::User { turn_id, text, origin, .. }) = messages::single(&record).map(|it| it.body) else {
             continue;
         };
-        let starts_turn = record.kind == Kind::User;
+        let starts_turn = record.kind == RecordKind::User;
+        let merged = record.merged_prompts();
         let target = record.uuid.filter(|_| starts_turn).unwrap_or(turn_id);
         if origin == PromptOrigin::Host {
             last_user_message.get_or_insert_with(|| target.clone());
@@ -89,13 +94,18 @@ pub fn before(source: &Source, turn: Uuid) -> Result<Option<Cut>, Failure> {
         if starts_turn && checkpoint == Checkpoint::Missing {
             checkpoint = Checkpoint::At(target.clone());
         }
-        let sends = record.merged_send_uuids.iter().flatten().chain([&target]);
+        let sends = merged.iter().chain([&target]);
         let turns: Vec<Uuid> = sends.filter_map(|id| id.parse().ok()).collect();
         removed_turns.extend(turns.iter().rev());
         if turns.contains(&turn) {
             removed_turns.reverse();
-            let from = Some(branch.position().clone());
-            let kept = whole(&Source { id: source.id, path: source.path.clone(), from })?;
+            let mut from = branch.position().clone();
+            if from.next == NextRecord::Nothing {
+                // The CLI resumes no transcript without a prompt, so a copy keeps this one as a dead branch.
+                from.end = span.end;
+            }
+            let from = Some(from);
+            let kept = whole(&TranscriptView { id: source.id, path: source.path.clone(), from })?;
             return Ok(Some(Cut {
                 removed_turns,
                 text,
@@ -105,6 +115,7 @@ pub fn before(source: &Source, turn: Uuid) -> Result<Option<Cut>, Failure> {
                 undoes_compaction,
                 kept,
                 leaf: branch.leaf,
+                copy_id: Some(Uuid::new_v4()),
             }));
         }
         undoes_compaction |= compacts;

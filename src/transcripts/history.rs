@@ -1,51 +1,69 @@
 //! One page of a conversation.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::branch::{Branch, Position, Source, Step, Thread};
-use super::failure::Failure;
-use super::lines::Lines;
+use super::branch::{Branch, BranchPosition, Segment, Thread, TranscriptView};
+use super::error::StoreError;
+use super::lines::LineReader;
 use super::messages;
-use super::paging::{self, Room};
-use crate::wire::stored::HistoryPage;
+use super::paging::{self, PageBudget};
+use crate::claude::tool_id;
+use crate::wire::stored::{HistoryBody, HistoryPage};
 
-/// What a cursor holds: the transcript, which for a new fork is its source's, the place before a step, and how many of
-/// that step's messages were given already.
+/// What a cursor holds: the transcript, which for a new fork is its source's, the place before a segment, and how many of
+/// that segment's messages were given already.
 #[derive(Serialize, Deserialize)]
-pub struct Bookmark(pub Uuid, pub Position, pub usize);
+pub struct HistoryCursor(pub Uuid, pub BranchPosition, pub usize);
 
 pub fn page(
-    source: &Source,
+    source: &TranscriptView,
     thread: Thread,
     scope: &str,
     mut given: usize,
-    mut room: Room,
+    mut budget: PageBudget,
     cancel: &CancellationToken,
-) -> Result<HistoryPage, Failure> {
-    let lines = Lines::open(&source.path)?;
+) -> Result<HistoryPage, StoreError> {
+    let mut lines = LineReader::open(&source.path)?;
     if source.from.as_ref().is_some_and(|position| position.end > lines.len()) {
         return Err(paging::foreign_cursor().into());
     }
-    let mut branch = Branch::new(lines, thread, source.from.clone(), cancel);
+    let mut branch = Branch::new(&mut lines, thread, source.from.clone(), cancel);
     let mut page = HistoryPage::default();
-    'steps: loop {
+    // For each tool call on the page, newest first: its reply's id.
+    let mut replies = Vec::new();
+    'segments: loop {
         let position = branch.position().clone();
-        let Some(step) = branch.next_step()? else { break };
-        let newest_first = messages::of_step(&mut branch.lines, &step, thread)?.into_iter().rev().enumerate();
+        let Some(segment) = branch.next_segment()? else { break };
+        let newest_first = messages::of_segment(branch.lines, &segment, thread)?.into_iter().rev().enumerate();
         for (nth, mut message) in newest_first.skip(std::mem::take(&mut given)) {
-            if room.is_full() {
-                page.next_cursor = Some(paging::seal(scope, &Bookmark(source.id, position, nth)));
-                break 'steps;
+            if budget.is_full() {
+                page.next_cursor = Some(paging::encode_cursor(scope, &HistoryCursor(source.id, position, nth)));
+                break 'segments;
             }
-            if let Step::Reply { results, .. } = &step {
-                messages::add_result(&mut branch.lines, &mut message, results)?;
+            if let Segment::Reply { message_id, results, .. } = &segment
+                && matches!(message.body, HistoryBody::Tool { .. })
+            {
+                replies.push(message_id.clone());
+                messages::add_result(branch.lines, &mut message, results)?;
             }
-            room.fill(&message);
+            budget.fill(&message);
             page.messages.push(message);
         }
     }
     page.messages.reverse();
+    // An id that looks random can still come again. As live, the first call keeps it.
+    let mut seen = HashSet::new();
+    for message in &mut page.messages {
+        if let HistoryBody::Tool { tool_id, .. } = &mut message.body
+            && let Some(reply_id) = replies.pop()
+            && !seen.insert(tool_id.clone())
+        {
+            *tool_id = tool_id::qualified(tool_id, &reply_id);
+        }
+    }
     Ok(page)
 }

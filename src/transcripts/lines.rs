@@ -6,7 +6,10 @@ use std::ops::Range;
 use std::path::Path;
 
 const CHUNK_BYTES: u64 = 64 << 10;
-const FIRST_GLANCE_BYTES: u64 = 4 << 10;
+/// A list needs only the first few lines of each file.
+const FIRST_CHUNK_BYTES: u64 = 4 << 10;
+/// Enough of a line to tell what kind of record it is.
+const LINE_START_BYTES: u64 = 256;
 /// A longer line reads as empty, like any other damage.
 const MAX_LINE_BYTES: u64 = 256 << 20;
 
@@ -14,7 +17,7 @@ const MAX_LINE_BYTES: u64 = 256 << 20;
 pub type Span = Range<u64>;
 
 /// A file as long as it was when opened. What the CLI appends later is not seen.
-pub struct Lines {
+pub struct LineReader {
     file: File,
     len: u64,
     buffer: Vec<u8>,
@@ -22,7 +25,7 @@ pub struct Lines {
     held: Span,
 }
 
-impl Lines {
+impl LineReader {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         Ok(Self { len: file.metadata()?.len(), file, buffer: Vec::new(), held: 0..0 })
@@ -61,7 +64,7 @@ impl Lines {
         let mut end = start;
         while end < self.len {
             if !self.held.contains(&end) {
-                self.load(end..self.len.min(end + if end == 0 { FIRST_GLANCE_BYTES } else { CHUNK_BYTES }))?;
+                self.load(end..self.len.min(end + if end == 0 { FIRST_CHUNK_BYTES } else { CHUNK_BYTES }))?;
             }
             let chunk = self.slice(end..self.held.end);
             let newline = memchr::memchr(b'\n', chunk);
@@ -81,6 +84,10 @@ impl Lines {
             self.load(span.clone())?;
         }
         Ok(self.slice(span.clone()))
+    }
+
+    pub fn read_start(&mut self, span: &Span) -> io::Result<&[u8]> {
+        Ok(self.read(&(span.start..span.end.min(span.start + LINE_START_BYTES)))?)
     }
 
     /// At least one byte that ends at `end`.
@@ -128,7 +135,7 @@ mod tests {
             let text = lengths.iter().map(|&length| "x".repeat(length)).collect::<Vec<_>>().join("\n") + &ending;
             let file = tempfile::NamedTempFile::new()?;
             std::fs::write(&file, &text)?;
-            let mut lines = Lines::open(file.path())?;
+            let mut lines = LineReader::open(file.path())?;
             let (mut forward, mut backward, mut at) = (Vec::new(), Vec::new(), 0);
             while let Some(span) = lines.at(at)? {
                 forward.push(lines.read(&span)?.to_vec());

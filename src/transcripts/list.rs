@@ -1,106 +1,111 @@
 //! One page of the stored sessions. Only the files on the page are opened.
 
-use std::cmp::Reverse;
-use std::collections::HashSet;
-use std::fs;
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::failure::Failure;
-use super::lines::Lines;
+use super::archived;
+use super::disk::if_present;
+use super::error::StoreError;
+use super::lines::LineReader;
+use super::listing::{Listing, SortKey};
 use super::outline::Outline;
-use super::paging::{self, Room};
+use super::paging::{self, PageBudget};
 use super::paths::{self, Projects};
 use super::search::Query;
+use super::whereabouts::{Move, Whereabouts};
 use crate::wire::stored::{ListParams, SessionPage, StoredSession};
 
-/// When a transcript last changed, and its id to break ties.
-type Age = (Duration, Uuid);
-
-pub fn page(projects: &Projects, params: &ListParams, cancel: &CancellationToken) -> Result<SessionPage, Failure> {
-    let mut room = Room::new(params.limit)?;
-    let cwd = params.cwd.as_deref().map(paths::resolve);
+pub fn page(projects: &Projects, params: &ListParams, cancel: &CancellationToken) -> Result<SessionPage, StoreError> {
+    let mut budget = PageBudget::new(params.limit)?;
+    let project = params.cwd.as_deref().map(paths::resolve);
     let query = params.query.as_deref().and_then(Query::new);
-    let scope = format!("list {:?} {:?} {:?}", params.profile, cwd, params.query);
-    let from: Option<Age> = params.cursor.as_deref().map(|cursor| paging::unseal(&scope, cursor)).transpose()?;
-    let folders = match &cwd {
-        Some(cwd) => projects.folders_of(cwd),
-        None => projects.folders()?,
+    let scope = format!("list {:?} {:?} {:?}", params.profile, project, params.query);
+    let start = params.cursor.as_deref().map(|cursor| paging::decode_cursor(&scope, cursor)).transpose()?;
+    let lister = Lister { projects, project, moves: Move::read_all(projects)?, cancel };
+    let listing_scope = format!("{:?} {scope}", projects.root);
+    let listing = match Listing::take_kept(&listing_scope).filter(|_| start.is_some()) {
+        Some(listing) => listing,
+        None => Listing::scan(lister.folders()?)?,
     };
+    let text = |path: &PathBuf| path.to_string_lossy().into_owned();
     let mut page = SessionPage::default();
-    for (age, path) in newest_first(&folders).into_iter().filter(|(age, _)| from.is_none_or(|from| *age <= from)) {
-        Failure::if_cancelled(cancel)?;
+    page.unreadable.extend(listing.unreadable.iter().filter(|_| start.is_none()).map(text));
+    for (key, path) in listing.files(start) {
+        StoreError::if_cancelled(cancel)?;
         // Looking for one more match could take far longer than the page did.
-        let wanted_query = query.as_ref().filter(|_| !room.is_full());
-        let session = match describe(&path, age, cwd.as_deref(), wanted_query, cancel) {
+        let session = match lister.describe(&path, key, query.as_ref().filter(|_| !budget.is_full())) {
             Ok(Some(session)) => session,
             Ok(None) => continue,
-            Err(Failure::Io(error)) => {
-                tracing::warn!("left {} out of the list: {error}", path.display());
+            Err(StoreError::Io(error)) if error.kind() == ErrorKind::PermissionDenied => {
+                page.unreadable.push(text(&path));
                 continue;
             }
-            Err(refused) => return Err(refused),
+            Err(error) => return Err(error.at(&path).into()),
         };
-        if room.is_full() {
-            page.next_cursor = Some(paging::seal(&scope, &age));
+        if budget.is_full() {
+            page.next_cursor = Some(paging::encode_cursor(&scope, &key));
             break;
         }
-        room.fill(&session);
+        budget.fill(&session);
         page.sessions.push(session);
+    }
+    if page.next_cursor.is_some() {
+        listing.keep(listing_scope);
     }
     Ok(page)
 }
 
-/// Of several files with one id, only the newest.
-fn newest_first(folders: &[PathBuf]) -> Vec<(Age, PathBuf)> {
-    let entries = folders.iter().filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
-    let mut files: Vec<_> = entries
-        .filter_map(|entry| {
-            let id = paths::session_of(&entry.file_name())?;
-            let is_link = entry.file_type().ok()?.is_symlink();
-            let metadata = if is_link { fs::metadata(entry.path()) } else { entry.metadata() };
-            let modified = metadata.ok().filter(fs::Metadata::is_file)?.modified().ok()?;
-            Some(((modified.duration_since(UNIX_EPOCH).unwrap_or_default(), id), entry.path()))
-        })
-        .collect();
-    files.sort_unstable_by_key(|(age, _)| Reverse(*age));
-    let mut seen = HashSet::new();
-    files.retain(|((_, id), _)| seen.insert(*id));
-    files
+struct Lister<'a> {
+    projects: &'a Projects,
+    project: Option<PathBuf>,
+    moves: HashMap<Uuid, Move>,
+    cancel: &'a CancellationToken,
 }
 
-fn describe(
-    path: &Path,
-    (modified, session_id): Age,
-    only_in: Option<&Path>,
-    query: Option<&Query>,
-    cancel: &CancellationToken,
-) -> Result<Option<StoredSession>, Failure> {
-    let mut lines = Lines::open(path)?;
-    let (outline, bytes) = (Outline::read(&mut lines)?, lines.len());
-    let title = outline.title().map(String::from);
-    let Some(cwd) = outline.cwd.filter(|cwd| only_in.is_none_or(|wanted| paths::belongs_to(path, cwd, wanted))) else {
-        return Ok(None);
-    };
-    let snippet = match query.map(|query| (query, title.as_deref().and_then(|title| query.snippet(title)))) {
-        Some((query, None)) => query.find(lines, cancel)?,
-        Some((_, in_title)) => in_title,
-        None => None,
-    };
-    let updated_at = format!("{:.3}", jiff::Timestamp::try_from(UNIX_EPOCH + modified).unwrap_or_default());
-    let Outline { first_prompt, git_branch, .. } = outline;
-    let is_wanted = query.is_none() || snippet.is_some();
-    Ok(is_wanted.then_some(StoredSession {
-        session_id,
-        cwd,
-        title,
-        first_prompt,
-        updated_at,
-        git_branch,
-        bytes,
-        snippet,
-    }))
+impl Lister<'_> {
+    fn folders(&self) -> io::Result<Vec<PathBuf>> {
+        let Some(project) = &self.project else { return self.projects.folders() };
+        let mut folders = self.projects.folders_of(project)?;
+        for (id, note) in self.moves.iter().filter(|(_, note)| note.to == *project) {
+            let transcript = self.projects.locate(*id, Some(&note.from))?;
+            folders.extend(transcript.as_deref().and_then(Path::parent).map(PathBuf::from));
+        }
+        folders.sort();
+        folders.dedup();
+        Ok(folders)
+    }
+
+    fn describe(&self, path: &Path, key: SortKey, query: Option<&Query>) -> Result<Option<StoredSession>, StoreError> {
+        let (modified, session_id) = key;
+        let Some(mut lines) = if_present(LineReader::open(path))? else { return Ok(None) };
+        let outline = Outline::read(&mut lines)?;
+        let whereabouts = Whereabouts::new(&outline, self.moves.get(&session_id));
+        let is_elsewhere = self.project.as_ref().is_some_and(|project| !whereabouts.belongs_to(project, path));
+        if outline.first_cwd.is_none() || is_elsewhere {
+            return Ok(None);
+        }
+        let mut snippet = query.zip(outline.title()).and_then(|(query, title)| query.snippet(title));
+        if let Some(query) = query.filter(|_| snippet.is_none()) {
+            let Some(found) = query.find(&mut lines, self.cancel)? else { return Ok(None) };
+            snippet = Some(found);
+        }
+        Ok(Some(StoredSession {
+            session_id,
+            cwd: whereabouts.cwd().to_string_lossy().into_owned(),
+            path: path.to_string_lossy().into_owned(),
+            title: outline.title().map(String::from),
+            tag: outline.tag().map(String::from),
+            archived: archived::read(path, &mut lines)?,
+            first_prompt: outline.first_prompt,
+            updated_at: format!("{:.3}", jiff::Timestamp::try_from(UNIX_EPOCH + modified).unwrap_or_default()),
+            git_branch: outline.git_branch,
+            bytes: lines.len(),
+            snippet,
+        }))
+    }
 }

@@ -5,100 +5,143 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::lines::Lines;
+use super::lines::LineReader;
 use super::messages;
-use super::record::{Kind, Record};
+use super::record::{Record, RecordKind};
 use crate::wire::stored::{HistoryBody, PromptOrigin};
 
 const FIRST_PROMPT_CHARS: usize = 200;
-/// The end of the file is searched for a title at least this far.
+/// The CLI keeps a copy of each label within this many bytes of the end.
 const TAIL_BYTES: u64 = 64 << 10;
 /// No line is read that begins further than this from both ends.
-const REACH_BYTES: u64 = 4 << 20;
-/// Titles and the like are short, so no longer line is searched for one.
-const MAX_NOTE_BYTES: u64 = 64 << 10;
+const MAX_SCAN_BYTES: u64 = 4 << 20;
+/// Labels are short, so no longer line is searched for one.
+const MAX_LABEL_BYTES: u64 = 64 << 10;
 
-/// A line with none of these is no note, and needn't be parsed.
-static NOTE_HINTS: LazyLock<[Finder; 3]> =
-    LazyLock::new(|| ["-title\"", "\"relocated\"", "\"last-prompt\""].map(Finder::new));
+/// A line with none of these is no label, and needn't be parsed.
+static LABEL_HINTS: LazyLock<[Finder; 4]> =
+    LazyLock::new(|| ["-title\"", "\"tag\"", "\"relocated\"", "\"last-prompt\""].map(Finder::new));
 
 #[derive(Default)]
 pub struct Outline {
-    /// `None` if the file holds no conversation of its own.
-    pub cwd: Option<String>,
+    /// Where the session began. `None` if the file holds no conversation of its own.
+    pub first_cwd: Option<String>,
     pub first_prompt: String,
     pub git_branch: Option<String>,
+    /// The name of its plan file, without the extension.
+    pub plan_name: Option<String>,
+    labels: Labels,
+}
+
+/// The records outside the chain of which only the newest counts. An empty one clears those before it.
+#[derive(Default)]
+struct Labels {
     custom_title: Option<String>,
     ai_title: Option<String>,
+    tag: Option<String>,
+    relocated_cwd: Option<String>,
+}
+
+impl Labels {
+    fn of(record: &Record) -> Self {
+        let member = |kind, name| if record.kind == kind { record.fields.get(name) } else { None };
+        Self {
+            custom_title: member(RecordKind::CustomTitle, "customTitle"),
+            ai_title: member(RecordKind::AiTitle, "aiTitle"),
+            tag: member(RecordKind::Tag, "tag"),
+            relocated_cwd: member(RecordKind::Relocated, "relocatedCwd"),
+        }
+    }
+
+    fn or(self, older: Self) -> Self {
+        Self {
+            custom_title: self.custom_title.or(older.custom_title),
+            ai_title: self.ai_title.or(older.ai_title),
+            tag: self.tag.or(older.tag),
+            relocated_cwd: self.relocated_cwd.or(older.relocated_cwd),
+        }
+    }
 }
 
 impl Outline {
-    pub fn read(lines: &mut Lines) -> io::Result<Self> {
+    pub fn read(lines: &mut LineReader) -> io::Result<Self> {
         let (head, tail) = (Self::head(lines)?, Self::tail(lines)?);
         Ok(Self {
-            cwd: head.cwd.map(|first| tail.cwd.unwrap_or(first)),
+            first_cwd: head.first_cwd,
             first_prompt: head.first_prompt,
             git_branch: tail.git_branch.or(head.git_branch).filter(|branch| !matches!(branch.as_str(), "" | "HEAD")),
-            custom_title: tail.custom_title.or(head.custom_title),
-            ai_title: tail.ai_title.or(head.ai_title),
+            plan_name: tail.plan_name,
+            labels: tail.labels.or(head.labels),
         })
     }
 
     pub fn title(&self) -> Option<&str> {
-        [&self.custom_title, &self.ai_title].into_iter().flatten().map(String::as_str).find(|title| !title.is_empty())
+        filled(&self.labels.custom_title).or(filled(&self.labels.ai_title))
+    }
+
+    pub fn tag(&self) -> Option<&str> {
+        filled(&self.labels.tag)
+    }
+
+    /// Where the transcript says that the session is now.
+    pub fn cwd(&self) -> Option<&str> {
+        filled(&self.labels.relocated_cwd).or(filled(&self.first_cwd))
     }
 
     /// Reads up to the first prompt. A slash command, such as the `/clear` that began the file, is only a stand-in.
-    fn head(lines: &mut Lines) -> io::Result<Self> {
-        let (mut head, mut start, mut reach) = (Self::default(), 0, REACH_BYTES);
-        while (head.cwd.is_none() || start < reach)
+    fn head(lines: &mut LineReader) -> io::Result<Self> {
+        let (mut head, mut start, mut has_prompt) = (Self::default(), 0, false);
+        while (head.first_cwd.is_none() || start < MAX_SCAN_BYTES && !(has_prompt && head.cwd().is_some()))
             && let Some(span) = lines.at(start)?
         {
             start = span.end + 1;
-            let Some(record) = Record::parse(lines.read(&span)?).filter(|record| !record.is_sidechain) else {
+            let Some(record) = Record::parse(lines.read(&span)?).filter(|record| !record.is_sidechain()) else {
                 continue;
             };
-            if let Some(HistoryBody::User { text, origin, .. }) = messages::single(&record).map(|it| it.body) {
-                let is_prompt = origin != PromptOrigin::Background && !text.is_empty() && !text.starts_with('/');
-                if is_prompt || head.first_prompt.is_empty() {
+            if !has_prompt
+                && let Some(HistoryBody::User { text, origin, .. }) = messages::single(&record).map(|it| it.body)
+            {
+                has_prompt = origin != PromptOrigin::Background && !text.is_empty() && !text.starts_with('/');
+                if has_prompt || head.first_prompt.is_empty() {
                     head.first_prompt = text.chars().take(FIRST_PROMPT_CHARS).collect();
                 }
-                reach = if is_prompt { 0 } else { reach };
-            } else if record.model().is_some() && !head.first_prompt.is_empty() {
-                // The model answered, so it was a real prompt after all.
-                reach = 0;
             }
-            if head.cwd.is_none() && record.link().is_some() {
-                (head.cwd, head.git_branch) = (Some(record.cwd.unwrap_or_default()), record.git_branch);
+            // If the model answered a command, it was a real prompt after all.
+            has_prompt |= record.is_model_reply() && !head.first_prompt.is_empty();
+            if filled(&head.first_cwd).is_none() && record.chain_uuid().is_some() {
+                (head.first_cwd, head.git_branch) = (Some(record.fields.string("cwd")), record.fields.get("gitBranch"));
             }
-            head.custom_title = record.custom_title.filter(|_| record.kind == Kind::CustomTitle).or(head.custom_title);
-            head.ai_title = record.ai_title.filter(|_| record.kind == Kind::AiTitle).or(head.ai_title);
+            head.labels = Labels::of(&record).or(head.labels);
         }
         Ok(head)
     }
 
-    /// The CLI repeats the titles after each `last-prompt` that it writes unasked, so the search can end at one.
-    fn tail(lines: &mut Lines) -> io::Result<Self> {
-        let (mut tail, mut end, mut reach, mut saw_link) = (Self::default(), lines.len(), REACH_BYTES, false);
+    /// A `last-prompt` that the CLI wrote unasked shows that it has repeated the labels, so the search can end early.
+    fn tail(lines: &mut LineReader) -> io::Result<Self> {
+        let (mut tail, mut end, mut reach, mut saw_chain) = (Self::default(), lines.len(), MAX_SCAN_BYTES, false);
         while let Some(span) = lines.between(lines.len().saturating_sub(reach), end)? {
             end = span.start;
-            if span.end - span.start > MAX_NOTE_BYTES {
+            if saw_chain && span.end - span.start > MAX_LABEL_BYTES {
                 continue;
             }
             let line = lines.read(&span)?;
-            if saw_link && NOTE_HINTS.iter().all(|hint| hint.find(line).is_none()) {
+            if saw_chain && LABEL_HINTS.iter().all(|hint| hint.find(line).is_none()) {
                 continue;
             }
             let Some(record) = Record::parse(line) else { continue };
-            match record.kind {
-                Kind::CustomTitle => tail.custom_title = tail.custom_title.or(record.custom_title),
-                Kind::AiTitle => tail.ai_title = tail.ai_title.or(record.ai_title),
-                Kind::Relocated => tail.cwd = tail.cwd.or(record.relocated_cwd),
-                Kind::LastPrompt if !record.explicit => reach = TAIL_BYTES,
-                _ if !saw_link && record.link().is_some() => (saw_link, tail.git_branch) = (true, record.git_branch),
-                _ => {}
+            tail.labels = tail.labels.or(Labels::of(&record));
+            if !saw_chain && record.chain_uuid().is_some() {
+                saw_chain = true;
+                (tail.git_branch, tail.plan_name) = (record.fields.get("gitBranch"), record.fields.get("slug"));
+            }
+            if record.kind == RecordKind::LastPrompt && !record.fields.flag("explicit") {
+                reach = TAIL_BYTES;
             }
         }
         Ok(tail)
     }
+}
+
+fn filled(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
 }

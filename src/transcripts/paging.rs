@@ -11,13 +11,13 @@ const DEFAULT_LIMIT: u32 = 100;
 const MAX_LIMIT: u32 = 10_000;
 const MAX_PAGE_BYTES: usize = 16 << 20;
 
-/// The room that is left on a page.
-pub struct Room {
+/// What still fits on a page.
+pub struct PageBudget {
     items: u32,
     bytes: usize,
 }
 
-impl Room {
+impl PageBudget {
     pub fn new(limit: Option<u32>) -> Result<Self, Refusal> {
         match limit.unwrap_or(DEFAULT_LIMIT) {
             items @ 1..=MAX_LIMIT => Ok(Self { items, bytes: MAX_PAGE_BYTES }),
@@ -36,7 +36,7 @@ impl Room {
     }
 }
 
-impl std::io::Write for Room {
+impl std::io::Write for PageBudget {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         self.bytes = self.bytes.saturating_sub(bytes.len());
         Ok(bytes.len())
@@ -48,7 +48,7 @@ impl std::io::Write for Room {
 }
 
 /// A cursor is `place` in hex, then a checksum that ties it to `scope`. That catches mix-ups; it is no secret.
-pub fn seal(scope: &str, place: &impl Serialize) -> String {
+pub fn encode_cursor(scope: &str, place: &impl Serialize) -> String {
     let mut hex = String::new();
     for byte in serde_json::to_vec(place).unwrap_or_default() {
         let _ = write!(hex, "{byte:02x}");
@@ -56,7 +56,7 @@ pub fn seal(scope: &str, place: &impl Serialize) -> String {
     format!("{hex}.{}", checksum(scope, &hex))
 }
 
-pub fn unseal<T: DeserializeOwned>(scope: &str, cursor: &str) -> Result<T, Refusal> {
+pub fn decode_cursor<T: DeserializeOwned>(scope: &str, cursor: &str) -> Result<T, Refusal> {
     let place = || {
         let (hex, _) = cursor.split_once('.').filter(|(hex, sum)| *sum == checksum(scope, hex))?;
         let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok());
@@ -69,9 +69,11 @@ pub fn foreign_cursor() -> Refusal {
     Refusal::bad_param("cursor", "is not from this request; pass the `next_cursor` of its previous page, unchanged")
 }
 
-/// FNV-1a, which unlike the standard hasher stays the same from one build to the next.
 fn checksum(scope: &str, hex: &str) -> String {
-    let bytes = scope.bytes().chain([0]).chain(hex.bytes());
-    let sum = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{sum:016x}")
+    format!("{:016x}", stable_hash(scope.bytes().chain([0]).chain(hex.bytes())))
+}
+
+/// FNV-1a, which unlike the standard hasher stays the same from one build to the next.
+pub fn stable_hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
+    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

@@ -4,19 +4,21 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde::Deserialize;
 use uuid::Uuid;
 
+use super::disk::{entries, if_present};
 use crate::claude::locate::config_dir;
 use crate::process::environment::Environment;
+use crate::process::paths::canonicalize;
 
 const MAX_SLUG_CHARS: usize = 200;
-/// Workflows keep their subagents in deeper folders.
-const MAX_SUBAGENT_DEPTH: u8 = 4;
+/// Where in a repository the CLI makes its worktrees.
+const WORKTREES: &str = ".claude/worktrees";
 
 /// The `projects` folder of one config directory.
 #[derive(Clone)]
 pub struct Projects {
+    pub config_dir: PathBuf,
     pub root: PathBuf,
     /// Replaces every slug, if the user set one.
     folder_name: Option<String>,
@@ -24,57 +26,104 @@ pub struct Projects {
 
 impl Projects {
     pub fn new(env: &Environment) -> Self {
-        let is_plain = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_plain = |name: &&str| is_plain_name(name);
         let folder_name = env.get("CLAUDE_CODE_PROJECT_DIR_NAME").and_then(OsStr::to_str).filter(is_plain);
-        Self { root: config_dir(env).join("projects"), folder_name: folder_name.map(String::from) }
+        let config_dir = std::path::absolute(config_dir(env)).unwrap_or_else(|_| config_dir(env));
+        Self { root: config_dir.join("projects"), config_dir, folder_name: folder_name.map(String::from) }
+    }
+
+    /// The sidecar's own files. They lie beside the real `projects` folder, which profiles may share by symlink.
+    pub fn own_dir(&self) -> PathBuf {
+        let real = fs::canonicalize(&self.root).unwrap_or_else(|_| resolve(&self.config_dir).join("projects"));
+        real.with_file_name("claude-sidecar")
     }
 
     pub fn folders(&self) -> io::Result<Vec<PathBuf>> {
-        match fs::read_dir(&self.root) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            entries => Ok(entries?.flatten().map(|entry| entry.path()).collect()),
+        Ok(entries(&self.root)?.iter().map(fs::DirEntry::path).collect())
+    }
+
+    /// The folder in which the CLI stores a session that starts in `cwd`, which is resolved.
+    pub fn folder_of(&self, cwd: &Path) -> PathBuf {
+        self.root.join(self.folder_name.clone().unwrap_or_else(|| slug(cwd)))
+    }
+
+    /// The folders that may hold the sessions of `cwd`, those that went into a worktree included.
+    pub fn folders_of(&self, cwd: &Path) -> io::Result<Vec<PathBuf>> {
+        let mut names: Vec<_> = self.folder_name.iter().cloned().chain([slug(cwd)]).collect();
+        names.extend(git_worktrees(cwd).iter().map(|worktree| slug(worktree)));
+        // Older CLIs ended a long slug with another hash, so only its start is compared.
+        let mut starts: Vec<_> = names.iter().filter(|name| name.len() > MAX_SLUG_CHARS).cloned().collect();
+        starts.extend(cwd.ancestors().map(|repository| slug(&repository.join(WORKTREES))));
+        starts.iter_mut().for_each(|start| start.truncate(MAX_SLUG_CHARS));
+        let is_wanted = |name: &str| names.iter().any(|it| it == name) || starts.iter().any(|it| name.starts_with(it));
+        let mut folders = self.folders()?;
+        folders.retain(|folder| folder.file_name().and_then(OsStr::to_str).is_some_and(is_wanted));
+        // A file system that ignores case may have it under another spelling.
+        if !folders.contains(&self.folder_of(cwd)) {
+            folders.push(self.folder_of(cwd));
+        }
+        Ok(folders)
+    }
+
+    /// Looks in the folder of `cwd` first, then takes the newest in any other.
+    pub fn locate(&self, id: Uuid, cwd: Option<&Path>) -> io::Result<Option<PathBuf>> {
+        let nearest = cwd.map(|cwd| self.folder_of(&resolve(cwd)).join(file_name(id)));
+        match nearest.filter(|path| path.is_file()) {
+            Some(path) => Ok(Some(path)),
+            None => Ok(self.copies(id)?.pop()),
         }
     }
 
-    /// The folders that may hold the sessions of `cwd`, which is resolved.
-    pub fn folders_of(&self, cwd: &Path) -> Vec<PathBuf> {
-        let slug = slug(cwd);
-        let mut folders: Vec<_> = self.folder_name.iter().chain([&slug]).map(|name| self.root.join(name)).collect();
-        if let Some(start) = slug.get(..=MAX_SLUG_CHARS) {
-            // Older CLIs ended a long slug with another hash.
-            let is_alike = |name: &OsStr| name != &*slug && name.to_string_lossy().starts_with(start);
-            let all = self.folders().unwrap_or_default();
-            folders.extend(all.into_iter().filter(|folder| folder.file_name().is_some_and(is_alike)));
+    /// Every transcript with this id, oldest first. A user who copies a project's folder makes several.
+    pub fn copies(&self, id: Uuid) -> io::Result<Vec<PathBuf>> {
+        let (name, mut found) = (file_name(id), Vec::new());
+        for path in self.folders()?.into_iter().map(|folder| folder.join(&name)) {
+            match if_present(fs::metadata(&path)) {
+                Ok(Some(metadata)) if metadata.is_file() => found.push((metadata.modified()?, path)),
+                Err(error) if error.kind() != io::ErrorKind::PermissionDenied => return Err(error),
+                _ => {}
+            }
         }
-        folders
+        found.sort();
+        Ok(found.into_iter().map(|(_, path)| path).collect())
     }
+}
 
-    pub fn locate(&self, id: Uuid, cwd: Option<&Path>) -> Option<PathBuf> {
-        let name = format!("{id}.jsonl");
-        let newest_in = |folders: Vec<PathBuf>| {
-            let found = folders.into_iter().map(|folder| folder.join(&name)).filter_map(|path| {
-                let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
-                Some((metadata.modified().ok(), path))
-            });
-            found.max().map(|(_, path)| path)
-        };
-        cwd.and_then(|cwd| newest_in(self.folders_of(&resolve(cwd)))).or_else(|| newest_in(self.folders().ok()?))
-    }
+/// The other worktrees of the git repository that holds `cwd`, wherever they are.
+fn git_worktrees(cwd: &Path) -> Vec<PathBuf> {
+    let Some(git) = cwd.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists()) else {
+        return Vec::new();
+    };
+    let worktree = |entry: fs::DirEntry| {
+        let pointer = fs::read_to_string(entry.path().join("gitdir")).ok()?;
+        Some(resolve(entry.path().join(pointer.trim_end()).parent()?))
+    };
+    entries(&git.join("worktrees")).unwrap_or_default().into_iter().filter_map(worktree).collect()
+}
+
+/// The repository in which the CLI made the worktree that `cwd` is in, if it is in one.
+pub fn repository_of_worktree(cwd: &Path) -> Option<&Path> {
+    cwd.ancestors().skip(1).find(|folder| folder.ends_with(WORKTREES))?.parent()?.parent()
 }
 
 /// A directory as the CLI sees it. It may be gone by now, while its sessions remain.
 pub fn resolve(cwd: &Path) -> PathBuf {
-    let real = fs::canonicalize(cwd).or_else(|_| std::path::absolute(cwd)).unwrap_or_else(|_| cwd.into());
-    let plain = real.to_str().filter(|_| cfg!(windows)).and_then(|real| {
-        let local = real.strip_prefix(r"\\?\")?;
-        Some(local.strip_prefix("UNC").map_or(local.into(), |share| format!(r"\{share}")))
-    });
-    plain.map_or(real, PathBuf::from).components().collect()
+    let real = canonicalize(cwd).or_else(|_| std::path::absolute(cwd)).unwrap_or_else(|_| cwd.into());
+    as_the_cli_spells(&real).components().collect()
+}
+
+/// macOS may give an accented letter as two characters, and there the CLI composes them. Elsewhere it changes nothing.
+fn as_the_cli_spells(path: &Path) -> PathBuf {
+    #[cfg(target_os = "macos")]
+    if let Some(text) = path.to_str() {
+        return unicode_normalization::UnicodeNormalization::nfc(text).collect::<String>().into();
+    }
+    path.into()
 }
 
 /// The name of the folder that the CLI makes for a resolved directory.
 pub fn slug(cwd: &Path) -> String {
-    let units: Vec<u16> = cwd.to_string_lossy().encode_utf16().collect();
+    let units: Vec<u16> = as_the_cli_spells(cwd).to_string_lossy().encode_utf16().collect();
     let plain = |&unit: &u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     let slug: String = units.iter().take(MAX_SLUG_CHARS).map(plain).collect();
     if units.len() <= MAX_SLUG_CHARS {
@@ -86,38 +135,29 @@ pub fn slug(cwd: &Path) -> String {
     format!("{slug}-{}", digits.iter().rev().collect::<String>())
 }
 
-/// Whether a transcript in one of `wanted`'s folders is its own, since directories can share a folder. One that
-/// was moved there, along with its project, is.
-pub fn belongs_to(transcript: &Path, recorded_cwd: &str, wanted: &Path) -> bool {
-    let is_in_folder_of = |cwd| transcript.parent().is_some_and(|folder| folder.ends_with(slug(cwd)));
-    let recorded = Path::new(recorded_cwd);
-    recorded == wanted || (is_in_folder_of(wanted) && !is_in_folder_of(recorded))
+/// Whether `name` has only the characters that the CLI uses in the names it makes up.
+pub fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}
+
+/// Whether `name` is one ordinary part of a path on this system.
+pub fn is_one_part(name: &str) -> bool {
+    let is_special = |letter| matches!(letter, '/' | '\0') || cfg!(windows) && matches!(letter, '\\' | ':');
+    !matches!(name, "" | "." | "..") && !name.contains(is_special)
+}
+
+pub fn file_name(id: Uuid) -> String {
+    format!("{id}.jsonl")
+}
+
+/// The folder beside a transcript that holds its subagents and spilled results.
+pub fn session_folder(transcript: &Path) -> PathBuf {
+    transcript.with_extension("")
 }
 
 pub fn session_of(file_name: &OsStr) -> Option<Uuid> {
     let stem = file_name.to_str()?.strip_suffix(".jsonl")?;
     stem.parse().ok().filter(|id: &Uuid| id.hyphenated().encode_lower(&mut Uuid::encode_buffer()) == stem)
-}
-
-/// The transcript of the subagent that a tool call launched.
-pub fn subagent(transcript: &Path, tool_id: &str) -> Option<PathBuf> {
-    find_subagent(&transcript.with_extension("").join("subagents"), tool_id, MAX_SUBAGENT_DEPTH)
-}
-
-fn find_subagent(folder: &Path, tool_id: &str, depth: u8) -> Option<PathBuf> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Meta {
-        tool_use_id: String,
-    }
-
-    fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path()).find_map(|path| {
-        let Some(agent) = path.file_name()?.to_str()?.strip_suffix(".meta.json").filter(|_| path.is_file()) else {
-            return find_subagent(&path, tool_id, depth.checked_sub(1)?);
-        };
-        let meta: Meta = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
-        Some(folder.join(format!("{agent}.jsonl"))).filter(|path| meta.tool_use_id == tool_id && path.is_file())
-    })
 }
 
 #[cfg(test)]

@@ -1,14 +1,13 @@
 //! One line of a transcript, with only the members that we use. Large values stay borrowed from the line.
+//!
+//! A member of an unexpected type counts as absent, so it costs no more than itself.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use crate::json;
+use crate::json::{self, Fields};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordKind {
     User,
     Assistant,
     Attachment,
@@ -16,101 +15,27 @@ pub enum Kind {
     LastPrompt,
     CustomTitle,
     AiTitle,
+    Tag,
     Relocated,
-    #[serde(other)]
     Other,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// What comes before a record in its chain.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Parent {
+    Root,
+    Uuid(String),
+    Unreadable,
+}
+
 pub struct Record<'a> {
-    #[serde(rename = "type")]
-    pub kind: Kind,
+    pub kind: RecordKind,
     pub uuid: Option<String>,
-    /// The outer `None` is a record outside the chain, the inner one a root.
-    #[serde(default, deserialize_with = "present")]
-    parent_uuid: Option<Option<String>>,
-    logical_parent_uuid: Option<String>,
-    pub timestamp: Option<String>,
-    pub cwd: Option<String>,
-    pub git_branch: Option<String>,
-    #[serde(borrow)]
-    pub message: Option<Message<'a>>,
-    #[serde(borrow)]
-    pub attachment: Option<Attachment<'a>>,
-    pub subtype: Option<String>,
-    #[serde(borrow)]
-    pub content: Option<&'a RawValue>,
-    pub origin: Option<Origin>,
-    pub api_block_index: Option<usize>,
-    pub merged_send_uuids: Option<Vec<String>>,
-    /// Set on what somebody sent, never on what the CLI made up.
-    pub prompt_source: Option<IgnoredAny>,
-    pub team_name: Option<IgnoredAny>,
-    #[serde(default, deserialize_with = "flag")]
-    pub is_sidechain: bool,
-    #[serde(default, deserialize_with = "flag")]
-    pub is_meta: bool,
-    #[serde(default, deserialize_with = "flag")]
-    pub is_compact_summary: bool,
-    #[serde(default, deserialize_with = "flag")]
-    pub is_api_error_message: bool,
-    pub leaf_uuid: Option<String>,
-    /// The first record that a rewind removed.
-    pub cut_uuid: Option<String>,
-    #[serde(default, deserialize_with = "flag")]
-    pub explicit: bool,
-    pub custom_title: Option<String>,
-    pub ai_title: Option<String>,
-    pub relocated_cwd: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub struct Message<'a> {
-    pub id: Option<String>,
-    pub model: Option<String>,
-    #[serde(borrow)]
-    pub content: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-pub struct Attachment<'a> {
-    #[serde(rename = "type")]
-    pub kind: Option<String>,
-    #[serde(borrow)]
-    pub prompt: Option<&'a RawValue>,
-    pub source_uuid: Option<String>,
-    #[serde(rename = "commandMode")]
-    pub command_mode: Option<String>,
-    #[serde(rename = "isMeta", default, deserialize_with = "flag")]
-    pub is_meta: bool,
-    pub origin: Option<Origin>,
-}
-
-#[derive(Deserialize)]
-pub struct Origin {
-    pub kind: Option<String>,
-    pub body: Option<String>,
-    /// The messages of one peer that waited together and became one.
-    pub members: Option<Vec<Origin>>,
-}
-
-/// One content block of a message.
-#[derive(Default, Deserialize)]
-pub struct Part<'a> {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub text: Option<String>,
-    pub thinking: Option<String>,
-    pub id: Option<String>,
-    pub name: Option<String>,
-    #[serde(borrow)]
-    pub input: Option<&'a RawValue>,
-    pub tool_use_id: Option<String>,
-    #[serde(borrow)]
-    pub content: Option<&'a RawValue>,
-    #[serde(default, deserialize_with = "flag")]
-    pub is_error: bool,
+    /// `None` for a record outside the chain. It leads across a compaction, as the user saw the conversation.
+    pub parent: Option<Parent>,
+    pub fields: Fields<'a>,
+    pub message: Fields<'a>,
+    pub attachment: Fields<'a>,
 }
 
 impl<'a> Record<'a> {
@@ -119,68 +44,119 @@ impl<'a> Record<'a> {
         json::repair_surrogates(line);
         // A crash can leave zeros where a write was lost, and an editor a BOM.
         let line = std::str::from_utf8(line).ok()?.trim_start_matches(['\0', '\u{feff}']);
-        line.trim_start().starts_with('{').then(|| serde_json::from_str(line).ok())?
+        let fields = line.trim_start().starts_with('{').then(|| Fields::parse(line).ok())??;
+        let kind = match fields.text("type").as_deref() {
+            Some("user") => RecordKind::User,
+            Some("assistant") => RecordKind::Assistant,
+            Some("attachment") => RecordKind::Attachment,
+            Some("system") => RecordKind::System,
+            Some("last-prompt") => RecordKind::LastPrompt,
+            Some("custom-title") => RecordKind::CustomTitle,
+            Some("ai-title") => RecordKind::AiTitle,
+            Some("tag") => RecordKind::Tag,
+            Some("relocated") => RecordKind::Relocated,
+            _ => RecordKind::Other,
+        };
+        let message = if kind == RecordKind::Other { Fields::default() } else { fields.object("message") };
+        let (uuid, parent, attachment) = (fields.get("uuid"), parent_of(&fields), fields.object("attachment"));
+        Some(Self { kind, uuid, parent, fields, message, attachment })
     }
 
-    /// Its uuid, if it is a link in a chain of records. Types that we don't know can be links too.
-    pub fn link(&self) -> Option<&str> {
-        self.uuid.as_deref().filter(|_| self.parent_uuid.is_some())
-    }
-
-    /// The record before this one as the user saw it, which leads across a compaction.
-    pub fn parent(&self) -> Option<&str> {
-        self.parent_uuid.as_ref()?.as_deref().or(self.logical_parent_uuid.as_deref())
+    /// Its uuid, if it is part of a chain of records. Types that we don't know can be too.
+    pub fn chain_uuid(&self) -> Option<&str> {
+        self.uuid.as_deref().filter(|_| self.parent.is_some())
     }
 
     /// False for the context and bookkeeping that make up most of a chain.
     pub fn may_be_shown(&self) -> bool {
         match self.kind {
-            Kind::User => !self.is_meta || self.origin.is_some(),
-            Kind::System => self.subtype.as_deref() == Some("local_command"),
-            Kind::Attachment => self.attachment.as_ref().is_some_and(|it| it.kind.as_deref() == Some("queued_command")),
+            RecordKind::User => !self.fields.flag("isMeta") || self.fields.has("origin"),
+            RecordKind::System => self.fields.is("subtype", "local_command"),
+            RecordKind::Attachment => self.attachment.is("type", "queued_command"),
             _ => false,
         }
+    }
+
+    pub fn is_sidechain(&self) -> bool {
+        self.fields.flag("isSidechain")
+    }
+
+    pub fn is_compact_summary(&self) -> bool {
+        self.fields.flag("isCompactSummary")
     }
 
     pub fn is_compact_command(&self) -> bool {
         self.message_content().is_some_and(|text| text.get().starts_with("\"<command-name>/compact<"))
     }
 
+    pub fn timestamp(&self) -> Option<jiff::Timestamp> {
+        self.fields.text("timestamp")?.parse().ok()
+    }
+
+    /// The prompts that waited together with this one, and were stored as part of it.
+    pub fn merged_prompts(&self) -> Vec<String> {
+        self.fields.get("mergedSendUuids").unwrap_or_default()
+    }
+
     pub fn message_content(&self) -> Option<&'a RawValue> {
-        self.message.as_ref()?.content
+        self.message.raw("content")
     }
 
     /// The blocks of its message. None if the content is a plain string.
-    pub fn parts(&self) -> Vec<Part<'a>> {
-        self.message_content().map(parts).unwrap_or_default()
+    pub fn blocks(&self) -> Vec<Fields<'a>> {
+        self.message.objects("content")
     }
 
-    /// The model that wrote this reply. `None` if the CLI made it up.
-    pub fn model(&self) -> Option<&str> {
-        self.message.as_ref()?.model.as_deref().filter(|_| !self.is_synthetic())
+    /// The id that all blocks of one reply share.
+    pub fn reply_id(&self) -> Option<String> {
+        self.message.get("id")
     }
 
+    /// Whether the CLI made this reply up.
     pub fn is_synthetic(&self) -> bool {
-        self.message.as_ref().is_some_and(|message| message.model.as_deref() == Some("<synthetic>"))
+        self.message.is("model", "<synthetic>")
+    }
+
+    pub fn is_model_reply(&self) -> bool {
+        self.kind == RecordKind::Assistant && !self.is_synthetic()
+    }
+
+    /// For a tool result: whether the host, a hook or a rule refused the call.
+    pub fn is_denial(&self) -> bool {
+        let fields = &self.fields;
+        // A refusal that also ends the turn is stored with no decision. An interrupt adds `toolCallEnded` to the same.
+        let ended_turn = fields.is("toolDenialKind", "user-rejected")
+            && fields.has("toolDenialBeforeRun")
+            && !fields.has("toolCallEnded");
+        fields.object("permissionDecision").is("decision", "reject")
+            || fields.is("toolDenialKind", "permission-rule")
+            || ended_turn
     }
 }
 
-pub fn parts(content: &RawValue) -> Vec<Part<'_>> {
-    blocks(content).into_iter().filter_map(|block| serde_json::from_str(block.get()).ok()).collect()
+fn parent_of(fields: &Fields) -> Option<Parent> {
+    let (_, written) = fields.iter().find(|(name, _)| *name == "parentUuid")?;
+    Some(match fields.get("parentUuid").or_else(|| fields.get("logicalParentUuid")) {
+        Some(uuid) => Parent::Uuid(uuid),
+        None if written.get() == "null" => Parent::Root,
+        None => Parent::Unreadable,
+    })
 }
 
-pub fn blocks(content: &RawValue) -> Vec<&RawValue> {
-    content.get().starts_with('[').then(|| serde_json::from_str(content.get()).ok()).flatten().unwrap_or_default()
-}
-
-pub fn string(value: &RawValue) -> Option<String> {
-    value.get().starts_with('"').then(|| serde_json::from_str(value.get()).ok())?
-}
-
-fn present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Option<String>>, D::Error> {
-    Option::deserialize(value).map(Some)
-}
-
-fn flag<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
-    <&RawValue>::deserialize(value).map(|value| value.get() == "true")
+/// False if the start of a line shows that it is no prompt and no reply. Most of a transcript's bytes are tool
+/// results and context, and this passes over them unparsed. A line in any other layout counts as a message.
+pub fn may_be_message(start_of_line: &[u8]) -> bool {
+    let after = |marker: &str| {
+        memchr::memmem::find(start_of_line, marker.as_bytes()).map(|at| &start_of_line[at + marker.len()..])
+    };
+    let is_none_of = |text: &[u8], names: &[&str]| {
+        names.iter().all(|name| !text.starts_with(name.as_bytes()) && !name.as_bytes().starts_with(text))
+    };
+    if let Some(kind) = start_of_line.strip_prefix(br#"{"type":""#) {
+        return !is_none_of(kind, &["user", "assistant", "attachment"]);
+    }
+    if let Some(block) = after(r#""message":{"role":"user","content":[{"#) {
+        return !block.starts_with(br#""tool_use_id""#) && !block.starts_with(br#""type":"tool_result""#);
+    }
+    after(r#","isSidechain":false,"attachment":{"type":""#).is_none_or(|kind| !is_none_of(kind, &["queued_command"]))
 }

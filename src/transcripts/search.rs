@@ -3,45 +3,73 @@
 use tokio_util::sync::CancellationToken;
 
 use super::branch::{Branch, Thread};
-use super::failure::Failure;
-use super::lines::Lines;
+use super::error::StoreError;
+use super::lines::LineReader;
 use super::messages;
-use super::sieve::Sieve;
-use crate::wire::stored::{HistoryBody, PromptOrigin};
+use super::prefilter::{Prefilter, fold};
+use super::record::{self, Record, RecordKind};
+use crate::wire::stored::{HistoryBody, HistoryMessage, PromptOrigin};
 
 const CONTEXT_CHARS: usize = 60;
 
 pub struct Query {
     folded: String,
-    sieve: Option<Sieve>,
+    prefilter: Option<Prefilter>,
 }
 
 impl Query {
     /// A blank query is none, as in an empty search box.
     pub fn new(text: &str) -> Option<Self> {
         let folded: String = text.trim().chars().map(fold).collect();
-        (!folded.is_empty()).then(|| Self { sieve: Sieve::new(&folded, fold), folded })
+        (!folded.is_empty()).then(|| Self { prefilter: Prefilter::new(&folded), folded })
     }
 
     /// The newest match in what history would show, so a rewound turn is not found.
-    pub fn find(&self, mut lines: Lines, cancel: &CancellationToken) -> Result<Option<String>, Failure> {
-        if let Some(sieve) = &self.sieve
-            && !sieve.may_match(&mut lines, cancel)?
-        {
+    pub fn find(&self, lines: &mut LineReader, cancel: &CancellationToken) -> Result<Option<String>, StoreError> {
+        if !self.is_in_any_message(lines, cancel)? {
             return Ok(None);
         }
         let mut branch = Branch::new(lines, Thread::Main, None, cancel);
-        while let Some(step) = branch.next_step()? {
-            for message in messages::of_step(&mut branch.lines, &step, Thread::Main)?.iter().rev() {
-                if let HistoryBody::User { text, origin: PromptOrigin::Host | PromptOrigin::Peer, .. }
-                | HistoryBody::Assistant { text } = &message.body
-                    && let Some(snippet) = self.snippet(text)
-                {
-                    return Ok(Some(snippet));
-                }
+        while let Some(segment) = branch.next_segment()? {
+            if let Some(snippet) = self.newest_in(&messages::of_segment(branch.lines, &segment, Thread::Main)?) {
+                return Ok(Some(snippet));
             }
         }
         Ok(None)
+    }
+
+    /// Following the branch parses every record. This parses only the messages whose bytes might match, on any branch.
+    fn is_in_any_message(&self, lines: &mut LineReader, cancel: &CancellationToken) -> Result<bool, StoreError> {
+        let mut end = lines.len();
+        while let Some(span) = lines.before(end)? {
+            StoreError::if_cancelled(cancel)?;
+            end = span.start;
+            if !record::may_be_message(lines.read_start(&span)?) {
+                continue;
+            }
+            let line = lines.read(&span)?;
+            if self.prefilter.as_ref().is_some_and(|prefilter| !prefilter.may_match(line)) {
+                continue;
+            }
+            let messages = match Record::parse(line) {
+                Some(record) if record.kind == RecordKind::Assistant => {
+                    messages::of_reply(&record, Thread::Main, &mut 0)
+                }
+                record => record.as_ref().and_then(messages::single).into_iter().collect(),
+            };
+            if self.newest_in(&messages).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn newest_in(&self, messages: &[HistoryMessage]) -> Option<String> {
+        messages.iter().rev().find_map(|message| match &message.body {
+            HistoryBody::User { text, origin: PromptOrigin::Host | PromptOrigin::Peer, .. }
+            | HistoryBody::Assistant { text } => self.snippet(text),
+            _ => None,
+        })
     }
 
     /// The first match in `text` with the words around it, on one line.
@@ -55,14 +83,5 @@ impl Query {
         let dots = |is_cut| if is_cut { "…" } else { "" };
         let words: Vec<_> = shown.split_whitespace().collect();
         Some(format!("{}{}{}", dots(skipped > 0), words.join(" "), dots(rest.next().is_some())))
-    }
-}
-
-/// One character for one, so that a match has the same place in the folded text as in the written one.
-pub(super) fn fold(letter: char) -> char {
-    match letter {
-        'ς' => 'σ',
-        _ if letter.is_ascii() => letter.to_ascii_lowercase(),
-        _ => letter.to_lowercase().next().unwrap_or(letter),
     }
 }

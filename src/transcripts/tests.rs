@@ -123,7 +123,7 @@ fn the_other_writer_of_a_file_is_left_out() {
         reply("other", "x"),
         reply("t-result", "b"),
     ];
-    check(&records, &["a", "t=ok", "b"]);
+    check(&records, &["a", "t@m=ok", "b"]);
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn parallel_calls_survive_a_long_dead_branch_after_them() {
     let mut records = vec![user("", "a"), call("a", "m", "t1"), call("t1", "m", "t2"), result("t2"), result("t1")];
     records.extend((0..20_000).map(|n| result(&format!("dead{n}"))));
     records.push(user("t1-result", "b"));
-    assert_eq!(Disk::with(&records).history(100), ["a", "t1=ok", "t2=ok", "b"]);
+    assert_eq!(Disk::with(&records).history(100), ["a", "t1@m=ok", "t2@m=ok", "b"]);
 }
 
 #[test]
@@ -204,7 +204,7 @@ fn turn(name: usize, parent: &str, order: &[usize]) -> (Vec<Value>, Vec<String>)
     let (mut records, mut shown, mut last) = (vec![user(parent, &prompt)], vec![prompt.clone()], prompt);
     for n in 0..order.len() {
         records.push(call(&last, &format!("m{name}"), &tool(n)));
-        shown.push(format!("{}=ok", tool(n)));
+        shown.push(format!("{}@m{name}=ok", tool(n)));
         last = tool(n);
     }
     records.extend(order.iter().map(|&n| result(&tool(n))));
@@ -242,7 +242,7 @@ proptest! {
         if let Some(uuid) = records[torn]["uuid"].as_str().map(String::from) {
             records[torn] = json!(records[torn].to_string()[..30]);
             shown.retain(|message| message.split('=').next() != Some(&uuid));
-            for message in shown.iter_mut().filter(|message| message.replace("=ok", "-result") == uuid) {
+            for message in shown.iter_mut().filter(|message| message.split_once('@').is_some_and(|(call, _)| format!("{call}-result") == uuid)) {
                 *message = message.replace("=ok", "=?");
             }
             prop_assert_eq!(Disk::with(&records).history(limit), shown);

@@ -111,10 +111,50 @@ class SessionMethods(_Methods):
         title: str,
     ) -> None:
         """Sets the title of a session, open or stored.
-        Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process."""
+        Errors: `unknownProfile` and `unknownSession`."""
         await self._request("session.rename", {
             "title": title,
         })
+
+    async def tag(
+        self,
+        tag: str | None = None,
+    ) -> None:
+        """Sets or removes the tag of a session, open or stored.
+        Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt."""
+        await self._request("session.tag", {
+            "tag": tag,
+        })
+
+    async def archive(
+        self,
+        archived: bool,
+    ) -> None:
+        """Marks a session, open or stored, as archived or not. It stays in the list.
+        Errors: the same as for `session.tag`."""
+        await self._request("session.archive", {
+            "archived": archived,
+        })
+
+    async def delete(
+        self,
+    ) -> None:
+        """Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+        plan.
+        Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere."""
+        await self._request("session.delete", {})
+
+    async def export(
+        self,
+        path: StrPath,
+    ) -> wire.Exported:
+        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+        credentials and no settings.
+        Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+        files, and `malformedRequest` for a `path` that can't be written."""
+        return cast("wire.Exported", await self._request("session.export", {
+            "path": path,
+        }))
 
     async def rewind(
         self,
@@ -216,6 +256,24 @@ class SessionMethods(_Methods):
 
 
 class SidecarMethods(_Methods):
+    async def import_session(
+        self,
+        path: StrPath,
+        *,
+        cwd: StrPath | None = None,
+        profile: str | None = None,
+    ) -> wire.Imported:
+        """Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
+        again, or a later export of the same session, replaces what is stored.
+        Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
+        newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
+        `unknownProfile`."""
+        return cast("wire.Imported", await self._request("session.import", {
+            "path": path,
+            "cwd": cwd,
+            "profile": profile,
+        }))
+
     async def list_profiles(
         self,
     ) -> wire.ProfileListResult:
@@ -278,9 +336,70 @@ class SidecarMethods(_Methods):
         profile: str | None = None,
     ) -> None:
         """Sets the title of a session, open or stored.
-        Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process."""
+        Errors: `unknownProfile` and `unknownSession`."""
         await self._request("session.rename", {
             "session_id": session_id,
             "title": title,
             "profile": profile,
         })
+
+    async def tag_session(
+        self,
+        session_id: str,
+        tag: str | None = None,
+        *,
+        profile: str | None = None,
+    ) -> None:
+        """Sets or removes the tag of a session, open or stored.
+        Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt."""
+        await self._request("session.tag", {
+            "session_id": session_id,
+            "tag": tag,
+            "profile": profile,
+        })
+
+    async def archive_session(
+        self,
+        session_id: str,
+        archived: bool,
+        *,
+        profile: str | None = None,
+    ) -> None:
+        """Marks a session, open or stored, as archived or not. It stays in the list.
+        Errors: the same as for `session.tag`."""
+        await self._request("session.archive", {
+            "session_id": session_id,
+            "archived": archived,
+            "profile": profile,
+        })
+
+    async def delete_session(
+        self,
+        session_id: str,
+        *,
+        profile: str | None = None,
+    ) -> None:
+        """Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+        plan.
+        Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere."""
+        await self._request("session.delete", {
+            "session_id": session_id,
+            "profile": profile,
+        })
+
+    async def export_session(
+        self,
+        session_id: str,
+        path: StrPath,
+        *,
+        profile: str | None = None,
+    ) -> wire.Exported:
+        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+        credentials and no settings.
+        Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+        files, and `malformedRequest` for a `path` that can't be written."""
+        return cast("wire.Exported", await self._request("session.export", {
+            "session_id": session_id,
+            "path": path,
+            "profile": profile,
+        }))

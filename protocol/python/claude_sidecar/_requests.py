@@ -51,6 +51,16 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["session.import"], params: wire.ImportParams
+    ) -> wire.Imported:
+        """Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
+        again, or a later export of the same session, replaces what is stored.
+        Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
+        newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
+        `unknownProfile`."""
+
+    @overload
+    async def request(
         self, op: Literal["request.cancel"], params: wire.Cancel
     ) -> wire.Cancellation:
         """Cancels one of the host's own requests, which is then refused as `cancelled`."""
@@ -103,7 +113,38 @@ class Requests(ABC):
         self, op: Literal["session.rename"], params: wire.Rename
     ) -> wire.Done:
         """Sets the title of a session, open or stored.
-        Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process."""
+        Errors: `unknownProfile` and `unknownSession`."""
+
+    @overload
+    async def request(
+        self, op: Literal["session.tag"], params: wire.TagParams | None = None
+    ) -> wire.Done:
+        """Sets or removes the tag of a session, open or stored.
+        Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt."""
+
+    @overload
+    async def request(
+        self, op: Literal["session.archive"], params: wire.ArchiveParams
+    ) -> wire.Done:
+        """Marks a session, open or stored, as archived or not. It stays in the list.
+        Errors: the same as for `session.tag`."""
+
+    @overload
+    async def request(
+        self, op: Literal["session.delete"], params: wire.DeleteParams | None = None
+    ) -> wire.Done:
+        """Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+        plan.
+        Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere."""
+
+    @overload
+    async def request(
+        self, op: Literal["session.export"], params: wire.ExportParams
+    ) -> wire.Exported:
+        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+        credentials and no settings.
+        Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+        files, and `malformedRequest` for a `path` that can't be written."""
 
     @overload
     async def request(

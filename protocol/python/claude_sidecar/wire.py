@@ -4,6 +4,18 @@
 from typing import Any, Literal, TypeAlias, TypedDict
 
 
+class _ArchiveParams(TypedDict):
+    archived: bool
+    """False brings the session back."""
+
+
+class ArchiveParams(_ArchiveParams, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    profile: str | None
+    """The profile of a stored session."""
+
+
 Behavior: TypeAlias = Literal["allow", "deny"]
 
 
@@ -100,6 +112,13 @@ class Control(_Control, total=False):
     """May be left out until this process has had two sessions open at once."""
 
 
+class DeleteParams(TypedDict, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    profile: str | None
+    """The profile of a stored session."""
+
+
 Done: TypeAlias = dict[str, Any]
 
 
@@ -164,11 +183,33 @@ ErrorCode: TypeAlias = (
         "unknownPeer",
         "ambiguousPeer",
         "peerUnreachable",
+        "importConflict",
         "internal",
     ]
     | str
 )
 """Why a request was refused. Read a code that you don't know as `internal`."""
+
+
+class _ExportParams(TypedDict):
+    path: str
+    """The tar file to write. One that exists is replaced."""
+
+
+class ExportParams(_ExportParams, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    profile: str | None
+    """The profile of a stored session."""
+
+
+class Exported(TypedDict):
+    """The file that an export wrote."""
+
+    session_id: str
+    """The id under which an import stores it. For an open session this is its `transcript_id`."""
+    bytes: int
+    """The size of the file."""
 
 
 TurnErrorCode: TypeAlias = (
@@ -304,8 +345,17 @@ class ToolHistoryMessage(_ToolHistoryMessage, total=False):
     """Absent if no result is recorded."""
     is_error: bool
     """Absent if no result is recorded."""
+    denied: bool
+    """The host, a hook or a rule refused the call."""
+    patch: str
+    """A unified diff, for edits."""
+    result: Any
+    """The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
+    An edit's `originalFile` is left out."""
+    result_truncated: bool
+    """The largest members of `result` were left out, to keep it within 64 KiB."""
     truncated: bool
-    """Text was cut at 1 MiB, or media over 8 MiB left out."""
+    """Text or a patch was cut at 1 MiB, or media over 8 MiB left out."""
 
 
 class SystemHistoryMessage(TypedDict):
@@ -436,6 +486,29 @@ class ImageSource(TypedDict):
     media_type: str
     data: str
     """Base64."""
+
+
+class _ImportParams(TypedDict):
+    path: str
+    """A file that `session.export` wrote."""
+
+
+class ImportParams(_ImportParams, total=False):
+    """Asks to store an exported session here."""
+
+    cwd: str | None
+    """The directory that the session goes on in. Default: where it is stored already, or else the
+    sidecar's own."""
+    profile: str | None
+    """The profile to store it in."""
+
+
+class Imported(TypedDict):
+    """A session that is now stored here."""
+
+    session_id: str
+    cwd: str
+    """The directory that a resume runs in."""
 
 
 InputKind: TypeAlias = Literal["text", "image", "document"]
@@ -987,6 +1060,8 @@ class _StoredSession(TypedDict):
     session_id: str
     cwd: str
     """The directory that a resume runs in."""
+    path: str
+    """The transcript's file."""
     first_prompt: str
     """The first 200 characters of the first prompt."""
     updated_at: str
@@ -999,6 +1074,9 @@ class StoredSession(_StoredSession, total=False):
     """A session that has a transcript."""
 
     title: str
+    tag: str
+    archived: bool
+    """Absent if it was never archived. A later prompt makes it false."""
     git_branch: str
     """The branch that was checked out last, if any."""
     snippet: str
@@ -1015,6 +1093,8 @@ class SessionPage(_SessionPage, total=False):
 
     next_cursor: str
     """Leads to older sessions. With a `query`, the page that it leads to may be empty."""
+    unreadable: list[str]
+    """The transcripts and folders that this user may not read, and that the page therefore lacks."""
 
 
 class SetModel(TypedDict, total=False):
@@ -1209,6 +1289,15 @@ class Submitted(TypedDict):
     turn_id: str
 
 
+class TagParams(TypedDict, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    tag: str | None
+    """It replaces the session's tag. With none, or a blank one, the tag is removed."""
+    profile: str | None
+    """The profile of a stored session."""
+
+
 class Target(TypedDict, total=False):
     session_id: str | None
     """May be left out until this process has had two sessions open at once."""
@@ -1277,6 +1366,11 @@ class ToolCompleted(_ToolCompleted, total=False):
     """The host, a hook or a rule refused the call."""
     patch: str
     """A unified diff, for edits."""
+    result: Any
+    """The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
+    An edit's `originalFile` is left out."""
+    result_truncated: bool
+    """The largest members of `result` were left out, to keep it within 64 KiB."""
     truncated: bool
     """Text or a patch was cut at 1 MiB, or media over 8 MiB left out."""
 

@@ -53,6 +53,8 @@ pub enum ErrorCode {
     AmbiguousPeer,
     /// That session takes no messages.
     PeerUnreachable,
+    /// The session is stored here with turns that the imported file lacks. Nothing was changed.
+    ImportConflict,
     /// A fault of the sidecar, or a file that can't be read.
     #[serde(other)]
     Internal,

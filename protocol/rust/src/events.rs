@@ -185,6 +185,13 @@ pub struct ToolCompleted {
     /// A unified diff, for edits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
+    /// The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool. An edit's
+    /// `originalFile` is left out.
+    #[serde(default, deserialize_with = "crate::json::buffered_option", skip_serializing_if = "Option::is_none")]
+    pub result: Option<Raw>,
+    /// The largest members of `result` were left out, to keep it within 64 KiB.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_truncated: Option<bool>,
     /// Text or a patch was cut at 1 MiB, or media over 8 MiB left out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub truncated: Option<bool>,

@@ -38,6 +38,11 @@ pub fn buffered<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Raw, D::Er
     Value::deserialize(deserializer).map(|value| raw(&value))
 }
 
+/// The same for a member that may be absent.
+pub fn buffered_option<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Raw>, D::Error> {
+    Option::<Value>::deserialize(deserializer).map(|value| value.map(|value| raw(&value)))
+}
+
 /// The longest start of `text` that has at most `max_bytes`.
 pub fn prefix(text: &str, max_bytes: usize) -> &str {
     let end = (0..=max_bytes.min(text.len())).rev().find(|&end| text.is_char_boundary(end));

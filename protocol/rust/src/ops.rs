@@ -13,7 +13,7 @@ use super::process::{Cancel, Cancellation, Greeting, Hello};
 use super::row::{Row, row};
 use super::session::*;
 use super::state::{SessionDetails, State};
-use super::stored::{HistoryPage, HistoryParams, ListParams, SessionPage};
+use super::stored::*;
 
 macro_rules! ops {
     (
@@ -105,6 +105,12 @@ ops! {
         ///
         /// Errors: `unknownProfile`, and `internal` for a folder that can't be read.
         "session.list" List(ListParams) -> SessionPage;
+        /// Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file again, or a
+        /// later export of the same session, replaces what is stored.
+        ///
+        /// Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a newer
+        /// format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and `unknownProfile`.
+        "session.import" Import(ImportParams) -> Imported;
         /// Cancels one of the host's own requests, which is then refused as `cancelled`.
         "request.cancel" Cancel(Cancel) -> Cancellation;
         /// Lists this user's config directories.
@@ -134,8 +140,26 @@ ops! {
         "session.close" Close(Target) -> Done;
         /// Sets the title of a session, open or stored.
         ///
-        /// Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
+        /// Errors: `unknownProfile` and `unknownSession`.
         "session.rename" Rename(Rename) -> Done;
+        /// Sets or removes the tag of a session, open or stored.
+        ///
+        /// Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+        "session.tag" Tag(TagParams) -> Done;
+        /// Marks a session, open or stored, as archived or not. It stays in the list.
+        ///
+        /// Errors: the same as for `session.tag`.
+        "session.archive" Archive(ArchiveParams) -> Done;
+        /// Removes a stored session: its transcript, subagents, spilled results, task list, saved files and plan.
+        ///
+        /// Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+        "session.delete" Delete(DeleteParams) -> Done;
+        /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+        /// credentials and no settings.
+        ///
+        /// Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000 files, and
+        /// `malformedRequest` for a `path` that can't be written.
+        "session.export" Export(ExportParams) -> Exported;
         /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind undoes a
         /// compaction: then `transcript_id` changes.
         ///

@@ -1,4 +1,4 @@
-//! Stored sessions: their history and their list.
+//! Stored sessions: their history, their list, and the ops that tidy and move them.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::content::Block;
+use super::session::session_params;
 use crate::json::Raw;
 
 /// Asks for one page of a conversation, as the user saw it.
@@ -78,7 +79,20 @@ pub enum HistoryBody {
         /// Absent if no result is recorded.
         #[serde(skip_serializing_if = "Option::is_none")]
         is_error: Option<bool>,
-        /// Text was cut at 1 MiB, or media over 8 MiB left out.
+        /// The host, a hook or a rule refused the call.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        denied: Option<bool>,
+        /// A unified diff, for edits.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        patch: Option<String>,
+        /// The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool. An edit's
+        /// `originalFile` is left out.
+        #[serde(default, deserialize_with = "crate::json::buffered_option", skip_serializing_if = "Option::is_none")]
+        result: Option<Raw>,
+        /// The largest members of `result` were left out, to keep it within 64 KiB.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        result_truncated: Option<bool>,
+        /// Text or a patch was cut at 1 MiB, or media over 8 MiB left out.
         #[serde(skip_serializing_if = "Option::is_none")]
         truncated: Option<bool>,
     },
@@ -137,6 +151,9 @@ pub struct SessionPage {
     /// Leads to older sessions. With a `query`, the page that it leads to may be empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
+    /// The transcripts and folders that this user may not read, and that the page therefore lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<String>,
 }
 
 /// A session that has a transcript.
@@ -145,8 +162,15 @@ pub struct StoredSession {
     pub session_id: Uuid,
     /// The directory that a resume runs in.
     pub cwd: String,
+    /// The transcript's file.
+    pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<String>,
+    /// Absent if it was never archived. A later prompt makes it false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub archived: Option<bool>,
     /// The first 200 characters of the first prompt.
     pub first_prompt: String,
     /// When the transcript last changed, in RFC 3339.
@@ -159,4 +183,58 @@ pub struct StoredSession {
     /// With a `query`: the newest match and the text around it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snippet: Option<String>,
+}
+
+session_params! {
+    TagParams {
+        /// It replaces the session's tag. With none, or a blank one, the tag is removed.
+        pub tag: Option<String>,
+        /// The profile of a stored session.
+        pub profile: Option<String>,
+    }
+    ArchiveParams {
+        /// False brings the session back.
+        pub archived: bool,
+        /// The profile of a stored session.
+        pub profile: Option<String>,
+    }
+    DeleteParams {
+        /// The profile of a stored session.
+        pub profile: Option<String>,
+    }
+    ExportParams {
+        /// The tar file to write. One that exists is replaced.
+        pub path: PathBuf,
+        /// The profile of a stored session.
+        pub profile: Option<String>,
+    }
+}
+
+/// The file that an export wrote.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Exported {
+    /// The id under which an import stores it. For an open session this is its `transcript_id`.
+    pub session_id: Uuid,
+    /// The size of the file.
+    pub bytes: u64,
+}
+
+/// Asks to store an exported session here.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ImportParams {
+    /// A file that `session.export` wrote.
+    pub path: PathBuf,
+    /// The directory that the session goes on in. Default: where it is stored already, or else the sidecar's own.
+    pub cwd: Option<PathBuf>,
+    /// The profile to store it in.
+    pub profile: Option<String>,
+}
+
+/// A session that is now stored here.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Imported {
+    pub session_id: Uuid,
+    /// The directory that a resume runs in.
+    pub cwd: String,
 }

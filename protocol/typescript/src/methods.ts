@@ -16,13 +16,59 @@ export abstract class SessionMethods extends Methods {
 
   /**
    * Sets the title of a session, open or stored.
-   * Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
+   * Errors: `unknownProfile` and `unknownSession`.
    */
   async rename(
     title: NonNullable<Params<"session.rename">["title"]>,
     options?: Abortable,
   ): Promise<void> {
     await this.call("session.rename", { ...options, title });
+  }
+
+  /**
+   * Sets or removes the tag of a session, open or stored.
+   * Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+   */
+  async tag(
+    tag?: Params<"session.tag">["tag"],
+    options?: Abortable,
+  ): Promise<void> {
+    await this.call("session.tag", { ...options, tag });
+  }
+
+  /**
+   * Marks a session, open or stored, as archived or not. It stays in the list.
+   * Errors: the same as for `session.tag`.
+   */
+  async archive(
+    archived: NonNullable<Params<"session.archive">["archived"]>,
+    options?: Abortable,
+  ): Promise<void> {
+    await this.call("session.archive", { ...options, archived });
+  }
+
+  /**
+   * Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+   * plan.
+   * Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+   */
+  async delete(
+    options?: Abortable,
+  ): Promise<void> {
+    await this.call("session.delete", { ...options });
+  }
+
+  /**
+   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+   * credentials and no settings.
+   * Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+   * files, and `malformedRequest` for a `path` that can't be written.
+   */
+  async export(
+    path: NonNullable<Params<"session.export">["path"]>,
+    options?: Abortable,
+  ): Promise<Result<"session.export">> {
+    return this.call("session.export", { ...options, path });
   }
 
   /**
@@ -112,6 +158,20 @@ export abstract class SessionMethods extends Methods {
 }
 
 export abstract class SidecarMethods extends Methods {
+  /**
+   * Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
+   * again, or a later export of the same session, replaces what is stored.
+   * Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
+   * newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
+   * `unknownProfile`.
+   */
+  async importSession(
+    path: NonNullable<Params<"session.import">["path"]>,
+    options?: Pick<Params<"session.import">, "cwd" | "profile"> & Abortable,
+  ): Promise<Result<"session.import">> {
+    return this.call("session.import", { ...options, path });
+  }
+
   /** Lists this user's config directories. */
   async listProfiles(
     options?: Abortable,
@@ -158,7 +218,7 @@ export abstract class SidecarMethods extends Methods {
 
   /**
    * Sets the title of a session, open or stored.
-   * Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
+   * Errors: `unknownProfile` and `unknownSession`.
    */
   async renameSession(
     session_id: NonNullable<Params<"session.rename">["session_id"]>,
@@ -166,5 +226,55 @@ export abstract class SidecarMethods extends Methods {
     options?: Pick<Params<"session.rename">, "profile"> & Abortable,
   ): Promise<void> {
     await this.call("session.rename", { ...options, session_id, title });
+  }
+
+  /**
+   * Sets or removes the tag of a session, open or stored.
+   * Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+   */
+  async tagSession(
+    session_id: NonNullable<Params<"session.tag">["session_id"]>,
+    tag?: Params<"session.tag">["tag"],
+    options?: Pick<Params<"session.tag">, "profile"> & Abortable,
+  ): Promise<void> {
+    await this.call("session.tag", { ...options, session_id, tag });
+  }
+
+  /**
+   * Marks a session, open or stored, as archived or not. It stays in the list.
+   * Errors: the same as for `session.tag`.
+   */
+  async archiveSession(
+    session_id: NonNullable<Params<"session.archive">["session_id"]>,
+    archived: NonNullable<Params<"session.archive">["archived"]>,
+    options?: Pick<Params<"session.archive">, "profile"> & Abortable,
+  ): Promise<void> {
+    await this.call("session.archive", { ...options, session_id, archived });
+  }
+
+  /**
+   * Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+   * plan.
+   * Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+   */
+  async deleteSession(
+    session_id: NonNullable<Params<"session.delete">["session_id"]>,
+    options?: Pick<Params<"session.delete">, "profile"> & Abortable,
+  ): Promise<void> {
+    await this.call("session.delete", { ...options, session_id });
+  }
+
+  /**
+   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+   * credentials and no settings.
+   * Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+   * files, and `malformedRequest` for a `path` that can't be written.
+   */
+  async exportSession(
+    session_id: NonNullable<Params<"session.export">["session_id"]>,
+    path: NonNullable<Params<"session.export">["path"]>,
+    options?: Pick<Params<"session.export">, "profile"> & Abortable,
+  ): Promise<Result<"session.export">> {
+    return this.call("session.export", { ...options, session_id, path });
   }
 }

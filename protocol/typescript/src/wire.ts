@@ -49,6 +49,17 @@ export type Ops = {
     params: ListParams;
     result: SessionPage;
   };
+  /**
+   * Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
+   * again, or a later export of the same session, replaces what is stored.
+   * Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
+   * newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
+   * `unknownProfile`.
+   */
+  "session.import": {
+    params: ImportParams;
+    result: Imported;
+  };
   /** Cancels one of the host's own requests, which is then refused as `cancelled`. */
   "request.cancel": {
     params: Cancel;
@@ -101,11 +112,46 @@ export type Ops = {
   };
   /**
    * Sets the title of a session, open or stored.
-   * Errors: `unknownProfile`, and `sessionInUse` for a stored session that is live in another process.
+   * Errors: `unknownProfile` and `unknownSession`.
    */
   "session.rename": {
     params: Rename;
     result: Done;
+  };
+  /**
+   * Sets or removes the tag of a session, open or stored.
+   * Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+   */
+  "session.tag": {
+    params: TagParams;
+    result: Done;
+  };
+  /**
+   * Marks a session, open or stored, as archived or not. It stays in the list.
+   * Errors: the same as for `session.tag`.
+   */
+  "session.archive": {
+    params: ArchiveParams;
+    result: Done;
+  };
+  /**
+   * Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+   * plan.
+   * Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+   */
+  "session.delete": {
+    params: DeleteParams;
+    result: Done;
+  };
+  /**
+   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+   * credentials and no settings.
+   * Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+   * files, and `malformedRequest` for a `path` that can't be written.
+   */
+  "session.export": {
+    params: ExportParams;
+    result: Exported;
   };
   /**
    * Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
@@ -322,6 +368,15 @@ export type Requests = {
   };
 };
 
+export type ArchiveParams = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** False brings the session back. */
+  archived: boolean;
+  /** The profile of a stored session. */
+  profile?: string | null;
+};
+
 export type Behavior = "allow" | "deny";
 
 /** A content block in the form of the Messages API. */
@@ -399,6 +454,13 @@ export type Control = {
   request: Record<string, unknown>;
 };
 
+export type DeleteParams = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** The profile of a stored session. */
+  profile?: string | null;
+};
+
 export type Done = Record<string, unknown>;
 
 /** How hard the model thinks. */
@@ -453,8 +515,26 @@ export type ErrorCode =
   | "unknownPeer"
   | "ambiguousPeer"
   | "peerUnreachable"
+  | "importConflict"
   | "internal"
   | (string & {});
+
+export type ExportParams = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** The tar file to write. One that exists is replaced. */
+  path: string;
+  /** The profile of a stored session. */
+  profile?: string | null;
+};
+
+/** The file that an export wrote. */
+export type Exported = {
+  /** The id under which an import stores it. For an open session this is its `transcript_id`. */
+  session_id: string;
+  /** The size of the file. */
+  bytes: number;
+};
 
 export type TurnErrorCode =
   | "authFailed"
@@ -563,7 +643,18 @@ export type HistoryMessage =
       content?: Array<Block>;
       /** Absent if no result is recorded. */
       is_error?: boolean;
-      /** Text was cut at 1 MiB, or media over 8 MiB left out. */
+      /** The host, a hook or a rule refused the call. */
+      denied?: boolean;
+      /** A unified diff, for edits. */
+      patch?: string;
+      /**
+       * The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
+       * An edit's `originalFile` is left out.
+       */
+      result?: unknown;
+      /** The largest members of `result` were left out, to keep it within 64 KiB. */
+      result_truncated?: boolean;
+      /** Text or a patch was cut at 1 MiB, or media over 8 MiB left out. */
       truncated?: boolean;
     }
   | {
@@ -653,6 +744,26 @@ export type ImageSource = {
   media_type: string;
   /** Base64. */
   data: string;
+};
+
+/** Asks to store an exported session here. */
+export type ImportParams = {
+  /** A file that `session.export` wrote. */
+  path: string;
+  /**
+   * The directory that the session goes on in. Default: where it is stored already, or else the
+   * sidecar's own.
+   */
+  cwd?: string | null;
+  /** The profile to store it in. */
+  profile?: string | null;
+};
+
+/** A session that is now stored here. */
+export type Imported = {
+  session_id: string;
+  /** The directory that a resume runs in. */
+  cwd: string;
 };
 
 export type InputKind = "text" | "image" | "document";
@@ -1148,7 +1259,12 @@ export type StoredSession = {
   session_id: string;
   /** The directory that a resume runs in. */
   cwd: string;
+  /** The transcript's file. */
+  path: string;
   title?: string;
+  tag?: string;
+  /** Absent if it was never archived. A later prompt makes it false. */
+  archived?: boolean;
   /** The first 200 characters of the first prompt. */
   first_prompt: string;
   /** When the transcript last changed, in RFC 3339. */
@@ -1167,6 +1283,8 @@ export type SessionPage = {
   sessions: Array<StoredSession>;
   /** Leads to older sessions. With a `query`, the page that it leads to may be empty. */
   next_cursor?: string;
+  /** The transcripts and folders that this user may not read, and that the page therefore lacks. */
+  unreadable?: Array<string>;
 };
 
 export type SetModel = {
@@ -1369,6 +1487,15 @@ export type Submitted = {
   turn_id: string;
 };
 
+export type TagParams = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** It replaces the session's tag. With none, or a blank one, the tag is removed. */
+  tag?: string | null;
+  /** The profile of a stored session. */
+  profile?: string | null;
+};
+
 export type Target = {
   /** May be left out until this process has had two sessions open at once. */
   session_id?: string | null;
@@ -1425,6 +1552,13 @@ export type ToolCompleted = {
   denied?: boolean;
   /** A unified diff, for edits. */
   patch?: string;
+  /**
+   * The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
+   * An edit's `originalFile` is left out.
+   */
+  result?: unknown;
+  /** The largest members of `result` were left out, to keep it within 64 KiB. */
+  result_truncated?: boolean;
   /** Text or a patch was cut at 1 MiB, or media over 8 MiB left out. */
   truncated?: boolean;
 };
@@ -1582,6 +1716,12 @@ export type HostFrame =
   | {
       kind: "request";
       id?: RequestId;
+      op: "session.import";
+      params: ImportParams;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
       op: "request.cancel";
       params: Cancel;
     }
@@ -1626,6 +1766,30 @@ export type HostFrame =
       id?: RequestId;
       op: "session.rename";
       params: Rename;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.tag";
+      params?: TagParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.archive";
+      params: ArchiveParams;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.delete";
+      params?: DeleteParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.export";
+      params: ExportParams;
     }
   | {
       kind: "request";

@@ -124,11 +124,13 @@ impl World {
         let Some(position) = dice.pick(0..self.chores.len()) else { return false };
         match self.chores.remove(position) {
             (key, Action::FindCut { transcript, before_turn }) => {
-                let cut = json!({ "transcript_id": transcript.id, "checkpoint": before_turn, "undoes_compaction": dice.one_in(3) });
+                let cut = json!({ "transcript_id": transcript.id, "checkpoint": before_turn, "undoes_compaction": dice.one_in(3), "copy_id": dice.one_in(2).then_some(before_turn) });
                 let kind = if dice.one_in(4) { "cut_failed" } else { "cut" };
                 self.rig.recorded(key, kind, &cut);
             }
-            (key, Action::AwaitCut { .. }) => self.rig.recorded(key, "cut_stored", &Value::Null),
+            (key, Action::AwaitCut { .. } | Action::StoreCopy { .. }) => {
+                self.rig.recorded(key, "cut_stored", &Value::Null)
+            }
             (key, _) => self.rig.report(key, "released", Report::Released),
         }
         true

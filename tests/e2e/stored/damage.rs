@@ -52,7 +52,9 @@ impl Specimen {
         left.retain(|message| message["id"] != record["uuid"] && message["id"] != block);
         let answered = record["message"]["content"][0].get("tool_use_id").filter(|_| record["type"] == "user");
         for call in left.iter_mut().filter(|message| answered == Some(&message["tool_id"])) {
-            call.as_object_mut().unwrap().retain(|member, _| member != "content" && member != "is_error");
+            call.as_object_mut()
+                .unwrap()
+                .retain(|member, _| !["content", "is_error", "result"].contains(&member.as_str()));
         }
         left
     }

@@ -15,10 +15,13 @@ fn live(sidecar: &Sidecar, parent_tool_id: &Value) -> Vec<Value> {
             "thinking.completed" => "thinking",
             "tool.started" => {
                 let result = results.iter().find(|result| result["tool_id"] == it["tool_id"]).unwrap();
-                return Some(json!({
-                    "role": "tool", "tool_id": it["tool_id"], "tool_name": it["tool_name"], "input": it["input"],
-                    "content": result["content"], "is_error": result["is_error"],
-                }));
+                let mut call = json!({ "role": "tool", "tool_id": it["tool_id"], "tool_name": it["tool_name"], "input": it["input"] });
+                for member in ["content", "is_error", "denied", "patch", "result", "result_truncated"] {
+                    if let Some(value) = result.get(member) {
+                        call[member] = value.clone();
+                    }
+                }
+                return Some(call);
             }
             _ => return None,
         };

@@ -50,7 +50,7 @@ fn sessions_are_listed_by_directory_by_query_and_in_pages() {
     assert_eq!(updated_at.as_second(), jiff::Timestamp::try_from(file.modified().unwrap()).unwrap().as_second());
     let oldest = json!({
         "session_id": first, "cwd": dotted, "title": "Fruit", "first_prompt": "apple", "updated_at": null,
-        "bytes": file.len(),
+        "bytes": file.len(), "path": transcript(&sidecar.sandbox, &first),
     });
     assert_eq!(older, json!({ "sessions": [oldest] }));
 }

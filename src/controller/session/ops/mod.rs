@@ -14,7 +14,7 @@ mod tools;
 
 use super::commands::Command;
 use crate::controller::context::QueuedBytes;
-use crate::wire::error::Refusal;
+use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::SessionOp;
 
 /// What is refused here is refused at once, even while the session is starting.
@@ -25,6 +25,9 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
             return Ok(Command::Interrupt { turn_id: params.turn_id, stop_tasks: params.stop_tasks == Some(true) });
         }
         SessionOp::Close(_) => return Ok(Command::Close),
+        SessionOp::Tag(_) | SessionOp::Archive(_) | SessionOp::Delete(_) | SessionOp::Export(_) => {
+            return Err(Refusal::new(ErrorCode::Internal, "this op is served from the store, not by a session"));
+        }
         SessionOp::Context(_) => context::command(),
         SessionOp::Control(params) => control::command(params)?,
         SessionOp::Read(_) => read::command(),

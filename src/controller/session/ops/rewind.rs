@@ -2,7 +2,8 @@
 //! The steps that can be refused come before those that change anything.
 //!
 //! The CLI can't undo a compaction in place: it refuses after a resume, and otherwise forgets the rewind at the next
-//! one. Then, and in a fork that has no transcript yet, the CLI is replaced by one that forks at the cut.
+//! one. Then what is kept is stored as a new transcript, and a new CLI resumes that. In a fork that has no transcript
+//! yet, the new CLI forks at the cut.
 
 use uuid::Uuid;
 
@@ -109,10 +110,12 @@ impl Rewinding {
     }
 
     fn await_store(self, parts: &mut Parts, cx: &mut Context) -> Progress {
-        if self.target.is_none() {
-            return self.finish(parts, cx);
-        }
-        let action = Action::AwaitCut { transcript: parts.durable.transcript(), leaf: self.cut.leaf.clone() };
+        let transcript = parts.durable.transcript();
+        let action = match self.cut.copy_id.filter(|_| self.forks && self.cut.kept.source == transcript.id) {
+            Some(id) => Action::StoreCopy { transcript, point: self.cut.kept.clone(), id },
+            None if self.target.is_some() => Action::AwaitCut { transcript, leaf: self.cut.leaf.clone() },
+            None => return self.finish(parts, cx),
+        };
         Next::perform(action, |report, parts, cx| {
             let Report::CutStored(stored) = report else { return Err(unexpected_report()) };
             stored?;
@@ -132,7 +135,7 @@ impl Rewinding {
 fn fork_at(cut: &Cut, parts: &mut Parts, cx: &mut Context) {
     let mut transcript_id = parts.durable.transcript_id;
     if cut.kept.source == transcript_id {
-        transcript_id = cx.new_id();
+        transcript_id = cut.copy_id.unwrap_or_else(|| cx.new_id());
         let message = "the rewind undoes a compaction, so the session goes on in a new transcript";
         parts.notice(NoticeCode::Info, message, None, cx);
     }

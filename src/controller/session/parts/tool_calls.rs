@@ -5,14 +5,10 @@ use uuid::Uuid;
 use super::recent::Recent;
 use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::{ToolResult, ToolUse};
-use crate::claude::patch;
-use crate::claude::tool_content::ToolContent;
+use crate::claude::tool_outcome::ToolOutcome;
 use crate::controller::owner::Owner;
-use crate::json;
 use crate::wire::content::Block;
 use crate::wire::events::{ToolCompleted, ToolRef, ToolStarted};
-
-const MAX_PATCH_BYTES: usize = 1 << 20;
 
 pub struct ToolCalls {
     session_id: Uuid,
@@ -96,20 +92,16 @@ impl OpenCall {
 
     /// The CLI reports a call that an interrupt cut as rejected, so its word on that does not count then.
     pub fn completed(self, result: ToolResult, was_interrupted: bool) -> ToolCompleted {
-        let content = ToolContent::read(result.content);
-        let mut patch = result.details.filter(|_| !result.is_error).and_then(patch::unified_diff);
-        let mut truncated = content.truncated;
-        if let Some(patch) = patch.as_mut().filter(|patch| patch.len() > MAX_PATCH_BYTES) {
-            patch.truncate(json::prefix(patch, MAX_PATCH_BYTES).len());
-            truncated = true;
-        }
+        let outcome = ToolOutcome::read(result.content, result.details, result.is_error);
         ToolCompleted {
             tool: self.reference,
-            content: content.blocks,
+            content: outcome.content,
             is_error: result.is_error,
             denied: (result.is_error && (self.denied || result.denied && !was_interrupted)).then_some(true),
-            patch,
-            truncated: truncated.then_some(true),
+            patch: outcome.patch,
+            result: outcome.result,
+            result_truncated: outcome.result_truncated,
+            truncated: outcome.truncated,
         }
     }
 
@@ -121,6 +113,8 @@ impl OpenCall {
             is_error: true,
             denied: self.denied.then_some(true),
             patch: None,
+            result: None,
+            result_truncated: None,
             truncated: None,
         }
     }

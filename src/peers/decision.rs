@@ -1,4 +1,4 @@
-//! The routing decision: what to do with a message, given its peer's state.
+//! What to do with a message, given its peer's state.
 
 use crate::wire::peers::{PeerPriority, PeerStatus};
 
@@ -14,24 +14,26 @@ pub enum PeerState {
 
 /// Waiting and giving up carry the reason that a receipt gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
+pub enum SendDecision {
     Send,
     Wait(&'static str),
     GiveUp(&'static str),
 }
 
-pub fn route(peer: PeerState, priority: PeerPriority) -> Route {
+pub fn decide(peer: PeerState, priority: PeerPriority) -> SendDecision {
     use PeerStatus::{Busy, Idle, Shell, Unknown, Waiting};
     match (peer, priority) {
-        (PeerState::Exited, _) => Route::GiveUp("the peer exited"),
-        (PeerState::Cleared, _) => Route::GiveUp("the peer left that conversation for another"),
-        (PeerState::Unreadable, _) => Route::Wait("the peer's record can't be read"),
-        (PeerState::Live(Idle | Shell), _) | (_, PeerPriority::Now) => Route::Send,
-        (PeerState::Live(Busy), PeerPriority::Next) => Route::Send,
-        (PeerState::Live(Busy), PeerPriority::Later) => Route::Wait("the peer is busy"),
+        (PeerState::Exited, _) => SendDecision::GiveUp("the peer exited"),
+        (PeerState::Cleared, _) => SendDecision::GiveUp("the peer left that conversation for another"),
+        (PeerState::Unreadable, _) => SendDecision::Wait("the peer's record can't be read"),
+        (PeerState::Live(Idle | Shell), _) | (_, PeerPriority::Now) => SendDecision::Send,
+        (PeerState::Live(Busy), PeerPriority::Next) => SendDecision::Send,
+        (PeerState::Live(Busy), PeerPriority::Later) => SendDecision::Wait("the peer is busy"),
         // A message queued behind an approval would start a turn just when the user has said no.
-        (PeerState::Live(Waiting), _) => Route::Wait("the peer waits for an approval"),
-        (PeerState::Live(Unknown), _) => Route::Wait("the peer's status is unknown, so it may wait for an approval"),
+        (PeerState::Live(Waiting), _) => SendDecision::Wait("the peer waits for an approval"),
+        (PeerState::Live(Unknown), _) => {
+            SendDecision::Wait("the peer's status is unknown, so it may wait for an approval")
+        }
     }
 }
 
@@ -51,12 +53,13 @@ mod tests {
             (PeerState::Cleared, ["give up"; 3]),
             (PeerState::Exited, ["give up"; 3]),
         ] {
-            let routes = [PeerPriority::Next, PeerPriority::Later, PeerPriority::Now].map(|p| match route(peer, p) {
-                Route::Send => "send",
-                Route::Wait(_) => "wait",
-                Route::GiveUp(_) => "give up",
-            });
-            assert_eq!(routes, next_later_now, "{peer:?}");
+            let decisions =
+                [PeerPriority::Next, PeerPriority::Later, PeerPriority::Now].map(|p| match decide(peer, p) {
+                    SendDecision::Send => "send",
+                    SendDecision::Wait(_) => "wait",
+                    SendDecision::GiveUp(_) => "give up",
+                });
+            assert_eq!(decisions, next_later_now, "{peer:?}");
         }
     }
 }

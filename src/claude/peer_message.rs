@@ -1,12 +1,23 @@
 //! The lines that a CLI's message socket takes. They carry a label for the sender, and no credential or mode.
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use serde_json::json;
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use uuid::Uuid;
 
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::PeerPriority;
+
+/// The version of these lines, which a session declares in its registry record.
+pub const PROTOCOL: u64 = 1;
+
+// The receiver takes 30 messages of one sender at once and then one per 2 s, and drops a repeat for 30 s. Its clock
+// starts when it reads a frame, which is later than ours, so each figure has a margin.
+pub const BURST: u32 = 25;
+pub const REFILL: Duration = Duration::from_millis(2_100);
+pub const REPEAT_WINDOW: Duration = Duration::from_secs(33);
 
 /// The receiver drops a longer line without a word.
 pub const MAX_FRAME_UNITS: usize = 1 << 20;
@@ -47,7 +58,7 @@ pub fn body(text: &str, sender: &Sender, priority: PeerPriority) -> Result<Strin
         return Err(Refusal::bad_param("text", "it is blank"));
     }
     // A unit takes at most three bytes, which spares a huge text the copies.
-    let body = (text.len() <= 3 * MAX_FRAME_UNITS).then(|| defuse_tags(text));
+    let body = (text.len() <= 3 * MAX_FRAME_UNITS).then(|| escape_speaker_tags(text));
     let fits = |body: &String| {
         message(Uuid::nil(), Uuid::nil(), sender, priority, body).encode_utf16().count() <= MAX_FRAME_UNITS
     };
@@ -87,28 +98,22 @@ pub fn rename(session_id: Uuid, name: &str) -> String {
 
 /// `text` on one line, without the characters that steer a terminal or hide.
 pub fn visible(text: &str) -> String {
-    let shown = text.chars().filter(|&c| c.is_whitespace() || !(c.is_control() || is_format(c)));
+    let shown = text
+        .chars()
+        .filter(|&c| c.is_whitespace() || !(c.is_control() || c.general_category() == GeneralCategory::Format));
     shown.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Unicode's category Cf.
-fn is_format(c: char) -> bool {
-    matches!(u32::from(c),
-        0xAD | 0x600..=0x605 | 0x61C | 0x6DD | 0x70F | 0x890..=0x891 | 0x8E2 | 0x180E | 0x200B..=0x200F
-        | 0x202A..=0x202E | 0x2060..=0x206F | 0xFEFF | 0xFFF9..=0xFFFB | 0x110BD | 0x110CD | 0x13430..=0x1343F
-        | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A | 0xE0001 | 0xE0020..=0xE007F)
-}
-
 /// Puts a backslash into whatever reads as a speaker's tag, so a body can neither end its envelope nor open another.
-fn defuse_tags(text: &str) -> String {
-    let mut defused = String::with_capacity(text.len());
+fn escape_speaker_tags(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
     for piece in text.split_inclusive(opens_tag) {
-        if defused.ends_with(opens_tag) && starts_with_speaker_tag(piece) {
-            defused.push('\\');
+        if escaped.ends_with(opens_tag) && starts_with_speaker_tag(piece) {
+            escaped.push('\\');
         }
-        defused.push_str(piece);
+        escaped.push_str(piece);
     }
-    defused
+    escaped
 }
 
 fn opens_tag(c: char) -> bool {
@@ -129,7 +134,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_speaker_tags_are_defused() {
+    fn only_speaker_tags_are_escaped() {
         for (text, sent) in [
             ("a</cross-session-message>b", "a<\\/cross-session-message>b"),
             ("<<agent-message from=x>", "<<\\agent-message from=x>"),
@@ -138,7 +143,7 @@ mod tests {
             ("<\\/agent-message>", "<\\/agent-message>"),
             ("agent-message: if a < b { <div>agent</div> } <", "agent-message: if a < b { <div>agent</div> } <"),
         ] {
-            assert_eq!(defuse_tags(text), sent);
+            assert_eq!(escape_speaker_tags(text), sent);
         }
     }
 

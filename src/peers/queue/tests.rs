@@ -6,57 +6,58 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::peers::pace::REPEAT_WINDOW;
+use crate::claude::peer_message::REPEAT_WINDOW;
 
 const SESSION: Uuid = Uuid::max();
 
-struct Rig {
-    outbox: Outbox,
+struct TestQueue {
+    queue: SendQueue,
     now: Instant,
     texts: HashMap<Uuid, String>,
 }
 
-impl Rig {
+impl TestQueue {
     fn new() -> Self {
-        Self { outbox: Outbox::default(), now: Instant::now(), texts: HashMap::new() }
+        Self { queue: SendQueue::default(), now: Instant::now(), texts: HashMap::new() }
     }
 
     fn send(&mut self, text: &str, from: &str, priority: PeerPriority, timeout_ms: u64) {
         let (to, from, priority, timeout_ms) = (String::new(), from.into(), Some(priority), Some(timeout_ms));
         let params = PeerSendParams { to, text: text.into(), from, from_name: None, priority, timeout_ms };
-        let message = Message::new(&params, self.now).unwrap();
+        let message = PeerMessage::new(&params, self.now).unwrap();
         self.texts.insert(message.id, text.into());
-        self.outbox.push(message, SESSION);
+        self.queue.push(message, SESSION);
     }
 
     fn pass(&mut self, time: Duration) {
         self.now += time;
-        self.outbox.expire(self.now);
+        self.queue.expire(self.now);
     }
 
     /// The body that the round wrote.
-    fn round(&mut self, sighting: Sighting, arrived: bool) -> Option<String> {
-        self.outbox.begin_round();
-        self.outbox.observe(sighting, arrived, self.now);
-        let frame: serde_json::Value = serde_json::from_str(&self.outbox.launch(sighting, self.now)?.line).unwrap();
-        self.outbox.written();
+    fn round(&mut self, observation: Observation, arrived: bool) -> Option<String> {
+        self.queue.begin_round();
+        self.queue.observe(observation, arrived, self.now);
+        let frame: serde_json::Value =
+            serde_json::from_str(&self.queue.take_frame(observation, self.now)?.line).unwrap();
+        self.queue.written();
         let (_, rest) = frame["message"]["content"].as_str()?.split_once('\n')?;
         Some(rest.rsplit_once('\n')?.0.replace(SEPARATOR, "+"))
     }
 
     fn finals(&mut self) -> Vec<String> {
-        let receipts = self.outbox.take_receipts().into_iter().filter(|r| r.state != ReceiptState::Written);
+        let receipts = self.queue.take_receipts().into_iter().filter(|r| r.state != ReceiptState::Written);
         receipts.map(|receipt| format!("{} {:?}", self.texts[&receipt.msg_id], receipt.state)).collect()
     }
 }
 
-fn live(status: PeerStatus) -> Sighting {
-    Sighting::Live { session_id: SESSION, status }
+fn live(status: PeerStatus) -> Observation {
+    Observation::Live { session_id: SESSION, status }
 }
 
 #[test]
 fn waiting_messages_join_by_sender_and_keep_their_order() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     for (text, from) in [("1", "a"), ("1", "a"), ("2", "b"), ("3", "a")] {
         rig.send(text, from, Next, 60_000);
     }
@@ -69,7 +70,7 @@ fn waiting_messages_join_by_sender_and_keep_their_order() {
 
 #[test]
 fn a_message_overtakes_only_those_that_the_peer_cannot_take() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     for (text, priority) in [("later", Later), ("next", Next), ("now", Now)] {
         rig.send(text, "a", priority, 60_000);
     }
@@ -81,7 +82,7 @@ fn a_message_overtakes_only_those_that_the_peer_cannot_take() {
 
 #[test]
 fn a_repeat_waits_until_the_peer_would_take_it() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     rig.send("ping", "a", Next, 60_000);
     rig.round(live(Idle), false).unwrap();
     rig.send("ping", "a", Next, 60_000);
@@ -92,7 +93,7 @@ fn a_repeat_waits_until_the_peer_would_take_it() {
 
 #[test]
 fn only_now_passes_a_repeat_that_waits() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     rig.send("ping", "a", Next, 60_000);
     rig.round(live(Idle), false).unwrap();
     rig.send("ping", "a", Next, 60_000);
@@ -104,12 +105,12 @@ fn only_now_passes_a_repeat_that_waits() {
 
 #[test]
 fn patience_runs_only_while_the_peer_is_idle() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     rig.send("x", "a", Next, 60_000);
     for status in [Idle, Idle, Busy, Waiting, Idle] {
         rig.round(live(status), false);
         assert_eq!(rig.finals(), [""; 0]);
-        rig.pass(IDLE_PATIENCE);
+        rig.pass(IDLE_WAIT);
     }
     assert_eq!(rig.round(live(Idle), false), None);
     assert_eq!(rig.finals(), ["x Unconfirmed"]);
@@ -117,7 +118,7 @@ fn patience_runs_only_while_the_peer_is_idle() {
 
 #[test]
 fn a_frame_past_its_deadline_holds_back_all_but_now() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     rig.send("old", "a", Next, 1_000);
     rig.round(live(Busy), false).unwrap();
     rig.pass(Duration::from_secs(1));
@@ -130,30 +131,30 @@ fn a_frame_past_its_deadline_holds_back_all_but_now() {
 
 #[test]
 fn a_message_seen_in_the_transcript_of_a_dead_peer_was_delivered() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     rig.send("seen", "a", Next, 60_000);
     rig.send("unsent", "b", Next, 60_000);
     rig.round(live(Idle), false);
-    rig.round(Sighting::Exited, true);
+    rig.round(Observation::Exited, true);
     assert_eq!(rig.finals(), ["seen Delivered", "unsent Gone"]);
 }
 
 #[test]
-fn a_sighting_from_before_a_message_does_not_judge_it() {
-    let mut rig = Rig::new();
-    rig.outbox.begin_round();
+fn a_observation_from_before_a_message_does_not_judge_it() {
+    let mut rig = TestQueue::new();
+    rig.queue.begin_round();
     rig.send("x", "a", Next, 60_000);
-    rig.outbox.observe(Sighting::Live { session_id: Uuid::nil(), status: Idle }, false, rig.now);
+    rig.queue.observe(Observation::Live { session_id: Uuid::nil(), status: Idle }, false, rig.now);
     assert_eq!(rig.round(live(Idle), false).unwrap(), "x");
 }
 
 #[test]
 fn a_joined_frame_stays_within_the_line_limit() {
-    let mut rig = Rig::new();
+    let mut rig = TestQueue::new();
     (0..300).for_each(|_| rig.send(&"\u{1}".repeat(1_000), "a", Next, 60_000));
-    rig.outbox.begin_round();
-    let line = rig.outbox.launch(live(Idle), rig.now).unwrap().line;
-    assert!((700_000..=envelope::MAX_FRAME_UNITS).contains(&line.len()));
+    rig.queue.begin_round();
+    let line = rig.queue.take_frame(live(Idle), rig.now).unwrap().line;
+    assert!((700_000..=peer_message::MAX_FRAME_UNITS).contains(&line.len()));
 }
 
 proptest! {
@@ -163,23 +164,23 @@ proptest! {
     fn each_message_is_written_at_most_once_and_ends_exactly_once(
         steps in prop::collection::vec((0..4, 0..12_usize, any::<bool>()), 0..80)
     ) {
-        let (mut rig, mut written) = (Rig::new(), Vec::new());
+        let (mut rig, mut written) = (TestQueue::new(), Vec::new());
         for (number, (kind, choice, flag)) in steps.into_iter().enumerate() {
             match kind {
                 0 => rig.send(&number.to_string(), if flag { "a" } else { "b" }, [Next, Later, Now][choice % 3], 9_000),
                 1 => rig.pass(Duration::from_secs(choice as u64)),
                 _ => {
-                    let sighting = match choice {
-                        0 => Sighting::Exited,
-                        1 => Sighting::Unreadable,
+                    let observation = match choice {
+                        0 => Observation::Exited,
+                        1 => Observation::Unreadable,
                         _ => live([Idle, Busy, Waiting][choice % 3]),
                     };
-                    written.extend(rig.round(sighting, flag).iter().flat_map(|body| body.split('+')).map(String::from));
+                    written.extend(rig.round(observation, flag).iter().flat_map(|body| body.split('+')).map(String::from));
                 }
             }
         }
-        rig.outbox.abandon("the end");
-        let receipts = rig.outbox.take_receipts();
+        rig.queue.abandon("the end");
+        let receipts = rig.queue.take_receipts();
         for (id, text) in &rig.texts {
             use ReceiptState::{Delivered, Expired, Gone, Unconfirmed, Written};
             let states: Vec<_> = receipts.iter().filter(|r| r.msg_id == *id).map(|r| r.state).collect();

@@ -8,60 +8,65 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 
-use super::delivery::{Delivery, Report};
-use super::directory::Located;
-use super::liveness::Identity;
-use super::outbox::Message;
+use super::delivery::{OnReceipts, PeerDelivery};
+use super::directory::LivePeer;
+use super::queue::PeerMessage;
+use crate::claude::registry::ProcessIdentity;
 use crate::process::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::PeerSendParams;
 
-const ROOM_BYTES: u32 = 64 << 20;
+const MAX_PENDING_BYTES: u32 = 64 << 20;
 /// What even the shortest message counts as, which limits their number too.
 const MIN_MESSAGE_BYTES: u32 = 8 << 10;
 /// By then the peer's limits have long forgotten us too.
 const FORGET_AFTER: Duration = Duration::from_secs(600);
 
-pub struct Courier {
+pub struct Messenger {
     env: Arc<Environment>,
-    report: Report,
-    deliveries: RefCell<HashMap<Identity, Rc<Delivery>>>,
-    /// A message holds its share until it is refused or has its final receipt.
-    room: Arc<Semaphore>,
+    report: OnReceipts,
+    deliveries: RefCell<HashMap<ProcessIdentity, Rc<PeerDelivery>>>,
+    /// A message holds its bytes of this until it is refused or has its final receipt.
+    capacity: Arc<Semaphore>,
 }
 
-impl Courier {
-    pub fn new(env: Arc<Environment>, report: Report) -> Self {
-        Self { env, report, deliveries: RefCell::default(), room: Arc::new(Semaphore::new(ROOM_BYTES as usize)) }
+impl Messenger {
+    pub fn new(env: Arc<Environment>, report: OnReceipts) -> Self {
+        Self {
+            env,
+            report,
+            deliveries: RefCell::default(),
+            capacity: Arc::new(Semaphore::new(MAX_PENDING_BYTES as usize)),
+        }
     }
 
     /// The checks that need no peer. The message's time starts here.
-    pub fn admit(&self, params: &PeerSendParams) -> Result<Message, Refusal> {
-        let mut message = Message::new(params, Instant::now())?;
+    pub fn admit(&self, params: &PeerSendParams) -> Result<PeerMessage, Refusal> {
+        let mut message = PeerMessage::new(params, Instant::now())?;
         let bytes = u32::try_from(message.bytes() + params.to.len()).unwrap_or(u32::MAX).max(MIN_MESSAGE_BYTES);
-        let share = self.room.clone().try_acquire_many_owned(bytes).map_err(|_| {
+        let permit = self.capacity.clone().try_acquire_many_owned(bytes).map_err(|_| {
             Refusal::new(ErrorCode::LimitReached, "8,192 messages or 64 MiB are on their way; wait for some receipts")
         })?;
-        message.share = Some(share);
+        message.permit = Some(permit);
         Ok(message)
     }
 
     /// An accepted message gets exactly one final receipt, and none before the caller's task yields.
-    pub fn send(&self, peer: Located, message: Message) -> Result<(), Refusal> {
+    pub fn send(&self, peer: LivePeer, message: PeerMessage) -> Result<(), Refusal> {
         peer.reachable_socket()?;
         let mut deliveries = self.deliveries.borrow_mut();
-        deliveries.retain(|_, delivery| !delivery.has_rested(FORGET_AFTER));
+        deliveries.retain(|_, delivery| !delivery.has_been_idle_for(FORGET_AFTER));
         let session_id = peer.record.session_id;
         deliveries
             .entry(peer.record.identity.clone())
-            .or_insert_with(|| Rc::new(Delivery::new(self.env.clone(), peer, self.report.clone())))
+            .or_insert_with(|| Rc::new(PeerDelivery::new(self.env.clone(), peer, self.report.clone())))
             .push(message, session_id);
         Ok(())
     }
 
     /// Waits for the last final receipt. No message is admitted meanwhile.
     pub async fn all_settled(&self) {
-        _ = self.room.acquire_many(ROOM_BYTES).await;
+        _ = self.capacity.acquire_many(MAX_PENDING_BYTES).await;
     }
 
     /// Gives every accepted message its final receipt now.
@@ -76,14 +81,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_message_takes_its_bytes_of_the_room_until_it_is_dropped() {
-        let courier = Courier::new(Arc::default(), Rc::new(|_| {}));
-        let _taken = courier.room.try_acquire_many(ROOM_BYTES - 50_000).unwrap();
+    fn a_message_takes_its_bytes_of_the_limit_until_it_is_dropped() {
+        let messenger = Messenger::new(Arc::default(), Rc::new(|_| {}));
+        let _taken = messenger.capacity.try_acquire_many(MAX_PENDING_BYTES - 50_000).unwrap();
         let (to, text, from) = ("peer".into(), "日".repeat(10_000), "app".into());
         let params = PeerSendParams { to, text, from, from_name: None, priority: None, timeout_ms: None };
-        let first = courier.admit(&params).unwrap();
-        assert_eq!(courier.admit(&params).err().map(|refusal| refusal.code), Some(ErrorCode::LimitReached));
+        let first = messenger.admit(&params).unwrap();
+        assert_eq!(messenger.admit(&params).err().map(|refusal| refusal.code), Some(ErrorCode::LimitReached));
         drop(first);
-        assert!(courier.admit(&params).is_ok());
+        assert!(messenger.admit(&params).is_ok());
     }
 }

@@ -1,0 +1,62 @@
+//! The subcommands `export` and `import`. Each prints its op's result as one line of JSON.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::exit;
+use crate::json;
+use crate::peers::profiles;
+use crate::process::environment::Environment;
+use crate::runtime::stored;
+use crate::wire::error::Refusal;
+use crate::wire::stored::ImportParams;
+
+#[derive(Args)]
+pub struct ExportArgs {
+    session_id: Uuid,
+    /// The tar file to write
+    path: PathBuf,
+    /// The profile that holds the session
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// A file that `export` wrote
+    path: PathBuf,
+    /// The directory that the session goes on in [default: where it is stored already, or else this one]
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// The profile to store it in
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+}
+
+pub fn export(env: &Environment, args: ExportArgs) -> ExitCode {
+    let env = profiles::environment(env, args.profile.as_deref());
+    print(env.and_then(|env| stored::export(&env, args.session_id, &args.path)))
+}
+
+pub fn import(env: &Environment, ImportArgs { path, cwd, profile }: ImportArgs) -> ExitCode {
+    print(stored::import(env, &ImportParams { path, cwd, profile }))
+}
+
+fn print(outcome: Result<impl Serialize, Refusal>) -> ExitCode {
+    match outcome {
+        Ok(result) => {
+            // The work is done, whether or not anybody reads this.
+            _ = writeln!(std::io::stdout(), "{}", json::raw(&result));
+            ExitCode::SUCCESS
+        }
+        Err(refusal) => {
+            tracing::error!("{}: {refusal}", json::raw(&refusal.code).get().trim_matches('"'));
+            ExitCode::from(exit::ENVIRONMENT)
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The calls of a `Store` that write.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tempfile::NamedTempFile;
+use uuid::Uuid;
+
+use super::error::AtPath;
+use super::files::{self, SessionFiles, own_plan_name};
+use super::whereabouts::{Move, Whereabouts};
+use super::{Claim, ForkPoint, LockAttempt, Store, TranscriptLock, archived, bundle, copy, disk, paths};
+use crate::wire::error::Refusal;
+use crate::wire::stored::{Exported, Imported};
+
+impl Store {
+    pub fn try_lock(&self, id: Uuid, claim: Claim) -> std::io::Result<LockAttempt> {
+        TranscriptLock::try_take(&self.projects.own_dir(), id, claim)
+    }
+
+    pub fn rename(&self, id: Uuid, title: &str) -> Result<(), Refusal> {
+        let record = json!({ "type": "custom-title", "customTitle": title, "sessionId": id });
+        let path = self.find(id, None)?;
+        disk::append_line(&path, &record.to_string()).at(&path)
+    }
+
+    /// An empty tag clears it.
+    pub fn tag(&self, id: Uuid, tag: &str) -> Result<(), Refusal> {
+        let path = self.find(id, None)?;
+        disk::append_line(&path, &json!({ "type": "tag", "tag": tag, "sessionId": id }).to_string()).at(&path)
+    }
+
+    pub fn set_archived(&self, id: Uuid, is_archived: bool) -> Result<(), Refusal> {
+        self.copies(id)?.iter().try_for_each(|path| archived::write(path, is_archived).at(path))
+    }
+
+    /// `lock` runs once the session is known to exist, and what it returns is held until the files are gone.
+    pub fn delete<L>(&self, id: Uuid, lock: impl FnOnce() -> Result<L, Refusal>) -> Result<(), Refusal> {
+        self.find(id, None)?;
+        let _lock = lock()?;
+        let copies = self.copies(id)?;
+        files::delete(&self.projects, &self.temp_root, id, &copies).at(&copies[0])
+    }
+
+    /// Notes that a session whose directory is gone goes on in `cwd`.
+    pub fn note_resumed_in(&self, id: Uuid, cwd: &Path) -> Result<(), Refusal> {
+        let (outline, note) = self.outline(id, Some(cwd))?;
+        if Whereabouts::new(&outline, note.as_ref()).cwd().is_dir() {
+            return Ok(());
+        }
+        let note = Move { from: outline.cwd().unwrap_or_default().into(), to: paths::resolve(cwd) };
+        note.write(&self.projects, id).at(&Move::file(&self.projects, id))
+    }
+
+    /// Stores the conversation up to `point` as the session `id`.
+    pub fn store_fork(&self, point: &ForkPoint, id: Uuid, cwd: Option<&Path>) -> Result<(), Refusal> {
+        let source = self.files(point.source, cwd)?;
+        copy::store(&self.projects, &source, point, id).at(&source.transcript.with_file_name(paths::file_name(id)))
+    }
+
+    /// `cwd` is where the session runs, if it is open.
+    pub fn export(&self, id: Uuid, cwd: Option<&Path>, path: &Path) -> Result<Exported, Refusal> {
+        let path = std::path::absolute(path).map_err(|error| Refusal::bad_param("path", error))?;
+        if path.parent().is_some_and(|folder| paths::resolve(folder).starts_with(paths::resolve(&self.projects.root))) {
+            return Err(Refusal::bad_param("path", "lies among the CLI's transcripts; choose another folder"));
+        }
+        let view = self.view(id, cwd)?;
+        let mut files = self.files(view.id, cwd)?;
+        let mut _fork_transcript = None;
+        if let Some(point) = self.inherited.as_ref().filter(|_| view.id != id) {
+            let mut target = self.files(view.id, cwd)?;
+            target.plan_name = files.plan_name.as_deref().map(|name| own_plan_name(name, id));
+            let mut written = NamedTempFile::new().at(&std::env::temp_dir())?;
+            copy::write_transcript(&files, point, id, &target, &mut written).at(&view.path)?;
+            // As in any fork, the task list and the plan start empty.
+            target.tasks.set_file_name(id.to_string());
+            target.transcript = written.path().into();
+            (files, _fork_transcript) = (target, Some(written));
+        }
+        let ran_in = cwd.map(PathBuf::from).or(self.summary(view.id, cwd)?.cwd).unwrap_or_default();
+        let bytes = bundle::export::write(id, &ran_in, &files, &path).at(&path)?;
+        Ok(Exported { session_id: id, bytes })
+    }
+
+    /// `lock` runs once the file is known to be sound, and what it returns is held until the session is stored.
+    pub fn import<L>(
+        &self,
+        path: &Path,
+        cwd: Option<&Path>,
+        default_cwd: &Path,
+        lock: impl FnOnce(Uuid) -> Result<L, Refusal>,
+    ) -> Result<Imported, Refusal> {
+        let (cwd, default_cwd) = (cwd.map(paths::resolve), paths::resolve(default_cwd));
+        let staging = bundle::import::read(self, path, cwd.as_deref(), &default_cwd).at(&self.projects.config_dir)?;
+        let _lock = lock(staging.id)?;
+        staging.install(&self.projects).at(&self.projects.config_dir)?;
+        Ok(Imported { session_id: staging.id, cwd: staging.cwd.to_string_lossy().into_owned() })
+    }
+
+    fn files(&self, id: Uuid, cwd: Option<&Path>) -> Result<SessionFiles, Refusal> {
+        let path = self.find(id, cwd)?;
+        SessionFiles::read(&self.projects, id, &path).at(&path)
+    }
+
+    /// Never empty.
+    fn copies(&self, id: Uuid) -> Result<Vec<PathBuf>, Refusal> {
+        let copies = self.projects.copies(id).at(&self.projects.root)?;
+        if copies.is_empty() { Err(self.unknown(id)) } else { Ok(copies) }
+    }
+}
