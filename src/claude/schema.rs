@@ -1,4 +1,8 @@
-//! Turns a JSON Schema as today's libraries write it into the strict draft-07 that the CLI accepts.
+//! JSON Schemas as today's libraries write them, turned into what the CLI accepts. For the output, that is strict draft-07.
+
+mod keywords;
+mod root;
+pub mod tool;
 
 use std::collections::BTreeMap;
 
@@ -12,25 +16,6 @@ const MAX_BYTES: usize = if cfg!(windows) { 24_000 } else { 120_000 };
 /// The member that holds a value which is no plain object.
 const WRAPPED: &str = "value";
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
-/// Keywords that constrain nothing, and that the CLI takes for mistakes.
-const ANNOTATIONS: [&str; 8] =
-    ["$schema", "id", "discriminator", "example", "externalDocs", "xml", "markdownDescription", "enumNames"];
-const SCHEMA_MAPS: [&str; 5] = ["properties", "patternProperties", "$defs", "definitions", "dependencies"];
-const SCHEMAS_OR_LISTS: [&str; 13] = [
-    "items",
-    "additionalItems",
-    "contains",
-    "additionalProperties",
-    "propertyNames",
-    "not",
-    "if",
-    "then",
-    "else",
-    "allOf",
-    "anyOf",
-    "oneOf",
-    "contentSchema",
-];
 
 pub struct OutputSchema {
     pub text: String,
@@ -40,12 +25,13 @@ pub struct OutputSchema {
 impl OutputSchema {
     /// Any flaw that this does not name makes the CLI refuse to start.
     pub fn new(mut schema: Map<String, Value>) -> Result<Self, String> {
-        inline_root_reference(&mut schema);
-        let has_root_choice = ["anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.contains_key(*keyword));
-        let is_wrapped = has_root_choice || schema.get("type").is_none_or(|kind| kind != "object");
-        let mut schema = Value::Object(schema);
+        root::inline_reference(&mut schema);
+        let is_wrapped = root::has_choice(&schema) || schema.get("type").is_none_or(|kind| kind != "object");
         downgrade(&mut schema, is_wrapped);
-        let text = if is_wrapped { wrap(schema) } else { schema }.to_string();
+        if !is_wrapped {
+            root::move_odd_properties(&mut schema);
+        }
+        let text = if is_wrapped { wrap(schema) } else { schema.into() }.to_string();
         if text.len() > MAX_BYTES {
             return Err(format!("is over {MAX_BYTES} bytes; shorten its descriptions, or share parts through $defs"));
         }
@@ -62,11 +48,13 @@ impl OutputSchema {
 }
 
 /// The model gives the value as a tool's input, which has to be a plain object.
-fn wrap(mut schema: Value) -> Value {
+fn wrap(mut schema: Map<String, Value>) -> Value {
     let mut wrapper = json!({ "type": "object", "required": [WRAPPED], "additionalProperties": false });
-    if let Some(root) = schema.as_object_mut() {
-        root.shift_remove("$id");
-        DEFINITIONS.iter().for_each(|keyword| _ = root.shift_remove(*keyword).map(|shared| wrapper[keyword] = shared));
+    schema.shift_remove("$id");
+    for keyword in DEFINITIONS {
+        if let Some(shared) = schema.shift_remove(keyword) {
+            wrapper[keyword] = shared;
+        }
     }
     wrapper["properties"] = json!({ WRAPPED: schema });
     wrapper
@@ -81,31 +69,18 @@ fn follow_root(reference: &mut String) {
     }
 }
 
-/// pydantic writes a recursive model as a `$ref` to its definition.
-fn inline_root_reference(schema: &mut Map<String, Value>) {
-    let pointer = schema.get("$ref").and_then(Value::as_str).and_then(|reference| reference.strip_prefix('#'));
-    let target = pointer.and_then(|pointer| Value::Object(schema.clone()).pointer(pointer)?.as_object().cloned());
-    if let Some(target) = target {
-        schema.shift_remove("$ref");
-        target.into_iter().for_each(|(keyword, value)| _ = schema.entry(keyword).or_insert(value));
-    }
-}
-
-fn downgrade(schema: &mut Value, root_moves: bool) {
-    let schema = match schema {
-        Value::Object(schema) => schema,
-        Value::Array(schemas) => return schemas.iter_mut().for_each(|schema| downgrade(schema, root_moves)),
-        _ => return,
-    };
-    schema.retain(|keyword, _| !ANNOTATIONS.contains(&keyword.as_str()) && !keyword.starts_with("x-"));
+fn downgrade(schema: &mut Map<String, Value>, root_moves: bool) {
+    // The standard ignores an unknown keyword, and the CLI refuses it. A likely typo is left for the CLI to name.
+    let is_kept = |keyword: &str| keywords::takes(keyword).is_some() || keywords::is_misspelt_constraint(keyword);
+    schema.retain(|keyword, _| keyword != "$schema" && is_kept(keyword));
     if let Some(tuple) = schema.shift_remove("prefixItems")
         && let Some(rest) = schema.insert("items".into(), tuple)
     {
         schema.insert("additionalItems".into(), rest);
     }
     for keyword in ["dependentRequired", "dependentSchemas"] {
-        if !schema.contains_key("dependencies") {
-            schema.shift_remove(keyword).map(|dependencies| schema.insert("dependencies".into(), dependencies));
+        if !schema.contains_key("dependencies") && let Some(dependencies) = schema.shift_remove(keyword) {
+            schema.insert("dependencies".into(), dependencies);
         }
     }
     close_properties(schema);
@@ -115,11 +90,9 @@ fn downgrade(schema: &mut Value, root_moves: bool) {
     if let Some(Value::String(text)) = schema.get_mut("pattern") {
         *text = pattern::for_unicode_mode(text);
     }
-    for (keyword, value) in schema {
-        if SCHEMAS_OR_LISTS.contains(&keyword.as_str()) {
-            downgrade(value, root_moves);
-        } else if let Some(members) = value.as_object_mut().filter(|_| SCHEMA_MAPS.contains(&keyword.as_str())) {
-            members.values_mut().for_each(|member| downgrade(member, root_moves));
+    for (_, subschema) in keywords::subschemas(schema) {
+        if let Value::Object(subschema) = subschema {
+            downgrade(subschema, root_moves);
         }
     }
 }
@@ -131,9 +104,9 @@ fn close_properties(schema: &mut Map<String, Value>) {
         return;
     }
     if let Value::Object(properties) = schema.entry("properties").or_insert(Map::new().into()) {
-        names.into_iter().for_each(|name| _ = properties.entry(name).or_insert(true.into()));
+        for name in names { properties.entry(name).or_insert(true.into()); }
     }
-    schema.shift_remove("unevaluatedProperties").map(|rest| schema.entry("additionalProperties").or_insert(rest));
+    if let Some(rest) = schema.shift_remove("unevaluatedProperties") { schema.entry("additionalProperties").or_insert(rest); }
 }
 
 /// `None` if a reference hides some of them.

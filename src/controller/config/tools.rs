@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::claude::conversation::BARE_TOOL_SERVER;
-use crate::claude::mcp;
-use crate::json::Fields;
+use crate::claude::{mcp, schema};
 use crate::wire::error::Refusal;
 use crate::wire::options::HostTool;
 
@@ -17,17 +16,17 @@ impl HostTools {
     pub fn new(declared: Vec<HostTool>) -> Result<Self, Refusal> {
         let mut names = BTreeSet::new();
         let check = |(index, tool): (usize, HostTool)| {
-            let refuse = |member, problem| Refusal::bad_param(format!("tools[{index}].{member}"), problem);
+            let refuse = |member, problem: &str| Refusal::bad_param(format!("tools[{index}].{member}"), problem);
             let (server, name) = split_name(&tool.name).map_err(|problem| refuse("name", problem))?;
             if !names.insert(tool.name.clone()) {
                 return Err(refuse("name", "is declared twice"));
             }
-            check_schema(&Fields::of(&tool.input_schema)).map_err(|problem| refuse("input_schema", problem))?;
+            let input_schema = schema::tool::input_schema(&tool.input_schema).map_err(|problem| refuse("input_schema", &problem))?;
             Ok(mcp::Tool {
                 server: server.to_owned(),
                 name: name.to_owned(),
                 description: tool.description,
-                input_schema: tool.input_schema,
+                input_schema,
                 read_only: tool.read_only == Some(true),
             })
         };
@@ -82,21 +81,4 @@ fn split_name(name: &str) -> Result<(&str, &str), &'static str> {
         return Err("is too long: a full name has at most 128 characters, a bare one 114");
     }
     Ok((server, tool))
-}
-
-fn check_schema(schema: &Fields) -> Result<(), &'static str> {
-    if !schema.is("type", "object") {
-        return Err(r#"must be a JSON Schema with "type": "object""#);
-    }
-    if ["anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.has(keyword)) {
-        return Err("the model takes no anyOf, oneOf or allOf at the root; move it into a property");
-    }
-    let properties_are_schemas = schema.object("properties").values().all(|property| property.get().starts_with('{'));
-    if schema.has("properties") && (schema.raw_object("properties").is_none() || !properties_are_schemas) {
-        return Err("`properties` must be an object whose members are objects; `{}` is the schema of any value");
-    }
-    if schema.has("required") && schema.get::<Vec<String>>("required").is_none() {
-        return Err("`required` must be a list of names");
-    }
-    Ok(())
 }

@@ -174,3 +174,37 @@ fn the_model_sees_each_accepted_tool_with_its_schema() {
         assert_eq!(offered["input_schema"]["$defs"], tool["input_schema"]["$defs"]);
     }
 }
+
+#[test]
+fn a_schema_as_a_library_writes_it_reaches_the_model_or_is_refused_with_the_place() {
+    let with = |properties: Value| json!({ "type": "object", "properties": properties });
+    let text = json!({ "type": "string" });
+    let mut schemas = vec![
+        with(json!({ "filter[name]": text, "$top": text, "größe": text, "": text, "a".repeat(65): text })),
+        with(json!({ "any": true, "never": false, "unknown": { "ge": 1, "description": null } })),
+        with(json!({ "pair": { "type": "array", "items": [text, text], "additionalItems": false } })),
+        with(json!({ "positive": { "type": "number", "minimum": 0, "exclusiveMinimum": true } })),
+    ];
+    for library in [include_str!("../../../fixtures/schemas/pydantic.json"), include_str!("../../../fixtures/schemas/zod.json")] {
+        let cases: Vec<Value> = serde_json::from_str(library).unwrap();
+        let objects = cases.into_iter().filter(|case| !case["name"].as_str().unwrap().ends_with(" root"));
+        schemas.extend(objects.map(|mut case| case["schema"].take()));
+    }
+    let declare = |(index, schema): (usize, &Value)| json!({ "name": format!("t{index}"), "description": "d", "input_schema": schema });
+    let tools: Vec<_> = schemas.iter().enumerate().map(declare).collect();
+    let mut sidecar = Launch::new().session(json!({ "tools": tools, "builtin_tools": [], "allowed_tools": ["t0"] }));
+    let input = json!({ "filter[name]": "a", "$top": "b" });
+    sidecar.submit(script(json!([call("t0", input.clone())])));
+    assert_eq!(sidecar.request("tool.call")["params"]["arguments"], input);
+    assert_eq!(last_request(&sidecar)["tools"].as_array().unwrap().len(), schemas.len());
+
+    for (property, place) in [
+        (json!({ "type": "text" }), "`properties.a.type`"),
+        (json!({ "anyOf": [{ "required": true }] }), "`properties.a.anyOf[0].required`"),
+        (json!({ "$id": "a#b" }), "`properties.a.$id`"),
+        (json!("string"), "`properties.a`"),
+    ] {
+        let tool = declare((0, &with(json!({ "a": property }))));
+        assert_holds(&sidecar.refused("session.start", json!({ "tools": [tool] }))["message"], place);
+    }
+}

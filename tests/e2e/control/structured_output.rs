@@ -99,6 +99,21 @@ fn schemars_schemas_work() {
 }
 
 #[test]
+fn unknown_keywords_and_odd_names_work() {
+    let object = |properties: Value| json!({ "type": "object", "properties": properties, "additionalProperties": false });
+    let case = |name, schema, good, bad| json!({ "name": name, "schema": schema, "good": good, "bad": bad });
+    let unknown = object(json!({ "ge": { "type": "integer", "ge": 1, "label": { "$ref": "x" }, "max_length": 2 } }));
+    let odd = object(json!({ "a[b]/é": { "type": "integer" }, "c": { "$ref": "#/properties/a[b]~1é" }, "any": true }));
+    let old_pydantic = json!({ "$defs": { "T": unknown }, "allOf": [{ "$ref": "#/$defs/T" }] });
+    check_cases(json!([
+        case("unknown", unknown, json!({ "ge": 1 }), json!({ "ge": "a" })),
+        case("reference", old_pydantic, json!({ "ge": 1 }), json!({ "ge": "a" })),
+        case("odd", odd.clone(), json!({ "a[b]/é": 1, "c": 2, "any": [] }), json!({ "a[b]/é": "a" })),
+        case("odd reference", odd, json!({ "c": 2 }), json!({ "c": "a" })),
+    ]));
+}
+
+#[test]
 fn a_schema_that_the_cli_would_ignore_is_refused_at_start() {
     let mut sidecar = Launch::new().greeted();
     let with_member = |member| json!({ "type": "object", "properties": { "a": member } });
