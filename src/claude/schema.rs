@@ -79,7 +79,9 @@ fn downgrade(schema: &mut Map<String, Value>, root_moves: bool) {
         schema.insert("additionalItems".into(), rest);
     }
     for keyword in ["dependentRequired", "dependentSchemas"] {
-        if !schema.contains_key("dependencies") && let Some(dependencies) = schema.shift_remove(keyword) {
+        if !schema.contains_key("dependencies")
+            && let Some(dependencies) = schema.shift_remove(keyword)
+        {
             schema.insert("dependencies".into(), dependencies);
         }
     }
@@ -104,9 +106,13 @@ fn close_properties(schema: &mut Map<String, Value>) {
         return;
     }
     if let Value::Object(properties) = schema.entry("properties").or_insert(Map::new().into()) {
-        for name in names { properties.entry(name).or_insert(true.into()); }
+        for name in names {
+            properties.entry(name).or_insert(true.into());
+        }
     }
-    if let Some(rest) = schema.shift_remove("unevaluatedProperties") { schema.entry("additionalProperties").or_insert(rest); }
+    if let Some(rest) = schema.shift_remove("unevaluatedProperties") {
+        schema.entry("additionalProperties").or_insert(rest);
+    }
 }
 
 /// `None` if a reference hides some of them.

@@ -141,7 +141,8 @@ fn variables(options: &Options) -> impl Iterator<Item = (String, String)> {
 fn directory(param: &str, path: &Path) -> Result<PathBuf, Refusal> {
     let refuse =
         |why: String| Refusal::bad_param(param, format!("{} {why}; give an existing directory", path.display()));
-    let real = crate::process::paths::canonicalize(path).map_err(|error| refuse(format!("can't be opened ({error})")))?;
+    let real =
+        crate::process::paths::canonicalize(path).map_err(|error| refuse(format!("can't be opened ({error})")))?;
     if real.is_dir() { Ok(real) } else { Err(refuse("is a file".into())) }
 }
 

@@ -64,8 +64,8 @@ class WireOptions(TypedDict, total=False):
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
-    checked. The model gives a root that is no plain object as `{\"value\": ...}`, and the host gets it
-    unwrapped."""
+    checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+    root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None

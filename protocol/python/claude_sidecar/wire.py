@@ -472,7 +472,9 @@ class _HostTool(TypedDict):
     description: str
     """What the model is told about the tool."""
     input_schema: dict[str, Any]
-    """A JSON Schema with `\"type\": \"object\"`."""
+    """A JSON Schema of an object, as pydantic, zod or schemars write it. A root `$ref`, older drafts and
+    any property name work. One that the model would not be shown is refused, with the place of the
+    flaw."""
 
 
 class HostTool(_HostTool, total=False):
@@ -770,6 +772,20 @@ class PermissionRequest(_PermissionRequest, total=False):
     """For a subagent, the tool call that launched it."""
     reason: str
     blocked_path: str
+    description: str
+    """The CLI's short summary of the call, for a dialog's heading."""
+    reason_type: str
+    """What raised the request, such as `rule`, `mode`, `hook`, `workingDir`, `safetyCheck` or
+    `classifier`."""
+    patch: str
+    """For a file tool: the `patch` that `tool.completed` will have if the call is allowed unchanged.
+    Absent when unsure."""
+    unchecked: bool
+    """Auto mode could not check this call. Show it to a person; an allow covers this call only."""
+    needs_person: bool
+    """A person must read and answer this. No stored rule or automatic approval should."""
+    no_always: bool
+    """Offer no \"always allow\" for this request."""
 
 
 class _PermissionResult(TypedDict):
@@ -942,8 +958,8 @@ class Resume(_Resume, total=False):
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
-    checked. The model gives a root that is no plain object as `{\"value\": ...}`, and the host gets it
-    unwrapped."""
+    checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+    root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
     hooks: list[Hook] | None
     """Each raises `hook.call`. An event that would never fire is refused."""
     elicitation: bool | None
@@ -1211,8 +1227,8 @@ class Start(TypedDict, total=False):
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
-    checked. The model gives a root that is no plain object as `{\"value\": ...}`, and the host gets it
-    unwrapped."""
+    checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+    root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
     hooks: list[Hook] | None
     """Each raises `hook.call`. An event that would never fire is refused."""
     elicitation: bool | None

@@ -115,8 +115,9 @@ options! {
         /// A name from `profile.list`.
         profile: String,
         /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may have up to
-        /// 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not checked. The model gives
-        /// a root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
+        /// 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not checked. Unknown keywords
+        /// are ignored, except a likely typo such as `requierd`. The model gives a root that is no plain object as
+        /// `{"value": ...}`, and the host gets it unwrapped.
         output_schema: Map<String, Value>,
         /// Each raises `hook.call`. An event that would never fire is refused.
         hooks: Vec<Hook>,
@@ -198,7 +199,8 @@ pub struct HostTool {
     pub name: String,
     /// What the model is told about the tool.
     pub description: String,
-    /// A JSON Schema with `"type": "object"`.
+    /// A JSON Schema of an object, as pydantic, zod or schemars write it. A root `$ref`, older drafts and any property
+    /// name work. One that the model would not be shown is refused, with the place of the flaw.
     #[schemars(with = "Map<String, Value>")]
     pub input_schema: Raw,
     /// Calls may run side by side.

@@ -72,6 +72,11 @@ pub fn nearest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> O
     known.into_iter().max_by(|one, other| likeness(unknown, one).total_cmp(&likeness(unknown, other)))
 }
 
+/// Whether one letter is missing, added, changed, or swapped with its neighbour.
+pub fn is_one_slip_from(written: &str, name: &str) -> bool {
+    written.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(written, name) == 1
+}
+
 fn likeness(unknown: &str, name: &str) -> f64 {
     strsim::jaro_winkler(&json::prefix(unknown, 100).to_lowercase(), &name.to_lowercase())
 }

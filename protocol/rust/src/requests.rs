@@ -47,7 +47,7 @@ requests! {
     ///
     /// An unknown or ill-typed member denies too, and raises the notice `badResponse`: a misspelt `updated_input` must
     /// not run the unedited command.
-    "permission.request" Permission(PermissionRequest) -> PermissionResult;
+    "permission.request" Permission(Box<PermissionRequest>) -> PermissionResult;
     /// Asks the host to run one of its tools. An error response or a malformed result reaches the model as a failed
     /// call. A result with unknown members and no `content` is an empty success, and raises the notice `badResponse`. A
     /// result over 500,000 characters reaches the model as the path of a file.
@@ -71,6 +71,24 @@ pub struct PermissionRequest {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_path: Option<String>,
+    /// The CLI's short summary of the call, for a dialog's heading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// What raised the request, such as `rule`, `mode`, `hook`, `workingDir`, `safetyCheck` or `classifier`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason_type: Option<String>,
+    /// For a file tool: the `patch` that `tool.completed` will have if the call is allowed unchanged. Absent when unsure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+    /// Auto mode could not check this call. Show it to a person; an allow covers this call only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<bool>,
+    /// A person must read and answer this. No stored rule or automatic approval should.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_person: Option<bool>,
+    /// Offer no "always allow" for this request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_always: Option<bool>,
 }
 
 /// An unknown or ill-typed member denies the call.

@@ -734,7 +734,11 @@ export type HostTool = {
   name: string;
   /** What the model is told about the tool. */
   description: string;
-  /** A JSON Schema with `"type": "object"`. */
+  /**
+   * A JSON Schema of an object, as pydantic, zod or schemars write it. A root `$ref`, older drafts and
+   * any property name work. One that the model would not be shown is refused, with the place of the
+   * flaw.
+   */
   input_schema: Record<string, unknown>;
   /** Calls may run side by side. */
   read_only?: boolean | null;
@@ -984,6 +988,24 @@ export type PermissionRequest = {
   suggestions: Array<Record<string, unknown>>;
   reason?: string;
   blocked_path?: string;
+  /** The CLI's short summary of the call, for a dialog's heading. */
+  description?: string;
+  /**
+   * What raised the request, such as `rule`, `mode`, `hook`, `workingDir`, `safetyCheck` or
+   * `classifier`.
+   */
+  reason_type?: string;
+  /**
+   * For a file tool: the `patch` that `tool.completed` will have if the call is allowed unchanged.
+   * Absent when unsure.
+   */
+  patch?: string;
+  /** Auto mode could not check this call. Show it to a person; an allow covers this call only. */
+  unchecked?: boolean;
+  /** A person must read and answer this. No stored rule or automatic approval should. */
+  needs_person?: boolean;
+  /** Offer no "always allow" for this request. */
+  no_always?: boolean;
 };
 
 /** An unknown or ill-typed member denies the call. */
@@ -1148,8 +1170,8 @@ export type Resume = {
   /**
    * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
    * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
-   * checked. The model gives a root that is no plain object as `{"value": ...}`, and the host gets it
-   * unwrapped.
+   * checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+   * root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
    */
   output_schema?: Record<string, unknown> | null;
   /** Each raises `hook.call`. An event that would never fire is refused. */
@@ -1410,8 +1432,8 @@ export type Start = {
   /**
    * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
    * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
-   * checked. The model gives a root that is no plain object as `{"value": ...}`, and the host gets it
-   * unwrapped.
+   * checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+   * root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
    */
   output_schema?: Record<string, unknown> | null;
   /** Each raises `hook.call`. An event that would never fire is refused. */

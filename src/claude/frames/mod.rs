@@ -1,6 +1,7 @@
 //! What the CLI prints, reduced to the members that we use. Anything unknown or ill-typed is absent, never an error.
 
 mod conversation;
+mod login_hint;
 mod requests;
 mod result;
 mod stream;
@@ -108,7 +109,10 @@ impl<'a> Frame<'a> {
             "control_response" => {
                 let response = line.object("response");
                 let answer = if response.is("subtype", "error") {
-                    Err(ControlError { message: response.string("error"), code: response.string("error_code") })
+                    Err(ControlError {
+                        message: login_hint::rewritten(response.string("error")),
+                        code: response.string("error_code"),
+                    })
                 } else {
                     Ok(response.raw_object("response").unwrap_or_else(|| json::empty_object()))
                 };

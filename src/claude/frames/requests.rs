@@ -27,6 +27,11 @@ pub struct PermissionAsk<'a> {
     pub suggestions: Vec<Map<String, Value>>,
     pub reason: Option<String>,
     pub blocked_path: Option<String>,
+    pub description: Option<String>,
+    pub reason_type: Option<String>,
+    pub unchecked: bool,
+    pub needs_person: bool,
+    pub no_always: bool,
 }
 
 pub struct HookCallback<'a> {
@@ -73,6 +78,11 @@ impl<'a> CliRequest<'a> {
                 suggestions: request.get("permission_suggestions").unwrap_or_default(),
                 reason: request.get("decision_reason"),
                 blocked_path: request.get("blocked_path"),
+                description: request.get("description"),
+                reason_type: request.get("decision_reason_type"),
+                unchecked: request.flag("auto_mode_unchecked"),
+                needs_person: request.flag("requires_user_interaction"),
+                no_always: request.flag("suppress_always_allow_rule"),
             }),
             "hook_callback" => {
                 let input = request.object("input");

@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 
+use super::login_hint;
 use crate::json::{Fields, Raw};
 
 pub struct TurnResult {
@@ -65,7 +66,7 @@ impl ApiError {
             ("prompt_too_long" | "blocking_limit", _) | (_, Some(413)) => ApiErrorKind::PromptTooLong,
             _ => ApiErrorKind::Other,
         };
-        Self { kind, status, message }
+        Self { kind, status, message: login_hint::rewritten(message) }
     }
 
     /// Older CLIs give the status in the result alone.
@@ -124,7 +125,7 @@ fn read_ending(line: &Fields) -> Ending {
             Ending::Api(ApiError::new(&reason, status, message()))
         }
         _ if status.is_some() => Ending::Api(ApiError::new(&reason, status, message())),
-        _ => Ending::Failed(message()),
+        _ => Ending::Failed(login_hint::rewritten(message())),
     }
 }
 

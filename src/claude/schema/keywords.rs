@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
+use crate::wire::params::is_one_slip_from;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Takes {
     /// One schema. For `items`, drafts before 2020-12 also take a list.
@@ -99,5 +101,5 @@ pub fn subschemas(schema: &mut Map<String, Value>) -> Vec<(String, &mut Value)> 
 /// Whether this unknown keyword is one slip away from a constraint, which ignoring it would lose in silence.
 pub fn is_misspelt_constraint(keyword: &str) -> bool {
     let constraints = "required properties additionalProperties minimum maximum minLength maxLength minItems maxItems";
-    constraints.split(' ').any(|constraint| strsim::osa_distance(constraint, keyword) == 1)
+    constraints.split(' ').any(|constraint| is_one_slip_from(keyword, constraint))
 }

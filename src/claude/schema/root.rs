@@ -43,7 +43,8 @@ pub fn move_odd_properties(schema: &mut Map<String, Value>) {
 }
 
 fn is_plain(name: &str) -> bool {
-    (1..=MAX_NAME_CHARS).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+    (1..=MAX_NAME_CHARS).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
 fn escaped(character: char) -> String {

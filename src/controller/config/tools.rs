@@ -21,7 +21,8 @@ impl HostTools {
             if !names.insert(tool.name.clone()) {
                 return Err(refuse("name", "is declared twice"));
             }
-            let input_schema = schema::tool::input_schema(&tool.input_schema).map_err(|problem| refuse("input_schema", &problem))?;
+            let input_schema =
+                schema::tool::input_schema(&tool.input_schema).map_err(|problem| refuse("input_schema", &problem))?;
             Ok(mcp::Tool {
                 server: server.to_owned(),
                 name: name.to_owned(),

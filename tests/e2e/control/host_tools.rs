@@ -185,7 +185,9 @@ fn a_schema_as_a_library_writes_it_reaches_the_model_or_is_refused_with_the_plac
         with(json!({ "pair": { "type": "array", "items": [text, text], "additionalItems": false } })),
         with(json!({ "positive": { "type": "number", "minimum": 0, "exclusiveMinimum": true } })),
     ];
-    for library in [include_str!("../../../fixtures/schemas/pydantic.json"), include_str!("../../../fixtures/schemas/zod.json")] {
+    for library in
+        [include_str!("../../../fixtures/schemas/pydantic.json"), include_str!("../../../fixtures/schemas/zod.json")]
+    {
         let cases: Vec<Value> = serde_json::from_str(library).unwrap();
         let objects = cases.into_iter().filter(|case| !case["name"].as_str().unwrap().ends_with(" root"));
         schemas.extend(objects.map(|mut case| case["schema"].take()));
@@ -196,7 +198,8 @@ fn a_schema_as_a_library_writes_it_reaches_the_model_or_is_refused_with_the_plac
     let input = json!({ "filter[name]": "a", "$top": "b" });
     sidecar.submit(script(json!([call("t0", input.clone())])));
     assert_eq!(sidecar.request("tool.call")["params"]["arguments"], input);
-    assert_eq!(last_request(&sidecar)["tools"].as_array().unwrap().len(), schemas.len());
+    let offered = last_request(&sidecar)["tools"].take();
+    assert_eq!(offered.as_array().unwrap().iter().filter(|tool| holds(&tool["name"], "mcp__")).count(), schemas.len());
 
     for (property, place) in [
         (json!({ "type": "text" }), "`properties.a.type`"),

@@ -100,7 +100,8 @@ fn schemars_schemas_work() {
 
 #[test]
 fn unknown_keywords_and_odd_names_work() {
-    let object = |properties: Value| json!({ "type": "object", "properties": properties, "additionalProperties": false });
+    let object =
+        |properties: Value| json!({ "type": "object", "properties": properties, "additionalProperties": false });
     let case = |name, schema, good, bad| json!({ "name": name, "schema": schema, "good": good, "bad": bad });
     let unknown = object(json!({ "ge": { "type": "integer", "ge": 1, "label": { "$ref": "x" }, "max_length": 2 } }));
     let odd = object(json!({ "a[b]/é": { "type": "integer" }, "c": { "$ref": "#/properties/a[b]~1é" }, "any": true }));

@@ -137,7 +137,9 @@ impl Turn {
         }
         self.unauthorized_retries += 1;
         if self.unauthorized_retries == MAX_UNAUTHORIZED {
-            let message = "the API refused the credential three times; log in again, or fix the key".into();
+            let message =
+                "the API refused the credential three times; run `claude-sidecar cli auth login`, or fix the key"
+                    .into();
             self.abort_error = Some(TurnError { code: TurnErrorCode::AuthFailed, message, http_status: Some(401) });
         }
         self.abort_error.is_some()

@@ -22,13 +22,19 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, mut ask: PermissionAsk, cx
     let owner = owner_of_call(parts, &mut ask.tool, ask.agent_id.as_deref(), cx);
     let tool = parts.tool_calls.reference(&ask.tool, &owner);
     let kind = HostRequestKind::Permission { tool_name: tool.tool_name.clone() };
-    let request = Request::Permission(PermissionRequest {
+    let request = Request::Permission(Box::new(PermissionRequest {
         tool,
         input: ask.tool.input.to_owned(),
         suggestions: ask.suggestions.into_iter().map(rules::suggestion_for_host).collect(),
         reason: ask.reason,
         blocked_path: ask.blocked_path,
-    });
+        description: ask.description,
+        reason_type: ask.reason_type,
+        patch: None,
+        unchecked: ask.unchecked.then_some(true),
+        needs_person: ask.needs_person.then_some(true),
+        no_always: ask.no_always.then_some(true),
+    }));
     ask_host(parts, HostRequest { request, kind, owner, tool_id: Some(ask.tool.id), cli_request_id }, cx);
 }
 
