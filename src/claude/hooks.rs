@@ -13,6 +13,8 @@ use crate::json::{self, Fields, Raw};
 
 /// A stopped subagent makes the CLI start a turn, and no interrupt can forestall it. This hook on each prompt can.
 const GATE: &str = "gate";
+/// Why the gate blocks a prompt. The CLI repeats it in a message, which is not for the host.
+pub const GATE_REASON: &str = "the user stopped the background tasks";
 const GUARD_EVENT: &str = "PreToolUse";
 /// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
 const NO_TIMEOUT_SECONDS: f64 = 2_147_483.0;
@@ -97,6 +99,11 @@ impl<'a> HookOutput<'a> {
 
     pub fn denies(&self) -> bool {
         self.specific.is("permissionDecision", "deny") || self.decision.is("behavior", "deny")
+    }
+
+    /// Why it stops the turn, if it does and says why.
+    pub fn stop_reason(&self) -> Option<String> {
+        self.output.get("stopReason").filter(|_| self.output.get("continue") == Some(false))
     }
 
     /// The rules and folders that it grants. The CLI gets them as the caller leaves them.

@@ -26,6 +26,7 @@ enum Asker {
 }
 
 /// An output with its address.
+#[allow(clippy::large_enum_variant, reason = "nearly every delivery is a frame, so a box would only add an allocation")]
 pub enum Delivery {
     Frame(ConnectionId, Frame),
     Internal(Caller, Result<Box<Response>, Refusal>),

@@ -221,6 +221,9 @@ TurnErrorCode: TypeAlias = (
         "modelNotFound",
         "promptTooLong",
         "promptBlocked",
+        "refusal",
+        "maxTokens",
+        "commandFailed",
         "apiError",
         "maxTurns",
         "maxBudget",
@@ -586,6 +589,10 @@ NoticeCode: TypeAlias = (
         "retry",
         "rateLimit",
         "compacted",
+        "compacting",
+        "compactionFailed",
+        "turnStopped",
+        "attachmentDropped",
         "modelFallback",
         "permissionDenied",
         "cliOutput",
@@ -1500,6 +1507,10 @@ class _TurnCompleted(TypedDict):
 class TurnCompleted(_TurnCompleted, total=False):
     context_tokens: int
     """The size of the conversation at the model's last reply."""
+    stop_reason: str
+    """Why the model's last reply ended, as the API names it: `end_turn`, `tool_use`, `max_tokens`,
+    `refusal` or another. It is absent if the model was not called, or if its last reply was
+    interrupted."""
     error: TurnError
     """Why the turn failed. An API error is never a message and never a success, and an interrupt is never
     an error."""
@@ -1579,6 +1590,16 @@ class MessageDiscardedEvent(TypedDict):
 
     kind: Literal["event"]
     op: Literal["message.discarded"]
+    params: BlockDiscarded
+
+
+class MessageRetractedEvent(TypedDict):
+    """Remove this completed text or thinking block. The CLI took the reply back, as it does with a
+    malformed tool call or a refusal that another model answers in its place. The block is in neither
+    history nor the turn's `text`."""
+
+    kind: Literal["event"]
+    op: Literal["message.retracted"]
     params: BlockDiscarded
 
 
@@ -1703,6 +1724,7 @@ Event: TypeAlias = (
     | MessageDeltaEvent
     | MessageCompletedEvent
     | MessageDiscardedEvent
+    | MessageRetractedEvent
     | ThinkingDeltaEvent
     | ThinkingCompletedEvent
     | ToolDeltaEvent

@@ -60,6 +60,9 @@ events! {
     /// Drop the deltas of this text or thinking block: the CLI gave them up. Every block with deltas is either
     /// completed or discarded, once.
     "message.discarded" MessageDiscarded(BlockDiscarded);
+    /// Remove this completed text or thinking block. The CLI took the reply back, as it does with a malformed tool call
+    /// or a refusal that another model answers in its place. The block is in neither history nor the turn's `text`.
+    "message.retracted" MessageRetracted(BlockDiscarded);
     /// More of the model's thinking.
     "thinking.delta" ThinkingDelta(BlockText);
     /// A whole block of thinking.
@@ -227,6 +230,15 @@ pub enum NoticeCode {
     RateLimit,
     /// The conversation was summarized to make room.
     Compacted,
+    /// A compaction has begun, which can take minutes. `compacted`, `compactionFailed` or the end of the turn follows.
+    Compacting,
+    /// A compaction failed, and the conversation is as it was. If `/compact` asked for it, that turn fails too.
+    CompactionFailed,
+    /// The CLI ended the turn on purpose before the model was done, and the turn counts as completed. `data.reason` is
+    /// the CLI's name for the cause, such as `hook_stopped` or `tool_deferred`.
+    TurnStopped,
+    /// An image or a document could not be read, so the model works without it.
+    AttachmentDropped,
     /// The fallback model took over.
     ModelFallback,
     /// A rule or the mode denied a call without asking the host.

@@ -36,6 +36,10 @@ pub struct TurnCompleted {
     /// The size of the conversation at the model's last reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<u64>,
+    /// Why the model's last reply ended, as the API names it: `end_turn`, `tool_use`, `max_tokens`, `refusal` or
+    /// another. It is absent if the model was not called, or if its last reply was interrupted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_reason: Option<String>,
     /// The ids of the tasks that go on.
     pub tasks_running: Vec<String>,
     /// Why the turn failed. An API error is never a message and never a success, and an interrupt is never an error.
@@ -106,6 +110,12 @@ pub enum TurnErrorCode {
     PromptTooLong,
     /// A hook blocked the prompt.
     PromptBlocked,
+    /// The model or its safeguards declined to answer, and no fallback model answered in its place.
+    Refusal,
+    /// The answer was still not finished after the CLI had asked for its rest several times. `text` has what came.
+    MaxTokens,
+    /// A slash command such as `/compact` failed.
+    CommandFailed,
     /// Any other error of the API.
     ApiError,
     /// The turn reached `max_turns`.

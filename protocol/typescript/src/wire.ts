@@ -278,6 +278,14 @@ export type Events = {
   "message.discarded": {
     params: BlockDiscarded;
   };
+  /**
+   * Remove this completed text or thinking block. The CLI took the reply back, as it does with a
+   * malformed tool call or a refusal that another model answers in its place. The block is in neither
+   * history nor the turn's `text`.
+   */
+  "message.retracted": {
+    params: BlockDiscarded;
+  };
   /** More of the model's thinking. */
   "thinking.delta": {
     params: BlockText;
@@ -544,6 +552,9 @@ export type TurnErrorCode =
   | "modelNotFound"
   | "promptTooLong"
   | "promptBlocked"
+  | "refusal"
+  | "maxTokens"
+  | "commandFailed"
   | "apiError"
   | "maxTurns"
   | "maxBudget"
@@ -833,6 +844,10 @@ export type NoticeCode =
   | "retry"
   | "rateLimit"
   | "compacted"
+  | "compacting"
+  | "compactionFailed"
+  | "turnStopped"
+  | "attachmentDropped"
   | "modelFallback"
   | "permissionDenied"
   | "cliOutput"
@@ -1674,6 +1689,12 @@ export type TurnCompleted = {
   tool_calls: number;
   /** The size of the conversation at the model's last reply. */
   context_tokens?: number;
+  /**
+   * Why the model's last reply ended, as the API names it: `end_turn`, `tool_use`, `max_tokens`,
+   * `refusal` or another. It is absent if the model was not called, or if its last reply was
+   * interrupted.
+   */
+  stop_reason?: string;
   /** The ids of the tasks that go on. */
   tasks_running: Array<string>;
   /**
@@ -1932,6 +1953,11 @@ export type SidecarFrame =
   | {
       kind: "event";
       op: "message.discarded";
+      params: BlockDiscarded;
+    }
+  | {
+      kind: "event";
+      op: "message.retracted";
       params: BlockDiscarded;
     }
   | {

@@ -20,7 +20,14 @@ pub struct Assistant<'a> {
     /// Written by the CLI, not the model: a command's output.
     pub synthetic: bool,
     pub api_error: Option<ApiError>,
-    pub context_tokens: u64,
+    /// As at the reply's start, if it streams.
+    pub usage: Spend,
+    /// Only a reply that did not stream has it here.
+    pub stop_reason: Option<String>,
+    /// The output of a command that failed.
+    pub command_error: Option<String>,
+    /// The uuids of earlier frames that the CLI takes back.
+    pub retracts: Vec<String>,
 }
 
 pub enum ContentBlock<'a> {
@@ -35,6 +42,10 @@ pub struct User<'a> {
     pub echo: Option<Uuid>,
     pub peer_text: Option<String>,
     pub results: Vec<ToolResult<'a>>,
+    /// For each image of the echoed input that the CLI left out, why.
+    pub dropped_images: Vec<String>,
+    /// The uuids of earlier frames that the CLI takes back.
+    pub retracts: Vec<String>,
 }
 
 pub struct ToolResult<'a> {
@@ -63,9 +74,11 @@ impl<'a> Assistant<'a> {
             message_id: message.string("id"),
             parent_tool_id: line.get("parent_tool_use_id"),
             synthetic: message.is("model", "<synthetic>"),
-            api_error: is_error
-                .then(|| ApiError::new(&line.string("error"), line.get("api_error_status"), text_of(&message))),
-            context_tokens: Spend::of_usage(&message.object("usage")).tokens(),
+            api_error: is_error.then(|| ApiError::of_reply(line, &message, text_of(&message))),
+            usage: Spend::of_usage(&message.object("usage")),
+            stop_reason: message.get("stop_reason"),
+            command_error: line.object("local_command_outcome").is("kind", "failed").then(|| text_of(&message)),
+            retracts: line.get("supersedes").unwrap_or_default(),
             blocks,
         }
     }
@@ -104,13 +117,22 @@ impl<'a> User<'a> {
                 tool_id,
             })
         };
+        let (blocks, is_echo) = (message.objects("content"), line.flag("isReplay"));
         Self {
             parent_tool_id: line.get("parent_tool_use_id"),
-            echo: line.get("uuid").filter(|_| line.flag("isReplay")),
+            echo: line.get("uuid").filter(|_| is_echo),
+            dropped_images: blocks.iter().filter(|_| is_echo).filter_map(why_image_was_dropped).collect(),
+            retracts: line.get("retracted_message_uuids").unwrap_or_default(),
             peer_text: origin.is("kind", "peer").then(|| peer_text(&origin, &message)),
-            results: message.objects("content").iter().filter_map(read_result).collect(),
+            results: blocks.iter().filter_map(read_result).collect(),
         }
     }
+}
+
+/// The CLI puts a note for the model in the place of an image that it can't read.
+fn why_image_was_dropped(block: &Fields) -> Option<String> {
+    let note = block.text("text")?;
+    Some(note.strip_prefix("[Image could not be processed")?.strip_suffix(']')?.trim_start_matches([':', ' ']).into())
 }
 
 /// Where the CLI merged a peer's messages, all but the last had a line of their own.

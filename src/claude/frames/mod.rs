@@ -11,11 +11,11 @@ use std::borrow::Cow;
 
 pub use conversation::{Assistant, ContentBlock, ToolResult, User};
 pub use requests::{CliRequest, ControlError, ElicitationAsk, HookCallback, PermissionAsk, ToolUse};
-pub use result::{ApiError, ApiErrorKind, Ending, Spend, TurnResult};
+pub use result::{ApiError, ApiErrorKind, EarlyStop, Ending, Spend, TurnResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-pub use stream::{BlockKind, StreamEvent};
-pub use system::{Init, News, System, TaskEnd, TaskNews, TaskStart, TaskType};
+pub use stream::{BlockKind, StreamEvent, was_cut_off};
+pub use system::{Init, News, Retry, System, TaskEnd, TaskNews, TaskStart, TaskType};
 use uuid::Uuid;
 
 use crate::json::{self, Fields};

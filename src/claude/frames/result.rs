@@ -10,6 +10,8 @@ pub struct TurnResult {
     pub transcript_id: Option<Uuid>,
     pub ending: Ending,
     pub text: Option<String>,
+    /// The CLI ended the turn on purpose, though with no error.
+    pub early_stop: Option<EarlyStop>,
     pub structured_output: Option<Raw>,
     /// False for a local command or a blocked prompt.
     pub called_model: bool,
@@ -33,6 +35,28 @@ pub enum Ending {
     Failed(String),
 }
 
+pub struct EarlyStop {
+    /// The CLI's own name for the cause.
+    pub reason: String,
+    pub explanation: &'static str,
+}
+
+impl EarlyStop {
+    fn read(line: &Fields) -> Option<Self> {
+        let reason: String = line.get("terminal_reason")?;
+        let explanation = match &*reason {
+            "completed" | "aborted_streaming" | "aborted_tools" => return None,
+            "hook_stopped" | "stop_hook_prevented" => "a hook stopped the turn",
+            "tool_deferred" => "a hook deferred a tool call, which ended the turn",
+            "background_requested" => "the turn's work moved to the background",
+            "conversation_ended" => "the model ended the conversation; start a new session",
+            "five_hour_line_reached" => "the turn stopped at the account's five-hour usage limit",
+            _ => "the CLI stopped the turn early",
+        };
+        Some(Self { reason, explanation })
+    }
+}
+
 #[derive(Clone)]
 pub struct ApiError {
     pub kind: ApiErrorKind,
@@ -48,12 +72,19 @@ pub enum ApiErrorKind {
     Overloaded,
     ModelNotFound,
     PromptTooLong,
+    Refusal,
+    MaxTokens,
+    /// The CLI took an image or a document out of the conversation, and tries again without it.
+    MediaRemoved,
     Other,
 }
 
 impl ApiError {
     pub(super) fn new(name: &str, status: Option<u16>, message: String) -> Self {
         let kind = match (name, status) {
+            ("refusal", _) => ApiErrorKind::Refusal,
+            ("max_output_tokens", _) => ApiErrorKind::MaxTokens,
+            ("media_removed", _) => ApiErrorKind::MediaRemoved,
             ("billing_error" | "account_on_hold", _) | (_, Some(402)) => ApiErrorKind::Billing,
             (
                 "authentication_failed" | "oauth_org_not_allowed" | "verification_required" | "cloud_credential_error",
@@ -67,6 +98,16 @@ impl ApiError {
             _ => ApiErrorKind::Other,
         };
         Self { kind, status, message: login_hint::rewritten(message) }
+    }
+
+    /// The error that an `assistant` frame reports in place of a reply.
+    pub(super) fn of_reply(line: &Fields, message: &Fields, text: String) -> Self {
+        let name = if message.is("stop_reason", "refusal") {
+            "refusal".into()
+        } else {
+            line.get::<String>("api_error").filter(|name| name == "media_removed").unwrap_or(line.string("error"))
+        };
+        Self::new(&name, line.get("api_error_status"), text)
     }
 
     /// Older CLIs give the status in the result alone.
@@ -89,6 +130,7 @@ impl TurnResult {
             transcript_id: line.get("session_id"),
             ending: read_ending(line),
             text: line.get("result"),
+            early_stop: EarlyStop::read(line),
             structured_output: line.raw("structured_output").map(ToOwned::to_owned),
             called_model: line.get::<u64>("num_turns") != Some(0) && !line.has("local_command"),
             unsolicited: line.has("origin"),
@@ -166,6 +208,11 @@ impl Spend {
 
     pub fn plus(self, other: Self) -> Self {
         self.combine(other, u64::saturating_add, self.usd + other.usd)
+    }
+
+    /// The larger of each figure, for two reports on one reply.
+    pub fn at_least(self, other: Self) -> Self {
+        self.combine(other, u64::max, self.usd.max(other.usd))
     }
 
     pub fn minus(self, other: Self) -> Self {

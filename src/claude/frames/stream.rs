@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::result::Spend;
 use crate::json::{Fields, Text};
 
 pub enum StreamEvent<'a> {
@@ -21,7 +22,11 @@ pub enum StreamEvent<'a> {
         text: Cow<'a, str>,
     },
     /// The model said all that it had to say in this message.
-    MessageFinished,
+    MessageFinished {
+        stop_reason: String,
+        /// The final figures. The API may leave out those that have not changed since the message's start.
+        usage: Spend,
+    },
     Abandoned {
         from_index: usize,
     },
@@ -34,6 +39,11 @@ pub enum BlockKind {
     ToolInput,
 }
 
+/// Whether a reply with this stop reason ran out of room, so that the CLI asks the model to go on where it broke off.
+pub fn was_cut_off(stop_reason: &str) -> bool {
+    matches!(stop_reason, "max_tokens" | "model_context_window_exceeded")
+}
+
 #[derive(Deserialize)]
 pub(super) struct RawEvent<'a> {
     #[serde(rename = "type", borrow)]
@@ -43,6 +53,7 @@ pub(super) struct RawEvent<'a> {
     delta: Option<RawDelta<'a>>,
     message: Option<&'a RawValue>,
     content_block: Option<&'a RawValue>,
+    usage: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -77,7 +88,10 @@ impl<'a> StreamEvent<'a> {
                 Self::BlockStart { index, tool }
             }
             "message_start" => Self::MessageStart { id: Fields::of(event.message?).get("id")? },
-            "message_delta" if event.delta?.stop_reason.is_some() => Self::MessageFinished,
+            "message_delta" => Self::MessageFinished {
+                stop_reason: serde_json::from_str(event.delta?.stop_reason?.get()).unwrap_or_default(),
+                usage: Spend::of_usage(&event.usage.map(Fields::of).unwrap_or_default()),
+            },
             _ => return None,
         })
     }

@@ -40,12 +40,25 @@ pub enum TaskNews {
 }
 
 pub enum News {
-    Retry { attempt: u64, max_retries: u64, delay_ms: f64, status: Option<u16>, error: String },
+    Retry(Retry),
+    Compacting,
+    CompactionFailed(String),
     RateLimit(Map<String, Value>),
     Compacted { trigger: String, tokens_before: Option<u64>, tokens_after: Option<u64>, kept: Vec<String> },
-    ModelFallback { from: String, to: String, lasting: bool },
+    ModelFallback { from: String, to: String, lasting: bool, retracts: Vec<String> },
     PermissionDenied { tool_id: String, tool_name: String, message: String },
     Info { message: String, blocks_prompt: bool },
+}
+
+pub struct Retry {
+    pub attempt: u64,
+    pub max_retries: u64,
+    pub delay_ms: f64,
+    pub status: Option<u16>,
+    pub error: String,
+    /// The Unix time at which the usage limit resets, if the retry waits for that.
+    pub limit_resets_at: Option<f64>,
+    pub limit: Option<String>,
 }
 
 pub struct Init {
@@ -109,6 +122,10 @@ impl System {
                 permission_mode: line.get("permissionMode"),
                 tools: line.get("tools"),
             }),
+            "status" if line.is("status", "compacting") => Self::News(News::Compacting),
+            "status" if line.is("compact_result", "failed") => {
+                Self::News(News::CompactionFailed(line.get("compact_error").unwrap_or("compaction failed".into())))
+            }
             "status" => Self::ModeChanged(line.get("permissionMode")?),
             "session_title_changed" => Self::TitleChanged(line.get("title")?),
             "commands_changed" => Self::CommandsChanged(line.raw_list("commands")?.to_owned()),
@@ -129,13 +146,15 @@ impl System {
 impl News {
     fn read(subtype: &str, line: &Fields) -> Option<Self> {
         Some(match subtype {
-            "api_retry" => Self::Retry {
+            "api_retry" => Self::Retry(Retry {
                 attempt: line.get("attempt").unwrap_or(0),
                 max_retries: line.get("max_retries").unwrap_or(0),
                 delay_ms: line.get("retry_delay_ms").unwrap_or(0.0),
                 status: line.get("error_status"),
                 error: line.string("error"),
-            },
+                limit_resets_at: line.object("usage_limit").get("resets_at"),
+                limit: line.object("usage_limit").get("rate_limit_type"),
+            }),
             "compact_boundary" => {
                 let facts = line.object("compact_metadata");
                 let (tokens_before, tokens_after) = (facts.get("pre_tokens"), facts.get("post_tokens"));
@@ -146,6 +165,7 @@ impl News {
                 from: line.string("original_model"),
                 to: line.get("fallback_model")?,
                 lasting: line.is("trigger", "last_resort") || line.is("direction", "sticky"),
+                retracts: line.get("retracted_message_uuids").unwrap_or_default(),
             },
             "permission_denied" => Self::PermissionDenied {
                 tool_id: line.string("tool_use_id"),

@@ -37,6 +37,8 @@ struct Session {
     asks: BTreeMap<u64, Value>,
     ended_tools: BTreeSet<String>,
     ended_blocks: BTreeSet<String>,
+    /// The completed blocks that were not retracted.
+    standing_blocks: BTreeSet<String>,
 }
 
 impl Promises {
@@ -207,8 +209,10 @@ impl Session {
             "message.completed" | "thinking.completed" => {
                 let streamed = self.blocks.remove(&block);
                 ensure(streamed.is_none_or(|sum| sum["text"] == params["text"]), "the deltas don't add up")?;
+                self.standing_blocks.insert(block.clone());
                 ensure(self.ended_blocks.insert(block), "a block ends twice")?;
             }
+            "message.retracted" => ensure(self.standing_blocks.remove(&block), "no completed block to retract")?,
             "message.discarded" => {
                 ensure(self.blocks.remove(&block).is_some() && self.ended_blocks.insert(block), "no block to discard")?
             }

@@ -3,6 +3,7 @@
 mod commands;
 mod errors;
 mod interrupts;
+mod outcomes;
 mod queue;
 mod steers;
 mod streams;

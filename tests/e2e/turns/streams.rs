@@ -46,7 +46,7 @@ fn a_finished_block_stands_when_the_next_is_cut() {
     let turn = s.submit(script(json!([reply, "Rest"])));
     s.event_where("message.delta", |delta| delta["text"] == "Lost");
     s.open("go");
-    assert_answered(&s.completed(&turn), "Rest");
+    assert_answered(&s.completed(&turn), "First\n\nRest");
     assert_eq!(s.each("message.completed", "text"), ["First", "Rest"]);
     assert_eq!(s.seen("message.discarded").len(), 1);
 }

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use super::{turn_start, work};
+use super::{retraction, turn_start, work};
 use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
-use crate::claude::frames::{Assistant, ContentBlock, StreamEvent, User};
+use crate::claude::frames::{ApiErrorKind, Assistant, ContentBlock, StreamEvent, User};
 use crate::controller::context::Context;
+use crate::controller::session::parts::shown_blocks::ShownBlock;
 use crate::controller::session::parts::timers::Timer;
 use crate::controller::session::parts::{Parts, blocks};
 use crate::wire::events::NoticeCode;
@@ -29,6 +30,11 @@ pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEve
         if !starts_message {
             turn.blocks().enter(message_id.unwrap_or_default(), cx);
         }
+        match &event {
+            StreamEvent::MessageStart { .. } => turn.note_reply_start(),
+            StreamEvent::MessageFinished { stop_reason, usage } => turn.note_reply_end(stop_reason, *usage),
+            _ => {}
+        }
         turn.blocks().stream(event, cx);
     }
     changes_state
@@ -41,6 +47,7 @@ pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Cont
     if !parts.observed.note_assistant(&assistant.uuid) {
         return;
     }
+    retraction::retract(parts, &assistant.retracts, cx);
     match assistant.parent_tool_id.take() {
         Some(launcher) => read_subagent_message(parts, launcher, assistant, cx),
         None => read_main_message(parts, assistant, cx),
@@ -52,22 +59,42 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
     turn_start::announce(parts, None, cx);
     let Some(turn) = &mut parts.turn else { return };
     if let Some(error) = assistant.api_error {
-        return turn.note_api_error(error);
+        let dropped = (error.kind == ApiErrorKind::MediaRemoved).then(|| error.message.clone());
+        turn.note_api_error(error);
+        if let Some(message) = dropped {
+            parts.notice(NoticeCode::AttachmentDropped, &message, None, cx);
+        }
+        return;
     }
-    turn.note_model_message(assistant.context_tokens);
+    if let Some(message) = assistant.command_error {
+        turn.note_command_error(message);
+    }
+    let past_error = turn.note_model_message(assistant.usage);
     turn.blocks().enter(&assistant.message_id, cx);
     let (owner, is_command_output) = (turn.owner(), assistant.synthetic && assistant.blocks.len() == 1);
+    if let Some(error) = past_error.filter(|error| error.kind != ApiErrorKind::MediaRemoved) {
+        parts.notice(NoticeCode::Info, &error.message, None, cx);
+    }
     for block in assistant.blocks {
         let Some(blocks) = parts.turn.as_mut().map(|turn| turn.blocks()) else { return };
         match block {
             ContentBlock::Prose { text, .. } if is_command_output => blocks.command_output(&assistant.uuid, &text, cx),
-            ContentBlock::Prose { kind, text } => blocks.prose(kind, &text, cx),
+            ContentBlock::Prose { kind, text } => {
+                if let Some(message_id) = blocks.prose(kind, &text, cx) {
+                    let (frame_uuid, owner) = (assistant.uuid.clone(), owner.clone());
+                    parts.shown_blocks.remember(ShownBlock { frame_uuid, owner, message_id });
+                }
+            }
             ContentBlock::ToolUse(call) => {
                 blocks.other_block((call.name != STRUCTURED_OUTPUT_TOOL).then_some(&call.id), cx);
                 work::start_call(parts, &call, &owner, cx);
             }
             ContentBlock::Other => blocks.other_block(None, cx),
         }
+    }
+    if let Some((turn, stop_reason)) = parts.turn.as_mut().zip(assistant.stop_reason).filter(|_| !assistant.synthetic) {
+        turn.note_reply_end(&stop_reason, assistant.usage);
+        turn.blocks().finish_message(&stop_reason);
     }
 }
 
@@ -84,6 +111,8 @@ fn read_subagent_message(parts: &mut Parts, launcher: String, assistant: Assista
             ContentBlock::Prose { kind, text } if !text.is_empty() => {
                 let id = if index == 0 { assistant.uuid.clone() } else { format!("{}:{index}", assistant.uuid) };
                 cx.emit(blocks::completed_event(kind, blocks::block_text(&owner.scope(parts.id), &id, &text)));
+                let (frame_uuid, owner) = (assistant.uuid.clone(), owner.clone());
+                parts.shown_blocks.remember(ShownBlock { frame_uuid, owner, message_id: id });
             }
             ContentBlock::ToolUse(call) => work::start_call(parts, &call, &owner, cx),
             _ => {}
@@ -105,6 +134,10 @@ pub fn read_user(parts: &mut Parts, user: User, cx: &mut Context) {
             (None, None) => {}
         }
     }
+    for why in &user.dropped_images {
+        parts.notice(NoticeCode::AttachmentDropped, &format!("the model did not get an image: {why}"), None, cx);
+    }
+    retraction::retract(parts, &user.retracts, cx);
     for result in user.results {
         work::complete_call(parts, result, cx);
     }

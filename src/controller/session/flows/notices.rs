@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::{interrupt, turn_start};
-use crate::claude::builtin_tools;
+use super::{interrupt, retraction, turn_start};
 use crate::claude::conversation::declared_tool_name;
-use crate::claude::frames::News;
+use crate::claude::frames::{News, Retry};
+use crate::claude::{builtin_tools, hooks};
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::turn::Turn;
@@ -26,24 +26,24 @@ pub fn note_noise(parts: &mut Parts, sample: &str, cx: &mut Context) {
 
 pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
     match news {
-        News::Retry { attempt, max_retries, delay_ms, status, error } => {
-            let message = format!("the request to the model failed ({error}); retry {attempt} of {max_retries}");
-            let mut data = json!({ "attempt": attempt, "max_retries": max_retries, "delay_ms": delay_ms as u64 });
-            if let Some(status) = status {
-                data["http_status"] = status.into();
+        News::Retry(retry) => note_retry(parts, retry, cx),
+        News::Compacting => {
+            if parts.observed.note_compaction_start() {
+                parts.notice(NoticeCode::Compacting, "the conversation is being compacted", None, cx);
             }
-            parts.notice(NoticeCode::Retry, &message, Some(data), cx);
-            if status == Some(401) {
-                turn_start::announce(parts, None, cx);
-                if parts.turn.as_mut().is_some_and(Turn::count_unauthorized) {
-                    interrupt::abort_turn(parts, false, cx);
-                }
+        }
+        News::CompactionFailed(message) => {
+            parts.observed.note_compaction_end();
+            parts.notice(NoticeCode::CompactionFailed, &message, None, cx);
+            if let Some(turn) = &mut parts.turn {
+                turn.note_command_error(message);
             }
         }
         News::RateLimit(limit) => {
             parts.notice(NoticeCode::RateLimit, "the account is at or near a usage limit", Some(limit.into()), cx);
         }
         News::Compacted { trigger, tokens_before, tokens_after, kept } => {
+            parts.observed.note_compaction_end();
             parts.observed.note_compaction(kept);
             if let Some(turn) = &mut parts.turn {
                 turn.note_compaction(tokens_after);
@@ -51,7 +51,8 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
             let data = json!({ "trigger": trigger, "tokens_before": tokens_before, "tokens_after": tokens_after });
             parts.notice(NoticeCode::Compacted, "the conversation was compacted", Some(data), cx);
         }
-        News::ModelFallback { from, to, lasting } => {
+        News::ModelFallback { from, to, lasting, retracts } => {
+            retraction::retract(parts, &retracts, cx);
             let message = format!("the CLI fell back from {from} to {to}");
             parts.notice(NoticeCode::ModelFallback, &message, Some(json!({ "from": from, "to": to })), cx);
             if lasting {
@@ -66,11 +67,36 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
                 None => parts.notice(NoticeCode::PermissionDenied, &message, data, cx),
             }
         }
+        // The turn that runs by now may be the host's next one, whose prompt was not blocked.
+        News::Info { message, blocks_prompt: true } if message.contains(hooks::GATE_REASON) => {}
         News::Info { message, blocks_prompt } => {
             let is_turn_error = blocks_prompt && parts.turn.as_mut().is_some_and(|turn| turn.note_block(&message));
             if !is_turn_error {
                 parts.notice(NoticeCode::Info, &message, None, cx);
             }
+        }
+    }
+}
+
+fn note_retry(parts: &mut Parts, retry: Retry, cx: &mut Context) {
+    let Retry { attempt, max_retries, delay_ms, status, error, limit_resets_at, limit } = retry;
+    let mut message = format!("the request to the model failed ({error}); retry {attempt} of {max_retries}");
+    let mut data = json!({ "attempt": attempt, "max_retries": max_retries, "delay_ms": delay_ms as u64 });
+    if let Some(status) = status {
+        data["http_status"] = status.into();
+    }
+    if let Some(time) = limit_resets_at.and_then(|seconds| jiff::Timestamp::from_second(seconds as i64).ok()) {
+        message = format!("the turn waits for a usage limit, which resets at {time}");
+        data["resets_at"] = time.to_string().into();
+    }
+    if let Some(limit) = limit {
+        data["limit"] = limit.into();
+    }
+    parts.notice(NoticeCode::Retry, &message, Some(data), cx);
+    if status == Some(401) {
+        turn_start::announce(parts, None, cx);
+        if parts.turn.as_mut().is_some_and(Turn::count_unauthorized) {
+            interrupt::abort_turn(parts, false, cx);
         }
     }
 }

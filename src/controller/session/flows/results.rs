@@ -1,11 +1,14 @@
 //! The CLI's `result` frame: which turn it ends, and how.
 
+use serde_json::json;
+
 use super::turn_end::{self, FinalOutput};
 use super::{settings, turn_start};
-use crate::claude::frames::{Ending, TurnResult};
+use crate::claude::frames::{EarlyStop, Ending, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::outcome::Outcome;
+use crate::wire::events::NoticeCode;
 
 pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
     parts.durable.spent_usd += parts.spending.count_result(&result);
@@ -19,6 +22,9 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
     };
     parts.durable.follow_transcript(result.transcript_id);
     if matches!(outcome, Outcome::Completed) {
+        if let Some(stop) = &result.early_stop {
+            explain_early_stop(parts, stop, cx);
+        }
         if result.called_model {
             parts.durable.has_conversation = true;
         } else if !result.unsolicited {
@@ -30,6 +36,15 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
     let text = result.text.filter(|text| succeeded && !text.is_empty());
     let text = text.map(|text| structured.as_ref().map_or(text, |value| value.get().to_owned()));
     turn_end::end_turn(parts, outcome, FinalOutput { text, structured }, cx);
+}
+
+fn explain_early_stop(parts: &Parts, stop: &EarlyStop, cx: &mut Context) {
+    let Some(turn) = parts.turn.as_ref().filter(|turn| turn.is_announced()) else { return };
+    let message = match turn.hook_stop_reason() {
+        Some(reason) => format!("{}: {reason}", stop.explanation),
+        None => stop.explanation.to_owned(),
+    };
+    parts.notice(NoticeCode::TurnStopped, &message, Some(json!({ "reason": stop.reason })), cx);
 }
 
 /// The result may be the first sign of its turn.

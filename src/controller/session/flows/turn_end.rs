@@ -31,8 +31,9 @@ pub fn end_turn(parts: &mut Parts, outcome: Outcome, output: FinalOutput, cx: &m
 
     let offered = turn.take_last_offered_output().filter(|_| output.structured.is_none());
     let salvaged = offered.and_then(|given| parts.durable.config.output_value(given));
+    let result_is_whole = output.structured.is_some() || !turn.blocks().answer().spans_replies();
     let mut completed = turn.finish(outcome, cx);
-    if let Some(text) = output.text {
+    if let Some(text) = output.text.filter(|_| result_is_whole) {
         completed.text = text;
     }
     (completed.usage, completed.cost_usd) = parts.spending.take_unreported();

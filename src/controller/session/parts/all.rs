@@ -10,6 +10,7 @@ use super::interrupts::Interrupts;
 use super::lifecycle::Lifecycle;
 use super::observed::Observed;
 use super::queue::Queue;
+use super::shown_blocks::ShownBlocks;
 use super::spending::Spending;
 use super::tasks::Tasks;
 use super::timers::Timers;
@@ -39,6 +40,7 @@ pub struct Parts {
     /// The turn that the CLI is at work on.
     pub turn: Option<Turn>,
     pub interrupts: Interrupts,
+    pub shown_blocks: ShownBlocks,
 
     pub tool_calls: ToolCalls,
     pub tasks: Tasks,
@@ -61,6 +63,7 @@ impl Parts {
             queue: Queue::default(),
             turn: None,
             interrupts: Interrupts::default(),
+            shown_blocks: ShownBlocks::default(),
             tool_calls: ToolCalls::new(id),
             tasks: Tasks::new(id),
             requests: HostRequests::new(key, id),

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::answer::{self, Answer};
 use crate::claude::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
-use crate::claude::frames::{BlockKind, StreamEvent};
+use crate::claude::frames::{BlockKind, StreamEvent, was_cut_off};
 use crate::controller::context::Context;
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
 
@@ -30,9 +31,7 @@ pub struct Blocks {
     next_index: usize,
     drafts: Vec<Draft>,
     ended_ids: HashSet<String>,
-    /// The text of the last message that had any.
-    text: String,
-    text_message: String,
+    answer: Answer,
 }
 
 impl Blocks {
@@ -45,13 +44,21 @@ impl Blocks {
             next_index: 0,
             drafts: Vec::new(),
             ended_ids: HashSet::new(),
-            text: String::new(),
-            text_message: String::new(),
+            answer: Answer::default(),
         }
     }
 
-    pub fn take_text(&mut self) -> String {
-        std::mem::take(&mut self.text)
+    pub fn answer(&mut self) -> &mut Answer {
+        &mut self.answer
+    }
+
+    pub fn finish_message(&mut self, stop_reason: &str) {
+        self.message_finished = true;
+        if was_cut_off(stop_reason) {
+            self.answer.expect_rest(&self.message, answer::NOTHING);
+        } else {
+            self.answer.close();
+        }
     }
 
     /// Moves on to another message. What the last one left is whole if the model finished it, and given up if not.
@@ -79,8 +86,11 @@ impl Blocks {
             }
             StreamEvent::BlockStart { .. } => {}
             StreamEvent::Delta { index, kind, text } => self.delta(index, kind, &text, cx),
-            StreamEvent::MessageFinished => self.message_finished = true,
+            StreamEvent::MessageFinished { stop_reason, .. } => self.finish_message(&stop_reason),
             StreamEvent::Abandoned { from_index } => {
+                if from_index > 0 {
+                    self.answer.expect_rest(&self.message, answer::PARAGRAPH);
+                }
                 for draft in self.drafts.extract_if(.., |draft| draft.index >= from_index).collect::<Vec<_>>() {
                     self.discard(draft, cx);
                 }
@@ -132,8 +142,8 @@ impl Blocks {
         id.is_empty() || self.ended_ids.contains(id) || self.drafts.iter().any(|draft| draft.id == id)
     }
 
-    /// The CLI's final text of the next block of this kind.
-    pub fn prose(&mut self, kind: BlockKind, text: &str, cx: &mut Context) {
+    /// The CLI's final text of the next block of this kind. Returns its `message_id`, unless it is empty.
+    pub fn prose(&mut self, kind: BlockKind, text: &str, cx: &mut Context) -> Option<String> {
         let position = self.drafts.iter().position(|draft| draft.kind == kind && text.starts_with(&draft.text));
         let position = position.or_else(|| self.drafts.iter().rposition(|draft| draft.kind == kind));
         let (index, id, streamed) = match position.map(|position| self.take_draft(position, cx)) {
@@ -147,6 +157,7 @@ impl Blocks {
         };
         self.pass(index);
         self.finish(kind, &id, text, streamed, cx);
+        (!text.is_empty()).then_some(id)
     }
 
     /// Output of the CLI itself, which never streams.
@@ -157,6 +168,9 @@ impl Blocks {
 
     /// The next block is no prose: a call of this tool, or something that the host does not see.
     pub fn other_block(&mut self, tool_id: Option<&str>, cx: &mut Context) {
+        if tool_id.is_some() {
+            self.answer.close();
+        }
         let index = tool_id.and_then(|tool_id| self.tool_started(tool_id, cx));
         self.pass(index.unwrap_or(self.next_index));
     }
@@ -208,10 +222,7 @@ impl Blocks {
         cx.emit(completed_event(kind, block_text(&self.scope, message_id, text)));
         self.ended_ids.insert(message_id.to_owned());
         if kind == BlockKind::Text {
-            if self.text_message != self.message {
-                (self.text, self.text_message) = (String::new(), self.message.clone());
-            }
-            self.text.extend([if self.text.is_empty() { "" } else { "\n\n" }, text]);
+            self.answer.push(&self.message, message_id, text);
         }
     }
 

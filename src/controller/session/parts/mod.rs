@@ -1,6 +1,7 @@
 //! The state of a session. Each part guards its own fields, and says by return value what the others need to know.
 
 mod all;
+pub mod answer;
 pub mod blocks;
 pub mod cli;
 pub mod cli_info;
@@ -11,6 +12,7 @@ pub mod observed;
 pub mod outcome;
 pub mod queue;
 mod recent;
+pub mod shown_blocks;
 pub mod spending;
 pub mod tasks;
 pub mod timers;

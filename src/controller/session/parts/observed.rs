@@ -15,6 +15,7 @@ pub struct Observed {
     effort: Option<String>,
     startup_error: String,
     noise_lines: u32,
+    is_compacting: bool,
     /// The uuids of the messages that its last compaction kept. It prints some of them again.
     kept_by_compaction: Vec<String>,
     seen_assistant_ids: Recent,
@@ -29,6 +30,7 @@ pub struct SettingsChange {
 impl Observed {
     pub fn note_busy(&mut self, busy: bool) {
         self.busy = Some(busy);
+        self.is_compacting &= busy;
     }
 
     /// An older CLI says neither this nor that it is idle.
@@ -89,6 +91,15 @@ impl Observed {
     pub fn count_noise(&mut self) -> u32 {
         self.noise_lines = self.noise_lines.saturating_add(1);
         self.noise_lines
+    }
+
+    /// Returns whether this is news, since the CLI says so again while a long compaction runs.
+    pub fn note_compaction_start(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_compacting, true)
+    }
+
+    pub fn note_compaction_end(&mut self) {
+        self.is_compacting = false;
     }
 
     pub fn note_compaction(&mut self, kept: Vec<String>) {

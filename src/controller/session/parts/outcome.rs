@@ -5,6 +5,12 @@ use uuid::Uuid;
 use crate::claude::frames::{ApiError, ApiErrorKind};
 use crate::wire::turn::{TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
 
+// What the API rejects stays in the conversation, and is sent again with every later turn.
+const REJECTED_CURE: &str = "\n\nIf later turns fail in the same way, the conversation holds something that the API \
+    rejects. Remove it with `session.rewind`, with the first turn that failed as `before_turn`.";
+const TOO_LONG_CURE: &str = "\n\nIf later turns fail too, submit `/compact`, or remove the large input with \
+    `session.rewind`, with the first turn that failed as `before_turn`.";
+
 pub enum Outcome {
     Completed,
     Interrupted,
@@ -26,9 +32,16 @@ impl Outcome {
             ApiErrorKind::Overloaded => TurnErrorCode::Overloaded,
             ApiErrorKind::ModelNotFound => TurnErrorCode::ModelNotFound,
             ApiErrorKind::PromptTooLong => TurnErrorCode::PromptTooLong,
-            ApiErrorKind::Other => TurnErrorCode::ApiError,
+            ApiErrorKind::Refusal => TurnErrorCode::Refusal,
+            ApiErrorKind::MaxTokens => TurnErrorCode::MaxTokens,
+            ApiErrorKind::MediaRemoved | ApiErrorKind::Other => TurnErrorCode::ApiError,
         };
-        Self::Failed(TurnError { code, message: error.message.clone(), http_status: error.status })
+        let cure = match (code, error.status) {
+            (TurnErrorCode::PromptTooLong, _) => TOO_LONG_CURE,
+            (TurnErrorCode::ApiError, Some(400 | 422)) => REJECTED_CURE,
+            _ => "",
+        };
+        Self::Failed(TurnError { code, message: format!("{}{cure}", error.message), http_status: error.status })
     }
 
     /// The `turn.completed` of a turn that did nothing else.
@@ -49,6 +62,7 @@ impl Outcome {
             duration_ms: 0,
             tool_calls: 0,
             context_tokens: None,
+            stop_reason: None,
             tasks_running: Vec::new(),
             error,
             merged_into,

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::blocks::Blocks;
 use super::outcome::Outcome;
-use crate::claude::frames::{ApiError, ApiErrorKind, Ending, ToolUse, TurnResult};
+use crate::claude::frames::{ApiError, ApiErrorKind, Ending, Spend, ToolUse, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::owner::Owner;
 use crate::json::Raw;
@@ -26,6 +26,10 @@ pub struct Turn {
     blocks: Blocks,
     tool_calls: u32,
     context_tokens: Option<u64>,
+    /// What the model's latest reply has reported so far.
+    reply_usage: Spend,
+    has_reply: bool,
+    stop_reason: Option<String>,
     /// Values for `output_schema` that the CLI has not rejected, by tool id.
     offered_outputs: Vec<(String, Raw)>,
 
@@ -36,6 +40,10 @@ pub struct Turn {
     api_error: Option<ApiError>,
     /// Why a hook refused the prompt.
     block_reason: Option<String>,
+    /// Why a slash command failed.
+    command_error: Option<String>,
+    /// What a hook said as it stopped the turn.
+    hook_stop_reason: Option<String>,
     unauthorized_retries: u8,
 }
 
@@ -51,11 +59,16 @@ impl Turn {
             blocks: Blocks::new(Owner::Turn(id).scope(session_id), sends_deltas),
             tool_calls: 0,
             context_tokens: None,
+            reply_usage: Spend::default(),
+            has_reply: false,
+            stop_reason: None,
             offered_outputs: Vec::new(),
             interrupted: false,
             abort_error: None,
             api_error: None,
             block_reason: None,
+            command_error: None,
+            hook_stop_reason: None,
             unauthorized_retries: 0,
         }
     }
@@ -110,24 +123,52 @@ impl Turn {
         self.api_error = Some(error);
     }
 
-    /// The model has answered, so earlier API errors are over.
-    pub fn note_model_message(&mut self, context_tokens: u64) {
-        (self.api_error, self.unauthorized_retries) = (None, 0);
-        if context_tokens > 0 {
-            self.context_tokens = Some(context_tokens);
-        }
+    /// The model has answered, so earlier API errors are over. Returns the one that the turn got past.
+    pub fn note_model_message(&mut self, usage: Spend) -> Option<ApiError> {
+        (self.has_reply, self.unauthorized_retries, self.reply_usage) = (true, 0, usage);
+        self.count_context();
+        self.api_error.take()
+    }
+
+    pub fn note_reply_start(&mut self) {
+        (self.reply_usage, self.stop_reason) = (Spend::default(), None);
+    }
+
+    /// Only now is the usage final. A gateway may have reported none before.
+    pub fn note_reply_end(&mut self, stop_reason: &str, usage: Spend) {
+        self.stop_reason = Some(stop_reason.to_owned()).filter(|reason| !reason.is_empty());
+        self.reply_usage = self.reply_usage.at_least(usage);
+        self.count_context();
+    }
+
+    fn count_context(&mut self) {
+        self.context_tokens = Some(self.reply_usage.tokens()).filter(|tokens| *tokens > 0).or(self.context_tokens);
+    }
+
+    /// It fails the turn only if the model is never called, since the CLI also compacts by itself.
+    pub fn note_command_error(&mut self, message: String) {
+        self.command_error = Some(message);
+    }
+
+    pub fn note_hook_stop(&mut self, reason: String) {
+        self.hook_stop_reason = Some(reason);
+    }
+
+    pub fn hook_stop_reason(&self) -> Option<&str> {
+        self.hook_stop_reason.as_deref()
     }
 
     pub fn note_compaction(&mut self, context_tokens: Option<u64>) {
         self.context_tokens = context_tokens;
     }
 
-    /// Returns whether the hook's message is about the prompt, which it can't be once a tool was called.
+    /// Returns whether the hook's message is about the prompt, which it can't be once the model has answered.
     pub fn note_block(&mut self, reason: &str) -> bool {
-        if self.tool_calls == 0 {
+        let is_about_prompt = self.tool_calls == 0 && !self.has_reply;
+        if is_about_prompt {
             self.block_reason = Some(reason.to_owned());
         }
-        self.tool_calls == 0
+        is_about_prompt
     }
 
     /// Returns whether the turn has to be aborted now.
@@ -169,6 +210,15 @@ impl Turn {
 
     pub fn outcome_of(&self, result: &TurnResult, needs_output: bool) -> Outcome {
         let lacks_output = needs_output && result.structured_output.is_none();
+        if let Some(message) = self.command_error.as_ref().filter(|_| !result.called_model)
+            && matches!(result.ending, Ending::Success)
+        {
+            return if self.interrupted {
+                self.cut_short()
+            } else {
+                Outcome::failed(TurnErrorCode::CommandFailed, message)
+            };
+        }
         match (&result.ending, &self.api_error, &self.block_reason) {
             (Ending::Success, _, Some(why)) if !result.called_model => {
                 Outcome::failed(TurnErrorCode::PromptBlocked, why)
@@ -210,7 +260,8 @@ impl Turn {
     pub fn finish(mut self, outcome: Outcome, cx: &mut Context) -> TurnCompleted {
         self.blocks.end(self.api_error.is_none(), cx);
         TurnCompleted {
-            text: self.blocks.take_text(),
+            text: self.blocks.answer().text(),
+            stop_reason: self.stop_reason,
             duration_ms: u64::try_from(cx.now.saturating_sub(self.began).as_millis()).unwrap_or(u64::MAX),
             tool_calls: self.tool_calls,
             context_tokens: self.context_tokens,

@@ -34,7 +34,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx
 fn answer_gate(parts: &mut Parts, id: &str, callback: &HookCallback, cx: &mut Context) {
     if let Some(task_ids) = callback.reported_tasks().filter(|_| parts.running_turn().is_none()) {
         if parts.tasks.block_follow_up(&task_ids) {
-            let block = hooks::prompt_block("the user stopped the background tasks");
+            let block = hooks::prompt_block(hooks::GATE_REASON);
             return parts.cli.write(control::answer(id, &block), cx);
         }
         // From here on only an interrupt can stop that turn, so it has to be known.
@@ -47,6 +47,11 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     let mut output = hooks::HookOutput::read(result, open.guards_tool())?;
     if let Some(tool_id) = open.tool_id.as_ref().filter(|_| output.denies()) {
         parts.tool_calls.mark_denied(tool_id);
+    }
+    if let Some((turn, reason)) = parts.turn.as_mut().zip(output.stop_reason())
+        && turn.owner() == open.owner
+    {
+        turn.note_hook_stop(reason);
     }
     parts.durable.grants.extend(output.permission_updates(), &parts.durable.config)?;
     Ok(output.into_answer(&open.cli_request_id))
