@@ -4,6 +4,7 @@
 
 mod claude;
 mod controller;
+mod daemon;
 mod frontend;
 #[cfg(fuzzing)]
 #[path = "../tests/fuzz/targets.rs"]
@@ -32,8 +33,9 @@ use crate::controller::Policy;
 use crate::frontend::native::Native;
 use crate::offline::Offline;
 use crate::process::environment::Environment;
-use crate::program::args::{Args, Command};
-use crate::program::{doctor, exit, logging, run_cli, shell_env, transfer};
+use crate::program::args::{Args, Command, DaemonCommand};
+use crate::program::shell_env::ShellVariables;
+use crate::program::{doctor, exit, logging, run_cli, transfer};
 use crate::recording::Recorder;
 use crate::runtime::{Launcher, Runtime};
 use crate::transport::Outbox;
@@ -48,6 +50,10 @@ fn main() -> ExitCode {
     }
     process::reset_signals();
     let args = Args::read();
+    let is_daemon = args.be_daemon;
+    if is_daemon {
+        daemon::leave_starter();
+    }
     logging::start();
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("internal error, please report it: {panic}");
@@ -58,6 +64,9 @@ fn main() -> ExitCode {
     process::raise_descriptor_limit();
     let code = run(args).unwrap_or_else(|problem| {
         tracing::error!("{problem}");
+        if is_daemon {
+            daemon::report_failed_start(&*problem);
+        }
         ExitCode::from(exit::ENVIRONMENT)
     });
     recording::finish();
@@ -75,6 +84,12 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     if let Some(Command::Replay { file }) = &args.command {
         return Ok(recording::replay(file).map(|()| ExitCode::SUCCESS)?);
     }
+    match (&args.command, &args.daemon) {
+        (Some(Command::Daemon(DaemonCommand::List)), _) => return Ok(daemon::list()?),
+        (Some(Command::Daemon(DaemonCommand::Stop { name })), _) => return Ok(daemon::stop(name)?),
+        (_, Some(name)) if !args.be_daemon => return Ok(daemon::relay(name, &args)?),
+        _ => {}
+    }
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_keep_alive(BLOCKING_THREAD_LINGER)
@@ -87,8 +102,10 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
 }
 
 async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let flags = daemon::Flags::of(&args);
     let explicit_cli = args.claude.filter(|path| !path.is_empty()).map(PathBuf::from);
-    let inherited = if args.shell_env { shell_env::read().await } else { Environment::inherited() };
+    let shell_variables = if args.shell_env { ShellVariables::read().await } else { ShellVariables::default() };
+    let inherited = shell_variables.add_to(Environment::inherited());
     if let Some(Command::Doctor) = args.command {
         return Ok(doctor::run(explicit_cli.as_deref(), inherited, args.offline.is_some()).await);
     }
@@ -117,15 +134,20 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         Err(missing) if launcher.cli.is_some() => return Err(missing.into()),
         found => found.ok(),
     };
-    let env = launcher.env.clone();
-    let cli_version = spawn_local(async move { claude::version::version(&cli?, &env).await });
     let policy = Policy {
         allow_bypass: args.allow_bypass,
         sleep_after: args.sleep_after,
         max_awake: args.max_awake.map(Into::into),
     };
+    if let Some(name) = args.daemon {
+        let policy = Policy { sleep_after: policy.sleep_after.or(Some(daemon::SLEEP_AFTER)), ..policy };
+        let settings = daemon::Settings { name, flags, linger: args.linger, shell_variables };
+        return Ok(daemon::serve(Runtime::start_for_daemon(policy, launcher), settings).await?);
+    }
+    let env = launcher.env.clone();
+    let cli_version = spawn_local(async move { claude::version::version(&cli?, &env).await });
     let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
     let runtime = Runtime::start(policy, launcher, Rc::new(Outbox::open()), recorder);
-    let front_end = Native::connect(runtime.clone(), args.keep_going, cli_version);
+    let front_end = Native::connect(runtime.clone(), runtime.outbox().clone(), args.keep_going, cli_version);
     Ok(frontend::stdio::serve(runtime, front_end, args.drain).await?)
 }

@@ -1,11 +1,32 @@
 //! Finds the open sessions: by their id, by their transcript's, or by their CLI.
 
+use std::sync::Arc;
+
 use uuid::Uuid;
 
 use super::context::Key;
 use super::durable::Transcript;
 use super::{Controller, Entry};
+use crate::process::environment::HostEnvironment;
 use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::state::State;
+
+/// What a request takes from the connection that it came on.
+#[derive(Default)]
+pub struct Requester {
+    pub implied: Implied,
+    /// `None` stands for the sidecar's own.
+    pub environment: Option<Arc<HostEnvironment>>,
+}
+
+/// The session that a request means if it names none.
+#[derive(Clone, Copy, Default)]
+pub enum Implied {
+    #[default]
+    Nothing,
+    One(Key),
+    Several,
+}
 
 /// A session's running CLI, which is one of the machine's peers.
 pub struct OwnCli {
@@ -42,18 +63,42 @@ impl Controller {
         })
     }
 
-    pub(super) fn find(&self, id: Option<&str>) -> Result<Key, Refusal> {
-        match id {
-            Some(id) => id.parse().ok().and_then(|id| self.find_by_id(id)).ok_or_else(|| not_open(id)),
-            None if self.had_two_open || self.open.len() > 1 => {
+    /// `None` while the session is starting, and once it is closing.
+    pub fn state(&self, key: Key) -> Option<State> {
+        let session = &self.sessions.get(&key)?.session;
+        (session.is_ready() && !session.is_closing()).then(|| session.state())
+    }
+
+    /// Oldest first.
+    pub fn states(&self) -> impl Iterator<Item = State> {
+        self.sessions.keys().filter_map(|key| self.state(*key))
+    }
+
+    /// Whether the session takes requests.
+    pub fn is_open(&self, key: Key) -> bool {
+        self.sessions.get(&key).is_some_and(|entry| self.open.get(&entry.session.id()) == Some(&key))
+    }
+
+    pub fn newest_key(&self) -> Key {
+        self.last_key
+    }
+
+    /// The key and the id of a session that was opened since `newest_key` gave this key.
+    pub fn opened_after(&self, key: Key) -> Option<(Key, Uuid)> {
+        self.sessions.range(key + 1..).next().map(|(key, entry)| (*key, entry.session.id()))
+    }
+
+    pub fn find(&self, id: Option<&str>) -> Result<Key, Refusal> {
+        match (id, self.requester.implied) {
+            (Some(id), _) => id.parse().ok().and_then(|id| self.find_by_id(id)).ok_or_else(|| not_open(id)),
+            (None, Implied::One(key)) if self.is_open(key) => Ok(key),
+            (None, Implied::Several) => {
                 Err(Refusal::bad_param("session_id", "is required once two sessions have been open together"))
             }
-            None => self.open.values().next().copied().ok_or_else(|| {
-                Refusal::new(
-                    ErrorCode::UnknownSession,
-                    "no session is open; send session.start or session.resume first",
-                )
-            }),
+            (None, _) => Err(Refusal::new(
+                ErrorCode::UnknownSession,
+                "no session is open; send session.start or session.resume first",
+            )),
         }
     }
 

@@ -25,7 +25,7 @@ use self::awake::{Awake, Change};
 pub use self::config::check_name;
 use self::context::{Answer, Caller, Context, Key, QueuedBytes};
 pub use self::input::Input;
-pub use self::lookup::OwnCli;
+pub use self::lookup::{Implied, OwnCli, Requester};
 use self::session::{Session, ops};
 use crate::wire::error::Refusal;
 use crate::wire::events::CloseReason;
@@ -42,10 +42,11 @@ pub struct Policy {
 pub struct Controller {
     policy: Policy,
     pub cx: Context,
+    /// Who sent the newest request. The hub sets it before that request is served.
+    pub requester: Requester,
     sessions: BTreeMap<Key, Entry>,
     /// The sessions that take requests: open or starting, and not closing.
     open: HashMap<Uuid, Key>,
-    had_two_open: bool,
     last_key: Key,
     deadlines: BTreeSet<(Duration, Key)>,
     awake: Awake,
@@ -55,7 +56,6 @@ pub struct Controller {
 struct Entry {
     session: Session,
     deadline: Option<Duration>,
-    was_ready: bool,
     /// The closing sessions whose id or transcript this one needs.
     after: BTreeSet<Key>,
 }
@@ -65,9 +65,9 @@ impl Controller {
         Self {
             policy,
             cx: Context::default(),
+            requester: Requester::default(),
             sessions: BTreeMap::new(),
             open: HashMap::new(),
-            had_two_open: false,
             last_key: 0,
             deadlines: BTreeSet::new(),
             awake: Awake::default(),
@@ -182,9 +182,6 @@ impl Controller {
         self.awake.note(key, (!is_closed && entry.after.is_empty()).then_some(session), self.cx.now);
         if is_closed {
             self.remove(key);
-        } else if session.is_ready() && !std::mem::replace(&mut entry.was_ready, true) && !self.had_two_open {
-            self.had_two_open =
-                self.sessions.values().filter(|entry| entry.was_ready && !entry.session.is_closing()).count() > 1;
         }
     }
 

@@ -39,7 +39,6 @@ impl<T> Pending<T> {
         self.open.iter().map(|(id, entry)| (*id, entry))
     }
 
-    #[cfg(any(test, fuzzing))]
     pub fn is_empty(&self) -> bool {
         self.open.is_empty()
     }

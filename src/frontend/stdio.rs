@@ -17,8 +17,8 @@ use crate::transport::lines::{LineDecoder, READ_BYTES};
 /// A host that writes on and never reads is not read either, past this much output.
 const MAX_BACKLOG_BYTES: usize = 16 << 20;
 /// How long the sessions get to close, and then the host to read. Both keep the exit within 5 s.
-const CLOSE_DEADLINE: Duration = Duration::from_millis(3900);
-const FLUSH_DEADLINE: Duration = Duration::from_millis(4400);
+pub const CLOSE_DEADLINE: Duration = Duration::from_millis(3900);
+pub const FLUSH_DEADLINE: Duration = Duration::from_millis(4400);
 
 /// Serves the host until it leaves or a signal comes. With `drain`, the end of stdin first finishes the submitted work.
 pub async fn serve(runtime: Rc<Runtime>, mut front_end: impl FrontEnd, drain: bool) -> std::io::Result<ExitCode> {
@@ -44,7 +44,8 @@ pub async fn serve(runtime: Rc<Runtime>, mut front_end: impl FrontEnd, drain: bo
     Ok(outcome.map_or(ExitCode::from(exit::PROTOCOL), |()| ExitCode::SUCCESS))
 }
 
-async fn read_lines(
+/// Gives the front end each line until the input ends. A daemon reads each of its hosts with this too.
+pub async fn read_lines(
     inbox: &mut Inbox,
     runtime: &Rc<Runtime>,
     front_end: &mut impl FrontEnd,

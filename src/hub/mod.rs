@@ -1,19 +1,47 @@
 //! Who asked, and who is told. The hub stands between the connections and the controller, and is as pure as that.
 
+mod attachment;
+mod events;
+mod log;
+mod offers;
+mod unfinished;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::controller::context::{Answer, Caller, Output};
+use uuid::Uuid;
+
+use self::attachment::Audience;
+pub use self::events::LogLimits;
+pub use self::log::NumberedEvent;
+use crate::controller::context::{Answer, Caller, Key, Output};
 use crate::controller::pending::Pending;
-use crate::controller::{Controller, Input, Policy};
+use crate::controller::{Controller, Input, Policy, Requester};
 use crate::json;
+use crate::process::environment::HostEnvironment;
 use crate::wire::error::Refusal;
-use crate::wire::events::Event;
 use crate::wire::frame::{Frame, RequestId};
-use crate::wire::ops::{Op, Response};
+use crate::wire::ops::{Op, Response, SessionOp};
+use crate::wire::state::{State, Status};
 
 /// Names one host's link for as long as the process lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConnectionId(u64);
+
+#[derive(Default)]
+struct Connection {
+    /// Those that it is attached to.
+    sessions: BTreeSet<Key>,
+    /// From then on, each of its requests has to name its session.
+    had_two_sessions: bool,
+    /// Its input has ended, so it can't answer.
+    is_leaving: bool,
+    /// `None` for the process's own.
+    environment: Option<Arc<HostEnvironment>>,
+}
 
 /// Who is behind a `Caller`.
 enum Asker {
@@ -29,6 +57,8 @@ enum Asker {
 #[allow(clippy::large_enum_variant, reason = "nearly every delivery is a frame, so a box would only add an allocation")]
 pub enum Delivery {
     Frame(ConnectionId, Frame),
+    /// A daemon's event.
+    Numbered(ConnectionId, Rc<NumberedEvent>),
     Internal(Caller, Result<Box<Response>, Refusal>),
 }
 
@@ -43,9 +73,22 @@ pub enum Route {
 /// deliveries from here and the actions from the controller.
 pub struct Hub {
     pub controller: Controller,
-    connections: Vec<ConnectionId>,
+    /// Hosts come and go, so events are numbered and kept, and requests wait for somebody to ask.
+    is_daemon: bool,
+    connections: BTreeMap<ConnectionId, Connection>,
     last_connection: u64,
     askers: Pending<Asker>,
+    audiences: BTreeMap<Key, Audience>,
+    keys_by_id: BTreeSet<(Uuid, Key)>,
+    /// The starts and resumes that are not answered yet.
+    openings: HashMap<Caller, Key>,
+    /// Who gets the receipts of each `peer.send` that is under way.
+    message_senders: HashMap<Uuid, ConnectionId>,
+    log_limits: LogLimits,
+    /// Of all sessions' logs.
+    log_bytes: usize,
+    /// When a turn or a task last ended.
+    last_work: Duration,
     deliveries: Vec<Delivery>,
 }
 
@@ -53,21 +96,65 @@ impl Hub {
     pub fn new(policy: Policy) -> Self {
         Self {
             controller: Controller::new(policy),
-            connections: Vec::new(),
+            is_daemon: false,
+            connections: BTreeMap::new(),
             last_connection: 0,
             askers: Pending::default(),
+            audiences: BTreeMap::new(),
+            keys_by_id: BTreeSet::new(),
+            openings: HashMap::new(),
+            message_senders: HashMap::new(),
+            log_limits: LogLimits::default(),
+            log_bytes: 0,
+            last_work: Duration::ZERO,
             deliveries: Vec::new(),
         }
+    }
+
+    pub fn for_daemon(policy: Policy, log_limits: LogLimits) -> Self {
+        Self { is_daemon: true, log_limits, ..Self::new(policy) }
     }
 
     pub fn connect(&mut self) -> ConnectionId {
         self.last_connection += 1;
         let connection = ConnectionId(self.last_connection);
-        self.connections.push(connection);
+        self.connections.insert(connection, Connection::default());
         connection
     }
 
-    pub fn route(&mut self, connection: ConnectionId, id: RequestId, op: Op) -> Route {
+    pub fn set_environment(&mut self, id: ConnectionId, environment: HostEnvironment) {
+        if let Some(connection) = self.connections.get_mut(&id) {
+            connection.environment = Some(Arc::new(environment));
+        }
+    }
+
+    /// Its sessions go on, and so do the requests that it made.
+    pub fn disconnect(&mut self, id: ConnectionId) {
+        for key in self.connections.remove(&id).unwrap_or_default().sessions {
+            self.remove_host(key, id);
+            self.offer_requests(key);
+        }
+    }
+
+    pub fn owes_response(&self, to: ConnectionId) -> bool {
+        self.askers.iter().any(|(_, asker)| matches!(asker, Asker::Host { connection, .. } if *connection == to))
+    }
+
+    /// Since when nothing has run or waited, or `None` while something does.
+    pub fn idle_since(&self) -> Option<Duration> {
+        let rests = |state: State| matches!(state.status, Status::Idle | Status::Asleep) && state.tasks.is_empty();
+        let is_idle = self.askers.is_empty() && self.message_senders.is_empty() && self.controller.states().all(rests);
+        is_idle.then_some(self.last_work)
+    }
+
+    pub fn route(&mut self, connection: ConnectionId, id: RequestId, mut op: Op) -> Route {
+        let environment = self.connections.get(&connection).and_then(|it| it.environment.clone());
+        if let Some(host) = &environment {
+            for path in host_paths(&mut op).into_iter().flatten().filter(|path| !path.as_os_str().is_empty()) {
+                *path = host.folder.join(&path).components().collect();
+            }
+        }
+        self.controller.requester = Requester { implied: self.implied_by(connection), environment };
         let targets =
             if let Op::Cancel(cancel) = &op { self.callers_named(connection, &cancel.id) } else { Vec::new() };
         let caller = Caller(self.askers.register(Asker::Host { connection, id }));
@@ -106,28 +193,51 @@ impl Hub {
     }
 
     pub fn handle(&mut self, input: Input, now: Duration) {
+        let opener = if let Input::Start(caller, _) | Input::Resume(caller, _) = &input { Some(*caller) } else { None };
+        let newest_key = self.controller.newest_key();
         self.controller.handle(input, now);
+        if let Some(opener) = opener
+            && let Some((key, session_id)) = self.controller.opened_after(newest_key)
+        {
+            self.session_began(key, session_id, opener);
+        }
+        let mut opened = Vec::new();
         let mut outputs = std::mem::take(&mut self.controller.cx.outputs);
         for output in outputs.drain(..) {
             match output {
-                Output::Response(caller, outcome) => self.respond(caller, outcome),
+                Output::Response(caller, outcome) => {
+                    let (opening, is_ok) = (self.openings.remove(&caller), outcome.is_ok());
+                    self.respond(caller, outcome);
+                    match opening {
+                        Some(key) if is_ok => {
+                            self.session_is_ready(key);
+                            opened.push(key);
+                        }
+                        Some(key) => self.session_ended(key),
+                        None => {}
+                    }
+                }
                 Output::Event(event) => self.publish(event),
-                Output::Request { id, request } => self.send_to_all(Frame::Request { id, request }),
+                Output::Request { id, request } => self.ask(id, request),
             }
         }
         self.controller.cx.outputs = outputs;
+        for key in opened {
+            self.serve_early_attaches(key);
+        }
     }
 
     pub fn respond(&mut self, caller: Caller, outcome: Result<Box<Response>, Refusal>) {
         match self.askers.complete(caller.0) {
-            Some(Asker::Host { connection, id }) => self.send(connection, Frame::Response { id, outcome }),
+            Some(Asker::Host { connection, id }) => {
+                if let (true, Ok(Response::PeerSend(sent))) = (self.is_daemon, outcome.as_deref()) {
+                    self.message_senders.insert(sent.msg_id, connection);
+                }
+                self.send(connection, Frame::Response { id, outcome });
+            }
             Some(Asker::Internal) => self.deliveries.push(Delivery::Internal(caller, outcome)),
             None => tracing::error!("a request was answered twice, which is a fault of the sidecar"),
         }
-    }
-
-    pub fn publish(&mut self, event: Event) {
-        self.send_to_all(Frame::Event(event));
     }
 
     /// Puts a frame in line behind those that wait already.
@@ -146,7 +256,14 @@ impl Hub {
 
     fn send_to_all(&mut self, frame: Frame) {
         let copies = std::iter::repeat_n(frame, self.connections.len());
-        self.deliveries.extend(self.connections.iter().zip(copies).map(|(to, frame)| Delivery::Frame(*to, frame)));
+        self.deliveries.extend(self.connections.keys().zip(copies).map(|(to, frame)| Delivery::Frame(*to, frame)));
+    }
+
+    fn connection_of(&self, caller: Caller) -> Option<ConnectionId> {
+        match self.askers.get(caller.0)? {
+            Asker::Host { connection, .. } => Some(*connection),
+            Asker::Internal => None,
+        }
     }
 
     /// A host's ids need not be unique, so there may be several. The oldest comes first.
@@ -154,5 +271,18 @@ impl Hub {
         let is_named =
             |asker: &Asker| matches!(asker, Asker::Host { connection, id } if *connection == from && id == wanted);
         self.askers.iter().filter(|(_, asker)| is_named(asker)).map(|(number, _)| Caller(number)).collect()
+    }
+}
+
+/// The params that start at the host's folder if they are relative. Any other path starts at its session's `cwd`.
+fn host_paths(op: &mut Op) -> [Option<&mut PathBuf>; 2] {
+    match op {
+        Op::Start(params) => [params.cwd.as_mut(), None],
+        Op::Resume(params) => [params.cwd.as_mut(), None],
+        Op::History(params) => [params.cwd.as_mut(), None],
+        Op::List(params) => [params.cwd.as_mut(), None],
+        Op::Import(params) => [params.cwd.as_mut(), Some(&mut params.path)],
+        Op::Session(SessionOp::Export(params)) => [Some(&mut params.path), None],
+        _ => [None, None],
     }
 }

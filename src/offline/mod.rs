@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 use uuid::Uuid;
 
-pub use self::seal::{reaches_account, setting_reaches_account};
+pub use self::seal::{reaches_account, reseal, setting_reaches_account};
 use crate::process::environment::Environment;
 
 /// The `--offline` flags.

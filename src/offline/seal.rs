@@ -91,6 +91,18 @@ impl Folders {
     }
 }
 
+/// The same sealed environment, but with what is kept taken from another host's variables.
+pub fn reseal(sealed: &Environment, host: &Environment) -> Environment {
+    let mut sealed = sealed.clone();
+    for name in KEPT {
+        match host.get(name) {
+            Some(value) => sealed.set(name, value),
+            None => sealed.remove(name),
+        }
+    }
+    sealed
+}
+
 fn short_temp_dir() -> PathBuf {
     let usual = std::env::temp_dir();
     let fits = usual.is_absolute() && usual.as_os_str().len() <= MAX_TEMP_PATH_BYTES;

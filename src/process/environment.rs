@@ -10,6 +10,13 @@ pub struct Environment {
     vars: BTreeMap<OsString, OsString>,
 }
 
+/// What a daemon's host would have passed on to a sidecar of its own.
+pub struct HostEnvironment {
+    pub vars: Environment,
+    /// Its working directory.
+    pub folder: PathBuf,
+}
+
 impl Environment {
     pub fn inherited() -> Self {
         let mut inherited = Self::default();

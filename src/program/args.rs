@@ -1,11 +1,11 @@
 //! The command line.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use super::transfer::{ExportArgs, ImportArgs};
 
@@ -48,18 +48,47 @@ pub struct Args {
     /// Write every line of both links to this file, with secrets masked; prompts and tool output are not
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Connect to this user's background sidecar of that name, and start it if there is none; work outlives the host
+    #[arg(long, value_name = "NAME", value_parser = crate::daemon::parse_name, conflicts_with_all = ["drain", "record"])]
+    pub daemon: Option<String>,
+    /// With --daemon: exit after this long with no host and no work [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "daemon")]
+    pub linger: Option<Duration>,
+    /// This process is the daemon itself, which a relay has started
+    #[arg(long, hide = true, requires = "daemon")]
+    pub be_daemon: bool,
 }
 
 impl Args {
     /// Exits on a usage error.
     pub fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|mut error| {
+        let mut args = Self::try_parse().unwrap_or_else(|mut error| {
             if error.kind() == ErrorKind::InvalidSubcommand && std::env::args_os().any(|word| word == "--offline") {
                 let tip = "a script is given with `=`, as in --offline=script.json";
                 error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
             }
             error.exit()
-        })
+        });
+        if args.daemon.is_some() {
+            if args.command.is_some() {
+                Self::command().error(ErrorKind::ArgumentConflict, "--daemon can't be used with a subcommand").exit();
+            }
+            args.make_paths_absolute();
+        }
+        args
+    }
+
+    /// A daemon leaves its first host's folder, and compares these with those of later hosts.
+    fn make_paths_absolute(&mut self) {
+        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.into());
+        let script = self.offline.as_mut().and_then(Option::as_mut);
+        for path in [script, self.offline_dir.as_mut(), self.offline_requests.as_mut()].into_iter().flatten() {
+            *path = absolute(path);
+        }
+        // A bare name is looked for on PATH.
+        if let Some(cli) = self.claude.as_mut().filter(|cli| Path::new(cli).components().count() > 1) {
+            *cli = absolute(cli.as_ref()).into();
+        }
     }
 }
 
@@ -77,14 +106,29 @@ pub enum Command {
     Export(ExportArgs),
     /// Store a session from a file that `export` wrote
     Import(ImportArgs),
+    /// List or stop this user's daemons
+    #[command(subcommand)]
+    Daemon(DaemonCommand),
     /// Print the JSON Schema of any one frame
     Schema,
     /// Run a file of --record through the sessions again, with no CLI, and print the frames
     Replay { file: PathBuf },
 }
 
+#[derive(Subcommand)]
+pub enum DaemonCommand {
+    /// Print each one's name, pid, version, hosts, sessions and log file
+    List,
+    /// End its turns and sessions, and return when it is gone
+    Stop {
+        #[arg(value_parser = crate::daemon::parse_name)]
+        name: String,
+    },
+}
+
 const AFTER_HELP: &str = r#"The first frame is {"kind":"request","id":1,"op":"hello","params":{"protocol":1}}
-Exit codes: 0 normal, 1 internal error, 2 protocol or usage error, 3 environment.
+Exit codes: 0 normal, 1 internal error, 2 protocol or usage error, 3 environment,
+  4 the daemon was stopped, 5 the daemon died or dropped this host.
 Logs go to stderr; RUST_LOG=debug shows more."#;
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

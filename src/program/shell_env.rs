@@ -18,26 +18,35 @@ const DEFAULT_SHELL: &str = if cfg!(target_os = "macos") { "/bin/zsh" } else { "
 /// These describe the shell that was asked, and not the user.
 const SHELL_STATE: [&str; 4] = ["_", "SHLVL", "PWD", "OLDPWD"];
 
-/// If the shell fails or is too slow, the log says so and the environment is the sidecar's own.
-pub async fn read() -> Environment {
-    let mut env = Environment::inherited();
-    // There, every program gets the user's variables.
-    if cfg!(windows) {
-        return env;
+/// What the login shell printed. The default is no variables.
+#[derive(Default)]
+pub struct ShellVariables(Vec<(OsString, OsString)>);
+
+impl ShellVariables {
+    /// If the shell fails or is too slow, the log says so and there are none.
+    pub async fn read() -> Self {
+        // There, every program gets the user's variables.
+        if cfg!(windows) {
+            return Self::default();
+        }
+        let env = Environment::inherited();
+        let shell = env.get("SHELL").unwrap_or(DEFAULT_SHELL.as_ref()).to_owned();
+        let too_slow = |_| io::Error::other(format!("it gave no answer in {} s", TIME_LIMIT.as_secs()));
+        let asked = tokio::time::timeout(TIME_LIMIT, ask(shell.as_ref(), &env)).await.map_err(too_slow);
+        Self(asked.and_then(|asked| asked).unwrap_or_else(|error| {
+            tracing::warn!("--shell-env is ignored, since {} failed: {error}", shell.display());
+            Vec::new()
+        }))
     }
-    let shell = env.get("SHELL").unwrap_or(DEFAULT_SHELL.as_ref()).to_owned();
-    let too_slow = |_| io::Error::other(format!("it gave no answer in {} s", TIME_LIMIT.as_secs()));
-    match tokio::time::timeout(TIME_LIMIT, ask(shell.as_ref(), &env)).await.map_err(too_slow).and_then(|asked| asked) {
-        Ok(variables) => {
-            for (name, value) in variables {
-                if name.to_str().is_none_or(|name| takes_from_shell(name, &env)) {
-                    env.set(name, value);
-                }
+
+    pub fn add_to(&self, mut env: Environment) -> Environment {
+        for (name, value) in &self.0 {
+            if name.to_str().is_none_or(|name| takes_from_shell(name, &env)) {
+                env.set(name, value);
             }
         }
-        Err(error) => tracing::warn!("--shell-env is ignored, since {} failed: {error}", shell.display()),
+        env
     }
-    env
 }
 
 /// A shell's profile must not replace the account or the config that the host chose.

@@ -1,7 +1,7 @@
 //! The subcommands `export` and `import`. Each prints its op's result as one line of JSON.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
@@ -44,7 +44,7 @@ pub fn export(env: &Environment, args: ExportArgs) -> ExitCode {
 }
 
 pub fn import(env: &Environment, ImportArgs { path, cwd, profile }: ImportArgs) -> ExitCode {
-    print(stored::import(env, &ImportParams { path, cwd, profile }))
+    print(stored::import(env, &ImportParams { path, cwd, profile }, Path::new(".")))
 }
 
 fn print(outcome: Result<impl Serialize, Refusal>) -> ExitCode {

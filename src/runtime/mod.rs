@@ -4,6 +4,7 @@
 pub mod blocking;
 mod conversation;
 mod cut;
+mod hosts;
 mod jobs;
 mod link;
 mod locks;
@@ -32,7 +33,7 @@ pub use self::prepare::Launcher;
 pub use self::requests::Recipient;
 use crate::controller::context::{Action, Caller, Key, Report};
 use crate::controller::{Controller, Input, Policy};
-use crate::hub::{ConnectionId, Delivery, Hub};
+use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
 use crate::recording::Recorder;
 use crate::transcripts::TranscriptLock;
 use crate::transport::Outbox;
@@ -60,8 +61,8 @@ pub struct Runtime {
     bulk_turn: Mutex<()>,
     alarm_set_for: Cell<Option<Duration>>,
     earlier_deadline: Notify,
-    /// The last session has closed.
-    emptied: Notify,
+    /// Frames have gone out, or a session has closed.
+    flushed: Notify,
 }
 
 /// A session's CLI, and those before it whose detached jobs still run.
@@ -76,8 +77,17 @@ struct Processes {
 
 impl Runtime {
     pub fn start(policy: Policy, launcher: Launcher, outbox: Rc<Outbox>, recorder: Option<Recorder>) -> Rc<Self> {
+        Self::around(Hub::new(policy), launcher, outbox, recorder)
+    }
+
+    /// Nothing is written to a daemon's outbox, so no host that lags can stall a CLI.
+    pub fn start_for_daemon(policy: Policy, launcher: Launcher) -> Rc<Self> {
+        Self::around(Hub::for_daemon(policy, LogLimits::default()), launcher, Rc::default(), None)
+    }
+
+    fn around(hub: Hub, launcher: Launcher, outbox: Rc<Outbox>, recorder: Option<Recorder>) -> Rc<Self> {
         let runtime = Rc::new_cyclic(|runtime| Self {
-            hub: RefCell::new(Hub::new(policy)),
+            hub: RefCell::new(hub),
             recipients: RefCell::default(),
             internal_calls: RefCell::default(),
             is_flushing: Cell::new(false),
@@ -92,7 +102,7 @@ impl Runtime {
             bulk_turn: Mutex::new(()),
             alarm_set_for: Cell::new(None),
             earlier_deadline: Notify::new(),
-            emptied: Notify::new(),
+            flushed: Notify::new(),
         });
         spawn_local(runtime.clone().keep_time());
         runtime
@@ -125,9 +135,7 @@ impl Runtime {
         if controller.deadline().is_some_and(|deadline| self.alarm_set_for.get().is_none_or(|alarm| deadline < alarm)) {
             self.earlier_deadline.notify_one();
         }
-        if controller.is_empty() {
-            self.emptied.notify_waiters();
-        }
+        self.flushed.notify_waiters();
     }
 
     /// Returns whether anything was delivered, which may have caused more.
@@ -147,12 +155,11 @@ impl Runtime {
     }
 
     fn deliver(&self, delivery: Delivery) {
+        let recipients = self.recipients.borrow();
+        let find = |connection| recipients.iter().find(|(id, _)| *id == connection).map(|(_, recipient)| recipient);
         match delivery {
-            Delivery::Frame(connection, frame) => {
-                if let Some((_, recipient)) = self.recipients.borrow().iter().find(|(id, _)| *id == connection) {
-                    recipient.deliver(frame);
-                }
-            }
+            Delivery::Frame(connection, frame) => _ = find(connection).map(|to| to.deliver(frame)),
+            Delivery::Numbered(connection, event) => _ = find(connection).map(|to| to.deliver_numbered(&event)),
             Delivery::Internal(caller, outcome) => {
                 if let Some(sender) = self.internal_calls.borrow_mut().remove(&caller) {
                     sender.send(outcome).ok();

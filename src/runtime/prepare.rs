@@ -12,7 +12,7 @@ use crate::controller::context::Plan;
 use crate::controller::durable::Transcript;
 use crate::peers::profiles;
 use crate::process::Launch;
-use crate::process::environment::Environment;
+use crate::process::environment::{Environment, HostEnvironment};
 use crate::transcripts::{ForkPoint, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
@@ -42,9 +42,15 @@ impl Launcher {
         })
     }
 
+    /// What a CLI of this host runs in, before a session's own options.
+    pub fn variables<'a>(&'a self, host: Option<&'a HostEnvironment>) -> &'a Environment {
+        host.map_or(&self.env, |host| &host.vars)
+    }
+
     pub fn environment_of(&self, transcript: &Transcript) -> Result<Environment, Refusal> {
         let options = &transcript.config.options;
-        let mut env = profiles::environment(&self.env, options.profile.as_deref())?;
+        let mut env =
+            profiles::environment(self.variables(transcript.config.host.as_deref()), options.profile.as_deref())?;
         for (name, value) in variables(options) {
             self.check_offline("env", &name, offline::reaches_account)?;
             env.set(name, value);
@@ -75,7 +81,8 @@ impl Launcher {
             transcript.cwd.as_ref().or(options.cwd.as_ref()).map(|cwd| directory("cwd", cwd)).transpose()?;
         let program = self.locate_cli()?;
         let stored = find_conversation(plan, given_cwd.as_deref(), &env)?;
-        let cwd = given_cwd.map_or_else(|| directory("cwd", stored.cwd.as_deref().unwrap_or(Path::new("."))), Ok)?;
+        let default_cwd = folder_of(config.host.as_deref());
+        let cwd = given_cwd.map_or_else(|| directory("cwd", stored.cwd.as_deref().unwrap_or(default_cwd)), Ok)?;
         let mut add_dirs = directories("add_dirs", &options.add_dirs, &cwd)?;
         add_dirs.extend(state.grants.directories.iter().cloned());
         let sources = options.setting_sources.as_deref().unwrap_or(&[SettingSource::User]);
@@ -132,6 +139,11 @@ impl Launcher {
         names.try_for_each(|name| self.check_offline("settings.env", name, offline::reaches_account))?;
         Ok(settings)
     }
+}
+
+/// The folder of a session that names none.
+pub fn folder_of(host: Option<&HostEnvironment>) -> &Path {
+    host.map_or(Path::new("."), |host| &host.folder)
 }
 
 fn variables(options: &Options) -> impl Iterator<Item = (String, String)> {

@@ -8,8 +8,9 @@ use tokio::time::{Instant, timeout_at};
 use super::{Runtime, peers, stored};
 use crate::controller::Input;
 use crate::controller::context::{Answer, Caller};
-use crate::hub::{ConnectionId, Route};
+use crate::hub::{ConnectionId, NumberedEvent, Route};
 use crate::transport::lines::Line;
+use crate::wire::daemon::SidecarDetails;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::{Frame, RequestId};
 use crate::wire::ops::{Op, Response, SessionOp};
@@ -19,6 +20,9 @@ use crate::wire::process::Cancellation;
 pub trait Recipient {
     /// Takes the next frame. It may make requests of its own, whose frames come after this call.
     fn deliver(&self, frame: Frame);
+
+    /// The same for a daemon's event. A front end that no daemon serves never gets one.
+    fn deliver_numbered(&self, _: &NumberedEvent) {}
 
     /// No more frames wait, so those that were gathered can be written.
     fn flush(&self);
@@ -99,7 +103,7 @@ impl Runtime {
         self.feed(how);
         self.flush();
         while !self.controller().is_empty() {
-            self.emptied.notified().await;
+            self.flushed.notified().await;
         }
         self.jobs.all_done().await;
     }
@@ -113,6 +117,19 @@ impl Runtime {
     /// Each op that needs no open session has an arm here.
     fn try_job(self: &Rc<Self>, caller: Caller, op: Op) -> Result<(), Refusal> {
         match op {
+            Op::SidecarRead(_) => {
+                let sessions = self.controller().states().collect();
+                self.respond(caller, Ok(Response::SidecarRead(SidecarDetails { sessions })));
+                Ok(())
+            }
+            Op::Attach(params) => {
+                self.aside(|hub| hub.attach(caller, params));
+                Ok(())
+            }
+            Op::Detach(params) => {
+                self.aside(|hub| hub.detach(caller, params));
+                Ok(())
+            }
             Op::History(params) => self.history(caller, params),
             Op::List(params) => self.list(caller, params),
             Op::Import(params) => self.import(caller, params),

@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::jobs::{FileJob, FileWork, Lane};
 use super::ordering::Subject;
+use super::prepare::folder_of;
 use super::{Launcher, Runtime, locks};
 use crate::controller::check_name;
 use crate::controller::context::Caller;
 use crate::controller::durable::Transcript;
 use crate::peers::{profiles, registry};
-use crate::process::environment::Environment;
+use crate::process::environment::{Environment, HostEnvironment};
 use crate::transcripts::Store;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Response, SessionOp};
@@ -49,10 +51,10 @@ impl Named {
         self.open.as_ref()?.cwd.as_deref()
     }
 
-    fn environment(&self, launcher: &Launcher) -> Result<Environment, Refusal> {
+    fn environment(&self, launcher: &Launcher, host: Option<&HostEnvironment>) -> Result<Environment, Refusal> {
         match &self.open {
             Some(open) => launcher.environment_of(open),
-            None => profiles::environment(&launcher.env, self.profile.as_deref()),
+            None => profiles::environment(launcher.variables(host), self.profile.as_deref()),
         }
     }
 
@@ -92,16 +94,19 @@ impl Runtime {
     pub(super) fn list(self: &Rc<Self>, caller: Caller, params: ListParams) -> Result<(), Refusal> {
         let lane =
             if params.query.as_ref().is_some_and(|query| !query.trim().is_empty()) { Lane::Search } else { Lane::Read };
-        let launcher = self.launcher.clone();
+        let (launcher, host) = (self.launcher.clone(), self.asking_host());
         let work = move |cancel: &CancellationToken| {
-            Store::new(&profiles::environment(&launcher.env, params.profile.as_deref())?).list(&params, cancel)
+            let env = profiles::environment(launcher.variables(host.as_deref()), params.profile.as_deref())?;
+            Store::new(&env).list(&params, cancel)
         };
         self.run_on_files(FileJob { caller, lane, subject: Subject::All }, async { Ok(work) }, Response::List)
     }
 
     pub(super) fn import(self: &Rc<Self>, caller: Caller, params: ImportParams) -> Result<(), Refusal> {
-        let launcher = self.launcher.clone();
-        let work = move |_: &CancellationToken| import(&launcher.env, &params);
+        let (launcher, host) = (self.launcher.clone(), self.asking_host());
+        let work = move |_: &CancellationToken| {
+            import(launcher.variables(host.as_deref()), &params, folder_of(host.as_deref()))
+        };
         self.run_on_files(
             FileJob { caller, lane: Lane::Move, subject: Subject::All },
             async { Ok(work) },
@@ -140,15 +145,15 @@ impl Runtime {
     }
 
     fn delete(self: &Rc<Self>, caller: Caller, id: Option<String>, profile: Option<String>) -> Result<(), Refusal> {
-        let subject = Subject::Session(Named::find(self, id.as_deref(), None)?.id);
-        let runtime = self.clone();
+        let first_found = Named::find(self, id.as_deref(), None)?.id;
+        let (runtime, host, subject) = (self.clone(), self.asking_host(), Subject::Session(first_found));
         let prepare = async move {
-            let named = Named::find(&runtime, id.as_deref(), profile)?;
+            let named = Named::find(&runtime, Some(&id.unwrap_or(first_found.to_string())), profile)?;
             if named.open.is_some() || runtime.controller().has_fork_of(named.id) {
                 let message = "the session is open, or a fork of it that has had no prompt yet; close that first";
                 return Err(Refusal::new(ErrorCode::SessionInUse, message));
             }
-            Ok(runtime.work_on(named, |named, env, _| {
+            Ok(runtime.work_on(named, host, |named, env, _| {
                 Store::new(env).delete(named.id, || locks::lock_unused(env, named.id)).map(|()| Done {})
             }))
         };
@@ -163,7 +168,7 @@ impl Runtime {
         path: PathBuf,
     ) -> Result<(), Refusal> {
         let first_found = Named::find(self, id.as_deref(), None)?.id;
-        let (runtime, id) = (self.clone(), id.unwrap_or(first_found.to_string()));
+        let (runtime, host, id) = (self.clone(), self.asking_host(), id.unwrap_or(first_found.to_string()));
         let prepare = async move {
             if Named::find(&runtime, Some(&id), profile.clone())?.open.is_some()
                 && let Response::Read(details) =
@@ -172,9 +177,11 @@ impl Runtime {
             {
                 return Err(busy());
             }
-            Ok(runtime.work_on(Named::find(&runtime, Some(&id), profile)?, move |named, env, _| match named.open {
-                Some(_) => named.store(env).export(named.id, named.cwd(), &path),
-                None => export(env, named.id, &path),
+            Ok(runtime.work_on(Named::find(&runtime, Some(&id), profile)?, host, move |named, env, _| {
+                match named.open {
+                    Some(_) => named.store(env).export(named.id, named.cwd(), &path),
+                    None => export(env, named.id, &path),
+                }
             }))
         };
         self.run_on_files(
@@ -195,22 +202,22 @@ impl Runtime {
         work: impl FnOnce(&Named, &Environment, &CancellationToken) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<(), Refusal> {
         let named = Named::find(self, id.as_deref(), profile.clone())?;
-        let (runtime, subject) = (self.clone(), Subject::Session(named.id));
+        let (runtime, host, subject) = (self.clone(), self.asking_host(), Subject::Session(named.id));
         let must_wait = !self.changes_before(subject).is_empty();
         let prepare = async move {
             let id = id.unwrap_or(named.id.to_string());
             let named = if must_wait { Named::find(&runtime, Some(&id), profile)? } else { named };
-            Ok(runtime.work_on(named, work))
+            Ok(runtime.work_on(named, host, work))
         };
         self.run_on_files(FileJob { caller, lane, subject }, prepare, wrap)
     }
 
-    fn work_on<T, W>(&self, named: Named, work: W) -> impl FileWork<T> + use<T, W>
+    fn work_on<T, W>(&self, named: Named, host: Option<Arc<HostEnvironment>>, work: W) -> impl FileWork<T> + use<T, W>
     where
         W: FnOnce(&Named, &Environment, &CancellationToken) -> Result<T, Refusal> + Send + 'static,
     {
         let launcher = self.launcher.clone();
-        move |cancel: &CancellationToken| work(&named, &named.environment(&launcher)?, cancel)
+        move |cancel: &CancellationToken| work(&named, &named.environment(&launcher, host.as_deref())?, cancel)
     }
 }
 
@@ -223,12 +230,12 @@ pub fn export(env: &Environment, id: Uuid, path: &Path) -> Result<Exported, Refu
 }
 
 /// It blocks.
-pub fn import(env: &Environment, params: &ImportParams) -> Result<Imported, Refusal> {
+pub fn import(env: &Environment, params: &ImportParams, default_cwd: &Path) -> Result<Imported, Refusal> {
     let env = profiles::environment(env, params.profile.as_deref())?;
     if let Some(cwd) = params.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
         return Err(Refusal::bad_param("cwd", format!("{} is no directory; give an existing one", cwd.display())));
     }
-    Store::new(&env).import(&params.path, params.cwd.as_deref(), Path::new("."), |id| locks::lock_unused(&env, id))
+    Store::new(&env).import(&params.path, params.cwd.as_deref(), default_cwd, |id| locks::lock_unused(&env, id))
 }
 
 fn busy() -> Refusal {

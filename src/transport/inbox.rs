@@ -3,13 +3,15 @@
 use std::io::{ErrorKind, Read};
 
 use bytes::BytesMut;
-use tokio::sync::mpsc::{Receiver, Sender, channel};
+use tokio::sync::mpsc::{Receiver, channel};
 
 use crate::transport::lines::READ_BYTES;
 
 pub enum Inbox {
     #[cfg(unix)]
     Stream(super::stream::Stream, Vec<u8>),
+    #[cfg(unix)]
+    Socket(tokio::net::unix::OwnedReadHalf),
     /// tokio's own stdin can't be cancelled, and would hold up the exit.
     Thread(Receiver<Vec<u8>>),
 }
@@ -21,7 +23,8 @@ impl Inbox {
             return Ok(Self::Stream(stream, vec![0; READ_BYTES]));
         }
         let (sender, receiver) = channel(1);
-        std::thread::Builder::new().name("stdin".into()).spawn(move || read_all(&sender))?;
+        let read = move || read_stdin(|bytes| sender.blocking_send(bytes.to_vec()).is_ok());
+        std::thread::Builder::new().name("stdin".into()).spawn(read)?;
         Ok(Self::Thread(receiver))
     }
 
@@ -37,6 +40,11 @@ impl Inbox {
                 let count = stream.read(chunk).await.unwrap_or(0);
                 append(&chunk[..count])
             }
+            #[cfg(unix)]
+            Self::Socket(socket) => {
+                buffer.reserve(READ_BYTES / 8);
+                tokio::io::AsyncReadExt::read_buf(socket, buffer).await.unwrap_or(0)
+            }
             Self::Thread(chunks) => append(&chunks.recv().await.unwrap_or_default()),
         }
     }
@@ -46,16 +54,17 @@ impl Inbox {
         match self {
             #[cfg(unix)]
             Self::Stream(stream, _) => stream.writer_gone().await,
-            Self::Thread(_) => std::future::pending().await,
+            _ => std::future::pending().await,
         }
     }
 }
 
-fn read_all(chunks: &Sender<Vec<u8>>) {
+/// Blocks until stdin ends, or `take` returns false.
+pub fn read_stdin(mut take: impl FnMut(&[u8]) -> bool) {
     let mut chunk = vec![0; READ_BYTES];
     loop {
         match std::io::stdin().read(&mut chunk) {
-            Ok(count) if count > 0 && chunks.blocking_send(chunk[..count].to_vec()).is_ok() => {}
+            Ok(count) if count > 0 && take(&chunk[..count]) => {}
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             #[cfg(unix)]
             Err(error) if error.kind() == ErrorKind::WouldBlock => {

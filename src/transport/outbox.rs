@@ -8,6 +8,7 @@ use std::sync::{Arc, mpsc};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
+#[derive(Default)]
 pub struct Outbox {
     #[cfg(unix)]
     stream: Option<super::stream::Stream>,
@@ -92,7 +93,7 @@ fn start_writer(shared: Arc<Shared>) -> mpsc::Sender<Vec<u8>> {
     let (sender, batches) = mpsc::channel::<Vec<u8>>();
     let write_batches = move || {
         for batch in batches {
-            if !shared.broken.is_cancelled() && write_all(&batch).is_err() {
+            if !shared.broken.is_cancelled() && write_stdout(&batch).is_err() {
                 shared.broken.cancel();
             }
             shared.backlog.fetch_sub(batch.len(), Ordering::SeqCst);
@@ -106,7 +107,7 @@ fn start_writer(shared: Arc<Shared>) -> mpsc::Sender<Vec<u8>> {
 }
 
 #[cfg(unix)]
-fn write_all(mut bytes: &[u8]) -> io::Result<()> {
+pub fn write_stdout(mut bytes: &[u8]) -> io::Result<()> {
     use rustix::io::Errno;
     let stdout = rustix::stdio::stdout();
     while !bytes.is_empty() {
@@ -120,7 +121,7 @@ fn write_all(mut bytes: &[u8]) -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-fn write_all(bytes: &[u8]) -> io::Result<()> {
+fn write_stdout(bytes: &[u8]) -> io::Result<()> {
     use std::io::Write;
     let mut stdout = io::stdout().lock();
     stdout.write_all(bytes).and_then(|()| stdout.flush())

@@ -32,6 +32,8 @@ pub struct Host<'a> {
     old_host: Option<OldHost<'a>>,
     /// Started by the first line that needs it.
     sidecar: Option<Sidecar>,
+    /// Keeps a daemon running.
+    other_host: Option<Sidecar>,
 }
 
 pub fn play(lines: &mut [Line], mode: Mode) -> Verdict {
@@ -46,7 +48,8 @@ pub fn play(lines: &mut [Line], mode: Mode) -> Verdict {
     bindings.bind("$config_dir", with_slashes(&sandbox.config_dir()));
     bindings.bind("$fixtures", with_slashes(&folder));
     bindings.bind("$stand_in", with_slashes(&stand_in));
-    let mut host = Host { bindings, sandbox, flags: Vec::new(), ignored: Vec::new(), old_host, sidecar: None };
+    let mut host =
+        Host { bindings, sandbox, flags: Vec::new(), ignored: Vec::new(), old_host, sidecar: None, other_host: None };
     let verdict = lines.iter_mut().try_for_each(|line| match line {
         Line::Do { word, argument, .. } => host.act(word, argument),
         Line::Expect(batch) if matches!(mode, Mode::Update) => update::record(&mut host, batch),
@@ -87,6 +90,7 @@ impl Host<'_> {
             "needs-unix" if !argument.is_empty() => {}
             "flags" if self.sidecar.is_none() => self.flags.extend(words),
             "replay" if self.sidecar.is_none() => self.replay(first.as_ref())?,
+            "other-host" => self.other_host = Some(self.launch().args(words).greeted()),
             "ignore" => self.ignored = words,
             "padding" => self.bindings.bind(&format!("${first}"), "x".repeat(number(&rest)? as usize)),
             "write" => drop(self.sandbox.write(first, format!("{rest}\n"))),

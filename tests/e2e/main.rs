@@ -3,6 +3,7 @@
 
 mod control;
 mod conversation;
+mod daemon;
 mod doctor;
 mod faults;
 mod flags;

@@ -256,6 +256,12 @@ class SessionMethods(_Methods):
 
 
 class SidecarMethods(_Methods):
+    async def read(
+        self,
+    ) -> wire.SidecarDetails:
+        """Reads the state of every open session. A daemon's host finds its sessions again with this."""
+        return cast("wire.SidecarDetails", await self._request("sidecar.read", {}))
+
     async def import_session(
         self,
         path: StrPath,

@@ -12,8 +12,14 @@ class Requests(ABC):
         self, op: Literal["hello"], params: wire.Hello
     ) -> wire.Greeting:
         """Greets the sidecar. It must be the first frame.
-        Errors: `unsupportedVersion` for another `protocol`, after which the sidecar exits, and
-        `malformedRequest` for a second `hello`."""
+        Errors: `unsupportedVersion` for another `protocol` and `daemonMismatch` for a flag that the running
+        daemon lacks, after which the sidecar exits, and `malformedRequest` for a second `hello`."""
+
+    @overload
+    async def request(
+        self, op: Literal["sidecar.read"], params: wire.SidecarReadParams | None = None
+    ) -> wire.SidecarDetails:
+        """Reads the state of every open session. A daemon's host finds its sessions again with this."""
 
     @overload
     async def request(
@@ -32,6 +38,24 @@ class Requests(ABC):
         stored, so give them again.
         Errors: those of `session.start`, `unknownSession`, and `unknownTurn` for `before_turn`. A session
         that is open here or live in another process is `sessionInUse`, but it can be forked."""
+
+    @overload
+    async def request(
+        self, op: Literal["session.attach"], params: wire.Attach
+    ) -> wire.Attached:
+        """Makes this connection a host of one of a daemon's sessions. The response is followed by the events
+        that it missed, then by the open requests under their old ids, and then by the live events. Under
+        `--daemon` the params of each event of a session have a `seq`, which counts from 1 with no gap. A
+        start or a resume attaches by itself, and an attach to a session that is still starting waits for
+        it.
+        Errors: `unknownSession`, and `unsupported` without `--daemon`."""
+
+    @overload
+    async def request(
+        self, op: Literal["session.detach"], params: wire.Target | None = None
+    ) -> wire.Done:
+        """Stops a session's events and requests for this connection. The session goes on.
+        Errors: `unknownSession`, and `unsupported` without `--daemon`."""
 
     @overload
     async def request(

@@ -16,6 +16,76 @@ class ArchiveParams(_ArchiveParams, total=False):
     """The profile of a stored session."""
 
 
+class _Attach(TypedDict):
+    session_id: str
+    """An open session."""
+
+
+class Attach(_Attach, total=False):
+    after_seq: int | None
+    """The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far."""
+    watch: bool | None
+    """Get the events, and none of the requests."""
+
+
+Status: TypeAlias = Literal["idle", "running", "waiting", "asleep"] | str
+"""What a session is doing."""
+
+
+TaskKind: TypeAlias = Literal["agent", "shell"] | str
+
+
+TaskStatus: TypeAlias = Literal["running", "completed", "failed", "stopped"] | str
+
+
+class _Task(TypedDict):
+    task_id: str
+    type: TaskKind
+    status: TaskStatus
+    description: str
+
+
+class Task(_Task, total=False):
+    """A subagent, or a shell in the background."""
+
+    tool_id: str
+    """The tool call that launched it."""
+    summary: str
+
+
+class _Attached(TypedDict):
+    session_id: str
+    """It never changes while the session is open."""
+    transcript_id: str
+    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. An open session's own id reads its current transcript."""
+    status: Status
+    cwd: str
+    model: str
+    permission_mode: str
+    queued: list[str]
+    """The turns that wait, in the order in which they will run."""
+    tasks: list[Task]
+    """The running tasks."""
+    cost_usd: float
+    """Spent since this start or resume."""
+    complete: bool
+    """Every event after `after_seq` follows. Otherwise the running turn so far does, and the rest is in
+    the history."""
+    seq: int
+    """The `seq` of the session's newest event. Those after it are live."""
+
+
+class Attached(_Attached, total=False):
+    """What a session is doing, and how it is set up."""
+
+    title: str
+    turn_id: str
+    """The running turn."""
+    cli_pid: int
+    """The process id of the CLI. It is absent while the session sleeps."""
+
+
 Behavior: TypeAlias = Literal["allow", "deny"]
 
 
@@ -73,7 +143,7 @@ class Cancel(TypedDict):
     """The id of the host's own request."""
 
 
-CancelReason: TypeAlias = Literal["interrupted", "withdrawn", "cliExited", "closed"] | str
+CancelReason: TypeAlias = Literal["interrupted", "withdrawn", "cliExited", "closed", "answered"] | str
 """Why the sidecar withdrew a request."""
 
 
@@ -110,6 +180,14 @@ class _Control(TypedDict):
 class Control(_Control, total=False):
     session_id: str | None
     """May be left out until this process has had two sessions open at once."""
+
+
+class Daemon(TypedDict):
+    name: str
+    """As given to `--daemon`."""
+    pid: int
+    """If it differs after a reconnect, the earlier daemon and its sessions have ended."""
+    version: str
 
 
 class DeleteParams(TypedDict, total=False):
@@ -163,6 +241,7 @@ ErrorCode: TypeAlias = (
     Literal[
         "helloRequired",
         "unsupportedVersion",
+        "daemonMismatch",
         "malformedFrame",
         "frameTooLarge",
         "malformedRequest",
@@ -253,7 +332,7 @@ class Sidecar(TypedDict):
     pid: int
 
 
-class Greeting(TypedDict):
+class _Greeting(TypedDict):
     protocol: int
     sidecar: Sidecar
     cli_version: str
@@ -268,6 +347,12 @@ class Greeting(TypedDict):
     """Whether the model is the scripted one."""
 
 
+class Greeting(_Greeting, total=False):
+    daemon: Daemon
+    """Only under `--daemon`. All other members then describe the daemon too, which may be older than its
+    host's child."""
+
+
 class _Hello(TypedDict):
     protocol: int
     """The protocol that the host speaks: 1."""
@@ -278,6 +363,9 @@ class Hello(_Hello, total=False):
 
     client: Any
     """Anything that names the host, for the log."""
+    host_id: str | None
+    """A name that stays the same on each connection of one host to a daemon. A newer connection ends the
+    older one, which may only have gone silent."""
 
 
 PromptOrigin: TypeAlias = Literal["host", "background", "peer"] | str
@@ -466,6 +554,8 @@ class HookCall(_HookCall, total=False):
     """Absent outside any turn. For a subagent, the turn that launched it."""
     parent_tool_id: str
     """For a subagent, the tool call that launched it."""
+    redelivered: bool
+    """A daemon sent this call before, to a host that has left. It may have run there."""
 
 
 class _HostTool(TypedDict):
@@ -1015,31 +1105,6 @@ class SessionClosed(TypedDict):
     reason: CloseReason
 
 
-Status: TypeAlias = Literal["idle", "running", "waiting", "asleep"] | str
-"""What a session is doing."""
-
-
-TaskKind: TypeAlias = Literal["agent", "shell"] | str
-
-
-TaskStatus: TypeAlias = Literal["running", "completed", "failed", "stopped"] | str
-
-
-class _Task(TypedDict):
-    task_id: str
-    type: TaskKind
-    status: TaskStatus
-    description: str
-
-
-class Task(_Task, total=False):
-    """A subagent, or a shell in the background."""
-
-    tool_id: str
-    """The tool call that launched it."""
-    summary: str
-
-
 class _SessionDetails(TypedDict):
     session_id: str
     """It never changes while the session is open."""
@@ -1171,6 +1236,42 @@ class SideAsk(_SideAsk, total=False):
     """Default: 120,000."""
 
 
+class _State(TypedDict):
+    session_id: str
+    """It never changes while the session is open."""
+    transcript_id: str
+    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. An open session's own id reads its current transcript."""
+    status: Status
+    cwd: str
+    model: str
+    permission_mode: str
+    queued: list[str]
+    """The turns that wait, in the order in which they will run."""
+    tasks: list[Task]
+    """The running tasks."""
+    cost_usd: float
+    """Spent since this start or resume."""
+
+
+class State(_State, total=False):
+    """What a session is doing, and how it is set up."""
+
+    title: str
+    turn_id: str
+    """The running turn."""
+    cli_pid: int
+    """The process id of the CLI. It is absent while the session sleeps."""
+
+
+class SidecarDetails(TypedDict):
+    sessions: list[State]
+    """The open sessions, oldest first."""
+
+
+SidecarReadParams: TypeAlias = dict[str, Any]
+
+
 class Start(TypedDict, total=False):
     session_id: str | None
     """The id to give the session. Default: a new one."""
@@ -1257,34 +1358,6 @@ class Start(TypedDict, total=False):
     doesn't know, is refused."""
 
 
-class _State(TypedDict):
-    session_id: str
-    """It never changes while the session is open."""
-    transcript_id: str
-    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-    a compaction. An open session's own id reads its current transcript."""
-    status: Status
-    cwd: str
-    model: str
-    permission_mode: str
-    queued: list[str]
-    """The turns that wait, in the order in which they will run."""
-    tasks: list[Task]
-    """The running tasks."""
-    cost_usd: float
-    """Spent since this start or resume."""
-
-
-class State(_State, total=False):
-    """What a session is doing, and how it is set up."""
-
-    title: str
-    turn_id: str
-    """The running turn."""
-    cli_pid: int
-    """The process id of the CLI. It is absent while the session sleeps."""
-
-
 class _StopTask(TypedDict):
     task_id: str
 
@@ -1365,6 +1438,8 @@ class ToolCall(_ToolCall, total=False):
     """Absent outside any turn. For a subagent, the turn that launched it."""
     parent_tool_id: str
     """For a subagent, the tool call that launched it."""
+    redelivered: bool
+    """A daemon sent this call before, to a host that has left. It may have run there."""
 
 
 class _ToolCompleted(TypedDict):

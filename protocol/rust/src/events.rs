@@ -287,6 +287,8 @@ pub enum CancelReason {
     CliExited,
     /// The session is closing.
     Closed,
+    /// One of a daemon's hosts has answered it. Every attached host is told, so ignore an id that you don't hold.
+    Answered,
     #[serde(other)]
     #[schemars(skip)]
     Unknown,

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::daemon::{Attach, Attached, SidecarDetails, SidecarReadParams};
 use super::error::{ErrorCode, Refusal};
 use super::input::{Submit, Submitted};
 use super::json::Object;
@@ -81,9 +82,11 @@ ops! {
     process {
         /// Greets the sidecar. It must be the first frame.
         ///
-        /// Errors: `unsupportedVersion` for another `protocol`, after which the sidecar exits, and `malformedRequest`
-        /// for a second `hello`.
+        /// Errors: `unsupportedVersion` for another `protocol` and `daemonMismatch` for a flag that the running daemon
+        /// lacks, after which the sidecar exits, and `malformedRequest` for a second `hello`.
         "hello" Hello(Hello) -> Greeting;
+        /// Reads the state of every open session. A daemon's host finds its sessions again with this.
+        "sidecar.read" SidecarRead(SidecarReadParams) -> SidecarDetails;
         /// Starts a new conversation. `session.ready` is the very next frame after the response.
         ///
         /// Errors: `sessionInUse` if the id is open or stored already, `permissionModeRefused`, `unknownProfile`,
@@ -96,6 +99,17 @@ ops! {
         /// Errors: those of `session.start`, `unknownSession`, and `unknownTurn` for `before_turn`. A session that is
         /// open here or live in another process is `sessionInUse`, but it can be forked.
         "session.resume" Resume(Box<Resume>) -> State;
+        /// Makes this connection a host of one of a daemon's sessions. The response is followed by the events that it
+        /// missed, then by the open requests under their old ids, and then by the live events. Under `--daemon` the
+        /// params of each event of a session have a `seq`, which counts from 1 with no gap. A start or a resume
+        /// attaches by itself, and an attach to a session that is still starting waits for it.
+        ///
+        /// Errors: `unknownSession`, and `unsupported` without `--daemon`.
+        "session.attach" Attach(Attach) -> Attached;
+        /// Stops a session's events and requests for this connection. The session goes on.
+        ///
+        /// Errors: `unknownSession`, and `unsupported` without `--daemon`.
+        "session.detach" Detach(Target) -> Done;
         /// Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw, from before
         /// compactions too. A page holds the newest `limit` messages, or fewer once it passes 16 MiB.
         ///

@@ -14,6 +14,10 @@ pub struct Hello {
     pub protocol: Value,
     /// Anything that names the host, for the log.
     pub client: Option<Value>,
+    /// A name that stays the same on each connection of one host to a daemon. A newer connection ends the older one,
+    /// which may only have gone silent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_id: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -30,6 +34,18 @@ pub struct Greeting {
     pub options: Vec<String>,
     /// Whether the model is the scripted one.
     pub offline: bool,
+    /// Only under `--daemon`. All other members then describe the daemon too, which may be older than its host's child.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub daemon: Option<Daemon>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Daemon {
+    /// As given to `--daemon`.
+    pub name: String,
+    /// If it differs after a reconnect, the earlier daemon and its sessions have ended.
+    pub pid: u32,
+    pub version: String,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

@@ -130,6 +130,9 @@ pub struct ToolCall {
     /// As the model wrote them: nothing has checked them against the tool's schema.
     #[schemars(with = "Map<String, Value>")]
     pub arguments: Raw,
+    /// A daemon sent this call before, to a host that has left. It may have run there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redelivered: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -180,6 +183,9 @@ pub struct HookCall {
     /// Claude Code's hook input.
     #[schemars(with = "Map<String, Value>")]
     pub input: Raw,
+    /// A daemon sent this call before, to a host that has left. It may have run there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redelivered: Option<bool>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

@@ -158,6 +158,13 @@ export abstract class SessionMethods extends Methods {
 }
 
 export abstract class SidecarMethods extends Methods {
+  /** Reads the state of every open session. A daemon's host finds its sessions again with this. */
+  async read(
+    options?: Abortable,
+  ): Promise<Result<"sidecar.read">> {
+    return this.call("sidecar.read", { ...options });
+  }
+
   /**
    * Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
    * again, or a later export of the same session, replaces what is stored.

@@ -4,12 +4,17 @@
 export type Ops = {
   /**
    * Greets the sidecar. It must be the first frame.
-   * Errors: `unsupportedVersion` for another `protocol`, after which the sidecar exits, and
-   * `malformedRequest` for a second `hello`.
+   * Errors: `unsupportedVersion` for another `protocol` and `daemonMismatch` for a flag that the running
+   * daemon lacks, after which the sidecar exits, and `malformedRequest` for a second `hello`.
    */
   hello: {
     params: Hello;
     result: Greeting;
+  };
+  /** Reads the state of every open session. A daemon's host finds its sessions again with this. */
+  "sidecar.read": {
+    params: SidecarReadParams;
+    result: SidecarDetails;
   };
   /**
    * Starts a new conversation. `session.ready` is the very next frame after the response.
@@ -30,6 +35,26 @@ export type Ops = {
   "session.resume": {
     params: Resume;
     result: State;
+  };
+  /**
+   * Makes this connection a host of one of a daemon's sessions. The response is followed by the events
+   * that it missed, then by the open requests under their old ids, and then by the live events. Under
+   * `--daemon` the params of each event of a session have a `seq`, which counts from 1 with no gap. A
+   * start or a resume attaches by itself, and an attach to a session that is still starting waits for
+   * it.
+   * Errors: `unknownSession`, and `unsupported` without `--daemon`.
+   */
+  "session.attach": {
+    params: Attach;
+    result: Attached;
+  };
+  /**
+   * Stops a session's events and requests for this connection. The session goes on.
+   * Errors: `unknownSession`, and `unsupported` without `--daemon`.
+   */
+  "session.detach": {
+    params: Target;
+    result: Done;
   };
   /**
    * Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw,
@@ -385,6 +410,66 @@ export type ArchiveParams = {
   profile?: string | null;
 };
 
+export type Attach = {
+  /** An open session. */
+  session_id: string;
+  /** The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far. */
+  after_seq?: number | null;
+  /** Get the events, and none of the requests. */
+  watch?: boolean | null;
+};
+
+/** What a session is doing. */
+export type Status = "idle" | "running" | "waiting" | "asleep" | (string & {});
+
+export type TaskKind = "agent" | "shell" | (string & {});
+
+export type TaskStatus = "running" | "completed" | "failed" | "stopped" | (string & {});
+
+/** A subagent, or a shell in the background. */
+export type Task = {
+  task_id: string;
+  /** The tool call that launched it. */
+  tool_id?: string;
+  type: TaskKind;
+  status: TaskStatus;
+  description: string;
+  summary?: string;
+};
+
+/** What a session is doing, and how it is set up. */
+export type Attached = {
+  /** It never changes while the session is open. */
+  session_id: string;
+  /**
+   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. An open session's own id reads its current transcript.
+   */
+  transcript_id: string;
+  status: Status;
+  cwd: string;
+  model: string;
+  permission_mode: string;
+  title?: string;
+  /** The running turn. */
+  turn_id?: string;
+  /** The turns that wait, in the order in which they will run. */
+  queued: Array<string>;
+  /** The running tasks. */
+  tasks: Array<Task>;
+  /** Spent since this start or resume. */
+  cost_usd: number;
+  /** The process id of the CLI. It is absent while the session sleeps. */
+  cli_pid?: number;
+  /**
+   * Every event after `after_seq` follows. Otherwise the running turn so far does, and the rest is in
+   * the history.
+   */
+  complete: boolean;
+  /** The `seq` of the session's newest event. Those after it are live. */
+  seq: number;
+};
+
 export type Behavior = "allow" | "deny";
 
 /** A content block in the form of the Messages API. */
@@ -429,7 +514,7 @@ export type Cancel = {
 };
 
 /** Why the sidecar withdrew a request. */
-export type CancelReason = "interrupted" | "withdrawn" | "cliExited" | "closed" | (string & {});
+export type CancelReason = "interrupted" | "withdrawn" | "cliExited" | "closed" | "answered" | (string & {});
 
 export type Cancellation = {
   /** False if that request is answered already, or is past the point where it can be undone. */
@@ -460,6 +545,14 @@ export type Control = {
   session_id?: string | null;
   /** A control request of the CLI, with its `subtype`. */
   request: Record<string, unknown>;
+};
+
+export type Daemon = {
+  /** As given to `--daemon`. */
+  name: string;
+  /** If it differs after a reconnect, the earlier daemon and its sessions have ended. */
+  pid: number;
+  version: string;
 };
 
 export type DeleteParams = {
@@ -503,6 +596,7 @@ export type ElicitationResult = {
 export type ErrorCode =
   | "helloRequired"
   | "unsupportedVersion"
+  | "daemonMismatch"
   | "malformedFrame"
   | "frameTooLarge"
   | "malformedRequest"
@@ -591,6 +685,11 @@ export type Greeting = {
   options: Array<string>;
   /** Whether the model is the scripted one. */
   offline: boolean;
+  /**
+   * Only under `--daemon`. All other members then describe the daemon too, which may be older than its
+   * host's child.
+   */
+  daemon?: Daemon;
 };
 
 /** Unknown members are ignored here, so that a later host can greet this sidecar. */
@@ -599,6 +698,11 @@ export type Hello = {
   protocol: number;
   /** Anything that names the host, for the log. */
   client?: unknown;
+  /**
+   * A name that stays the same on each connection of one host to a daemon. A newer connection ends the
+   * older one, which may only have gone silent.
+   */
+  host_id?: string | null;
 };
 
 /** Who sent a prompt. */
@@ -734,6 +838,8 @@ export type HookCall = {
   event: string;
   /** Claude Code's hook input. */
   input: Record<string, unknown>;
+  /** A daemon sent this call before, to a host that has left. It may have run there. */
+  redelivered?: boolean;
 };
 
 /** A tool that the host runs. */
@@ -1236,24 +1342,6 @@ export type SessionClosed = {
   reason: CloseReason;
 };
 
-/** What a session is doing. */
-export type Status = "idle" | "running" | "waiting" | "asleep" | (string & {});
-
-export type TaskKind = "agent" | "shell" | (string & {});
-
-export type TaskStatus = "running" | "completed" | "failed" | "stopped" | (string & {});
-
-/** A subagent, or a shell in the background. */
-export type Task = {
-  task_id: string;
-  /** The tool call that launched it. */
-  tool_id?: string;
-  type: TaskKind;
-  status: TaskStatus;
-  description: string;
-  summary?: string;
-};
-
 /** What a session is doing, and how it is set up. */
 export type SessionDetails = {
   /** It never changes while the session is open. */
@@ -1366,6 +1454,39 @@ export type SideAsk = {
   timeout_ms?: number | null;
 };
 
+/** What a session is doing, and how it is set up. */
+export type State = {
+  /** It never changes while the session is open. */
+  session_id: string;
+  /**
+   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. An open session's own id reads its current transcript.
+   */
+  transcript_id: string;
+  status: Status;
+  cwd: string;
+  model: string;
+  permission_mode: string;
+  title?: string;
+  /** The running turn. */
+  turn_id?: string;
+  /** The turns that wait, in the order in which they will run. */
+  queued: Array<string>;
+  /** The running tasks. */
+  tasks: Array<Task>;
+  /** Spent since this start or resume. */
+  cost_usd: number;
+  /** The process id of the CLI. It is absent while the session sleeps. */
+  cli_pid?: number;
+};
+
+export type SidecarDetails = {
+  /** The open sessions, oldest first. */
+  sessions: Array<State>;
+};
+
+export type SidecarReadParams = Record<string, unknown>;
+
 export type Start = {
   /** The id to give the session. Default: a new one. */
   session_id?: string | null;
@@ -1474,32 +1595,6 @@ export type Start = {
   extra_args?: Array<string> | null;
 };
 
-/** What a session is doing, and how it is set up. */
-export type State = {
-  /** It never changes while the session is open. */
-  session_id: string;
-  /**
-   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-   * a compaction. An open session's own id reads its current transcript.
-   */
-  transcript_id: string;
-  status: Status;
-  cwd: string;
-  model: string;
-  permission_mode: string;
-  title?: string;
-  /** The running turn. */
-  turn_id?: string;
-  /** The turns that wait, in the order in which they will run. */
-  queued: Array<string>;
-  /** The running tasks. */
-  tasks: Array<Task>;
-  /** Spent since this start or resume. */
-  cost_usd: number;
-  /** The process id of the CLI. It is absent while the session sleeps. */
-  cli_pid?: number;
-};
-
 export type StopTask = {
   /** May be left out until this process has had two sessions open at once. */
   session_id?: string | null;
@@ -1569,6 +1664,8 @@ export type ToolCall = {
   tool_name: string;
   /** As the model wrote them: nothing has checked them against the tool's schema. */
   arguments: Record<string, unknown>;
+  /** A daemon sent this call before, to a host that has left. It may have run there. */
+  redelivered?: boolean;
 };
 
 /** Whose a frame is. */
@@ -1735,6 +1832,12 @@ export type HostFrame =
   | {
       kind: "request";
       id?: RequestId;
+      op: "sidecar.read";
+      params?: SidecarReadParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
       op: "session.start";
       params?: Start | null;
     }
@@ -1743,6 +1846,18 @@ export type HostFrame =
       id?: RequestId;
       op: "session.resume";
       params: Resume;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.attach";
+      params: Attach;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.detach";
+      params?: Target | null;
     }
   | {
       kind: "request";

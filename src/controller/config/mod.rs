@@ -2,12 +2,15 @@
 
 mod tools;
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
 pub use self::tools::HostTools;
 use crate::claude::schema::OutputSchema;
 use crate::claude::{flags, rules};
 use crate::json::Raw;
+use crate::process::environment::HostEnvironment;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
 use crate::wire::options::{Options, PermissionMode};
@@ -21,6 +24,8 @@ pub struct Config {
     pub permission_mode: PermissionMode,
     pub output_schema: Option<OutputSchema>,
     pub allow_bypass: bool,
+    /// Of the daemon's host that started the session. `None` stands for the sidecar's own.
+    pub host: Option<Arc<HostEnvironment>>,
 }
 
 impl Config {
@@ -43,7 +48,7 @@ impl Config {
         let tools = HostTools::new(options.tools.take().unwrap_or_default())?;
         let output_schema = options.output_schema.take().map(OutputSchema::new).transpose();
         let output_schema = output_schema.map_err(|why| Refusal::bad_param("output_schema", why))?;
-        let config = Self { options, permission_mode, output_schema, allow_bypass };
+        let config = Self { options, permission_mode, output_schema, allow_bypass, host: None };
         config.check_mode(permission_mode)?;
         config.check_tools(&tools)?;
         Ok((config, tools))

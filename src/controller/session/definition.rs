@@ -9,6 +9,7 @@ use super::parts::Parts;
 use super::parts::cli::Link;
 use crate::controller::context::{Caller, Key};
 use crate::controller::durable::DurableState;
+use crate::wire::state::State;
 
 /// The calling contract: feed it one thing (`accept`, `cancel`, `answer`, `report`, `expire`, `launch`, `sleep`, ...),
 /// then call `settle`. Effects appear in the `Context`. Call `expire` at `deadline`, and `launch` when it `wants_cli`.
@@ -31,6 +32,10 @@ impl Session {
 
     pub fn durable(&self) -> &DurableState {
         &self.parts.durable
+    }
+
+    pub fn state(&self) -> State {
+        self.parts.state()
     }
 
     pub fn deadline(&self) -> Option<Duration> {

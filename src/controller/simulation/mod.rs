@@ -2,7 +2,6 @@
 
 #[cfg(test)]
 mod cli;
-#[cfg(test)]
 mod dice;
 #[cfg(test)]
 mod host;
@@ -12,5 +11,6 @@ pub mod rig;
 mod scenarios;
 #[cfg(test)]
 mod script;
+mod visitors;
 #[cfg(test)]
 mod world;

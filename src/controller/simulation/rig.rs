@@ -6,11 +6,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::dice::Dice;
 use super::promises::{Promises, Verdict, ensure};
+use super::visitors::Visitors;
 use crate::controller::context::{Action, Key, Report};
 use crate::controller::{Input, Policy};
 use crate::frontend::native::envelope::HostFrame;
-use crate::hub::{ConnectionId, Delivery, Hub};
+use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
 use crate::json::Fields;
 use crate::recording::read_report;
 
@@ -27,6 +29,8 @@ enum Owed {
 pub struct Rig {
     hub: Hub,
     connection: ConnectionId,
+    /// Only around a daemon.
+    visitors: Option<Visitors>,
     pub now: Duration,
     pub promises: Promises,
     pub frames: Vec<Value>,
@@ -39,8 +43,19 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(policy: Policy) -> Self {
-        let mut hub = Hub::new(policy);
+        Self::around(Hub::new(policy))
+    }
+
+    /// The rig's own connection makes the requests and watches. Visitors are asked in its place.
+    pub fn daemon(policy: Policy, log_limits: LogLimits) -> Self {
+        let mut rig = Self::around(Hub::for_daemon(policy, log_limits));
+        rig.hub.stop_asking(rig.connection);
+        Self { visitors: Some(Visitors::default()), ..rig }
+    }
+
+    fn around(mut hub: Hub) -> Self {
         Self {
+            visitors: None,
             connection: hub.connect(),
             hub,
             now: Duration::ZERO,
@@ -64,7 +79,29 @@ impl Rig {
         id
     }
 
+    /// A visitor comes, attaches, detaches or leaves.
+    pub fn visit(&mut self, session: Uuid, dice: &mut Dice) {
+        if let Some(visitors) = &mut self.visitors {
+            self.dialogue.push(visitors.step(&mut self.hub, &session.to_string(), dice));
+            self.take_deliveries();
+        }
+    }
+
+    /// Returns whether a request had to be given a visitor to answer it.
+    pub fn attend(&mut self) -> bool {
+        let has_come = self.visitors.as_mut().is_some_and(|visitors| visitors.attend(&mut self.hub));
+        self.take_deliveries();
+        has_come
+    }
+
     pub fn host(&mut self, frame: &Value) {
+        if let (Some(visitors), Some(id)) =
+            (&self.visitors, frame["id"].as_u64().filter(|_| frame["kind"] == "response"))
+        {
+            let Some(holder) = visitors.holders(id).next() else { return };
+            let is_accepted = self.hub.accept_answer(holder, &id.into());
+            self.check(ensure(is_accepted, "the answer of a host that was asked is ignored"));
+        }
         assert!(self.host_line(&frame.to_string()), "no frame for a session: {frame}");
     }
 
@@ -140,14 +177,36 @@ impl Rig {
             self.check(verdict);
             self.actions.push((key, action));
         }
-        for delivery in self.hub.take_deliveries() {
-            let Delivery::Frame(_, frame) = delivery else { continue };
-            let line = &serde_json::to_string(&frame).unwrap();
-            self.dialogue.push(format!("  host< {line}"));
-            let frame = read(line);
-            let verdict = self.promises.sidecar_sent(&frame);
+        self.take_deliveries();
+    }
+
+    fn take_deliveries(&mut self) {
+        let deliveries = self.hub.take_deliveries();
+        for delivery in &deliveries {
+            let (to, line) = match delivery {
+                Delivery::Frame(to, frame) => (*to, serde_json::to_string(frame).unwrap()),
+                Delivery::Numbered(to, event) => (*to, serde_json::to_string(event).unwrap()),
+                Delivery::Internal(..) => continue,
+            };
+            let is_own = to == self.connection;
+            self.dialogue.push(if is_own { format!("  host< {line}") } else { format!("  {to:?}< {line}") });
+            let frame = read(&line);
+            let verdict = match &mut self.visitors {
+                Some(visitors) if !is_own => visitors.was_sent(to, &frame),
+                // A watcher is told of the end of requests that it never got.
+                Some(visitors) if frame["op"] == "request.cancelled" => visitors.rig_was_sent(&frame),
+                Some(visitors) if frame["kind"] == "event" => {
+                    visitors.rig_was_sent(&frame).and_then(|()| self.promises.sidecar_sent(&frame))
+                }
+                _ => self.promises.sidecar_sent(&frame),
+            };
             self.check(verdict);
-            self.frames.push(frame);
+            if is_own || frame["kind"] == "request" {
+                self.frames.push(frame);
+            }
+        }
+        if let Some(visitors) = self.visitors.as_ref().filter(|_| !deliveries.is_empty()) {
+            self.check(visitors.all_are_up_to_date(&self.hub));
         }
     }
 

@@ -14,6 +14,7 @@ use super::promises::{ensure, text};
 use super::rig::Rig;
 use crate::controller::context::{Action, Key, Report, Signal};
 use crate::controller::{Input, Policy};
+use crate::hub::LogLimits;
 use crate::wire::error::{ErrorCode, Refusal};
 
 const QUICK_CASES: u32 = 100;
@@ -67,6 +68,9 @@ impl World {
             }
         }
         self.take_actions();
+        if dice.one_in(2) {
+            self.rig.visit(session_id(dice.below(self.host.sessions)), dice);
+        }
     }
 
     fn take_actions(&mut self) {
@@ -170,7 +174,7 @@ impl World {
     fn come_to_rest(&mut self, host_answers: bool, dice: &mut Dice) {
         let rests = (0..MAX_STEPS_TO_REST).any(|_| {
             !(self.drive(false, dice)
-                || host_answers && self.host.answer(&mut self.rig, dice)
+                || host_answers && (self.host.answer(&mut self.rig, dice) || self.rig.attend())
                 || self.rig.tick_by(self.rig.now + LONG_WAIT))
         });
         self.rig.check(ensure(rests, "it never comes to rest"));
@@ -247,14 +251,14 @@ fn garble(value: &mut Value, dice: &mut Dice) {
     }
 }
 
-fn play(output: Output, seed: u64, steps: &[u64]) {
+fn play(output: Output, make_rig: fn(Policy) -> Rig, seed: u64, steps: &[u64]) {
     let dice = &mut Dice(seed);
     let policy = Policy {
         allow_bypass: false,
         sleep_after: dice.one_in(2).then(|| Duration::from_secs([0, 2, 30][dice.below(3)])),
         max_awake: dice.one_in(2).then(|| 1 + dice.below(2)),
     };
-    let (rig, host) = (Rig::new(policy), Host::new(1 + dice.below(3)));
+    let (rig, host) = (make_rig(policy), Host::new(1 + dice.below(3)));
     let mut world = World { rig, host, output, processes: BTreeMap::new(), chores: Vec::new() };
     for number in 0..world.host.sessions {
         world.host.open(number, &mut world.rig, dice);
@@ -286,16 +290,23 @@ proptest! {
 
     #[test]
     fn with_a_faithful_cli_all_work_ends_by_itself(seed in any::<u64>().no_shrink(), steps in steps()) {
-        play(Output::Faithful, seed, &steps);
+        play(Output::Faithful, Rig::new, seed, &steps);
     }
 
     #[test]
     fn a_spoilt_line_costs_only_that_line(seed in any::<u64>().no_shrink(), steps in steps()) {
-        play(Output::OneSlip, seed, &steps);
+        play(Output::OneSlip, Rig::new, seed, &steps);
     }
 
     #[test]
     fn an_unreliable_cli_breaks_no_promise(seed in any::<u64>().no_shrink(), steps in steps()) {
-        play(Output::Unreliable, seed, &steps);
+        play(Output::Unreliable, Rig::new, seed, &steps);
+    }
+
+    #[test]
+    fn a_daemons_hosts_come_and_go_and_miss_nothing(seed in any::<u64>().no_shrink(), steps in steps()) {
+        // The logs are so small that they overflow within a turn.
+        let daemon = |policy| Rig::daemon(policy, LogLimits { session_bytes: 3000, total_bytes: 5000 });
+        play(Output::Faithful, daemon, seed, &steps);
     }
 }

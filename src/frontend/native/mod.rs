@@ -15,7 +15,7 @@ use tokio::task::JoinHandle;
 use self::decode::Decoded;
 use self::envelope::HostFrame;
 use super::{FrontEnd, ProtocolError};
-use crate::hub::ConnectionId;
+use crate::hub::{ConnectionId, NumberedEvent};
 use crate::runtime::{Recipient, Runtime};
 use crate::transport::lines::Line;
 use crate::transport::{Batch, Outbox};
@@ -23,20 +23,38 @@ use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::{Frame, PROTOCOL, RequestId};
 use crate::wire::ops::{self, Op, Response};
 use crate::wire::options;
-use crate::wire::process::{Greeting, Hello, Sidecar};
+use crate::wire::process::{Daemon, Greeting, Hello, Sidecar};
 
 const TOO_LARGE: &str = "the frame is over 64 MiB; put large data in a file and name the file instead";
 
 enum Gate {
     Closed,
     /// This `hello` waits for the CLI's version.
-    Greeting(RequestId),
+    Greeting(RequestId, Option<Daemon>),
     Open,
+}
+
+/// The way to one host: stdout, or a daemon's socket.
+pub trait HostLink {
+    fn send(&self, lines: Vec<u8>);
+
+    /// Whether this host is served, and by which daemon if by one.
+    fn admit(&self, hello: &Hello) -> Result<Option<Daemon>, Refusal>;
+}
+
+impl HostLink for Outbox {
+    fn send(&self, lines: Vec<u8>) {
+        Outbox::send(self, lines);
+    }
+
+    fn admit(&self, _: &Hello) -> Result<Option<Daemon>, Refusal> {
+        Ok(None)
+    }
 }
 
 struct Encoder {
     batch: RefCell<Batch>,
-    outbox: Rc<Outbox>,
+    link: Rc<dyn HostLink>,
 }
 
 impl Recipient for Encoder {
@@ -44,19 +62,26 @@ impl Recipient for Encoder {
         self.batch.borrow_mut().push(&frame);
     }
 
+    fn deliver_numbered(&self, event: &NumberedEvent) {
+        self.batch.borrow_mut().push(event);
+    }
+
     fn flush(&self) {
-        self.outbox.send(self.batch.borrow_mut().take());
+        self.link.send(self.batch.borrow_mut().take());
     }
 }
 
 pub struct Native {
     runtime: Rc<Runtime>,
-    connection: ConnectionId,
+    link: Rc<dyn HostLink>,
+    pub connection: ConnectionId,
     /// A malformed line is answered and skipped.
     keep_going: bool,
     cli_version: JoinHandle<Option<String>>,
     gate: Gate,
     line_number: u64,
+    /// Why the connection ends, if the host broke the protocol.
+    pub last_violation: Option<String>,
 }
 
 impl FrontEnd for Native {
@@ -71,10 +96,23 @@ impl FrontEnd for Native {
 }
 
 impl Native {
-    pub fn connect(runtime: Rc<Runtime>, keep_going: bool, cli_version: JoinHandle<Option<String>>) -> Self {
-        let connection =
-            runtime.connect(Rc::new(Encoder { batch: RefCell::default(), outbox: runtime.outbox().clone() }));
-        Self { runtime, connection, keep_going, cli_version, gate: Gate::Closed, line_number: 0 }
+    pub fn connect(
+        runtime: Rc<Runtime>,
+        link: Rc<dyn HostLink>,
+        keep_going: bool,
+        cli_version: JoinHandle<Option<String>>,
+    ) -> Self {
+        let connection = runtime.connect(Rc::new(Encoder { batch: RefCell::default(), link: link.clone() }));
+        Self {
+            runtime,
+            link,
+            connection,
+            keep_going,
+            cli_version,
+            gate: Gate::Closed,
+            line_number: 0,
+            last_violation: None,
+        }
     }
 
     async fn dispatch(&mut self, line: Decoded<'_>) -> Result<(), ProtocolError> {
@@ -102,12 +140,14 @@ impl Native {
                 self.refuse(&id, Refusal::new(ErrorCode::FrameTooLarge, TOO_LARGE))
             }
             (Decoded::TooLarge(HostFrame::Response { id, .. }), _) => {
-                self.runtime.answer(&id, Err("the host's answer was over 64 MiB".into()));
+                self.runtime.answer_from(self.connection, &id, Err("the host's answer was over 64 MiB".into()));
             }
             (Decoded::Frame(HostFrame::BadKind { id }) | Decoded::TooLarge(HostFrame::BadKind { id }), _) => {
                 self.refuse(&id, Refusal::bad_param("kind", "a host sends `request` or `response`"));
             }
-            (Decoded::Frame(HostFrame::Response { id, answer }), _) => self.runtime.answer(&id, answer),
+            (Decoded::Frame(HostFrame::Response { id, answer }), _) => {
+                self.runtime.answer_from(self.connection, &id, answer)
+            }
             (Decoded::Frame(HostFrame::Request { id, op, params }), _) => {
                 let op = op.ok_or_else(|| Refusal::bad_param("op", "is required, as a string"));
                 match op.and_then(|op| Op::read(&op, params)) {
@@ -132,8 +172,12 @@ impl Native {
                 return self.violation(&id, Refusal::new(ErrorCode::UnsupportedVersion, message).with_data(data));
             }
             Ok(hello) => {
+                let daemon = match self.link.admit(&hello) {
+                    Ok(daemon) => daemon,
+                    Err(refusal) => return self.violation(&id, refusal),
+                };
                 tracing::info!("greeted by {}", hello.client.unwrap_or_else(|| "a host".into()));
-                self.gate = Gate::Greeting(id);
+                self.gate = Gate::Greeting(id, daemon);
                 let version = (&mut self.cli_version).await;
                 self.answer_hello(version.ok().flatten());
             }
@@ -142,7 +186,8 @@ impl Native {
     }
 
     fn answer_hello(&mut self, cli_version: Option<String>) {
-        let Gate::Greeting(id) = std::mem::replace(&mut self.gate, Gate::Open) else { return };
+        let Gate::Greeting(id, daemon) = std::mem::replace(&mut self.gate, Gate::Open) else { return };
+        let is_served = |op: &&&str| daemon.is_some() || !matches!(**op, "session.attach" | "session.detach");
         let greeting = Greeting {
             protocol: PROTOCOL,
             sidecar: Sidecar {
@@ -152,9 +197,10 @@ impl Native {
             },
             cli_version: cli_version.unwrap_or_else(|| "unknown".into()),
             sdk_version: "none".into(),
-            ops: ops::NAMES.iter().map(ToString::to_string).collect(),
+            ops: ops::NAMES.iter().filter(is_served).map(ToString::to_string).collect(),
             options: options::NAMES.iter().map(ToString::to_string).collect(),
             offline: self.runtime.launcher().offline,
+            daemon,
         };
         self.runtime.send(self.connection, Frame::Response { id, outcome: Ok(Box::new(Response::Hello(greeting))) });
     }
@@ -163,8 +209,9 @@ impl Native {
         self.runtime.send(self.connection, Frame::Response { id: id.clone(), outcome: Err(refusal) });
     }
 
-    fn violation(&self, id: &RequestId, refusal: Refusal) -> Result<(), ProtocolError> {
+    fn violation(&mut self, id: &RequestId, refusal: Refusal) -> Result<(), ProtocolError> {
         tracing::error!("{}", refusal.message);
+        self.last_violation = Some(refusal.message.clone());
         self.refuse(id, refusal);
         Err(ProtocolError)
     }

@@ -25,6 +25,9 @@ pub enum Ending {
 /// Pipes don't tell when the sidecar read a line. So the host's requests count as sent at the start, and an answer as
 /// sent right after its request, unless the sidecar withdrew that request before it read the answer.
 pub fn check(dialogue: &Dialogue, ending: Ending) -> Verdict {
+    if dialogue.received.iter().any(|frame| frame["result"]["daemon"].is_object()) {
+        return check_numbering(dialogue);
+    }
     let mut promises = Promises::default();
     let (answers, requests): (Vec<_>, Vec<_>) = dialogue.sent.iter().partition(|frame| frame["kind"] == "response");
     let mut unanswered = HashMap::<&Value, usize>::new();
@@ -58,6 +61,30 @@ pub fn check(dialogue: &Dialogue, ending: Ending) -> Verdict {
         Ending::Closed => promises.sessions_have_nothing_open(),
         Ending::Whole => promises.nothing_is_open(),
     }
+}
+
+/// A daemon's host sees only a stretch of each session. The simulation checks that the stretches make a whole.
+fn check_numbering(dialogue: &Dialogue) -> Verdict {
+    // For each session, the last `seq`, and up to which one numbers may be skipped.
+    let mut sessions = HashMap::<&Value, (u64, u64)>::new();
+    let number = |value: &Value| value.as_u64().unwrap_or(0);
+    for frame in &dialogue.received {
+        let (params, result) = (&frame["params"], &frame["result"]);
+        if result["complete"] == true {
+            let attach = dialogue.sent.iter().find(|sent| sent["op"] == "session.attach" && sent["id"] == frame["id"]);
+            sessions.insert(&result["session_id"], (attach.map_or(0, |it| number(&it["params"]["after_seq"])), 0));
+        } else if result["complete"] == false {
+            sessions.insert(&result["session_id"], (0, number(&result["seq"])));
+        } else if frame["kind"] == "event" && params["session_id"].is_string() {
+            let ((last, skips_until), seq) =
+                (sessions.entry(&params["session_id"]).or_default(), number(&params["seq"]));
+            if seq <= *last || seq > (*last).max(*skips_until) + 1 {
+                return Err(format!("an event is lost or doubled after seq {last}: {:.600}", frame.to_string()));
+            }
+            *last = if frame["op"] == "session.closed" { 0 } else { seq };
+        }
+    }
+    Ok(())
 }
 
 fn is_id(id: &Value) -> bool {

@@ -24,7 +24,8 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx
         _ => owner_of_agent(parts, agent_id, cx),
     };
     let input = hooks::input_for_host(callback.input);
-    let request = Request::HookCall(HookCall { scope: owner.scope(parts.id), hook: index, event, input });
+    let request =
+        Request::HookCall(HookCall { scope: owner.scope(parts.id), hook: index, event, input, redelivered: None });
     let tool_id = call.map(|call| call.id).filter(|tool_id| parts.tool_calls.is_open(tool_id));
     let kind = HostRequestKind::Hook { guards_tool };
     ask_host(parts, HostRequest { request, kind, owner, tool_id, cli_request_id }, cx);

@@ -37,7 +37,7 @@ pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, mess
             let mut call = ToolUse { id: tool_id, name: mcp::full_name(&server, &name), input: arguments };
             let owner = owner_of_call(parts, &mut call, None, cx);
             let tool = parts.tool_calls.reference(&call, &owner);
-            let request = Request::ToolCall(ToolCall { tool, arguments: arguments.to_owned() });
+            let request = Request::ToolCall(ToolCall { tool, arguments: arguments.to_owned(), redelivered: None });
             let kind = HostRequestKind::ToolCall { server, rpc_id: id };
             ask_host(parts, HostRequest { request, kind, owner, tool_id: Some(call.id), cli_request_id }, cx);
         }

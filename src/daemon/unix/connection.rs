@@ -1,0 +1,144 @@
+//! One connection to the daemon, from its opening to its farewell.
+
+use std::io;
+use std::rc::Rc;
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::OwnedReadHalf;
+use tokio::task::spawn_local;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::handshake::{self, FAREWELL_MARK, Farewell, Host, Opening, Status};
+use super::server::Server;
+use crate::daemon::Flags;
+use crate::frontend::native::{HostLink, Native};
+use crate::frontend::stdio::{CLOSE_DEADLINE, read_lines};
+use crate::process::environment::{Environment, HostEnvironment};
+use crate::program::exit;
+use crate::transport::{Inbox, SocketOutbox};
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::process::{Daemon, Hello};
+
+/// Room for the largest environment that a process can be given.
+const MAX_OPENING_BYTES: u64 = 32 << 20;
+/// A relative path must fail for a host whose folder is gone, and not start at the daemon's own.
+const REMOVED_FOLDER: &str = "/(the host's working directory, which was removed)";
+const MAX_HOSTS: usize = 256;
+const MAX_UNREAD_BYTES: usize = 32 << 20;
+
+pub async fn serve(server: Rc<Server>, socket: UnixStream) {
+    let (mut reader, writer) = socket.into_split();
+    let opening =
+        match timeout(handshake::WAIT, read_opening(&mut reader)).await.unwrap_or_else(|late| Err(late.into())) {
+            Ok(opening) => opening,
+            Err(error) => return tracing::warn!("ended a connection that did not open as a relay does: {error}"),
+        };
+    if server.stopping.is_cancelled() {
+        return;
+    }
+    let outbox = SocketOutbox::new(writer, MAX_UNREAD_BYTES);
+    outbox.send(handshake::encode(&Status {
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        hosts: *server.hosts.borrow(),
+        sessions: server.runtime.controller().states().count(),
+    }));
+    let mut last_bytes = Vec::new();
+    match opening {
+        Opening::Status => {}
+        Opening::Stop => server.stopping.cancel(),
+        Opening::Host(host) => {
+            last_bytes.push(FAREWELL_MARK);
+            last_bytes.extend(handshake::encode(&serve_host(server, host, reader, outbox.clone()).await));
+        }
+    }
+    outbox.finish(last_bytes).await;
+}
+
+/// The client sends nothing more until it has been answered, so the buffer holds no frame.
+async fn read_opening(reader: &mut OwnedReadHalf) -> io::Result<Opening> {
+    let mut line = Vec::new();
+    BufReader::new(reader.take(MAX_OPENING_BYTES)).read_until(b'\n', &mut line).await?;
+    // The parser's own message could quote the environment.
+    serde_json::from_slice(&line).map_err(|_| io::ErrorKind::InvalidData.into())
+}
+
+async fn serve_host(server: Rc<Server>, host: Host, reader: OwnedReadHalf, outbox: Rc<SocketOutbox>) -> Farewell {
+    let (runtime, name) = (&server.runtime, &server.settings.name);
+    let link = Rc::new(Link { server: server.clone(), flags: host.flags, outbox, replaced: CancellationToken::new() });
+    let cli_version = spawn_local(server.clone().cli_version());
+    let mut front_end = Native::connect(runtime.clone(), link.clone(), host.keep_going, cli_version);
+    let connection = front_end.connection;
+    let mut vars = Environment::default();
+    for (name, value) in host.env {
+        vars.set(name, value);
+    }
+    let (vars, launcher) = (server.settings.shell_variables.add_to(vars), runtime.launcher());
+    let vars = if launcher.offline { crate::offline::reseal(&launcher.env, &vars) } else { vars };
+    let folder = host.folder.map_or(REMOVED_FOLDER.into(), Into::into);
+    runtime.set_environment(connection, HostEnvironment { vars, folder });
+    server.hosts.send_modify(|count| *count += 1);
+
+    let converse = async {
+        let mut inbox = Inbox::Socket(reader);
+        let Some(outcome) = server.stopping.run_until_cancelled(read_lines(&mut inbox, runtime, &mut front_end)).await
+        else {
+            return std::future::pending().await;
+        };
+        // The host can answer no more, but it may still read the answers to what it asked.
+        runtime.stop_asking(connection);
+        timeout(CLOSE_DEADLINE, runtime.all_answered(connection)).await.ok();
+        outcome
+    };
+    let (exit_code, message) = tokio::select! {
+        outcome = converse => match outcome {
+            Ok(()) => (0, None),
+            Err(_) => (exit::PROTOCOL, front_end.last_violation.take()),
+        },
+        () = link.outbox.overflowed() => {
+            (exit::DAEMON_LOST, Some(format!("the daemon `{name}` dropped a host that left 32 MiB unread")))
+        }
+        () = link.replaced.cancelled() => {
+            (exit::DISMISSED, Some("a newer connection with the same `host_id` took this one's place".into()))
+        }
+        () = server.stopped.cancelled() => (exit::DISMISSED, Some(format!("the daemon `{name}` was stopped"))),
+    };
+    tracing::info!("a host left: {}", message.as_deref().unwrap_or("its input ended"));
+    runtime.disconnect(connection);
+    link.replaced.cancel();
+    server.named_hosts.borrow_mut().retain(|_, replaced| !replaced.is_cancelled());
+    server.hosts.send_modify(|count| *count -= 1);
+    Farewell { exit_code, message }
+}
+
+struct Link {
+    server: Rc<Server>,
+    flags: Flags,
+    outbox: Rc<SocketOutbox>,
+    replaced: CancellationToken,
+}
+
+impl HostLink for Link {
+    fn send(&self, lines: Vec<u8>) {
+        self.outbox.send(lines);
+    }
+
+    fn admit(&self, hello: &Hello) -> Result<Option<Daemon>, Refusal> {
+        let (server, name) = (&self.server, &self.server.settings.name);
+        server.settings.flags.check(&self.flags, name)?;
+        if *server.hosts.borrow() > MAX_HOSTS {
+            return Err(Refusal::new(
+                ErrorCode::LimitReached,
+                "the daemon has 256 hosts; end one, or use another name",
+            ));
+        }
+        if let Some(host_id) = &hello.host_id
+            && let Some(earlier) = server.named_hosts.borrow_mut().insert(host_id.clone(), self.replaced.clone())
+        {
+            earlier.cancel();
+        }
+        Ok(Some(Daemon { name: name.clone(), pid: std::process::id(), version: env!("CARGO_PKG_VERSION").into() }))
+    }
+}

@@ -1,0 +1,80 @@
+//! What passes on the socket besides frames. Releases differ on the two ends, so members are only ever added.
+//!
+//! The client sends one `Opening` line and the daemon one `Status` line. For a host, frames follow in both directions,
+//! and the daemon's last bytes are `FAREWELL_MARK` and a `Farewell`. Without those, the daemon has died.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::address::Address;
+use crate::daemon::Flags;
+
+/// No frame holds this byte, since JSON escapes it.
+pub const FAREWELL_MARK: u8 = 0;
+/// How long each end waits for the other's first line.
+pub const WAIT: Duration = Duration::from_secs(20);
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Opening {
+    Host(Host),
+    Status,
+    Stop,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Host {
+    pub flags: Flags,
+    pub keep_going: bool,
+    pub env: Vec<(OsString, OsString)>,
+    /// Absent if it has been removed.
+    pub folder: Option<OsString>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Status {
+    pub pid: u32,
+    pub version: String,
+    pub hosts: usize,
+    pub sessions: usize,
+}
+
+/// How the relay is to end.
+#[derive(Deserialize, Serialize)]
+pub struct Farewell {
+    pub exit_code: u8,
+    /// For its stderr.
+    pub message: Option<String>,
+}
+
+pub fn encode(line: &impl Serialize) -> Vec<u8> {
+    let mut bytes = serde_json::to_vec(line).unwrap_or_default();
+    bytes.push(b'\n');
+    bytes
+}
+
+/// Gives `None` if no daemon listens, or if it exited before it answered.
+pub fn open(address: &Address, opening: &Opening) -> io::Result<Option<(Status, BufReader<UnixStream>)>> {
+    let Some(stream) = address.connect()? else { return Ok(None) };
+    let set_wait = |stream: &UnixStream, wait| stream.set_read_timeout(wait).and(stream.set_write_timeout(wait));
+    // macOS refuses this once the other end has closed, which the next read shows anyway.
+    set_wait(&stream, Some(WAIT)).ok();
+    let (mut daemon, mut line) = (BufReader::new(stream), String::new());
+    match daemon.get_mut().write_all(&encode(opening)).and_then(|()| daemon.read_line(&mut line)) {
+        Err(error) if error.kind() == ErrorKind::WouldBlock => Err(not_answering(address)),
+        Ok(0) | Err(_) => Ok(None),
+        Ok(_) => {
+            set_wait(daemon.get_ref(), None).ok();
+            Ok(Some((serde_json::from_str(&line)?, daemon)))
+        }
+    }
+}
+
+pub fn not_answering(address: &Address) -> io::Error {
+    let (name, log) = (&address.name, address.log());
+    io::Error::other(format!("the daemon `{name}` runs and does not answer; {} has its pid and its log", log.display()))
+}

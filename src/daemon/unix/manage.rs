@@ -1,0 +1,52 @@
+//! `daemon list` and `daemon stop`.
+
+use std::io;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use super::address::{Address, SOCKET_SUFFIX, private_folder};
+use super::handshake::{self, Opening, Status};
+use crate::transport::write_stdout;
+
+const LOCK_POLL: Duration = Duration::from_millis(10);
+
+pub fn list() -> io::Result<ExitCode> {
+    let files = private_folder()?.read_dir()?.flatten();
+    let mut names: Vec<String> =
+        files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(SOCKET_SUFFIX)?.into())).collect();
+    names.sort();
+    let width = names.iter().map(String::len).fold("NAME".len(), usize::max);
+    let mut table = format!("{:width$}  PID      VERSION   HOSTS  SESSIONS  LOG\n", "NAME");
+    for name in names {
+        let address = Address::of(&name)?;
+        match handshake::open(&address, &Opening::Status) {
+            Ok(Some((Status { pid, version, hosts, sessions }, _))) => {
+                let log = address.log();
+                table +=
+                    &format!("{name:width$}  {pid:<7}  {version:8}  {hosts:<5}  {sessions:<8}  {}\n", log.display());
+            }
+            Ok(None) => {}
+            Err(error) => tracing::warn!("{error}"),
+        }
+    }
+    // A reader that has seen enough, such as `head`, is no failure.
+    write_stdout(table.as_bytes()).ok();
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Returns when the daemon is gone. That none ran is no failure.
+pub fn stop(name: &str) -> io::Result<ExitCode> {
+    let (address, began) = (Address::of(name)?, Instant::now());
+    let mut was_told = false;
+    while address.try_lock()?.is_none() {
+        if began.elapsed() > handshake::WAIT {
+            return Err(handshake::not_answering(&address));
+        }
+        was_told = was_told || handshake::open(&address, &Opening::Stop)?.is_some();
+        std::thread::sleep(LOCK_POLL);
+    }
+    if !was_told {
+        tracing::warn!("no daemon `{name}` was running");
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,14 @@
+//! The daemon on a Unix socket.
+
+mod address;
+mod connection;
+mod handshake;
+mod manage;
+mod relay;
+mod server;
+mod start;
+
+pub use self::manage::{list, stop};
+pub use self::relay::relay;
+pub use self::server::serve;
+pub use self::start::{leave_starter, report_failed_start};

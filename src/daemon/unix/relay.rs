@@ -1,0 +1,91 @@
+//! The process that a host spawns with `--daemon`. It copies bytes and knows no frame, so it suits any release's daemon.
+
+use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::address::Address;
+use super::handshake::{self, FAREWELL_MARK, Farewell, Host, Opening};
+use super::start::start;
+use crate::daemon::Flags;
+use crate::program::args::Args;
+use crate::program::exit;
+use crate::transport::lines::READ_BYTES;
+use crate::transport::{read_stdin, write_stdout};
+
+const RETRY_PAUSE: Duration = Duration::from_millis(5);
+/// Like a plain sidecar, the relay is gone within 5 s of the end of stdin, even if nobody reads its output.
+const EXIT_DEADLINE: Duration = Duration::from_millis(4400);
+
+pub fn relay(name: &str, args: &Args) -> io::Result<ExitCode> {
+    for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
+        signal_hook::flag::register_conditional_shutdown(signal, 0, Arc::new(true.into()))?;
+    }
+    let address = Address::of(name)?;
+    let host = Host {
+        flags: Flags::of(args),
+        keep_going: args.keep_going,
+        env: std::env::vars_os().collect(),
+        folder: std::env::current_dir().ok().map(Into::into),
+    };
+    let daemon = connect_or_start(&address, &Opening::Host(host))?;
+    let to_daemon = daemon.get_ref().try_clone()?;
+    std::thread::Builder::new().name("stdin".into()).spawn(move || copy_input(to_daemon))?;
+    let farewell = copy_output(daemon).unwrap_or_else(|| Farewell {
+        exit_code: exit::DAEMON_LOST,
+        message: Some(format!("the daemon `{name}` died; its log is {}", address.log().display())),
+    });
+    if let Some(message) = farewell.message {
+        tracing::error!("{message}");
+    }
+    Ok(farewell.exit_code.into())
+}
+
+fn connect_or_start(address: &Address, opening: &Opening) -> io::Result<BufReader<UnixStream>> {
+    let began = Instant::now();
+    while began.elapsed() < handshake::WAIT {
+        if let Some((_, daemon)) = handshake::open(address, opening)? {
+            return Ok(daemon);
+        }
+        match address.try_lock()? {
+            Some(lock) => start(address, lock)?,
+            // Another is on its way up, or on its way out.
+            None => std::thread::sleep(RETRY_PAUSE),
+        }
+    }
+    Err(handshake::not_answering(address))
+}
+
+fn copy_input(mut daemon: UnixStream) {
+    read_stdin(|bytes| {
+        // If the daemon has ended the connection, the other thread learns why. The host must not block meanwhile.
+        daemon.write_all(bytes).ok();
+        true
+    });
+    daemon.shutdown(Shutdown::Write).ok();
+    std::thread::sleep(EXIT_DEADLINE);
+    std::process::exit(0);
+}
+
+/// Gives `None` if the daemon ended with no farewell.
+fn copy_output(mut daemon: impl Read) -> Option<Farewell> {
+    let mut chunk = vec![0; READ_BYTES];
+    loop {
+        let bytes = match daemon.read(&mut chunk) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Ok(0) | Err(_) => return None,
+            Ok(count) => &chunk[..count],
+        };
+        let mark = memchr::memchr(FAREWELL_MARK, bytes);
+        if write_stdout(&bytes[..mark.unwrap_or(bytes.len())]).is_err() {
+            return Some(Farewell { exit_code: 0, message: None });
+        }
+        if let Some(mark) = mark {
+            let mut rest = serde_json::Deserializer::from_reader(bytes[mark + 1..].chain(daemon));
+            return serde::Deserialize::deserialize(&mut rest).ok();
+        }
+    }
+}

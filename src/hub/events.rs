@@ -1,0 +1,91 @@
+//! Who is told of an event. A daemon numbers and keeps each session's; a plain sidecar's one host never needs that.
+
+use serde::Deserialize;
+use uuid::Uuid;
+
+use super::{Delivery, Hub};
+use crate::controller::context::Key;
+use crate::json;
+use crate::wire::events::Event;
+use crate::wire::frame::Frame;
+use crate::wire::peers::ReceiptState;
+
+/// How much of its newest events a daemon keeps, for one session and for all.
+#[derive(Clone, Copy)]
+pub struct LogLimits {
+    pub session_bytes: usize,
+    pub total_bytes: usize,
+}
+
+impl Default for LogLimits {
+    fn default() -> Self {
+        Self { session_bytes: 4 << 20, total_bytes: 64 << 20 }
+    }
+}
+
+#[derive(Deserialize)]
+struct OfSession {
+    session_id: Uuid,
+}
+
+impl Hub {
+    pub fn publish(&mut self, event: Event) {
+        let closed = if let Event::SessionClosed(closed) = &event { self.key_of(closed.session_id) } else { None };
+        if self.is_daemon {
+            self.publish_to_attached(event);
+        } else {
+            self.send_to_all(Frame::Event(event));
+        }
+        if let Some(key) = closed.filter(|key| self.audiences.get(key).is_some_and(|audience| audience.is_ready)) {
+            self.session_ended(key);
+        }
+    }
+
+    fn publish_to_attached(&mut self, event: Event) {
+        let params = json::raw(&event);
+        let Ok(OfSession { session_id }) = serde_json::from_str(params.get()) else {
+            return self.publish_without_session(event);
+        };
+        let Some(key) = self.key_of(session_id) else { return };
+        let Some(audience) = self.audiences.get_mut(&key) else { return };
+        match &event {
+            Event::RequestCancelled(cancelled) => _ = audience.offers.remove(&cancelled.id),
+            Event::TurnCompleted(_) | Event::TaskUpdated(_) => self.last_work = self.controller.cx.now,
+            _ => {}
+        }
+        let before = audience.log.bytes();
+        match audience.log.append(event.op(), params.get()) {
+            Ok(numbered) => {
+                let copies = audience.hosts.iter().map(|host| Delivery::Numbered(host.connection, numbered.clone()));
+                self.deliveries.extend(copies);
+            }
+            Err(error) => tracing::error!("an event could not be encoded: {error}"),
+        }
+        self.log_bytes += audience.log.bytes() - before;
+        self.shrink_log(key, self.log_limits.session_bytes);
+        while self.log_bytes > self.log_limits.total_bytes
+            && let Some((&largest, audience)) = self.audiences.iter().max_by_key(|(_, audience)| audience.log.bytes())
+        {
+            self.shrink_log(largest, audience.log.bytes() / 2);
+        }
+    }
+
+    fn shrink_log(&mut self, key: Key, max_bytes: usize) {
+        if let Some(audience) = self.audiences.get_mut(&key) {
+            self.log_bytes -= audience.log.bytes();
+            audience.log.shrink_to(max_bytes);
+            self.log_bytes += audience.log.bytes();
+        }
+    }
+
+    fn publish_without_session(&mut self, event: Event) {
+        let Event::PeerReceipt(receipt) = &event else { return self.send_to_all(Frame::Event(event)) };
+        let sender = match receipt.state {
+            ReceiptState::Written => self.message_senders.get(&receipt.msg_id).copied(),
+            _ => self.message_senders.remove(&receipt.msg_id),
+        };
+        if let Some(sender) = sender {
+            self.send(sender, Frame::Event(event));
+        }
+    }
+}

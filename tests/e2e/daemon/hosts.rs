@@ -1,0 +1,140 @@
+use super::*;
+
+fn with_tool() -> Value {
+    let tool = json!({ "name": "lookup", "description": "Looks up.", "input_schema": { "type": "object" } });
+    json!({ "tools": [tool], "allowed_tools": ["lookup"] })
+}
+
+fn calls_tool() -> String {
+    script(json!([{ "tool": "lookup", "input": {} }, "{{tool_result}}"]))
+}
+
+fn has_no_request(host: &Sidecar) -> bool {
+    host.frames().iter().all(|frame| frame["kind"] != "request")
+}
+
+#[test]
+fn all_but_watchers_are_asked_and_the_first_answer_wins() {
+    let daemon = Daemon::new();
+    let mut first = daemon.launch().session(json!({}));
+    let session = session_of(&mut first);
+    let (mut second, _) = daemon.attach(json!({ "session_id": session }));
+    let (mut watcher, _) = daemon.attach(json!({ "session_id": session, "watch": true }));
+    let turn = first.submit(script(json!([bash("touch ran"), "{{tool_result}}"])));
+    let asked = first.request("permission.request");
+    assert_eq!(second.request("permission.request"), asked);
+
+    watcher.answer(&asked, json!({ "behavior": "allow" }));
+    assert_eq!(watcher.state()["status"], "waiting");
+    second.answer(&asked, json!({ "behavior": "deny", "message": "no" }));
+    let cancelled = first.event("request.cancelled");
+    assert_eq!((&cancelled["id"], &cancelled["reason"]), (&asked["id"], &json!("answered")));
+    first.answer(&asked, json!({ "behavior": "allow" }));
+    assert_answered(&watcher.completed(&turn), "no");
+    assert!(has_no_request(&watcher) && !daemon.sandbox.path("ran").exists());
+}
+
+#[test]
+fn a_tool_call_goes_to_the_newest_host_and_again_when_that_leaves() {
+    let daemon = Daemon::new();
+    let mut first = daemon.launch().session(with_tool());
+    let (mut second, _) = daemon.attach(json!({ "session_id": session_of(&mut first) }));
+    let turn = first.submit(calls_tool());
+    let mut call = second.request("tool.call");
+    first.state();
+    assert!(has_no_request(&first) && call["params"].get("redelivered").is_none());
+
+    cut(second);
+    call["params"]["redelivered"] = true.into();
+    assert_eq!(first.request("tool.call"), call);
+    first.answer(&call, json!({ "content": "found" }));
+    assert_answered(&first.completed(&turn), "found");
+    assert!(first.seen("request.cancelled").is_empty());
+}
+
+#[test]
+fn a_host_that_comes_back_takes_over_from_its_silent_link() {
+    let daemon = Daemon::new();
+    let [mut silent, mut back] = [(); 2].map(|()| daemon.launch().spawn());
+    silent.call("hello", json!({ "protocol": 1, "host_id": "laptop" }));
+    let session = silent.call("session.start", with_tool())["session_id"].take();
+    silent.submit(calls_tool());
+    silent.request("tool.call");
+
+    back.call("hello", json!({ "protocol": 1, "host_id": "laptop" }));
+    back.call("session.attach", json!({ "session_id": session }));
+    assert_eq!(back.request("tool.call")["params"]["redelivered"], true);
+    assert_eq!(silent.exit().code, Some(4));
+}
+
+#[test]
+fn ids_cancels_and_the_implied_session_belong_to_a_connection() {
+    let daemon = Daemon::on_stand_in();
+    let mut first = daemon.launch().session(json!({ "env": { "STAND_IN": "ignore get_usage" } }));
+    let mut second = daemon.launch().greeted();
+    assert_eq!(second.refused("session.read", json!({}))["code"], "unknownSession");
+    second.call("session.start", json!({}));
+    let sessions = [session_of(&mut first), session_of(&mut second)];
+    assert_ne!(sessions[0], sessions[1]);
+
+    let stuck = first.send("cli.control", json!({ "request": { "subtype": "get_usage" } }));
+    first.call("sidecar.read", json!({}));
+    assert_eq!(second.call("request.cancel", json!({ "id": stuck }))["cancelled"], false);
+    assert_eq!(first.call("request.cancel", json!({ "id": stuck }))["cancelled"], true);
+    second.call("session.attach", json!({ "session_id": sessions[0] }));
+    assert_eq!(second.refused("session.read", json!({}))["data"]["path"], "session_id");
+    assert_eq!(session_of(&mut first), sessions[0]);
+}
+
+#[test]
+fn a_session_has_the_environment_and_the_folder_of_its_host() {
+    let daemon = Daemon::new();
+    let _starter = daemon.launch().env("TZ", "UTC").env("LOGNAME", "starter").greeted();
+    let folder = daemon.sandbox.write("other/file", "").parent().unwrap().to_owned();
+    let in_folder = Launch::program("sh", &daemon.sandbox).args(["-c", r#"cd other && exec "$0" "$@""#, SIDECAR]);
+    let mut host = in_folder.args(["--daemon", NAME]).env("TZ", "Europe/Oslo").shell_session();
+    let turn = host.turn(script(json!([bash("echo $TZ,$LOGNAME,$PWD"), "{{tool_result}}"])));
+    assert_answered(&turn, &format!("Europe/Oslo,,{}", folder.display()));
+    wait_until("it is listed", || host.call("session.list", json!({ "cwd": "." }))["sessions"][0].is_object());
+}
+
+#[test]
+fn stored_sessions_are_those_of_the_asking_hosts_config() {
+    let daemon = Daemon::on_stand_in();
+    let with_config =
+        |name: &str| daemon.launch().without_offline_flags().env("CLAUDE_CONFIG_DIR", daemon.sandbox.path(name));
+    let mut starter = with_config("a").greeted();
+    let mut other = with_config("b").session(json!({}));
+    other.turn("hi");
+    assert!(daemon.sandbox.path("b/projects").exists());
+    assert!(other.call("session.list", json!({}))["sessions"][0].is_object());
+    assert_eq!(starter.call("session.list", json!({}))["sessions"], json!([]));
+    let of_open_session = starter.call("session.history", json!({ "session_id": session_of(&mut other) }));
+    assert_eq!(of_open_session["messages"][0]["text"], "hi");
+}
+
+#[test]
+fn a_malformed_line_ends_only_its_connection() {
+    let daemon = Daemon::on_stand_in();
+    let mut first = daemon.launch().session(json!({}));
+    let (mut second, _) = daemon.attach(json!({ "session_id": session_of(&mut first) }));
+    first.send_raw("nonsense\n");
+    assert_eq!(first.response(0)["error"]["code"], "malformedFrame");
+    let exit = first.exit();
+    assert!(exit.code == Some(2) && exit.stderr.contains("is no frame"), "{exit:?}");
+    assert_answered(&second.turn("hi"), "ok");
+}
+
+#[test]
+fn a_host_that_stops_reading_is_dropped_and_holds_up_nobody() {
+    let daemon = Daemon::on_stand_in();
+    let mut deaf = daemon.launch().session(json!({}));
+    let (mut other, _) = daemon.attach(json!({ "session_id": session_of(&mut deaf) }));
+    deaf.pause_reading(true);
+    for _ in 0..40 {
+        assert_eq!(other.turn("tool; big 1")["status"], "completed");
+    }
+    deaf.pause_reading(false);
+    let exit = deaf.exit();
+    assert!(exit.code == Some(5) && exit.stderr.contains("32 MiB"), "{exit:?}");
+}
