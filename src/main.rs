@@ -30,9 +30,11 @@ use claude_sidecar_protocol as wire;
 use tokio::task::{LocalSet, spawn_local};
 
 use crate::controller::Policy;
+use crate::frontend::acp;
 use crate::frontend::native::Native;
 use crate::offline::Offline;
 use crate::process::environment::Environment;
+use crate::program::acp_args::AcpArgs;
 use crate::program::args::{Args, Command, DaemonCommand};
 use crate::program::shell_env::ShellVariables;
 use crate::program::{doctor, exit, logging, run_cli, transfer};
@@ -54,7 +56,10 @@ fn main() -> ExitCode {
     if is_daemon {
         daemon::leave_starter();
     }
-    logging::start();
+    match args.command {
+        Some(Command::Acp(_)) => logging::start_for_editor(),
+        _ => logging::start(),
+    }
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("internal error, please report it: {panic}");
         recording::finish();
@@ -130,14 +135,21 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         Some(Command::Import(args)) => return Ok(transfer::import(&launcher.env, args)),
         _ => {}
     }
-    let cli = match launcher.locate_cli() {
-        Err(missing) if launcher.cli.is_some() => return Err(missing.into()),
-        found => found.ok(),
-    };
     let policy = Policy {
         allow_bypass: args.allow_bypass,
         sleep_after: args.sleep_after,
         max_awake: args.max_awake.map(Into::into),
+    };
+    if let Some(Command::Acp(AcpArgs { trust_folders, hide_claude_auth, ignored })) = args.command {
+        let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
+        let (allow_bypass, is_recorded) = (args.allow_bypass, recorder.is_some());
+        let flags = acp::Flags { allow_bypass, trust_folders, hide_claude_auth, is_recorded, ignored };
+        let runtime = Runtime::start(policy, launcher, Rc::new(Outbox::open()), recorder);
+        return Ok(acp::serve(runtime, flags).await?);
+    }
+    let cli = match launcher.locate_cli() {
+        Err(missing) if launcher.cli.is_some() => return Err(missing.into()),
+        found => found.ok(),
     };
     if let Some(name) = args.daemon {
         let policy = Policy { sleep_after: policy.sleep_after.or(Some(daemon::SLEEP_AFTER)), ..policy };

@@ -1,24 +1,33 @@
 //! The link to the CLI. It knows nothing of the host protocol.
 
+pub mod always;
 pub mod answers;
 pub mod builtin_tools;
+pub mod commands;
 pub mod control;
 pub mod conversation;
 pub mod flags;
 pub mod frames;
+pub mod gateway;
 pub mod hooks;
 pub mod launch;
 pub mod locate;
+pub mod login;
 pub mod mcp;
 pub mod patch;
 pub mod pattern;
 pub mod peer_message;
+pub mod project;
+pub mod questions;
 pub mod registry;
 pub mod rules;
 pub mod schema;
+pub mod sdk_options;
 pub mod startup_failure;
 pub mod temp_dir;
 pub mod tool_content;
 pub mod tool_id;
 pub mod tool_outcome;
+pub mod tool_view;
+pub mod trust;
 pub mod version;

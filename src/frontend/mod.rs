@@ -1,5 +1,6 @@
 //! The protocols that a host can speak. A front end decodes and encodes, and decides nothing else.
 
+pub mod acp;
 pub mod native;
 pub mod stdio;
 

@@ -7,6 +7,8 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use super::acp_args::{self, AcpArgs, Sorted};
+
 use super::transfer::{ExportArgs, ImportArgs};
 
 /// Embeds Claude Code in your app. Spawn it, and speak one JSON frame per line on its stdin and stdout.
@@ -62,7 +64,21 @@ pub struct Args {
 impl Args {
     /// Exits on a usage error.
     pub fn read() -> Self {
-        let mut args = Self::try_parse().unwrap_or_else(|mut error| {
+        let words: Vec<_> = std::env::args_os().collect();
+        let Some(Sorted { words, ignored }) = acp_args::sort(&words, &Self::command()) else {
+            return Self::parse_or_exit(words);
+        };
+        let mut args = Self::parse_or_exit(words);
+        args.claude = args.claude.or_else(|| std::env::var_os("CLAUDE_CODE_EXECUTABLE"));
+        if let Some(Command::Acp(acp)) = &mut args.command {
+            acp.ignored = ignored;
+            args.sleep_after.get_or_insert(acp_args::DEFAULT_SLEEP_AFTER);
+        }
+        args
+    }
+
+    fn parse_or_exit(words: Vec<std::ffi::OsString>) -> Self {
+        let mut args = Self::try_parse_from(words).unwrap_or_else(|mut error| {
             if error.kind() == ErrorKind::InvalidSubcommand && std::env::args_os().any(|word| word == "--offline") {
                 let tip = "a script is given with `=`, as in --offline=script.json";
                 error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
@@ -94,6 +110,8 @@ impl Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Speak the Agent Client Protocol, for Zed, JetBrains, Neovim, Emacs and acpx
+    Acp(AcpArgs),
     /// Check the CLI, its credential and an offline round trip; calls no model
     Doctor,
     /// Run the CLI that sessions use, as in `cli auth login`

@@ -1,12 +1,16 @@
 //! Diagnostics on stderr. A host may never read that, so a full pipe costs log lines and never stalls the sidecar.
 
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::Duration;
 
+use tracing::Level;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::writer::MakeWriterExt;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
@@ -28,6 +32,27 @@ pub fn start() {
     let floor = targets.default_level().unwrap_or(LevelFilter::WARN).max(LevelFilter::WARN);
     let format = tracing_subscriber::fmt().with_max_level(LevelFilter::TRACE).with_writer(|| Queued).with_target(false);
     format.finish().with(targets.with_default(floor)).init();
+}
+
+/// Editors show whatever comes on stderr as an error, so only errors go there, whatever RUST_LOG says.
+/// The rest goes to `agent.log` in the folder that CLAUDE_AGENT_LOGS names.
+pub fn start_for_editor() {
+    let open = |folder: &Path| -> io::Result<File> {
+        std::fs::create_dir_all(folder)?;
+        OpenOptions::new().append(true).create(true).open(folder.join("agent.log"))
+    };
+    let folder = std::env::var_os("CLAUDE_AGENT_LOGS").filter(|folder| !folder.is_empty());
+    let format = tracing_subscriber::fmt().with_target(false);
+    let stderr = (|| Queued).with_max_level(Level::ERROR);
+    match folder.map(|folder| open(folder.as_ref())) {
+        Some(Ok(file)) => format.with_max_level(Level::DEBUG).with_writer(stderr.and(file)).init(),
+        unopened => {
+            format.with_max_level(Level::ERROR).with_writer(stderr).init();
+            if let Some(Err(error)) = unopened {
+                tracing::error!("CLAUDE_AGENT_LOGS: no log can be written there: {error}");
+            }
+        }
+    }
 }
 
 pub fn flush() {

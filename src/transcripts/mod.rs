@@ -16,6 +16,7 @@ mod list;
 mod listing;
 mod lock;
 mod messages;
+mod mode;
 mod outline;
 mod paging;
 mod paths;

@@ -28,7 +28,8 @@ lines.forEach((line, index) => {
 });
 
 // Every name that the parsers look for is a string literal or a field in their source.
-const sources = (target === "cli" ? ["src/claude"] : ["protocol/rust/src", "src/controller/config"]).flatMap((part) => read(part, ".rs"));
+const parts = { cli: ["src/claude"], acp: ["src/frontend/acp", "src/claude"], host: ["protocol/rust/src", "src/controller/config"] };
+const sources = parts[target].flatMap((part) => read(part, ".rs"));
 const names = sources.flatMap((source) => [...source.matchAll(/"([\w$./]{2,40})"|^ +(?:pub )?(\w+): /gm)]);
 const entries = new Set(names.map(([, literal, field]) => `"\\"${literal ?? field}\\""`));
 writeFileSync(`${folder}/dictionary`, [...entries].join("\n"));

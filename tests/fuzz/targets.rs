@@ -19,7 +19,8 @@ use crate::wire::ops::Op;
 static TARGET: LazyLock<fn(&mut Rig, &[u8])> = LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
     Ok("host") => host_lines,
     Ok("cli") => cli_lines,
-    _ => panic!("set FUZZ_TARGET to host or cli"),
+    Ok("acp") => acp_lines,
+    _ => panic!("set FUZZ_TARGET to host, cli or acp"),
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -101,6 +102,16 @@ fn cli_lines(rig: &mut Rig, input: &[u8]) {
                 mask.line("from_cli", &line);
                 rig.line(1, &line);
             }
+        }
+    }
+}
+
+/// The options and prompts that an editor's lines come to go on into a session.
+fn acp_lines(rig: &mut Rig, input: &[u8]) {
+    open_session(rig);
+    for (op, params) in lines(input).flat_map(crate::frontend::acp::fuzz::ops_of) {
+        if Op::read(op, Some(&crate::json::raw(&params))).is_ok() {
+            rig.request(op, params);
         }
     }
 }

@@ -1,0 +1,61 @@
+//! What "always allow" should grant, out of the CLI's suggestions for a call.
+
+use serde_json::{Map, Value};
+
+use crate::wire::options::PermissionMode;
+use crate::wire::requests::PermissionRequest;
+
+/// The CLI itself keeps a rule for these only for the session.
+const FILE_TOOLS: [&str; 6] = ["Read", "Glob", "Grep", "Edit", "Write", "NotebookEdit"];
+
+pub struct Grant {
+    pub updates: Vec<Map<String, Value>>,
+    /// It names all that is granted, as in "always allow Bash(ls *) in this project".
+    pub summary: String,
+}
+
+pub fn set_mode(mode: PermissionMode) -> Map<String, Value> {
+    Map::from_iter([("type".into(), "setMode".into()), ("mode".into(), mode.name().into())])
+}
+
+/// The rules if there are any, since a mode or a folder allows far more than was asked. With `may_last` they go into the
+/// project's local settings.
+pub fn grant(request: &PermissionRequest, may_last: bool) -> Option<Grant> {
+    if request.no_always == Some(true) || request.unchecked == Some(true) {
+        return None;
+    }
+    let suggestions = request.suggestions.iter().map(|suggestion| serde_json::to_value(suggestion).unwrap_or_default());
+    let (mut rules, others): (Vec<_>, Vec<_>) = suggestions.partition(|update| update["type"] == "addRules");
+    rules.retain(|update| update["behavior"] == "allow");
+    let lasts = may_last && !rules.is_empty() && !FILE_TOOLS.contains(&request.tool.tool_name.as_str());
+    let (mut updates, mut parts) = (Vec::new(), Vec::new());
+    for mut update in if rules.is_empty() { others } else { rules } {
+        let list = |member: &str| update[member].as_array().cloned().unwrap_or_default().into_iter();
+        match update["type"].as_str() {
+            Some("addRules") => parts.extend(list("rules").map(|rule| rule_text(&rule))),
+            Some("addDirectories") => {
+                parts.extend(list("directories").map(|path| format!("access to {}", text(&path))))
+            }
+            Some("setMode") if update["mode"] == PermissionMode::AcceptEdits.name() => parts.push("all edits".into()),
+            _ => continue,
+        }
+        if lasts {
+            update["destination"] = "localSettings".into();
+        }
+        updates.extend(update.as_object().cloned());
+    }
+    let reach = if lasts { "project" } else { "session" };
+    (!parts.is_empty())
+        .then(|| Grant { updates, summary: format!("always allow {} in this {reach}", parts.join(" and ")) })
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn rule_text(rule: &Value) -> String {
+    match text(&rule["ruleContent"]) {
+        "" => text(&rule["toolName"]).into(),
+        content => format!("{}({content})", text(&rule["toolName"])),
+    }
+}

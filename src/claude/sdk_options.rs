@@ -1,0 +1,184 @@
+//! The Agent SDK's options and variables, which editors pass along, as a session's options.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::project::read_json;
+use crate::process::environment::Environment;
+use crate::wire::options::{Options, Settings};
+
+/// They tune the SDK's own plumbing, or what the front end decides, and so lift no restriction when left out.
+const IGNORED: &[&str] = &[
+    "abortController",
+    "agentProgressSummaries",
+    "cwd",
+    "debug",
+    "debugFile",
+    "enableFileCheckpointing",
+    "executable",
+    "executableArgs",
+    "forkSession",
+    "includeHookEvents",
+    "includePartialMessages",
+    "loadTimeoutMs",
+    "mcpServersDelivery",
+    "pathToClaudeCodeExecutable",
+    "perTaskStopAffordance",
+    "pluginDelivery",
+    "promptSuggestions",
+    "resume",
+    "settingsDelivery",
+    "stderr",
+    "supportedDialogKinds",
+    "toolConfig",
+];
+
+/// They can limit what the model may do or see, and we have no way to apply them.
+const REFUSED: &[&str] = &[
+    "canUseTool",
+    "hooks",
+    "managedSettings",
+    "permissionPromptToolName",
+    "permissionPrompts",
+    "projectConfigRoot",
+    "resumeDropsTurn",
+    "resumeSessionAt",
+    "skills",
+    "taskBudget",
+    "toolAliases",
+];
+
+#[derive(Default)]
+pub struct SdkOptions {
+    pub options: Options,
+    pub forbids_bypass: bool,
+    pub forwards_subagent_text: bool,
+    pub verbatim_prompts: bool,
+    /// The names that were neither applied nor known to be harmless.
+    pub unknown: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a text, a list of texts, or an object with `append`")]
+enum SystemPrompt {
+    Whole(String),
+    Parts(Vec<String>),
+    Preset { append: Option<String>, prompt: Option<String> },
+}
+
+#[derive(Deserialize)]
+struct Plugin {
+    path: PathBuf,
+}
+
+fn typed<T: DeserializeOwned>(value: Value) -> Result<T, String> {
+    serde_json::from_value(value).map_err(|error| crate::json::prefix(&error.to_string(), 300).to_owned())
+}
+
+/// Gives the problem with the first option that can't be used. It blocks, to read a settings file.
+pub fn read(mut given: Map<String, Value>, cwd: &Path) -> Result<SdkOptions, String> {
+    let mut sdk = SdkOptions::default();
+    // Other options are added to the settings, so those come first.
+    let settings = given.shift_remove_entry("settings");
+    for (name, value) in settings.into_iter().chain(given).filter(|(_, value)| !value.is_null()) {
+        sdk.take(&name, value, cwd).map_err(|problem| format!("`{name}`: {problem}"))?;
+    }
+    Ok(sdk)
+}
+
+impl SdkOptions {
+    fn take(&mut self, name: &str, value: Value, cwd: &Path) -> Result<(), String> {
+        let options = &mut self.options;
+        match name {
+            "model" => options.model = typed(value)?,
+            "fallbackModel" => options.fallback_model = typed(value)?,
+            "effort" => options.effort = typed(value)?,
+            "maxTurns" => options.max_turns = typed(value)?,
+            "maxBudgetUsd" => options.max_budget_usd = typed(value)?,
+            "permissionMode" => options.permission_mode = typed(value)?,
+            "allowedTools" => options.allowed_tools = typed(value)?,
+            "disallowedTools" => options.disallowed_tools = typed(value)?,
+            "tools" if value["type"] == "preset" => {}
+            "tools" => options.builtin_tools = typed(value)?,
+            "additionalDirectories" => options.add_dirs = typed(value)?,
+            "settingSources" => options.setting_sources = typed(value)?,
+            "settings" => options.settings = typed(value)?,
+            "mcpServers" => options.mcp_servers = typed(value)?,
+            "agents" => options.agents = typed(value)?,
+            "env" => options.env = typed(value)?,
+            "title" => options.title = typed(value)?,
+            "persistSession" => options.persist = typed(value)?,
+            "plugins" => {
+                options.plugin_dirs = Some(typed::<Vec<Plugin>>(value)?.into_iter().map(|it| it.path).collect())
+            }
+            "systemPrompt" => match typed(value)? {
+                SystemPrompt::Whole(text) => options.system_prompt = Some(text),
+                SystemPrompt::Parts(parts) => options.system_prompt = Some(parts.join("\n\n")),
+                SystemPrompt::Preset { append, prompt } => {
+                    (options.append_system_prompt, options.system_prompt) = (append, prompt);
+                }
+            },
+            "extraArgs" => {
+                let flag = |(name, value): (String, Option<String>)| match value.filter(|value| !value.is_empty()) {
+                    Some(value) => format!("--{name}={value}"),
+                    None => format!("--{name}"),
+                };
+                options
+                    .extra_args
+                    .get_or_insert_default()
+                    .extend(typed::<BTreeMap<_, _>>(value)?.into_iter().map(flag));
+            }
+            "strictMcpConfig" => {
+                options
+                    .extra_args
+                    .get_or_insert_default()
+                    .extend(typed::<bool>(value)?.then(|| "--strict-mcp-config".into()));
+            }
+            "sandbox" => drop(self.settings(cwd)?.insert(name.into(), typed::<Map<_, _>>(value)?.into())),
+            "allowDangerouslySkipPermissions" => self.forbids_bypass = !typed::<bool>(value)?,
+            "forwardSubagentText" => self.forwards_subagent_text = typed(value)?,
+            "verbatimPrompts" => self.verbatim_prompts = typed(value)?,
+            "hooks" if value.as_object().is_some_and(Map::is_empty) => {}
+            "permissionPrompts" if value == "host" => {}
+            _ if IGNORED.contains(&name) => {}
+            _ if REFUSED.contains(&name) => {
+                return Err("it restricts the session, and can't be applied; leave it out".into());
+            }
+            _ => self.unknown.push(crate::json::prefix(name, 100).into()),
+        }
+        Ok(())
+    }
+
+    /// The settings as an object that can be added to.
+    pub fn settings(&mut self, cwd: &Path) -> Result<&mut Map<String, Value>, String> {
+        let settings = self.options.settings.get_or_insert(Settings::Inline(Map::new()));
+        if let Settings::File(path) = settings {
+            let read = typed(read_json(&cwd.join(&path)));
+            *settings = Settings::Inline(read.map_err(|_| format!("{} is no file of settings", path.display()))?);
+        }
+        match settings {
+            Settings::Inline(settings) => Ok(settings),
+            Settings::File(path) => Err(format!("{} was not read", path.display())),
+        }
+    }
+
+    /// Fills in from the editor's variables what the options leave open.
+    pub fn add_variables(&mut self, env: &Environment, cwd: &Path) -> Result<(), String> {
+        let text = |name| env.get(name).map(|value| value.to_string_lossy().into_owned());
+        self.options.model = self.options.model.take().or_else(|| text("ANTHROPIC_MODEL"));
+        if let Some(config) = text("CLAUDE_MODEL_CONFIG") {
+            let config: Map<String, Value> = serde_json::from_str(&config)
+                .map_err(|error| format!("CLAUDE_MODEL_CONFIG must be a JSON object: {error}"))?;
+            for (key, value) in
+                config.into_iter().filter(|(key, _)| key == "availableModels" || key == "modelOverrides")
+            {
+                self.settings(cwd)?.entry(key).or_insert(value);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! The editor at the other end: what it can do, and the way to write to it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::rpc;
+use super::update::Update;
+use crate::transport::{Batch, Outbox};
+
+/// A long replay waits for the client whenever this much is unread.
+const MAX_BACKLOG_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Capabilities {
+    pub terminal_login: bool,
+    /// The older form of terminal login, in which the agent names the whole command.
+    pub terminal_login_command: bool,
+    pub gateway_login: bool,
+    /// The member of `_meta` in which it takes a command's output, if it can show a terminal.
+    pub terminal_output: Option<&'static str>,
+    pub forms: bool,
+    pub urls: bool,
+    pub notices: bool,
+    pub compaction: bool,
+    pub subagent_text: bool,
+}
+
+impl Capabilities {
+    /// One that is ill-typed counts as absent.
+    pub fn read(declared: &Value) -> Self {
+        let has = |path: &str| declared.pointer(path).is_some_and(|value| value.is_object() || *value == true);
+        Self {
+            terminal_login: has("/auth/terminal"),
+            terminal_login_command: has("/_meta/terminal-auth"),
+            gateway_login: has("/auth/_meta/gateway"),
+            terminal_output: ["terminal_output_delta", "terminal_output"]
+                .into_iter()
+                .find(|name| has(&format!("/_meta/{name}"))),
+            forms: has("/elicitation/form"),
+            urls: has("/elicitation/url"),
+            notices: has("/session/notices"),
+            compaction: has("/session/compaction"),
+            subagent_text: has("/_meta/subagent-transcript"),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Call<'a, T> {
+    jsonrpc: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<u64>,
+    method: &'a str,
+    params: T,
+}
+
+#[derive(Serialize)]
+struct Response<'a> {
+    jsonrpc: &'static str,
+    id: &'a RawValue,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<rpc::Error>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SessionUpdate<'a> {
+    session_id: &'a str,
+    update: Update,
+}
+
+pub struct Client {
+    capabilities: Cell<Capabilities>,
+    batch: RefCell<Batch>,
+    outbox: Rc<Outbox>,
+}
+
+impl Client {
+    pub fn new(outbox: Rc<Outbox>) -> Self {
+        Self { capabilities: Cell::default(), batch: RefCell::default(), outbox }
+    }
+
+    pub fn can(&self) -> Capabilities {
+        self.capabilities.get()
+    }
+
+    pub fn declare(&self, capabilities: Capabilities) {
+        self.capabilities.set(capabilities);
+    }
+
+    pub fn respond(&self, id: &RawValue, outcome: rpc::Result<Value>) {
+        let (result, error) = match outcome {
+            Ok(result) => (Some(result), None),
+            Err(error) => (None, Some(error)),
+        };
+        self.batch.borrow_mut().push(&Response { jsonrpc: "2.0", id, result, error });
+    }
+
+    pub fn request(&self, id: u64, method: &str, params: impl Serialize) {
+        self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: Some(id), method, params });
+    }
+
+    pub fn withdraw(&self, id: u64) {
+        self.notify("$/cancel_request", json!({ "requestId": id }));
+    }
+
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: None, method, params });
+    }
+
+    pub fn update(&self, session_id: &str, update: Update) {
+        self.notify("session/update", SessionUpdate { session_id, update });
+    }
+
+    pub fn flush(&self) {
+        self.outbox.send(self.batch.borrow_mut().take());
+    }
+
+    pub async fn catch_up(&self) {
+        self.flush();
+        self.outbox.backlog_at_most(MAX_BACKLOG_BYTES).await;
+    }
+}

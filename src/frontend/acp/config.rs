@@ -1,0 +1,266 @@
+//! Modes and config options.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::agent::Agent;
+use super::commands;
+use super::rpc::{Error, Result};
+use super::session::Session;
+use super::update::Update;
+use crate::claude;
+use crate::json::Fields;
+use crate::wire::ops::SessionOp;
+use crate::wire::options::{Effort, Options, PermissionMode};
+use crate::wire::session::{SetModel, SetPermission};
+use crate::wire::state::{Offers, State};
+
+const DEFAULT: &str = "default";
+const MODES: [(PermissionMode, &str, &str); 6] = [
+    (PermissionMode::Default, "Manual", "Ask before edits and commands"),
+    (PermissionMode::AcceptEdits, "Accept edits", "Edit files without asking"),
+    (PermissionMode::Plan, "Plan", "Change nothing until a plan is approved"),
+    (PermissionMode::Auto, "Auto", "Let a model decide which calls are safe"),
+    (PermissionMode::DontAsk, "Don't ask", "Deny all that no rule allows"),
+    (PermissionMode::Bypass, "Bypass permissions", "Run everything without asking"),
+];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SetMode {
+    session_id: String,
+    mode_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SetOption {
+    session_id: String,
+    config_id: String,
+    value: Value,
+}
+
+/// The values that a request to open a session asks for.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FirstOptions {
+    config_options: Option<Vec<FirstOption>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FirstOption {
+    config_id: String,
+    value: Value,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Model {
+    value: String,
+    resolved_model: String,
+    display_name: String,
+    description: String,
+    supported_effort_levels: Vec<Effort>,
+}
+
+/// What the user can choose, and has chosen.
+#[derive(Default)]
+pub struct Choices {
+    pub mode: String,
+    models: Vec<Model>,
+    resolved_model: String,
+    model: Option<String>,
+    effort: Option<Effort>,
+    /// The options as the client has them.
+    shown: Vec<Value>,
+}
+
+impl Choices {
+    pub fn follow(&mut self, state: &State) {
+        self.mode.clone_from(&state.permission_mode);
+        self.resolved_model.clone_from(&state.model);
+    }
+
+    pub fn ask_for(&mut self, options: &Options) {
+        (self.model, self.effort) = (options.model.clone(), options.effort);
+    }
+
+    /// Carries the choices over to a restart.
+    pub fn restore(&self, options: &mut Options) {
+        options.permission_mode = Some(self.mode.clone());
+        (options.model, options.effort) = (self.model.clone(), self.effort);
+    }
+
+    fn current_model(&self) -> Option<&Model> {
+        let mut fitting = self.models.iter().filter(|model| model.resolved_model == self.resolved_model);
+        let chosen = self.model.as_deref().unwrap_or(DEFAULT);
+        fitting.clone().find(|model| model.value == chosen).or_else(|| fitting.next_back())
+    }
+}
+
+fn choice(value: &str, name: &str, description: &str) -> Value {
+    json!({ "value": value, "name": name, "description": Some(description).filter(|text| !text.is_empty()) })
+}
+
+fn select(id: &str, name: &str, category: &str, current: &str, options: Vec<Value>) -> Value {
+    json!({ "id": id, "name": name, "category": category, "type": "select", "currentValue": current, "options": options })
+}
+
+impl Session {
+    pub fn permits(&self, mode: &str) -> bool {
+        let traits = self.traits.borrow();
+        match serde_json::from_value(mode.into()) {
+            Ok(PermissionMode::Bypass) => traits.may_bypass,
+            Ok(PermissionMode::Auto) => traits.may_use_auto,
+            other => other.is_ok(),
+        }
+    }
+
+    /// `dontAsk` suits no editor, so it is listed only while it is on.
+    fn listed_modes(&self) -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+        let is_listed = |mode: PermissionMode| {
+            self.choices.borrow().mode == mode.name() || mode != PermissionMode::DontAsk && self.permits(mode.name())
+        };
+        MODES.into_iter().filter(move |(mode, ..)| is_listed(*mode)).map(|(mode, name, text)| (mode.name(), name, text))
+    }
+
+    pub fn modes(&self) -> Value {
+        let mode = |(id, name, description)| json!({ "id": id, "name": name, "description": description });
+        let available: Vec<_> = self.listed_modes().map(mode).collect();
+        json!({ "currentModeId": self.choices.borrow().mode, "availableModes": available })
+    }
+
+    pub fn options(&self) -> Vec<Value> {
+        let choices = self.choices.borrow();
+        let modes = self.listed_modes().map(|(id, name, description)| choice(id, name, description));
+        let mut options = vec![select("mode", "Mode", "mode", &choices.mode, modes.collect())];
+        let current = choices.current_model();
+        let mut models: Vec<_> =
+            choices.models.iter().map(|model| choice(&model.value, &model.display_name, &model.description)).collect();
+        if current.is_none() {
+            models.push(choice(&choices.resolved_model, &choices.resolved_model, ""));
+        }
+        options.push(select(
+            "model",
+            "Model",
+            "model",
+            current.map_or(&choices.resolved_model, |model| &model.value),
+            models,
+        ));
+        if let Some(levels) = current.map(|model| &model.supported_effort_levels).filter(|levels| !levels.is_empty()) {
+            let names = [DEFAULT].into_iter().chain(levels.iter().map(|level| level.name()));
+            let levels_shown = names.map(|name| choice(name, &(name[..1].to_uppercase() + &name[1..]), "")).collect();
+            let effort = choices.effort.filter(|effort| levels.contains(effort)).map_or(DEFAULT, Effort::name);
+            options.push(select("effort", "Effort", "thought_level", effort, levels_shown));
+        }
+        if !self.traits.borrow().withheld.is_empty() {
+            let values = vec![
+                choice("untrusted", "Not trusted", "Use only its instructions and restrictions"),
+                choice("trusted", "Trusted", "Also run its hooks and MCP servers, and load its settings"),
+            ];
+            options.push(select("trust", "Folder", "_trust", "untrusted", values));
+        }
+        options
+    }
+
+    /// Makes a change, and tells the client of what it can see of it.
+    pub fn change_choices(&self, change: impl FnOnce(&mut Choices)) {
+        let before = self.choices.borrow().mode.clone();
+        change(&mut self.choices.borrow_mut());
+        let (config_options, mut choices) = (self.options(), self.choices.borrow_mut());
+        if choices.mode != before {
+            self.send(Update::Mode { current_mode_id: choices.mode.clone() });
+        }
+        if choices.shown != config_options {
+            choices.shown.clone_from(&config_options);
+            self.send(Update::Config { config_options });
+        }
+    }
+
+    pub fn take_offers(&self, offers: &Offers) {
+        self.change_choices(|choices| choices.models = serde_json::from_str(offers.models.get()).unwrap_or_default());
+        let offered: Vec<Fields> = serde_json::from_str(offers.commands.get()).unwrap_or_default();
+        let entry = |command: &Fields| {
+            let name = claude::commands::name_in_editor(&command.string("name"))?;
+            Some(commands::entry(&name, &command.string("description"), &command.string("argumentHint")))
+        };
+        self.commands.replace(offered.iter().filter_map(entry).collect());
+    }
+}
+
+impl Agent {
+    pub async fn set_mode(&self, params: SetMode) -> Result<()> {
+        let session = self.session(&params.session_id)?;
+        let _control = session.control.lock().await;
+        self.revive(&session).await?;
+        self.change_mode(&session, "modeId", params.mode_id).await
+    }
+
+    async fn change_mode(&self, session: &Session, param: &str, mode: String) -> Result<()> {
+        if !session.permits(&mode) {
+            let needs_flag = mode == PermissionMode::Bypass.name() && !self.flags.allow_bypass;
+            let fix = if needs_flag { "; this one needs the flag --allow-bypass" } else { "" };
+            let known: Vec<_> = session.listed_modes().map(|(id, ..)| id).collect();
+            return Err(Error::bad_param(param, format!("expected one of {}{fix}", known.join(", "))));
+        }
+        let set = SetPermission { session_id: session.address(), permission_mode: mode };
+        self.engine.call_session(SessionOp::SetPermission(set)).await?;
+        Ok(())
+    }
+
+    pub async fn set_config_option(&self, SetOption { session_id, config_id, value }: SetOption) -> Result<Value> {
+        let session = self.session(&session_id)?;
+        let _control = session.control.lock().await;
+        self.revive(&session).await?;
+        self.set_option(&session, &config_id, value).await?;
+        Ok(json!({ "configOptions": session.options() }))
+    }
+
+    /// The caller holds `control`.
+    pub async fn set_first_options(&self, session: &Rc<Session>, first: FirstOptions) -> Result<()> {
+        for FirstOption { config_id, value } in first.config_options.unwrap_or_default() {
+            self.set_option(session, &config_id, value).await?;
+        }
+        Ok(())
+    }
+
+    async fn set_option(&self, session: &Rc<Session>, id: &str, value: Value) -> Result<()> {
+        match (id, value) {
+            ("mode", Value::String(mode)) => self.change_mode(session, "value", mode).await,
+            (id, value) => self.change_option(session, id, listed_value(session, id, value)?).await,
+        }
+    }
+
+    async fn change_option(&self, session: &Rc<Session>, id: &str, value: String) -> Result<()> {
+        let (mut model, mut effort) = (session.choices.borrow().model.clone(), session.choices.borrow().effort);
+        match id {
+            "model" => model = Some(value).filter(|model| model != DEFAULT),
+            "effort" => effort = serde_json::from_value(value.into()).ok(),
+            "trust" if value == "trusted" => return self.trust(session).await,
+            _ => return Ok(()),
+        }
+        let set = SetModel { session_id: session.address(), model: model.clone(), effort };
+        self.engine.call_session(SessionOp::SetModel(set)).await?;
+        session.change_choices(|choices| (choices.model, choices.effort) = (model, effort));
+        Ok(())
+    }
+}
+
+/// The value as the option lists it. A model may also go by its full id.
+fn listed_value(session: &Session, id: &str, given: Value) -> Result<String> {
+    let options = session.options();
+    let names = |list: &[Value], member: &str| -> Vec<String> {
+        list.iter().filter_map(|item| Some(item[member].as_str()?.to_owned())).collect()
+    };
+    let Some(option) = options.iter().find(|option| option["id"] == id) else {
+        return Err(Error::bad_param("configId", format!("expected one of {}", names(&options, "id").join(", "))));
+    };
+    let values = names(option["options"].as_array().map_or(&[], Vec::as_slice), "value");
+    let choices = session.choices.borrow();
+    let by_full_id = choices.models.iter().rfind(|model| id == "model" && given == model.resolved_model);
+    let value = values.iter().find(|value| given == **value).or(by_full_id.map(|model| &model.value));
+    value.cloned().ok_or_else(|| Error::bad_param("value", format!("expected one of {}", values.join(", "))))
+}

@@ -1,0 +1,102 @@
+//! The Agent Client Protocol, version 1, which editors speak. `docs/acp.md` is its manual.
+//!
+//! Each request of the client is a task that calls the `Engine`. The sessions' events and requests are translated as
+//! they are delivered, so all that a request caused is written before its response.
+
+mod agent;
+mod asks;
+mod client;
+mod commands;
+mod config;
+mod content;
+mod diff;
+mod engine;
+mod events;
+#[cfg(any(test, fuzzing))]
+#[path = "../../../tests/fuzz/acp.rs"]
+pub mod fuzz;
+mod handshake;
+mod moved;
+mod opening;
+mod permissions;
+mod prompt;
+mod providers;
+mod replay;
+mod rpc;
+mod session;
+mod setup;
+mod stored;
+mod stream;
+mod tools;
+mod update;
+
+use std::future::poll_fn;
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::task::Poll;
+use std::time::Duration;
+
+use tokio::task::{spawn_local, unconstrained};
+
+use self::agent::Agent;
+use self::rpc::Message;
+use super::{FrontEnd, ProtocolError, stdio};
+use crate::runtime::Runtime;
+use crate::transport::lines::Line;
+
+/// How long the requests that the shutdown cut short get to be answered.
+const LAST_RESPONSES_WAIT: Duration = Duration::from_millis(250);
+
+pub struct Flags {
+    pub allow_bypass: bool,
+    pub trust_folders: bool,
+    pub hide_claude_auth: bool,
+    pub is_recorded: bool,
+    /// The words of the command line that mean nothing here.
+    pub ignored: Vec<String>,
+}
+
+pub async fn serve(runtime: Rc<Runtime>, flags: Flags) -> std::io::Result<ExitCode> {
+    let agent = Agent::connect(runtime.clone(), flags);
+    let code = stdio::serve(runtime.clone(), Acp(agent.clone()), false).await;
+    let last_responses = async {
+        agent.all_answered().await;
+        runtime.outbox().backlog_at_most(0).await;
+    };
+    tokio::time::timeout(LAST_RESPONSES_WAIT, last_responses).await.ok();
+    code
+}
+
+struct Acp(Rc<Agent>);
+
+impl FrontEnd for Acp {
+    async fn receive(&mut self, mut line: Line) -> Result<(), ProtocolError> {
+        let agent = self.0.clone();
+        match rpc::decode(&mut line) {
+            Message::Blank => {}
+            Message::Invalid { id, error } => agent.client.respond(id, Err(error)),
+            Message::Response { id, outcome } => agent.take_answer(id, outcome),
+            Message::Call { id, method, params } => {
+                self.start(agent.serve(id.map(ToOwned::to_owned), method, params.to_owned())).await;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) {}
+}
+
+impl Acp {
+    /// Runs the work up to its first wait before the next line is read, so that messages act in the order sent.
+    async fn start(&self, work: impl Future<Output = ()> + 'static) {
+        let (runtime, mut work) = (self.0.engine.runtime.clone(), Box::pin(unconstrained(work)));
+        let mut task = poll_fn(move |context| {
+            let progress = work.as_mut().poll(context);
+            runtime.flush();
+            progress
+        });
+        if poll_fn(|context| Poll::Ready(std::pin::Pin::new(&mut task).poll(context))).await.is_pending() {
+            spawn_local(task);
+        }
+    }
+}

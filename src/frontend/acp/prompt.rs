@@ -1,0 +1,261 @@
+//! `session/prompt`, steering and cancelling.
+//!
+//! Prompts wait here, not in the engine's queue, so that an idle session means that the running prompt's work is done.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use super::agent::Agent;
+use super::commands::{self, Command};
+use super::content::{self, PromptBlock};
+use super::rpc::{Error, Result};
+use super::session::Session;
+use crate::json::Raw;
+use crate::wire::input::{InputBlock, Mode, Submit};
+use crate::wire::ops::SessionOp;
+use crate::wire::session::Interrupt;
+use crate::wire::turn::{TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PromptParams {
+    session_id: String,
+    pub prompt: Vec<PromptBlock>,
+    #[serde(rename = "_meta", default)]
+    meta: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CancelRequest {
+    request_id: Value,
+}
+
+/// A `session/prompt` that has no response yet.
+#[derive(Default)]
+pub struct Prompt {
+    request_id: Value,
+    pub cancelled: CancellationToken,
+    has_begun: Cell<bool>,
+    /// Its own turn, while that runs.
+    turn_id: Cell<Option<Uuid>>,
+    usage: Cell<Usage>,
+    was_interrupted: Cell<bool>,
+    error: RefCell<Option<TurnError>>,
+    /// A plan that the user approved for a fresh context, and the mode to carry it out in.
+    pub fresh_start: RefCell<Option<(String, &'static str)>>,
+}
+
+impl Prompt {
+    pub fn has_begun(&self) -> bool {
+        self.has_begun.get()
+    }
+
+    fn response(&self) -> Result<Value> {
+        let stop_reason = match self.error.take() {
+            _ if self.cancelled.is_cancelled() || self.was_interrupted.get() => "cancelled",
+            None => "end_turn",
+            Some(error) => match error.code {
+                TurnErrorCode::MaxTurns => "max_turn_requests",
+                TurnErrorCode::MaxTokens => "max_tokens",
+                TurnErrorCode::PromptBlocked | TurnErrorCode::Refusal => "refusal",
+                TurnErrorCode::AuthFailed => return Err(Error::auth_required(error.message)),
+                code => return Err(Error::failed(error.message).with_data(json!({ "code": code }))),
+            },
+        };
+        let usage = self.usage.get();
+        let usage = json!({
+            "inputTokens": usage.input_tokens,
+            "outputTokens": usage.output_tokens,
+            "cachedReadTokens": usage.cache_read_tokens,
+            "cachedWriteTokens": usage.cache_creation_tokens,
+            "totalTokens": usage.total_tokens,
+        });
+        Ok(json!({ "stopReason": stop_reason, "usage": usage }))
+    }
+
+    fn count(&self, more: Usage) {
+        let mut usage = self.usage.get();
+        usage.input_tokens = usage.input_tokens.saturating_add(more.input_tokens);
+        usage.output_tokens = usage.output_tokens.saturating_add(more.output_tokens);
+        usage.cache_read_tokens = usage.cache_read_tokens.saturating_add(more.cache_read_tokens);
+        usage.cache_creation_tokens = usage.cache_creation_tokens.saturating_add(more.cache_creation_tokens);
+        usage.total_tokens = usage.total_tokens.saturating_add(more.total_tokens);
+        self.usage.set(usage);
+    }
+}
+
+impl Session {
+    pub fn cancel_prompts(&self) {
+        for prompt in self.prompts.borrow().iter() {
+            prompt.cancelled.cancel();
+        }
+    }
+
+    pub fn running_prompt(&self) -> Option<Rc<Prompt>> {
+        self.prompts.borrow().iter().rfind(|prompt| prompt.has_begun()).cloned()
+    }
+
+    /// A turn that is no prompt's own, such as a steer or a subagent's follow-up, counts for the oldest that is open.
+    /// Gives `false` if there is none.
+    pub fn end_turn(&self, turn: &TurnCompleted) -> bool {
+        let prompts = self.prompts.borrow();
+        let owner = prompts.iter().find(|prompt| prompt.turn_id.get() == Some(turn.turn_id));
+        let Some(prompt) = owner.or_else(|| prompts.iter().find(|prompt| prompt.has_begun())) else { return false };
+        prompt.count(turn.usage);
+        if owner.is_some() {
+            prompt.turn_id.set(None);
+            prompt.was_interrupted.set(turn.status == TurnStatus::Interrupted);
+        }
+        if let Some(error) = &turn.error {
+            prompt.error.borrow_mut().get_or_insert_with(|| error.clone());
+        }
+        self.changed.notify_waiters();
+        true
+    }
+
+    /// The CLI died, and with it the subagents that prompts were waiting for.
+    pub fn fail_waiting_prompts(&self, why: &str) {
+        for prompt in self.prompts.borrow().iter().filter(|prompt| prompt.has_begun() && prompt.turn_id.get().is_none())
+        {
+            prompt.error.borrow_mut().get_or_insert_with(|| TurnError::new(TurnErrorCode::CliExited, why));
+        }
+    }
+}
+
+impl Agent {
+    pub async fn prompt(&self, id: Option<&Raw>, params: PromptParams) -> Result<Value> {
+        let session = self.session(&params.session_id)?;
+        let command = commands::find(&session, &params.prompt);
+        let blocks = content::for_model(params.prompt)?;
+        let request_id = id.and_then(|id| serde_json::from_str(id.get()).ok()).unwrap_or_default();
+        let prompt = Rc::new(Prompt { request_id, ..Prompt::default() });
+        session.prompts.borrow_mut().push(prompt.clone());
+        let outcome = self.run(&session, &prompt, command, blocks).await;
+        if prompt.cancelled.is_cancelled() && prompt.has_begun() {
+            // Whoever cancelled holds this until the work has stopped, and so until every update is sent.
+            drop(session.control.lock().await);
+        }
+        session.prompts.borrow_mut().retain(|open| !Rc::ptr_eq(open, &prompt));
+        match outcome {
+            Err(error) if !prompt.cancelled.is_cancelled() => Err(error),
+            _ => prompt.response(),
+        }
+    }
+
+    async fn run(
+        &self,
+        session: &Rc<Session>,
+        prompt: &Prompt,
+        command: Option<Command>,
+        blocks: Vec<InputBlock>,
+    ) -> Result<()> {
+        if let Some(Command::SideQuestion(question)) = command {
+            return self.ask_aside(session, prompt, question).await;
+        }
+        let Some(turn_order) = prompt.cancelled.run_until_cancelled(session.turn_order.lock()).await else {
+            return Ok(());
+        };
+        if let Some(command) = command {
+            return self.run_command(session, prompt, command).await;
+        }
+        if blocks.is_empty() {
+            return Ok(());
+        }
+        let earlier = session.work.borrow().subagents.clone();
+        session.name_after(&blocks);
+        self.run_turn(session, prompt, blocks).await?;
+        while let Some((plan, mode)) = prompt.fresh_start.take() {
+            self.start_afresh(session, prompt, plan, mode).await?;
+        }
+        let is_done = || {
+            let work = session.work.borrow();
+            !work.is_busy && work.subagents.iter().all(|task| earlier.contains(task))
+        };
+        let has_subagents = || !session.work.borrow().subagents.is_empty();
+        // The user may go on talking while subagents work in the background.
+        prompt.cancelled.run_until_cancelled(session.until(|| is_done() || has_subagents())).await;
+        if !is_done() && !prompt.cancelled.is_cancelled() {
+            drop(turn_order);
+            prompt.cancelled.run_until_cancelled(session.until(is_done)).await;
+        }
+        Ok(())
+    }
+
+    pub async fn run_turn(&self, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
+        let control = session.control.lock().await;
+        self.revive(session).await?;
+        if prompt.cancelled.is_cancelled() {
+            return Ok(());
+        }
+        let turn_id = Uuid::new_v4();
+        prompt.has_begun.set(true);
+        prompt.turn_id.set(Some(turn_id));
+        session.stream.borrow_mut().release_notices();
+        let submitted = self.engine.call_session(submit(session, blocks, Mode::Queue, Some(turn_id)));
+        drop(control);
+        submitted.await?;
+        session.until(|| prompt.turn_id.get().is_none()).await;
+        Ok(())
+    }
+
+    pub async fn steer(&self, params: PromptParams) -> Result<Value> {
+        let session = self.session(&params.session_id)?;
+        let blocks = content::for_model(params.prompt)?;
+        if blocks.is_empty() {
+            return Err(Error::bad_param("prompt", "is blank; send some text"));
+        }
+        let _control = session.control.lock().await;
+        self.revive(&session).await?;
+        let is_running = session.running_prompt().is_some_and(|prompt| !prompt.cancelled.is_cancelled());
+        if !is_running && params.meta["steering"]["idleBehavior"] == "promptRequired" {
+            return Ok(json!({ "outcome": "promptRequired", "reason": "noRunningTurn" }));
+        }
+        self.engine.call_session(submit(&session, blocks, Mode::Steer, None)).await?;
+        Ok(json!({ "outcome": if is_running { "injected" } else { "startedNewTurn" } }))
+    }
+
+    pub async fn cancel(&self, session: &Session) {
+        session.cancel_prompts();
+        self.stop_work(session).await;
+    }
+
+    /// Any other request is short, and just runs to its end.
+    pub async fn cancel_request(&self, CancelRequest { request_id }: CancelRequest) {
+        let find = |session: &Rc<Session>| {
+            let prompt = session.prompts.borrow().iter().find(|prompt| prompt.request_id == request_id).cloned()?;
+            Some((session.clone(), prompt))
+        };
+        let Some((session, prompt)) = self.sessions.borrow().values().find_map(find) else { return };
+        prompt.cancelled.cancel();
+        if prompt.has_begun() {
+            self.stop_work(&session).await;
+        }
+    }
+
+    /// A shell in the background, such as a dev server, goes on unless subagents have to be stopped.
+    async fn stop_work(&self, session: &Session) {
+        let _control = session.control.lock().await;
+        let has_subagents = || !session.work.borrow().subagents.is_empty();
+        let interrupt = |stop_tasks| {
+            let interrupt = Interrupt { session_id: session.address(), turn_id: None, stop_tasks: Some(stop_tasks) };
+            self.engine.call_session(SessionOp::Interrupt(interrupt))
+        };
+        interrupt(has_subagents()).await.ok();
+        // One may have begun before the interrupt arrived, or its follow-up may be due.
+        if has_subagents() || session.work.borrow().is_busy {
+            interrupt(true).await.ok();
+        }
+    }
+}
+
+fn submit(session: &Session, blocks: Vec<InputBlock>, mode: Mode, turn_id: Option<Uuid>) -> SessionOp {
+    let literal = Some(session.traits.borrow().literal_prompts);
+    let session_id = session.address();
+    SessionOp::Submit(Submit { session_id, text: None, content: Some(blocks), mode: Some(mode), literal, turn_id })
+}

@@ -1,0 +1,114 @@
+//! A session's text: messages, thoughts, notices and compactions.
+
+use std::rc::Rc;
+
+use uuid::Uuid;
+
+use super::client::Client;
+use super::update::{Chunk, Content, Severity, Status, ToolCall, ToolContent, Update};
+use crate::claude::tool_view::Kind;
+
+const MAX_HELD_NOTICES: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Voice {
+    Answer,
+    Thought,
+}
+
+pub struct Stream {
+    client: Rc<Client>,
+    session: String,
+    /// A new id starts a new message in the client, so blocks that follow each other go under the first one's id.
+    message: Option<(Voice, String)>,
+    held_notices: Vec<(Severity, String)>,
+    compaction: Option<String>,
+}
+
+impl Stream {
+    pub fn new(client: Rc<Client>, session: String) -> Self {
+        Self { client, session, message: None, held_notices: Vec::new(), compaction: None }
+    }
+
+    pub fn write(&mut self, voice: Voice, block_id: String, text: String) {
+        if !text.is_empty() {
+            self.message.take_if(|(open, _)| *open != voice);
+            let message_id = self.message.get_or_insert((voice, block_id)).1.clone();
+            self.send(voice, Chunk::text(message_id, text));
+        }
+    }
+
+    pub fn end_message(&mut self) {
+        self.message = None;
+    }
+
+    pub fn send(&self, voice: Voice, chunk: Chunk) {
+        let update = match voice {
+            Voice::Answer => Update::AgentMessageChunk(chunk),
+            Voice::Thought => Update::AgentThoughtChunk(chunk),
+        };
+        self.client.update(&self.session, update);
+    }
+
+    /// A whole message of the sidecar's own.
+    pub fn say(&mut self, text: String) {
+        self.interject(Voice::Answer, text);
+    }
+
+    pub fn interject(&mut self, voice: Voice, text: String) {
+        // Many clients ignore the ids, and would run it into the text before.
+        let gap = if self.message.take().is_some_and(|(open, _)| open == voice) { "\n\n" } else { "" };
+        self.send(voice, Chunk::text(Uuid::new_v4().to_string(), format!("{gap}{text}")));
+    }
+
+    pub fn hold_notice(&mut self, severity: Severity, text: String) {
+        if self.held_notices.len() < MAX_HELD_NOTICES && self.held_notices.iter().all(|(_, held)| *held != text) {
+            self.held_notices.push((severity, text));
+        }
+    }
+
+    pub fn drop_notices(&mut self) {
+        self.held_notices.clear();
+    }
+
+    pub fn release_notices(&mut self) {
+        for (severity, title) in std::mem::take(&mut self.held_notices) {
+            if self.client.can().notices {
+                self.client.update(&self.session, Update::Notice { severity, title });
+            } else {
+                self.say(format!("**Note:** {title}\n\n"));
+            }
+        }
+    }
+
+    pub fn begin_compaction(&mut self, id: String) {
+        if self.compaction.is_none() {
+            self.end_message();
+            self.show_compaction(id.clone(), Status::InProgress, None);
+            self.compaction = Some(id);
+        }
+    }
+
+    pub fn end_compaction(&mut self, status: Status, summary: Option<String>) {
+        if let Some(id) = self.compaction.take() {
+            self.show_compaction(id, status, summary);
+        }
+    }
+
+    fn show_compaction(&self, id: String, status: Status, summary: Option<String>) {
+        let update = if self.client.can().compaction {
+            Update::Compaction { compaction_id: id, status, summary: summary.map(|text| vec![Content::Text { text }]) }
+        } else {
+            let call = ToolCall {
+                tool_call_id: id,
+                title: Some("Compact the conversation".into()),
+                kind: Some(Kind::Think),
+                status: Some(status),
+                content: summary.map(|text| vec![ToolContent::text(text)]),
+                ..ToolCall::default()
+            };
+            if status == Status::InProgress { Update::ToolCall(call) } else { Update::ToolCallChange(call) }
+        };
+        self.client.update(&self.session, update);
+    }
+}

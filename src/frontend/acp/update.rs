@@ -1,0 +1,142 @@
+//! The params of `session/update`, as ACP's schema has them.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::claude::tool_view::Kind;
+use crate::json::Raw;
+
+#[derive(Serialize)]
+#[serde(tag = "sessionUpdate", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Update {
+    UserMessageChunk(Chunk),
+    AgentMessageChunk(Chunk),
+    AgentThoughtChunk(Chunk),
+    ToolCall(ToolCall),
+    #[serde(rename = "tool_call_update")]
+    ToolCallChange(ToolCall),
+    #[serde(rename = "available_commands_update")]
+    Commands {
+        available_commands: Vec<Value>,
+    },
+    #[serde(rename = "current_mode_update")]
+    Mode {
+        current_mode_id: String,
+    },
+    #[serde(rename = "config_option_update")]
+    Config {
+        config_options: Vec<Value>,
+    },
+    #[serde(rename = "session_info_update")]
+    Info {
+        title: String,
+    },
+    Notice {
+        severity: Severity,
+        title: String,
+    },
+    #[serde(rename = "compaction_update")]
+    Compaction {
+        compaction_id: String,
+        status: Status,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        summary: Option<Vec<Content>>,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Chunk {
+    pub content: Content,
+    pub message_id: String,
+    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+    pub meta: Option<Value>,
+}
+
+impl Chunk {
+    pub fn text(message_id: String, text: String) -> Self {
+        Self { content: Content::Text { text }, message_id, meta: None }
+    }
+
+    pub fn of_subagent(self, parent_tool_id: &str) -> Self {
+        Self { meta: Some(json!({ "claudeCode": { "parentToolUseId": parent_tool_id } })), ..self }
+    }
+}
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Content {
+    Text { text: String },
+    Image { data: String, mime_type: String },
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Info,
+    Warning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Pending,
+    InProgress,
+    Completed,
+    Failed,
+}
+
+/// A whole call, or a change in which each absent member stays as it was.
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolCall {
+    pub tool_call_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<Vec<ToolContent>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locations: Option<Vec<Location>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw_input: Option<Raw>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw_output: Option<Raw>,
+    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+    pub meta: Option<Value>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum ToolContent {
+    Content { content: Content },
+    Diff { path: PathBuf, old_text: Option<String>, new_text: String },
+    Terminal { terminal_id: String },
+}
+
+impl ToolContent {
+    pub fn text(text: String) -> Self {
+        Self::Content { content: Content::Text { text } }
+    }
+
+    /// Text in a Markdown fence that nothing in it can close.
+    pub fn fenced(language: &str, text: &str) -> Self {
+        let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest_run.max(2) + 1);
+        Self::text(format!("{fence}{language}\n{}\n{fence}", text.trim_end()))
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Location {
+    pub path: PathBuf,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}

@@ -1,0 +1,57 @@
+// Slash commands, the CLI's and the sidecar's own.
+import assert from "node:assert/strict";
+import test from "node:test";
+import { open, script, tool } from "./editor.mjs";
+
+test("the commands follow the session's response, with /btw and /rewind and without /clear", async (t) => {
+  const { editor, thread } = await open(t);
+  const names = (await thread.until("available_commands_update")).availableCommands.map((command) => command.name);
+  assert(editor.frames[thread.from].result.sessionId);
+  const listed = ["compact", "btw", "rewind", "clear", "login", "trust"].filter((name) => names.includes(name));
+  assert.deepEqual(listed, ["compact", "btw", "rewind"]);
+  assert.match(await thread.say("/context"), /Context Usage/);
+});
+
+test("/btw is answered while a prompt runs, and leaves no trace", async (t) => {
+  const { machine, thread } = await open(t);
+  await thread.say("first");
+  const running = thread.prompt(script([{ text: "Busy" }, { wait_for: machine.path("go") }]));
+  await thread.until("agent_message_chunk", (chunk) => chunk.content.text === "Busy");
+  assert.match(await thread.say(`/btw quince? ${script("A fruit.")}`), /A fruit\./);
+  machine.write("go");
+  await running;
+  await thread.say("next");
+  assert.doesNotMatch(JSON.stringify(machine.lastRequest()), /quince/);
+});
+
+test("/rewind takes back the last prompt, and with `files` its edits", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  assert.match(await thread.say("/rewind"), /no prompt/);
+  editor.answer("allow-once");
+  await thread.say("apple");
+  await thread.say(script(tool("Write", { file_path: machine.path("made.txt"), content: "banana" })));
+  await thread.say("cherry");
+  assert.match(await thread.say("/rewind"), /> cherry/);
+  assert(machine.has("made.txt"));
+  assert.match(await thread.say("/rewind files"), /restored: .*made\.txt/);
+  assert(!machine.has("made.txt"));
+  await thread.say("next");
+  assert.deepEqual(JSON.stringify(machine.lastRequest().messages).match(/You said: apple|banana|cherry/g), [
+    "You said: apple",
+  ]);
+});
+
+test("/compact shows as a call, or as a compaction to a client that knows them", async (t) => {
+  for (const [can, kind] of [
+    [{}, "tool_call"],
+    [{ session: { compaction: {} } }, "compaction_update"],
+  ]) {
+    const { thread } = await open(t, { can });
+    await thread.say("hi");
+    await thread.say("/compact");
+    assert.deepEqual(
+      thread.updates(kind).map((update) => update.status),
+      ["in_progress", "completed"],
+    );
+  }
+});

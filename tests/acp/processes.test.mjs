@@ -1,0 +1,56 @@
+// Kills and sleep: nothing is left running, and the session goes on.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import test from "node:test";
+import { BINARY, bash, current, eventually, Machine, open, script } from "./editor.mjs";
+
+/** A zombie has ended. */
+const isRunning = (pid) => /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout);
+const notePids = (name) => `echo $PPID $$ >${name}.part; mv ${name}.part ${name}`;
+const pids = (machine, name) => machine.read(name).trim().split(" ");
+
+async function inLongCommand(t) {
+  const { machine, editor, thread } = await open(t);
+  editor.answer("allow-once");
+  const prompt = thread.prompt(script(bash(`${notePids("pids")}; sleep 600`))).catch((error) => error);
+  await eventually(() => machine.has("pids"));
+  const [cli, shell] = pids(machine, "pids");
+  return { machine, editor, thread, prompt, cli, shell };
+}
+
+test("a killed CLI takes its shell along and fails one prompt", async (t) => {
+  const { thread, prompt, cli, shell } = await inLongCommand(t);
+  process.kill(Number(cli), "SIGKILL");
+  const { code, data } = await prompt;
+  assert.deepEqual([code, data], [-32603, { code: "cliExited" }]);
+  await eventually(() => !isRunning(shell));
+  assert.equal(await thread.say("next"), "You said: next");
+});
+
+test("a killed agent leaves no CLI and no shell", async (t) => {
+  const { editor, cli, shell } = await inLongCommand(t);
+  editor.process.kill("SIGKILL");
+  await eventually(() => !isRunning(cli) && !isRunning(shell));
+});
+
+test("idle threads sleep, and wake unseen with their choices", async (t) => {
+  const machine = new Machine(t);
+  assert.match(
+    execFileSync(BINARY, ["acp", "--help"], { env: machine.env, encoding: "utf8" }),
+    /--sleep-after defaults to 60/,
+  );
+  const editor = await machine.start({ flags: ["--sleep-after", "0.3"] });
+  editor.answer("allow-once");
+  const threads = [];
+  for (const name of ["a", "b", "c"]) {
+    const thread = await editor.open();
+    await thread.set("model", "haiku");
+    await thread.say(script(bash(notePids(name))));
+    await eventually(() => !isRunning(pids(machine, name)[0]));
+    threads.push(thread);
+  }
+  assert.equal(await threads[0].say("next"), "You said: next");
+  assert.deepEqual([...threads[0].updates("config"), ...threads[0].updates("current_mode")], []);
+  assert.match(JSON.stringify(machine.lastRequest()), /"model":"claude-haiku.*a\.part/s);
+  assert.equal(current(await threads[1].set("mode", "plan")).model, "haiku");
+});

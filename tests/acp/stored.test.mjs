@@ -1,0 +1,122 @@
+// Sessions that were stored: list, load, resume, fork, close and delete.
+import assert from "node:assert/strict";
+import test from "node:test";
+import { bash, open, script, tool } from "./editor.mjs";
+
+const USER = "user_message_chunk";
+
+/** The session as another agent opens it, after this one has ended. */
+async function reopened({ machine, editor, thread }, how) {
+  await editor.close();
+  return (await machine.start()).open(how, { sessionId: thread.sessionId });
+}
+
+test("a load replays the conversation before it answers, without embedded text, and in its mode", async (t) => {
+  const first = await open(t);
+  await first.thread.set("mode", "acceptEdits");
+  await first.thread.say([
+    { type: "text", text: "See " },
+    { type: "resource", resource: { uri: "file:///p/a.txt", text: "embedded" } },
+  ]);
+  const file_path = first.machine.write("a.txt", "one\ntwo\n");
+  const edit = tool("Edit", { file_path, old_string: "two", new_string: "2" });
+  await first.thread.say(script([{ thinking: "Hm" }, bash("echo hello")], tool("Read", { file_path }), edit, "Done."));
+  const thread = await reopened(first, "load");
+  assert.match(thread.text(USER), /^See\s*\[@a.txt\]\(file:\/\/\/p\/a.txt\)go @@/);
+  assert.deepEqual([thread.text("agent_thought_chunk"), thread.text().endsWith("Done.")], ["Hm", true]);
+  const shown = ({ _meta, rawOutput, ...call }) => call;
+  assert.deepEqual(thread.calls().map(shown), first.thread.calls().map(shown));
+  assert.equal(thread.calls()[0]._meta.claudeCode.toolResponse.stdout, "hello");
+  assert.equal(thread.opened.modes.currentModeId, "acceptEdits");
+  assert.equal(await thread.say("next"), "You said: next");
+});
+
+test("a load after /compact has the whole conversation, and the summary is not the user's", async (t) => {
+  const first = await open(t);
+  for (const prompt of ["before", "/compact", "after"]) await first.thread.say(prompt);
+  const thread = await reopened(first, "load");
+  assert.equal(thread.text(USER), "before/compactafter");
+  assert.match(thread.text(), /^You said: before.*You said: after$/s);
+  assert.equal(thread.calls()[0].title, "Compact the conversation");
+});
+
+test("a resume replays nothing, and the model remembers", async (t) => {
+  const first = await open(t);
+  await first.thread.say("quince");
+  const thread = await reopened(first, "resume");
+  assert.equal(thread.text(USER), "");
+  await thread.say("next");
+  assert.match(JSON.stringify(first.machine.lastRequest()), /quince/);
+});
+
+test("an open session can be loaded and resumed, also before its first prompt and in another folder", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  const { sessionId } = thread;
+  await editor.open("load", { sessionId });
+  await thread.say("quince");
+  assert.equal((await editor.open("load", { sessionId })).text(USER), "quince");
+  await editor.open("resume", { sessionId, additionalDirectories: [`${machine.root}/home`] });
+  await thread.say("next");
+  assert.match(JSON.stringify(machine.lastRequest()), /quince.*\/home/s);
+});
+
+test("a session that another agent has open is refused", async (t) => {
+  const { machine, thread } = await open(t);
+  await thread.say("hi");
+  const other = await machine.start();
+  await assert.rejects(other.open("load", { sessionId: thread.sessionId }), { data: { code: "sessionInUse" } });
+});
+
+test("a fork goes its own way", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  await thread.say("quince");
+  const fork = await editor.open("fork", { sessionId: thread.sessionId });
+  await fork.say("medlar");
+  assert.match(JSON.stringify(machine.lastRequest()), /quince.*medlar/s);
+  await thread.say("next");
+  assert.doesNotMatch(JSON.stringify(machine.lastRequest()), /medlar/);
+});
+
+test("the list has each session's title, which is its first prompt until it is set", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  const listed = async (cwd) =>
+    (await editor.call("session/list", { cwd })).sessions.map((it) => [it.sessionId, it.title]);
+  await thread.say("Fix the\nbuild");
+  assert.equal(thread.updates("session_info_update")[0].title, "Fix the build");
+  await thread.call("session/close");
+  assert.deepEqual(await listed(machine.work), [[thread.sessionId, "Fix the build"]]);
+  assert.deepEqual(await listed(machine.root), []);
+  await thread.call("session/set_title", { title: "Build" });
+  assert.deepEqual(await listed(), [[thread.sessionId, "Build"]]);
+});
+
+test("a close cancels the running prompt, and the session is gone", async (t) => {
+  const { thread } = await open(t);
+  const prompt = thread.prompt(script([{ text: "a" }, { hang: true }]));
+  await thread.until("agent_message_chunk");
+  await thread.call("session/close");
+  assert.equal((await prompt).stopReason, "cancelled");
+  await assert.rejects(thread.prompt("hi"), { code: -32002 });
+});
+
+test("after /clear the client's id means the new conversation", async (t) => {
+  const first = await open(t);
+  for (const prompt of ["before", "/clear", "after"]) await first.thread.say(prompt);
+  const thread = await reopened(first, "load");
+  assert.match(thread.text(USER), /^(\/clear)?after$/);
+  const { sessions } = await thread.editor.call("session/list", {});
+  assert.equal(sessions.find((it) => it.sessionId === thread.sessionId).title, "after");
+});
+
+test("a delete removes that session alone, open or not, and succeeds twice", async (t) => {
+  const { editor, thread } = await open(t);
+  const other = await editor.open();
+  for (const prompt of ["before", "/clear", "after"]) await thread.say(prompt);
+  await other.say("kept");
+  for (const _ of ["first", "second"]) assert.deepEqual(await thread.call("session/delete"), {});
+  assert.deepEqual(
+    (await editor.call("session/list", {})).sessions.map((it) => it.title),
+    ["kept"],
+  );
+  await assert.rejects(editor.open("load", { sessionId: thread.sessionId }), { code: -32002 });
+});

@@ -1,0 +1,66 @@
+// How tool calls are shown.
+import assert from "node:assert/strict";
+import test from "node:test";
+import { bash, open, script, tool } from "./editor.mjs";
+
+const options = (options) => ({ _meta: { claudeCode: { options } } });
+const shown = (call) => call.content.map((item) => item.content.text).join("");
+
+test("a read and an edit have a title, a location and a diff with its context", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  const asked = editor.answer("allow-once");
+  const path = machine.write("a.txt", "one\n```\nthree\n");
+  await thread.say(
+    script(tool("Read", { file_path: path }), tool("Edit", { file_path: path, old_string: "three", new_string: "3" })),
+  );
+  const [read, edit] = thread.calls();
+  assert.deepEqual([read.kind, read.title, read.locations], ["read", "Read a.txt", [{ path, line: 1 }]]);
+  assert.match(shown(read), /^````\n.*one.*\n````$/s);
+  const diff = { type: "diff", path, oldText: "one\n```\nthree\n", newText: "one\n```\n3\n" };
+  assert.deepEqual([edit.kind, edit.title, edit.status, edit.content], ["edit", "Edit a.txt", "completed", [diff]]);
+  assert.equal(asked[0].toolCall.content[0].type, "diff");
+  const statuses = thread.updates("tool_call").filter((it) => it.toolCallId === edit.toolCallId && it.status);
+  assert.deepEqual(
+    statuses.slice(-3).map((update) => update.status),
+    ["pending", "in_progress", "completed"],
+  );
+});
+
+test("a new file's diff has no old text", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  editor.answer("allow-once");
+  await thread.say(script(tool("Write", { file_path: "new.txt", content: "x\n" })));
+  assert.deepEqual(thread.calls()[0].content, [
+    { type: "diff", path: machine.path("new.txt"), oldText: null, newText: "x\n" },
+  ]);
+});
+
+test("a command's output is fenced, or goes to the terminal of a client that has one", async (t) => {
+  const plain = await open(t);
+  await plain.thread.say(script(bash("echo hello")));
+  const [call] = plain.thread.calls();
+  assert.deepEqual([call.kind, call.title, call.rawOutput], ["execute", "echo hello", "hello"]);
+  assert.equal(shown(call), "```console\nhello\n```");
+
+  const { editor, thread } = await open(t, { can: { _meta: { terminal_output: true } } });
+  editor.answer("allow-once");
+  await thread.say(script(bash("echo oops; exit 3")));
+  const [{ toolCallId: id, content, status, _meta }] = thread.calls();
+  assert.deepEqual([status, content], ["failed", [{ type: "terminal", terminalId: id }]]);
+  assert.equal(thread.updates("tool_call")[0]._meta.terminal_info.terminal_id, id);
+  assert.equal(_meta.terminal_output.data.trim(), "oops");
+  assert.deepEqual(_meta.terminal_exit, { terminal_id: id, exit_code: 3, signal: null });
+});
+
+test("a search has a title like its command", async (t) => {
+  const { machine, thread } = await open(t, { params: options({ allowedTools: ["Grep", "Glob"] }) });
+  machine.write("a.txt", "needle");
+  await thread.say(script(tool("Grep", { pattern: "needle", "-i": true }), tool("Glob", { pattern: "*.txt" })));
+  assert.deepEqual(
+    thread.calls().map((call) => [call.kind, call.title, shown(call).includes("a.txt")]),
+    [
+      ["search", 'grep -i "needle"', true],
+      ["search", "Find `*.txt`", true],
+    ],
+  );
+});
