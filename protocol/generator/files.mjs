@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { pythonRequests, pythonTypes } from "./python.mjs";
 import { pythonMethods } from "./python-methods.mjs";
 import { referencePages } from "./reference.mjs";
+import { rustClient } from "./rust.mjs";
 import { typescriptTypes } from "./typescript.mjs";
 import { typescriptMethods } from "./typescript-methods.mjs";
 
@@ -15,6 +16,7 @@ export function generatedFiles() {
     [at("python/claude_sidecar/_methods.py"), pythonMethods($defs)],
     [at("python/claude_sidecar/wire.py"), pythonTypes($defs)],
     [at("python/claude_sidecar/_requests.py"), pythonRequests($defs)],
+    [at("rust/client/src/generated.rs"), rustClient($defs, readFileSync(at("rust/src/lib.rs"), "utf8"))],
     ...Object.entries(referencePages($defs)).map(([name, text]) => [at(`reference/${name}`), text]),
   ];
 }

@@ -86,7 +86,7 @@ fn stamped(record: &Record, id: String, body: HistoryBody) -> Option<HistoryMess
         HistoryBody::Assistant { text } | HistoryBody::Thinking { text } | HistoryBody::System { text, .. } => {
             text.is_empty()
         }
-        HistoryBody::User { .. } | HistoryBody::Tool { .. } => false,
+        HistoryBody::User { .. } | HistoryBody::Tool { .. } | HistoryBody::Unknown => false,
     };
     let timestamp = format!("{:.3}", record.timestamp().unwrap_or_default());
     (!is_empty && !record.fields.has("teamName")).then_some(HistoryMessage { id, timestamp, body })

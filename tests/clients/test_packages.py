@@ -128,3 +128,47 @@ class Wheel(Project):
         self.build(sys.executable, "-m", "pip", "install", "--no-deps", "--target", "vendor", self.wheel)
         program = "from claude_sidecar import run_sync; print(run_sync('Hi', offline=True).text)"
         self.assertEqual(self.host(sys.executable, "-S", "-c", program, PYTHONPATH="vendor"), "You said: Hi\n")
+
+
+class Crate(Project):
+    MANIFEST = """
+        [package]
+        name = "host"
+        edition = "2024"
+
+        [dependencies]
+        claude-sidecar-client.path = "claude-sidecar-client"
+        schemars = "1"
+        serde = { version = "1", features = ["derive"] }
+        tokio = { version = "1", features = ["macros", "rt"] }
+
+        # No registry has the protocol crate, so its packaged copy stands in.
+        [patch.crates-io]
+        claude-sidecar-protocol.path = "claude-sidecar-protocol"
+
+        [profile.dev]
+        debug = false
+    """
+
+    def test_the_docs_programs(self):
+        crates = "claude-sidecar-protocol", "claude-sidecar-client"
+        package = ["cargo", "package", "--locked", "--no-verify", "--allow-dirty", "--target-dir", "packaged"]
+        self.build(*package, "--manifest-path", ROOT / "Cargo.toml", *(f"--package={name}" for name in crates))
+        for name in crates:
+            (self.work / name).mkdir()
+            (archive,) = self.work.glob(f"packaged/package/{name}-*.crate")
+            self.build("tar", "-xzf", archive, "-C", name, "--strip-components=1")
+        (self.work / "Cargo.toml").write_text(self.MANIFEST)
+        (self.work / "src/bin").mkdir(parents=True)
+        readme = programs("protocol/rust/client/README.md", "rust,no_run")
+        self.assertLessEqual(len(readme[0].splitlines()), 15)
+        for name, program in zip(("first", "second"), readme, strict=True):
+            (self.work / f"src/bin/readme-{name}.rs").write_text(program)
+        # With the checkout's versions and its build folder, most dependencies are built already.
+        shutil.copy(ROOT / "Cargo.lock", self.work)
+        self.build("cargo", "build", "--target-dir", BINARY.parents[1])
+
+        path = f"{BINARY.parent}:{self.sandbox.env['PATH']}"
+        self.assertIn("The tool said: Sunny", self.host(BINARY.with_name("readme-first"), PATH=path))
+        self.assertRegex(self.host(BINARY.with_name("readme-second"), PATH=path), "(?s)The tool said.*Completed")
+        self.assertTrue((self.work / "offline-demo.txt").exists())

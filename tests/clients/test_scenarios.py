@@ -2,6 +2,7 @@
 
 Each client has a program that takes one scenario as JSON, and prints what it saw. All offer the same tools.
 A scenario's `drive` names the function that plays it, and its other members turn on callbacks and options.
+With `link`, the client reaches the sidecar through scenarios/link.mjs, which makes the faults that it names.
 In `expect`, `text` and `stderr` are patterns, and the rest must be equal.
 """
 
@@ -20,6 +21,7 @@ HERE = Path(__file__).parent / "scenarios"
 PROGRAMS = {
     "python": [sys.executable, HERE / "scenario.py"],
     "typescript": ["node", HERE / "scenario.mjs"],
+    "rust": [BINARY.parent / "examples/scenario"],
 }
 # It notes its pid, so that a scenario can kill it.
 COMMAND = ["sh", "-c", 'echo $$ >link.pid; exec claude-sidecar "$@"', "sh"]
@@ -35,12 +37,16 @@ class Scenarios(unittest.TestCase):
             self.addCleanup(
                 subprocess.run, [BINARY, "daemon", "stop", scenario["daemon"]], env=env, capture_output=True
             )
-        given = json.dumps({**scenario, "prompt": script(*scenario["replies"]), "command": COMMAND})
+        command = ["node", str(HERE / "link.mjs"), json.dumps(scenario["link"])] if "link" in scenario else COMMAND
+        prompt = script(*scenario["replies"]).replace("$cwd", str(sandbox.work))
+        given = json.dumps({"command": command, **scenario, "prompt": prompt})
         ran = subprocess.run(
             [*program, given], cwd=sandbox.work, env=env, capture_output=True, text=True, timeout=DEADLINE
         )
         self.assertEqual(ran.returncode, 0, ran.stderr)
         seen = {**json.loads(ran.stdout), "stderr": ran.stderr}
+        if "cut_at" in scenario.get("link", {}):
+            self.assertTrue((sandbox.work / "link-cut").exists(), "the link was never cut")
         for name, expected in {**UNLESS_EXPECTED, **scenario["expect"]}.items():
             check = self.assertRegex if name in ("text", "stderr") else self.assertEqual
             check(seen.get(name), expected, f"{name} in {seen}")

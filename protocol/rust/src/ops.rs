@@ -68,6 +68,17 @@ macro_rules! ops {
             }
         }
 
+        impl Response {
+            /// Reads the result of an op. Gives `None` for an op that a later sidecar added.
+            pub fn read(op: &str, result: &str) -> Option<serde_json::Result<Self>> {
+                match op {
+                    $($name => Some(serde_json::from_str(result).map(Self::$variant)),)+
+                    $($s_name => Some(serde_json::from_str(result).map(Self::$s_variant)),)+
+                    _ => None,
+                }
+            }
+        }
+
         impl SessionOp {
             pub fn session_id(&self) -> Option<&str> {
                 match self {

@@ -39,6 +39,12 @@ pub fn document() -> Value {
     }
     types.sort_keys();
     definitions.extend(types);
+    // A generator such as quicktype names its types after these.
+    for (name, definition) in &mut definitions {
+        if let Value::Object(members) = definition {
+            members.shift_insert(0, "title".into(), json!(name));
+        }
+    }
 
     json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",

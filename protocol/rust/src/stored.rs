@@ -98,6 +98,9 @@ pub enum HistoryBody {
     },
     /// Something that neither the user nor the model said.
     System { subtype: SystemSubtype, text: String },
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// Who sent a prompt.

@@ -1,0 +1,100 @@
+//! One request, with setters for its optional params.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::handle::Handle;
+use crate::link::read;
+use crate::tracker::Tracker;
+use crate::{BoxFuture, Error, Result};
+
+/// An op of the protocol. [`op`](crate::op) has a type for each.
+pub trait Op: 'static {
+    const NAME: &'static str;
+    type Result: DeserializeOwned;
+}
+
+/// Params as they are gathered. One that is no JSON fails the request, so that a setter need not fail.
+#[derive(Clone, Default)]
+pub struct Params {
+    members: Map<String, Value>,
+    mistake: Option<Error>,
+}
+
+impl Params {
+    pub fn set(&mut self, name: &str, value: impl Serialize) {
+        match serde_json::to_value(value) {
+            Ok(value) => drop(self.members.insert(name.into(), value)),
+            Err(error) => self.mistake = Some(Error::Usage(format!("`{name}` can't be sent as JSON: {error}"))),
+        }
+    }
+
+    pub fn finish(self) -> Result<Value> {
+        self.mistake.map_or(Ok(self.members.into()), Err)
+    }
+}
+
+/// A request that is sent when it is awaited. Dropping that future sends `request.cancel`.
+///
+/// ```no_run
+/// # use claude_sidecar_client::{Result, Session, Turn};
+/// # async fn example(session: Session, turn: Turn) -> Result<()> {
+/// let preview = session.rewind(turn.id()).files(true).dry_run(true).await?;
+/// println!("{:?} would change", preview.files_changed);
+/// # Ok(()) }
+/// ```
+#[must_use = "a request is only sent when it is awaited"]
+pub struct Call<O> {
+    handle: Handle,
+    session: Option<Arc<Tracker>>,
+    params: Params,
+    op: PhantomData<fn() -> O>,
+}
+
+impl<O> Clone for Call<O> {
+    fn clone(&self) -> Self {
+        Self { params: self.params.clone(), ..Self::new(&self.handle, self.session.as_ref()) }
+    }
+}
+
+impl<O> Call<O> {
+    pub(crate) fn new(handle: &Handle, session: Option<&Arc<Tracker>>) -> Self {
+        let mut params = Params::default();
+        if let Some(session) = session {
+            params.set("session_id", session.id);
+        }
+        Self { handle: handle.clone(), session: session.cloned(), params, op: PhantomData }
+    }
+
+    /// Sets any param by its name, such as one that a later sidecar adds.
+    pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
+        self.params.set(name, value);
+        self
+    }
+}
+
+impl<O: Op> IntoFuture for Call<O> {
+    type Output = Result<O::Result>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            let mut params = self.params.finish()?;
+            // New rules replace the old ones, among which are the approvals of the session's tools.
+            let new_rules = self.session.filter(|_| O::NAME == "session.configure");
+            let new_rules = new_rules.zip(params["allowed_tools"].as_array().cloned());
+            if let Some((session, rules)) = &new_rules {
+                params["allowed_tools"] = session.handlers().with_approvals(rules);
+            }
+            let result = self.handle.request(O::NAME, params).await?;
+            if let Some((session, rules)) = new_rules {
+                session.handlers().allowed_tools = rules;
+            }
+            read(O::NAME, &result)
+        })
+    }
+}

@@ -1,0 +1,983 @@
+// Generated from protocol/schema.json by scripts/generate. Do not edit.
+
+use serde_json::value::RawValue;
+
+use crate::link::read;
+use crate::{Call, Decision, Options, Prompt, Result, Session, Sidecar};
+
+/// The types of the protocol, as the sidecar itself uses them.
+#[allow(ambiguous_glob_reexports)]
+pub mod wire {
+    pub use claude_sidecar_protocol::content::*;
+    pub use claude_sidecar_protocol::daemon::*;
+    pub use claude_sidecar_protocol::error::*;
+    pub use claude_sidecar_protocol::events::*;
+    pub use claude_sidecar_protocol::frame::*;
+    pub use claude_sidecar_protocol::input::*;
+    pub use claude_sidecar_protocol::json::*;
+    pub use claude_sidecar_protocol::options::*;
+    pub use claude_sidecar_protocol::peers::*;
+    pub use claude_sidecar_protocol::process::*;
+    pub use claude_sidecar_protocol::requests::*;
+    pub use claude_sidecar_protocol::session::*;
+    pub use claude_sidecar_protocol::state::*;
+    pub use claude_sidecar_protocol::stored::*;
+    pub use claude_sidecar_protocol::turn::*;
+}
+
+/// Something that the sidecar tells.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(clippy::large_enum_variant)]
+pub enum Event {
+    /// The session is open. This is the very next frame after the response to a start or resume.
+    SessionReady(wire::State),
+    /// The status, model, permission mode, transcript, title or tasks changed.
+    SessionUpdated(wire::State),
+    /// The session has ended. This is its last frame.
+    SessionClosed(wire::SessionClosed),
+    /// A turn began. One that merged or never ran has no such event.
+    TurnStarted(wire::TurnStarted),
+    /// More text of a block. A block's deltas add up to its `message.completed`, even if the CLI streamed
+    /// none. A subagent's text has no deltas.
+    MessageDelta(wire::BlockText),
+    /// The whole text of a block, or what arrived before an interrupt.
+    MessageCompleted(wire::BlockText),
+    /// Drop the deltas of this text or thinking block: the CLI gave them up. Every block with deltas is
+    /// either completed or discarded, once.
+    MessageDiscarded(wire::BlockDiscarded),
+    /// Remove this completed text or thinking block. The CLI took the reply back, as it does with a
+    /// malformed tool call or a refusal that another model answers in its place. The block is in neither
+    /// history nor the turn's `text`.
+    MessageRetracted(wire::BlockDiscarded),
+    /// More of the model's thinking.
+    ThinkingDelta(wire::BlockText),
+    /// A whole block of thinking.
+    ThinkingCompleted(wire::BlockText),
+    /// More of a tool call's input. A call's deltas end in `tool.started` or `tool.discarded`.
+    ToolDelta(wire::ToolDelta),
+    /// Drop the deltas of this tool call: it will not be made.
+    ToolDiscarded(wire::ToolRef),
+    /// The model called a tool. It comes before any request about the call.
+    ToolStarted(wire::ToolStarted),
+    /// A tool call ended. There is exactly one per `tool.started`.
+    ToolCompleted(wire::ToolCompleted),
+    /// A subagent or a background shell began or ended.
+    TaskUpdated(wire::TaskUpdated),
+    /// Something worth showing that needs no answer.
+    Notice(wire::Notice),
+    /// Why the turn failed. Its `turn.completed` follows.
+    Error(wire::Failure),
+    /// The end of a turn. There is exactly one per accepted `input.submit`.
+    TurnCompleted(wire::TurnCompleted),
+    /// The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing.
+    RequestCancelled(wire::RequestCancelled),
+    /// One line of the CLI, with the `raw_events` option.
+    CliRaw(wire::CliRaw),
+    /// What became of a `peer.send`: at most one `written`, then exactly one final state.
+    PeerReceipt(wire::PeerReceipt),
+    /// An event that a later sidecar added, or one that does not fit its type.
+    Unknown { op: String, params: Box<RawValue> },
+}
+
+impl Event {
+    /// Its name on the wire, such as `message.delta`.
+    pub fn op(&self) -> &str {
+        match self {
+            Self::SessionReady(_) => "session.ready",
+            Self::SessionUpdated(_) => "session.updated",
+            Self::SessionClosed(_) => "session.closed",
+            Self::TurnStarted(_) => "turn.started",
+            Self::MessageDelta(_) => "message.delta",
+            Self::MessageCompleted(_) => "message.completed",
+            Self::MessageDiscarded(_) => "message.discarded",
+            Self::MessageRetracted(_) => "message.retracted",
+            Self::ThinkingDelta(_) => "thinking.delta",
+            Self::ThinkingCompleted(_) => "thinking.completed",
+            Self::ToolDelta(_) => "tool.delta",
+            Self::ToolDiscarded(_) => "tool.discarded",
+            Self::ToolStarted(_) => "tool.started",
+            Self::ToolCompleted(_) => "tool.completed",
+            Self::TaskUpdated(_) => "task.updated",
+            Self::Notice(_) => "notice",
+            Self::Error(_) => "error",
+            Self::TurnCompleted(_) => "turn.completed",
+            Self::RequestCancelled(_) => "request.cancelled",
+            Self::CliRaw(_) => "cli.raw",
+            Self::PeerReceipt(_) => "peer.receipt",
+            Self::Unknown { op, .. } => op,
+        }
+    }
+
+    pub(crate) fn read(op: &str, params: &RawValue) -> Result<Self> {
+        match op {
+            "session.ready" => read(op, params).map(Self::SessionReady),
+            "session.updated" => read(op, params).map(Self::SessionUpdated),
+            "session.closed" => read(op, params).map(Self::SessionClosed),
+            "turn.started" => read(op, params).map(Self::TurnStarted),
+            "message.delta" => read(op, params).map(Self::MessageDelta),
+            "message.completed" => read(op, params).map(Self::MessageCompleted),
+            "message.discarded" => read(op, params).map(Self::MessageDiscarded),
+            "message.retracted" => read(op, params).map(Self::MessageRetracted),
+            "thinking.delta" => read(op, params).map(Self::ThinkingDelta),
+            "thinking.completed" => read(op, params).map(Self::ThinkingCompleted),
+            "tool.delta" => read(op, params).map(Self::ToolDelta),
+            "tool.discarded" => read(op, params).map(Self::ToolDiscarded),
+            "tool.started" => read(op, params).map(Self::ToolStarted),
+            "tool.completed" => read(op, params).map(Self::ToolCompleted),
+            "task.updated" => read(op, params).map(Self::TaskUpdated),
+            "notice" => read(op, params).map(Self::Notice),
+            "error" => read(op, params).map(Self::Error),
+            "turn.completed" => read(op, params).map(Self::TurnCompleted),
+            "request.cancelled" => read(op, params).map(Self::RequestCancelled),
+            "cli.raw" => read(op, params).map(Self::CliRaw),
+            "peer.receipt" => read(op, params).map(Self::PeerReceipt),
+            _ => Ok(Self::unknown(op, params)),
+        }
+    }
+}
+
+/// A type for each op, which gives a [`Call`] its setters and its result.
+pub mod op {
+    use super::wire;
+
+    /// `sidecar.read`
+    pub enum SidecarRead {}
+    impl crate::Op for SidecarRead {
+        const NAME: &'static str = "sidecar.read";
+        type Result = wire::SidecarDetails;
+    }
+
+    /// `session.start`
+    pub enum SessionStart {}
+    impl crate::Op for SessionStart {
+        const NAME: &'static str = "session.start";
+        type Result = wire::State;
+    }
+
+    /// `session.resume`
+    pub enum SessionResume {}
+    impl crate::Op for SessionResume {
+        const NAME: &'static str = "session.resume";
+        type Result = wire::State;
+    }
+
+    /// `session.attach`
+    pub enum SessionAttach {}
+    impl crate::Op for SessionAttach {
+        const NAME: &'static str = "session.attach";
+        type Result = wire::Attached;
+    }
+
+    /// `session.detach`
+    pub enum SessionDetach {}
+    impl crate::Op for SessionDetach {
+        const NAME: &'static str = "session.detach";
+        type Result = wire::Done;
+    }
+
+    /// `session.history`
+    pub enum SessionHistory {}
+    impl crate::Op for SessionHistory {
+        const NAME: &'static str = "session.history";
+        type Result = wire::HistoryPage;
+    }
+
+    /// `session.list`
+    pub enum SessionList {}
+    impl crate::Op for SessionList {
+        const NAME: &'static str = "session.list";
+        type Result = wire::SessionPage;
+    }
+
+    /// `session.import`
+    pub enum SessionImport {}
+    impl crate::Op for SessionImport {
+        const NAME: &'static str = "session.import";
+        type Result = wire::Imported;
+    }
+
+    /// `request.cancel`
+    pub enum RequestCancel {}
+    impl crate::Op for RequestCancel {
+        const NAME: &'static str = "request.cancel";
+        type Result = wire::Cancellation;
+    }
+
+    /// `profile.list`
+    pub enum ProfileList {}
+    impl crate::Op for ProfileList {
+        const NAME: &'static str = "profile.list";
+        type Result = wire::ProfileListResult;
+    }
+
+    /// `peer.list`
+    pub enum PeerList {}
+    impl crate::Op for PeerList {
+        const NAME: &'static str = "peer.list";
+        type Result = wire::PeerListResult;
+    }
+
+    /// `peer.send`
+    pub enum PeerSend {}
+    impl crate::Op for PeerSend {
+        const NAME: &'static str = "peer.send";
+        type Result = wire::PeerSendResult;
+    }
+
+    /// `peer.rename`
+    pub enum PeerRename {}
+    impl crate::Op for PeerRename {
+        const NAME: &'static str = "peer.rename";
+        type Result = wire::PeerRenameResult;
+    }
+
+    /// `session.read`
+    pub enum SessionRead {}
+    impl crate::Op for SessionRead {
+        const NAME: &'static str = "session.read";
+        type Result = wire::SessionDetails;
+    }
+
+    /// `session.close`
+    pub enum SessionClose {}
+    impl crate::Op for SessionClose {
+        const NAME: &'static str = "session.close";
+        type Result = wire::Done;
+    }
+
+    /// `session.rename`
+    pub enum SessionRename {}
+    impl crate::Op for SessionRename {
+        const NAME: &'static str = "session.rename";
+        type Result = wire::Done;
+    }
+
+    /// `session.tag`
+    pub enum SessionTag {}
+    impl crate::Op for SessionTag {
+        const NAME: &'static str = "session.tag";
+        type Result = wire::Done;
+    }
+
+    /// `session.archive`
+    pub enum SessionArchive {}
+    impl crate::Op for SessionArchive {
+        const NAME: &'static str = "session.archive";
+        type Result = wire::Done;
+    }
+
+    /// `session.delete`
+    pub enum SessionDelete {}
+    impl crate::Op for SessionDelete {
+        const NAME: &'static str = "session.delete";
+        type Result = wire::Done;
+    }
+
+    /// `session.export`
+    pub enum SessionExport {}
+    impl crate::Op for SessionExport {
+        const NAME: &'static str = "session.export";
+        type Result = wire::Exported;
+    }
+
+    /// `session.rewind`
+    pub enum SessionRewind {}
+    impl crate::Op for SessionRewind {
+        const NAME: &'static str = "session.rewind";
+        type Result = wire::Rewound;
+    }
+
+    /// `session.context`
+    pub enum SessionContext {}
+    impl crate::Op for SessionContext {
+        const NAME: &'static str = "session.context";
+        type Result = wire::ContextUsage;
+    }
+
+    /// `input.submit`
+    pub enum InputSubmit {}
+    impl crate::Op for InputSubmit {
+        const NAME: &'static str = "input.submit";
+        type Result = wire::Submitted;
+    }
+
+    /// `turn.interrupt`
+    pub enum TurnInterrupt {}
+    impl crate::Op for TurnInterrupt {
+        const NAME: &'static str = "turn.interrupt";
+        type Result = wire::Interrupted;
+    }
+
+    /// `model.set`
+    pub enum ModelSet {}
+    impl crate::Op for ModelSet {
+        const NAME: &'static str = "model.set";
+        type Result = wire::ModelSet;
+    }
+
+    /// `permission.set`
+    pub enum PermissionSet {}
+    impl crate::Op for PermissionSet {
+        const NAME: &'static str = "permission.set";
+        type Result = wire::PermissionSet;
+    }
+
+    /// `tools.set`
+    pub enum ToolsSet {}
+    impl crate::Op for ToolsSet {
+        const NAME: &'static str = "tools.set";
+        type Result = wire::Done;
+    }
+
+    /// `task.stop`
+    pub enum TaskStop {}
+    impl crate::Op for TaskStop {
+        const NAME: &'static str = "task.stop";
+        type Result = wire::Done;
+    }
+
+    /// `side.ask`
+    pub enum SideAsk {}
+    impl crate::Op for SideAsk {
+        const NAME: &'static str = "side.ask";
+        type Result = wire::SideAnswer;
+    }
+
+    /// `cli.control`
+    pub enum CliControl {}
+    impl crate::Op for CliControl {
+        const NAME: &'static str = "cli.control";
+        type Result = serde_json::Value;
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl<Output> Session<Output> {
+    /// Reads a session's state, what it offers, and its open requests to the host.
+    pub fn read(&self) -> Call<op::SessionRead> {
+        self.call()
+    }
+
+    /// Sets the title of a session, open or stored.
+    ///
+    /// Errors: `unknownProfile` and `unknownSession`.
+    pub fn rename(&self, title: impl Into<String>) -> Call<op::SessionRename> {
+        self.call().with("title", Into::<String>::into(title))
+    }
+
+    /// Sets or removes the tag of a session, open or stored.
+    ///
+    /// Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+    pub fn tag(&self, tag: impl Into<String>) -> Call<op::SessionTag> {
+        self.call().with("tag", Into::<String>::into(tag))
+    }
+
+    /// Marks a session, open or stored, as archived or not. It stays in the list.
+    ///
+    /// Errors: the same as for `session.tag`.
+    pub fn archive(&self, archived: bool) -> Call<op::SessionArchive> {
+        self.call().with("archived", archived)
+    }
+
+    /// Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+    /// plan.
+    ///
+    /// Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+    pub fn delete(&self) -> Call<op::SessionDelete> {
+        self.call()
+    }
+
+    /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+    /// credentials and no settings.
+    ///
+    /// Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+    /// files, and `malformedRequest` for a `path` that can't be written.
+    pub fn export(&self, path: impl Into<std::path::PathBuf>) -> Call<op::SessionExport> {
+        self.call().with("path", Into::<std::path::PathBuf>::into(path))
+    }
+
+    /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
+    /// undoes a compaction: then `transcript_id` changes.
+    ///
+    /// Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
+    pub fn rewind(&self, before_turn: uuid::Uuid) -> Call<op::SessionRewind> {
+        self.call().with("before_turn", before_turn)
+    }
+
+    /// Tells how full the model's context is.
+    pub fn context(&self) -> Call<op::SessionContext> {
+        self.call()
+    }
+
+    /// Ends the named turn, or else the running one and all queued ones. The response follows their
+    /// `turn.completed`. Background tasks go on unless `stop_tasks` is set.
+    ///
+    /// A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
+    /// not reading does not count.
+    ///
+    /// Errors: `unknownTurn`.
+    pub fn interrupt(&self) -> Call<op::TurnInterrupt> {
+        self.call()
+    }
+
+    /// Changes the model. It applies at once, so also to queued turns.
+    pub fn set_model(&self, model: impl Into<String>) -> Call<op::ModelSet> {
+        self.call().with("model", Into::<String>::into(model))
+    }
+
+    /// Changes the permission mode. It applies at once, so also to queued turns.
+    ///
+    /// Errors: `permissionModeRefused`.
+    pub fn set_permission_mode(&self, permission_mode: wire::PermissionMode) -> Call<op::PermissionSet> {
+        self.call().with("permission_mode", permission_mode)
+    }
+
+    /// Stops one background task. It also succeeds for a task that is over or unknown.
+    pub fn stop_task(&self, task_id: impl Into<String>) -> Call<op::TaskStop> {
+        self.call().with("task_id", Into::<String>::into(task_id))
+    }
+
+    /// Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
+    /// tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
+    /// this one question and nothing else.
+    ///
+    /// Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
+    /// provider's text is not passed on.
+    pub fn ask_aside(&self, question: impl Into<String>) -> Call<op::SideAsk> {
+        self.call().with("question", Into::<String>::into(question))
+    }
+
+    /// Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
+    /// version.
+    ///
+    /// Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
+    pub fn control_cli(&self, request: impl serde::Serialize) -> Call<op::CliControl> {
+        self.call().with("request", request)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Sidecar {
+    /// Reads the state of every open session. A daemon's host finds its sessions again with this.
+    pub fn read(&self) -> Call<op::SidecarRead> {
+        self.call()
+    }
+
+    /// Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
+    /// again, or a later export of the same session, replaces what is stored.
+    ///
+    /// Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
+    /// newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
+    /// `unknownProfile`.
+    pub fn import_session(&self, path: impl Into<std::path::PathBuf>) -> Call<op::SessionImport> {
+        self.call().with("path", Into::<std::path::PathBuf>::into(path))
+    }
+
+    /// Lists this user's config directories.
+    pub fn list_profiles(&self) -> Call<op::ProfileList> {
+        self.call()
+    }
+
+    /// Lists the Claude Code sessions that run on this machine, terminals included.
+    ///
+    /// Errors: `unknownProfile`.
+    pub fn list_peers(&self) -> Call<op::PeerList> {
+        self.call()
+    }
+
+    /// Sends a message to a running session, and answers at once. The message ends in exactly one final
+    /// `peer.receipt`.
+    ///
+    /// Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
+    /// `unsupported` on Windows.
+    pub fn send_to_peer(&self, to: impl Into<String>, text: impl Into<String>, from: impl Into<String>) -> Call<op::PeerSend> {
+        self.call().with("to", Into::<String>::into(to)).with("text", Into::<String>::into(text)).with("from", Into::<String>::into(from))
+    }
+
+    /// Asks a running session to take a name.
+    ///
+    /// Errors: the same as for `peer.send`.
+    pub fn rename_peer(&self, to: impl Into<String>, name: impl Into<String>) -> Call<op::PeerRename> {
+        self.call().with("to", Into::<String>::into(to)).with("name", Into::<String>::into(name))
+    }
+
+    /// Sets the title of a session, open or stored.
+    ///
+    /// Errors: `unknownProfile` and `unknownSession`.
+    pub fn rename_session(&self, session_id: uuid::Uuid, title: impl Into<String>) -> Call<op::SessionRename> {
+        self.call().with("session_id", session_id).with("title", Into::<String>::into(title))
+    }
+
+    /// Sets or removes the tag of a session, open or stored.
+    ///
+    /// Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+    pub fn tag_session(&self, session_id: uuid::Uuid, tag: impl Into<String>) -> Call<op::SessionTag> {
+        self.call().with("session_id", session_id).with("tag", Into::<String>::into(tag))
+    }
+
+    /// Marks a session, open or stored, as archived or not. It stays in the list.
+    ///
+    /// Errors: the same as for `session.tag`.
+    pub fn archive_session(&self, session_id: uuid::Uuid, archived: bool) -> Call<op::SessionArchive> {
+        self.call().with("session_id", session_id).with("archived", archived)
+    }
+
+    /// Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+    /// plan.
+    ///
+    /// Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+    pub fn delete_session(&self, session_id: uuid::Uuid) -> Call<op::SessionDelete> {
+        self.call().with("session_id", session_id)
+    }
+
+    /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
+    /// credentials and no settings.
+    ///
+    /// Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
+    /// files, and `malformedRequest` for a `path` that can't be written.
+    pub fn export_session(&self, session_id: uuid::Uuid, path: impl Into<std::path::PathBuf>) -> Call<op::SessionExport> {
+        self.call().with("session_id", session_id).with("path", Into::<std::path::PathBuf>::into(path))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl<Output> Options<Output> {
+    /// The id to give the session. Default: a new one.
+    pub fn session_id(self, session_id: uuid::Uuid) -> Self {
+        self.with("session_id", session_id)
+    }
+
+    /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+    /// paths start at it, and `~` is not expanded.
+    pub fn cwd(self, cwd: impl Into<std::path::PathBuf>) -> Self {
+        self.with("cwd", Into::<std::path::PathBuf>::into(cwd))
+    }
+
+    /// Further existing directories that the tools may use.
+    pub fn add_dirs(self, add_dirs: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) -> Self {
+        self.with("add_dirs", add_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
+    }
+
+    /// An alias or a full model id.
+    pub fn model(self, model: impl Into<String>) -> Self {
+        self.with("model", Into::<String>::into(model))
+    }
+
+    /// The model to use when the first is overloaded.
+    pub fn fallback_model(self, fallback_model: impl Into<String>) -> Self {
+        self.with("fallback_model", Into::<String>::into(fallback_model))
+    }
+
+    pub fn effort(self, effort: wire::Effort) -> Self {
+        self.with("effort", effort)
+    }
+
+    /// The most model replies in one turn.
+    pub fn max_turns(self, max_turns: u64) -> Self {
+        self.with("max_turns", max_turns)
+    }
+
+    /// The most that this start or resume may spend. It is checked after each reply, so it can be overshot.
+    pub fn max_budget_usd(self, max_budget_usd: f64) -> Self {
+        self.with("max_budget_usd", max_budget_usd)
+    }
+
+    /// How often a failed request to the model is tried again.
+    pub fn max_retries(self, max_retries: u64) -> Self {
+        self.with("max_retries", max_retries)
+    }
+
+    /// Default: `default`.
+    pub fn permission_mode(self, permission_mode: wire::PermissionMode) -> Self {
+        self.with("permission_mode", permission_mode)
+    }
+
+    /// Rules that pre-approve tool calls. One with no closing `)` is refused.
+    pub fn allowed_tools(self, allowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("allowed_tools", allowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
+    /// case raises a notice.
+    pub fn disallowed_tools(self, disallowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("disallowed_tools", disallowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
+    /// notice.
+    pub fn builtin_tools(self, builtin_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("builtin_tools", builtin_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+    /// together with `dontAsk`.
+    pub fn ask_all(self, ask_all: bool) -> Self {
+        self.with("ask_all", ask_all)
+    }
+
+    /// Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
+    /// resume.
+    pub fn system_prompt(self, system_prompt: impl Into<String>) -> Self {
+        self.with("system_prompt", Into::<String>::into(system_prompt))
+    }
+
+    /// Follows the system prompt. It is not stored either.
+    pub fn append_system_prompt(self, append_system_prompt: impl Into<String>) -> Self {
+        self.with("append_system_prompt", Into::<String>::into(append_system_prompt))
+    }
+
+    /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+    /// MCP servers unasked, so name them only for folders that you trust.
+    pub fn setting_sources(self, setting_sources: impl IntoIterator<Item = wire::SettingSource>) -> Self {
+        self.with("setting_sources", setting_sources.into_iter().collect::<Vec<_>>())
+    }
+
+    /// Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true.
+    pub fn project_instructions(self, project_instructions: bool) -> Self {
+        self.with("project_instructions", project_instructions)
+    }
+
+    /// Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
+    /// refused.
+    pub fn settings(self, settings: wire::Settings) -> Self {
+        self.with("settings", settings)
+    }
+
+    /// MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused.
+    pub fn mcp_servers(self, mcp_servers: impl serde::Serialize) -> Self {
+        self.with("mcp_servers", mcp_servers)
+    }
+
+    /// Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+    /// refused.
+    pub fn agents(self, agents: impl serde::Serialize) -> Self {
+        self.with("agents", agents)
+    }
+
+    /// Folders of plugins to load.
+    pub fn plugin_dirs(self, plugin_dirs: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) -> Self {
+        self.with("plugin_dirs", plugin_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
+    }
+
+    /// Variables for the CLI and its shells. They win over settings files.
+    pub fn env(self, env: impl serde::Serialize) -> Self {
+        self.with("env", env)
+    }
+
+    /// A name from `profile.list`.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+    /// have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+    /// checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+    /// root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
+    pub fn output_schema(self, output_schema: impl serde::Serialize) -> Self {
+        self.with("output_schema", output_schema)
+    }
+
+    /// Keep what `session.rewind` needs to restore files.
+    pub fn checkpoints(self, checkpoints: bool) -> Self {
+        self.with("checkpoints", checkpoints)
+    }
+
+    /// Other local processes may start turns here.
+    pub fn accept_peer_messages(self, accept_peer_messages: bool) -> Self {
+        self.with("accept_peer_messages", accept_peer_messages)
+    }
+
+    /// The session's title.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        self.with("title", Into::<String>::into(title))
+    }
+
+    /// Keep a transcript. Default: true.
+    pub fn persist(self, persist: bool) -> Self {
+        self.with("persist", persist)
+    }
+
+    /// Send the delta events. Default: true.
+    pub fn deltas(self, deltas: bool) -> Self {
+        self.with("deltas", deltas)
+    }
+
+    /// Send each line of the CLI as `cli.raw`.
+    pub fn raw_events(self, raw_events: bool) -> Self {
+        self.with("raw_events", raw_events)
+    }
+
+    /// Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
+    /// doesn't know, is refused.
+    pub fn extra_args(self, extra_args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("extra_args", extra_args.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Continue in a copy, and leave the stored session as it is.
+    pub fn fork(self, fork: bool) -> Self {
+        self.with("fork", fork)
+    }
+
+    /// With `fork`: leave this turn and all after it out of the copy.
+    pub fn before_turn(self, before_turn: uuid::Uuid) -> Self {
+        self.with("before_turn", before_turn)
+    }
+
+    /// With `fork`: the id to give the copy. Default: a new one.
+    pub fn new_session_id(self, new_session_id: uuid::Uuid) -> Self {
+        self.with("new_session_id", new_session_id)
+    }
+
+    /// The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far.
+    pub fn after_seq(self, after_seq: u64) -> Self {
+        self.with("after_seq", after_seq)
+    }
+
+    /// Get the events, and none of the requests.
+    pub fn watch(self, watch: bool) -> Self {
+        self.with("watch", watch)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Prompt {
+    pub fn mode(self, mode: wire::Mode) -> Self {
+        self.with("mode", mode)
+    }
+
+    /// Turns slash commands and `@file` off, for text that the user did not type.
+    pub fn literal(self, literal: bool) -> Self {
+        self.with("literal", literal)
+    }
+
+    /// An unused UUID. Default: a new one.
+    pub fn turn_id(self, turn_id: uuid::Uuid) -> Self {
+        self.with("turn_id", turn_id)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Decision {
+    /// What the model is told about a denial. Default: `<tool_name> was refused`.
+    pub fn message(self, message: impl Into<String>) -> Self {
+        self.with("message", Into::<String>::into(message))
+    }
+
+    /// Replaces the call's whole input.
+    pub fn updated_input(self, updated_input: impl serde::Serialize) -> Self {
+        self.with("updated_input", updated_input)
+    }
+
+    /// The suggestions that the user picked.
+    pub fn updated_permissions(self, updated_permissions: impl IntoIterator<Item = impl serde::Serialize>) -> Self {
+        self.with("updated_permissions", updated_permissions.into_iter().collect::<Vec<_>>())
+    }
+
+    /// For AskUserQuestion: the chosen labels, by question.
+    pub fn answers(self, answers: impl serde::Serialize) -> Self {
+        self.with("answers", answers)
+    }
+
+    /// With a denial: end the turn too.
+    pub fn interrupt(self, interrupt: bool) -> Self {
+        self.with("interrupt", interrupt)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionHistory> {
+    /// The session's directory, which is looked at first.
+    pub fn cwd(self, cwd: impl Into<std::path::PathBuf>) -> Self {
+        self.with("cwd", Into::<std::path::PathBuf>::into(cwd))
+    }
+
+    /// The profile that holds the session.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// The most messages on the page. Default 100.
+    pub fn limit(self, limit: u64) -> Self {
+        self.with("limit", limit)
+    }
+
+    /// The `next_cursor` of the previous page.
+    pub fn cursor(self, cursor: impl Into<String>) -> Self {
+        self.with("cursor", Into::<String>::into(cursor))
+    }
+
+    /// Read the history of the subagent that this tool call launched.
+    pub fn tool_id(self, tool_id: impl Into<String>) -> Self {
+        self.with("tool_id", Into::<String>::into(tool_id))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionList> {
+    /// Only the sessions of this directory. Default: those of every directory.
+    pub fn cwd(self, cwd: impl Into<std::path::PathBuf>) -> Self {
+        self.with("cwd", Into::<std::path::PathBuf>::into(cwd))
+    }
+
+    /// The profile that holds the sessions.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// Only sessions with this text in their title, a prompt or a reply. Case is ignored.
+    pub fn query(self, query: impl Into<String>) -> Self {
+        self.with("query", Into::<String>::into(query))
+    }
+
+    /// The most sessions on the page. Default 100.
+    pub fn limit(self, limit: u64) -> Self {
+        self.with("limit", limit)
+    }
+
+    /// The `next_cursor` of the previous page.
+    pub fn cursor(self, cursor: impl Into<String>) -> Self {
+        self.with("cursor", Into::<String>::into(cursor))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionImport> {
+    /// The directory that the session goes on in. Default: where it is stored already, or else the
+    /// sidecar's own.
+    pub fn cwd(self, cwd: impl Into<std::path::PathBuf>) -> Self {
+        self.with("cwd", Into::<std::path::PathBuf>::into(cwd))
+    }
+
+    /// The profile to store it in.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::PeerList> {
+    /// Only this profile's sessions. Default: those of all profiles.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// Only sessions with this text in their name, `cwd` or id, ignoring case.
+    pub fn query(self, query: impl Into<String>) -> Self {
+        self.with("query", Into::<String>::into(query))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::PeerSend> {
+    /// The sender's name as people see it, cut at 64 characters.
+    pub fn from_name(self, from_name: impl Into<String>) -> Self {
+        self.with("from_name", Into::<String>::into(from_name))
+    }
+
+    /// Default: `next`.
+    pub fn priority(self, priority: wire::PeerPriority) -> Self {
+        self.with("priority", priority)
+    }
+
+    /// The final receipt comes within this time. Default: 300,000.
+    pub fn timeout_ms(self, timeout_ms: u64) -> Self {
+        self.with("timeout_ms", timeout_ms)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionRename> {
+    /// The profile of a stored session.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionTag> {
+    /// It replaces the session's tag. With none, or a blank one, the tag is removed.
+    pub fn tag(self, tag: impl Into<String>) -> Self {
+        self.with("tag", Into::<String>::into(tag))
+    }
+
+    /// The profile of a stored session.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionArchive> {
+    /// The profile of a stored session.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionDelete> {
+    /// The profile of a stored session.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionExport> {
+    /// The profile of a stored session.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionRewind> {
+    /// Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option.
+    pub fn files(self, files: bool) -> Self {
+        self.with("files", files)
+    }
+
+    /// Only tell what would happen.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        self.with("dry_run", dry_run)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::TurnInterrupt> {
+    /// Default: the running turn and all queued ones.
+    pub fn turn_id(self, turn_id: uuid::Uuid) -> Self {
+        self.with("turn_id", turn_id)
+    }
+
+    /// Also stop the background tasks, and let no follow-up turn run.
+    pub fn stop_tasks(self, stop_tasks: bool) -> Self {
+        self.with("stop_tasks", stop_tasks)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::ModelSet> {
+    /// Absent: the default model.
+    pub fn model(self, model: impl Into<String>) -> Self {
+        self.with("model", Into::<String>::into(model))
+    }
+
+    pub fn effort(self, effort: wire::Effort) -> Self {
+        self.with("effort", effort)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SideAsk> {
+    /// At most 20 earlier side questions, oldest first.
+    pub fn history(self, history: impl IntoIterator<Item = wire::SideExchange>) -> Self {
+        self.with("history", history.into_iter().collect::<Vec<_>>())
+    }
+
+    /// Default: 120,000.
+    pub fn timeout_ms(self, timeout_ms: u64) -> Self {
+        self.with("timeout_ms", timeout_ms)
+    }
+}

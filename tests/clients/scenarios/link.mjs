@@ -1,0 +1,50 @@
+// Stands between a client and the real sidecar, and spoils their link as a scenario's `link` says:
+//   later      adds what a later sidecar might: events, members, names and history roles
+//   noise      writes a line that is no frame, as a shell's greeting over ssh does
+//   cut_at     a pattern: the first line of either side that fits it is lost, and so is the link
+//   refusals   after the cut, so many attempts at a new link fail
+import { spawn } from "node:child_process";
+import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+
+const [faults, ...args] = process.argv.slice(2);
+const { later, noise, cut_at, refusals = 0 } = JSON.parse(faults);
+const wasCut = existsSync("link-cut");
+if (wasCut) appendFileSync("link-cut", "x");
+if (wasCut && statSync("link-cut").size <= refusals) process.exit(255);
+if (noise) console.log("Welcome to the server");
+
+const sidecar = spawn("claude-sidecar", args, { stdio: ["pipe", "pipe", "inherit"] });
+sidecar.on("close", (code) => process.stdout.write("", () => process.exit(code ?? 1)));
+sidecar.stdin.on("error", () => {});
+
+function cutAt(line) {
+  if (wasCut || !cut_at || !new RegExp(cut_at).test(line)) return;
+  writeFileSync("link-cut", "");
+  process.exit(255);
+}
+
+function fromLater(line) {
+  const frame = { ...JSON.parse(line), later: true };
+  const payload = frame.params ?? frame.result ?? frame.error;
+  payload.later = { nested: [1] };
+  if (frame.op === "turn.started") payload.origin = "later";
+  if (payload.messages && !payload.next_cursor) payload.messages.unshift({ id: "1", timestamp: "", role: "unknown" });
+  const event = {
+    kind: "event",
+    op: "later.event",
+    params: { session_id: payload.session_id, turn_id: payload.turn_id },
+  };
+  return [frame, { kind: "later" }, event].map((each) => JSON.stringify(each)).join("\n");
+}
+
+createInterface({ input: process.stdin })
+  .on("line", (line) => {
+    cutAt(line);
+    sidecar.stdin.write(`${line}\n`);
+  })
+  .on("close", () => sidecar.stdin.end());
+createInterface({ input: sidecar.stdout }).on("line", (line) => {
+  cutAt(line);
+  console.log(later ? fromLater(line) : line);
+});

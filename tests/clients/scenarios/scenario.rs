@@ -1,0 +1,226 @@
+//! Plays one scenario on the Rust client, and prints what it saw. test_scenarios.py describes both.
+
+use std::sync::{LazyLock, Mutex};
+use std::time::Duration;
+
+use claude_sidecar_client::wire::{PermissionMode, TurnCompleted};
+use claude_sidecar_client::{
+    BoxError, Builder, Event, Hook, Options, Prompt, Result, Sidecar, Tool, ToolError, TurnResult,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::{Value, json};
+
+static SCENARIO: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(&std::env::args().nth(1).unwrap()).unwrap());
+static SEEN: LazyLock<Mutex<Value>> =
+    LazyLock::new(|| Mutex::new(json!({ "calls": [], "pieces": [], "seqs": [], "turns": 0 })));
+
+fn see(name: &str, value: impl Serialize) {
+    SEEN.lock().unwrap()[name] = json!(value);
+}
+
+/// Gives the list's new length.
+fn add(list: &str, item: impl Serialize) -> usize {
+    let mut seen = SEEN.lock().unwrap();
+    let list = seen[list].as_array_mut().unwrap();
+    list.push(json!(item));
+    list.len()
+}
+
+fn kill_link() {
+    assert!(std::process::Command::new("sh").args(["-c", "kill -KILL $(cat link.pid)"]).status().unwrap().success());
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Place {
+    city: String,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct Report {
+    #[serde(deserialize_with = "existing")]
+    city: String,
+    degrees: i32,
+}
+
+fn existing<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Some(String::deserialize(deserializer)?).filter(|city| city != "Atlantis").ok_or(de::Error::custom("it sank"))
+}
+
+fn weather() -> Tool {
+    Tool::new("get_weather", "Today's weather.", |Place { city }| async move {
+        add("calls", format!("get_weather {city}"));
+        match &*city {
+            "Atlantis" => return Err(ToolError::new("no such city").into()),
+            "Cutoff" => kill_link(),
+            _ => {}
+        }
+        Ok(format!("Sunny in {city}"))
+    })
+}
+
+fn forecast() -> Tool {
+    Tool::new("forecast", "The forecast.", |Place { city }| async move { Ok(Report { city, degrees: 3 }) })
+}
+
+async fn broken(_: Place) -> Result<(), BoxError> {
+    panic!("nope")
+}
+
+async fn book(Place { city }: Place) -> Result<&'static str, BoxError> {
+    add("calls", format!("book {city}"));
+    Ok("Booked")
+}
+
+fn options() -> Options {
+    let mut options = Options::new().tool(weather()).tool(forecast()).tool(Tool::new("broken", "Fails.", broken));
+    options = options.tool(Tool::new("book", "Books a trip.", book).ask()).on_event(|event| {
+        if let Event::TurnCompleted(_) = event {
+            let turns = SEEN.lock().unwrap()["turns"].as_u64().unwrap();
+            see("turns", turns + 1);
+            std::fs::write("first-turn-ended", "").unwrap();
+        }
+    });
+    if SCENARIO["hooks"] == true {
+        let guard = Hook::new("PreToolUse", |input| async move {
+            add("calls", format!("guard {}", input["tool_name"].as_str().unwrap()));
+            Ok(json!({ "decision": "block", "reason": "No forecasts" }))
+        });
+        options = options.hook(guard.matcher("forecast")).hook(Hook::new("PostToolUse", |input| async move {
+            add("calls", format!("after {}", input["tool_name"].as_str().unwrap()));
+            Ok(())
+        }));
+    }
+    if let Some(permission) = SCENARIO["permission"].as_str() {
+        options = options.on_permission(move |request| async move {
+            add("calls", format!("permission {}", request.tool.tool_name));
+            assert!(permission != "throw", "nope");
+            Ok(permission == "allow")
+        });
+    }
+    SCENARIO["cwd"].as_str().into_iter().fold(options, Options::cwd)
+}
+
+fn spawning() -> Builder {
+    let words = SCENARIO["command"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+    let builder = Sidecar::builder().command(words).offline().on_frame(|line| {
+        let frame: Value = serde_json::from_str(line).unwrap();
+        if frame["kind"] == "event" {
+            add("seqs", &frame["params"]["seq"]);
+        }
+    });
+    SCENARIO["daemon"].as_str().into_iter().fold(builder, Builder::daemon)
+}
+
+fn prompt() -> Prompt {
+    let prompt = Prompt::from(SCENARIO["prompt"].as_str().unwrap());
+    SCENARIO["timeout_ms"].as_u64().map(Duration::from_millis).into_iter().fold(prompt, Prompt::timeout)
+}
+
+async fn run() -> Result<TurnResult> {
+    if SCENARIO["output"] != true {
+        return spawning().run(prompt(), options()).await;
+    }
+    let TurnResult { output, completed } = spawning().run(prompt(), options().output::<Report>()).await?;
+    Ok(TurnResult { output: Some(json!(output)), completed })
+}
+
+async fn stream() -> Result<TurnResult> {
+    let session = spawning().spawn().await?.start(options()).await?;
+    let turn = session.send(prompt());
+    let mut text = turn.text();
+    while let Some(piece) = text.next().await {
+        if add("pieces", piece?) == 1 && SCENARIO["kill"] == true {
+            kill_link();
+            std::fs::write("link-killed", "").unwrap();
+        }
+    }
+    session.settled().await?;
+    see("state", session.state().status);
+    turn.await
+}
+
+async fn cancel() -> Result<TurnResult> {
+    let session = spawning().spawn().await?.start(options()).await?;
+    let turn = session.send(prompt());
+    let mut text = turn.text();
+    tokio::select! {
+        _ = turn.clone() => panic!("the turn ended by itself"),
+        _ = text.next() => {}
+    }
+    see("cancelled", turn.await?.status);
+    session.send("Next").await
+}
+
+async fn stored() -> Result<TurnResult> {
+    let sidecar = spawning().spawn().await?;
+    let mut ids = Vec::new();
+    for title in ["Older", "Newer"] {
+        let session = sidecar.start(Options::new()).await?;
+        session.send(prompt()).await?;
+        session.rename(title).await?;
+        session.close().await?;
+        ids.push(session.id());
+    }
+    see("titles", json!([]));
+    let mut sessions = sidecar.sessions().limit(1).newest_first();
+    while let Some(stored) = sessions.next().await {
+        add("titles", stored?.title);
+    }
+    let session = sidecar.resume(ids[1], Options::new()).await?;
+    session.set_permission_mode(PermissionMode::Plan).await?;
+    let result = session.send("Next").await;
+    see("state", session.state().permission_mode);
+    let history = session.history().limit(3).oldest_first().await?;
+    see("history", history.iter().map(|message| json!(message)["role"].take()).collect::<Value>());
+    result
+}
+
+async fn set_tools() -> Result<TurnResult> {
+    let session = spawning().spawn().await?.start(Options::new().tool(forecast())).await?;
+    session.set_tools([weather()]).await?;
+    session.send(prompt()).await
+}
+
+async fn attach() -> Result<TurnResult> {
+    let first = spawning().spawn().await?;
+    let session = first.start(options().on_permission(|_| std::future::pending::<Result<bool, _>>())).await?;
+    let mut events = session.send(prompt()).events();
+    while !matches!(events.next().await.unwrap()?, Event::ToolStarted(_)) {}
+    first.close().await;
+    spawning().spawn().await?.attach(session.id(), options()).await?.turn().unwrap().await
+}
+
+async fn drive() -> Result<TurnResult> {
+    match SCENARIO["drive"].as_str().unwrap() {
+        "run" => run().await,
+        "stream" => stream().await,
+        "cancel" => cancel().await,
+        "stored" => stored().await,
+        "set_tools" => set_tools().await,
+        "attach" => attach().await,
+        other => panic!("no drive is called {other}"),
+    }
+}
+
+fn note(end: &TurnCompleted) {
+    see("text", &end.text);
+    see("status", end.status);
+    see("tokens", end.usage.total_tokens);
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    // It is spawned to show that every future of the client is `Send`.
+    match tokio::spawn(drive()).await.unwrap() {
+        Ok(result) => {
+            note(&result);
+            see("output", result.output);
+        }
+        Err(error) => {
+            error.result().into_iter().for_each(note);
+            see("error", error.code());
+        }
+    }
+    println!("{}", SEEN.lock().unwrap());
+}
