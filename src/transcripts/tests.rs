@@ -241,7 +241,7 @@ proptest! {
         let torn = torn.index(records.len());
         if let Some(uuid) = records[torn]["uuid"].as_str().map(String::from) {
             records[torn] = json!(records[torn].to_string()[..30]);
-            shown.retain(|message| message.split('=').next() != Some(&uuid));
+            shown.retain(|message| message.split('@').next() != Some(&uuid));
             for message in shown.iter_mut().filter(|message| message.split_once('@').is_some_and(|(call, _)| format!("{call}-result") == uuid)) {
                 *message = message.replace("=ok", "=?");
             }
