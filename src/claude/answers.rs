@@ -113,6 +113,12 @@ pub fn rewound_conversation(answer: &RawValue) -> Result<(), String> {
     if answer.flag("rewound") { Ok(()) } else { Err(why()) }
 }
 
+/// Whether a rewind was refused because the CLI has work, as in a turn that it began by itself.
+pub fn rewind_met_work(answer: &RawValue) -> bool {
+    let answer = Fields::of(answer);
+    ["turn_running", "commands_queued", "prompt_pending"].into_iter().any(|reason| answer.is("reason", reason))
+}
+
 /// The full id of the model that `set_model` chose.
 pub fn chosen_model(answer: &RawValue) -> Option<String> {
     Fields::of(answer).get("model")

@@ -49,6 +49,10 @@ pub enum Report<'a> {
     },
     Cut(Result<Box<Cut>, Refusal>),
     CutStored(Result<(), Refusal>),
+    /// `problem` says why the transcript lacks the record.
+    SaveChecked {
+        problem: Option<String>,
+    },
     Released,
 }
 
@@ -61,6 +65,8 @@ pub struct Launched {
     pub resumed: bool,
     /// Where a fork began, fixed so that a wake begins there too.
     pub inherited: Option<ForkPoint>,
+    /// `CheckSaved` gets its answer. In older recordings it doesn't.
+    pub checks_saving: bool,
 }
 
 /// What a session wants the runtime to do.
@@ -84,6 +90,11 @@ pub enum Action {
         transcript: Transcript,
         point: ForkPoint,
         id: Uuid,
+    },
+    /// Look for the record with this uuid in the transcript. Answered by `SaveChecked`.
+    CheckSaved {
+        transcript: Transcript,
+        record: String,
     },
     /// End every process that is left. Answered by `Released`.
     Release,

@@ -69,9 +69,13 @@ pub fn signal(signal: Signal) -> &'static str {
 pub fn report(report: &Report) -> (&'static str, Value) {
     match report {
         Report::Line(_) => (kind::FROM_CLI, Value::Null),
-        Report::Launched(Launched { pid, cwd, title, resumed, inherited }) => {
+        Report::Launched(Launched { pid, cwd, title, resumed, inherited, checks_saving }) => {
             let fork_of = inherited.as_ref().map(|point| point.source);
-            ("launched", json!({ "pid": pid, "cwd": cwd, "title": title, "resumed": resumed, "fork_of": fork_of }))
+            let data = json!({
+                "pid": pid, "cwd": cwd, "title": title, "resumed": resumed, "fork_of": fork_of,
+                "checks_saving": checks_saving,
+            });
+            ("launched", data)
         }
         Report::LaunchFailed(refusal) => ("launch_failed", json!(refusal)),
         Report::LineTooLong => ("line_too_long", Value::Null),
@@ -82,6 +86,7 @@ pub fn report(report: &Report) -> (&'static str, Value) {
         Report::Cut(Err(refusal)) => ("cut_failed", json!(refusal)),
         Report::CutStored(Ok(())) => ("cut_stored", Value::Null),
         Report::CutStored(Err(refusal)) => ("cut_not_stored", json!(refusal)),
+        Report::SaveChecked { problem } => ("save_checked", json!({ "message": problem })),
         Report::Released => ("released", Value::Null),
     }
 }
@@ -94,6 +99,7 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
             title: data.get("title"),
             resumed: data.flag("resumed"),
             inherited: data.get("fork_of").map(ForkPoint::somewhere_in),
+            checks_saving: data.flag("checks_saving"),
         }),
         "launch_failed" => Report::LaunchFailed(read_refusal(data)),
         "line_too_long" => Report::LineTooLong,
@@ -104,6 +110,7 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
         "cut_failed" => Report::Cut(Err(read_refusal(data))),
         "cut_stored" => Report::CutStored(Ok(())),
         "cut_not_stored" => Report::CutStored(Err(read_refusal(data))),
+        "save_checked" => Report::SaveChecked { problem: data.get("message") },
         "released" => Report::Released,
         _ => return None,
     })

@@ -101,7 +101,7 @@ async fn launch(
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
     let pid = tree.pid();
-    Ok((tree, pipes, Launched { pid, cwd, title, resumed, inherited }, lock))
+    Ok((tree, pipes, Launched { pid, cwd, title, resumed, inherited, checks_saving: true }, lock))
 }
 
 /// Returns how the CLI ended, once all that it printed has been reported.

@@ -3,7 +3,6 @@
 
 pub mod blocking;
 mod conversation;
-mod cut;
 mod hosts;
 mod jobs;
 mod link;
@@ -14,6 +13,7 @@ mod prepare;
 mod requests;
 mod stdin;
 pub mod stored;
+mod transcript;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::HashMap;
@@ -233,6 +233,7 @@ impl Runtime {
             Action::StoreCopy { transcript, point, id } => {
                 _ = spawn_local(self.clone().store_copy(key, transcript, point, id))
             }
+            Action::CheckSaved { transcript, record } => _ = spawn_local(self.clone().check_saved(key, transcript, record)),
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
         }
     }

@@ -26,6 +26,7 @@ mod prompt;
 mod record;
 mod relocation;
 mod rewrite;
+mod saved;
 mod search;
 mod subagents;
 #[cfg(test)]

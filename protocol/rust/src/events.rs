@@ -249,6 +249,9 @@ pub enum NoticeCode {
     CliExited,
     /// The host's answer to a request had the wrong shape. The message says what was done with it.
     BadResponse,
+    /// A completed turn did not reach the transcript, as on a full disk. The session no longer sleeps, so the model
+    /// still knows the turn. History and a resume lack it.
+    TranscriptNotSaved,
     /// Anything else. For a peer's message that joins a turn, `data.text` is the message.
     Info,
     #[serde(other)]

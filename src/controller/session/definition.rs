@@ -77,21 +77,25 @@ impl Session {
 
     /// Whether its CLI counts toward `--max-awake`. Only one that will go to sleep by itself does.
     pub fn holds_place(&self) -> bool {
-        let Parts { cli, durable, requests, tasks, .. } = &self.parts;
+        let Parts { cli, requests, tasks, .. } = &self.parts;
         let only_shells_run = self.is_idle() && tasks.only_shells_run();
-        !cli.is_asleep() && durable.config.may_sleep() && requests.is_empty() && !only_shells_run
+        !cli.is_asleep() && self.may_sleep() && requests.is_empty() && !only_shells_run
     }
 
     pub fn can_sleep_now(&self) -> bool {
-        let Parts { cli, durable, lifecycle, requests, tasks, .. } = &self.parts;
+        let Parts { cli, lifecycle, requests, tasks, .. } = &self.parts;
         let has_work = !self.is_idle() || !requests.is_empty() || !tasks.are_over();
-        cli.is_up() && durable.config.may_sleep() && !lifecycle.is_closing() && !has_work
+        cli.is_up() && self.may_sleep() && !lifecycle.is_closing() && !has_work
+    }
+
+    fn may_sleep(&self) -> bool {
+        self.parts.durable.config.may_sleep() && !self.parts.storage.has_unsaved_turn()
     }
 
     /// No turn and no command is under way. Tasks may be.
     pub(super) fn is_idle(&self) -> bool {
         let Parts { cli, lifecycle, turn, queue, interrupts, .. } = &self.parts;
         let has_requests = self.commands.keep_session_awake() || cli.has_own_requests() || !interrupts.is_empty();
-        lifecycle.is_ready() && turn.is_none() && queue.is_empty() && !has_requests
+        lifecycle.is_ready() && turn.is_none() && queue.is_empty() && !has_requests && !self.parts.storage.is_checking()
     }
 }

@@ -1,7 +1,7 @@
 //! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
 
 use super::definition::Session;
-use super::flows::{cli_end, messages, notices, requests, results, settings, turn_start, work};
+use super::flows::{cli_end, messages, notices, requests, results, settings, storage, turn_start, work};
 use super::parts::Parts;
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
 use crate::claude::answers;
@@ -27,6 +27,7 @@ impl Session {
             Report::Resumed => parts.timers.resume(cx.now),
             Report::Exited { why } => self.exited(&why, cx),
             Report::Cut(_) | Report::CutStored(_) => self.commands.reported(report, parts, cx),
+            Report::SaveChecked { problem } => storage::checked(parts, problem, cx),
             Report::Released => self.finish_close(cx),
         }
         true

@@ -30,6 +30,7 @@ impl Session {
         let parts = &mut self.parts;
         (parts.durable.cwd, parts.durable.inherited) = (Some(launched.cwd), launched.inherited);
         parts.durable.title = parts.durable.title.take().or(launched.title);
+        parts.storage.note_launch(launched.checks_saving);
         if !parts.cli.launched(launched.pid, launched.resumed) {
             return;
         }

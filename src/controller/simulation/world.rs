@@ -135,6 +135,9 @@ impl World {
             (key, Action::AwaitCut { .. } | Action::StoreCopy { .. }) => {
                 self.rig.recorded(key, "cut_stored", &Value::Null)
             }
+            (key, Action::CheckSaved { .. }) => {
+                self.rig.recorded(key, "save_checked", &json!({ "message": dice.one_in(10).then_some("disk full") }))
+            }
             (key, _) => self.rig.report(key, "released", Report::Released),
         }
         true
@@ -145,7 +148,7 @@ impl World {
         if process.is_doomed && dice.one_in(3) {
             self.exit(key, "a signal");
         } else if !std::mem::replace(&mut process.is_up, true) {
-            self.rig.recorded(key, "launched", &json!({ "resumed": process.resumes }));
+            self.rig.recorded(key, "launched", &json!({ "resumed": process.resumes, "checks_saving": true }));
         } else if std::mem::take(&mut process.is_stalled) {
             self.rig.report(key, "resumed", Report::Resumed);
         } else if !process.is_frozen && (process.cli.stdout.is_empty() || dice.one_in(4)) && process.cli.step(dice) {

@@ -213,3 +213,16 @@ fn after_clear_the_open_id_reads_the_new_transcript_and_the_old_one_stays() {
     assert_eq!(prompts(&mut sidecar, &session), ["apple"]);
     assert_eq!(prompts(&mut sidecar, &current), ["/clear", "banana"]);
 }
+
+#[test]
+fn an_edit_and_a_denied_call() {
+    let mut sidecar = Launch::new().session(json!({ "permission_mode": "acceptEdits" }));
+    let write = write_step(&sidecar.sandbox.path("file"), "text\n");
+    let turn = sidecar.submit(script(json!([write, bash("python3 -V >out"), "Done"])));
+    let request = sidecar.request("permission.request");
+    sidecar.answer(&request, json!({ "behavior": "deny" }));
+    sidecar.completed(&turn);
+    let messages = check(&mut sidecar, "user tool tool assistant");
+    assert!(string(&messages[1]["patch"]).contains("+text"));
+    assert_eq!((&messages[1]["result"]["type"], &messages[2]["denied"]), (&json!("create"), &json!(true)));
+}

@@ -1,15 +1,18 @@
 //! Stored sessions, on transcripts that the real CLI writes during the test.
 
 mod damage;
+mod durability;
 mod fork;
 mod history;
 mod list;
+mod moving;
 mod paging;
 mod rename;
 mod resume;
 mod rewind;
+mod tidying;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::harness::*;
 
@@ -88,4 +91,28 @@ fn transcript(sandbox: &Sandbox, id: &str) -> PathBuf {
 /// A Bash call that runs until the test writes this file.
 fn bash_until(file: &str) -> Value {
     bash(&format!("until [ -e {file} ]; do sleep 0.05; done"))
+}
+
+fn busy_options() -> Value {
+    json!({ "checkpoints": true, "permission_mode": "acceptEdits", "allowed_tools": ["Bash"] })
+}
+
+fn write_step(path: &Path, content: &str) -> Value {
+    json!({ "tool": "Write", "input": { "file_path": path, "content": content } })
+}
+
+/// A prompt that leaves a saved file, a spilled result and a subagent beside the transcript. It needs `busy_options`.
+fn leaving_files(edited: &Path) -> String {
+    std::fs::write(edited, "original").unwrap();
+    let read = json!({ "tool": "Read", "input": { "file_path": edited } });
+    script(json!([read, write_step(edited, "edited"), bash("seq 100000"), subagent(json!(["Found"]), false), "Done"]))
+}
+
+/// Sorted.
+fn files_under(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let expand = |path: PathBuf| if path.is_dir() { files_under(&path) } else { vec![path.display().to_string()] };
+    let mut files: Vec<_> = entries.flat_map(expand).collect();
+    files.sort();
+    files
 }

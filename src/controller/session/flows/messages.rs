@@ -50,7 +50,12 @@ pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Cont
     retraction::retract(parts, &assistant.retracts, cx);
     match assistant.parent_tool_id.take() {
         Some(launcher) => read_subagent_message(parts, launcher, assistant, cx),
-        None => read_main_message(parts, assistant, cx),
+        None => {
+            if !assistant.synthetic {
+                parts.storage.note_reply(&assistant.uuid);
+            }
+            read_main_message(parts, assistant, cx)
+        }
     }
 }
 

@@ -10,6 +10,7 @@ pub mod spending;
 pub mod work;
 
 // A turn's end, its interruption, and its start.
+pub mod storage;
 pub mod turn_end;
 
 pub mod interrupt;

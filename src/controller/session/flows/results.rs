@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::turn_end::{self, FinalOutput};
-use super::{settings, turn_start};
+use super::{settings, storage, turn_start};
 use crate::claude::frames::{EarlyStop, Ending, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
@@ -27,6 +27,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
         }
         if result.called_model {
             parts.durable.has_conversation = true;
+            storage::check_turn(parts, cx);
         } else if !result.unsolicited {
             settings::ask_after_slash_command(parts, cx);
         }

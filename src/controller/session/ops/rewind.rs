@@ -94,7 +94,11 @@ impl Rewinding {
         let request =
             Request::RewindConversation { target_message_uuid, last_seen_user_message_uuid: last_seen.as_deref() };
         Next::ask(&request, |answer, parts, cx| {
-            answers::rewound_conversation(answer?).map_err(refused)?;
+            let answer = answer?;
+            if answers::rewind_met_work(answer) {
+                return Err(busy());
+            }
+            answers::rewound_conversation(answer).map_err(refused)?;
             self.restore_files(parts, cx)
         })
     }

@@ -12,6 +12,7 @@ use super::observed::Observed;
 use super::queue::Queue;
 use super::shown_blocks::ShownBlocks;
 use super::spending::Spending;
+use super::storage::Storage;
 use super::tasks::Tasks;
 use super::timers::Timers;
 use super::tool_calls::ToolCalls;
@@ -33,6 +34,7 @@ pub struct Parts {
     pub cli: Cli,
     pub cli_info: CliInfo,
     pub observed: Observed,
+    pub storage: Storage,
     pub tool_servers: ToolServers,
     pub spending: Spending,
 
@@ -58,6 +60,7 @@ impl Parts {
             cli: Cli::new(key),
             cli_info: CliInfo::default(),
             observed: Observed::default(),
+            storage: Storage::default(),
             tool_servers: ToolServers::default(),
             spending: Spending::default(),
             queue: Queue::default(),

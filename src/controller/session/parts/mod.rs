@@ -14,6 +14,7 @@ pub mod queue;
 mod recent;
 pub mod shown_blocks;
 pub mod spending;
+pub mod storage;
 pub mod tasks;
 pub mod timers;
 pub mod tool_calls;

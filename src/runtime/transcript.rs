@@ -1,4 +1,4 @@
-//! What a rewind needs from the transcript.
+//! What an open session needs from its transcript: the steps of a rewind, and whether a turn was saved.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -16,6 +16,15 @@ const STORE_TIMEOUT: Duration = Duration::from_secs(10);
 const STORE_POLL: Duration = Duration::from_millis(10);
 
 impl Runtime {
+    pub(super) async fn check_saved(self: Rc<Self>, key: Key, transcript: Transcript, record: String) {
+        let launcher = self.launcher.clone();
+        let problem = blocking(move || {
+            let store = launcher.store_of(&transcript)?;
+            Ok(store.why_not_saved(transcript.id, &transcript.cwd.unwrap_or_default(), &record))
+        });
+        self.report(key, Report::SaveChecked { problem: problem.await.unwrap_or_default() });
+    }
+
     pub(super) async fn find_cut(self: Rc<Self>, key: Key, transcript: Transcript, before_turn: Uuid) {
         let launcher = self.launcher.clone();
         let cut = blocking(move || {

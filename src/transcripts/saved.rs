@@ -1,0 +1,60 @@
+//! Whether a record that the CLI printed has reached its transcript.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use memchr::memmem::Finder;
+use uuid::Uuid;
+
+use super::Store;
+use super::lines::LineReader;
+
+/// The CLI usually writes a turn before it reports its end, but a slow disk may lag.
+const PAUSES_MS: [u64; 6] = [10, 40, 150, 400, 1400, 3000];
+
+impl Store {
+    /// Why the transcript lacks the record, if it does. That can take 5 s to find out.
+    pub fn why_not_saved(&self, id: Uuid, cwd: &Path, record: &str) -> Option<String> {
+        let (folder, mut pauses) = (self.projects.folder_of(cwd), PAUSES_MS.into_iter());
+        loop {
+            // Not being able to look, as with no descriptor left, is no sign of a loss.
+            let transcript = self.projects.locate(id, Some(cwd)).ok()?;
+            if let Some(path) = &transcript
+                && has_record(path, record).ok()?
+            {
+                return None;
+            }
+            let folder = transcript.as_deref().and_then(Path::parent).unwrap_or(&folder);
+            if let Err(error) = try_writing_in(folder) {
+                return Some(format!("can't write in {}: {error}", folder.display()));
+            }
+            // With room to write and no transcript at all, the CLI keeps it elsewhere, as one in a container does.
+            let transcript = transcript?;
+            match pauses.next() {
+                Some(pause) => std::thread::sleep(Duration::from_millis(pause)),
+                None => return Some(format!("the CLI could not write to {}", transcript.display())),
+            }
+        }
+    }
+}
+
+/// A line that was cut short doesn't count.
+fn has_record(transcript: &Path, uuid: &str) -> io::Result<bool> {
+    let member = format!(r#""uuid":"{uuid}""#);
+    let (mut lines, finder) = (LineReader::open(transcript)?, Finder::new(&member));
+    let mut end = lines.len();
+    while let Some(span) = lines.before(end)? {
+        let line = lines.read(&span)?;
+        if line.ends_with(b"}") && finder.find(line).is_some() {
+            return Ok(true);
+        }
+        end = span.start;
+    }
+    Ok(false)
+}
+
+fn try_writing_in(folder: &Path) -> io::Result<()> {
+    let nearest = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(folder);
+    tempfile::tempfile_in(nearest)?.write_all(&[0; 4096])
+}
