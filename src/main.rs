@@ -9,6 +9,9 @@ mod frontend;
 #[cfg(fuzzing)]
 #[path = "../tests/fuzz/targets.rs"]
 mod fuzz;
+#[cfg(any(test, fuzzing))]
+#[path = "../tests/fuzz/import.rs"]
+mod fuzz_import;
 mod hub;
 mod json;
 mod offline;

@@ -249,3 +249,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn prompts_from_an_editor_and_shell_commands_show_as_they_were_typed() {
+    let opened = json!({ "type": "text", "text": "<ide_opened_file>The user opened a.py.</ide_opened_file>" });
+    for (content, shown) in [
+        (json!([opened, { "type": "text", "text": "Fix it" }]), "Fix it"),
+        (json!("<ide_selection>1: x</ide_selection>\nWhy?\n<system-reminder>Be brief.</system-reminder>"), "Why?"),
+        (json!("What is <ide_selection>x</ide_selection>"), "What is <ide_selection>x</ide_selection>"),
+        (json!("<bash-input>ls</bash-input>"), "! ls"),
+    ] {
+        let disk = Disk::with(&[with(user("", "a"), "message", json!({ "role": "user", "content": content }))]);
+        assert_eq!(disk.history(1), [shown]);
+        assert_eq!(disk.list(json!({}))[0]["first_prompt"], shown);
+    }
+}

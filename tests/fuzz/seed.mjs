@@ -28,7 +28,12 @@ lines.forEach((line, index) => {
 });
 
 // Every name that the parsers look for is a string literal or a field in their source.
-const parts = { cli: ["src/claude"], acp: ["src/frontend/acp", "src/claude"], host: ["protocol/rust/src", "src/controller/config"] };
+const parts = {
+  cli: ["src/claude"],
+  acp: ["src/frontend/acp", "src/claude"],
+  host: ["protocol/rust/src", "src/controller/config"],
+  import: ["src/transcripts"],
+};
 const sources = parts[target].flatMap((part) => read(part, ".rs"));
 const names = sources.flatMap((source) => [...source.matchAll(/"([\w$./]{2,40})"|^ +(?:pub )?(\w+): /gm)]);
 const entries = new Set(names.map(([, literal, field]) => `"\\"${literal ?? field}\\""`));

@@ -20,7 +20,8 @@ static TARGET: LazyLock<fn(&mut Rig, &[u8])> = LazyLock::new(|| match std::env::
     Ok("host") => host_lines,
     Ok("cli") => cli_lines,
     Ok("acp") => acp_lines,
-    _ => panic!("set FUZZ_TARGET to host, cli or acp"),
+    Ok("import") => |_, input| crate::fuzz_import::import(input),
+    _ => panic!("set FUZZ_TARGET to host, cli, acp or import"),
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
