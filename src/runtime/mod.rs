@@ -233,7 +233,9 @@ impl Runtime {
             Action::StoreCopy { transcript, point, id } => {
                 _ = spawn_local(self.clone().store_copy(key, transcript, point, id))
             }
-            Action::CheckSaved { transcript, record } => _ = spawn_local(self.clone().check_saved(key, transcript, record)),
+            Action::CheckSaved { transcript, record } => {
+                _ = spawn_local(self.clone().check_saved(key, transcript, record))
+            }
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
         }
     }

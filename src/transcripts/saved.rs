@@ -29,6 +29,10 @@ impl Store {
             if let Err(error) = try_writing_in(folder) {
                 return Some(format!("can't write in {}: {error}", folder.display()));
             }
+            let usual = folder.join(super::paths::file_name(id));
+            if transcript.is_none() && usual.symlink_metadata().is_ok() && !usual.is_file() {
+                return Some(format!("{} is no regular file", usual.display()));
+            }
             // With room to write and no transcript at all, the CLI keeps it elsewhere, as one in a container does.
             let transcript = transcript?;
             match pauses.next() {
@@ -40,7 +44,7 @@ impl Store {
 }
 
 /// A line that was cut short doesn't count.
-fn has_record(transcript: &Path, uuid: &str) -> io::Result<bool> {
+pub fn has_record(transcript: &Path, uuid: &str) -> io::Result<bool> {
     let member = format!(r#""uuid":"{uuid}""#);
     let (mut lines, finder) = (LineReader::open(transcript)?, Finder::new(&member));
     let mut end = lines.len();

@@ -264,3 +264,10 @@ fn prompts_from_an_editor_and_shell_commands_show_as_they_were_typed() {
         assert_eq!(disk.list(json!({}))[0]["first_prompt"], shown);
     }
 }
+
+#[test]
+fn a_record_that_was_cut_short_is_not_saved() {
+    let disk = Disk::with(&[user("", "a"), json!(r#"{"uuid":"b","message":{"content":"Hel"#)]);
+    let path = disk.store.find(ID, None).unwrap();
+    assert_eq!(["a", "b", "c"].map(|uuid| saved::has_record(&path, uuid).unwrap()), [true, false, false]);
+}

@@ -688,6 +688,7 @@ NoticeCode: TypeAlias = (
         "cliOutput",
         "cliExited",
         "badResponse",
+        "transcriptNotSaved",
         "info",
     ]
     | str

@@ -959,6 +959,7 @@ export type NoticeCode =
   | "cliOutput"
   | "cliExited"
   | "badResponse"
+  | "transcriptNotSaved"
   | "info"
   | (string & {});
 

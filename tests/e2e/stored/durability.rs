@@ -1,7 +1,5 @@
 //! No turn is lost to a second writer, a full disk, a kill or the order of requests.
 
-use std::io::Write;
-
 use super::*;
 
 #[test]
@@ -32,13 +30,12 @@ fn a_resume_right_after_a_kill_waits_for_the_dying_cli() {
 
 #[test]
 fn a_turn_that_is_not_saved_is_told_and_keeps_the_session_awake() {
-    let sandbox = Sandbox::new();
-    // No file of this CLI can grow past 512 KiB, or twice that in a shell with larger blocks.
-    let limited = format!("trap '' XFSZ; ulimit -f 1024; exec {} \"$@\"", real_cli().display());
-    let launch = Launch::inside(&sandbox).cli(sandbox.write_program("limited", &limited)).args(["--max-awake", "1"]);
-    let (mut sidecar, session, _) = conversation(launch, ["apple"]);
-    let mut file = std::fs::File::options().append(true).open(transcript(&sandbox, &session)).unwrap();
-    writeln!(file, "{}", json!({ "type": "padding", "text": "x".repeat(1 << 20) })).unwrap();
+    let (mut sidecar, session, _) = conversation(one_awake(), ["apple"]);
+    // Permissions would not stop a test that runs as root.
+    let path = transcript(&sidecar.sandbox, &session);
+    wait_until("a folder is in the transcript's place", || {
+        std::fs::remove_file(&path).and_then(|()| std::fs::create_dir(&path)).is_ok()
+    });
     say(&mut sidecar, &session, "banana");
     assert_eq!(sidecar.notice("transcriptNotSaved")["data"]["transcript_id"], session);
     start(&mut sidecar, json!({}));

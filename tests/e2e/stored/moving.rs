@@ -68,13 +68,17 @@ fn a_moved_session_reads_resumes_and_rewinds_only_in_its_new_place() {
 
     let moved = new.sandbox.write("project/file", "edited");
     let cwd = moved.parent().unwrap();
-    assert_eq!(new.call("session.import", json!({ "path": file, "cwd": cwd })), json!({ "session_id": session, "cwd": cwd }));
+    assert_eq!(
+        new.call("session.import", json!({ "path": file, "cwd": cwd })),
+        json!({ "session_id": session, "cwd": cwd })
+    );
     assert_eq!(new.call("session.list", json!({ "cwd": cwd }))["sessions"][0]["cwd"], json!(cwd));
     let [old_folder, new_folder] =
         [&old, &new].map(|it| transcript(&it.sandbox, &session).with_extension("").display().to_string());
     let history = messages(&mut new, &session);
     let expected = json!(messages(&mut old, &session)).to_string().replace(&old_folder, &new_folder);
-    assert!(json!(history).to_string() == expected && expected.contains(&new_folder), "spilled results are here");
+    let got = json!(history).to_string();
+    assert!(got == expected && expected.contains(&new_folder), "spilled results are here");
     let launcher = &history.iter().find(|it| it["tool_name"] == "Agent").unwrap()["tool_id"];
     let inner = new.call("session.history", json!({ "session_id": session, "tool_id": launcher }));
     assert_eq!(inner["messages"][1]["text"], "Found");
@@ -84,7 +88,10 @@ fn a_moved_session_reads_resumes_and_rewinds_only_in_its_new_place() {
     assert_eq!(new.call("session.resume", resume)["cwd"], json!(cwd));
     let rewound = new.call("session.rewind", json!({ "before_turn": editing, "files": true }));
     assert_eq!(rewound["files_changed"], json!([moved]));
-    assert_eq!([&moved, &inside, &outside].map(|it| fs::read_to_string(it).unwrap()), ["original", "edited", "outside"]);
+    assert_eq!(
+        [&moved, &inside, &outside].map(|it| fs::read_to_string(it).unwrap()),
+        ["original", "edited", "outside"]
+    );
     say(&mut new, &session, "banana");
     assert_eq!(model_saw(&new), ["apple", "banana"]);
 }
@@ -127,7 +134,8 @@ fn a_bad_file_is_refused_with_its_cause_and_stores_nothing() {
     let (mut here, session, _) = conversation(Launch::new(), ["apple"]);
     let file = export(&mut here, &session, "good.tar");
     let (good, entries, mut there) = (fs::read(&file).unwrap(), unpack(&file), Launch::new().greeted());
-    let with = |name: &str, content: &str| pack(&[entries.clone(), vec![(name.into(), content.into())]].concat(), |_| {});
+    let with =
+        |name: &str, content: &str| pack(&[entries.clone(), vec![(name.into(), content.into())]].concat(), |_| {});
     let mut flipped = good.clone();
     flipped[good.len() / 2] ^= 1;
     let absolute = there.sandbox.path("absolute").display().to_string();

@@ -5,6 +5,8 @@
 //! one. Then what is kept is stored as a new transcript, and a new CLI resumes that. In a fork that has no transcript
 //! yet, the new CLI forks at the cut.
 
+use std::time::Duration;
+
 use uuid::Uuid;
 
 use crate::claude::answers;
@@ -20,13 +22,26 @@ use crate::wire::events::NoticeCode;
 use crate::wire::ops::Response;
 use crate::wire::session::{Rewind, Rewound};
 
+/// After a resume, the CLI is briefly busy with a turn that the host never sees: it notes the tasks that were cut.
+const RETRIES: u32 = 30;
+const RETRY_AFTER: Duration = Duration::from_millis(100);
+
 pub fn command(params: Rewind) -> QueuedCommand {
-    QueuedCommand::new(Needs::Cli, Access::Exclusive, |parts, _| find_cut(params, parts)).checked_on_arrival(|parts| {
-        if parts.running_turn().is_some() || !parts.queue.is_empty() { Err(busy()) } else { Ok(()) }
-    })
+    QueuedCommand::new(Needs::Cli, Access::Exclusive, |parts, _| find_cut(params, RETRIES, parts)).checked_on_arrival(
+        |parts| {
+            if parts.running_turn().is_some() || !parts.queue.is_empty() { Err(busy()) } else { Ok(()) }
+        },
+    )
 }
 
-fn find_cut(params: Rewind, parts: &Parts) -> Progress {
+fn retry(params: Rewind, retries: u32, parts: &Parts) -> Progress {
+    if retries == 0 || parts.running_turn().is_some() {
+        return Err(busy());
+    }
+    Next::wait_until(|_| false, RETRY_AFTER, move |_, parts, _| find_cut(params, retries - 1, parts))
+}
+
+fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
     let (config, with_files) = (&parts.durable.config, params.files == Some(true));
     if !config.persists() {
         let message = "a rewind needs a transcript; start the session with `persist` on";
@@ -36,7 +51,7 @@ fn find_cut(params: Rewind, parts: &Parts) -> Progress {
         return Err(Refusal::bad_param("files", "needs a session with the `checkpoints` option"));
     }
     if parts.turn.is_some() {
-        return Err(busy());
+        return retry(params, retries, parts);
     }
     let action = Action::FindCut { transcript: parts.durable.transcript(), before_turn: params.before_turn };
     Next::perform(action, move |report, parts, cx| {
@@ -53,11 +68,14 @@ fn find_cut(params: Rewind, parts: &Parts) -> Progress {
         let dry_run = params.dry_run == Some(true);
         let forks = !dry_run && (cut.undoes_compaction || cut.kept.source != parts.durable.transcript_id);
         let target = Some(cut.target.parse().unwrap_or(params.before_turn)).filter(|_| !dry_run && !forks);
-        Rewinding { cut, dry_run, forks, target, checkpoint, files_changed: Vec::new() }.list_files(parts, cx)
+        Rewinding { params, retries, cut, dry_run, forks, target, checkpoint, files_changed: Vec::new() }
+            .list_files(parts, cx)
     })
 }
 
 struct Rewinding {
+    params: Rewind,
+    retries: u32,
     cut: Box<Cut>,
     dry_run: bool,
     /// The CLI is replaced by one that forks at the cut.
@@ -96,7 +114,7 @@ impl Rewinding {
         Next::ask(&request, |answer, parts, cx| {
             let answer = answer?;
             if answers::rewind_met_work(answer) {
-                return Err(busy());
+                return retry(self.params, self.retries, parts);
             }
             answers::rewound_conversation(answer).map_err(refused)?;
             self.restore_files(parts, cx)
