@@ -61,15 +61,6 @@ pub fn total_spend(answer: &RawValue) -> Option<Spend> {
     Fields::of(answer).object("session").raw_object("model_usage").map(|models| Spend::of_models(&Fields::of(models)))
 }
 
-/// Each server's name and status.
-pub fn mcp_servers(answer: &RawValue) -> Vec<(String, String)> {
-    Fields::of(answer)
-        .objects("mcpServers")
-        .iter()
-        .map(|server| (server.string("name"), server.string("status")))
-        .collect()
-}
-
 pub struct TokenCounts {
     pub tokens: u64,
     pub max_tokens: u64,

@@ -62,6 +62,19 @@ pub enum Request<'a> {
         server_name: &'a str,
         message: Value,
     },
+    #[serde(rename_all = "camelCase")]
+    McpReconnect {
+        server_name: &'a str,
+    },
+    #[serde(rename_all = "camelCase")]
+    McpAuthenticate {
+        server_name: &'a str,
+    },
+    #[serde(rename_all = "camelCase")]
+    McpOauthCallbackUrl {
+        server_name: &'a str,
+        callback_url: &'a str,
+    },
     McpSetServers {
         servers: Map<String, Value>,
     },

@@ -1,5 +1,6 @@
 //! The link to the CLI. It knows nothing of the host protocol.
 
+pub mod account;
 pub mod always;
 pub mod answers;
 pub mod builtin_tools;
@@ -14,6 +15,7 @@ pub mod launch;
 pub mod locate;
 pub mod login;
 pub mod mcp;
+pub mod mcp_status;
 pub mod patch;
 pub mod pattern;
 pub mod peer_message;

@@ -7,7 +7,6 @@ use super::tool_content::ToolContent;
 use crate::json::{self, Fields, Raw};
 use crate::wire::content::Block;
 
-const MAX_PATCH_BYTES: usize = 1 << 20;
 const MAX_RESULT_BYTES: usize = 64 << 10;
 /// How many objects deep a large member is looked for, before the whole object is left out.
 const MAX_TRIM_DEPTH: u8 = 3;
@@ -28,8 +27,8 @@ impl ToolOutcome {
         let content = ToolContent::read(content);
         let mut patch = details.filter(|_| !is_error).and_then(patch::unified_diff);
         let mut truncated = content.truncated;
-        if let Some(patch) = patch.as_mut().filter(|patch| patch.len() > MAX_PATCH_BYTES) {
-            patch.truncate(json::prefix(patch, MAX_PATCH_BYTES).len());
+        if let Some(patch) = patch.as_mut().filter(|patch| patch.len() > patch::MAX_PATCH_BYTES) {
+            patch.truncate(json::prefix(patch, patch::MAX_PATCH_BYTES).len());
             truncated = true;
         }
         let mut is_trimmed = false;

@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::durable::{DurableState, Transcript};
 use super::host_request::HostRequest;
 use super::pending::Pending;
+use crate::claude::patch::FileChange;
 use crate::transcripts::{Cut, ForkPoint};
 use crate::wire::error::Refusal;
 use crate::wire::events::Event;
@@ -53,6 +54,10 @@ pub enum Report<'a> {
     SaveChecked {
         problem: Option<String>,
     },
+    Previewed {
+        cli_request_id: String,
+        patch: Option<String>,
+    },
     Released,
 }
 
@@ -95,6 +100,11 @@ pub enum Action {
     CheckSaved {
         transcript: Transcript,
         record: String,
+    },
+    /// Work out the patch for the CLI's permission request of this id. Answered by `Previewed`.
+    Preview {
+        cli_request_id: String,
+        change: FileChange,
     },
     /// End every process that is left. Answered by `Released`.
     Release,

@@ -45,6 +45,7 @@ pub fn header(policy: &Policy) -> Value {
         "allow_bypass": policy.allow_bypass,
         "sleep_after_ns": policy.sleep_after.map(nanoseconds),
         "max_awake": policy.max_awake,
+        "previews": true,
     })
 }
 
@@ -87,6 +88,9 @@ pub fn report(report: &Report) -> (&'static str, Value) {
         Report::CutStored(Ok(())) => ("cut_stored", Value::Null),
         Report::CutStored(Err(refusal)) => ("cut_not_stored", json!(refusal)),
         Report::SaveChecked { problem } => ("save_checked", json!({ "message": problem })),
+        Report::Previewed { cli_request_id, patch } => {
+            ("previewed", json!({ "request_id": cli_request_id, "patch": patch }))
+        }
         Report::Released => ("released", Value::Null),
     }
 }
@@ -111,6 +115,7 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
         "cut_stored" => Report::CutStored(Ok(())),
         "cut_not_stored" => Report::CutStored(Err(read_refusal(data))),
         "save_checked" => Report::SaveChecked { problem: data.get("message") },
+        "previewed" => Report::Previewed { cli_request_id: data.string("request_id"), patch: data.get("patch") },
         "released" => Report::Released,
         _ => return None,
     })

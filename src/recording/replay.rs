@@ -86,9 +86,11 @@ struct Player {
     connection: ConnectionId,
     batch: Batch,
     /// This release may number its control requests otherwise, so answers are matched by subtype and order.
-    unmatched_calls: HashMap<(Key, String), VecDeque<String>>,
+    unmatched_calls: HashMap<(Key, String), VecDeque<(Duration, String)>>,
     /// By the recorded id: the id now, or none if this release did not ask.
     calls: HashMap<(Key, String), Option<String>>,
+    /// The release that made the recording previewed patches, so the file has those reports.
+    has_previews: bool,
 }
 
 impl Player {
@@ -103,7 +105,14 @@ impl Player {
             Some(_) => {
                 let mut hub = Hub::new(format::read_policy(&header));
                 let (connection, batch) = (hub.connect(), Batch::default());
-                return Ok(Self { hub, connection, batch, unmatched_calls: HashMap::new(), calls: HashMap::new() });
+                return Ok(Self {
+                    hub,
+                    connection,
+                    batch,
+                    unmatched_calls: HashMap::new(),
+                    calls: HashMap::new(),
+                    has_previews: header.flag("previews"),
+                });
             }
         };
         Err(io::Error::other(problem))
@@ -138,7 +147,7 @@ impl Player {
             kind::TO_CLI => {
                 if let Some((subtype, recorded)) = call(&data) {
                     let now = self.unmatched_calls.get_mut(&(key, subtype)).and_then(VecDeque::pop_front);
-                    self.calls.insert((key, recorded), now);
+                    self.calls.insert((key, recorded), now.map(|(_, id)| id));
                 }
                 None
             }
@@ -164,11 +173,20 @@ impl Player {
             }
         }
         self.hub.controller.cx.drawn_ids.clear();
-        for (key, action) in self.hub.controller.cx.actions.drain(..) {
-            if let Action::Write(line) = action
-                && let Some((subtype, id)) = call(&Fields::parse_start(&String::from_utf8_lossy(&line)))
-            {
-                self.unmatched_calls.entry((key, subtype)).or_default().push_back(id);
+        for (key, action) in std::mem::take(&mut self.hub.controller.cx.actions) {
+            match action {
+                Action::Write(line) => {
+                    if let Some((subtype, id)) = call(&Fields::parse_start(&String::from_utf8_lossy(&line))) {
+                        let unmatched = self.unmatched_calls.entry((key, subtype)).or_default();
+                        // Calls that an earlier input left unmatched were never made by the recorded release.
+                        unmatched.retain(|(made_at, _)| *made_at == now);
+                        unmatched.push_back((now, id));
+                    }
+                }
+                Action::Preview { cli_request_id, .. } if !self.has_previews => {
+                    self.feed(Input::Report(key, Report::Previewed { cli_request_id, patch: None }), now);
+                }
+                _ => {}
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Runs the pure hub and controller: gives them the time, hands their frames to the connections, and carries out
 //! their actions.
 
+mod account;
 pub mod blocking;
 mod conversation;
 mod hosts;
@@ -10,6 +11,7 @@ mod locks;
 mod ordering;
 mod peers;
 mod prepare;
+mod preview;
 mod requests;
 mod stdin;
 pub mod stored;
@@ -235,6 +237,9 @@ impl Runtime {
             }
             Action::CheckSaved { transcript, record } => {
                 _ = spawn_local(self.clone().check_saved(key, transcript, record))
+            }
+            Action::Preview { cli_request_id, change } => {
+                _ = spawn_local(self.clone().preview(key, cli_request_id, change))
             }
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
         }

@@ -134,6 +134,11 @@ impl Runtime {
             Op::List(params) => self.list(caller, params),
             Op::Import(params) => self.import(caller, params),
             Op::Session(op) => self.change_stored(caller, op),
+            Op::AccountRead(params) => self.run_task(
+                caller,
+                super::account::read(self.launcher.clone(), self.asking_host(), params),
+                Response::AccountRead,
+            ),
             Op::ProfileList(_) => self.run_task(caller, peers::profiles(self.clone()), Response::ProfileList),
             Op::PeerList(params) => self.run_task(caller, peers::list(self.clone(), params), Response::PeerList),
             Op::PeerSend(params) => self.run_task(caller, peers::send(self.clone(), params)?, Response::PeerSend),

@@ -1,6 +1,7 @@
 //! The built sidecar seen from outside, on the real CLI and the scripted model.
 #![cfg(unix)]
 
+mod account;
 mod control;
 mod conversation;
 mod daemon;

@@ -24,6 +24,7 @@ const option = (name) =>
 const session = option("--session-id") ?? option("--resume") ?? randomUUID();
 const permissionMode = option("--permission-mode") ?? "default";
 const ignored = new Set();
+const lacked = new Set();
 const answers = new Map();
 const idle = new Int32Array(new SharedArrayBuffer(4));
 let bytewise = false;
@@ -131,6 +132,10 @@ const steps = {
     if (ignored.has("sigterm")) process.on("SIGTERM", () => {});
     if (ignored.has("eof")) forever();
   },
+  /** From here on, refuses the control requests of these subtypes, as an older CLI does. */
+  lack(subtypes) {
+    for (const subtype of subtypes.split(" ")) lacked.add(subtype);
+  },
   /** From here on, leaves out the members of these names, as an older CLI does. */
   omit(names) {
     omitted = names.split(" ");
@@ -222,6 +227,10 @@ async function runTurn(user) {
 
 function control({ request_id, request }) {
   if (ignored.has(request.subtype)) return;
+  if (lacked.has(request.subtype)) {
+    const error = `Unsupported control request subtype: ${request.subtype}`;
+    return send({ type: "control_response", response: { subtype: "error", request_id, error } });
+  }
   const responses = {
     initialize: {
       commands: [],
@@ -234,6 +243,7 @@ function control({ request_id, request }) {
       capabilities: CAPABILITIES,
     },
     interrupt: { still_queued: [] },
+    mcp_status: { mcpServers: process.env.STAND_IN_SERVER ? [{ name: process.env.STAND_IN_SERVER, status: "needs-auth" }] : [] },
     set_model: { model: request.model ?? MODEL },
     set_permission_mode: { mode: request.mode },
   };

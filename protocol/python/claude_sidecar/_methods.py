@@ -216,6 +216,41 @@ class SessionMethods(_Methods):
             "permission_mode": permission_mode,
         }))
 
+    async def list_mcp_servers(
+        self,
+    ) -> wire.McpServerList:
+        """Lists the session's MCP servers with their tools, without those that carry the host's tools. It
+        wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+        Errors: `unsupported` for a CLI that is too old."""
+        return cast("wire.McpServerList", await self._request("mcp.list", {}))
+
+    async def reconnect_mcp(
+        self,
+        name: str,
+    ) -> wire.McpServerDetails:
+        """Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
+        result too, with the status `failed` or `needs-auth`.
+        Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old."""
+        return cast("wire.McpServerDetails", await self._request("mcp.reconnect", {
+            "name": name,
+        }))
+
+    async def login_mcp(
+        self,
+        name: str,
+        *,
+        callback_url: str | None = None,
+    ) -> wire.McpLoginStep:
+        """Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
+        browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
+        awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
+        Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
+        a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old."""
+        return cast("wire.McpLoginStep", await self._request("mcp.login", {
+            "name": name,
+            "callback_url": callback_url,
+        }))
+
     async def stop_task(
         self,
         task_id: str,
@@ -285,6 +320,20 @@ class SidecarMethods(_Methods):
     ) -> wire.ProfileListResult:
         """Lists this user's config directories."""
         return cast("wire.ProfileListResult", await self._request("profile.list", {}))
+
+    async def read_account(
+        self,
+        *,
+        profile: str | None = None,
+    ) -> wire.LoginStatus:
+        """Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
+        The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
+        terminal.
+        Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
+        CLI that has no `auth status`."""
+        return cast("wire.LoginStatus", await self._request("account.read", {
+            "profile": profile,
+        }))
 
     async def list_peers(
         self,

@@ -97,6 +97,16 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["account.read"], params: wire.AccountReadParams | None = None
+    ) -> wire.LoginStatus:
+        """Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
+        The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
+        terminal.
+        Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
+        CLI that has no `auth status`."""
+
+    @overload
+    async def request(
         self, op: Literal["peer.list"], params: wire.PeerListParams | None = None
     ) -> wire.PeerListResult:
         """Lists the Claude Code sessions that run on this machine, terminals included.
@@ -228,6 +238,32 @@ class Requests(ABC):
         wake, though a call to it fails without reaching the host. A tool that is added mid-conversation
         keeps its first definition, and older models have to search for it. `\"env\":
         {\"ENABLE_TOOL_SEARCH\": \"false\"}` lifts both limits on added tools."""
+
+    @overload
+    async def request(
+        self, op: Literal["mcp.list"], params: wire.Target | None = None
+    ) -> wire.McpServerList:
+        """Lists the session's MCP servers with their tools, without those that carry the host's tools. It
+        wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+        Errors: `unsupported` for a CLI that is too old."""
+
+    @overload
+    async def request(
+        self, op: Literal["mcp.reconnect"], params: wire.McpReconnect
+    ) -> wire.McpServerDetails:
+        """Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
+        result too, with the status `failed` or `needs-auth`.
+        Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old."""
+
+    @overload
+    async def request(
+        self, op: Literal["mcp.login"], params: wire.McpLogin
+    ) -> wire.McpLoginStep:
+        """Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
+        browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
+        awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
+        Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
+        a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old."""
 
     @overload
     async def request(

@@ -4,6 +4,11 @@
 from typing import Any, Literal, TypeAlias, TypedDict
 
 
+class AccountReadParams(TypedDict, total=False):
+    profile: str | None
+    """The profile whose login is read. Default: the sidecar's own."""
+
+
 class _ArchiveParams(TypedDict):
     archived: bool
     """False brings the session back."""
@@ -659,10 +664,112 @@ class ListParams(TypedDict, total=False):
     """The `next_cursor` of the previous page."""
 
 
-class McpServer(TypedDict):
+class _LoginStatus(TypedDict):
+    logged_in: bool
+    """Whether the CLI has a credential. It is not tried against the API."""
+    source: str
+    """Where the credential comes from, such as `claude.ai`, `ANTHROPIC_API_KEY` or `bedrock`, or else
+    `none`."""
+
+
+class LoginStatus(_LoginStatus, total=False):
+    email: str
+    """The address of an account that logged in."""
+    organization: str
+    """The name of its organization."""
+    subscription: str
+    """Its plan, such as `pro` or `max`."""
+
+
+class _McpLogin(TypedDict):
+    name: str
+    """The server's name in `mcp.list`."""
+
+
+class McpLogin(_McpLogin, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    callback_url: str | None
+    """Finishes a login whose browser runs on another machine. It is the whole `localhost` address that the
+    browser was sent to, and could not open."""
+
+
+class McpLoginStep(TypedDict, total=False):
+    url: str
+    """The page to open in the user's browser. It is absent when nothing is left for the user to do."""
+
+
+class _McpReconnect(TypedDict):
+    name: str
+    """The server's name in `mcp.list`."""
+
+
+class McpReconnect(_McpReconnect, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+class _McpServer(TypedDict):
     name: str
     status: str
     """Such as `connected`, `pending` or `failed`."""
+
+
+class McpServer(_McpServer, total=False):
+    error: str
+    """Why it failed."""
+
+
+class _McpTool(TypedDict):
+    name: str
+    """The server's own name for it. Events and rules put `mcp__<server>__` before it."""
+    read_only: bool
+    """The server says that the tool changes nothing."""
+
+
+class McpTool(_McpTool, total=False):
+    description: str
+
+
+class _McpServerDetails(TypedDict):
+    name: str
+    status: str
+    """`pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more."""
+    tools: list[McpTool]
+    """Its tools, once it is connected."""
+
+
+class McpServerDetails(_McpServerDetails, total=False):
+    """One MCP server. Its configuration is left out, since that may hold secrets."""
+
+    error: str
+    """Why it failed, with what its configuration holds replaced by `***`."""
+    source: str
+    """Where it is configured, such as `user`, `project` or `plugin`. The option `mcp_servers` gives
+    `dynamic`."""
+
+
+class McpServerList(TypedDict):
+    servers: list[McpServerDetails]
+
+
+class _McpUpdated(TypedDict):
+    session_id: str
+    name: str
+    status: str
+    """`pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more."""
+    tools: list[McpTool]
+    """Its tools, once it is connected."""
+
+
+class McpUpdated(_McpUpdated, total=False):
+    """One MCP server. Its configuration is left out, since that may hold secrets."""
+
+    error: str
+    """Why it failed, with what its configuration holds replaced by `***`."""
+    source: str
+    """Where it is configured, such as `user`, `project` or `plugin`. The option `mcp_servers` gives
+    `dynamic`."""
 
 
 Mode: TypeAlias = Literal["queue", "steer"]
@@ -685,6 +792,7 @@ NoticeCode: TypeAlias = (
         "attachmentDropped",
         "modelFallback",
         "permissionDenied",
+        "mcpServerFailed",
         "cliOutput",
         "cliExited",
         "badResponse",
@@ -741,7 +849,40 @@ class ImageOutputBlock(_ImageOutputBlock, total=False):
     mimeType: str | None
 
 
-OutputBlock: TypeAlias = TextOutputBlock | ImageOutputBlock
+class AudioOutputBlock(TypedDict):
+    """As in MCP. The CLI stores it, and tells the model where."""
+
+    type: Literal["audio"]
+    data: str
+    mimeType: str
+
+
+class ResourceOutputBlock(TypedDict):
+    """As in MCP: `resource` has a `uri`, and a `text` or a `blob`."""
+
+    type: Literal["resource"]
+    resource: dict[str, Any]
+
+
+class _ResourceLinkOutputBlock(TypedDict):
+    type: Literal["resource_link"]
+    uri: str
+
+
+class ResourceLinkOutputBlock(_ResourceLinkOutputBlock, total=False):
+    """As in MCP. The model gets it as a line of text."""
+
+    name: str | None
+    description: str | None
+
+
+OutputBlock: TypeAlias = (
+    TextOutputBlock
+    | ImageOutputBlock
+    | AudioOutputBlock
+    | ResourceOutputBlock
+    | ResourceLinkOutputBlock
+)
 
 
 PeerStatus: TypeAlias = Literal["idle", "busy", "waiting", "shell", "unknown"] | str
@@ -876,8 +1017,10 @@ class PermissionRequest(_PermissionRequest, total=False):
     """What raised the request, such as `rule`, `mode`, `hook`, `workingDir`, `safetyCheck` or
     `classifier`."""
     patch: str
-    """For a file tool: the `patch` that `tool.completed` will have if the call is allowed unchanged.
-    Absent when unsure."""
+    """For Edit, Write and NotebookEdit: the `patch` that `tool.completed` will have if the call is allowed
+    unchanged and the file stays as it is. It is left out when that is not certain: for a file that is
+    not UTF-8, is over 4 MiB or can't be read within 1 s, for a diff over 1 MiB, and for a new notebook
+    cell, whose id is random."""
     unchecked: bool
     """Auto mode could not check this call. Show it to a person; an allow covers this call only."""
     needs_person: bool
@@ -1518,6 +1661,9 @@ class ToolRef(_ToolRef, total=False):
 class ToolResult(TypedDict, total=False):
     content: ToolOutput | None
     """What the model gets."""
+    structured_content: Any
+    """Data, as in an MCP result, where it is spelt `structuredContent`. The model gets it as JSON after
+    `content`, unless a text there says the same."""
     is_error: bool | None
 
 
@@ -1735,6 +1881,18 @@ class TaskUpdatedEvent(TypedDict):
     params: TaskUpdated
 
 
+class McpUpdatedEvent(TypedDict):
+    """An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake
+    after which all is as before.
+    The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and
+    when a turn starts with other statuses. Servers from settings files are first seen at a turn or an
+    `mcp.list`."""
+
+    kind: Literal["event"]
+    op: Literal["mcp.updated"]
+    params: McpUpdated
+
+
 class NoticeEvent(TypedDict):
     """Something worth showing that needs no answer."""
 
@@ -1808,6 +1966,7 @@ Event: TypeAlias = (
     | ToolStartedEvent
     | ToolCompletedEvent
     | TaskUpdatedEvent
+    | McpUpdatedEvent
     | NoticeEvent
     | ErrorEvent
     | TurnCompletedEvent

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::content::Block;
+use super::mcp::McpUpdated;
 use super::peers::PeerReceipt;
 use super::row::{Row, row};
 use super::state::{State, Task};
@@ -77,6 +78,12 @@ events! {
     "tool.completed" ToolCompleted(ToolCompleted);
     /// A subagent or a background shell began or ended.
     "task.updated" TaskUpdated(TaskUpdated);
+    /// An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake after which
+    /// all is as before.
+    ///
+    /// The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and when a turn
+    /// starts with other statuses. Servers from settings files are first seen at a turn or an `mcp.list`.
+    "mcp.updated" McpUpdated(McpUpdated);
     /// Something worth showing that needs no answer.
     "notice" Notice(Notice);
     /// Why the turn failed. Its `turn.completed` follows.
@@ -243,6 +250,8 @@ pub enum NoticeCode {
     ModelFallback,
     /// A rule or the mode denied a call without asking the host.
     PermissionDenied,
+    /// An MCP server could not be started or reached, so the model lacks its tools. `data.server` is its name.
+    McpServerFailed,
     /// The CLI printed a line that is no frame. Only the first 100 of each CLI raise this.
     CliOutput,
     /// The CLI ended unasked.

@@ -3,6 +3,7 @@
 //! Three tables define it: the host's requests in [`ops`], the sidecar's [`events`], and the sidecar's [`requests`].
 //! Every type can be both read and written. The variant `Unknown` stands for a name that a later sidecar added.
 
+pub mod account;
 pub mod content;
 pub mod daemon;
 pub mod error;
@@ -10,6 +11,7 @@ pub mod events;
 pub mod frame;
 pub mod input;
 pub mod json;
+pub mod mcp;
 pub mod ops;
 pub mod options;
 pub mod params;

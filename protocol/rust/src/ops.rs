@@ -3,10 +3,12 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::account::{AccountReadParams, LoginStatus};
 use super::daemon::{Attach, Attached, SidecarDetails, SidecarReadParams};
 use super::error::{ErrorCode, Refusal};
 use super::input::{Submit, Submitted};
 use super::json::Object;
+use super::mcp::{McpLogin, McpLoginStep, McpReconnect, McpServerDetails, McpServerList};
 use super::options::{Resume, Start};
 use super::params;
 use super::peers::*;
@@ -140,6 +142,12 @@ ops! {
         "request.cancel" Cancel(Cancel) -> Cancellation;
         /// Lists this user's config directories.
         "profile.list" ProfileList(ProfileListParams) -> ProfileListResult;
+        /// Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model. The
+        /// user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a terminal.
+        ///
+        /// Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a CLI
+        /// that has no `auth status`.
+        "account.read" AccountRead(AccountReadParams) -> LoginStatus;
         /// Lists the Claude Code sessions that run on this machine, terminals included.
         ///
         /// Errors: `unknownProfile`.
@@ -221,6 +229,23 @@ ops! {
         /// definition, and older models have to search for it. `"env": {"ENABLE_TOOL_SEARCH": "false"}` lifts both
         /// limits on added tools.
         "tools.set" SetTools(SetTools) -> Done;
+        /// Lists the session's MCP servers with their tools, without those that carry the host's tools. It wakes a
+        /// session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+        ///
+        /// Errors: `unsupported` for a CLI that is too old.
+        "mcp.list" McpList(Target) -> McpServerList;
+        /// Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a result too,
+        /// with the status `failed` or `needs-auth`.
+        ///
+        /// Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+        "mcp.reconnect" McpReconnect(McpReconnect) -> McpServerDetails;
+        /// Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a browser.
+        /// Once the user has agreed, the server connects and `mcp.updated` says so. The session stays awake for that,
+        /// for up to 5 minutes. The CLI stores the token, so later sessions need no login.
+        ///
+        /// Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or a
+        /// `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+        "mcp.login" McpLogin(McpLogin) -> McpLoginStep;
         /// Stops one background task. It also succeeds for a task that is over or unknown.
         "task.stop" StopTask(StopTask) -> Done;
         /// Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no tools,

@@ -77,7 +77,9 @@ pub struct PermissionRequest {
     /// What raised the request, such as `rule`, `mode`, `hook`, `workingDir`, `safetyCheck` or `classifier`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason_type: Option<String>,
-    /// For a file tool: the `patch` that `tool.completed` will have if the call is allowed unchanged. Absent when unsure.
+    /// For Edit, Write and NotebookEdit: the `patch` that `tool.completed` will have if the call is allowed unchanged
+    /// and the file stays as it is. It is left out when that is not certain: for a file that is not UTF-8, is over
+    /// 4 MiB or can't be read within 1 s, for a diff over 1 MiB, and for a new notebook cell, whose id is random.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
     /// Auto mode could not check this call. Show it to a person; an allow covers this call only.
@@ -139,13 +141,17 @@ pub struct ToolCall {
 pub struct ToolResult {
     /// What the model gets.
     pub content: Option<ToolOutput>,
+    /// Data, as in an MCP result, where it is spelt `structuredContent`. The model gets it as JSON after `content`,
+    /// unless a text there says the same.
+    #[serde(alias = "structuredContent")]
+    pub structured_content: Option<Value>,
     // MCP's spelling, so that a forwarded failure is not read as a success.
     #[serde(alias = "isError")]
     pub is_error: Option<bool>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a string, or a list of text and image blocks")]
+#[serde(untagged, expecting = "expected a string, or a list of text, image, audio, resource and resource_link blocks")]
 pub enum ToolOutput {
     Text(String),
     Blocks(Vec<OutputBlock>),
@@ -163,6 +169,23 @@ pub enum OutputBlock {
         data: Option<String>,
         #[serde(rename = "mimeType")]
         mime_type: Option<String>,
+    },
+    /// As in MCP. The CLI stores it, and tells the model where.
+    Audio {
+        data: String,
+        #[serde(rename = "mimeType")]
+        mime_type: String,
+    },
+    /// As in MCP: `resource` has a `uri`, and a `text` or a `blob`.
+    Resource {
+        resource: Map<String, Value>,
+    },
+    /// As in MCP. The model gets it as a line of text.
+    #[serde(rename = "resource_link")]
+    ResourceLink {
+        uri: String,
+        name: Option<String>,
+        description: Option<String>,
     },
 }
 

@@ -124,6 +124,9 @@ pub struct McpServer {
     pub name: String,
     /// Such as `connected`, `pending` or `failed`.
     pub status: String,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

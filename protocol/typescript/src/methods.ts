@@ -122,6 +122,43 @@ export abstract class SessionMethods extends Methods {
     return this.call("permission.set", { ...options, permission_mode });
   }
 
+  /**
+   * Lists the session's MCP servers with their tools, without those that carry the host's tools. It
+   * wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+   * Errors: `unsupported` for a CLI that is too old.
+   */
+  async listMcpServers(
+    options?: Abortable,
+  ): Promise<Result<"mcp.list">> {
+    return this.call("mcp.list", { ...options });
+  }
+
+  /**
+   * Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
+   * result too, with the status `failed` or `needs-auth`.
+   * Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+   */
+  async reconnectMcp(
+    name: NonNullable<Params<"mcp.reconnect">["name"]>,
+    options?: Abortable,
+  ): Promise<Result<"mcp.reconnect">> {
+    return this.call("mcp.reconnect", { ...options, name });
+  }
+
+  /**
+   * Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
+   * browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
+   * awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
+   * Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
+   * a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+   */
+  async loginMcp(
+    name: NonNullable<Params<"mcp.login">["name"]>,
+    options?: Pick<Params<"mcp.login">, "callback_url"> & Abortable,
+  ): Promise<Result<"mcp.login">> {
+    return this.call("mcp.login", { ...options, name });
+  }
+
   /** Stops one background task. It also succeeds for a task that is over or unknown. */
   async stopTask(
     task_id: NonNullable<Params<"task.stop">["task_id"]>,
@@ -184,6 +221,19 @@ export abstract class SidecarMethods extends Methods {
     options?: Abortable,
   ): Promise<Result<"profile.list">> {
     return this.call("profile.list", { ...options });
+  }
+
+  /**
+   * Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
+   * The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
+   * terminal.
+   * Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
+   * CLI that has no `auth status`.
+   */
+  async readAccount(
+    options?: Pick<Params<"account.read">, "profile"> & Abortable,
+  ): Promise<Result<"account.read">> {
+    return this.call("account.read", { ...options });
   }
 
   /**

@@ -96,6 +96,17 @@ export type Ops = {
     result: ProfileListResult;
   };
   /**
+   * Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
+   * The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
+   * terminal.
+   * Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
+   * CLI that has no `auth status`.
+   */
+  "account.read": {
+    params: AccountReadParams;
+    result: LoginStatus;
+  };
+  /**
    * Lists the Claude Code sessions that run on this machine, terminals included.
    * Errors: `unknownProfile`.
    */
@@ -240,6 +251,35 @@ export type Ops = {
     params: SetTools;
     result: Done;
   };
+  /**
+   * Lists the session's MCP servers with their tools, without those that carry the host's tools. It
+   * wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+   * Errors: `unsupported` for a CLI that is too old.
+   */
+  "mcp.list": {
+    params: Target;
+    result: McpServerList;
+  };
+  /**
+   * Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
+   * result too, with the status `failed` or `needs-auth`.
+   * Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+   */
+  "mcp.reconnect": {
+    params: McpReconnect;
+    result: McpServerDetails;
+  };
+  /**
+   * Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
+   * browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
+   * awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
+   * Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
+   * a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+   */
+  "mcp.login": {
+    params: McpLogin;
+    result: McpLoginStep;
+  };
   /** Stops one background task. It also succeeds for a task that is over or unknown. */
   "task.stop": {
     params: StopTask;
@@ -339,6 +379,16 @@ export type Events = {
   "task.updated": {
     params: TaskUpdated;
   };
+  /**
+   * An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake
+   * after which all is as before.
+   * The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and
+   * when a turn starts with other statuses. Servers from settings files are first seen at a turn or an
+   * `mcp.list`.
+   */
+  "mcp.updated": {
+    params: McpUpdated;
+  };
   /** Something worth showing that needs no answer. */
   notice: {
     params: Notice;
@@ -399,6 +449,11 @@ export type Requests = {
     params: Elicitation;
     result: ElicitationResult;
   };
+};
+
+export type AccountReadParams = {
+  /** The profile whose login is read. Default: the sidecar's own. */
+  profile?: string | null;
 };
 
 export type ArchiveParams = {
@@ -932,10 +987,97 @@ export type ListParams = {
   cursor?: string | null;
 };
 
+export type LoginStatus = {
+  /** Whether the CLI has a credential. It is not tried against the API. */
+  logged_in: boolean;
+  /**
+   * Where the credential comes from, such as `claude.ai`, `ANTHROPIC_API_KEY` or `bedrock`, or else
+   * `none`.
+   */
+  source: string;
+  /** The address of an account that logged in. */
+  email?: string;
+  /** The name of its organization. */
+  organization?: string;
+  /** Its plan, such as `pro` or `max`. */
+  subscription?: string;
+};
+
+export type McpLogin = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** The server's name in `mcp.list`. */
+  name: string;
+  /**
+   * Finishes a login whose browser runs on another machine. It is the whole `localhost` address that the
+   * browser was sent to, and could not open.
+   */
+  callback_url?: string | null;
+};
+
+export type McpLoginStep = {
+  /** The page to open in the user's browser. It is absent when nothing is left for the user to do. */
+  url?: string;
+};
+
+export type McpReconnect = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** The server's name in `mcp.list`. */
+  name: string;
+};
+
 export type McpServer = {
   name: string;
   /** Such as `connected`, `pending` or `failed`. */
   status: string;
+  /** Why it failed. */
+  error?: string;
+};
+
+export type McpTool = {
+  /** The server's own name for it. Events and rules put `mcp__<server>__` before it. */
+  name: string;
+  description?: string;
+  /** The server says that the tool changes nothing. */
+  read_only: boolean;
+};
+
+/** One MCP server. Its configuration is left out, since that may hold secrets. */
+export type McpServerDetails = {
+  name: string;
+  /** `pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more. */
+  status: string;
+  /** Why it failed, with what its configuration holds replaced by `***`. */
+  error?: string;
+  /**
+   * Where it is configured, such as `user`, `project` or `plugin`. The option `mcp_servers` gives
+   * `dynamic`.
+   */
+  source?: string;
+  /** Its tools, once it is connected. */
+  tools: Array<McpTool>;
+};
+
+export type McpServerList = {
+  servers: Array<McpServerDetails>;
+};
+
+/** One MCP server. Its configuration is left out, since that may hold secrets. */
+export type McpUpdated = {
+  session_id: string;
+  name: string;
+  /** `pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more. */
+  status: string;
+  /** Why it failed, with what its configuration holds replaced by `***`. */
+  error?: string;
+  /**
+   * Where it is configured, such as `user`, `project` or `plugin`. The option `mcp_servers` gives
+   * `dynamic`.
+   */
+  source?: string;
+  /** Its tools, once it is connected. */
+  tools: Array<McpTool>;
 };
 
 /** What a prompt does while a turn runs. */
@@ -956,6 +1098,7 @@ export type NoticeCode =
   | "attachmentDropped"
   | "modelFallback"
   | "permissionDenied"
+  | "mcpServerFailed"
   | "cliOutput"
   | "cliExited"
   | "badResponse"
@@ -997,6 +1140,21 @@ export type OutputBlock =
       source?: ImageSource | null;
       data?: string | null;
       mimeType?: string | null;
+    }
+  | {
+      type: "audio";
+      data: string;
+      mimeType: string;
+    }
+  | {
+      type: "resource";
+      resource: Record<string, unknown>;
+    }
+  | {
+      type: "resource_link";
+      uri: string;
+      name?: string | null;
+      description?: string | null;
     };
 
 export type PeerStatus = "idle" | "busy" | "waiting" | "shell" | "unknown" | (string & {});
@@ -1118,8 +1276,10 @@ export type PermissionRequest = {
    */
   reason_type?: string;
   /**
-   * For a file tool: the `patch` that `tool.completed` will have if the call is allowed unchanged.
-   * Absent when unsure.
+   * For Edit, Write and NotebookEdit: the `patch` that `tool.completed` will have if the call is allowed
+   * unchanged and the file stays as it is. It is left out when that is not certain: for a file that is
+   * not UTF-8, is over 4 MiB or can't be read within 1 s, for a diff over 1 MiB, and for a new notebook
+   * cell, whose id is random.
    */
   patch?: string;
   /** Auto mode could not check this call. Show it to a person; an allow covers this call only. */
@@ -1733,6 +1893,11 @@ export type ToolRef = {
 export type ToolResult = {
   /** What the model gets. */
   content?: ToolOutput | null;
+  /**
+   * Data, as in an MCP result, where it is spelt `structuredContent`. The model gets it as JSON after
+   * `content`, unless a text there says the same.
+   */
+  structured_content?: unknown;
   is_error?: boolean | null;
 };
 
@@ -1893,6 +2058,12 @@ export type HostFrame =
   | {
       kind: "request";
       id?: RequestId;
+      op: "account.read";
+      params?: AccountReadParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
       op: "peer.list";
       params?: PeerListParams | null;
     }
@@ -1991,6 +2162,24 @@ export type HostFrame =
       id?: RequestId;
       op: "tools.set";
       params: SetTools;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "mcp.list";
+      params?: Target | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "mcp.reconnect";
+      params: McpReconnect;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "mcp.login";
+      params: McpLogin;
     }
   | {
       kind: "request";
@@ -2110,6 +2299,11 @@ export type SidecarFrame =
       kind: "event";
       op: "task.updated";
       params: TaskUpdated;
+    }
+  | {
+      kind: "event";
+      op: "mcp.updated";
+      params: McpUpdated;
     }
   | {
       kind: "event";

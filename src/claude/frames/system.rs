@@ -67,6 +67,8 @@ pub struct Init {
     pub model: Option<String>,
     pub permission_mode: Option<String>,
     pub tools: Option<Vec<String>>,
+    /// Each server's name and status.
+    pub mcp_servers: Vec<(String, String)>,
 }
 
 pub struct TaskStart {
@@ -121,6 +123,11 @@ impl System {
                 model: line.get("model"),
                 permission_mode: line.get("permissionMode"),
                 tools: line.get("tools"),
+                mcp_servers: line
+                    .objects("mcp_servers")
+                    .iter()
+                    .map(|server| (server.string("name"), server.string("status")))
+                    .collect(),
             }),
             "status" if line.is("status", "compacting") => Self::News(News::Compacting),
             "status" if line.is("compact_result", "failed") => {

@@ -27,6 +27,18 @@ impl Edit<'_> {
     }
 }
 
+/// The text of the file that the model means. Its straight quotes also stand for curly ones.
+pub fn find<'a>(file: &'a str, wanted: &'a str) -> Option<&'a str> {
+    if file.contains(wanted) {
+        return Some(wanted);
+    }
+    let straighten = |text: &str| text.replace(['“', '”'], "\"").replace(['‘', '’'], "'");
+    let straight = straighten(file);
+    let skipped = straight[..straight.find(&straighten(wanted))?].chars().count();
+    let byte_at = |character| file.char_indices().nth(character).map_or(file.len(), |(at, _)| at);
+    Some(&file[byte_at(skipped)..byte_at(skipped + wanted.chars().count())])
+}
+
 /// Where the model wrote straight quotes for curly ones, the CLI curls the new text's quotes of the same kind.
 pub fn curl_like(found: &str, new: &str) -> String {
     let (has_double, has_single) = (found.contains(['“', '”']), found.contains(['‘', '’']));

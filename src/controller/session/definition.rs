@@ -89,7 +89,8 @@ impl Session {
     }
 
     fn may_sleep(&self) -> bool {
-        self.parts.durable.config.may_sleep() && !self.parts.storage.has_unsaved_turn()
+        let Parts { durable, storage, mcp_servers, .. } = &self.parts;
+        durable.config.may_sleep() && !storage.has_unsaved_turn() && !mcp_servers.has_open_login()
     }
 
     /// No turn and no command is under way. Tasks may be.

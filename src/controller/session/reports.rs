@@ -1,7 +1,7 @@
 //! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
 
 use super::definition::Session;
-use super::flows::{cli_end, messages, notices, requests, results, settings, storage, turn_start, work};
+use super::flows::{cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, work};
 use super::parts::Parts;
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
 use crate::claude::answers;
@@ -28,6 +28,7 @@ impl Session {
             Report::Exited { why } => self.exited(&why, cx),
             Report::Cut(_) | Report::CutStored(_) => self.commands.reported(report, parts, cx),
             Report::SaveChecked { problem } => storage::checked(parts, problem, cx),
+            Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
             Report::Released => self.finish_close(cx),
         }
         true
@@ -83,6 +84,7 @@ impl Session {
             OnResponse::Initialized => self.initialized(answer, cx),
             OnResponse::FirstSettings => self.first_settings_read(answer.ok(), cx),
             OnResponse::SettingsAfterSlashCommand => settings::note_after_slash_command(parts, answer.ok()),
+            OnResponse::McpStatus => _ = answer.map(|answer| mcp_watch::note_status(parts, answer, cx)),
             OnResponse::Interrupted => {}
             OnResponse::SpendingBaseline => parts.spending.note_baseline(answer.ok().and_then(answers::total_spend)),
             OnResponse::SpendingTotal => {
@@ -149,6 +151,7 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
 
 fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     turn_start::turn_initialized(parts, &init.inputs, cx);
+    mcp_watch::turn_initialized(parts, &init.mcp_servers, cx);
     parts.durable.follow_transcript(init.transcript_id);
     if let Some(mode) = init.permission_mode {
         parts.durable.permission_mode = mode;

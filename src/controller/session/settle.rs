@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::definition::Session;
-use super::flows::{cli_end, input, interrupt, turn_end, turn_start, work};
+use super::flows::{cli_end, input, interrupt, mcp_watch, turn_end, turn_start, work};
 use super::parts::cli::ControlFailure;
 use super::parts::timers::Timer;
 use crate::controller::context::Context;
@@ -23,6 +23,7 @@ impl Session {
         input::send(&mut self.parts, is_held_back, cx);
         self.advance_close(cx);
         self.set_timers(cx.now);
+        mcp_watch::schedule(&mut self.parts, cx.now);
         self.parts.publish(cx);
     }
 
@@ -62,6 +63,8 @@ impl Session {
                 Timer::DroppedInput => turn_start::input_dropped(parts, cx),
                 Timer::FollowUp => parts.tasks.expect_no_follow_up(),
                 Timer::TaskReport => work::end_unreported_tasks(parts, cx),
+                Timer::McpCheck => mcp_watch::check(parts, cx),
+                Timer::McpLogin => parts.mcp_servers.end_logins(),
                 Timer::ControlRequest(id) => self.control_request_ended(id, Err(ControlFailure::TimedOut), cx),
                 Timer::Command(caller) => self.command_timed_out(caller, cx),
                 Timer::Condition(caller) => self.commands.end_wait(caller, false, parts, cx),

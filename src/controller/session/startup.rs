@@ -4,7 +4,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::definition::Session;
-use super::flows::{cli_end, settings, spending, turn_end};
+use super::flows::{cli_end, mcp_watch, settings, spending, turn_end};
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
 use super::parts::outcome::Outcome;
 use super::parts::timers::Timer;
@@ -56,6 +56,7 @@ impl Session {
             parts.durable.permission_mode = mode;
         }
         spending::cli_started(parts, answer.reports_own_spending, cx);
+        mcp_watch::cli_started(parts);
         parts.cli_info.note_initialized(answer);
         // A start does not wait long just for the model's name. It does wait to learn if the host's settings were read.
         if parts.durable.config.options.settings.is_none()

@@ -138,6 +138,9 @@ impl World {
             (key, Action::CheckSaved { .. }) => {
                 self.rig.recorded(key, "save_checked", &json!({ "message": dice.one_in(10).then_some("disk full") }))
             }
+            (key, Action::Preview { cli_request_id, .. }) => {
+                self.rig.recorded(key, "previewed", &json!({ "request_id": cli_request_id }));
+            }
             (key, _) => self.rig.report(key, "released", Report::Released),
         }
         true

@@ -69,6 +69,7 @@ impl Rule {
         match name {
             "env" | "variables" | "settings" | "effective" | "invalidValue" => Self::Secret,
             "headers" | "headersHelper" | "args" | "oauth" | "authorizationToken" => Self::Secret,
+            "callback_url" | "callbackUrl" => Self::Secret,
             "state" if object.has("authUrl") || object.has("auth_url") => Self::Secret,
             // As lists, these are the names and states that the CLI reports.
             "mcp_servers" | "mcpServers" | "servers" if is_object => Self::Servers,

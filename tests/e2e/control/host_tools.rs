@@ -120,6 +120,25 @@ fn images_errors_and_large_results_reach_the_model() {
 }
 
 #[test]
+fn all_of_an_mcp_result_reaches_the_model() {
+    let mut sidecar = Launch::new().session(json!({ "tools": [host_tool("fetch")], "allowed_tools": ["fetch"] }));
+    let text = |text| json!([{ "type": "text", "text": text }]);
+    for result in [
+        json!({ "structuredContent": { "city": "Oslo" } }),
+        json!({ "content": text("Found one."), "structuredContent": { "city": "Oslo" } }),
+        json!({ "content": text(r#"{ "city": "Oslo" }"#), "structuredContent": { "city": "Oslo" } }),
+        json!({ "content": text("Oslo"), "structuredContent": { "result": "Oslo" } }),
+        json!({ "content": [{ "type": "resource_link", "uri": "file:///Oslo", "name": "map", "size": 1 }] }),
+        json!({ "content": [{ "type": "resource", "resource": { "uri": "file:///map", "text": "Oslo" } }] }),
+        json!({ "content": [{ "type": "audio", "data": "AAAA", "mimeType": "audio/wav" }, text("Oslo")[0]] }),
+    ] {
+        assert_eq!(serve(&mut sidecar, "fetch", result.clone())["is_error"], false, "{result}");
+        assert_eq!(last_result(&sidecar).to_string().matches("Oslo").count(), 1, "{result}");
+    }
+    assert!(sidecar.seen("notice").is_empty());
+}
+
+#[test]
 fn a_result_in_another_shape_is_not_misread_in_silence() {
     let mut sidecar = Launch::new().session(json!({ "tools": [host_tool("fetch")], "allowed_tools": ["fetch"] }));
     assert_eq!(serve(&mut sidecar, "fetch", json!({ "content": "no", "isError": true }))["is_error"], true);

@@ -56,3 +56,14 @@ fn a_cli_that_lacks_a_flag_is_unsupported() {
     let refusal = Launch::new().stand_in().greeted().refused("session.start", options(steps));
     assert_eq!((&refusal["code"], &refusal["data"]["flag"]), (&json!("unsupported"), &json!("--replay-user-messages")));
 }
+
+#[test]
+fn managing_mcp_servers_is_unsupported_where_the_cli_lacks_the_request() {
+    let env = json!({ "STAND_IN": "lack mcp_reconnect mcp_authenticate", "STAND_IN_SERVER": "web" });
+    let mut s = Launch::new().stand_in().session(json!({ "env": env }));
+    for op in ["mcp.reconnect", "mcp.login"] {
+        assert_eq!(s.refused(op, json!({ "name": "web" }))["code"], "unsupported");
+    }
+    s.turn("lack mcp_status");
+    assert_eq!(s.refused("mcp.list", json!({}))["code"], "unsupported");
+}

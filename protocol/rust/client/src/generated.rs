@@ -8,6 +8,7 @@ use crate::{Call, Decision, Options, Prompt, Result, Session, Sidecar};
 /// The types of the protocol, as the sidecar itself uses them.
 #[allow(ambiguous_glob_reexports)]
 pub mod wire {
+    pub use claude_sidecar_protocol::account::*;
     pub use claude_sidecar_protocol::content::*;
     pub use claude_sidecar_protocol::daemon::*;
     pub use claude_sidecar_protocol::error::*;
@@ -15,6 +16,7 @@ pub mod wire {
     pub use claude_sidecar_protocol::frame::*;
     pub use claude_sidecar_protocol::input::*;
     pub use claude_sidecar_protocol::json::*;
+    pub use claude_sidecar_protocol::mcp::*;
     pub use claude_sidecar_protocol::options::*;
     pub use claude_sidecar_protocol::peers::*;
     pub use claude_sidecar_protocol::process::*;
@@ -64,6 +66,13 @@ pub enum Event {
     ToolCompleted(wire::ToolCompleted),
     /// A subagent or a background shell began or ended.
     TaskUpdated(wire::TaskUpdated),
+    /// An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake
+    /// after which all is as before.
+    ///
+    /// The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and
+    /// when a turn starts with other statuses. Servers from settings files are first seen at a turn or an
+    /// `mcp.list`.
+    McpUpdated(wire::McpUpdated),
     /// Something worth showing that needs no answer.
     Notice(wire::Notice),
     /// Why the turn failed. Its `turn.completed` follows.
@@ -99,6 +108,7 @@ impl Event {
             Self::ToolStarted(_) => "tool.started",
             Self::ToolCompleted(_) => "tool.completed",
             Self::TaskUpdated(_) => "task.updated",
+            Self::McpUpdated(_) => "mcp.updated",
             Self::Notice(_) => "notice",
             Self::Error(_) => "error",
             Self::TurnCompleted(_) => "turn.completed",
@@ -126,6 +136,7 @@ impl Event {
             "tool.started" => read(op, params).map(Self::ToolStarted),
             "tool.completed" => read(op, params).map(Self::ToolCompleted),
             "task.updated" => read(op, params).map(Self::TaskUpdated),
+            "mcp.updated" => read(op, params).map(Self::McpUpdated),
             "notice" => read(op, params).map(Self::Notice),
             "error" => read(op, params).map(Self::Error),
             "turn.completed" => read(op, params).map(Self::TurnCompleted),
@@ -209,6 +220,13 @@ pub mod op {
     impl crate::Op for ProfileList {
         const NAME: &'static str = "profile.list";
         type Result = wire::ProfileListResult;
+    }
+
+    /// `account.read`
+    pub enum AccountRead {}
+    impl crate::Op for AccountRead {
+        const NAME: &'static str = "account.read";
+        type Result = wire::LoginStatus;
     }
 
     /// `peer.list`
@@ -330,6 +348,27 @@ pub mod op {
         type Result = wire::Done;
     }
 
+    /// `mcp.list`
+    pub enum McpList {}
+    impl crate::Op for McpList {
+        const NAME: &'static str = "mcp.list";
+        type Result = wire::McpServerList;
+    }
+
+    /// `mcp.reconnect`
+    pub enum McpReconnect {}
+    impl crate::Op for McpReconnect {
+        const NAME: &'static str = "mcp.reconnect";
+        type Result = wire::McpServerDetails;
+    }
+
+    /// `mcp.login`
+    pub enum McpLogin {}
+    impl crate::Op for McpLogin {
+        const NAME: &'static str = "mcp.login";
+        type Result = wire::McpLoginStep;
+    }
+
     /// `task.stop`
     pub enum TaskStop {}
     impl crate::Op for TaskStop {
@@ -433,6 +472,32 @@ impl<Output> Session<Output> {
         self.call().with("permission_mode", permission_mode)
     }
 
+    /// Lists the session's MCP servers with their tools, without those that carry the host's tools. It
+    /// wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+    ///
+    /// Errors: `unsupported` for a CLI that is too old.
+    pub fn list_mcp_servers(&self) -> Call<op::McpList> {
+        self.call()
+    }
+
+    /// Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
+    /// result too, with the status `failed` or `needs-auth`.
+    ///
+    /// Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+    pub fn reconnect_mcp(&self, name: impl Into<String>) -> Call<op::McpReconnect> {
+        self.call().with("name", Into::<String>::into(name))
+    }
+
+    /// Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
+    /// browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
+    /// awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
+    ///
+    /// Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
+    /// a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+    pub fn login_mcp(&self, name: impl Into<String>) -> Call<op::McpLogin> {
+        self.call().with("name", Into::<String>::into(name))
+    }
+
     /// Stops one background task. It also succeeds for a task that is over or unknown.
     pub fn stop_task(&self, task_id: impl Into<String>) -> Call<op::TaskStop> {
         self.call().with("task_id", Into::<String>::into(task_id))
@@ -476,6 +541,16 @@ impl Sidecar {
 
     /// Lists this user's config directories.
     pub fn list_profiles(&self) -> Call<op::ProfileList> {
+        self.call()
+    }
+
+    /// Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
+    /// The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
+    /// terminal.
+    ///
+    /// Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
+    /// CLI that has no `auth status`.
+    pub fn read_account(&self) -> Call<op::AccountRead> {
         self.call()
     }
 
@@ -856,6 +931,14 @@ impl Call<op::SessionImport> {
 }
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::AccountRead> {
+    /// The profile whose login is read. Default: the sidecar's own.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
 impl Call<op::PeerList> {
     /// Only this profile's sessions. Default: those of all profiles.
     pub fn profile(self, profile: impl Into<String>) -> Self {
@@ -966,6 +1049,15 @@ impl Call<op::ModelSet> {
 
     pub fn effort(self, effort: wire::Effort) -> Self {
         self.with("effort", effort)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::McpLogin> {
+    /// Finishes a login whose browser runs on another machine. It is the whole `localhost` address that the
+    /// browser was sent to, and could not open.
+    pub fn callback_url(self, callback_url: impl Into<String>) -> Self {
+        self.with("callback_url", Into::<String>::into(callback_url))
     }
 }
 

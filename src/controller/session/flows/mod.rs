@@ -2,6 +2,7 @@
 
 // Ends of things, and the simplest reactions.
 pub mod fallback;
+pub mod mcp_watch;
 pub mod retraction;
 pub mod settings;
 pub mod spending;

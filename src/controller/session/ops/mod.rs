@@ -2,6 +2,7 @@
 
 mod context;
 mod control;
+mod mcp;
 mod model;
 mod permission_mode;
 mod read;
@@ -30,6 +31,9 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
         }
         SessionOp::Context(_) => context::command(),
         SessionOp::Control(params) => control::command(params)?,
+        SessionOp::McpList(_) => mcp::list(),
+        SessionOp::McpLogin(params) => mcp::login(params),
+        SessionOp::McpReconnect(params) => mcp::reconnect(params),
         SessionOp::Read(_) => read::command(),
         SessionOp::Rename(params) => rename::command(params)?,
         SessionOp::Rewind(params) => rewind::command(params),

@@ -1,15 +1,15 @@
 //! `session.read`.
 
-use crate::claude::answers;
 use crate::claude::control::Request;
 use crate::controller::context::Context;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
+use crate::controller::session::flows::mcp_watch;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::cli::SHORT_TIMEOUT;
 use crate::json;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::Response;
-use crate::wire::state::{McpServer, OpenRequest, SessionDetails};
+use crate::wire::state::{OpenRequest, SessionDetails};
 
 pub fn command() -> QueuedCommand {
     QueuedCommand::new(Needs::Nothing, Access::Passive, |parts, cx| {
@@ -18,9 +18,7 @@ pub fn command() -> QueuedCommand {
         }
         Next::ask_within(Some(SHORT_TIMEOUT), &Request::McpStatus, |answer, parts, cx| {
             if let Ok(answer) = answer {
-                let servers = answers::mcp_servers(answer).into_iter().map(|(name, status)| McpServer { name, status });
-                let external = servers.filter(|server| !parts.tool_servers.contains(&server.name)).collect();
-                parts.cli_info.note_mcp_servers(external);
+                mcp_watch::note_status(parts, answer, cx);
             }
             respond(parts, cx)
         })

@@ -8,6 +8,7 @@ use super::cli_info::CliInfo;
 use super::host_requests::HostRequests;
 use super::interrupts::Interrupts;
 use super::lifecycle::Lifecycle;
+use super::mcp_servers::McpServers;
 use super::observed::Observed;
 use super::queue::Queue;
 use super::shown_blocks::ShownBlocks;
@@ -36,6 +37,7 @@ pub struct Parts {
     pub observed: Observed,
     pub storage: Storage,
     pub tool_servers: ToolServers,
+    pub mcp_servers: McpServers,
     pub spending: Spending,
 
     pub queue: Queue,
@@ -62,6 +64,7 @@ impl Parts {
             observed: Observed::default(),
             storage: Storage::default(),
             tool_servers: ToolServers::default(),
+            mcp_servers: McpServers::default(),
             spending: Spending::default(),
             queue: Queue::default(),
             turn: None,

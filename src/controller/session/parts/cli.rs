@@ -40,6 +40,7 @@ pub enum OnResponse {
     Interrupted,
     SpendingBaseline,
     SpendingTotal,
+    McpStatus,
     /// The running command of this caller. No op needs a variant of its own.
     Command(Caller),
 }
@@ -233,8 +234,10 @@ impl Cli {
         self.find_request(wanted).is_some()
     }
 
-    /// Whether a request is open that the session made for itself, and not for a command.
+    /// Whether a request is open that the session made for itself, and not for a command. A look at the MCP servers
+    /// does not count, since nothing has to wait for it.
     pub fn has_own_requests(&self) -> bool {
-        self.open_requests().any(|(_, on_response)| !matches!(on_response, OnResponse::Command(_)))
+        self.open_requests()
+            .any(|(_, on_response)| !matches!(on_response, OnResponse::Command(_) | OnResponse::McpStatus))
     }
 }

@@ -12,11 +12,13 @@ pub struct HostRequests {
     key: Key,
     session_id: Uuid,
     ids: BTreeSet<u64>,
+    /// Those that wait for a detail, and of which the host knows nothing yet.
+    held: Vec<HostRequest>,
 }
 
 impl HostRequests {
     pub fn new(key: Key, session_id: Uuid) -> Self {
-        Self { key, session_id, ids: BTreeSet::new() }
+        Self { key, session_id, ids: BTreeSet::new(), held: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -35,6 +37,18 @@ impl HostRequests {
         self.ids.insert(id);
     }
 
+    pub fn hold(&mut self, open: HostRequest) {
+        self.held.push(open);
+    }
+
+    pub fn is_held(&self, cli_request_id: &str) -> bool {
+        self.held.iter().any(|open| open.cli_request_id == cli_request_id)
+    }
+
+    pub fn take_held(&mut self, cli_request_id: &str) -> Option<HostRequest> {
+        self.held.extract_if(.., |open| open.cli_request_id == cli_request_id).next()
+    }
+
     pub fn take(&mut self, id: u64, cx: &mut Context) -> Option<HostRequest> {
         self.ids.remove(&id);
         cx.host_requests.complete(id).map(|(_, open)| open)
@@ -48,7 +62,7 @@ impl HostRequests {
         cx: &mut Context,
     ) -> Vec<HostRequest> {
         let ids: Vec<_> = self.iter(cx).filter(|(_, open)| is_wanted(open)).map(|(id, _)| id).collect();
-        let mut withdrawn = Vec::new();
+        let mut withdrawn: Vec<_> = self.held.extract_if(.., |open| is_wanted(open)).collect();
         for id in ids {
             let Some(open) = self.take(id, cx) else { continue };
             let (scope, tool_id) = (open.owner.scope(self.session_id), open.tool_id.clone());

@@ -8,6 +8,7 @@ pub mod cli_info;
 pub mod host_requests;
 pub mod interrupts;
 pub mod lifecycle;
+pub mod mcp_servers;
 pub mod observed;
 pub mod outcome;
 pub mod queue;

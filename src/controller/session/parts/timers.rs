@@ -27,6 +27,10 @@ pub enum Timer {
     FollowUp,
     /// A task ended, and its report was lost.
     TaskReport,
+    /// An MCP server may have changed, so it is time to ask.
+    McpCheck,
+    /// The user has not finished the login to an MCP server.
+    McpLogin,
     /// The CLI has not answered our control request of this id.
     ControlRequest(u64),
     /// This caller's command has run out of the time that the host gave it.

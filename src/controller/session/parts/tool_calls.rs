@@ -5,6 +5,7 @@ use uuid::Uuid;
 use super::recent::Recent;
 use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::{ToolResult, ToolUse};
+use crate::claude::patch;
 use crate::claude::tool_outcome::ToolOutcome;
 use crate::controller::owner::Owner;
 use crate::wire::content::Block;
@@ -21,6 +22,8 @@ pub struct OpenCall {
     reference: ToolRef,
     owner: Owner,
     denied: bool,
+    /// The file that it changes, as the model named it.
+    written_path: Option<String>,
 }
 
 impl ToolCalls {
@@ -36,13 +39,18 @@ impl ToolCalls {
 
     pub fn start(&mut self, call: &ToolUse, owner: Owner) -> ToolStarted {
         let reference = self.reference(call, &owner);
-        self.open.push(OpenCall { reference: reference.clone(), owner, denied: false });
+        let written_path = patch::path_in(&call.name, call.input);
+        self.open.push(OpenCall { reference: reference.clone(), owner, denied: false, written_path });
         ToolStarted { tool: reference, input: call.input.to_owned() }
     }
 
     /// `None` unless the call is open.
     pub fn owner_of(&self, tool_id: &str) -> Option<&Owner> {
         self.open.iter().find(|call| call.id() == tool_id).map(OpenCall::owner)
+    }
+
+    pub fn written_path(&self, tool_id: &str) -> Option<&str> {
+        self.open.iter().find(|call| call.id() == tool_id)?.written_path.as_deref()
     }
 
     pub fn is_open(&self, tool_id: &str) -> bool {

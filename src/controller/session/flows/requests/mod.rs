@@ -8,6 +8,7 @@ mod tool_call;
 
 use serde_json::json;
 
+pub use self::permission::previewed;
 use super::fallback;
 use crate::claude::control;
 use crate::claude::frames::CliRequest;
@@ -18,7 +19,7 @@ use crate::wire::events::{CancelReason, NoticeCode};
 
 pub fn cli_asked(parts: &mut Parts, id: String, request: CliRequest, cx: &mut Context) {
     // Asking the host again could run its tool twice.
-    if parts.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) {
+    if parts.requests.is_held(&id) || parts.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) {
         return;
     }
     match request {

@@ -6,8 +6,9 @@ use super::asking::{ask_host, owner_of_call};
 use crate::claude::control::{self, Decision};
 use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::frames::PermissionAsk;
+use crate::claude::patch::FileChange;
 use crate::claude::{builtin_tools, rules};
-use crate::controller::context::Context;
+use crate::controller::context::{Action, Context};
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::session::parts::Parts;
 use crate::json::{self, Fields, Raw};
@@ -35,7 +36,25 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, mut ask: PermissionAsk, cx
         needs_person: ask.needs_person.then_some(true),
         no_always: ask.no_always.then_some(true),
     }));
-    ask_host(parts, HostRequest { request, kind, owner, tool_id: Some(ask.tool.id), cli_request_id }, cx);
+    let written_path = parts.tool_calls.written_path(&ask.tool.id);
+    let change = written_path.and_then(|path| FileChange::of_call(&ask.tool.name, ask.tool.input, path));
+    let open = HostRequest { request, kind, owner, tool_id: Some(ask.tool.id), cli_request_id };
+    match change {
+        Some(change) => {
+            cx.act(parts.key, Action::Preview { cli_request_id: open.cli_request_id.clone(), change });
+            parts.requests.hold(open);
+        }
+        None => ask_host(parts, open, cx),
+    }
+}
+
+/// Asks the host now, unless the request has ended while its file was read.
+pub fn previewed(parts: &mut Parts, cli_request_id: &str, patch: Option<String>, cx: &mut Context) {
+    let Some(mut open) = parts.requests.take_held(cli_request_id) else { return };
+    if let Request::Permission(request) = &mut open.request {
+        request.patch = patch;
+    }
+    ask_host(parts, open, cx);
 }
 
 pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Result<Vec<u8>, String> {

@@ -46,18 +46,30 @@ pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, mess
 
 pub fn read_answer(open: &HostRequest, rpc_id: &Value, result: &str) -> Result<Vec<u8>, String> {
     let result: ToolResult = params::read_result(result)?;
-    let content = match result.content {
+    let mut content = match result.content {
         None => Vec::new(),
         Some(ToolOutput::Text(text)) => vec![Content::Text { text }],
         Some(ToolOutput::Blocks(blocks)) => blocks.into_iter().map(content).collect::<Result<_, _>>()?,
     };
+    if let Some(data) = result.structured_content.filter(|data| !content.iter().any(|block| repeats(block, data))) {
+        content.push(Content::Text { text: data.to_string() });
+    }
     Ok(mcp::answer(&open.cli_request_id, &mcp::call_result(rpc_id, content, result.is_error == Some(true))))
+}
+
+/// MCP libraries give the data as text too. Some wrap a plain value as `{"result": ...}`, in the data alone.
+fn repeats(block: &Content, data: &Value) -> bool {
+    let Content::Text { text } = block else { return false };
+    let wrapped = data.as_object().filter(|members| members.len() == 1).and_then(|members| members.get("result"));
+    let parsed = serde_json::from_str::<Value>(text).ok();
+    wrapped.into_iter().chain([data]).any(|value| value.as_str() == Some(text) || parsed.as_ref() == Some(value))
 }
 
 /// Unknown members are ignored, but a result with nothing else was meant for the model.
 pub fn lacks_content(result: &str) -> bool {
     Fields::parse(result).is_ok_and(|fields| {
-        !fields.has("content") && fields.iter().any(|(name, _)| !matches!(name, "content" | "is_error" | "isError"))
+        ["content", "structured_content", "structuredContent"].iter().all(|name| !fields.has(name))
+            && fields.iter().any(|(name, _)| !matches!(name, "content" | "is_error" | "isError"))
     })
 }
 
@@ -69,6 +81,11 @@ fn content(block: OutputBlock) -> Result<Content, &'static str> {
         }
         OutputBlock::Image { data: Some(data), mime_type: Some(mime_type), .. } => {
             Ok(Content::Image { data, mime_type })
+        }
+        OutputBlock::Audio { data, mime_type } => Ok(Content::Audio { data, mime_type }),
+        OutputBlock::Resource { resource } => Ok(Content::Resource { resource }),
+        OutputBlock::ResourceLink { uri, name, description } => {
+            Ok(Content::ResourceLink { name: name.unwrap_or_else(|| uri.clone()), uri, description })
         }
         OutputBlock::Image { .. } => Err("content: an image needs a `source`, or `data` and `mimeType`"),
     }
