@@ -22,7 +22,7 @@ use crate::wire::events::NoticeCode;
 use crate::wire::ops::Response;
 use crate::wire::session::{Rewind, Rewound};
 
-/// After a resume, the CLI is briefly busy with a turn that the host never sees: it notes the tasks that were cut.
+/// After a resume, the CLI may run a brief turn of its own, in which it notes the tasks that were cut.
 const RETRIES: u32 = 30;
 const RETRY_AFTER: Duration = Duration::from_millis(100);
 
@@ -34,8 +34,8 @@ pub fn command(params: Rewind) -> QueuedCommand {
     )
 }
 
-fn retry(params: Rewind, retries: u32, parts: &Parts) -> Progress {
-    if retries == 0 || parts.running_turn().is_some() {
+fn retry(params: Rewind, retries: u32) -> Progress {
+    if retries == 0 {
         return Err(busy());
     }
     Next::wait_until(|_| false, RETRY_AFTER, move |_, parts, _| find_cut(params, retries - 1, parts))
@@ -51,7 +51,7 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
         return Err(Refusal::bad_param("files", "needs a session with the `checkpoints` option"));
     }
     if parts.turn.is_some() {
-        return retry(params, retries, parts);
+        return retry(params, retries);
     }
     let action = Action::FindCut { transcript: parts.durable.transcript(), before_turn: params.before_turn };
     Next::perform(action, move |report, parts, cx| {
@@ -114,7 +114,7 @@ impl Rewinding {
         Next::ask(&request, |answer, parts, cx| {
             let answer = answer?;
             if answers::rewind_met_work(answer) {
-                return retry(self.params, self.retries, parts);
+                return retry(self.params, self.retries);
             }
             answers::rewound_conversation(answer).map_err(refused)?;
             self.restore_files(parts, cx)
