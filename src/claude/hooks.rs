@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::control::{self, HookMatcher};
 use super::conversation::declared_tool_name;
+use super::frames::{HookCallback, ToolResult, ToolUse};
 use super::rules;
 use crate::json::{self, Fields, Raw};
 
@@ -15,6 +16,10 @@ use crate::json::{self, Fields, Raw};
 const GATE: &str = "gate";
 /// Why the gate blocks a prompt. The CLI repeats it in a message, which is not for the host.
 pub const GATE_REASON: &str = "the user stopped the background tasks";
+/// A workflow's agents print no frames. Hooks on these events are the only word of how their calls ended.
+const CALL_WATCH: &str = "calls";
+const BATCH_EVENT: &str = "PostToolBatch";
+const FAILURE_EVENT: &str = "PostToolUseFailure";
 const GUARD_EVENT: &str = "PreToolUse";
 /// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
 const NO_TIMEOUT_SECONDS: f64 = 2_147_483.0;
@@ -30,15 +35,18 @@ pub fn guards_tool(event: &str) -> bool {
     event == GUARD_EVENT
 }
 
-/// The hooks to register, by event: the sidecar's own gate, and the host's, whose callback id is their index.
+/// The hooks to register, by event: the sidecar's own, and the host's, whose callback id is their index.
 pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a str, Vec<HookMatcher>> {
-    let gate = HookMatcher {
-        hook_callback_ids: [GATE.into()],
+    let own = |id: &str| HookMatcher {
+        hook_callback_ids: [id.into()],
         matcher: None,
         timeout: Some(NO_TIMEOUT_SECONDS),
         on_failure: None,
     };
-    let mut matchers = BTreeMap::from([("UserPromptSubmit", vec![gate])]);
+    let mut matchers = BTreeMap::from(
+        [("UserPromptSubmit", GATE), (BATCH_EVENT, CALL_WATCH), (FAILURE_EVENT, CALL_WATCH)]
+            .map(|(event, id)| (event, vec![own(id)])),
+    );
     for (index, hook) in hooks.enumerate() {
         let matches_tools = hook.event.contains("ToolUse") || hook.event.starts_with("Permission");
         matchers.entry(hook.event).or_default().push(HookMatcher {
@@ -51,8 +59,35 @@ pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a s
     matchers
 }
 
+/// The call that this callback reports as failed.
+pub fn failed_call<'a>(callback: &'a HookCallback) -> Option<&'a str> {
+    callback.tool.as_ref().filter(|_| callback.input.is("hook_event_name", FAILURE_EVENT)).map(|call| &*call.id)
+}
+
+/// The calls of one reply that this callback reports as over, under the CLI's ids. Each result is what the model got.
+/// `is_error` is set only for a call that never ran, since a tool's own failure is reported apart.
+pub fn ended_calls<'a>(callback: &HookCallback<'a>) -> Vec<(ToolUse<'a>, ToolResult<'a>)> {
+    let read = |fields: &Fields<'a>| {
+        let (call, content) = (ToolUse::read(fields, "tool_input"), fields.raw("tool_response"));
+        let is_error = content.is_some_and(|content| content.get().starts_with("\"<tool_use_error>"));
+        let result = ToolResult { tool_id: call.id.clone(), content, is_error, denied: false, details: None };
+        (call, result)
+    };
+    callback.input.objects("tool_calls").iter().map(read).collect()
+}
+
+/// A hook's input for the host, in which the call has the id that the host knows.
+pub fn input_about_call(input: Fields, tool_id: Option<&str>) -> Raw {
+    let tool_id = tool_id.filter(|_| input.has("tool_use_id")).map(|tool_id| json::raw(&tool_id));
+    let mut input = input;
+    if let Some(tool_id) = &tool_id {
+        input.set("tool_use_id", tool_id);
+    }
+    input_for_host(input)
+}
+
 /// A hook's input, or one of its `tool_calls`, with tools named as the host declared them.
-pub fn input_for_host(input: Fields) -> Raw {
+fn input_for_host(input: Fields) -> Raw {
     let calls = input.raw_list("tool_calls").map(|_| input.objects("tool_calls").into_iter().map(input_for_host));
     let suggestions =
         input.get::<Vec<_>>("permission_suggestions").map(|all| all.into_iter().map(rules::suggestion_for_host));

@@ -12,7 +12,7 @@ use super::host_request::HostRequest;
 use super::pending::Pending;
 use crate::claude::patch::FileChange;
 use crate::transcripts::{Cut, ForkPoint};
-use crate::wire::error::Refusal;
+use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::Event;
 use crate::wire::ops::Response;
 use crate::wire::requests::Request;
@@ -177,7 +177,7 @@ impl Context {
     }
 }
 
-/// The bytes of input that wait in all sessions together.
+/// The bytes of input and requests that wait in all sessions together.
 #[derive(Default)]
 pub struct QueuedBytes(Rc<Cell<usize>>);
 
@@ -185,9 +185,15 @@ pub struct QueuedBytes(Rc<Cell<usize>>);
 pub struct Reservation(Rc<Cell<usize>>, usize);
 
 impl QueuedBytes {
-    pub fn reserve(&self, bytes: usize, limit: usize) -> Option<Reservation> {
-        self.0.set(Some(self.0.get() + bytes).filter(|total| *total <= limit)?);
-        Some(Reservation(self.0.clone(), bytes))
+    pub const LIMIT: usize = 256 << 20;
+
+    pub fn reserve(&self, bytes: usize) -> Result<Reservation, Refusal> {
+        if self.0.get() + bytes > Self::LIMIT {
+            let message = "256 MiB of input and requests is queued; wait for some turns to start, or for some answers";
+            return Err(Refusal::new(ErrorCode::LimitReached, message));
+        }
+        self.0.set(self.0.get() + bytes);
+        Ok(Reservation(self.0.clone(), bytes))
     }
 }
 

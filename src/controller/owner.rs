@@ -10,6 +10,8 @@ pub enum Owner {
     Subagent(Launcher),
     Workflow(Launcher),
     Shell(Launcher),
+    /// A call of an MCP tool that goes on in the background, after its placeholder result.
+    BackgroundCall(Launcher),
     /// Work that belongs to no turn and no task. It ends with the CLI at the latest.
     Session,
 }
@@ -29,7 +31,10 @@ impl Owner {
 
     fn launcher(&self) -> Option<&Launcher> {
         match self {
-            Self::Subagent(launcher) | Self::Workflow(launcher) | Self::Shell(launcher) => Some(launcher),
+            Self::Subagent(launcher)
+            | Self::Workflow(launcher)
+            | Self::Shell(launcher)
+            | Self::BackgroundCall(launcher) => Some(launcher),
             Self::Turn(_) | Self::Session => None,
         }
     }

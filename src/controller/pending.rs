@@ -31,6 +31,10 @@ impl<T> Pending<T> {
         self.open.remove(&id)
     }
 
+    pub fn get_mut(&mut self, id: u64) -> Option<&mut T> {
+        self.open.get_mut(&id)
+    }
+
     pub fn get(&self, id: u64) -> Option<&T> {
         self.open.get(&id)
     }

@@ -42,6 +42,11 @@ pub struct Handle {
 impl Handle {
     pub fn write(&self, line: Vec<u8>) {
         self.stdin.write(line);
+        if self.stdin.is_overfull() {
+            tracing::warn!("a CLI has stopped reading its input, so it is killed");
+            self.stdin.discard();
+            self.signal(Signal::Kill);
+        }
     }
 
     pub fn signal(&self, signal: Signal) {

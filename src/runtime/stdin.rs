@@ -11,6 +11,9 @@ use tokio::io::AsyncWrite;
 
 use crate::process;
 
+/// Above all that sessions may queue. Only what was cancelled or timed out, and still waits here, can add up to it.
+const MAX_BACKLOG_BYTES: usize = 384 << 20;
+
 #[derive(Default)]
 pub struct Stdin(RefCell<State>);
 
@@ -18,14 +21,22 @@ pub struct Stdin(RefCell<State>);
 struct State {
     pipe: Option<process::Stdin>,
     lines: VecDeque<Bytes>,
+    /// The bytes in `lines`.
+    backlog: usize,
     closing: bool,
     task: Option<Waker>,
 }
 
 impl Stdin {
+    /// The CLI has stopped reading, and what waits for it takes too much memory.
+    pub fn is_overfull(&self) -> bool {
+        self.0.borrow().backlog > MAX_BACKLOG_BYTES
+    }
+
     pub fn write(&self, line: Vec<u8>) {
         let mut state = self.0.borrow_mut();
         if !state.closing {
+            state.backlog += line.len();
             state.lines.push_back(line.into());
             state.advance();
         }
@@ -63,9 +74,12 @@ impl State {
         while let Some(line) = self.lines.front_mut() {
             match Pin::new(&mut *pipe).poll_write(&mut Context::from_waker(task), line) {
                 Poll::Pending => return,
-                Poll::Ready(Ok(count)) if count < line.len() => line.advance(count),
+                Poll::Ready(Ok(count)) if count < line.len() => {
+                    line.advance(count);
+                    self.backlog -= count;
+                }
                 // After an error the CLI is gone, and its exit tells the session.
-                Poll::Ready(_) => _ = self.lines.pop_front(),
+                Poll::Ready(_) => self.backlog -= self.lines.pop_front().map_or(0, |line| line.len()),
             }
         }
         if self.closing {

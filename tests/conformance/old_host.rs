@@ -18,11 +18,13 @@ pub struct OldHost<'a> {
     asked: HashMap<String, String>,
     /// The announced members of each session's newest state.
     states: HashMap<String, [Value; 6]>,
+    /// The released members of each task's newest update.
+    tasks: HashMap<String, Value>,
 }
 
 impl<'a> OldHost<'a> {
     pub fn new(schema: &'a Value) -> Self {
-        Self { types: &schema["$defs"], asked: HashMap::new(), states: HashMap::new() }
+        Self { types: &schema["$defs"], asked: HashMap::new(), states: HashMap::new(), tasks: HashMap::new() }
     }
 
     pub fn sent(&mut self, frame: &Value) {
@@ -31,8 +33,8 @@ impl<'a> OldHost<'a> {
         }
     }
 
-    /// Whether it is a new event, a notice with a new code, or a `session.updated` in which only new members changed.
-    /// It must see every frame.
+    /// Whether it is a new event, a notice with a new code, or an update of a session or a task in which only new
+    /// members changed. It must see every frame.
     pub fn skips(&mut self, frame: &Value) -> bool {
         let Some(op) = frame["op"].as_str().filter(|_| frame["kind"] == "event") else { return false };
         match op {
@@ -42,6 +44,10 @@ impl<'a> OldHost<'a> {
                 let announced = ANNOUNCED.map(|member| state[member].clone());
                 let previous = self.states.insert(state["session_id"].to_string(), announced.clone());
                 op == "session.updated" && previous == Some(announced)
+            }
+            "task.updated" => {
+                let task = self.trim(&Value::Null, frame);
+                self.tasks.insert(frame["params"]["task_id"].to_string(), task.clone()) == Some(task)
             }
             _ => self.types["Events"]["properties"].get(op).is_none(),
         }

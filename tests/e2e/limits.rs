@@ -82,3 +82,29 @@ fn a_sidecar_holds_1024_sessions() {
     assert_eq!(sidecar.refused("session.start", json!({}))["code"], "limitReached");
     assert_eq!(sidecar.frames().len(), 2);
 }
+
+#[test]
+fn open_requests_count_toward_the_256_mib() {
+    let mut sidecar = Launch::new().stand_in().session(json!({ "env": { "STAND_IN": "ignore slow" } }));
+    let params = format!(r#"{{"request":{{"subtype":"slow","pad":"{}"}}}}"#, "x".repeat(60 * MIB));
+    let control = |sidecar: &mut Sidecar, id: u64| {
+        sidecar.send_raw(format!("{{\"kind\":\"request\",\"id\":{id},\"op\":\"cli.control\",\"params\":{params}}}\n"));
+    };
+    (101..=105).for_each(|id| control(&mut sidecar, id));
+    assert_eq!(sidecar.response(105)["error"]["code"], "limitReached");
+    assert_eq!(sidecar.call("request.cancel", json!({ "id": 101 }))["cancelled"], true);
+    control(&mut sidecar, 106);
+    assert_eq!(sidecar.call("request.cancel", json!({ "id": 106 }))["cancelled"], true);
+}
+
+#[test]
+fn a_response_may_be_as_deep_as_a_tool_input() {
+    let tools = json!([{ "name": "save", "description": "Saves.", "input_schema": { "type": "object" } }]);
+    let mut sidecar = Launch::new().session(json!({ "tools": tools, "allowed_tools": ["save"] }));
+    let turn = sidecar.submit("call a tool");
+    sidecar.request("tool.call");
+    let echo = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    sidecar
+        .send_raw(format!("{{\"kind\":\"response\",\"id\":1,\"result\":{{\"content\":\"saved\",\"echo\":{echo}}}}}\n"));
+    assert_answered(&sidecar.completed(&turn), "The tool said: saved");
+}

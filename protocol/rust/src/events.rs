@@ -76,7 +76,8 @@ events! {
     "tool.started" ToolStarted(ToolStarted);
     /// A tool call ended. There is exactly one per `tool.started`.
     "tool.completed" ToolCompleted(ToolCompleted);
-    /// A subagent or a background shell began or ended.
+    /// A task began, made progress or ended. Progress changes `activity`, `tokens` or `tool_calls`, and raises no
+    /// `session.updated`.
     "task.updated" TaskUpdated(TaskUpdated);
     /// An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake after which
     /// all is as before.

@@ -14,6 +14,8 @@ session_params! {
         /// The prompt. Give this or `content`.
         pub text: Option<String>,
         /// The prompt as text, image and document blocks.
+        /// The CLI finds a slash command and `@file` only in a last block of text. So a command in the first text, and
+        /// text that names a file right before an attachment, move to the end, in history too.
         pub content: Option<Vec<InputBlock>>,
         pub mode: Option<Mode>,
         /// Turns slash commands and `@file` off, for text that the user did not type.

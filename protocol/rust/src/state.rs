@@ -52,7 +52,7 @@ pub enum Status {
     Unknown,
 }
 
-/// A subagent, or a shell in the background.
+/// A subagent, a workflow, or a shell or a tool call in the background.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Task {
     pub task_id: String,
@@ -65,13 +65,27 @@ pub struct Task {
     pub description: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+    /// What a running task is doing now, as one line for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub activity: Option<String>,
+    /// The tokens that it has used, as the CLI counts them. A shell has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+    /// How many tools it has called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_calls: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TaskKind {
+    /// A subagent, or a slow call of an MCP tool or a host tool that the CLI moved to the background.
     Agent,
     Shell,
+    /// A script that runs agents. The session's status is `running` while one runs. Its agents' tool calls have the
+    /// launching call as `parent_tool_id`. The CLI reports those late: a call that asks nothing of the host starts and
+    /// completes at once when it is over, and none has a `patch` or a `result`. Their messages are not sent.
+    Workflow,
     #[serde(other)]
     #[schemars(skip)]
     Unknown,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use jiff::Timestamp;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
@@ -11,11 +12,47 @@ use super::stream::BlockKind;
 use crate::claude::conversation::without_peer_notice;
 use crate::json::{self, Fields};
 
+/// Who made a tool call.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Agent {
+    Main,
+    /// A subagent or a workflow's agent, by its id.
+    Named(String),
+    /// The frame doesn't say.
+    Unknown,
+}
+
+impl Agent {
+    pub fn named(agent_id: Option<String>) -> Self {
+        agent_id.map_or(Self::Main, Self::Named)
+    }
+
+    /// An older CLI marks a subagent's message by its parent alone.
+    fn of_message(line: &Fields) -> Self {
+        if line.has("parent_tool_use_id") {
+            line.get("agent_id").map_or(Self::Unknown, Self::Named)
+        } else {
+            Self::Main
+        }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        if let Self::Named(id) = self { Some(id) } else { None }
+    }
+
+    pub fn may_be(&self, other: &Self) -> bool {
+        self == other || *self == Self::Unknown || *other == Self::Unknown
+    }
+}
+
 pub struct Assistant<'a> {
     pub uuid: String,
     pub message_id: String,
     /// For a subagent, the call that launched it.
     pub parent_tool_id: Option<String>,
+    pub agent: Agent,
+    /// When the CLI wrote it, by its own clock.
+    pub time: Option<Timestamp>,
     pub blocks: Vec<ContentBlock<'a>>,
     /// Written by the CLI, not the model: a command's output.
     pub synthetic: bool,
@@ -38,6 +75,7 @@ pub enum ContentBlock<'a> {
 
 pub struct User<'a> {
     pub parent_tool_id: Option<String>,
+    pub agent: Agent,
     /// The input that this frame echoes, now that the CLI took it in.
     pub echo: Option<Uuid>,
     pub peer_text: Option<String>,
@@ -73,6 +111,8 @@ impl<'a> Assistant<'a> {
             uuid: line.string("uuid"),
             message_id: message.string("id"),
             parent_tool_id: line.get("parent_tool_use_id"),
+            agent: Agent::of_message(line),
+            time: line.text("timestamp").and_then(|time| time.parse().ok()),
             synthetic: message.is("model", "<synthetic>"),
             api_error: is_error.then(|| ApiError::of_reply(line, &message, text_of(&message))),
             usage: Spend::of_usage(&message.object("usage")),
@@ -120,6 +160,7 @@ impl<'a> User<'a> {
         let (blocks, is_echo) = (message.objects("content"), line.flag("isReplay"));
         Self {
             parent_tool_id: line.get("parent_tool_use_id"),
+            agent: Agent::of_message(line),
             echo: line.get("uuid").filter(|_| is_echo),
             dropped_images: blocks.iter().filter(|_| is_echo).filter_map(why_image_was_dropped).collect(),
             retracts: line.get("retracted_message_uuids").unwrap_or_default(),

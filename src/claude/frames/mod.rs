@@ -1,6 +1,7 @@
 //! What the CLI prints, reduced to the members that we use. Anything unknown or ill-typed is absent, never an error.
 
 mod conversation;
+pub mod damaged;
 mod login_hint;
 mod requests;
 mod result;
@@ -9,13 +10,13 @@ mod system;
 
 use std::borrow::Cow;
 
-pub use conversation::{Assistant, ContentBlock, ToolResult, User};
+pub use conversation::{Agent, Assistant, ContentBlock, ToolResult, User};
 pub use requests::{CliRequest, ControlError, ElicitationAsk, HookCallback, PermissionAsk, ToolUse};
 pub use result::{ApiError, ApiErrorKind, EarlyStop, Ending, Spend, TurnResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 pub use stream::{BlockKind, StreamEvent, was_cut_off};
-pub use system::{Init, News, Retry, System, TaskEnd, TaskNews, TaskStart, TaskType};
+pub use system::{Init, News, Retry, System, TaskEnd, TaskNews, TaskProgress, TaskStart, TaskType};
 use uuid::Uuid;
 
 use crate::json::{self, Fields};
@@ -23,15 +24,31 @@ use crate::json::{self, Fields};
 const LONG_LINE_BYTES: usize = 16 << 10;
 
 pub enum Frame<'a> {
-    Stream { message_id: Option<Cow<'a, str>>, event: StreamEvent<'a> },
+    Stream {
+        message_id: Option<Cow<'a, str>>,
+        event: StreamEvent<'a>,
+    },
     Assistant(Assistant<'a>),
     User(User<'a>),
     Result(Box<TurnResult>),
-    Lifecycle { input: Option<Uuid>, stage: InputStage },
+    Lifecycle {
+        input: Option<Uuid>,
+        stage: InputStage,
+    },
     System(System),
-    Request { id: String, request: CliRequest<'a> },
-    Withdrawal { id: String },
-    Response { id: String, answer: Result<&'a RawValue, ControlError> },
+    Request {
+        id: String,
+        request: CliRequest<'a>,
+    },
+    /// A request with no id, which can therefore never be answered.
+    NamelessRequest,
+    Withdrawal {
+        id: String,
+    },
+    Response {
+        id: String,
+        answer: Result<&'a RawValue, ControlError>,
+    },
     Other,
 }
 
@@ -102,9 +119,10 @@ impl<'a> Frame<'a> {
                 };
                 Self::Lifecycle { input: line.get("command_uuid"), stage }
             }
-            "control_request" => {
-                Self::Request { id: line.get("request_id")?, request: CliRequest::read(&line.object("request")) }
-            }
+            "control_request" => match line.get("request_id") {
+                Some(id) => Self::Request { id, request: CliRequest::read(&line.object("request")) },
+                None => Self::NamelessRequest,
+            },
             "control_cancel_request" => Self::Withdrawal { id: line.get("request_id")? },
             "control_response" => {
                 let response = line.object("response");

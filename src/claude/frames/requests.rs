@@ -73,7 +73,7 @@ impl<'a> CliRequest<'a> {
     pub(super) fn read(request: &Fields<'a>) -> Self {
         match &*request.string("subtype") {
             "can_use_tool" => Self::Permission(PermissionAsk {
-                tool: read_tool(request, "input"),
+                tool: ToolUse::read(request, "input"),
                 agent_id: request.get("agent_id"),
                 suggestions: request.get("permission_suggestions").unwrap_or_default(),
                 reason: request.get("decision_reason"),
@@ -88,7 +88,7 @@ impl<'a> CliRequest<'a> {
                 let input = request.object("input");
                 Self::Hook(HookCallback {
                     host_hook: request.string("callback_id").parse().ok(),
-                    tool: input.raw("tool_name").map(|_| read_tool(&input, "tool_input")),
+                    tool: input.raw("tool_name").map(|_| ToolUse::read(&input, "tool_input")),
                     agent_id: input.get("agent_id"),
                     input,
                 })
@@ -108,7 +108,10 @@ impl<'a> CliRequest<'a> {
     }
 }
 
-fn read_tool<'a>(fields: &Fields<'a>, input: &str) -> ToolUse<'a> {
-    let input = fields.raw_object(input).unwrap_or_else(|| json::empty_object());
-    ToolUse { id: fields.string("tool_use_id"), name: fields.string("tool_name"), input }
+impl<'a> ToolUse<'a> {
+    /// `input` names the member that holds the tool's input.
+    pub fn read(fields: &Fields<'a>, input: &str) -> Self {
+        let input = fields.raw_object(input).unwrap_or_else(|| json::empty_object());
+        Self { id: fields.string("tool_use_id"), name: fields.string("tool_name"), input }
+    }
 }

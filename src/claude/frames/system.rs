@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use super::conversation::Agent;
 use super::result::inputs;
 use crate::json::Fields;
 
@@ -23,6 +24,7 @@ pub enum System {
 
 pub enum TaskNews {
     Started(TaskStart),
+    Progress(TaskProgress),
     Backgrounded {
         task_id: String,
     },
@@ -35,6 +37,7 @@ pub enum TaskNews {
         task_id: String,
         end: TaskEnd,
         summary: Option<String>,
+        totals: TaskProgress,
     },
     InBackground(Vec<String>),
 }
@@ -46,7 +49,7 @@ pub enum News {
     RateLimit(Map<String, Value>),
     Compacted { trigger: String, tokens_before: Option<u64>, tokens_after: Option<u64>, kept: Vec<String> },
     ModelFallback { from: String, to: String, lasting: bool, retracts: Vec<String> },
-    PermissionDenied { tool_id: String, tool_name: String, message: String },
+    PermissionDenied { tool_id: String, agent_id: Option<String>, tool_name: String, message: String },
     Info { message: String, blocks_prompt: bool },
 }
 
@@ -74,9 +77,37 @@ pub struct Init {
 pub struct TaskStart {
     pub task_id: String,
     pub tool_id: Option<String>,
+    pub launched_by: Agent,
     pub task_type: TaskType,
     pub in_background: bool,
     pub description: String,
+}
+
+#[derive(Default)]
+pub struct TaskProgress {
+    pub task_id: String,
+    pub activity: Option<String>,
+    pub tokens: Option<u64>,
+    pub tool_calls: Option<u64>,
+    /// The agents of a workflow. They are no tasks of their own.
+    pub agent_ids: Vec<String>,
+}
+
+impl TaskProgress {
+    fn of_usage(task_id: String, line: &Fields) -> Self {
+        let usage = line.object("usage");
+        Self { task_id, tokens: usage.get("total_tokens"), tool_calls: usage.get("tool_uses"), ..Self::default() }
+    }
+
+    fn read(task_id: String, line: &Fields) -> Self {
+        // A workflow's `summary` only repeats what it was started as.
+        let is_workflow = line.has("workflow_progress") || line.has("workflow_agent_tool_calls");
+        Self {
+            activity: line.get("summary").filter(|_| !is_workflow).or_else(|| line.get("description")),
+            agent_ids: line.objects("workflow_progress").iter().filter_map(|step| step.get("agentId")).collect(),
+            ..Self::of_usage(task_id, line)
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,12 +115,15 @@ pub enum TaskType {
     Subagent,
     Workflow,
     Shell,
+    /// A slow call of an MCP tool, which the CLI answers with a placeholder and waits for in the background.
+    ToolCall,
 }
 
 impl TaskType {
     fn named(name: &str) -> Self {
         match name {
             _ if ["bash", "shell", "monitor"].iter().any(|word| name.contains(word)) => Self::Shell,
+            "mcp_task" => Self::ToolCall,
             _ if name.contains("workflow") => Self::Workflow,
             _ => Self::Subagent,
         }
@@ -176,6 +210,7 @@ impl News {
             },
             "permission_denied" => Self::PermissionDenied {
                 tool_id: line.string("tool_use_id"),
+                agent_id: line.get("agent_id"),
                 tool_name: line.string("tool_name"),
                 message: line.string("message"),
             },
@@ -202,13 +237,19 @@ impl TaskNews {
             "task_started" if !line.flag("ambient") => Self::Started(TaskStart {
                 task_id,
                 tool_id: line.get("tool_use_id"),
+                launched_by: match line.get("parent_task_id") {
+                    None if line.flag("owned_by_subagent") => Agent::Unknown,
+                    parent => Agent::named(parent),
+                },
                 task_type: TaskType::named(&line.string("task_type")),
                 in_background: line.get("is_backgrounded").unwrap_or(true),
                 description: line.string("description"),
             }),
+            "task_progress" => Self::Progress(TaskProgress::read(task_id, line)),
             "task_updated" if patch.flag("is_backgrounded") => Self::Backgrounded { task_id },
             "task_updated" => Self::Ending { task_id, end: TaskEnd::read(&patch)? },
             "task_notification" => Self::Ended {
+                totals: TaskProgress::of_usage(task_id.clone(), line),
                 task_id,
                 end: TaskEnd::read(line).unwrap_or(TaskEnd::Failed),
                 summary: line.get("summary"),

@@ -46,6 +46,10 @@ impl HostTools {
         self.of_server(server).any(|tool| tool.name == name)
     }
 
+    pub fn full_names(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|tool| mcp::full_name(&tool.server, &tool.name))
+    }
+
     pub fn has_bare(&self, name: &str) -> bool {
         self.has(BARE_TOOL_SERVER, name)
     }

@@ -12,6 +12,8 @@ use crate::wire::ops::Response;
 
 const MAX_QUEUED_TURNS: usize = 1000;
 const MAX_OPEN_REQUESTS: usize = 4096;
+/// An interrupt is how a host gets out of a full session, so it has room beyond that limit.
+const ROOM_FOR_INTERRUPTS: usize = 1024;
 
 impl Session {
     /// Until the session is ready, all but a close is held, since the start may yet fail.
@@ -34,14 +36,14 @@ impl Session {
     }
 
     fn check_room(&self, command: &Command) -> Result<(), Refusal> {
+        let open_requests = self.commands.len() + self.parts.interrupts.len();
         let message = match command {
             Command::Close => return Ok(()),
+            Command::Interrupt { .. } if open_requests < MAX_OPEN_REQUESTS + ROOM_FOR_INTERRUPTS => return Ok(()),
             Command::Submit { .. } if self.parts.queue.len() + self.commands.held_turns() >= MAX_QUEUED_TURNS => {
                 "1,000 turns are queued in this session; wait for some to start"
             }
-            _ if self.commands.len() + self.parts.interrupts.len() >= MAX_OPEN_REQUESTS => {
-                "4,096 requests are open in this session; wait for some answers"
-            }
+            _ if open_requests >= MAX_OPEN_REQUESTS => "4,096 requests are open in this session; wait for some answers",
             _ => return Ok(()),
         };
         Err(Refusal::new(ErrorCode::LimitReached, message))
@@ -94,7 +96,12 @@ impl Session {
     }
 
     pub(super) fn command_timed_out(&mut self, caller: Caller, cx: &mut Context) {
-        let refusal = Refusal::new(ErrorCode::Timeout, "no answer came in time; ask again, or raise `timeout_ms`");
+        let message = if cx.draining {
+            "no answer came in time, and stdin has ended; keep it open to wait longer"
+        } else {
+            "no answer came in time; ask again, or raise `timeout_ms`"
+        };
+        let refusal = Refusal::new(ErrorCode::Timeout, message);
         self.commands.cancel(caller, refusal, &mut self.parts, cx);
     }
 

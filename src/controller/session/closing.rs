@@ -15,6 +15,8 @@ use crate::wire::session::Done;
 
 /// How long an interrupt or a close waits for startup, and a shutdown for the commands before it.
 pub const STARTUP_WAIT: Duration = Duration::from_millis(2500);
+/// How long a drain waits for a command that has no time limit. Only the host could have cancelled it.
+const DRAIN_WAIT: Duration = Duration::from_secs(5);
 const END_GRACE: Duration = Duration::from_millis(1500);
 
 impl Session {
@@ -52,6 +54,11 @@ impl Session {
     }
 
     pub(super) fn advance_close(&mut self, cx: &mut Context) {
+        if cx.draining {
+            for caller in self.commands.waiting_without_limit() {
+                self.parts.timers.start(Timer::Command(caller), cx.now, DRAIN_WAIT);
+            }
+        }
         if cx.draining && !self.is_closing() && self.is_idle() && !self.parts.tasks.subagents_have_work() {
             self.close_now(CloseReason::Shutdown, cx);
         }

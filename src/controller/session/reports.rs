@@ -1,10 +1,11 @@
 //! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
 
 use super::definition::Session;
-use super::flows::{cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, work};
+use super::flows::{call_ids, cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, work};
 use super::parts::Parts;
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
 use crate::claude::answers;
+use crate::claude::frames::damaged::{self, LostRequest, Piece};
 use crate::claude::frames::{Ending, Frame, Init, System};
 use crate::controller::context::{Context, Report};
 use crate::json;
@@ -35,14 +36,31 @@ impl Session {
     }
 
     fn read_line(&mut self, line: &str, cx: &mut Context) -> bool {
-        let parts = &mut self.parts;
         let line = line.trim_start_matches('\u{feff}').trim_ascii();
-        let Some(frame) = Frame::parse(line) else {
-            if !line.is_empty() {
-                notices::note_noise(parts, json::prefix(line, NOISE_SAMPLE_BYTES), cx);
+        if let Some(frame) = Frame::parse(line) {
+            return self.read_frame(frame, line, cx);
+        }
+        for piece in damaged::split(line) {
+            match piece {
+                Piece::Frame(line) => {
+                    if let Some(frame) = Frame::parse(line) {
+                        self.read_frame(frame, line, cx);
+                    }
+                }
+                Piece::Noise(noise) => {
+                    notices::note_noise(&mut self.parts, json::prefix(noise, NOISE_SAMPLE_BYTES), cx);
+                    if let Some(request) = LostRequest::find(noise) {
+                        requests::cli_asked_unreadably(&mut self.parts, request.id, cx);
+                    }
+                }
             }
-            return false;
-        };
+        }
+        true
+    }
+
+    fn read_frame(&mut self, mut frame: Frame, line: &str, cx: &mut Context) -> bool {
+        let parts = &mut self.parts;
+        call_ids::translate(parts, &mut frame);
         if parts.durable.config.options.raw_events == Some(true)
             && parts.lifecycle.is_ready()
             && let Ok(frame) = serde_json::from_str(line)
@@ -64,6 +82,7 @@ impl Session {
             Frame::Lifecycle { input, stage } => turn_start::input_progressed(parts, input, stage, cx),
             Frame::System(system) => read_system(parts, system, cx),
             Frame::Request { id, request } => requests::cli_asked(parts, id, request, cx),
+            Frame::NamelessRequest => requests::cli_asked_unreadably(parts, None, cx),
             Frame::Withdrawal { id } => requests::cli_withdrew(parts, &id, cx),
             Frame::Response { id, answer } => {
                 if let Ok(id) = id.parse() {

@@ -17,6 +17,7 @@ impl Session {
         if self.is_closed() {
             return;
         }
+        work::complete_questions(&mut self.parts, cx);
         interrupt::advance(&mut self.parts, cx);
         self.commands.run(&mut self.parts, cx);
         let is_held_back = self.commands.hold_back_input(&self.parts);

@@ -5,12 +5,16 @@ mod cli;
 mod dice;
 #[cfg(test)]
 mod host;
+#[cfg(test)]
+mod owners;
 mod promises;
 pub mod rig;
 #[cfg(test)]
 mod scenarios;
 #[cfg(test)]
 mod script;
+#[cfg(test)]
+mod stalls;
 mod visitors;
 #[cfg(test)]
 mod world;

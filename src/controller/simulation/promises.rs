@@ -185,7 +185,14 @@ impl Session {
         let [turn, tool] = ["turn_id", "tool_id"].map(|name| text(&params[name]).to_owned());
         let block = format!("{turn} {} {}", params["parent_tool_id"], params["message_id"]);
         match op {
-            "session.updated" | "task.updated" => return Ok(()),
+            "session.updated" => return Ok(()),
+            "task.updated" => {
+                // A `tool.call` whose call went to the background is now the task's.
+                for ask in self.asks.values_mut().filter(|ask| ask["tool_id"] == tool && ask["arguments"].is_object()) {
+                    ask["parent_tool_id"] = ask["tool_id"].take();
+                }
+                return Ok(());
+            }
             "turn.started" => {
                 ensure(!self.turns.values().any(|started| *started), "two turns run at once")?;
                 let is_new = !self.ended_turns.contains_key(&turn);

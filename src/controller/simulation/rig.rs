@@ -232,7 +232,10 @@ impl Rig {
         self.check(ensure(controller.is_empty() && controller.open.is_empty(), "a session is left"));
         self.check(ensure(controller.cx.host_requests.is_empty(), "a request is left in the registry"));
         self.check(ensure(controller.deadline().is_none(), "a deadline is left"));
-        self.check(ensure(controller.queued_bytes.reserve(0, 0).is_some(), "queued bytes are still counted"));
+        self.check(ensure(
+            controller.queued_bytes.reserve(crate::controller::context::QueuedBytes::LIMIT).is_ok(),
+            "queued bytes are still counted",
+        ));
     }
 
     pub fn check(&self, verdict: Verdict) {

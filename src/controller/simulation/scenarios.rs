@@ -9,7 +9,7 @@ use super::rig::Rig;
 use crate::controller::context::Action;
 use crate::controller::{Input, Policy};
 
-fn in_a_turn() -> Rig {
+pub fn in_a_turn() -> Rig {
     let (mut rig, turn) = (Rig::new(Policy::default()), Uuid::from_u128(1));
     rig.open(json!({}));
     rig.request("input.submit", json!({ "text": "go", "turn_id": turn }));
@@ -18,11 +18,11 @@ fn in_a_turn() -> Rig {
 }
 
 /// One member of each frame with this op.
-fn seen(rig: &Rig, op: &str, member: &str) -> Vec<Value> {
+pub fn seen(rig: &Rig, op: &str, member: &str) -> Vec<Value> {
     rig.frames.iter().filter(|frame| frame["op"] == op).map(|frame| frame["params"][member].clone()).collect()
 }
 
-fn assistant(uuid: &str, block: Value) -> Value {
+pub fn assistant(uuid: &str, block: Value) -> Value {
     json!({ "type": "assistant", "uuid": uuid, "message": { "id": "msg", "content": [block] } })
 }
 
@@ -34,7 +34,7 @@ fn delta(message: &str, index: usize, delta: Value) -> Value {
     stream(message, json!({ "type": "content_block_delta", "index": index, "delta": delta }))
 }
 
-fn permission_ask() -> Value {
+pub fn permission_ask() -> Value {
     let request = json!({ "subtype": "can_use_tool", "tool_name": "Write", "tool_use_id": "tool" });
     json!({ "type": "control_request", "request_id": "ask", "request": request })
 }

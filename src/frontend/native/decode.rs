@@ -48,7 +48,8 @@ fn whole(bytes: &[u8]) -> Result<Decoded<'_>, String> {
         let is_member = text.starts_with('"') && text.contains("\":") || text.starts_with('}');
         return Err(if is_member { PRETTY.into() } else { "it is no JSON object; send one object per line".into() });
     }
-    if is_too_deep(text.as_bytes()) {
+    // A response may echo a tool's input, and the model decides how deep that is.
+    if is_too_deep(text.as_bytes()) && !Fields::parse_start(text).is("kind", "response") {
         return Err(format!("it is nested over {MAX_DEPTH} deep"));
     }
     let fields = Fields::parse(text).map_err(|error| explain(text, &error))?;

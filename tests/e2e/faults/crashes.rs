@@ -41,7 +41,7 @@ fn a_death_stops_the_tasks_and_their_leftovers_settle_no_turn() {
     s.reach("sub");
     s.kill_cli();
     assert_eq!(s.status_becomes("asleep")["tasks"], json!([]));
-    assert_eq!(s.each("task.updated", "status"), ["running", "running", "stopped", "stopped"]);
+    assert_eq!(s.task_statuses(), ["running", "running", "stopped", "stopped"]);
     assert_answered(&s.turn(says("B")), "B");
     assert_answered(&s.turn(says("C")), "C");
 }

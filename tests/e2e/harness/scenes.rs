@@ -100,6 +100,12 @@ impl Sidecar {
         self.seen(op).into_iter().map(|mut params| params[member].take()).collect()
     }
 
+    /// The status in each `task.updated` that began or ended a task.
+    pub fn task_statuses(&self) -> Vec<Value> {
+        let updates = self.seen("task.updated").into_iter().filter(|task| task.get("activity").is_none());
+        updates.map(|mut task| task["status"].take()).collect()
+    }
+
     /// The messages of the model's newest request, as JSON text.
     #[track_caller]
     pub fn last_conversation(&self) -> String {

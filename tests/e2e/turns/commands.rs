@@ -70,3 +70,17 @@ fn clear_moves_the_session_to_a_new_transcript() {
         s.call("session.close", json!({}));
     }
 }
+
+#[test]
+fn a_command_and_a_file_before_an_attachment_are_expanded() {
+    let mut s = Launch::new().session(json!({}));
+    s.sandbox.write("notes.txt", "the secret word");
+    let source = json!({ "type": "text", "media_type": "text/plain", "data": "attached" });
+    for text in ["see @notes.txt", "/rename Our talk"] {
+        let content = json!([{ "type": "text", "text": text }, { "type": "document", "source": source }]);
+        let turn = s.call("input.submit", json!({ "content": content }))["turn_id"].take();
+        s.completed(turn.as_str().unwrap());
+    }
+    assert!(s.last_conversation().contains("the secret word"));
+    assert_eq!(s.state()["title"], "Our talk");
+}

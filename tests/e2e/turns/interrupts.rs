@@ -109,7 +109,7 @@ fn stop_tasks_ends_everything_and_the_model_sees_no_further_request() {
     let (b, steer) = (s.submit(says("B")), s.steer("a hint"));
     let requests = s.sandbox.model_requests().len();
     assert_eq!(s.call("turn.interrupt", json!({ "stop_tasks": true }))["interrupted"], json!([a, steer, b]));
-    assert_eq!(s.each("task.updated", "status"), ["running", "stopped"]);
+    assert_eq!(s.task_statuses(), ["running", "stopped"]);
     let state = s.state();
     assert_eq!((&state["status"], &state["tasks"]), (&json!("idle"), &json!([])));
     assert_nothing_ran_before_the_next_turn(&mut s, requests);
@@ -124,7 +124,7 @@ fn stop_tasks_works_when_idle() {
     s.reach("shell");
     let requests = s.sandbox.model_requests().len();
     assert_eq!(s.call("turn.interrupt", json!({ "stop_tasks": true }))["interrupted"], json!([]));
-    assert_eq!(s.each("task.updated", "status"), ["running", "running", "stopped", "stopped"]);
+    assert_eq!(s.task_statuses(), ["running", "running", "stopped", "stopped"]);
     assert_nothing_ran_before_the_next_turn(&mut s, requests);
 }
 
@@ -169,7 +169,7 @@ fn a_plain_interrupt_spares_background_tasks() {
     assert_eq!(s.completed(&a)["tasks_running"].as_array().unwrap().len(), 1);
     s.open("sub");
     assert_answered(&s.background_turn(), "A task has ended.");
-    assert_eq!(s.each("task.updated", "status"), ["running", "completed"]);
+    assert_eq!(s.task_statuses(), ["running", "completed"]);
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Every input ends in one `turn.completed`, with its own answer.
 
+mod call_ids;
 mod commands;
 mod errors;
 mod interrupts;
 mod outcomes;
+mod owners;
 mod queue;
 mod steers;
 mod streams;

@@ -97,3 +97,13 @@ fn compact_succeeds_right_after_stop_tasks() {
         assert_eq!(s.notice("compacting")["turn_id"], compacted["turn_id"]);
     }
 }
+
+#[test]
+fn a_host_tool_that_the_cli_leaves_out_raises_a_notice() {
+    let tool = |name: &str| json!({ "name": name, "description": "Looks up.", "input_schema": { "type": "object" } });
+    let tools = ["offered", "removed", "lost"].map(tool);
+    let settings = json!({ "permissions": { "deny": ["mcp__sidecar__lost"] } });
+    let mut s = Launch::new().session(json!({ "tools": tools, "disallowed_tools": ["removed"], "settings": settings }));
+    s.turn("Hi");
+    assert_eq!(s.each("notice", "data"), [json!({ "tool_name": "lost" })]);
+}

@@ -82,7 +82,7 @@ fn a_subagent_in_the_foreground_writes_once_under_its_own_name() {
     assert_eq!(s.each("message.completed", "text"), ["Looking", "Found", "A"]);
     assert_eq!(s.each("message.completed", "parent_tool_id"), [launcher.clone(), launcher, Value::Null]);
     assert_eq!(s.each("message.delta", "text"), ["A"]);
-    assert_eq!(s.each("task.updated", "status"), ["running", "completed"]);
+    assert_eq!(s.task_statuses(), ["running", "completed"]);
     assert_eq!(s.state()["status"], "idle");
 }
 
@@ -153,11 +153,11 @@ fn task_stop_ends_one_task_and_spares_the_other() {
     s.reach("sub");
     let [shell, agent] = ["shell", "agent"].map(|kind| s.event_where("task.updated", |task| task["type"] == kind));
     s.call("task.stop", json!({ "task_id": shell["task_id"] }));
-    let stopped = s.event("task.updated");
+    let stopped = s.event_where("task.updated", |task| task["status"] != "running");
     assert_eq!((&stopped["task_id"], &stopped["status"]), (&shell["task_id"], &json!("stopped")));
     assert_eq!(s.state()["tasks"][0]["task_id"], agent["task_id"]);
     s.call("task.stop", json!({ "task_id": agent["task_id"] }));
-    assert_eq!(s.event("task.updated")["status"], "stopped");
+    assert_eq!(s.event_where("task.updated", |task| task["status"] != "running")["status"], "stopped");
     assert_done_after_turns(&mut s, 2);
     assert_eq!(s.call("task.stop", json!({ "task_id": agent["task_id"] })), json!({}));
 }

@@ -64,7 +64,8 @@ pub enum Event {
     ToolStarted(wire::ToolStarted),
     /// A tool call ended. There is exactly one per `tool.started`.
     ToolCompleted(wire::ToolCompleted),
-    /// A subagent or a background shell began or ended.
+    /// A task began, made progress or ended. Progress changes `activity`, `tokens` or `tool_calls`, and
+    /// raises no `session.updated`.
     TaskUpdated(wire::TaskUpdated),
     /// An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake
     /// after which all is as before.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use crate::claude::control::Request;
-use crate::controller::context::{Action, Context, Report};
+use crate::controller::context::{Action, Context, Report, Reservation};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::cli::{CONTROL_TIMEOUT, ControlResult};
 use crate::controller::session::parts::queue::Prompt;
@@ -54,6 +54,7 @@ pub struct QueuedCommand {
     pub(super) access: Access,
     pub(super) timeout: Option<Duration>,
     pub(super) on_arrival: fn(&Parts) -> Result<(), Refusal>,
+    pub(super) reservation: Option<Reservation>,
     pub(super) start: Box<Start>,
 }
 
@@ -68,7 +69,7 @@ impl QueuedCommand {
         access: Access,
         start: impl FnOnce(&mut Parts, &mut Context) -> Progress + 'static,
     ) -> Self {
-        Self { needs, access, timeout: None, on_arrival: |_| Ok(()), start: Box::new(start) }
+        Self { needs, access, timeout: None, on_arrival: |_| Ok(()), reservation: None, start: Box::new(start) }
     }
 
     /// The command is cancelled if it has no response this long after it arrived.
@@ -79,6 +80,11 @@ impl QueuedCommand {
     /// A check that is made as the command joins the queue, and so before any later input is queued.
     pub fn checked_on_arrival(self, on_arrival: fn(&Parts) -> Result<(), Refusal>) -> Self {
         Self { on_arrival, ..self }
+    }
+
+    /// Its params count toward the limit on queued bytes until it has its response.
+    pub fn holding(self, reservation: Reservation) -> Self {
+        Self { reservation: Some(reservation), ..self }
     }
 
     pub fn timeout(&self) -> Option<Duration> {

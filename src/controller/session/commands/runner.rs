@@ -1,10 +1,10 @@
 //! Keeps the host's commands in order, and takes each through its steps. It knows no op.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::command::{Access, Command, Needs, Next, OnAnswer, OnCondition, OnReport, Progress, QueuedCommand};
 use crate::claude::control::Request;
-use crate::controller::context::{Caller, Context, Report};
+use crate::controller::context::{Caller, Context, Report, Reservation};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::cli::{ControlFailure, ControlResult, OnResponse};
 use crate::controller::session::parts::lifecycle::closed_first;
@@ -17,6 +17,8 @@ pub struct Commands {
     held: VecDeque<(Caller, Command)>,
     queued: VecDeque<(Caller, QueuedCommand)>,
     running: Vec<Running>,
+    /// The bytes of the commands that have started. A CLI that doesn't read leaves them in memory.
+    reservations: HashMap<Caller, Reservation>,
 }
 
 struct Running {
@@ -26,7 +28,7 @@ struct Running {
 }
 
 enum Wait {
-    Answer { request_id: u64, then: Box<OnAnswer> },
+    Answer { request_id: u64, has_timeout: bool, then: Box<OnAnswer> },
     Report { then: Box<OnReport> },
     Condition { holds: fn(&Parts) -> bool, then: Box<OnCondition> },
 }
@@ -84,6 +86,16 @@ impl Commands {
         {
             self.start(caller, command, parts, cx);
         }
+        if self.reservations.len() > self.running.len() {
+            let running: HashSet<_> = self.running.iter().map(|running| running.caller).collect();
+            self.reservations.retain(|caller, _| running.contains(caller));
+        }
+    }
+
+    /// The commands that wait for the CLI with no deadline, unless they have one as a whole.
+    pub fn waiting_without_limit(&self) -> impl Iterator<Item = Caller> {
+        let waits = |running: &&Running| matches!(running.wait, Wait::Answer { has_timeout: false, .. });
+        self.running.iter().filter(waits).map(|running| running.caller)
     }
 
     fn can_start(&self, command: &QueuedCommand, parts: &Parts) -> bool {
@@ -97,6 +109,7 @@ impl Commands {
 
     fn start(&mut self, caller: Caller, command: QueuedCommand, parts: &mut Parts, cx: &mut Context) {
         let progress = (command.start)(parts, cx);
+        self.reservations.extend(command.reservation.map(|reservation| (caller, reservation)));
         self.advance(caller, command.access, progress, parts, cx);
     }
 
@@ -120,7 +133,7 @@ impl Commands {
                     let progress = then(Err(lost), parts, cx);
                     return self.advance(caller, access, progress, parts, cx);
                 }
-                Wait::Answer { request_id, then }
+                Wait::Answer { request_id, has_timeout: timeout.is_some(), then }
             }
             Ok(Next::Perform { action, then }) => {
                 cx.act(parts.key, action);

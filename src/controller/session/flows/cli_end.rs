@@ -8,7 +8,7 @@ use crate::controller::context::{Action, Context, Signal};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::cli::Link;
 use crate::controller::session::parts::observed::Observed;
-use crate::wire::events::CancelReason;
+use crate::wire::events::{CancelReason, NoticeCode};
 use crate::wire::turn::{TurnError, TurnErrorCode};
 
 const SLEEP_GRACE: Duration = Duration::from_secs(10);
@@ -42,6 +42,9 @@ pub fn end_all_work(parts: &mut Parts, message: &str, cx: &mut Context) {
     parts.tasks.note_all_ending();
     work::end_unreported_tasks(parts, cx);
     parts.tasks.forget_cli();
+    if parts.schedule.forget_cli() && !parts.lifecycle.is_ending() {
+        parts.notice(NoticeCode::Info, "the CLI ended before its scheduled wake-ups or cron jobs had run", None, cx);
+    }
 
     let error = TurnError::new(TurnErrorCode::CliExited, message);
     let had_turn = parts.running_turn().is_some();

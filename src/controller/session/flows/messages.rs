@@ -10,6 +10,7 @@ use crate::controller::session::parts::shown_blocks::ShownBlock;
 use crate::controller::session::parts::timers::Timer;
 use crate::controller::session::parts::{Parts, blocks};
 use crate::wire::events::NoticeCode;
+use crate::wire::turn::Origin;
 
 /// Returns false if the event changed nothing but the turn's blocks, as nearly all do.
 pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEvent, cx: &mut Context) -> bool {
@@ -73,6 +74,9 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
     }
     if let Some(message) = assistant.command_error {
         turn.note_command_error(message);
+    }
+    if let Some(time) = assistant.time.filter(|_| turn.origin() != Origin::Host) {
+        parts.schedule.note_own_turn(time);
     }
     let past_error = turn.note_model_message(assistant.usage);
     turn.blocks().enter(&assistant.message_id, cx);

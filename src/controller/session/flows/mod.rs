@@ -1,6 +1,7 @@
 //! What takes several parts of a session. These files hold no state, and each uses only those in earlier groups.
 
 // Ends of things, and the simplest reactions.
+pub mod call_ids;
 pub mod fallback;
 pub mod mcp_watch;
 pub mod retraction;

@@ -59,10 +59,11 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
                 parts.durable.model = Some(to);
             }
         }
-        News::PermissionDenied { tool_id, tool_name, message } => {
+        News::PermissionDenied { tool_id, agent_id, tool_name, message } => {
             let data = Some(json!({ "tool_id": tool_id, "tool_name": declared_tool_name(&tool_name) }));
             parts.tool_calls.mark_denied(&tool_id);
-            match parts.tool_calls.owner_of(&tool_id) {
+            let workflow = agent_id.and_then(|agent_id| parts.tasks.workflow_of(Some(&agent_id)));
+            match parts.tool_calls.owner_of(&tool_id).or(workflow.as_ref()) {
                 Some(owner) => parts.notice_for(owner, NoticeCode::PermissionDenied, &message, data, cx),
                 None => parts.notice(NoticeCode::PermissionDenied, &message, data, cx),
             }
@@ -112,6 +113,14 @@ pub fn check_tool_names(parts: &mut Parts, offered: &[String], cx: &mut Context)
     for name in options.builtin_tools.iter().flatten().filter(|name| !is_offered(name) && !is_removed(name)) {
         let message = format!("builtin_tools: the CLI offers no tool named {name}");
         parts.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": name })), cx);
+    }
+    for name in parts.durable.host_tools.full_names().filter(|name| !is_offered(name)) {
+        let declared = declared_tool_name(&name);
+        let is_named = |rule: &String| rule == declared || name.starts_with(rule.trim_end_matches('*'));
+        if !options.disallowed_tools.iter().flatten().any(is_named) {
+            let message = format!("tools: the CLI left out {declared}; a deny rule or its `input_schema` is the cause");
+            parts.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": declared })), cx);
+        }
     }
     for rule in options.disallowed_tools.iter().flatten() {
         let written = declared_tool_name(rule.split('(').next().unwrap_or_default());

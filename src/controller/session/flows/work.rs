@@ -1,10 +1,13 @@
 //! Starts and ends tool calls and tasks. When one ends, so does all that it owns.
 
 use super::fallback::end_requests;
+use crate::claude::builtin_tools::NETWORK_ACCESS;
 use crate::claude::control::Request;
 use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
-use crate::claude::frames::{TaskEnd, TaskNews, TaskStart, ToolResult, ToolUse};
+use crate::claude::frames::{Agent, TaskEnd, TaskNews, TaskStart, TaskType, ToolResult, ToolUse};
+use crate::claude::schedule;
 use crate::controller::context::Context;
+use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::owner::Owner;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::turn::Turn;
@@ -27,7 +30,7 @@ pub fn start_call(parts: &mut Parts, call: &ToolUse, owner: &Owner, cx: &mut Con
         }
         return;
     }
-    if let Some(turn) = owning_turn {
+    if let Some(turn) = owning_turn.filter(|_| call.name != NETWORK_ACCESS) {
         turn.count_tool_call();
     }
     if let Some(turn) = &mut parts.turn {
@@ -42,8 +45,23 @@ pub fn complete_call(parts: &mut Parts, result: ToolResult, cx: &mut Context) {
         turn.reject_output(&result.tool_id);
     }
     if let Some(call) = parts.tool_calls.take(&result.tool_id) {
+        let details = result.details.filter(|_| !result.is_error);
+        if let Some(change) = details.and_then(|details| schedule::Change::read(call.tool_name(), details)) {
+            parts.schedule.apply(change);
+        }
         end_work_of_call(parts, call.id(), cx);
         cx.emit(Event::ToolCompleted(call.completed(result, is_stopping)));
+    }
+}
+
+/// Completes the calls that are only a question, once that is no longer open.
+pub fn complete_questions(parts: &mut Parts, cx: &mut Context) {
+    let is_asked = |tool_id| parts.requests.iter(cx).any(|(_, open)| open.is_about(tool_id));
+    let decided = parts.tool_calls.iter().filter(|call| call.is_only_a_question() && !is_asked(call.id()));
+    for tool_id in decided.map(|call| call.id().to_owned()).collect::<Vec<_>>() {
+        if let Some(call) = parts.tool_calls.take(&tool_id) {
+            cx.emit(Event::ToolCompleted(call.decided()));
+        }
     }
 }
 
@@ -56,7 +74,8 @@ pub fn abort_calls(parts: &mut Parts, is_wanted: &dyn Fn(&Owner) -> bool, cx: &m
 }
 
 fn end_work_of_call(parts: &mut Parts, tool_id: &str, cx: &mut Context) {
-    end_requests(parts, |open| open.is_about(tool_id), CancelReason::Withdrawn, cx);
+    let ends_too = |open: &HostRequest| open.is_about(tool_id) && !open.owner.was_launched_by(tool_id);
+    end_requests(parts, ends_too, CancelReason::Withdrawn, cx);
     // A task that the CLI has named ends with its own report.
     if !parts.tasks.note_call_ended(tool_id) {
         end_work_of_task(parts, tool_id, cx);
@@ -78,13 +97,21 @@ fn end_work_of_task(parts: &mut Parts, launcher: &str, cx: &mut Context) {
 pub fn read_task_news(parts: &mut Parts, news: TaskNews, cx: &mut Context) {
     match news {
         TaskNews::Started(start) => start_task(parts, start, cx),
+        TaskNews::Progress(progress) => {
+            if let Some(update) = parts.tasks.note_progress(progress) {
+                cx.emit(Event::TaskUpdated(update));
+            }
+        }
         TaskNews::Backgrounded { task_id } => {
             if let Some(update) = parts.tasks.move_to_background(&task_id) {
                 cx.emit(Event::TaskUpdated(update));
             }
         }
         TaskNews::Ending { task_id, end } => parts.tasks.note_ending(&task_id, end),
-        TaskNews::Ended { task_id, end, summary } => end_task(parts, &task_id, end, summary, cx),
+        TaskNews::Ended { task_id, end, summary, totals } => {
+            parts.tasks.note_progress(totals);
+            end_task(parts, &task_id, end, summary, cx);
+        }
         TaskNews::InBackground(task_ids) => parts.tasks.note_background_list(&task_ids),
     }
 }
@@ -94,8 +121,17 @@ fn start_task(parts: &mut Parts, start: TaskStart, cx: &mut Context) {
         return;
     }
     let parent = start.tool_id.as_deref().and_then(|tool_id| parts.tool_calls.owner_of(tool_id));
-    if let Some(update) = parts.tasks.start(start, parent) {
+    let workflow = parts.tasks.workflow_of(start.launched_by.id()).filter(|_| start.launched_by != Agent::Main);
+    let moved_call = start.tool_id.clone().filter(|_| start.task_type == TaskType::ToolCall);
+    if let Some(update) = parts.tasks.start(start, parent.or(workflow.as_ref())) {
         cx.emit(Event::TaskUpdated(update));
+    }
+    // The host is still at work on its tool, and the CLI still wants the result.
+    if let Some(tool_id) = moved_call {
+        let is_call =
+            |open: &HostRequest| open.is_about(&tool_id) && matches!(open.kind, HostRequestKind::ToolCall { .. });
+        let task = owner_launched_by(parts, tool_id.clone());
+        parts.requests.hand_over(is_call, &task, cx);
     }
     // A turn that the interrupt did not name goes on, and may launch what it likes.
     if parts.tasks.suppresses_follow_ups() && parts.turn.as_ref().is_none_or(Turn::is_interrupted) {

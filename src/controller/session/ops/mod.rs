@@ -15,13 +15,18 @@ mod tools;
 
 use super::commands::Command;
 use crate::controller::context::QueuedBytes;
+use crate::json;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::SessionOp;
 
+/// The limit on open requests bounds these, so they still pass when the queues are full of input.
+const SMALL_REQUEST_BYTES: usize = 1024;
+
 /// What is refused here is refused at once, even while the session is starting.
 pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) -> Result<Command, Refusal> {
-    Ok(Command::Queued(match op {
-        SessionOp::Submit(params) => return submit::command(&params, queued_bytes),
+    let bytes = if matches!(op, SessionOp::Submit(_)) { 0 } else { json::raw(&op).get().len() };
+    let command = match op {
+        SessionOp::Submit(params) => return submit::command(params, queued_bytes),
         SessionOp::Interrupt(params) => {
             return Ok(Command::Interrupt { turn_id: params.turn_id, stop_tasks: params.stop_tasks == Some(true) });
         }
@@ -42,5 +47,10 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
         SessionOp::SetTools(params) => tools::command(params)?,
         SessionOp::SideAsk(params) => side_ask::command(params)?,
         SessionOp::StopTask(params) => stop_task::command(params),
+    };
+    Ok(Command::Queued(if bytes > SMALL_REQUEST_BYTES {
+        command.holding(queued_bytes.reserve(bytes)?)
+    } else {
+        command
     }))
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::call_ids::CallIds;
 use super::cli::Cli;
 use super::cli_info::CliInfo;
 use super::host_requests::HostRequests;
@@ -11,6 +12,7 @@ use super::lifecycle::Lifecycle;
 use super::mcp_servers::McpServers;
 use super::observed::Observed;
 use super::queue::Queue;
+use super::schedule::Schedule;
 use super::shown_blocks::ShownBlocks;
 use super::spending::Spending;
 use super::storage::Storage;
@@ -47,7 +49,9 @@ pub struct Parts {
     pub shown_blocks: ShownBlocks,
 
     pub tool_calls: ToolCalls,
+    pub call_ids: CallIds,
     pub tasks: Tasks,
+    pub schedule: Schedule,
     pub requests: HostRequests,
 }
 
@@ -71,7 +75,9 @@ impl Parts {
             interrupts: Interrupts::default(),
             shown_blocks: ShownBlocks::default(),
             tool_calls: ToolCalls::new(id),
+            call_ids: CallIds::default(),
             tasks: Tasks::new(id),
+            schedule: Schedule::default(),
             requests: HostRequests::new(key, id),
         }
     }
@@ -118,7 +124,7 @@ impl Parts {
     fn status(&self) -> Status {
         if !self.requests.is_empty() {
             Status::Waiting
-        } else if self.running_turn().is_some() || !self.queue.is_empty() || self.tasks.subagent_turn_is_due() {
+        } else if self.running_turn().is_some() || !self.queue.is_empty() || self.tasks.count_as_running() {
             Status::Running
         } else if self.cli.is_asleep() {
             Status::Asleep
@@ -142,6 +148,6 @@ impl Parts {
             || published.permission_mode != self.durable.permission_mode
             || published.transcript_id != self.durable.transcript_id
             || published.title != self.durable.title
-            || !published.tasks.iter().eq(self.tasks.running())
+            || !published.tasks.iter().map(|task| &task.task_id).eq(self.tasks.running().map(|task| &task.task_id))
     }
 }

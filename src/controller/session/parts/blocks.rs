@@ -175,6 +175,10 @@ impl Blocks {
         self.pass(index.unwrap_or(self.next_index));
     }
 
+    pub fn is_streaming_call(&self, tool_id: &str) -> bool {
+        self.drafts.iter().any(|draft| draft.kind == BlockKind::ToolInput && draft.id == tool_id)
+    }
+
     /// Returns the index of the block that streamed this call.
     pub fn tool_started(&mut self, tool_id: &str, cx: &mut Context) -> Option<usize> {
         let position =

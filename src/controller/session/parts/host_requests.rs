@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use crate::controller::context::{Context, Key};
 use crate::controller::host_request::HostRequest;
+use crate::controller::owner::Owner;
 use crate::wire::events::{CancelReason, Event, RequestCancelled};
 
 pub struct HostRequests {
@@ -52,6 +53,15 @@ impl HostRequests {
     pub fn take(&mut self, id: u64, cx: &mut Context) -> Option<HostRequest> {
         self.ids.remove(&id);
         cx.host_requests.complete(id).map(|(_, open)| open)
+    }
+
+    /// From now on these requests end with another owner.
+    pub fn hand_over(&self, is_wanted: impl Fn(&HostRequest) -> bool, owner: &Owner, cx: &mut Context) {
+        for &id in &self.ids {
+            if let Some((_, open)) = cx.host_requests.get_mut(id).filter(|(_, open)| is_wanted(open)) {
+                open.owner = owner.clone();
+            }
+        }
     }
 
     /// Tells the host alone. If the CLI still waits, the caller has to answer it.

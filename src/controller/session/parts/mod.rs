@@ -3,6 +3,7 @@
 mod all;
 pub mod answer;
 pub mod blocks;
+pub mod call_ids;
 pub mod cli;
 pub mod cli_info;
 pub mod host_requests;
@@ -13,6 +14,7 @@ pub mod observed;
 pub mod outcome;
 pub mod queue;
 mod recent;
+pub mod schedule;
 pub mod shown_blocks;
 pub mod spending;
 pub mod storage;

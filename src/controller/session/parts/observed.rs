@@ -106,9 +106,13 @@ impl Observed {
         self.kept_by_compaction = kept;
     }
 
+    pub fn has_seen_assistant(&self, uuid: &str) -> bool {
+        self.seen_assistant_ids.contains(uuid) || self.kept_by_compaction.iter().any(|kept| kept == uuid)
+    }
+
     /// Returns whether this `assistant` frame is new, and no repeat of an earlier one.
     pub fn note_assistant(&mut self, uuid: &str) -> bool {
-        let is_new = !self.seen_assistant_ids.contains(uuid) && self.kept_by_compaction.iter().all(|kept| kept != uuid);
+        let is_new = !self.has_seen_assistant(uuid);
         if is_new {
             self.seen_assistant_ids.remember(uuid.to_owned());
         }

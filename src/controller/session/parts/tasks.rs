@@ -1,14 +1,17 @@
 //! Subagents, workflows and background shells, and the turns that the CLI starts when they end.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use uuid::Uuid;
 
-use crate::claude::frames::{TaskEnd, TaskStart, TaskType};
+use crate::claude::frames::{TaskEnd, TaskProgress, TaskStart, TaskType};
 use crate::controller::owner::{Launcher, Owner};
+use crate::json;
 use crate::wire::events::TaskUpdated;
 use crate::wire::state::{Task, TaskKind, TaskStatus};
 use crate::wire::turn::Origin;
+
+const MAX_ACTIVITY_BYTES: usize = 1000;
 
 struct Tracked {
     task: Task,
@@ -19,12 +22,25 @@ struct Tracked {
     stopping: bool,
     /// It is over, and its report has yet to come.
     ending: Option<TaskEnd>,
+    /// A workflow's agents.
+    agent_ids: HashSet<String>,
 }
 
 impl Tracked {
     /// A shell that its turn waits for is just a tool call.
     fn is_shown(&self) -> bool {
-        self.in_background || self.task.kind == TaskKind::Agent
+        self.in_background || self.task.kind != TaskKind::Shell
+    }
+
+    /// Returns whether the host would see a change.
+    fn apply(&mut self, progress: TaskProgress) -> bool {
+        let before = self.task.clone();
+        let activity = progress.activity.map(|activity| json::prefix(&activity, MAX_ACTIVITY_BYTES).to_owned());
+        self.task.activity = activity.or(self.task.activity.take());
+        self.task.tokens = progress.tokens.or(self.task.tokens);
+        self.task.tool_calls = progress.tool_calls.or(self.task.tool_calls);
+        self.agent_ids.extend(progress.agent_ids);
+        self.task != before
     }
 
     fn was_launched_by(&self, tool_id: &str) -> bool {
@@ -75,10 +91,15 @@ impl Tasks {
     }
 
     fn subagent_runs(&self) -> bool {
-        self.running().any(|task| task.kind == TaskKind::Agent)
+        self.running().any(|task| task.kind != TaskKind::Shell)
     }
 
-    pub fn subagent_turn_is_due(&self) -> bool {
+    /// A host takes the work for done when the status is idle and no task is an `agent`, so these keep it running.
+    pub fn count_as_running(&self) -> bool {
+        self.subagent_turn_is_due() || self.running().any(|task| task.kind == TaskKind::Workflow)
+    }
+
+    fn subagent_turn_is_due(&self) -> bool {
         self.follow_up.is_some_and(|due| due.of_subagent) && !self.subagent_runs()
     }
 
@@ -123,8 +144,30 @@ impl Tasks {
         match task.map(|tracked| tracked.task_type) {
             Some(TaskType::Workflow) => Owner::Workflow(launcher),
             Some(TaskType::Shell) => Owner::Shell(launcher),
+            Some(TaskType::ToolCall) => Owner::BackgroundCall(launcher),
             Some(TaskType::Subagent) | None => Owner::Subagent(launcher),
         }
+    }
+
+    fn as_owner(&self, tracked: &Tracked) -> Option<Owner> {
+        Some(self.owner_launched_by(tracked.task.tool_id.clone()?, Some(&tracked.parent)))
+    }
+
+    /// The workflow of an agent that is no task. The CLI names a workflow's agents late, and some requests name no
+    /// agent at all. Then the newest workflow is the best guess.
+    pub fn workflow_of(&self, agent_id: Option<&str>) -> Option<Owner> {
+        if agent_id.is_some_and(|agent_id| self.contains(agent_id)) {
+            return None;
+        }
+        let workflows = || self.tracked.iter().rev().filter(|tracked| tracked.task_type == TaskType::Workflow);
+        let known = workflows().find(|tracked| agent_id.is_some_and(|id| tracked.agent_ids.contains(id)));
+        self.as_owner(known.or_else(|| workflows().next())?)
+    }
+
+    pub fn background_shells(&self) -> impl Iterator<Item = Owner> {
+        let shells =
+            self.tracked.iter().filter(|tracked| tracked.task_type == TaskType::Shell && tracked.in_background);
+        shells.filter_map(|tracked| self.as_owner(tracked))
     }
 
     /// Whether this owner is a task that its turn waits for.
@@ -135,14 +178,36 @@ impl Tasks {
 
     /// `parent` owns the call that launched the task, if that is known.
     pub fn start(&mut self, start: TaskStart, parent: Option<&Owner>) -> Option<TaskUpdated> {
-        let TaskStart { task_id, tool_id, task_type, in_background, description } = start;
+        let TaskStart { task_id, tool_id, task_type, in_background, description, .. } = start;
         let parent = parent.cloned().unwrap_or(Owner::turn_or_session(self.last_turn));
-        let kind = if task_type == TaskType::Shell { TaskKind::Shell } else { TaskKind::Agent };
-        if let Some(tool_id) = tool_id.clone().filter(|_| kind == TaskKind::Agent) {
+        let kind = match task_type {
+            TaskType::Shell => TaskKind::Shell,
+            TaskType::Workflow => TaskKind::Workflow,
+            TaskType::Subagent | TaskType::ToolCall => TaskKind::Agent,
+        };
+        if let Some(tool_id) = tool_id.clone().filter(|_| kind != TaskKind::Shell) {
             self.launch_turns.entry(tool_id).or_insert(parent.turn_id());
         }
-        let task = Task { task_id, tool_id, kind, status: TaskStatus::Running, description, summary: None };
-        let tracked = Tracked { task, task_type, parent, in_background, stopping: false, ending: None };
+        let task = Task {
+            task_id,
+            tool_id,
+            kind,
+            status: TaskStatus::Running,
+            description,
+            summary: None,
+            activity: None,
+            tokens: None,
+            tool_calls: None,
+        };
+        let tracked = Tracked {
+            task,
+            task_type,
+            parent,
+            in_background,
+            stopping: false,
+            ending: None,
+            agent_ids: HashSet::new(),
+        };
         let update = tracked.update(self.session_id);
         self.tracked.push(tracked);
         update
@@ -155,6 +220,13 @@ impl Tasks {
         let was_shown = tracked.is_shown();
         (tracked.in_background, tracked.ending) = (true, None);
         tracked.update(session_id).filter(|_| !was_shown)
+    }
+
+    /// Returns an update if the host would see a change.
+    pub fn note_progress(&mut self, progress: TaskProgress) -> Option<TaskUpdated> {
+        let session_id = self.session_id;
+        let tracked = self.find_mut(&progress.task_id)?;
+        tracked.apply(progress).then(|| tracked.update(session_id))?
     }
 
     pub fn note_ending(&mut self, task_id: &str, end: TaskEnd) {
@@ -202,11 +274,11 @@ impl Tasks {
         };
         let mut tracked = self.tracked.remove(position);
         if tracked.in_background {
-            let of_subagent = tracked.task.kind == TaskKind::Agent && !tracked.stopping
+            let of_subagent = tracked.task.kind != TaskKind::Shell && !tracked.stopping
                 || self.follow_up.is_some_and(|due| due.of_subagent);
             self.follow_up = Some(FollowUp { of_subagent, maybe_done: false });
         }
-        tracked.task.summary = summary;
+        (tracked.task.summary, tracked.task.activity) = (summary, None);
         tracked.task.status = match end {
             TaskEnd::Completed => TaskStatus::Completed,
             TaskEnd::Failed => TaskStatus::Failed,
@@ -225,7 +297,7 @@ impl Tasks {
         for tracked in self.tracked.iter_mut().filter(|tracked| tracked.is_shown() && !tracked.stopping) {
             tracked.stopping = true;
             task_ids.push(tracked.task.task_id.clone());
-            if tracked.task.kind == TaskKind::Agent {
+            if tracked.task.kind != TaskKind::Shell {
                 self.stopped_task_ids.push(tracked.task.task_id.clone());
             }
         }

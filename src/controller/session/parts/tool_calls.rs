@@ -3,6 +3,7 @@
 use uuid::Uuid;
 
 use super::recent::Recent;
+use crate::claude::builtin_tools::NETWORK_ACCESS;
 use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::{ToolResult, ToolUse};
 use crate::claude::patch;
@@ -15,6 +16,9 @@ pub struct ToolCalls {
     session_id: Uuid,
     open: Vec<OpenCall>,
     ended: Recent,
+    /// A workflow's calls that failed or were denied. Their results come later, with no mark of that.
+    failed: Recent,
+    denied: Recent,
 }
 
 /// Once it is taken out of `ToolCalls`, the host is owed its `tool.completed`.
@@ -22,13 +26,20 @@ pub struct OpenCall {
     reference: ToolRef,
     owner: Owner,
     denied: bool,
+    allowed: bool,
     /// The file that it changes, as the model named it.
     written_path: Option<String>,
 }
 
 impl ToolCalls {
     pub fn new(session_id: Uuid) -> Self {
-        Self { session_id, open: Vec::new(), ended: Recent::default() }
+        Self {
+            session_id,
+            open: Vec::new(),
+            ended: Recent::default(),
+            failed: Recent::default(),
+            denied: Recent::default(),
+        }
     }
 
     /// How frames name a call.
@@ -40,7 +51,8 @@ impl ToolCalls {
     pub fn start(&mut self, call: &ToolUse, owner: Owner) -> ToolStarted {
         let reference = self.reference(call, &owner);
         let written_path = patch::path_in(&call.name, call.input);
-        self.open.push(OpenCall { reference: reference.clone(), owner, denied: false, written_path });
+        let denied = self.denied.contains(&call.id);
+        self.open.push(OpenCall { reference: reference.clone(), owner, denied, allowed: false, written_path });
         ToolStarted { tool: reference, input: call.input.to_owned() }
     }
 
@@ -69,7 +81,27 @@ impl ToolCalls {
     pub fn mark_denied(&mut self, tool_id: &str) {
         if let Some(call) = self.open.iter_mut().find(|call| call.id() == tool_id) {
             call.denied = true;
+        } else {
+            self.denied.remember(tool_id.to_owned());
         }
+    }
+
+    pub fn mark_allowed(&mut self, tool_id: &str) {
+        if let Some(call) = self.open.iter_mut().find(|call| call.id() == tool_id) {
+            call.allowed = true;
+        }
+    }
+
+    pub fn mark_failed(&mut self, tool_id: &str) {
+        self.failed.remember(tool_id.to_owned());
+    }
+
+    pub fn has_failed(&self, tool_id: &str) -> bool {
+        self.failed.contains(tool_id) || self.open.iter().any(|call| call.id() == tool_id && call.denied)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &OpenCall> {
+        self.open.iter()
     }
 
     pub fn take(&mut self, tool_id: &str) -> Option<OpenCall> {
@@ -98,6 +130,24 @@ impl OpenCall {
         &self.owner
     }
 
+    pub fn tool_name(&self) -> &str {
+        &self.reference.tool_name
+    }
+
+    /// The CLI only asks about it, and will give no result.
+    pub fn is_only_a_question(&self) -> bool {
+        self.tool_name() == NETWORK_ACCESS
+    }
+
+    /// For a call that is only a question: the host's decision is its result.
+    pub fn decided(self) -> ToolCompleted {
+        match (self.allowed, self.denied) {
+            (true, _) => self.ended_with("Allowed.", false),
+            (_, true) => self.ended_with("Denied.", true),
+            _ => self.aborted(),
+        }
+    }
+
     /// The CLI reports a call that an interrupt cut as rejected, so its word on that does not count then.
     pub fn completed(self, result: ToolResult, was_interrupted: bool) -> ToolCompleted {
         let outcome = ToolOutcome::read(result.content, result.details, result.is_error);
@@ -115,10 +165,14 @@ impl OpenCall {
 
     /// For a call whose result will never come.
     pub fn aborted(self) -> ToolCompleted {
+        self.ended_with("The call ended without a result.", true)
+    }
+
+    fn ended_with(self, text: &str, is_error: bool) -> ToolCompleted {
         ToolCompleted {
             tool: self.reference,
-            content: vec![Block::text("The call ended without a result.")],
-            is_error: true,
+            content: vec![Block::text(text)],
+            is_error,
             denied: self.denied.then_some(true),
             patch: None,
             result: None,

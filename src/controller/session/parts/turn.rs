@@ -110,6 +110,11 @@ impl Turn {
         self.interrupted = true;
     }
 
+    /// The sidecar is about to interrupt it, and it then fails with this error.
+    pub fn set_abort_error(&mut self, error: TurnError) {
+        self.abort_error = Some(error);
+    }
+
     /// The host interrupts it too, so it ends as interrupted and not as failed.
     pub fn clear_abort_error(&mut self) {
         self.abort_error = None;

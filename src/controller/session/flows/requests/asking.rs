@@ -1,11 +1,11 @@
 //! What all requests to the host share: finding their owner, and whether they are still worth asking.
 
-use crate::claude::builtin_tools::launches_subagent;
+use crate::claude::builtin_tools::{NETWORK_ACCESS, launches_subagent, runs_shell};
 use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::ToolUse;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
-use crate::controller::owner::Owner;
+use crate::controller::owner::{Launcher, Owner};
 use crate::controller::session::flows::{fallback, turn_start, work};
 use crate::controller::session::parts::Parts;
 
@@ -15,6 +15,9 @@ pub fn owner_of_agent(parts: &mut Parts, agent_id: Option<&str>, cx: &mut Contex
         turn_start::presume_input_taken(parts, cx);
         return Owner::turn_or_session(parts.running_turn());
     };
+    if let Some(workflow) = parts.tasks.workflow_of(Some(agent_id)) {
+        return workflow;
+    }
     let newest_launcher = || parts.tool_calls.newest_named(launches_subagent).map(|call| call.id());
     let launcher = parts.tasks.tool_id_of(agent_id).or_else(newest_launcher).unwrap_or(agent_id);
     work::owner_launched_by(parts, launcher.to_owned())
@@ -29,9 +32,36 @@ pub fn owner_of_call(parts: &mut Parts, call: &mut ToolUse, agent_id: Option<&st
     if let Some(owner) = parts.tool_calls.owner_of(&call.id) {
         return owner.clone();
     }
-    let owner = owner_of_agent(parts, agent_id, cx);
+    let owner = match agent_id {
+        Some(_) => owner_of_agent(parts, agent_id, cx),
+        None if call.name == NETWORK_ACCESS => owner_of_network_ask(parts),
+        None => owner_of_unknown_call(parts, call),
+    };
     work::start_call(parts, call, &owner, cx);
     owner
+}
+
+/// A call is the turn's only if the turn's reply showed it. A workflow's call of a host tool names no agent.
+fn owner_of_unknown_call(parts: &mut Parts, call: &ToolUse) -> Owner {
+    match parts.turn.as_mut().map(|turn| (turn.blocks().is_streaming_call(&call.id), turn.owner())) {
+        Some((true, turn)) => turn,
+        _ => parts.tasks.workflow_of(None).unwrap_or(Owner::Session),
+    }
+}
+
+/// The CLI doesn't say which shell wants the network. The ask must not end before that one does.
+fn owner_of_network_ask(parts: &Parts) -> Owner {
+    let calls = || parts.tool_calls.iter().filter(|call| runs_shell(call.tool_name()));
+    let in_foreground =
+        calls().map(|call| Owner::Shell(Launcher { tool_id: call.id().into(), turn_id: call.owner().turn_id() }));
+    // A workflow's shell is not known until it has ended.
+    let elsewhere: Vec<_> = parts.tasks.background_shells().chain(parts.tasks.workflow_of(None)).collect();
+    let candidates: Vec<_> = in_foreground.chain(elsewhere.iter().cloned()).collect();
+    match (candidates.first(), calls().next().map(|call| call.owner())) {
+        (Some(only), _) if candidates.iter().all(|other| other == only) => only.clone(),
+        (_, Some(shared)) if elsewhere.is_empty() && calls().all(|call| call.owner() == shared) => shared.clone(),
+        _ => Owner::Session,
+    }
 }
 
 /// Puts the request to the host, or answers the CLI at once if no answer of the host could count.

@@ -1,6 +1,7 @@
-//! `hook.call` for the host's hooks, and the one hook that the sidecar keeps for itself.
+//! `hook.call` for the host's hooks, and the hooks that the sidecar keeps for itself.
 
 use super::asking::{ask_host, owner_of_agent, owner_of_call};
+use super::unseen_calls;
 use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::frames::HookCallback;
 use crate::claude::{control, hooks};
@@ -14,6 +15,7 @@ use crate::wire::requests::{HookCall, Request};
 pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx: &mut Context) {
     let declared = parts.durable.config.options.hooks.as_deref().unwrap_or_default();
     let Some((index, hook)) = callback.host_hook.and_then(|index| Some((index, declared.get(index)?))) else {
+        unseen_calls::read_callback(parts, &callback, cx);
         return answer_gate(parts, &cli_request_id, &callback, cx);
     };
     let (event, agent_id) = (hook.event.clone(), callback.agent_id.as_deref());
@@ -23,7 +25,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx
         Some(call) if guards_tool || parts.tool_calls.is_open(&call.id) => owner_of_call(parts, call, agent_id, cx),
         _ => owner_of_agent(parts, agent_id, cx),
     };
-    let input = hooks::input_for_host(callback.input);
+    let input = hooks::input_about_call(callback.input, call.as_ref().map(|call| &*call.id));
     let request =
         Request::HookCall(HookCall { scope: owner.scope(parts.id), hook: index, event, input, redelivered: None });
     let tool_id = call.map(|call| call.id).filter(|tool_id| parts.tool_calls.is_open(tool_id));

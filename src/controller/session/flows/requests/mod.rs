@@ -5,17 +5,19 @@ mod elicitation;
 mod hook;
 mod permission;
 mod tool_call;
+mod unseen_calls;
 
 use serde_json::json;
 
 pub use self::permission::previewed;
-use super::fallback;
+use super::{fallback, interrupt};
 use crate::claude::control;
 use crate::claude::frames::CliRequest;
 use crate::controller::context::{Answer, Context};
 use crate::controller::host_request::HostRequestKind;
 use crate::controller::session::parts::Parts;
 use crate::wire::events::{CancelReason, NoticeCode};
+use crate::wire::turn::{TurnError, TurnErrorCode};
 
 pub fn cli_asked(parts: &mut Parts, id: String, request: CliRequest, cx: &mut Context) {
     // Asking the host again could run its tool twice.
@@ -32,6 +34,21 @@ pub fn cli_asked(parts: &mut Parts, id: String, request: CliRequest, cx: &mut Co
         CliRequest::Elicitation(ask) => elicitation::ask(parts, id, ask, cx),
         CliRequest::Unknown { subtype } => {
             parts.cli.write(control::refusal(&id, &format!("{subtype} is not supported")), cx);
+        }
+    }
+}
+
+/// The CLI printed a request that can't be read, and would wait for its answer forever.
+pub fn cli_asked_unreadably(parts: &mut Parts, id: Option<&str>, cx: &mut Context) {
+    const MESSAGE: &str = "a request of the CLI arrived garbled; see that nothing else writes to its stdout";
+    match id {
+        Some(id) if parts.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) => {}
+        Some(id) => parts.cli.write(control::refusal(id, MESSAGE), cx),
+        None => {
+            if let Some(turn) = parts.turn.as_mut().filter(|turn| !turn.is_interrupted()) {
+                turn.set_abort_error(TurnError::new(TurnErrorCode::CliFailed, MESSAGE));
+                interrupt::abort_turn(parts, false, cx);
+            }
         }
     }
 }

@@ -1,0 +1,44 @@
+//! What the CLI's scheduling tools say that they did. The CLI keeps their jobs in memory.
+
+use jiff::Timestamp;
+use serde_json::value::RawValue;
+
+use crate::json::Fields;
+
+/// Stands for the id of a wake-up, which the CLI doesn't give.
+const WAKEUP: &str = "wakeup";
+
+pub enum Change {
+    /// `last_run` is absent for a job that recurs, and on a CLI that doesn't give the time.
+    Added {
+        id: String,
+        last_run: Option<Timestamp>,
+    },
+    Removed {
+        ids: Vec<String>,
+    },
+}
+
+impl Change {
+    /// `details` is the structured result of a call that succeeded.
+    pub fn read(tool_name: &str, details: &RawValue) -> Option<Self> {
+        let fields = || Fields::of(details);
+        let time = |name| fields().get::<f64>(name).and_then(|ms| Timestamp::from_millisecond(ms as i64).ok());
+        Some(match tool_name {
+            "CronCreate" => {
+                let last_run = time("nextFireAt").filter(|_| !fields().flag("recurring"));
+                Self::Added { id: fields().get("id")?, last_run }
+            }
+            "CronDelete" => {
+                let wakeup = fields().flag("endedLoopWakeup").then(|| WAKEUP.to_owned());
+                Self::Removed { ids: fields().get("id").into_iter().chain(wakeup).collect() }
+            }
+            "ScheduleWakeup" if fields().flag("stopped") => Self::Removed { ids: vec![WAKEUP.into()] },
+            "ScheduleWakeup" => {
+                let last_run = time("scheduledFor").filter(|time| *time > Timestamp::UNIX_EPOCH)?;
+                Self::Added { id: WAKEUP.into(), last_run: Some(last_run) }
+            }
+            _ => return None,
+        })
+    }
+}
