@@ -3,9 +3,11 @@
 import asyncio
 import itertools
 import json
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable
 from typing import Any, TypeVar
+
+from conversation import Conversation
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -42,6 +44,7 @@ class Host:
         self.state_changed = asyncio.Condition()
         self.counts: Counter[str] = Counter()
         self.reported_usd: dict[str, float] = {}
+        self.conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
         self.recent: dict[str, deque[str]] = {}
 
     def write(self, frame: Json) -> None:
@@ -104,6 +107,7 @@ class Host:
 
     async def take_event(self, op: str, params: Json) -> None:
         session, turn = params["session_id"], params.get("turn_id", "")
+        self.conversations[session].take_event(op, params)
         if op in ("session.ready", "session.updated"):
             self.states[session] = params
             async with self.state_changed:

@@ -8,6 +8,7 @@ import random
 import signal
 from dataclasses import dataclass
 
+from conversation import Conversation
 from host import DENIAL, Host, Json, require
 
 # The scripted model lives in the sidecar and reads each conversation whole, so a long one would look like a leak.
@@ -42,21 +43,38 @@ class Actor:
             self.interrupt: 18,
             self.background_task: 8,
             self.kill: 6,
+            self.subagent: 8,
+            self.rewind: 8,
+            self.fork: 4,
+            self.rough_replies: 4,
         }
         cleared_at = 0
         while self.submitted < turns:
             await self.random.choices(list(scenes), list(scenes.values()))[0]()
             if self.submitted - cleared_at >= CONVERSATION_TURNS:
                 cleared_at = self.submitted
+                await self.check_history()
                 await self.expect(Turn((await self.call("input.submit", text="/clear"))["turn_id"], ""))
+                self.live.items.clear()
         # The last turn reports what is left of the cost, and shows that the session still works.
         await self.expect(await self.submit())
+        await self.check_history()
         spent = (await self.call("session.read"))["cost_usd"]
         reported = self.host.reported_usd[self.session]
         require(abs(spent - reported) < 1e-6, f"the turns cost {reported}, and the session {spent}")
 
     async def call(self, op: str, **params: object) -> Json:
         return await self.host.call(op, session_id=self.session, **params)
+
+    @property
+    def live(self) -> Conversation:
+        return self.host.conversations[self.session]
+
+    async def check_history(self, tool_id: str | None = None) -> None:
+        messages = (await self.call("session.history", limit=10_000, tool_id=tool_id))["messages"]
+        difference = self.live.difference(messages, tool_id)
+        require(not difference, f"history is not what was live: {difference}")
+        self.host.counts["histories checked"] += 1
 
     def next_answer(self) -> str:
         self.submitted += 1
@@ -127,7 +145,8 @@ class Actor:
         await self.expect(await self.submit())
 
     async def kill(self) -> None:
-        await self.expect(await self.submit(bash("touch x; setsid sleep 3600 >/dev/null 2>&1 &")))
+        first = await self.submit(bash("touch x; setsid sleep 3600 >/dev/null 2>&1 &"))
+        await self.expect(first)
         cli = (await self.call("session.read"))["cli_pid"]
         turns = [await self.submit_slow(), await self.submit()]
         await self.dawdle()
@@ -137,3 +156,40 @@ class Actor:
         turns.append(await self.submit())
         endings = [await self.expect(turn, "cliExited") for turn in turns]
         require(endings.count("cliExited") <= 1, f"one death failed several turns: {turns}")
+        # The CLI writes its transcript with a delay.
+        self.live.allow_loss_from(first.id)
+
+    async def subagent(self) -> None:
+        task = {"description": "helps", "prompt": script(bash("touch y"), "found"), "run_in_background": False}
+        await self.expect(await self.submit({"tool": "Agent", "input": task}))
+        self.host.counts["subagents"] += 1
+        launcher = [item.parent for item in self.live.items if item.parent][-1]
+        await self.check_history(launcher)
+
+    async def rough_replies(self) -> None:
+        """A gateway's counted tool ids, and a reply that the CLI takes back."""
+        call = {**bash("touch z"), "id": f"call_{self.submitted}"}
+        await self.expect(await self.submit({"attempts": [[{"text": "<broken"}, {"stop": "tool_use"}], call]}))
+
+    async def rewind(self) -> None:
+        await self.queue()
+        turn = self.random.choice(self.live.sure_turns())
+        await self.call("session.rewind", before_turn=turn)
+        self.host.counts["rewinds"] += 1
+        self.live.items = self.live.before(turn).items
+        await self.check_history()
+        await self.expect(await self.submit())
+        await self.check_history()
+
+    async def fork(self) -> None:
+        await self.queue()
+        turn = self.random.choice([None, *self.live.sure_turns()[1:]])
+        source = (await self.call("session.read"))["transcript_id"]
+        state = await self.host.call("session.resume", session_id=source, fork=True, before_turn=turn)
+        self.host.counts["forks"] += 1
+        fork = Actor(self.host, state["session_id"], f"{self.name}-fork{self.submitted}", 0)
+        fork.live.items = list((self.live.before(turn) if turn else self.live).items)
+        for actor, own_turn in [(actor, await actor.submit()) for actor in (fork, self)]:
+            await actor.expect(own_turn)
+            await actor.check_history()
+        await fork.call("session.close")

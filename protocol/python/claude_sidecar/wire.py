@@ -37,7 +37,7 @@ Status: TypeAlias = Literal["idle", "running", "waiting", "asleep"] | str
 """What a session is doing."""
 
 
-TaskKind: TypeAlias = Literal["agent", "shell"] | str
+TaskKind: TypeAlias = Literal["shell", "agent", "workflow"] | str
 
 
 TaskStatus: TypeAlias = Literal["running", "completed", "failed", "stopped"] | str
@@ -51,11 +51,17 @@ class _Task(TypedDict):
 
 
 class Task(_Task, total=False):
-    """A subagent, or a shell in the background."""
+    """A subagent, a workflow, or a shell or a tool call in the background."""
 
     tool_id: str
     """The tool call that launched it."""
     summary: str
+    activity: str
+    """What a running task is doing now, as one line for people."""
+    tokens: int
+    """The tokens that it has used, as the CLI counts them. A shell has none."""
+    tool_calls: int
+    """How many tools it has called."""
 
 
 class _Attached(TypedDict):
@@ -1517,7 +1523,9 @@ class Submit(TypedDict, total=False):
     text: str | None
     """The prompt. Give this or `content`."""
     content: list[InputBlock] | None
-    """The prompt as text, image and document blocks."""
+    """The prompt as text, image and document blocks. The CLI finds a slash command and `@file` only in a
+    last block of text. So a command in the first text, and text that names a file right before an
+    attachment, move to the end, in history too."""
     mode: Mode | None
     literal: bool | None
     """Turns slash commands and `@file` off, for text that the user did not type."""
@@ -1562,6 +1570,12 @@ class TaskUpdated(_TaskUpdated, total=False):
     tool_id: str
     """The tool call that launched it."""
     summary: str
+    activity: str
+    """What a running task is doing now, as one line for people."""
+    tokens: int
+    """The tokens that it has used, as the CLI counts them. A shell has none."""
+    tool_calls: int
+    """How many tools it has called."""
 
 
 class _ToolCall(TypedDict):
@@ -1874,7 +1888,8 @@ class ToolCompletedEvent(TypedDict):
 
 
 class TaskUpdatedEvent(TypedDict):
-    """A subagent or a background shell began or ended."""
+    """A task began, made progress or ended. Progress changes `activity`, `tokens` or `tool_calls`, and
+    raises no `session.updated`."""
 
     kind: Literal["event"]
     op: Literal["task.updated"]

@@ -375,7 +375,10 @@ export type Events = {
   "tool.completed": {
     params: ToolCompleted;
   };
-  /** A subagent or a background shell began or ended. */
+  /**
+   * A task began, made progress or ended. Progress changes `activity`, `tokens` or `tool_calls`, and
+   * raises no `session.updated`.
+   */
   "task.updated": {
     params: TaskUpdated;
   };
@@ -477,11 +480,11 @@ export type Attach = {
 /** What a session is doing. */
 export type Status = "idle" | "running" | "waiting" | "asleep" | (string & {});
 
-export type TaskKind = "agent" | "shell" | (string & {});
+export type TaskKind = "shell" | "agent" | "workflow" | (string & {});
 
 export type TaskStatus = "running" | "completed" | "failed" | "stopped" | (string & {});
 
-/** A subagent, or a shell in the background. */
+/** A subagent, a workflow, or a shell or a tool call in the background. */
 export type Task = {
   task_id: string;
   /** The tool call that launched it. */
@@ -490,6 +493,12 @@ export type Task = {
   status: TaskStatus;
   description: string;
   summary?: string;
+  /** What a running task is doing now, as one line for people. */
+  activity?: string;
+  /** The tokens that it has used, as the CLI counts them. A shell has none. */
+  tokens?: number;
+  /** How many tools it has called. */
+  tool_calls?: number;
 };
 
 /** What a session is doing, and how it is set up. */
@@ -1767,7 +1776,11 @@ export type Submit = {
   session_id?: string | null;
   /** The prompt. Give this or `content`. */
   text?: string | null;
-  /** The prompt as text, image and document blocks. */
+  /**
+   * The prompt as text, image and document blocks. The CLI finds a slash command and `@file` only in a
+   * last block of text. So a command in the first text, and text that names a file right before an
+   * attachment, move to the end, in history too.
+   */
   content?: Array<InputBlock> | null;
   mode?: Mode | null;
   /** Turns slash commands and `@file` off, for text that the user did not type. */
@@ -1809,6 +1822,12 @@ export type TaskUpdated = {
   status: TaskStatus;
   description: string;
   summary?: string;
+  /** What a running task is doing now, as one line for people. */
+  activity?: string;
+  /** The tokens that it has used, as the CLI counts them. A shell has none. */
+  tokens?: number;
+  /** How many tools it has called. */
+  tool_calls?: number;
 };
 
 /** Whose a frame is. */

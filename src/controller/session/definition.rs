@@ -90,7 +90,10 @@ impl Session {
 
     fn may_sleep(&self) -> bool {
         let Parts { durable, storage, mcp_servers, schedule, .. } = &self.parts;
-        durable.config.may_sleep() && !storage.has_unsaved_turn() && !mcp_servers.has_open_login() && schedule.is_empty()
+        durable.config.may_sleep()
+            && !storage.has_unsaved_turn()
+            && !mcp_servers.has_open_login()
+            && schedule.is_empty()
     }
 
     /// No turn and no command is under way. Tasks may be.

@@ -1,7 +1,9 @@
 //! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
 
 use super::definition::Session;
-use super::flows::{call_ids, cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, work};
+use super::flows::{
+    call_ids, cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, work,
+};
 use super::parts::Parts;
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
 use crate::claude::answers;
