@@ -20,8 +20,7 @@ DAEMON_STOPPED = 4
 RETRY_SECONDS = 300
 HELLO_SECONDS = 30
 LONGEST_PAUSE_SECONDS = 5
-REPEATABLE = (".read", ".list", ".history", ".context", ".suggest", "input.submit")
-"""Ops that are safe to send twice. A submit is, since the daemon refuses a turn id that it has seen."""
+READS = (".read", ".list", ".history", ".context", ".suggest")
 
 
 @dataclass(eq=False)
@@ -32,6 +31,12 @@ class Call:
     was_cut: bool = False
     """It went out on a link that was lost before the response."""
     cancel: Cancel | None = None
+
+    def is_repeatable(self) -> bool:
+        """Whether it is safe to send twice. A submit is, since the daemon refuses a turn id that it has seen."""
+        if self.op == "turn.interrupt":  # A plain one could hit a later prompt.
+            return bool(self.params.get("turn_id") or self.params.get("stop_tasks"))
+        return self.op == "input.submit" or self.op.endswith(READS)
 
 
 @dataclass
@@ -221,7 +226,7 @@ class DaemonConnection:
     def _send_held(self) -> None:
         held, self._held = self._held, []
         for call in held:
-            if call.was_cut and not call.op.endswith(REPEATABLE):
+            if call.was_cut and not call.is_repeatable():
                 call.settle(RequestError("linkLost", f"the link was lost, and {call.op} may or may not have happened"))
                 continue
             try:

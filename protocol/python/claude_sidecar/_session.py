@@ -41,8 +41,9 @@ class Session(SessionMethods, Generic[Output]):
         self._collectors: dict[object, list[wire.TurnCompleted]] = {}
         self._changed = asyncio.Event()
         self._failure: Exception | None = None
-        if "turn_id" in state:
-            self.turn = self._track(state["turn_id"])
+        # A resume that goes on with a cut or deferred turn has it queued.
+        if turn_id := state.get("turn_id") or next(iter(state["queued"]), None):
+            self.turn = self._track(turn_id)
 
     def send(
         self,

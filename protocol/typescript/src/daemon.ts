@@ -21,8 +21,7 @@ const DAEMON_STOPPED = 4;
 const RETRY_MS = 300_000;
 const HELLO_MS = 30_000;
 const LONGEST_PAUSE_MS = 5000;
-/** Ops that are safe to send twice. A submit is, since the daemon refuses a turn id that it has seen. */
-const REPEATABLE = /\.(read|list|history|context|suggest)$|^input\.submit$/;
+const READS = /\.(read|list|history|context|suggest)$/;
 
 interface Call {
   op: string;
@@ -31,6 +30,13 @@ interface Call {
   /** It went out on a link that was lost before the response. */
   wasCut?: boolean;
   cancel?: () => void;
+}
+
+/** Whether it is safe to send twice. A submit is, since the daemon refuses a turn id that it has seen. */
+function isRepeatable({ op, params }: Call): boolean {
+  // A plain interrupt could hit a later prompt.
+  if (op === "turn.interrupt") return Boolean(params.turn_id ?? params.stop_tasks);
+  return READS.test(op) || op === "input.submit";
 }
 
 export interface DaemonListener extends Listener {
@@ -246,7 +252,7 @@ export class DaemonConnection implements Caller {
     for (const call of [...this.#held]) {
       this.#held.delete(call);
       try {
-        if (call.wasCut && !this.#exit && !REPEATABLE.test(call.op)) {
+        if (call.wasCut && !this.#exit && !isRepeatable(call)) {
           const message = `the link was lost, and ${call.op} may or may not have happened`;
           throw new RequestError({ code: "linkLost", message });
         }

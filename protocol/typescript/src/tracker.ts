@@ -26,7 +26,9 @@ export class Tracker {
     public state: State,
     readonly dispatch: Dispatch,
   ) {
-    if (state.turn_id) this.current = this.track(state.turn_id);
+    // A resume that goes on with a cut or deferred turn has it queued.
+    const turnId = state.turn_id ?? state.queued[0];
+    if (turnId) this.current = this.track(turnId);
   }
 
   track(turn_id: string): OpenTurn {

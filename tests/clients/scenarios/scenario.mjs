@@ -7,7 +7,11 @@ import { z } from "zod";
 const scenario = JSON.parse(process.argv[2]);
 const seen = { calls: [], pieces: [], seqs: [], turns: 0 };
 
-const killLink = () => process.kill(Number(readFileSync("link.pid", "utf8")), "SIGKILL");
+function killLink() {
+  process.kill(Number(readFileSync("link.pid", "utf8")), "SIGKILL");
+  writeFileSync("link-killed", "");
+}
+
 const cityTool = (name, run, ask) => tool({ name, description: name, input: z.object({ city: z.string() }), run, ask });
 
 const weather = cityTool("get_weather", ({ city }) => {

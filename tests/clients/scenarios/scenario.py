@@ -28,6 +28,7 @@ class Report(BaseModel):
 
 def kill_link():
     os.kill(int(Path("link.pid").read_text()), signal.SIGKILL)
+    Path("link-killed").touch()
 
 
 def get_weather(city: str) -> str:

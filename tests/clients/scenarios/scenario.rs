@@ -28,7 +28,13 @@ fn add(list: &str, item: impl Serialize) -> usize {
 }
 
 fn kill_link() {
-    assert!(std::process::Command::new("sh").args(["-c", "kill -KILL $(cat link.pid)"]).status().unwrap().success());
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", "kill -KILL $(cat link.pid) && touch link-killed"])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -132,7 +138,6 @@ async fn stream() -> Result<TurnResult> {
     while let Some(piece) = text.next().await {
         if add("pieces", piece?) == 1 && SCENARIO["kill"] == true {
             kill_link();
-            std::fs::write("link-killed", "").unwrap();
         }
     }
     session.settled().await?;

@@ -110,7 +110,8 @@ pub struct Tracker {
 
 impl Tracker {
     pub fn new(state: State, handlers: Handlers) -> Self {
-        let (id, running) = (state.session_id, state.turn_id);
+        // A resume that goes on with a cut or deferred turn has it queued.
+        let (id, running) = (state.session_id, state.turn_id.or(state.queued.first().copied()));
         let mut progress = Progress {
             state,
             current: None,

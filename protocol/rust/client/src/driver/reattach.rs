@@ -169,7 +169,9 @@ impl Driver {
 fn is_repeatable(request: &Request) -> bool {
     match request.op.rsplit('.').next() {
         Some("read" | "list" | "history" | "context" | "suggest") => true,
-        Some("submit" | "interrupt") => request.params["turn_id"].is_string(),
+        // A plain interrupt could hit a later prompt.
+        Some("interrupt") => request.params["turn_id"].is_string() || request.params["stop_tasks"] == true,
+        Some("submit") => request.params["turn_id"].is_string(),
         _ => false,
     }
 }
