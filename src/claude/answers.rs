@@ -57,6 +57,30 @@ pub fn rejected_settings(answer: &RawValue) -> Option<(String, String)> {
     Some((error.string("path"), error.string("message")))
 }
 
+/// Whether the user has asked for workflows on every task, with `/effort ultracode`.
+pub fn wants_ultracode(answer: &RawValue) -> bool {
+    Fields::of(answer).object("applied").flag("ultracodeRequested")
+}
+
+/// A key that was sent with `apply_flag_settings`, and that `get_settings` does not show.
+pub fn missing_setting<'a>(answer: &RawValue, sent: &'a Map<String, Value>) -> Option<&'a str> {
+    let sources = Fields::of(answer).objects("sources");
+    let ours = sources.iter().find(|source| source.is("source", "flagSettings"));
+    let shown: Value = ours.and_then(|source| source.get("settings")).unwrap_or_default();
+    let lacks_list = |key: &str, value: &Value| {
+        let is_lacking = |(name, list): (&String, &Value)| list.get(0).is_some() && shown[key].get(name).is_none();
+        key == "permissions" && value.as_object().is_some_and(|lists| lists.iter().any(is_lacking))
+    };
+    let is_missing =
+        |(key, value): &(&String, &Value)| !value.is_null() && shown.get(key).is_none() || lacks_list(key, value);
+    sent.iter().find(is_missing).map(|(key, _)| key.as_str())
+}
+
+/// The folder that the session works in, from `list_permission_rules`. A shell's `cd` does not change it.
+pub fn working_folder(answer: &RawValue) -> Option<String> {
+    Fields::of(answer).object("state").get("originalCwd").filter(|folder: &String| !folder.is_empty())
+}
+
 pub fn total_spend(answer: &RawValue) -> Option<Spend> {
     Fields::of(answer).object("session").raw_object("model_usage").map(|models| Spend::of_models(&Fields::of(models)))
 }

@@ -25,6 +25,24 @@ pub fn is_offered(name: &str, listed: &[String]) -> bool {
     listed.iter().any(|tool| tool == name || tool == OLDER_AGENT && name == AGENT)
 }
 
+/// Where a call has moved the session.
+pub enum Move {
+    IntoWorktree(String),
+    Back(String),
+}
+
+/// `details` is what the tool itself returned.
+pub fn move_by(name: &str, details: &RawValue) -> Option<Move> {
+    match name {
+        "EnterWorktree" => Fields::of(details).get("worktreePath").map(Move::IntoWorktree),
+        "ExitWorktree" => {
+            let details = Fields::of(details);
+            details.get("restoredCwd").or_else(|| details.get("originalCwd")).map(Move::Back)
+        }
+        _ => None,
+    }
+}
+
 /// The input of an AskUserQuestion call with the chosen labels in it, or a question that the call does not ask.
 pub fn with_answers<'a>(
     input: &RawValue,

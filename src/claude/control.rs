@@ -8,6 +8,10 @@ use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use crate::json::Raw;
+use crate::wire::configure::{Thinking, ThinkingDisplay, ThinkingKind};
+
+/// The budget that the CLI gives a model which needs one. An adaptive model ignores it.
+const USUAL_THINKING_TOKENS: u32 = 31_999;
 
 #[derive(Serialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
@@ -38,6 +42,12 @@ pub enum Request<'a> {
     ApplyFlagSettings {
         settings: Value,
     },
+    /// A null puts back what the CLI started with.
+    SetMaxThinkingTokens {
+        max_thinking_tokens: Option<u32>,
+        thinking_display: Option<ThinkingDisplay>,
+    },
+    ListPermissionRules,
     SetPermissionMode {
         mode: &'a str,
     },
@@ -83,6 +93,16 @@ pub enum Request<'a> {
 }
 
 impl Request<'_> {
+    pub fn set_thinking(thinking: Thinking) -> Self {
+        let budget = thinking.budget_tokens.map(u32::from);
+        let max_thinking_tokens = match thinking.kind {
+            None => budget,
+            Some(ThinkingKind::Disabled) => Some(0),
+            Some(ThinkingKind::Adaptive | ThinkingKind::Enabled) => budget.or(Some(USUAL_THINKING_TOKENS)),
+        };
+        Self::SetMaxThinkingTokens { max_thinking_tokens, thinking_display: thinking.display }
+    }
+
     pub fn set_effort(effort: &str) -> Self {
         Self::ApplyFlagSettings { settings: json!({ "effortLevel": effort }) }
     }
@@ -101,6 +121,10 @@ pub struct Initialize<'a> {
     pub system_prompt_snapshot: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agents: Option<&'a BTreeMap<String, Map<String, Value>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skills: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan_mode_instructions: Option<&'a str>,
     pub forward_subagent_text: bool,
     /// Makes an interrupt spare the background subagents.
     pub per_task_stop_affordance: bool,

@@ -67,7 +67,9 @@ const OWNED_FLAGS: &[(&str, &[&str])] = &[
 
 /// Control requests that an op or an option owns, with their owner.
 const OWNED_REQUESTS: &[(&str, &[&str])] = &[
-    ("the options of session.start", &["initialize", "mcp_set_servers", "apply_flag_settings", "claim_session"]),
+    ("the options of session.start", &["initialize", "claim_session"]),
+    ("session.configure", &["mcp_set_servers", "apply_flag_settings", "set_max_thinking_tokens", "add_directory"]),
+    ("session.close, and session.resume with a `cwd`", &["set_cwd"]),
     ("turn.interrupt", &["interrupt", "cancel_async_message"]),
     ("input.submit", &["update_queued_message"]),
     ("session.close", &["end_session"]),
@@ -85,15 +87,20 @@ const OWNED_REQUESTS: &[(&str, &[&str])] = &[
 const UNSAVED_REQUESTS: &[&str] = &[
     "register_repo_root",
     "seed_read_state",
-    "add_directory",
     "remote_control",
     "ask_remote_control",
     "channel_enable",
     "select_chrome_browser",
 ];
 
-/// The events that reach a callback. `SessionStart`, `SessionEnd` and `Setup` are over before one can be registered or
-/// answered. `CwdChanged` and `FileChanged` raise none, and a session has no way to add a directory or a teammate.
+/// The CLI drops any other beta, and says so only on stderr.
+pub const BETAS: &[&str] = &["context-1m-2025-08-07"];
+
+/// The events that reach only a command hook. `Setup` is over before a callback can be registered, `CwdChanged` and
+/// `FileChanged` raise none, and nothing that a session can do raises the other two.
+pub const COMMAND_HOOK_EVENTS: &[&str] = &["Setup", "CwdChanged", "FileChanged", "DirectoryAdded", "TeammateIdle"];
+
+/// The events that reach a callback.
 pub const HOOK_EVENTS: &[&str] = &[
     "PreToolUse",
     "PostToolUse",
@@ -102,6 +109,8 @@ pub const HOOK_EVENTS: &[&str] = &[
     "Notification",
     "UserPromptSubmit",
     "UserPromptExpansion",
+    "SessionStart",
+    "SessionEnd",
     "Stop",
     "StopFailure",
     "Interrupt",
@@ -159,5 +168,5 @@ pub fn request_objection(subtype: &str, request: &Fields) -> Option<String> {
         return Some(format!("{subtype} is not passed on; use {owner}"));
     }
     (subtype.starts_with("set_") || UNSAVED_REQUESTS.contains(&subtype))
-        .then(|| format!("the effect of {subtype} would be lost when the session wakes; use an option instead"))
+        .then(|| format!("the effect of {subtype} would be lost when the session wakes, so it is not passed on"))
 }

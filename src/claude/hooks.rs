@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::control::{self, HookMatcher};
 use super::conversation::declared_tool_name;
 use super::frames::{HookCallback, ToolResult, ToolUse};
-use super::rules;
+use super::{matcher, rules};
 use crate::json::{self, Fields, Raw};
 
 /// A stopped subagent makes the CLI start a turn, and no interrupt can forestall it. This hook on each prompt can.
@@ -48,10 +48,10 @@ pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a s
             .map(|(event, id)| (event, vec![own(id)])),
     );
     for (index, hook) in hooks.enumerate() {
-        let matches_tools = hook.event.contains("ToolUse") || hook.event.starts_with("Permission");
+        let matches_tools = matcher::is_about_tools(hook.event);
         matchers.entry(hook.event).or_default().push(HookMatcher {
             hook_callback_ids: [index.to_string()],
-            matcher: hook.matcher.map(if matches_tools { rules::cli_matcher } else { str::to_owned }),
+            matcher: hook.matcher.map(if matches_tools { matcher::for_cli } else { str::to_owned }),
             timeout: hook.timeout_ms.map(|milliseconds| (milliseconds.get() as f64 / 1000.0).min(NO_TIMEOUT_SECONDS)),
             on_failure: guards_tool(hook.event).then_some("block"),
         });
@@ -142,8 +142,8 @@ impl<'a> HookOutput<'a> {
     }
 
     /// The rules and folders that it grants. The CLI gets them as the caller leaves them.
-    pub fn permission_updates(&mut self) -> &mut [Map<String, Value>] {
-        self.updates.as_deref_mut().unwrap_or_default()
+    pub fn permission_updates(&mut self) -> Option<&mut Vec<Map<String, Value>>> {
+        self.updates.as_mut()
     }
 
     pub fn into_answer(self, request_id: &str) -> Vec<u8> {

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
-use super::flags;
+use super::settings::{self, Rules, extend, object};
+use super::{flags, rule_text, rules};
 use crate::process::environment::Environment;
 use crate::process::{Launch, SecretFile};
 
@@ -38,17 +39,20 @@ pub struct Invocation<'a> {
     pub model: Option<&'a str>,
     pub fallback_model: Option<&'a str>,
     pub effort: Option<&'a str>,
+    pub ultracode: bool,
+    pub agent: Option<&'a str>,
+    pub betas: &'a [String],
     pub title: Option<&'a str>,
     pub max_turns: Option<u32>,
     pub budget_usd: Option<f64>,
     pub max_retries: Option<u32>,
     pub permission_mode: &'a str,
     pub may_bypass: bool,
-    pub allowed_tools: &'a [String],
-    pub disallowed_tools: &'a [String],
+    /// `allowed_tools` and `disallowed_tools`.
+    pub rule_lists: [&'a [String]; 2],
     pub builtin_tools: Option<&'a [String]>,
-    /// Rules to add to the settings, by behavior: `allow`, `deny` or `ask`.
-    pub rules: &'a BTreeMap<String, Vec<String>>,
+    /// Rules to add to the settings.
+    pub rules: [&'a Rules; 2],
     pub ask_all: bool,
     pub setting_sources: Vec<&'a str>,
     pub project_instructions: bool,
@@ -121,8 +125,12 @@ impl Invocation<'_> {
         args.each("--name", self.title);
         args.each("--max-turns", self.max_turns.map(|count| count.to_string()));
         args.each("--max-budget-usd", self.budget_usd.map(|usd| usd.max(SMALLEST_BUDGET_USD).to_string()));
-        args.each("--allowedTools", self.allowed_tools);
-        args.each("--disallowedTools", self.disallowed_tools);
+        args.each("--agent", self.agent);
+        args.each("--betas", self.betas);
+        // An answer can remove a rule that came as an argument, and none that came through the settings.
+        for (flag, rules) in ["--allowedTools", "--disallowedTools"].into_iter().zip(self.rule_lists) {
+            args.each(flag, rules.iter().filter(|rule| rule_text::fits_argument(rule)));
+        }
         args.each("--tools", self.builtin_tools.map(|names| names.join(",")));
         args.each("--json-schema", self.output_schema);
         args.switch("--no-session-persistence", !self.persist);
@@ -133,10 +141,16 @@ impl Invocation<'_> {
 
     fn into_settings(self) -> Value {
         let mut settings = self.settings;
-        let permissions = object(&mut settings, "permissions");
-        self.rules.iter().for_each(|(behavior, rules)| extend(permissions, behavior, rules.iter().cloned()));
+        settings::add_option_rules(&mut settings, self.rule_lists, self.cwd, |rule| !rule_text::fits_argument(rule));
+        for (behavior, rules) in self.rules.into_iter().flatten() {
+            settings::add_rules(&mut settings, behavior, rules, self.cwd);
+        }
+        if self.ultracode {
+            settings.insert("ultracode".into(), true.into());
+        }
+        let permissions = settings::permissions(&mut settings);
         if self.ask_all {
-            extend(permissions, "ask", ["*".to_owned()]);
+            extend(permissions, rules::ASK, ["*".to_owned()]);
         }
         if !self.may_bypass {
             permissions.insert("disableBypassPermissionsMode".into(), "disable".into());
@@ -168,22 +182,6 @@ impl Args {
     fn switch(&mut self, flag: &str, on: bool) {
         self.0.extend(on.then(|| flag.into()));
     }
-}
-
-fn object<'a>(settings: &'a mut Map<String, Value>, key: &str) -> &'a mut Map<String, Value> {
-    match settings.entry(key).or_insert(Value::Null) {
-        Value::Object(object) => object,
-        other => {
-            *other = Map::new().into();
-            other.as_object_mut().expect("it was just made an object")
-        }
-    }
-}
-
-fn extend(settings: &mut Map<String, Value>, key: &str, more: impl IntoIterator<Item = String>) {
-    let mut list = settings.get(key).and_then(Value::as_array).cloned().unwrap_or_default();
-    list.extend(more.into_iter().map(Value::from));
-    settings.insert(key.into(), list.into());
 }
 
 fn instruction_globs(cwd: &Path) -> [String; 3] {

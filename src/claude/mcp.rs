@@ -196,7 +196,11 @@ pub fn tools_changed(server_name: &str) -> Request<'_> {
     }
 }
 
-pub fn set_servers<'a>(names: impl Iterator<Item = &'a String>) -> Request<'static> {
-    let servers: Map<_, _> = names.map(|name| (name.clone(), json!({ "type": "sdk", "name": name }))).collect();
+pub fn set_servers<'a>(
+    names: impl Iterator<Item = &'a str>,
+    external: Option<&std::collections::BTreeMap<String, Map<String, Value>>>,
+) -> Request<'static> {
+    let mut servers: Map<_, _> = names.map(|name| (name.to_owned(), json!({ "type": "sdk", "name": name }))).collect();
+    servers.extend(external.into_iter().flatten().map(|(name, server)| (name.clone(), server.clone().into())));
     Request::McpSetServers { servers }
 }

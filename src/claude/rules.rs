@@ -6,49 +6,17 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::conversation::{BARE_TOOL_SERVER, declared_tool_name};
-use super::{mcp, pattern};
+use super::mcp;
 
-pub const BEHAVIORS: [&str; 3] = ["allow", "deny", "ask"];
-const DESTINATIONS: [&str; 5] = ["session", "cliArg", "localSettings", "projectSettings", "userSettings"];
+pub const ALLOW: &str = "allow";
+pub const DENY: &str = "deny";
+pub const ASK: &str = "ask";
+pub const BEHAVIORS: [&str; 3] = [ALLOW, DENY, ASK];
 
 /// A rule as the CLI must get it. Only a host tool's bare name starts with a lower-case letter.
 pub fn cli_rule(rule: &str) -> String {
     let is_bare = rule.starts_with(|first: char| first.is_ascii_lowercase()) && !rule.starts_with("mcp__");
     if is_bare { mcp::full_name(BARE_TOOL_SERVER, rule) } else { rule.to_owned() }
-}
-
-/// An argument of rules as the CLI must get it. Commas and spaces outside parentheses separate them.
-pub fn cli_rules(rules: &str) -> String {
-    let (mut depth, mut previous) = (0_usize, ' ');
-    let separates = |character| {
-        match (std::mem::replace(&mut previous, character), character) {
-            ('\\', _) => {}
-            (_, '(') => depth += 1,
-            (_, ')') => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth == 0 && [',', ' '].contains(&character)
-    };
-    rules.split_inclusive(separates).map(cli_rule).collect()
-}
-
-/// A tool hook's matcher as the CLI must get it: a list of names, or a pattern that should see bare names.
-pub fn cli_matcher(matcher: &str) -> String {
-    const SEPARATORS: [char; 3] = ['|', ',', ' '];
-    if matcher.chars().all(|character| mcp::is_name_character(character) || SEPARATORS.contains(&character)) {
-        return matcher.split_inclusive(SEPARATORS).map(cli_rule).collect();
-    }
-    pattern::with_optional_prefix(matcher, &mcp::full_name(BARE_TOOL_SERVER, ""))
-}
-
-pub fn rename_lists(object: &mut Map<String, Value>, lists: &[&str]) {
-    let lists =
-        object.iter_mut().filter(|(key, _)| lists.contains(&key.as_str())).filter_map(|(_, list)| list.as_array_mut());
-    for rule in lists.flatten() {
-        if let Value::String(rule) = rule {
-            *rule = cli_rule(rule);
-        }
-    }
 }
 
 /// A suggestion as the host gets it. The CLI's own destination would write a file into the project.
@@ -78,6 +46,36 @@ pub enum Update {
     SetMode { mode: String },
 }
 
+/// Where an update is kept.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Destination {
+    Session,
+    CliArg,
+    LocalSettings,
+    ProjectSettings,
+    UserSettings,
+}
+
+impl Destination {
+    /// The setting source that loads its file, if it is a file.
+    pub fn source(self) -> Option<&'static str> {
+        match self {
+            Self::Session | Self::CliArg => None,
+            Self::LocalSettings => Some("local"),
+            Self::ProjectSettings => Some("project"),
+            Self::UserSettings => Some("user"),
+        }
+    }
+
+    /// The same update for the other of the two places in memory. A host can't know which of them has a rule.
+    pub fn other_in_memory(self, update: &Map<String, Value>) -> Map<String, Value> {
+        let mut other = update.clone();
+        other.insert("destination".into(), if self == Self::Session { "cliArg" } else { "session" }.into());
+        other
+    }
+}
+
 /// Strict, since a misspelt `ruleContent` would allow the whole tool.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -87,6 +85,12 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Whether this is the rule, with or without its inner parentheses escaped.
+    pub fn is_spelt(&self, text: &str) -> bool {
+        text == self.text()
+            || self.rule_content.as_ref().is_some_and(|content| text == format!("{}({content})", self.tool_name))
+    }
+
     /// The rule as settings spell it.
     pub fn text(&self) -> String {
         match self.rule_content.as_deref().filter(|content| !content.is_empty()) {
@@ -100,7 +104,7 @@ impl Rule {
 
 impl Update {
     /// Reads one of the host's updates, and rewrites it as the CLI must get it.
-    pub fn adapt(update: &mut Map<String, Value>) -> Result<Self, String> {
+    pub fn adapt(update: &mut Map<String, Value>) -> Result<(Self, Destination), String> {
         update.retain(|_, value| !value.is_null());
         for rule in
             update.get_mut("rules").and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
@@ -109,25 +113,23 @@ impl Update {
         }
         rename_tools(update, cli_rule);
         let destination = update.entry("destination").or_insert("session".into());
-        if !DESTINATIONS.iter().any(|known| destination == known) {
-            return Err(format!("`destination` must be one of {}", DESTINATIONS.join(", ")));
+        let destination = Destination::deserialize(&*destination).map_err(|_| {
+            "`destination` must be one of session, cliArg, localSettings, projectSettings, userSettings".to_owned()
+        })?;
+        match Self::deserialize(&Value::Object(update.clone())).map_err(|error| error.to_string())? {
+            Self::AddRules { behavior, .. }
+            | Self::ReplaceRules { behavior, .. }
+            | Self::RemoveRules { behavior, .. }
+                if !BEHAVIORS.contains(&behavior.as_str()) =>
+            {
+                Err("`behavior` must be allow, deny or ask".into())
+            }
+            read => Ok((read, destination)),
         }
-        Self::deserialize(&Value::Object(update.clone())).map_err(|error| error.to_string())
     }
 
     /// Changes the mode that a `SetMode` update names.
     pub fn rename_mode(update: &mut Map<String, Value>, mode: &str) {
         update.insert("mode".into(), mode.into());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_tool_names_are_renamed_in_a_list_of_rules() {
-        let untouched = r"Bash(echo $(date) a, b) Bash(echo \) c d) mcp__app__e";
-        assert_eq!(cli_rules(&format!("{untouched}, own")), format!("{untouched}, mcp__sidecar__own"));
     }
 }

@@ -17,6 +17,7 @@ const MAX_BYTES: usize = if cfg!(windows) { 24_000 } else { 120_000 };
 const WRAPPED: &str = "value";
 const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
+#[derive(Clone)]
 pub struct OutputSchema {
     pub text: String,
     is_wrapped: bool,

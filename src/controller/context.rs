@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use uuid::Uuid;
@@ -10,7 +11,9 @@ use uuid::Uuid;
 use super::durable::{DurableState, Transcript};
 use super::host_request::HostRequest;
 use super::pending::Pending;
+use super::resolved::{Resolved, Warning};
 use crate::claude::patch::FileChange;
+use crate::claude::settings::change::Change;
 use crate::transcripts::{Cut, ForkPoint};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::Event;
@@ -58,6 +61,7 @@ pub enum Report<'a> {
         cli_request_id: String,
         patch: Option<String>,
     },
+    Reviewed(Result<Box<Reviewed>, Refusal>),
     Released,
 }
 
@@ -72,6 +76,25 @@ pub struct Launched {
     pub inherited: Option<ForkPoint>,
     /// `CheckSaved` gets its answer. In older recordings it doesn't.
     pub checks_saving: bool,
+    pub resolved: Arc<Resolved>,
+    pub warnings: Vec<Warning>,
+}
+
+/// A `session.configure`, for the runtime to review.
+pub struct Reconfiguration {
+    /// What the running CLI started with.
+    pub launched: DurableState,
+    pub current: DurableState,
+    pub wanted: DurableState,
+    pub reads_settings: bool,
+    pub reads_add_dirs: bool,
+}
+
+#[derive(Default)]
+pub struct Reviewed {
+    pub resolved: Resolved,
+    pub warnings: Vec<Warning>,
+    pub change: Change,
 }
 
 /// What a session wants the runtime to do.
@@ -106,6 +129,8 @@ pub enum Action {
         cli_request_id: String,
         change: FileChange,
     },
+    /// Answered by `Reviewed`.
+    Review(Box<Reconfiguration>),
     /// End every process that is left. Answered by `Released`.
     Release,
 }

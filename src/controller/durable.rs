@@ -7,7 +7,10 @@ use uuid::Uuid;
 
 use super::config::{Config, HostTools};
 use super::grants::Grants;
+use super::resolved::Resolved;
+use crate::claude::choices::DEFAULT_MODEL;
 use crate::transcripts::ForkPoint;
+use crate::wire::options::PermissionMode;
 
 /// It is plain data, and a launch reads nothing else of its session. While a CLI runs, change a member only once
 /// that CLI has confirmed or reported the change.
@@ -15,6 +18,8 @@ use crate::transcripts::ForkPoint;
 pub struct DurableState {
     /// The session's options: its settings, rules, MCP servers, hooks and budget.
     pub config: Arc<Config>,
+    /// What the options name, once the first launch has read it.
+    pub resolved: Option<Arc<Resolved>>,
     pub beginning: Beginning,
     pub transcript_id: Uuid,
     /// The transcript has to exist, since turns were saved in it.
@@ -23,12 +28,18 @@ pub struct DurableState {
     pub inherited: Option<ForkPoint>,
     /// Known once a CLI was launched.
     pub cwd: Option<String>,
+    /// Where the CLI works instead. It is launched in `cwd`, and goes back into its worktree by itself.
+    pub worktree: Option<String>,
     /// The model and the effort as the user chose them. `None` leaves the choice to the CLI.
     pub chosen_model: Option<String>,
     pub chosen_effort: Option<String>,
+    /// The user turned it on with `/effort ultracode`.
+    pub ultracode: bool,
     /// The model in use, by its full id once a CLI has named it.
     pub model: Option<String>,
-    pub permission_mode: String,
+    permission_mode: String,
+    /// The mode that an approved plan returns to.
+    mode_before_plan: Option<String>,
     pub title: Option<String>,
     /// The rules and folders that the user granted while the session ran.
     pub grants: Grants,
@@ -55,6 +66,7 @@ pub struct Transcript {
     /// The conversation, until the CLI writes it under this id at the first prompt.
     pub inherited: Option<ForkPoint>,
     pub config: Arc<Config>,
+    pub resolved: Option<Arc<Resolved>>,
 }
 
 impl DurableState {
@@ -66,6 +78,10 @@ impl DurableState {
             has_conversation: false,
             inherited,
             cwd: None,
+            worktree: None,
+            resolved: None,
+            ultracode: false,
+            mode_before_plan: None,
             chosen_model: config.options.model.clone(),
             chosen_effort: config.options.effort.map(|effort| effort.name().to_owned()),
             model: config.options.model.clone(),
@@ -85,6 +101,7 @@ impl DurableState {
             cwd: self.cwd.as_ref().map(PathBuf::from),
             inherited: self.inherited.clone(),
             config: self.config.clone(),
+            resolved: self.resolved.clone(),
         }
     }
 
@@ -101,6 +118,40 @@ impl DurableState {
                 self.beginning = Beginning::Resume;
             }
         }
+    }
+
+    pub fn permission_mode(&self) -> &str {
+        &self.permission_mode
+    }
+
+    pub fn set_permission_mode(&mut self, mode: String) {
+        if mode != self.permission_mode {
+            let before = std::mem::replace(&mut self.permission_mode, mode);
+            let is_plan = self.permission_mode == PermissionMode::Plan.name();
+            self.mode_before_plan = Some(before).filter(|before| is_plan && before != PermissionMode::Default.name());
+        }
+    }
+
+    /// A CLI that starts in plan mode leaves it for `default`. So it starts in the mode before, and is then switched.
+    pub fn mode_at_launch(&self) -> &str {
+        self.mode_before_plan.as_deref().unwrap_or(&self.permission_mode)
+    }
+
+    /// A resumed CLI would go back to the model of the last reply, so even a chosen default has to be named.
+    pub fn model_at_launch(&self) -> Option<&str> {
+        self.chosen_model.as_deref().map(|chosen| match &self.model {
+            Some(model) if chosen == DEFAULT_MODEL => model,
+            _ => chosen,
+        })
+    }
+
+    /// The folder as the host is told it.
+    pub fn working_folder(&self) -> &str {
+        self.worktree.as_deref().or(self.cwd.as_deref()).unwrap_or_default()
+    }
+
+    pub fn follow_folder(&mut self, folder: String) {
+        self.worktree = Some(folder).filter(|folder| Some(folder) != self.cwd.as_ref());
     }
 
     /// The model as the host is told it.

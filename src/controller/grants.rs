@@ -1,65 +1,37 @@
 //! The rules and folders that the user granted while the session ran.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde_json::{Map, Value};
-
-use super::config::{Config, permission_mode};
-use crate::claude::rules::{BEHAVIORS, Rule, Update};
+use crate::claude::conversation::declared_tool_name;
+use crate::claude::rules::{ALLOW, ASK, DENY};
+use crate::claude::settings::{self, Rules};
+use crate::wire::configure;
 
 /// What a CLI knows only in memory, and so the next one has to be told.
 #[derive(Clone, Default)]
 pub struct Grants {
-    /// By behavior.
-    pub rules: BTreeMap<String, Vec<String>>,
+    pub rules: Rules,
     pub directories: Vec<PathBuf>,
+    /// The mode that an answer last chose.
+    pub mode: Option<String>,
 }
 
 impl Grants {
-    /// Takes in the host's `updated_permissions`, all or none, and rewrites them as the CLI must get them.
-    pub fn extend(&mut self, updates: &mut [Map<String, Value>], config: &Config) -> Result<(), String> {
-        if updates.is_empty() {
-            return Ok(());
-        }
-        let mut extended = self.clone();
-        for (index, update) in updates.iter_mut().enumerate() {
-            extended.take_in(update, config).map_err(|problem| format!("updated_permissions[{index}]: {problem}"))?;
-        }
-        *self = extended;
-        Ok(())
+    pub fn list(&mut self, behavior: &str) -> &mut Vec<String> {
+        self.rules.entry(behavior.to_owned()).or_default()
     }
 
-    fn take_in(&mut self, update: &mut Map<String, Value>, config: &Config) -> Result<(), String> {
-        match Update::adapt(update)? {
-            Update::AddRules { rules, behavior } => {
-                let list = self.list(behavior)?;
-                list.extend(rules.iter().map(Rule::text));
-                list.sort();
-                list.dedup();
-            }
-            Update::ReplaceRules { rules, behavior } => *self.list(behavior)? = rules.iter().map(Rule::text).collect(),
-            Update::RemoveRules { rules, behavior } => {
-                self.list(behavior)?.retain(|kept| rules.iter().all(|rule| rule.text() != *kept));
-            }
-            Update::AddDirectories { directories } => {
-                self.directories.retain(|known| !directories.contains(known));
-                self.directories.extend(directories);
-            }
-            Update::RemoveDirectories { directories } => self.directories.retain(|kept| !directories.contains(kept)),
-            Update::SetMode { mode } => {
-                let mode = permission_mode(&mode, config.allow_bypass).map_err(|refusal| refusal.message)?;
-                config.check_mode(mode).map_err(|refusal| refusal.message)?;
-                Update::rename_mode(update, mode.name());
-            }
+    /// The options that give a later session the same grants.
+    pub fn as_options(&self, current_mode: &str) -> configure::Grants {
+        let declared = |behavior: &str| -> Vec<String> {
+            self.rules.get(behavior).into_iter().flatten().map(|rule| declared_tool_name(rule).to_owned()).collect()
+        };
+        configure::Grants {
+            allowed_tools: declared(ALLOW),
+            disallowed_tools: declared(DENY),
+            add_dirs: self.directories.clone(),
+            permission_mode: self.mode.clone().filter(|mode| mode == current_mode),
+            settings: Some(declared(ASK)).filter(|rules| !rules.is_empty()).map(settings::asking),
         }
-        Ok(())
-    }
-
-    fn list(&mut self, behavior: String) -> Result<&mut Vec<String>, String> {
-        if !BEHAVIORS.contains(&behavior.as_str()) {
-            return Err("`behavior` must be allow, deny or ask".into());
-        }
-        Ok(self.rules.entry(behavior).or_default())
     }
 }

@@ -12,6 +12,7 @@ mod lookup;
 mod opening;
 pub mod owner;
 pub mod pending;
+pub mod resolved;
 mod session;
 #[cfg(any(test, fuzzing))]
 pub mod simulation;

@@ -40,7 +40,8 @@ impl Controller {
         beginning: Beginning,
         options: Options,
     ) -> Result<(), Refusal> {
-        let (mut config, tools) = Config::new(options, self.policy.allow_bypass)?;
+        let mut warnings = Vec::new();
+        let (mut config, tools) = Config::new(options, self.policy.allow_bypass, &mut warnings)?;
         config.host = self.requester.environment.clone();
         let id = id.unwrap_or_else(|| self.cx.new_id());
         if self.find_by_id(id).is_some() {
@@ -59,7 +60,7 @@ impl Controller {
         let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
         self.last_key += 1;
         let durable = DurableState::new(id, beginning, inherited, config, tools);
-        let session = Session::new(self.last_key, request, durable, self.policy.sleep_after);
+        let session = Session::new(self.last_key, request, durable, self.policy.sleep_after, warnings);
         self.sessions.insert(self.last_key, Entry { session, deadline: None, after });
         self.open.insert(id, self.last_key);
         self.settle(self.last_key);

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::claude::settings::change::Change;
 use crate::controller::Policy;
-use crate::controller::context::{Launched, Report, Signal};
+use crate::controller::context::{Launched, Report, Reviewed, Signal};
 use crate::json::Fields;
 use crate::transcripts::{Checkpoint, Cut, ForkPoint};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -70,11 +71,11 @@ pub fn signal(signal: Signal) -> &'static str {
 pub fn report(report: &Report) -> (&'static str, Value) {
     match report {
         Report::Line(_) => (kind::FROM_CLI, Value::Null),
-        Report::Launched(Launched { pid, cwd, title, resumed, inherited, checks_saving }) => {
+        Report::Launched(Launched { pid, cwd, title, resumed, inherited, checks_saving, warnings, .. }) => {
             let fork_of = inherited.as_ref().map(|point| point.source);
             let data = json!({
                 "pid": pid, "cwd": cwd, "title": title, "resumed": resumed, "fork_of": fork_of,
-                "checks_saving": checks_saving,
+                "checks_saving": checks_saving, "warnings": warnings,
             });
             ("launched", data)
         }
@@ -91,6 +92,14 @@ pub fn report(report: &Report) -> (&'static str, Value) {
         Report::Previewed { cli_request_id, patch } => {
             ("previewed", json!({ "request_id": cli_request_id, "patch": patch }))
         }
+        Report::Reviewed(Ok(reviewed)) => {
+            let (warnings, Change { needs_new_cli, wants_new_cli, .. }) = (&reviewed.warnings, &reviewed.change);
+            (
+                "reviewed",
+                json!({ "warnings": warnings, "needs_new_cli": needs_new_cli, "wants_new_cli": wants_new_cli }),
+            )
+        }
+        Report::Reviewed(Err(refusal)) => ("review_failed", json!(refusal)),
         Report::Released => ("released", Value::Null),
     }
 }
@@ -104,6 +113,8 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
             resumed: data.flag("resumed"),
             inherited: data.get("fork_of").map(ForkPoint::somewhere_in),
             checks_saving: data.flag("checks_saving"),
+            resolved: Default::default(),
+            warnings: data.get("warnings").unwrap_or_default(),
         }),
         "launch_failed" => Report::LaunchFailed(read_refusal(data)),
         "line_too_long" => Report::LineTooLong,
@@ -116,6 +127,13 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
         "cut_not_stored" => Report::CutStored(Err(read_refusal(data))),
         "save_checked" => Report::SaveChecked { problem: data.get("message") },
         "previewed" => Report::Previewed { cli_request_id: data.string("request_id"), patch: data.get("patch") },
+        "reviewed" => {
+            let (needs_new_cli, wants_new_cli) = (data.flag("needs_new_cli"), data.flag("wants_new_cli"));
+            let change = Change { needs_new_cli, wants_new_cli, ..Change::default() };
+            let warnings = data.get("warnings").unwrap_or_default();
+            Report::Reviewed(Ok(Box::new(Reviewed { warnings, change, ..Reviewed::default() })))
+        }
+        "review_failed" => Report::Reviewed(Err(read_refusal(data))),
         "released" => Report::Released,
         _ => return None,
     })

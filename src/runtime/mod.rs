@@ -13,6 +13,7 @@ mod peers;
 mod prepare;
 mod preview;
 mod requests;
+mod resolve;
 mod stdin;
 pub mod stored;
 mod transcript;
@@ -33,7 +34,7 @@ use self::ordering::OpenChanges;
 use self::peers::Peers;
 pub use self::prepare::Launcher;
 pub use self::requests::Recipient;
-use crate::controller::context::{Action, Caller, Key, Report};
+use crate::controller::context::{Action, Caller, Key, Reconfiguration, Report};
 use crate::controller::{Controller, Input, Policy};
 use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
 use crate::recording::Recorder;
@@ -241,8 +242,15 @@ impl Runtime {
             Action::Preview { cli_request_id, change } => {
                 _ = spawn_local(self.clone().preview(key, cli_request_id, change))
             }
+            Action::Review(request) => _ = spawn_local(self.clone().review(key, request)),
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
         }
+    }
+
+    async fn review(self: Rc<Self>, key: Key, request: Box<Reconfiguration>) {
+        let offline = self.launcher.offline;
+        let reviewed = blocking::blocking(move || resolve::review_change(&request, offline)).await;
+        self.report(key, Report::Reviewed(reviewed.map(Box::new)));
     }
 
     async fn release(self: Rc<Self>, key: Key, processes: Processes) {

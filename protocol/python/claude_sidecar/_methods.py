@@ -18,6 +18,11 @@ class WireOptions(TypedDict, total=False):
     fallback_model: str | None
     """The model to use when the first is overloaded."""
     effort: wire.Effort | None
+    thinking: wire.Thinking | None
+    """Whether the model thinks, and whether the thinking events hold a summary of its reasoning."""
+    betas: list[str] | None
+    """Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+    that the CLI is not known to allow raises a notice."""
     max_turns: int | None
     """The most model replies in one turn."""
     max_budget_usd: float | None
@@ -27,10 +32,11 @@ class WireOptions(TypedDict, total=False):
     permission_mode: wire.PermissionMode | None
     """Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls. One with no closing `)` is refused."""
+    """Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
+    notice."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
-    case raises a notice."""
+    """Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
+    `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice."""
     builtin_tools: list[str] | None
     """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
     notice."""
@@ -46,15 +52,30 @@ class WireOptions(TypedDict, total=False):
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true."""
+    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+    Default: true."""
+    project_restrictions: bool | None
+    """Apply the deny and ask rules in the folder's `.claude/settings.json` and
+    `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+    with no notice."""
     settings: wire.Settings | None
-    """Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
-    refused."""
+    """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+    are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+    one leading `/` starts at the file's folder, or at `cwd` for an object."""
     mcp_servers: dict[str, dict[str, Any]] | None
     """MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused."""
     agents: dict[str, dict[str, Any]] | None
     """Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
     refused."""
+    agent: str | None
+    """The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+    or of the loaded settings, and another name is refused."""
+    skills: list[str] | None
+    """The only skills that the model is offered; an empty list is none. Default: all that are found."""
+    plan_mode_instructions: str | None
+    """Replaces the steps that the model is told to follow in plan mode."""
     plugin_dirs: Sequence[StrPath] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
@@ -194,13 +215,42 @@ class SessionMethods(_Methods):
             "stop_tasks": stop_tasks,
         }))
 
+    async def configure(
+        self,
+        *,
+        effort: wire.Effort | None = None,
+        thinking: wire.Thinking | None = None,
+        add_dirs: Sequence[StrPath] | None = None,
+        allowed_tools: list[str] | None = None,
+        disallowed_tools: list[str] | None = None,
+        mcp_servers: dict[str, dict[str, Any]] | None = None,
+        settings: wire.Settings | None = None,
+    ) -> wire.State:
+        """Changes options of an open session, and gives its state. They are checked as at a start, all of them
+        change or none does, and they are kept when the session sleeps. The change applies at once, also to
+        a running turn.
+        A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
+        replaces it.
+        Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
+        has to be replaced in a session with `persist: false`, and `permissionModeRefused`."""
+        return cast("wire.State", await self._request("session.configure", {
+            "effort": effort,
+            "thinking": thinking,
+            "add_dirs": add_dirs,
+            "allowed_tools": allowed_tools,
+            "disallowed_tools": disallowed_tools,
+            "mcp_servers": mcp_servers,
+            "settings": settings,
+        }))
+
     async def set_model(
         self,
         model: str | None = None,
         *,
         effort: wire.Effort | None = None,
     ) -> wire.ModelSet:
-        """Changes the model. It applies at once, so also to queued turns."""
+        """Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
+        model is put back."""
         return cast("wire.ModelSet", await self._request("model.set", {
             "model": model,
             "effort": effort,

@@ -87,7 +87,9 @@ class Requests(ABC):
     async def request(
         self, op: Literal["request.cancel"], params: wire.Cancel
     ) -> wire.Cancellation:
-        """Cancels one of the host's own requests, which is then refused as `cancelled`."""
+        """Cancels one of the host's own requests, which is then refused as `cancelled`. A request that changes
+        something, such as `model.set` or `task.stop`, can be cancelled only until it has gone to the CLI. A
+        `cli.control` can be cancelled at any time, and the CLI may have acted on it."""
 
     @overload
     async def request(
@@ -218,9 +220,22 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["session.configure"], params: wire.Configure | None = None
+    ) -> wire.State:
+        """Changes options of an open session, and gives its state. They are checked as at a start, all of them
+        change or none does, and they are kept when the session sleeps. The change applies at once, also to
+        a running turn.
+        A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
+        replaces it.
+        Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
+        has to be replaced in a session with `persist: false`, and `permissionModeRefused`."""
+
+    @overload
+    async def request(
         self, op: Literal["model.set"], params: wire.SetModel | None = None
     ) -> wire.ModelSet:
-        """Changes the model. It applies at once, so also to queued turns."""
+        """Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
+        model is put back."""
 
     @overload
     async def request(
@@ -237,7 +252,8 @@ class Requests(ABC):
         The CLI limits this, to keep its prompt cache. The model still sees a removed tool until the next
         wake, though a call to it fails without reaching the host. A tool that is added mid-conversation
         keeps its first definition, and older models have to search for it. `\"env\":
-        {\"ENABLE_TOOL_SEARCH\": \"false\"}` lifts both limits on added tools."""
+        {\"ENABLE_TOOL_SEARCH\": \"false\"}` lifts both limits on added tools.
+        Errors: `timeout` if the CLI has not fetched the tools after 10 s. The old tools then stay."""
 
     @overload
     async def request(

@@ -72,7 +72,11 @@ class _Attached(TypedDict):
     a compaction. An open session's own id reads its current transcript."""
     status: Status
     cwd: str
+    """The folder that the session works in. It follows the model into a worktree and back, but not a
+    shell's `cd`."""
     model: str
+    """The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+    it is the model outside plan mode, since the CLI reports no other."""
     permission_mode: str
     queued: list[str]
     """The turns that wait, in the order in which they will run."""
@@ -90,6 +94,11 @@ class _Attached(TypedDict):
 class Attached(_Attached, total=False):
     """What a session is doing, and how it is set up."""
 
+    chosen_model: str
+    """The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+    chosen."""
+    effort: str
+    """The effort as it was chosen. While it is absent, the model's own default applies."""
     title: str
     turn_id: str
     """The running turn."""
@@ -172,6 +181,51 @@ class CliRaw(TypedDict):
 CloseReason: TypeAlias = Literal["requested", "shutdown", "cliExited"] | str
 
 
+Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
+"""How hard the model thinks."""
+
+
+ThinkingKind: TypeAlias = Literal["adaptive", "enabled", "disabled"]
+"""Whether the model thinks."""
+
+
+ThinkingDisplay: TypeAlias = Literal["summarized", "omitted"]
+"""What the thinking events hold."""
+
+
+class Thinking(TypedDict, total=False):
+    """How the model reasons before it answers. `{}` leaves all of it to the CLI."""
+
+    type: ThinkingKind | None
+    budget_tokens: int | None
+    """The most tokens to think with, and at least 1,024. Models that think adaptively ignore it, and go by
+    `effort`."""
+    display: ThinkingDisplay | None
+
+
+Settings: TypeAlias = dict[str, Any] | str
+
+
+class Configure(TypedDict, total=False):
+    """Each member replaces the option of the same name as a whole. One that is absent stays as it is."""
+
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+    effort: Effort | None
+    thinking: Thinking | None
+    add_dirs: list[str] | None
+    """Further existing directories that the tools may use."""
+    allowed_tools: list[str] | None
+    """Rules that pre-approve tool calls. What the user has granted stays."""
+    disallowed_tools: list[str] | None
+    """Rules that remove tools or deny calls."""
+    mcp_servers: dict[str, dict[str, Any]] | None
+    """MCP servers by name. One whose definition is unchanged stays connected."""
+    settings: Settings | None
+    """Claude Code settings, or the path of a file, which is read now. `permissions` and `env` apply at
+    once, and some other keys only once nothing runs in the session."""
+
+
 class ContextCategory(TypedDict):
     name: str
     tokens: int
@@ -209,10 +263,6 @@ class DeleteParams(TypedDict, total=False):
 
 
 Done: TypeAlias = dict[str, Any]
-
-
-Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
-"""How hard the model thinks."""
 
 
 class _Elicitation(TypedDict):
@@ -334,6 +384,19 @@ class _Failure(TypedDict):
 
 class Failure(_Failure, total=False):
     http_status: int
+
+
+class Grants(TypedDict, total=False):
+    """What the answers' `updated_permissions` have granted. Each member is an option of `session.start`
+    and `session.resume`, and is absent if there is nothing in it."""
+
+    allowed_tools: list[str]
+    disallowed_tools: list[str]
+    add_dirs: list[str]
+    permission_mode: str
+    """The mode that an answer chose, while it is in force. \"Always allow edits\" is `acceptEdits`."""
+    settings: dict[str, Any]
+    """The rules that make a call ask, which have no option of their own."""
 
 
 class Sidecar(TypedDict):
@@ -801,6 +864,9 @@ NoticeCode: TypeAlias = (
         "mcpServerFailed",
         "cliOutput",
         "cliExited",
+        "optionIgnored",
+        "projectRulesSkipped",
+        "grantNotLoaded",
         "badResponse",
         "transcriptNotSaved",
         "info",
@@ -1130,9 +1196,6 @@ SettingSource: TypeAlias = Literal["user", "project", "local"]
 """A place that settings are loaded from."""
 
 
-Settings: TypeAlias = dict[str, Any] | str
-
-
 class _Resume(TypedDict):
     session_id: str
     """The stored session."""
@@ -1155,6 +1218,11 @@ class Resume(_Resume, total=False):
     fallback_model: str | None
     """The model to use when the first is overloaded."""
     effort: Effort | None
+    thinking: Thinking | None
+    """Whether the model thinks, and whether the thinking events hold a summary of its reasoning."""
+    betas: list[str] | None
+    """Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+    that the CLI is not known to allow raises a notice."""
     max_turns: int | None
     """The most model replies in one turn."""
     max_budget_usd: float | None
@@ -1164,10 +1232,11 @@ class Resume(_Resume, total=False):
     permission_mode: PermissionMode | None
     """Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls. One with no closing `)` is refused."""
+    """Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
+    notice."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
-    case raises a notice."""
+    """Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
+    `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice."""
     builtin_tools: list[str] | None
     """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
     notice."""
@@ -1187,15 +1256,30 @@ class Resume(_Resume, total=False):
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true."""
+    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+    Default: true."""
+    project_restrictions: bool | None
+    """Apply the deny and ask rules in the folder's `.claude/settings.json` and
+    `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+    with no notice."""
     settings: Settings | None
-    """Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
-    refused."""
+    """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+    are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+    one leading `/` starts at the file's folder, or at `cwd` for an object."""
     mcp_servers: dict[str, dict[str, Any]] | None
     """MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused."""
     agents: dict[str, dict[str, Any]] | None
     """Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
     refused."""
+    agent: str | None
+    """The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+    or of the loaded settings, and another name is refused."""
+    skills: list[str] | None
+    """The only skills that the model is offered; an empty list is none. Default: all that are found."""
+    plan_mode_instructions: str | None
+    """Replaces the steps that the model is told to follow in plan mode."""
     plugin_dirs: list[str] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
@@ -1208,7 +1292,9 @@ class Resume(_Resume, total=False):
     checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
     root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
     hooks: list[Hook] | None
-    """Each raises `hook.call`. An event that would never fire is refused."""
+    """Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
+    `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
+    fires when the session starts, resumes or closes."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
@@ -1263,7 +1349,11 @@ class _SessionDetails(TypedDict):
     a compaction. An open session's own id reads its current transcript."""
     status: Status
     cwd: str
+    """The folder that the session works in. It follows the model into a worktree and back, but not a
+    shell's `cd`."""
     model: str
+    """The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+    it is the model outside plan mode, since the CLI reports no other."""
     permission_mode: str
     queued: list[str]
     """The turns that wait, in the order in which they will run."""
@@ -1282,11 +1372,18 @@ class _SessionDetails(TypedDict):
     mcp_servers: list[McpServer]
     pending: list[OpenRequest]
     """The open requests to the host, so that a reloaded view can show its dialogs again."""
+    grants: Grants
+    """What the user has allowed or denied for the rest of the session, as options for a later start."""
 
 
 class SessionDetails(_SessionDetails, total=False):
     """What a session is doing, and how it is set up."""
 
+    chosen_model: str
+    """The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+    chosen."""
+    effort: str
+    """The effort as it was chosen. While it is absent, the model's own default applies."""
     title: str
     turn_id: str
     """The running turn."""
@@ -1394,7 +1491,11 @@ class _State(TypedDict):
     a compaction. An open session's own id reads its current transcript."""
     status: Status
     cwd: str
+    """The folder that the session works in. It follows the model into a worktree and back, but not a
+    shell's `cd`."""
     model: str
+    """The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+    it is the model outside plan mode, since the CLI reports no other."""
     permission_mode: str
     queued: list[str]
     """The turns that wait, in the order in which they will run."""
@@ -1407,6 +1508,11 @@ class _State(TypedDict):
 class State(_State, total=False):
     """What a session is doing, and how it is set up."""
 
+    chosen_model: str
+    """The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+    chosen."""
+    effort: str
+    """The effort as it was chosen. While it is absent, the model's own default applies."""
     title: str
     turn_id: str
     """The running turn."""
@@ -1435,6 +1541,11 @@ class Start(TypedDict, total=False):
     fallback_model: str | None
     """The model to use when the first is overloaded."""
     effort: Effort | None
+    thinking: Thinking | None
+    """Whether the model thinks, and whether the thinking events hold a summary of its reasoning."""
+    betas: list[str] | None
+    """Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+    that the CLI is not known to allow raises a notice."""
     max_turns: int | None
     """The most model replies in one turn."""
     max_budget_usd: float | None
@@ -1444,10 +1555,11 @@ class Start(TypedDict, total=False):
     permission_mode: PermissionMode | None
     """Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls. One with no closing `)` is refused."""
+    """Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
+    notice."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
-    case raises a notice."""
+    """Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
+    `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice."""
     builtin_tools: list[str] | None
     """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
     notice."""
@@ -1467,15 +1579,30 @@ class Start(TypedDict, total=False):
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true."""
+    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+    Default: true."""
+    project_restrictions: bool | None
+    """Apply the deny and ask rules in the folder's `.claude/settings.json` and
+    `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+    with no notice."""
     settings: Settings | None
-    """Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
-    refused."""
+    """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+    are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+    one leading `/` starts at the file's folder, or at `cwd` for an object."""
     mcp_servers: dict[str, dict[str, Any]] | None
     """MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused."""
     agents: dict[str, dict[str, Any]] | None
     """Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
     refused."""
+    agent: str | None
+    """The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+    or of the loaded settings, and another name is refused."""
+    skills: list[str] | None
+    """The only skills that the model is offered; an empty list is none. Default: all that are found."""
+    plan_mode_instructions: str | None
+    """Replaces the steps that the model is told to follow in plan mode."""
     plugin_dirs: list[str] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
@@ -1488,7 +1615,9 @@ class Start(TypedDict, total=False):
     checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
     root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
     hooks: list[Hook] | None
-    """Each raises `hook.call`. An event that would never fire is refused."""
+    """Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
+    `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
+    fires when the session starts, resumes or closes."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None

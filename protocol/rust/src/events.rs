@@ -257,6 +257,15 @@ pub enum NoticeCode {
     CliOutput,
     /// The CLI ended unasked.
     CliExited,
+    /// A part of the options has no effect, such as an unknown settings key or a matcher that fits no tool. `data.path`
+    /// names it.
+    OptionIgnored,
+    /// The folder has deny or ask rules that are not applied. `data` has the file's `path` and the number of `rules`.
+    /// The option `project_restrictions` applies them.
+    ProjectRulesSkipped,
+    /// An answer wrote a grant to a settings file that `setting_sources` does not load. It holds for this session, but
+    /// not for a later one with the same options. `data.source` names the file's source.
+    GrantNotLoaded,
     /// The host's answer to a request had the wrong shape. The message says what was done with it.
     BadResponse,
     /// A completed turn did not reach the transcript, as on a full disk. The session no longer sleeps, so the model

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::account::{AccountReadParams, LoginStatus};
+use super::configure::Configure;
 use super::daemon::{Attach, Attached, SidecarDetails, SidecarReadParams};
 use super::error::{ErrorCode, Refusal};
 use super::input::{Submit, Submitted};
@@ -47,6 +48,7 @@ macro_rules! ops {
         /// The result of a request, named like its op.
         #[derive(Clone, Debug, Serialize)]
         #[serde(untagged)]
+        #[allow(clippy::large_enum_variant, reason = "a response is boxed as a whole")]
         pub enum Response {
             $($variant($result),)+
             $($s_variant($s_result),)+
@@ -139,6 +141,8 @@ ops! {
         /// format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and `unknownProfile`.
         "session.import" Import(ImportParams) -> Imported;
         /// Cancels one of the host's own requests, which is then refused as `cancelled`.
+        /// A request that changes something, such as `model.set` or `task.stop`, can be cancelled only until it has
+        /// gone to the CLI. A `cli.control` can be cancelled at any time, and the CLI may have acted on it.
         "request.cancel" Cancel(Cancel) -> Cancellation;
         /// Lists this user's config directories.
         "profile.list" ProfileList(ProfileListParams) -> ProfileListResult;
@@ -216,7 +220,16 @@ ops! {
         ///
         /// Errors: `unknownTurn`.
         "turn.interrupt" Interrupt(Interrupt) -> Interrupted;
-        /// Changes the model. It applies at once, so also to queued turns.
+        /// Changes options of an open session, and gives its state. They are checked as at a start, all of them change
+        /// or none does, and they are kept when the session sleeps. The change applies at once, also to a running turn.
+        ///
+        /// A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar replaces it.
+        ///
+        /// Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it has to
+        /// be replaced in a session with `persist: false`, and `permissionModeRefused`.
+        "session.configure" Configure(Configure) -> State;
+        /// Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the model is
+        /// put back.
         "model.set" SetModel(SetModel) -> ModelSet;
         /// Changes the permission mode. It applies at once, so also to queued turns.
         ///
@@ -228,6 +241,8 @@ ops! {
         /// though a call to it fails without reaching the host. A tool that is added mid-conversation keeps its first
         /// definition, and older models have to search for it. `"env": {"ENABLE_TOOL_SEARCH": "false"}` lifts both
         /// limits on added tools.
+        ///
+        /// Errors: `timeout` if the CLI has not fetched the tools after 10 s. The old tools then stay.
         "tools.set" SetTools(SetTools) -> Done;
         /// Lists the session's MCP servers with their tools, without those that carry the host's tools. It wakes a
         /// session that sleeps. A server that is still `pending` gets an `mcp.updated` later.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use crate::configure::Thinking;
 use crate::json::Raw;
 
 /// serde can't flatten one struct into another and still refuse unknown members, so the options are spelt into each.
@@ -70,6 +71,11 @@ options! {
         /// The model to use when the first is overloaded.
         fallback_model: String,
         effort: Effort,
+        /// Whether the model thinks, and whether the thinking events hold a summary of its reasoning.
+        thinking: Thinking,
+        /// Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one that
+        /// the CLI is not known to allow raises a notice.
+        betas: Vec<String>,
         /// The most model replies in one turn.
         max_turns: NonZeroU32,
         /// The most that this start or resume may spend. It is checked after each reply, so it can be overshot.
@@ -79,10 +85,10 @@ options! {
         /// Default: `default`.
         #[schemars(with = "Option<PermissionMode>")]
         permission_mode: String,
-        /// Rules that pre-approve tool calls. One with no closing `)` is refused.
+        /// Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a notice.
         allowed_tools: Vec<String>,
-        /// Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong case
-        /// raises a notice.
+        /// Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as `Write(path)`
+        /// with no `Edit(path)`. A name in the wrong case raises a notice.
         disallowed_tools: Vec<String>,
         /// The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a notice.
         builtin_tools: Vec<String>,
@@ -100,14 +106,28 @@ options! {
         /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and MCP
         /// servers unasked, so name them only for folders that you trust.
         setting_sources: Vec<SettingSource>,
-        /// Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true.
+        /// Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That leaves
+        /// out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders. Default: true.
         project_instructions: bool,
-        /// Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are refused.
+        /// Apply the deny and ask rules in the folder's `.claude/settings.json` and `.claude/settings.local.json`, and
+        /// nothing else of them. They are read once, and a file that can't be read is refused. Left out, such rules
+        /// raise the notice `projectRulesSkipped`; `false` skips them with no notice.
+        project_restrictions: bool,
+        /// Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings are
+        /// refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with one leading
+        /// `/` starts at the file's folder, or at `cwd` for an object.
         settings: Settings,
         /// MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused.
         mcp_servers: BTreeMap<String, Map<String, Value>>,
         /// Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is refused.
         agents: BTreeMap<String, Map<String, Value>>,
+        /// The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents` or of the
+        /// loaded settings, and another name is refused.
+        agent: String,
+        /// The only skills that the model is offered; an empty list is none. Default: all that are found.
+        skills: Vec<String>,
+        /// Replaces the steps that the model is told to follow in plan mode.
+        plan_mode_instructions: String,
         /// Folders of plugins to load.
         plugin_dirs: Vec<PathBuf>,
         /// Variables for the CLI and its shells. They win over settings files.
@@ -119,7 +139,9 @@ options! {
         /// are ignored, except a likely typo such as `requierd`. The model gives a root that is no plain object as
         /// `{"value": ...}`, and the host gets it unwrapped.
         output_schema: Map<String, Value>,
-        /// Each raises `hook.call`. An event that would never fire is refused.
+        /// Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
+        /// `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither fires when
+        /// the session starts, resumes or closes.
         hooks: Vec<Hook>,
         /// The host answers `elicitation.request`; otherwise these are declined.
         elicitation: bool,

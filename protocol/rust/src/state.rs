@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use crate::configure::Grants;
 use crate::json::Raw;
 
 /// What a session is doing, and how it is set up.
@@ -16,8 +17,17 @@ pub struct State {
     /// compaction. An open session's own id reads its current transcript.
     pub transcript_id: Uuid,
     pub status: Status,
+    /// The folder that the session works in. It follows the model into a worktree and back, but not a shell's `cd`.
     pub cwd: String,
+    /// The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan` it is the
+    /// model outside plan mode, since the CLI reports no other.
     pub model: String,
+    /// The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is chosen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chosen_model: Option<String>,
+    /// The effort as it was chosen. While it is absent, the model's own default applies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
     pub permission_mode: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
@@ -111,6 +121,9 @@ pub struct SessionDetails {
     pub offers: Offers,
     /// The open requests to the host, so that a reloaded view can show its dialogs again.
     pub pending: Vec<OpenRequest>,
+    /// What the user has allowed or denied for the rest of the session, as options for a later start.
+    #[serde(default)]
+    pub grants: Grants,
 }
 
 /// What the session's CLI offers, as the CLI describes it.

@@ -103,7 +103,25 @@ export abstract class SessionMethods extends Methods {
     return this.call("turn.interrupt", { ...options });
   }
 
-  /** Changes the model. It applies at once, so also to queued turns. */
+  /**
+   * Changes options of an open session, and gives its state. They are checked as at a start, all of them
+   * change or none does, and they are kept when the session sleeps. The change applies at once, also to
+   * a running turn.
+   * A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
+   * replaces it.
+   * Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
+   * has to be replaced in a session with `persist: false`, and `permissionModeRefused`.
+   */
+  async configure(
+    options?: Pick<Params<"session.configure">, "effort" | "thinking" | "add_dirs" | "allowed_tools" | "disallowed_tools" | "mcp_servers" | "settings"> & Abortable,
+  ): Promise<Result<"session.configure">> {
+    return this.call("session.configure", { ...options });
+  }
+
+  /**
+   * Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
+   * model is put back.
+   */
   async setModel(
     model?: Params<"model.set">["model"],
     options?: Pick<Params<"model.set">, "effort"> & Abortable,

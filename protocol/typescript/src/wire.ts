@@ -85,7 +85,11 @@ export type Ops = {
     params: ImportParams;
     result: Imported;
   };
-  /** Cancels one of the host's own requests, which is then refused as `cancelled`. */
+  /**
+   * Cancels one of the host's own requests, which is then refused as `cancelled`. A request that changes
+   * something, such as `model.set` or `task.stop`, can be cancelled only until it has gone to the CLI. A
+   * `cli.control` can be cancelled at any time, and the CLI may have acted on it.
+   */
   "request.cancel": {
     params: Cancel;
     result: Cancellation;
@@ -227,7 +231,23 @@ export type Ops = {
     params: Interrupt;
     result: Interrupted;
   };
-  /** Changes the model. It applies at once, so also to queued turns. */
+  /**
+   * Changes options of an open session, and gives its state. They are checked as at a start, all of them
+   * change or none does, and they are kept when the session sleeps. The change applies at once, also to
+   * a running turn.
+   * A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
+   * replaces it.
+   * Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
+   * has to be replaced in a session with `persist: false`, and `permissionModeRefused`.
+   */
+  "session.configure": {
+    params: Configure;
+    result: State;
+  };
+  /**
+   * Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
+   * model is put back.
+   */
   "model.set": {
     params: SetModel;
     result: ModelSet;
@@ -246,6 +266,7 @@ export type Ops = {
    * wake, though a call to it fails without reaching the host. A tool that is added mid-conversation
    * keeps its first definition, and older models have to search for it. `"env": {"ENABLE_TOOL_SEARCH":
    * "false"}` lifts both limits on added tools.
+   * Errors: `timeout` if the CLI has not fetched the tools after 10 s. The old tools then stay.
    */
   "tools.set": {
     params: SetTools;
@@ -511,8 +532,23 @@ export type Attached = {
    */
   transcript_id: string;
   status: Status;
+  /**
+   * The folder that the session works in. It follows the model into a worktree and back, but not a
+   * shell's `cd`.
+   */
   cwd: string;
+  /**
+   * The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+   * it is the model outside plan mode, since the CLI reports no other.
+   */
   model: string;
+  /**
+   * The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+   * chosen.
+   */
+  chosen_model?: string;
+  /** The effort as it was chosen. While it is absent, the model's own default applies. */
+  effort?: string;
   permission_mode: string;
   title?: string;
   /** The running turn. */
@@ -593,6 +629,49 @@ export type CliRaw = {
 
 export type CloseReason = "requested" | "shutdown" | "cliExited" | (string & {});
 
+/** How hard the model thinks. */
+export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+
+/** Whether the model thinks. */
+export type ThinkingKind = "adaptive" | "enabled" | "disabled";
+
+/** What the thinking events hold. */
+export type ThinkingDisplay = "summarized" | "omitted";
+
+/** How the model reasons before it answers. `{}` leaves all of it to the CLI. */
+export type Thinking = {
+  type?: ThinkingKind | null;
+  /**
+   * The most tokens to think with, and at least 1,024. Models that think adaptively ignore it, and go by
+   * `effort`.
+   */
+  budget_tokens?: number | null;
+  display?: ThinkingDisplay | null;
+};
+
+export type Settings = Record<string, unknown> | string;
+
+/** Each member replaces the option of the same name as a whole. One that is absent stays as it is. */
+export type Configure = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  effort?: Effort | null;
+  thinking?: Thinking | null;
+  /** Further existing directories that the tools may use. */
+  add_dirs?: Array<string> | null;
+  /** Rules that pre-approve tool calls. What the user has granted stays. */
+  allowed_tools?: Array<string> | null;
+  /** Rules that remove tools or deny calls. */
+  disallowed_tools?: Array<string> | null;
+  /** MCP servers by name. One whose definition is unchanged stays connected. */
+  mcp_servers?: Record<string, Record<string, unknown>> | null;
+  /**
+   * Claude Code settings, or the path of a file, which is read now. `permissions` and `env` apply at
+   * once, and some other keys only once nothing runs in the session.
+   */
+  settings?: Settings | null;
+};
+
 export type ContextCategory = {
   name: string;
   tokens: number;
@@ -627,9 +706,6 @@ export type DeleteParams = {
 };
 
 export type Done = Record<string, unknown>;
-
-/** How hard the model thinks. */
-export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
 /** Whose a frame is. */
 export type Elicitation = {
@@ -727,6 +803,20 @@ export type Failure = {
   code: TurnErrorCode;
   message: string;
   http_status?: number;
+};
+
+/**
+ * What the answers' `updated_permissions` have granted. Each member is an option of `session.start`
+ * and `session.resume`, and is absent if there is nothing in it.
+ */
+export type Grants = {
+  allowed_tools?: Array<string>;
+  disallowed_tools?: Array<string>;
+  add_dirs?: Array<string>;
+  /** The mode that an answer chose, while it is in force. "Always allow edits" is `acceptEdits`. */
+  permission_mode?: string;
+  /** The rules that make a call ask, which have no option of their own. */
+  settings?: Record<string, unknown>;
 };
 
 export type Sidecar = {
@@ -1110,6 +1200,9 @@ export type NoticeCode =
   | "mcpServerFailed"
   | "cliOutput"
   | "cliExited"
+  | "optionIgnored"
+  | "projectRulesSkipped"
+  | "grantNotLoaded"
   | "badResponse"
   | "transcriptNotSaved"
   | "info"
@@ -1372,8 +1465,6 @@ export type RequestCancelled = {
 /** A place that settings are loaded from. */
 export type SettingSource = "user" | "project" | "local";
 
-export type Settings = Record<string, unknown> | string;
-
 export type Resume = {
   /** The stored session. */
   session_id: string;
@@ -1395,6 +1486,13 @@ export type Resume = {
   /** The model to use when the first is overloaded. */
   fallback_model?: string | null;
   effort?: Effort | null;
+  /** Whether the model thinks, and whether the thinking events hold a summary of its reasoning. */
+  thinking?: Thinking | null;
+  /**
+   * Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+   * that the CLI is not known to allow raises a notice.
+   */
+  betas?: Array<string> | null;
   /** The most model replies in one turn. */
   max_turns?: number | null;
   /** The most that this start or resume may spend. It is checked after each reply, so it can be overshot. */
@@ -1403,11 +1501,14 @@ export type Resume = {
   max_retries?: number | null;
   /** Default: `default`. */
   permission_mode?: PermissionMode | null;
-  /** Rules that pre-approve tool calls. One with no closing `)` is refused. */
+  /**
+   * Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
+   * notice.
+   */
   allowed_tools?: Array<string> | null;
   /**
-   * Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
-   * case raises a notice.
+   * Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
+   * `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice.
    */
   disallowed_tools?: Array<string> | null;
   /**
@@ -1438,11 +1539,23 @@ export type Resume = {
    * MCP servers unasked, so name them only for folders that you trust.
    */
   setting_sources?: Array<SettingSource> | null;
-  /** Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true. */
+  /**
+   * Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+   * leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+   * Default: true.
+   */
   project_instructions?: boolean | null;
   /**
-   * Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
-   * refused.
+   * Apply the deny and ask rules in the folder's `.claude/settings.json` and
+   * `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+   * be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+   * with no notice.
+   */
+  project_restrictions?: boolean | null;
+  /**
+   * Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+   * are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+   * one leading `/` starts at the file's folder, or at `cwd` for an object.
    */
   settings?: Settings | null;
   /** MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused. */
@@ -1452,6 +1565,15 @@ export type Resume = {
    * refused.
    */
   agents?: Record<string, Record<string, unknown>> | null;
+  /**
+   * The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+   * or of the loaded settings, and another name is refused.
+   */
+  agent?: string | null;
+  /** The only skills that the model is offered; an empty list is none. Default: all that are found. */
+  skills?: Array<string> | null;
+  /** Replaces the steps that the model is told to follow in plan mode. */
+  plan_mode_instructions?: string | null;
   /** Folders of plugins to load. */
   plugin_dirs?: Array<string> | null;
   /** Variables for the CLI and its shells. They win over settings files. */
@@ -1465,7 +1587,11 @@ export type Resume = {
    * root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
    */
   output_schema?: Record<string, unknown> | null;
-  /** Each raises `hook.call`. An event that would never fire is refused. */
+  /**
+   * Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
+   * `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
+   * fires when the session starts, resumes or closes.
+   */
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
@@ -1522,8 +1648,23 @@ export type SessionDetails = {
    */
   transcript_id: string;
   status: Status;
+  /**
+   * The folder that the session works in. It follows the model into a worktree and back, but not a
+   * shell's `cd`.
+   */
   cwd: string;
+  /**
+   * The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+   * it is the model outside plan mode, since the CLI reports no other.
+   */
   model: string;
+  /**
+   * The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+   * chosen.
+   */
+  chosen_model?: string;
+  /** The effort as it was chosen. While it is absent, the model's own default applies. */
+  effort?: string;
   permission_mode: string;
   title?: string;
   /** The running turn. */
@@ -1547,6 +1688,8 @@ export type SessionDetails = {
   mcp_servers: Array<McpServer>;
   /** The open requests to the host, so that a reloaded view can show its dialogs again. */
   pending: Array<OpenRequest>;
+  /** What the user has allowed or denied for the rest of the session, as options for a later start. */
+  grants: Grants;
 };
 
 /** A session that has a transcript. */
@@ -1634,8 +1777,23 @@ export type State = {
    */
   transcript_id: string;
   status: Status;
+  /**
+   * The folder that the session works in. It follows the model into a worktree and back, but not a
+   * shell's `cd`.
+   */
   cwd: string;
+  /**
+   * The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+   * it is the model outside plan mode, since the CLI reports no other.
+   */
   model: string;
+  /**
+   * The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+   * chosen.
+   */
+  chosen_model?: string;
+  /** The effort as it was chosen. While it is absent, the model's own default applies. */
+  effort?: string;
   permission_mode: string;
   title?: string;
   /** The running turn. */
@@ -1672,6 +1830,13 @@ export type Start = {
   /** The model to use when the first is overloaded. */
   fallback_model?: string | null;
   effort?: Effort | null;
+  /** Whether the model thinks, and whether the thinking events hold a summary of its reasoning. */
+  thinking?: Thinking | null;
+  /**
+   * Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+   * that the CLI is not known to allow raises a notice.
+   */
+  betas?: Array<string> | null;
   /** The most model replies in one turn. */
   max_turns?: number | null;
   /** The most that this start or resume may spend. It is checked after each reply, so it can be overshot. */
@@ -1680,11 +1845,14 @@ export type Start = {
   max_retries?: number | null;
   /** Default: `default`. */
   permission_mode?: PermissionMode | null;
-  /** Rules that pre-approve tool calls. One with no closing `)` is refused. */
+  /**
+   * Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
+   * notice.
+   */
   allowed_tools?: Array<string> | null;
   /**
-   * Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
-   * case raises a notice.
+   * Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
+   * `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice.
    */
   disallowed_tools?: Array<string> | null;
   /**
@@ -1715,11 +1883,23 @@ export type Start = {
    * MCP servers unasked, so name them only for folders that you trust.
    */
   setting_sources?: Array<SettingSource> | null;
-  /** Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true. */
+  /**
+   * Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+   * leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+   * Default: true.
+   */
   project_instructions?: boolean | null;
   /**
-   * Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
-   * refused.
+   * Apply the deny and ask rules in the folder's `.claude/settings.json` and
+   * `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+   * be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+   * with no notice.
+   */
+  project_restrictions?: boolean | null;
+  /**
+   * Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+   * are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+   * one leading `/` starts at the file's folder, or at `cwd` for an object.
    */
   settings?: Settings | null;
   /** MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused. */
@@ -1729,6 +1909,15 @@ export type Start = {
    * refused.
    */
   agents?: Record<string, Record<string, unknown>> | null;
+  /**
+   * The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+   * or of the loaded settings, and another name is refused.
+   */
+  agent?: string | null;
+  /** The only skills that the model is offered; an empty list is none. Default: all that are found. */
+  skills?: Array<string> | null;
+  /** Replaces the steps that the model is told to follow in plan mode. */
+  plan_mode_instructions?: string | null;
   /** Folders of plugins to load. */
   plugin_dirs?: Array<string> | null;
   /** Variables for the CLI and its shells. They win over settings files. */
@@ -1742,7 +1931,11 @@ export type Start = {
    * root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
    */
   output_schema?: Record<string, unknown> | null;
-  /** Each raises `hook.call`. An event that would never fire is refused. */
+  /**
+   * Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
+   * `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
+   * fires when the session starts, resumes or closes.
+   */
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
@@ -2163,6 +2356,12 @@ export type HostFrame =
       id?: RequestId;
       op: "turn.interrupt";
       params?: Interrupt | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.configure";
+      params?: Configure | null;
     }
   | {
       kind: "request";

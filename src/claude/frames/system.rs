@@ -205,7 +205,8 @@ impl News {
             "model_fallback" | "model_refusal_fallback" => Self::ModelFallback {
                 from: line.string("original_model"),
                 to: line.get("fallback_model")?,
-                lasting: line.is("trigger", "last_resort") || line.is("direction", "sticky"),
+                lasting: line.is("trigger", "last_resort")
+                    || line.is("trigger", "refusal") && !line.is("scope", "local") && !line.is("direction", "revert"),
                 retracts: line.get("retracted_message_uuids").unwrap_or_default(),
             },
             "permission_denied" => Self::PermissionDenied {

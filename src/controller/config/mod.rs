@@ -1,25 +1,27 @@
 //! A session's options, checked as far as that needs no IO.
 
+mod rules;
 mod tools;
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-
 pub use self::tools::HostTools;
+use super::resolved::Warning;
 use crate::claude::schema::OutputSchema;
-use crate::claude::{flags, rules};
+use crate::claude::{definitions, flags};
 use crate::json::Raw;
 use crate::process::environment::HostEnvironment;
+use crate::wire::configure::{Configure, Thinking, ThinkingKind};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
-use crate::wire::options::{Options, PermissionMode};
-use crate::wire::params;
+use crate::wire::options::{Options, PermissionMode, SettingSource};
 
 const MAX_NAME_CHARS: usize = 1024;
+const MIN_THINKING_TOKENS: u32 = 1024;
 
+#[derive(Clone)]
 pub struct Config {
-    /// Its rules name tools as the CLI does.
+    /// Its lists of rules have one rule in each item, and name tools as the CLI does.
     pub options: Options,
     pub permission_mode: PermissionMode,
     pub output_schema: Option<OutputSchema>,
@@ -29,11 +31,22 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn new(mut options: Options, allow_bypass: bool) -> Result<(Self, HostTools), Refusal> {
+    pub fn new(
+        mut options: Options,
+        allow_bypass: bool,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(Self, HostTools), Refusal> {
         let permission_mode = permission_mode(options.permission_mode.as_deref().unwrap_or("default"), allow_bypass)?;
         check_texts(&options)?;
-        check_rules(&options)?;
-        check_hooks(&options)?;
+        options.allowed_tools = options.allowed_tools.map(|list| rules::allowed(&list, warnings)).transpose()?;
+        options.disallowed_tools = options.disallowed_tools.as_deref().map(rules::disallowed).transpose()?;
+        rules::check_hooks(options.hooks.as_deref().unwrap_or_default())?;
+        check_thinking(options.thinking.unwrap_or_default())?;
+        let betas = options.betas.iter().flatten().enumerate();
+        for (index, _) in betas.filter(|(_, beta)| !flags::BETAS.contains(&beta.as_str())) {
+            let problem = format!("only a newer CLI could allow it; the known ones are {}", flags::BETAS.join(", "));
+            warnings.push(Warning::ignored(&format!("betas[{index}]"), &problem));
+        }
         check_servers(&mut options)?;
         check_agents(&mut options, allow_bypass)?;
         if options.max_budget_usd.is_some_and(|usd| usd <= 0.0) {
@@ -42,9 +55,6 @@ impl Config {
         if options.checkpoints == Some(true) && options.persist == Some(false) {
             return Err(Refusal::bad_param("checkpoints", "a rewind needs a transcript; leave `persist` on"));
         }
-        for rule in [&mut options.allowed_tools, &mut options.disallowed_tools].into_iter().flatten().flatten() {
-            *rule = rules::cli_rules(rule);
-        }
         let tools = HostTools::new(options.tools.take().unwrap_or_default())?;
         let output_schema = options.output_schema.take().map(OutputSchema::new).transpose();
         let output_schema = output_schema.map_err(|why| Refusal::bad_param("output_schema", why))?;
@@ -52,6 +62,35 @@ impl Config {
         config.check_mode(permission_mode)?;
         config.check_tools(&tools)?;
         Ok((config, tools))
+    }
+
+    /// The same config with the options that `session.configure` names. The effort is kept beside it.
+    pub fn changed(&self, params: &Configure, warnings: &mut Vec<Warning>) -> Result<Self, Refusal> {
+        let mut changed = self.clone();
+        let options = &mut changed.options;
+        if let Some(entries) = &params.allowed_tools {
+            options.allowed_tools = Some(rules::allowed(entries, warnings)?);
+        }
+        if let Some(entries) = &params.disallowed_tools {
+            options.disallowed_tools = Some(rules::disallowed(entries)?);
+        }
+        options.thinking = params.thinking.or(options.thinking);
+        options.add_dirs = params.add_dirs.clone().or(options.add_dirs.take());
+        options.mcp_servers = params.mcp_servers.clone().or(options.mcp_servers.take());
+        options.settings = params.settings.clone().or(options.settings.take());
+        check_thinking(options.thinking.unwrap_or_default())?;
+        check_servers(options)?;
+        Ok(changed)
+    }
+
+    /// `allowed_tools` and `disallowed_tools`.
+    pub fn rule_lists(&self) -> [&[String]; 2] {
+        [&self.options.allowed_tools, &self.options.disallowed_tools].map(|list| list.as_deref().unwrap_or_default())
+    }
+
+    pub fn setting_sources(&self) -> Vec<&'static str> {
+        let sources = self.options.setting_sources.as_deref().unwrap_or(&[SettingSource::User]);
+        sources.iter().map(|source| source.name()).collect()
     }
 
     pub fn check_mode(&self, mode: PermissionMode) -> Result<(), Refusal> {
@@ -120,16 +159,19 @@ fn check_argument(path: &str, text: &str) -> Result<(), Refusal> {
 }
 
 fn check_texts(options: &Options) -> Result<(), Refusal> {
-    for (path, name) in
-        [("model", &options.model), ("fallback_model", &options.fallback_model), ("title", &options.title)]
-    {
+    for (path, name) in [
+        ("model", &options.model),
+        ("fallback_model", &options.fallback_model),
+        ("title", &options.title),
+        ("agent", &options.agent),
+    ] {
         if let Some(name) = name {
             check_name(path, name)?;
         }
     }
     for (path, list) in [
-        ("allowed_tools", &options.allowed_tools),
-        ("disallowed_tools", &options.disallowed_tools),
+        ("betas", &options.betas),
+        ("skills", &options.skills),
         ("builtin_tools", &options.builtin_tools),
         ("extra_args", &options.extra_args),
     ] {
@@ -156,87 +198,28 @@ fn check_texts(options: &Options) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// The CLI drops such a rule in silence, and the tool that it should remove would run.
-fn check_rules(options: &Options) -> Result<(), Refusal> {
-    for (path, rules) in [("allowed_tools", &options.allowed_tools), ("disallowed_tools", &options.disallowed_tools)] {
-        if let Some(index) = rules.iter().flatten().position(|rule| rule.rfind('(') > rule.rfind(')')) {
-            let problem = "lacks its `)`; write a rule as `Bash` or `Bash(git push *)`";
-            return Err(Refusal::bad_param(format!("{path}[{index}]"), problem));
-        }
-    }
-    Ok(())
-}
-
-fn check_hooks(options: &Options) -> Result<(), Refusal> {
-    let mut hooks = options.hooks.iter().flatten().enumerate();
-    let Some((index, hook)) = hooks.find(|(_, hook)| !flags::HOOK_EVENTS.contains(&hook.event.as_str())) else {
-        return Ok(());
+fn check_thinking(thinking: Thinking) -> Result<(), Refusal> {
+    let problem = match (thinking.kind, thinking.budget_tokens) {
+        (Some(ThinkingKind::Adaptive | ThinkingKind::Disabled), Some(_)) => "goes with the type `enabled` only",
+        (_, Some(tokens)) if tokens.get() < MIN_THINKING_TOKENS => "must be at least 1,024",
+        _ => return Ok(()),
     };
-    let nearest = params::nearest(&hook.event, flags::HOOK_EVENTS.iter().copied()).unwrap_or_default();
-    let problem = format!("this event would never fire for a host; the nearest one that does is `{nearest}`");
-    Err(Refusal::bad_param(format!("hooks[{index}].event"), problem))
+    Err(Refusal::bad_param("thinking.budget_tokens", problem))
 }
 
-/// The CLI leaves out a server that it can't read, without a word.
 fn check_servers(options: &mut Options) -> Result<(), Refusal> {
-    for (name, server) in options.mcp_servers.iter_mut().flatten() {
-        server.retain(|_, value| !value.is_null());
-        let kind = server.get("type").map_or(Some("stdio"), Value::as_str);
-        let is_list = |args: &Value| args.as_array().is_some_and(|args| args.iter().all(Value::is_string));
-        let is_map = |map: &Value| map.as_object().is_some_and(|map| map.values().all(Value::is_string));
-        let problem = if name == crate::claude::conversation::BARE_TOOL_SERVER {
-            "this name is taken by the host's own tools; choose another"
-        } else if kind == Some("sdk") {
-            "a server inside the host is declared through `tools`"
-        } else if !kind.is_some_and(|kind| has_text(server, if kind == "stdio" { "command" } else { "url" })) {
-            r#"needs a `command`, or a `url` and a `type` such as "http""#
-        } else if !server.get("args").is_none_or(is_list) {
-            "`args` must be a list of strings"
-        } else if !["env", "headers"].iter().all(|member| server.get(*member).is_none_or(is_map)) {
-            "the values of `env` and `headers` must be strings"
-        } else {
-            continue;
-        };
-        return Err(Refusal::bad_param(format!("mcp_servers.{name}"), problem));
-    }
-    Ok(())
+    options.mcp_servers.iter_mut().flatten().try_for_each(|(name, server)| {
+        definitions::adapt_server(name, server).map_err(|why| Refusal::bad_param(format!("mcp_servers.{name}"), why))
+    })
 }
 
 fn check_agents(options: &mut Options, allow_bypass: bool) -> Result<(), Refusal> {
     for (name, agent) in options.agents.iter_mut().flatten() {
-        agent.retain(|_, value| !value.is_null());
-        if let Some(missing) = ["description", "prompt"].into_iter().find(|member| !has_text(agent, member)) {
-            return Err(Refusal::bad_param(format!("agents.{name}.{missing}"), "is required, as a string"));
+        definitions::adapt_agent(agent)
+            .map_err(|(member, why)| Refusal::bad_param(format!("agents.{name}.{member}"), why))?;
+        if let Some(mode) = definitions::agent_mode(agent) {
+            permission_mode(mode, allow_bypass)?;
         }
-        agent
-            .get("permissionMode")
-            .and_then(Value::as_str)
-            .map(|mode| permission_mode(mode, allow_bypass))
-            .transpose()?;
-        rules::rename_lists(agent, &["tools", "disallowedTools"]);
     }
     Ok(())
-}
-
-/// Checks the mode that `settings` ask for, and names their rules' tools as the CLI does.
-pub fn adapt_settings(settings: &mut Map<String, Value>, allow_bypass: bool) -> Result<(), Refusal> {
-    settings.retain(|_, value| !value.is_null());
-    if let Some(key) =
-        ["permissions", "env"].into_iter().find(|key| settings.get(*key).is_some_and(|value| !value.is_object()))
-    {
-        return Err(Refusal::bad_param(format!("settings.{key}"), "expected an object"));
-    }
-    if let Some(Value::Object(permissions)) = settings.get_mut("permissions") {
-        permissions
-            .get("defaultMode")
-            .and_then(Value::as_str)
-            .map(|mode| permission_mode(mode, allow_bypass))
-            .transpose()?;
-        rules::rename_lists(permissions, &rules::BEHAVIORS);
-    }
-    Ok(())
-}
-
-fn has_text(object: &Map<String, Value>, member: &str) -> bool {
-    object.get(member).and_then(Value::as_str).is_some_and(|text| !is_blank(text))
 }

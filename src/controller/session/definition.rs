@@ -9,6 +9,7 @@ use super::parts::Parts;
 use super::parts::cli::Link;
 use crate::controller::context::{Caller, Key};
 use crate::controller::durable::DurableState;
+use crate::controller::resolved::Warning;
 use crate::wire::state::State;
 
 /// The calling contract: feed it one thing (`accept`, `cancel`, `answer`, `report`, `expire`, `launch`, `sleep`, ...),
@@ -21,8 +22,15 @@ pub struct Session {
 
 impl Session {
     /// `start` gets its response once the first CLI is up.
-    pub fn new(key: Key, start: Caller, durable: DurableState, sleep_after: Option<Duration>) -> Self {
-        let parts = Parts::new(key, durable.transcript_id, start, durable);
+    pub fn new(
+        key: Key,
+        start: Caller,
+        durable: DurableState,
+        sleep_after: Option<Duration>,
+        warnings: Vec<Warning>,
+    ) -> Self {
+        let mut parts = Parts::new(key, durable.transcript_id, start, durable);
+        parts.cli_info.warn(warnings);
         Self { parts, commands: Commands::default(), sleep_after }
     }
 
@@ -89,11 +97,7 @@ impl Session {
     }
 
     fn may_sleep(&self) -> bool {
-        let Parts { durable, storage, mcp_servers, schedule, .. } = &self.parts;
-        durable.config.may_sleep()
-            && !storage.has_unsaved_turn()
-            && !mcp_servers.has_open_login()
-            && schedule.is_empty()
+        self.parts.durable.config.may_sleep() && !self.parts.cli_holds_what_would_be_lost()
     }
 
     /// No turn and no command is under way. Tasks may be.

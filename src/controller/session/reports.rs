@@ -2,7 +2,7 @@
 
 use super::definition::Session;
 use super::flows::{
-    call_ids, cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, work,
+    call_ids, cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, warnings, work,
 };
 use super::parts::Parts;
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
@@ -29,7 +29,7 @@ impl Session {
             Report::Stalled => parts.timers.pause(cx.now),
             Report::Resumed => parts.timers.resume(cx.now),
             Report::Exited { why } => self.exited(&why, cx),
-            Report::Cut(_) | Report::CutStored(_) => self.commands.reported(report, parts, cx),
+            Report::Cut(_) | Report::CutStored(_) | Report::Reviewed(_) => self.commands.reported(report, parts, cx),
             Report::SaveChecked { problem } => storage::checked(parts, problem, cx),
             Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
             Report::Released => self.finish_close(cx),
@@ -106,6 +106,12 @@ impl Session {
             OnResponse::FirstSettings => self.first_settings_read(answer.ok(), cx),
             OnResponse::SettingsAfterSlashCommand => settings::note_after_slash_command(parts, answer.ok()),
             OnResponse::McpStatus => _ = answer.map(|answer| mcp_watch::note_status(parts, answer, cx)),
+            OnResponse::Restored => self.restored(answer, cx),
+            OnResponse::WorkingFolder => {
+                if let Some(folder) = answer.ok().and_then(answers::working_folder) {
+                    parts.durable.follow_folder(folder);
+                }
+            }
             OnResponse::Interrupted => {}
             OnResponse::SpendingBaseline => parts.spending.note_baseline(answer.ok().and_then(answers::total_spend)),
             OnResponse::SpendingTotal => {
@@ -153,7 +159,7 @@ impl Session {
 fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
     match system {
         System::Init(init) => read_init(parts, init, cx),
-        System::ModeChanged(mode) => parts.durable.permission_mode = mode,
+        System::ModeChanged(mode) => settings::note_mode(parts, mode),
         System::TitleChanged(title) => parts.durable.title = Some(title).filter(|title| !title.is_empty()),
         System::CommandsChanged(commands) => parts.cli_info.note_commands(commands),
         System::Busy(busy) => {
@@ -175,14 +181,14 @@ fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     mcp_watch::turn_initialized(parts, &init.mcp_servers, cx);
     parts.durable.follow_transcript(init.transcript_id);
     if let Some(mode) = init.permission_mode {
-        parts.durable.permission_mode = mode;
+        settings::note_mode(parts, mode);
     }
     if let Some(model) = init.model
-        && parts.observed.note_first_model(&model)
+        && parts.observed.note_model(&model)
     {
         parts.durable.model = Some(model);
     }
     if let Some(tools) = init.tools {
-        notices::check_tool_names(parts, &tools, cx);
+        warnings::check_tool_names(parts, &tools, cx);
     }
 }

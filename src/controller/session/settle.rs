@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::definition::Session;
-use super::flows::{cli_end, input, interrupt, mcp_watch, turn_end, turn_start, work};
+use super::flows::{cli_end, input, interrupt, mcp_watch, renewal, turn_end, turn_start, warnings, work};
 use super::parts::cli::ControlFailure;
 use super::parts::timers::Timer;
 use crate::controller::context::Context;
@@ -19,8 +19,12 @@ impl Session {
         }
         work::complete_questions(&mut self.parts, cx);
         interrupt::advance(&mut self.parts, cx);
+        if !self.commands.are_running() {
+            renewal::replace_outdated_cli(&mut self.parts, cx);
+        }
         self.commands.run(&mut self.parts, cx);
-        let is_held_back = self.commands.hold_back_input(&self.parts);
+        warnings::send(&mut self.parts, cx);
+        let is_held_back = self.commands.hold_back_input(&self.parts) || renewal::is_due(&self.parts);
         input::send(&mut self.parts, is_held_back, cx);
         self.advance_close(cx);
         self.set_timers(cx.now);

@@ -31,13 +31,25 @@ impl Session {
         (parts.durable.cwd, parts.durable.inherited) = (Some(launched.cwd), launched.inherited);
         parts.durable.title = parts.durable.title.take().or(launched.title);
         parts.storage.note_launch(launched.checks_saving);
+        parts.durable.resolved = Some(launched.resolved);
+        parts.cli_info.warn(launched.warnings);
+        parts.observed.note_launch(parts.durable.clone());
         if !parts.cli.launched(launched.pid, launched.resumed) {
             return;
         }
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
         let request = initialize(&parts.durable.config.options, &parts.tool_servers);
-        // `Timer::Startup` covers both.
+        // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
+        let durable = &parts.durable;
+        let thinking = durable.config.options.thinking.map(Request::set_thinking);
+        let mode = Some(durable.permission_mode()).filter(|mode| *mode != durable.mode_at_launch());
+        for request in [mode.map(|mode| Request::SetPermissionMode { mode }), thinking].into_iter().flatten() {
+            parts.cli.ask(&request, OnResponse::Restored, None, &mut parts.timers, cx);
+        }
+        if launched.resumed || durable.inherited.is_some() {
+            parts.cli.ask(&Request::ListPermissionRules, OnResponse::WorkingFolder, None, &mut parts.timers, cx);
+        }
         parts.cli.ask(&Request::GetSettings, OnResponse::FirstSettings, None, &mut parts.timers, cx);
     }
 
@@ -53,7 +65,7 @@ impl Session {
         let parts = &mut self.parts;
         parts.durable.model = parts.durable.model.take().or(answer.default_model.take());
         if let Some(mode) = answer.permission_mode.take() {
-            parts.durable.permission_mode = mode;
+            settings::note_mode(parts, mode);
         }
         spending::cli_started(parts, answer.reports_own_spending, cx);
         mcp_watch::cli_started(parts);
@@ -74,6 +86,13 @@ impl Session {
         }
         settings::note_applied(&mut self.parts, answer);
         self.finish_startup(cx);
+    }
+
+    pub(super) fn restored(&mut self, answer: ControlResult, cx: &mut Context) {
+        match answer {
+            Err(failure @ ControlFailure::Refused(_)) => self.abandon_launch(failure.into(), cx),
+            _ => self.finish_startup(cx),
+        }
     }
 
     fn finish_startup(&mut self, cx: &mut Context) {
@@ -156,6 +175,8 @@ fn initialize<'a>(options: &'a Options, servers: &'a ToolServers) -> Request<'a>
         append_system_prompt: options.append_system_prompt.as_deref(),
         system_prompt_snapshot: false,
         agents: options.agents.as_ref(),
+        skills: options.skills.as_deref(),
+        plan_mode_instructions: options.plan_mode_instructions.as_deref(),
         forward_subagent_text: true,
         per_task_stop_affordance: true,
         ask_when_auto_mode_cannot_check: true,
@@ -164,6 +185,9 @@ fn initialize<'a>(options: &'a Options, servers: &'a ToolServers) -> Request<'a>
 
 /// A CLI that lists none has its agents switched off, or is too old to list them.
 fn check_agents(options: &Options, listed: &[String]) -> Result<(), Refusal> {
+    if options.agent.as_ref().is_some_and(|name| !listed.is_empty() && !listed.contains(name)) {
+        return Err(Refusal::bad_param("agent", format!("names no agent; the known ones are {}", listed.join(", "))));
+    }
     let mut declared = options.agents.iter().flat_map(|agents| agents.keys());
     let Some(name) = declared.find(|name| !listed.is_empty() && !listed.contains(name)) else { return Ok(()) };
     let problem = "the CLI dropped this agent; check its members' types against Claude Code's agent definition";

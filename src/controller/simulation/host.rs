@@ -65,6 +65,9 @@ impl Host {
             }
             23 => (if dice.one_in(2) { "session.read" } else { "session.context" }, json!({})),
             24 => ("session.rename", json!({ "title": "a title" })),
+            25 if dice.one_in(2) => {
+                ("session.configure", json!({ "effort": "low", "thinking": {}, "mcp_servers": {} }))
+            }
             25 => ("model.set", json!({ "model": "opus", "effort": dice.one_in(2).then_some("low") })),
             26 => ("permission.set", json!({ "permission_mode": "plan" })),
             27 => ("tools.set", json!({ "tools": if dice.one_in(3) { json!([]) } else { tools() } })),

@@ -1,6 +1,8 @@
 //! The controller with no process and no clock, for tests and fuzzers.
 
 #[cfg(test)]
+mod changes;
+#[cfg(test)]
 mod cli;
 mod dice;
 #[cfg(test)]

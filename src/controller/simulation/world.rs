@@ -141,6 +141,14 @@ impl World {
             (key, Action::Preview { cli_request_id, .. }) => {
                 self.rig.recorded(key, "previewed", &json!({ "request_id": cli_request_id }));
             }
+            (key, Action::Review(_)) => {
+                let kind = if dice.one_in(4) { "review_failed" } else { "reviewed" };
+                self.rig.recorded(
+                    key,
+                    kind,
+                    &json!({ "needs_new_cli": dice.one_in(2), "wants_new_cli": dice.one_in(3) }),
+                );
+            }
             (key, _) => self.rig.report(key, "released", Report::Released),
         }
         true

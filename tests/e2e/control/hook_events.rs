@@ -7,8 +7,8 @@ use super::*;
 const FIRING: &str = "PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit \
     UserPromptExpansion Stop StopFailure Interrupt SubagentStart SubagentStop PreCompact PostCompact PreModelSwitch \
     PostModelSwitch PermissionRequest PermissionDenied TaskCreated TaskCompleted Elicitation ElicitationResult \
-    ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded MessageDisplay PreSkillShellCommand";
-const SILENT: &str = "SessionStart SessionEnd Setup TeammateIdle CwdChanged FileChanged DirectoryAdded pretooluse";
+    ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded MessageDisplay PreSkillShellCommand SessionStart SessionEnd";
+const SILENT: &str = "Setup TeammateIdle CwdChanged FileChanged DirectoryAdded pretooluse";
 
 /// Answers every request until a frame fits.
 #[track_caller]
@@ -60,7 +60,9 @@ fn each_accepted_event_fires() {
         call("ExitWorktree", json!({ "action": "remove", "discard_changes": true })),
     ]));
     let failing = script(json!([{ "status": 400, "message": "credit balance is too low" }]));
-    ["/own", &calls, "/model sonnet", "/compact", &failing].iter().for_each(|prompt| serve_turn(&mut sidecar, prompt));
+    ["/own", &calls, "/model sonnet", "/compact", &failing, "/clear"]
+        .iter()
+        .for_each(|prompt| serve_turn(&mut sidecar, prompt));
     write_user_settings(&sandbox, json!({ "cleanupPeriodDays": 9 }));
 
     // The scripted model is no use as auto mode's judge, and that counts as a denial.

@@ -1,6 +1,7 @@
 //! Full control of the agent: options, side questions, schemas, hooks, approvals and host tools.
 
 mod bypass;
+mod configure;
 mod context;
 mod extensions;
 mod guide;
@@ -14,7 +15,9 @@ mod passthrough;
 mod patches;
 mod permissions;
 mod previews;
+mod restrictions;
 mod side_questions;
+mod state;
 mod structured_output;
 mod tool_changes;
 

@@ -9,6 +9,7 @@ use crate::{Call, Decision, Options, Prompt, Result, Session, Sidecar};
 #[allow(ambiguous_glob_reexports)]
 pub mod wire {
     pub use claude_sidecar_protocol::account::*;
+    pub use claude_sidecar_protocol::configure::*;
     pub use claude_sidecar_protocol::content::*;
     pub use claude_sidecar_protocol::daemon::*;
     pub use claude_sidecar_protocol::error::*;
@@ -328,6 +329,13 @@ pub mod op {
         type Result = wire::Interrupted;
     }
 
+    /// `session.configure`
+    pub enum SessionConfigure {}
+    impl crate::Op for SessionConfigure {
+        const NAME: &'static str = "session.configure";
+        type Result = wire::State;
+    }
+
     /// `model.set`
     pub enum ModelSet {}
     impl crate::Op for ModelSet {
@@ -461,7 +469,21 @@ impl<Output> Session<Output> {
         self.call()
     }
 
-    /// Changes the model. It applies at once, so also to queued turns.
+    /// Changes options of an open session, and gives its state. They are checked as at a start, all of them
+    /// change or none does, and they are kept when the session sleeps. The change applies at once, also to
+    /// a running turn.
+    ///
+    /// A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
+    /// replaces it.
+    ///
+    /// Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
+    /// has to be replaced in a session with `persist: false`, and `permissionModeRefused`.
+    pub fn configure(&self) -> Call<op::SessionConfigure> {
+        self.call()
+    }
+
+    /// Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
+    /// model is put back.
     pub fn set_model(&self, model: impl Into<String>) -> Call<op::ModelSet> {
         self.call().with("model", Into::<String>::into(model))
     }
@@ -649,6 +671,17 @@ impl<Output> Options<Output> {
         self.with("effort", effort)
     }
 
+    /// Whether the model thinks, and whether the thinking events hold a summary of its reasoning.
+    pub fn thinking(self, thinking: wire::Thinking) -> Self {
+        self.with("thinking", thinking)
+    }
+
+    /// Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+    /// that the CLI is not known to allow raises a notice.
+    pub fn betas(self, betas: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("betas", betas.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
     /// The most model replies in one turn.
     pub fn max_turns(self, max_turns: u64) -> Self {
         self.with("max_turns", max_turns)
@@ -669,13 +702,14 @@ impl<Output> Options<Output> {
         self.with("permission_mode", permission_mode)
     }
 
-    /// Rules that pre-approve tool calls. One with no closing `)` is refused.
+    /// Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
+    /// notice.
     pub fn allowed_tools(self, allowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with("allowed_tools", allowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
 
-    /// Rules that remove tools or deny calls. One with no closing `)` is refused, and a name in the wrong
-    /// case raises a notice.
+    /// Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
+    /// `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice.
     pub fn disallowed_tools(self, disallowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with("disallowed_tools", disallowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
@@ -709,13 +743,24 @@ impl<Output> Options<Output> {
         self.with("setting_sources", setting_sources.into_iter().collect::<Vec<_>>())
     }
 
-    /// Load the folder's CLAUDE.md and `.claude/rules`, and nothing else of it. Default: true.
+    /// Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+    /// leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+    /// Default: true.
     pub fn project_instructions(self, project_instructions: bool) -> Self {
         self.with("project_instructions", project_instructions)
     }
 
-    /// Claude Code settings, or the path of a file that holds them. Settings that the CLI would ignore are
-    /// refused.
+    /// Apply the deny and ask rules in the folder's `.claude/settings.json` and
+    /// `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+    /// be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+    /// with no notice.
+    pub fn project_restrictions(self, project_restrictions: bool) -> Self {
+        self.with("project_restrictions", project_restrictions)
+    }
+
+    /// Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+    /// are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+    /// one leading `/` starts at the file's folder, or at `cwd` for an object.
     pub fn settings(self, settings: wire::Settings) -> Self {
         self.with("settings", settings)
     }
@@ -729,6 +774,22 @@ impl<Output> Options<Output> {
     /// refused.
     pub fn agents(self, agents: impl serde::Serialize) -> Self {
         self.with("agents", agents)
+    }
+
+    /// The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+    /// or of the loaded settings, and another name is refused.
+    pub fn agent(self, agent: impl Into<String>) -> Self {
+        self.with("agent", Into::<String>::into(agent))
+    }
+
+    /// The only skills that the model is offered; an empty list is none. Default: all that are found.
+    pub fn skills(self, skills: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("skills", skills.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Replaces the steps that the model is told to follow in plan mode.
+    pub fn plan_mode_instructions(self, plan_mode_instructions: impl Into<String>) -> Self {
+        self.with("plan_mode_instructions", Into::<String>::into(plan_mode_instructions))
     }
 
     /// Folders of plugins to load.
@@ -1038,6 +1099,43 @@ impl Call<op::TurnInterrupt> {
     /// Also stop the background tasks, and let no follow-up turn run.
     pub fn stop_tasks(self, stop_tasks: bool) -> Self {
         self.with("stop_tasks", stop_tasks)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionConfigure> {
+    pub fn effort(self, effort: wire::Effort) -> Self {
+        self.with("effort", effort)
+    }
+
+    pub fn thinking(self, thinking: wire::Thinking) -> Self {
+        self.with("thinking", thinking)
+    }
+
+    /// Further existing directories that the tools may use.
+    pub fn add_dirs(self, add_dirs: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) -> Self {
+        self.with("add_dirs", add_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
+    }
+
+    /// Rules that pre-approve tool calls. What the user has granted stays.
+    pub fn allowed_tools(self, allowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("allowed_tools", allowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Rules that remove tools or deny calls.
+    pub fn disallowed_tools(self, disallowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("disallowed_tools", disallowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// MCP servers by name. One whose definition is unchanged stays connected.
+    pub fn mcp_servers(self, mcp_servers: impl serde::Serialize) -> Self {
+        self.with("mcp_servers", mcp_servers)
+    }
+
+    /// Claude Code settings, or the path of a file, which is read now. `permissions` and `env` apply at
+    /// once, and some other keys only once nothing runs in the session.
+    pub fn settings(self, settings: wire::Settings) -> Self {
+        self.with("settings", settings)
     }
 }
 

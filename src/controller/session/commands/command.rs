@@ -45,7 +45,10 @@ pub enum Access {
     Passive,
     /// Others run beside it, and the host can cancel it.
     Shared,
+    /// Others run beside it, but it has an effect, so it can't be cancelled once it has started.
+    Committed,
     /// It changes the session, so later commands and turns wait for it. Once it has started it can't be cancelled.
+    /// A CLI that leaves such a change unanswered is ended, so that it can't carry the change out later.
     Exclusive,
 }
 

@@ -10,6 +10,7 @@ use crate::controller::session::parts::cli::{ControlFailure, ControlResult, OnRe
 use crate::controller::session::parts::lifecycle::closed_first;
 use crate::controller::session::parts::timers::Timer;
 use crate::wire::error::Refusal;
+use crate::wire::events::NoticeCode;
 
 #[derive(Default)]
 pub struct Commands {
@@ -69,6 +70,10 @@ impl Commands {
     fn is_changing(&self, parts: &Parts) -> bool {
         self.running.iter().any(|running| running.access == Access::Exclusive)
             || parts.cli.awaits(OnResponse::SettingsAfterSlashCommand)
+    }
+
+    pub fn are_running(&self) -> bool {
+        !self.running.is_empty()
     }
 
     pub fn keep_session_awake(&self) -> bool {
@@ -155,6 +160,11 @@ impl Commands {
     pub fn answered(&mut self, caller: Caller, answer: ControlResult, parts: &mut Parts, cx: &mut Context) {
         let running = self.take_running(|running| running.caller == caller);
         if let Some(Running { access, wait: Wait::Answer { then, .. }, .. }) = running {
+            if access == Access::Exclusive && matches!(answer, Err(ControlFailure::TimedOut)) && parts.cli.is_up() {
+                let message = "the CLI did not answer a change, so it is ended; the next request wakes the session";
+                parts.notice(NoticeCode::CliExited, message, None, cx);
+                parts.cli.terminate(&mut parts.timers, cx);
+            }
             let progress = then(answer, parts, cx);
             self.advance(caller, access, progress, parts, cx);
         }
@@ -192,7 +202,9 @@ impl Commands {
         let before = self.len();
         self.held.retain(|(held, _)| *held != caller);
         self.queued.retain(|(queued, _)| *queued != caller);
-        let running = self.take_running(|running| running.caller == caller && running.access != Access::Exclusive);
+        let running = self.take_running(|running| {
+            running.caller == caller && matches!(running.access, Access::Passive | Access::Shared)
+        });
         if let Some(Running { wait: Wait::Answer { request_id, .. }, .. }) = running {
             parts.cli.withdraw(request_id, &mut parts.timers, cx);
         }

@@ -3,6 +3,7 @@
 use uuid::Uuid;
 
 use super::{interrupt, turn_end};
+use crate::claude::choices::Choice;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::outcome::Outcome;
@@ -47,6 +48,7 @@ pub fn send(parts: &mut Parts, is_held_back: bool, cx: &mut Context) {
     } else if parts.turn.is_none()
         && let Some(line) = parts.queue.send_turn()
     {
+        parts.observed.note_choice(parts.queue.last_sent().and_then(|prompt| Choice::of_prompt(&prompt.content)));
         parts.cli.write(line, cx);
     }
 }

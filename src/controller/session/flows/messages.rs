@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{retraction, turn_start, work};
+use super::{retraction, settings, turn_start, work};
 use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::frames::{ApiErrorKind, Assistant, ContentBlock, StreamEvent, User};
 use crate::controller::context::Context;
@@ -148,6 +148,9 @@ pub fn read_user(parts: &mut Parts, user: User, cx: &mut Context) {
     }
     retraction::retract(parts, &user.retracts, cx);
     for result in user.results {
+        if user.parent_tool_id.is_none() {
+            settings::note_tool_result(parts, &result);
+        }
         work::complete_call(parts, result, cx);
     }
 }

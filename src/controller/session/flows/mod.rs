@@ -3,10 +3,12 @@
 // Ends of things, and the simplest reactions.
 pub mod call_ids;
 pub mod fallback;
+pub mod grants;
 pub mod mcp_watch;
 pub mod retraction;
 pub mod settings;
 pub mod spending;
+pub mod warnings;
 
 // Tool calls and tasks, which end with their owners.
 pub mod work;
@@ -28,3 +30,5 @@ pub mod results;
 
 // The end of a CLI.
 pub mod cli_end;
+
+pub mod renewal;

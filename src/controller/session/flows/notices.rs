@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{interrupt, retraction, turn_start};
 use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::{News, Retry};
-use crate::claude::{builtin_tools, hooks};
+use crate::claude::hooks;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::turn::Turn;
@@ -98,36 +98,6 @@ fn note_retry(parts: &mut Parts, retry: Retry, cx: &mut Context) {
         turn_start::announce(parts, None, cx);
         if parts.turn.as_mut().is_some_and(Turn::count_unauthorized) {
             interrupt::abort_turn(parts, false, cx);
-        }
-    }
-}
-
-/// The CLI ignores a name that it doesn't know, and lists what it offers only once a turn runs.
-pub fn check_tool_names(parts: &mut Parts, offered: &[String], cx: &mut Context) {
-    if !parts.cli_info.should_check_tool_names() {
-        return;
-    }
-    let options = &parts.durable.config.options;
-    let is_offered = |name: &str| builtin_tools::is_offered(name, offered);
-    let is_removed = |name: &String| options.disallowed_tools.iter().flatten().any(|rule| rule == name);
-    for name in options.builtin_tools.iter().flatten().filter(|name| !is_offered(name) && !is_removed(name)) {
-        let message = format!("builtin_tools: the CLI offers no tool named {name}");
-        parts.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": name })), cx);
-    }
-    for name in parts.durable.host_tools.full_names().filter(|name| !is_offered(name)) {
-        let declared = declared_tool_name(&name);
-        let is_named = |rule: &String| rule == declared || name.starts_with(rule.trim_end_matches('*'));
-        if !options.disallowed_tools.iter().flatten().any(is_named) {
-            let message = format!("tools: the CLI left out {declared}; a deny rule or its `input_schema` is the cause");
-            parts.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": declared })), cx);
-        }
-    }
-    for rule in options.disallowed_tools.iter().flatten() {
-        let written = declared_tool_name(rule.split('(').next().unwrap_or_default());
-        let meant = offered.iter().find(|tool| tool.eq_ignore_ascii_case(written));
-        if let Some(meant) = meant.filter(|_| !is_offered(written) && !parts.durable.host_tools.has_bare(written)) {
-            let message = format!("disallowed_tools: {written} does not match {meant}, since case counts");
-            parts.notice(NoticeCode::Info, &message, Some(json!({ "tool_name": written })), cx);
         }
     }
 }

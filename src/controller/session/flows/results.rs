@@ -29,7 +29,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
             parts.durable.has_conversation = true;
             storage::check_turn(parts, cx);
         } else if !result.unsolicited {
-            settings::ask_after_slash_command(parts, cx);
+            settings::ask_after_slash_command(parts, result.text.as_deref(), cx);
         }
     }
     let succeeded = matches!(result.ending, Ending::Success) && !matches!(outcome, Outcome::Failed(_));

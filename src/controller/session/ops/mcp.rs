@@ -20,13 +20,13 @@ pub fn list() -> QueuedCommand {
 }
 
 pub fn reconnect(McpReconnect { name, .. }: McpReconnect) -> QueuedCommand {
-    QueuedCommand::new(Needs::Cli, Access::Shared, |_, _| {
+    QueuedCommand::new(Needs::Cli, Access::Committed, |_, _| {
         with_server(name, |server| connect(server.details.name, Response::McpReconnect))
     })
 }
 
 pub fn login(McpLogin { name, callback_url, .. }: McpLogin) -> QueuedCommand {
-    QueuedCommand::new(Needs::Cli, Access::Shared, |_, _| {
+    QueuedCommand::new(Needs::Cli, Access::Committed, |_, _| {
         with_server(name, |server| match callback_url {
             None => begin_login(server),
             Some(callback_url) => finish_login(server, &callback_url),

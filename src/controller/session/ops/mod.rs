@@ -1,5 +1,6 @@
 //! One handler for each op on an open session. A handler checks its params, and returns the command that does the rest.
 
+mod configure;
 mod context;
 mod control;
 mod mcp;
@@ -34,6 +35,7 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
         SessionOp::Tag(_) | SessionOp::Archive(_) | SessionOp::Delete(_) | SessionOp::Export(_) => {
             return Err(Refusal::new(ErrorCode::Internal, "this op is served from the store, not by a session"));
         }
+        SessionOp::Configure(params) => configure::command(params),
         SessionOp::Context(_) => context::command(),
         SessionOp::Control(params) => control::command(params)?,
         SessionOp::McpList(_) => mcp::list(),

@@ -26,6 +26,6 @@ pub fn command(params: SetPermission, allow_bypass: bool) -> Result<QueuedComman
 }
 
 fn keep(mode: PermissionMode, parts: &mut Parts) -> Progress {
-    parts.durable.permission_mode = mode.name().to_owned();
+    parts.durable.set_permission_mode(mode.name().to_owned());
     Next::respond(Response::SetPermission(PermissionSet { permission_mode: mode.name().to_owned() }))
 }

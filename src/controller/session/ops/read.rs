@@ -33,5 +33,6 @@ fn respond(parts: &Parts, cx: &Context) -> Progress {
         op: open.request.op().into(),
         params: json::raw(&open.request),
     });
-    Next::respond(Response::Read(SessionDetails { state: parts.state(), offers, pending: pending.collect() }))
+    let grants = parts.durable.grants.as_options(parts.durable.permission_mode());
+    Next::respond(Response::Read(SessionDetails { state: parts.state(), offers, pending: pending.collect(), grants }))
 }

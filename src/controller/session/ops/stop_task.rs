@@ -6,7 +6,7 @@ use crate::wire::ops::Response;
 use crate::wire::session::{Done, StopTask};
 
 pub fn command(params: StopTask) -> QueuedCommand {
-    QueuedCommand::new(Needs::Nothing, Access::Shared, move |parts, _| {
+    QueuedCommand::new(Needs::Nothing, Access::Committed, move |parts, _| {
         // No task outlives its CLI.
         if !parts.cli.is_up() {
             return Next::respond(Response::StopTask(Done {}));

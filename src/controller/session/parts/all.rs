@@ -92,6 +92,11 @@ impl Parts {
         self.turn.as_ref().is_some_and(Turn::is_interrupted)
     }
 
+    /// Even an idle CLI has to stay for these.
+    pub fn cli_holds_what_would_be_lost(&self) -> bool {
+        self.storage.has_unsaved_turn() || self.mcp_servers.has_open_login() || !self.schedule.is_empty()
+    }
+
     /// A notice about the running turn, or else about the session.
     pub fn notice(&self, code: NoticeCode, message: &str, data: Option<Value>, cx: &mut Context) {
         self.notice_for(&Owner::turn_or_session(self.running_turn()), code, message, data, cx);
@@ -109,9 +114,11 @@ impl Parts {
             session_id: self.id,
             transcript_id: self.durable.transcript_id,
             status: self.status(),
-            cwd: self.durable.cwd.clone().unwrap_or_default(),
+            cwd: self.durable.working_folder().to_owned(),
             model: self.durable.model_name(),
-            permission_mode: self.durable.permission_mode.clone(),
+            chosen_model: self.durable.chosen_model.clone(),
+            effort: self.durable.chosen_effort.clone(),
+            permission_mode: self.durable.permission_mode().to_owned(),
             title: self.durable.title.clone(),
             turn_id: self.running_turn(),
             queued: self.queue.ids().collect(),
@@ -145,7 +152,10 @@ impl Parts {
     fn differs_from(&self, published: &State) -> bool {
         published.status != self.status()
             || self.durable.model.as_ref().is_some_and(|model| *model != published.model)
-            || published.permission_mode != self.durable.permission_mode
+            || published.permission_mode != self.durable.permission_mode()
+            || published.chosen_model != self.durable.chosen_model
+            || published.effort != self.durable.chosen_effort
+            || published.cwd != self.durable.working_folder()
             || published.transcript_id != self.durable.transcript_id
             || published.title != self.durable.title
             || !published.tasks.iter().map(|task| &task.task_id).eq(self.tasks.running().map(|task| &task.task_id))

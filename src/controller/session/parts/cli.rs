@@ -35,6 +35,10 @@ pub enum Link {
 pub enum OnResponse {
     Initialized,
     FirstSettings,
+    /// A choice that no flag can make is given to a CLI that is starting.
+    Restored,
+    /// Where a resumed CLI works. Nothing waits for the answer.
+    WorkingFolder,
     /// A slash command may have changed the model or the effort.
     SettingsAfterSlashCommand,
     Interrupted,
@@ -135,6 +139,7 @@ impl Cli {
     pub fn finish_startup(&mut self, timers: &mut Timers) -> bool {
         let is_done = self.link == Link::Initializing
             && !self.awaits(OnResponse::Initialized)
+            && !self.awaits(OnResponse::Restored)
             && !self.awaits(OnResponse::FirstSettings);
         if is_done {
             self.link = Link::Up;
@@ -237,7 +242,12 @@ impl Cli {
     /// Whether a request is open that the session made for itself, and not for a command. A look at the MCP servers
     /// does not count, since nothing has to wait for it.
     pub fn has_own_requests(&self) -> bool {
-        self.open_requests()
-            .any(|(_, on_response)| !matches!(on_response, OnResponse::Command(_) | OnResponse::McpStatus))
+        self.open_requests().any(|(_, on_response)| {
+            !matches!(on_response, OnResponse::Command(_) | OnResponse::McpStatus | OnResponse::WorkingFolder)
+        })
+    }
+
+    pub fn awaits_command(&self) -> bool {
+        self.open_requests().any(|(_, on_response)| matches!(on_response, OnResponse::Command(_)))
     }
 }

@@ -1,6 +1,7 @@
 //! What the session's latest CLI said that it offers. It is kept while the session sleeps.
 
 use crate::claude::answers::Initialized;
+use crate::controller::resolved::Warning;
 use crate::json::Raw;
 use crate::wire::state::{McpServer, Offers};
 
@@ -9,6 +10,8 @@ pub struct CliInfo {
     offers: Option<Offers>,
     is_dated: bool,
     tool_names_checked: bool,
+    /// They wait for `session.ready`, or for the response to the request that caused them.
+    warnings: Vec<Warning>,
 }
 
 impl CliInfo {
@@ -39,6 +42,18 @@ impl CliInfo {
     /// It is too old for `literal` and `side.ask`, and would get them wrong without a word.
     pub fn is_dated(&self) -> bool {
         self.is_dated
+    }
+
+    pub fn warn(&mut self, warnings: Vec<Warning>) {
+        self.warnings.extend(warnings);
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    pub fn check_tool_names_again(&mut self) {
+        self.tool_names_checked = false;
     }
 
     /// True once in a session, so that a wake repeats no notice about the options.

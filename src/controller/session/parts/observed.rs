@@ -3,6 +3,8 @@
 use uuid::Uuid;
 
 use super::recent::Recent;
+use crate::claude::choices::Choice;
+use crate::controller::durable::DurableState;
 
 #[derive(Default)]
 pub struct Observed {
@@ -13,6 +15,13 @@ pub struct Observed {
     /// The model that it says it uses. After a fallback it really uses another.
     model: Option<String>,
     effort: Option<String>,
+    /// What the prompt that it got last would choose, if that is a slash command.
+    choice: Option<Choice>,
+    launched_with: Option<Box<DurableState>>,
+    /// Its rules or settings are no longer the session's.
+    is_outdated: bool,
+    /// It was sent the external MCP servers, and from then on removes each one that a later list leaves out.
+    was_sent_servers: bool,
     startup_error: String,
     noise_lines: u32,
     is_compacting: bool,
@@ -71,11 +80,45 @@ impl Observed {
         change
     }
 
-    /// Returns whether this is the first that it says of its model.
-    pub fn note_first_model(&mut self, model: &str) -> bool {
-        let is_first = self.model.is_none();
-        self.model.get_or_insert_with(|| model.to_owned());
-        is_first
+    /// Returns whether it has named no model or another one before.
+    pub fn note_model(&mut self, model: &str) -> bool {
+        self.model.replace(model.to_owned()).is_none_or(|before| before != model)
+    }
+
+    pub fn note_choice(&mut self, choice: Option<Choice>) {
+        self.choice = choice;
+    }
+
+    pub fn choice(&self) -> Option<&Choice> {
+        self.choice.as_ref()
+    }
+
+    pub fn take_choice(&mut self) -> Option<Choice> {
+        self.choice.take()
+    }
+
+    pub fn note_launch(&mut self, state: DurableState) {
+        self.launched_with = Some(Box::new(state));
+    }
+
+    pub fn launched_with(&self) -> Option<&DurableState> {
+        self.launched_with.as_deref()
+    }
+
+    pub fn note_outdated(&mut self) {
+        self.is_outdated = true;
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.is_outdated
+    }
+
+    pub fn note_servers_sent(&mut self) {
+        self.was_sent_servers = true;
+    }
+
+    pub fn was_sent_servers(&self) -> bool {
+        self.was_sent_servers
     }
 
     /// It printed a failed result before it was up.

@@ -72,6 +72,10 @@ impl Queue {
         self.sent.iter().map(|input| input.id)
     }
 
+    pub fn last_sent(&self) -> Option<&Prompt> {
+        self.sent.last().map(|input| &input.prompt)
+    }
+
     pub fn has_sent(&self) -> bool {
         !self.sent.is_empty()
     }

@@ -65,6 +65,10 @@ impl ToolCalls {
         self.open.iter().find(|call| call.id() == tool_id)?.written_path.as_deref()
     }
 
+    pub fn name_of(&self, tool_id: &str) -> Option<&str> {
+        self.open.iter().find(|call| call.id() == tool_id).map(|call| call.reference.tool_name.as_str())
+    }
+
     pub fn is_open(&self, tool_id: &str) -> bool {
         self.owner_of(tool_id).is_some()
     }

@@ -7,6 +7,7 @@ use crate::claude::frames::HookCallback;
 use crate::claude::{control, hooks};
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
+use crate::controller::session::flows::grants;
 use crate::controller::session::flows::turn_start;
 use crate::controller::session::parts::Parts;
 use crate::json;
@@ -56,6 +57,8 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     {
         turn.note_hook_stop(reason);
     }
-    parts.durable.grants.extend(output.permission_updates(), &parts.durable.config)?;
+    if let Some(updates) = output.permission_updates() {
+        grants::take_in(parts, updates)?;
+    }
     Ok(output.into_answer(&open.cli_request_id))
 }

@@ -10,6 +10,7 @@ use crate::claude::patch::FileChange;
 use crate::claude::{builtin_tools, rules};
 use crate::controller::context::{Action, Context};
 use crate::controller::host_request::{HostRequest, HostRequestKind};
+use crate::controller::session::flows::grants;
 use crate::controller::session::parts::Parts;
 use crate::json::{self, Fields, Raw};
 use crate::wire::params;
@@ -76,7 +77,7 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     }
     let updated_input = updated_input(&result, &asked.input)?;
     let mut updated_permissions = result.updated_permissions.unwrap_or_default();
-    parts.durable.grants.extend(&mut updated_permissions, &parts.durable.config)?;
+    grants::take_in(parts, &mut updated_permissions)?;
     parts.tool_calls.mark_allowed(&asked.tool.tool_id);
     let allow = Decision::Allow { updated_input: updated_input.as_deref(), updated_permissions };
     Ok(control::answer(&open.cli_request_id, &allow))

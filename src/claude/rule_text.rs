@@ -1,0 +1,129 @@
+//! The text of a permission rule: where one ends, what its paths start at, and which ones the CLI would not apply.
+
+use std::path::Path;
+
+/// Tools whose path rules the CLI accepts and never consults, each with the tool whose rules it does consult.
+const COVERED_BY: [(&str, &str); 5] =
+    [("Write", "Edit"), ("MultiEdit", "Edit"), ("NotebookEdit", "Edit"), ("Glob", "Read"), ("Grep", "Read")];
+
+/// The tool's name and what is in the parentheses, if the text has the form of one rule.
+fn parts(rule: &str) -> Option<(&str, Option<&str>)> {
+    let (name, content) = match rule.split_once('(') {
+        Some((name, rest)) => (name, Some(rest.strip_suffix(')')?)),
+        None => (rule, None),
+    };
+    (!name.is_empty() && !name.contains([')', ' ', ','])).then_some((name, content))
+}
+
+pub fn tool_name(rule: &str) -> &str {
+    rule.split('(').next().unwrap_or_default()
+}
+
+/// The rules in one entry of a list, or `None` if it is malformed. Commas and spaces outside parentheses separate
+/// rules, unless the entry only makes sense as one, as `Read(./a) b/**)` does.
+pub fn split(entry: &str) -> Option<Vec<&str>> {
+    let (mut depth, mut is_escaped) = (0_usize, false);
+    let separates = |character: char| {
+        match character {
+            _ if is_escaped => {}
+            '(' => depth += 1,
+            ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        depth == 0 && (character == ',' || character.is_whitespace())
+    };
+    let pieces: Vec<_> = entry.split(separates).filter(|piece| !piece.is_empty()).collect();
+    let rules = if pieces.iter().all(|piece| parts(piece).is_some()) { pieces } else { vec![entry.trim()] };
+    // Empty parentheses mean the whole tool in an argument, and nothing in settings.
+    let plain = |rule| parts(rule).map(|(name, content)| if content == Some("") { name } else { rule });
+    rules.into_iter().map(plain).collect()
+}
+
+/// Whether the rule stays whole as an argument. There the CLI splits at each comma and space after a `)`.
+pub fn fits_argument(rule: &str) -> bool {
+    rule.split(')').skip(1).all(|after| !after.split('(').next().unwrap_or_default().contains([' ', ',']))
+}
+
+/// Settings drop a rule about an MCP tool's arguments.
+pub fn fits_settings(rule: &str) -> bool {
+    !(rule.starts_with("mcp__") && rule.contains('('))
+}
+
+/// Why the CLI would never apply this rule. `is_listed` says whether another rule is in the same list.
+pub fn flaw(rule: &str, is_listed: impl Fn(&str) -> bool) -> Option<String> {
+    let (name, content) = match parts(rule) {
+        None | Some((_, Some(""))) => return Some("is no rule; write one as `Bash` or `Bash(git push *)`".into()),
+        Some((name, content)) => (name, content?),
+    };
+    let is_word = |word: &str| word.len() > 1 && word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    let names_member = content.split_once(':').is_some_and(|(member, rest)| is_word(member) && !rest.starts_with("//"));
+    if content == "*" || names_member {
+        return None;
+    }
+    if name == "WebFetch" {
+        return Some("would never match; write a host as `WebFetch(domain:example.com)`".into());
+    }
+    let (_, covering) = COVERED_BY.iter().find(|(tool, _)| *tool == name)?;
+    let is_covered = is_listed(&format!("{covering}({content})")) || is_listed(covering);
+    (!is_covered)
+        .then(|| format!("the CLI checks no path in a {name} rule; write `{covering}(...)`, which covers {name}"))
+}
+
+/// A path with one leading `/` starts at the folder of the rule's source. The CLI gets our settings from no real
+/// folder, so such a path is spelt out from the root of the file system.
+pub fn anchored(rule: &str, folder: &Path) -> String {
+    match parts(rule) {
+        Some((name @ ("Read" | "Edit" | "Cd"), Some(path))) if path.starts_with('/') && !path.starts_with("//") => {
+            format!("{name}(/{}{path})", as_pattern(folder).trim_end_matches('/'))
+        }
+        _ => rule.to_owned(),
+    }
+}
+
+/// The pattern that matches just this folder, escaped once as a pattern and once as a rule.
+fn as_pattern(folder: &Path) -> String {
+    let mut path = folder.to_string_lossy().into_owned();
+    if cfg!(windows) {
+        path = path.replace('\\', "/");
+        if let Some((drive, rest)) = path.split_once(':') {
+            path = format!("/{}{rest}", drive.to_lowercase());
+        }
+    }
+    let escape = |character: char| match character {
+        '\\' => r"\\\\".to_owned(),
+        '[' | ']' | '*' => format!(r"\\{character}"),
+        '(' | ')' => format!(r"\{character}"),
+        _ => character.to_string(),
+    };
+    path.chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_is_split_only_between_whole_rules() {
+        for (entry, rules) in [
+            (
+                r"Bash(echo $(date) a, b) Bash(echo \) c), own",
+                &["Bash(echo $(date) a, b)", r"Bash(echo \) c)", "own"][..],
+            ),
+            ("Read(./a) b/**)", &["Read(./a) b/**)"]),
+            ("Bash(echo :( x)", &["Bash(echo :( x)"]),
+            (" Read(),\nEdit", &["Read", "Edit"]),
+        ] {
+            assert_eq!(split(entry).unwrap(), rules);
+        }
+        for malformed in ["Bash(rm *", "Bash (rm *)", "Bash(rm *) Read(a", "(a)", "Bash)", "Bash(a)b"] {
+            assert_eq!(split(malformed), None, "{malformed}");
+        }
+    }
+
+    #[test]
+    fn a_separator_after_a_closing_parenthesis_keeps_a_rule_out_of_the_arguments() {
+        assert!(["Bash", "Bash(a, b)", "Bash(a $(b))", "Bash(a)(b c)"].into_iter().all(fits_argument));
+        assert!(!["Read(./a (b)/c d)", r"Bash(a \),b)"].into_iter().any(fits_argument));
+    }
+}

@@ -1,0 +1,40 @@
+//! What a session's options name outside themselves. It is read once, so that a model which may edit those files
+//! gains nothing at the next wake.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::claude::settings::{Rules, Settings};
+use crate::process::environment::Environment;
+use crate::wire::events::NoticeCode;
+
+#[derive(Clone, Default)]
+pub struct Resolved {
+    /// Real paths, so a link that is changed later leads nowhere new.
+    pub add_dirs: Vec<PathBuf>,
+    pub plugin_dirs: Vec<PathBuf>,
+    /// As the CLI must get them.
+    pub settings: Settings,
+    /// The folder's own deny and ask rules, under `project_restrictions`.
+    pub project_rules: Rules,
+    /// The variables of the `profile`.
+    pub profile_env: Option<Environment>,
+}
+
+/// A notice about the session's setup, which waits until the host can be told.
+#[derive(Deserialize, Serialize)]
+pub struct Warning {
+    pub code: NoticeCode,
+    pub message: String,
+    pub data: Value,
+}
+
+impl Warning {
+    /// The CLI will ignore the part of the options at `path`.
+    pub fn ignored(path: &str, problem: &str) -> Self {
+        let path = crate::json::prefix(path, 300);
+        Self { code: NoticeCode::OptionIgnored, message: format!("{path}: {problem}"), data: json!({ "path": path }) }
+    }
+}

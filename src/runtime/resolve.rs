@@ -1,0 +1,175 @@
+//! Reads what a session's options name: folders, a settings file, and the folder's own restrictions. It blocks.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::claude::rule_text;
+use crate::claude::settings::change::Change;
+use crate::claude::settings::review::{Finding, review};
+use crate::claude::settings::{self, Rules, Settings};
+use crate::controller::config::{Config, permission_mode};
+use crate::controller::context::{Reconfiguration, Reviewed};
+use crate::controller::durable::DurableState;
+use crate::controller::resolved::{Resolved, Warning};
+use crate::wire::error::Refusal;
+use crate::wire::events::NoticeCode;
+use crate::wire::{options, params};
+use crate::{json, offline};
+
+const MAX_SETTINGS_BYTES: u64 = 2 << 20;
+
+pub struct Resolver<'a> {
+    pub config: &'a Config,
+    pub cwd: &'a Path,
+    pub offline: bool,
+    pub warnings: Vec<Warning>,
+}
+
+impl Resolver<'_> {
+    /// In the home folder, the folder's settings are those in the user's `config_dir`.
+    pub fn all(&mut self, config_dir: &Path) -> Result<Resolved, Refusal> {
+        let options = &self.config.options;
+        Ok(Resolved {
+            add_dirs: self.directories("add_dirs", &options.add_dirs)?,
+            plugin_dirs: self.directories("plugin_dirs", &options.plugin_dirs)?,
+            settings: self.settings()?,
+            project_rules: self.project_rules(config_dir)?,
+            profile_env: None,
+        })
+    }
+
+    fn directories(&self, param: &str, paths: &Option<Vec<PathBuf>>) -> Result<Vec<PathBuf>, Refusal> {
+        let paths = paths.iter().flatten().enumerate();
+        paths.map(|(index, path)| directory(&format!("{param}[{index}]"), &self.cwd.join(path))).collect()
+    }
+
+    fn settings(&mut self) -> Result<Settings, Refusal> {
+        let (mut settings, folder) = match &self.config.options.settings {
+            None => return Ok(Settings::new()),
+            Some(options::Settings::Inline(settings)) => (settings.clone(), self.cwd.to_owned()),
+            Some(options::Settings::File(path)) => {
+                let path = self.cwd.join(path);
+                let settings = read_settings(&path).map_err(|problem| Refusal::bad_param("settings", problem))?;
+                (settings, directory("settings", path.parent().unwrap_or(self.cwd))?)
+            }
+        };
+        settings::adapt(&mut settings, &folder)
+            .map_err(|(key, why)| Refusal::bad_param(format!("settings.{key}"), why))?;
+        if let Some(mode) = settings::default_mode(&settings) {
+            permission_mode(mode, self.config.allow_bypass)?;
+        }
+        if self.offline {
+            settings.keys().try_for_each(|key| check_offline("settings", key, offline::setting_reaches_account))?;
+            let mut names = settings::variable_names(&settings);
+            names.try_for_each(|name| check_offline("settings.env", name, offline::reaches_account))?;
+        }
+        self.warnings.extend(review(&settings).into_iter().map(warning_for));
+        Ok(settings)
+    }
+
+    /// The deny and ask rules in those of the folder's settings files that the CLI does not load itself.
+    fn project_rules(&mut self, config_dir: &Path) -> Result<Rules, Refusal> {
+        let (wanted, sources) = (self.config.options.project_restrictions, self.config.setting_sources());
+        let mut rules = Rules::new();
+        for (source, name) in settings::FOLDER_FILES {
+            let path = self.cwd.join(name);
+            let is_loaded = sources.contains(&source)
+                || sources.contains(&"user") && source == "project" && path.parent() == Some(config_dir);
+            if is_loaded || wanted == Some(false) || !path.exists() {
+                continue;
+            }
+            let settings = read_settings(&path);
+            if wanted == Some(true) {
+                let settings = settings.map_err(|problem| Refusal::bad_param("project_restrictions", problem))?;
+                for (behavior, rule) in settings::restrictions(&settings) {
+                    rules.entry(behavior.to_owned()).or_default().push(rule.to_owned());
+                }
+            } else if let count @ 1.. = settings.map_or(0, |settings| settings::restrictions(&settings).count()) {
+                let message = format!(
+                    "the deny and ask rules in {name} are not applied; set `project_restrictions` to apply them and \
+                     nothing else of the folder"
+                );
+                let data = json!({ "path": path.to_string_lossy(), "rules": count });
+                self.warnings.push(Warning { code: NoticeCode::ProjectRulesSkipped, message, data });
+            }
+        }
+        Ok(rules)
+    }
+}
+
+fn warning_for(finding: Finding) -> Warning {
+    let (path, problem) = match finding {
+        Finding::Useless { path, problem } => (path, problem),
+        Finding::UnknownKey { path, key, known } => {
+            let nearest = params::nearest(json::prefix(&key, 100), known).unwrap_or_default();
+            (path, format!("is no known key, so only a newer CLI could act on it; the nearest is `{nearest}`"))
+        }
+    };
+    Warning::ignored(&format!("settings.{path}"), &problem)
+}
+
+/// Reads what `session.configure` names anew, and works out how the running CLI can be given the result.
+pub fn review_change(request: &Reconfiguration, offline: bool) -> Result<Reviewed, Refusal> {
+    let Reconfiguration { launched, current, wanted, .. } = request;
+    let (config, cwd) = (&*wanted.config, Path::new(wanted.cwd.as_deref().unwrap_or_default()));
+    let mut resolver = Resolver { config, cwd, offline, warnings: Vec::new() };
+    let resolved_of = |state: &DurableState| state.resolved.as_deref().cloned().unwrap_or_default();
+    let mut resolved = resolved_of(current);
+    if request.reads_add_dirs {
+        resolved.add_dirs = resolver.directories("add_dirs", &config.options.add_dirs)?;
+    }
+    if request.reads_settings {
+        resolved.settings = resolver.settings()?;
+    }
+    let as_settings = |config: &Config, resolved: &Resolved| {
+        let mut all = resolved.settings.clone();
+        settings::add_option_rules(&mut all, config.rule_lists(), cwd, |_| true);
+        settings::add_directories(&mut all, &resolved.add_dirs);
+        all
+    };
+    let [at_launch, now] = [launched, current].map(|state| as_settings(&state.config, &resolved_of(state)));
+    let is_pinned =
+        |name: &str| config.options.env.as_ref().is_some_and(|env| env.get(name).is_some_and(Option::is_some));
+    let mut change = Change::new(&at_launch, &now, &as_settings(config, &resolved), is_pinned);
+    let mut lists = config.rule_lists().into_iter().zip(launched.config.rule_lists());
+    change.needs_new_cli |=
+        lists.any(|(new, old)| new.iter().any(|rule| !rule_text::fits_settings(rule) && !old.contains(rule)));
+    Ok(Reviewed { resolved, warnings: resolver.warnings, change })
+}
+
+pub fn check_offline(path: &str, name: &str, reaches_account: fn(&str) -> bool) -> Result<(), Refusal> {
+    if reaches_account(name) {
+        return Err(Refusal::bad_param(
+            format!("{path}.{name}"),
+            "could reach a real account, so --offline refuses it",
+        ));
+    }
+    Ok(())
+}
+
+pub fn directory(param: &str, path: &Path) -> Result<PathBuf, Refusal> {
+    let refuse =
+        |why: String| Refusal::bad_param(param, format!("{} {why}; give an existing directory", path.display()));
+    let real =
+        crate::process::paths::canonicalize(path).map_err(|error| refuse(format!("can't be opened ({error})")))?;
+    if real.is_dir() { Ok(real) } else { Err(refuse("is a file".into())) }
+}
+
+fn read_settings(path: &Path) -> Result<Settings, String> {
+    let name = json::prefix(&path.to_string_lossy(), 300).to_owned();
+    if !path.is_file() {
+        return Err(format!("{name} is no file; settings are an object, or a file that holds one"));
+    }
+    let unreadable = |why: String| format!("{name} can't be read as a JSON object: {why}");
+    let mut text = String::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_SETTINGS_BYTES + 1).read_to_string(&mut text));
+    if read.map_err(|error| unreadable(error.to_string()))? as u64 > MAX_SETTINGS_BYTES {
+        return Err(unreadable("it is over 2 MiB".into()));
+    }
+    match text.trim_start_matches('\u{feff}').trim() {
+        "" => Ok(Settings::new()),
+        text => serde_json::from_str(text).map_err(|error| unreadable(error.to_string())),
+    }
+}
