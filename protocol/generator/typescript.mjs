@@ -45,6 +45,7 @@ function object(schema, indent) {
     lines.push(`${inner}// biome-ignore lint/suspicious/noExplicitAny: its members are not known yet\n`);
     lines.push(`${inner}[member: string]: any;\n`);
   }
+  if (schema.additionalProperties === true) lines.push(`${inner}[member: string]: unknown;\n`);
   return `{\n${lines.join("")}${indent}}`;
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::frames::Spend;
 use crate::json::{self, Fields, Raw};
+use crate::wire::session::ContextCategory;
 
 pub struct Initialized {
     pub models: Raw,
@@ -19,6 +20,18 @@ pub struct Initialized {
     pub reports_own_spending: bool,
     /// It may ignore `client_composed`, and pass an API error off as the answer to a side question.
     pub is_dated: bool,
+    pub usage_check: UsageCheck,
+}
+
+/// What it takes for the CLI to answer `get_usage`.
+#[derive(Clone, Copy, Default)]
+pub enum UsageCheck {
+    #[default]
+    Local,
+    /// For a subscriber, it also asks the account's server for the plan's limits.
+    Remote,
+    /// The same, and it reads no other input meanwhile, not even an interrupt.
+    Blocking,
 }
 
 pub fn initialized(answer: &RawValue) -> Initialized {
@@ -27,7 +40,16 @@ pub fn initialized(answer: &RawValue) -> Initialized {
     let account = answer.object("account");
     let sources = ["apiKeySource", "tokenSource", "subscriptionType", "apiProvider"].map(|name| account.string(name));
     let source = sources.into_iter().find(|source| !["", "none", "firstParty"].contains(&source.as_str()));
+    let capabilities: Vec<String> = answer.get("capabilities").unwrap_or_default();
+    let usage_check = if !account.has("subscriptionType") && !account.is("tokenSource", "claude.ai") {
+        UsageCheck::Local
+    } else if capabilities.iter().any(|name| name == "get_usage_detached_v1") {
+        UsageCheck::Remote
+    } else {
+        UsageCheck::Blocking
+    };
     Initialized {
+        usage_check,
         models: list("models"),
         commands: list("commands"),
         agents: list("agents"),
@@ -88,7 +110,7 @@ pub fn total_spend(answer: &RawValue) -> Option<Spend> {
 pub struct TokenCounts {
     pub tokens: u64,
     pub max_tokens: u64,
-    pub categories: Vec<(String, u64)>,
+    pub categories: Vec<ContextCategory>,
 }
 
 pub fn context_usage(answer: &RawValue) -> TokenCounts {
@@ -100,7 +122,11 @@ pub fn context_usage(answer: &RawValue) -> TokenCounts {
         categories: answer
             .objects("categories")
             .iter()
-            .map(|part| (part.string("name"), count(part, "tokens")))
+            .map(|part| ContextCategory {
+                name: part.string("name"),
+                tokens: count(part, "tokens"),
+                kind: part.get("kind"),
+            })
             .collect(),
     }
 }
@@ -137,4 +163,13 @@ pub fn rewind_met_work(answer: &RawValue) -> bool {
 /// The full id of the model that `set_model` chose.
 pub fn chosen_model(answer: &RawValue) -> Option<String> {
     Fields::of(answer).get("model")
+}
+
+pub fn was_backgrounded(answer: &RawValue) -> bool {
+    // An older CLI answers with nothing.
+    Fields::of(answer).get("backgrounded").unwrap_or(true)
+}
+
+pub fn suggested_paths(answer: &RawValue) -> Vec<String> {
+    Fields::of(answer).objects("suggestions").iter().filter_map(|suggestion| suggestion.get("path")).collect()
 }

@@ -20,6 +20,15 @@ pub fn launches_subagent(name: &str) -> bool {
     name == AGENT || name == OLDER_AGENT
 }
 
+pub fn is_shell(name: &str) -> bool {
+    matches!(name, "Bash" | "PowerShell")
+}
+
+/// A skill's text can hold commands too.
+pub fn may_run_commands(name: &str) -> bool {
+    is_shell(name) || matches!(name, "Monitor" | "Skill")
+}
+
 /// Whether a tool of this name is among those that an `init` frame lists.
 pub fn is_offered(name: &str, listed: &[String]) -> bool {
     listed.iter().any(|tool| tool == name || tool == OLDER_AGENT && name == AGENT)

@@ -35,6 +35,15 @@ pub enum Request<'a> {
     StopTask {
         task_id: &'a str,
     },
+    BackgroundTasks {
+        tool_use_id: &'a str,
+    },
+    GetTaskOutput {
+        task_id: &'a str,
+    },
+    FileSuggestions {
+        query: &'a str,
+    },
     SetModel {
         #[serde(skip_serializing_if = "Option::is_none")]
         model: Option<&'a str>,
@@ -93,6 +102,9 @@ pub enum Request<'a> {
 }
 
 impl Request<'_> {
+    /// Asks for the output of no task, to learn whether the CLI knows the request.
+    pub const OUTPUT_PROBE: Self = Self::GetTaskOutput { task_id: "b00000000" };
+
     pub fn set_thinking(thinking: Thinking) -> Self {
         let budget = thinking.budget_tokens.map(u32::from);
         let max_thinking_tokens = match thinking.kind {
@@ -176,6 +188,8 @@ enum Line<'a, T> {
         priority: &'static str,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         client_composed: bool,
+        #[serde(rename = "shouldQuery", skip_serializing_if = "Option::is_none")]
+        should_query: Option<bool>,
     },
 }
 
@@ -209,9 +223,10 @@ pub fn refusal(request_id: &str, error: &str) -> Vec<u8> {
 }
 
 /// Input that does not `join` has the priority that no turn takes in, not even one that the CLI is just starting.
-pub fn input(uuid: Uuid, content: &RawValue, join: bool, literal: bool) -> Vec<u8> {
+pub fn input(uuid: Uuid, content: &RawValue, join: bool, literal: bool, calls_model: bool) -> Vec<u8> {
     let (message, priority) = (Message { role: "user", content }, if join { "next" } else { "later" });
-    encode(&Line::User { uuid, parent_tool_use_id: (), message, priority, client_composed: literal })
+    let should_query = (!calls_model).then_some(false);
+    encode(&Line::User { uuid, parent_tool_use_id: (), message, priority, client_composed: literal, should_query })
 }
 
 fn encode(line: &impl Serialize) -> Vec<u8> {

@@ -62,6 +62,7 @@ pub struct Invocation<'a> {
     pub pinned_env: Vec<(String, String)>,
     pub output_schema: Option<&'a str>,
     pub checkpoints: bool,
+    pub todos: bool,
     pub accept_peer_messages: bool,
     pub persist: bool,
     pub needs_named_files: bool,
@@ -94,6 +95,9 @@ impl Invocation<'_> {
             ("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", on(true)),
             ("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING", on(self.checkpoints)),
             ("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", on(self.loads_instructions_alone())),
+            ("CLAUDE_CODE_ENABLE_TODO_TOOLS", on(self.todos)),
+            // Chooses the tools that keep the list in files.
+            ("CLAUDE_CODE_ENABLE_TASKS", on(self.todos)),
             ("CLAUDE_CODE_MAX_RETRIES", self.max_retries.map(|count| count.to_string())),
         ]
         .into_iter()

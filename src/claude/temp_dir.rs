@@ -17,3 +17,11 @@ pub fn root(env: &Environment) -> PathBuf {
 pub fn scratchpad(root: &Path, cwd_slug: &str, session_id: uuid::Uuid) -> PathBuf {
     root.join(cwd_slug).join(session_id.to_string()).join("scratchpad")
 }
+
+/// The task ids of the shells that have an output file. It blocks. A subagent's entry is a link to its transcript.
+pub fn shell_task_ids(root: &Path, cwd_slug: &str, session_id: uuid::Uuid) -> Vec<String> {
+    let entries = std::fs::read_dir(root.join(cwd_slug).join(session_id.to_string()).join("tasks"));
+    let files = entries.into_iter().flatten().flatten().filter(|entry| entry.file_type().is_ok_and(|it| it.is_file()));
+    let task_ids = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".output")?.to_owned()));
+    task_ids.filter(|task_id| task_id.starts_with('b')).collect()
+}

@@ -19,6 +19,7 @@ use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::Event;
 use crate::wire::ops::Response;
 use crate::wire::requests::Request;
+use crate::wire::state::Todo;
 
 /// Names a session for as long as the process lives. A session id can be opened again; a key is never reused.
 pub type Key = u64;
@@ -62,6 +63,9 @@ pub enum Report<'a> {
         patch: Option<String>,
     },
     Reviewed(Result<Box<Reviewed>, Refusal>),
+    Todos(Vec<Todo>),
+    /// The task ids of the shells that have an output file.
+    Shells(Vec<String>),
     Released,
 }
 
@@ -78,6 +82,15 @@ pub struct Launched {
     pub checks_saving: bool,
     pub resolved: Arc<Resolved>,
     pub warnings: Vec<Warning>,
+    pub carried: Carried,
+}
+
+/// What a CLI takes over from the files of those before it.
+pub struct Carried {
+    /// The total that it goes on from. `None` for a new conversation.
+    pub cost_usd: Option<f64>,
+    /// `None` without the `todos` option.
+    pub todos: Option<Vec<Todo>>,
 }
 
 /// A `session.configure`, for the runtime to review.
@@ -131,6 +144,10 @@ pub enum Action {
     },
     /// Answered by `Reviewed`.
     Review(Box<Reconfiguration>),
+    /// Answered by `Todos`.
+    ReadTodos(Transcript),
+    /// Answered by `Shells`.
+    ListShells(Transcript),
     /// End every process that is left. Answered by `Released`.
     Release,
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::claude::settings::change::Change;
 use crate::controller::Policy;
-use crate::controller::context::{Launched, Report, Reviewed, Signal};
+use crate::controller::context::{Carried, Launched, Report, Reviewed, Signal};
 use crate::json::Fields;
 use crate::transcripts::{Checkpoint, Cut, ForkPoint};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -71,11 +71,14 @@ pub fn signal(signal: Signal) -> &'static str {
 pub fn report(report: &Report) -> (&'static str, Value) {
     match report {
         Report::Line(_) => (kind::FROM_CLI, Value::Null),
-        Report::Launched(Launched { pid, cwd, title, resumed, inherited, checks_saving, warnings, .. }) => {
+        Report::Launched(Launched {
+            pid, cwd, title, resumed, inherited, checks_saving, warnings, carried, ..
+        }) => {
             let fork_of = inherited.as_ref().map(|point| point.source);
             let data = json!({
                 "pid": pid, "cwd": cwd, "title": title, "resumed": resumed, "fork_of": fork_of,
                 "checks_saving": checks_saving, "warnings": warnings,
+                "cost_usd": carried.cost_usd, "todos": carried.todos,
             });
             ("launched", data)
         }
@@ -100,6 +103,8 @@ pub fn report(report: &Report) -> (&'static str, Value) {
             )
         }
         Report::Reviewed(Err(refusal)) => ("review_failed", json!(refusal)),
+        Report::Todos(todos) => ("todos", json!({ "todos": todos })),
+        Report::Shells(task_ids) => ("shells", json!({ "task_ids": task_ids })),
         Report::Released => ("released", Value::Null),
     }
 }
@@ -115,6 +120,11 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
             checks_saving: data.flag("checks_saving"),
             resolved: Default::default(),
             warnings: data.get("warnings").unwrap_or_default(),
+            carried: Carried {
+                // A recording from before this member was kept has no figure for a conversation that was taken up.
+                cost_usd: data.get("cost_usd").or((data.flag("resumed") || data.has("fork_of")).then_some(0.0)),
+                todos: data.get("todos"),
+            },
         }),
         "launch_failed" => Report::LaunchFailed(read_refusal(data)),
         "line_too_long" => Report::LineTooLong,
@@ -134,6 +144,8 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
             Report::Reviewed(Ok(Box::new(Reviewed { warnings, change, ..Reviewed::default() })))
         }
         "review_failed" => Report::Reviewed(Err(read_refusal(data))),
+        "todos" => Report::Todos(data.get("todos").unwrap_or_default()),
+        "shells" => Report::Shells(data.get("task_ids").unwrap_or_default()),
         "released" => Report::Released,
         _ => return None,
     })

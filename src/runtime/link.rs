@@ -97,7 +97,7 @@ async fn launch(
         let lock = runtime.lock_transcript(key, transcript).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await
     };
-    let (Prepared { launch, title, resumed, inherited, resolved, warnings }, lock) = tokio::select! {
+    let (Prepared { launch, title, resumed, inherited, resolved, warnings, carried }, lock) = tokio::select! {
         prepared = prepare => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
     };
@@ -106,7 +106,12 @@ async fn launch(
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
     let pid = tree.pid();
-    Ok((tree, pipes, Launched { pid, cwd, title, resumed, inherited, resolved, warnings, checks_saving: true }, lock))
+    Ok((
+        tree,
+        pipes,
+        Launched { pid, cwd, title, resumed, inherited, resolved, warnings, carried, checks_saving: true },
+        lock,
+    ))
 }
 
 /// Returns how the CLI ended, once all that it printed has been reported.

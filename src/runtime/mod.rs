@@ -14,6 +14,7 @@ mod prepare;
 mod preview;
 mod requests;
 mod resolve;
+mod side_files;
 mod stdin;
 pub mod stored;
 mod transcript;
@@ -243,6 +244,8 @@ impl Runtime {
                 _ = spawn_local(self.clone().preview(key, cli_request_id, change))
             }
             Action::Review(request) => _ = spawn_local(self.clone().review(key, request)),
+            Action::ReadTodos(transcript) => _ = spawn_local(self.clone().read_todos(key, transcript)),
+            Action::ListShells(transcript) => _ = spawn_local(self.clone().list_shells(key, transcript)),
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
         }
     }

@@ -9,7 +9,8 @@ use super::conversation::find_conversation;
 use super::resolve::{Resolver, check_offline, directory};
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::locate::{config_dir, locate};
-use crate::controller::context::Plan;
+use crate::claude::todos;
+use crate::controller::context::{Carried, Plan};
 use crate::controller::durable::Transcript;
 use crate::controller::resolved::{Resolved, Warning};
 use crate::offline;
@@ -36,6 +37,7 @@ pub struct Prepared {
     pub inherited: Option<ForkPoint>,
     pub resolved: Arc<Resolved>,
     pub warnings: Vec<Warning>,
+    pub carried: Carried,
 }
 
 impl Launcher {
@@ -94,6 +96,15 @@ impl Launcher {
             }),
         };
         let resumed = matches!(stored.conversation, Conversation::Resume { .. });
+        let keeps_todos = options.todos == Some(true);
+        let taken_up = match stored.conversation {
+            Conversation::New { .. } => None,
+            Conversation::Resume { id } | Conversation::Fork { source: id, .. } => Some(id),
+        };
+        let carried = Carried {
+            cost_usd: taken_up.map(|id| Store::new(&env).saved_cost_usd(id, Some(&cwd))),
+            todos: keeps_todos.then(|| todos::read(&env, transcript.id)),
+        };
         let invocation = Invocation {
             conversation: stored.conversation,
             cwd: &cwd,
@@ -122,6 +133,7 @@ impl Launcher {
             mcp_servers: options.mcp_servers.as_ref().filter(|servers| !servers.is_empty()),
             pinned_env: variables(options).collect(),
             output_schema: config.output_schema.as_ref().map(|schema| schema.text.as_str()),
+            todos: keeps_todos,
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             persist: config.persists(),
@@ -135,6 +147,7 @@ impl Launcher {
             inherited: stored.inherited,
             resolved,
             warnings: resolver.warnings,
+            carried,
         })
     }
 }

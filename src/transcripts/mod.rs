@@ -6,6 +6,7 @@ mod branch;
 mod bundle;
 mod changes;
 mod copy;
+mod cost;
 mod cut;
 mod disk;
 mod error;
@@ -119,6 +120,11 @@ impl Store {
         let (outline, note) = self.outline(id, cwd)?;
         let cwd = Some(Whereabouts::new(&outline, note.as_ref()).cwd()).filter(|cwd| !cwd.as_os_str().is_empty());
         Ok(Summary { cwd: cwd.map(PathBuf::from), title: outline.title().map(String::from) })
+    }
+
+    /// What the conversation had cost when its CLI last exited. Nothing that can't be read stops a launch.
+    pub fn saved_cost_usd(&self, id: Uuid, cwd: Option<&Path>) -> f64 {
+        self.find(id, cwd).ok().and_then(|path| cost::saved_total(&path).ok()?).unwrap_or(0.0)
     }
 
     /// The whole conversation as it is now.

@@ -1,7 +1,7 @@
 //! Acts as the host of one dialogue.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::Value;
 
@@ -11,6 +11,11 @@ use crate::old_host::OldHost;
 use crate::pattern::Bindings;
 use crate::release::Release;
 use crate::update;
+
+/// Events and members that nearly every dialogue would have. Only one that names them after `show` sees them, so that
+/// the others, and those that hosts wrote before these were added, stay about their own subject.
+const HIDDEN_EVENTS: [&str; 3] = ["usage.updated", "quota.updated", "commands.updated"];
+const HIDDEN_MEMBERS: [&str; 4] = ["total_cost_usd", "model_usage", "queued_turns", "quota"];
 
 pub type Verdict = Result<(), String>;
 
@@ -28,6 +33,7 @@ pub struct Host<'a> {
     sandbox: Sandbox,
     flags: Vec<String>,
     ignored: Vec<String>,
+    shown: Vec<String>,
     /// Only for a frozen release.
     old_host: Option<OldHost<'a>>,
     /// Started by the first line that needs it.
@@ -48,8 +54,17 @@ pub fn play(lines: &mut [Line], mode: Mode) -> Verdict {
     bindings.bind("$config_dir", with_slashes(&sandbox.config_dir()));
     bindings.bind("$fixtures", with_slashes(&folder));
     bindings.bind("$stand_in", with_slashes(&stand_in));
-    let mut host =
-        Host { bindings, sandbox, flags: Vec::new(), ignored: Vec::new(), old_host, sidecar: None, other_host: None };
+    bindings.bind("$in_an_hour", UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + 3600);
+    let mut host = Host {
+        bindings,
+        sandbox,
+        flags: Vec::new(),
+        ignored: Vec::new(),
+        shown: Vec::new(),
+        old_host,
+        sidecar: None,
+        other_host: None,
+    };
     let verdict = lines.iter_mut().try_for_each(|line| match line {
         Line::Do { word, argument, .. } => host.act(word, argument),
         Line::Expect(batch) if matches!(mode, Mode::Update) => update::record(&mut host, batch),
@@ -92,6 +107,7 @@ impl Host<'_> {
             "replay" if self.sidecar.is_none() => self.replay(first.as_ref())?,
             "other-host" => self.other_host = Some(self.launch().args(words).greeted()),
             "ignore" => self.ignored = words,
+            "show" => self.shown = words,
             "padding" => self.bindings.bind(&format!("${first}"), "x".repeat(number(&rest)? as usize)),
             "write" => drop(self.sandbox.write(first, format!("{rest}\n"))),
             "copy" => drop(self.sandbox.write(rest, std::fs::read(first).map_err(failed)?)),
@@ -139,7 +155,16 @@ impl Host<'_> {
                 use_slashes(&mut frame, &self.sandbox.root().to_string_lossy());
             }
             let is_addition = self.old_host.as_mut().is_some_and(|old_host| old_host.skips(&frame));
-            if !is_addition && !self.ignored.iter().any(|op| frame["op"] == *op) {
+            let is_hidden = |name: &&str| self.shown.iter().all(|shown| shown != name);
+            let mut skipped =
+                self.ignored.iter().map(String::as_str).chain(HIDDEN_EVENTS.into_iter().filter(is_hidden));
+            if !is_addition && !skipped.any(|op| frame["op"] == op) {
+                for part in ["params", "result"] {
+                    if let Some(Value::Object(members)) = frame.get_mut(part) {
+                        members
+                            .retain(|name, _| !HIDDEN_MEMBERS.contains(&name.as_str()) || !is_hidden(&name.as_str()));
+                    }
+                }
                 return Some(frame);
             }
         }

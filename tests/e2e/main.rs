@@ -12,6 +12,7 @@ mod frames;
 mod harness;
 mod limits;
 mod offline;
+mod panel;
 mod peers;
 mod processes;
 mod recording;

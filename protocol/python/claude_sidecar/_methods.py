@@ -99,6 +99,14 @@ class WireOptions(TypedDict, total=False):
     """Keep a transcript. Default: true."""
     deltas: bool | None
     """Send the delta events. Default: true."""
+    live_output: bool | None
+    """Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+    `unsupported`."""
+    todos: bool | None
+    """Give the model its tools for a list of things to do, and keep that list in the state's `todos`."""
+    stall_after_ms: int | None
+    """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+    call, an open request to the host or a compaction does not count. Nothing is stopped."""
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
@@ -309,6 +317,29 @@ class SessionMethods(_Methods):
         await self._request("task.stop", {
             "task_id": task_id,
         })
+
+    async def background_tool(
+        self,
+        tool_id: str,
+    ) -> wire.Backgrounded:
+        """Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
+        call then completes, and the turn goes on. The CLI can move a command only from its third second on,
+        so the response may take that long.
+        Errors: `unsupported`."""
+        return cast("wire.Backgrounded", await self._request("tool.background", {
+            "tool_id": tool_id,
+        }))
+
+    async def suggest_files(
+        self,
+        query: str,
+    ) -> wire.SuggestedFiles:
+        """Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
+        `.gitignore`.
+        Errors: `unsupported`."""
+        return cast("wire.SuggestedFiles", await self._request("files.suggest", {
+            "query": query,
+        }))
 
     async def ask_aside(
         self,

@@ -289,6 +289,23 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["tool.background"], params: wire.Background
+    ) -> wire.Backgrounded:
+        """Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
+        call then completes, and the turn goes on. The CLI can move a command only from its third second on,
+        so the response may take that long.
+        Errors: `unsupported`."""
+
+    @overload
+    async def request(
+        self, op: Literal["files.suggest"], params: wire.SuggestFiles
+    ) -> wire.SuggestedFiles:
+        """Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
+        `.gitignore`.
+        Errors: `unsupported`."""
+
+    @overload
+    async def request(
         self, op: Literal["side.ask"], params: wire.SideAsk
     ) -> wire.SideAnswer:
         """Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no

@@ -4,9 +4,42 @@
 from typing import Any, Literal, TypeAlias, TypedDict
 
 
+class _AccountInfo(TypedDict):
+    source: str
+    """Where the credential comes from, or `none`."""
+
+
+class AccountInfo(_AccountInfo, total=False):
+    """Who pays for the session. It never holds the credential."""
+
+    email: str
+    organization: str
+    subscriptionType: str
+    """The plan of a subscriber."""
+    tokenSource: str
+    """Where a login's token comes from."""
+    apiKeySource: str
+    """Where an API key comes from."""
+    apiProvider: str
+    """Such as `firstParty`, `bedrock` or `vertex`."""
+
+
 class AccountReadParams(TypedDict, total=False):
     profile: str | None
     """The profile whose login is read. Default: the sidecar's own."""
+
+
+class _AgentInfo(TypedDict):
+    name: str
+    description: str
+    """When the model should use it."""
+
+
+class AgentInfo(_AgentInfo, total=False):
+    """A kind of subagent that the model can launch."""
+
+    model: str
+    """An alias, a full id, or `inherit`."""
 
 
 class _ArchiveParams(TypedDict):
@@ -64,6 +97,23 @@ class Task(_Task, total=False):
     """How many tools it has called."""
 
 
+TodoStatus: TypeAlias = Literal["pending", "inProgress", "completed"] | str
+
+
+class _Todo(TypedDict):
+    id: str
+    text: str
+    """Such as `Run the tests`. It is cut at 1,000 bytes."""
+    status: TodoStatus
+
+
+class Todo(_Todo, total=False):
+    """One entry of the model's list of things to do."""
+
+    active_text: str
+    """What to show while it is in progress, such as `Running the tests`."""
+
+
 class _Attached(TypedDict):
     session_id: str
     """It never changes while the session is open."""
@@ -84,6 +134,10 @@ class _Attached(TypedDict):
     """The running tasks."""
     cost_usd: float
     """Spent since this start or resume."""
+    total_cost_usd: float
+    """What the conversation has cost in all: before this resume too, and with turns that were cut short.
+    The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+    outright."""
     complete: bool
     """Every event after `after_seq` follows. Otherwise the running turn so far does, and the rest is in
     the history."""
@@ -102,8 +156,31 @@ class Attached(_Attached, total=False):
     title: str
     turn_id: str
     """The running turn."""
+    todos: list[Todo]
+    """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+    empties it."""
     cli_pid: int
     """The process id of the CLI. It is absent while the session sleeps."""
+
+
+class _Background(TypedDict):
+    tool_id: str
+    """The call, as `tool.started` named it."""
+
+
+class Background(_Background, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+class _Backgrounded(TypedDict):
+    backgrounded: bool
+    """It is false if the call is over, unknown, waiting for the host, or of a tool that can't be moved."""
+
+
+class Backgrounded(_Backgrounded, total=False):
+    task_id: str
+    """The task that goes on."""
 
 
 Behavior: TypeAlias = Literal["allow", "deny"]
@@ -172,6 +249,10 @@ class Cancellation(TypedDict):
     """False if that request is answered already, or is past the point where it can be undone."""
 
 
+CategoryKind: TypeAlias = Literal["used", "free", "buffer", "deferred"] | str
+"""How a category counts. All but the deferred ones add up to `max_tokens`."""
+
+
 class CliRaw(TypedDict):
     session_id: str
     frame: dict[str, Any]
@@ -179,6 +260,28 @@ class CliRaw(TypedDict):
 
 
 CloseReason: TypeAlias = Literal["requested", "shutdown", "cliExited"] | str
+
+
+class _CommandInfo(TypedDict):
+    name: str
+    """Its name, without the slash."""
+    description: str
+
+
+class CommandInfo(_CommandInfo, total=False):
+    """A slash command or a skill."""
+
+    argumentHint: str
+    """What may follow the name, such as `<file>`."""
+    aliases: list[str]
+    """Other names that run it."""
+    builtin: bool
+    """It is Claude Code's own."""
+
+
+class CommandsUpdated(TypedDict):
+    session_id: str
+    commands: list[CommandInfo]
 
 
 Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
@@ -226,9 +329,14 @@ class Configure(TypedDict, total=False):
     once, and some other keys only once nothing runs in the session."""
 
 
-class ContextCategory(TypedDict):
+class _ContextCategory(TypedDict):
     name: str
     tokens: int
+
+
+class ContextCategory(_ContextCategory, total=False):
+    kind: CategoryKind
+    """An older CLI does not tell it."""
 
 
 class ContextUsage(TypedDict):
@@ -611,14 +719,80 @@ class Hook(_Hook, total=False):
     """How long the CLI waits for the answer."""
 
 
+class PermissionRule(TypedDict, total=False):
+    """One rule. `Bash(npm test)` has the `toolName` `Bash` and the `ruleContent` `npm test`."""
+
+    toolName: str
+    ruleContent: str
+    """Without it, the rule is about every call of the tool."""
+
+
+class PermissionUpdate(TypedDict, total=False):
+    """A change to what a session may do without asking."""
+
+    type: str
+    """`addRules`, `replaceRules`, `removeRules`, `setMode`, `addDirectories` or `removeDirectories`."""
+    rules: list[PermissionRule]
+    """For the three types that change rules."""
+    behavior: str
+    """What those rules do: `allow`, `deny` or `ask`."""
+    mode: str
+    """For `setMode`."""
+    directories: list[str]
+    """For the two types that change directories."""
+    destination: str
+    """`session`, or the file to write: `localSettings`, `projectSettings` or `userSettings`."""
+
+
+class _HookInput(TypedDict):
+    hook_event_name: str
+    session_id: str
+    """The id of the transcript."""
+    transcript_path: str
+    cwd: str
+
+
+class HookInput(_HookInput, total=False):
+    """What Claude Code tells a hook. Which members come depends on the event."""
+
+    permission_mode: str
+    agent_id: str
+    """The subagent in which the hook fired, or which it is about."""
+    agent_type: str
+    """That subagent's kind."""
+    tool_name: str
+    """For the events about a tool call."""
+    tool_input: dict[str, Any]
+    """For the events about a tool call."""
+    tool_use_id: str
+    """The CLI's id of that call."""
+    tool_response: Any
+    """For `PostToolUse`: what the tool returned."""
+    error: str
+    """For `PostToolUseFailure`: why the call failed."""
+    is_interrupt: bool
+    """For `PostToolUseFailure`: an interrupt ended the call."""
+    permission_suggestions: list[PermissionUpdate]
+    """For `PermissionRequest`."""
+    prompt: str
+    """For `UserPromptSubmit`."""
+    stop_hook_active: bool
+    """For `Stop` and `SubagentStop`: a hook has blocked this stop before."""
+    last_assistant_message: str
+    """For `Stop` and `SubagentStop`: the model's final text."""
+    trigger: str
+    """For `PreCompact` and `PostCompact`: `manual` or `auto`."""
+    message: str
+    """For `Notification`."""
+
+
 class _HookCall(TypedDict):
     session_id: str
     """The session that it belongs to."""
     hook: int
     """Its index in the `hooks` option."""
     event: str
-    input: dict[str, Any]
-    """Claude Code's hook input."""
+    input: HookInput
 
 
 class HookCall(_HookCall, total=False):
@@ -630,6 +804,40 @@ class HookCall(_HookCall, total=False):
     """For a subagent, the tool call that launched it."""
     redelivered: bool
     """A daemon sent this call before, to a host that has left. It may have run there."""
+
+
+class HookSpecificOutput(TypedDict, total=False):
+    """The part of a hook's output that depends on the event."""
+
+    hookEventName: str
+    """The event that is answered."""
+    additionalContext: str
+    """Text for the model."""
+    permissionDecision: str
+    """For `PreToolUse`: `allow`, `deny` or `ask`."""
+    permissionDecisionReason: str
+    """For `PreToolUse`: why."""
+    updatedInput: dict[str, Any]
+    """For `PreToolUse`: replaces the call's input."""
+    updatedToolOutput: Any
+    """For `PostToolUse`: replaces what the model gets from the tool."""
+
+
+_HookOutputContinue = TypedDict("_HookOutputContinue", {"continue": bool}, total=False)
+
+
+class HookOutput(_HookOutputContinue, total=False):
+    """What a hook tells Claude Code. `{}` changes nothing."""
+
+    stopReason: str
+    """Why `continue` is false."""
+    decision: str
+    """`block` refuses a prompt, or makes the model go on where it would stop."""
+    reason: str
+    """Why it is blocked."""
+    systemMessage: str
+    """A warning for the user."""
+    hookSpecificOutput: HookSpecificOutput
 
 
 class _HostTool(TypedDict):
@@ -841,13 +1049,48 @@ class McpUpdated(_McpUpdated, total=False):
     `dynamic`."""
 
 
-Mode: TypeAlias = Literal["queue", "steer"]
+Mode: TypeAlias = Literal["queue", "steer", "context"]
 """What a prompt does while a turn runs."""
+
+
+class _ModelInfo(TypedDict):
+    value: str
+    """What `model.set` and the `model` option take."""
+    displayName: str
+    """The name to show."""
+
+
+class ModelInfo(_ModelInfo, total=False):
+    """A model that the user can choose."""
+
+    description: str
+    resolvedModel: str
+    """The full id that `value` stands for."""
+    supportsEffort: bool
+    supportedEffortLevels: list[str]
+    """The values of `effort` that it takes."""
+    supportsAdaptiveThinking: bool
+    """It decides by itself how much to think."""
+    supportsFastMode: bool
+    supportsAutoMode: bool
+    """It works with the permission mode `auto`."""
 
 
 class ModelSet(TypedDict):
     model: str
     """The full id of the model now in use."""
+
+
+class ModelUsage(TypedDict):
+    """One model's share of a turn."""
+
+    input_tokens: int
+    output_tokens: int
+    cache_creation_tokens: int
+    cache_read_tokens: int
+    total_tokens: int
+    """The sum of the other four."""
+    cost_usd: float
 
 
 NoticeCode: TypeAlias = (
@@ -869,6 +1112,7 @@ NoticeCode: TypeAlias = (
         "grantNotLoaded",
         "badResponse",
         "transcriptNotSaved",
+        "stalled",
         "info",
     ]
     | str
@@ -1070,7 +1314,7 @@ class _PermissionRequest(TypedDict):
     tool_name: str
     """The tool's name. A host tool's is as the host declared it."""
     input: dict[str, Any]
-    suggestions: list[dict[str, Any]]
+    suggestions: list[PermissionUpdate]
     """Separate choices for `updated_permissions`, scoped to the session so that none writes a file."""
 
 
@@ -1112,7 +1356,7 @@ class PermissionResult(_PermissionResult, total=False):
     """What the model is told about a denial. Default: `<tool_name> was refused`."""
     updated_input: dict[str, Any] | None
     """Replaces the call's whole input."""
-    updated_permissions: list[dict[str, Any]] | None
+    updated_permissions: list[PermissionUpdate] | None
     """The suggestions that the user picked."""
     answers: dict[str, Labels] | None
     """For AskUserQuestion: the chosen labels, by question."""
@@ -1148,6 +1392,66 @@ ProfileListParams: TypeAlias = dict[str, Any]
 
 class ProfileListResult(TypedDict):
     profiles: list[Profile]
+
+
+class _QueuedTurn(TypedDict):
+    turn_id: str
+    text: str
+    """The prompt's text, or its text blocks joined by line breaks."""
+
+
+class QueuedTurn(_QueuedTurn, total=False):
+    """A prompt that has not started."""
+
+    mode: str
+    """`steer` or `context`. It is absent for a plain queued prompt."""
+    attachments: int
+    """How many images and documents it has."""
+    truncated: bool
+    """The text was cut at 64 KiB."""
+
+
+QuotaStatus: TypeAlias = Literal["allowed", "warning", "rejected"] | str
+"""Whether the account may send more."""
+
+
+class _QuotaWindow(TypedDict):
+    name: str
+    """Such as `five_hour` or `seven_day`."""
+
+
+class QuotaWindow(_QuotaWindow, total=False):
+    """One span of time that has a limit."""
+
+    used: float
+    """The share that is used, where 1 is all of it."""
+    resets_at: str
+    """When it starts afresh, in RFC 3339."""
+
+
+class _Quota(TypedDict):
+    status: QuotaStatus
+    windows: list[QuotaWindow]
+
+
+class Quota(_Quota, total=False):
+    """How much of a subscription's limits is used."""
+
+    window: str
+    """The name of the window that `status` is about."""
+
+
+class _QuotaUpdated(TypedDict):
+    session_id: str
+    status: QuotaStatus
+    windows: list[QuotaWindow]
+
+
+class QuotaUpdated(_QuotaUpdated, total=False):
+    """How much of a subscription's limits is used."""
+
+    window: str
+    """The name of the window that `status` is about."""
 
 
 class _Refusal(TypedDict):
@@ -1307,6 +1611,14 @@ class Resume(_Resume, total=False):
     """Keep a transcript. Default: true."""
     deltas: bool | None
     """Send the delta events. Default: true."""
+    live_output: bool | None
+    """Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+    `unsupported`."""
+    todos: bool | None
+    """Give the model its tools for a list of things to do, and keep that list in the state's `todos`."""
+    stall_after_ms: int | None
+    """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+    call, an open request to the host or a compaction does not count. Nothing is stopped."""
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
@@ -1361,19 +1673,22 @@ class _SessionDetails(TypedDict):
     """The running tasks."""
     cost_usd: float
     """Spent since this start or resume."""
-    models: list[dict[str, Any]]
-    """Each has a `value` for `model.set`, and a `displayName`."""
-    commands: list[dict[str, Any]]
-    """The slash commands, each with a `name` and a `description`."""
-    agents: list[dict[str, Any]]
-    """The subagents, each with a `name` and a `description`."""
-    account: dict[str, Any]
-    """Its `source` says where the credential comes from, or is `none`. It never holds the credential."""
+    total_cost_usd: float
+    """What the conversation has cost in all: before this resume too, and with turns that were cut short.
+    The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+    outright."""
+    models: list[ModelInfo]
+    commands: list[CommandInfo]
+    """`commands.updated` tells when they change."""
+    agents: list[AgentInfo]
+    account: AccountInfo
     mcp_servers: list[McpServer]
     pending: list[OpenRequest]
     """The open requests to the host, so that a reloaded view can show its dialogs again."""
     grants: Grants
     """What the user has allowed or denied for the rest of the session, as options for a later start."""
+    queued_turns: list[QueuedTurn]
+    """The turns that wait, in the order of `queued`."""
 
 
 class SessionDetails(_SessionDetails, total=False):
@@ -1387,8 +1702,13 @@ class SessionDetails(_SessionDetails, total=False):
     title: str
     turn_id: str
     """The running turn."""
+    todos: list[Todo]
+    """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+    empties it."""
     cli_pid: int
     """The process id of the CLI. It is absent while the session sleeps."""
+    quota: Quota
+    """As in the last `quota.updated`."""
 
 
 class _StoredSession(TypedDict):
@@ -1458,6 +1778,27 @@ class SetTools(_SetTools, total=False):
     """May be left out until this process has had two sessions open at once."""
 
 
+class _ShellOutput(TypedDict):
+    session_id: str
+    """The session that it belongs to."""
+    tool_id: str
+    """The call that ran the command."""
+    text: str
+    """Bytes that are no UTF-8 are given as U+FFFD."""
+
+
+class ShellOutput(_ShellOutput, total=False):
+    """Whose a frame is."""
+
+    turn_id: str
+    """Absent outside any turn. For a subagent, the turn that launched it."""
+    parent_tool_id: str
+    """For a subagent, the tool call that launched it."""
+    skipped_bytes: int
+    """This much was left out before `text`, since the command wrote more than 8 KiB in a tenth of a
+    second."""
+
+
 class SideAnswer(TypedDict):
     answer: str
     context_note: str
@@ -1503,6 +1844,10 @@ class _State(TypedDict):
     """The running tasks."""
     cost_usd: float
     """Spent since this start or resume."""
+    total_cost_usd: float
+    """What the conversation has cost in all: before this resume too, and with turns that were cut short.
+    The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+    outright."""
 
 
 class State(_State, total=False):
@@ -1516,6 +1861,9 @@ class State(_State, total=False):
     title: str
     turn_id: str
     """The running turn."""
+    todos: list[Todo]
+    """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+    empties it."""
     cli_pid: int
     """The process id of the CLI. It is absent while the session sleeps."""
 
@@ -1630,6 +1978,14 @@ class Start(TypedDict, total=False):
     """Keep a transcript. Default: true."""
     deltas: bool | None
     """Send the delta events. Default: true."""
+    live_output: bool | None
+    """Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+    `unsupported`."""
+    todos: bool | None
+    """Give the model its tools for a list of things to do, and keep that list in the state's `todos`."""
+    stall_after_ms: int | None
+    """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+    call, an open request to the host or a compaction does not count. Nothing is stopped."""
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
@@ -1664,6 +2020,22 @@ class Submit(TypedDict, total=False):
 
 class Submitted(TypedDict):
     turn_id: str
+
+
+class _SuggestFiles(TypedDict):
+    query: str
+    """What follows the `@`. An empty one lists the session's folder, ignored files included."""
+
+
+class SuggestFiles(_SuggestFiles, total=False):
+    session_id: str | None
+    """May be left out until this process has had two sessions open at once."""
+
+
+class SuggestedFiles(TypedDict):
+    paths: list[str]
+    """Best first, and relative to the session's folder where they lie in it. A folder's ends in a
+    separator."""
 
 
 class TagParams(TypedDict, total=False):
@@ -1870,6 +2242,9 @@ class _TurnCompleted(TypedDict):
 
 
 class TurnCompleted(_TurnCompleted, total=False):
+    model_usage: dict[str, ModelUsage]
+    """The same usage and cost by each model's full id. It is absent if nothing was used, or the CLI did
+    not tell."""
     context_tokens: int
     """The size of the conversation at the model's last reply."""
     stop_reason: str
@@ -1900,6 +2275,23 @@ class TurnStarted(_TurnStarted, total=False):
     """What a peer said."""
 
 
+class _UsageUpdated(TypedDict):
+    session_id: str
+    cost_usd: float
+    """Spent since this start or resume. Unlike the state's `cost_usd`, it includes the running turn, and
+    what a CLI had told of a turn before it was killed."""
+    total_cost_usd: float
+    """The same, with what the conversation had cost before this resume."""
+    context_tokens: int
+    """The size of the conversation at the model's last reply, or after the last compaction. It is 0 after
+    `/clear`."""
+
+
+class UsageUpdated(_UsageUpdated, total=False):
+    max_context_tokens: int
+    """The size of the model's context window. It is absent until the CLI has told it."""
+
+
 class SessionReadyEvent(TypedDict):
     """The session is open. This is the very next frame after the response to a start or resume."""
 
@@ -1909,7 +2301,7 @@ class SessionReadyEvent(TypedDict):
 
 
 class SessionUpdatedEvent(TypedDict):
-    """The status, model, permission mode, transcript, title or tasks changed."""
+    """The status, model, permission mode, transcript, title, tasks or todos changed."""
 
     kind: Literal["event"]
     op: Literal["session.updated"]
@@ -2037,6 +2429,47 @@ class McpUpdatedEvent(TypedDict):
     params: McpUpdated
 
 
+class ShellOutputEvent(TypedDict):
+    """More output of a running command, with the `live_output` option. It comes for foreground, background
+    and subagent commands, with stdout and stderr merged and escape sequences kept. Pieces are in order,
+    never repeat and never end inside a character.
+    It is a preview: a foreground command's last lines, and all of a quick one, may be only in
+    `tool.completed`. A background command's output goes on after its turn, and its last piece may
+    follow its last `task.updated`."""
+
+    kind: Literal["event"]
+    op: Literal["shell.output"]
+    params: ShellOutput
+
+
+class UsageUpdatedEvent(TypedDict):
+    """The cost and the size of the context. It comes after each reply of the model, before that turn's
+    `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
+    With a subscription, the cost within a turn is at most one minute old, since each look asks the
+    account's server."""
+
+    kind: Literal["event"]
+    op: Literal["usage.updated"]
+    params: UsageUpdated
+
+
+class QuotaUpdatedEvent(TypedDict):
+    """The use of a subscription's limits changed. The CLI learns it from the model's replies. It never
+    comes with an API key."""
+
+    kind: Literal["event"]
+    op: Literal["quota.updated"]
+    params: QuotaUpdated
+
+
+class CommandsUpdatedEvent(TypedDict):
+    """The slash commands changed, as when a skill was added. It has the whole new list."""
+
+    kind: Literal["event"]
+    op: Literal["commands.updated"]
+    params: CommandsUpdated
+
+
 class NoticeEvent(TypedDict):
     """Something worth showing that needs no answer."""
 
@@ -2111,6 +2544,10 @@ Event: TypeAlias = (
     | ToolCompletedEvent
     | TaskUpdatedEvent
     | McpUpdatedEvent
+    | ShellOutputEvent
+    | UsageUpdatedEvent
+    | QuotaUpdatedEvent
+    | CommandsUpdatedEvent
     | NoticeEvent
     | ErrorEvent
     | TurnCompletedEvent

@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use super::cli_types::CommandInfo;
 use super::content::Block;
 use super::mcp::McpUpdated;
+use super::meters::{QuotaUpdated, UsageUpdated};
 use super::peers::PeerReceipt;
 use super::row::{Row, row};
 use super::state::{State, Task};
@@ -47,7 +49,7 @@ macro_rules! events {
 events! {
     /// The session is open. This is the very next frame after the response to a start or resume.
     "session.ready" SessionReady(State);
-    /// The status, model, permission mode, transcript, title or tasks changed.
+    /// The status, model, permission mode, transcript, title, tasks or todos changed.
     "session.updated" SessionUpdated(State);
     /// The session has ended. This is its last frame.
     "session.closed" SessionClosed(SessionClosed);
@@ -85,6 +87,23 @@ events! {
     /// The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and when a turn
     /// starts with other statuses. Servers from settings files are first seen at a turn or an `mcp.list`.
     "mcp.updated" McpUpdated(McpUpdated);
+    /// More output of a running command, with the `live_output` option. It comes for foreground, background and
+    /// subagent commands, with stdout and stderr merged and escape sequences kept. Pieces are in order, never repeat
+    /// and never end inside a character.
+    ///
+    /// It is a preview: a foreground command's last lines, and all of a quick one, may be only in `tool.completed`. A
+    /// background command's output goes on after its turn, and its last piece may follow its last `task.updated`.
+    "shell.output" ShellOutput(ShellOutput);
+    /// The cost and the size of the context. It comes after each reply of the model, before that turn's
+    /// `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
+    ///
+    /// With a subscription, the cost within a turn is at most one minute old, since each look asks the account's server.
+    "usage.updated" UsageUpdated(UsageUpdated);
+    /// The use of a subscription's limits changed. The CLI learns it from the model's replies. It never comes with an
+    /// API key.
+    "quota.updated" QuotaUpdated(QuotaUpdated);
+    /// The slash commands changed, as when a skill was added. It has the whole new list.
+    "commands.updated" CommandsUpdated(CommandsUpdated);
     /// Something worth showing that needs no answer.
     "notice" Notice(Notice);
     /// Why the turn failed. Its `turn.completed` follows.
@@ -217,6 +236,26 @@ pub struct TaskUpdated {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct ShellOutput {
+    #[serde(flatten)]
+    pub scope: Scope,
+    /// The call that ran the command.
+    pub tool_id: String,
+    /// Bytes that are no UTF-8 are given as U+FFFD.
+    pub text: String,
+    /// This much was left out before `text`, since the command wrote more than 8 KiB in a tenth of a second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped_bytes: Option<u64>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct CommandsUpdated {
+    pub session_id: Uuid,
+    #[schemars(with = "Vec<CommandInfo>")]
+    pub commands: Raw,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Notice {
     #[serde(flatten)]
     pub scope: Scope,
@@ -271,6 +310,9 @@ pub enum NoticeCode {
     /// A completed turn did not reach the transcript, as on a full disk. The session no longer sleeps, so the model
     /// still knows the turn. History and a resume lack it.
     TranscriptNotSaved,
+    /// The turn has been silent for `stall_after_ms`. `data.silent_ms` says how long, and `data.phase` is `starting`,
+    /// `waiting` (for the model), `streaming`, `retrying` or `finishing`.
+    Stalled,
     /// Anything else. For a peer's message that joins a turn, `data.text` is the message.
     Info,
     #[serde(other)]

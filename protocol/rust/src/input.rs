@@ -35,6 +35,9 @@ pub enum Mode {
     /// usage. Until then it counts as queued. Steers that find no boundary run before the queue, and may merge into the
     /// first of them.
     Steer,
+    /// It waits like a queued prompt, but is only stored: the model reads it with the next prompt. It completes with
+    /// no text or usage. It is always `literal`.
+    Context,
 }
 
 /// A block in the form of the Messages API.

@@ -4,6 +4,7 @@
 //! Every type can be both read and written. The variant `Unknown` stands for a name that a later sidecar added.
 
 pub mod account;
+pub mod cli_types;
 pub mod configure;
 pub mod content;
 pub mod daemon;
@@ -13,6 +14,7 @@ pub mod frame;
 pub mod input;
 pub mod json;
 pub mod mcp;
+pub mod meters;
 pub mod ops;
 pub mod options;
 pub mod params;

@@ -263,6 +263,16 @@ ops! {
         "mcp.login" McpLogin(McpLogin) -> McpLoginStep;
         /// Stops one background task. It also succeeds for a task that is over or unknown.
         "task.stop" StopTask(StopTask) -> Done;
+        /// Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its call then
+        /// completes, and the turn goes on. The CLI can move a command only from its third second on, so the response
+        /// may take that long.
+        ///
+        /// Errors: `unsupported`.
+        "tool.background" Background(Background) -> Backgrounded;
+        /// Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours `.gitignore`.
+        ///
+        /// Errors: `unsupported`.
+        "files.suggest" SuggestFiles(SuggestFiles) -> SuggestedFiles;
         /// Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no tools,
         /// and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels this one
         /// question and nothing else.

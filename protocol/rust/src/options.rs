@@ -155,6 +155,14 @@ options! {
         persist: bool,
         /// Send the delta events. Default: true.
         deltas: bool,
+        /// Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+        /// `unsupported`.
+        live_output: bool,
+        /// Give the model its tools for a list of things to do, and keep that list in the state's `todos`.
+        todos: bool,
+        /// Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool call, an open
+        /// request to the host or a compaction does not count. Nothing is stopped.
+        stall_after_ms: NonZeroU64,
         /// Send each line of the CLI as `cli.raw`.
         raw_events: bool,
         /// Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI doesn't know,

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::cli_types::{HookInput, HookOutput, PermissionUpdate};
 use super::events::{Scope, ToolRef};
 use super::row::{Row, row};
 use crate::json::Raw;
@@ -54,7 +55,7 @@ requests! {
     "tool.call" ToolCall(ToolCall) -> ToolResult;
     /// One of the host's hooks fired. The result is Claude Code's hook output, and `{}` is neutral. For `PreToolUse`,
     /// an error response or a malformed result blocks the tool.
-    "hook.call" HookCall(HookCall) -> Map<String, Value>;
+    "hook.call" HookCall(HookCall) -> HookOutput;
     /// An MCP server asks the user for something.
     "elicitation.request" Elicitation(Elicitation) -> ElicitationResult;
 }
@@ -66,6 +67,7 @@ pub struct PermissionRequest {
     #[schemars(with = "Map<String, Value>")]
     pub input: Raw,
     /// Separate choices for `updated_permissions`, scoped to the session so that none writes a file.
+    #[schemars(with = "Vec<PermissionUpdate>")]
     pub suggestions: Vec<Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -104,6 +106,7 @@ pub struct PermissionResult {
     #[schemars(with = "Option<Map<String, Value>>")]
     pub updated_input: Option<Raw>,
     /// The suggestions that the user picked.
+    #[schemars(with = "Option<Vec<PermissionUpdate>>")]
     pub updated_permissions: Option<Vec<Map<String, Value>>>,
     /// For AskUserQuestion: the chosen labels, by question.
     pub answers: Option<BTreeMap<String, Labels>>,
@@ -203,8 +206,7 @@ pub struct HookCall {
     /// Its index in the `hooks` option.
     pub hook: usize,
     pub event: String,
-    /// Claude Code's hook input.
-    #[schemars(with = "Map<String, Value>")]
+    #[schemars(with = "HookInput")]
     pub input: Raw,
     /// A daemon sent this call before, to a host that has left. It may have run there.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -171,7 +171,7 @@ fn unwrap_lines(doc: &str) -> String {
 }
 
 /// The sidecar leaves an absent member out, and never writes it as `null`.
-fn drop_nulls(schema: &mut Schema) {
+pub(crate) fn drop_nulls(schema: &mut Schema) {
     let Some(members) = schema.as_object_mut() else { return };
     if let Some([kind, null]) = members.get("type").and_then(Value::as_array).map(Vec::as_slice)
         && null == "null"

@@ -59,6 +59,14 @@ session_params! {
     StopTask {
         pub task_id: String,
     }
+    Background {
+        /// The call, as `tool.started` named it.
+        pub tool_id: String,
+    }
+    SuggestFiles {
+        /// What follows the `@`. An empty one lists the session's folder, ignored files included.
+        pub query: String,
+    }
     SideAsk {
         /// 1 to 8,000 characters.
         pub question: String,
@@ -104,6 +112,41 @@ pub struct ContextUsage {
 pub struct ContextCategory {
     pub name: String,
     pub tokens: u64,
+    /// An older CLI does not tell it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<CategoryKind>,
+}
+
+/// How a category counts. All but the deferred ones add up to `max_tokens`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum CategoryKind {
+    /// It is in the context.
+    Used,
+    /// It is the room that is left.
+    Free,
+    /// It is kept free for a compaction.
+    Buffer,
+    /// It is tools that enter the context only once the model looks them up.
+    Deferred,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Backgrounded {
+    /// It is false if the call is over, unknown, waiting for the host, or of a tool that can't be moved.
+    pub backgrounded: bool,
+    /// The task that goes on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct SuggestedFiles {
+    /// Best first, and relative to the session's folder where they lie in it. A folder's ends in a separator.
+    pub paths: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

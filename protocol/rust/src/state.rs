@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use super::cli_types::{AccountInfo, AgentInfo, CommandInfo, ModelInfo};
+use super::input::Mode;
+use super::meters::Quota;
 use crate::configure::Grants;
 use crate::json::Raw;
 
@@ -40,6 +43,13 @@ pub struct State {
     pub tasks: Vec<Task>,
     /// Spent since this start or resume.
     pub cost_usd: f64,
+    /// What the conversation has cost in all: before this resume too, and with turns that were cut short. The CLI
+    /// stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed outright.
+    #[serde(default)]
+    pub total_cost_usd: f64,
+    /// The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear` empties it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub todos: Option<Vec<Todo>>,
     /// The process id of the CLI. It is absent while the session sleeps.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cli_pid: Option<u32>,
@@ -113,6 +123,29 @@ pub enum TaskStatus {
     Unknown,
 }
 
+/// One entry of the model's list of things to do.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub struct Todo {
+    pub id: String,
+    /// Such as `Run the tests`. It is cut at 1,000 bytes.
+    pub text: String,
+    pub status: TodoStatus,
+    /// What to show while it is in progress, such as `Running the tests`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_text: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum TodoStatus {
+    Pending,
+    InProgress,
+    Completed,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct SessionDetails {
     #[serde(flatten)]
@@ -124,24 +157,46 @@ pub struct SessionDetails {
     /// What the user has allowed or denied for the rest of the session, as options for a later start.
     #[serde(default)]
     pub grants: Grants,
+    /// The turns that wait, in the order of `queued`.
+    #[serde(default)]
+    pub queued_turns: Vec<QueuedTurn>,
+    /// As in the last `quota.updated`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quota: Option<Quota>,
+}
+
+/// A prompt that has not started.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct QueuedTurn {
+    pub turn_id: Uuid,
+    /// The prompt's text, or its text blocks joined by line breaks.
+    pub text: String,
+    /// `steer` or `context`. It is absent for a plain queued prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub mode: Option<Mode>,
+    /// How many images and documents it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attachments: Option<usize>,
+    /// The text was cut at 64 KiB.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub truncated: Option<bool>,
 }
 
 /// What the session's CLI offers, as the CLI describes it.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Offers {
-    /// Each has a `value` for `model.set`, and a `displayName`.
-    #[schemars(with = "Vec<Map<String, Value>>")]
+    #[schemars(with = "Vec<ModelInfo>")]
     #[serde(deserialize_with = "crate::json::buffered")]
     pub models: Raw,
-    /// The slash commands, each with a `name` and a `description`.
-    #[schemars(with = "Vec<Map<String, Value>>")]
+    /// `commands.updated` tells when they change.
+    #[schemars(with = "Vec<CommandInfo>")]
     #[serde(deserialize_with = "crate::json::buffered")]
     pub commands: Raw,
-    /// The subagents, each with a `name` and a `description`.
-    #[schemars(with = "Vec<Map<String, Value>>")]
+    #[schemars(with = "Vec<AgentInfo>")]
     #[serde(deserialize_with = "crate::json::buffered")]
     pub agents: Raw,
-    /// Its `source` says where the credential comes from, or is `none`. It never holds the credential.
+    #[schemars(with = "AccountInfo")]
     pub account: Map<String, Value>,
     pub mcp_servers: Vec<McpServer>,
 }

@@ -1,9 +1,12 @@
 //! How a turn ends.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::meters::ModelUsage;
 use crate::json::Raw;
 
 /// Who began a turn: the host, the end of a background task, or another local process.
@@ -30,6 +33,9 @@ pub struct TurnCompleted {
     pub usage: Usage,
     /// What that usage cost.
     pub cost_usd: f64,
+    /// The same usage and cost by each model's full id. It is absent if nothing was used, or the CLI did not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model_usage: Option<BTreeMap<String, ModelUsage>>,
     pub duration_ms: u64,
     /// How many tools the turn called, its subagents' aside.
     pub tool_calls: u32,

@@ -186,6 +186,31 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
+   * Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
+   * call then completes, and the turn goes on. The CLI can move a command only from its third second on,
+   * so the response may take that long.
+   * Errors: `unsupported`.
+   */
+  async backgroundTool(
+    tool_id: NonNullable<Params<"tool.background">["tool_id"]>,
+    options?: Abortable,
+  ): Promise<Result<"tool.background">> {
+    return this.call("tool.background", { ...options, tool_id });
+  }
+
+  /**
+   * Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
+   * `.gitignore`.
+   * Errors: `unsupported`.
+   */
+  async suggestFiles(
+    query: NonNullable<Params<"files.suggest">["query"]>,
+    options?: Abortable,
+  ): Promise<Result<"files.suggest">> {
+    return this.call("files.suggest", { ...options, query });
+  }
+
+  /**
    * Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
    * tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
    * this one question and nothing else.

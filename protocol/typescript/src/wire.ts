@@ -307,6 +307,25 @@ export type Ops = {
     result: Done;
   };
   /**
+   * Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
+   * call then completes, and the turn goes on. The CLI can move a command only from its third second on,
+   * so the response may take that long.
+   * Errors: `unsupported`.
+   */
+  "tool.background": {
+    params: Background;
+    result: Backgrounded;
+  };
+  /**
+   * Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
+   * `.gitignore`.
+   * Errors: `unsupported`.
+   */
+  "files.suggest": {
+    params: SuggestFiles;
+    result: SuggestedFiles;
+  };
+  /**
    * Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
    * tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
    * this one question and nothing else.
@@ -334,7 +353,7 @@ export type Events = {
   "session.ready": {
     params: State;
   };
-  /** The status, model, permission mode, transcript, title or tasks changed. */
+  /** The status, model, permission mode, transcript, title, tasks or todos changed. */
   "session.updated": {
     params: State;
   };
@@ -413,6 +432,37 @@ export type Events = {
   "mcp.updated": {
     params: McpUpdated;
   };
+  /**
+   * More output of a running command, with the `live_output` option. It comes for foreground, background
+   * and subagent commands, with stdout and stderr merged and escape sequences kept. Pieces are in order,
+   * never repeat and never end inside a character.
+   * It is a preview: a foreground command's last lines, and all of a quick one, may be only in
+   * `tool.completed`. A background command's output goes on after its turn, and its last piece may
+   * follow its last `task.updated`.
+   */
+  "shell.output": {
+    params: ShellOutput;
+  };
+  /**
+   * The cost and the size of the context. It comes after each reply of the model, before that turn's
+   * `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
+   * With a subscription, the cost within a turn is at most one minute old, since each look asks the
+   * account's server.
+   */
+  "usage.updated": {
+    params: UsageUpdated;
+  };
+  /**
+   * The use of a subscription's limits changed. The CLI learns it from the model's replies. It never
+   * comes with an API key.
+   */
+  "quota.updated": {
+    params: QuotaUpdated;
+  };
+  /** The slash commands changed, as when a skill was added. It has the whole new list. */
+  "commands.updated": {
+    params: CommandsUpdated;
+  };
   /** Something worth showing that needs no answer. */
   notice: {
     params: Notice;
@@ -466,7 +516,7 @@ export type Requests = {
    */
   "hook.call": {
     params: HookCall;
-    result: Record<string, unknown>;
+    result: HookOutput;
   };
   /** An MCP server asks the user for something. */
   "elicitation.request": {
@@ -475,9 +525,36 @@ export type Requests = {
   };
 };
 
+/** Who pays for the session. It never holds the credential. */
+export type AccountInfo = {
+  /** Where the credential comes from, or `none`. */
+  source: string;
+  email?: string;
+  organization?: string;
+  /** The plan of a subscriber. */
+  subscriptionType?: string;
+  /** Where a login's token comes from. */
+  tokenSource?: string;
+  /** Where an API key comes from. */
+  apiKeySource?: string;
+  /** Such as `firstParty`, `bedrock` or `vertex`. */
+  apiProvider?: string;
+  [member: string]: unknown;
+};
+
 export type AccountReadParams = {
   /** The profile whose login is read. Default: the sidecar's own. */
   profile?: string | null;
+};
+
+/** A kind of subagent that the model can launch. */
+export type AgentInfo = {
+  name: string;
+  /** When the model should use it. */
+  description: string;
+  /** An alias, a full id, or `inherit`. */
+  model?: string;
+  [member: string]: unknown;
 };
 
 export type ArchiveParams = {
@@ -522,6 +599,18 @@ export type Task = {
   tool_calls?: number;
 };
 
+export type TodoStatus = "pending" | "inProgress" | "completed" | (string & {});
+
+/** One entry of the model's list of things to do. */
+export type Todo = {
+  id: string;
+  /** Such as `Run the tests`. It is cut at 1,000 bytes. */
+  text: string;
+  status: TodoStatus;
+  /** What to show while it is in progress, such as `Running the tests`. */
+  active_text?: string;
+};
+
 /** What a session is doing, and how it is set up. */
 export type Attached = {
   /** It never changes while the session is open. */
@@ -559,6 +648,17 @@ export type Attached = {
   tasks: Array<Task>;
   /** Spent since this start or resume. */
   cost_usd: number;
+  /**
+   * What the conversation has cost in all: before this resume too, and with turns that were cut short.
+   * The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+   * outright.
+   */
+  total_cost_usd: number;
+  /**
+   * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+   * empties it.
+   */
+  todos?: Array<Todo>;
   /** The process id of the CLI. It is absent while the session sleeps. */
   cli_pid?: number;
   /**
@@ -568,6 +668,20 @@ export type Attached = {
   complete: boolean;
   /** The `seq` of the session's newest event. Those after it are live. */
   seq: number;
+};
+
+export type Background = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** The call, as `tool.started` named it. */
+  tool_id: string;
+};
+
+export type Backgrounded = {
+  /** It is false if the call is over, unknown, waiting for the host, or of a tool that can't be moved. */
+  backgrounded: boolean;
+  /** The task that goes on. */
+  task_id?: string;
 };
 
 export type Behavior = "allow" | "deny";
@@ -621,6 +735,9 @@ export type Cancellation = {
   cancelled: boolean;
 };
 
+/** How a category counts. All but the deferred ones add up to `max_tokens`. */
+export type CategoryKind = "used" | "free" | "buffer" | "deferred" | (string & {});
+
 export type CliRaw = {
   session_id: string;
   /** It follows the CLI's version. */
@@ -628,6 +745,25 @@ export type CliRaw = {
 };
 
 export type CloseReason = "requested" | "shutdown" | "cliExited" | (string & {});
+
+/** A slash command or a skill. */
+export type CommandInfo = {
+  /** Its name, without the slash. */
+  name: string;
+  description: string;
+  /** What may follow the name, such as `<file>`. */
+  argumentHint?: string;
+  /** Other names that run it. */
+  aliases?: Array<string>;
+  /** It is Claude Code's own. */
+  builtin?: boolean;
+  [member: string]: unknown;
+};
+
+export type CommandsUpdated = {
+  session_id: string;
+  commands: Array<CommandInfo>;
+};
 
 /** How hard the model thinks. */
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
@@ -675,6 +811,8 @@ export type Configure = {
 export type ContextCategory = {
   name: string;
   tokens: number;
+  /** An older CLI does not tell it. */
+  kind?: CategoryKind;
 };
 
 export type ContextUsage = {
@@ -979,6 +1117,70 @@ export type Hook = {
   timeout_ms?: number | null;
 };
 
+/** One rule. `Bash(npm test)` has the `toolName` `Bash` and the `ruleContent` `npm test`. */
+export type PermissionRule = {
+  toolName?: string;
+  /** Without it, the rule is about every call of the tool. */
+  ruleContent?: string;
+  [member: string]: unknown;
+};
+
+/** A change to what a session may do without asking. */
+export type PermissionUpdate = {
+  /** `addRules`, `replaceRules`, `removeRules`, `setMode`, `addDirectories` or `removeDirectories`. */
+  type?: string;
+  /** For the three types that change rules. */
+  rules?: Array<PermissionRule>;
+  /** What those rules do: `allow`, `deny` or `ask`. */
+  behavior?: string;
+  /** For `setMode`. */
+  mode?: string;
+  /** For the two types that change directories. */
+  directories?: Array<string>;
+  /** `session`, or the file to write: `localSettings`, `projectSettings` or `userSettings`. */
+  destination?: string;
+  [member: string]: unknown;
+};
+
+/** What Claude Code tells a hook. Which members come depends on the event. */
+export type HookInput = {
+  hook_event_name: string;
+  /** The id of the transcript. */
+  session_id: string;
+  transcript_path: string;
+  cwd: string;
+  permission_mode?: string;
+  /** The subagent in which the hook fired, or which it is about. */
+  agent_id?: string;
+  /** That subagent's kind. */
+  agent_type?: string;
+  /** For the events about a tool call. */
+  tool_name?: string;
+  /** For the events about a tool call. */
+  tool_input?: Record<string, unknown>;
+  /** The CLI's id of that call. */
+  tool_use_id?: string;
+  /** For `PostToolUse`: what the tool returned. */
+  tool_response?: unknown;
+  /** For `PostToolUseFailure`: why the call failed. */
+  error?: string;
+  /** For `PostToolUseFailure`: an interrupt ended the call. */
+  is_interrupt?: boolean;
+  /** For `PermissionRequest`. */
+  permission_suggestions?: Array<PermissionUpdate>;
+  /** For `UserPromptSubmit`. */
+  prompt?: string;
+  /** For `Stop` and `SubagentStop`: a hook has blocked this stop before. */
+  stop_hook_active?: boolean;
+  /** For `Stop` and `SubagentStop`: the model's final text. */
+  last_assistant_message?: string;
+  /** For `PreCompact` and `PostCompact`: `manual` or `auto`. */
+  trigger?: string;
+  /** For `Notification`. */
+  message?: string;
+  [member: string]: unknown;
+};
+
 /** Whose a frame is. */
 export type HookCall = {
   /** The session that it belongs to. */
@@ -990,10 +1192,42 @@ export type HookCall = {
   /** Its index in the `hooks` option. */
   hook: number;
   event: string;
-  /** Claude Code's hook input. */
-  input: Record<string, unknown>;
+  input: HookInput;
   /** A daemon sent this call before, to a host that has left. It may have run there. */
   redelivered?: boolean;
+};
+
+/** The part of a hook's output that depends on the event. */
+export type HookSpecificOutput = {
+  /** The event that is answered. */
+  hookEventName?: string;
+  /** Text for the model. */
+  additionalContext?: string;
+  /** For `PreToolUse`: `allow`, `deny` or `ask`. */
+  permissionDecision?: string;
+  /** For `PreToolUse`: why. */
+  permissionDecisionReason?: string;
+  /** For `PreToolUse`: replaces the call's input. */
+  updatedInput?: Record<string, unknown>;
+  /** For `PostToolUse`: replaces what the model gets from the tool. */
+  updatedToolOutput?: unknown;
+  [member: string]: unknown;
+};
+
+/** What a hook tells Claude Code. `{}` changes nothing. */
+export type HookOutput = {
+  /** False ends the turn. */
+  continue?: boolean;
+  /** Why `continue` is false. */
+  stopReason?: string;
+  /** `block` refuses a prompt, or makes the model go on where it would stop. */
+  decision?: string;
+  /** Why it is blocked. */
+  reason?: string;
+  /** A warning for the user. */
+  systemMessage?: string;
+  hookSpecificOutput?: HookSpecificOutput;
+  [member: string]: unknown;
 };
 
 /** A tool that the host runs. */
@@ -1180,11 +1414,42 @@ export type McpUpdated = {
 };
 
 /** What a prompt does while a turn runs. */
-export type Mode = "queue" | "steer";
+export type Mode = "queue" | "steer" | "context";
+
+/** A model that the user can choose. */
+export type ModelInfo = {
+  /** What `model.set` and the `model` option take. */
+  value: string;
+  /** The name to show. */
+  displayName: string;
+  description?: string;
+  /** The full id that `value` stands for. */
+  resolvedModel?: string;
+  supportsEffort?: boolean;
+  /** The values of `effort` that it takes. */
+  supportedEffortLevels?: Array<string>;
+  /** It decides by itself how much to think. */
+  supportsAdaptiveThinking?: boolean;
+  supportsFastMode?: boolean;
+  /** It works with the permission mode `auto`. */
+  supportsAutoMode?: boolean;
+  [member: string]: unknown;
+};
 
 export type ModelSet = {
   /** The full id of the model now in use. */
   model: string;
+};
+
+/** One model's share of a turn. */
+export type ModelUsage = {
+  input_tokens: number;
+  output_tokens: number;
+  cache_creation_tokens: number;
+  cache_read_tokens: number;
+  /** The sum of the other four. */
+  total_tokens: number;
+  cost_usd: number;
 };
 
 export type NoticeCode =
@@ -1205,6 +1470,7 @@ export type NoticeCode =
   | "grantNotLoaded"
   | "badResponse"
   | "transcriptNotSaved"
+  | "stalled"
   | "info"
   | (string & {});
 
@@ -1367,7 +1633,7 @@ export type PermissionRequest = {
   tool_name: string;
   input: Record<string, unknown>;
   /** Separate choices for `updated_permissions`, scoped to the session so that none writes a file. */
-  suggestions: Array<Record<string, unknown>>;
+  suggestions: Array<PermissionUpdate>;
   reason?: string;
   blocked_path?: string;
   /** The CLI's short summary of the call, for a dialog's heading. */
@@ -1400,7 +1666,7 @@ export type PermissionResult = {
   /** Replaces the call's whole input. */
   updated_input?: Record<string, unknown> | null;
   /** The suggestions that the user picked. */
-  updated_permissions?: Array<Record<string, unknown>> | null;
+  updated_permissions?: Array<PermissionUpdate> | null;
   /** For AskUserQuestion: the chosen labels, by question. */
   answers?: Record<string, Labels> | null;
   /** With a denial: end the turn too. */
@@ -1429,6 +1695,49 @@ export type ProfileListParams = Record<string, unknown>;
 
 export type ProfileListResult = {
   profiles: Array<Profile>;
+};
+
+/** A prompt that has not started. */
+export type QueuedTurn = {
+  turn_id: string;
+  /** The prompt's text, or its text blocks joined by line breaks. */
+  text: string;
+  /** `steer` or `context`. It is absent for a plain queued prompt. */
+  mode?: string;
+  /** How many images and documents it has. */
+  attachments?: number;
+  /** The text was cut at 64 KiB. */
+  truncated?: boolean;
+};
+
+/** Whether the account may send more. */
+export type QuotaStatus = "allowed" | "warning" | "rejected" | (string & {});
+
+/** One span of time that has a limit. */
+export type QuotaWindow = {
+  /** Such as `five_hour` or `seven_day`. */
+  name: string;
+  /** The share that is used, where 1 is all of it. */
+  used?: number;
+  /** When it starts afresh, in RFC 3339. */
+  resets_at?: string;
+};
+
+/** How much of a subscription's limits is used. */
+export type Quota = {
+  status: QuotaStatus;
+  /** The name of the window that `status` is about. */
+  window?: string;
+  windows: Array<QuotaWindow>;
+};
+
+/** How much of a subscription's limits is used. */
+export type QuotaUpdated = {
+  session_id: string;
+  status: QuotaStatus;
+  /** The name of the window that `status` is about. */
+  window?: string;
+  windows: Array<QuotaWindow>;
 };
 
 /** The `error` of a response. */
@@ -1605,6 +1914,18 @@ export type Resume = {
   persist?: boolean | null;
   /** Send the delta events. Default: true. */
   deltas?: boolean | null;
+  /**
+   * Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+   * `unsupported`.
+   */
+  live_output?: boolean | null;
+  /** Give the model its tools for a list of things to do, and keep that list in the state's `todos`. */
+  todos?: boolean | null;
+  /**
+   * Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+   * call, an open request to the host or a compaction does not count. Nothing is stopped.
+   */
+  stall_after_ms?: number | null;
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
   /**
@@ -1675,21 +1996,33 @@ export type SessionDetails = {
   tasks: Array<Task>;
   /** Spent since this start or resume. */
   cost_usd: number;
+  /**
+   * What the conversation has cost in all: before this resume too, and with turns that were cut short.
+   * The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+   * outright.
+   */
+  total_cost_usd: number;
+  /**
+   * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+   * empties it.
+   */
+  todos?: Array<Todo>;
   /** The process id of the CLI. It is absent while the session sleeps. */
   cli_pid?: number;
-  /** Each has a `value` for `model.set`, and a `displayName`. */
-  models: Array<Record<string, unknown>>;
-  /** The slash commands, each with a `name` and a `description`. */
-  commands: Array<Record<string, unknown>>;
-  /** The subagents, each with a `name` and a `description`. */
-  agents: Array<Record<string, unknown>>;
-  /** Its `source` says where the credential comes from, or is `none`. It never holds the credential. */
-  account: Record<string, unknown>;
+  models: Array<ModelInfo>;
+  /** `commands.updated` tells when they change. */
+  commands: Array<CommandInfo>;
+  agents: Array<AgentInfo>;
+  account: AccountInfo;
   mcp_servers: Array<McpServer>;
   /** The open requests to the host, so that a reloaded view can show its dialogs again. */
   pending: Array<OpenRequest>;
   /** What the user has allowed or denied for the rest of the session, as options for a later start. */
   grants: Grants;
+  /** The turns that wait, in the order of `queued`. */
+  queued_turns: Array<QueuedTurn>;
+  /** As in the last `quota.updated`. */
+  quota?: Quota;
 };
 
 /** A session that has a transcript. */
@@ -1743,6 +2076,25 @@ export type SetTools = {
   /** May be left out until this process has had two sessions open at once. */
   session_id?: string | null;
   tools: Array<HostTool>;
+};
+
+/** Whose a frame is. */
+export type ShellOutput = {
+  /** The session that it belongs to. */
+  session_id: string;
+  /** Absent outside any turn. For a subagent, the turn that launched it. */
+  turn_id?: string;
+  /** For a subagent, the tool call that launched it. */
+  parent_tool_id?: string;
+  /** The call that ran the command. */
+  tool_id: string;
+  /** Bytes that are no UTF-8 are given as U+FFFD. */
+  text: string;
+  /**
+   * This much was left out before `text`, since the command wrote more than 8 KiB in a tenth of a
+   * second.
+   */
+  skipped_bytes?: number;
 };
 
 export type SideAnswer = {
@@ -1804,6 +2156,17 @@ export type State = {
   tasks: Array<Task>;
   /** Spent since this start or resume. */
   cost_usd: number;
+  /**
+   * What the conversation has cost in all: before this resume too, and with turns that were cut short.
+   * The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+   * outright.
+   */
+  total_cost_usd: number;
+  /**
+   * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+   * empties it.
+   */
+  todos?: Array<Todo>;
   /** The process id of the CLI. It is absent while the session sleeps. */
   cli_pid?: number;
 };
@@ -1949,6 +2312,18 @@ export type Start = {
   persist?: boolean | null;
   /** Send the delta events. Default: true. */
   deltas?: boolean | null;
+  /**
+   * Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+   * `unsupported`.
+   */
+  live_output?: boolean | null;
+  /** Give the model its tools for a list of things to do, and keep that list in the state's `todos`. */
+  todos?: boolean | null;
+  /**
+   * Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+   * call, an open request to the host or a compaction does not count. Nothing is stopped.
+   */
+  stall_after_ms?: number | null;
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
   /**
@@ -1984,6 +2359,21 @@ export type Submit = {
 
 export type Submitted = {
   turn_id: string;
+};
+
+export type SuggestFiles = {
+  /** May be left out until this process has had two sessions open at once. */
+  session_id?: string | null;
+  /** What follows the `@`. An empty one lists the session's folder, ignored files included. */
+  query: string;
+};
+
+export type SuggestedFiles = {
+  /**
+   * Best first, and relative to the session's folder where they lie in it. A folder's ends in a
+   * separator.
+   */
+  paths: Array<string>;
 };
 
 export type TagParams = {
@@ -2159,6 +2549,11 @@ export type TurnCompleted = {
   usage: Usage;
   /** What that usage cost. */
   cost_usd: number;
+  /**
+   * The same usage and cost by each model's full id. It is absent if nothing was used, or the CLI did
+   * not tell.
+   */
+  model_usage?: Record<string, ModelUsage>;
   duration_ms: number;
   /** How many tools the turn called, its subagents' aside. */
   tool_calls: number;
@@ -2197,6 +2592,24 @@ export type TurnStarted = {
   origin: Origin;
   /** What a peer said. */
   text?: string;
+};
+
+export type UsageUpdated = {
+  session_id: string;
+  /**
+   * Spent since this start or resume. Unlike the state's `cost_usd`, it includes the running turn, and
+   * what a CLI had told of a turn before it was killed.
+   */
+  cost_usd: number;
+  /** The same, with what the conversation had cost before this resume. */
+  total_cost_usd: number;
+  /**
+   * The size of the conversation at the model's last reply, or after the last compaction. It is 0 after
+   * `/clear`.
+   */
+  context_tokens: number;
+  /** The size of the model's context window. It is absent until the CLI has told it. */
+  max_context_tokens?: number;
 };
 
 /** A frame that the host sends. */
@@ -2408,6 +2821,18 @@ export type HostFrame =
   | {
       kind: "request";
       id?: RequestId;
+      op: "tool.background";
+      params: Background;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "files.suggest";
+      params: SuggestFiles;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
       op: "side.ask";
       params: SideAsk;
     }
@@ -2522,6 +2947,26 @@ export type SidecarFrame =
       kind: "event";
       op: "mcp.updated";
       params: McpUpdated;
+    }
+  | {
+      kind: "event";
+      op: "shell.output";
+      params: ShellOutput;
+    }
+  | {
+      kind: "event";
+      op: "usage.updated";
+      params: UsageUpdated;
+    }
+  | {
+      kind: "event";
+      op: "quota.updated";
+      params: QuotaUpdated;
+    }
+  | {
+      kind: "event";
+      op: "commands.updated";
+      params: CommandsUpdated;
     }
   | {
       kind: "event";

@@ -3,6 +3,7 @@
 mod conversation;
 pub mod damaged;
 mod login_hint;
+mod quota;
 mod requests;
 mod result;
 mod stream;
@@ -15,7 +16,7 @@ pub use requests::{CliRequest, ControlError, ElicitationAsk, HookCallback, Permi
 pub use result::{ApiError, ApiErrorKind, EarlyStop, Ending, Spend, TurnResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-pub use stream::{BlockKind, StreamEvent, was_cut_off};
+pub use stream::{BlockKind, StreamEvent, waits_for_tools, was_cut_off};
 pub use system::{Init, News, Retry, System, TaskEnd, TaskNews, TaskProgress, TaskStart, TaskType};
 use uuid::Uuid;
 
@@ -109,7 +110,7 @@ impl<'a> Frame<'a> {
             "user" => Self::User(User::read(line)),
             "result" => Self::Result(Box::new(TurnResult::read(line))),
             "system" => Self::System(System::read(line)?),
-            "rate_limit_event" => Self::System(System::rate_limit(line)?),
+            "rate_limit_event" => Self::System(System::rate_limit(line)),
             "command_lifecycle" => {
                 let stage = match &*line.text("state")? {
                     "started" => InputStage::Started,

@@ -3,6 +3,7 @@
 use uuid::Uuid;
 
 use super::login_hint;
+use crate::claude::spend_by_model::SpendByModel;
 use crate::json::{Fields, Raw};
 
 pub struct TurnResult {
@@ -23,6 +24,8 @@ pub struct TurnResult {
     pub main_usage: Spend,
     /// Since the conversation began or was cleared.
     pub total: Spend,
+    pub spent_by_model: Option<SpendByModel>,
+    pub total_by_model: SpendByModel,
 }
 
 pub enum Ending {
@@ -137,6 +140,8 @@ impl TurnResult {
             spent,
             main_usage,
             total,
+            spent_by_model: line.raw_object("model_usage_since_last_result").map(SpendByModel::read),
+            total_by_model: line.raw_object("modelUsage").map(SpendByModel::read).unwrap_or_default(),
         }
     }
 }
@@ -182,8 +187,11 @@ pub struct Spend {
 
 impl Spend {
     pub fn of_models(models: &Fields) -> Self {
-        let names = ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"];
-        models.values().map(|model| Self::read(&Fields::of(model), names)).fold(Self::default(), Self::plus)
+        models.values().map(|model| Self::of_model(&Fields::of(model))).fold(Self::default(), Self::plus)
+    }
+
+    pub fn of_model(model: &Fields) -> Self {
+        Self::read(model, ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"])
     }
 
     pub(super) fn of_usage(usage: &Fields) -> Self {

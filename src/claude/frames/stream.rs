@@ -39,6 +39,10 @@ pub enum BlockKind {
     ToolInput,
 }
 
+pub fn waits_for_tools(stop_reason: &str) -> bool {
+    stop_reason == "tool_use"
+}
+
 /// Whether a reply with this stop reason ran out of room, so that the CLI asks the model to go on where it broke off.
 pub fn was_cut_off(stop_reason: &str) -> bool {
     matches!(stop_reason, "max_tokens" | "model_context_window_exceeded")

@@ -6,6 +6,7 @@ use uuid::Uuid;
 use super::conversation::Agent;
 use super::result::inputs;
 use crate::json::Fields;
+use crate::wire::meters::Quota;
 
 pub enum System {
     /// It opens every turn.
@@ -19,6 +20,11 @@ pub enum System {
         request_id: String,
     },
     Task(TaskNews),
+    /// `warning` is the CLI's own object, if a limit is near or reached.
+    RateLimit {
+        quota: Option<Quota>,
+        warning: Option<Map<String, Value>>,
+    },
     News(News),
 }
 
@@ -46,7 +52,6 @@ pub enum News {
     Retry(Retry),
     Compacting,
     CompactionFailed(String),
-    RateLimit(Map<String, Value>),
     Compacted { trigger: String, tokens_before: Option<u64>, tokens_after: Option<u64>, kept: Vec<String> },
     ModelFallback { from: String, to: String, lasting: bool, retracts: Vec<String> },
     PermissionDenied { tool_id: String, agent_id: Option<String>, tool_name: String, message: String },
@@ -178,9 +183,10 @@ impl System {
         })
     }
 
-    pub(super) fn rate_limit(line: &Fields) -> Option<Self> {
-        let is_news = !line.object("rate_limit_info").is("status", "allowed");
-        is_news.then_some(Self::News(News::RateLimit(line.get("rate_limit_info")?)))
+    pub(super) fn rate_limit(line: &Fields) -> Self {
+        let info = line.object("rate_limit_info");
+        let warning = line.get("rate_limit_info").filter(|_| !info.is("status", "allowed"));
+        Self::RateLimit { quota: super::quota::read(&info), warning }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::definition::Session;
 use super::flows::{
-    call_ids, cli_end, mcp_watch, messages, notices, requests, results, settings, storage, turn_start, warnings, work,
+    call_ids, cli_end, live_output, mcp_watch, messages, meters, notices, offers, requests, results, settings,
+    spending, stall, storage, turn_start, warnings, work,
 };
 use super::parts::Parts;
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
@@ -32,6 +33,8 @@ impl Session {
             Report::Cut(_) | Report::CutStored(_) | Report::Reviewed(_) => self.commands.reported(report, parts, cx),
             Report::SaveChecked { problem } => storage::checked(parts, problem, cx),
             Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
+            Report::Todos(list) => parts.todos.finish_read(list),
+            Report::Shells(task_ids) => live_output::listed(parts, task_ids, cx),
             Report::Released => self.finish_close(cx),
         }
         true
@@ -69,9 +72,10 @@ impl Session {
         {
             cx.emit(Event::CliRaw(CliRaw { session_id: parts.id, frame }));
         }
+        let ends_stall = stall::note_frame(parts, &frame, cx.now);
         match frame {
             Frame::Stream { message_id, event } => {
-                return messages::read_stream(parts, message_id.as_deref(), event, cx);
+                return messages::read_stream(parts, message_id.as_deref(), event, cx) || ends_stall;
             }
             Frame::Assistant(assistant) => messages::read_assistant(parts, assistant, cx),
             Frame::User(user) => messages::read_user(parts, user, cx),
@@ -91,7 +95,7 @@ impl Session {
                     self.control_request_ended(id, answer.map_err(ControlFailure::Refused), cx);
                 }
             }
-            Frame::Other => return false,
+            Frame::Other => return ends_stall,
         }
         true
     }
@@ -113,10 +117,11 @@ impl Session {
                 }
             }
             OnResponse::Interrupted => {}
-            OnResponse::SpendingBaseline => parts.spending.note_baseline(answer.ok().and_then(answers::total_spend)),
-            OnResponse::SpendingTotal => {
-                parts.durable.spent_usd += parts.spending.count_total(answer.ok().and_then(answers::total_spend));
-            }
+            OnResponse::SpendingBaseline => spending::baseline_read(parts, answer.ok()),
+            OnResponse::SpendingTotal => spending::total_read(parts, answer.ok()),
+            OnResponse::RunningTotal => meters::total_checked(parts, answer.ok(), cx),
+            OnResponse::OutputProbe => self.output_probed(answer, cx),
+            OnResponse::ShellOutput => live_output::polled(parts, id, answer, cx),
         }
     }
 
@@ -161,7 +166,15 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
         System::Init(init) => read_init(parts, init, cx),
         System::ModeChanged(mode) => settings::note_mode(parts, mode),
         System::TitleChanged(title) => parts.durable.title = Some(title).filter(|title| !title.is_empty()),
-        System::CommandsChanged(commands) => parts.cli_info.note_commands(commands),
+        System::CommandsChanged(commands) => offers::note_commands(parts, commands, cx),
+        System::RateLimit { quota, warning } => {
+            if let Some(quota) = quota {
+                meters::note_quota(parts, quota, cx);
+            }
+            if let Some(limit) = warning {
+                parts.notice(NoticeCode::RateLimit, "the account is at or near a usage limit", Some(limit.into()), cx);
+            }
+        }
         System::Busy(busy) => {
             parts.observed.note_busy(busy);
             parts.tasks.note_busy(busy);
@@ -180,6 +193,7 @@ fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     turn_start::turn_initialized(parts, &init.inputs, cx);
     mcp_watch::turn_initialized(parts, &init.mcp_servers, cx);
     parts.durable.follow_transcript(init.transcript_id);
+    parts.shells.distrust_files();
     if let Some(mode) = init.permission_mode {
         settings::note_mode(parts, mode);
     }

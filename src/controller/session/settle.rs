@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use super::definition::Session;
-use super::flows::{cli_end, input, interrupt, mcp_watch, renewal, turn_end, turn_start, warnings, work};
+use super::flows::{
+    cli_end, input, interrupt, live_output, mcp_watch, renewal, stall, turn_end, turn_start, warnings, work,
+};
 use super::parts::cli::ControlFailure;
 use super::parts::timers::Timer;
-use crate::controller::context::Context;
+use crate::controller::context::{Action, Context};
 
 /// How long we wait for a frame that should follow at once, before we take it for lost.
 const LAG: Duration = Duration::from_secs(3);
@@ -27,6 +29,11 @@ impl Session {
         let is_held_back = self.commands.hold_back_input(&self.parts) || renewal::is_due(&self.parts);
         input::send(&mut self.parts, is_held_back, cx);
         self.advance_close(cx);
+        live_output::advance(&mut self.parts, cx);
+        if self.parts.todos.begin_read(self.parts.durable.transcript_id) {
+            cx.act(self.parts.key, Action::ReadTodos(self.parts.durable.transcript()));
+        }
+        stall::set_timer(&mut self.parts, cx.now);
         self.set_timers(cx.now);
         mcp_watch::schedule(&mut self.parts, cx.now);
         self.parts.publish(cx);
@@ -70,6 +77,8 @@ impl Session {
                 Timer::TaskReport => work::end_unreported_tasks(parts, cx),
                 Timer::McpCheck => mcp_watch::check(parts, cx),
                 Timer::McpLogin => parts.mcp_servers.end_logins(),
+                Timer::ShellOutput => live_output::timer_fired(parts, cx),
+                Timer::Stall => stall::timer_fired(parts, cx),
                 Timer::ControlRequest(id) => self.control_request_ended(id, Err(ControlFailure::TimedOut), cx),
                 Timer::Command(caller) => self.command_timed_out(caller, cx),
                 Timer::Condition(caller) => self.commands.end_wait(caller, false, parts, cx),

@@ -4,7 +4,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::definition::Session;
-use super::flows::{cli_end, mcp_watch, settings, spending, turn_end};
+use super::flows::{cli_end, mcp_watch, offers, settings, spending, turn_end};
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
 use super::parts::outcome::Outcome;
 use super::parts::timers::Timer;
@@ -34,6 +34,8 @@ impl Session {
         parts.durable.resolved = Some(launched.resolved);
         parts.cli_info.warn(launched.warnings);
         parts.observed.note_launch(parts.durable.clone());
+        parts.meters.note_launch(launched.carried.cost_usd);
+        parts.todos.note_launch(launched.carried.todos, parts.durable.transcript_id);
         if !parts.cli.launched(launched.pid, launched.resumed) {
             return;
         }
@@ -51,6 +53,21 @@ impl Session {
             parts.cli.ask(&Request::ListPermissionRules, OnResponse::WorkingFolder, None, &mut parts.timers, cx);
         }
         parts.cli.ask(&Request::GetSettings, OnResponse::FirstSettings, None, &mut parts.timers, cx);
+        if parts.durable.config.options.live_output == Some(true) {
+            parts.shells.note_launch(Some(parts.durable.transcript()));
+            parts.cli.ask(&Request::OUTPUT_PROBE, OnResponse::OutputProbe, None, &mut parts.timers, cx);
+        }
+    }
+
+    pub(super) fn output_probed(&mut self, answer: ControlResult, cx: &mut Context) {
+        match answer {
+            Err(ControlFailure::Refused(error)) if error.is_unsupported() => {
+                let message = "this CLI is too old for `live_output`; update Claude Code, or leave the option out";
+                let refusal = Refusal::new(ErrorCode::Unsupported, message);
+                self.abandon_launch(refusal.with_data(json!({ "option": "live_output" })), cx);
+            }
+            _ => self.finish_startup(cx),
+        }
     }
 
     pub(super) fn initialized(&mut self, answer: ControlResult, cx: &mut Context) {
@@ -69,6 +86,7 @@ impl Session {
         }
         spending::cli_started(parts, answer.reports_own_spending, cx);
         mcp_watch::cli_started(parts);
+        offers::note_commands(parts, answer.commands.clone(), cx);
         parts.cli_info.note_initialized(answer);
         // A start does not wait long just for the model's name. It does wait to learn if the host's settings were read.
         if parts.durable.config.options.settings.is_none()

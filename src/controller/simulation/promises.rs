@@ -36,6 +36,8 @@ struct Session {
     blocks: BTreeMap<String, Value>,
     asks: BTreeMap<u64, Value>,
     ended_tools: BTreeSet<String>,
+    /// The calls that have launched a task.
+    background_tools: BTreeSet<String>,
     ended_blocks: BTreeSet<String>,
     /// The completed blocks that were not retracted.
     standing_blocks: BTreeSet<String>,
@@ -191,7 +193,12 @@ impl Session {
                 for ask in self.asks.values_mut().filter(|ask| ask["tool_id"] == tool && ask["arguments"].is_object()) {
                     ask["parent_tool_id"] = ask["tool_id"].take();
                 }
+                self.background_tools.insert(tool);
                 return Ok(());
+            }
+            "shell.output" => {
+                let is_known = self.tools.contains_key(&tool) || self.background_tools.contains(&tool);
+                return ensure(is_known, "output of no running command");
             }
             "turn.started" => {
                 ensure(!self.turns.values().any(|started| *started), "two turns run at once")?;

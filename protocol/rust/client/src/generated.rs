@@ -9,6 +9,7 @@ use crate::{Call, Decision, Options, Prompt, Result, Session, Sidecar};
 #[allow(ambiguous_glob_reexports)]
 pub mod wire {
     pub use claude_sidecar_protocol::account::*;
+    pub use claude_sidecar_protocol::cli_types::*;
     pub use claude_sidecar_protocol::configure::*;
     pub use claude_sidecar_protocol::content::*;
     pub use claude_sidecar_protocol::daemon::*;
@@ -18,6 +19,7 @@ pub mod wire {
     pub use claude_sidecar_protocol::input::*;
     pub use claude_sidecar_protocol::json::*;
     pub use claude_sidecar_protocol::mcp::*;
+    pub use claude_sidecar_protocol::meters::*;
     pub use claude_sidecar_protocol::options::*;
     pub use claude_sidecar_protocol::peers::*;
     pub use claude_sidecar_protocol::process::*;
@@ -35,7 +37,7 @@ pub mod wire {
 pub enum Event {
     /// The session is open. This is the very next frame after the response to a start or resume.
     SessionReady(wire::State),
-    /// The status, model, permission mode, transcript, title or tasks changed.
+    /// The status, model, permission mode, transcript, title, tasks or todos changed.
     SessionUpdated(wire::State),
     /// The session has ended. This is its last frame.
     SessionClosed(wire::SessionClosed),
@@ -75,6 +77,25 @@ pub enum Event {
     /// when a turn starts with other statuses. Servers from settings files are first seen at a turn or an
     /// `mcp.list`.
     McpUpdated(wire::McpUpdated),
+    /// More output of a running command, with the `live_output` option. It comes for foreground, background
+    /// and subagent commands, with stdout and stderr merged and escape sequences kept. Pieces are in order,
+    /// never repeat and never end inside a character.
+    ///
+    /// It is a preview: a foreground command's last lines, and all of a quick one, may be only in
+    /// `tool.completed`. A background command's output goes on after its turn, and its last piece may
+    /// follow its last `task.updated`.
+    ShellOutput(wire::ShellOutput),
+    /// The cost and the size of the context. It comes after each reply of the model, before that turn's
+    /// `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
+    ///
+    /// With a subscription, the cost within a turn is at most one minute old, since each look asks the
+    /// account's server.
+    UsageUpdated(wire::UsageUpdated),
+    /// The use of a subscription's limits changed. The CLI learns it from the model's replies. It never
+    /// comes with an API key.
+    QuotaUpdated(wire::QuotaUpdated),
+    /// The slash commands changed, as when a skill was added. It has the whole new list.
+    CommandsUpdated(wire::CommandsUpdated),
     /// Something worth showing that needs no answer.
     Notice(wire::Notice),
     /// Why the turn failed. Its `turn.completed` follows.
@@ -111,6 +132,10 @@ impl Event {
             Self::ToolCompleted(_) => "tool.completed",
             Self::TaskUpdated(_) => "task.updated",
             Self::McpUpdated(_) => "mcp.updated",
+            Self::ShellOutput(_) => "shell.output",
+            Self::UsageUpdated(_) => "usage.updated",
+            Self::QuotaUpdated(_) => "quota.updated",
+            Self::CommandsUpdated(_) => "commands.updated",
             Self::Notice(_) => "notice",
             Self::Error(_) => "error",
             Self::TurnCompleted(_) => "turn.completed",
@@ -139,6 +164,10 @@ impl Event {
             "tool.completed" => read(op, params).map(Self::ToolCompleted),
             "task.updated" => read(op, params).map(Self::TaskUpdated),
             "mcp.updated" => read(op, params).map(Self::McpUpdated),
+            "shell.output" => read(op, params).map(Self::ShellOutput),
+            "usage.updated" => read(op, params).map(Self::UsageUpdated),
+            "quota.updated" => read(op, params).map(Self::QuotaUpdated),
+            "commands.updated" => read(op, params).map(Self::CommandsUpdated),
             "notice" => read(op, params).map(Self::Notice),
             "error" => read(op, params).map(Self::Error),
             "turn.completed" => read(op, params).map(Self::TurnCompleted),
@@ -385,6 +414,20 @@ pub mod op {
         type Result = wire::Done;
     }
 
+    /// `tool.background`
+    pub enum ToolBackground {}
+    impl crate::Op for ToolBackground {
+        const NAME: &'static str = "tool.background";
+        type Result = wire::Backgrounded;
+    }
+
+    /// `files.suggest`
+    pub enum FilesSuggest {}
+    impl crate::Op for FilesSuggest {
+        const NAME: &'static str = "files.suggest";
+        type Result = wire::SuggestedFiles;
+    }
+
     /// `side.ask`
     pub enum SideAsk {}
     impl crate::Op for SideAsk {
@@ -524,6 +567,23 @@ impl<Output> Session<Output> {
     /// Stops one background task. It also succeeds for a task that is over or unknown.
     pub fn stop_task(&self, task_id: impl Into<String>) -> Call<op::TaskStop> {
         self.call().with("task_id", Into::<String>::into(task_id))
+    }
+
+    /// Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
+    /// call then completes, and the turn goes on. The CLI can move a command only from its third second on,
+    /// so the response may take that long.
+    ///
+    /// Errors: `unsupported`.
+    pub fn background_tool(&self, tool_id: impl Into<String>) -> Call<op::ToolBackground> {
+        self.call().with("tool_id", Into::<String>::into(tool_id))
+    }
+
+    /// Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
+    /// `.gitignore`.
+    ///
+    /// Errors: `unsupported`.
+    pub fn suggest_files(&self, query: impl Into<String>) -> Call<op::FilesSuggest> {
+        self.call().with("query", Into::<String>::into(query))
     }
 
     /// Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
@@ -840,6 +900,23 @@ impl<Output> Options<Output> {
         self.with("deltas", deltas)
     }
 
+    /// Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+    /// `unsupported`.
+    pub fn live_output(self, live_output: bool) -> Self {
+        self.with("live_output", live_output)
+    }
+
+    /// Give the model its tools for a list of things to do, and keep that list in the state's `todos`.
+    pub fn todos(self, todos: bool) -> Self {
+        self.with("todos", todos)
+    }
+
+    /// Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+    /// call, an open request to the host or a compaction does not count. Nothing is stopped.
+    pub fn stall_after_ms(self, stall_after_ms: u64) -> Self {
+        self.with("stall_after_ms", stall_after_ms)
+    }
+
     /// Send each line of the CLI as `cli.raw`.
     pub fn raw_events(self, raw_events: bool) -> Self {
         self.with("raw_events", raw_events)
@@ -907,7 +984,7 @@ impl Decision {
     }
 
     /// The suggestions that the user picked.
-    pub fn updated_permissions(self, updated_permissions: impl IntoIterator<Item = impl serde::Serialize>) -> Self {
+    pub fn updated_permissions(self, updated_permissions: impl IntoIterator<Item = wire::PermissionUpdate>) -> Self {
         self.with("updated_permissions", updated_permissions.into_iter().collect::<Vec<_>>())
     }
 

@@ -64,6 +64,7 @@ pub struct QueuedCommand {
 type Start = dyn FnOnce(&mut Parts, &mut Context) -> Progress;
 pub(super) type OnAnswer = dyn FnOnce(ControlResult, &mut Parts, &mut Context) -> Progress;
 pub(super) type OnReport = dyn FnOnce(Report, &mut Parts, &mut Context) -> Progress;
+pub(super) type Condition = dyn Fn(&Parts) -> bool;
 pub(super) type OnCondition = dyn FnOnce(bool, &mut Parts, &mut Context) -> Progress;
 
 impl QueuedCommand {
@@ -102,7 +103,7 @@ pub enum Next {
     Respond(Box<Response>),
     Ask { request: Raw, timeout: Option<Duration>, then: Box<OnAnswer> },
     Perform { action: Action, then: Box<OnReport> },
-    WaitUntil { holds: fn(&Parts) -> bool, timeout: Duration, then: Box<OnCondition> },
+    WaitUntil { holds: Box<Condition>, timeout: Duration, then: Box<OnCondition> },
 }
 
 impl Next {
@@ -138,10 +139,10 @@ impl Next {
 
     /// `then` gets true once the condition holds, and false if the time runs out or the CLI ends first.
     pub fn wait_until(
-        holds: fn(&Parts) -> bool,
+        holds: impl Fn(&Parts) -> bool + 'static,
         timeout: Duration,
         then: impl FnOnce(bool, &mut Parts, &mut Context) -> Progress + 'static,
     ) -> Progress {
-        Ok(Self::WaitUntil { holds, timeout, then: Box::new(then) })
+        Ok(Self::WaitUntil { holds: Box::new(holds), timeout, then: Box::new(then) })
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::command::{Access, Command, Needs, Next, OnAnswer, OnCondition, OnReport, Progress, QueuedCommand};
+use super::command::{
+    Access, Command, Condition, Needs, Next, OnAnswer, OnCondition, OnReport, Progress, QueuedCommand,
+};
 use crate::claude::control::Request;
 use crate::controller::context::{Caller, Context, Report, Reservation};
 use crate::controller::session::parts::Parts;
@@ -31,7 +33,7 @@ struct Running {
 enum Wait {
     Answer { request_id: u64, has_timeout: bool, then: Box<OnAnswer> },
     Report { then: Box<OnReport> },
-    Condition { holds: fn(&Parts) -> bool, then: Box<OnCondition> },
+    Condition { holds: Box<Condition>, then: Box<OnCondition> },
 }
 
 impl Commands {
@@ -82,7 +84,7 @@ impl Commands {
 
     /// Resumes the commands whose condition holds, and starts those that can start.
     pub fn run(&mut self, parts: &mut Parts, cx: &mut Context) {
-        let is_met = |running: &&Running| matches!(running.wait, Wait::Condition { holds, .. } if holds(parts));
+        let is_met = |running: &&Running| matches!(&running.wait, Wait::Condition { holds, .. } if holds(parts));
         for caller in self.running.iter().filter(is_met).map(|running| running.caller).collect::<Vec<_>>() {
             self.end_wait(caller, true, parts, cx);
         }

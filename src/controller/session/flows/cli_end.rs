@@ -32,6 +32,8 @@ pub fn restart(parts: &mut Parts, cx: &mut Context) {
 pub fn forget_process(parts: &mut Parts, cx: &mut Context) -> Link {
     parts.observed = Observed::default();
     parts.spending.forget_cli();
+    parts.meters.forget_cli();
+    parts.shells.forget_cli();
     parts.cli.forget_process(&mut parts.timers, cx.now)
 }
 

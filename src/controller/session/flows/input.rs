@@ -14,7 +14,8 @@ use crate::wire::turn::TurnErrorCode;
 
 pub fn submit(parts: &mut Parts, id: Option<Uuid>, prompt: Prompt, cx: &mut Context) -> Result<Submitted, Refusal> {
     if prompt.literal && parts.cli_info.is_dated() {
-        let message = "this CLI is too old for `literal`, and would read each @file; update Claude Code";
+        let message =
+            "this CLI is too old for `literal` and the mode `context`, and would read each @file; update Claude Code";
         return Err(Refusal::new(ErrorCode::Unsupported, message));
     }
     let turn_id = id.unwrap_or_else(|| cx.new_id());

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{retraction, settings, turn_start, work};
+use super::{meters, retraction, settings, turn_start, work};
 use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::frames::{ApiErrorKind, Assistant, ContentBlock, StreamEvent, User};
 use crate::controller::context::Context;
@@ -25,6 +25,10 @@ pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEve
         turn_start::announce(parts, None, cx);
         parts.timers.stop(Timer::LostResult);
     }
+    let finished = match &event {
+        StreamEvent::MessageFinished { stop_reason, .. } => Some(stop_reason.clone()),
+        _ => None,
+    };
     let is_late =
         matches!(&event, StreamEvent::BlockStart { tool: Some((id, _)), .. } if parts.tool_calls.has_started(id));
     if let Some(turn) = parts.turn.as_mut().filter(|_| !is_late) {
@@ -37,6 +41,11 @@ pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEve
             _ => {}
         }
         turn.blocks().stream(event, cx);
+    }
+    if starts_message {
+        meters::reply_started(parts, cx);
+    } else if let Some(stop_reason) = finished {
+        meters::reply_ended(parts, &stop_reason, cx);
     }
     changes_state
 }
@@ -104,6 +113,7 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
     if let Some((turn, stop_reason)) = parts.turn.as_mut().zip(assistant.stop_reason).filter(|_| !assistant.synthetic) {
         turn.note_reply_end(&stop_reason, assistant.usage);
         turn.blocks().finish_message(&stop_reason);
+        meters::reply_ended(parts, &stop_reason, cx);
     }
 }
 
@@ -112,6 +122,7 @@ fn read_subagent_message(parts: &mut Parts, launcher: String, assistant: Assista
         return;
     }
     let owner = work::owner_launched_by(parts, launcher);
+    meters::subagent_spoke(parts, cx);
     if let Some(error) = assistant.api_error {
         return parts.notice_for(&owner, NoticeCode::Info, &error.message, None, cx);
     }

@@ -4,10 +4,14 @@
 pub mod call_ids;
 pub mod fallback;
 pub mod grants;
+pub mod live_output;
 pub mod mcp_watch;
+pub mod meters;
+pub mod offers;
 pub mod retraction;
 pub mod settings;
 pub mod spending;
+pub mod stall;
 pub mod warnings;
 
 // Tool calls and tasks, which end with their owners.

@@ -39,12 +39,10 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
                 turn.note_command_error(message);
             }
         }
-        News::RateLimit(limit) => {
-            parts.notice(NoticeCode::RateLimit, "the account is at or near a usage limit", Some(limit.into()), cx);
-        }
         News::Compacted { trigger, tokens_before, tokens_after, kept } => {
             parts.observed.note_compaction_end();
             parts.observed.note_compaction(kept);
+            parts.meters.note_context(tokens_after.unwrap_or(0));
             if let Some(turn) = &mut parts.turn {
                 turn.note_compaction(tokens_after);
             }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::turn_end::{self, FinalOutput};
-use super::{settings, storage, turn_start};
+use super::{meters, settings, storage, turn_start};
 use crate::claude::frames::{EarlyStop, Ending, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
@@ -12,6 +12,7 @@ use crate::wire::events::NoticeCode;
 
 pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
     parts.durable.spent_usd += parts.spending.count_result(&result);
+    meters::read_result(parts, &result, cx);
     find_turn(parts, &result, cx);
     let outcome = match &parts.turn {
         Some(turn) if turn.is_ended_by(&result) => {

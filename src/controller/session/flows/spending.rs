@@ -1,6 +1,10 @@
 //! Asks the CLI for its total where results alone would not show what was spent.
 
+use serde_json::value::RawValue;
+
+use crate::claude::answers;
 use crate::claude::control::Request;
+use crate::claude::spend_by_model::SpendByModel;
 use crate::controller::context::Context;
 use crate::controller::durable::Beginning;
 use crate::controller::session::parts::Parts;
@@ -25,6 +29,20 @@ pub fn before_side_question(parts: &mut Parts, cx: &mut Context) {
 pub fn before_sleep(parts: &mut Parts, cx: &mut Context) {
     if parts.spending.had_side_questions() {
         ask_total(parts, OnResponse::SpendingTotal, cx);
+    }
+}
+
+pub fn baseline_read(parts: &mut Parts, answer: Option<&RawValue>) {
+    parts.spending.note_baseline(answer.and_then(answers::total_spend));
+    if let Some(total) = answer.and_then(SpendByModel::of_answer) {
+        parts.meters.note_baseline(total);
+    }
+}
+
+pub fn total_read(parts: &mut Parts, answer: Option<&RawValue>) {
+    parts.durable.spent_usd += parts.spending.count_total(answer.and_then(answers::total_spend));
+    if let Some(total) = answer.and_then(SpendByModel::of_answer) {
+        parts.meters.count_total(total);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::work;
+use super::{meters, work};
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::outcome::Outcome;
@@ -37,6 +37,8 @@ pub fn end_turn(parts: &mut Parts, outcome: Outcome, output: FinalOutput, cx: &m
         completed.text = text;
     }
     (completed.usage, completed.cost_usd) = parts.spending.take_unreported();
+    completed.model_usage = parts.meters.take_unreported();
+    meters::tell_all(parts, cx);
     completed.salvaged = salvaged.is_some().then_some(true);
     completed.structured_output = output.structured.or(salvaged);
     complete(parts, completed, cx);

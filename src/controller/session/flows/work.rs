@@ -5,7 +5,7 @@ use crate::claude::builtin_tools::NETWORK_ACCESS;
 use crate::claude::control::Request;
 use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::frames::{Agent, TaskEnd, TaskNews, TaskStart, TaskType, ToolResult, ToolUse};
-use crate::claude::schedule;
+use crate::claude::{schedule, todos};
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::owner::Owner;
@@ -43,6 +43,9 @@ pub fn complete_call(parts: &mut Parts, result: ToolResult, cx: &mut Context) {
     let is_stopping = parts.lifecycle.is_ending() || parts.turn_is_stopping();
     if let Some(turn) = parts.turn.as_mut().filter(|_| result.is_error && !is_stopping) {
         turn.reject_output(&result.tool_id);
+    }
+    if parts.tool_calls.name_of(&result.tool_id).is_some_and(todos::changes_list) {
+        parts.todos.mark_stale();
     }
     if let Some(call) = parts.tool_calls.take(&result.tool_id) {
         let details = result.details.filter(|_| !result.is_error);

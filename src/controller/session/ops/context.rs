@@ -4,13 +4,12 @@ use crate::claude::answers;
 use crate::claude::control::Request;
 use crate::controller::session::commands::{Access, Needs, Next, QueuedCommand};
 use crate::wire::ops::Response;
-use crate::wire::session::{ContextCategory, ContextUsage};
+use crate::wire::session::ContextUsage;
 
 pub fn command() -> QueuedCommand {
     QueuedCommand::new(Needs::Cli, Access::Shared, |_, _| {
         Next::ask(&Request::GetContextUsage, |answer, _, _| {
             let answers::TokenCounts { tokens, max_tokens, categories } = answers::context_usage(answer?);
-            let categories = categories.into_iter().map(|(name, tokens)| ContextCategory { name, tokens }).collect();
             Next::respond(Response::Context(ContextUsage { tokens, max_tokens, categories }))
         })
     })

@@ -1,5 +1,6 @@
 //! One handler for each op on an open session. A handler checks its params, and returns the command that does the rest.
 
+mod background;
 mod configure;
 mod context;
 mod control;
@@ -12,6 +13,7 @@ mod rewind;
 mod side_ask;
 mod stop_task;
 mod submit;
+mod suggest_files;
 mod tools;
 
 use super::commands::Command;
@@ -36,6 +38,7 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
             return Err(Refusal::new(ErrorCode::Internal, "this op is served from the store, not by a session"));
         }
         SessionOp::Configure(params) => configure::command(params),
+        SessionOp::Background(params) => background::command(params),
         SessionOp::Context(_) => context::command(),
         SessionOp::Control(params) => control::command(params)?,
         SessionOp::McpList(_) => mcp::list(),
@@ -49,6 +52,7 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
         SessionOp::SetTools(params) => tools::command(params)?,
         SessionOp::SideAsk(params) => side_ask::command(params)?,
         SessionOp::StopTask(params) => stop_task::command(params),
+        SessionOp::SuggestFiles(params) => suggest_files::command(params)?,
     };
     Ok(Command::Queued(if bytes > SMALL_REQUEST_BYTES {
         command.holding(queued_bytes.reserve(bytes)?)

@@ -10,14 +10,18 @@ use super::host_requests::HostRequests;
 use super::interrupts::Interrupts;
 use super::lifecycle::Lifecycle;
 use super::mcp_servers::McpServers;
+use super::meters::Meters;
 use super::observed::Observed;
 use super::queue::Queue;
 use super::schedule::Schedule;
+use super::shells::Shells;
 use super::shown_blocks::ShownBlocks;
+use super::silence::Silence;
 use super::spending::Spending;
 use super::storage::Storage;
 use super::tasks::Tasks;
 use super::timers::Timers;
+use super::todos::Todos;
 use super::tool_calls::ToolCalls;
 use super::tool_servers::ToolServers;
 use super::turn::Turn;
@@ -41,17 +45,21 @@ pub struct Parts {
     pub tool_servers: ToolServers,
     pub mcp_servers: McpServers,
     pub spending: Spending,
+    pub meters: Meters,
 
     pub queue: Queue,
     /// The turn that the CLI is at work on.
     pub turn: Option<Turn>,
     pub interrupts: Interrupts,
+    pub silence: Silence,
     pub shown_blocks: ShownBlocks,
 
     pub tool_calls: ToolCalls,
     pub call_ids: CallIds,
     pub tasks: Tasks,
     pub schedule: Schedule,
+    pub shells: Shells,
+    pub todos: Todos,
     pub requests: HostRequests,
 }
 
@@ -70,14 +78,18 @@ impl Parts {
             tool_servers: ToolServers::default(),
             mcp_servers: McpServers::default(),
             spending: Spending::default(),
+            meters: Meters::default(),
             queue: Queue::default(),
             turn: None,
             interrupts: Interrupts::default(),
+            silence: Silence::default(),
             shown_blocks: ShownBlocks::default(),
             tool_calls: ToolCalls::new(id),
             call_ids: CallIds::default(),
             tasks: Tasks::new(id),
             schedule: Schedule::default(),
+            shells: Shells::default(),
+            todos: Todos::default(),
             requests: HostRequests::new(key, id),
         }
     }
@@ -124,6 +136,8 @@ impl Parts {
             queued: self.queue.ids().collect(),
             tasks: self.tasks.running().cloned().collect(),
             cost_usd: self.durable.cost_usd(),
+            total_cost_usd: self.meters.total_cost_usd(self.durable.spent_usd),
+            todos: self.todos.list().cloned(),
             cli_pid: self.cli.pid(),
         }
     }
@@ -158,6 +172,7 @@ impl Parts {
             || published.cwd != self.durable.working_folder()
             || published.transcript_id != self.durable.transcript_id
             || published.title != self.durable.title
+            || published.todos.as_ref() != self.todos.list()
             || !published.tasks.iter().map(|task| &task.task_id).eq(self.tasks.running().map(|task| &task.task_id))
     }
 }

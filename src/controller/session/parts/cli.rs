@@ -45,6 +45,11 @@ pub enum OnResponse {
     SpendingBaseline,
     SpendingTotal,
     McpStatus,
+    /// For `usage.updated`.
+    RunningTotal,
+    /// Whether the CLI can give a command's output.
+    OutputProbe,
+    ShellOutput,
     /// The running command of this caller. No op needs a variant of its own.
     Command(Caller),
 }
@@ -140,7 +145,8 @@ impl Cli {
         let is_done = self.link == Link::Initializing
             && !self.awaits(OnResponse::Initialized)
             && !self.awaits(OnResponse::Restored)
-            && !self.awaits(OnResponse::FirstSettings);
+            && !self.awaits(OnResponse::FirstSettings)
+            && !self.awaits(OnResponse::OutputProbe);
         if is_done {
             self.link = Link::Up;
             timers.stop(Timer::Startup);
@@ -240,10 +246,13 @@ impl Cli {
     }
 
     /// Whether a request is open that the session made for itself, and not for a command. A look at the MCP servers
-    /// does not count, since nothing has to wait for it.
+    /// or the cost does not count, since nothing has to wait for it.
     pub fn has_own_requests(&self) -> bool {
         self.open_requests().any(|(_, on_response)| {
-            !matches!(on_response, OnResponse::Command(_) | OnResponse::McpStatus | OnResponse::WorkingFolder)
+            !matches!(
+                on_response,
+                OnResponse::Command(_) | OnResponse::McpStatus | OnResponse::WorkingFolder | OnResponse::RunningTotal
+            )
         })
     }
 

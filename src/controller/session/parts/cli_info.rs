@@ -1,6 +1,6 @@
 //! What the session's latest CLI said that it offers. It is kept while the session sleeps.
 
-use crate::claude::answers::Initialized;
+use crate::claude::answers::{Initialized, UsageCheck};
 use crate::controller::resolved::Warning;
 use crate::json::Raw;
 use crate::wire::state::{McpServer, Offers};
@@ -9,6 +9,7 @@ use crate::wire::state::{McpServer, Offers};
 pub struct CliInfo {
     offers: Option<Offers>,
     is_dated: bool,
+    usage_check: UsageCheck,
     tool_names_checked: bool,
     /// They wait for `session.ready`, or for the response to the request that caused them.
     warnings: Vec<Warning>,
@@ -16,16 +17,21 @@ pub struct CliInfo {
 
 impl CliInfo {
     pub fn note_initialized(&mut self, answer: Initialized) {
+        self.usage_check = answer.usage_check;
         let Initialized { models, commands, agents, mut account, credential_source, is_dated, .. } = answer;
         account.insert("source".into(), credential_source.into());
         self.offers = Some(Offers { models, commands, agents, account, mcp_servers: Vec::new() });
         self.is_dated = is_dated;
     }
 
-    pub fn note_commands(&mut self, commands: Raw) {
-        if let Some(offers) = &mut self.offers {
-            offers.commands = commands;
-        }
+    /// Returns whether they differ from those that were known.
+    pub fn note_commands(&mut self, commands: Raw) -> bool {
+        let Some(offers) = &mut self.offers else { return false };
+        std::mem::replace(&mut offers.commands, commands).get() != offers.commands.get()
+    }
+
+    pub fn usage_check(&self) -> UsageCheck {
+        self.usage_check
     }
 
     pub fn note_mcp_servers(&mut self, servers: Vec<McpServer>) {

@@ -141,6 +141,10 @@ impl Observed {
         !std::mem::replace(&mut self.is_compacting, true)
     }
 
+    pub fn is_compacting(&self) -> bool {
+        self.is_compacting
+    }
+
     pub fn note_compaction_end(&mut self) {
         self.is_compacting = false;
     }

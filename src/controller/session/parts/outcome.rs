@@ -59,6 +59,7 @@ impl Outcome {
             text: String::new(),
             usage: Usage::default(),
             cost_usd: 0.0,
+            model_usage: None,
             duration_ms: 0,
             tool_calls: 0,
             context_tokens: None,

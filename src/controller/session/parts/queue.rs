@@ -8,11 +8,12 @@ use super::outcome::Outcome;
 use crate::claude::control;
 use crate::controller::context::Reservation;
 use crate::json::Raw;
+use crate::wire::input::Mode;
 use crate::wire::turn::TurnError;
 
 pub struct Prompt {
     pub content: Raw,
-    pub steer: bool,
+    pub mode: Mode,
     pub literal: bool,
     /// Counts the content toward the limit on queued bytes, until it is dropped.
     pub _reservation: Reservation,
@@ -51,8 +52,13 @@ pub struct Queue {
 
 impl Queue {
     pub fn ids(&self) -> impl Iterator<Item = Uuid> {
-        let live = self.sent.iter().chain(&self.steers).chain(&self.waiting).map(|input| input.id);
+        let live = self.prompts().map(|(id, _)| id);
         self.recalled.iter().chain(&self.dropped).copied().chain(live)
+    }
+
+    /// The inputs that will still run, in their order.
+    pub fn prompts(&self) -> impl Iterator<Item = (Uuid, &Prompt)> {
+        self.sent.iter().chain(&self.steers).chain(&self.waiting).map(|input| (input.id, &input.prompt))
     }
 
     pub fn len(&self) -> usize {
@@ -91,7 +97,7 @@ impl Queue {
 
     pub fn push(&mut self, id: Uuid, prompt: Prompt, turn_is_open: bool) {
         let has_turn_to_join = turn_is_open || self.has_sent() || self.has_unsent();
-        let line = if prompt.steer && has_turn_to_join { &mut self.steers } else { &mut self.waiting };
+        let line = if prompt.mode == Mode::Steer && has_turn_to_join { &mut self.steers } else { &mut self.waiting };
         line.push_back(QueuedTurn { id, prompt, delivery: Delivery::default(), was_retried: false });
     }
 
@@ -109,7 +115,8 @@ impl Queue {
     }
 
     fn send(&mut self, mut input: QueuedTurn, joins: bool) -> Vec<u8> {
-        let line = control::input(input.id, &input.prompt.content, joins, input.prompt.literal);
+        let Prompt { content, mode, literal, .. } = &input.prompt;
+        let line = control::input(input.id, content, joins, *literal, *mode != Mode::Context);
         input.delivery.joins = joins;
         self.sent.push(input);
         line

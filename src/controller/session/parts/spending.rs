@@ -62,13 +62,16 @@ impl Spending {
     /// The tokens and the dollars for the next `turn.completed`.
     pub fn take_unreported(&mut self) -> (Usage, f64) {
         let spend = std::mem::take(&mut self.unreported);
-        let usage = Usage {
-            input_tokens: spend.input,
-            output_tokens: spend.output,
-            cache_creation_tokens: spend.cache_creation,
-            cache_read_tokens: spend.cache_read,
-            total_tokens: spend.tokens(),
-        };
-        (usage, rounded_usd(spend.usd))
+        (usage_of(spend), rounded_usd(spend.usd))
+    }
+}
+
+pub fn usage_of(spend: Spend) -> Usage {
+    Usage {
+        input_tokens: spend.input,
+        output_tokens: spend.output,
+        cache_creation_tokens: spend.cache_creation,
+        cache_read_tokens: spend.cache_read,
+        total_tokens: spend.tokens(),
     }
 }

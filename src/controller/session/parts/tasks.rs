@@ -7,7 +7,7 @@ use uuid::Uuid;
 use crate::claude::frames::{TaskEnd, TaskProgress, TaskStart, TaskType};
 use crate::controller::owner::{Launcher, Owner};
 use crate::json;
-use crate::wire::events::TaskUpdated;
+use crate::wire::events::{Scope, TaskUpdated};
 use crate::wire::state::{Task, TaskKind, TaskStatus};
 use crate::wire::turn::Origin;
 
@@ -64,6 +64,14 @@ pub struct EndedTask {
     /// The call that launched it, which names it as an owner.
     pub tool_id: Option<String>,
     pub update: Option<TaskUpdated>,
+}
+
+/// A command that the CLI has made a task of.
+pub struct ShellTask<'a> {
+    pub task_id: &'a str,
+    pub tool_id: &'a str,
+    pub scope: Scope,
+    pub in_background: bool,
 }
 
 #[derive(Default)]
@@ -129,6 +137,35 @@ impl Tasks {
 
     pub fn contains(&self, task_id: &str) -> bool {
         self.find(task_id).is_some()
+    }
+
+    /// The task that this call launched.
+    pub fn task_id_of(&self, tool_id: &str) -> Option<&str> {
+        self.tracked.iter().find(|tracked| tracked.was_launched_by(tool_id)).map(|tracked| &*tracked.task.task_id)
+    }
+
+    pub fn runs_in_background(&self, task_id: &str) -> bool {
+        self.find(task_id).is_some_and(|tracked| tracked.in_background)
+    }
+
+    pub fn shells(&self) -> impl Iterator<Item = ShellTask<'_>> {
+        self.tracked.iter().filter(|tracked| tracked.task_type == TaskType::Shell).filter_map(|tracked| {
+            Some(ShellTask {
+                task_id: &tracked.task.task_id,
+                tool_id: tracked.task.tool_id.as_deref()?,
+                scope: tracked.parent.scope(self.session_id),
+                in_background: tracked.in_background,
+            })
+        })
+    }
+
+    /// Whether a workflow runs, or a subagent that another call than this one launched.
+    pub fn has_agent_other_than(&self, launcher: Option<&str>) -> bool {
+        self.tracked.iter().any(|tracked| match tracked.task_type {
+            TaskType::Shell | TaskType::ToolCall => false,
+            TaskType::Workflow => true,
+            TaskType::Subagent => launcher.is_none_or(|launcher| !tracked.was_launched_by(launcher)),
+        })
     }
 
     /// The call that launched this task.

@@ -31,6 +31,10 @@ pub enum Timer {
     McpCheck,
     /// The user has not finished the login to an MCP server.
     McpLogin,
+    /// The running commands' output is due to be looked at.
+    ShellOutput,
+    /// The turn may have been silent for `stall_after_ms`.
+    Stall,
     /// The CLI has not answered our control request of this id.
     ControlRequest(u64),
     /// This caller's command has run out of the time that the host gave it.

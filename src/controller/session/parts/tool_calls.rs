@@ -69,6 +69,11 @@ impl ToolCalls {
         self.open.iter().find(|call| call.id() == tool_id).map(|call| call.reference.tool_name.as_str())
     }
 
+    /// The open calls, oldest first.
+    pub fn references(&self) -> impl Iterator<Item = &ToolRef> {
+        self.open.iter().map(|call| &call.reference)
+    }
+
     pub fn is_open(&self, tool_id: &str) -> bool {
         self.owner_of(tool_id).is_some()
     }

@@ -163,6 +163,10 @@ impl Turn {
         self.hook_stop_reason.as_deref()
     }
 
+    pub fn context_tokens(&self) -> Option<u64> {
+        self.context_tokens
+    }
+
     pub fn note_compaction(&mut self, context_tokens: Option<u64>) {
         self.context_tokens = context_tokens;
     }

@@ -1,0 +1,29 @@
+//! Reads the files that a running CLI keeps beside its transcript: its list of things to do, and its shells' output.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::Runtime;
+use super::blocking::blocking;
+use crate::claude::{temp_dir, todos};
+use crate::controller::context::{Key, Report};
+use crate::controller::durable::Transcript;
+use crate::transcripts::slug;
+
+impl Runtime {
+    pub(super) async fn read_todos(self: Rc<Self>, key: Key, transcript: Transcript) {
+        let launcher = self.launcher.clone();
+        let list = blocking(move || Ok(todos::read(&launcher.environment_of(&transcript)?, transcript.id)));
+        self.report(key, Report::Todos(list.await.unwrap_or_default()));
+    }
+
+    pub(super) async fn list_shells(self: Rc<Self>, key: Key, transcript: Transcript) {
+        let launcher = self.launcher.clone();
+        let task_ids = blocking(move || {
+            let root = temp_dir::root(&launcher.environment_of(&transcript)?);
+            let cwd_slug = slug(transcript.cwd.as_deref().unwrap_or(Path::new("")));
+            Ok(temp_dir::shell_task_ids(&root, &cwd_slug, transcript.id))
+        });
+        self.report(key, Report::Shells(task_ids.await.unwrap_or_default()));
+    }
+}

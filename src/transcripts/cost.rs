@@ -1,0 +1,28 @@
+//! What a stored conversation has cost. The CLI writes its total as it exits, and goes on from there at a resume.
+
+use std::io;
+use std::path::Path;
+
+use memchr::memmem;
+
+use super::lines::LineReader;
+use crate::json::Fields;
+
+/// The newest total in this transcript, in dollars.
+pub fn saved_total(path: &Path) -> io::Result<Option<f64>> {
+    let mut lines = LineReader::open(path)?;
+    let mut end = lines.len();
+    while let Some(span) = lines.before(end)? {
+        end = span.start;
+        if memmem::find(lines.read_start(&span)?, b"\"cost-state\"").is_none() {
+            continue;
+        }
+        let line = String::from_utf8_lossy(lines.read(&span)?);
+        let record = Fields::parse(&line).unwrap_or_default();
+        if let Some(usd) = record.get::<f64>("totalCostUSD").filter(|_| record.is("type", "cost-state")) {
+            // The cap keeps any sum finite, and so a JSON number.
+            return Ok(Some(usd.clamp(0.0, 1e9)));
+        }
+    }
+    Ok(None)
+}
