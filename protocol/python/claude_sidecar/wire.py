@@ -1145,7 +1145,8 @@ class OpenRequest(TypedDict):
 
 
 Origin: TypeAlias = Literal["host", "background", "peer"] | str
-"""Who began a turn: the host, the end of a background task, or another local process."""
+"""Who began a turn: the host, the end of a background task or a scheduled job, or another local
+process."""
 
 
 class TextOutputBlock(TypedDict):

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::meters::ModelUsage;
 use crate::json::Raw;
 
-/// Who began a turn: the host, the end of a background task, or another local process.
+/// Who began a turn: the host, the end of a background task or a scheduled job, or another local process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {

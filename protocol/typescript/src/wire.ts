@@ -1495,7 +1495,10 @@ export type OpenRequest = {
   params: Record<string, unknown>;
 };
 
-/** Who began a turn: the host, the end of a background task, or another local process. */
+/**
+ * Who began a turn: the host, the end of a background task or a scheduled job, or another local
+ * process.
+ */
 export type Origin = "host" | "background" | "peer" | (string & {});
 
 export type OutputBlock =

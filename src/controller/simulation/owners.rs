@@ -64,9 +64,9 @@ fn a_call_that_no_reply_showed_is_not_the_turns() {
     assert!(seen(&rig, "request.cancelled", "id").is_empty());
 }
 
-fn after_scheduling(tool: &str, details: Value) -> Rig {
+fn after_scheduling(options: Value, tool: &str, details: Value) -> Rig {
     let mut rig = Rig::new(Policy { sleep_after: Some(Duration::from_secs(1)), ..Policy::default() });
-    rig.open(json!({}));
+    rig.open(options);
     rig.request("input.submit", json!({ "text": "go", "turn_id": Uuid::from_u128(1) }));
     call(&mut rig, "schedule", tool);
     result(&mut rig, "schedule", details);
@@ -91,7 +91,7 @@ fn own_turn_at(rig: &mut Rig, time: &str) {
 fn a_job_that_runs_once_keeps_the_session_awake_until_it_has_run() {
     let wakeup = ("ScheduleWakeup", json!({ "scheduledFor": 60_000 }));
     for (tool, details) in [wakeup, ("CronCreate", json!({ "id": "a", "recurring": false, "nextFireAt": 60_000 }))] {
-        let mut rig = after_scheduling(tool, details);
+        let mut rig = after_scheduling(json!({}), tool, details);
         own_turn_at(&mut rig, "1970-01-01T00:00:30.000Z");
         assert!(!falls_asleep(&mut rig));
         own_turn_at(&mut rig, "1970-01-01T00:01:00.900Z");
@@ -101,7 +101,8 @@ fn a_job_that_runs_once_keeps_the_session_awake_until_it_has_run() {
 
 #[test]
 fn a_job_that_recurs_keeps_the_session_awake_until_it_is_deleted() {
-    let mut rig = after_scheduling("CronCreate", json!({ "id": "a", "recurring": true, "nextFireAt": 60_000 }));
+    let mut rig =
+        after_scheduling(json!({}), "CronCreate", json!({ "id": "a", "recurring": true, "nextFireAt": 60_000 }));
     own_turn_at(&mut rig, "1970-01-01T00:01:00.900Z");
     assert!(!falls_asleep(&mut rig));
     rig.request("input.submit", json!({ "text": "stop" }));
@@ -109,4 +110,12 @@ fn a_job_that_recurs_keeps_the_session_awake_until_it_is_deleted() {
     result(&mut rig, "delete", json!({ "id": "a" }));
     rig.cli(json!({ "type": "result" }));
     assert!(falls_asleep(&mut rig));
+}
+
+#[test]
+fn a_scheduled_turn_is_not_taken_for_a_peers() {
+    let mut rig = after_scheduling(json!({ "accept_peer_messages": true }), "CronCreate", json!({ "id": "a" }));
+    rig.cli(json!({ "type": "command_lifecycle", "command_uuid": Uuid::from_u128(2), "state": "started" }));
+    own_turn_at(&mut rig, "1970-01-01T00:01:00.900Z");
+    assert_eq!(seen(&rig, "turn.started", "origin"), ["host", "background"]);
 }

@@ -27,6 +27,10 @@ fn can_open_turn(parts: &Parts) -> bool {
 /// Sends the current turn's `turn.started`, unless the host has it. `text` is what a peer said.
 pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
     let Some(turn) = parts.turn.as_mut().filter(|turn| !turn.is_announced()) else { return };
+    // A scheduled job begins as a peer's message does, and then no peer speaks.
+    if turn.origin() == Origin::Peer && text.is_none() && !parts.schedule.is_empty() {
+        turn.attribute_to(Origin::Background);
+    }
     turn.mark_announced();
     let (turn_id, origin) = (turn.id(), turn.origin());
     parts.queue.use_id(turn_id);
@@ -132,7 +136,7 @@ pub fn peer_spoke(parts: &mut Parts, id: Option<Uuid>, text: &str, cx: &mut Cont
     }
     ensure_turn(parts, cx);
     let Some(turn) = parts.turn.as_mut().filter(|turn| !turn.is_announced()) else { return false };
-    turn.attribute_to_peer();
+    turn.attribute_to(Origin::Peer);
     announce(parts, Some(text), cx);
     true
 }

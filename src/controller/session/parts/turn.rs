@@ -94,8 +94,8 @@ impl Turn {
         self.announced = true;
     }
 
-    pub fn attribute_to_peer(&mut self) {
-        self.origin = Origin::Peer;
+    pub fn attribute_to(&mut self, origin: Origin) {
+        self.origin = origin;
     }
 
     pub fn merge(&mut self, steer: Uuid) {
