@@ -51,6 +51,8 @@ impl Session {
         }
         if launched.resumed || durable.inherited.is_some() {
             parts.cli.ask(&Request::ListPermissionRules, OnResponse::WorkingFolder, None, &mut parts.timers, cx);
+        } else {
+            parts.durable.worktree = None;
         }
         parts.cli.ask(&Request::GetSettings, OnResponse::FirstSettings, None, &mut parts.timers, cx);
         if parts.durable.config.options.live_output == Some(true) {
