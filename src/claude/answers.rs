@@ -89,13 +89,21 @@ pub fn missing_setting<'a>(answer: &RawValue, sent: &'a Map<String, Value>) -> O
     let sources = Fields::of(answer).objects("sources");
     let ours = sources.iter().find(|source| source.is("source", "flagSettings"));
     let shown: Value = ours.and_then(|source| source.get("settings")).unwrap_or_default();
-    let lacks_list = |key: &str, value: &Value| {
-        let is_lacking = |(name, list): (&String, &Value)| list.get(0).is_some() && shown[key].get(name).is_none();
-        key == "permissions" && value.as_object().is_some_and(|lists| lists.iter().any(is_lacking))
+    let is_shown = |key: &str, value: &Value| match value {
+        Value::Object(members) if shown[key].is_object() => {
+            members.iter().all(|(name, member)| is_shown_as(member, &shown[key][name]))
+        }
+        _ => is_shown_as(value, &shown[key]),
     };
-    let is_missing =
-        |(key, value): &(&String, &Value)| !value.is_null() && shown.get(key).is_none() || lacks_list(key, value);
-    sent.iter().find(is_missing).map(|(key, _)| key.as_str())
+    sent.iter().find(|(key, value)| !is_shown(key, value)).map(|(key, _)| key.as_str())
+}
+
+/// The CLI merges lists and respells some values, so only their kinds are compared.
+fn is_shown_as(sent: &Value, shown: &Value) -> bool {
+    match (sent, shown) {
+        (Value::Null, _) | (Value::Bool(_) | Value::Number(_), Value::String(_)) => true,
+        _ => std::mem::discriminant(sent) == std::mem::discriminant(shown),
+    }
 }
 
 /// The folder that the session works in, from `list_permission_rules`. A shell's `cd` does not change it.
@@ -172,4 +180,25 @@ pub fn was_backgrounded(answer: &RawValue) -> bool {
 
 pub fn suggested_paths(answer: &RawValue) -> Vec<String> {
     Fields::of(answer).objects("suggestions").iter().filter_map(|suggestion| suggestion.get("path")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn settings_that_an_older_cli_ignored_are_missing() {
+        let shown = json!({ "permissions": { "deny": ["A", "B"] }, "env": { "N": "1" } });
+        let answer = json::raw(&json!({ "sources": [{ "source": "flagSettings", "settings": shown }] }));
+        for (sent, missing) in [
+            (json!({ "permissions": { "deny": ["B"] }, "env": { "N": 1 }, "language": null }), None),
+            (json!({ "permissions": { "deny": "B" } }), Some("permissions")),
+            (json!({ "permissions": { "ask": ["B"] } }), Some("permissions")),
+            (json!({ "cleanupPeriodDays": "soon" }), Some("cleanupPeriodDays")),
+        ] {
+            assert_eq!(missing_setting(&answer, sent.as_object().unwrap()), missing, "{sent}");
+        }
+    }
 }
