@@ -25,6 +25,7 @@ pub struct Observed {
     startup_error: String,
     noise_lines: u32,
     is_compacting: bool,
+    has_file_index: bool,
     /// The uuids of the messages that its last compaction kept. It prints some of them again.
     kept_by_compaction: Vec<String>,
     seen_assistant_ids: Recent,
@@ -139,6 +140,15 @@ impl Observed {
     /// Returns whether this is news, since the CLI says so again while a long compaction runs.
     pub fn note_compaction_start(&mut self) -> bool {
         !std::mem::replace(&mut self.is_compacting, true)
+    }
+
+    pub fn note_file_index(&mut self) {
+        self.has_file_index = true;
+    }
+
+    /// It has answered a query for files, or has had the time to.
+    pub fn has_file_index(&self) -> bool {
+        self.has_file_index
     }
 
     pub fn is_compacting(&self) -> bool {
