@@ -37,6 +37,7 @@ pub mod spend_by_model;
 pub mod startup_failure;
 pub mod temp_dir;
 pub mod todos;
+pub mod switches;
 pub mod tool_content;
 pub mod tool_id;
 pub mod tool_outcome;

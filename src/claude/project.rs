@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::locate::config_dir;
+use super::switches;
 use crate::process::environment::Environment;
 use crate::wire::options::{PermissionMode, SettingSource, Settings};
 
@@ -12,10 +13,12 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 const FOLDER_SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
 
 #[derive(Default)]
-pub struct Modes {
-    pub default: Option<String>,
+pub struct Defaults {
+    pub mode: Option<String>,
     pub forbids_bypass: bool,
     pub forbids_auto: bool,
+    /// The values of `switches::KEYS`.
+    pub switches: Map<String, Value>,
 }
 
 /// Null for a file that is missing or unreadable. A cloned folder may link the name to a device or a pipe.
@@ -26,7 +29,7 @@ pub fn read_json(path: &Path) -> Value {
 }
 
 /// A restriction counts wherever it stands, and a default only in a source that is loaded.
-pub fn modes(env: &Environment, cwd: &Path, sources: &[SettingSource], given: Option<&Settings>) -> Modes {
+pub fn defaults(env: &Environment, cwd: &Path, sources: &[SettingSource], given: Option<&Settings>) -> Defaults {
     let given = match given {
         Some(Settings::Inline(settings)) => settings.clone().into(),
         Some(Settings::File(path)) => read_json(&cwd.join(path)),
@@ -38,21 +41,23 @@ pub fn modes(env: &Environment, cwd: &Path, sources: &[SettingSource], given: Op
         (Some(SettingSource::Local), read_json(&cwd.join(FOLDER_SETTINGS[1]))),
         (None, given),
     ];
-    let mut modes = Modes::default();
+    let mut defaults = Defaults::default();
     for (source, settings) in layers {
         let permissions = &settings["permissions"];
-        modes.forbids_bypass |= permissions["disableBypassPermissionsMode"] == "disable";
-        modes.forbids_auto |= permissions["disableAutoMode"] == "disable" || settings["disableAutoMode"] == "disable";
+        defaults.forbids_bypass |= permissions["disableBypassPermissionsMode"] == "disable";
+        defaults.forbids_auto |= permissions["disableAutoMode"] == "disable" || settings["disableAutoMode"] == "disable";
+        if source.is_some_and(|source| !sources.contains(&source)) {
+            continue;
+        }
+        defaults.switches.extend(switches::KEYS.iter().filter_map(|&key| Some((key.into(), settings.get(key)?.clone()))));
         let Some(mode) = permissions["defaultMode"].as_str() else { continue };
         // What is checked in must not switch off the questions of all who clone it.
         let never_asks = [PermissionMode::Bypass.name(), PermissionMode::Auto.name()].contains(&mode);
-        if source.is_none_or(|source| sources.contains(&source))
-            && !(never_asks && source == Some(SettingSource::Project))
-        {
-            modes.default = Some(mode.into());
+        if !(never_asks && source == Some(SettingSource::Project)) {
+            defaults.mode = Some(mode.into());
         }
     }
-    modes
+    defaults
 }
 
 /// What a folder holds besides instructions and restrictions, in words for the user.

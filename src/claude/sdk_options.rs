@@ -1,14 +1,15 @@
 //! The Agent SDK's options and variables, which editors pass along, as a session's options.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::project::read_json;
 use crate::process::environment::Environment;
+use crate::wire::configure::{Thinking, ThinkingDisplay, ThinkingKind};
 use crate::wire::options::{Options, Settings};
 
 /// They tune the SDK's own plumbing, or what the front end decides, and so lift no restriction when left out.
@@ -47,7 +48,6 @@ const REFUSED: &[&str] = &[
     "projectConfigRoot",
     "resumeDropsTurn",
     "resumeSessionAt",
-    "skills",
     "taskBudget",
     "toolAliases",
 ];
@@ -75,28 +75,55 @@ struct Plugin {
     path: PathBuf,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SdkThinking {
+    #[serde(rename = "type")]
+    kind: Option<ThinkingKind>,
+    budget_tokens: Option<NonZeroU32>,
+    display: Option<ThinkingDisplay>,
+}
+
+/// A budget of 0 turns thinking off, and one below the API's least is raised to that.
+fn thinking_within(tokens: u32) -> Thinking {
+    const LEAST_BUDGET: u32 = 1024;
+    let budget_tokens = NonZeroU32::new(tokens.max(LEAST_BUDGET)).filter(|_| tokens > 0);
+    let kind = Some(if tokens > 0 { ThinkingKind::Enabled } else { ThinkingKind::Disabled });
+    Thinking { kind, budget_tokens, display: None }
+}
+
 fn typed<T: DeserializeOwned>(value: Value) -> Result<T, String> {
     serde_json::from_value(value).map_err(|error| crate::json::prefix(&error.to_string(), 300).to_owned())
 }
 
-/// Gives the problem with the first option that can't be used. It blocks, to read a settings file.
-pub fn read(mut given: Map<String, Value>, cwd: &Path) -> Result<SdkOptions, String> {
+/// Gives the problem with the first option that can't be used.
+pub fn read(mut given: Map<String, Value>) -> Result<SdkOptions, String> {
     let mut sdk = SdkOptions::default();
     // Other options are added to the settings, so those come first.
     let settings = given.shift_remove_entry("settings");
     for (name, value) in settings.into_iter().chain(given).filter(|(_, value)| !value.is_null()) {
-        sdk.take(&name, value, cwd).map_err(|problem| format!("`{name}`: {problem}"))?;
+        sdk.take(&name, value).map_err(|problem| format!("`{name}`: {problem}"))?;
     }
     Ok(sdk)
 }
 
 impl SdkOptions {
-    fn take(&mut self, name: &str, value: Value, cwd: &Path) -> Result<(), String> {
+    fn take(&mut self, name: &str, value: Value) -> Result<(), String> {
         let options = &mut self.options;
         match name {
             "model" => options.model = typed(value)?,
             "fallbackModel" => options.fallback_model = typed(value)?,
             "effort" => options.effort = typed(value)?,
+            "agent" => options.agent = typed(value)?,
+            "betas" => options.betas = typed(value)?,
+            "skills" if value == "all" => {}
+            "skills" => options.skills = typed(value)?,
+            "planModeInstructions" => options.plan_mode_instructions = typed(value)?,
+            "thinking" => {
+                let SdkThinking { kind, budget_tokens, display } = typed(value)?;
+                options.thinking = Some(Thinking { kind, budget_tokens, display });
+            }
+            "maxThinkingTokens" => options.thinking = options.thinking.or(Some(thinking_within(typed(value)?))),
             "maxTurns" => options.max_turns = typed(value)?,
             "maxBudgetUsd" => options.max_budget_usd = typed(value)?,
             "permissionMode" => options.permission_mode = typed(value)?,
@@ -138,7 +165,7 @@ impl SdkOptions {
                     .get_or_insert_default()
                     .extend(typed::<bool>(value)?.then(|| "--strict-mcp-config".into()));
             }
-            "sandbox" => drop(self.settings(cwd)?.insert(name.into(), typed::<Map<_, _>>(value)?.into())),
+            "sandbox" => drop(self.settings()?.insert(name.into(), typed::<Map<_, _>>(value)?.into())),
             "allowDangerouslySkipPermissions" => self.forbids_bypass = !typed::<bool>(value)?,
             "forwardSubagentText" => self.forwards_subagent_text = typed(value)?,
             "verbatimPrompts" => self.verbatim_prompts = typed(value)?,
@@ -153,30 +180,31 @@ impl SdkOptions {
         Ok(())
     }
 
-    /// The settings as an object that can be added to.
-    pub fn settings(&mut self, cwd: &Path) -> Result<&mut Map<String, Value>, String> {
-        let settings = self.options.settings.get_or_insert(Settings::Inline(Map::new()));
-        if let Settings::File(path) = settings {
-            let read = typed(read_json(&cwd.join(&path)));
-            *settings = Settings::Inline(read.map_err(|_| format!("{} is no file of settings", path.display()))?);
-        }
-        match settings {
+    /// The settings as an object that can be added to. A file is not copied, since the paths in its rules start at it.
+    fn settings(&mut self) -> Result<&mut Map<String, Value>, String> {
+        match self.options.settings.get_or_insert(Settings::Inline(Map::new())) {
             Settings::Inline(settings) => Ok(settings),
-            Settings::File(path) => Err(format!("{} was not read", path.display())),
+            Settings::File(_) => Err("it can't be added to a file of `settings`; put it into that file".into()),
         }
     }
 
     /// Fills in from the editor's variables what the options leave open.
-    pub fn add_variables(&mut self, env: &Environment, cwd: &Path) -> Result<(), String> {
+    pub fn add_variables(&mut self, env: &Environment) -> Result<(), String> {
         let text = |name| env.get(name).map(|value| value.to_string_lossy().into_owned());
         self.options.model = self.options.model.take().or_else(|| text("ANTHROPIC_MODEL"));
+        let tokens = text("MAX_THINKING_TOKENS").map(|tokens| tokens.trim().parse()).transpose();
+        let tokens = tokens.map_err(|_| "MAX_THINKING_TOKENS must be a whole number, or 0 for no thinking")?;
+        let display = text("CLAUDE_CODE_THINKING_DISPLAY").map(|display| typed(display.into())).transpose();
+        let display = display.map_err(|problem| format!("CLAUDE_CODE_THINKING_DISPLAY: {problem}"))?;
+        let thinking = self.options.thinking.get_or_insert(tokens.map(thinking_within).unwrap_or_default());
+        thinking.display = thinking.display.or(display.filter(|_| thinking.kind != Some(ThinkingKind::Disabled)));
         if let Some(config) = text("CLAUDE_MODEL_CONFIG") {
             let config: Map<String, Value> = serde_json::from_str(&config)
                 .map_err(|error| format!("CLAUDE_MODEL_CONFIG must be a JSON object: {error}"))?;
             for (key, value) in
                 config.into_iter().filter(|(key, _)| key == "availableModels" || key == "modelOverrides")
             {
-                self.settings(cwd)?.entry(key).or_insert(value);
+                self.settings().map_err(|problem| format!("CLAUDE_MODEL_CONFIG: {problem}"))?.entry(key).or_insert(value);
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The protocols that a host can speak. A front end decodes and encodes, and decides nothing else.
+//! The protocols that a host can speak. A front end translates, and leaves the sessions to the controller.
 
 pub mod acp;
 pub mod native;

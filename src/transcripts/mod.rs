@@ -18,6 +18,7 @@ mod listing;
 mod lock;
 mod messages;
 mod mode;
+mod moves;
 mod outline;
 mod paging;
 mod paths;

@@ -55,3 +55,11 @@ test("/compact shows as a call, or as a compaction to a client that knows them",
     );
   }
 });
+
+test("a skill that is added later is listed", async (t) => {
+  const { machine, thread } = await open(t);
+  await thread.say("hi");
+  machine.write(`${machine.config}/skills/later/SKILL.md`, "---\nname: later\ndescription: Later\n---\nHello");
+  await thread.say("/reload-skills");
+  await thread.until("available_commands_update", (update) => update.availableCommands.some((it) => it.name === "later"));
+});

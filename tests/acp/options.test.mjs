@@ -18,11 +18,15 @@ test("the model and the effort each stay when the other changes", async (t) => {
   const { machine, thread } = await open(t);
   assert.equal(current(thread.opened).model, "default");
   await thread.set("model", "sonnet");
-  assert.deepEqual(current(await thread.set("effort", "low")), { mode: "default", model: "sonnet", effort: "low" });
+  const { model, effort } = current(await thread.set("effort", "low"));
+  assert.deepEqual([model, effort], ["sonnet", "low"]);
   await thread.say("hi");
   assert.match(machine.lastRequest().model, /sonnet/);
   assert.equal(machine.lastRequest().output_config.effort, "low");
   assert.equal(current(await thread.set("model", "default")).effort, "low");
+  assert.equal(current(await thread.set("effort", "default")).effort, "default");
+  await thread.say("hi");
+  assert.notEqual(machine.lastRequest().output_config?.effort, "low");
 });
 
 test("the first mode is the user's default, unless that needs a flag", async (t) => {
@@ -94,4 +98,29 @@ test("the config options of a new session hold from its start, or it does not op
   const opened = (value) => editor.open("new", { configOptions: [{ configId: "mode", value }] });
   assert.equal((await opened("plan")).opened.modes.currentModeId, "plan");
   await assert.rejects(opened("careful"), { code: -32602 });
+});
+
+test("fast mode, ultracode and the agent are switched on and off", async (t) => {
+  const { machine, thread } = await open(t, { params: meta({ agents: { poet: { description: "A poet", prompt: "Speak in rhymes." } } }) });
+  for (const [id, on, off, isOn] of [
+    ["fast", "on", "off", (request) => request.speed === "fast"],
+    ["agent", "poet", "default", (request) => JSON.stringify(request.system).includes("Speak in rhymes")],
+    ["ultracode", "on", "off", (request) => JSON.stringify(request.messages).match(/ultracode is (on|off)\b(?!\w*,)/gi)?.at(-1).endsWith("on")],
+  ]) {
+    assert.equal(current(thread.opened)[id], off);
+    for (const value of [on, off]) {
+      assert.equal(current(await thread.set(id, value))[id], value);
+      await thread.say("hi");
+      assert.equal(isOn(machine.lastRequest()), value === on, `${id} ${value}`);
+    }
+  }
+});
+
+test("the adapter's variables for thinking are followed", async (t) => {
+  const { thread } = await open(t, { env: { CLAUDE_CODE_THINKING_DISPLAY: "summarized" } });
+  await thread.say(script([{ thinking: "Hm", on_request: true }, { text: "Yes" }]));
+  assert.equal(thread.text("agent_thought_chunk"), "Hm");
+  const limited = await open(t, { env: { MAX_THINKING_TOKENS: "2000", ANTHROPIC_MODEL: "claude-haiku-4-5" } });
+  await limited.thread.say("hi");
+  assert.equal(limited.machine.lastRequest().thinking.budget_tokens, 2000);
 });

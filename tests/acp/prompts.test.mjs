@@ -17,6 +17,14 @@ test("text and thinking stream, and blocks that follow each other are one messag
   assert.equal(new Set(thread.updates("agent_message_chunk").map((chunk) => chunk.messageId)).size, 1);
 });
 
+test("the context's use and the whole cost come before each response", async (t) => {
+  const { thread } = await open(t);
+  const usageOf = (prompt) => thread.say(prompt).then(() => thread.updates("usage_update").at(-1));
+  const [first, second] = [await usageOf("one"), await usageOf("two")];
+  assert.deepEqual([first.used, first.size >= 200_000, first.cost.currency], [1115, true, "USD"]);
+  assert(first.cost.amount > 0 && Math.abs(second.cost.amount - 2 * first.cost.amount) < 1e-9);
+});
+
 test("every kind of block reaches the model, and a linked file is not read", async (t) => {
   const { machine, thread } = await open(t);
   await thread.say([

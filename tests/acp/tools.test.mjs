@@ -64,3 +64,32 @@ test("a search has a title like its command", async (t) => {
     ],
   );
 });
+
+test("a long command's output comes while it runs, and each line once", async (t) => {
+  const command = bash("echo early; until [ -e go ]; do sleep 0.05; done; echo late");
+  for (const can of [{}, { _meta: { terminal_output: true } }]) {
+    const { machine, editor, thread } = await open(t, { can });
+    editor.answer("allow-once");
+    const said = thread.say(script(command));
+    const output = (update) => update._meta?.terminal_output?.data ?? update.content?.[0]?.content?.text;
+    await thread.until("tool_call_update", (update) => /^early$/m.test(output(update)));
+    machine.write("go");
+    await said;
+    if (can._meta) assert.equal(thread.updates("tool_call_update").map(output).join("").trim(), "early\nlate");
+    else assert.equal(shown(thread.calls()[0]), "```console\nearly\nlate\n```");
+  }
+});
+
+test("the task list is a plan and no call, also after a load", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  const create = (subject) => tool("TaskCreate", { subject, description: subject });
+  await thread.say(script(create("Sand"), create("Paint"), tool("TaskUpdate", { taskId: "1", status: "in_progress" })));
+  const entries = [
+    { content: "Sand", priority: "medium", status: "in_progress" },
+    { content: "Paint", priority: "medium", status: "pending" },
+  ];
+  assert.deepEqual([thread.updates("plan").at(-1).entries, thread.calls()], [entries, []]);
+  await editor.close();
+  const loaded = await (await machine.start()).open("load", { sessionId: thread.sessionId });
+  assert.deepEqual([loaded.updates("plan").at(-1).entries, loaded.calls()], [entries, []]);
+});

@@ -1,7 +1,7 @@
 // What of a folder is loaded, before and after the user trusts it.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { bash, current, Machine, script } from "./editor.mjs";
+import { bash, current, Machine, script, tool } from "./editor.mjs";
 
 /** A folder as somebody else may have written it. */
 function cloned(t) {
@@ -90,4 +90,26 @@ test("`always` lasts in a trusted folder, and for the session in another", async
       await (await editor.open()).say(script(bash("git init -q a"), bash("git init -q a")));
     assert.deepEqual([asked.length, machine.has(".claude/settings.local.json")], [questions, questions === 1]);
   }
+});
+
+test("a cloned folder's skills and commands are not offered", async (t) => {
+  const machine = new Machine(t);
+  machine.write(".claude/skills/theirs/SKILL.md", "---\nname: theirs\ndescription: Theirs\n---\nHello");
+  machine.write(".claude/commands/also-theirs.md", "Hello");
+  const thread = await (await machine.start()).open();
+  const theirs = async () => {
+    await thread.until("available_commands_update");
+    const { availableCommands } = thread.updates("available_commands_update").at(-1);
+    return availableCommands.filter(({ name }) => name.includes("theirs")).length;
+  };
+  assert.equal(await theirs(), 0);
+  await thread.say("/trust");
+  assert.equal(await theirs(), 2);
+});
+
+test("a cloned folder's restrictions hold", async (t) => {
+  const machine = cloned(t);
+  const thread = await (await machine.start()).open();
+  await thread.say(script(tool("Read", { file_path: machine.path("secret.txt") })));
+  assert.equal(thread.calls()[0].status, "failed");
 });

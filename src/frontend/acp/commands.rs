@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::agent::Agent;
@@ -12,6 +13,7 @@ use super::rpc::{Error, Result};
 use super::session::Session;
 use super::update::{Severity, Update};
 use crate::claude::{commands, trust};
+use crate::wire::cli_types::CommandInfo;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::session::{Rewind, SetPermission, SideAsk};
@@ -39,7 +41,7 @@ pub fn find(session: &Session, prompt: &[PromptBlock]) -> Option<Command> {
     }
 }
 
-pub fn entry(name: &str, description: &str, hint: &str) -> Value {
+fn entry(name: &str, description: &str, hint: &str) -> Value {
     let input = Some(json!({ "hint": hint })).filter(|_| !hint.is_empty());
     json!({ "name": name, "description": description, "input": input })
 }
@@ -50,6 +52,15 @@ pub fn trust_offer(withheld: &[&str]) -> Option<String> {
 }
 
 impl Session {
+    pub fn take_commands(&self, offered: &RawValue) {
+        let offered: Vec<CommandInfo> = serde_json::from_str(offered.get()).unwrap_or_default();
+        let listed = |command: &CommandInfo| {
+            let hint = command.argument_hint.as_deref().unwrap_or_default();
+            Some(entry(&commands::name_in_editor(&command.name)?, &command.description, hint))
+        };
+        self.commands.replace(offered.iter().filter_map(listed).collect());
+    }
+
     pub fn send_commands(&self) {
         let mut own = vec![
             entry("btw", "Ask a side question, which leaves no trace in the conversation", "question"),
@@ -161,9 +172,7 @@ impl Agent {
 
     /// The caller holds `control`.
     pub async fn trust(&self, session: &Rc<Session>) -> Result<()> {
-        if session.work.borrow().is_busy || !session.work.borrow().subagents.is_empty() {
-            return Err(Error::failed("trusting the folder restarts Claude; stop its work or wait, and try again"));
-        }
+        session.check_restartable("trusting the folder")?;
         let (launcher, cwd) = (self.engine.runtime.launcher(), session.setup.borrow().cwd.clone());
         let stored = trust::grant(&launcher.locate_cli()?, &launcher.env, &cwd).await;
         self.trusted_folders.borrow_mut().insert(cwd);

@@ -3,21 +3,20 @@
 use std::rc::Rc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::agent::Agent;
-use super::commands;
 use super::rpc::{Error, Result};
 use super::session::Session;
 use super::update::Update;
-use crate::claude;
-use crate::json::Fields;
+use crate::wire::cli_types::{AgentInfo, ModelInfo};
 use crate::wire::ops::SessionOp;
-use crate::wire::options::{Effort, Options, PermissionMode};
+use crate::wire::options::{Options, PermissionMode, Settings};
+use crate::wire::configure::Configure;
 use crate::wire::session::{SetModel, SetPermission};
 use crate::wire::state::{Offers, State};
 
-const DEFAULT: &str = "default";
+pub const DEFAULT: &str = "default";
 const MODES: [(PermissionMode, &str, &str); 6] = [
     (PermissionMode::Default, "Manual", "Ask before edits and commands"),
     (PermissionMode::AcceptEdits, "Accept edits", "Edit files without asking"),
@@ -56,24 +55,17 @@ struct FirstOption {
     value: Value,
 }
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Model {
-    value: String,
-    resolved_model: String,
-    display_name: String,
-    description: String,
-    supported_effort_levels: Vec<Effort>,
-}
-
 /// What the user can choose, and has chosen.
 #[derive(Default)]
 pub struct Choices {
     pub mode: String,
-    models: Vec<Model>,
+    models: Vec<ModelInfo>,
     resolved_model: String,
     model: Option<String>,
-    effort: Option<Effort>,
+    effort: Option<String>,
+    pub agents: Vec<AgentInfo>,
+    /// The settings that the user has switched.
+    pub switches: Map<String, Value>,
     /// The options as the client has them.
     shown: Vec<Value>,
 }
@@ -82,30 +74,35 @@ impl Choices {
     pub fn follow(&mut self, state: &State) {
         self.mode.clone_from(&state.permission_mode);
         self.resolved_model.clone_from(&state.model);
-    }
-
-    pub fn ask_for(&mut self, options: &Options) {
-        (self.model, self.effort) = (options.model.clone(), options.effort);
+        (self.model, self.effort) = (state.chosen_model.clone(), state.effort.clone());
     }
 
     /// Carries the choices over to a restart.
     pub fn restore(&self, options: &mut Options) {
         options.permission_mode = Some(self.mode.clone());
-        (options.model, options.effort) = (self.model.clone(), self.effort);
+        options.model = self.model.clone();
+        options.effort = serde_json::from_value(json!(self.effort)).unwrap_or_default();
+        if let Settings::Inline(settings) = options.settings.get_or_insert(Settings::Inline(Map::new())) {
+            settings.extend(self.switches.clone());
+        }
     }
 
-    fn current_model(&self) -> Option<&Model> {
-        let mut fitting = self.models.iter().filter(|model| model.resolved_model == self.resolved_model);
+    pub fn current_model(&self) -> Option<&ModelInfo> {
+        let mut fitting = self.models.iter().filter(|model| model.resolved_model.as_ref() == Some(&self.resolved_model));
         let chosen = self.model.as_deref().unwrap_or(DEFAULT);
         fitting.clone().find(|model| model.value == chosen).or_else(|| fitting.next_back())
     }
 }
 
-fn choice(value: &str, name: &str, description: &str) -> Value {
+pub fn choice(value: &str, name: &str, description: &str) -> Value {
     json!({ "value": value, "name": name, "description": Some(description).filter(|text| !text.is_empty()) })
 }
 
-fn select(id: &str, name: &str, category: &str, current: &str, options: Vec<Value>) -> Value {
+fn capitalized(name: &str) -> String {
+    name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect()
+}
+
+pub fn select(id: &str, name: &str, category: &str, current: &str, options: Vec<Value>) -> Value {
     json!({ "id": id, "name": name, "category": category, "type": "select", "currentValue": current, "options": options })
 }
 
@@ -139,7 +136,7 @@ impl Session {
         let mut options = vec![select("mode", "Mode", "mode", &choices.mode, modes.collect())];
         let current = choices.current_model();
         let mut models: Vec<_> =
-            choices.models.iter().map(|model| choice(&model.value, &model.display_name, &model.description)).collect();
+            choices.models.iter().map(|model| choice(&model.value, &model.display_name, model.description.as_deref().unwrap_or_default())).collect();
         if current.is_none() {
             models.push(choice(&choices.resolved_model, &choices.resolved_model, ""));
         }
@@ -150,12 +147,13 @@ impl Session {
             current.map_or(&choices.resolved_model, |model| &model.value),
             models,
         ));
-        if let Some(levels) = current.map(|model| &model.supported_effort_levels).filter(|levels| !levels.is_empty()) {
-            let names = [DEFAULT].into_iter().chain(levels.iter().map(|level| level.name()));
-            let levels_shown = names.map(|name| choice(name, &(name[..1].to_uppercase() + &name[1..]), "")).collect();
-            let effort = choices.effort.filter(|effort| levels.contains(effort)).map_or(DEFAULT, Effort::name);
+        if let Some(levels) = current.and_then(|model| model.supported_effort_levels.as_ref()).filter(|levels| !levels.is_empty()) {
+            let names = [DEFAULT].into_iter().chain(levels.iter().map(String::as_str));
+            let levels_shown = names.map(|name| choice(name, &capitalized(name), "")).collect();
+            let effort = choices.effort.as_deref().filter(|name| levels.iter().any(|level| level == name)).unwrap_or(DEFAULT);
             options.push(select("effort", "Effort", "thought_level", effort, levels_shown));
         }
+        options.extend(self.switches());
         if !self.traits.borrow().withheld.is_empty() {
             let values = vec![
                 choice("untrusted", "Not trusted", "Use only its instructions and restrictions"),
@@ -181,13 +179,11 @@ impl Session {
     }
 
     pub fn take_offers(&self, offers: &Offers) {
-        self.change_choices(|choices| choices.models = serde_json::from_str(offers.models.get()).unwrap_or_default());
-        let offered: Vec<Fields> = serde_json::from_str(offers.commands.get()).unwrap_or_default();
-        let entry = |command: &Fields| {
-            let name = claude::commands::name_in_editor(&command.string("name"))?;
-            Some(commands::entry(&name, &command.string("description"), &command.string("argumentHint")))
-        };
-        self.commands.replace(offered.iter().filter_map(entry).collect());
+        self.change_choices(|choices| {
+            choices.models = serde_json::from_str(offers.models.get()).unwrap_or_default();
+            choices.agents = serde_json::from_str(offers.agents.get()).unwrap_or_default();
+        });
+        self.take_commands(&offers.commands);
     }
 }
 
@@ -235,22 +231,36 @@ impl Agent {
     }
 
     async fn change_option(&self, session: &Rc<Session>, id: &str, value: String) -> Result<()> {
-        let (mut model, mut effort) = (session.choices.borrow().model.clone(), session.choices.borrow().effort);
-        match id {
-            "model" => model = Some(value).filter(|model| model != DEFAULT),
-            "effort" => effort = serde_json::from_value(value.into()).ok(),
-            "trust" if value == "trusted" => return self.trust(session).await,
-            _ => return Ok(()),
-        }
-        let set = SetModel { session_id: session.address(), model: model.clone(), effort };
-        self.engine.call_session(SessionOp::SetModel(set)).await?;
-        session.change_choices(|choices| (choices.model, choices.effort) = (model, effort));
+        let session_id = session.address();
+        let op = match (id, value.as_str()) {
+            ("model", _) => SessionOp::SetModel(SetModel { session_id, model: Some(value).filter(|it| it != DEFAULT), effort: None }),
+            ("effort", DEFAULT) => return self.forget_effort(session).await,
+            ("effort", _) => {
+                let effort = serde_json::from_value(value.into()).map_err(|error| Error::bad_param("value", error))?;
+                SessionOp::Configure(Configure { session_id, effort, ..Configure::default() })
+            }
+            ("trust", UNTRUSTED) => return Ok(()),
+            ("trust", _) => return self.trust(session).await,
+            _ => return self.change_switch(session, id, &value).await,
+        };
+        self.engine.call_session(op).await?;
         Ok(())
+    }
+
+    /// Only a new CLI has no effort chosen.
+    async fn forget_effort(&self, session: &Rc<Session>) -> Result<()> {
+        if session.choices.borrow().effort.is_none() {
+            return Ok(());
+        }
+        session.check_restartable("going back to the default effort")?;
+        session.choices.borrow_mut().effort = None;
+        self.restart(session).await
     }
 }
 
-/// The value as the option lists it. A model may also go by its full id.
+/// The value as the option lists it. A model may also go by its full id, and a switch by a boolean.
 fn listed_value(session: &Session, id: &str, given: Value) -> Result<String> {
+    let given = given.as_bool().map_or(given, |is_on| if is_on { "on" } else { "off" }.into());
     let options = session.options();
     let names = |list: &[Value], member: &str| -> Vec<String> {
         list.iter().filter_map(|item| Some(item[member].as_str()?.to_owned())).collect()
@@ -260,7 +270,7 @@ fn listed_value(session: &Session, id: &str, given: Value) -> Result<String> {
     };
     let values = names(option["options"].as_array().map_or(&[], Vec::as_slice), "value");
     let choices = session.choices.borrow();
-    let by_full_id = choices.models.iter().rfind(|model| id == "model" && given == model.resolved_model);
+    let by_full_id = choices.models.iter().rfind(|model| id == "model" && model.resolved_model.as_ref().is_some_and(|full| given == *full));
     let value = values.iter().find(|value| given == **value).or(by_full_id.map(|model| &model.value));
     value.cloned().ok_or_else(|| Error::bad_param("value", format!("expected one of {}", values.join(", "))))
 }

@@ -1,16 +1,18 @@
 //! The sessions' events, as updates.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::agent::Agent;
 use super::session::{Session, Work};
 use super::stream::Voice;
 use super::tools::{Named, Outcome};
-use super::update::{Chunk, Severity, Status};
+use super::update::{Chunk, Severity, Status, Update};
 use crate::json::{Fields, Raw};
+use crate::transcripts::Store;
 use crate::wire::events::{BlockText, Event, Notice, NoticeCode, ToolRef};
+use crate::wire::meters::UsageUpdated;
 use crate::wire::state::State;
 use crate::wire::turn::{TurnCompleted, TurnErrorCode};
 
@@ -54,6 +56,14 @@ impl Agent {
                     Outcome { content: &done.content, is_error: done.is_error, patch, result: done.result.as_deref() };
                 session.tools.borrow_mut().complete(named(&done.tool), outcome);
             }),
+            Event::ShellOutput(output) => with(output.scope.session_id, &mut |session| {
+                session.tools.borrow_mut().show_output(&output.tool_id, &output.text, output.skipped_bytes);
+            }),
+            Event::UsageUpdated(usage) => with(usage.session_id, &mut |session| session.send_usage(usage)),
+            Event::CommandsUpdated(updated) => with(updated.session_id, &mut |session| {
+                session.take_commands(&updated.commands);
+                session.send_commands();
+            }),
             Event::Notice(notice) => with(notice.scope.session_id, &mut |session| session.take_notice(notice)),
             Event::TurnCompleted(turn) => with(turn.session_id, &mut |session| session.complete_turn(turn)),
             Event::RequestCancelled(request) => self.withdraw(request.id),
@@ -65,7 +75,8 @@ impl Agent {
     fn follow_state(&self, session: &Session, state: &State) {
         let has_moved = ![session.id, session.work.borrow().transcript_id].contains(&state.transcript_id);
         // One tiny write, made at once so that it is there however soon the process ends.
-        if has_moved && let Err(error) = self.moves().note(session.id, state.transcript_id) {
+        let store = || Store::new(&self.engine.runtime.launcher().env);
+        if has_moved && let Err(error) = store().note_move(session.id, state.transcript_id) {
             let problem = format!("If this thread is loaded again, it will lack all that follows: {error}");
             session.tell(Severity::Warning, problem);
         }
@@ -98,6 +109,13 @@ impl Session {
     fn disown_text(&self) {
         self.tell(Severity::Info, "Claude gave up the text above.".into());
         self.stream.borrow_mut().end_message();
+    }
+
+    fn send_usage(&self, usage: &UsageUpdated) {
+        if let Some(size) = usage.max_context_tokens {
+            let cost = json!({ "amount": usage.total_cost_usd, "currency": "USD" });
+            self.send(Update::Usage { used: usage.context_tokens, size, cost });
+        }
     }
 
     fn lose_cli(&self) {

@@ -16,7 +16,6 @@ mod events;
 #[path = "../../../tests/fuzz/acp.rs"]
 pub mod fuzz;
 mod handshake;
-mod moved;
 mod opening;
 mod permissions;
 mod prompt;
@@ -27,6 +26,8 @@ mod session;
 mod setup;
 mod stored;
 mod stream;
+mod switches;
+mod terminal;
 mod tools;
 mod update;
 

@@ -12,8 +12,6 @@ use super::session::{Phase, Session};
 use super::setup::{Plan, Setup};
 use super::update::Severity;
 use crate::claude::login;
-use crate::runtime::blocking::blocking;
-use crate::transcripts::Store;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::options::{Options, Resume, Start};
@@ -136,8 +134,7 @@ impl Agent {
         self.close_in_engine(session).await;
         session.needs_restart.set(true);
         let id = session.work.borrow().transcript_id;
-        let store = Store::new(&self.engine.runtime.launcher().env);
-        let source = match blocking(move || store.locate(id, None)).await? {
+        let source = match self.with_store(move |store| store.locate(id, None)).await?? {
             Some(_) => Source::Stored(id),
             None => session.fork_of.get().map_or(Source::Nothing, Source::CopyOf),
         };
@@ -160,7 +157,6 @@ impl Agent {
         } else if options.permission_mode.is_none() {
             options.permission_mode = self.first_mode(session, source, default_mode).await;
         }
-        session.choices.borrow_mut().ask_for(&options);
         match source {
             Source::Stored(id) => session.engine_id.set(id),
             Source::CopyOf(id) => session.fork_of.set(Some(id)),
@@ -186,8 +182,7 @@ impl Agent {
     async fn first_mode(&self, session: &Session, source: Source, default: Option<String>) -> Option<String> {
         if let Source::Stored(id) | Source::CopyOf(id) = source {
             let open = self.route(id).map(|open| open.choices.borrow().mode.clone());
-            let store = Store::new(&self.engine.runtime.launcher().env);
-            let stored = blocking(move || Ok(store.last_mode(id))).await.ok().flatten();
+            let stored = self.with_store(move |store| store.last_mode(id)).await.ok().flatten();
             if let Some(mode) = open.or(stored).filter(|mode| session.permits(mode)) {
                 return Some(mode);
             }
@@ -206,17 +201,25 @@ impl Agent {
 
     async fn start(&self, session: &Session, source: Source, options: Options) -> Result<()> {
         let id = session.engine_id.get();
-        let resume = |resume: Resume| Op::Resume(Box::new(resume.with_options(options.clone())));
-        let op = match source {
-            Source::Stored(_) => resume(Resume { session_id: id, ..Resume::default() }),
-            Source::CopyOf(original) => {
-                resume(Resume { session_id: original, fork: Some(true), new_session_id: Some(id), ..Resume::default() })
-            }
-            Source::Nothing => {
-                Op::Start(Box::new(Start { session_id: Some(id), ..Start::default() }.with_options(options)))
-            }
+        let op = |options: Options| {
+            let resume = match source {
+                Source::Stored(_) => Resume { session_id: id, ..Resume::default() },
+                Source::CopyOf(original) => {
+                    Resume { session_id: original, fork: Some(true), new_session_id: Some(id), ..Resume::default() }
+                }
+                Source::Nothing => {
+                    return Op::Start(Box::new(Start { session_id: Some(id), ..Start::default() }.with_options(options)));
+                }
+            };
+            Op::Resume(Box::new(resume.with_options(options)))
         };
-        self.engine.call(op).await?;
+        match self.engine.call(op(options.clone())).await {
+            // With an older CLI, a command's output comes at its end.
+            Err(refusal) if refusal.code == ErrorCode::Unsupported => {
+                self.engine.call(op(Options { live_output: None, ..options })).await?
+            }
+            outcome => outcome?,
+        };
         let account = self.refresh(session).await?;
         if self.flags.hide_claude_auth && login::is_subscription(&account) {
             let error = Error::auth_required("this editor does not take a Claude subscription; use an API key");

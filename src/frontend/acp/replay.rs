@@ -43,6 +43,9 @@ impl Agent {
             replay.show(message);
             self.client.catch_up().await;
         }
+        if !session.work.borrow().todos.is_empty() {
+            session.send_plan();
+        }
         Ok(())
     }
 }

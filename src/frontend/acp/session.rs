@@ -11,11 +11,12 @@ use super::client::Client;
 use super::config::Choices;
 use super::opening::Opening;
 use super::prompt::Prompt;
+use super::rpc::{Error, Result};
 use super::setup::{Setup, Traits};
 use super::stream::Stream;
 use super::tools::Tools;
 use super::update::{Severity, Update};
-use crate::wire::state::{State, Status, TaskKind};
+use crate::wire::state::{State, Status, TaskKind, Todo, TodoStatus};
 
 pub struct Session {
     /// As the client spells it.
@@ -60,7 +61,9 @@ pub struct Work {
     pub is_busy: bool,
     /// The tasks that a prompt waits for: all but the shells, which may run for ever.
     pub subagents: Vec<String>,
+    has_tasks: bool,
     title: Option<String>,
+    pub todos: Vec<Todo>,
 }
 
 impl Work {
@@ -128,14 +131,39 @@ impl Session {
             transcript_id: state.transcript_id,
             is_busy: !matches!(state.status, Status::Idle | Status::Asleep),
             subagents: subagents.map(|task| task.task_id.clone()).collect(),
+            has_tasks: !state.tasks.is_empty(),
             title: state.title.clone(),
+            todos: state.todos.clone().unwrap_or_default(),
         });
+        if self.work.borrow().todos != before.todos {
+            self.send_plan();
+        }
         if let Some(title) = state.title.clone().filter(|_| state.title != before.title) {
             self.send_title(title);
         }
         self.tools.borrow_mut().cwd = state.cwd.clone().into();
         self.change_choices(|choices| choices.follow(state));
         self.changed.notify_waiters();
+    }
+
+    /// A restart would end all that runs, a dev server too.
+    pub fn check_restartable(&self, change: &str) -> Result<()> {
+        if self.work.borrow().is_busy || self.work.borrow().has_tasks {
+            return Err(Error::failed(format!("{change} restarts Claude; try again once its work and its background commands have ended")));
+        }
+        Ok(())
+    }
+
+    pub fn send_plan(&self) {
+        let entry = |todo: &Todo| {
+            let status = match todo.status {
+                TodoStatus::InProgress => "in_progress",
+                TodoStatus::Completed => "completed",
+                TodoStatus::Pending | TodoStatus::Unknown => "pending",
+            };
+            json!({ "content": todo.text, "priority": "medium", "status": status })
+        };
+        self.send(Update::Plan { entries: self.work.borrow().todos.iter().map(entry).collect() });
     }
 
     pub fn send_title(&self, title: String) {

@@ -11,9 +11,9 @@ use super::content::PromptBlock;
 use super::rpc::{Error, Result};
 use crate::claude::gateway::Gateway;
 use crate::claude::sdk_options::{self, SdkOptions};
-use crate::claude::{launch, project, questions, trust};
+use crate::claude::{launch, project, questions, switches, trust};
 use crate::runtime::blocking::blocking;
-use crate::wire::options::{Options, PermissionMode, SettingSource};
+use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
 
 const ALL_SOURCES: [SettingSource; 3] = [SettingSource::User, SettingSource::Project, SettingSource::Local];
 
@@ -91,6 +91,9 @@ pub struct Traits {
     pub shows_subagent_text: bool,
     pub literal_prompts: bool,
     pub raw_messages: Value,
+    /// The client's settings, unless they are a file, to which no switch can be added.
+    pub inline_settings: Option<Map<String, Value>>,
+    pub default_switches: Map<String, Value>,
 }
 
 pub struct Plan {
@@ -128,7 +131,7 @@ impl Setup {
         if meta.disable_built_in_tools == Some(true) {
             given.entry("tools").or_insert(json!([]));
         }
-        let mut sdk = sdk_options::read(given, &self.cwd)
+        let mut sdk = sdk_options::read(given)
             .map_err(|problem| Error::bad_param("_meta.claudeCode.options", problem))?;
         let options = &mut sdk.options;
         options.cwd = Some(self.cwd.clone());
@@ -199,7 +202,7 @@ impl Agent {
 fn read_plan(setup: &Setup, launcher: &crate::runtime::Launcher, is_trusted: bool, allow_bypass: bool) -> Result<Plan> {
     let (env, cwd) = (&launcher.env, &setup.cwd);
     let mut sdk = setup.sdk_options()?;
-    sdk.add_variables(&launcher.search_env, cwd).map_err(Error::failed)?;
+    sdk.add_variables(&launcher.search_env).map_err(Error::failed)?;
     let mut options = sdk.options;
     let mut withheld = Vec::new();
     match &options.setting_sources {
@@ -207,28 +210,37 @@ fn read_plan(setup: &Setup, launcher: &crate::runtime::Launcher, is_trusted: boo
         None if is_trusted || trust::is_trusted(env, cwd) => options.setting_sources = Some(ALL_SOURCES.into()),
         None => withheld = project::needs_trust(env, cwd),
     }
+    options.project_restrictions = Some(options.setting_sources.is_none());
     let sources = options.setting_sources.get_or_insert_with(|| vec![SettingSource::User]).clone();
-    let modes = project::modes(env, cwd, &sources, options.settings.as_ref());
+    let mut defaults = project::defaults(env, cwd, &sources, options.settings.as_ref());
     let mut cli_env = env.clone();
     for (name, value) in options.env.iter().flatten() {
         cli_env.set(name, value.as_deref().unwrap_or_default());
     }
-    let may_bypass = allow_bypass && !sdk.forbids_bypass && !modes.forbids_bypass && !launch::refuses_bypass(&cli_env);
+    let may_bypass = allow_bypass && !sdk.forbids_bypass && !defaults.forbids_bypass && !launch::refuses_bypass(&cli_env);
     if !may_bypass && options.permission_mode.as_deref() == Some(PermissionMode::Bypass.name()) && allow_bypass {
         return Err(Error::bad_param("permissionMode", "`bypassPermissions` is turned off for this user or session"));
     }
     let raw_messages = setup.meta.as_ref().and_then(|meta| meta.claude_code.as_ref()?.raw_messages.clone());
     options.raw_events = Some(raw_messages.as_ref().is_some_and(|wanted| *wanted != false));
+    (options.live_output, options.todos) = (Some(true), Some(true));
     options.checkpoints = Some(options.persist != Some(false));
+    defaults.switches.extend(options.agent.clone().map(|agent| (switches::AGENT.into(), agent.into())));
     let traits = Traits {
+        inline_settings: match &options.settings {
+            Some(Settings::Inline(settings)) => Some(settings.clone()),
+            Some(Settings::File(_)) => None,
+            None => Some(Map::new()),
+        },
+        default_switches: defaults.switches,
         withheld,
         keeps_rules: sources.contains(&SettingSource::Local),
         may_bypass,
-        may_use_auto: !modes.forbids_auto,
+        may_use_auto: !defaults.forbids_auto,
         shows_subagent_text: sdk.forwards_subagent_text,
         literal_prompts: sdk.verbatim_prompts,
         raw_messages: raw_messages.unwrap_or_default(),
     };
     let warn = |name| format!("The editor's option `{name}` is not supported, and has no effect.");
-    Ok(Plan { options, default_mode: modes.default, traits, warnings: sdk.unknown.iter().map(warn).collect() })
+    Ok(Plan { options, default_mode: defaults.mode, traits, warnings: sdk.unknown.iter().map(warn).collect() })
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::agent::{Agent, Named, session_id};
 use super::content::title_of;
@@ -12,6 +13,7 @@ use super::engine::wrong_response;
 use super::rpc::Result;
 use super::setup::absolute;
 use crate::runtime::blocking::blocking;
+use crate::transcripts::Store;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::session::Rename;
@@ -40,8 +42,7 @@ impl Agent {
         }
         let list = self.engine.call(Op::List(ListParams { cwd, cursor, limit: Some(PAGE_SIZE), ..Default::default() }));
         let Response::List(page) = list.await? else { return Err(wrong_response().into()) };
-        let moves = self.moves();
-        let moves = blocking(move || Ok(moves.all())).await?;
+        let moves = self.with_store(Store::moves).await?;
         let known_as: HashMap<_, _> = moves.iter().map(|(id, transcript)| (transcript, id)).collect();
         let current = page.sessions.iter().filter(|stored| !moves.contains_key(&stored.session_id));
         let sessions = current.filter(|stored| !stored.cwd.is_empty()).map(|stored| {
@@ -80,11 +81,16 @@ impl Agent {
                 _ => {}
             }
         }
-        let moves = self.moves();
-        let forget = move || {
-            moves.forget(id);
-            Ok(())
-        };
-        Ok(blocking(forget).await?)
+        self.with_store(move |store| store.forget_move(id)).await
+    }
+
+    /// The transcript that a client's id means now.
+    pub async fn moved_to(&self, id: Uuid) -> Uuid {
+        self.with_store(move |store| store.moved_to(id)).await.ok().flatten().unwrap_or(id)
+    }
+
+    pub async fn with_store<T: Send + 'static>(&self, work: impl FnOnce(&Store) -> T + Send + 'static) -> Result<T> {
+        let store = Store::new(&self.engine.runtime.launcher().env);
+        Ok(blocking(move || Ok(work(&store))).await?)
     }
 }

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::client::Client;
+use super::terminal::LiveOutput;
 use super::update::{Content, Location, Status, ToolCall, ToolContent, Update};
 use super::{content, diff};
 use crate::claude::tool_view::{self, Kind, View};
@@ -44,6 +45,9 @@ struct Call {
     has_terminal: bool,
     /// The CLI is told that the call was denied, but the user approved it.
     is_approved: bool,
+    parent: Option<String>,
+    name: String,
+    output: LiveOutput,
 }
 
 impl Named<'_> {
@@ -83,7 +87,7 @@ impl Tools {
         }
         let view = tool_view::view(tool.name, input.unwrap_or(json::empty_object()), &self.cwd);
         let has_terminal = view.kind == Kind::Execute && self.client.can().terminal_output.is_some();
-        let call = Call { view, has_terminal, is_approved: false };
+        let call = Call { view, has_terminal, name: tool.name.into(), parent: tool.parent.map(Into::into), ..Call::default() };
         let mut shown = call.describe(tool, input, status);
         if self.open.insert(tool.id.into(), call).is_some() {
             return self.send(shown);
@@ -126,6 +130,18 @@ impl Tools {
         }
     }
 
+    /// A background command's call has ended already, and shows no more.
+    pub fn show_output(&mut self, id: &str, text: &str, skipped_bytes: Option<u64>) {
+        let Some(piece) = self.open.get_mut(id).map(|call| call.output.add(text, skipped_bytes)) else { return };
+        let call = &self.open[id];
+        let tool = Named { id, name: &call.name, parent: call.parent.as_deref() };
+        if call.has_terminal {
+            return self.write_terminal(tool, &piece);
+        }
+        let content = Some(vec![ToolContent::fenced("console", call.output.preview())]);
+        self.send(ToolCall { content, ..tool.change(None) });
+    }
+
     /// ACP can't take a call back, so one that will have no result fails.
     pub fn abandon(&mut self, tool: Named, why: &str) {
         self.complete(tool, Outcome { content: &[Block::text(why)], is_error: true, patch: None, result: None });
@@ -147,7 +163,7 @@ impl Tools {
             Kind::Execute if call.has_terminal => {
                 let text = text.unwrap_or_default();
                 let (exit_code, output) = tool_view::shell_result(&text, outcome.is_error);
-                self.write_terminal(tool, output);
+                self.write_terminal(tool, &call.output.rest_of(output));
                 let exit = json!({ "terminal_id": tool.id, "exit_code": exit_code, "signal": null });
                 add_meta(&mut shown, "terminal_exit", exit);
             }

@@ -33,6 +33,15 @@ pub enum Update {
     Info {
         title: String,
     },
+    #[serde(rename = "usage_update")]
+    Usage {
+        used: u64,
+        size: u64,
+        cost: Value,
+    },
+    Plan {
+        entries: Vec<Value>,
+    },
     Notice {
         severity: Severity,
         title: String,

@@ -57,7 +57,8 @@ async def converse(agent, client):
     await agent.cancel(session_id=session)
     assert (await stalled).stop_reason == "cancelled"
 
-    assert (await agent.fork_session(session_id=session, cwd=cwd)).session_id != session
+    fork = (await agent.fork_session(session_id=session, cwd=cwd)).session_id
+    await agent.close_session(session_id=fork)
     await agent.close_session(session_id=session)
     assert [stored.session_id for stored in (await agent.list_sessions(cwd=cwd)).sessions] == [session]
     client.updates.clear()
