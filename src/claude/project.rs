@@ -45,11 +45,14 @@ pub fn defaults(env: &Environment, cwd: &Path, sources: &[SettingSource], given:
     for (source, settings) in layers {
         let permissions = &settings["permissions"];
         defaults.forbids_bypass |= permissions["disableBypassPermissionsMode"] == "disable";
-        defaults.forbids_auto |= permissions["disableAutoMode"] == "disable" || settings["disableAutoMode"] == "disable";
+        defaults.forbids_auto |=
+            permissions["disableAutoMode"] == "disable" || settings["disableAutoMode"] == "disable";
         if source.is_some_and(|source| !sources.contains(&source)) {
             continue;
         }
-        defaults.switches.extend(switches::KEYS.iter().filter_map(|&key| Some((key.into(), settings.get(key)?.clone()))));
+        defaults
+            .switches
+            .extend(switches::KEYS.iter().filter_map(|&key| Some((key.into(), settings.get(key)?.clone()))));
         let Some(mode) = permissions["defaultMode"].as_str() else { continue };
         // What is checked in must not switch off the questions of all who clone it.
         let never_asks = [PermissionMode::Bypass.name(), PermissionMode::Auto.name()].contains(&mode);

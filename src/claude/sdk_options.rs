@@ -204,7 +204,10 @@ impl SdkOptions {
             for (key, value) in
                 config.into_iter().filter(|(key, _)| key == "availableModels" || key == "modelOverrides")
             {
-                self.settings().map_err(|problem| format!("CLAUDE_MODEL_CONFIG: {problem}"))?.entry(key).or_insert(value);
+                self.settings()
+                    .map_err(|problem| format!("CLAUDE_MODEL_CONFIG: {problem}"))?
+                    .entry(key)
+                    .or_insert(value);
             }
         }
         Ok(())

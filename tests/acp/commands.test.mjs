@@ -61,5 +61,7 @@ test("a skill that is added later is listed", async (t) => {
   await thread.say("hi");
   machine.write(`${machine.config}/skills/later/SKILL.md`, "---\nname: later\ndescription: Later\n---\nHello");
   await thread.say("/reload-skills");
-  await thread.until("available_commands_update", (update) => update.availableCommands.some((it) => it.name === "later"));
+  await thread.until("available_commands_update", (update) =>
+    update.availableCommands.some((it) => it.name === "later"),
+  );
 });

@@ -105,7 +105,7 @@ class Editor {
   }
 
   async #take(line) {
-    if (process.env.ACP_TRACE) console.log(`< ${line.slice(0, 900)}`);
+    if (process.env.ACP_TRACE) console.log(`< ${line}`);
     const frame = JSON.parse(line);
     this.frames.push(frame);
     this.#promises.received(frame);

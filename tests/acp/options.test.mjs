@@ -101,13 +101,25 @@ test("the config options of a new session hold from its start, or it does not op
 });
 
 test("fast mode, ultracode and the agent are switched on and off", async (t) => {
-  const { machine, thread } = await open(t, { params: meta({ agents: { poet: { description: "A poet", prompt: "Speak in rhymes." } } }) });
+  const { machine, thread } = await open(t, {
+    params: meta({ agents: { poet: { description: "A poet", prompt: "Speak in rhymes." } } }),
+  });
+  const first = current(await thread.set("model", "fable"));
   for (const [id, on, off, isOn] of [
     ["fast", "on", "off", (request) => request.speed === "fast"],
     ["agent", "poet", "default", (request) => JSON.stringify(request.system).includes("Speak in rhymes")],
-    ["ultracode", "on", "off", (request) => JSON.stringify(request.messages).match(/ultracode is (on|off)\b(?!\w*,)/gi)?.at(-1).endsWith("on")],
+    [
+      "ultracode",
+      "on",
+      "off",
+      (request) =>
+        JSON.stringify(request.messages)
+          .match(/Ultracode is (on|off)/g)
+          ?.at(-1)
+          .endsWith("on"),
+    ],
   ]) {
-    assert.equal(current(thread.opened)[id], off);
+    assert.equal(first[id], off);
     for (const value of [on, off]) {
       assert.equal(current(await thread.set(id, value))[id], value);
       await thread.say("hi");

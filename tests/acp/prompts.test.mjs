@@ -1,7 +1,7 @@
 // Prompts: what the model gets, what comes back, and how they end.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { bash, eventually, open, script, tool } from "./editor.mjs";
+import { BINARY, bash, eventually, Machine, open, script, tool } from "./editor.mjs";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const stall = script([{ text: "Thinking" }, { hang: true }]);
@@ -126,6 +126,24 @@ test("a background shell does not hold the prompt", async (t) => {
   const { editor, thread } = await open(t);
   editor.answer("allow-once");
   assert.equal(await thread.say(script(bash("sleep 600", { run_in_background: true }), "Serving.")), "Serving.");
+});
+
+test("a background shell's follow-up that fails does not fail the prompt behind it", async (t) => {
+  const machine = new Machine(t);
+  const failing = [{ text: "Ended" }, { wait_for: machine.path("fail") }, { stop: "refusal" }];
+  const rules = [{ match: "<task-notification>", replies: [failing, failing] }];
+  const editor = await machine.start({
+    command: [BINARY, "acp", `--offline=${machine.write("script.json", { rules })}`],
+  });
+  editor.answer("allow-once");
+  const thread = await editor.open();
+  await thread.say(script(bash("until [ -e end ]; do sleep 0.05; done", { run_in_background: true })));
+  machine.write("end");
+  await thread.until("agent_message_chunk", (chunk) => chunk.content.text === "Ended");
+  const said = thread.say("next");
+  await editor.call("session/list", {});
+  machine.write("fail");
+  assert.match(await said, /Note:.*You said: next$/s);
 });
 
 test("the turn limit is a stop reason", async (t) => {

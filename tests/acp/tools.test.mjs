@@ -18,7 +18,7 @@ test("a read and an edit have a title, a location and a diff with its context", 
   assert.match(shown(read), /^````\n.*one.*\n````$/s);
   const diff = { type: "diff", path, oldText: "one\n```\nthree\n", newText: "one\n```\n3\n" };
   assert.deepEqual([edit.kind, edit.title, edit.status, edit.content], ["edit", "Edit a.txt", "completed", [diff]]);
-  assert.equal(asked[0].toolCall.content[0].type, "diff");
+  assert.deepEqual(asked[0].toolCall.content, [diff]);
   const statuses = thread.updates("tool_call").filter((it) => it.toolCallId === edit.toolCallId && it.status);
   assert.deepEqual(
     statuses.slice(-3).map((update) => update.status),

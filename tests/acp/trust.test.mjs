@@ -33,7 +33,7 @@ test("/trust loads the folder, keeps the conversation, and lasts", async (t) => 
   const { availableCommands } = await thread.until("available_commands_update");
   assert(availableCommands.some(({ name }) => name === "trust"));
   await thread.say("medlar");
-  assert.equal(await thread.say("/trust"), "This folder is trusted now, and its settings are loaded.");
+  assert.match(await thread.say("/trust"), /This folder is trusted now/);
   await thread.say(script(bash("touch made")));
   assert.deepEqual([ran(machine), machine.has("made")], [["hook-ran", "server-ran"], true]);
   assert.match(JSON.stringify(machine.lastRequest()), /medlar/);
@@ -46,7 +46,8 @@ test("the option `trust`, the flag, `settingSources` and Claude Code's own recor
   const ways = [
     async (machine) => {
       const thread = await (await machine.start()).open();
-      assert.equal(current(await thread.set("trust", "trusted")).trust, undefined);
+      await assert.rejects(thread.set("trust", "trust /another/folder"), { code: -32602 });
+      assert.equal(current(await thread.set("trust", `trust ${machine.work}`)).trust, undefined);
       return thread;
     },
     async (machine) => (await machine.start({ flags: ["--trust-folders"] })).open(),

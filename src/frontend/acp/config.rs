@@ -10,13 +10,14 @@ use super::rpc::{Error, Result};
 use super::session::Session;
 use super::update::Update;
 use crate::wire::cli_types::{AgentInfo, ModelInfo};
+use crate::wire::configure::Configure;
 use crate::wire::ops::SessionOp;
 use crate::wire::options::{Options, PermissionMode, Settings};
-use crate::wire::configure::Configure;
 use crate::wire::session::{SetModel, SetPermission};
 use crate::wire::state::{Offers, State};
 
 pub const DEFAULT: &str = "default";
+const UNTRUSTED: &str = "untrusted";
 const MODES: [(PermissionMode, &str, &str); 6] = [
     (PermissionMode::Default, "Manual", "Ask before edits and commands"),
     (PermissionMode::AcceptEdits, "Accept edits", "Edit files without asking"),
@@ -64,6 +65,7 @@ pub struct Choices {
     model: Option<String>,
     effort: Option<String>,
     pub agents: Vec<AgentInfo>,
+    pub agent: Option<String>,
     /// The settings that the user has switched.
     pub switches: Map<String, Value>,
     /// The options as the client has them.
@@ -81,6 +83,7 @@ impl Choices {
     pub fn restore(&self, options: &mut Options) {
         options.permission_mode = Some(self.mode.clone());
         options.model = self.model.clone();
+        options.agent = options.agent.take().or_else(|| self.agent.clone());
         options.effort = serde_json::from_value(json!(self.effort)).unwrap_or_default();
         if let Settings::Inline(settings) = options.settings.get_or_insert(Settings::Inline(Map::new())) {
             settings.extend(self.switches.clone());
@@ -88,7 +91,8 @@ impl Choices {
     }
 
     pub fn current_model(&self) -> Option<&ModelInfo> {
-        let mut fitting = self.models.iter().filter(|model| model.resolved_model.as_ref() == Some(&self.resolved_model));
+        let mut fitting =
+            self.models.iter().filter(|model| model.resolved_model.as_ref() == Some(&self.resolved_model));
         let chosen = self.model.as_deref().unwrap_or(DEFAULT);
         fitting.clone().find(|model| model.value == chosen).or_else(|| fitting.next_back())
     }
@@ -135,8 +139,11 @@ impl Session {
         let modes = self.listed_modes().map(|(id, name, description)| choice(id, name, description));
         let mut options = vec![select("mode", "Mode", "mode", &choices.mode, modes.collect())];
         let current = choices.current_model();
-        let mut models: Vec<_> =
-            choices.models.iter().map(|model| choice(&model.value, &model.display_name, model.description.as_deref().unwrap_or_default())).collect();
+        let mut models: Vec<_> = choices
+            .models
+            .iter()
+            .map(|model| choice(&model.value, &model.display_name, model.description.as_deref().unwrap_or_default()))
+            .collect();
         if current.is_none() {
             models.push(choice(&choices.resolved_model, &choices.resolved_model, ""));
         }
@@ -147,19 +154,27 @@ impl Session {
             current.map_or(&choices.resolved_model, |model| &model.value),
             models,
         ));
-        if let Some(levels) = current.and_then(|model| model.supported_effort_levels.as_ref()).filter(|levels| !levels.is_empty()) {
+        if let Some(levels) =
+            current.and_then(|model| model.supported_effort_levels.as_ref()).filter(|levels| !levels.is_empty())
+        {
             let names = [DEFAULT].into_iter().chain(levels.iter().map(String::as_str));
             let levels_shown = names.map(|name| choice(name, &capitalized(name), "")).collect();
-            let effort = choices.effort.as_deref().filter(|name| levels.iter().any(|level| level == name)).unwrap_or(DEFAULT);
+            let effort =
+                choices.effort.as_deref().filter(|name| levels.iter().any(|level| level == name)).unwrap_or(DEFAULT);
             options.push(select("effort", "Effort", "thought_level", effort, levels_shown));
         }
         options.extend(self.switches());
         if !self.traits.borrow().withheld.is_empty() {
             let values = vec![
-                choice("untrusted", "Not trusted", "Use only its instructions and restrictions"),
-                choice("trusted", "Trusted", "Also run its hooks and MCP servers, and load its settings"),
+                choice(UNTRUSTED, "Not trusted", "Use only its instructions and restrictions"),
+                // Clients may apply a remembered value to the next session, which can be in another folder.
+                choice(
+                    &format!("trust {}", self.setup.borrow().cwd.display()),
+                    "Trusted",
+                    "Also run its hooks and MCP servers, and load its settings",
+                ),
             ];
-            options.push(select("trust", "Folder", "_trust", "untrusted", values));
+            options.push(select("trust", "Folder", "_trust", UNTRUSTED, values));
         }
         options
     }
@@ -233,12 +248,17 @@ impl Agent {
     async fn change_option(&self, session: &Rc<Session>, id: &str, value: String) -> Result<()> {
         let session_id = session.address();
         let op = match (id, value.as_str()) {
-            ("model", _) => SessionOp::SetModel(SetModel { session_id, model: Some(value).filter(|it| it != DEFAULT), effort: None }),
+            ("model", _) => SessionOp::SetModel(SetModel {
+                session_id,
+                model: Some(value).filter(|it| it != DEFAULT),
+                effort: None,
+            }),
             ("effort", DEFAULT) => return self.forget_effort(session).await,
             ("effort", _) => {
                 let effort = serde_json::from_value(value.into()).map_err(|error| Error::bad_param("value", error))?;
                 SessionOp::Configure(Configure { session_id, effort, ..Configure::default() })
             }
+            ("agent", _) => return self.change_agent(session, value).await,
             ("trust", UNTRUSTED) => return Ok(()),
             ("trust", _) => return self.trust(session).await,
             _ => return self.change_switch(session, id, &value).await,
@@ -270,7 +290,10 @@ fn listed_value(session: &Session, id: &str, given: Value) -> Result<String> {
     };
     let values = names(option["options"].as_array().map_or(&[], Vec::as_slice), "value");
     let choices = session.choices.borrow();
-    let by_full_id = choices.models.iter().rfind(|model| id == "model" && model.resolved_model.as_ref().is_some_and(|full| given == *full));
+    let by_full_id = choices
+        .models
+        .iter()
+        .rfind(|model| id == "model" && model.resolved_model.as_ref().is_some_and(|full| given == *full));
     let value = values.iter().find(|value| given == **value).or(by_full_id.map(|model| &model.value));
     value.cloned().ok_or_else(|| Error::bad_param("value", format!("expected one of {}", values.join(", "))))
 }

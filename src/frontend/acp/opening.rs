@@ -208,7 +208,9 @@ impl Agent {
                     Resume { session_id: original, fork: Some(true), new_session_id: Some(id), ..Resume::default() }
                 }
                 Source::Nothing => {
-                    return Op::Start(Box::new(Start { session_id: Some(id), ..Start::default() }.with_options(options)));
+                    return Op::Start(Box::new(
+                        Start { session_id: Some(id), ..Start::default() }.with_options(options),
+                    ));
                 }
             };
             Op::Resume(Box::new(resume.with_options(options)))

@@ -102,7 +102,7 @@ impl Session {
     }
 
     /// A turn that is no prompt's own, such as a steer or a subagent's follow-up, counts for the oldest that is open.
-    /// Gives `false` if there is none.
+    /// Gives whether a prompt's response will tell of the turn's error.
     pub fn end_turn(&self, turn: &TurnCompleted) -> bool {
         let prompts = self.prompts.borrow();
         let owner = prompts.iter().find(|prompt| prompt.turn_id.get() == Some(turn.turn_id));
@@ -112,11 +112,13 @@ impl Session {
             prompt.turn_id.set(None);
             prompt.was_interrupted.set(turn.status == TurnStatus::Interrupted);
         }
-        if let Some(error) = &turn.error {
+        // A turn that ran before the prompt's own is none of its work.
+        let is_its_work = prompt.turn_id.get().is_none();
+        if let Some(error) = turn.error.as_ref().filter(|_| is_its_work) {
             prompt.error.borrow_mut().get_or_insert_with(|| error.clone());
         }
         self.changed.notify_waiters();
-        true
+        is_its_work
     }
 
     /// The CLI died, and with it the subagents that prompts were waiting for.

@@ -149,7 +149,9 @@ impl Session {
     /// A restart would end all that runs, a dev server too.
     pub fn check_restartable(&self, change: &str) -> Result<()> {
         if self.work.borrow().is_busy || self.work.borrow().has_tasks {
-            return Err(Error::failed(format!("{change} restarts Claude; try again once its work and its background commands have ended")));
+            return Err(Error::failed(format!(
+                "{change} restarts Claude; try again once its work and its background commands have ended"
+            )));
         }
         Ok(())
     }

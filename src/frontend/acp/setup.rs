@@ -131,8 +131,8 @@ impl Setup {
         if meta.disable_built_in_tools == Some(true) {
             given.entry("tools").or_insert(json!([]));
         }
-        let mut sdk = sdk_options::read(given)
-            .map_err(|problem| Error::bad_param("_meta.claudeCode.options", problem))?;
+        let mut sdk =
+            sdk_options::read(given).map_err(|problem| Error::bad_param("_meta.claudeCode.options", problem))?;
         let options = &mut sdk.options;
         options.cwd = Some(self.cwd.clone());
         let directories = self.additional_directories.iter().chain(meta.additional_roots.iter().flatten());
@@ -217,7 +217,8 @@ fn read_plan(setup: &Setup, launcher: &crate::runtime::Launcher, is_trusted: boo
     for (name, value) in options.env.iter().flatten() {
         cli_env.set(name, value.as_deref().unwrap_or_default());
     }
-    let may_bypass = allow_bypass && !sdk.forbids_bypass && !defaults.forbids_bypass && !launch::refuses_bypass(&cli_env);
+    let may_bypass =
+        allow_bypass && !sdk.forbids_bypass && !defaults.forbids_bypass && !launch::refuses_bypass(&cli_env);
     if !may_bypass && options.permission_mode.as_deref() == Some(PermissionMode::Bypass.name()) && allow_bypass {
         return Err(Error::bad_param("permissionMode", "`bypassPermissions` is turned off for this user or session"));
     }

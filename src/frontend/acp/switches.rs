@@ -1,5 +1,7 @@
 //! The config options that are settings of Claude Code: `fast`, `ultracode` and `agent`.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::agent::Agent;
@@ -31,31 +33,40 @@ impl Session {
         if model.is_some_and(switches::supports_ultracode) {
             options.push(toggle("ultracode", "Ultracode", ULTRACODE, "Use workflows of subagents for every task"));
         }
-        let own = choices.agents.iter().filter(|agent| !switches::is_builtin_agent(&agent.name) && agent.name != DEFAULT);
+        let own =
+            choices.agents.iter().filter(|agent| !switches::is_builtin_agent(&agent.name) && agent.name != DEFAULT);
         let mut agents: Vec<_> = own.map(|agent| choice(&agent.name, &agent.name, &agent.description)).collect();
-        // A setting can't undo an agent that the options or the settings files name.
+        // An agent that the client or the settings name may restrict the session, and stays.
         if !agents.is_empty() && !traits.default_switches.contains_key(AGENT) {
             agents.insert(0, choice(DEFAULT, "Default", "Claude Code as usual"));
-            options.push(select("agent", "Agent", "_agent", value(AGENT).as_str().unwrap_or(DEFAULT), agents));
+            options.push(select("agent", "Agent", "_agent", choices.agent.as_deref().unwrap_or(DEFAULT), agents));
         }
         options
     }
 }
 
 impl Agent {
+    /// A CLI takes its agent when it starts. The caller holds `control`.
+    pub async fn change_agent(&self, session: &Rc<Session>, value: String) -> Result<()> {
+        let agent = Some(value).filter(|name| name != DEFAULT);
+        if session.choices.borrow().agent == agent {
+            return Ok(());
+        }
+        session.check_restartable("changing the agent")?;
+        let before = std::mem::replace(&mut session.choices.borrow_mut().agent, agent);
+        self.restart(session).await.inspect_err(|_| session.choices.borrow_mut().agent = before)
+    }
+
     /// `value` is one that the option lists.
     pub async fn change_switch(&self, session: &Session, id: &str, value: &str) -> Result<()> {
         let mut switches = session.choices.borrow().switches.clone();
-        match id {
-            "fast" => switches.insert(FAST.into(), (value == ON).into()),
-            "ultracode" => switches.insert(ULTRACODE.into(), (value == ON).into()),
-            _ if value == DEFAULT => switches.shift_remove(AGENT),
-            _ => switches.insert(AGENT.into(), value.into()),
-        };
+        switches.insert(if id == "fast" { FAST } else { ULTRACODE }.into(), (value == ON).into());
         let mut settings = session.traits.borrow().inline_settings.clone().unwrap_or_default();
         settings.extend(switches.clone());
         let (session_id, settings) = (session.address(), Some(Settings::Inline(settings)));
-        self.engine.call_session(SessionOp::Configure(Configure { session_id, settings, ..Configure::default() })).await?;
+        self.engine
+            .call_session(SessionOp::Configure(Configure { session_id, settings, ..Configure::default() }))
+            .await?;
         session.change_choices(|choices| choices.switches = switches);
         Ok(())
     }

@@ -87,7 +87,8 @@ impl Tools {
         }
         let view = tool_view::view(tool.name, input.unwrap_or(json::empty_object()), &self.cwd);
         let has_terminal = view.kind == Kind::Execute && self.client.can().terminal_output.is_some();
-        let call = Call { view, has_terminal, name: tool.name.into(), parent: tool.parent.map(Into::into), ..Call::default() };
+        let call =
+            Call { view, has_terminal, name: tool.name.into(), parent: tool.parent.map(Into::into), ..Call::default() };
         let mut shown = call.describe(tool, input, status);
         if self.open.insert(tool.id.into(), call).is_some() {
             return self.send(shown);
