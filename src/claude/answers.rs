@@ -16,6 +16,8 @@ pub struct Initialized {
     pub credential_source: String,
     pub permission_mode: Option<String>,
     pub default_model: Option<String>,
+    /// It goes on with a deferred tool call, in a turn that no input starts.
+    pub resumes_deferred_call: bool,
     /// Its results say what was spent since the last one.
     pub reports_own_spending: bool,
     /// It may ignore `client_composed`, and pass an API error off as the answer to a side question.
@@ -58,6 +60,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         credential_source: source.unwrap_or_else(|| "none".into()),
         permission_mode: answer.get("current_permission_mode"),
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
+        resumes_deferred_call: answer.flag("resumes_deferred_tool"),
         // No CLI declares these two, so each goes by members that came soon after it.
         reports_own_spending: answer.has("capabilities"),
         is_dated: ["capabilities", "user_output_styles_dir"].iter().all(|name| !answer.has(name)),

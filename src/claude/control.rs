@@ -190,6 +190,8 @@ enum Line<'a, T> {
         client_composed: bool,
         #[serde(rename = "shouldQuery", skip_serializing_if = "Option::is_none")]
         should_query: Option<bool>,
+        #[serde(rename = "isSynthetic", skip_serializing_if = "std::ops::Not::not")]
+        is_synthetic: bool,
     },
 }
 
@@ -225,8 +227,29 @@ pub fn refusal(request_id: &str, error: &str) -> Vec<u8> {
 /// Input that does not `join` has the priority that no turn takes in, not even one that the CLI is just starting.
 pub fn input(uuid: Uuid, content: &RawValue, join: bool, literal: bool, calls_model: bool) -> Vec<u8> {
     let (message, priority) = (Message { role: "user", content }, if join { "next" } else { "later" });
-    let should_query = (!calls_model).then_some(false);
-    encode(&Line::User { uuid, parent_tool_use_id: (), message, priority, client_composed: literal, should_query })
+    encode(&Line::User {
+        uuid,
+        parent_tool_use_id: (),
+        message,
+        priority,
+        client_composed: literal,
+        should_query: (!calls_model).then_some(false),
+        is_synthetic: false,
+    })
+}
+
+/// Input that nobody typed. The CLI tells the model so, and history leaves it out.
+pub fn synthetic_input(uuid: Uuid, content: &RawValue) -> Vec<u8> {
+    let (message, priority) = (Message { role: "user", content }, "later");
+    encode(&Line::User {
+        uuid,
+        parent_tool_use_id: (),
+        message,
+        priority,
+        client_composed: false,
+        should_query: None,
+        is_synthetic: true,
+    })
 }
 
 fn encode(line: &impl Serialize) -> Vec<u8> {

@@ -4,6 +4,11 @@
 pub const BARE_TOOL_SERVER: &str = "sidecar";
 /// The CLI's tool for `output_schema`. The host never sees it as a tool.
 pub const STRUCTURED_OUTPUT_TOOL: &str = "StructuredOutput";
+/// What the model is told under `continue_turn`. The CLI's own switch for that hides the open call from the model, which
+/// then makes it again.
+pub const CONTINUATION: &str = "The program was stopped in the middle of your last turn, and has been started again. The \
+    user did not stop you, and their request still stands, so go on with it. Your last tool calls may have run in part \
+    or in full, even if they are shown as rejected or cut off. Check what they did before you repeat one.";
 
 /// The `message_id` of a block of the main conversation. Deltas need it before the CLI gives the block a uuid.
 /// A subagent's blocks and a command's output have no deltas to wait for, and go by that uuid.

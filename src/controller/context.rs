@@ -14,7 +14,7 @@ use super::pending::Pending;
 use super::resolved::{Resolved, Warning};
 use crate::claude::patch::FileChange;
 use crate::claude::settings::change::Change;
-use crate::transcripts::{Cut, ForkPoint};
+use crate::transcripts::{Cut, ForkPoint, LastTurn};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::Event;
 use crate::wire::ops::Response;
@@ -40,7 +40,7 @@ pub enum Output {
 
 /// What the runtime reports about one session.
 pub enum Report<'a> {
-    Launched(Launched),
+    Launched(Box<Launched>),
     LaunchFailed(Refusal),
     /// One line of the CLI's stdout.
     Line(&'a str),
@@ -78,6 +78,8 @@ pub struct Launched {
     pub resumed: bool,
     /// Where a fork began, fixed so that a wake begins there too.
     pub inherited: Option<ForkPoint>,
+    /// Of the transcript that the CLI takes up.
+    pub last_turn: LastTurn,
     /// `CheckSaved` gets its answer. In older recordings it doesn't.
     pub checks_saving: bool,
     pub resolved: Arc<Resolved>,
@@ -223,7 +225,8 @@ impl Context {
 #[derive(Default)]
 pub struct QueuedBytes(Rc<Cell<usize>>);
 
-/// Its bytes count until it is dropped.
+/// Its bytes count until it is dropped. The default has none.
+#[derive(Default)]
 pub struct Reservation(Rc<Cell<usize>>, usize);
 
 impl QueuedBytes {

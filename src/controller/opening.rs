@@ -14,22 +14,27 @@ const MAX_SESSIONS: usize = 1024;
 
 impl Controller {
     pub(super) fn start(&mut self, request: Caller, start: Start) -> Result<(), Refusal> {
-        self.open(request, start.session_id, Beginning::New, start.into_options())
+        self.open(request, start.session_id, Beginning::New, start.into_options(), false)
     }
 
     pub(super) fn resume(&mut self, request: Caller, resume: Resume) -> Result<(), Refusal> {
+        let continues_turn = resume.continue_turn == Some(true);
         if resume.fork == Some(true) {
+            if continues_turn {
+                let problem = "can't be used with `fork`, since the turn may still be running in the original";
+                return Err(Refusal::bad_param("continue_turn", problem));
+            }
             let source =
                 self.transcript(Some(&resume.session_id.to_string())).map_or(resume.session_id, |open| open.id);
             let beginning = Beginning::Fork { source, before_turn: resume.before_turn };
-            return self.open(request, resume.new_session_id, beginning, resume.into_options());
+            return self.open(request, resume.new_session_id, beginning, resume.into_options(), false);
         }
         match (resume.before_turn, resume.new_session_id) {
             (Some(_), _) => {
                 Err(Refusal::bad_param("before_turn", "needs `fork: true`; to cut in place, use session.rewind"))
             }
             (_, Some(_)) => Err(Refusal::bad_param("new_session_id", "needs `fork: true`")),
-            _ => self.open(request, Some(resume.session_id), Beginning::Resume, resume.into_options()),
+            _ => self.open(request, Some(resume.session_id), Beginning::Resume, resume.into_options(), continues_turn),
         }
     }
 
@@ -39,9 +44,11 @@ impl Controller {
         id: Option<Uuid>,
         beginning: Beginning,
         options: Options,
+        continues_turn: bool,
     ) -> Result<(), Refusal> {
         let mut warnings = Vec::new();
         let (mut config, tools) = Config::new(options, self.policy.allow_bypass, &mut warnings)?;
+        config.continues_turn = continues_turn;
         config.host = self.requester.environment.clone();
         let id = id.unwrap_or_else(|| self.cx.new_id());
         if self.find_by_id(id).is_some() {

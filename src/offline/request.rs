@@ -5,6 +5,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::claude::conversation::CONTINUATION;
+
 /// The texts that the CLI adds to a turn. They neither start a script nor end one.
 const ASIDES: &[&str] = &[
     "<system-reminder>",
@@ -19,7 +21,10 @@ const ASIDES: &[&str] = &[
     "[Your previous response had no visible output",
     "[structured-output-enforce]",
     STEER,
+    "Continue from where you left off.",
 ];
+/// The reply that the CLI makes up behind a turn that was cut.
+const FILLER: &str = "No response requested.";
 const INTERRUPTED: &str = "[Request interrupted";
 const STEER: &str = "The user sent a new message while you were working:";
 const COMPACTION: &[&str] = &["CRITICAL: Respond with TEXT ONLY.", "Your task is to create a detailed summary"];
@@ -70,7 +75,7 @@ impl Request {
     pub fn prompt(&self) -> (Prompt<'_>, usize) {
         let mut replies = 0;
         for message in self.messages.iter().rev() {
-            replies += usize::from(message.role == "assistant");
+            replies += usize::from(message.role == "assistant" && !texts(&message.content).eq([FILLER]));
             if let Some(prompt) = message.prompt() {
                 return (prompt, replies);
             }
@@ -120,7 +125,7 @@ impl Message {
             {
                 Some(Prompt::Text(question))
             } else {
-                (!begins(text, ASIDES)).then_some(Prompt::Text(text))
+                (!begins(text, ASIDES) && !text.contains(CONTINUATION)).then_some(Prompt::Text(text))
             }
         })
     }

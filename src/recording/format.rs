@@ -71,14 +71,14 @@ pub fn signal(signal: Signal) -> &'static str {
 pub fn report(report: &Report) -> (&'static str, Value) {
     match report {
         Report::Line(_) => (kind::FROM_CLI, Value::Null),
-        Report::Launched(Launched {
-            pid, cwd, title, resumed, inherited, checks_saving, warnings, carried, ..
-        }) => {
+        Report::Launched(launched) => {
+            let Launched { pid, cwd, title, resumed, inherited, checks_saving, warnings, carried, last_turn, .. } =
+                &**launched;
             let fork_of = inherited.as_ref().map(|point| point.source);
             let data = json!({
                 "pid": pid, "cwd": cwd, "title": title, "resumed": resumed, "fork_of": fork_of,
                 "checks_saving": checks_saving, "warnings": warnings,
-                "cost_usd": carried.cost_usd, "todos": carried.todos,
+                "cost_usd": carried.cost_usd, "todos": carried.todos, "last_turn": last_turn,
             });
             ("launched", data)
         }
@@ -111,11 +111,12 @@ pub fn report(report: &Report) -> (&'static str, Value) {
 
 pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
     Some(match kind {
-        "launched" => Report::Launched(Launched {
+        "launched" => Report::Launched(Box::new(Launched {
             pid: data.get("pid").unwrap_or(0),
             cwd: data.string("cwd"),
             title: data.get("title"),
             resumed: data.flag("resumed"),
+            last_turn: data.get("last_turn").unwrap_or_default(),
             inherited: data.get("fork_of").map(ForkPoint::somewhere_in),
             checks_saving: data.flag("checks_saving"),
             resolved: Default::default(),
@@ -125,7 +126,7 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
                 cost_usd: data.get("cost_usd").or((data.flag("resumed") || data.has("fork_of")).then_some(0.0)),
                 todos: data.get("todos"),
             },
-        }),
+        })),
         "launch_failed" => Report::LaunchFailed(read_refusal(data)),
         "line_too_long" => Report::LineTooLong,
         "stalled" => Report::Stalled,

@@ -9,7 +9,7 @@ use crate::claude::launch::Conversation;
 use crate::controller::context::Plan;
 use crate::controller::durable::Beginning;
 use crate::process::environment::Environment;
-use crate::transcripts::{ForkPoint, Store};
+use crate::transcripts::{ForkPoint, LastTurn, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 
 /// What the store knows of the conversation to take up.
@@ -57,6 +57,12 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
             None => Ok(Stored { conversation: Conversation::New { id }, cwd: None, title: None, inherited: None }),
         },
     }
+}
+
+/// A transcript that can't be read that far is left to the CLI.
+pub fn last_turn(conversation: &Conversation, cwd: &Path, env: &Environment) -> LastTurn {
+    let Conversation::Resume { id } = conversation else { return LastTurn::Ended };
+    Store::new(env).last_turn(*id, Some(cwd)).unwrap_or_default()
 }
 
 fn fork_at(point: ForkPoint, id: Uuid, cwd: Option<&Path>, store: &Store) -> Result<Stored, Refusal> {

@@ -72,7 +72,7 @@ pub fn new(
             Err(refusal) => return runtime.report(key, Report::LaunchFailed(refusal)),
         };
         tracing::debug!(session = key, pid = launched.pid, "the CLI started");
-        runtime.report(key, Report::Launched(launched));
+        runtime.report(key, Report::Launched(Box::new(launched)));
         let why = serve(&runtime, key, &mut tree, pipes, stdin, queued_signals).await;
         tracing::debug!(session = key, "the CLI ended");
         drop(lock);
@@ -97,7 +97,7 @@ async fn launch(
         let lock = runtime.lock_transcript(key, transcript).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await
     };
-    let (Prepared { launch, title, resumed, inherited, resolved, warnings, carried }, lock) = tokio::select! {
+    let (Prepared { launch, title, resumed, inherited, resolved, warnings, carried, last_turn }, lock) = tokio::select! {
         prepared = prepare => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
     };
@@ -109,7 +109,7 @@ async fn launch(
     Ok((
         tree,
         pipes,
-        Launched { pid, cwd, title, resumed, inherited, resolved, warnings, carried, checks_saving: true },
+        Launched { pid, cwd, title, resumed, inherited, resolved, warnings, carried, last_turn, checks_saving: true },
         lock,
     ))
 }

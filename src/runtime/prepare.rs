@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::conversation::find_conversation;
+use super::conversation::{find_conversation, last_turn};
 use super::resolve::{Resolver, check_offline, directory};
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::locate::{config_dir, locate};
@@ -17,7 +17,7 @@ use crate::offline;
 use crate::peers::profiles;
 use crate::process::Launch;
 use crate::process::environment::{Environment, HostEnvironment};
-use crate::transcripts::{ForkPoint, Store};
+use crate::transcripts::{ForkPoint, LastTurn, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, PermissionMode};
 
@@ -38,6 +38,7 @@ pub struct Prepared {
     pub resolved: Arc<Resolved>,
     pub warnings: Vec<Warning>,
     pub carried: Carried,
+    pub last_turn: LastTurn,
 }
 
 impl Launcher {
@@ -105,6 +106,7 @@ impl Launcher {
             cost_usd: taken_up.map(|id| Store::new(&env).saved_cost_usd(id, Some(&cwd))),
             todos: keeps_todos.then(|| todos::read(&env, transcript.id)),
         };
+        let last_turn = last_turn(&stored.conversation, &cwd, &env);
         let invocation = Invocation {
             conversation: stored.conversation,
             cwd: &cwd,
@@ -148,6 +150,7 @@ impl Launcher {
             resolved,
             warnings: resolver.warnings,
             carried,
+            last_turn,
         })
     }
 }

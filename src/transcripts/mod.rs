@@ -12,6 +12,7 @@ mod disk;
 mod error;
 mod files;
 mod history;
+mod last_turn;
 mod lines;
 mod list;
 mod listing;
@@ -44,6 +45,7 @@ use self::branch::{Thread, TranscriptView};
 pub use self::cut::{Checkpoint, Cut, ForkPoint};
 use self::error::{AtPath, StoreError};
 use self::history::HistoryCursor;
+pub use self::last_turn::LastTurn;
 use self::lines::LineReader;
 pub use self::lock::{Claim, LockAttempt, TranscriptLock};
 use self::outline::Outline;
@@ -132,6 +134,11 @@ impl Store {
     pub fn fork_point(&self, id: Uuid, cwd: Option<&Path>) -> Result<ForkPoint, Refusal> {
         let view = self.view(id, cwd)?;
         cut::whole(&view).at(&view.path)
+    }
+
+    pub fn last_turn(&self, id: Uuid, cwd: Option<&Path>) -> Result<LastTurn, Refusal> {
+        let view = self.view(id, cwd)?;
+        last_turn::read(&view).at(&view.path)
     }
 
     pub fn cut_before(&self, id: Uuid, cwd: Option<&Path>, turn: Uuid) -> Result<Cut, Refusal> {

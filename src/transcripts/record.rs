@@ -121,13 +121,19 @@ impl<'a> Record<'a> {
         self.kind == RecordKind::Assistant && !self.is_synthetic()
     }
 
+    /// The CLI stores its own end as the user's interrupt, and marks it so.
+    pub fn is_cut_by_shutdown(&self) -> bool {
+        self.fields.flag("interruptedByShutdown")
+    }
+
     /// For a tool result: whether the host, a hook or a rule refused the call.
     pub fn is_denial(&self) -> bool {
         let fields = &self.fields;
         // A refusal that also ends the turn is stored with no decision. An interrupt adds `toolCallEnded` to the same.
         let ended_turn = fields.is("toolDenialKind", "user-rejected")
             && fields.has("toolDenialBeforeRun")
-            && !fields.has("toolCallEnded");
+            && !fields.has("toolCallEnded")
+            && !self.is_cut_by_shutdown();
         fields.object("permissionDecision").is("decision", "reject")
             || fields.is("toolDenialKind", "permission-rule")
             || ended_turn

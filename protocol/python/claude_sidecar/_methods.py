@@ -121,6 +121,10 @@ class WireResumeOptions(TypedDict, total=False):
     """With `fork`: leave this turn and all after it out of the copy."""
     new_session_id: str | None
     """With `fork`: the id to give the copy. Default: a new one."""
+    continue_turn: bool | None
+    """If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin
+    `resume`. Otherwise do nothing. No tool call is run again: the model is told that its outcome is
+    unknown. It is refused together with `fork`."""
 
 
 class _Methods(ABC):

@@ -363,6 +363,16 @@ class Daemon(TypedDict):
     version: str
 
 
+class DeferredCall(TypedDict):
+    """A tool call that a `PreToolUse` hook put off with `\"permissionDecision\": \"defer\"`. It has not
+    run."""
+
+    tool_id: str
+    """It has the same id when it is asked about again."""
+    tool_name: str
+    input: dict[str, Any]
+
+
 class DeleteParams(TypedDict, total=False):
     session_id: str | None
     """May be left out until this process has had two sessions open at once."""
@@ -1144,9 +1154,9 @@ class OpenRequest(TypedDict):
     params: dict[str, Any]
 
 
-Origin: TypeAlias = Literal["host", "background", "peer"] | str
-"""Who began a turn: the host, the end of a background task or a scheduled job, or another local
-process."""
+Origin: TypeAlias = Literal["host", "background", "peer", "resume"] | str
+"""Who began a turn: the host, the end of a background task or a scheduled job, another local process,
+or a resume."""
 
 
 class TextOutputBlock(TypedDict):
@@ -1513,6 +1523,10 @@ class Resume(_Resume, total=False):
     """With `fork`: leave this turn and all after it out of the copy."""
     new_session_id: str | None
     """With `fork`: the id to give the copy. Default: a new one."""
+    continue_turn: bool | None
+    """If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin
+    `resume`. Otherwise do nothing. No tool call is run again: the model is told that its outcome is
+    unknown. It is refused together with `fork`."""
     cwd: str | None
     """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
     paths start at it, and `~` is not expanded."""
@@ -2202,7 +2216,7 @@ class ToolStarted(_ToolStarted, total=False):
     """For a subagent, the tool call that launched it."""
 
 
-TurnStatus: TypeAlias = Literal["completed", "interrupted", "merged", "failed"] | str
+TurnStatus: TypeAlias = Literal["completed", "interrupted", "merged", "failed", "deferred"] | str
 """Read a status that you don't know as `failed`."""
 
 
@@ -2257,6 +2271,8 @@ class TurnCompleted(_TurnCompleted, total=False):
     an error."""
     merged_into: str
     """The turn that took this steer in."""
+    deferred: DeferredCall
+    """The call that waits, if the status is `deferred`."""
     structured_output: Any
     """The answer that `output_schema` asks for, as the CLI validated it. The CLI's StructuredOutput tool
     raises no tool events and no permission request."""

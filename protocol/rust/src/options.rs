@@ -59,6 +59,10 @@ options! {
         pub before_turn: Option<Uuid>,
         /// With `fork`: the id to give the copy. Default: a new one.
         pub new_session_id: Option<Uuid>,
+        /// If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin `resume`.
+        /// Otherwise do nothing. No tool call is run again: the model is told that its outcome is unknown. It is
+        /// refused together with `fork`.
+        pub continue_turn: Option<bool>,
     }
     options {
         /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative paths

@@ -9,13 +9,19 @@ use uuid::Uuid;
 use super::meters::ModelUsage;
 use crate::json::Raw;
 
-/// Who began a turn: the host, the end of a background task or a scheduled job, or another local process.
+/// Who began a turn: the host, the end of a background task or a scheduled job, another local process, or a resume.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
+    /// An `input.submit`.
     Host,
+    /// The end of a background task.
     Background,
+    /// A message of another local process.
     Peer,
+    /// It goes on with a deferred tool call, or under `continue_turn` with a turn that was cut. The result of the
+    /// resume has its id in `queued`.
+    Resume,
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
@@ -54,6 +60,9 @@ pub struct TurnCompleted {
     /// The turn that took this steer in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<Uuid>,
+    /// The call that waits, if the status is `deferred`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deferred: Option<DeferredCall>,
     /// The answer that `output_schema` asks for, as the CLI validated it. The CLI's StructuredOutput tool raises no
     /// tool events and no permission request.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,6 +72,16 @@ pub struct TurnCompleted {
     pub salvaged: Option<bool>,
 }
 
+/// A tool call that a `PreToolUse` hook put off with `"permissionDecision": "defer"`. It has not run.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct DeferredCall {
+    /// It has the same id when it is asked about again.
+    pub tool_id: String,
+    pub tool_name: String,
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub input: Raw,
+}
+
 /// Read a status that you don't know as `failed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -70,6 +89,9 @@ pub enum TurnStatus {
     Completed,
     Interrupted,
     Merged,
+    /// A hook deferred a tool call. The next resume or wake asks about that call again, in a turn with the origin
+    /// `resume`. A prompt that is sent while the session is still awake gives the call up.
+    Deferred,
     #[serde(other)]
     Failed,
 }

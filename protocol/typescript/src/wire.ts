@@ -836,6 +836,14 @@ export type Daemon = {
   version: string;
 };
 
+/** A tool call that a `PreToolUse` hook put off with `"permissionDecision": "defer"`. It has not run. */
+export type DeferredCall = {
+  /** It has the same id when it is asked about again. */
+  tool_id: string;
+  tool_name: string;
+  input: Record<string, unknown>;
+};
+
 export type DeleteParams = {
   /** May be left out until this process has had two sessions open at once. */
   session_id?: string | null;
@@ -1496,10 +1504,10 @@ export type OpenRequest = {
 };
 
 /**
- * Who began a turn: the host, the end of a background task or a scheduled job, or another local
- * process.
+ * Who began a turn: the host, the end of a background task or a scheduled job, another local process,
+ * or a resume.
  */
-export type Origin = "host" | "background" | "peer" | (string & {});
+export type Origin = "host" | "background" | "peer" | "resume" | (string & {});
 
 export type OutputBlock =
   | {
@@ -1786,6 +1794,12 @@ export type Resume = {
   before_turn?: string | null;
   /** With `fork`: the id to give the copy. Default: a new one. */
   new_session_id?: string | null;
+  /**
+   * If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin
+   * `resume`. Otherwise do nothing. No tool call is run again: the model is told that its outcome is
+   * unknown. It is refused together with `fork`.
+   */
+  continue_turn?: boolean | null;
   /**
    * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
    * paths start at it, and `~` is not expanded.
@@ -2522,7 +2536,7 @@ export type ToolStarted = {
 };
 
 /** Read a status that you don't know as `failed`. */
-export type TurnStatus = "completed" | "interrupted" | "merged" | "failed" | (string & {});
+export type TurnStatus = "completed" | "interrupted" | "merged" | "failed" | "deferred" | (string & {});
 
 export type Usage = {
   input_tokens: number;
@@ -2577,6 +2591,8 @@ export type TurnCompleted = {
   error?: TurnError;
   /** The turn that took this steer in. */
   merged_into?: string;
+  /** The call that waits, if the status is `deferred`. */
+  deferred?: DeferredCall;
   /**
    * The answer that `output_schema` asks for, as the CLI validated it. The CLI's StructuredOutput tool
    * raises no tool events and no permission request.

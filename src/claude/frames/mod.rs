@@ -13,7 +13,7 @@ use std::borrow::Cow;
 
 pub use conversation::{Agent, Assistant, ContentBlock, ToolResult, User};
 pub use requests::{CliRequest, ControlError, ElicitationAsk, HookCallback, PermissionAsk, ToolUse};
-pub use result::{ApiError, ApiErrorKind, EarlyStop, Ending, Spend, TurnResult};
+pub use result::{ApiError, ApiErrorKind, DeferredToolUse, EarlyStop, Ending, Spend, TurnResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 pub use stream::{BlockKind, StreamEvent, waits_for_tools, was_cut_off};

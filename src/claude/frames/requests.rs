@@ -70,6 +70,11 @@ impl ControlError {
 }
 
 impl<'a> CliRequest<'a> {
+    /// False for the routine traffic of an MCP server, without which a CLI can't start.
+    pub fn needs_host(&self) -> bool {
+        !matches!(self, Self::Mcp { message, .. } if !matches!(message, mcp::Message::Call { .. }))
+    }
+
     pub(super) fn read(request: &Fields<'a>) -> Self {
         match &*request.string("subtype") {
             "can_use_tool" => Self::Permission(PermissionAsk {

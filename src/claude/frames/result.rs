@@ -14,6 +14,8 @@ pub struct TurnResult {
     /// The CLI ended the turn on purpose, though with no error.
     pub early_stop: Option<EarlyStop>,
     pub structured_output: Option<Raw>,
+    /// The call that a hook put off, which ended the turn.
+    pub deferred: Option<DeferredToolUse>,
     /// False for a local command or a blocked prompt.
     pub called_model: bool,
     /// The CLI began this turn by itself.
@@ -26,6 +28,13 @@ pub struct TurnResult {
     pub total: Spend,
     pub spent_by_model: Option<SpendByModel>,
     pub total_by_model: SpendByModel,
+}
+
+#[derive(serde::Deserialize)]
+pub struct DeferredToolUse {
+    pub id: String,
+    pub name: String,
+    pub input: Raw,
 }
 
 pub enum Ending {
@@ -50,7 +59,6 @@ impl EarlyStop {
         let explanation = match &*reason {
             "completed" | "aborted_streaming" | "aborted_tools" => return None,
             "hook_stopped" | "stop_hook_prevented" => "a hook stopped the turn",
-            "tool_deferred" => "a hook deferred a tool call, which ended the turn",
             "background_requested" => "the turn's work moved to the background",
             "conversation_ended" => "the model ended the conversation; start a new session",
             "five_hour_line_reached" => "the turn stopped at the account's five-hour usage limit",
@@ -135,6 +143,7 @@ impl TurnResult {
             text: line.get("result"),
             early_stop: EarlyStop::read(line),
             structured_output: line.raw("structured_output").map(ToOwned::to_owned),
+            deferred: line.get("deferred_tool_use").filter(|call: &DeferredToolUse| call.input.get().starts_with('{')),
             called_model: line.get::<u64>("num_turns") != Some(0) && !line.has("local_command"),
             unsolicited: line.has("origin"),
             spent,

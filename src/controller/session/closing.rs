@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::definition::Session;
-use super::flows::interrupt;
+use super::flows::{interrupt, resumption};
 use super::parts::cli::Link;
 use super::parts::lifecycle::{Farewell, closed_first};
 use super::parts::timers::Timer;
@@ -40,14 +40,17 @@ impl Session {
         if !parts.lifecycle.begin_stopping(reason) {
             return;
         }
+        let keeps_calls_open = resumption::must_keep_calls_open(parts, reason == CloseReason::Shutdown);
         parts.requests.withdraw(|_| true, CancelReason::Closed, cx);
         parts.queue.interrupt(|_| true);
         if let Some(turn) = &mut parts.turn {
             turn.mark_interrupted();
         }
         match parts.cli.link() {
-            Link::Up => parts.cli.ask_to_end(END_GRACE, &mut parts.timers, cx),
-            Link::Launching | Link::Initializing | Link::Stopping => parts.cli.terminate(&mut parts.timers, cx),
+            Link::Up if !keeps_calls_open => parts.cli.ask_to_end(END_GRACE, &mut parts.timers, cx),
+            Link::Up | Link::Launching | Link::Initializing | Link::Stopping => {
+                parts.cli.terminate(&mut parts.timers, cx)
+            }
             Link::Asleep => {}
         }
         self.commands.close_queue(parts, cx);

@@ -25,7 +25,7 @@ impl Session {
             Report::LineTooLong => {
                 notices::note_noise(parts, "the CLI printed a line over 256 MiB, which is skipped", cx);
             }
-            Report::Launched(launched) => self.launched(launched, cx),
+            Report::Launched(launched) => self.launched(*launched, cx),
             Report::LaunchFailed(refusal) => self.launch_failed(refusal, cx),
             Report::Stalled => parts.timers.pause(cx.now),
             Report::Resumed => parts.timers.resume(cx.now),
@@ -87,6 +87,8 @@ impl Session {
             },
             Frame::Lifecycle { input, stage } => turn_start::input_progressed(parts, input, stage, cx),
             Frame::System(system) => read_system(parts, system, cx),
+            Frame::Request { request, .. }
+                if parts.cli.is_starting() && request.needs_host() && parts.resumption.hold_request(line) => {}
             Frame::Request { id, request } => requests::cli_asked(parts, id, request, cx),
             Frame::NamelessRequest => requests::cli_asked_unreadably(parts, None, cx),
             Frame::Withdrawal { id } => requests::cli_withdrew(parts, &id, cx),

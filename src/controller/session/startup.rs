@@ -4,12 +4,14 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::definition::Session;
-use super::flows::{cli_end, mcp_watch, offers, settings, spending, turn_end};
+use super::flows::{cli_end, mcp_watch, offers, requests, resumption, settings, spending, turn_end};
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
 use super::parts::outcome::Outcome;
+use super::parts::resumption::Resumption;
 use super::parts::timers::Timer;
 use super::parts::tool_servers::ToolServers;
 use crate::claude::control::{Initialize, Request};
+use crate::claude::frames::Frame;
 use crate::claude::startup_failure::StartupFailure;
 use crate::claude::{answers, hooks};
 use crate::controller::context::{Context, Launched, Plan};
@@ -39,6 +41,7 @@ impl Session {
         if !parts.cli.launched(launched.pid, launched.resumed) {
             return;
         }
+        parts.resumption = Resumption::new(launched.last_turn);
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
         let request = initialize(&parts.durable.config.options, &parts.tool_servers);
         // `Timer::Startup` covers them all.
@@ -89,6 +92,7 @@ impl Session {
         spending::cli_started(parts, answer.reports_own_spending, cx);
         mcp_watch::cli_started(parts);
         offers::note_commands(parts, answer.commands.clone(), cx);
+        parts.resumption.note_initialized(answer.resumes_deferred_call, parts.observed.says_busy());
         parts.cli_info.note_initialized(answer);
         // A start does not wait long just for the model's name. It does wait to learn if the host's settings were read.
         if parts.durable.config.options.settings.is_none()
@@ -117,14 +121,25 @@ impl Session {
 
     fn finish_startup(&mut self, cx: &mut Context) {
         let parts = &mut self.parts;
-        if parts.cli.finish_startup(&mut parts.timers)
-            && let Some(start) = parts.lifecycle.pending_start()
-        {
+        if !parts.cli.finish_startup(&mut parts.timers) {
+            return;
+        }
+        resumption::prepare_turn(parts, cx);
+        let start = parts.lifecycle.pending_start();
+        if let Some(start) = start {
             let response = if parts.durable.beginning == Beginning::New { Response::Start } else { Response::Resume };
             let state = parts.state();
             cx.respond(start, response(state.clone()));
             cx.emit(Event::SessionReady(state.clone()));
             parts.lifecycle.open(state);
+        }
+        resumption::start_deferred_call(parts, cx);
+        for line in parts.resumption.take_early_requests() {
+            if let Some(Frame::Request { id, request }) = Frame::parse(&line) {
+                requests::cli_asked(parts, id, request, cx);
+            }
+        }
+        if start.is_some() {
             self.admit_held(cx);
         }
     }

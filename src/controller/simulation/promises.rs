@@ -84,6 +84,9 @@ impl Promises {
             self.sessions.entry(id.into()).or_default().turns.extend(unnamed.turns);
         }
         if op == "session.ready" {
+            // A resume may have queued a turn of its own.
+            let turns = &mut self.sessions.entry(id.into()).or_default().turns;
+            turns.extend(params["queued"].as_array().into_iter().flatten().map(|turn| (text(turn).into(), false)));
             let was_ready = std::mem::replace(&mut self.sessions.entry(id.into()).or_default().is_ready, true);
             return ensure(due.is_some() && !was_ready, "session.ready follows no start, or the session is open");
         }
@@ -204,12 +207,16 @@ impl Session {
                 ensure(!self.turns.values().any(|started| *started), "two turns run at once")?;
                 let is_new = !self.ended_turns.contains_key(&turn);
                 let accepted = self.turns.insert(turn, true).is_some();
-                ensure(is_new && accepted == (params["origin"] == "host"), "a turn starts twice, or unaccepted")?;
+                let fits_origin = params["origin"] == "resume" || accepted == (params["origin"] == "host");
+                ensure(is_new && fits_origin, "a turn starts twice, or unaccepted")?;
             }
             "turn.completed" => {
                 let started = self.turns.remove(&turn).ok_or("the end of no open turn")?;
                 let runs = |turn| self.turns.get(turn) == Some(&true);
                 ensure(params["status"] != "merged" || !started && runs(text(&params["merged_into"])), "a bad merge")?;
+                if let Some(deferred) = params["deferred"]["tool_id"].as_str() {
+                    self.ended_tools.remove(deferred);
+                }
                 self.ended_turns.insert(turn.clone(), text(&params["status"]).into());
                 return self.is_empty(|open| open["turn_id"] == turn && open["parent_tool_id"].is_null(), false);
             }

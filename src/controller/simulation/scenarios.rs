@@ -146,3 +146,17 @@ fn a_request_about_a_tool_that_has_ended_is_denied() {
     let Some((_, Action::Write(line))) = rig.actions.last() else { panic!("the CLI got no answer") };
     assert_eq!(serde_json::from_slice::<Value>(line).unwrap()["response"]["response"]["behavior"], "deny");
 }
+
+#[test]
+fn a_deferred_call_that_is_asked_about_during_the_startup_reaches_the_host() {
+    let mut rig = Rig::new(Policy::default());
+    let answer =
+        |id, answer| json!({ "type": "control_response", "response": { "request_id": id, "response": answer } });
+    rig.request("session.resume", json!({ "session_id": Uuid::from_u128(1) }));
+    rig.recorded(1, "launched", &json!({ "resumed": true }));
+    rig.cli(answer("1", json!({ "capabilities": [], "resumes_deferred_tool": true })));
+    rig.cli(permission_ask());
+    rig.cli(answer("2", json!({})));
+    assert_eq!(seen(&rig, "turn.started", "origin"), ["resume"]);
+    assert_eq!(seen(&rig, "permission.request", "turn_id"), seen(&rig, "turn.started", "turn_id"));
+}

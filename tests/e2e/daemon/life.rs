@@ -99,3 +99,36 @@ fn requests_before_the_end_of_stdin_are_answered() {
     assert_eq!(host.finish().code, Some(0));
     assert_eq!(host.response(list)["result"]["sessions"], json!([]));
 }
+
+#[test]
+fn a_resume_right_after_the_daemons_death_goes_on_with_its_turn() {
+    let daemon = Daemon::new();
+    let mut first = daemon.launch().shell_session();
+    let session = session_of(&mut first);
+    first.submit(script(json!([bash("echo ran >>runs; touch gate.reached; sleep 600"), "went on"])));
+    first.reach("gate");
+    kill(daemon_pid(&first));
+    assert_eq!(first.exit().code, Some(5));
+
+    let mut second = daemon.launch().greeted();
+    second.call("session.resume", json!({ "session_id": session, "continue_turn": true, "allowed_tools": ["Bash"] }));
+    assert_answered(&second.event("turn.completed"), "went on");
+    assert_eq!(std::fs::read_to_string(daemon.sandbox.path("runs")).unwrap(), "ran\n");
+}
+
+#[test]
+fn another_binary_can_use_a_daemon_whose_file_was_replaced() {
+    let daemon = Daemon::on_stand_in();
+    let program = daemon.sandbox.path("sidecar");
+    assert!(daemon.sandbox.command("cp").arg(SIDECAR).arg(&program).status().unwrap().success());
+    let first = Launch::program(&program, &daemon.sandbox).args(["--daemon", NAME]).stand_in().greeted();
+    std::fs::rename(daemon.sandbox.write_program("upgrade", "exit 1"), &program).unwrap();
+
+    let mut second = daemon.launch().session(json!({}));
+    assert_eq!(daemon_pid(&second), daemon_pid(&first));
+    assert_answered(&second.turn("hi"), "ok");
+    let processes = descendants(daemon_pid(&second));
+    kill(daemon_pid(&second));
+    assert_eq!(second.exit().code, Some(5));
+    wait_until_gone(&processes);
+}

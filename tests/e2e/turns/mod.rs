@@ -2,6 +2,8 @@
 
 mod call_ids;
 mod commands;
+mod continuing;
+mod deferring;
 mod errors;
 mod interrupts;
 mod outcomes;

@@ -943,6 +943,13 @@ impl<Output> Options<Output> {
         self.with("new_session_id", new_session_id)
     }
 
+    /// If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin
+    /// `resume`. Otherwise do nothing. No tool call is run again: the model is told that its outcome is
+    /// unknown. It is refused together with `fork`.
+    pub fn continue_turn(self, continue_turn: bool) -> Self {
+        self.with("continue_turn", continue_turn)
+    }
+
     /// The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far.
     pub fn after_seq(self, after_seq: u64) -> Self {
         self.with("after_seq", after_seq)

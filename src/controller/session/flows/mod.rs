@@ -31,6 +31,7 @@ pub mod messages;
 pub mod notices;
 pub mod requests;
 pub mod results;
+pub mod resumption;
 
 // The end of a CLI.
 pub mod cli_end;

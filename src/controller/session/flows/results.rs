@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::turn_end::{self, FinalOutput};
-use super::{meters, settings, storage, turn_start};
+use super::{meters, resumption, settings, storage, turn_start};
 use crate::claude::frames::{EarlyStop, Ending, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
@@ -21,6 +21,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
         Some(_) => return,
         None => return parts.tasks.note_turn_end(parts.observed.says_idle()),
     };
+    let outcome = result.deferred.as_ref().map_or(outcome, |call| resumption::defer(parts, call, cx));
     parts.durable.follow_transcript(result.transcript_id);
     if matches!(outcome, Outcome::Completed) {
         if let Some(stop) = &result.early_stop {

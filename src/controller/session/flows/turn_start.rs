@@ -12,7 +12,7 @@ use crate::controller::session::parts::turn::Turn;
 use crate::wire::events::{Event, TurnStarted};
 use crate::wire::turn::{Origin, TurnErrorCode};
 
-fn open_turn(parts: &mut Parts, id: Uuid, origin: Origin, cx: &mut Context) {
+pub fn open_turn(parts: &mut Parts, id: Uuid, origin: Origin, cx: &mut Context) {
     let mut turn = Turn::new(parts.id, id, origin, parts.durable.config.sends_deltas(), cx.now);
     if parts.lifecycle.is_ending() {
         turn.mark_interrupted();
@@ -48,7 +48,7 @@ pub fn input_taken(parts: &mut Parts, id: Uuid, cx: &mut Context) {
         return end_input(parts, id, outcome, cx);
     }
     end_turn_without_result(parts, true, cx);
-    open_turn(parts, id, Origin::Host, cx);
+    open_turn(parts, id, parts.queue.origin_of(id), cx);
     announce(parts, None, cx);
     if delivery.interrupted {
         abort_turn(parts, false, cx);

@@ -76,7 +76,7 @@ pub fn abort_calls(parts: &mut Parts, is_wanted: &dyn Fn(&Owner) -> bool, cx: &m
     }
 }
 
-fn end_work_of_call(parts: &mut Parts, tool_id: &str, cx: &mut Context) {
+pub fn end_work_of_call(parts: &mut Parts, tool_id: &str, cx: &mut Context) {
     let ends_too = |open: &HostRequest| open.is_about(tool_id) && !open.owner.was_launched_by(tool_id);
     end_requests(parts, ends_too, CancelReason::Withdrawn, cx);
     // A task that the CLI has named ends with its own report.

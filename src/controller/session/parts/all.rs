@@ -13,6 +13,7 @@ use super::mcp_servers::McpServers;
 use super::meters::Meters;
 use super::observed::Observed;
 use super::queue::Queue;
+use super::resumption::Resumption;
 use super::schedule::Schedule;
 use super::shells::Shells;
 use super::shown_blocks::ShownBlocks;
@@ -30,6 +31,7 @@ use crate::controller::durable::DurableState;
 use crate::controller::owner::Owner;
 use crate::wire::events::{Event, Notice, NoticeCode};
 use crate::wire::state::{State, Status};
+use crate::wire::turn::Origin;
 
 pub struct Parts {
     pub key: Key,
@@ -42,6 +44,7 @@ pub struct Parts {
     pub cli_info: CliInfo,
     pub observed: Observed,
     pub storage: Storage,
+    pub resumption: Resumption,
     pub tool_servers: ToolServers,
     pub mcp_servers: McpServers,
     pub spending: Spending,
@@ -75,6 +78,7 @@ impl Parts {
             cli_info: CliInfo::default(),
             observed: Observed::default(),
             storage: Storage::default(),
+            resumption: Resumption::default(),
             tool_servers: ToolServers::default(),
             mcp_servers: McpServers::default(),
             spending: Spending::default(),
@@ -97,6 +101,11 @@ impl Parts {
     /// The current turn, once the host has its `turn.started`.
     pub fn running_turn(&self) -> Option<Uuid> {
         self.turn.as_ref().filter(|turn| turn.is_announced()).map(Turn::id)
+    }
+
+    /// The turn of a deferred call, in the moment before its `turn.started`.
+    pub fn due_turn(&self) -> Option<&Turn> {
+        self.turn.as_ref().filter(|turn| !turn.is_announced() && turn.origin() == Origin::Resume)
     }
 
     /// The current turn was interrupted, and has yet to end.
@@ -133,7 +142,7 @@ impl Parts {
             permission_mode: self.durable.permission_mode().to_owned(),
             title: self.durable.title.clone(),
             turn_id: self.running_turn(),
-            queued: self.queue.ids().collect(),
+            queued: self.due_turn().map(Turn::id).into_iter().chain(self.queue.ids()).collect(),
             tasks: self.tasks.running().cloned().collect(),
             cost_usd: self.durable.cost_usd(),
             total_cost_usd: self.meters.total_cost_usd(self.durable.spent_usd),
@@ -145,7 +154,11 @@ impl Parts {
     fn status(&self) -> Status {
         if !self.requests.is_empty() {
             Status::Waiting
-        } else if self.running_turn().is_some() || !self.queue.is_empty() || self.tasks.count_as_running() {
+        } else if self.running_turn().is_some()
+            || self.due_turn().is_some()
+            || !self.queue.is_empty()
+            || self.tasks.count_as_running()
+        {
             Status::Running
         } else if self.cli.is_asleep() {
             Status::Asleep

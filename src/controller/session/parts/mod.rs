@@ -15,6 +15,7 @@ pub mod observed;
 pub mod outcome;
 pub mod queue;
 mod recent;
+pub mod resumption;
 pub mod schedule;
 pub mod shells;
 pub mod shown_blocks;

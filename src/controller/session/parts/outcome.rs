@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use crate::claude::frames::{ApiError, ApiErrorKind};
-use crate::wire::turn::{TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
+use crate::wire::turn::{DeferredCall, TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
 
 // What the API rejects stays in the conversation, and is sent again with every later turn.
 const REJECTED_CURE: &str = "\n\nIf later turns fail in the same way, the conversation holds something that the API \
@@ -15,6 +15,7 @@ pub enum Outcome {
     Completed,
     Interrupted,
     Failed(TurnError),
+    Deferred(DeferredCall),
     /// It joined this other turn.
     Merged(Uuid),
 }
@@ -46,7 +47,9 @@ impl Outcome {
 
     /// The `turn.completed` of a turn that did nothing else.
     pub fn into_completion(self, session_id: Uuid, turn_id: Uuid) -> TurnCompleted {
+        let deferred = if let Self::Deferred(call) = &self { Some(call.clone()) } else { None };
         let (status, error, merged_into) = match self {
+            Self::Deferred(_) => (TurnStatus::Deferred, None, None),
             Self::Completed => (TurnStatus::Completed, None, None),
             Self::Interrupted => (TurnStatus::Interrupted, None, None),
             Self::Failed(error) => (TurnStatus::Failed, Some(error), None),
@@ -67,6 +70,7 @@ impl Outcome {
             tasks_running: Vec::new(),
             error,
             merged_into,
+            deferred,
             structured_output: None,
             salvaged: None,
         }

@@ -6,10 +6,11 @@ use uuid::Uuid;
 
 use super::outcome::Outcome;
 use crate::claude::control;
+use crate::claude::conversation::CONTINUATION;
 use crate::controller::context::Reservation;
-use crate::json::Raw;
+use crate::json::{self, Raw};
 use crate::wire::input::Mode;
-use crate::wire::turn::TurnError;
+use crate::wire::turn::{Origin, TurnError};
 
 pub struct Prompt {
     pub content: Raw,
@@ -48,6 +49,8 @@ pub struct Queue {
     dropped: Vec<Uuid>,
     /// The CLI ignores a uuid that it has seen, without a word.
     used_ids: HashSet<Uuid>,
+    /// The one input that is the sidecar's own.
+    continuation: Option<Uuid>,
 }
 
 impl Queue {
@@ -101,6 +104,22 @@ impl Queue {
         line.push_back(QueuedTurn { id, prompt, delivery: Delivery::default(), was_retried: false });
     }
 
+    /// Queues the input that makes the model go on with a turn that was cut.
+    pub fn push_continuation(&mut self, id: Uuid) {
+        let content = json::raw(&CONTINUATION);
+        self.use_id(id);
+        self.continuation = Some(id);
+        self.push(
+            id,
+            Prompt { content, mode: Mode::Queue, literal: false, _reservation: Reservation::default() },
+            false,
+        );
+    }
+
+    pub fn origin_of(&self, id: Uuid) -> Origin {
+        if self.continuation == Some(id) { Origin::Resume } else { Origin::Host }
+    }
+
     /// The line that gives the CLI its next turn, unless it has input already.
     pub fn send_turn(&mut self) -> Option<Vec<u8>> {
         if self.has_sent() {
@@ -116,7 +135,10 @@ impl Queue {
 
     fn send(&mut self, mut input: QueuedTurn, joins: bool) -> Vec<u8> {
         let Prompt { content, mode, literal, .. } = &input.prompt;
-        let line = control::input(input.id, content, joins, *literal, *mode != Mode::Context);
+        let line = match self.origin_of(input.id) {
+            Origin::Resume => control::synthetic_input(input.id, content),
+            _ => control::input(input.id, content, joins, *literal, *mode != Mode::Context),
+        };
         input.delivery.joins = joins;
         self.sent.push(input);
         line

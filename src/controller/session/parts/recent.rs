@@ -12,6 +12,10 @@ impl Recent {
         self.0.iter().any(|recent| recent == id)
     }
 
+    pub fn forget(&mut self, id: &str) {
+        self.0.retain(|recent| recent != id);
+    }
+
     pub fn remember(&mut self, id: String) {
         self.0.truncate(REMEMBERED - 1);
         self.0.push_front(id);

@@ -82,6 +82,11 @@ impl ToolCalls {
         self.is_open(tool_id) || self.ended.contains(tool_id)
     }
 
+    /// Lets a call that has ended start again.
+    pub fn forget_ended(&mut self, tool_id: &str) {
+        self.ended.forget(tool_id);
+    }
+
     /// The newest open call whose tool's name, as the host declared it, passes.
     pub fn newest_named(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&OpenCall> {
         self.open.iter().rfind(|call| is_wanted(&call.reference.tool_name))
@@ -170,6 +175,11 @@ impl OpenCall {
             result_truncated: outcome.result_truncated,
             truncated: outcome.truncated,
         }
+    }
+
+    /// For a call that a hook put off.
+    pub fn deferred(self) -> ToolCompleted {
+        ToolCompleted { content: vec![Block::text("The call was deferred, and has not run.")], ..self.aborted() }
     }
 
     /// For a call whose result will never come.

@@ -1,0 +1,112 @@
+//! How a stored conversation's last turn ended, which decides whether a resume can go on with it.
+
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+use super::branch::{Branch, Segment, Thread, TranscriptView};
+use super::error::StoreError;
+use super::lines::{LineReader, Span};
+use super::messages;
+use super::record::{Record, RecordKind};
+use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
+use crate::json::{self, Raw};
+use crate::wire::stored::{HistoryBody, SystemSubtype};
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LastTurn {
+    /// It completed, failed or was interrupted, or there is none.
+    #[default]
+    Ended,
+    /// Its CLI ended first.
+    Cut,
+    Deferred(StoredCall),
+}
+
+/// A tool call as the CLI names it.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct StoredCall {
+    pub id: String,
+    pub reply_id: String,
+    pub name: String,
+    pub input: Raw,
+}
+
+pub fn read(view: &TranscriptView) -> Result<LastTurn, StoreError> {
+    let never = CancellationToken::new();
+    let mut lines = LineReader::open(&view.path)?;
+    let mut branch = Branch::new(&mut lines, Thread::Main, view.from.clone(), &never);
+    loop {
+        let end = branch.position().end;
+        let verdict = match branch.next_segment()? {
+            None | Some(Segment::Compact { .. }) => Some(LastTurn::Ended),
+            Some(Segment::Single(span)) => Record::parse(branch.lines.read(&span)?).as_ref().and_then(after_message),
+            Some(Segment::Reply { blocks, .. }) => match blocks.last() {
+                Some(last) => after_reply(branch.lines, last, end)?,
+                None => None,
+            },
+        };
+        if let Some(verdict) = verdict {
+            return Ok(verdict);
+        }
+    }
+}
+
+/// `None` if this record says nothing about it.
+fn after_message(record: &Record) -> Option<LastTurn> {
+    let is_cut = match messages::single(record).map(|message| message.body) {
+        Some(HistoryBody::System { subtype: SystemSubtype::Interrupted, .. }) => record.is_cut_by_shutdown(),
+        // The CLI compacts by itself only on the way to a reply.
+        Some(HistoryBody::System { subtype: SystemSubtype::Compaction, .. }) => true,
+        Some(HistoryBody::User { text, .. }) => record.fields.has("promptSource") || !text.starts_with(['/', '!']),
+        Some(_) => false,
+        // A prompt that nobody typed, such as an earlier continuation.
+        None if record.kind == RecordKind::User => true,
+        None => return None,
+    };
+    Some(if is_cut { LastTurn::Cut } else { LastTurn::Ended })
+}
+
+/// `last` is the reply's last block, and what follows it up to `end` holds no message.
+fn after_reply(lines: &mut LineReader, last: &Span, end: u64) -> Result<Option<LastTurn>, StoreError> {
+    let Some(record) = Record::parse(lines.read(last)?) else { return Ok(None) };
+    if record.is_synthetic() {
+        // Any other made-up reply is filler, which a resume puts behind a cut turn.
+        return Ok(record.fields.flag("isApiErrorMessage").then_some(LastTurn::Ended));
+    }
+    let (reply_id, blocks) = (record.reply_id().unwrap_or_default(), record.blocks());
+    let call = blocks.iter().rfind(|block| block.is("type", "tool_use"));
+    let gives_output = call.is_some_and(|call| call.is("name", STRUCTURED_OUTPUT_TOOL));
+    let goes_on = call.is_some() || record.message.text("stop_reason").is_none_or(|reason| reason == "tool_use");
+    if !goes_on {
+        return Ok(Some(LastTurn::Ended));
+    }
+    let (mut verdict, mut start) = (LastTurn::Cut, last.end + 1);
+    while start < end
+        && let Some(span) = lines.at(start)?
+    {
+        start = span.end + 1;
+        let Some(record) = Record::parse(lines.read(&span)?).filter(|record| !record.is_sidechain()) else { continue };
+        let note = &record.attachment;
+        match note.text("type").as_deref() {
+            Some("hook_deferred_tool") => {
+                verdict = LastTurn::Deferred(StoredCall {
+                    id: note.string("toolUseID"),
+                    reply_id: reply_id.clone(),
+                    name: note.string("toolName"),
+                    input: note.raw_object("toolInput").unwrap_or(json::empty_object()).to_owned(),
+                });
+            }
+            Some("max_turns_reached" | "hook_stopped_continuation") => verdict = LastTurn::Ended,
+            _ => {}
+        }
+        for result in record.blocks().iter().filter(|block| block.is("type", "tool_result")) {
+            match &verdict {
+                LastTurn::Deferred(call) if result.is("tool_use_id", &call.id) => verdict = LastTurn::Cut,
+                LastTurn::Cut if gives_output && !result.flag("is_error") => verdict = LastTurn::Ended,
+                _ => {}
+            }
+        }
+    }
+    Ok(Some(verdict))
+}

@@ -1,0 +1,117 @@
+//! A hook's `defer`: the call waits in the transcript, and a later CLI asks about it again.
+
+use crate::harness::*;
+
+fn with_hook() -> Value {
+    json!({ "hooks": [{ "event": "PreToolUse" }] })
+}
+
+fn decide(s: &mut Sidecar, decision: &str) {
+    let call = s.request("hook.call");
+    s.answer(&call, json!({ "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": decision } }));
+}
+
+/// Runs a turn whose call is deferred, and gives its `deferred`.
+fn defer(s: &mut Sidecar, call: Value) -> Value {
+    let turn = s.submit(script(json!([call, "went on"])));
+    decide(s, "defer");
+    let mut completed = s.completed(&turn);
+    assert_eq!(completed["status"], "deferred");
+    completed["deferred"].take()
+}
+
+/// A new sidecar that has resumed the only session of the ended one, and the id of the turn that this began.
+fn resume(ended: &Sidecar, mut params: Value) -> (Sidecar, String) {
+    params["session_id"] = ended.seen("session.ready")[0]["session_id"].take();
+    let mut next = Launch::inside(&ended.sandbox).greeted();
+    let (state, started) = (next.call("session.resume", params), next.event("turn.started"));
+    assert_eq!((&state["status"], &state["queued"]), (&json!("running"), &json!([started["turn_id"]])));
+    assert_eq!(started["origin"], "resume");
+    let turn = started["turn_id"].as_str().unwrap().to_owned();
+    (next, turn)
+}
+
+#[test]
+fn each_resume_asks_again_until_the_call_is_decided() {
+    let mut first = Launch::new().session(with_hook());
+    let deferred = defer(&mut first, bash("echo ran >>runs"));
+    assert_eq!(deferred["tool_id"], first.event("tool.started")["tool_id"]);
+    assert_eq!((&deferred["tool_name"], &deferred["input"]["command"]), (&json!("Bash"), &json!("echo ran >>runs")));
+    first.finish();
+
+    let (mut second, turn) = resume(&first, with_hook());
+    decide(&mut second, "defer");
+    assert_eq!(second.completed(&turn)["deferred"], deferred);
+    second.finish();
+
+    let (mut third, _) = resume(&first, json!({}));
+    third.request("permission.request");
+    third.call("session.close", json!({}));
+    assert!(!third.sandbox.path("runs").exists());
+
+    let (mut last, turn) = resume(&first, json!({ "continue_turn": true }));
+    let asked = last.allow();
+    assert_eq!(last.seen("permission.request")[0]["tool_id"], deferred["tool_id"], "{asked}");
+    assert_answered(&last.completed(&turn), "went on");
+    assert_eq!(last.each("tool.completed", "is_error"), [false]);
+    assert_eq!((last.state()["status"].take(), last.seen("turn.started").len()), (json!("idle"), 1));
+    assert_eq!(std::fs::read_to_string(last.sandbox.path("runs")).unwrap(), "ran\n");
+}
+
+#[test]
+fn an_interrupt_stops_the_call_as_it_runs() {
+    let mut first = Launch::new().session(with_hook());
+    let deferred = defer(&mut first, held_bash("gate"));
+    first.finish();
+
+    let (mut second, turn) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
+    assert_eq!(second.event("tool.started")["tool_id"], deferred["tool_id"]);
+    second.reach("gate");
+    assert_eq!(second.state()["status"], "running");
+    assert_eq!(second.call("turn.interrupt", json!({}))["interrupted"], json!([turn]));
+    assert!(second.seen("notice").iter().all(|notice| notice["code"] != "cliExited"));
+    assert_answered(&second.turn(says("next")), "next");
+}
+
+#[test]
+fn a_wake_asks_again_before_the_prompt_that_caused_it() {
+    let mut s = Launch::new().args(["--sleep-after", "0"]).session(with_hook());
+    let deferred = defer(&mut s, bash("touch ran"));
+    s.event_where("session.updated", |state| state["status"] == "asleep");
+    wait_until("it sleeps", || s.call("sidecar.read", json!({}))["sessions"][0]["status"] == "asleep");
+
+    let next = s.submit(says("next"));
+    decide(&mut s, "allow");
+    assert_answered(&s.completed(&next), "next");
+    assert_eq!(s.each("turn.started", "origin"), ["host", "resume", "host"]);
+    assert_eq!(s.each("tool.started", "tool_id"), [deferred["tool_id"].clone(), deferred["tool_id"].clone()]);
+    assert!(s.sandbox.path("ran").exists());
+}
+
+#[test]
+fn a_host_tool_can_be_deferred() {
+    let mut options = with_hook();
+    options["tools"] = json!([{ "name": "lookup", "description": "Looks up.", "input_schema": { "type": "object" } }]);
+    let mut first = Launch::new().session(options.clone());
+    let deferred = defer(&mut first, json!({ "tool": "lookup", "input": {} }));
+    assert_eq!(deferred["tool_name"], "lookup");
+    first.finish();
+
+    let (mut second, turn) = resume(&first, options);
+    decide(&mut second, "allow");
+    let call = second.request("tool.call");
+    assert_eq!(call["params"]["tool_id"], deferred["tool_id"]);
+    second.answer(&call, json!({ "content": "found" }));
+    assert_answered(&second.completed(&turn), "went on");
+}
+
+#[test]
+fn a_new_prompt_gives_the_call_up() {
+    let mut first = Launch::new().session(with_hook());
+    defer(&mut first, bash("touch ran"));
+    assert_answered(&first.turn(says("next")), "next");
+    let session = first.state()["session_id"].take();
+    first.call("session.close", json!({}));
+    assert_eq!(first.call("session.resume", json!({ "session_id": session }))["status"], "idle");
+    assert!(!first.sandbox.path("ran").exists());
+}
