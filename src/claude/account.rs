@@ -32,13 +32,17 @@ pub async fn read(program: &Path, env: &Environment) -> Result<LoginStatus, Refu
 fn status(stdout: &str) -> Option<LoginStatus> {
     // A wrapper script may print a banner first.
     let status = Fields::parse_start(&stdout[stdout.find('{')?..]);
-    let sources = ["apiProvider", "apiKeySource", "authMethod"].map(|name| status.string(name));
-    let source = sources.into_iter().find(|source| !["", "none", "firstParty"].contains(&source.as_str()));
     Some(LoginStatus {
         logged_in: status.get("loggedIn")?,
-        source: source.unwrap_or_else(|| "none".into()),
+        source: credential_source(&status, &["apiProvider", "apiKeySource", "authMethod"]),
         email: status.get("email"),
         organization: status.get("orgName"),
         subscription: status.get("subscriptionType"),
     })
+}
+
+/// The first of these members that names where the credential comes from, or `none`.
+pub fn credential_source(account: &Fields, members: &[&str]) -> String {
+    let mut sources = members.iter().map(|member| account.string(member));
+    sources.find(|source| !["", "none", "firstParty"].contains(&source.as_str())).unwrap_or_else(|| "none".into())
 }

@@ -3,6 +3,7 @@
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::account::credential_source;
 use super::frames::Spend;
 use crate::json::{self, Fields, Raw};
 use crate::wire::session::ContextCategory;
@@ -40,8 +41,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
     let answer = Fields::of(answer);
     let list = |name| answer.raw_list(name).map_or_else(|| json::raw(&[(); 0]), ToOwned::to_owned);
     let account = answer.object("account");
-    let sources = ["apiKeySource", "tokenSource", "subscriptionType", "apiProvider"].map(|name| account.string(name));
-    let source = sources.into_iter().find(|source| !["", "none", "firstParty"].contains(&source.as_str()));
+    let sources = ["apiKeySource", "tokenSource", "subscriptionType", "apiProvider"];
     let capabilities: Vec<String> = answer.get("capabilities").unwrap_or_default();
     let usage_check = if !account.has("subscriptionType") && !account.is("tokenSource", "claude.ai") {
         UsageCheck::Local
@@ -57,7 +57,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         agents: list("agents"),
         agent_names: answer.objects("agents").iter().map(|agent| agent.string("name")).collect(),
         account: answer.get("account").unwrap_or_default(),
-        credential_source: source.unwrap_or_else(|| "none".into()),
+        credential_source: credential_source(&account, &sources),
         permission_mode: answer.get("current_permission_mode"),
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
         resumes_deferred_call: answer.flag("resumes_deferred_tool"),

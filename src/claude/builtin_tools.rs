@@ -12,10 +12,6 @@ const OLDER_AGENT: &str = "Task";
 /// No tool, though the CLI asks as if for one: a sandboxed command wants to reach a host.
 pub const NETWORK_ACCESS: &str = "SandboxNetworkAccess";
 
-pub fn runs_shell(name: &str) -> bool {
-    matches!(name, "Bash" | "PowerShell")
-}
-
 pub fn launches_subagent(name: &str) -> bool {
     name == AGENT || name == OLDER_AGENT
 }

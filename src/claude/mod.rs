@@ -1,4 +1,4 @@
-//! The link to the CLI. It knows nothing of the host protocol.
+//! The CLI's formats: its flags, its link, its settings and its tools. It knows no session and no front end.
 
 pub mod account;
 pub mod always;
@@ -26,6 +26,7 @@ pub mod project;
 pub mod prompt;
 pub mod questions;
 pub mod registry;
+pub mod rule_flaw;
 pub mod rule_text;
 pub mod rules;
 pub mod schedule;

@@ -5,12 +5,12 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::locate::config_dir;
+use super::settings::FOLDER_FILES;
 use super::switches;
 use crate::process::environment::Environment;
 use crate::wire::options::{PermissionMode, SettingSource, Settings};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
-const FOLDER_SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
 
 #[derive(Default)]
 pub struct Defaults {
@@ -37,8 +37,8 @@ pub fn defaults(env: &Environment, cwd: &Path, sources: &[SettingSource], given:
     };
     let layers = [
         (Some(SettingSource::User), read_json(&config_dir(env).join("settings.json"))),
-        (Some(SettingSource::Project), read_json(&cwd.join(FOLDER_SETTINGS[0]))),
-        (Some(SettingSource::Local), read_json(&cwd.join(FOLDER_SETTINGS[1]))),
+        (Some(SettingSource::Project), read_json(&cwd.join(FOLDER_FILES[0].1))),
+        (Some(SettingSource::Local), read_json(&cwd.join(FOLDER_FILES[1].1))),
         (None, given),
     ];
     let mut defaults = Defaults::default();
@@ -73,7 +73,7 @@ pub fn needs_trust(env: &Environment, cwd: &Path) -> Vec<&'static str> {
     if dunce::canonicalize(cwd.join(".claude")).ok() == dunce::canonicalize(config_dir(env)).ok() {
         return found;
     }
-    for settings in FOLDER_SETTINGS.map(|name| read_json(&cwd.join(name))) {
+    for settings in FOLDER_FILES.map(|(_, name)| read_json(&cwd.join(name))) {
         let is_restriction = |(key, _): (&String, &Value)| key == "deny" || key == "ask";
         for (key, value) in settings.as_object().into_iter().flatten() {
             match key.as_str() {

@@ -1,13 +1,9 @@
-//! The text of a permission rule: where one ends, what its paths start at, and which ones the CLI would not apply.
+//! The text of a permission rule: where one ends, where it can be given, and what its paths start at.
 
 use std::path::Path;
 
-/// Tools whose path rules the CLI accepts and never consults, each with the tool whose rules it does consult.
-const COVERED_BY: [(&str, &str); 5] =
-    [("Write", "Edit"), ("MultiEdit", "Edit"), ("NotebookEdit", "Edit"), ("Glob", "Read"), ("Grep", "Read")];
-
 /// The tool's name and what is in the parentheses, if the text has the form of one rule.
-fn parts(rule: &str) -> Option<(&str, Option<&str>)> {
+pub fn parts(rule: &str) -> Option<(&str, Option<&str>)> {
     let (name, content) = match rule.split_once('(') {
         Some((name, rest)) => (name, Some(rest.strip_suffix(')')?)),
         None => (rule, None),
@@ -48,26 +44,6 @@ pub fn fits_argument(rule: &str) -> bool {
 /// Settings drop a rule about an MCP tool's arguments.
 pub fn fits_settings(rule: &str) -> bool {
     !(rule.starts_with("mcp__") && rule.contains('('))
-}
-
-/// Why the CLI would never apply this rule. `is_listed` says whether another rule is in the same list.
-pub fn flaw(rule: &str, is_listed: impl Fn(&str) -> bool) -> Option<String> {
-    let (name, content) = match parts(rule) {
-        None | Some((_, Some(""))) => return Some("is no rule; write one as `Bash` or `Bash(git push *)`".into()),
-        Some((name, content)) => (name, content?),
-    };
-    let is_word = |word: &str| word.len() > 1 && word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    let names_member = content.split_once(':').is_some_and(|(member, rest)| is_word(member) && !rest.starts_with("//"));
-    if content == "*" || names_member {
-        return None;
-    }
-    if name == "WebFetch" {
-        return Some("would never match; write a host as `WebFetch(domain:example.com)`".into());
-    }
-    let (_, covering) = COVERED_BY.iter().find(|(tool, _)| *tool == name)?;
-    let is_covered = is_listed(&format!("{covering}({content})")) || is_listed(covering);
-    (!is_covered)
-        .then(|| format!("the CLI checks no path in a {name} rule; write `{covering}(...)`, which covers {name}"))
 }
 
 /// A path with one leading `/` starts at the folder of the rule's source. The CLI gets our settings from no real

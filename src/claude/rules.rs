@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::conversation::{BARE_TOOL_SERVER, declared_tool_name};
-use super::mcp;
+use super::rule_flaw::{self, Flaw};
+use super::{mcp, rule_text};
 
 pub const ALLOW: &str = "allow";
 pub const DENY: &str = "deny";
@@ -32,6 +33,41 @@ fn rename_tools(update: &mut Map<String, Value>, rename: fn(&str) -> String) {
             *name = rename(name);
         }
     }
+}
+
+/// The flaws of the deny and ask rules that an update adds, by their index. A rule with a substitute becomes that.
+pub fn substitute_restrictions(update: &mut Map<String, Value>) -> Vec<(usize, Flaw)> {
+    let is = |member: &str, values: [&str; 2]| update.get(member).is_some_and(|it| values.iter().any(|one| it == one));
+    let restricts = is("type", ["addRules", "replaceRules"]) && is("behavior", [DENY, ASK]);
+    let rules = update.get_mut("rules").and_then(Value::as_array_mut).filter(|_| restricts);
+    let review = |rule: &mut Value| {
+        let (name, content) = (rule["toolName"].as_str()?, rule["ruleContent"].as_str().filter(|it| !it.is_empty())?);
+        let flaw = rule_flaw::find(&cli_rule(&format!("{name}({content})")), |_| false)?;
+        if let Some((name, content)) = flaw.substitute.as_deref().and_then(rule_text::parts) {
+            (rule["toolName"], rule["ruleContent"]) = (name.into(), content.into());
+        }
+        Some(flaw)
+    };
+    rules.into_iter().flatten().map(review).enumerate().filter_map(|(index, flaw)| Some((index, flaw?))).collect()
+}
+
+/// The update that makes the calls which these rules match ask, or the one that takes that back.
+pub fn asking_update(rules: &[String], asks: bool) -> Map<String, Value> {
+    let member = |rule: &String| {
+        let (name, content) = rule_text::parts(rule)?;
+        let unescaped = |content: &str| content.replace(r"\(", "(").replace(r"\)", ")").replace(r"\\", r"\");
+        let mut member = json!({ "toolName": name });
+        if let Some(content) = content {
+            member["ruleContent"] = unescaped(content).into();
+        }
+        Some(member)
+    };
+    Map::from_iter([
+        ("type".into(), if asks { "addRules" } else { "removeRules" }.into()),
+        ("behavior".into(), ASK.into()),
+        ("destination".into(), "session".into()),
+        ("rules".into(), rules.iter().filter_map(member).collect()),
+    ])
 }
 
 /// A change of permissions that goes with an answer to the CLI.

@@ -156,7 +156,7 @@ impl DurableState {
 
     /// The model as the host is told it.
     pub fn model_name(&self) -> String {
-        self.model.clone().unwrap_or_else(|| "default".into())
+        self.model.clone().unwrap_or_else(|| DEFAULT_MODEL.into())
     }
 
     pub fn cost_usd(&self) -> f64 {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::claude::rule_flaw::Flaw;
 use crate::claude::settings::{Rules, Settings};
 use crate::process::environment::Environment;
 use crate::wire::events::NoticeCode;
@@ -32,6 +33,17 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// The CLI would never apply what is at `path`. If the flaw has a substitute, the CLI gets that.
+    pub fn of_flaw(path: &str, flaw: &Flaw) -> Self {
+        match &flaw.substitute {
+            None => Self::ignored(path, &flaw.problem),
+            Some(rule) => {
+                let problem = format!("`{}` is applied in its place: {}", crate::json::prefix(rule, 300), flaw.problem);
+                Self { code: NoticeCode::RuleReplaced, ..Self::ignored(path, &problem) }
+            }
+        }
+    }
+
     /// The CLI will ignore the part of the options at `path`.
     pub fn ignored(path: &str, problem: &str) -> Self {
         let path = crate::json::prefix(path, 300);

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::claude::rule_text;
 use crate::claude::settings::change::Change;
-use crate::claude::settings::review::{Finding, review};
+use crate::claude::settings::review::{Finding, review, review_restrictions};
 use crate::claude::settings::{self, Rules, Settings};
 use crate::controller::config::{Config, permission_mode};
 use crate::controller::context::{Reconfiguration, Reviewed};
@@ -65,7 +65,8 @@ impl Resolver<'_> {
             let mut names = settings::variable_names(&settings);
             names.try_for_each(|name| check_offline("settings.env", name, offline::reaches_account))?;
         }
-        self.warnings.extend(review(&settings).into_iter().map(warning_for));
+        self.warnings.extend(review(&settings).into_iter().map(|finding| warning_for("settings", finding)));
+        settings::substitute_restrictions(&mut settings, &folder);
         Ok(settings)
     }
 
@@ -82,7 +83,10 @@ impl Resolver<'_> {
             }
             let settings = read_settings(&path);
             if wanted == Some(true) {
-                let settings = settings.map_err(|problem| Refusal::bad_param("project_restrictions", problem))?;
+                let mut settings = settings.map_err(|problem| Refusal::bad_param("project_restrictions", problem))?;
+                let findings = review_restrictions(&settings).into_iter();
+                self.warnings.extend(findings.map(|finding| warning_for(name, finding)));
+                settings::substitute_restrictions(&mut settings, self.cwd);
                 for (behavior, rule) in settings::restrictions(&settings) {
                     rules.entry(behavior.to_owned()).or_default().push(rule.to_owned());
                 }
@@ -99,15 +103,16 @@ impl Resolver<'_> {
     }
 }
 
-fn warning_for(finding: Finding) -> Warning {
-    let (path, problem) = match finding {
-        Finding::Useless { path, problem } => (path, problem),
+/// `source` is the option or the file that holds the settings.
+fn warning_for(source: &str, finding: Finding) -> Warning {
+    match finding {
+        Finding::Useless { path, flaw } => Warning::of_flaw(&format!("{source}.{path}"), &flaw),
         Finding::UnknownKey { path, key, known } => {
             let nearest = params::nearest(json::prefix(&key, 100), known).unwrap_or_default();
-            (path, format!("is no known key, so only a newer CLI could act on it; the nearest is `{nearest}`"))
+            let problem = format!("is no known key, so only a newer CLI could act on it; the nearest is `{nearest}`");
+            Warning::ignored(&format!("{source}.{path}"), &problem)
         }
-    };
-    Warning::ignored(&format!("settings.{path}"), &problem)
+    }
 }
 
 /// Reads what `session.configure` names anew, and works out how the running CLI can be given the result.

@@ -214,7 +214,12 @@ fn turn(name: usize, parent: &str, order: &[usize]) -> (Vec<Value>, Vec<String>)
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 256, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 256,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: Some(Box::new(proptest::test_runner::FileFailurePersistence::WithSource("seeds"))),
+        ..Default::default()
+    })]
 
     #[test]
     fn pages_add_up_and_a_torn_line_costs_only_itself(

@@ -1118,6 +1118,7 @@ NoticeCode: TypeAlias = (
         "cliOutput",
         "cliExited",
         "optionIgnored",
+        "ruleReplaced",
         "projectRulesSkipped",
         "grantNotLoaded",
         "badResponse",

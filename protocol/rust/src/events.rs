@@ -300,6 +300,9 @@ pub enum NoticeCode {
     /// A part of the options has no effect, such as an unknown settings key or a matcher that fits no tool. `data.path`
     /// names it.
     OptionIgnored,
+    /// The CLI would never apply a deny or ask rule as it is written, so it got one that covers at least the same calls,
+    /// such as `Edit(./a)` for `Write(./a)`. `data.path` names the written rule, and the message has the other.
+    RuleReplaced,
     /// The folder has deny or ask rules that are not applied. `data` has the file's `path` and the number of `rules`.
     /// The option `project_restrictions` applies them.
     ProjectRulesSkipped,

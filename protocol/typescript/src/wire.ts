@@ -1474,6 +1474,7 @@ export type NoticeCode =
   | "cliOutput"
   | "cliExited"
   | "optionIgnored"
+  | "ruleReplaced"
   | "projectRulesSkipped"
   | "grantNotLoaded"
   | "badResponse"

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::rule_text;
 use super::rules::{ALLOW, ASK, BEHAVIORS, DENY, cli_rule};
+use super::{rule_flaw, rule_text};
 
 pub type Settings = Map<String, Value>;
 /// Rules by behavior: `allow`, `deny` or `ask`.
@@ -42,6 +42,13 @@ pub fn adapt(settings: &mut Settings, folder: &Path) -> Result<(), (&'static str
         false => folder.join(path.trim_start_matches("./")).to_string_lossy().into_owned(),
     });
     Ok(())
+}
+
+/// Replaces each deny or ask rule that the CLI would never apply with its substitute, if it has one.
+pub fn substitute_restrictions(settings: &mut Settings, folder: &Path) {
+    rewrite_lists(settings.get_mut(PERMISSIONS), &[DENY, ASK], |rule| {
+        rule_flaw::substitute(rule).map_or_else(|| rule.to_owned(), |rule| rule_text::anchored(&rule, folder))
+    });
 }
 
 fn rewrite_lists(object: Option<&mut Value>, keys: &[&str], rewrite: impl Fn(&str) -> String) {

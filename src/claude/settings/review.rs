@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Settings, rules};
-use crate::claude::rules::BEHAVIORS;
+use crate::claude::rule_flaw::{self, Flaw};
+use crate::claude::rules::{ALLOW, ASK, BEHAVIORS, DENY};
 use crate::claude::{flags, matcher, rule_text};
 
 /// The paths of the keys that the pinned CLI documents. Inside a key, only those that restrict the model are listed.
@@ -21,15 +22,23 @@ pub enum Finding {
     },
     Useless {
         path: String,
-        problem: String,
+        flaw: Flaw,
     },
 }
 
 pub fn review(settings: &Settings) -> Vec<Finding> {
     let mut findings = Vec::new();
     review_keys(settings, "", &mut findings);
-    review_rules(settings, &mut findings);
+    review_rules(settings, &BEHAVIORS, &mut findings);
     review_hooks(settings, &mut findings);
+    findings.truncate(MAX_FINDINGS);
+    findings
+}
+
+/// The findings about the deny and ask rules alone.
+pub fn review_restrictions(settings: &Settings) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    review_rules(settings, &[DENY, ASK], &mut findings);
     findings.truncate(MAX_FINDINGS);
     findings
 }
@@ -50,18 +59,20 @@ fn review_keys(object: &Settings, prefix: &str, findings: &mut Vec<Finding>) {
     }
 }
 
-fn review_rules(settings: &Settings, findings: &mut Vec<Finding>) {
-    for behavior in BEHAVIORS {
+/// A flaw has a substitute only if its rule is a restriction.
+fn review_rules(settings: &Settings, behaviors: &[&str], findings: &mut Vec<Finding>) {
+    for &behavior in behaviors {
         let listed: HashSet<_> = rules(settings, behavior).collect();
         let list = settings.get(super::PERMISSIONS).and_then(|all| all.get(behavior)).and_then(Value::as_array);
         for (index, rule) in list.into_iter().flatten().enumerate() {
             let rule = rule.as_str().unwrap_or_default();
-            let problem = match rule_text::fits_settings(rule) {
-                true => rule_text::flaw(rule, |other| listed.contains(other)),
-                false => Some("settings take no parentheses after the name of an MCP tool or a host's tool".into()),
+            let flaw = match rule_text::fits_settings(rule) {
+                true => rule_flaw::find(rule, |other| listed.contains(other)),
+                false => Some(Flaw::new("settings take no parentheses after the name of an MCP tool or a host's tool")),
             };
+            let flaw = flaw.map(|flaw| if behavior == ALLOW { Flaw::new(flaw.problem) } else { flaw });
             let path = || format!("permissions.{behavior}[{index}]");
-            findings.extend(problem.map(|problem| Finding::Useless { path: path(), problem }));
+            findings.extend(flaw.map(|flaw| Finding::Useless { path: path(), flaw }));
         }
     }
 }
@@ -74,7 +85,10 @@ fn review_hooks(settings: &Settings, findings: &mut Vec<Finding>) {
         }
         for (index, hook) in hooks.as_array().into_iter().flatten().enumerate() {
             if let Some(problem) = hook["matcher"].as_str().and_then(|text| matcher::flaw(event, text)) {
-                findings.push(Finding::Useless { path: format!("hooks.{event}[{index}].matcher"), problem });
+                findings.push(Finding::Useless {
+                    path: format!("hooks.{event}[{index}].matcher"),
+                    flaw: Flaw::new(problem),
+                });
             }
         }
     }

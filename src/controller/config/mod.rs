@@ -41,7 +41,8 @@ impl Config {
         let permission_mode = permission_mode(options.permission_mode.as_deref().unwrap_or("default"), allow_bypass)?;
         check_texts(&options)?;
         options.allowed_tools = options.allowed_tools.map(|list| rules::allowed(&list, warnings)).transpose()?;
-        options.disallowed_tools = options.disallowed_tools.as_deref().map(rules::disallowed).transpose()?;
+        options.disallowed_tools =
+            options.disallowed_tools.map(|list| rules::disallowed(&list, warnings)).transpose()?;
         rules::check_hooks(options.hooks.as_deref().unwrap_or_default())?;
         check_thinking(options.thinking.unwrap_or_default())?;
         let betas = options.betas.iter().flatten().enumerate();
@@ -74,7 +75,7 @@ impl Config {
             options.allowed_tools = Some(rules::allowed(entries, warnings)?);
         }
         if let Some(entries) = &params.disallowed_tools {
-            options.disallowed_tools = Some(rules::disallowed(entries)?);
+            options.disallowed_tools = Some(rules::disallowed(entries, warnings)?);
         }
         options.thinking = params.thinking.or(options.thinking);
         options.add_dirs = params.add_dirs.clone().or(options.add_dirs.take());

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::check_argument;
+use crate::claude::rule_flaw::{self, Flaw};
 use crate::claude::rules::cli_rule;
 use crate::claude::{flags, matcher, rule_text};
 use crate::controller::resolved::Warning;
@@ -10,44 +11,58 @@ use crate::wire::error::Refusal;
 use crate::wire::options::Hook;
 use crate::wire::params;
 
+const MALFORMED: &str = "is no rule, or lacks its `)`; write a rule as `Bash` or `Bash(git push *)`";
+
 /// The rules that pre-approve calls. One that can't match only makes a call ask, so it is no reason to refuse.
 pub fn allowed(entries: &[String], warnings: &mut Vec<Warning>) -> Result<Vec<String>, Refusal> {
-    read("allowed_tools", entries, |path, problem| {
-        warnings.push(Warning::ignored(path, problem));
-        Ok(())
+    read("allowed_tools", entries, |path, flaw| {
+        warnings.push(Warning::ignored(path, &flaw.problem));
+        Ok(None)
     })
 }
 
-pub fn disallowed(entries: &[String]) -> Result<Vec<String>, Refusal> {
-    read("disallowed_tools", entries, |path, problem| Err(Refusal::bad_param(path, problem)))
+/// The rules that deny calls. One that can't match gives way to its substitute, and is refused if it has none.
+pub fn disallowed(entries: &[String], warnings: &mut Vec<Warning>) -> Result<Vec<String>, Refusal> {
+    read("disallowed_tools", entries, |path, flaw| {
+        if flaw.substitute.is_none() {
+            return Err(Refusal::bad_param(path, flaw.problem));
+        }
+        warnings.push(Warning::of_flaw(path, &flaw));
+        Ok(flaw.substitute)
+    })
 }
 
-/// One rule in each item, with tools named as the CLI does. `on_flaw` gets each rule that would never match.
+/// One rule in each item, with tools named as the CLI does. `on_flaw` gets each rule that would never match, and may
+/// give another to take its place.
 fn read(
     option: &str,
     entries: &[String],
-    mut on_flaw: impl FnMut(&str, &str) -> Result<(), Refusal>,
+    mut on_flaw: impl FnMut(&str, Flaw) -> Result<Option<String>, Refusal>,
 ) -> Result<Vec<String>, Refusal> {
-    let mut rules = Vec::new();
+    let mut written = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let path = format!("{option}[{index}]");
         check_argument(&path, entry)?;
-        let problem = "is no rule, or lacks its `)`; write a rule as `Bash` or `Bash(git push *)`";
-        let written = rule_text::split(entry).ok_or_else(|| Refusal::bad_param(&path, problem))?;
-        rules.extend(written.into_iter().map(|rule| (path.clone(), cli_rule(rule))));
-    }
-    let listed: HashSet<_> = rules.iter().map(|(_, rule)| rule.as_str()).collect();
-    for (path, rule) in &rules {
-        if !rule_text::fits_argument(rule) && !rule_text::fits_settings(rule) {
-            on_flaw(
-                path,
-                "the CLI can't take a space or a comma after a `)` in a rule for this tool; write `*` there",
-            )?;
-        } else if let Some(problem) = rule_text::flaw(rule, |other| listed.contains(other)) {
-            on_flaw(path, &problem)?;
+        match rule_text::split(entry) {
+            Some(rules) => written.extend(rules.into_iter().map(|rule| (path.clone(), cli_rule(rule)))),
+            None if entry.rfind('(') > entry.rfind(')') => return Err(Refusal::bad_param(&path, MALFORMED)),
+            None => _ = on_flaw(&path, Flaw::new(MALFORMED))?,
         }
     }
-    Ok(rules.into_iter().map(|(_, rule)| rule).collect())
+    let listed: HashSet<_> = written.iter().map(|(_, rule)| rule.as_str()).collect();
+    let mut rules = Vec::new();
+    for (path, rule) in &written {
+        let flaw = if rule_text::fits_argument(rule) || rule_text::fits_settings(rule) {
+            rule_flaw::find(rule, |other| listed.contains(other))
+        } else {
+            Some(Flaw::new(
+                "the CLI can't take a space or a comma after a `)` in a rule for this tool; write `*` there",
+            ))
+        };
+        let substitute = flaw.map(|flaw| on_flaw(path, flaw)).transpose()?.flatten();
+        rules.push(substitute.unwrap_or_else(|| rule.clone()));
+    }
+    Ok(rules)
 }
 
 pub fn check_hooks(hooks: &[Hook]) -> Result<(), Refusal> {

@@ -42,7 +42,8 @@ fn a_rule_keeps_its_meaning_whatever_its_path_holds() {
 #[test]
 fn a_restriction_that_the_cli_would_not_apply_is_refused() {
     let mut sidecar = Launch::new().greeted();
-    for rule in ["Write(./.env)", "Grep(./secret/**)", "WebFetch(example.com)", "Bash (rm *)", "own(a:(b) c)"] {
+    for rule in ["Read(file_path:*.env)", "WebFetch(*secret*)", "WebSearch(a)", "own(a)", "Bash (rm *)", "own(a:(b) c)"]
+    {
         assert_bad_param(&mut sidecar, "session.start", json!({ "disallowed_tools": [rule] }), "disallowed_tools[0]");
     }
     for (event, matcher) in [("PreToolUse", "(Bash|Write"), ("PreToolUse", "Bash(rm *)"), ("SessionStart", "startup")] {
@@ -55,19 +56,49 @@ fn a_restriction_that_the_cli_would_not_apply_is_refused() {
 }
 
 #[test]
+fn a_restriction_that_the_cli_spells_otherwise_holds_wherever_it_is_given() {
+    let mut sidecar = Launch::new().greeted();
+    let sandbox = sidecar.sandbox.clone();
+    sandbox.write(".claude/settings.json", json!({ "permissions": { "deny": ["Write(/project)"] } }).to_string());
+    let rules = ["Write(./option)", "Grep(./secret/**)", "Bash(command:touch *)", "WebFetch(https://a.invalid/b/*)"];
+    let settings = json!({ "permissions": { "deny": ["Write(/settings)"] } });
+    let options = json!({
+        "disallowed_tools": rules, "settings": settings, "project_restrictions": true, "permission_mode": "acceptEdits",
+    });
+    sidecar.call("session.start", options);
+    let rules = json!([{ "toolName": "Write", "ruleContent": "./answer" }]);
+    let update = json!({ "type": "addRules", "behavior": "deny", "rules": rules });
+    answer(&mut sidecar, bash("node -p 0"), json!({ "behavior": "allow", "updated_permissions": [update] }));
+
+    let files = ["option", "settings", "project", "answer", "free"];
+    for file in files {
+        sidecar.turn(echoing(call("Write", json!({ "file_path": sandbox.path(file), "content": "" }))));
+    }
+    assert_eq!(files.map(|file| sandbox.path(file).exists()), [false, false, false, false, true]);
+    assert!(!can_read(&mut sidecar, "secret/a"));
+    for step in [bash("touch a"), call("WebFetch", json!({ "url": "https://a.invalid/b/c", "prompt": "p" }))] {
+        assert_holds(&sidecar.turn(echoing(step))["text"], "denied");
+    }
+    assert_eq!(sidecar.seen("notice").iter().filter(|notice| notice["code"] == "ruleReplaced").count(), 7);
+}
+
+#[test]
 fn what_has_no_effect_raises_one_notice() {
     let settings = json!({ "permisions": {}, "permissions": { "denny": [], "deny": ["Bash(rm *)", "Bash(rm"] } });
     let hooks =
         ["bash", "mcp__app", "Edit|MultiEdit"].map(|matcher| json!({ "event": "PreToolUse", "matcher": matcher }));
-    let mut sidecar =
-        Launch::new().session(json!({ "settings": settings, "hooks": hooks, "allowed_tools": ["Write(a)"] }));
+    let mut sidecar = Launch::new()
+        .session(json!({ "settings": settings, "hooks": hooks, "allowed_tools": ["Write(a)", "Bash (ls)"] }));
     sidecar.turn("hi");
     put_to_sleep(&mut sidecar);
     sidecar.turn("hi");
     let mut paths = ignored_paths(&sidecar);
     paths.sort_by_key(Value::to_string);
     let in_settings = ["settings.permisions", "settings.permissions.denny", "settings.permissions.deny[1]"];
-    assert_eq!(paths, [["allowed_tools[0]", "hooks[0].matcher", "hooks[1].matcher"], in_settings].concat());
+    assert_eq!(
+        paths,
+        [&["allowed_tools[0]", "allowed_tools[1]", "hooks[0].matcher", "hooks[1].matcher"], &in_settings[..]].concat()
+    );
 }
 
 #[test]
@@ -114,6 +145,25 @@ fn a_removed_rule_or_folder_stays_removed() {
     assert_holds(&sidecar.turn(echoing(bash("node -p 2")))["text"], "2");
     answer(&mut sidecar, bash("node -p 0"), allow_with(json!([rule("removeRules", "node -p 2")])));
     answer(&mut sidecar, bash("node -p 2"), json!({ "behavior": "deny" }));
+}
+
+#[test]
+fn a_grant_that_is_removed_after_a_wake_ends_within_the_turn() {
+    let mut sidecar = Launch::new().session(json!({}));
+    let granted = "node -p '(1)'";
+    let with = |kind: &str| {
+        let rules = json!([{ "toolName": "Bash", "ruleContent": granted }]);
+        json!({ "behavior": "allow", "updated_permissions": [{ "type": kind, "behavior": "allow", "rules": rules }] })
+    };
+    answer(&mut sidecar, bash(granted), with("addRules"));
+    put_to_sleep(&mut sidecar);
+    let turn = sidecar.submit(script(json!([bash(granted), bash("node -p 0"), bash(granted), bash(granted), "done"])));
+    for (command, kind) in [("node -p 0", "removeRules"), (granted, "addRules")] {
+        let request = sidecar.request("permission.request");
+        assert_eq!(request["params"]["input"]["command"], command);
+        sidecar.answer(&request, with(kind));
+    }
+    assert_eq!(sidecar.completed(&turn)["text"], "done");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use crate::claude::rules::{ALLOW, DENY, Destination, Rule, Update};
+use crate::claude::rules::{self, ALLOW, ASK, DENY, Destination, Rule, Update};
 use crate::claude::{rule_text, settings};
 use crate::controller::config::permission_mode;
 use crate::controller::durable::DurableState;
@@ -21,6 +21,9 @@ pub fn take_in(parts: &mut Parts, updates: &mut Vec<Map<String, Value>>) -> Resu
     let (mut state, mut warnings, mut further) = (parts.durable.clone(), Vec::new(), Vec::new());
     for (index, written) in updates.iter_mut().enumerate() {
         let at_index = |problem| format!("updated_permissions[{index}]: {problem}");
+        for (at, flaw) in rules::substitute_restrictions(written) {
+            warnings.push(Warning::of_flaw(&format!("updated_permissions[{index}].rules[{at}]"), &flaw));
+        }
         let (update, destination) = Update::adapt(written).map_err(at_index)?;
         if matches!(update, Update::RemoveRules { .. }) && destination.source().is_none() {
             further.push((index, destination.other_in_memory(written)));
@@ -32,9 +35,7 @@ pub fn take_in(parts: &mut Parts, updates: &mut Vec<Map<String, Value>>) -> Resu
     for (index, update) in further.into_iter().rev() {
         updates.insert(index, update);
     }
-    if parts.observed.launched_with().is_some_and(|launched| cli_keeps_removed_rule(launched, &parts.durable, &state)) {
-        parts.observed.note_outdated();
-    }
+    override_removed_rules(parts, &state, updates, &mut warnings);
     parts.durable = state;
     parts.cli_info.warn(warnings);
     Ok(())
@@ -54,14 +55,14 @@ fn apply(
             list.sort();
             list.dedup();
         }
-        Update::ReplaceRules { rules, behavior } => match option_rules(state, &behavior) {
+        Update::ReplaceRules { rules, behavior } => match option_rules_mut(state, &behavior) {
             Some(list) if destination == Destination::CliArg => *list = texts(&rules),
             _ => *state.grants.list(&behavior) = texts(&rules),
         },
         Update::RemoveRules { rules, behavior } => {
             let is_kept = |text: &String| !rules.iter().any(|rule| rule.is_spelt(text));
             state.grants.list(&behavior).retain(is_kept);
-            if let Some(list) = option_rules(state, &behavior).filter(|_| destination.source().is_none()) {
+            if let Some(list) = option_rules_mut(state, &behavior).filter(|_| destination.source().is_none()) {
                 list.retain(is_kept);
             }
         }
@@ -80,7 +81,7 @@ fn apply(
     Ok(())
 }
 
-fn option_rules<'a>(state: &'a mut DurableState, behavior: &str) -> Option<&'a mut Vec<String>> {
+fn option_rules_mut<'a>(state: &'a mut DurableState, behavior: &str) -> Option<&'a mut Vec<String>> {
     let options = &mut Arc::make_mut(&mut state.config).options;
     match behavior {
         ALLOW => options.allowed_tools.as_mut(),
@@ -99,13 +100,60 @@ fn remove_directories(directories: &[PathBuf], state: &mut DurableState) {
     }
 }
 
-/// A CLI lets no answer remove a rule that reached it through settings.
-fn cli_keeps_removed_rule(launched: &DurableState, before: &DurableState, after: &DurableState) -> bool {
-    let granted = |state: &DurableState, rule: &String| state.grants.rules.values().any(|list| list.contains(rule));
-    let given = |state: &DurableState, rule: &String| state.config.rule_lists().iter().any(|list| list.contains(rule));
-    let was_argument = |rule: &String| rule_text::fits_argument(rule) && Arc::ptr_eq(&launched.config, &before.config);
-    launched.grants.rules.values().flatten().any(|rule| granted(before, rule) && !granted(after, rule))
-        || before.config.rule_lists().into_iter().flatten().any(|rule| !given(after, rule) && !was_argument(rule))
+/// A CLI lets no answer remove a rule that reached it through settings, so it has to be replaced. Until then, an ask
+/// rule overrides each such allow rule, and is taken back if the host allows the same again.
+fn override_removed_rules(
+    parts: &mut Parts,
+    after: &DurableState,
+    updates: &mut Vec<Map<String, Value>>,
+    warnings: &mut Vec<Warning>,
+) {
+    let (before, Some(launched)) = (&parts.durable, parts.observed.launched_with()) else { return };
+    let kept_by_cli = |behavior: &str| -> Vec<String> {
+        let removed = rules_of(before, behavior).filter(|rule| !has_rule(after, behavior, rule));
+        let was_argument = |rule: &str| rule_text::fits_argument(rule) && Arc::ptr_eq(&launched.config, &before.config);
+        let is_in_settings = |rule: &&String| match option_rules(before, behavior).contains(rule) {
+            true if !was_argument(rule) => true,
+            _ => granted_rules(launched, behavior).contains(rule),
+        };
+        removed.filter(is_in_settings).cloned().collect()
+    };
+    let (allowed, restricted) = (kept_by_cli(ALLOW), [DENY, ASK].map(kept_by_cli).concat());
+    let is_allowed_again = |rule: &&String| !has_rule(before, ALLOW, rule) && !has_rule(after, ASK, rule);
+    let allowed_again: Vec<_> = rules_of(after, ALLOW).filter(is_allowed_again).cloned().collect();
+    if parts.observed.is_outdated() && !allowed_again.is_empty() {
+        updates.push(rules::asking_update(&allowed_again, false));
+    }
+    if !allowed.is_empty() {
+        updates.push(rules::asking_update(&allowed, true));
+        parts.observed.note_outdated();
+    }
+    if !restricted.is_empty() {
+        let message = "a removed deny or ask rule holds until no turn or task runs, since only a new CLI can drop it";
+        warnings.push(Warning {
+            code: NoticeCode::Info,
+            message: message.into(),
+            data: json!({ "rules": restricted.len() }),
+        });
+        parts.observed.note_outdated();
+    }
+}
+
+fn granted_rules<'a>(state: &'a DurableState, behavior: &str) -> &'a [String] {
+    state.grants.rules.get(behavior).map_or(&[], Vec::as_slice)
+}
+
+fn option_rules<'a>(state: &'a DurableState, behavior: &str) -> &'a [String] {
+    let mut lists = [ALLOW, DENY].into_iter().zip(state.config.rule_lists());
+    lists.find(|(listed, _)| *listed == behavior).map_or(&[], |(_, rules)| rules)
+}
+
+fn rules_of<'a>(state: &'a DurableState, behavior: &str) -> impl Iterator<Item = &'a String> + use<'a> {
+    granted_rules(state, behavior).iter().chain(option_rules(state, behavior))
+}
+
+fn has_rule(state: &DurableState, behavior: &str, rule: &String) -> bool {
+    rules_of(state, behavior).any(|known| known == rule)
 }
 
 fn unread_file(destination: Destination, state: &DurableState) -> Option<Warning> {

@@ -1,6 +1,6 @@
 //! What all requests to the host share: finding their owner, and whether they are still worth asking.
 
-use crate::claude::builtin_tools::{NETWORK_ACCESS, launches_subagent, runs_shell};
+use crate::claude::builtin_tools::{NETWORK_ACCESS, is_shell, launches_subagent};
 use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::ToolUse;
 use crate::controller::context::Context;
@@ -51,7 +51,7 @@ fn owner_of_unknown_call(parts: &mut Parts, call: &ToolUse) -> Owner {
 
 /// The CLI doesn't say which shell wants the network. The ask must not end before that one does.
 fn owner_of_network_ask(parts: &Parts) -> Owner {
-    let calls = || parts.tool_calls.iter().filter(|call| runs_shell(call.tool_name()));
+    let calls = || parts.tool_calls.iter().filter(|call| is_shell(call.tool_name()));
     let in_foreground =
         calls().map(|call| Owner::Shell(Launcher { tool_id: call.id().into(), turn_id: call.owner().turn_id() }));
     // A workflow's shell is not known until it has ended.
