@@ -42,6 +42,7 @@ pub enum Output {
 pub enum Report<'a> {
     Launched(Box<Launched>),
     LaunchFailed(Refusal),
+    LookedUp(Result<Box<Found>, Refusal>),
     /// One line of the CLI's stdout.
     Line(&'a str),
     LineTooLong,
@@ -71,17 +72,22 @@ pub enum Report<'a> {
 
 pub struct Launched {
     pub pid: u32,
-    pub cwd: String,
-    /// The stored title, on resume.
-    pub title: Option<String>,
-    /// The CLI takes up the session's own transcript.
-    pub resumed: bool,
-    /// Where a fork began, fixed so that a wake begins there too.
-    pub inherited: Option<ForkPoint>,
+    pub found: Found,
     /// Of the transcript that the CLI takes up.
     pub last_turn: LastTurn,
     /// `CheckSaved` gets its answer. In older recordings it doesn't.
     pub checks_saving: bool,
+}
+
+/// What the files say about a session's plan.
+pub struct Found {
+    pub cwd: String,
+    /// The stored title, on resume.
+    pub title: Option<String>,
+    /// A CLI takes up the session's own transcript.
+    pub resumed: bool,
+    /// Where a fork began, fixed so that a wake begins there too.
+    pub inherited: Option<ForkPoint>,
     pub resolved: Arc<Resolved>,
     pub warnings: Vec<Warning>,
     pub carried: Carried,
@@ -116,6 +122,8 @@ pub struct Reviewed {
 pub enum Action {
     /// Answered by `LaunchFailed`, or by `Launched` and later `Exited`.
     Launch(Box<Plan>),
+    /// Make the checks of a launch, and start no process. Answered by `LookedUp`.
+    LookUp(Box<Plan>),
     Write(Vec<u8>),
     Signal(Signal),
     /// Answered by `Cut`.
@@ -166,7 +174,7 @@ pub enum Signal {
 /// All that a CLI needs to take the session up where it stands.
 pub struct Plan {
     pub state: DurableState,
-    /// The session has had a CLI before.
+    /// The session is open already.
     pub is_wake: bool,
 }
 

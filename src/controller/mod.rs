@@ -55,7 +55,7 @@ pub struct Controller {
 }
 
 struct Entry {
-    session: Session,
+    session: Box<Session>,
     deadline: Option<Duration>,
     /// The closing sessions whose id or transcript this one needs.
     after: BTreeSet<Key>,
@@ -163,10 +163,13 @@ impl Controller {
     /// Lets a session act on what it was fed, and brings the indexes up to date with it.
     fn settle(&mut self, key: Key) {
         let Some(entry) = self.sessions.get_mut(&key) else { return };
-        let session = &mut entry.session;
+        let session = &mut *entry.session;
         // Its close can't end before that of the session ahead, whose CLI still holds the transcript.
         if entry.after.is_empty() || !session.is_closing() {
             session.settle(&mut self.cx);
+        }
+        if entry.after.is_empty() {
+            session.look_up(&mut self.cx);
         }
         let is_closed = session.is_closed();
         let deadline = session.deadline().filter(|_| !is_closed);

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::config::Config;
+use super::config::{Config, Opening};
 use super::context::Caller;
 use super::durable::{Beginning, DurableState};
 use super::session::Session;
@@ -14,27 +14,34 @@ const MAX_SESSIONS: usize = 1024;
 
 impl Controller {
     pub(super) fn start(&mut self, request: Caller, start: Start) -> Result<(), Refusal> {
-        self.open(request, start.session_id, Beginning::New, start.into_options(), false)
+        self.open(request, start.session_id, Beginning::New, start.into_options(), Opening::Idle)
     }
 
     pub(super) fn resume(&mut self, request: Caller, resume: Resume) -> Result<(), Refusal> {
-        let continues_turn = resume.continue_turn == Some(true);
+        let opening = match (resume.continue_turn, resume.asleep) {
+            (Some(true), Some(true)) => {
+                return Err(Refusal::bad_param("asleep", "can't be used with `continue_turn`, which needs a CLI"));
+            }
+            (Some(true), _) => Opening::Continuing,
+            (_, Some(true)) => Opening::Asleep,
+            _ => Opening::Idle,
+        };
         if resume.fork == Some(true) {
-            if continues_turn {
+            if opening == Opening::Continuing {
                 let problem = "can't be used with `fork`, since the turn may still be running in the original";
                 return Err(Refusal::bad_param("continue_turn", problem));
             }
             let source =
                 self.transcript(Some(&resume.session_id.to_string())).map_or(resume.session_id, |open| open.id);
             let beginning = Beginning::Fork { source, before_turn: resume.before_turn };
-            return self.open(request, resume.new_session_id, beginning, resume.into_options(), false);
+            return self.open(request, resume.new_session_id, beginning, resume.into_options(), opening);
         }
         match (resume.before_turn, resume.new_session_id) {
             (Some(_), _) => {
                 Err(Refusal::bad_param("before_turn", "needs `fork: true`; to cut in place, use session.rewind"))
             }
             (_, Some(_)) => Err(Refusal::bad_param("new_session_id", "needs `fork: true`")),
-            _ => self.open(request, Some(resume.session_id), Beginning::Resume, resume.into_options(), continues_turn),
+            _ => self.open(request, Some(resume.session_id), Beginning::Resume, resume.into_options(), opening),
         }
     }
 
@@ -44,11 +51,15 @@ impl Controller {
         id: Option<Uuid>,
         beginning: Beginning,
         options: Options,
-        continues_turn: bool,
+        opening: Opening,
     ) -> Result<(), Refusal> {
         let mut warnings = Vec::new();
         let (mut config, tools) = Config::new(options, self.policy.allow_bypass, &mut warnings)?;
-        config.continues_turn = continues_turn;
+        if opening == Opening::Asleep && !config.may_sleep() {
+            let problem = "a session with `persist: false` or `accept_peer_messages` never sleeps; drop one of them";
+            return Err(Refusal::bad_param("asleep", problem));
+        }
+        config.opening = opening;
         config.host = self.requester.environment.clone();
         let id = id.unwrap_or_else(|| self.cx.new_id());
         if self.find_by_id(id).is_some() {
@@ -67,7 +78,7 @@ impl Controller {
         let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
         self.last_key += 1;
         let durable = DurableState::new(id, beginning, inherited, config, tools);
-        let session = Session::new(self.last_key, request, durable, self.policy.sleep_after, warnings);
+        let session = Box::new(Session::new(self.last_key, request, durable, self.policy.sleep_after, warnings));
         self.sessions.insert(self.last_key, Entry { session, deadline: None, after });
         self.open.insert(id, self.last_key);
         self.settle(self.last_key);

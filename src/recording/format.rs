@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::claude::settings::change::Change;
 use crate::controller::Policy;
-use crate::controller::context::{Carried, Launched, Report, Reviewed, Signal};
+use crate::controller::context::{Carried, Found, Launched, Report, Reviewed, Signal};
 use crate::json::Fields;
 use crate::transcripts::{Checkpoint, Cut, ForkPoint};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -72,16 +72,13 @@ pub fn report(report: &Report) -> (&'static str, Value) {
     match report {
         Report::Line(_) => (kind::FROM_CLI, Value::Null),
         Report::Launched(launched) => {
-            let Launched { pid, cwd, title, resumed, inherited, checks_saving, warnings, carried, last_turn, .. } =
-                &**launched;
-            let fork_of = inherited.as_ref().map(|point| point.source);
-            let data = json!({
-                "pid": pid, "cwd": cwd, "title": title, "resumed": resumed, "fork_of": fork_of,
-                "checks_saving": checks_saving, "warnings": warnings,
-                "cost_usd": carried.cost_usd, "todos": carried.todos, "last_turn": last_turn,
-            });
+            let mut data = write_found(&launched.found);
+            (data["pid"], data["checks_saving"]) = (launched.pid.into(), launched.checks_saving.into());
+            data["last_turn"] = json!(launched.last_turn);
             ("launched", data)
         }
+        Report::LookedUp(Ok(found)) => ("looked_up", write_found(found)),
+        Report::LookedUp(Err(refusal)) => ("look_up_failed", json!(refusal)),
         Report::LaunchFailed(refusal) => ("launch_failed", json!(refusal)),
         Report::LineTooLong => ("line_too_long", Value::Null),
         Report::Stalled => ("stalled", Value::Null),
@@ -113,20 +110,12 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
     Some(match kind {
         "launched" => Report::Launched(Box::new(Launched {
             pid: data.get("pid").unwrap_or(0),
-            cwd: data.string("cwd"),
-            title: data.get("title"),
-            resumed: data.flag("resumed"),
+            found: read_found(data),
             last_turn: data.get("last_turn").unwrap_or_default(),
-            inherited: data.get("fork_of").map(ForkPoint::somewhere_in),
             checks_saving: data.flag("checks_saving"),
-            resolved: Default::default(),
-            warnings: data.get("warnings").unwrap_or_default(),
-            carried: Carried {
-                // A recording from before this member was kept has no figure for a conversation that was taken up.
-                cost_usd: data.get("cost_usd").or((data.flag("resumed") || data.has("fork_of")).then_some(0.0)),
-                todos: data.get("todos"),
-            },
         })),
+        "looked_up" => Report::LookedUp(Ok(Box::new(read_found(data)))),
+        "look_up_failed" => Report::LookedUp(Err(read_refusal(data))),
         "launch_failed" => Report::LaunchFailed(read_refusal(data)),
         "line_too_long" => Report::LineTooLong,
         "stalled" => Report::Stalled,
@@ -150,6 +139,30 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
         "released" => Report::Released,
         _ => return None,
     })
+}
+
+fn write_found(found: &Found) -> Value {
+    let Found { cwd, title, resumed, inherited, warnings, carried, .. } = found;
+    json!({
+        "cwd": cwd, "title": title, "resumed": resumed, "fork_of": inherited.as_ref().map(|point| point.source),
+        "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos,
+    })
+}
+
+fn read_found(data: &Fields) -> Found {
+    Found {
+        cwd: data.string("cwd"),
+        title: data.get("title"),
+        resumed: data.flag("resumed"),
+        inherited: data.get("fork_of").map(ForkPoint::somewhere_in),
+        resolved: Default::default(),
+        warnings: data.get("warnings").unwrap_or_default(),
+        carried: Carried {
+            // A recording from before this member was kept has no figure for a conversation that was taken up.
+            cost_usd: data.get("cost_usd").or((data.flag("resumed") || data.has("fork_of")).then_some(0.0)),
+            todos: data.get("todos"),
+        },
+    }
 }
 
 fn read_refusal(data: &Fields) -> Refusal {

@@ -97,21 +97,16 @@ async fn launch(
         let lock = runtime.lock_transcript(key, transcript).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await
     };
-    let (Prepared { launch, title, resumed, inherited, resolved, warnings, carried, last_turn }, lock) = tokio::select! {
+    let (Prepared { launch, found, last_turn }, lock) = tokio::select! {
         prepared = prepare => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
     };
-    let (program, cwd) = (launch.program.clone(), launch.cwd.to_string_lossy().into_owned());
+    let program = launch.program.clone();
     let (tree, pipes) = Tree::spawn(launch).await.map_err(|error| {
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
-    let pid = tree.pid();
-    Ok((
-        tree,
-        pipes,
-        Launched { pid, cwd, title, resumed, inherited, resolved, warnings, carried, last_turn, checks_saving: true },
-        lock,
-    ))
+    let launched = Launched { pid: tree.pid(), found, last_turn, checks_saving: true };
+    Ok((tree, pipes, launched, lock))
 }
 
 /// Returns how the CLI ended, once all that it printed has been reported.

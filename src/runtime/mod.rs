@@ -8,6 +8,7 @@ mod hosts;
 mod jobs;
 mod link;
 mod locks;
+mod look_up;
 mod ordering;
 mod peers;
 mod prepare;
@@ -25,7 +26,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, Notify, oneshot};
+use tokio::sync::{Mutex, Notify, Semaphore, oneshot};
 use tokio::task::{JoinSet, spawn_local};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -59,6 +60,7 @@ pub struct Runtime {
     began: Instant,
     processes: RefCell<HashMap<Key, Processes>>,
     jobs: Jobs,
+    look_ups: Semaphore,
     changes: OpenChanges,
     peers: Peers,
     /// Sessions that flood take turns, so that a quiet one waits for one of them at most.
@@ -102,6 +104,7 @@ impl Runtime {
             began: Instant::now(),
             processes: RefCell::default(),
             jobs: Jobs::default(),
+            look_ups: Semaphore::new(look_up::MAX_AT_ONCE),
             changes: OpenChanges::default(),
             bulk_turn: Mutex::new(()),
             alarm_set_for: Cell::new(None),
@@ -229,6 +232,10 @@ impl Runtime {
                 let (handle, task) = link::new(self.clone(), key, *plan, processes.release.clone());
                 processes.tasks.spawn_local(task);
                 processes.current = Some(handle);
+            }
+            Action::LookUp(plan) => {
+                let processes = processes.entry(key).or_default();
+                processes.tasks.spawn_local(self.clone().look_up(key, plan, processes.release.clone()));
             }
             Action::FindCut { transcript, before_turn } => {
                 _ = spawn_local(self.clone().find_cut(key, transcript, before_turn))

@@ -10,14 +10,14 @@ use super::resolve::{Resolver, check_offline, directory};
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::locate::{config_dir, locate};
 use crate::claude::todos;
-use crate::controller::context::{Carried, Plan};
+use crate::controller::context::{Carried, Found, Plan};
 use crate::controller::durable::Transcript;
-use crate::controller::resolved::{Resolved, Warning};
+use crate::controller::resolved::Resolved;
 use crate::offline;
 use crate::peers::profiles;
 use crate::process::Launch;
 use crate::process::environment::{Environment, HostEnvironment};
-use crate::transcripts::{ForkPoint, LastTurn, Store};
+use crate::transcripts::{LastTurn, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, PermissionMode};
 
@@ -32,12 +32,7 @@ pub struct Launcher {
 
 pub struct Prepared {
     pub launch: Launch,
-    pub title: Option<String>,
-    pub resumed: bool,
-    pub inherited: Option<ForkPoint>,
-    pub resolved: Arc<Resolved>,
-    pub warnings: Vec<Warning>,
-    pub carried: Carried,
+    pub found: Found,
     pub last_turn: LastTurn,
 }
 
@@ -77,38 +72,63 @@ impl Launcher {
         }
     }
 
-    pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
-        let (state, transcript) = (&plan.state, plan.state.transcript());
-        let config = &state.config;
-        let options = &config.options;
+    /// The checks of a launch, for a session that opens asleep. It needs no CLI to be installed.
+    pub fn look_up(&self, plan: &Plan) -> Result<Found, Refusal> {
+        let transcript = plan.state.transcript();
         let env = self.environment_of(&transcript)?;
-        let given_cwd =
-            transcript.cwd.as_ref().or(options.cwd.as_ref()).map(|cwd| directory("cwd", cwd)).transpose()?;
-        let program = self.locate_cli()?;
-        let stored = find_conversation(plan, given_cwd.as_deref(), &env)?;
+        Ok(self.find(plan, given_cwd(&transcript)?, &env)?.0)
+    }
+
+    /// Gives the findings, the real folder, and the conversation to name to the CLI.
+    fn find(
+        &self,
+        plan: &Plan,
+        cwd: Option<PathBuf>,
+        env: &Environment,
+    ) -> Result<(Found, PathBuf, Conversation), Refusal> {
+        let (state, transcript) = (&plan.state, plan.state.transcript());
+        let (config, options) = (&state.config, &state.config.options);
+        let stored = find_conversation(plan, cwd.as_deref(), env)?;
         let default_cwd = folder_of(config.host.as_deref());
-        let cwd = given_cwd.map_or_else(|| directory("cwd", stored.cwd.as_deref().unwrap_or(default_cwd)), Ok)?;
+        let cwd = cwd.map_or_else(|| directory("cwd", stored.cwd.as_deref().unwrap_or(default_cwd)), Ok)?;
         let mut resolver = Resolver { config, cwd: &cwd, offline: self.offline, warnings: Vec::new() };
         let resolved = match &state.resolved {
             Some(resolved) => resolved.clone(),
             None => Arc::new(Resolved {
                 profile_env: options.profile.as_ref().map(|_| self.profile_env(&transcript)).transpose()?,
-                ..resolver.all(&config_dir(&env))?
+                ..resolver.all(&config_dir(env))?
             }),
         };
-        let resumed = matches!(stored.conversation, Conversation::Resume { .. });
-        let keeps_todos = options.todos == Some(true);
         let taken_up = match stored.conversation {
             Conversation::New { .. } => None,
             Conversation::Resume { id } | Conversation::Fork { source: id, .. } => Some(id),
         };
-        let carried = Carried {
-            cost_usd: taken_up.map(|id| Store::new(&env).saved_cost_usd(id, Some(&cwd))),
-            todos: keeps_todos.then(|| todos::read(&env, transcript.id)),
+        let found = Found {
+            cwd: cwd.to_string_lossy().into_owned(),
+            title: stored.title,
+            resumed: matches!(stored.conversation, Conversation::Resume { .. }),
+            inherited: stored.inherited,
+            resolved,
+            warnings: resolver.warnings,
+            carried: Carried {
+                cost_usd: taken_up.map(|id| Store::new(env).saved_cost_usd(id, Some(&cwd))),
+                todos: (options.todos == Some(true)).then(|| todos::read(env, transcript.id)),
+            },
         };
-        let last_turn = last_turn(&stored.conversation, &cwd, &env);
+        Ok((found, cwd, stored.conversation))
+    }
+
+    pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
+        let (state, transcript) = (&plan.state, plan.state.transcript());
+        let (config, options) = (&state.config, &state.config.options);
+        let env = self.environment_of(&transcript)?;
+        let given_cwd = given_cwd(&transcript)?;
+        let program = self.locate_cli()?;
+        let (found, cwd, conversation) = self.find(plan, given_cwd, &env)?;
+        let resolved = &found.resolved;
+        let last_turn = last_turn(&conversation, &cwd, &env);
         let invocation = Invocation {
-            conversation: stored.conversation,
+            conversation,
             cwd: &cwd,
             add_dirs: [&resolved.add_dirs[..], &state.grants.directories].concat(),
             plugin_dirs: resolved.plugin_dirs.clone(),
@@ -118,7 +138,7 @@ impl Launcher {
             ultracode: state.ultracode,
             agent: options.agent.as_deref(),
             betas: options.betas.as_deref().unwrap_or_default(),
-            title: state.title.as_deref().filter(|title| !resumed || stored.title.as_deref() != Some(title)),
+            title: state.title.as_deref().filter(|title| !found.resumed || found.title.as_deref() != Some(title)),
             max_turns: options.max_turns.map(Into::into),
             budget_usd: state.remaining_budget_usd(),
             max_retries: options.max_retries,
@@ -135,24 +155,20 @@ impl Launcher {
             mcp_servers: options.mcp_servers.as_ref().filter(|servers| !servers.is_empty()),
             pinned_env: variables(options).collect(),
             output_schema: config.output_schema.as_ref().map(|schema| schema.text.as_str()),
-            todos: keeps_todos,
+            todos: options.todos == Some(true),
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             persist: config.persists(),
             needs_named_files: state.needs_named_files,
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
-        Ok(Prepared {
-            launch: invocation.into_launch(program, env),
-            title: stored.title,
-            resumed,
-            inherited: stored.inherited,
-            resolved,
-            warnings: resolver.warnings,
-            carried,
-            last_turn,
-        })
+        Ok(Prepared { launch: invocation.into_launch(program, env), found, last_turn })
     }
+}
+
+fn given_cwd(transcript: &Transcript) -> Result<Option<PathBuf>, Refusal> {
+    let cwd = transcript.cwd.as_ref().or(transcript.config.options.cwd.as_ref());
+    cwd.map(|cwd| directory("cwd", cwd)).transpose()
 }
 
 /// The folder of a session that names none.

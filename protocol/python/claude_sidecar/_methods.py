@@ -125,6 +125,11 @@ class WireResumeOptions(TypedDict, total=False):
     """If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin
     `resume`. Otherwise do nothing. No tool call is run again: the model is told that its outcome is
     unknown. It is refused together with `fork`."""
+    asleep: bool | None
+    """Open the session with the status `asleep`, and start no CLI until an op needs one. What only a CLI
+    can tell is missing until then: the state's `model` is the option's or `default`, `session.read`
+    lists no models, commands or agents, and an option that the CLI rejects fails the wake. It is
+    refused together with `continue_turn`, `accept_peer_messages` and `persist: false`."""
 
 
 class _Methods(ABC):
@@ -138,6 +143,15 @@ class SessionMethods(_Methods):
     ) -> wire.SessionDetails:
         """Reads a session's state, what it offers, and its open requests to the host."""
         return cast("wire.SessionDetails", await self._request("session.read", {}))
+
+    async def wake(
+        self,
+    ) -> wire.State:
+        """Starts the CLI of a session that sleeps, and gives the state once it is up. Send it when the user
+        starts to type, and the answer to their prompt begins sooner. For a session that is awake,
+        `--sleep-after` counts anew.
+        Errors: those of `session.resume`. The session then stays asleep."""
+        return cast("wire.State", await self._request("session.wake", {}))
 
     async def rename(
         self,

@@ -138,6 +138,15 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["session.wake"], params: wire.Target | None = None
+    ) -> wire.State:
+        """Starts the CLI of a session that sleeps, and gives the state once it is up. Send it when the user
+        starts to type, and the answer to their prompt begins sooner. For a session that is awake,
+        `--sleep-after` counts anew.
+        Errors: those of `session.resume`. The session then stays asleep."""
+
+    @overload
+    async def request(
         self, op: Literal["session.close"], params: wire.Target | None = None
     ) -> wire.Done:
         """Ends a session. The response comes once its processes are gone and its transcript is whole.

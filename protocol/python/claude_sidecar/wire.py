@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 class _AccountInfo(TypedDict):
     source: str
-    """Where the credential comes from, or `none`."""
+    """Where the credential comes from, or `none`. It is `unknown` until a session that opened asleep
+    wakes."""
 
 
 class AccountInfo(_AccountInfo, total=False):
@@ -1528,6 +1529,11 @@ class Resume(_Resume, total=False):
     """If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin
     `resume`. Otherwise do nothing. No tool call is run again: the model is told that its outcome is
     unknown. It is refused together with `fork`."""
+    asleep: bool | None
+    """Open the session with the status `asleep`, and start no CLI until an op needs one. What only a CLI
+    can tell is missing until then: the state's `model` is the option's or `default`, `session.read`
+    lists no models, commands or agents, and an option that the CLI rejects fails the wake. It is
+    refused together with `continue_turn`, `accept_peer_messages` and `persist: false`."""
     cwd: str | None
     """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
     paths start at it, and `~` is not expanded."""

@@ -82,7 +82,7 @@ cli_types! {
     /// Who pays for the session. It never holds the credential.
     #[serde(rename_all = "camelCase")]
     AccountInfo {
-        /// Where the credential comes from, or `none`.
+        /// Where the credential comes from, or `none`. It is `unknown` until a session that opened asleep wakes.
         source: String;
         email: String,
         organization: String,

@@ -170,6 +170,11 @@ ops! {
     session {
         /// Reads a session's state, what it offers, and its open requests to the host.
         "session.read" Read(Target) -> SessionDetails;
+        /// Starts the CLI of a session that sleeps, and gives the state once it is up. Send it when the user starts to
+        /// type, and the answer to their prompt begins sooner. For a session that is awake, `--sleep-after` counts anew.
+        ///
+        /// Errors: those of `session.resume`. The session then stays asleep.
+        "session.wake" Wake(Target) -> State;
         /// Ends a session. The response comes once its processes are gone and its transcript is whole.
         ///
         /// Open work ends in this order: a `request.cancelled` for each open request, a `tool.completed` for each open

@@ -63,6 +63,11 @@ options! {
         /// Otherwise do nothing. No tool call is run again: the model is told that its outcome is unknown. It is
         /// refused together with `fork`.
         pub continue_turn: Option<bool>,
+        /// Open the session with the status `asleep`, and start no CLI until an op needs one. What only a CLI can tell
+        /// is missing until then: the state's `model` is the option's or `default`, `session.read` lists no models,
+        /// commands or agents, and an option that the CLI rejects fails the wake. It is refused together with
+        /// `continue_turn`, `accept_peer_messages` and `persist: false`.
+        pub asleep: Option<bool>,
     }
     options {
         /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative paths

@@ -15,6 +15,18 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
+   * Starts the CLI of a session that sleeps, and gives the state once it is up. Send it when the user
+   * starts to type, and the answer to their prompt begins sooner. For a session that is awake,
+   * `--sleep-after` counts anew.
+   * Errors: those of `session.resume`. The session then stays asleep.
+   */
+  async wake(
+    options?: Abortable,
+  ): Promise<Result<"session.wake">> {
+    return this.call("session.wake", { ...options });
+  }
+
+  /**
    * Sets the title of a session, open or stored.
    * Errors: `unknownProfile` and `unknownSession`.
    */

@@ -142,6 +142,16 @@ export type Ops = {
     result: SessionDetails;
   };
   /**
+   * Starts the CLI of a session that sleeps, and gives the state once it is up. Send it when the user
+   * starts to type, and the answer to their prompt begins sooner. For a session that is awake,
+   * `--sleep-after` counts anew.
+   * Errors: those of `session.resume`. The session then stays asleep.
+   */
+  "session.wake": {
+    params: Target;
+    result: State;
+  };
+  /**
    * Ends a session. The response comes once its processes are gone and its transcript is whole.
    * Open work ends in this order: a `request.cancelled` for each open request, a `tool.completed` for
    * each open call, a `turn.completed` for each turn, `session.closed`, and then the response.
@@ -527,7 +537,10 @@ export type Requests = {
 
 /** Who pays for the session. It never holds the credential. */
 export type AccountInfo = {
-  /** Where the credential comes from, or `none`. */
+  /**
+   * Where the credential comes from, or `none`. It is `unknown` until a session that opened asleep
+   * wakes.
+   */
   source: string;
   email?: string;
   organization?: string;
@@ -1802,6 +1815,13 @@ export type Resume = {
    */
   continue_turn?: boolean | null;
   /**
+   * Open the session with the status `asleep`, and start no CLI until an op needs one. What only a CLI
+   * can tell is missing until then: the state's `model` is the option's or `default`, `session.read`
+   * lists no models, commands or agents, and an option that the CLI rejects fails the wake. It is
+   * refused together with `continue_turn`, `accept_peer_messages` and `persist: false`.
+   */
+  asleep?: boolean | null;
+  /**
    * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
    * paths start at it, and `~` is not expanded.
    */
@@ -2728,6 +2748,12 @@ export type HostFrame =
       kind: "request";
       id?: RequestId;
       op: "session.read";
+      params?: Target | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.wake";
       params?: Target | null;
     }
   | {

@@ -26,10 +26,19 @@ pub struct Config {
     pub permission_mode: PermissionMode,
     pub output_schema: Option<OutputSchema>,
     pub allow_bypass: bool,
-    /// The resume asked to go on with a turn that was cut.
-    pub continues_turn: bool,
+    pub opening: Opening,
     /// Of the daemon's host that started the session. `None` stands for the sidecar's own.
     pub host: Option<Arc<HostEnvironment>>,
+}
+
+/// What a start or a resume does once its options are checked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opening {
+    Idle,
+    /// It goes on with a turn that was cut.
+    Continuing,
+    /// It starts no CLI.
+    Asleep,
 }
 
 impl Config {
@@ -61,7 +70,7 @@ impl Config {
         let tools = HostTools::new(options.tools.take().unwrap_or_default())?;
         let output_schema = options.output_schema.take().map(OutputSchema::new).transpose();
         let output_schema = output_schema.map_err(|why| Refusal::bad_param("output_schema", why))?;
-        let config = Self { options, permission_mode, output_schema, allow_bypass, continues_turn: false, host: None };
+        let config = Self { options, permission_mode, output_schema, allow_bypass, opening: Opening::Idle, host: None };
         config.check_mode(permission_mode)?;
         config.check_tools(&tools)?;
         Ok((config, tools))

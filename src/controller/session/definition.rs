@@ -7,6 +7,7 @@ use uuid::Uuid;
 use super::commands::Commands;
 use super::parts::Parts;
 use super::parts::cli::Link;
+use crate::controller::config::Opening;
 use crate::controller::context::{Caller, Key};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::Warning;
@@ -18,6 +19,8 @@ pub struct Session {
     pub(super) parts: Parts,
     pub(super) commands: Commands,
     pub(super) sleep_after: Option<Duration>,
+    /// It opens asleep, and has yet to ask the runtime for the checks of a launch.
+    pub(super) wants_look_up: bool,
 }
 
 impl Session {
@@ -29,9 +32,10 @@ impl Session {
         sleep_after: Option<Duration>,
         warnings: Vec<Warning>,
     ) -> Self {
+        let wants_look_up = durable.config.opening == Opening::Asleep;
         let mut parts = Parts::new(key, durable.transcript_id, start, durable);
         parts.cli_info.warn(warnings);
-        Self { parts, commands: Commands::default(), sleep_after }
+        Self { parts, commands: Commands::default(), sleep_after, wants_look_up }
     }
 
     pub fn id(&self) -> Uuid {
@@ -77,9 +81,12 @@ impl Session {
     }
 
     pub fn wants_cli(&self) -> bool {
-        let Parts { cli, lifecycle, queue, .. } = &self.parts;
+        let Parts { cli, lifecycle, queue, durable, .. } = &self.parts;
         let has_input = !lifecycle.is_closing() && queue.has_unsent();
-        let has_need = !lifecycle.is_ready() || cli.wants_restart() || self.commands.next_needs_cli() || has_input;
+        let has_need = match lifecycle.is_ready() {
+            true => cli.wants_restart() || self.commands.next_needs_cli() || has_input,
+            false => durable.config.opening != Opening::Asleep,
+        };
         cli.is_asleep() && !lifecycle.is_ending() && has_need
     }
 

@@ -27,6 +27,7 @@ impl Session {
             }
             Report::Launched(launched) => self.launched(*launched, cx),
             Report::LaunchFailed(refusal) => self.launch_failed(refusal, cx),
+            Report::LookedUp(found) => self.looked_up(found, cx),
             Report::Stalled => parts.timers.pause(cx.now),
             Report::Resumed => parts.timers.resume(cx.now),
             Report::Exited { why } => self.exited(&why, cx),

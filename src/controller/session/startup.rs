@@ -1,10 +1,10 @@
-//! Brings a session's CLI up: the launch, `initialize`, and each way in which they fail.
+//! Opens a session and brings its CLI up: the launch, `initialize`, and each way in which they fail.
 
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::definition::Session;
-use super::flows::{cli_end, mcp_watch, offers, requests, resumption, settings, spending, turn_end};
+use super::flows::{cli_end, input, mcp_watch, offers, requests, resumption, settings, spending, turn_end};
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
 use super::parts::outcome::Outcome;
 use super::parts::resumption::Resumption;
@@ -14,7 +14,7 @@ use crate::claude::control::{Initialize, Request};
 use crate::claude::frames::Frame;
 use crate::claude::startup_failure::StartupFailure;
 use crate::claude::{answers, hooks};
-use crate::controller::context::{Context, Launched, Plan};
+use crate::controller::context::{Action, Caller, Context, Found, Launched, Plan};
 use crate::controller::durable::Beginning;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{Event, NoticeCode};
@@ -24,21 +24,51 @@ use crate::wire::turn::TurnErrorCode;
 
 impl Session {
     pub fn launch(&mut self, cx: &mut Context) {
-        let plan = Plan { state: self.parts.durable.clone(), is_wake: self.is_ready() };
+        let plan = self.plan();
         self.parts.cli.launch(plan, &mut self.parts.timers, cx);
     }
 
-    pub(super) fn launched(&mut self, launched: Launched, cx: &mut Context) {
+    /// Call it once no closing session holds the transcript. Only a session that opens asleep acts on it.
+    pub fn look_up(&mut self, cx: &mut Context) {
+        if std::mem::take(&mut self.wants_look_up) && !self.parts.lifecycle.is_ending() {
+            cx.act(self.parts.key, Action::LookUp(Box::new(self.plan())));
+        }
+    }
+
+    fn plan(&self) -> Plan {
+        Plan { state: self.parts.durable.clone(), is_wake: self.is_ready() }
+    }
+
+    pub(super) fn looked_up(&mut self, found: Result<Box<Found>, Refusal>, cx: &mut Context) {
+        let Some(start) = self.parts.lifecycle.pending_start() else { return };
+        match found {
+            Ok(found) => {
+                self.parts.durable.has_conversation = found.resumed;
+                self.note_found(*found);
+                self.announce_ready(start, cx);
+                self.admit_held(cx);
+            }
+            Err(refusal) => self.fail_start(refusal, cx),
+        }
+    }
+
+    fn note_found(&mut self, found: Found) {
         let parts = &mut self.parts;
-        (parts.durable.cwd, parts.durable.inherited) = (Some(launched.cwd), launched.inherited);
-        parts.durable.title = parts.durable.title.take().or(launched.title);
+        (parts.durable.cwd, parts.durable.inherited) = (Some(found.cwd), found.inherited);
+        parts.durable.title = parts.durable.title.take().or(found.title);
+        parts.durable.resolved = Some(found.resolved);
+        parts.cli_info.warn(found.warnings);
+        parts.meters.note_launch(found.carried.cost_usd);
+        parts.todos.note_launch(found.carried.todos, parts.durable.transcript_id);
+    }
+
+    pub(super) fn launched(&mut self, launched: Launched, cx: &mut Context) {
+        let resumed = launched.found.resumed;
+        self.note_found(launched.found);
+        let parts = &mut self.parts;
         parts.storage.note_launch(launched.checks_saving);
-        parts.durable.resolved = Some(launched.resolved);
-        parts.cli_info.warn(launched.warnings);
         parts.observed.note_launch(parts.durable.clone());
-        parts.meters.note_launch(launched.carried.cost_usd);
-        parts.todos.note_launch(launched.carried.todos, parts.durable.transcript_id);
-        if !parts.cli.launched(launched.pid, launched.resumed) {
+        if !parts.cli.launched(launched.pid, resumed) {
             return;
         }
         parts.resumption = Resumption::new(launched.last_turn);
@@ -52,7 +82,7 @@ impl Session {
         for request in [mode.map(|mode| Request::SetPermissionMode { mode }), thinking].into_iter().flatten() {
             parts.cli.ask(&request, OnResponse::Restored, None, &mut parts.timers, cx);
         }
-        if launched.resumed || durable.inherited.is_some() {
+        if resumed || durable.inherited.is_some() {
             parts.cli.ask(&Request::ListPermissionRules, OnResponse::WorkingFolder, None, &mut parts.timers, cx);
         } else {
             parts.durable.worktree = None;
@@ -127,12 +157,10 @@ impl Session {
         resumption::prepare_turn(parts, cx);
         let start = parts.lifecycle.pending_start();
         if let Some(start) = start {
-            let response = if parts.durable.beginning == Beginning::New { Response::Start } else { Response::Resume };
-            let state = parts.state();
-            cx.respond(start, response(state.clone()));
-            cx.emit(Event::SessionReady(state.clone()));
-            parts.lifecycle.open(state);
+            self.announce_ready(start, cx);
         }
+        let parts = &mut self.parts;
+        input::fail_what_cli_would_misread(parts, cx);
         resumption::start_deferred_call(parts, cx);
         for line in parts.resumption.take_early_requests() {
             if let Some(Frame::Request { id, request }) = Frame::parse(&line) {
@@ -142,6 +170,14 @@ impl Session {
         if start.is_some() {
             self.admit_held(cx);
         }
+    }
+
+    fn announce_ready(&mut self, start: Caller, cx: &mut Context) {
+        let response = if self.parts.durable.beginning == Beginning::New { Response::Start } else { Response::Resume };
+        let state = self.parts.state();
+        cx.respond(start, response(state.clone()));
+        cx.emit(Event::SessionReady(state.clone()));
+        self.parts.lifecycle.open(state);
     }
 
     pub(super) fn startup_timed_out(&mut self, cx: &mut Context) {

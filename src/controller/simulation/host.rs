@@ -40,6 +40,9 @@ impl Host {
             params["new_session_id"] = params["session_id"].take();
             (params["session_id"], params["fork"]) = (json!(session_id(dice.below(self.sessions))), true.into());
         }
+        if op == "session.resume" && dice.one_in(3) {
+            params["asleep"] = true.into();
+        }
         rig.request(op, params);
     }
 
@@ -63,7 +66,7 @@ impl Host {
                 rig.request("request.cancel", json!({ "id": id.unwrap_or(1.into()) }));
                 return;
             }
-            23 => (if dice.one_in(2) { "session.read" } else { "session.context" }, json!({})),
+            23 => (["session.read", "session.context", "session.wake"][dice.below(3)], json!({})),
             24 => ("session.rename", json!({ "title": "a title" })),
             25 if dice.one_in(2) => {
                 ("session.configure", json!({ "effort": "low", "thinking": {}, "mcp_servers": {} }))

@@ -141,6 +141,10 @@ impl World {
             (key, Action::Preview { cli_request_id, .. }) => {
                 self.rig.recorded(key, "previewed", &json!({ "request_id": cli_request_id }));
             }
+            (key, Action::LookUp(_)) => {
+                let kind = if dice.one_in(6) { "look_up_failed" } else { "looked_up" };
+                self.rig.recorded(key, kind, &json!({ "resumed": true }));
+            }
             (key, Action::Review(_)) => {
                 let kind = if dice.one_in(4) { "review_failed" } else { "reviewed" };
                 self.rig.recorded(

@@ -34,6 +34,18 @@ fn what_a_dated_cli_would_get_wrong_is_unsupported() {
 }
 
 #[test]
+fn literal_input_that_waited_for_a_wake_never_reaches_a_dated_cli() {
+    let mut s = Launch::new().stand_in().session(json!({}));
+    let mut resume = options("omit capabilities");
+    (resume["session_id"], resume["asleep"]) = (s.turn("say A")["session_id"].take(), true.into());
+    s.call("session.close", json!({}));
+    s.call("session.resume", resume);
+    let turn = s.call("input.submit", json!({ "text": "say secret", "literal": true }))["turn_id"].take();
+    assert_failed(&s.completed(turn.as_str().unwrap()), "cliFailed");
+    assert_answered(&s.turn("say B"), "B");
+}
+
+#[test]
 fn turns_keep_their_answers_on_a_cli_that_names_no_input() {
     let steps = "omit state user_message_uuid user_message_uuids";
     let mut s = Launch::new().stand_in().session(options(steps));

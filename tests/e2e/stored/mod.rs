@@ -1,5 +1,6 @@
 //! Stored sessions, on transcripts that the real CLI writes during the test.
 
+mod asleep;
 mod damage;
 mod durability;
 mod fork;

@@ -288,6 +288,13 @@ pub mod op {
         type Result = wire::SessionDetails;
     }
 
+    /// `session.wake`
+    pub enum SessionWake {}
+    impl crate::Op for SessionWake {
+        const NAME: &'static str = "session.wake";
+        type Result = wire::State;
+    }
+
     /// `session.close`
     pub enum SessionClose {}
     impl crate::Op for SessionClose {
@@ -447,6 +454,15 @@ pub mod op {
 impl<Output> Session<Output> {
     /// Reads a session's state, what it offers, and its open requests to the host.
     pub fn read(&self) -> Call<op::SessionRead> {
+        self.call()
+    }
+
+    /// Starts the CLI of a session that sleeps, and gives the state once it is up. Send it when the user
+    /// starts to type, and the answer to their prompt begins sooner. For a session that is awake,
+    /// `--sleep-after` counts anew.
+    ///
+    /// Errors: those of `session.resume`. The session then stays asleep.
+    pub fn wake(&self) -> Call<op::SessionWake> {
         self.call()
     }
 
@@ -948,6 +964,14 @@ impl<Output> Options<Output> {
     /// unknown. It is refused together with `fork`.
     pub fn continue_turn(self, continue_turn: bool) -> Self {
         self.with("continue_turn", continue_turn)
+    }
+
+    /// Open the session with the status `asleep`, and start no CLI until an op needs one. What only a CLI
+    /// can tell is missing until then: the state's `model` is the option's or `default`, `session.read`
+    /// lists no models, commands or agents, and an option that the CLI rejects fails the wake. It is
+    /// refused together with `continue_turn`, `accept_peer_messages` and `persist: false`.
+    pub fn asleep(self, asleep: bool) -> Self {
+        self.with("asleep", asleep)
     }
 
     /// The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far.

@@ -3,6 +3,7 @@
 use super::{turn_start, work};
 use crate::claude::conversation::declared_tool_name;
 use crate::claude::frames::{DeferredToolUse, ToolUse};
+use crate::controller::config::Opening;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::outcome::Outcome;
@@ -24,7 +25,10 @@ pub fn defer(parts: &mut Parts, call: &DeferredToolUse, cx: &mut Context) -> Out
 pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
     if parts.resumption.resumes_deferred_call() {
         turn_start::open_turn(parts, cx.new_id(), Origin::Resume, cx);
-    } else if !parts.lifecycle.is_ready() && parts.durable.config.continues_turn && parts.resumption.was_cut() {
+    } else if !parts.lifecycle.is_ready()
+        && parts.durable.config.opening == Opening::Continuing
+        && parts.resumption.was_cut()
+    {
         parts.queue.push_continuation(cx.new_id());
     }
 }

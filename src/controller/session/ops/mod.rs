@@ -15,6 +15,7 @@ mod stop_task;
 mod submit;
 mod suggest_files;
 mod tools;
+mod wake;
 
 use super::commands::Command;
 use crate::controller::context::QueuedBytes;
@@ -53,6 +54,7 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
         SessionOp::SideAsk(params) => side_ask::command(params)?,
         SessionOp::StopTask(params) => stop_task::command(params),
         SessionOp::SuggestFiles(params) => suggest_files::command(params)?,
+        SessionOp::Wake(_) => wake::command(),
     };
     Ok(Command::Queued(if bytes > SMALL_REQUEST_BYTES {
         command.holding(queued_bytes.reserve(bytes)?)

@@ -10,7 +10,6 @@ use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::cli::SHORT_TIMEOUT;
 use crate::controller::session::parts::queue::Prompt;
 use crate::json::{self, Fields};
-use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::Mode;
 use crate::wire::ops::Response;
 use crate::wire::state::{OpenRequest, QueuedTurn, SessionDetails};
@@ -32,8 +31,6 @@ pub fn command() -> QueuedCommand {
 }
 
 fn respond(parts: &Parts, cx: &Context) -> Progress {
-    let offers = parts.cli_info.offers().cloned();
-    let offers = offers.ok_or_else(|| Refusal::new(ErrorCode::Internal, "no CLI has started in this session"))?;
     let pending = parts.requests.iter(cx).map(|(id, open)| OpenRequest {
         id,
         op: open.request.op().into(),
@@ -41,7 +38,7 @@ fn respond(parts: &Parts, cx: &Context) -> Progress {
     });
     Next::respond(Response::Read(SessionDetails {
         state: parts.state(),
-        offers,
+        offers: parts.cli_info.offers(),
         pending: pending.collect(),
         grants: parts.durable.grants.as_options(parts.durable.permission_mode()),
         queued_turns: parts.queue.prompts().map(|(turn_id, prompt)| queued_turn(turn_id, prompt)).collect(),

@@ -2,7 +2,7 @@
 
 use crate::claude::answers::{Initialized, UsageCheck};
 use crate::controller::resolved::Warning;
-use crate::json::Raw;
+use crate::json::{self, Raw};
 use crate::wire::state::{McpServer, Offers};
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl CliInfo {
 
     /// Returns whether they differ from those that were known.
     pub fn note_commands(&mut self, commands: Raw) -> bool {
-        let Some(offers) = &mut self.offers else { return false };
+        let Some(offers) = &mut self.offers else { return true };
         std::mem::replace(&mut offers.commands, commands).get() != offers.commands.get()
     }
 
@@ -40,9 +40,13 @@ impl CliInfo {
         }
     }
 
-    /// Known once the session is ready.
-    pub fn offers(&self) -> Option<&Offers> {
-        self.offers.as_ref()
+    /// They are empty in a session that opened asleep, until it wakes.
+    pub fn offers(&self) -> Offers {
+        self.offers.clone().unwrap_or_else(|| {
+            let [models, commands, agents] = [(); 3].map(|()| json::raw(&[(); 0]));
+            let account = [("source".into(), "unknown".into())].into_iter().collect();
+            Offers { models, commands, agents, account, mcp_servers: Vec::new() }
+        })
     }
 
     /// It is too old for `literal` and `side.ask`, and would get them wrong without a word.

@@ -161,6 +161,16 @@ impl Queue {
         Some(id)
     }
 
+    /// Removes the inputs of this kind that the CLI does not have, so that they can be failed.
+    pub fn take_unsent(&mut self, is_wanted: impl Fn(&Prompt) -> bool) -> Vec<Uuid> {
+        let mut taken = Vec::new();
+        for inputs in [&mut self.steers, &mut self.waiting] {
+            taken.extend(inputs.iter().filter(|input| is_wanted(&input.prompt)).map(|input| input.id));
+            inputs.retain(|input| !is_wanted(&input.prompt));
+        }
+        taken
+    }
+
     /// The turn that they waited for is over, so they run before the queue.
     pub fn promote_steers(&mut self) {
         while let Some(steer) = self.steers.pop_back() {
