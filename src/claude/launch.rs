@@ -2,7 +2,7 @@
 
 mod proxy;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use super::settings::{self, Rules, extend, object};
-use super::{flags, rule_text, rules};
+use super::{flags, mcp, rule_text, rules};
 use crate::process::environment::Environment;
 use crate::process::{Launch, SecretFile};
 
@@ -57,7 +57,10 @@ pub struct Invocation<'a> {
     pub setting_sources: Vec<&'a str>,
     pub project_instructions: bool,
     pub settings: Map<String, Value>,
-    pub mcp_servers: Option<&'a BTreeMap<String, Map<String, Value>>>,
+    pub mcp_servers: Option<&'a mcp::External>,
+    /// The servers of the host's tools, if a deferred call may need one. The CLI looks for that call's tool before it
+    /// connects to the servers that only `initialize` names.
+    pub early_tool_servers: BTreeSet<String>,
     /// Variables that no settings file may override.
     pub pinned_env: Vec<(String, String)>,
     pub output_schema: Option<&'a str>,
@@ -77,7 +80,8 @@ impl Invocation<'_> {
         self.pinned_env.iter().for_each(|(name, value)| env.set(name, value));
         proxy::bypass_for_local_servers(&mut env, self.mcp_servers);
         let (args, cwd) = (self.args(), self.cwd.to_owned());
-        let servers = self.mcp_servers.map(|servers| json!({ "mcpServers": servers }).to_string());
+        let servers = mcp::definitions(self.early_tool_servers.iter().map(String::as_str), self.mcp_servers);
+        let servers = (!servers.is_empty()).then(|| json!({ "mcpServers": servers }).to_string());
         let needs_name = self.needs_named_files;
         let file = |flag, contents| SecretFile { flag, contents, needs_name };
         let mut secret_files = vec![file("--settings", self.into_settings().to_string())];

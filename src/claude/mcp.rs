@@ -1,6 +1,6 @@
 //! The in-process MCP servers through which the CLI sees the host's tools.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -196,11 +196,16 @@ pub fn tools_changed(server_name: &str) -> Request<'_> {
     }
 }
 
-pub fn set_servers<'a>(
-    names: impl Iterator<Item = &'a str>,
-    external: Option<&std::collections::BTreeMap<String, Map<String, Value>>>,
-) -> Request<'static> {
+pub fn set_servers<'a>(names: impl Iterator<Item = &'a str>, external: Option<&External>) -> Request<'static> {
+    Request::McpSetServers { servers: definitions(names, external) }
+}
+
+/// The option `mcp_servers`.
+pub type External = BTreeMap<String, Map<String, Value>>;
+
+/// Of our servers with these names, and of the external ones.
+pub fn definitions<'a>(names: impl Iterator<Item = &'a str>, external: Option<&External>) -> Map<String, Value> {
     let mut servers: Map<_, _> = names.map(|name| (name.to_owned(), json!({ "type": "sdk", "name": name }))).collect();
     servers.extend(external.into_iter().flatten().map(|(name, server)| (name.clone(), server.clone().into())));
-    Request::McpSetServers { servers }
+    servers
 }

@@ -153,6 +153,10 @@ impl Launcher {
             project_instructions: options.project_instructions != Some(false),
             settings: resolved.settings.clone(),
             mcp_servers: options.mcp_servers.as_ref().filter(|servers| !servers.is_empty()),
+            early_tool_servers: match last_turn {
+                LastTurn::Deferred(_) => state.host_tools.servers(),
+                LastTurn::Ended | LastTurn::Cut => Default::default(),
+            },
             pinned_env: variables(options).collect(),
             output_schema: config.output_schema.as_ref().map(|schema| schema.text.as_str()),
             todos: options.todos == Some(true),

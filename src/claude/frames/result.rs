@@ -53,10 +53,18 @@ pub struct EarlyStop {
     pub explanation: &'static str,
 }
 
+const TOOL_UNAVAILABLE: &str = "tool_deferred_unavailable";
+
 impl EarlyStop {
+    pub fn lacks_deferred_tool(&self) -> bool {
+        self.reason == TOOL_UNAVAILABLE
+    }
+
     fn read(line: &Fields) -> Option<Self> {
-        let reason: String = line.get("terminal_reason")?;
+        let unavailable = line.get("stop_reason").filter(|reason: &String| reason == TOOL_UNAVAILABLE);
+        let reason = unavailable.or_else(|| line.get("terminal_reason"))?;
         let explanation = match &*reason {
+            TOOL_UNAVAILABLE => "the deferred call's tool is missing; resume with that tool, or send a new prompt",
             "completed" | "aborted_streaming" | "aborted_tools" => return None,
             "hook_stopped" | "stop_hook_prevented" => "a hook stopped the turn",
             "background_requested" => "the turn's work moved to the background",

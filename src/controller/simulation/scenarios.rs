@@ -156,7 +156,9 @@ fn a_deferred_call_that_is_asked_about_during_the_startup_reaches_the_host() {
     rig.recorded(1, "launched", &json!({ "resumed": true }));
     rig.cli(answer("1", json!({ "capabilities": [], "resumes_deferred_tool": true })));
     rig.cli(permission_ask());
-    rig.cli(answer("2", json!({})));
+    for id in ["2", "3"] {
+        rig.cli(answer(id, json!({})));
+    }
     assert_eq!(seen(&rig, "turn.started", "origin"), ["resume"]);
     assert_eq!(seen(&rig, "permission.request", "turn_id"), seen(&rig, "turn.started", "turn_id"));
 }

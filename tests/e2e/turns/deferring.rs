@@ -97,12 +97,24 @@ fn a_host_tool_can_be_deferred() {
     assert_eq!(deferred["tool_name"], "lookup");
     first.finish();
 
-    let (mut second, turn) = resume(&first, options);
+    let (mut toolless, turn) = resume(&first, with_hook());
+    assert_eq!(toolless.completed(&turn)["deferred"], deferred);
+    assert_eq!(toolless.notice("turnStopped")["data"]["reason"], "tool_deferred_unavailable");
+    toolless.finish();
+
+    let (mut second, turn) = resume(&first, options.clone());
     decide(&mut second, "allow");
     let call = second.request("tool.call");
     assert_eq!(call["params"]["tool_id"], deferred["tool_id"]);
     second.answer(&call, json!({ "content": "found" }));
     assert_answered(&second.completed(&turn), "went on");
+
+    options["tools"][0]["name"] = "find".into();
+    second.call("tools.set", json!({ "tools": options["tools"] }));
+    assert_eq!(second.call("mcp.list", json!({}))["servers"], json!([]));
+    second.submit(script(json!([{ "tool": "find", "input": {} }, "again"])));
+    decide(&mut second, "allow");
+    assert_eq!(second.request("tool.call")["params"]["tool_name"], "find");
 }
 
 #[test]

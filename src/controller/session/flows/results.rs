@@ -23,10 +23,11 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
     };
     let outcome = result.deferred.as_ref().map_or(outcome, |call| resumption::defer(parts, call, cx));
     parts.durable.follow_transcript(result.transcript_id);
-    if matches!(outcome, Outcome::Completed) {
-        if let Some(stop) = &result.early_stop {
-            explain_early_stop(parts, stop, cx);
-        }
+    let is_completed = matches!(outcome, Outcome::Completed);
+    if let Some(stop) = result.early_stop.as_ref().filter(|stop| is_completed || stop.lacks_deferred_tool()) {
+        explain_early_stop(parts, stop, cx);
+    }
+    if is_completed {
         if result.called_model {
             parts.durable.has_conversation = true;
             storage::check_turn(parts, cx);
