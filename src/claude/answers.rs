@@ -87,6 +87,18 @@ pub fn wants_ultracode(answer: &RawValue) -> bool {
     Fields::of(answer).object("applied").flag("ultracodeRequested")
 }
 
+/// Whether any loaded settings turn the sandbox on, from `get_settings`.
+pub fn wants_sandbox(answer: &RawValue) -> bool {
+    Fields::of(answer).object("effective").object("sandbox").flag("enabled")
+}
+
+/// Why the sandbox does not run, from `get_sandbox_dialog`.
+pub fn why_no_sandbox(answer: &RawValue) -> Option<String> {
+    let answer = Fields::of(answer);
+    let reason = || answer.get("unavailable_reason").unwrap_or_else(|| "the CLI gave no reason".into());
+    (answer.get("enabled") == Some(false)).then(reason)
+}
+
 /// A key that was sent with `apply_flag_settings`, and that `get_settings` does not show.
 pub fn missing_setting<'a>(answer: &RawValue, sent: &'a Map<String, Value>) -> Option<&'a str> {
     let sources = Fields::of(answer).objects("sources");

@@ -18,6 +18,7 @@ const USUAL_THINKING_TOKENS: u32 = 31_999;
 pub enum Request<'a> {
     Initialize(Initialize<'a>),
     GetSettings,
+    GetSandboxDialog,
     GetUsage {
         /// Spares the CLI a scan of the last week's transcripts.
         skip_behaviors: bool,

@@ -10,12 +10,11 @@ use serde_json::value::RawValue;
 use similar::{Algorithm, ChangeTag};
 
 use self::edit::Edit;
+pub use self::edit::MAX_FILE_BYTES;
 pub use self::preview::{FileChange, path_in};
 use crate::json::Fields;
 
 const CONTEXT_LINES: usize = 3;
-/// A larger file is not compared, since that would hold up the other sessions.
-pub const MAX_FILE_BYTES: usize = 4 << 20;
 pub const MAX_PATCH_BYTES: usize = 1 << 20;
 
 /// The diff of a change that was made, from the details of the tool's result.

@@ -57,6 +57,12 @@ pub fn anchored(rule: &str, folder: &Path) -> String {
     }
 }
 
+/// The first folder of a path that has one leading `/`, and so looks absolute though it is not.
+pub fn first_anchored_folder(rule: &str) -> Option<&str> {
+    let (_, path) = parts(rule).filter(|(name, _)| ["Read", "Edit"].contains(name))?;
+    path?.strip_prefix('/')?.split_once('/').map(|(first, _)| first).filter(|first| !first.is_empty())
+}
+
 /// The pattern that matches just this folder, escaped once as a pattern and once as a rule.
 fn as_pattern(folder: &Path) -> String {
     let mut path = folder.to_string_lossy().into_owned();

@@ -96,6 +96,16 @@ fn typed<T: DeserializeOwned>(value: Value) -> Result<T, String> {
     serde_json::from_value(value).map_err(|error| crate::json::prefix(&error.to_string(), 300).to_owned())
 }
 
+/// A value replaces the one at the same path, and all others stay.
+fn merge(object: &mut Map<String, Value>, over: Map<String, Value>) {
+    for (key, value) in over {
+        match (object.get_mut(&key), value) {
+            (Some(Value::Object(inner)), Value::Object(over)) => merge(inner, over),
+            (_, value) => _ = object.insert(key, value),
+        }
+    }
+}
+
 /// Gives the problem with the first option that can't be used.
 pub fn read(mut given: Map<String, Value>) -> Result<SdkOptions, String> {
     let mut sdk = SdkOptions::default();
@@ -165,7 +175,17 @@ impl SdkOptions {
                     .get_or_insert_default()
                     .extend(typed::<bool>(value)?.then(|| "--strict-mcp-config".into()));
             }
-            "sandbox" => drop(self.settings()?.insert(name.into(), typed::<Map<_, _>>(value)?.into())),
+            "sandbox" => {
+                let settings = self.settings()?;
+                let mut sandbox = settings.get(name).and_then(Value::as_object).cloned().unwrap_or_default();
+                let given: Map<_, _> = typed(value)?;
+                // Unlike the settings' key, this option refuses to go without the sandbox that it turns on.
+                if given.get("enabled") == Some(&Value::Bool(true)) {
+                    sandbox.entry("failIfUnavailable").or_insert(true.into());
+                }
+                merge(&mut sandbox, given);
+                settings.insert(name.into(), sandbox.into());
+            }
             "allowDangerouslySkipPermissions" => self.forbids_bypass = !typed::<bool>(value)?,
             "forwardSubagentText" => self.forwards_subagent_text = typed(value)?,
             "verbatimPrompts" => self.verbatim_prompts = typed(value)?,
@@ -211,5 +231,23 @@ impl SdkOptions {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_sandbox_option_is_required_to_run_and_keeps_the_settings_restrictions() {
+        let given = json!({
+            "sandbox": { "enabled": true, "network": { "allowLocalBinding": true } },
+            "settings": { "sandbox": { "network": { "deniedDomains": ["a.test"] } } },
+        });
+        let settings = json!(read(given.as_object().unwrap().clone()).unwrap().options.settings);
+        let network = json!({ "deniedDomains": ["a.test"], "allowLocalBinding": true });
+        assert_eq!(settings["sandbox"], json!({ "enabled": true, "failIfUnavailable": true, "network": network }));
     }
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::liveness::{self, Liveness};
-use super::profiles::{self, Profile, real_path};
+use super::profiles::{self, Profile};
 use super::{registry, socket};
 use crate::claude::peer_message::{self, PROTOCOL as PEER_PROTOCOL};
 use crate::claude::registry::RegistryRecord;
 use crate::claude::temp_dir;
 use crate::process::environment::Environment;
+use crate::process::paths::real_path;
 use crate::transcripts;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::{Peer, PeerCompatibility, PeerListParams};

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::claude::locate::{self, CONFIG_DIR_VAR};
 use crate::process::environment::Environment;
-use crate::process::paths;
+use crate::process::paths::real_path;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::{self as wire, ProfileListResult, ProfileSource};
 
@@ -126,11 +126,6 @@ impl Found {
         self.profiles.push(Profile { name, config_dir, source, current: real_dir == self.current, description });
         self.real_dirs.push(real_dir);
     }
-}
-
-/// A path that doesn't exist yet stands for itself.
-pub fn real_path(path: &Path) -> PathBuf {
-    paths::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
 fn last_part(dir: &Path) -> String {

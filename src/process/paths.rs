@@ -10,6 +10,11 @@ pub fn canonicalize(path: &Path) -> io::Result<PathBuf> {
     Ok(real.to_str().and_then(plain_network_path).map_or(real, PathBuf::from))
 }
 
+/// The same, but a path that doesn't exist stands for itself.
+pub fn real_path(path: &Path) -> PathBuf {
+    canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+}
+
 /// `dunce` simplifies only the paths of drives.
 fn plain_network_path(path: &str) -> Option<String> {
     path.strip_prefix(r"\\?\UNC\").map(|share| format!(r"\\{share}"))

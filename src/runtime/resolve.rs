@@ -31,6 +31,7 @@ impl Resolver<'_> {
     /// In the home folder, the folder's settings are those in the user's `config_dir`.
     pub fn all(&mut self, config_dir: &Path) -> Result<Resolved, Refusal> {
         let options = &self.config.options;
+        self.check_paths("disallowed_tools", self.config.rule_lists()[1].iter().map(String::as_str), self.cwd);
         Ok(Resolved {
             add_dirs: self.directories("add_dirs", &options.add_dirs)?,
             plugin_dirs: self.directories("plugin_dirs", &options.plugin_dirs)?,
@@ -55,10 +56,15 @@ impl Resolver<'_> {
                 (settings, directory("settings", path.parent().unwrap_or(self.cwd))?)
             }
         };
+        self.check_paths("settings", settings::restrictions(&settings).map(|(_, rule)| rule), &folder);
         settings::adapt(&mut settings, &folder)
             .map_err(|(key, why)| Refusal::bad_param(format!("settings.{key}"), why))?;
         if let Some(mode) = settings::default_mode(&settings) {
-            permission_mode(mode, self.config.allow_bypass)?;
+            let is_other = permission_mode(mode, self.config.allow_bypass)? != self.config.permission_mode;
+            if is_other && self.config.options.permission_mode.is_none() {
+                let problem = "a session takes its mode from the option `permission_mode` alone";
+                self.warnings.push(Warning::ignored("settings.permissions.defaultMode", problem));
+            }
         }
         if self.offline {
             settings.keys().try_for_each(|key| check_offline("settings", key, offline::setting_reaches_account))?;
@@ -68,6 +74,16 @@ impl Resolver<'_> {
         self.warnings.extend(review(&settings).into_iter().map(|finding| warning_for("settings", finding)));
         settings::substitute_restrictions(&mut settings, &folder);
         Ok(settings)
+    }
+
+    /// Warns of a restriction such as `Read(/etc/**)`, whose path was most likely meant to start at the root.
+    fn check_paths<'r>(&mut self, option: &str, mut rules: impl Iterator<Item = &'r str>, folder: &Path) {
+        let seems_absolute = |first| Path::new("/").join(first).is_dir() && !folder.join(first).exists();
+        if let Some(rule) = rules.find(|rule| rule_text::first_anchored_folder(rule).is_some_and(seems_absolute)) {
+            let (rule, folder) = (json::prefix(rule, 300), folder.display());
+            let problem = format!("the path in `{rule}` starts at {folder}; begin an absolute one with `//`");
+            self.warnings.push(Warning::ignored(option, &problem));
+        }
     }
 
     /// The deny and ask rules in those of the folder's settings files that the CLI does not load itself.

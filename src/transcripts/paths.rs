@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::disk::{entries, if_present};
 use crate::claude::locate::config_dir;
 use crate::process::environment::Environment;
-use crate::process::paths::canonicalize;
+use crate::process::paths::real_path;
 
 const MAX_SLUG_CHARS: usize = 200;
 /// Where in a repository the CLI makes its worktrees.
@@ -108,8 +108,7 @@ pub fn repository_of_worktree(cwd: &Path) -> Option<&Path> {
 
 /// A directory as the CLI sees it. It may be gone by now, while its sessions remain.
 pub fn resolve(cwd: &Path) -> PathBuf {
-    let real = canonicalize(cwd).or_else(|_| std::path::absolute(cwd)).unwrap_or_else(|_| cwd.into());
-    as_the_cli_spells(&real).components().collect()
+    as_the_cli_spells(&real_path(cwd)).components().collect()
 }
 
 /// macOS may give an accented letter as two characters, and there the CLI composes them. Elsewhere it changes nothing.

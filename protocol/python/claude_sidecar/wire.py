@@ -1120,6 +1120,7 @@ NoticeCode: TypeAlias = (
         "cliExited",
         "optionIgnored",
         "ruleReplaced",
+        "sandboxUnavailable",
         "projectRulesSkipped",
         "grantNotLoaded",
         "badResponse",

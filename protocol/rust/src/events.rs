@@ -303,6 +303,8 @@ pub enum NoticeCode {
     /// The CLI would never apply a deny or ask rule as it is written, so it got one that covers at least the same calls,
     /// such as `Edit(./a)` for `Write(./a)`. `data.path` names the written rule, and the message has the other.
     RuleReplaced,
+    /// The settings turn the sandbox on, and it can't run here, so commands run without it. Each new CLI raises this.
+    SandboxUnavailable,
     /// The folder has deny or ask rules that are not applied. `data` has the file's `path` and the number of `rules`.
     /// The option `project_restrictions` applies them.
     ProjectRulesSkipped,

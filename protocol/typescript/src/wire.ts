@@ -1488,6 +1488,7 @@ export type NoticeCode =
   | "cliExited"
   | "optionIgnored"
   | "ruleReplaced"
+  | "sandboxUnavailable"
   | "projectRulesSkipped"
   | "grantNotLoaded"
   | "badResponse"

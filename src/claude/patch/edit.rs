@@ -1,6 +1,7 @@
 //! What the Edit tool does to a text.
 
-use super::MAX_FILE_BYTES;
+/// A larger file is not compared, since that would hold up the other sessions.
+pub const MAX_FILE_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Edit<'a> {

@@ -2,7 +2,7 @@
 
 use super::definition::Session;
 use super::flows::{
-    call_ids, cli_end, live_output, mcp_watch, messages, meters, notices, offers, requests, results, settings,
+    call_ids, cli_end, live_output, mcp_watch, messages, meters, notices, offers, requests, results, sandbox, settings,
     spending, stall, storage, turn_start, warnings, work,
 };
 use super::parts::Parts;
@@ -110,7 +110,12 @@ impl Session {
         match on_response {
             OnResponse::Command(caller) => self.commands.answered(caller, answer, parts, cx),
             OnResponse::Initialized => self.initialized(answer, cx),
-            OnResponse::FirstSettings => self.first_settings_read(answer.ok(), cx),
+            OnResponse::FirstSettings => {
+                let answer = answer.ok();
+                sandbox::check(parts, answer, cx);
+                self.first_settings_read(answer, cx);
+            }
+            OnResponse::Sandbox => sandbox::checked(parts, answer.ok()),
             OnResponse::SettingsAfterSlashCommand => settings::note_after_slash_command(parts, answer.ok()),
             OnResponse::McpStatus => _ = answer.map(|answer| mcp_watch::note_status(parts, answer, cx)),
             OnResponse::Restored => self.restored(answer, cx),

@@ -102,6 +102,21 @@ fn what_has_no_effect_raises_one_notice() {
 }
 
 #[test]
+fn a_path_that_only_looks_absolute_and_a_mode_in_the_settings_raise_notices() {
+    let settings = json!({ "permissions": { "ask": ["Edit(/usr/**)"], "defaultMode": "plan" } });
+    let mut sidecar = Launch::new().session(json!({ "disallowed_tools": ["Read(/etc/**)"], "settings": settings }));
+    sidecar.turn("hi");
+    assert_eq!(ignored_paths(&sidecar), ["disallowed_tools", "settings", "settings.permissions.defaultMode"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sandbox_that_cannot_run_raises_a_notice() {
+    let options = json!({ "settings": { "sandbox": { "enabled": true } }, "env": { "PATH": "/no/bubblewrap/here" } });
+    assert_holds(&Launch::new().session(options).notice("sandboxUnavailable")["message"], "bubblewrap");
+}
+
+#[test]
 fn files_are_read_once_and_only_the_folders_restrictions_apply() {
     let mut sidecar = Launch::new().greeted();
     let sandbox = sidecar.sandbox.clone();

@@ -9,6 +9,7 @@ pub mod mcp_watch;
 pub mod meters;
 pub mod offers;
 pub mod retraction;
+pub mod sandbox;
 pub mod settings;
 pub mod spending;
 pub mod stall;

@@ -39,6 +39,8 @@ pub enum OnResponse {
     Restored,
     /// Where a resumed CLI works. Nothing waits for the answer.
     WorkingFolder,
+    /// Whether the sandbox runs. Nothing waits for this answer either.
+    Sandbox,
     /// A slash command may have changed the model or the effort.
     SettingsAfterSlashCommand,
     Interrupted,
@@ -251,7 +253,11 @@ impl Cli {
         self.open_requests().any(|(_, on_response)| {
             !matches!(
                 on_response,
-                OnResponse::Command(_) | OnResponse::McpStatus | OnResponse::WorkingFolder | OnResponse::RunningTotal
+                OnResponse::Command(_)
+                    | OnResponse::McpStatus
+                    | OnResponse::WorkingFolder
+                    | OnResponse::Sandbox
+                    | OnResponse::RunningTotal
             )
         })
     }
