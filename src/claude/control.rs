@@ -95,6 +95,12 @@ pub enum Request<'a> {
         server_name: &'a str,
         callback_url: &'a str,
     },
+    /// The CLI keeps the choice for the folder.
+    #[serde(rename_all = "camelCase")]
+    McpToggle {
+        server_name: &'a str,
+        enabled: bool,
+    },
     McpSetServers {
         servers: Map<String, Value>,
     },

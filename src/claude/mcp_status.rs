@@ -12,6 +12,8 @@ use crate::wire::mcp::{McpServerDetails, McpTool};
 pub const PENDING: &str = "pending";
 pub const CONNECTED: &str = "connected";
 pub const FAILED: &str = "failed";
+pub const NEEDS_LOGIN: &str = "needs-auth";
+pub const DISABLED: &str = "disabled";
 /// A shorter value is likelier a word of the message than a secret.
 const MIN_SECRET_BYTES: usize = 6;
 const MAX_ERROR_BYTES: usize = 2000;

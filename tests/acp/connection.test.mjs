@@ -127,6 +127,8 @@ test("each bad request gets an error that names its cause", async (t) => {
   const { machine, editor, thread } = await open(t);
   const [cwd, { sessionId }] = [machine.work, thread];
   const unknown = "11111111-1111-4111-8111-111111111111";
+  const withFlag = { claudeCode: { options: { extraArgs: { "max-turns": "1" } } } };
+  machine.write("broken/.claude/settings.json", "{");
   for (const [method, params, code, message] of [
     ["session/set_model", {}, -32601, /session\/set_model/],
     ["session/new", {}, -32602, /cwd: is required/],
@@ -134,16 +136,19 @@ test("each bad request gets an error that names its cause", async (t) => {
     ["session/new", { cwd: "work" }, -32602, /cwd: must be an absolute/],
     ["session/new", { cwd: `${cwd}/gone` }, -32602, /gone/],
     ["session/new", { cwd, mcpServers: [{ name: "a", command: 1 }] }, -32602, /mcpServers\[0\].command/],
-    ["session/new", { cwd, mcpServers: [{ name: "a" }] }, -32602, /command/],
+    ["session/new", { cwd, mcpServers: [{ name: "a" }] }, -32602, /^mcpServers\.a: needs a `command`/],
+    ["session/new", { cwd, additionalDirectories: [`${cwd}/gone`] }, -32602, /^additionalDirectories\[0\]: .*gone/],
+    ["session/new", { cwd, _meta: withFlag }, -32602, /^extraArgs\[0\]: .*use `maxTurns`/],
+    ["session/new", { cwd: `${cwd}/broken` }, -32602, /^The folder's deny and ask rules .*settings\.json.*line 1/],
     ["session/load", { cwd, sessionId: unknown }, -32002, /11111111/],
     ["session/resume", { cwd, sessionId: "../../etc" }, -32002, /not found/],
     ["session/fork", { cwd, sessionId: unknown }, -32002, /11111111/],
-    ["session/list", { cursor: "x" }, -32602, /cursor/],
+    ["session/list", { cursor: "x" }, -32602, /^cursor: .*`nextCursor`/],
     ["session/prompt", { sessionId: unknown, prompt: [] }, -32002, /11111111/],
     ["session/prompt", { sessionId, prompt: "hi" }, -32602, /prompt/],
     ["session/prompt", { sessionId, prompt: [{ type: "video" }] }, -32602, /video/],
     ["session/prompt", { sessionId, prompt: [{ type: "audio", data: "", mimeType: "a/b" }] }, -32602, /audio/],
-    ["session/prompt", { sessionId, prompt: [{ type: "image", data: "%", mimeType: "image/png" }] }, -32602, /base64/],
+    ["session/prompt", { sessionId, prompt: [{ type: "image", data: "%", mimeType: "image/png" }] }, -32602, /^prompt: .*base64/],
     ["session/set_mode", { sessionId, modeId: "bypassPermissions" }, -32602, /--allow-bypass/],
     ["session/set_config_option", { sessionId, configId: "colour", value: "red" }, -32602, /configId/],
     ["session/set_config_option", { sessionId, configId: "model", value: "gpt" }, -32602, /sonnet/],

@@ -48,7 +48,7 @@ pub struct Agent {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Named {
+pub struct SessionParams {
     pub session_id: String,
 }
 
@@ -117,6 +117,7 @@ impl Agent {
         if let Some(session) = opened {
             tokio::time::sleep(GREETING_DELAY).await;
             session.greet();
+            self.offer_logins(&session).await;
         }
     }
 
@@ -136,7 +137,7 @@ impl Agent {
             "session/close" => self.close(params(text)?).await?,
             "session/delete" => self.delete(params(text)?).await?,
             "session/set_mode" => self.set_mode(params(text)?).await?,
-            "session/cancel" => self.cancel(&*self.session(&params::<Named>(text)?.session_id)?).await,
+            "session/cancel" => self.cancel(&*self.session(&params::<SessionParams>(text)?.session_id)?).await,
             "$/cancel_request" => self.cancel_request(params(text)?).await,
             _ => return Err(Error::unknown_method(method)),
         }

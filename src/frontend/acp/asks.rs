@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
 use super::agent::Agent;
-use super::events::named;
-use super::permissions::{self, Choice, allow, deny};
+use super::events::call_ref;
+use super::permissions::{self, PermissionOption, allow, deny};
 use super::session::Session;
 use super::update::ToolCall;
 use crate::claude::questions::{self, Question};
@@ -20,10 +20,10 @@ use crate::wire::requests::{
     Behavior, Elicitation, ElicitationAction, ElicitationResult, Labels, PermissionRequest, PermissionResult, Request,
 };
 
-const ELICIT: &str = "elicitation/create";
+pub const ELICIT: &str = "elicitation/create";
 
 pub enum Ask {
-    Approval { tool: ToolRef, choices: Vec<Choice> },
+    Approval { tool: ToolRef, choices: Vec<PermissionOption> },
     Questions { tool: ToolRef, questions: Vec<Question> },
     Form,
 }
@@ -33,7 +33,7 @@ pub enum Ask {
 struct RequestPermission<'a> {
     session_id: &'a str,
     tool_call: ToolCall,
-    options: &'a [Choice],
+    options: &'a [PermissionOption],
 }
 
 impl Agent {
@@ -56,7 +56,7 @@ impl Agent {
 
     fn ask_permission(&self, id: u64, session: &Session, request: PermissionRequest) -> Ask {
         let tool_call =
-            session.tools.borrow().await_approval(named(&request.tool), &request.input, request.patch.as_deref());
+            session.tools.borrow().await_approval(call_ref(&request.tool), &request.input, request.patch.as_deref());
         if let Some(questions) = questions::read(&request.tool.tool_name, &request.input) {
             let message = if let [only] = &questions[..] { &only.question } else { "Claude has some questions." };
             let params = json!({
@@ -110,7 +110,8 @@ impl Agent {
         match ask {
             Ask::Approval { tool, choices } => {
                 let outcome = &answer["outcome"];
-                let is_chosen = |choice: &Choice| outcome["outcome"] == "selected" && outcome["optionId"] == choice.id;
+                let is_chosen =
+                    |choice: &PermissionOption| outcome["outcome"] == "selected" && outcome["optionId"] == choice.id;
                 let session = self.route(tool.scope.session_id);
                 let result =
                     choices.into_iter().find(is_chosen).zip(session).map(|(it, session)| it.take(&session, &tool));
@@ -136,7 +137,7 @@ impl Agent {
 
     fn decide(&self, id: u64, tool: &ToolRef, result: PermissionResult) {
         if let Some(session) = self.route(tool.scope.session_id).filter(|_| result.behavior == Behavior::Allow) {
-            session.tools.borrow().resume(named(tool));
+            session.tools.borrow().resume(call_ref(tool));
         }
         self.engine.answer(id, &result);
     }

@@ -50,10 +50,10 @@ impl Capabilities {
 }
 
 #[derive(Serialize)]
-struct Call<'a, T> {
+struct Call<'a, Id, T> {
     jsonrpc: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<u64>,
+    id: Option<Id>,
     method: &'a str,
     params: T,
 }
@@ -102,16 +102,16 @@ impl Client {
         self.batch.borrow_mut().push(&Response { jsonrpc: "2.0", id, result, error });
     }
 
-    pub fn request(&self, id: u64, method: &str, params: impl Serialize) {
+    pub fn request(&self, id: impl Serialize, method: &str, params: impl Serialize) {
         self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: Some(id), method, params });
     }
 
-    pub fn withdraw(&self, id: u64) {
+    pub fn withdraw(&self, id: impl Serialize) {
         self.notify("$/cancel_request", json!({ "requestId": id }));
     }
 
     pub fn notify(&self, method: &str, params: impl Serialize) {
-        self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: None, method, params });
+        self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: None::<()>, method, params });
     }
 
     pub fn update(&self, session_id: &str, update: Update) {

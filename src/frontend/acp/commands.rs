@@ -1,4 +1,4 @@
-//! The slash commands: the CLI's as a client lists them, and the three that the sidecar runs itself.
+//! The slash commands: the CLI's as a client lists them, and those that the sidecar runs itself.
 
 use std::rc::Rc;
 
@@ -9,18 +9,17 @@ use super::agent::Agent;
 use super::content::{self, PromptBlock};
 use super::engine::wrong_response;
 use super::prompt::Prompt;
-use super::rpc::{Error, Result};
+use super::rpc::Result;
 use super::session::Session;
-use super::update::{Severity, Update};
-use crate::claude::{commands, trust};
+use super::update::Update;
+use crate::claude::commands;
 use crate::wire::cli_types::CommandInfo;
-use crate::wire::error::ErrorCode;
-use crate::wire::ops::{Op, Response, SessionOp};
-use crate::wire::session::{Rewind, SetPermission, SideAsk};
-use crate::wire::stored::{HistoryBody, HistoryParams, PromptOrigin};
+use crate::wire::ops::{Response, SessionOp};
+use crate::wire::session::SideAsk;
 
 pub enum Command {
     SideQuestion(String),
+    Mcp(String),
     Rewind(String),
     Trust,
 }
@@ -35,6 +34,7 @@ pub fn find(session: &Session, prompt: &[PromptBlock]) -> Option<Command> {
     };
     match name {
         "/btw" => Some(Command::SideQuestion(argument())),
+        "/mcp" => Some(Command::Mcp(argument())),
         "/rewind" => Some(Command::Rewind(argument())),
         "/trust" if argument().is_empty() => Some(Command::Trust),
         _ => None,
@@ -44,11 +44,6 @@ pub fn find(session: &Session, prompt: &[PromptBlock]) -> Option<Command> {
 fn entry(name: &str, description: &str, hint: &str) -> Value {
     let input = Some(json!({ "hint": hint })).filter(|_| !hint.is_empty());
     json!({ "name": name, "description": description, "input": input })
-}
-
-pub fn trust_offer(withheld: &[&str]) -> Option<String> {
-    let list = Some(withheld.join(", ")).filter(|list| !list.is_empty())?;
-    Some(format!("This folder is not trusted, so these parts of it are off: {list}. Send /trust to turn them on."))
 }
 
 impl Session {
@@ -64,6 +59,7 @@ impl Session {
     pub fn send_commands(&self) {
         let mut own = vec![
             entry("btw", "Ask a side question, which leaves no trace in the conversation", "question"),
+            entry("mcp", "List the MCP servers, or reconnect one and log in to it", "[reconnect|enable|disable NAME]"),
             entry("rewind", "Take back the last prompt; with `files`, also undo its edits", "[files]"),
         ];
         if !self.traits.borrow().withheld.is_empty() {
@@ -74,124 +70,57 @@ impl Session {
         available_commands.extend(own);
         self.send(Update::Commands { available_commands });
     }
-
-    /// No model is asked for a title: the first prompt is one.
-    pub fn name_after(&self, prompt: &[crate::wire::input::InputBlock]) {
-        if !self.has_title.get() {
-            let text: Vec<_> = prompt.iter().filter_map(|block| block.text.as_deref()).collect();
-            let title = content::title_of(&text.join(" "));
-            if !title.is_empty() {
-                self.send_title(title);
-            }
-        }
-    }
 }
 
 impl Agent {
-    /// The caller holds `turn_order`.
     pub async fn run_command(&self, session: &Rc<Session>, prompt: &Prompt, command: Command) -> Result<()> {
-        let _control = session.control.lock().await;
-        self.revive(session).await?;
         let answer = match command {
-            _ if prompt.cancelled.is_cancelled() => return Ok(()),
-            Command::Rewind(argument) => self.rewind(session, &argument).await?,
-            Command::Trust if session.traits.borrow().withheld.is_empty() => {
-                "Nothing of this folder waits for your trust.".into()
+            // These two wait for no other prompt, so they are answered while a turn runs.
+            Command::SideQuestion(question) => self.ask_aside(session, prompt, question).await?,
+            Command::Mcp(argument) => {
+                drop(self.take_control(session).await?);
+                prompt.cancelled.run_until_cancelled(self.mcp_command(session, &argument)).await.transpose()?
             }
-            Command::Trust => {
-                self.trust(session).await?;
-                "This folder is trusted now, and its settings are loaded.".into()
-            }
-            Command::SideQuestion(_) => return Ok(()),
+            Command::Rewind(argument) => self.in_turn(session, prompt, self.rewind(session, &argument)).await?,
+            Command::Trust => self.in_turn(session, prompt, self.trust_command(session)).await?,
         };
-        let mut stream = session.stream.borrow_mut();
-        stream.release_notices();
-        stream.say(answer);
+        if let Some(answer) = answer {
+            let mut stream = session.stream.borrow_mut();
+            stream.release_notices();
+            stream.say(answer);
+        }
         Ok(())
     }
 
-    /// It waits for no other prompt, so it is answered while a turn runs.
-    pub async fn ask_aside(&self, session: &Rc<Session>, prompt: &Prompt, question: String) -> Result<()> {
+    /// Runs the work after the earlier prompts and with `control` held, unless the prompt is cancelled first.
+    async fn in_turn(
+        &self,
+        session: &Rc<Session>,
+        prompt: &Prompt,
+        work: impl Future<Output = Result<String>>,
+    ) -> Result<Option<String>> {
+        let Some(_turn_order) = prompt.cancelled.run_until_cancelled(session.turn_order.lock()).await else {
+            return Ok(None);
+        };
+        let _control = self.take_control(session).await?;
+        if prompt.cancelled.is_cancelled() { Ok(None) } else { work.await.map(Some) }
+    }
+
+    async fn ask_aside(&self, session: &Rc<Session>, prompt: &Prompt, question: String) -> Result<Option<String>> {
         if question.is_empty() {
-            session.stream.borrow_mut().say("Write a question after /btw.".into());
-            return Ok(());
+            return Ok(Some("Write a question after /btw.".into()));
         }
-        let control = session.control.lock().await;
-        self.revive(session).await?;
+        let control = self.take_control(session).await?;
         let ask = SideAsk { session_id: session.address(), question, history: None, timeout_ms: None };
         let (answer, request) = (self.engine.call_session(SessionOp::SideAsk(ask)), self.engine.last_request());
         drop(control);
         match prompt.cancelled.run_until_cancelled(answer).await.transpose()? {
-            Some(Response::SideAsk(side)) => session.stream.borrow_mut().say(side.answer),
-            Some(_) => return Err(wrong_response().into()),
-            None => self.engine.cancel(request).await,
-        }
-        Ok(())
-    }
-
-    async fn rewind(&self, session: &Session, argument: &str) -> Result<String> {
-        if !["", "files"].contains(&argument) {
-            return Ok("Send /rewind to take back the last prompt, or /rewind files to undo its edits too.".into());
-        }
-        let Some(before_turn) = self.last_prompt(session).await? else {
-            return Ok("There is no prompt to take back.".into());
-        };
-        let files = argument == "files";
-        let rewind = Rewind { session_id: session.address(), before_turn, files: Some(files), dry_run: None };
-        let rewound = match self.engine.call_session(SessionOp::Rewind(rewind)).await {
-            Ok(Response::Rewind(rewound)) => rewound,
-            Ok(_) => return Err(wrong_response().into()),
-            Err(refusal) if refusal.code == ErrorCode::SessionBusy => {
-                return Err(Error::failed("Claude is still at work; stop it or wait, and then send /rewind again"));
+            Some(Response::SideAsk(side)) => Ok(Some(side.answer)),
+            Some(_) => Err(wrong_response().into()),
+            None => {
+                self.engine.cancel(request).await;
+                Ok(None)
             }
-            Err(refusal) => return Err(refusal.into()),
-        };
-        let effect = match &rewound.files_changed[..] {
-            [] => "No file was changed back.".into(),
-            changed => format!("These files were restored: {}.", changed.join(", ")),
-        };
-        let quoted = content::without_context(&rewound.text).replace('\n', "\n> ");
-        Ok(format!("Claude has forgotten this prompt and its answer:\n\n> {quoted}\n\n{effect}"))
-    }
-
-    async fn last_prompt(&self, session: &Session) -> Result<Option<uuid::Uuid>> {
-        let mut params = HistoryParams { session_id: Some(session.engine_id.get()), ..HistoryParams::default() };
-        loop {
-            let Response::History(page) = self.engine.call(Op::History(params.clone())).await? else {
-                return Err(wrong_response().into());
-            };
-            for message in page.messages.iter().rev() {
-                if let HistoryBody::User { turn_id, origin: PromptOrigin::Host, .. } = &message.body {
-                    return Ok(turn_id.parse().ok());
-                }
-            }
-            let Some(cursor) = page.next_cursor else { return Ok(None) };
-            params.cursor = Some(cursor);
         }
-    }
-
-    /// The caller holds `control`.
-    pub async fn trust(&self, session: &Rc<Session>) -> Result<()> {
-        session.check_restartable("trusting the folder")?;
-        let (launcher, cwd) = (self.engine.runtime.launcher(), session.setup.borrow().cwd.clone());
-        let stored = trust::grant(&launcher.locate_cli()?, &launcher.env, &cwd).await;
-        self.trusted_folders.borrow_mut().insert(cwd);
-        session.stream.borrow_mut().drop_notices();
-        if let Err(why) = stored {
-            session.tell(Severity::Warning, format!("The trust lasts only until the editor's agent ends: {why}"));
-        }
-        self.restart(session).await
-    }
-
-    /// Carries out an approved plan in a conversation that holds nothing else.
-    pub async fn start_afresh(&self, session: &Rc<Session>, prompt: &Prompt, plan: String, mode: &str) -> Result<()> {
-        self.run_turn(session, prompt, vec![content::text(commands::CLEAR.into())]).await?;
-        if prompt.cancelled.is_cancelled() {
-            return Ok(());
-        }
-        let set = SetPermission { session_id: session.address(), permission_mode: mode.into() };
-        self.engine.call_session(SessionOp::SetPermission(set)).await?;
-        let request = format!("The user approved this plan. Carry it out.\n\n{plan}");
-        self.run_turn(session, prompt, vec![content::text(request)]).await
     }
 }

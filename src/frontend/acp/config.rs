@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::agent::Agent;
 use super::rpc::{Error, Result};
 use super::session::Session;
+use super::trust::UNTRUSTED;
 use super::update::Update;
 use crate::wire::cli_types::{AgentInfo, ModelInfo};
 use crate::wire::configure::Configure;
@@ -17,7 +18,6 @@ use crate::wire::session::{SetModel, SetPermission};
 use crate::wire::state::{Offers, State};
 
 pub const DEFAULT: &str = "default";
-const UNTRUSTED: &str = "untrusted";
 const MODES: [(PermissionMode, &str, &str); 6] = [
     (PermissionMode::Default, "Manual", "Ask before edits and commands"),
     (PermissionMode::AcceptEdits, "Accept edits", "Edit files without asking"),
@@ -164,18 +164,7 @@ impl Session {
             options.push(select("effort", "Effort", "thought_level", effort, levels_shown));
         }
         options.extend(self.switches());
-        if !self.traits.borrow().withheld.is_empty() {
-            let values = vec![
-                choice(UNTRUSTED, "Not trusted", "Use only its instructions and restrictions"),
-                // Clients may apply a remembered value to the next session, which can be in another folder.
-                choice(
-                    &format!("trust {}", self.setup.borrow().cwd.display()),
-                    "Trusted",
-                    "Also run its hooks and MCP servers, and load its settings",
-                ),
-            ];
-            options.push(select("trust", "Folder", "_trust", UNTRUSTED, values));
-        }
+        options.extend(self.trust_option());
         options
     }
 
@@ -205,8 +194,7 @@ impl Session {
 impl Agent {
     pub async fn set_mode(&self, params: SetMode) -> Result<()> {
         let session = self.session(&params.session_id)?;
-        let _control = session.control.lock().await;
-        self.revive(&session).await?;
+        let _control = self.take_control(&session).await?;
         self.change_mode(&session, "modeId", params.mode_id).await
     }
 
@@ -224,8 +212,7 @@ impl Agent {
 
     pub async fn set_config_option(&self, SetOption { session_id, config_id, value }: SetOption) -> Result<Value> {
         let session = self.session(&session_id)?;
-        let _control = session.control.lock().await;
-        self.revive(&session).await?;
+        let _control = self.take_control(&session).await?;
         self.set_option(&session, &config_id, value).await?;
         Ok(json!({ "configOptions": session.options() }))
     }

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::agent::Agent;
+use super::names;
 use super::session::{Session, Work};
 use super::stream::Voice;
-use super::tools::{Named, Outcome};
+use super::tools::{CallRef, Outcome};
 use super::update::{Chunk, Severity, Status, Update};
 use crate::json::{Fields, Raw};
 use crate::transcripts::Store;
@@ -16,8 +17,8 @@ use crate::wire::meters::UsageUpdated;
 use crate::wire::state::State;
 use crate::wire::turn::{TurnCompleted, TurnErrorCode};
 
-pub fn named(tool: &ToolRef) -> Named<'_> {
-    Named { id: &tool.tool_id, name: &tool.tool_name, parent: tool.scope.parent_tool_id.as_deref() }
+pub fn call_ref(tool: &ToolRef) -> CallRef<'_> {
+    CallRef { id: &tool.tool_id, name: &tool.tool_name, parent: tool.scope.parent_tool_id.as_deref() }
 }
 
 impl Agent {
@@ -41,20 +42,20 @@ impl Agent {
             }
             Event::ToolDelta(delta) => with(delta.tool.scope.session_id, &mut |session| {
                 session.interrupt_text(&delta.tool);
-                session.tools.borrow_mut().announce(named(&delta.tool));
+                session.tools.borrow_mut().announce(call_ref(&delta.tool));
             }),
             Event::ToolStarted(started) => with(started.tool.scope.session_id, &mut |session| {
                 session.interrupt_text(&started.tool);
-                session.tools.borrow_mut().start(named(&started.tool), &started.input);
+                session.tools.borrow_mut().start(call_ref(&started.tool), &started.input);
             }),
             Event::ToolDiscarded(tool) => with(tool.scope.session_id, &mut |session| {
-                session.tools.borrow_mut().abandon(named(tool), "The call was not made.");
+                session.tools.borrow_mut().abandon(call_ref(tool), "The call was not made.");
             }),
             Event::ToolCompleted(done) => with(done.tool.scope.session_id, &mut |session| {
                 let patch = done.patch.as_deref().filter(|_| done.truncated != Some(true));
                 let outcome =
                     Outcome { content: &done.content, is_error: done.is_error, patch, result: done.result.as_deref() };
-                session.tools.borrow_mut().complete(named(&done.tool), outcome);
+                session.tools.borrow_mut().complete(call_ref(&done.tool), outcome);
             }),
             Event::ShellOutput(output) => with(output.scope.session_id, &mut |session| {
                 session.tools.borrow_mut().show_output(&output.tool_id, &output.text, output.skipped_bytes);
@@ -64,6 +65,7 @@ impl Agent {
                 session.take_commands(&updated.commands);
                 session.send_commands();
             }),
+            Event::McpUpdated(updated) => with(updated.session_id, &mut |it| it.take_server(&updated.server)),
             Event::Notice(notice) => with(notice.scope.session_id, &mut |session| session.take_notice(notice)),
             Event::TurnCompleted(turn) => with(turn.session_id, &mut |session| session.complete_turn(turn)),
             Event::RequestCancelled(request) => self.withdraw(request.id),
@@ -120,6 +122,7 @@ impl Session {
 
     fn lose_cli(&self) {
         self.needs_restart.set(true);
+        self.withdraw_logins();
         let transcript_id = self.work.borrow().transcript_id;
         self.work.replace(Work::idle(transcript_id));
         self.changed.notify_waiters();
@@ -169,7 +172,8 @@ impl Session {
             NoticeCode::Retry if !self.client.can().notices => {
                 self.stream.borrow_mut().interject(Voice::Thought, format!("{message}\n\n"));
             }
-            NoticeCode::Info => self.tell(Severity::Info, message),
+            NoticeCode::OptionIgnored => self.tell(Severity::Warning, names::for_client(&message)),
+            NoticeCode::Info => self.tell(Severity::Info, names::for_client(&message)),
             _ => self.tell(Severity::Warning, message),
         }
     }

@@ -16,11 +16,14 @@ mod events;
 #[path = "../../../tests/fuzz/acp.rs"]
 pub mod fuzz;
 mod handshake;
+mod mcp;
+mod names;
 mod opening;
 mod permissions;
 mod prompt;
 mod providers;
 mod replay;
+mod rewind;
 mod rpc;
 mod session;
 mod setup;
@@ -29,6 +32,7 @@ mod stream;
 mod switches;
 mod terminal;
 mod tools;
+mod trust;
 mod update;
 
 use std::future::poll_fn;

@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
+use tokio::sync::MutexGuard;
 use uuid::Uuid;
 
-use super::agent::{Agent, Named, session_id};
+use super::agent::{Agent, SessionParams, session_id};
 use super::config::FirstOptions;
 use super::engine::{target, wrong_response};
 use super::rpc::{Error, Result, params};
 use super::session::{Phase, Session};
-use super::setup::{Plan, Setup};
+use super::setup::{Prepared, Setup};
 use super::update::Severity;
 use crate::claude::login;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -50,7 +51,7 @@ impl Agent {
         setup.check()?;
         let stored = match opening {
             Opening::New => setup.resumes().map(|(name, forks)| (name.to_owned(), forks)),
-            _ => Some((params::<Named>(text)?.session_id, opening == Opening::Fork)),
+            _ => Some((params::<SessionParams>(text)?.session_id, opening == Opening::Fork)),
         };
         let (name, id, source) = match stored {
             Some((name, false)) => (name.clone(), session_id(&name)?, Source::Stored(session_id(&name)?)),
@@ -113,14 +114,20 @@ impl Agent {
         if setup == before {
             return self.revive(session).await;
         }
-        self.plan(setup.clone()).await?;
+        self.prepare(setup.clone()).await?;
         session.cancel_prompts();
         session.setup.replace(setup);
         self.restart(session).await.inspect_err(|_| drop(session.setup.replace(before)))
     }
 
-    /// Makes sure that the session is open in the engine. The caller holds `control`.
-    pub async fn revive(&self, session: &Rc<Session>) -> Result<()> {
+    /// Waits for the session's `control`, and makes sure that the session is open in the engine.
+    pub async fn take_control<'a>(&self, session: &'a Rc<Session>) -> Result<MutexGuard<'a, ()>> {
+        let control = session.control.lock().await;
+        self.revive(session).await?;
+        Ok(control)
+    }
+
+    async fn revive(&self, session: &Rc<Session>) -> Result<()> {
         match session.phase.get() {
             Phase::Closed => Err(Error::unknown_session(&session.name)),
             // A turn that runs keeps the login that it began with.
@@ -147,8 +154,8 @@ impl Agent {
 
     async fn launch(&self, session: &Rc<Session>, source: Source) -> Result<()> {
         let setup = session.setup.borrow().clone();
-        let Plan { mut options, default_mode, traits, warnings } = self.plan(setup).await?;
-        let offer = super::commands::trust_offer(&traits.withheld);
+        let Prepared { mut options, default_mode, traits, warnings } = self.prepare(setup).await?;
+        let offer = super::trust::offer(&traits.withheld);
         let before = session.traits.replace(traits);
         if session.phase.get() == Phase::Open {
             session.choices.borrow().restore(&mut options);
@@ -238,7 +245,7 @@ impl Agent {
         Ok(details.offers.account)
     }
 
-    pub async fn close(&self, params: Named) -> Result<()> {
+    pub async fn close(&self, params: SessionParams) -> Result<()> {
         let session = self.session(&params.session_id)?;
         session.cancel_prompts();
         let _control = session.control.lock().await;
@@ -260,6 +267,7 @@ impl Agent {
 
     fn forget(&self, session: &Session) {
         session.phase.set(Phase::Closed);
+        session.changed.notify_waiters();
         self.sessions.borrow_mut().remove(&session.id);
     }
 }

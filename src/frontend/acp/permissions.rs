@@ -9,7 +9,7 @@ use crate::wire::options::PermissionMode;
 use crate::wire::requests::{Behavior, PermissionRequest, PermissionResult};
 
 #[derive(Serialize)]
-pub struct Choice {
+pub struct PermissionOption {
     #[serde(rename = "optionId")]
     pub id: &'static str,
     name: String,
@@ -54,11 +54,11 @@ fn end_turn(message: &str) -> PermissionResult {
     PermissionResult { interrupt: Some(true), ..deny(message) }
 }
 
-fn choice(id: &'static str, name: impl Into<String>, kind: Kind, result: PermissionResult) -> Choice {
-    Choice { id, name: name.into(), kind, effect: Effect::Answer(result) }
+fn choice(id: &'static str, name: impl Into<String>, kind: Kind, result: PermissionResult) -> PermissionOption {
+    PermissionOption { id, name: name.into(), kind, effect: Effect::Answer(result) }
 }
 
-pub fn choices(session: &Session, request: &PermissionRequest) -> Vec<Choice> {
+pub fn choices(session: &Session, request: &PermissionRequest) -> Vec<PermissionOption> {
     if let Some(plan) = tool_view::plan(&request.tool.tool_name, &request.input) {
         return plan_choices(session, plan);
     }
@@ -72,7 +72,7 @@ pub fn choices(session: &Session, request: &PermissionRequest) -> Vec<Choice> {
 }
 
 /// The mildest choice of each kind comes first, since some clients take the first of a kind.
-fn plan_choices(session: &Session, plan: String) -> Vec<Choice> {
+fn plan_choices(session: &Session, plan: String) -> Vec<PermissionOption> {
     use PermissionMode::{AcceptEdits, Auto, Bypass, Default};
     let modes = [
         ("exit-plan-default", "Yes, and ask before each change", Kind::AllowOnce, Default),
@@ -90,7 +90,7 @@ fn plan_choices(session: &Session, plan: String) -> Vec<Choice> {
             true => ("exit-plan-clear-auto", "Yes, in a fresh context and in auto mode", Auto),
             false => ("exit-plan-clear-accept-edits", "Yes, in a fresh context, and accept its edits", AcceptEdits),
         };
-        choices.push(Choice {
+        choices.push(PermissionOption {
             id,
             name: name.into(),
             kind: Kind::AllowAlways,
@@ -101,7 +101,7 @@ fn plan_choices(session: &Session, plan: String) -> Vec<Choice> {
     choices
 }
 
-impl Choice {
+impl PermissionOption {
     pub fn take(self, session: &Session, tool: &ToolRef) -> PermissionResult {
         match self.effect {
             Effect::Answer(result) => result,

@@ -11,14 +11,15 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::agent::Agent;
-use super::commands::{self, Command};
+use super::commands;
 use super::content::{self, PromptBlock};
 use super::rpc::{Error, Result};
 use super::session::Session;
+use crate::claude::commands::CLEAR;
 use crate::json::Raw;
 use crate::wire::input::{InputBlock, Mode, Submit};
 use crate::wire::ops::SessionOp;
-use crate::wire::session::Interrupt;
+use crate::wire::session::{Interrupt, SetPermission};
 use crate::wire::turn::{TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
 
 #[derive(Deserialize)]
@@ -121,6 +122,17 @@ impl Session {
         is_its_work
     }
 
+    /// No model is asked for a title: the first prompt is one.
+    fn name_after(&self, prompt: &[InputBlock]) {
+        if !self.has_title.get() {
+            let text: Vec<_> = prompt.iter().filter_map(|block| block.text.as_deref()).collect();
+            let title = content::title_of(&text.join(" "));
+            if !title.is_empty() {
+                self.send_title(title);
+            }
+        }
+    }
+
     /// The CLI died, and with it the subagents that prompts were waiting for.
     pub fn fail_waiting_prompts(&self, why: &str) {
         for prompt in self.prompts.borrow().iter().filter(|prompt| prompt.has_begun() && prompt.turn_id.get().is_none())
@@ -138,7 +150,10 @@ impl Agent {
         let request_id = id.and_then(|id| serde_json::from_str(id.get()).ok()).unwrap_or_default();
         let prompt = Rc::new(Prompt { request_id, ..Prompt::default() });
         session.prompts.borrow_mut().push(prompt.clone());
-        let outcome = self.run(&session, &prompt, command, blocks).await;
+        let outcome = match command {
+            Some(command) => self.run_command(&session, &prompt, command).await,
+            None => self.run(&session, &prompt, blocks).await,
+        };
         if prompt.cancelled.is_cancelled() && prompt.has_begun() {
             // Whoever cancelled holds this until the work has stopped, and so until every update is sent.
             drop(session.control.lock().await);
@@ -150,22 +165,10 @@ impl Agent {
         }
     }
 
-    async fn run(
-        &self,
-        session: &Rc<Session>,
-        prompt: &Prompt,
-        command: Option<Command>,
-        blocks: Vec<InputBlock>,
-    ) -> Result<()> {
-        if let Some(Command::SideQuestion(question)) = command {
-            return self.ask_aside(session, prompt, question).await;
-        }
+    async fn run(&self, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
         let Some(turn_order) = prompt.cancelled.run_until_cancelled(session.turn_order.lock()).await else {
             return Ok(());
         };
-        if let Some(command) = command {
-            return self.run_command(session, prompt, command).await;
-        }
         if blocks.is_empty() {
             return Ok(());
         }
@@ -189,9 +192,8 @@ impl Agent {
         Ok(())
     }
 
-    pub async fn run_turn(&self, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
-        let control = session.control.lock().await;
-        self.revive(session).await?;
+    async fn run_turn(&self, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
+        let control = self.take_control(session).await?;
         if prompt.cancelled.is_cancelled() {
             return Ok(());
         }
@@ -206,14 +208,25 @@ impl Agent {
         Ok(())
     }
 
+    /// Carries out an approved plan in a conversation that holds nothing else.
+    async fn start_afresh(&self, session: &Rc<Session>, prompt: &Prompt, plan: String, mode: &str) -> Result<()> {
+        self.run_turn(session, prompt, vec![content::text(CLEAR.into())]).await?;
+        if prompt.cancelled.is_cancelled() {
+            return Ok(());
+        }
+        let set = SetPermission { session_id: session.address(), permission_mode: mode.into() };
+        self.engine.call_session(SessionOp::SetPermission(set)).await?;
+        let request = format!("The user approved this plan. Carry it out.\n\n{plan}");
+        self.run_turn(session, prompt, vec![content::text(request)]).await
+    }
+
     pub async fn steer(&self, params: PromptParams) -> Result<Value> {
         let session = self.session(&params.session_id)?;
         let blocks = content::for_model(params.prompt)?;
         if blocks.is_empty() {
             return Err(Error::bad_param("prompt", "is blank; send some text"));
         }
-        let _control = session.control.lock().await;
-        self.revive(&session).await?;
+        let _control = self.take_control(&session).await?;
         let is_running = session.running_prompt().is_some_and(|prompt| !prompt.cancelled.is_cancelled());
         if !is_running && params.meta["steering"]["idleBehavior"] == "promptRequired" {
             return Ok(json!({ "outcome": "promptRequired", "reason": "noRunningTurn" }));

@@ -2,16 +2,12 @@
 
 use super::agent::Agent;
 use super::content;
-use super::engine::wrong_response;
 use super::rpc::Result;
 use super::session::Session;
 use super::stream::{Stream, Voice};
-use super::tools::{Named, Outcome, Tools};
+use super::tools::{CallRef, Outcome, Tools};
 use super::update::{Chunk, Content, Status, Update};
-use crate::wire::ops::{Op, Response};
-use crate::wire::stored::{HistoryBody, HistoryMessage, HistoryParams, PromptOrigin, SystemSubtype};
-
-const PAGE_SIZE: u32 = 1000;
+use crate::wire::stored::{HistoryBody, HistoryMessage, PromptOrigin, SystemSubtype};
 
 /// It has a stream and tools of its own, since the session may be in the middle of a turn.
 struct Replay<'a> {
@@ -22,17 +18,7 @@ struct Replay<'a> {
 
 impl Agent {
     pub async fn replay(&self, session: &Session) -> Result<()> {
-        let session_id = Some(session.engine_id.get());
-        let mut params = HistoryParams { session_id, limit: Some(PAGE_SIZE), ..HistoryParams::default() };
-        let mut newest_first = Vec::new();
-        loop {
-            let Response::History(page) = self.engine.call(Op::History(params.clone())).await? else {
-                return Err(wrong_response().into());
-            };
-            newest_first.extend(page.messages.into_iter().rev());
-            let Some(cursor) = page.next_cursor else { break };
-            params.cursor = Some(cursor);
-        }
+        let mut newest_first = self.history(session, |_| false).await?;
         let mut replay = Replay {
             session,
             stream: Stream::new(self.client.clone(), session.name.clone()),
@@ -65,7 +51,7 @@ impl Replay<'_> {
             HistoryBody::Tool { tool_id, tool_name, input, content, is_error, patch, result, truncated, .. } => {
                 // The live updates go on with a call that still runs.
                 let still_runs = self.session.tools.borrow().is_open(&tool_id);
-                let tool = Named { id: &tool_id, name: &tool_name, parent: None };
+                let tool = CallRef { id: &tool_id, name: &tool_name, parent: None };
                 self.tools.start(tool, &input);
                 match &content {
                     Some(content) => {

@@ -63,11 +63,12 @@ impl Error {
 
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
+        let message = super::names::for_client(&refusal.message);
         let (code, message) = match refusal.code {
-            ErrorCode::UnknownSession => (NOT_FOUND, format!("Session not found: {}", refusal.message)),
-            ErrorCode::MalformedRequest | ErrorCode::PermissionModeRefused => (INVALID_PARAMS, refusal.message),
-            ErrorCode::Cancelled => (CANCELLED, refusal.message),
-            _ => (INTERNAL_ERROR, refusal.message),
+            ErrorCode::UnknownSession => (NOT_FOUND, format!("Session not found: {message}")),
+            ErrorCode::MalformedRequest | ErrorCode::PermissionModeRefused => (INVALID_PARAMS, message),
+            ErrorCode::Cancelled => (CANCELLED, message),
+            _ => (INTERNAL_ERROR, message),
         };
         Self::new(code, message).with_data(json!({ "code": refusal.code }))
     }

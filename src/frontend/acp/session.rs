@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::client::Client;
 use super::config::Choices;
+use super::mcp::Servers;
 use super::opening::Opening;
 use super::prompt::Prompt;
 use super::rpc::{Error, Result};
@@ -28,7 +29,7 @@ pub struct Session {
     pub control: Mutex<()>,
     /// Held by a prompt until its own turn has ended.
     pub turn_order: Mutex<()>,
-    /// A turn ended or the state changed.
+    /// A turn ended, the state or an MCP server changed, or the session was closed.
     pub changed: Notify,
     pub setup: RefCell<Setup>,
     pub traits: RefCell<Traits>,
@@ -38,6 +39,7 @@ pub struct Session {
     pub prompts: RefCell<Vec<Rc<Prompt>>>,
     pub stream: RefCell<Stream>,
     pub tools: RefCell<Tools>,
+    pub servers: RefCell<Servers>,
     pub phase: Cell<Phase>,
     /// The login changed, or a restart failed, so the next prompt needs a new CLI.
     pub needs_restart: Cell<bool>,
@@ -90,6 +92,7 @@ impl Session {
             choices: RefCell::default(),
             commands: RefCell::default(),
             prompts: RefCell::default(),
+            servers: RefCell::default(),
             phase: Cell::new(Phase::Opening),
             needs_restart: Cell::new(false),
             fork_of: Cell::new(None),

@@ -96,7 +96,7 @@ pub struct Traits {
     pub default_switches: Map<String, Value>,
 }
 
-pub struct Plan {
+pub struct Prepared {
     /// Its `permission_mode` is there only if the client named one.
     pub options: Options,
     pub default_mode: Option<String>,
@@ -115,6 +115,10 @@ impl Setup {
     pub fn resumes(&self) -> Option<(&str, bool)> {
         let options = self.meta.as_ref()?.claude_code.as_ref()?.options.as_ref()?;
         Some((options.get("resume")?.as_str()?, options.get("forkSession") == Some(&Value::Bool(true))))
+    }
+
+    pub fn server_names(&self) -> Vec<String> {
+        self.mcp_servers.iter().map(|server| server.name.clone()).collect()
     }
 
     pub fn check(&self) -> Result<()> {
@@ -178,12 +182,12 @@ impl McpServer {
 }
 
 impl Agent {
-    pub async fn plan(&self, setup: Setup) -> Result<Plan> {
+    pub async fn prepare(&self, setup: Setup) -> Result<Prepared> {
         let (launcher, can) = (self.engine.runtime.launcher().clone(), self.client.can());
         let is_trusted = self.flags.trust_folders || self.trusted_folders.borrow().contains(&setup.cwd);
         let allow_bypass = self.flags.allow_bypass;
-        let mut plan = blocking(move || Ok(read_plan(&setup, &launcher, is_trusted, allow_bypass))).await??;
-        let options = &mut plan.options;
+        let mut prepared = blocking(move || Ok(read_settings(&setup, &launcher, is_trusted, allow_bypass))).await??;
+        let options = &mut prepared.options;
         options.env.get_or_insert_default().extend(self.gateway.borrow().iter().flat_map(Gateway::variables));
         options.elicitation = Some(can.forms || can.urls);
         if !can.forms {
@@ -191,15 +195,21 @@ impl Agent {
         }
         // CodeCompanion passes `--yolo`, and approves the calls by itself.
         let ignored = self.flags.ignored.iter().filter(|word| *word != "--yolo");
-        plan.warnings
+        prepared
+            .warnings
             .extend(ignored.map(|word| format!("The agent's argument `{word}` is unknown, and has no effect.")));
-        plan.traits.shows_subagent_text |= can.subagent_text;
-        Ok(plan)
+        prepared.traits.shows_subagent_text |= can.subagent_text;
+        Ok(prepared)
     }
 }
 
 /// It blocks, to read the settings and what the user trusts.
-fn read_plan(setup: &Setup, launcher: &crate::runtime::Launcher, is_trusted: bool, allow_bypass: bool) -> Result<Plan> {
+fn read_settings(
+    setup: &Setup,
+    launcher: &crate::runtime::Launcher,
+    is_trusted: bool,
+    allow_bypass: bool,
+) -> Result<Prepared> {
     let (env, cwd) = (&launcher.env, &setup.cwd);
     let mut sdk = setup.sdk_options()?;
     sdk.add_variables(&launcher.search_env).map_err(Error::failed)?;
@@ -243,5 +253,5 @@ fn read_plan(setup: &Setup, launcher: &crate::runtime::Launcher, is_trusted: boo
         raw_messages: raw_messages.unwrap_or_default(),
     };
     let warn = |name| format!("The editor's option `{name}` is not supported, and has no effect.");
-    Ok(Plan { options, default_mode: defaults.mode, traits, warnings: sdk.unknown.iter().map(warn).collect() })
+    Ok(Prepared { options, default_mode: defaults.mode, traits, warnings: sdk.unknown.iter().map(warn).collect() })
 }

@@ -1,4 +1,4 @@
-//! `session/list`, `session/set_title` and `session/delete`.
+//! Stored sessions: `session/list`, `session/set_title`, `session/delete`, and the reading of a conversation.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -7,17 +7,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::agent::{Agent, Named, session_id};
+use super::agent::{Agent, SessionParams, session_id};
 use super::content::title_of;
 use super::engine::wrong_response;
 use super::rpc::Result;
+use super::session::Session;
 use super::setup::absolute;
 use crate::runtime::blocking::blocking;
 use crate::transcripts::Store;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::session::Rename;
-use crate::wire::stored::{DeleteParams, ListParams};
+use crate::wire::stored::{DeleteParams, HistoryMessage, HistoryParams, ListParams};
 
 /// Some clients never ask for a second page.
 const PAGE_SIZE: u32 = 1000;
@@ -71,7 +72,7 @@ impl Agent {
     }
 
     /// A session that is not there counts as deleted. One that moved is both of its transcripts.
-    pub async fn delete(&self, params: Named) -> Result<()> {
+    pub async fn delete(&self, params: SessionParams) -> Result<()> {
         let Ok(id) = session_id(&params.session_id) else { return Ok(()) };
         self.close(params).await.ok();
         for transcript in [self.moved_to(id).await, id] {
@@ -82,6 +83,27 @@ impl Agent {
             }
         }
         self.with_store(move |store| store.forget_move(id)).await
+    }
+
+    /// The conversation, newest first. It goes back to the start, or else to the first page in which one `is_enough`.
+    pub async fn history(
+        &self,
+        session: &Session,
+        is_enough: fn(&HistoryMessage) -> bool,
+    ) -> Result<Vec<HistoryMessage>> {
+        let session_id = Some(session.engine_id.get());
+        let mut params = HistoryParams { session_id, limit: Some(PAGE_SIZE), ..HistoryParams::default() };
+        let mut messages = Vec::new();
+        loop {
+            let Response::History(page) = self.engine.call(Op::History(params.clone())).await? else {
+                return Err(wrong_response().into());
+            };
+            params.cursor = page.next_cursor.filter(|_| !page.messages.iter().any(is_enough));
+            messages.extend(page.messages.into_iter().rev());
+            if params.cursor.is_none() {
+                return Ok(messages);
+            }
+        }
     }
 
     /// The transcript that a client's id means now.

@@ -24,7 +24,7 @@ pub struct Tools {
 
 /// Which call is meant.
 #[derive(Clone, Copy)]
-pub struct Named<'a> {
+pub struct CallRef<'a> {
     pub id: &'a str,
     pub name: &'a str,
     pub parent: Option<&'a str>,
@@ -50,7 +50,7 @@ struct Call {
     output: LiveOutput,
 }
 
-impl Named<'_> {
+impl CallRef<'_> {
     fn change(self, status: Option<Status>) -> ToolCall {
         let mut meta = json!({ "claudeCode": { "toolName": self.name } });
         if let Some(parent) = self.parent {
@@ -70,18 +70,18 @@ impl Tools {
     }
 
     /// The input is still being written.
-    pub fn announce(&mut self, tool: Named) {
+    pub fn announce(&mut self, tool: CallRef) {
         if !self.open.contains_key(tool.id) {
             self.show(tool, None, Status::Pending);
         }
     }
 
     /// Some clients hide a pending call, and nothing tells when one that needs no approval begins to run.
-    pub fn start(&mut self, tool: Named, input: &RawValue) {
+    pub fn start(&mut self, tool: CallRef, input: &RawValue) {
         self.show(tool, Some(input), Status::InProgress);
     }
 
-    fn show(&mut self, tool: Named, input: Option<&RawValue>, status: Status) {
+    fn show(&mut self, tool: CallRef, input: Option<&RawValue>, status: Status) {
         if tool_view::keeps_task_list(tool.name) {
             return;
         }
@@ -100,7 +100,7 @@ impl Tools {
     }
 
     /// The whole call as a permission request repeats it.
-    pub fn await_approval(&self, tool: Named, input: &RawValue, patch: Option<&str>) -> ToolCall {
+    pub fn await_approval(&self, tool: CallRef, input: &RawValue, patch: Option<&str>) -> ToolCall {
         let mut shown = match self.open.get(tool.id) {
             Some(call) => call.describe(tool, Some(input), Status::Pending),
             None => {
@@ -119,7 +119,7 @@ impl Tools {
         self.open.contains_key(id)
     }
 
-    pub fn resume(&self, tool: Named) {
+    pub fn resume(&self, tool: CallRef) {
         if self.open.contains_key(tool.id) {
             self.send(tool.change(Some(Status::InProgress)));
         }
@@ -135,7 +135,7 @@ impl Tools {
     pub fn show_output(&mut self, id: &str, text: &str, skipped_bytes: Option<u64>) {
         let Some(piece) = self.open.get_mut(id).map(|call| call.output.add(text, skipped_bytes)) else { return };
         let call = &self.open[id];
-        let tool = Named { id, name: &call.name, parent: call.parent.as_deref() };
+        let tool = CallRef { id, name: &call.name, parent: call.parent.as_deref() };
         if call.has_terminal {
             return self.write_terminal(tool, &piece);
         }
@@ -144,11 +144,11 @@ impl Tools {
     }
 
     /// ACP can't take a call back, so one that will have no result fails.
-    pub fn abandon(&mut self, tool: Named, why: &str) {
+    pub fn abandon(&mut self, tool: CallRef, why: &str) {
         self.complete(tool, Outcome { content: &[Block::text(why)], is_error: true, patch: None, result: None });
     }
 
-    pub fn complete(&mut self, tool: Named, outcome: Outcome) {
+    pub fn complete(&mut self, tool: CallRef, outcome: Outcome) {
         let Some(call) = self.open.remove(tool.id) else { return };
         if call.is_approved {
             return self.send(tool.change(Some(Status::Completed)));
@@ -185,7 +185,7 @@ impl Tools {
         self.send(shown);
     }
 
-    fn write_terminal(&self, tool: Named, data: &str) {
+    fn write_terminal(&self, tool: CallRef, data: &str) {
         if let Some(member) = self.client.can().terminal_output.filter(|_| !data.is_empty()) {
             let mut change = tool.change(None);
             add_meta(&mut change, member, json!({ "terminal_id": tool.id, "data": data }));
@@ -205,7 +205,7 @@ fn only_text(blocks: &[Content]) -> Option<String> {
 
 impl Call {
     /// A diff comes first in the content, since some clients look no further.
-    fn describe(&self, tool: Named, input: Option<&RawValue>, status: Status) -> ToolCall {
+    fn describe(&self, tool: CallRef, input: Option<&RawValue>, status: Status) -> ToolCall {
         let View { kind, title, path, line, change, note } = self.view.clone();
         let content = match (path.clone(), change) {
             (Some(path), Some((old_text, new_text))) => Some(ToolContent::Diff { path, old_text, new_text }),

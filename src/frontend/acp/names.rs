@@ -1,0 +1,39 @@
+//! The engine's messages name the params of our own protocol. A client knows them by ACP's names, or the Agent SDK's.
+
+const NAMES: &[(&str, &str)] = &[
+    ("add_dirs", "additionalDirectories"),
+    ("allowed_tools", "allowedTools"),
+    ("append_system_prompt", "systemPrompt"),
+    ("builtin_tools", "tools"),
+    ("disallowed_tools", "disallowedTools"),
+    ("extra_args", "extraArgs"),
+    ("fallback_model", "fallbackModel"),
+    ("max_budget_usd", "maxBudgetUsd"),
+    ("max_turns", "maxTurns"),
+    ("mcp_servers", "mcpServers"),
+    ("next_cursor", "nextCursor"),
+    ("permission_mode", "permissionMode"),
+    ("persist", "persistSession"),
+    ("plan_mode_instructions", "planModeInstructions"),
+    ("plugin_dirs", "plugins"),
+    ("session_id", "sessionId"),
+    ("setting_sources", "settingSources"),
+    ("system_prompt", "systemPrompt"),
+    // The front end sets this one by itself.
+    ("project_restrictions", "The folder's deny and ask rules can't be applied until its settings are mended"),
+];
+
+/// Renames the param that a message begins with, and those that it has in backticks.
+pub fn for_client(message: &str) -> String {
+    // A prompt's blocks are sorted and split on their way, so the place of one would mislead.
+    if let Some((_, problem)) = message.strip_prefix("content[").and_then(|rest| rest.split_once(": ")) {
+        return format!("prompt: {problem}");
+    }
+    NAMES.iter().fold(message.into(), |message: String, (ours, theirs)| {
+        match message.strip_prefix(ours).filter(|rest| rest.starts_with([':', '.', '['])) {
+            Some(rest) => format!("{theirs}{rest}"),
+            None => message,
+        }
+        .replace(&format!("`{ours}`"), &format!("`{theirs}`"))
+    })
+}
