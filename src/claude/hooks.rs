@@ -16,9 +16,11 @@ use crate::json::{self, Fields, Raw};
 const GATE: &str = "gate";
 /// Why the gate blocks a prompt. The CLI repeats it in a message, which is not for the host.
 pub const GATE_REASON: &str = "the user stopped the background tasks";
-/// A workflow's agents print no frames. Hooks on these events are the only word of how their calls ended.
+/// A workflow's agents print no frames. Hooks on these events are the only word of how their calls ended,
+/// and of what a subagent's tools returned.
 const CALL_WATCH: &str = "calls";
 const BATCH_EVENT: &str = "PostToolBatch";
+const SUCCESS_EVENT: &str = "PostToolUse";
 const FAILURE_EVENT: &str = "PostToolUseFailure";
 const GUARD_EVENT: &str = "PreToolUse";
 /// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
@@ -44,8 +46,13 @@ pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a s
         on_failure: None,
     };
     let mut matchers = BTreeMap::from(
-        [("UserPromptSubmit", GATE), (BATCH_EVENT, CALL_WATCH), (FAILURE_EVENT, CALL_WATCH)]
-            .map(|(event, id)| (event, vec![own(id)])),
+        [
+            ("UserPromptSubmit", GATE),
+            (BATCH_EVENT, CALL_WATCH),
+            (SUCCESS_EVENT, CALL_WATCH),
+            (FAILURE_EVENT, CALL_WATCH),
+        ]
+        .map(|(event, id)| (event, vec![own(id)])),
     );
     for (index, hook) in hooks.enumerate() {
         let matches_tools = matcher::is_about_tools(hook.event);
@@ -62,6 +69,12 @@ pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a s
 /// The call that this callback reports as failed.
 pub fn failed_call<'a>(callback: &'a HookCallback) -> Option<&'a str> {
     callback.tool.as_ref().filter(|_| callback.input.is("hook_event_name", FAILURE_EVENT)).map(|call| &*call.id)
+}
+
+/// The call that this callback reports as done, and the object that its tool returned.
+pub fn returned_object<'a>(callback: &'a HookCallback) -> Option<(&'a str, &'a RawValue)> {
+    let call = callback.tool.as_ref().filter(|_| callback.input.is("hook_event_name", SUCCESS_EVENT))?;
+    Some((&call.id, callback.input.raw_object("tool_response")?))
 }
 
 /// The calls of one reply that this callback reports as over, under the CLI's ids. Each result is what the model got.

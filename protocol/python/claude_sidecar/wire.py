@@ -343,6 +343,8 @@ class ContextCategory(_ContextCategory, total=False):
 class ContextUsage(TypedDict):
     tokens: int
     max_tokens: int
+    """The room that the CLI gives the conversation before it compacts. It can be less than the model's
+    window."""
     categories: list[ContextCategory]
 
 

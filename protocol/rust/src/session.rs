@@ -104,6 +104,7 @@ pub struct Rewound {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ContextUsage {
     pub tokens: u64,
+    /// The room that the CLI gives the conversation before it compacts. It can be less than the model's window.
     pub max_tokens: u64,
     pub categories: Vec<ContextCategory>,
 }

@@ -104,7 +104,7 @@ pub enum TaskKind {
     Shell,
     /// A script that runs agents. The session's status is `running` while one runs. Its agents' tool calls have the
     /// launching call as `parent_tool_id`. The CLI reports those late: a call that asks nothing of the host starts and
-    /// completes at once when it is over, and none has a `patch` or a `result`. Their messages are not sent.
+    /// completes at once when it is over. Their messages are not sent.
     Workflow,
     #[serde(other)]
     #[schemars(skip)]

@@ -830,6 +830,10 @@ export type ContextCategory = {
 
 export type ContextUsage = {
   tokens: number;
+  /**
+   * The room that the CLI gives the conversation before it compacts. It can be less than the model's
+   * window.
+   */
   max_tokens: number;
   categories: Array<ContextCategory>;
 };

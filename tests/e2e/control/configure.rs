@@ -81,6 +81,7 @@ fn servers_are_replaced_beside_the_hosts_tools() {
     let options = json!({ "mcp_servers": { "old": mcp_server::config() }, "tools": [host_tool("own")] });
     let mut sidecar = Launch::new().session(options);
     sidecar.call("session.configure", json!({ "mcp_servers": { "new": mcp_server::config() } }));
+    assert_eq!(sidecar.event_where("mcp.updated", |server| server["name"] == "new")["status"], "connected");
     sidecar.call("tools.set", json!({ "tools": [host_tool("own"), host_tool("mcp__app__more")] }));
     let connected = json!([{ "name": "new", "status": "connected" }]);
     assert_eq!(sidecar.state()["mcp_servers"], connected);

@@ -34,6 +34,7 @@ fn the_calls_of_a_workflow_complete_truthfully_under_its_launcher() {
         (&calls[0]["content"][0]["text"], &calls[2]["content"][0]["text"]),
         (&json!("found"), &json!("unasked"))
     );
+    assert_eq!(calls[2]["result"]["stdout"], "unasked");
     assert!(!s.each("session.updated", "status").contains(&json!("idle")), "the work looked done too early");
 }
 

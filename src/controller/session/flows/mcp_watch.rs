@@ -49,9 +49,11 @@ fn can_check(parts: &Parts) -> bool {
     parts.cli.is_up() && !parts.cli.awaits(OnResponse::McpStatus)
 }
 
+/// An answer that is on its way may be older than the change, so the CLI is then asked again after it.
 pub fn check(parts: &mut Parts, cx: &mut Context) {
-    if can_check(parts) {
-        parts.mcp_servers.set_stale(false);
+    let asks_now = can_check(parts);
+    parts.mcp_servers.set_stale(!asks_now);
+    if asks_now {
         parts.cli.ask(&Request::McpStatus, OnResponse::McpStatus, Some(CONTROL_TIMEOUT), &mut parts.timers, cx);
     }
 }

@@ -40,6 +40,8 @@ pub fn start_call(parts: &mut Parts, call: &ToolUse, owner: &Owner, cx: &mut Con
 }
 
 pub fn complete_call(parts: &mut Parts, result: ToolResult, cx: &mut Context) {
+    let kept = parts.tool_calls.take_details(&result.tool_id);
+    let result = ToolResult { details: result.details.or(kept.as_deref()), ..result };
     let is_stopping = parts.lifecycle.is_ending() || parts.turn_is_stopping();
     if let Some(turn) = parts.turn.as_mut().filter(|_| result.is_error && !is_stopping) {
         turn.reject_output(&result.tool_id);

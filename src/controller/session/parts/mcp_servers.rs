@@ -11,6 +11,8 @@ pub struct McpServers {
     told: BTreeMap<String, McpServerDetails>,
     /// One may have changed since the CLI was last asked.
     is_stale: bool,
+    /// The CLI's last answer had one that was still connecting.
+    has_pending: bool,
     /// Those whose login waits for the user's browser.
     logins: BTreeSet<String>,
 }
@@ -21,7 +23,7 @@ impl McpServers {
         let current: BTreeMap<_, _> = servers.iter().map(|server| (&server.name, server)).collect();
         self.told.retain(|name, _| current.contains_key(name));
         self.logins.retain(|name| current.get(name).is_some_and(|server| server.status != CONNECTED));
-        self.is_stale = servers.iter().any(|server| server.status == PENDING);
+        self.has_pending = servers.iter().any(|server| server.status == PENDING);
         let is_news =
             |server: &&McpServerDetails| server.status != PENDING && self.told.get(&server.name) != Some(server);
         let news: Vec<_> = servers.iter().filter(is_news).cloned().collect();
@@ -38,11 +40,11 @@ impl McpServers {
     }
 
     pub fn set_stale(&mut self, is_stale: bool) {
-        self.is_stale = is_stale;
+        (self.is_stale, self.has_pending) = (is_stale, false);
     }
 
     pub fn may_change(&self) -> bool {
-        self.is_stale || self.has_open_login()
+        self.is_stale || self.has_pending || self.has_open_login()
     }
 
     pub fn begin_login(&mut self, name: String) {

@@ -1,5 +1,6 @@
 //! Tool calls, from their one `tool.started` to their one `tool.completed`.
 
+use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use super::recent::Recent;
@@ -9,8 +10,11 @@ use crate::claude::frames::{ToolResult, ToolUse};
 use crate::claude::patch;
 use crate::claude::tool_outcome::ToolOutcome;
 use crate::controller::owner::Owner;
+use crate::json::Raw;
 use crate::wire::content::Block;
 use crate::wire::events::{ToolCompleted, ToolRef, ToolStarted};
+
+const MAX_KEPT_DETAILS: usize = 256;
 
 pub struct ToolCalls {
     session_id: Uuid,
@@ -19,6 +23,8 @@ pub struct ToolCalls {
     /// A workflow's calls that failed or were denied. Their results come later, with no mark of that.
     failed: Recent,
     denied: Recent,
+    /// What the tools of subagents and workflows returned, by call. Their results come later, without it.
+    details: Vec<(String, Owner, Raw)>,
 }
 
 /// Once it is taken out of `ToolCalls`, the host is owed its `tool.completed`.
@@ -39,6 +45,7 @@ impl ToolCalls {
             ended: Recent::default(),
             failed: Recent::default(),
             denied: Recent::default(),
+            details: Vec::new(),
         }
     }
 
@@ -114,6 +121,17 @@ impl ToolCalls {
         self.failed.contains(tool_id) || self.open.iter().any(|call| call.id() == tool_id && call.denied)
     }
 
+    pub fn keep_details(&mut self, tool_id: &str, owner: &Owner, details: &RawValue) {
+        if self.details.len() < MAX_KEPT_DETAILS {
+            self.details.push((tool_id.to_owned(), owner.clone(), details.to_owned()));
+        }
+    }
+
+    pub fn take_details(&mut self, tool_id: &str) -> Option<Raw> {
+        let position = self.details.iter().position(|(id, ..)| id == tool_id)?;
+        Some(self.details.swap_remove(position).2)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &OpenCall> {
         self.open.iter()
     }
@@ -123,6 +141,7 @@ impl ToolCalls {
     }
 
     pub fn take_owned(&mut self, is_wanted: impl Fn(&Owner) -> bool) -> Vec<OpenCall> {
+        self.details.retain(|(_, owner, _)| !is_wanted(owner));
         self.take_where(|call| is_wanted(&call.owner))
     }
 

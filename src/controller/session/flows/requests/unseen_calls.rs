@@ -1,5 +1,6 @@
 //! Completes the calls whose results the CLI doesn't print, from what the sidecar's own hooks hear. Those are all of a
-//! workflow's calls, and a subagent's call that has the same id as the call which launched it.
+//! workflow's calls, and a subagent's call that has the same id as the call which launched it. The hooks also
+//! hear the object that a tool returned, which the CLI leaves out of a subagent's printed results.
 
 use crate::claude::frames::{Agent, HookCallback, ToolResult};
 use crate::claude::{hooks, tool_id};
@@ -14,6 +15,9 @@ pub fn read_callback(parts: &mut Parts, callback: &HookCallback, cx: &mut Contex
     let Some(owner) = subagent.or_else(|| parts.tasks.workflow_of(Some(agent_id))) else { return };
     if let Some(tool_id) = hooks::failed_call(callback) {
         parts.tool_calls.mark_failed(tool_id);
+    }
+    if let Some((tool_id, details)) = hooks::returned_object(callback) {
+        parts.tool_calls.keep_details(tool_id, &owner, details);
     }
     let agent = Agent::Named(agent_id.to_owned());
     let is_unseen = |cli_id: &str| launcher.as_ref().is_none_or(|launcher| tool_id::split(launcher).0 == cli_id);
