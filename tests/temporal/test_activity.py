@@ -1,0 +1,135 @@
+"""The activity's attempts, on the real CLI and a store in a folder."""
+
+import asyncio
+import dataclasses
+import json
+import os
+import signal
+import unittest
+import uuid
+
+from claude_sidecar.temporal import Decision, TurnRequest, TurnRunner
+from sandbox import BINARY, DEADLINE, Sandbox, script
+from temporalio.exceptions import ApplicationError
+from temporalio.testing import ActivityEnvironment
+
+COUNT = {"tool": "Bash", "input": {"command": "echo ran >>log"}}
+REPLY_USD = 0.00078
+"""What each reply of the scripted model costs on this model."""
+OPTIONS = {"model": "claude-sonnet-4-5", "allowed_tools": ["Bash"], "max_retries": 0}
+
+
+class Activity(unittest.IsolatedAsyncioTestCase):
+    async def asyncSetUp(self):
+        asyncio.get_running_loop().set_debug(False)
+        self.sandbox = Sandbox(self)
+        self.events = asyncio.Queue()
+        self.requests = self.sandbox.root / "requests.jsonl"
+        self.store = self.sandbox.root / "store"
+        self.runner = TurnRunner(
+            self.store,
+            options={"cwd": self.sandbox.work, "on_event": self.events.put_nowait},
+            offline=True,
+            command=[BINARY],
+            args=[f"--offline-requests={self.requests}"],
+            env=self.sandbox.env,
+        )
+        await self.runner.__aenter__()
+        self.addAsyncCleanup(self.runner.__aexit__)
+        self.id = str(uuid.uuid4())
+
+    def request(self, prompt, step=1, **more):
+        return TurnRequest(self.id, step, prompt=prompt, options=OPTIONS, **more)
+
+    def attempt(self, request, number=1):
+        self.environment = ActivityEnvironment()
+        self.environment.info = dataclasses.replace(self.environment.info, attempt=number)
+        return asyncio.create_task(asyncio.wait_for(self.environment.run(self.runner.run_turn, request), DEADLINE))
+
+    async def failure(self, request, number=1):
+        with self.assertRaises(ApplicationError) as caught:
+            await self.attempt(request, number)
+        return caught.exception.type, "final" if caught.exception.non_retryable else "retried"
+
+    async def event(self, op):
+        while (event := await asyncio.wait_for(self.events.get(), DEADLINE))["op"] != op:
+            pass
+        return event["params"]
+
+    def model_requests(self):
+        return [json.loads(line) for line in self.requests.read_text().splitlines()]
+
+    def runs(self):
+        log = self.sandbox.work / "log"
+        return log.read_text().count("ran") if log.exists() else 0
+
+    async def test_a_finished_turn_is_not_repeated(self):
+        request = self.request(script(COUNT, "Done."))
+        first = await self.attempt(request)
+        self.assertEqual(await self.attempt(request, 2), first)
+        self.assertEqual((first.text, self.runs(), len(self.model_requests())), ("Done.", 1, 2))
+
+    async def test_a_retry_goes_on_after_the_tools_that_ran(self):
+        request = self.request(script(COUNT, {"status": 529}))
+        self.assertEqual((await self.failure(request))[1], "retried")
+        outcome = await self.attempt(request, 2)
+        self.assertEqual((outcome.status, self.runs()), ("completed", 1))
+        self.assertIn("echo ran", json.dumps(self.model_requests()[-1]["messages"]))
+        self.assertAlmostEqual(outcome.cost_usd, 2 * REPLY_USD)
+
+    async def test_a_turn_that_ran_no_tool_is_retried_afresh(self):
+        request = self.request("once " + script([{"status": 529, "times": 1}, {"text": "Back."}]))
+        self.assertEqual((await self.failure(request))[1], "retried")
+        self.assertEqual((await self.attempt(request, 2)).text, "Back.")
+        self.assertEqual(json.dumps(self.model_requests()[-1]["messages"]).count("once go"), 1)
+
+    async def test_the_budget_holds_across_attempts(self):
+        request = self.request(script(COUNT, COUNT, {"status": 529}), max_budget_usd=2.5 * REPLY_USD)
+        self.assertEqual((await self.failure(request))[1], "retried")
+        self.assertEqual(await self.failure(request, 2), ("maxBudget", "final"))
+        self.assertEqual(await self.failure(request, 3), ("maxBudget", "final"))
+        self.assertEqual(len(self.model_requests()), 4)
+
+    async def test_a_killed_sidecar_is_replaced_and_its_spending_counts(self):
+        request = self.request(script(COUNT, [{"text": "Hm"}, {"wait_for": f"{self.sandbox.work}/go"}]))
+        first = self.attempt(request)
+        await self.event("message.delta")
+        os.kill((await self.runner._sidecar()).hello["sidecar"]["pid"], signal.SIGKILL)
+        with self.assertRaisesRegex(Exception, "sidecar"):
+            await first
+        (self.sandbox.work / "go").touch()
+        outcome = await self.attempt(request, 2)
+        self.assertEqual((outcome.text, self.runs()), ("Hm", 2))
+        self.assertAlmostEqual(outcome.cost_usd, 3 * REPLY_USD)
+
+    async def test_errors_that_would_recur_are_final(self):
+        for request, code in [
+            (self.request(script({"status": 400})), "apiError"),
+            (self.request(" ", 2), "malformedRequest"),
+            (self.request(None, 3), "malformedRequest"),
+            (TurnRequest(self.id, 4, prompt="Hi", options={"modle": "x"}), "malformedRequest"),
+            (TurnRequest(self.id, 5, prompt="Hi", options={"model": "none"}), "modelNotFound"),
+            (TurnRequest("../other", 1, prompt="Hi"), "malformedRequest"),
+        ]:
+            with self.subTest(request):
+                self.assertEqual(await self.failure(request), (code, "final"))
+
+    async def test_a_cancellation_interrupts_and_exports(self):
+        attempt = self.attempt(self.request(script([{"text": "Hm"}, {"hang": True}])))
+        await self.event("message.delta")
+        self.environment.cancel()
+        with self.assertRaises(asyncio.CancelledError):
+            await attempt
+        self.assertEqual((await self.event("turn.completed"))["status"], "interrupted")
+        self.assertTrue((self.store / self.id / "1/1.tar").exists())
+
+    async def test_a_denial_reaches_the_model_and_a_second_call_waits_again(self):
+        asked = await self.attempt(self.request(script(COUNT, COUNT, "Done."), needs_approval="Bash"))
+        for step, allow in (2, False), (3, True):
+            self.assertEqual((asked.status, self.runs()), ("deferred", 0))
+            decision = Decision(asked.approval.tool_id, allow, "Not yet.")
+            more = {"snapshot": asked.snapshot, "approval": asked.approval, "decision": decision}
+            asked = await self.attempt(self.request(None, step, needs_approval="Bash", **more))
+        self.assertEqual((asked.text, self.runs()), ("Done.", 1))
+        self.assertIn("Not yet.", json.dumps(self.model_requests()[-1]["messages"]))
+        self.assertEqual(sorted(step.name for step in (self.store / self.id).iterdir()), ["2", "3"])
