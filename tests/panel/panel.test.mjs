@@ -1,0 +1,170 @@
+// The example panel in headless Chromium, on the real CLI. With PANEL_SCREENSHOTS, it keeps pictures in that folder.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { after, before, test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+const { SIDECAR_TEST_BINARY, SIDECAR_TEST_CLI, SIDECAR_TEST_CHROMIUM, PANEL_SCREENSHOTS, PATH } = process.env;
+assert(SIDECAR_TEST_BINARY && SIDECAR_TEST_CLI && SIDECAR_TEST_CHROMIUM, "run these tests with scripts/test-panel");
+const SERVER = fileURLToPath(new URL("../../docs/examples/build/panel/server.js", import.meta.url));
+const NO_NETWORK = ["--disable-quic", "--disable-background-networking", "--disable-component-update"];
+
+// Not TMPDIR: the sockets need a short path.
+const root = mkdtempSync("/tmp/panel-");
+const env = {
+  PATH: `${dirname(SIDECAR_TEST_BINARY)}:${PATH}`,
+  CLAUDE_SIDECAR_CLI: SIDECAR_TEST_CLI,
+  HOME: `${root}/home`,
+  CLAUDE_CONFIG_DIR: `${root}/home/.claude`,
+  TMPDIR: `${root}/tmp`,
+  XDG_RUNTIME_DIR: `${root}/tmp`,
+};
+let browser, server, address;
+
+async function startServer(port) {
+  const stdio = ["ignore", "pipe", "inherit"];
+  server = spawn(process.execPath, [SERVER, "--port", port, "--state", `${root}/state`], { env, cwd: root, stdio });
+  const [line] = await once(server.stdout, "data");
+  address = new URL(String(line).replace("Open ", ""));
+}
+
+async function killServer() {
+  server.kill("SIGKILL");
+  await once(server, "exit");
+}
+
+async function open(t) {
+  const page = await browser.newPage({ viewport: { width: 1180, height: 720 } });
+  page.setDefaultTimeout(120_000);
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error));
+  t.after(() => page.close().then(() => assert.deepEqual(errors, [])));
+  await page.goto(address.href);
+  await status(page, "idle");
+  return page;
+}
+
+const status = (page, text) => page.locator("#status", { hasText: text }).waitFor();
+const card = (page, tool) => page.locator(".tool", { has: page.locator("b", { hasText: tool }) });
+const inline = (...replies) => `@@${JSON.stringify(replies)}@@`;
+
+async function send(page, prompt) {
+  await page.fill("#prompt", prompt);
+  await page.press("#prompt", "Enter");
+}
+
+async function picture(page, name) {
+  if (PANEL_SCREENSHOTS) await page.screenshot({ path: `${PANEL_SCREENSHOTS}/${name}.png` });
+}
+
+before(async () => {
+  for (const folder of ["home", "tmp"]) mkdirSync(`${root}/${folder}`);
+  browser = await chromium.launch({ executablePath: SIDECAR_TEST_CHROMIUM, args: NO_NETWORK });
+  await startServer("0");
+});
+
+after(async () => {
+  await browser.close();
+  await killServer();
+  execFileSync(SIDECAR_TEST_BINARY, ["daemon", "stop", "panel-offline"], { env });
+  rmSync(root, { recursive: true });
+});
+
+test("a search finds a stored chat, which opens with no CLI and goes on", async (t) => {
+  const first = await open(t);
+  await send(first, "Remember the walrus");
+  await first.locator("#sessions a.current").waitFor();
+  await first.close();
+  await killServer();
+  execFileSync(SIDECAR_TEST_BINARY, ["daemon", "stop", "panel-offline"], { env });
+  await startServer(address.port);
+
+  const page = await open(t);
+  await page.fill("#search", "WALRUS");
+  await page.locator("#sessions a:only-child").click();
+  await status(page, "asleep");
+  await page.getByText("You said: Remember the walrus", { exact: true }).and(page.locator(".assistant")).waitFor();
+  await page.fill("#prompt", "Again");
+  await status(page, "idle");
+  await page.press("#prompt", "Enter");
+  await page.locator(".assistant", { hasText: "You said: Again" }).waitFor();
+});
+
+test("a reload and a restart of the server lose nothing, mid-turn and mid-approval", async (t) => {
+  const page = await open(t);
+  await send(page, "Fix the failing test");
+  await card(page, "Bash").getByRole("button", { name: "Allow" }).click();
+  await page.locator(".tool.running pre", { hasText: "FAILED" }).waitFor();
+  await picture(page, "live-output");
+
+  await page.reload();
+  await page.getByLabel("The test").check();
+  await picture(page, "question");
+  await page.getByRole("button", { name: "Answer" }).click();
+  await card(page, "Write").locator(".added", { hasText: "Hello, " }).waitFor();
+
+  await killServer();
+  await status(page, "reconnecting");
+  await startServer(address.port);
+  await status(page, "waiting");
+  const allow = card(page, "Write").getByRole("button", { name: "Allow" });
+  await allow.waitFor();
+  await picture(page, "diff");
+  const file = () => readFileSync(`${root}/state/project/greet.mjs`, "utf8");
+  assert.doesNotMatch(file(), /Hello,/);
+  await allow.click();
+  await page.getByText("That is all that this script knows").waitFor();
+  await status(page, "idle");
+
+  assert.match(file(), /Hello,/);
+  assert.deepEqual(await page.locator("#todos .completed").allTextContents(), ["Run the test", "Fix the greeting"]);
+  assert.match(await page.locator("#cost").textContent(), /^\$0\.0*[1-9]/);
+  assert.match(await page.locator("#tokens").textContent(), /^1,115 tokens$/);
+  assert.equal((await card(page, "Bash").locator("pre").textContent()).match(/FAILED/g).length, 3);
+  const live = await page.locator("#chat > *").allTextContents();
+  assert.deepEqual(live.slice(0, 2), [
+    "Fix the failing test",
+    "I will run the test first, and then fix what it shows.",
+  ]);
+  await page.reload();
+  await status(page, "idle");
+  assert.deepEqual(await page.locator("#chat > *").allTextContents(), live);
+});
+
+test("text from the model and from tools stays text", async (t) => {
+  const page = await open(t);
+  const markup = "<img src=x onerror=alert(1)><b>bold</b>";
+  await send(page, `Show some markup ${inline({ tool: "Bash", input: { command: `echo '${markup}'` } }, markup)}`);
+  await page.locator(".assistant", { hasText: markup }).waitFor();
+  assert.equal(await card(page, "Bash").locator("pre").textContent(), markup);
+  assert.equal(await page.locator("img").count(), 0);
+});
+
+test("the stop button ends a turn, and a queued prompt shows after a reload", async (t) => {
+  const page = await open(t);
+  await send(page, `Think ${inline([{ text: "So far" }, { hang: true }])}`);
+  await page.locator(".assistant", { hasText: "So far" }).waitFor();
+  await Promise.all([page.waitForResponse("**/send"), send(page, "And then this")]);
+  await page.reload();
+  await page.locator(".user", { hasText: "And then this" }).waitFor();
+  await page.locator(".assistant", { hasText: /^So far$/ }).waitFor();
+  await page.click("#stop");
+  await status(page, "idle");
+  assert.equal(await page.locator("#stop").isDisabled(), true);
+});
+
+test("it serves only its own page, and only with the token", async () => {
+  const token = new URLSearchParams(address.hash.slice(1)).get("token");
+  const list = async (headers) =>
+    (await fetch(`${address.origin}/list`, { method: "POST", body: "{}", headers })).status;
+  assert.equal(address.hostname, "127.0.0.1");
+  assert.equal(await list({ Origin: address.origin, Authorization: `Bearer ${token}` }), 200);
+  assert.equal(await list({ Origin: address.origin }), 403);
+  assert.equal(await list({ Origin: address.origin, Authorization: `Bearer ${"0".repeat(token.length)}` }), 403);
+  assert.equal(await list({ Origin: "http://127.0.0.1:1", Authorization: `Bearer ${token}` }), 403);
+  assert.equal(await list({ Authorization: `Bearer ${token}` }), 403);
+});
