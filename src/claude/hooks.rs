@@ -19,6 +19,8 @@ pub const GATE_REASON: &str = "the user stopped the background tasks";
 /// A workflow's agents print no frames. Hooks on these events are the only word of how their calls ended,
 /// and of what a subagent's tools returned.
 const CALL_WATCH: &str = "calls";
+/// Only a hook can keep the CLI from running a deferred call that it finds with no result.
+const REPEAT_GUARD: &str = "repeat";
 const BATCH_EVENT: &str = "PostToolBatch";
 const SUCCESS_EVENT: &str = "PostToolUse";
 const FAILURE_EVENT: &str = "PostToolUseFailure";
@@ -38,7 +40,10 @@ pub fn guards_tool(event: &str) -> bool {
 }
 
 /// The hooks to register, by event: the sidecar's own, and the host's, whose callback id is their index.
-pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a str, Vec<HookMatcher>> {
+pub fn matchers<'a>(
+    hooks: impl Iterator<Item = HostHook<'a>>,
+    guards_repeat: bool,
+) -> BTreeMap<&'a str, Vec<HookMatcher>> {
     let own = |id: &str| HookMatcher {
         hook_callback_ids: [id.into()],
         matcher: None,
@@ -54,6 +59,9 @@ pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a s
         ]
         .map(|(event, id)| (event, vec![own(id)])),
     );
+    if guards_repeat {
+        matchers.insert(GUARD_EVENT, vec![own(REPEAT_GUARD)]);
+    }
     for (index, hook) in hooks.enumerate() {
         let matches_tools = matcher::is_about_tools(hook.event);
         matchers.entry(hook.event).or_default().push(HookMatcher {
@@ -64,6 +72,11 @@ pub fn matchers<'a>(hooks: impl Iterator<Item = HostHook<'a>>) -> BTreeMap<&'a s
         });
     }
     matchers
+}
+
+/// The call that waits for this callback's leave to run.
+pub fn guarded_call<'a>(callback: &'a HookCallback) -> Option<&'a str> {
+    callback.tool.as_ref().filter(|_| callback.input.is("hook_event_name", GUARD_EVENT)).map(|call| &*call.id)
 }
 
 /// The call that this callback reports as failed.

@@ -9,7 +9,7 @@ use super::durable::Transcript;
 use super::{Controller, Entry};
 use crate::process::environment::HostEnvironment;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::state::State;
+use crate::wire::state::{State, Status};
 
 /// What a request takes from the connection that it came on.
 #[derive(Default)]
@@ -72,6 +72,12 @@ impl Controller {
     /// Oldest first.
     pub fn states(&self) -> impl Iterator<Item = State> {
         self.sessions.keys().filter_map(|key| self.state(*key))
+    }
+
+    /// Whether anything runs, waits or is scheduled in any session.
+    pub fn has_work(&self) -> bool {
+        let rests = |state: State| matches!(state.status, Status::Idle | Status::Asleep) && state.tasks.is_empty();
+        !self.states().all(rests) || self.sessions.values().any(|entry| entry.session.has_scheduled_jobs())
     }
 
     /// Whether the session takes requests.

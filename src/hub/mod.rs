@@ -25,7 +25,6 @@ use crate::process::environment::HostEnvironment;
 use crate::wire::error::Refusal;
 use crate::wire::frame::{Frame, RequestId};
 use crate::wire::ops::{Op, Response, SessionOp};
-use crate::wire::state::{State, Status};
 
 /// Names one host's link for as long as the process lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -142,8 +141,7 @@ impl Hub {
 
     /// Since when nothing has run or waited, or `None` while something does.
     pub fn idle_since(&self) -> Option<Duration> {
-        let rests = |state: State| matches!(state.status, Status::Idle | Status::Asleep) && state.tasks.is_empty();
-        let is_idle = self.askers.is_empty() && self.message_senders.is_empty() && self.controller.states().all(rests);
+        let is_idle = self.askers.is_empty() && self.message_senders.is_empty() && !self.controller.has_work();
         is_idle.then_some(self.last_work)
     }
 

@@ -30,6 +30,9 @@ pub struct StoredCall {
     pub reply_id: String,
     pub name: String,
     pub input: Raw,
+    /// A CLI began to run it, and was killed before it stored a result.
+    #[serde(default)]
+    pub had_started: bool,
 }
 
 pub fn read(view: &TranscriptView) -> Result<LastTurn, StoreError> {
@@ -95,10 +98,14 @@ fn after_reply(lines: &mut LineReader, last: &Span, end: u64) -> Result<Option<L
                     reply_id: reply_id.clone(),
                     name: note.string("toolName"),
                     input: note.raw_object("toolInput").unwrap_or(json::empty_object()).to_owned(),
+                    had_started: matches!(&verdict, LastTurn::Deferred(call) if call.had_started),
                 });
             }
             Some("max_turns_reached" | "hook_stopped_continuation") => verdict = LastTurn::Ended,
             _ => {}
+        }
+        if let LastTurn::Deferred(call) = &mut verdict {
+            call.had_started |= record.fields.is("type", "call-started") && record.fields.is("toolUseId", &call.id);
         }
         for result in record.blocks().iter().filter(|block| block.is("type", "tool_result")) {
             match &verdict {

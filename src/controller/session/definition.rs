@@ -68,6 +68,11 @@ impl Session {
         self.parts.lifecycle.is_closed()
     }
 
+    /// The model has scheduled a wake-up or a cron job that has yet to run.
+    pub fn has_scheduled_jobs(&self) -> bool {
+        !self.parts.schedule.is_empty()
+    }
+
     pub fn cli_pid(&self) -> Option<u32> {
         self.parts.cli.pid()
     }

@@ -4,10 +4,9 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::definition::Session;
-use super::flows::{cli_end, input, mcp_watch, offers, requests, resumption, settings, spending, turn_end};
+use super::flows::{call_ids, cli_end, input, mcp_watch, offers, requests, resumption, settings, spending, turn_end};
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
 use super::parts::outcome::Outcome;
-use super::parts::resumption::Resumption;
 use super::parts::timers::Timer;
 use super::parts::tool_servers::ToolServers;
 use crate::claude::control::{Initialize, Request};
@@ -71,9 +70,10 @@ impl Session {
         if !parts.cli.launched(launched.pid, resumed) {
             return;
         }
-        parts.resumption = Resumption::new(launched.last_turn);
+        resumption::note_launch(parts, launched.last_turn);
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
-        let request = initialize(&parts.durable.config.options, &parts.tool_servers);
+        let request =
+            initialize(&parts.durable.config.options, &parts.tool_servers, parts.resumption.has_started_call());
         // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
         let durable = &parts.durable;
@@ -163,7 +163,8 @@ impl Session {
         input::fail_what_cli_would_misread(parts, cx);
         resumption::start_deferred_call(parts, cx);
         for line in parts.resumption.take_early_requests() {
-            if let Some(Frame::Request { id, request }) = Frame::parse(&line) {
+            if let Some(Frame::Request { id, mut request }) = Frame::parse(&line) {
+                call_ids::translate_request(parts, &mut request);
                 requests::cli_asked(parts, id, request, cx);
             }
         }
@@ -233,14 +234,14 @@ impl Session {
     }
 }
 
-fn initialize<'a>(options: &'a Options, servers: &'a ToolServers) -> Request<'a> {
+fn initialize<'a>(options: &'a Options, servers: &'a ToolServers, guards_repeat: bool) -> Request<'a> {
     let host_hooks = options.hooks.iter().flatten().map(|hook| hooks::HostHook {
         event: &hook.event,
         matcher: hook.matcher.as_deref(),
         timeout_ms: hook.timeout_ms,
     });
     Request::Initialize(Initialize {
-        hooks: hooks::matchers(host_hooks),
+        hooks: hooks::matchers(host_hooks, guards_repeat),
         sdk_mcp_servers: servers.names().collect(),
         system_prompt: options.system_prompt.as_deref().map(|prompt| [prompt]),
         append_system_prompt: options.append_system_prompt.as_deref(),

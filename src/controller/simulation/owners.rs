@@ -113,6 +113,14 @@ fn a_job_that_recurs_keeps_the_session_awake_until_it_is_deleted() {
 }
 
 #[test]
+fn a_scheduled_job_is_work_for_which_a_daemon_stays() {
+    let mut rig = after_scheduling(json!({}), "ScheduleWakeup", json!({ "scheduledFor": 60_000 }));
+    assert!(!rig.is_idle());
+    own_turn_at(&mut rig, "1970-01-01T00:01:00.900Z");
+    assert!(rig.is_idle());
+}
+
+#[test]
 fn a_scheduled_turn_is_not_taken_for_a_peers() {
     let mut rig = after_scheduling(json!({ "accept_peer_messages": true }), "CronCreate", json!({ "id": "a" }));
     rig.cli(json!({ "type": "command_lifecycle", "command_uuid": Uuid::from_u128(2), "state": "started" }));

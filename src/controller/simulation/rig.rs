@@ -68,6 +68,11 @@ impl Rig {
         }
     }
 
+    /// Whether a daemon with no host would begin its linger.
+    pub fn is_idle(&self) -> bool {
+        self.hub.idle_since().is_some()
+    }
+
     pub fn new_id(&mut self) -> u64 {
         self.last_id += 1;
         self.last_id

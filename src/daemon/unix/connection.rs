@@ -26,7 +26,7 @@ const MAX_OPENING_BYTES: u64 = 32 << 20;
 /// A relative path must fail for a host whose folder is gone, and not start at the daemon's own.
 const REMOVED_FOLDER: &str = "/(the host's working directory, which was removed)";
 const MAX_HOSTS: usize = 256;
-const MAX_UNREAD_BYTES: usize = 32 << 20;
+const MAX_UNREAD_MIB: usize = 32;
 
 pub async fn serve(server: Rc<Server>, socket: UnixStream) {
     let (mut reader, writer) = socket.into_split();
@@ -38,7 +38,7 @@ pub async fn serve(server: Rc<Server>, socket: UnixStream) {
     if server.stopping.is_cancelled() {
         return;
     }
-    let outbox = SocketOutbox::new(writer, MAX_UNREAD_BYTES);
+    let outbox = SocketOutbox::new(writer, MAX_UNREAD_MIB << 20);
     outbox.send(handshake::encode(&Status {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
@@ -98,7 +98,7 @@ async fn serve_host(server: Rc<Server>, host: Host, reader: OwnedReadHalf, outbo
             Err(_) => (exit::PROTOCOL, front_end.last_violation.take()),
         },
         () = link.outbox.overflowed() => {
-            (exit::DAEMON_LOST, Some(format!("the daemon `{name}` dropped a host that left 32 MiB unread")))
+            (exit::DAEMON_LOST, Some(format!("the daemon `{name}` dropped a host that left {MAX_UNREAD_MIB} MiB unread")))
         }
         () = link.replaced.cancelled() => {
             (exit::DISMISSED, Some("a newer connection with the same `host_id` took this one's place".into()))
@@ -129,10 +129,8 @@ impl HostLink for Link {
         let (server, name) = (&self.server, &self.server.settings.name);
         server.settings.flags.check(&self.flags, name)?;
         if *server.hosts.borrow() > MAX_HOSTS {
-            return Err(Refusal::new(
-                ErrorCode::LimitReached,
-                "the daemon has 256 hosts; end one, or use another name",
-            ));
+            let message = format!("the daemon has {MAX_HOSTS} hosts; end one, or use another name");
+            return Err(Refusal::new(ErrorCode::LimitReached, message));
         }
         if let Some(host_id) = &hello.host_id
             && let Some(earlier) = server.named_hosts.borrow_mut().insert(host_id.clone(), self.replaced.clone())

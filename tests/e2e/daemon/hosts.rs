@@ -138,3 +138,21 @@ fn a_host_that_stops_reading_is_dropped_and_holds_up_nobody() {
     let exit = deaf.exit();
     assert!(exit.code == Some(5) && exit.stderr.contains("32 MiB"), "{exit:?}");
 }
+
+#[test]
+fn the_files_of_an_export_and_an_import_are_in_the_asking_hosts_folder() {
+    let daemon = Daemon::new();
+    let mut starter = daemon.launch().session(json!({}));
+    starter.turn(says("kept"));
+    let session = session_of(&mut starter);
+    starter.call("session.close", json!({}));
+
+    let folder = daemon.sandbox.write("other/file", "").parent().unwrap().to_owned();
+    let in_folder = Launch::program("sh", &daemon.sandbox).args(["-c", r#"cd other && exec "$0" "$@""#, SIDECAR]);
+    let mut other = in_folder.args(["--daemon", NAME]).greeted();
+    other.call("session.export", json!({ "session_id": session, "path": "moved" }));
+    assert!(folder.join("moved").exists());
+    other.call("session.delete", json!({ "session_id": session }));
+    other.call("session.import", json!({ "path": "moved", "cwd": "." }));
+    assert_eq!(other.call("session.resume", json!({ "session_id": session }))["cwd"], json!(folder));
+}

@@ -121,7 +121,7 @@ fn another_binary_can_use_a_daemon_whose_file_was_replaced() {
     let daemon = Daemon::on_stand_in();
     let program = daemon.sandbox.path("sidecar");
     assert!(daemon.sandbox.command("cp").arg(SIDECAR).arg(&program).status().unwrap().success());
-    let first = Launch::program(&program, &daemon.sandbox).args(["--daemon", NAME]).stand_in().greeted();
+    let mut first = Launch::program(&program, &daemon.sandbox).args(["--daemon", NAME]).stand_in().greeted();
     std::fs::rename(daemon.sandbox.write_program("upgrade", "exit 1"), &program).unwrap();
 
     let mut second = daemon.launch().session(json!({}));
@@ -129,6 +129,6 @@ fn another_binary_can_use_a_daemon_whose_file_was_replaced() {
     assert_answered(&second.turn("hi"), "ok");
     let processes = descendants(daemon_pid(&second));
     kill(daemon_pid(&second));
-    assert_eq!(second.exit().code, Some(5));
+    assert_eq!([first.exit().code, second.exit().code], [Some(5); 2]);
     wait_until_gone(&processes);
 }

@@ -66,6 +66,24 @@ fn the_turn_so_far_and_history_name_each_thing_alike() {
 }
 
 #[test]
+fn a_watcher_that_comes_late_gets_the_live_output_and_the_meters_that_the_first_host_got() {
+    let daemon = Daemon::new();
+    let mut first = daemon.launch().session(json!({ "allowed_tools": ["Bash"], "live_output": true }));
+    let command = "echo early; until [ -e gate ]; do sleep 0.05; done";
+    let turn = first.submit(script(json!([bash(command), "done"])));
+    first.event("shell.output");
+
+    let (mut watcher, _) = daemon.attach(json!({ "session_id": session_of(&mut first), "watch": true }));
+    assert_eq!(watcher.event("shell.output")["text"], "early\n");
+    watcher.open("gate");
+    for host in [&mut first, &mut watcher] {
+        host.completed(&turn);
+    }
+    assert!(!watcher.seen("usage.updated").is_empty());
+    assert_eq!(watcher.seen("usage.updated"), first.seen("usage.updated"));
+}
+
+#[test]
 fn past_the_logs_bound_an_open_block_still_comes_whole() {
     let daemon = Daemon::on_stand_in();
     let mut first = daemon.launch().session(json!({}));

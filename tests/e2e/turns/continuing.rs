@@ -47,7 +47,8 @@ fn a_shutdown_is_not_stored_as_the_users_rejection() {
     let turn = first.submit(script(json!([bash("touch ran"), "{{tool_result}}"])));
     first.request("permission.request");
     assert_eq!(first.finish().code, Some(0));
-    assert_eq!(first.completed(&turn)["status"], "interrupted");
+    let cut = first.completed(&turn);
+    assert_eq!((&cut["status"], &cut["usage"]["input_tokens"]), (&json!("interrupted"), &json!(10)));
 
     let (mut second, state) = resume(&first, json!({}));
     let text = continued_turn(&mut second, &state)["text"].take();

@@ -127,3 +127,43 @@ fn a_new_prompt_gives_the_call_up() {
     assert_eq!(first.call("session.resume", json!({ "session_id": session }))["status"], "idle");
     assert!(!first.sandbox.path("ran").exists());
 }
+
+#[test]
+fn a_call_that_had_started_when_its_cli_was_killed_is_not_run_again() {
+    let mut options = json!({ "allowed_tools": ["Bash", "lookup"] });
+    options["tools"] = json!([{ "name": "lookup", "description": "Looks up.", "input_schema": { "type": "object" } }]);
+    for call in [bash("touch gate.reached; sleep 600"), json!({ "tool": "lookup", "input": {} })] {
+        let mut first = Launch::new().session(json!({ "hooks": with_hook()["hooks"], "tools": options["tools"] }));
+        defer(&mut first, call.clone());
+        first.finish();
+
+        let (mut second, turn) = resume(&first, options.clone());
+        if call["tool"] == "Bash" {
+            second.reach("gate");
+        } else {
+            second.request("tool.call");
+        }
+        kill(second.state()["cli_pid"].as_u64().unwrap().try_into().unwrap());
+        assert_eq!(second.completed(&turn)["status"], "failed");
+        second.finish();
+
+        let (mut third, turn) = resume(&first, options.clone());
+        assert_answered(&third.completed(&turn), "went on");
+        assert!(third.last_conversation().contains("It was not run again"));
+    }
+}
+
+#[test]
+fn a_gateways_counted_id_stays_the_same_too() {
+    let mut first = Launch::new().session(with_hook());
+    let deferred = defer(&mut first, json!({ "tool": "Bash", "id": "call_0", "input": { "command": "touch ran" } }));
+    let ids = [deferred["tool_id"].clone()];
+    assert_eq!(first.each("tool.started", "tool_id"), ids);
+    first.finish();
+
+    let (mut second, turn) = resume(&first, json!({}));
+    assert_eq!(second.allow()["tool_id"], ids[0]);
+    assert_answered(&second.completed(&turn), "went on");
+    assert_eq!(second.each("tool.completed", "tool_id"), ids);
+    assert_eq!(second.each("tool.completed", "is_error"), [false]);
+}

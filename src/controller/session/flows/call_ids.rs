@@ -32,12 +32,17 @@ pub fn translate(parts: &mut Parts, frame: &mut Frame) {
         Frame::System(System::News(News::PermissionDenied { tool_id, agent_id, .. })) => {
             translate_id(parts, tool_id, &Agent::named(agent_id.clone()));
         }
+        Frame::Result(result) => {
+            if let Some(call) = &mut result.deferred {
+                translate_id(parts, &mut call.id, &Agent::Main);
+            }
+        }
         Frame::Request { request, .. } => translate_request(parts, request),
         _ => {}
     }
 }
 
-fn translate_request(parts: &mut Parts, request: &mut CliRequest) {
+pub fn translate_request(parts: &mut Parts, request: &mut CliRequest) {
     match request {
         CliRequest::Permission(ask) => translate_id(parts, &mut ask.tool.id, &Agent::named(ask.agent_id.clone())),
         CliRequest::Hook(callback) => {

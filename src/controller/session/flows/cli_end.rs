@@ -30,6 +30,7 @@ pub fn restart(parts: &mut Parts, cx: &mut Context) {
 
 /// The process is gone, or never came. Returns what the link was.
 pub fn forget_process(parts: &mut Parts, cx: &mut Context) -> Link {
+    spending::cli_ended(parts);
     parts.observed = Observed::default();
     parts.spending.forget_cli();
     parts.meters.forget_cli();

@@ -2,11 +2,12 @@
 
 use super::{turn_start, work};
 use crate::claude::conversation::declared_tool_name;
-use crate::claude::frames::{DeferredToolUse, ToolUse};
+use crate::claude::frames::{Agent, DeferredToolUse, ToolUse};
 use crate::controller::config::Opening;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::parts::outcome::Outcome;
+use crate::controller::session::parts::resumption::Resumption;
 use crate::transcripts::LastTurn;
 use crate::wire::events::Event;
 use crate::wire::turn::{DeferredCall, Origin};
@@ -19,6 +20,14 @@ pub fn defer(parts: &mut Parts, call: &DeferredToolUse, cx: &mut Context) -> Out
     }
     let tool_name = declared_tool_name(&call.name).to_owned();
     Outcome::Deferred(DeferredCall { tool_id: call.id.clone(), tool_name, input: call.input.clone() })
+}
+
+/// A stored call gets the host's id before the CLI can ask about it, since a request doesn't name the call's reply.
+pub fn note_launch(parts: &mut Parts, mut last_turn: LastTurn) {
+    if let LastTurn::Deferred(call) = &mut last_turn {
+        call.id = parts.call_ids.made(&call.id, &call.name, &Agent::Main, Some(&call.reply_id));
+    }
+    parts.resumption = Resumption::new(last_turn);
 }
 
 /// The CLI has just come up. Call it before the state is told, so that the state shows the turn that is due.

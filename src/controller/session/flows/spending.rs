@@ -4,6 +4,7 @@ use serde_json::value::RawValue;
 
 use crate::claude::answers;
 use crate::claude::control::Request;
+use crate::claude::frames::Spend;
 use crate::claude::spend_by_model::SpendByModel;
 use crate::controller::context::Context;
 use crate::controller::durable::Beginning;
@@ -30,6 +31,14 @@ pub fn before_sleep(parts: &mut Parts, cx: &mut Context) {
     if parts.spending.had_side_questions() {
         ask_total(parts, OnResponse::SpendingTotal, cx);
     }
+}
+
+/// A CLI that is terminated gives no result, so the turn that a close cut is counted from what was seen of it.
+pub fn cli_ended(parts: &mut Parts) {
+    let Some(turn) = parts.turn.as_ref().filter(|_| parts.lifecycle.is_ending()) else { return };
+    let usd = parts.meters.take_running_usd();
+    parts.spending.count_unsettled(Spend { usd, ..turn.usage_of_replies() });
+    parts.durable.spent_usd += usd;
 }
 
 pub fn baseline_read(parts: &mut Parts, answer: Option<&RawValue>) {

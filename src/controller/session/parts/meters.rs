@@ -48,7 +48,12 @@ impl Meters {
     }
 
     pub fn forget_cli(&mut self) {
-        self.cut_usd += std::mem::take(&mut self.running_usd);
+        self.cut_usd += self.take_running_usd();
+    }
+
+    /// What the CLI was last seen to have spent since its last result.
+    pub fn take_running_usd(&mut self) -> f64 {
+        std::mem::take(&mut self.running_usd)
     }
 
     /// The total that the CLI starts from.

@@ -1,4 +1,4 @@
-//! What a starting CLI finds of the last turn, until it is up.
+//! What a starting CLI finds of the last turn.
 
 use crate::transcripts::LastTurn;
 
@@ -8,6 +8,8 @@ const MAX_EARLY_REQUESTS: usize = 64;
 #[derive(Default)]
 pub struct Resumption {
     last_turn: LastTurn,
+    /// The id of a deferred call that an earlier CLI had begun to run.
+    started_call: Option<String>,
     resumes_deferred_call: bool,
     /// The lines of the requests about that call which came before the CLI was up.
     early_requests: Vec<String>,
@@ -15,7 +17,19 @@ pub struct Resumption {
 
 impl Resumption {
     pub fn new(last_turn: LastTurn) -> Self {
-        Self { last_turn, ..Self::default() }
+        let started_call = match &last_turn {
+            LastTurn::Deferred(call) if call.had_started => Some(call.id.clone()),
+            _ => None,
+        };
+        Self { last_turn, started_call, ..Self::default() }
+    }
+
+    pub fn has_started_call(&self) -> bool {
+        self.started_call.is_some()
+    }
+
+    pub fn had_started(&self, tool_id: &str) -> bool {
+        self.started_call.as_deref() == Some(tool_id)
     }
 
     /// An older CLI does not declare that it goes on with a deferred call, and only says that it is busy.

@@ -45,6 +45,11 @@ impl Spending {
         total.zip(self.counted).map_or(0.0, |(total, counted)| self.count(total.minus(counted), total))
     }
 
+    /// For what no result will ever show.
+    pub fn count_unsettled(&mut self, spend: Spend) {
+        self.unreported = self.unreported.plus(spend);
+    }
+
     fn count(&mut self, spend: Spend, total: Spend) -> f64 {
         (self.unreported, self.counted) = (self.unreported.plus(spend), Some(total));
         spend.usd

@@ -28,6 +28,8 @@ pub struct Turn {
     context_tokens: Option<u64>,
     /// What the model's latest reply has reported so far.
     reply_usage: Spend,
+    /// The sum of the replies before that one.
+    earlier_usage: Spend,
     has_reply: bool,
     stop_reason: Option<String>,
     /// Values for `output_schema` that the CLI has not rejected, by tool id.
@@ -60,6 +62,7 @@ impl Turn {
             tool_calls: 0,
             context_tokens: None,
             reply_usage: Spend::default(),
+            earlier_usage: Spend::default(),
             has_reply: false,
             stop_reason: None,
             offered_outputs: Vec::new(),
@@ -136,7 +139,12 @@ impl Turn {
     }
 
     pub fn note_reply_start(&mut self) {
-        (self.reply_usage, self.stop_reason) = (Spend::default(), None);
+        (self.earlier_usage, self.reply_usage, self.stop_reason) = (self.usage_of_replies(), Spend::default(), None);
+    }
+
+    /// Tokens with no price, and none of the subagents'.
+    pub fn usage_of_replies(&self) -> Spend {
+        self.earlier_usage.plus(self.reply_usage)
     }
 
     /// Only now is the usage final. A gateway may have reported none before.

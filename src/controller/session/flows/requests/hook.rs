@@ -2,7 +2,7 @@
 
 use super::asking::{ask_host, owner_of_agent, owner_of_call};
 use super::unseen_calls;
-use crate::claude::conversation::STRUCTURED_OUTPUT_TOOL;
+use crate::claude::conversation::{NOT_REPEATED, STRUCTURED_OUTPUT_TOOL};
 use crate::claude::frames::HookCallback;
 use crate::claude::{control, hooks};
 use crate::controller::context::Context;
@@ -14,6 +14,9 @@ use crate::json;
 use crate::wire::requests::{HookCall, Request};
 
 pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx: &mut Context) {
+    if hooks::guarded_call(&callback).is_some_and(|tool_id| parts.resumption.had_started(tool_id)) {
+        return parts.cli.write(control::answer(&cli_request_id, &hooks::tool_denial(NOT_REPEATED)), cx);
+    }
     let declared = parts.durable.config.options.hooks.as_deref().unwrap_or_default();
     let Some((index, hook)) = callback.host_hook.and_then(|index| Some((index, declared.get(index)?))) else {
         unseen_calls::read_callback(parts, &callback, cx);
