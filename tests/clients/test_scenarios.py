@@ -28,6 +28,10 @@ COMMAND = ["sh", "-c", 'echo $$ >link.pid; exec claude-sidecar "$@"', "sh"]
 UNLESS_EXPECTED = {"error": None, "calls": [], "stderr": "^$"}
 
 
+def setUpModule():
+    subprocess.run([ROOT / "scripts/fetch-mcp-sdk"], check=True)
+
+
 class Scenarios(unittest.TestCase):
     def play(self, program, scenario):
         sandbox = Sandbox(self)
@@ -38,8 +42,9 @@ class Scenarios(unittest.TestCase):
                 subprocess.run, [BINARY, "daemon", "stop", scenario["daemon"]], env=env, capture_output=True
             )
         command = ["node", str(HERE / "link.mjs"), json.dumps(scenario["link"])] if "link" in scenario else COMMAND
-        prompt = script(*scenario["replies"]).replace("$cwd", str(sandbox.work))
-        given = json.dumps({"command": command, **scenario, "prompt": prompt})
+        given = json.dumps({"command": command, **scenario, "prompt": script(*scenario["replies"])})
+        for name, value in {"$cwd": sandbox.work, "$root": ROOT, "$kilobyte": "x" * 1000}.items():
+            given = given.replace(name, str(value))
         ran = subprocess.run(
             [*program, given], cwd=sandbox.work, env=env, capture_output=True, text=True, timeout=DEADLINE
         )

@@ -21,7 +21,8 @@ class Callbacks:
     def __init__(self, respond: Callable[[Frame], None], report: Report) -> None:
         self._respond = respond
         self._report = report
-        self._running: dict[int, asyncio.Task[None]] = {}
+        self._running: dict[int, tuple[asyncio.Task[None], str | None]] = {}
+        """The task and the session of each request."""
         self._withdrawn: set[int] = set()
 
     def answer(self, request: Frame, callback: Callback[Any, Any] | None) -> None:
@@ -29,17 +30,19 @@ class Callbacks:
             del self._running[request["id"]]
             self._withdrawn.discard(request["id"])
 
-        task = self._running[request["id"]] = asyncio.create_task(self._run(request, callback))
+        task = asyncio.create_task(self._run(request, callback))
+        self._running[request["id"]] = task, request["params"].get("session_id")
         task.add_done_callback(forget)
 
     def cancel(self, request_id: int) -> None:
-        if task := self._running.get(request_id):
+        if request_id in self._running:
             self._withdrawn.add(request_id)
-            task.cancel()
+            self._running[request_id][0].cancel()
 
-    def cancel_all(self) -> None:
-        for request_id in self._running:
-            self.cancel(request_id)
+    def cancel_all(self, of_session: str | None = None) -> None:
+        for request_id, (_, session_id) in self._running.items():
+            if of_session in (None, session_id):
+                self.cancel(request_id)
 
     async def _run(self, request: Frame, callback: Callback[Any, Any] | None) -> None:
         def respond(**outcome: object) -> None:

@@ -195,7 +195,7 @@ class DaemonConnection:
             except RequestError:
                 return False
             try:
-                if dict(hello).get("daemon") != dict(self._hello).get("daemon"):
+                if hello.get("daemon") != self._hello.get("daemon"):
                     return False  # The daemon died, and this is a new one.
                 self._connection = connection
                 with suppress(ExitError):

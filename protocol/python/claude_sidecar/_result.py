@@ -28,3 +28,8 @@ class Result(Generic[Output]):
     turn_id: str
     details: wire.TurnCompleted = field(repr=False)
     """All that `turn.completed` told."""
+
+    @property
+    def deferred(self) -> wire.DeferredCall | None:
+        """The call that a hook put off, if `status` is `deferred`."""
+        return self.details.get("deferred")

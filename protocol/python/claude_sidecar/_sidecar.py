@@ -242,9 +242,11 @@ class Sidecar(Requests, SidecarMethods):
 
     def _lose_events(self, session_id: str, error: RequestError, state: wire.State | None) -> None:
         self._turns.fail(error, session_id)
-        if state is None and session_id in self._sessions:
-            self._sessions.pop(session_id)._end(error)
-        elif state and (session := self._sessions.get(session_id)):
+        if state is None:
+            self._callbacks.cancel_all(session_id)
+            if session := self._sessions.pop(session_id, None):
+                session._end(error)
+        elif session := self._sessions.get(session_id):
             session.state = state
             session._fail_turns(error)
 

@@ -6,7 +6,7 @@ export type AnyCallback = (params: never, signal: AbortSignal) => unknown;
 
 /** Runs the host's callbacks, and answers the sidecar's requests with what they give. */
 export class Callbacks {
-  readonly #running = new Map<number, AbortController>();
+  readonly #running = new Map<number, { controller: AbortController; sessionId: string | undefined }>();
   readonly #respond: (response: ResponseFrame) => void;
   readonly #onError: ((error: unknown) => void) | undefined;
 
@@ -17,7 +17,7 @@ export class Callbacks {
 
   async answer({ id, op, params }: RequestFrame, callback: AnyCallback | undefined): Promise<void> {
     const controller = new AbortController();
-    this.#running.set(id, controller);
+    this.#running.set(id, { controller, sessionId: params.session_id });
     const respond = (outcome: object) => {
       if (!controller.signal.aborted) this.#respond({ kind: "response", id, ...outcome });
     };
@@ -40,10 +40,13 @@ export class Callbacks {
   }
 
   cancel(id: number): void {
-    this.#running.get(id)?.abort();
+    this.#running.get(id)?.controller.abort();
   }
 
-  cancelAll(): void {
-    for (const controller of this.#running.values()) controller.abort();
+  /** Those of one session, or of all. */
+  cancelAll(ofSession?: string): void {
+    for (const { controller, sessionId } of this.#running.values()) {
+      if (ofSession === undefined || ofSession === sessionId) controller.abort();
+    }
   }
 }

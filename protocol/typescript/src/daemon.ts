@@ -58,7 +58,7 @@ export class DaemonConnection implements Caller {
   /** For each session, the params of the `session.attach` that would go on where its events stopped. */
   readonly #attached = new Map<string, { after_seq: unknown; watch: unknown }>();
   #connection: Connection;
-  #daemon: unknown;
+  #daemon: Greeting["daemon"];
   #isUp = false;
   #keepsAlive = true;
   #exit: ExitError | undefined;
@@ -75,7 +75,7 @@ export class DaemonConnection implements Caller {
 
   async open(): Promise<Greeting> {
     const hello = await this.#connection.open(this.#hostId);
-    this.#daemon = Reflect.get(hello, "daemon");
+    this.#daemon = hello.daemon;
     this.#isUp = true;
     return hello;
   }
@@ -217,7 +217,7 @@ export class DaemonConnection implements Caller {
       try {
         const hello = await connection.open(this.#hostId).finally(() => clearTimeout(timer));
         // If it differs, the daemon died, and this is a new one.
-        if (!isDeepStrictEqual(Reflect.get(hello, "daemon"), this.#daemon)) break;
+        if (!isDeepStrictEqual(hello.daemon, this.#daemon)) break;
         await this.#catchUp();
         if (!signal.aborted) return true;
       } catch (error) {

@@ -54,6 +54,7 @@ export class Router implements DaemonListener {
       if (session) session.state = state;
       session?.failTurns(error);
     } else {
+      this.#callbacks.cancelAll(sessionId);
       session?.end(error);
       this.#sessions.delete(sessionId);
     }

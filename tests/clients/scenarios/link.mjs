@@ -2,13 +2,14 @@
 //   later      adds what a later sidecar might: events, members, names and history roles
 //   noise      writes a line that is no frame, as a shell's greeting over ssh does
 //   cut_at     a pattern: the first line of either side that fits it is lost, and so is the link
+//   deaf_at    a pattern: from the first line of the sidecar that fits it until the cut, its lines are lost
 //   refusals   after the cut, so many attempts at a new link fail
 import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const [faults, ...args] = process.argv.slice(2);
-const { later, noise, cut_at, refusals = 0 } = JSON.parse(faults);
+const { later, noise, cut_at, deaf_at, refusals = 0 } = JSON.parse(faults);
 const wasCut = existsSync("link-cut");
 if (wasCut) appendFileSync("link-cut", "x");
 if (wasCut && statSync("link-cut").size <= refusals) process.exit(255);
@@ -44,7 +45,9 @@ createInterface({ input: process.stdin })
     sidecar.stdin.write(`${line}\n`);
   })
   .on("close", () => sidecar.stdin.end());
+let isDeaf = false;
 createInterface({ input: sidecar.stdout }).on("line", (line) => {
   cutAt(line);
-  console.log(later ? fromLater(line) : line);
+  isDeaf ||= !wasCut && deaf_at !== undefined && new RegExp(deaf_at).test(line);
+  if (!isDeaf) console.log(later ? fromLater(line) : line);
 });

@@ -5,10 +5,17 @@ import { ExitError, RequestError, run, Sidecar, ToolError, TurnError, tool } fro
 import { z } from "zod";
 
 const scenario = JSON.parse(process.argv[2]);
-const seen = { calls: [], pieces: [], seqs: [], turns: 0 };
+const seen = { calls: [], pieces: [], seqs: [], origins: [], turns: 0 };
+
+const kill = (pid) => process.kill(pid, "SIGKILL");
+const codeOf = (error) => error.code ?? "exit";
+
+function noteSetback(error) {
+  seen.setback = codeOf(error);
+}
 
 function killLink() {
-  process.kill(Number(readFileSync("link.pid", "utf8")), "SIGKILL");
+  kill(Number(readFileSync("link.pid", "utf8")));
   writeFileSync("link-killed", "");
 }
 
@@ -41,20 +48,32 @@ function after({ tool_name }) {
   seen.calls.push(`after ${tool_name}`);
 }
 
+function defer() {
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "defer" } };
+}
+
+function onElicitation({ message }) {
+  seen.calls.push(`form ${message}`);
+  return { action: "accept", content: { name: "Ada" } };
+}
+
 function onEvent({ op, params }) {
   seen.seqs.push(params.seq);
+  if (op === "turn.started") seen.origins.push(params.origin);
   if (op !== "turn.completed") return;
   seen.turns++;
   writeFileSync("first-turn-ended", "");
 }
 
-const { prompt, command, daemon, cwd, timeout_ms } = scenario;
+const { prompt, command, daemon, cwd, timeout_ms, mcp_servers } = scenario;
 const spawning = { offline: true, command, daemon };
 const options = {
   tools: [weather, forecast, broken, book],
   hooks: scenario.hooks && { PreToolUse: { matcher: "forecast", run: guard }, PostToolUse: after },
   onPermission: scenario.permission && onPermission,
+  onElicitation: mcp_servers && onElicitation,
   onEvent,
+  mcp_servers,
   output: scenario.output && z.object({ city: z.string().refine((city) => city !== "Atlantis"), degrees: z.int() }),
 };
 
@@ -114,6 +133,40 @@ const drives = {
     await first.close();
     return (await (await Sidecar.spawn(spawning)).attach(session.id, options)).turn;
   },
+
+  async continue_turn() {
+    const first = await Sidecar.spawn(spawning);
+    const session = await first.start({ onPermission: () => new Promise(() => kill(first.hello.sidecar.pid)) });
+    await session.send(prompt).catch(noteSetback);
+    return (await (await Sidecar.spawn(spawning)).resume(session.id, { ...options, continue_turn: true })).turn;
+  },
+
+  async defer() {
+    const { status, deferred, session_id } = await run(prompt, { ...spawning, ...options, hooks: { PreToolUse: defer } });
+    seen.deferred = [status, deferred.tool_name, deferred.input];
+    return (await (await Sidecar.spawn(spawning)).resume(session_id, options)).turn;
+  },
+
+  async go_on() {
+    const session = await (await Sidecar.spawn(spawning)).start(options);
+    await session.send(prompt).catch(noteSetback);
+    await session.settled();
+    return session.send("Next");
+  },
+
+  async close() {
+    let onPermission;
+    const asked = new Promise((resolve) => {
+      onPermission = (_, signal) => new Promise(() => resolve(signal));
+    });
+    const sidecar = await Sidecar.spawn(spawning);
+    const session = await sidecar.start({ onPermission });
+    session.send(prompt);
+    const signal = await asked;
+    await session.close();
+    seen.withdrawn = signal.aborted;
+    return sidecar.run("Next");
+  },
 };
 
 const note = ({ text, status, output, usage }) =>
@@ -123,6 +176,6 @@ try {
 } catch (error) {
   if (error instanceof TurnError) note(error.result);
   else if (!(error instanceof RequestError || error instanceof ExitError)) throw error;
-  seen.error = error.code ?? "exit";
+  seen.error = codeOf(error);
 }
 console.log(JSON.stringify(seen));

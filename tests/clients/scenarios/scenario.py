@@ -5,14 +5,14 @@ import json
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from claude_sidecar import ExitError, RequestError, Sidecar, ToolError, TurnError, hook, run, tool
 from pydantic import BaseModel, field_validator
 
 scenario = json.loads(sys.argv[1])
-seen = {"calls": [], "pieces": [], "seqs": [], "turns": 0}
+seen = {"calls": [], "pieces": [], "seqs": [], "origins": [], "turns": 0}
 
 
 class Report(BaseModel):
@@ -75,8 +75,32 @@ def after(call):
     seen["calls"].append(f"after {call['tool_name']}")
 
 
+def defer(_):
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "defer"}}
+
+
+def on_elicitation(request):
+    seen["calls"].append(f"form {request['message']}")
+    return {"action": "accept", "content": {"name": "Ada"}}
+
+
+@contextmanager
+def noting_error(name):
+    try:
+        yield
+    except TurnError as error:
+        note(error.result)
+        seen[name] = error.code
+    except RequestError as error:
+        seen[name] = error.code
+    except ExitError:
+        seen[name] = "exit"
+
+
 def on_event(event):
     seen["seqs"].append(event["params"].get("seq"))
+    if event["op"] == "turn.started":
+        seen["origins"].append(event["params"]["origin"])
     if event["op"] == "turn.completed":
         seen["turns"] += 1
         Path("first-turn-ended").touch()
@@ -88,7 +112,9 @@ options = {
     "tools": [get_weather, forecast, broken, book],
     "hooks": {"PreToolUse": hook(guard, matcher="forecast"), "PostToolUse": after} if "hooks" in scenario else None,
     "on_permission": on_permission if "permission" in scenario else None,
+    "on_elicitation": on_elicitation if "mcp_servers" in scenario else None,
     "on_event": on_event,
+    "mcp_servers": scenario.get("mcp_servers"),
     "output": Report if "output" in scenario else None,
 }
 
@@ -158,18 +184,59 @@ async def drive_attach():
         return await session.turn
 
 
+async def drive_continue_turn():
+    async def kill_sidecar(request):
+        os.kill(first.hello["sidecar"]["pid"], signal.SIGKILL)
+        await never_answer(request)
+
+    async with await Sidecar.spawn(**spawning) as first:
+        session = await first.start(on_permission=kill_sidecar)
+        with noting_error("setback"):
+            await session.send(prompt)
+    async with await Sidecar.spawn(**spawning) as second:
+        return await (await second.resume(session.id, continue_turn=True, **options)).turn
+
+
+async def drive_defer():
+    result = await run(prompt, **spawning, **{**options, "hooks": {"PreToolUse": defer}})
+    seen["deferred"] = [result.status, result.deferred["tool_name"], result.deferred["input"]]
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        return await (await sidecar.resume(result.session_id, **options)).turn
+
+
+async def drive_go_on():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        session = await sidecar.start(**options)
+        with noting_error("setback"):
+            await session.send(prompt)
+        await session.settled()
+        return await session.send("Next")
+
+
+async def drive_close():
+    asked = asyncio.Event()
+
+    async def hesitate(request):
+        asked.set()
+        try:
+            await never_answer(request)
+        finally:
+            asked.clear()
+
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        async with await sidecar.start(on_permission=hesitate) as session:
+            session.send(prompt)
+            await asked.wait()
+        result = await sidecar.run("Next")
+        seen["withdrawn"] = not asked.is_set()
+        return result
+
+
 def note(result):
     seen.update(text=result.text, status=result.status, tokens=result.usage["total_tokens"])
     seen["output"] = result.output and result.output.model_dump()
 
 
-try:
+with noting_error("error"):
     note(asyncio.run(globals()[f"drive_{scenario['drive']}"]()))
-except TurnError as error:
-    note(error.result)
-    seen["error"] = error.code
-except RequestError as error:
-    seen["error"] = error.code
-except ExitError:
-    seen["error"] = "exit"
 print(json.dumps(seen))

@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
-use claude_sidecar_client::wire::{PermissionMode, TurnCompleted};
+use claude_sidecar_client::wire::{ElicitationAction, ElicitationResult, PermissionMode, TurnCompleted};
 use claude_sidecar_client::{
     BoxError, Builder, Event, Hook, Options, Prompt, Result, Sidecar, Tool, ToolError, TurnResult,
 };
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 static SCENARIO: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(&std::env::args().nth(1).unwrap()).unwrap());
 static SEEN: LazyLock<Mutex<Value>> =
-    LazyLock::new(|| Mutex::new(json!({ "calls": [], "pieces": [], "seqs": [], "turns": 0 })));
+    LazyLock::new(|| Mutex::new(json!({ "calls": [], "pieces": [], "seqs": [], "origins": [], "turns": 0 })));
 
 fn see(name: &str, value: impl Serialize) {
     SEEN.lock().unwrap()[name] = json!(value);
@@ -27,14 +27,12 @@ fn add(list: &str, item: impl Serialize) -> usize {
     list.len()
 }
 
+fn shell(command: &str) {
+    assert!(std::process::Command::new("sh").args(["-c", command]).status().unwrap().success());
+}
+
 fn kill_link() {
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", "kill -KILL $(cat link.pid) && touch link-killed"])
-            .status()
-            .unwrap()
-            .success()
-    );
+    shell("kill -KILL $(cat link.pid) && touch link-killed");
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -81,7 +79,9 @@ async fn book(Place { city }: Place) -> Result<&'static str, BoxError> {
 fn options() -> Options {
     let mut options = Options::new().tool(weather()).tool(forecast()).tool(Tool::new("broken", "Fails.", broken));
     options = options.tool(Tool::new("book", "Books a trip.", book).ask()).on_event(|event| {
-        if let Event::TurnCompleted(_) = event {
+        if let Event::TurnStarted(started) = event {
+            add("origins", started.origin);
+        } else if let Event::TurnCompleted(_) = event {
             let turns = SEEN.lock().unwrap()["turns"].as_u64().unwrap();
             see("turns", turns + 1);
             std::fs::write("first-turn-ended", "").unwrap();
@@ -102,6 +102,13 @@ fn options() -> Options {
             add("calls", format!("permission {}", request.tool.tool_name));
             assert!(permission != "throw", "nope");
             Ok(permission == "allow")
+        });
+    }
+    if let Some(servers) = SCENARIO.get("mcp_servers") {
+        options = options.mcp_servers(servers).on_elicitation(|request| async move {
+            add("calls", format!("form {}", request.message));
+            let content = json!({ "name": "Ada" }).as_object().cloned();
+            Ok(ElicitationResult { action: ElicitationAction::Accept, content })
         });
     }
     SCENARIO["cwd"].as_str().into_iter().fold(options, Options::cwd)
@@ -196,6 +203,52 @@ async fn attach() -> Result<TurnResult> {
     spawning().spawn().await?.attach(session.id(), options()).await?.turn().unwrap().await
 }
 
+async fn continue_turn() -> Result<TurnResult> {
+    let first = spawning().spawn().await?;
+    let kill = format!("kill -KILL {}", first.hello().sidecar.pid);
+    let killing = Options::new().on_permission(move |_| {
+        shell(&kill);
+        std::future::pending::<Result<bool, _>>()
+    });
+    let session = first.start(killing).await?;
+    see("setback", session.send(prompt()).await.unwrap_err().code());
+    spawning().spawn().await?.resume(session.id(), options().continue_turn(true)).await?.turn().unwrap().await
+}
+
+async fn defer() -> Result<TurnResult> {
+    let hook = Hook::new("PreToolUse", |_| async {
+        Ok(json!({ "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "defer" } }))
+    });
+    let result = spawning().run(prompt(), options().hook(hook)).await?;
+    let call = result.deferred.as_ref().unwrap();
+    see("deferred", (result.status, &call.tool_name, &call.input));
+    spawning().spawn().await?.resume(result.session_id, options()).await?.turn().unwrap().await
+}
+
+async fn go_on() -> Result<TurnResult> {
+    let session = spawning().spawn().await?.start(options()).await?;
+    see("setback", session.send(prompt()).await.unwrap_err().code());
+    session.settled().await?;
+    session.send("Next").await
+}
+
+async fn close() -> Result<TurnResult> {
+    let (asked, mut questions) = tokio::sync::mpsc::unbounded_channel();
+    let hesitating = Options::new().on_permission(move |_| {
+        let (question, answer) = tokio::sync::oneshot::channel::<bool>();
+        asked.send(question).unwrap();
+        async { Ok(answer.await?) }
+    });
+    let sidecar = spawning().spawn().await?;
+    let session = sidecar.start(hesitating).await?;
+    session.send(prompt());
+    let question = questions.recv().await.unwrap();
+    session.close().await?;
+    let result = sidecar.run("Next", Options::new()).await;
+    see("withdrawn", question.is_closed());
+    result
+}
+
 async fn drive() -> Result<TurnResult> {
     match SCENARIO["drive"].as_str().unwrap() {
         "run" => run().await,
@@ -204,6 +257,10 @@ async fn drive() -> Result<TurnResult> {
         "stored" => stored().await,
         "set_tools" => set_tools().await,
         "attach" => attach().await,
+        "continue_turn" => continue_turn().await,
+        "defer" => defer().await,
+        "go_on" => go_on().await,
+        "close" => close().await,
         other => panic!("no drive is called {other}"),
     }
 }
