@@ -19,7 +19,9 @@ use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 use uuid::Uuid;
 
-pub use self::seal::{reaches_account, reseal, setting_reaches_account};
+#[cfg(unix)]
+pub use self::seal::reseal;
+pub use self::seal::{reaches_account, setting_reaches_account};
 use crate::process::environment::Environment;
 
 /// The `--offline` flags.

@@ -91,7 +91,8 @@ impl Folders {
     }
 }
 
-/// The same sealed environment, but with what is kept taken from another host's variables.
+/// The same sealed environment, but with what is kept taken from another host's variables. Only a daemon has such.
+#[cfg(unix)]
 pub fn reseal(sealed: &Environment, host: &Environment) -> Environment {
     let mut sealed = sealed.clone();
     for name in KEPT {
