@@ -6,12 +6,9 @@ mod claude;
 mod controller;
 mod daemon;
 mod frontend;
-#[cfg(fuzzing)]
-#[path = "../tests/fuzz/targets.rs"]
-mod fuzz;
 #[cfg(any(test, fuzzing))]
-#[path = "../tests/fuzz/import.rs"]
-mod fuzz_import;
+#[path = "../tests/fuzz/mod.rs"]
+mod fuzz;
 mod hub;
 mod json;
 mod offline;

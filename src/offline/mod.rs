@@ -5,7 +5,7 @@ mod envelope;
 mod model;
 mod reply;
 mod request;
-mod script;
+pub mod script;
 mod seal;
 mod server;
 mod step;

@@ -148,6 +148,11 @@ fn read_profiles_file(home: &Path) -> Result<Option<(ProfilesFile, PathBuf)>, Re
     Ok(None)
 }
 
+#[cfg(any(test, fuzzing))]
+pub fn check(bytes: &[u8]) {
+    assert!(parse(bytes).err().is_none_or(|(line, problem)| line > 0 && !problem.is_empty()));
+}
+
 /// An error is a line number and a cause.
 fn parse(bytes: &[u8]) -> Result<ProfilesFile, (usize, String)> {
     let line_at = |offset: usize| 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count();

@@ -6,10 +6,8 @@ mod recorder;
 mod replay;
 mod writer;
 
-#[cfg(any(test, fuzzing))]
-pub use self::format::read_report;
-#[cfg(fuzzing)]
-pub use self::mask::Mask;
 pub use self::recorder::Recorder;
 pub use self::replay::replay;
 pub use self::writer::finish;
+#[cfg(any(test, fuzzing))]
+pub use self::{format::read_report, mask::Mask, replay::play};

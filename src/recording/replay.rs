@@ -28,7 +28,7 @@ pub fn replay(path: &Path) -> Result<(), String> {
     }
 }
 
-fn play(file: impl BufRead, output: &mut impl Write) -> io::Result<()> {
+pub fn play(file: impl BufRead, output: &mut impl Write) -> io::Result<()> {
     let mut lines = Lines { file, number: 0 };
     let mut player = Player::new(&lines.next()?.unwrap_or_default())?;
     // An input waits for the next record, which may hold the ids that it drew.

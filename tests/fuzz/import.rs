@@ -13,6 +13,7 @@ use uuid::Uuid;
 use crate::claude::locate::CONFIG_DIR_VAR;
 use crate::process::environment::Environment;
 use crate::transcripts::Store;
+use crate::wire::stored::ListParams;
 
 pub fn import(input: &[u8]) {
     let root = tempfile::tempdir().unwrap();
@@ -33,6 +34,8 @@ pub fn import(input: &[u8]) {
     }
     assert_eq!(store.summary(id, None).unwrap().cwd.as_ref(), Some(&cwd));
     store.history(id, &Default::default(), &CancellationToken::new()).unwrap();
+    let search = ListParams { query: Some("A b".into()), ..Default::default() };
+    store.list(&search, &CancellationToken::new()).unwrap();
     let transcript = fs::read(store.locate(id, None).unwrap().unwrap()).unwrap();
     for record in transcript.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
         check_places(&record, &cwd);
@@ -96,9 +99,8 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-fn the_seeds_keep_the_promises_whole_and_with_any_block_of_the_file_spoilt() {
+fn an_import_keeps_its_promises_with_any_block_of_the_file_spoilt() {
     let seeds = include_str!("import.seeds");
-    seeds.lines().chain([seeds]).for_each(|seed| import(seed.as_bytes()));
     let file = wrapped(seeds.as_bytes());
     import(&file);
     for at in (0..file.len()).step_by(128) {

@@ -1,8 +1,8 @@
 // Writes a target's first inputs and its dictionary: node tests/fuzz/seed.mjs TARGET FOLDER
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 
-const LINES_PER_SEED = 12;
-const MAX_LINE_LENGTH = 3000;
+const LINES_PER_SEED = 6;
+const MAX_LINE_LENGTH = 1500;
 const [target, folder] = process.argv.slice(2);
 
 const read = (directory, ending) =>
@@ -14,9 +14,11 @@ const realLines = read("fixtures/recordings", ".jsonl").flatMap((recording) =>
   recording
     .trim()
     .split("\n")
-    .map((line) => JSON.parse(line))
-    .filter((record) => record.kind?.startsWith(`from_${target}`))
-    .map((record) => JSON.stringify(record.data)),
+    .flatMap((line) => {
+      const { kind, data } = JSON.parse(line);
+      if (target === "recording") return kind?.startsWith("to_host") ? [] : [line];
+      return kind?.startsWith(`from_${target}`) ? [JSON.stringify(data)] : [];
+    }),
 );
 const rareLines = readFileSync(`tests/fuzz/${target}.seeds`, "utf8").trim().split("\n");
 const lines = [...realLines, ...rareLines].filter((line) => line.length <= MAX_LINE_LENGTH);
@@ -24,7 +26,8 @@ const lines = [...realLines, ...rareLines].filter((line) => line.length <= MAX_L
 mkdirSync(`${folder}/corpus`, { recursive: true });
 lines.forEach((line, index) => {
   writeFileSync(`${folder}/corpus/line-${index}`, line);
-  if (index % 4 === 0) writeFileSync(`${folder}/corpus/run-${index}`, lines.slice(index, index + LINES_PER_SEED).join("\n"));
+  if (index % 4 > 0 || target === "texts") return;
+  writeFileSync(`${folder}/corpus/run-${index}`, lines.slice(index, index + LINES_PER_SEED).join("\n"));
 });
 
 // Every name that the parsers look for is a string literal or a field in their source.
@@ -32,7 +35,9 @@ const parts = {
   cli: ["src/claude"],
   acp: ["src/frontend/acp", "src/claude"],
   host: ["protocol/rust/src", "src/controller/config"],
+  recording: ["src/recording"],
   import: ["src/transcripts"],
+  texts: ["src/claude/schema", "src/claude/patch", "src/offline"],
 };
 const sources = parts[target].flatMap((part) => read(part, ".rs"));
 const names = sources.flatMap((source) => [...source.matchAll(/"([\w$./]{2,40})"|^ +(?:pub )?(\w+): /gm)]);
