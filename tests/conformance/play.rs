@@ -159,11 +159,9 @@ impl Host<'_> {
             let mut skipped =
                 self.ignored.iter().map(String::as_str).chain(HIDDEN_EVENTS.into_iter().filter(is_hidden));
             if !is_addition && !skipped.any(|op| frame["op"] == op) {
+                let hidden: Vec<_> = HIDDEN_MEMBERS.into_iter().filter(is_hidden).collect();
                 for part in ["params", "result"] {
-                    if let Some(Value::Object(members)) = frame.get_mut(part) {
-                        members
-                            .retain(|name, _| !HIDDEN_MEMBERS.contains(&name.as_str()) || !is_hidden(&name.as_str()));
-                    }
+                    frame.get_mut(part).into_iter().for_each(|part| hide(part, &hidden));
                 }
                 return Some(frame);
             }
@@ -216,6 +214,19 @@ impl Host<'_> {
         } else {
             Err(format!("the exit code is {code:?}, not {expected}"))
         }
+    }
+}
+
+/// Also in the sessions' states that a result holds.
+fn hide(part: &mut Value, names: &[&str]) {
+    let Value::Object(members) = part else { return };
+    members.retain(|name, _| !names.contains(&name.as_str()));
+    for member in members.values_mut() {
+        let values = match member {
+            Value::Array(items) => &mut items[..],
+            one => std::slice::from_mut(one),
+        };
+        values.iter_mut().filter(|value| value.get("transcript_id").is_some()).for_each(|state| hide(state, names));
     }
 }
 

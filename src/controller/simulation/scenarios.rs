@@ -162,3 +162,20 @@ fn a_deferred_call_that_is_asked_about_during_the_startup_reaches_the_host() {
     assert_eq!(seen(&rig, "turn.started", "origin"), ["resume"]);
     assert_eq!(seen(&rig, "permission.request", "turn_id"), seen(&rig, "turn.started", "turn_id"));
 }
+
+#[test]
+fn a_dated_cli_gets_the_input_back_with_an_approval() {
+    let mut rig = Rig::new(Policy::default());
+    rig.request("session.start", json!({}));
+    rig.recorded(1, "launched", &json!({}));
+    for id in ["1", "2"] {
+        rig.cli(json!({ "type": "control_response", "response": { "request_id": id, "response": {} } }));
+    }
+    rig.request("input.submit", json!({ "text": "go" }));
+    let request = json!({ "subtype": "can_use_tool", "tool_name": "Bash", "input": { "command": "ls" } });
+    rig.cli(json!({ "type": "control_request", "request_id": "a", "request": request }));
+    rig.host(&json!({ "kind": "response", "id": 1, "result": { "behavior": "allow" } }));
+    let Some((_, Action::Write(line))) = rig.actions.last() else { panic!("the CLI got no answer") };
+    let answer: Value = serde_json::from_slice(line).unwrap();
+    assert_eq!(answer["response"]["response"]["updatedInput"], request["input"]);
+}

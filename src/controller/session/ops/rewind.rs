@@ -116,7 +116,9 @@ impl Rewinding {
             if answers::rewind_met_work(answer) {
                 return retry(self.params, self.retries);
             }
-            answers::rewound_conversation(answer).map_err(refused)?;
+            answers::rewound_conversation(answer).map_err(|why| {
+                if parts.cli_info.is_dated() && self.cut.removed_turns.len() > 1 { too_old() } else { refused(why) }
+            })?;
             self.restore_files(parts, cx)
         })
     }
@@ -172,6 +174,11 @@ fn busy() -> Refusal {
 
 fn refused(why: String) -> Refusal {
     Refusal::new(ErrorCode::CliFailed, format!("the CLI did not rewind: {why}"))
+}
+
+fn too_old() -> Refusal {
+    let message = "this CLI is too old to rewind several turns at once; rewind one at a time, or update Claude Code";
+    Refusal::new(ErrorCode::Unsupported, message)
 }
 
 fn unexpected_report() -> Refusal {

@@ -49,7 +49,7 @@ impl CliInfo {
         })
     }
 
-    /// It is too old for `literal` and `side.ask`, and would get them wrong without a word.
+    /// It is too old for `literal` and `side.ask`, and would get them wrong without a word. It lacks more besides.
     pub fn is_dated(&self) -> bool {
         self.is_dated
     }
