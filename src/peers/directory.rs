@@ -44,7 +44,9 @@ impl LivePeer {
         socket::check_platform().map_err(|refusal| refusal.message)?;
         match (self.record.protocol, &self.record.socket) {
             (Some(PEER_PROTOCOL), Some(socket)) if socket.is_absolute() => Ok(socket),
-            (Some(PEER_PROTOCOL), _) => Err("it declares no message socket, as with --bare or an old Claude Code".into()),
+            (Some(PEER_PROTOCOL), _) => {
+                Err("it declares no message socket, as with --bare or an old Claude Code".into())
+            }
             (Some(other), _) => {
                 Err(format!("it declares peer protocol {other}, and this release knows {PEER_PROTOCOL}"))
             }
