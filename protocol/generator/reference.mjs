@@ -1,17 +1,20 @@
-// The pages of protocol/reference/: a heading, the members and an example for each op, event and request.
+// The pages of protocol/reference/: a heading, the members, the errors and an example for each op, event and request.
 import { examples } from "./examples.mjs";
 import { choices, isLater, members, NOTICE, namedTypes, referencedName, rows } from "./schema.mjs";
 
 const EXAMPLES =
   "The examples come from the [golden dialogues](../../docs/testing.md#golden-dialogues). `>` marks the host's line " +
-  "and `<` the sidecar's, and a name such as `$turn1` stands for a value that differs between runs.";
+  "and `<` the sidecar's, and a name such as `$turn1` stands for a value that differs between runs. Long lists are " +
+  "cut at `…`, and a few members such as `total_cost_usd` are left out.";
 const OPTIONAL = "A `?` marks a member that may be absent.";
 
 const INTRODUCTIONS = {
   Ops:
     "These are the requests that a host can send. Besides the errors that it names, each can be refused with the " +
     "[common errors](../README.md#errors).",
-  Events: "These are the frames that the sidecar sends unasked, and that need no answer.",
+  Events:
+    "These are the frames that the sidecar sends unasked, and that need no answer. Under `--daemon`, the params of a " +
+    "session's events also have a [`seq`](../../docs/daemon.md#coming-back), which counts from 1.",
   Requests:
     "These are the requests that the sidecar sends. Each ends exactly once: with the host's response, or with the " +
     "event `request.cancelled`. The sidecar sets no deadline, and neither decides nor runs anything itself. Only a " +
@@ -32,19 +35,21 @@ export function referencePages(definitions) {
 
 class Writer {
   #definitions;
-  #examples = examples();
+  #examples;
   /** The types that a page links to, which the page of types then describes. */
   #linked = new Set(["Refusal"]);
 
   constructor(definitions) {
     this.#definitions = definitions;
+    this.#examples = examples(definitions);
   }
 
   tablePage(table) {
     const all = rows(this.#definitions[table]);
-    const contents = all.map(({ op }) => `[\`${op}\`](#${op.replaceAll(".", "")})`).join(", ");
+    const names = all.map(({ op }) => op).sort();
+    const contents = names.map((op) => `[\`${op}\`](#${op.replaceAll(".", "")})`).join(", ");
     const introduction = `${INTRODUCTIONS[table]} ${OPTIONAL}`;
-    return page(table, [introduction, EXAMPLES, contents, ...all.flatMap((row) => this.#section(row))]);
+    return page(table, [introduction, EXAMPLES, contents, ...all.flatMap((row) => this.#section(row, table))]);
   }
 
   optionsPage() {
@@ -65,15 +70,15 @@ class Writer {
     return page("Types", [introduction, ...sorted.flatMap((name) => [`## ${name}`, ...sections.get(name)])]);
   }
 
-  #section({ op, description, params, result }) {
+  #section({ op, description, params, result }, kind) {
     const paragraphs = description.split("\n\n");
-    const isErrors = (paragraph) => paragraph.startsWith("Errors:");
+    const errors = paragraphs.find((paragraph) => paragraph.startsWith("Errors:"));
     return [
       `## ${op}`,
-      ...paragraphs.filter((paragraph) => !isErrors(paragraph)),
+      ...paragraphs.filter((paragraph) => paragraph !== errors),
       ...this.#part("Params", params),
       ...(result ? this.#part("Result", result) : []),
-      ...paragraphs.filter(isErrors),
+      errors ? errorTable(errors) : kind === "Ops" && "Errors: only the [common ones](../README.md#errors).",
       this.#examples.has(op) && ["```", ...this.#examples.get(op), "```"].join("\n"),
     ];
   }
@@ -84,9 +89,13 @@ class Writer {
     if (name === "State" || !schema || choices(schema).length > 1) return [`${title}: ${this.#typeName(type)}.`];
     const all = members({ properties: {}, ...schema });
     if (all.length === 0) return [`${title}: ${schema.additionalProperties ? "an object" : "`{}`"}.`];
-    if (name !== "Start" && name !== "Resume") return [this.#memberTable(title, all)];
-    const own = all.filter((member) => !this.#options().some((option) => option.name === member.name));
-    return [this.#memberTable(title, own), "It also takes the [session options](options.md)."];
+    const without = (shared) => all.filter((member) => !shared.some((other) => other.name === member.name));
+    if (name === "Start" || name === "Resume")
+      return [this.#memberTable(title, without(this.#options())), "It also takes the [session options](options.md)."];
+    const state = members(this.#definitions.State);
+    if (state.every((member) => member.name in schema.properties))
+      return [this.#memberTable(title, without(state)), "It also has all members of the [State](types.md#state)."];
+    return [this.#memberTable(title, all)];
   }
 
   /** The members that a start and a resume share. */
@@ -103,7 +112,9 @@ class Writer {
       const values = all.map((choice) => [`\`${choice.const}\``, choice.description]);
       return [schema.description, table(["Value", "Meaning"], values)];
     }
-    if (!all.every((choice) => choice.properties)) return [schema.description, `It is ${this.#typeName(schema)}.`];
+    // A description with a list explains each value itself.
+    if (schema.description?.includes("\n- ")) return [schema.description];
+    if (!all.every((choice) => choice.properties)) return [schema.description, `Type: ${this.#typeName(schema)}.`];
     const shapes = all.flatMap((choice) => [choice.description, this.#memberTable("Member", members(choice))]);
     return [schema.description, `It has one of these ${all.length} shapes.`, ...shapes];
   }
@@ -114,12 +125,14 @@ class Writer {
       this.#typeName(type),
       meaning(type),
     ];
-    const meaning = (type) => type.description ?? this.#definitions[referencedName(knownChoices(type)[0])]?.description;
+    const named = (type) => this.#definitions[referencedName(knownChoices(type)[0])];
+    const meaning = (type) => type.description ?? named(type)?.description?.split("\n\n")[0];
     return table([title, "Type", "Meaning"], list.map(row));
   }
 
   #typeName(schema) {
-    return [...new Set(knownChoices(schema).map((choice) => this.#choiceName(choice)))].join(" or ");
+    const names = [...new Set(knownChoices(schema).map((choice) => this.#choiceName(choice)))];
+    return [names.slice(0, -1).join(", "), names.at(-1)].filter(Boolean).join(" or ");
   }
 
   #choiceName(choice) {
@@ -140,6 +153,12 @@ function knownChoices(schema) {
   const all = choices(schema === true ? {} : schema).filter((choice) => choice.type !== "null" && !isLater(choice));
   const names = all.filter((choice) => "const" in choice);
   return names.length > 0 ? all.filter((choice) => "const" in choice || choice.type !== "string") : all;
+}
+
+/** Turns a list of "- `code`: When." into a table. A paragraph with no list stays as it is. */
+function errorTable(paragraph) {
+  const errors = [...paragraph.matchAll(/^- (`\w+`): (.*)$/gm)].map((match) => match.slice(1));
+  return errors.length > 0 ? table(["Error", "When"], errors) : paragraph;
 }
 
 function table(headings, lines) {

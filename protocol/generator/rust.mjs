@@ -154,7 +154,7 @@ function named(schema) {
 }
 
 function comment(description = "") {
-  const paragraphs = description.split("\n\n").map((text) => (wrap(text) ?? []).map((line) => `    /// ${line}\n`));
+  const paragraphs = description.split("\n\n").map((text) => wrap(text).map((line) => `    /// ${line}\n`));
   return paragraphs.map((lines) => lines.join("")).join("    ///\n");
 }
 

@@ -51,7 +51,10 @@ export function isLater(choice) {
   return Object.values(choice.properties ?? {}).some((member) => member.not);
 }
 
-/** Splits a description into lines that fit a comment. */
+/** Splits a description into lines that fit a comment. The further lines of a list's item are indented. */
 export function wrap(text) {
-  return text.match(/\S.{0,99}(?=\s|$)|\S+/g);
+  return text.split("\n").flatMap((line) => {
+    const pieces = line.match(/\S.{0,99}(?=\s|$)|\S+/g) ?? [];
+    return pieces.map((piece, index) => (index > 0 && line.startsWith("- ") ? `  ${piece}` : piece));
+  });
 }

@@ -30,13 +30,14 @@ class WireOptions(TypedDict, total=False):
     max_retries: int | None
     """How often a failed request to the model is tried again."""
     permission_mode: wire.PermissionMode | None
-    """Default: `default`."""
+    """Which tool calls ask. Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
-    notice."""
+    """Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+    and one that can't match raises a notice."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
-    `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice."""
+    """Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+    replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+    raises a notice."""
     builtin_tools: list[str] | None
     """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
     notice."""
@@ -110,8 +111,8 @@ class WireOptions(TypedDict, total=False):
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
-    """Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
-    doesn't know, is refused."""
+    """Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+    or the CLI doesn't know it."""
 
 
 class WireResumeOptions(TypedDict, total=False):
@@ -158,7 +159,9 @@ class SessionMethods(_Methods):
         title: str,
     ) -> None:
         """Sets the title of a session, open or stored.
-        Errors: `unknownProfile` and `unknownSession`."""
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.rename", {
             "title": title,
         })
@@ -168,7 +171,9 @@ class SessionMethods(_Methods):
         tag: str | None = None,
     ) -> None:
         """Sets or removes the tag of a session, open or stored.
-        Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt."""
+        Errors:
+        - `unknownSession`: There is no such session, or it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.tag", {
             "tag": tag,
         })
@@ -178,7 +183,9 @@ class SessionMethods(_Methods):
         archived: bool,
     ) -> None:
         """Marks a session, open or stored, as archived or not. It stays in the list.
-        Errors: the same as for `session.tag`."""
+        Errors:
+        - `unknownSession`: There is no such session, or it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.archive", {
             "archived": archived,
         })
@@ -186,9 +193,12 @@ class SessionMethods(_Methods):
     async def delete(
         self,
     ) -> None:
-        """Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+        """Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
         plan.
-        Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere."""
+        Errors:
+        - `unknownSession`: No such session is stored.
+        - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.delete", {})
 
     async def export(
@@ -197,8 +207,12 @@ class SessionMethods(_Methods):
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
         credentials and no settings.
-        Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-        files, and `malformedRequest` for a `path` that can't be written."""
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        - `limitReached`: The session has over 16 GiB or over 20,000 files.
+        - `malformedRequest`: `path` can't be written.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         return cast("wire.Exported", await self._request("session.export", {
             "path": path,
         }))
@@ -212,7 +226,11 @@ class SessionMethods(_Methods):
     ) -> wire.Rewound:
         """Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
         undoes a compaction: then `transcript_id` changes.
-        Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits."""
+        Errors:
+        - `unknownTurn`: The session has no turn `before_turn`.
+        - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+        - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+        - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer."""
         return cast("wire.Rewound", await self._request("session.rewind", {
             "before_turn": before_turn,
             "files": files,
@@ -235,7 +253,8 @@ class SessionMethods(_Methods):
         `turn.completed`. Background tasks go on unless `stop_tasks` is set.
         A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
         not reading does not count.
-        Errors: `unknownTurn`."""
+        Errors:
+        - `unknownTurn`: The session has had no such turn."""
         return cast("wire.Interrupted", await self._request("turn.interrupt", {
             "turn_id": turn_id,
             "stop_tasks": stop_tasks,
@@ -252,13 +271,15 @@ class SessionMethods(_Methods):
         mcp_servers: dict[str, dict[str, Any]] | None = None,
         settings: wire.Settings | None = None,
     ) -> wire.State:
-        """Changes options of an open session, and gives its state. They are checked as at a start, all of them
-        change or none does, and they are kept when the session sleeps. The change applies at once, also to
-        a running turn.
-        A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
-        replaces it.
-        Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
-        has to be replaced in a session with `persist: false`, and `permissionModeRefused`."""
+        """Changes options of an open session, and gives its state. Each param replaces the option of that name
+        as a whole, and is checked as at a start. Either all of them change or none does. The change applies
+        at once, also to a running turn, and lasts when the session sleeps.
+        A CLI can't drop a rule, a folder or a setting that it started with. For such a change the sidecar
+        starts a new CLI.
+        Errors:
+        - `sessionBusy`: The change needs a new CLI, and a turn or a task runs.
+        - `unsupported`: The change needs a new CLI, and the session has `persist: false`.
+        - `permissionModeRefused`: The settings name a mode that is not permitted."""
         return cast("wire.State", await self._request("session.configure", {
             "effort": effort,
             "thinking": thinking,
@@ -287,7 +308,8 @@ class SessionMethods(_Methods):
         permission_mode: wire.PermissionMode,
     ) -> wire.PermissionSet:
         """Changes the permission mode. It applies at once, so also to queued turns.
-        Errors: `permissionModeRefused`."""
+        Errors:
+        - `permissionModeRefused`: The mode is unknown or not permitted."""
         return cast("wire.PermissionSet", await self._request("permission.set", {
             "permission_mode": permission_mode,
         }))
@@ -295,9 +317,10 @@ class SessionMethods(_Methods):
     async def list_mcp_servers(
         self,
     ) -> wire.McpServerList:
-        """Lists the session's MCP servers with their tools, without those that carry the host's tools. It
-        wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-        Errors: `unsupported` for a CLI that is too old."""
+        """Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
+        a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+        Errors:
+        - `unsupported`: The CLI is too old."""
         return cast("wire.McpServerList", await self._request("mcp.list", {}))
 
     async def reconnect_mcp(
@@ -306,7 +329,9 @@ class SessionMethods(_Methods):
     ) -> wire.McpServerDetails:
         """Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
         result too, with the status `failed` or `needs-auth`.
-        Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old."""
+        Errors:
+        - `malformedRequest`: No server has that `name`.
+        - `unsupported`: The CLI is too old."""
         return cast("wire.McpServerDetails", await self._request("mcp.reconnect", {
             "name": name,
         }))
@@ -320,8 +345,10 @@ class SessionMethods(_Methods):
         """Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
         browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
         awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
-        Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
-        a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old."""
+        Errors:
+        - `malformedRequest`: No server has that `name`.
+        - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
+        - `unsupported`: The CLI is too old."""
         return cast("wire.McpLoginStep", await self._request("mcp.login", {
             "name": name,
             "callback_url": callback_url,
@@ -343,7 +370,8 @@ class SessionMethods(_Methods):
         """Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
         call then completes, and the turn goes on. The CLI can move a command only from its third second on,
         so the response may take that long.
-        Errors: `unsupported`."""
+        Errors:
+        - `unsupported`: The CLI is too old."""
         return cast("wire.Backgrounded", await self._request("tool.background", {
             "tool_id": tool_id,
         }))
@@ -354,7 +382,9 @@ class SessionMethods(_Methods):
     ) -> wire.SuggestedFiles:
         """Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
         `.gitignore`.
-        Errors: `unsupported`."""
+        Errors:
+        - `malformedRequest`: `query` is over 4,096 bytes.
+        - `unsupported`: The CLI is too old."""
         return cast("wire.SuggestedFiles", await self._request("files.suggest", {
             "query": query,
         }))
@@ -369,8 +399,11 @@ class SessionMethods(_Methods):
         """Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
         tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
         this one question and nothing else.
-        Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
-        provider's text is not passed on."""
+        Errors:
+        - `timeout`: `timeout_ms` has passed.
+        - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
+          provider's text is not passed on.
+        - `unsupported`: The CLI is too old."""
         return cast("wire.SideAnswer", await self._request("side.ask", {
             "question": question,
             "history": history,
@@ -381,9 +414,11 @@ class SessionMethods(_Methods):
         self,
         request: dict[str, Any],
     ) -> dict[str, Any]:
-        """Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
-        version.
-        Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose."""
+        """Sends a raw control request to the CLI, for what no op does. The result is the CLI's answer. Both
+        follow the CLI's version.
+        Errors:
+        - `malformedRequest`: An op of the sidecar does the same, or the request's effect would be lost when
+          the session wakes."""
         return cast("dict[str, Any]", await self._request("cli.control", {
             "request": request,
         }))
@@ -405,9 +440,13 @@ class SidecarMethods(_Methods):
     ) -> wire.Imported:
         """Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
         again, or a later export of the same session, replaces what is stored.
-        Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
-        newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
-        `unknownProfile`."""
+        Errors:
+        - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
+        - `unsupported`: The file has a newer format.
+        - `limitReached`: The session has over 16 GiB or over 20,000 files.
+        - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+        - `sessionInUse`: The session is open here or in another process.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         return cast("wire.Imported", await self._request("session.import", {
             "path": path,
             "cwd": cwd,
@@ -417,7 +456,9 @@ class SidecarMethods(_Methods):
     async def list_profiles(
         self,
     ) -> wire.ProfileListResult:
-        """Lists this user's config directories."""
+        """Lists this user's profiles. A profile is a config directory of Claude Code.
+        Errors:
+        - `unknownProfile`: The profiles file is broken."""
         return cast("wire.ProfileListResult", await self._request("profile.list", {}))
 
     async def read_account(
@@ -428,8 +469,12 @@ class SidecarMethods(_Methods):
         """Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
         The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
         terminal.
-        Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
-        CLI that has no `auth status`."""
+        Errors:
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `cliNotFound`: No CLI was found.
+        - `cliFailed`: The CLI gave no usable answer.
+        - `timeout`: The CLI took over 30 s.
+        - `unsupported`: The CLI has no `auth status`."""
         return cast("wire.LoginStatus", await self._request("account.read", {
             "profile": profile,
         }))
@@ -441,7 +486,8 @@ class SidecarMethods(_Methods):
         query: str | None = None,
     ) -> wire.PeerListResult:
         """Lists the Claude Code sessions that run on this machine, terminals included.
-        Errors: `unknownProfile`."""
+        Errors:
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         return cast("wire.PeerListResult", await self._request("peer.list", {
             "profile": profile,
             "query": query,
@@ -459,8 +505,13 @@ class SidecarMethods(_Methods):
     ) -> wire.PeerSendResult:
         """Sends a message to a running session, and answers at once. The message ends in exactly one final
         `peer.receipt`.
-        Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
-        `unsupported` on Windows."""
+        Errors:
+        - `unknownPeer`: No running session fits `to`.
+        - `ambiguousPeer`: Several fit, and `data.candidates` lists them.
+        - `peerUnreachable`: That session takes no messages.
+        - `limitReached`: The message is too long, or too many are on their way.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `unsupported`: The sidecar runs on Windows."""
         return cast("wire.PeerSendResult", await self._request("peer.send", {
             "to": to,
             "text": text,
@@ -476,7 +527,7 @@ class SidecarMethods(_Methods):
         name: str,
     ) -> wire.PeerRenameResult:
         """Asks a running session to take a name.
-        Errors: the same as for `peer.send`."""
+        Errors: those of `peer.send`."""
         return cast("wire.PeerRenameResult", await self._request("peer.rename", {
             "to": to,
             "name": name,
@@ -490,7 +541,9 @@ class SidecarMethods(_Methods):
         profile: str | None = None,
     ) -> None:
         """Sets the title of a session, open or stored.
-        Errors: `unknownProfile` and `unknownSession`."""
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.rename", {
             "session_id": session_id,
             "title": title,
@@ -505,7 +558,9 @@ class SidecarMethods(_Methods):
         profile: str | None = None,
     ) -> None:
         """Sets or removes the tag of a session, open or stored.
-        Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt."""
+        Errors:
+        - `unknownSession`: There is no such session, or it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.tag", {
             "session_id": session_id,
             "tag": tag,
@@ -520,7 +575,9 @@ class SidecarMethods(_Methods):
         profile: str | None = None,
     ) -> None:
         """Marks a session, open or stored, as archived or not. It stays in the list.
-        Errors: the same as for `session.tag`."""
+        Errors:
+        - `unknownSession`: There is no such session, or it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.archive", {
             "session_id": session_id,
             "archived": archived,
@@ -533,9 +590,12 @@ class SidecarMethods(_Methods):
         *,
         profile: str | None = None,
     ) -> None:
-        """Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+        """Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
         plan.
-        Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere."""
+        Errors:
+        - `unknownSession`: No such session is stored.
+        - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.delete", {
             "session_id": session_id,
             "profile": profile,
@@ -550,8 +610,12 @@ class SidecarMethods(_Methods):
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
         credentials and no settings.
-        Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-        files, and `malformedRequest` for a `path` that can't be written."""
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        - `limitReached`: The session has over 16 GiB or over 20,000 files.
+        - `malformedRequest`: `path` can't be written.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         return cast("wire.Exported", await self._request("session.export", {
             "session_id": session_id,
             "path": path,

@@ -12,8 +12,11 @@ class Requests(ABC):
         self, op: Literal["hello"], params: wire.Hello
     ) -> wire.Greeting:
         """Greets the sidecar. It must be the first frame.
-        Errors: `unsupportedVersion` for another `protocol` and `daemonMismatch` for a flag that the running
-        daemon lacks, after which the sidecar exits, and `malformedRequest` for a second `hello`."""
+        Errors:
+        - `unsupportedVersion`: `protocol` is not 1. The sidecar exits.
+        - `daemonMismatch`: The running daemon was started with other flags. The process that the host
+          spawned exits.
+        - `malformedRequest`: This is a second `hello`."""
 
     @overload
     async def request(
@@ -26,52 +29,65 @@ class Requests(ABC):
         self, op: Literal["session.start"], params: wire.Start | None = None
     ) -> wire.State:
         """Starts a new conversation. `session.ready` is the very next frame after the response.
-        Errors: `sessionInUse` if the id is open or stored already, `permissionModeRefused`,
-        `unknownProfile`, `cliNotFound`, and `limitReached` at 1,024 open sessions. Requests that were
-        pipelined behind a failed start are `unknownSession`."""
+        If the start fails, the requests that were sent behind it are refused as `unknownSession`.
+        Errors:
+        - `sessionInUse`: A session with that id is open or stored already.
+        - `permissionModeRefused`: The mode is unknown or not permitted.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `cliNotFound`: No CLI was found.
+        - `limitReached`: 1,024 sessions are open."""
 
     @overload
     async def request(
         self, op: Literal["session.resume"], params: wire.Resume
     ) -> wire.State:
         """Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not
-        stored, so give them again.
-        Errors: those of `session.start`, `unknownSession`, and `unknownTurn` for `before_turn`. A session
-        that is open here or live in another process is `sessionInUse`, but it can be forked."""
+        stored, so give them again. It can fail as `session.start` does, too.
+        Errors:
+        - `unknownSession`: No such session is stored.
+        - `unknownTurn`: The session has no turn `before_turn`.
+        - `sessionInUse`: The session is open here or in another process. It can still be forked."""
 
     @overload
     async def request(
         self, op: Literal["session.attach"], params: wire.Attach
     ) -> wire.Attached:
-        """Makes this connection a host of one of a daemon's sessions. The response is followed by the events
-        that it missed, then by the open requests under their old ids, and then by the live events. Under
-        `--daemon` the params of each event of a session have a `seq`, which counts from 1 with no gap. A
-        start or a resume attaches by itself, and an attach to a session that is still starting waits for
-        it.
-        Errors: `unknownSession`, and `unsupported` without `--daemon`."""
+        """Makes this connection a host of one of a daemon's sessions. A start or a resume attaches by itself.
+        An attach to a session that is still starting waits for it.
+        After the response come the events that the host missed, then the open requests under their old ids,
+        and then the live events.
+        Errors:
+        - `unknownSession`: No such session is open.
+        - `unsupported`: The sidecar runs without `--daemon`."""
 
     @overload
     async def request(
         self, op: Literal["session.detach"], params: wire.Target | None = None
     ) -> wire.Done:
         """Stops a session's events and requests for this connection. The session goes on.
-        Errors: `unknownSession`, and `unsupported` without `--daemon`."""
+        Errors:
+        - `unknownSession`: No such session is open.
+        - `unsupported`: The sidecar runs without `--daemon`."""
 
     @overload
     async def request(
         self, op: Literal["session.history"], params: wire.HistoryParams | None = None
     ) -> wire.HistoryPage:
         """Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw,
-        from before compactions too. A page holds the newest `limit` messages, or fewer once it passes 16
-        MiB.
-        Errors: `unknownSession`, `unknownProfile`, and `internal` for a file that can't be read."""
+        also before a compaction. A page holds the newest `limit` messages, or fewer once it passes 16 MiB.
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `internal`: The transcript can't be read."""
 
     @overload
     async def request(
         self, op: Literal["session.list"], params: wire.ListParams | None = None
     ) -> wire.SessionPage:
         """Lists or searches the stored sessions, newest first. It starts no CLI.
-        Errors: `unknownProfile`, and `internal` for a folder that can't be read."""
+        Errors:
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `internal`: A folder can't be read."""
 
     @overload
     async def request(
@@ -79,23 +95,30 @@ class Requests(ABC):
     ) -> wire.Imported:
         """Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
         again, or a later export of the same session, replaces what is stored.
-        Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
-        newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
-        `unknownProfile`."""
+        Errors:
+        - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
+        - `unsupported`: The file has a newer format.
+        - `limitReached`: The session has over 16 GiB or over 20,000 files.
+        - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+        - `sessionInUse`: The session is open here or in another process.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
         self, op: Literal["request.cancel"], params: wire.Cancel
     ) -> wire.Cancellation:
-        """Cancels one of the host's own requests, which is then refused as `cancelled`. A request that changes
-        something, such as `model.set` or `task.stop`, can be cancelled only until it has gone to the CLI. A
-        `cli.control` can be cancelled at any time, and the CLI may have acted on it."""
+        """Cancels one of the host's own requests, which is then refused as `cancelled`.
+        A request that changes something, such as `model.set` or `task.stop`, can be cancelled only until it
+        has gone to the CLI. A `cli.control` can be cancelled at any time, though the CLI may have acted on
+        it."""
 
     @overload
     async def request(
         self, op: Literal["profile.list"], params: wire.ProfileListParams | None = None
     ) -> wire.ProfileListResult:
-        """Lists this user's config directories."""
+        """Lists this user's profiles. A profile is a config directory of Claude Code.
+        Errors:
+        - `unknownProfile`: The profiles file is broken."""
 
     @overload
     async def request(
@@ -104,15 +127,20 @@ class Requests(ABC):
         """Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
         The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
         terminal.
-        Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
-        CLI that has no `auth status`."""
+        Errors:
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `cliNotFound`: No CLI was found.
+        - `cliFailed`: The CLI gave no usable answer.
+        - `timeout`: The CLI took over 30 s.
+        - `unsupported`: The CLI has no `auth status`."""
 
     @overload
     async def request(
         self, op: Literal["peer.list"], params: wire.PeerListParams | None = None
     ) -> wire.PeerListResult:
         """Lists the Claude Code sessions that run on this machine, terminals included.
-        Errors: `unknownProfile`."""
+        Errors:
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
@@ -120,15 +148,20 @@ class Requests(ABC):
     ) -> wire.PeerSendResult:
         """Sends a message to a running session, and answers at once. The message ends in exactly one final
         `peer.receipt`.
-        Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
-        `unsupported` on Windows."""
+        Errors:
+        - `unknownPeer`: No running session fits `to`.
+        - `ambiguousPeer`: Several fit, and `data.candidates` lists them.
+        - `peerUnreachable`: That session takes no messages.
+        - `limitReached`: The message is too long, or too many are on their way.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `unsupported`: The sidecar runs on Windows."""
 
     @overload
     async def request(
         self, op: Literal["peer.rename"], params: wire.PeerRenameParams
     ) -> wire.PeerRenameResult:
         """Asks a running session to take a name.
-        Errors: the same as for `peer.send`."""
+        Errors: those of `peer.send`."""
 
     @overload
     async def request(
@@ -158,29 +191,38 @@ class Requests(ABC):
         self, op: Literal["session.rename"], params: wire.Rename
     ) -> wire.Done:
         """Sets the title of a session, open or stored.
-        Errors: `unknownProfile` and `unknownSession`."""
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
         self, op: Literal["session.tag"], params: wire.TagParams | None = None
     ) -> wire.Done:
         """Sets or removes the tag of a session, open or stored.
-        Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt."""
+        Errors:
+        - `unknownSession`: There is no such session, or it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
         self, op: Literal["session.archive"], params: wire.ArchiveParams
     ) -> wire.Done:
         """Marks a session, open or stored, as archived or not. It stays in the list.
-        Errors: the same as for `session.tag`."""
+        Errors:
+        - `unknownSession`: There is no such session, or it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
         self, op: Literal["session.delete"], params: wire.DeleteParams | None = None
     ) -> wire.Done:
-        """Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+        """Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
         plan.
-        Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere."""
+        Errors:
+        - `unknownSession`: No such session is stored.
+        - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
@@ -188,8 +230,12 @@ class Requests(ABC):
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
         credentials and no settings.
-        Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-        files, and `malformedRequest` for a `path` that can't be written."""
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        - `limitReached`: The session has over 16 GiB or over 20,000 files.
+        - `malformedRequest`: `path` can't be written.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
@@ -197,7 +243,11 @@ class Requests(ABC):
     ) -> wire.Rewound:
         """Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
         undoes a compaction: then `transcript_id` changes.
-        Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits."""
+        Errors:
+        - `unknownTurn`: The session has no turn `before_turn`.
+        - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+        - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+        - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer."""
 
     @overload
     async def request(
@@ -211,11 +261,13 @@ class Requests(ABC):
     ) -> wire.Submitted:
         """Sends a prompt, and answers at once. The prompt ends in exactly one `turn.completed`, whatever
         fails.
-        The slash commands in `session.read` work, with their output as the turn's text and their effects in
-        the state. So does `@file`.
-        Errors: `malformedRequest` for blank input or a `turn_id` that this session has used, and
-        `limitReached` for a full queue. A `turn_id` that is only in the stored transcript fails the turn
-        instead."""
+        The prompt may name a file as `@file`, or be one of the slash commands that `session.read` lists. A
+        command's output is the turn's text, and its effects show in the state.
+        Errors:
+        - `malformedRequest`: The prompt is blank, or this session has used the `turn_id`. An id that is
+          only in the stored transcript fails the turn instead.
+        - `limitReached`: The queue is full.
+        - `unsupported`: The CLI is too old for `literal`."""
 
     @overload
     async def request(
@@ -225,19 +277,22 @@ class Requests(ABC):
         `turn.completed`. Background tasks go on unless `stop_tasks` is set.
         A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
         not reading does not count.
-        Errors: `unknownTurn`."""
+        Errors:
+        - `unknownTurn`: The session has had no such turn."""
 
     @overload
     async def request(
         self, op: Literal["session.configure"], params: wire.Configure | None = None
     ) -> wire.State:
-        """Changes options of an open session, and gives its state. They are checked as at a start, all of them
-        change or none does, and they are kept when the session sleeps. The change applies at once, also to
-        a running turn.
-        A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
-        replaces it.
-        Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
-        has to be replaced in a session with `persist: false`, and `permissionModeRefused`."""
+        """Changes options of an open session, and gives its state. Each param replaces the option of that name
+        as a whole, and is checked as at a start. Either all of them change or none does. The change applies
+        at once, also to a running turn, and lasts when the session sleeps.
+        A CLI can't drop a rule, a folder or a setting that it started with. For such a change the sidecar
+        starts a new CLI.
+        Errors:
+        - `sessionBusy`: The change needs a new CLI, and a turn or a task runs.
+        - `unsupported`: The change needs a new CLI, and the session has `persist: false`.
+        - `permissionModeRefused`: The settings name a mode that is not permitted."""
 
     @overload
     async def request(
@@ -251,26 +306,30 @@ class Requests(ABC):
         self, op: Literal["permission.set"], params: wire.SetPermission
     ) -> wire.PermissionSet:
         """Changes the permission mode. It applies at once, so also to queued turns.
-        Errors: `permissionModeRefused`."""
+        Errors:
+        - `permissionModeRefused`: The mode is unknown or not permitted."""
 
     @overload
     async def request(
         self, op: Literal["tools.set"], params: wire.SetTools
     ) -> wire.Done:
         """Replaces the host's tools. It applies at once, so also to queued turns.
-        The CLI limits this, to keep its prompt cache. The model still sees a removed tool until the next
-        wake, though a call to it fails without reaching the host. A tool that is added mid-conversation
-        keeps its first definition, and older models have to search for it. `\"env\":
-        {\"ENABLE_TOOL_SEARCH\": \"false\"}` lifts both limits on added tools.
-        Errors: `timeout` if the CLI has not fetched the tools after 10 s. The old tools then stay."""
+        The CLI limits the change, to keep its prompt cache:
+        - The model still sees a removed tool until the next wake. A call to it fails without reaching the
+          host.
+        - A tool that is added mid-conversation keeps its first definition, and older models have to search
+          for it. The option `\"env\": {\"ENABLE_TOOL_SEARCH\": \"false\"}` lifts both of these limits.
+        Errors:
+        - `timeout`: The CLI has not fetched the tools after 10 s. The old tools stay."""
 
     @overload
     async def request(
         self, op: Literal["mcp.list"], params: wire.Target | None = None
     ) -> wire.McpServerList:
-        """Lists the session's MCP servers with their tools, without those that carry the host's tools. It
-        wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-        Errors: `unsupported` for a CLI that is too old."""
+        """Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
+        a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+        Errors:
+        - `unsupported`: The CLI is too old."""
 
     @overload
     async def request(
@@ -278,7 +337,9 @@ class Requests(ABC):
     ) -> wire.McpServerDetails:
         """Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
         result too, with the status `failed` or `needs-auth`.
-        Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old."""
+        Errors:
+        - `malformedRequest`: No server has that `name`.
+        - `unsupported`: The CLI is too old."""
 
     @overload
     async def request(
@@ -287,8 +348,10 @@ class Requests(ABC):
         """Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
         browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
         awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
-        Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
-        a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old."""
+        Errors:
+        - `malformedRequest`: No server has that `name`.
+        - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
+        - `unsupported`: The CLI is too old."""
 
     @overload
     async def request(
@@ -303,7 +366,8 @@ class Requests(ABC):
         """Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
         call then completes, and the turn goes on. The CLI can move a command only from its third second on,
         so the response may take that long.
-        Errors: `unsupported`."""
+        Errors:
+        - `unsupported`: The CLI is too old."""
 
     @overload
     async def request(
@@ -311,7 +375,9 @@ class Requests(ABC):
     ) -> wire.SuggestedFiles:
         """Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
         `.gitignore`.
-        Errors: `unsupported`."""
+        Errors:
+        - `malformedRequest`: `query` is over 4,096 bytes.
+        - `unsupported`: The CLI is too old."""
 
     @overload
     async def request(
@@ -320,16 +386,21 @@ class Requests(ABC):
         """Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
         tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
         this one question and nothing else.
-        Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
-        provider's text is not passed on."""
+        Errors:
+        - `timeout`: `timeout_ms` has passed.
+        - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
+          provider's text is not passed on.
+        - `unsupported`: The CLI is too old."""
 
     @overload
     async def request(
         self, op: Literal["cli.control"], params: wire.Control
     ) -> dict[str, Any]:
-        """Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
-        version.
-        Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose."""
+        """Sends a raw control request to the CLI, for what no op does. The result is the CLI's answer. Both
+        follow the CLI's version.
+        Errors:
+        - `malformedRequest`: An op of the sidecar does the same, or the request's effect would be lost when
+          the session wakes."""
 
     async def request(self, op: str, params: Mapping[str, Any] | None = None) -> Any:
         """Sends a request and returns its result. If the caller is cancelled, so is the request."""

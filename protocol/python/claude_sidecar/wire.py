@@ -50,7 +50,7 @@ class _ArchiveParams(TypedDict):
 
 class ArchiveParams(_ArchiveParams, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
 
@@ -71,7 +71,7 @@ Status: TypeAlias = Literal["idle", "running", "waiting", "asleep"] | str
 """What a session is doing."""
 
 
-TaskKind: TypeAlias = Literal["shell", "agent", "workflow"] | str
+TaskKind: TypeAlias = Literal["agent", "shell", "workflow"] | str
 
 
 TaskStatus: TypeAlias = Literal["running", "completed", "failed", "stopped"] | str
@@ -79,9 +79,13 @@ TaskStatus: TypeAlias = Literal["running", "completed", "failed", "stopped"] | s
 
 class _Task(TypedDict):
     task_id: str
+    """What `task.stop` takes."""
     type: TaskKind
+    """What kind of work it is."""
     status: TaskStatus
+    """Whether it runs, or how it ended."""
     description: str
+    """A short name for it, for people."""
 
 
 class Task(_Task, total=False):
@@ -90,6 +94,7 @@ class Task(_Task, total=False):
     tool_id: str
     """The tool call that launched it."""
     summary: str
+    """What the CLI says of its outcome, once it has ended."""
     activity: str
     """What a running task is doing now, as one line for people."""
     tokens: int
@@ -117,7 +122,7 @@ class Todo(_Todo, total=False):
 
 class _Attached(TypedDict):
     session_id: str
-    """It never changes while the session is open."""
+    """The session's id. It never changes while the session is open."""
     transcript_id: str
     """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
     a compaction. An open session's own id reads its current transcript."""
@@ -129,6 +134,7 @@ class _Attached(TypedDict):
     """The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
     it is the model outside plan mode, since the CLI reports no other."""
     permission_mode: str
+    """The permission mode in force."""
     queued: list[str]
     """The turns that wait, in the order in which they will run."""
     tasks: list[Task]
@@ -140,8 +146,8 @@ class _Attached(TypedDict):
     The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
     outright."""
     complete: bool
-    """Every event after `after_seq` follows. Otherwise the running turn so far does, and the rest is in
-    the history."""
+    """If true, every event after `after_seq` follows. If false, only the running turn so far does, and the
+    rest is in the history."""
     seq: int
     """The `seq` of the session's newest event. Those after it are live."""
 
@@ -155,6 +161,7 @@ class Attached(_Attached, total=False):
     effort: str
     """The effort as it was chosen. While it is absent, the model's own default applies."""
     title: str
+    """The title, once one is set."""
     turn_id: str
     """The running turn."""
     todos: list[Todo]
@@ -171,7 +178,7 @@ class _Background(TypedDict):
 
 class Background(_Background, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class _Backgrounded(TypedDict):
@@ -204,6 +211,7 @@ class _BlockDiscarded(TypedDict):
     session_id: str
     """The session that it belongs to."""
     message_id: str
+    """The block to remove."""
 
 
 class BlockDiscarded(_BlockDiscarded, total=False):
@@ -221,6 +229,7 @@ class _BlockText(TypedDict):
     message_id: str
     """The id of one block, which is also its id in history."""
     text: str
+    """In a delta, the next piece. Otherwise the whole text."""
 
 
 class BlockText(_BlockText, total=False):
@@ -256,8 +265,9 @@ CategoryKind: TypeAlias = Literal["used", "free", "buffer", "deferred"] | str
 
 class CliRaw(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     frame: dict[str, Any]
-    """It follows the CLI's version."""
+    """The line as the CLI wrote it. It follows the CLI's version."""
 
 
 CloseReason: TypeAlias = Literal["requested", "shutdown", "cliExited"] | str
@@ -282,7 +292,9 @@ class CommandInfo(_CommandInfo, total=False):
 
 class CommandsUpdated(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     commands: list[CommandInfo]
+    """All slash commands and skills."""
 
 
 Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
@@ -314,7 +326,7 @@ class Configure(TypedDict, total=False):
     """Each member replaces the option of the same name as a whole. One that is absent stays as it is."""
 
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     effort: Effort | None
     thinking: Thinking | None
     add_dirs: list[str] | None
@@ -342,10 +354,12 @@ class ContextCategory(_ContextCategory, total=False):
 
 class ContextUsage(TypedDict):
     tokens: int
+    """The tokens that are in the context now."""
     max_tokens: int
     """The room that the CLI gives the conversation before it compacts. It can be less than the model's
     window."""
     categories: list[ContextCategory]
+    """What takes up the room."""
 
 
 class _Control(TypedDict):
@@ -355,7 +369,7 @@ class _Control(TypedDict):
 
 class Control(_Control, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class Daemon(TypedDict):
@@ -378,7 +392,7 @@ class DeferredCall(TypedDict):
 
 class DeleteParams(TypedDict, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
 
@@ -392,6 +406,7 @@ class _Elicitation(TypedDict):
     server: str
     """The MCP server that asks."""
     message: str
+    """What to tell the user."""
 
 
 class Elicitation(_Elicitation, total=False):
@@ -412,6 +427,7 @@ ElicitationAction: TypeAlias = Literal["accept", "decline", "cancel"]
 
 class _ElicitationResult(TypedDict):
     action: ElicitationAction
+    """What the user did."""
 
 
 class ElicitationResult(_ElicitationResult, total=False):
@@ -459,7 +475,7 @@ class _ExportParams(TypedDict):
 
 class ExportParams(_ExportParams, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
 
@@ -498,13 +514,18 @@ TurnErrorCode: TypeAlias = (
 
 class _Failure(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     turn_id: str
+    """The turn that failed."""
     code: TurnErrorCode
+    """The cause, for programs."""
     message: str
+    """The cause, for people. It may change."""
 
 
 class Failure(_Failure, total=False):
     http_status: int
+    """The status of the API's answer, if that was the cause."""
 
 
 class Grants(TypedDict, total=False):
@@ -512,8 +533,11 @@ class Grants(TypedDict, total=False):
     and `session.resume`, and is absent if there is nothing in it."""
 
     allowed_tools: list[str]
+    """The rules that allow calls."""
     disallowed_tools: list[str]
+    """The rules that deny calls."""
     add_dirs: list[str]
+    """The directories that were added."""
     permission_mode: str
     """The mode that an answer chose, while it is in force. \"Always allow edits\" is `acceptEdits`."""
     settings: dict[str, Any]
@@ -529,7 +553,9 @@ class Sidecar(TypedDict):
 
 class _Greeting(TypedDict):
     protocol: int
+    """The protocol that the sidecar speaks: 1."""
     sidecar: Sidecar
+    """The sidecar's name, version and process id."""
     cli_version: str
     """The trimmed output of `claude --version`, or `unknown`. A missing CLI does not refuse the `hello`."""
     sdk_version: str
@@ -544,8 +570,8 @@ class _Greeting(TypedDict):
 
 class Greeting(_Greeting, total=False):
     daemon: Daemon
-    """Only under `--daemon`. All other members then describe the daemon too, which may be older than its
-    host's child."""
+    """Only under `--daemon`. All other members then describe the daemon, which may be older than the
+    binary that the host spawned."""
 
 
 class _Hello(TypedDict):
@@ -805,6 +831,7 @@ class _HookCall(TypedDict):
     hook: int
     """Its index in the `hooks` option."""
     event: str
+    """The hook's event, such as `PreToolUse`."""
     input: HookInput
 
 
@@ -827,7 +854,7 @@ class HookSpecificOutput(TypedDict, total=False):
     additionalContext: str
     """Text for the model."""
     permissionDecision: str
-    """For `PreToolUse`: `allow`, `deny` or `ask`."""
+    """For `PreToolUse`: `allow`, `deny`, `ask`, or `defer` to end the turn and be asked again at a resume."""
     permissionDecisionReason: str
     """For `PreToolUse`: why."""
     updatedInput: dict[str, Any]
@@ -897,6 +924,7 @@ class Imported(TypedDict):
     """A session that is now stored here."""
 
     session_id: str
+    """The id that it had when it was exported."""
     cwd: str
     """The directory that a resume runs in."""
 
@@ -924,7 +952,7 @@ class InputBlock(_InputBlock, total=False):
 
 class Interrupt(TypedDict, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     turn_id: str | None
     """Default: the running turn and all queued ones."""
     stop_tasks: bool | None
@@ -978,7 +1006,7 @@ class _McpLogin(TypedDict):
 
 class McpLogin(_McpLogin, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     callback_url: str | None
     """Finishes a login whose browser runs on another machine. It is the whole `localhost` address that the
     browser was sent to, and could not open."""
@@ -996,7 +1024,7 @@ class _McpReconnect(TypedDict):
 
 class McpReconnect(_McpReconnect, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class _McpServer(TypedDict):
@@ -1023,6 +1051,7 @@ class McpTool(_McpTool, total=False):
 
 class _McpServerDetails(TypedDict):
     name: str
+    """The server's name in the configuration."""
     status: str
     """`pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more."""
     tools: list[McpTool]
@@ -1041,11 +1070,14 @@ class McpServerDetails(_McpServerDetails, total=False):
 
 class McpServerList(TypedDict):
     servers: list[McpServerDetails]
+    """The servers, whatever their status."""
 
 
 class _McpUpdated(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     name: str
+    """The server's name in the configuration."""
     status: str
     """`pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more."""
     tools: list[McpTool]
@@ -1138,6 +1170,7 @@ class _Notice(TypedDict):
     session_id: str
     """The session that it belongs to."""
     code: NoticeCode
+    """What it is about."""
     message: str
     """The text to show. It is for people, and may change."""
 
@@ -1160,8 +1193,7 @@ class OpenRequest(TypedDict):
 
 
 Origin: TypeAlias = Literal["host", "background", "peer", "resume"] | str
-"""Who began a turn: the host, the end of a background task or a scheduled job, another local process,
-or a resume."""
+"""Who began a turn."""
 
 
 class TextOutputBlock(TypedDict):
@@ -1263,6 +1295,7 @@ class PeerListParams(TypedDict, total=False):
 
 class PeerListResult(TypedDict):
     peers: list[Peer]
+    """The running sessions that fit."""
 
 
 PeerPriority: TypeAlias = Literal["next", "later", "now"]
@@ -1273,7 +1306,9 @@ ReceiptState: TypeAlias = Literal["written", "delivered", "unconfirmed", "expire
 
 class _PeerReceipt(TypedDict):
     msg_id: str
+    """The id that `peer.send` returned."""
     state: ReceiptState
+    """How far the message got."""
 
 
 class PeerReceipt(_PeerReceipt, total=False):
@@ -1285,6 +1320,7 @@ class PeerRenameParams(TypedDict):
     to: str
     """As in `peer.send`."""
     name: str
+    """The new name."""
 
 
 class PeerRenameResult(TypedDict):
@@ -1300,6 +1336,7 @@ class _PeerSendParams(_PeerSendParamsFrom):
     to: str
     """An optional `profile/`, then `pid:N`, a session id, a name or the start of an id."""
     text: str
+    """The message."""
 
 
 class PeerSendParams(_PeerSendParams, total=False):
@@ -1319,7 +1356,14 @@ class PeerSendResult(TypedDict):
 PermissionMode: TypeAlias = (
     Literal["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]
 )
-"""Which tool calls ask. `manual` means `default`, and `bypassPermissions` needs `--allow-bypass`."""
+"""Which tool calls ask.
+- `default`, or `manual`: a call asks unless it only reads or a rule allows it.
+- `acceptEdits`: edits in the session's folders don't ask either.
+- `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
+  anything.
+- `dontAsk`: a call that would ask is denied.
+- `auto`: the CLI's classifier decides.
+- `bypassPermissions`: calls run unasked. It needs `--allow-bypass`."""
 
 
 class _PermissionRequest(TypedDict):
@@ -1330,8 +1374,10 @@ class _PermissionRequest(TypedDict):
     tool_name: str
     """The tool's name. A host tool's is as the host declared it."""
     input: dict[str, Any]
+    """The tool's input, as the model wrote it."""
     suggestions: list[PermissionUpdate]
-    """Separate choices for `updated_permissions`, scoped to the session so that none writes a file."""
+    """Ways to stop asking about such calls, to send back in `updated_permissions`. Each is a choice of its
+    own, lasts for the session and writes no file."""
 
 
 class PermissionRequest(_PermissionRequest, total=False):
@@ -1342,7 +1388,9 @@ class PermissionRequest(_PermissionRequest, total=False):
     parent_tool_id: str
     """For a subagent, the tool call that launched it."""
     reason: str
+    """The CLI's words for why it asks."""
     blocked_path: str
+    """The path that made the call ask, such as one outside the allowed folders."""
     description: str
     """The CLI's short summary of the call, for a dialog's heading."""
     reason_type: str
@@ -1363,6 +1411,7 @@ class PermissionRequest(_PermissionRequest, total=False):
 
 class _PermissionResult(TypedDict):
     behavior: Behavior
+    """Whether the call may run."""
 
 
 class PermissionResult(_PermissionResult, total=False):
@@ -1382,6 +1431,7 @@ class PermissionResult(_PermissionResult, total=False):
 
 class PermissionSet(TypedDict):
     permission_mode: str
+    """The mode now in force."""
 
 
 ProfileSource: TypeAlias = Literal["default", "profilesFile", "profilesDir", "environment"] | str
@@ -1408,6 +1458,7 @@ ProfileListParams: TypeAlias = dict[str, Any]
 
 class ProfileListResult(TypedDict):
     profiles: list[Profile]
+    """Each config directory, once."""
 
 
 class _QueuedTurn(TypedDict):
@@ -1448,6 +1499,7 @@ class QuotaWindow(_QuotaWindow, total=False):
 class _Quota(TypedDict):
     status: QuotaStatus
     windows: list[QuotaWindow]
+    """The use of each span of time that has a limit."""
 
 
 class Quota(_Quota, total=False):
@@ -1459,8 +1511,10 @@ class Quota(_Quota, total=False):
 
 class _QuotaUpdated(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     status: QuotaStatus
     windows: list[QuotaWindow]
+    """The use of each span of time that has a limit."""
 
 
 class QuotaUpdated(_QuotaUpdated, total=False):
@@ -1485,11 +1539,12 @@ class Refusal(_Refusal, total=False):
 
 class _Rename(TypedDict):
     title: str
+    """The new title."""
 
 
 class Rename(_Rename, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
 
@@ -1510,6 +1565,7 @@ class RequestCancelled(_RequestCancelled, total=False):
     parent_tool_id: str
     """For a subagent, the tool call that launched it."""
     tool_id: str
+    """The tool call that the request was about."""
 
 
 SettingSource: TypeAlias = Literal["user", "project", "local"]
@@ -1559,13 +1615,14 @@ class Resume(_Resume, total=False):
     max_retries: int | None
     """How often a failed request to the model is tried again."""
     permission_mode: PermissionMode | None
-    """Default: `default`."""
+    """Which tool calls ask. Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
-    notice."""
+    """Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+    and one that can't match raises a notice."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
-    `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice."""
+    """Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+    replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+    raises a notice."""
     builtin_tools: list[str] | None
     """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
     notice."""
@@ -1621,9 +1678,9 @@ class Resume(_Resume, total=False):
     checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
     root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
     hooks: list[Hook] | None
-    """Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
-    `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
-    fires when the session starts, resumes or closes."""
+    """The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
+    so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
+    before `/clear`. Neither fires when the session starts, resumes or closes."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
@@ -1647,8 +1704,8 @@ class Resume(_Resume, total=False):
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
-    """Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
-    doesn't know, is refused."""
+    """Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+    or the CLI doesn't know it."""
 
 
 class _Rewind(TypedDict):
@@ -1658,7 +1715,7 @@ class _Rewind(TypedDict):
 
 class Rewind(_Rewind, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     files: bool | None
     """Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option."""
     dry_run: bool | None
@@ -1671,16 +1728,19 @@ class Rewound(TypedDict):
     text: str
     """The prompt of the first removed turn."""
     files_changed: list[str]
+    """With `files`: the files that were restored."""
 
 
 class SessionClosed(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     reason: CloseReason
+    """Why it ended."""
 
 
 class _SessionDetails(TypedDict):
     session_id: str
-    """It never changes while the session is open."""
+    """The session's id. It never changes while the session is open."""
     transcript_id: str
     """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
     a compaction. An open session's own id reads its current transcript."""
@@ -1692,6 +1752,7 @@ class _SessionDetails(TypedDict):
     """The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
     it is the model outside plan mode, since the CLI reports no other."""
     permission_mode: str
+    """The permission mode in force."""
     queued: list[str]
     """The turns that wait, in the order in which they will run."""
     tasks: list[Task]
@@ -1703,11 +1764,14 @@ class _SessionDetails(TypedDict):
     The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
     outright."""
     models: list[ModelInfo]
+    """The models that the user can choose."""
     commands: list[CommandInfo]
-    """`commands.updated` tells when they change."""
+    """The slash commands and skills. `commands.updated` tells when they change."""
     agents: list[AgentInfo]
+    """The kinds of subagent that the model can launch."""
     account: AccountInfo
     mcp_servers: list[McpServer]
+    """The MCP servers and their status. `mcp.list` has their tools too."""
     pending: list[OpenRequest]
     """The open requests to the host, so that a reloaded view can show its dialogs again."""
     grants: Grants
@@ -1725,6 +1789,7 @@ class SessionDetails(_SessionDetails, total=False):
     effort: str
     """The effort as it was chosen. While it is absent, the model's own default applies."""
     title: str
+    """The title, once one is set."""
     turn_id: str
     """The running turn."""
     todos: list[Todo]
@@ -1779,7 +1844,7 @@ class SessionPage(_SessionPage, total=False):
 
 class SetModel(TypedDict, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     model: str | None
     """Absent: the default model."""
     effort: Effort | None
@@ -1791,16 +1856,17 @@ class _SetPermission(TypedDict):
 
 class SetPermission(_SetPermission, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class _SetTools(TypedDict):
     tools: list[HostTool]
+    """All of the host's tools from now on."""
 
 
 class SetTools(_SetTools, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class _ShellOutput(TypedDict):
@@ -1826,6 +1892,7 @@ class ShellOutput(_ShellOutput, total=False):
 
 class SideAnswer(TypedDict):
     answer: str
+    """The model's answer."""
     context_note: str
     """What the answer could see."""
 
@@ -1842,7 +1909,7 @@ class _SideAsk(TypedDict):
 
 class SideAsk(_SideAsk, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     history: list[SideExchange] | None
     """At most 20 earlier side questions, oldest first."""
     timeout_ms: int | None
@@ -1851,7 +1918,7 @@ class SideAsk(_SideAsk, total=False):
 
 class _State(TypedDict):
     session_id: str
-    """It never changes while the session is open."""
+    """The session's id. It never changes while the session is open."""
     transcript_id: str
     """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
     a compaction. An open session's own id reads its current transcript."""
@@ -1863,6 +1930,7 @@ class _State(TypedDict):
     """The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
     it is the model outside plan mode, since the CLI reports no other."""
     permission_mode: str
+    """The permission mode in force."""
     queued: list[str]
     """The turns that wait, in the order in which they will run."""
     tasks: list[Task]
@@ -1884,6 +1952,7 @@ class State(_State, total=False):
     effort: str
     """The effort as it was chosen. While it is absent, the model's own default applies."""
     title: str
+    """The title, once one is set."""
     turn_id: str
     """The running turn."""
     todos: list[Todo]
@@ -1926,13 +1995,14 @@ class Start(TypedDict, total=False):
     max_retries: int | None
     """How often a failed request to the model is tried again."""
     permission_mode: PermissionMode | None
-    """Default: `default`."""
+    """Which tool calls ask. Default: `default`."""
     allowed_tools: list[str] | None
-    """Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
-    notice."""
+    """Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+    and one that can't match raises a notice."""
     disallowed_tools: list[str] | None
-    """Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
-    `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice."""
+    """Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+    replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+    raises a notice."""
     builtin_tools: list[str] | None
     """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
     notice."""
@@ -1988,9 +2058,9 @@ class Start(TypedDict, total=False):
     checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
     root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
     hooks: list[Hook] | None
-    """Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
-    `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
-    fires when the session starts, resumes or closes."""
+    """The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
+    so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
+    before `/clear`. Neither fires when the session starts, resumes or closes."""
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
@@ -2014,28 +2084,29 @@ class Start(TypedDict, total=False):
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
-    """Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
-    doesn't know, is refused."""
+    """Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+    or the CLI doesn't know it."""
 
 
 class _StopTask(TypedDict):
     task_id: str
+    """The task, as `task.updated` named it."""
 
 
 class StopTask(_StopTask, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class Submit(TypedDict, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     text: str | None
     """The prompt. Give this or `content`."""
     content: list[InputBlock] | None
-    """The prompt as text, image and document blocks. The CLI finds a slash command and `@file` only in a
-    last block of text. So a command in the first text, and text that names a file right before an
-    attachment, move to the end, in history too."""
+    """The prompt as text, image and document blocks. The CLI finds a slash command or an `@file` only in a
+    last block of text, so the sidecar moves such text to the end. That applies to a command in the
+    first text, and to text that names a file right before an attachment. History shows the new order."""
     mode: Mode | None
     literal: bool | None
     """Turns slash commands and `@file` off, for text that the user did not type."""
@@ -2045,6 +2116,7 @@ class Submit(TypedDict, total=False):
 
 class Submitted(TypedDict):
     turn_id: str
+    """The id in each frame of this turn."""
 
 
 class _SuggestFiles(TypedDict):
@@ -2054,7 +2126,7 @@ class _SuggestFiles(TypedDict):
 
 class SuggestFiles(_SuggestFiles, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class SuggestedFiles(TypedDict):
@@ -2065,7 +2137,7 @@ class SuggestedFiles(TypedDict):
 
 class TagParams(TypedDict, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
     tag: str | None
     """It replaces the session's tag. With none, or a blank one, the tag is removed."""
     profile: str | None
@@ -2074,16 +2146,20 @@ class TagParams(TypedDict, total=False):
 
 class Target(TypedDict, total=False):
     session_id: str | None
-    """May be left out until this process has had two sessions open at once."""
+    """Default: the one open session. It is required once the host has had two open at once."""
 
 
 class _TaskUpdated(TypedDict):
     session_id: str
     """The session that it belongs to."""
     task_id: str
+    """What `task.stop` takes."""
     type: TaskKind
+    """What kind of work it is."""
     status: TaskStatus
+    """Whether it runs, or how it ended."""
     description: str
+    """A short name for it, for people."""
 
 
 class TaskUpdated(_TaskUpdated, total=False):
@@ -2096,6 +2172,7 @@ class TaskUpdated(_TaskUpdated, total=False):
     tool_id: str
     """The tool call that launched it."""
     summary: str
+    """What the CLI says of its outcome, once it has ended."""
     activity: str
     """What a running task is doing now, as one line for people."""
     tokens: int
@@ -2134,7 +2211,9 @@ class _ToolCompleted(TypedDict):
     tool_name: str
     """The tool's name. A host tool's is as the host declared it."""
     content: list[Block]
+    """What the model gets as the result."""
     is_error: bool
+    """The call failed, was denied or did not finish."""
 
 
 class ToolCompleted(_ToolCompleted, total=False):
@@ -2205,6 +2284,7 @@ class ToolResult(TypedDict, total=False):
     """Data, as in an MCP result, where it is spelt `structuredContent`. The model gets it as JSON after
     `content`, unless a text there says the same."""
     is_error: bool | None
+    """The call failed, and `content` says why."""
 
 
 class _ToolStarted(TypedDict):
@@ -2215,6 +2295,7 @@ class _ToolStarted(TypedDict):
     tool_name: str
     """The tool's name. A host tool's is as the host declared it."""
     input: dict[str, Any]
+    """The tool's input, as the model wrote it."""
 
 
 class ToolStarted(_ToolStarted, total=False):
@@ -2226,8 +2307,8 @@ class ToolStarted(_ToolStarted, total=False):
     """For a subagent, the tool call that launched it."""
 
 
-TurnStatus: TypeAlias = Literal["completed", "interrupted", "merged", "failed", "deferred"] | str
-"""Read a status that you don't know as `failed`."""
+TurnStatus: TypeAlias = Literal["completed", "interrupted", "merged", "deferred", "failed"] | str
+"""How a turn ended. Read a status that you don't know as `failed`."""
 
 
 class Usage(TypedDict):
@@ -2241,16 +2322,21 @@ class Usage(TypedDict):
 
 class _TurnError(TypedDict):
     code: TurnErrorCode
+    """The cause, for programs."""
     message: str
+    """The cause, for people. It may change."""
 
 
 class TurnError(_TurnError, total=False):
     http_status: int
+    """The status of the API's answer, if that was the cause."""
 
 
 class _TurnCompleted(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     turn_id: str
+    """The id that `input.submit` returned, or a new one for a turn that the host did not begin."""
     status: TurnStatus
     text: str
     """The final answer, else the text so far."""
@@ -2260,6 +2346,7 @@ class _TurnCompleted(TypedDict):
     cost_usd: float
     """What that usage cost."""
     duration_ms: int
+    """How long the turn ran."""
     tool_calls: int
     """How many tools the turn called, its subagents' aside."""
     tasks_running: list[str]
@@ -2293,7 +2380,9 @@ class TurnCompleted(_TurnCompleted, total=False):
 
 class _TurnStarted(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     turn_id: str
+    """The id that `input.submit` returned, or a new one for a turn that the host did not begin."""
     origin: Origin
 
 
@@ -2304,6 +2393,7 @@ class TurnStarted(_TurnStarted, total=False):
 
 class _UsageUpdated(TypedDict):
     session_id: str
+    """The session that it belongs to."""
     cost_usd: float
     """Spent since this start or resume. Unlike the state's `cost_usd`, it includes the running turn, and
     what a CLI had told of a turn before it was killed."""
@@ -2328,7 +2418,8 @@ class SessionReadyEvent(TypedDict):
 
 
 class SessionUpdatedEvent(TypedDict):
-    """The status, model, permission mode, transcript, title, tasks or todos changed."""
+    """The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title,
+    todos or set of tasks."""
 
     kind: Literal["event"]
     op: Literal["session.updated"]
@@ -2344,7 +2435,8 @@ class SessionClosedEvent(TypedDict):
 
 
 class TurnStartedEvent(TypedDict):
-    """A turn began. One that merged or never ran has no such event."""
+    """A turn began. A steer that joined another turn has no such event, and neither has a prompt that
+    never ran."""
 
     kind: Literal["event"]
     op: Literal["turn.started"]
@@ -2445,11 +2537,11 @@ class TaskUpdatedEvent(TypedDict):
 
 
 class McpUpdatedEvent(TypedDict):
-    """An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake
-    after which all is as before.
-    The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and
-    when a turn starts with other statuses. Servers from settings files are first seen at a turn or an
-    `mcp.list`."""
+    """An MCP server's status, error or tools changed. The status `pending` raises no event, and neither
+    does a wake after which all is as before.
+    The CLI announces no change, so the sidecar has to ask it. It does that while a server connects,
+    while a login is open, and when a turn starts with statuses that differ. Servers from settings files
+    are first seen at a turn or an `mcp.list`."""
 
     kind: Literal["event"]
     op: Literal["mcp.updated"]

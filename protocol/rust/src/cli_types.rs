@@ -187,7 +187,7 @@ cli_types! {
         hook_event_name: String,
         /// Text for the model.
         additional_context: String,
-        /// For `PreToolUse`: `allow`, `deny` or `ask`.
+        /// For `PreToolUse`: `allow`, `deny`, `ask`, or `defer` to end the turn and be asked again at a resume.
         permission_decision: String,
         /// For `PreToolUse`: why.
         permission_decision_reason: String,

@@ -14,7 +14,7 @@ use super::options::{Effort, Settings};
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Configure {
-    /// May be left out until this process has had two sessions open at once.
+    /// Default: the one open session. It is required once the host has had two open at once.
     pub session_id: Option<String>,
     pub effort: Option<Effort>,
     pub thinking: Option<Thinking>,
@@ -71,10 +71,13 @@ pub enum ThinkingDisplay {
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct Grants {
+    /// The rules that allow calls.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allowed_tools: Vec<String>,
+    /// The rules that deny calls.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub disallowed_tools: Vec<String>,
+    /// The directories that were added.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub add_dirs: Vec<PathBuf>,
     /// The mode that an answer chose, while it is in force. "Always allow edits" is `acceptEdits`.

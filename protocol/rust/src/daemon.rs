@@ -30,7 +30,8 @@ pub struct Attach {
 pub struct Attached {
     #[serde(flatten)]
     pub state: State,
-    /// Every event after `after_seq` follows. Otherwise the running turn so far does, and the rest is in the history.
+    /// If true, every event after `after_seq` follows. If false, only the running turn so far does, and the rest is in
+    /// the history.
     pub complete: bool,
     /// The `seq` of the session's newest event. Those after it are live.
     pub seq: u64,

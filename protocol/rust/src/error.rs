@@ -12,7 +12,8 @@ pub enum ErrorCode {
     HelloRequired,
     /// `hello` named another protocol; the message names both. The sidecar exits with 2.
     UnsupportedVersion,
-    /// The running daemon was started with other flags, and `data.flag` names one. The host's child exits with 2.
+    /// The running daemon was started with other flags, and `data.flag` names one. The process that the host spawned
+    /// exits with 2.
     DaemonMismatch,
     /// A line is no JSON object, is not UTF-8, or is nested over 128 deep. The message has the line's number and the
     /// cause.

@@ -49,11 +49,12 @@ macro_rules! events {
 events! {
     /// The session is open. This is the very next frame after the response to a start or resume.
     "session.ready" SessionReady(State);
-    /// The status, model, permission mode, transcript, title, tasks or todos changed.
+    /// The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title, todos or set of
+    /// tasks.
     "session.updated" SessionUpdated(State);
     /// The session has ended. This is its last frame.
     "session.closed" SessionClosed(SessionClosed);
-    /// A turn began. One that merged or never ran has no such event.
+    /// A turn began. A steer that joined another turn has no such event, and neither has a prompt that never ran.
     "turn.started" TurnStarted(TurnStarted);
     /// More text of a block. A block's deltas add up to its `message.completed`, even if the CLI streamed none. A
     /// subagent's text has no deltas.
@@ -81,11 +82,12 @@ events! {
     /// A task began, made progress or ended. Progress changes `activity`, `tokens` or `tool_calls`, and raises no
     /// `session.updated`.
     "task.updated" TaskUpdated(TaskUpdated);
-    /// An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake after which
-    /// all is as before.
+    /// An MCP server's status, error or tools changed. The status `pending` raises no event, and neither does a wake
+    /// after which all is as before.
     ///
-    /// The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and when a turn
-    /// starts with other statuses. Servers from settings files are first seen at a turn or an `mcp.list`.
+    /// The CLI announces no change, so the sidecar has to ask it. It does that while a server connects, while a login
+    /// is open, and when a turn starts with statuses that differ. Servers from settings files are first seen at a turn
+    /// or an `mcp.list`.
     "mcp.updated" McpUpdated(McpUpdated);
     /// More output of a running command, with the `live_output` option. It comes for foreground, background and
     /// subagent commands, with stdout and stderr merged and escape sequences kept. Pieces are in order, never repeat
@@ -134,7 +136,9 @@ pub struct Scope {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct SessionClosed {
+    /// The session that it belongs to.
     pub session_id: Uuid,
+    /// Why it ended.
     pub reason: CloseReason,
 }
 
@@ -154,7 +158,9 @@ pub enum CloseReason {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct TurnStarted {
+    /// The session that it belongs to.
     pub session_id: Uuid,
+    /// The id that `input.submit` returned, or a new one for a turn that the host did not begin.
     pub turn_id: Uuid,
     pub origin: Origin,
     /// What a peer said.
@@ -168,6 +174,7 @@ pub struct BlockText {
     pub scope: Scope,
     /// The id of one block, which is also its id in history.
     pub message_id: String,
+    /// In a delta, the next piece. Otherwise the whole text.
     pub text: String,
 }
 
@@ -175,6 +182,7 @@ pub struct BlockText {
 pub struct BlockDiscarded {
     #[serde(flatten)]
     pub scope: Scope,
+    /// The block to remove.
     pub message_id: String,
 }
 
@@ -200,6 +208,7 @@ pub struct ToolDelta {
 pub struct ToolStarted {
     #[serde(flatten)]
     pub tool: ToolRef,
+    /// The tool's input, as the model wrote it.
     #[schemars(with = "Map<String, Value>")]
     pub input: Raw,
 }
@@ -208,7 +217,9 @@ pub struct ToolStarted {
 pub struct ToolCompleted {
     #[serde(flatten)]
     pub tool: ToolRef,
+    /// What the model gets as the result.
     pub content: Vec<Block>,
+    /// The call failed, was denied or did not finish.
     pub is_error: bool,
     /// The host, a hook or a rule refused the call.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -251,7 +262,9 @@ pub struct ShellOutput {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct CommandsUpdated {
+    /// The session that it belongs to.
     pub session_id: Uuid,
+    /// All slash commands and skills.
     #[schemars(with = "Vec<CommandInfo>")]
     pub commands: Raw,
 }
@@ -260,6 +273,7 @@ pub struct CommandsUpdated {
 pub struct Notice {
     #[serde(flatten)]
     pub scope: Scope,
+    /// What it is about.
     pub code: NoticeCode,
     /// The text to show. It is for people, and may change.
     pub message: String,
@@ -282,8 +296,8 @@ pub enum NoticeCode {
     Compacting,
     /// A compaction failed, and the conversation is as it was. If `/compact` asked for it, that turn fails too.
     CompactionFailed,
-    /// The CLI ended the turn on purpose before the model was done, and the turn counts as completed. `data.reason` is
-    /// the CLI's name for the cause, such as `hook_stopped` or `tool_deferred`.
+    /// The CLI ended the turn on purpose before the model was done. `data.reason` is the CLI's name for the cause, such
+    /// as `hook_stopped`. The turn counts as `completed`, or as `deferred` if the session lacks a deferred call's tool.
     TurnStopped,
     /// An image or a document could not be read, so the model works without it.
     AttachmentDropped,
@@ -328,7 +342,9 @@ pub enum NoticeCode {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Failure {
+    /// The session that it belongs to.
     pub session_id: Uuid,
+    /// The turn that failed.
     pub turn_id: Uuid,
     #[serde(flatten)]
     pub error: TurnError,
@@ -341,6 +357,7 @@ pub struct RequestCancelled {
     /// The id of the sidecar's request.
     pub id: u64,
     pub reason: CancelReason,
+    /// The tool call that the request was about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_id: Option<String>,
 }
@@ -366,8 +383,9 @@ pub enum CancelReason {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct CliRaw {
+    /// The session that it belongs to.
     pub session_id: Uuid,
-    /// It follows the CLI's version.
+    /// The line as the CLI wrote it. It follows the CLI's version.
     #[schemars(with = "Map<String, Value>")]
     pub frame: Raw,
 }

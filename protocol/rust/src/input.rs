@@ -13,9 +13,9 @@ session_params! {
     Submit {
         /// The prompt. Give this or `content`.
         pub text: Option<String>,
-        /// The prompt as text, image and document blocks.
-        /// The CLI finds a slash command and `@file` only in a last block of text. So a command in the first text, and
-        /// text that names a file right before an attachment, move to the end, in history too.
+        /// The prompt as text, image and document blocks. The CLI finds a slash command or an `@file` only in a last
+        /// block of text, so the sidecar moves such text to the end. That applies to a command in the first text, and
+        /// to text that names a file right before an attachment. History shows the new order.
         pub content: Option<Vec<InputBlock>>,
         pub mode: Option<Mode>,
         /// Turns slash commands and `@file` off, for text that the user did not type.
@@ -31,9 +31,9 @@ session_params! {
 pub enum Mode {
     /// The default. It waits in the sidecar, and then runs as a turn of its own, in order.
     Queue,
-    /// It joins the running turn at its next tool boundary, and completes right then as `merged`, with no text or
-    /// usage. Until then it counts as queued. Steers that find no boundary run before the queue, and may merge into the
-    /// first of them.
+    /// It joins the running turn after the next tool call, and completes right then as `merged`, with no text or usage.
+    /// Until then it counts as queued. If the turn ends first, the waiting steers run before the queue, and may merge
+    /// into the first of them.
     Steer,
     /// It waits like a queued prompt, but is only stored: the model reads it with the next prompt. It completes with
     /// no text or usage. It is always `literal`.
@@ -71,6 +71,7 @@ pub enum InputKind {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Submitted {
+    /// The id in each frame of this turn.
     pub turn_id: Uuid,
 }
 

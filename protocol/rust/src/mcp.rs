@@ -22,12 +22,14 @@ session_params! {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct McpServerList {
+    /// The servers, whatever their status.
     pub servers: Vec<McpServerDetails>,
 }
 
 /// One MCP server. Its configuration is left out, since that may hold secrets.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct McpServerDetails {
+    /// The server's name in the configuration.
     pub name: String,
     /// `pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more.
     pub status: String,
@@ -60,6 +62,7 @@ pub struct McpLoginStep {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct McpUpdated {
+    /// The session that it belongs to.
     pub session_id: Uuid,
     #[serde(flatten)]
     pub server: McpServerDetails,

@@ -8,6 +8,7 @@ use super::turn::Usage;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct UsageUpdated {
+    /// The session that it belongs to.
     pub session_id: Uuid,
     /// Spent since this start or resume. Unlike the state's `cost_usd`, it includes the running turn, and what a CLI
     /// had told of a turn before it was killed.
@@ -31,6 +32,7 @@ pub struct ModelUsage {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct QuotaUpdated {
+    /// The session that it belongs to.
     pub session_id: Uuid,
     #[serde(flatten)]
     pub quota: Quota,
@@ -43,6 +45,7 @@ pub struct Quota {
     /// The name of the window that `status` is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window: Option<String>,
+    /// The use of each span of time that has a limit.
     pub windows: Vec<QuotaWindow>,
 }
 

@@ -97,81 +97,121 @@ ops! {
     process {
         /// Greets the sidecar. It must be the first frame.
         ///
-        /// Errors: `unsupportedVersion` for another `protocol` and `daemonMismatch` for a flag that the running daemon
-        /// lacks, after which the sidecar exits, and `malformedRequest` for a second `hello`.
+        /// Errors:
+        /// - `unsupportedVersion`: `protocol` is not 1. The sidecar exits.
+        /// - `daemonMismatch`: The running daemon was started with other flags. The process that the host spawned
+        ///   exits.
+        /// - `malformedRequest`: This is a second `hello`.
         "hello" Hello(Hello) -> Greeting;
         /// Reads the state of every open session. A daemon's host finds its sessions again with this.
         "sidecar.read" SidecarRead(SidecarReadParams) -> SidecarDetails;
         /// Starts a new conversation. `session.ready` is the very next frame after the response.
         ///
-        /// Errors: `sessionInUse` if the id is open or stored already, `permissionModeRefused`, `unknownProfile`,
-        /// `cliNotFound`, and `limitReached` at 1,024 open sessions. Requests that were pipelined behind a failed start
-        /// are `unknownSession`.
+        /// If the start fails, the requests that were sent behind it are refused as `unknownSession`.
+        ///
+        /// Errors:
+        /// - `sessionInUse`: A session with that id is open or stored already.
+        /// - `permissionModeRefused`: The mode is unknown or not permitted.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        /// - `cliNotFound`: No CLI was found.
+        /// - `limitReached`: 1,024 sessions are open.
         "session.start" Start(Box<Start>) -> State;
         /// Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not stored, so
-        /// give them again.
+        /// give them again. It can fail as `session.start` does, too.
         ///
-        /// Errors: those of `session.start`, `unknownSession`, and `unknownTurn` for `before_turn`. A session that is
-        /// open here or live in another process is `sessionInUse`, but it can be forked.
+        /// Errors:
+        /// - `unknownSession`: No such session is stored.
+        /// - `unknownTurn`: The session has no turn `before_turn`.
+        /// - `sessionInUse`: The session is open here or in another process. It can still be forked.
         "session.resume" Resume(Box<Resume>) -> State;
-        /// Makes this connection a host of one of a daemon's sessions. The response is followed by the events that it
-        /// missed, then by the open requests under their old ids, and then by the live events. Under `--daemon` the
-        /// params of each event of a session have a `seq`, which counts from 1 with no gap. A start or a resume
-        /// attaches by itself, and an attach to a session that is still starting waits for it.
+        /// Makes this connection a host of one of a daemon's sessions. A start or a resume attaches by itself. An
+        /// attach to a session that is still starting waits for it.
         ///
-        /// Errors: `unknownSession`, and `unsupported` without `--daemon`.
+        /// After the response come the events that the host missed, then the open requests under their old ids, and
+        /// then the live events.
+        ///
+        /// Errors:
+        /// - `unknownSession`: No such session is open.
+        /// - `unsupported`: The sidecar runs without `--daemon`.
         "session.attach" Attach(Attach) -> Attached;
         /// Stops a session's events and requests for this connection. The session goes on.
         ///
-        /// Errors: `unknownSession`, and `unsupported` without `--daemon`.
+        /// Errors:
+        /// - `unknownSession`: No such session is open.
+        /// - `unsupported`: The sidecar runs without `--daemon`.
         "session.detach" Detach(Target) -> Done;
-        /// Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw, from before
-        /// compactions too. A page holds the newest `limit` messages, or fewer once it passes 16 MiB.
+        /// Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw, also before
+        /// a compaction. A page holds the newest `limit` messages, or fewer once it passes 16 MiB.
         ///
-        /// Errors: `unknownSession`, `unknownProfile`, and `internal` for a file that can't be read.
+        /// Errors:
+        /// - `unknownSession`: No such session is open or stored.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        /// - `internal`: The transcript can't be read.
         "session.history" History(HistoryParams) -> HistoryPage;
         /// Lists or searches the stored sessions, newest first. It starts no CLI.
         ///
-        /// Errors: `unknownProfile`, and `internal` for a folder that can't be read.
+        /// Errors:
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        /// - `internal`: A folder can't be read.
         "session.list" List(ListParams) -> SessionPage;
         /// Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file again, or a
         /// later export of the same session, replaces what is stored.
         ///
-        /// Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a newer
-        /// format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and `unknownProfile`.
+        /// Errors:
+        /// - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
+        /// - `unsupported`: The file has a newer format.
+        /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
+        /// - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+        /// - `sessionInUse`: The session is open here or in another process.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.import" Import(ImportParams) -> Imported;
         /// Cancels one of the host's own requests, which is then refused as `cancelled`.
+        ///
         /// A request that changes something, such as `model.set` or `task.stop`, can be cancelled only until it has
-        /// gone to the CLI. A `cli.control` can be cancelled at any time, and the CLI may have acted on it.
+        /// gone to the CLI. A `cli.control` can be cancelled at any time, though the CLI may have acted on it.
         "request.cancel" Cancel(Cancel) -> Cancellation;
-        /// Lists this user's config directories.
+        /// Lists this user's profiles. A profile is a config directory of Claude Code.
+        ///
+        /// Errors:
+        /// - `unknownProfile`: The profiles file is broken.
         "profile.list" ProfileList(ProfileListParams) -> ProfileListResult;
         /// Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model. The
         /// user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a terminal.
         ///
-        /// Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a CLI
-        /// that has no `auth status`.
+        /// Errors:
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        /// - `cliNotFound`: No CLI was found.
+        /// - `cliFailed`: The CLI gave no usable answer.
+        /// - `timeout`: The CLI took over 30 s.
+        /// - `unsupported`: The CLI has no `auth status`.
         "account.read" AccountRead(AccountReadParams) -> LoginStatus;
         /// Lists the Claude Code sessions that run on this machine, terminals included.
         ///
-        /// Errors: `unknownProfile`.
+        /// Errors:
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "peer.list" PeerList(PeerListParams) -> PeerListResult;
         /// Sends a message to a running session, and answers at once. The message ends in exactly one final
         /// `peer.receipt`.
         ///
-        /// Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
-        /// `unsupported` on Windows.
+        /// Errors:
+        /// - `unknownPeer`: No running session fits `to`.
+        /// - `ambiguousPeer`: Several fit, and `data.candidates` lists them.
+        /// - `peerUnreachable`: That session takes no messages.
+        /// - `limitReached`: The message is too long, or too many are on their way.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        /// - `unsupported`: The sidecar runs on Windows.
         "peer.send" PeerSend(PeerSendParams) -> PeerSendResult;
         /// Asks a running session to take a name.
         ///
-        /// Errors: the same as for `peer.send`.
+        /// Errors: those of `peer.send`.
         "peer.rename" PeerRename(PeerRenameParams) -> PeerRenameResult;
     }
     session {
         /// Reads a session's state, what it offers, and its open requests to the host.
         "session.read" Read(Target) -> SessionDetails;
         /// Starts the CLI of a session that sleeps, and gives the state once it is up. Send it when the user starts to
-        /// type, and the answer to their prompt begins sooner. For a session that is awake, `--sleep-after` counts anew.
+        /// type, and the answer to their prompt begins sooner. For a session that is awake, `--sleep-after` counts
+        /// anew.
         ///
         /// Errors: those of `session.resume`. The session then stays asleep.
         "session.wake" Wake(Target) -> State;
@@ -182,40 +222,60 @@ ops! {
         "session.close" Close(Target) -> Done;
         /// Sets the title of a session, open or stored.
         ///
-        /// Errors: `unknownProfile` and `unknownSession`.
+        /// Errors:
+        /// - `unknownSession`: No such session is open or stored.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.rename" Rename(Rename) -> Done;
         /// Sets or removes the tag of a session, open or stored.
         ///
-        /// Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+        /// Errors:
+        /// - `unknownSession`: There is no such session, or it has had no prompt yet.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.tag" Tag(TagParams) -> Done;
         /// Marks a session, open or stored, as archived or not. It stays in the list.
         ///
-        /// Errors: the same as for `session.tag`.
+        /// Errors:
+        /// - `unknownSession`: There is no such session, or it has had no prompt yet.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.archive" Archive(ArchiveParams) -> Done;
-        /// Removes a stored session: its transcript, subagents, spilled results, task list, saved files and plan.
+        /// Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and plan.
         ///
-        /// Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+        /// Errors:
+        /// - `unknownSession`: No such session is stored.
+        /// - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.delete" Delete(DeleteParams) -> Done;
         /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
         /// credentials and no settings.
         ///
-        /// Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000 files, and
-        /// `malformedRequest` for a `path` that can't be written.
+        /// Errors:
+        /// - `unknownSession`: No such session is open or stored.
+        /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
+        /// - `malformedRequest`: `path` can't be written.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.export" Export(ExportParams) -> Exported;
         /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind undoes a
         /// compaction: then `transcript_id` changes.
         ///
-        /// Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
+        /// Errors:
+        /// - `unknownTurn`: The session has no turn `before_turn`.
+        /// - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+        /// - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+        /// - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
         "session.rewind" Rewind(Rewind) -> Rewound;
         /// Tells how full the model's context is.
         "session.context" Context(Target) -> ContextUsage;
         /// Sends a prompt, and answers at once. The prompt ends in exactly one `turn.completed`, whatever fails.
         ///
-        /// The slash commands in `session.read` work, with their output as the turn's text and their effects in the
-        /// state. So does `@file`.
+        /// The prompt may name a file as `@file`, or be one of the slash commands that `session.read` lists. A
+        /// command's output is the turn's text, and its effects show in the state.
         ///
-        /// Errors: `malformedRequest` for blank input or a `turn_id` that this session has used, and `limitReached` for
-        /// a full queue. A `turn_id` that is only in the stored transcript fails the turn instead.
+        /// Errors:
+        /// - `malformedRequest`: The prompt is blank, or this session has used the `turn_id`. An id that is only in the
+        ///   stored transcript fails the turn instead.
+        /// - `limitReached`: The queue is full.
+        /// - `unsupported`: The CLI is too old for `literal`.
         "input.submit" Submit(Submit) -> Submitted;
         /// Ends the named turn, or else the running one and all queued ones. The response follows their
         /// `turn.completed`. Background tasks go on unless `stop_tasks` is set.
@@ -223,48 +283,60 @@ ops! {
         /// A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was not
         /// reading does not count.
         ///
-        /// Errors: `unknownTurn`.
+        /// Errors:
+        /// - `unknownTurn`: The session has had no such turn.
         "turn.interrupt" Interrupt(Interrupt) -> Interrupted;
-        /// Changes options of an open session, and gives its state. They are checked as at a start, all of them change
-        /// or none does, and they are kept when the session sleeps. The change applies at once, also to a running turn.
+        /// Changes options of an open session, and gives its state. Each param replaces the option of that name as a
+        /// whole, and is checked as at a start. Either all of them change or none does. The change applies at once,
+        /// also to a running turn, and lasts when the session sleeps.
         ///
-        /// A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar replaces it.
+        /// A CLI can't drop a rule, a folder or a setting that it started with. For such a change the sidecar starts a
+        /// new CLI.
         ///
-        /// Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it has to
-        /// be replaced in a session with `persist: false`, and `permissionModeRefused`.
+        /// Errors:
+        /// - `sessionBusy`: The change needs a new CLI, and a turn or a task runs.
+        /// - `unsupported`: The change needs a new CLI, and the session has `persist: false`.
+        /// - `permissionModeRefused`: The settings name a mode that is not permitted.
         "session.configure" Configure(Configure) -> State;
         /// Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the model is
         /// put back.
         "model.set" SetModel(SetModel) -> ModelSet;
         /// Changes the permission mode. It applies at once, so also to queued turns.
         ///
-        /// Errors: `permissionModeRefused`.
+        /// Errors:
+        /// - `permissionModeRefused`: The mode is unknown or not permitted.
         "permission.set" SetPermission(SetPermission) -> PermissionSet;
         /// Replaces the host's tools. It applies at once, so also to queued turns.
         ///
-        /// The CLI limits this, to keep its prompt cache. The model still sees a removed tool until the next wake,
-        /// though a call to it fails without reaching the host. A tool that is added mid-conversation keeps its first
-        /// definition, and older models have to search for it. `"env": {"ENABLE_TOOL_SEARCH": "false"}` lifts both
-        /// limits on added tools.
+        /// The CLI limits the change, to keep its prompt cache:
+        /// - The model still sees a removed tool until the next wake. A call to it fails without reaching the host.
+        /// - A tool that is added mid-conversation keeps its first definition, and older models have to search for it.
+        ///   The option `"env": {"ENABLE_TOOL_SEARCH": "false"}` lifts both of these limits.
         ///
-        /// Errors: `timeout` if the CLI has not fetched the tools after 10 s. The old tools then stay.
+        /// Errors:
+        /// - `timeout`: The CLI has not fetched the tools after 10 s. The old tools stay.
         "tools.set" SetTools(SetTools) -> Done;
-        /// Lists the session's MCP servers with their tools, without those that carry the host's tools. It wakes a
+        /// Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes a
         /// session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
         ///
-        /// Errors: `unsupported` for a CLI that is too old.
+        /// Errors:
+        /// - `unsupported`: The CLI is too old.
         "mcp.list" McpList(Target) -> McpServerList;
         /// Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a result too,
         /// with the status `failed` or `needs-auth`.
         ///
-        /// Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+        /// Errors:
+        /// - `malformedRequest`: No server has that `name`.
+        /// - `unsupported`: The CLI is too old.
         "mcp.reconnect" McpReconnect(McpReconnect) -> McpServerDetails;
         /// Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a browser.
         /// Once the user has agreed, the server connects and `mcp.updated` says so. The session stays awake for that,
         /// for up to 5 minutes. The CLI stores the token, so later sessions need no login.
         ///
-        /// Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or a
-        /// `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+        /// Errors:
+        /// - `malformedRequest`: No server has that `name`.
+        /// - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
+        /// - `unsupported`: The CLI is too old.
         "mcp.login" McpLogin(McpLogin) -> McpLoginStep;
         /// Stops one background task. It also succeeds for a task that is over or unknown.
         "task.stop" StopTask(StopTask) -> Done;
@@ -272,22 +344,31 @@ ops! {
         /// completes, and the turn goes on. The CLI can move a command only from its third second on, so the response
         /// may take that long.
         ///
-        /// Errors: `unsupported`.
+        /// Errors:
+        /// - `unsupported`: The CLI is too old.
         "tool.background" Background(Background) -> Backgrounded;
         /// Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours `.gitignore`.
         ///
-        /// Errors: `unsupported`.
+        /// Errors:
+        /// - `malformedRequest`: `query` is over 4,096 bytes.
+        /// - `unsupported`: The CLI is too old.
         "files.suggest" SuggestFiles(SuggestFiles) -> SuggestedFiles;
         /// Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no tools,
         /// and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels this one
         /// question and nothing else.
         ///
-        /// Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The provider's
-        /// text is not passed on.
+        /// Errors:
+        /// - `timeout`: `timeout_ms` has passed.
+        /// - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
+        ///   provider's text is not passed on.
+        /// - `unsupported`: The CLI is too old.
         "side.ask" SideAsk(SideAsk) -> SideAnswer;
-        /// Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's version.
+        /// Sends a raw control request to the CLI, for what no op does. The result is the CLI's answer. Both follow the
+        /// CLI's version.
         ///
-        /// Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
+        /// Errors:
+        /// - `malformedRequest`: An op of the sidecar does the same, or the request's effect would be lost when the
+        ///   session wakes.
         "cli.control" Control(Control) -> Object;
     }
 }

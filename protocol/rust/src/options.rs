@@ -91,13 +91,14 @@ options! {
         max_budget_usd: f64,
         /// How often a failed request to the model is tried again.
         max_retries: u32,
-        /// Default: `default`.
+        /// Which tool calls ask. Default: `default`.
         #[schemars(with = "Option<PermissionMode>")]
         permission_mode: String,
-        /// Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a notice.
+        /// Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused, and one
+        /// that can't match raises a notice.
         allowed_tools: Vec<String>,
-        /// Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as `Write(path)`
-        /// with no `Edit(path)`. A name in the wrong case raises a notice.
+        /// Rules that remove tools or deny calls. One that the CLI applies only in another spelling is replaced, with
+        /// the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case raises a notice.
         disallowed_tools: Vec<String>,
         /// The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a notice.
         builtin_tools: Vec<String>,
@@ -148,9 +149,9 @@ options! {
         /// are ignored, except a likely typo such as `requierd`. The model gives a root that is no plain object as
         /// `{"value": ...}`, and the host gets it unwrapped.
         output_schema: Map<String, Value>,
-        /// Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
-        /// `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither fires when
-        /// the session starts, resumes or closes.
+        /// The hooks that the host serves through `hook.call`. An event that would never fire is refused, and so is a
+        /// malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`.
+        /// Neither fires when the session starts, resumes or closes.
         hooks: Vec<Hook>,
         /// The host answers `elicitation.request`; otherwise these are declined.
         elicitation: bool,
@@ -174,8 +175,8 @@ options! {
         stall_after_ms: NonZeroU64,
         /// Send each line of the CLI as `cli.raw`.
         raw_events: bool,
-        /// Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI doesn't know,
-        /// is refused.
+        /// Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it, or the
+        /// CLI doesn't know it.
         extra_args: Vec<String>,
     }
 }
@@ -205,7 +206,14 @@ names! {
 }
 
 names! {
-    /// Which tool calls ask. `manual` means `default`, and `bypassPermissions` needs `--allow-bypass`.
+    /// Which tool calls ask.
+    ///
+    /// - `default`, or `manual`: a call asks unless it only reads or a rule allows it.
+    /// - `acceptEdits`: edits in the session's folders don't ask either.
+    /// - `plan`: the model explores and writes a plan, and asks to leave this mode before it changes anything.
+    /// - `dontAsk`: a call that would ask is denied.
+    /// - `auto`: the CLI's classifier decides.
+    /// - `bypassPermissions`: calls run unasked. It needs `--allow-bypass`.
     PermissionMode {
         Default = "default",
         Manual = "manual",

@@ -10,6 +10,7 @@ pub struct ProfileListParams {}
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ProfileListResult {
+    /// Each config directory, once.
     pub profiles: Vec<Profile>,
 }
 
@@ -55,6 +56,7 @@ pub struct PeerListParams {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct PeerListResult {
+    /// The running sessions that fit.
     pub peers: Vec<Peer>,
 }
 
@@ -83,6 +85,7 @@ pub struct Peer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum PeerStatus {
+    /// Nothing runs.
     Idle,
     /// A turn runs.
     Busy,
@@ -111,6 +114,7 @@ pub struct PeerCompatibility {
 pub struct PeerSendParams {
     /// An optional `profile/`, then `pid:N`, a session id, a name or the start of an id.
     pub to: String,
+    /// The message.
     pub text: String,
     /// A label for the sender, such as your app's name. The receiver takes it as a claim.
     pub from: String,
@@ -142,7 +146,9 @@ pub struct PeerSendResult {
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct PeerReceipt {
+    /// The id that `peer.send` returned.
     pub msg_id: Uuid,
+    /// How far the message got.
     pub state: ReceiptState,
     /// For people: why it was not delivered.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -173,6 +179,7 @@ pub enum ReceiptState {
 pub struct PeerRenameParams {
     /// As in `peer.send`.
     pub to: String,
+    /// The new name.
     pub name: String,
 }
 

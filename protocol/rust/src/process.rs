@@ -22,7 +22,9 @@ pub struct Hello {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Greeting {
+    /// The protocol that the sidecar speaks: 1.
     pub protocol: u64,
+    /// The sidecar's name, version and process id.
     pub sidecar: Sidecar,
     /// The trimmed output of `claude --version`, or `unknown`. A missing CLI does not refuse the `hello`.
     pub cli_version: String,
@@ -34,7 +36,8 @@ pub struct Greeting {
     pub options: Vec<String>,
     /// Whether the model is the scripted one.
     pub offline: bool,
-    /// Only under `--daemon`. All other members then describe the daemon too, which may be older than its host's child.
+    /// Only under `--daemon`. All other members then describe the daemon, which may be older than the binary that the
+    /// host spawned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub daemon: Option<Daemon>,
 }

@@ -43,20 +43,24 @@ macro_rules! requests {
 }
 
 requests! {
-    /// Asks whether a tool call may run. Only `"behavior":"allow"` allows it. Anything else denies it, an error
-    /// response included, and the turn goes on.
+    /// Asks whether a tool call may run. Only `"behavior":"allow"` allows it. After a denial the turn goes on.
     ///
-    /// An unknown or ill-typed member denies too, and raises the notice `badResponse`: a misspelt `updated_input` must
-    /// not run the unedited command.
+    /// Errors: an error response denies the call. So does a result with an unknown or ill-typed member, which also
+    /// raises the notice `badResponse`: a misspelt `updated_input` must not run the unedited command.
     "permission.request" Permission(Box<PermissionRequest>) -> PermissionResult;
-    /// Asks the host to run one of its tools. An error response or a malformed result reaches the model as a failed
-    /// call. A result with unknown members and no `content` is an empty success, and raises the notice `badResponse`. A
-    /// result over 500,000 characters reaches the model as the path of a file.
+    /// Asks the host to run one of its tools. A result over 500,000 characters reaches the model as the path of a file.
+    ///
+    /// Errors: an error response or a malformed result reaches the model as a failed call. A result with unknown
+    /// members and no `content` is an empty success, and raises the notice `badResponse`.
     "tool.call" ToolCall(ToolCall) -> ToolResult;
-    /// One of the host's hooks fired. The result is Claude Code's hook output, and `{}` is neutral. For `PreToolUse`,
-    /// an error response or a malformed result blocks the tool.
+    /// One of the host's hooks fired. The result is Claude Code's hook output, and `{}` changes nothing.
+    ///
+    /// Errors: for `PreToolUse`, an error response or a malformed result blocks the tool. For any other event it counts
+    /// as `{}`.
     "hook.call" HookCall(HookCall) -> HookOutput;
-    /// An MCP server asks the user for something.
+    /// An MCP server asks the user to fill a form or to open a page. It comes only with the option `elicitation`.
+    ///
+    /// Errors: an error response or a malformed result counts as `decline`.
     "elicitation.request" Elicitation(Elicitation) -> ElicitationResult;
 }
 
@@ -64,13 +68,17 @@ requests! {
 pub struct PermissionRequest {
     #[serde(flatten)]
     pub tool: ToolRef,
+    /// The tool's input, as the model wrote it.
     #[schemars(with = "Map<String, Value>")]
     pub input: Raw,
-    /// Separate choices for `updated_permissions`, scoped to the session so that none writes a file.
+    /// Ways to stop asking about such calls, to send back in `updated_permissions`. Each is a choice of its own, lasts
+    /// for the session and writes no file.
     #[schemars(with = "Vec<PermissionUpdate>")]
     pub suggestions: Vec<Map<String, Value>>,
+    /// The CLI's words for why it asks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The path that made the call ask, such as one outside the allowed folders.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_path: Option<String>,
     /// The CLI's short summary of the call, for a dialog's heading.
@@ -99,6 +107,7 @@ pub struct PermissionRequest {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PermissionResult {
+    /// Whether the call may run.
     pub behavior: Behavior,
     /// What the model is told about a denial. Default: `<tool_name> was refused`.
     pub message: Option<String>,
@@ -148,6 +157,7 @@ pub struct ToolResult {
     /// unless a text there says the same.
     #[serde(alias = "structuredContent")]
     pub structured_content: Option<Value>,
+    /// The call failed, and `content` says why.
     // MCP's spelling, so that a forwarded failure is not read as a success.
     #[serde(alias = "isError")]
     pub is_error: Option<bool>,
@@ -205,6 +215,7 @@ pub struct HookCall {
     pub scope: Scope,
     /// Its index in the `hooks` option.
     pub hook: usize,
+    /// The hook's event, such as `PreToolUse`.
     pub event: String,
     #[schemars(with = "HookInput")]
     pub input: Raw,
@@ -219,6 +230,7 @@ pub struct Elicitation {
     pub scope: Scope,
     /// The MCP server that asks.
     pub server: String,
+    /// What to tell the user.
     pub message: String,
     /// The form to fill, as a JSON Schema.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -231,6 +243,7 @@ pub struct Elicitation {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ElicitationResult {
+    /// What the user did.
     pub action: ElicitationAction,
     /// The filled form.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -165,9 +165,13 @@ fn tidy(schema: &mut Schema) {
     }
 }
 
-/// Makes each paragraph of a doc comment one line.
+/// Makes each paragraph of a doc comment one line, and each item of a list.
 fn unwrap_lines(doc: &str) -> String {
-    doc.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect::<Vec<_>>().join("\n\n")
+    let unwrap = |paragraph: &str| {
+        let items = paragraph.split("\n- ").map(|item| item.lines().map(str::trim).collect::<Vec<_>>().join(" "));
+        items.collect::<Vec<_>>().join("\n- ")
+    };
+    doc.split("\n\n").map(unwrap).collect::<Vec<_>>().join("\n\n")
 }
 
 /// The sidecar leaves an absent member out, and never writes it as `null`.

@@ -15,7 +15,7 @@ macro_rules! session_params {
         #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
-            /// May be left out until this process has had two sessions open at once.
+            /// Default: the one open session. It is required once the host has had two open at once.
             pub session_id: Option<String>,
             $($members)*
         }
@@ -26,6 +26,7 @@ pub(super) use session_params;
 session_params! {
     Target {}
     Rename {
+        /// The new title.
         pub title: String,
         /// The profile of a stored session.
         pub profile: Option<String>,
@@ -54,9 +55,11 @@ session_params! {
         pub permission_mode: String,
     }
     SetTools {
+        /// All of the host's tools from now on.
         pub tools: Vec<HostTool>,
     }
     StopTask {
+        /// The task, as `task.updated` named it.
         pub task_id: String,
     }
     Background {
@@ -98,14 +101,17 @@ pub struct Rewound {
     pub removed_turns: Vec<Uuid>,
     /// The prompt of the first removed turn.
     pub text: String,
+    /// With `files`: the files that were restored.
     pub files_changed: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct ContextUsage {
+    /// The tokens that are in the context now.
     pub tokens: u64,
     /// The room that the CLI gives the conversation before it compacts. It can be less than the model's window.
     pub max_tokens: u64,
+    /// What takes up the room.
     pub categories: Vec<ContextCategory>,
 }
 
@@ -164,11 +170,13 @@ pub struct ModelSet {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct PermissionSet {
+    /// The mode now in force.
     pub permission_mode: String,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct SideAnswer {
+    /// The model's answer.
     pub answer: String,
     /// What the answer could see.
     pub context_note: String,

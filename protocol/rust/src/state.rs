@@ -14,7 +14,7 @@ use crate::json::Raw;
 /// What a session is doing, and how it is set up.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct State {
-    /// It never changes while the session is open.
+    /// The session's id. It never changes while the session is open.
     pub session_id: Uuid,
     /// The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across a
     /// compaction. An open session's own id reads its current transcript.
@@ -31,7 +31,9 @@ pub struct State {
     /// The effort as it was chosen. While it is absent, the model's own default applies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effort: Option<String>,
+    /// The permission mode in force.
     pub permission_mode: String,
+    /// The title, once one is set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     /// The running turn.
@@ -75,14 +77,19 @@ pub enum Status {
 /// A subagent, a workflow, or a shell or a tool call in the background.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Task {
+    /// What `task.stop` takes.
     pub task_id: String,
     /// The tool call that launched it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_id: Option<String>,
+    /// What kind of work it is.
     #[serde(rename = "type")]
     pub kind: TaskKind,
+    /// Whether it runs, or how it ended.
     pub status: TaskStatus,
+    /// A short name for it, for people.
     pub description: String,
+    /// What the CLI says of its outcome, once it has ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
     /// What a running task is doing now, as one line for people.
@@ -101,6 +108,7 @@ pub struct Task {
 pub enum TaskKind {
     /// A subagent, or a slow call of an MCP tool or a host tool that the CLI moved to the background.
     Agent,
+    /// A command in the background.
     Shell,
     /// A script that runs agents. The session's status is `running` while one runs. Its agents' tool calls have the
     /// launching call as `parent_tool_id`. The CLI reports those late: a call that asks nothing of the host starts and
@@ -186,18 +194,21 @@ pub struct QueuedTurn {
 /// What the session's CLI offers, as the CLI describes it.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Offers {
+    /// The models that the user can choose.
     #[schemars(with = "Vec<ModelInfo>")]
     #[serde(deserialize_with = "crate::json::buffered")]
     pub models: Raw,
-    /// `commands.updated` tells when they change.
+    /// The slash commands and skills. `commands.updated` tells when they change.
     #[schemars(with = "Vec<CommandInfo>")]
     #[serde(deserialize_with = "crate::json::buffered")]
     pub commands: Raw,
+    /// The kinds of subagent that the model can launch.
     #[schemars(with = "Vec<AgentInfo>")]
     #[serde(deserialize_with = "crate::json::buffered")]
     pub agents: Raw,
     #[schemars(with = "AccountInfo")]
     pub account: Map<String, Value>,
+    /// The MCP servers and their status. `mcp.list` has their tools too.
     pub mcp_servers: Vec<McpServer>,
 }
 

@@ -237,6 +237,7 @@ pub struct ImportParams {
 /// A session that is now stored here.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Imported {
+    /// The id that it had when it was exported.
     pub session_id: Uuid,
     /// The directory that a resume runs in.
     pub cwd: String,

@@ -9,18 +9,18 @@ use uuid::Uuid;
 use super::meters::ModelUsage;
 use crate::json::Raw;
 
-/// Who began a turn: the host, the end of a background task or a scheduled job, another local process, or a resume.
+/// Who began a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
     /// An `input.submit`.
     Host,
-    /// The end of a background task.
+    /// The end of a background task, or a job that the model scheduled.
     Background,
     /// A message of another local process.
     Peer,
-    /// It goes on with a deferred tool call, or under `continue_turn` with a turn that was cut. The result of the
-    /// resume has its id in `queued`.
+    /// A resume or a wake. The turn goes on with a deferred tool call, or under `continue_turn` with a turn that was
+    /// cut. The result of the resume has its id in `queued`.
     Resume,
     #[serde(other)]
     #[schemars(skip)]
@@ -29,7 +29,9 @@ pub enum Origin {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct TurnCompleted {
+    /// The session that it belongs to.
     pub session_id: Uuid,
+    /// The id that `input.submit` returned, or a new one for a turn that the host did not begin.
     pub turn_id: Uuid,
     pub status: TurnStatus,
     /// The final answer, else the text so far.
@@ -42,6 +44,7 @@ pub struct TurnCompleted {
     /// The same usage and cost by each model's full id. It is absent if nothing was used, or the CLI did not tell.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model_usage: Option<BTreeMap<String, ModelUsage>>,
+    /// How long the turn ran.
     pub duration_ms: u64,
     /// How many tools the turn called, its subagents' aside.
     pub tool_calls: u32,
@@ -82,16 +85,20 @@ pub struct DeferredCall {
     pub input: Raw,
 }
 
-/// Read a status that you don't know as `failed`.
+/// How a turn ended. Read a status that you don't know as `failed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum TurnStatus {
+    /// It ran to its end.
     Completed,
+    /// An interrupt, a close or the shutdown ended it.
     Interrupted,
+    /// It was a steer, and joined the turn `merged_into`.
     Merged,
     /// A hook deferred a tool call. The next resume or wake asks about that call again, in a turn with the origin
     /// `resume`. A prompt that is sent while the session is still awake gives the call up.
     Deferred,
+    /// `error` says why.
     #[serde(other)]
     Failed,
 }
@@ -108,8 +115,11 @@ pub struct Usage {
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct TurnError {
+    /// The cause, for programs.
     pub code: TurnErrorCode,
+    /// The cause, for people. It may change.
     pub message: String,
+    /// The status of the API's answer, if that was the cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub http_status: Option<u16>,
 }

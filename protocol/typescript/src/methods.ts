@@ -28,7 +28,9 @@ export abstract class SessionMethods extends Methods {
 
   /**
    * Sets the title of a session, open or stored.
-   * Errors: `unknownProfile` and `unknownSession`.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async rename(
     title: NonNullable<Params<"session.rename">["title"]>,
@@ -39,7 +41,9 @@ export abstract class SessionMethods extends Methods {
 
   /**
    * Sets or removes the tag of a session, open or stored.
-   * Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+   * Errors:
+   * - `unknownSession`: There is no such session, or it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async tag(
     tag?: Params<"session.tag">["tag"],
@@ -50,7 +54,9 @@ export abstract class SessionMethods extends Methods {
 
   /**
    * Marks a session, open or stored, as archived or not. It stays in the list.
-   * Errors: the same as for `session.tag`.
+   * Errors:
+   * - `unknownSession`: There is no such session, or it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async archive(
     archived: NonNullable<Params<"session.archive">["archived"]>,
@@ -60,9 +66,12 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
-   * Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+   * Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
    * plan.
-   * Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+   * Errors:
+   * - `unknownSession`: No such session is stored.
+   * - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async delete(
     options?: Abortable,
@@ -73,8 +82,12 @@ export abstract class SessionMethods extends Methods {
   /**
    * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
    * credentials and no settings.
-   * Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-   * files, and `malformedRequest` for a `path` that can't be written.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+   * - `limitReached`: The session has over 16 GiB or over 20,000 files.
+   * - `malformedRequest`: `path` can't be written.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async export(
     path: NonNullable<Params<"session.export">["path"]>,
@@ -86,7 +99,11 @@ export abstract class SessionMethods extends Methods {
   /**
    * Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
    * undoes a compaction: then `transcript_id` changes.
-   * Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
+   * Errors:
+   * - `unknownTurn`: The session has no turn `before_turn`.
+   * - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+   * - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+   * - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
    */
   async rewind(
     before_turn: NonNullable<Params<"session.rewind">["before_turn"]>,
@@ -107,7 +124,8 @@ export abstract class SessionMethods extends Methods {
    * `turn.completed`. Background tasks go on unless `stop_tasks` is set.
    * A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
    * not reading does not count.
-   * Errors: `unknownTurn`.
+   * Errors:
+   * - `unknownTurn`: The session has had no such turn.
    */
   async interrupt(
     options?: Pick<Params<"turn.interrupt">, "turn_id" | "stop_tasks"> & Abortable,
@@ -116,13 +134,15 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
-   * Changes options of an open session, and gives its state. They are checked as at a start, all of them
-   * change or none does, and they are kept when the session sleeps. The change applies at once, also to
-   * a running turn.
-   * A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
-   * replaces it.
-   * Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
-   * has to be replaced in a session with `persist: false`, and `permissionModeRefused`.
+   * Changes options of an open session, and gives its state. Each param replaces the option of that name
+   * as a whole, and is checked as at a start. Either all of them change or none does. The change applies
+   * at once, also to a running turn, and lasts when the session sleeps.
+   * A CLI can't drop a rule, a folder or a setting that it started with. For such a change the sidecar
+   * starts a new CLI.
+   * Errors:
+   * - `sessionBusy`: The change needs a new CLI, and a turn or a task runs.
+   * - `unsupported`: The change needs a new CLI, and the session has `persist: false`.
+   * - `permissionModeRefused`: The settings name a mode that is not permitted.
    */
   async configure(
     options?: Pick<Params<"session.configure">, "effort" | "thinking" | "add_dirs" | "allowed_tools" | "disallowed_tools" | "mcp_servers" | "settings"> & Abortable,
@@ -143,7 +163,8 @@ export abstract class SessionMethods extends Methods {
 
   /**
    * Changes the permission mode. It applies at once, so also to queued turns.
-   * Errors: `permissionModeRefused`.
+   * Errors:
+   * - `permissionModeRefused`: The mode is unknown or not permitted.
    */
   async setPermissionMode(
     permission_mode: NonNullable<Params<"permission.set">["permission_mode"]>,
@@ -153,9 +174,10 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
-   * Lists the session's MCP servers with their tools, without those that carry the host's tools. It
-   * wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-   * Errors: `unsupported` for a CLI that is too old.
+   * Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
+   * a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+   * Errors:
+   * - `unsupported`: The CLI is too old.
    */
   async listMcpServers(
     options?: Abortable,
@@ -166,7 +188,9 @@ export abstract class SessionMethods extends Methods {
   /**
    * Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
    * result too, with the status `failed` or `needs-auth`.
-   * Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+   * Errors:
+   * - `malformedRequest`: No server has that `name`.
+   * - `unsupported`: The CLI is too old.
    */
   async reconnectMcp(
     name: NonNullable<Params<"mcp.reconnect">["name"]>,
@@ -179,8 +203,10 @@ export abstract class SessionMethods extends Methods {
    * Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
    * browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
    * awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
-   * Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
-   * a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+   * Errors:
+   * - `malformedRequest`: No server has that `name`.
+   * - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
+   * - `unsupported`: The CLI is too old.
    */
   async loginMcp(
     name: NonNullable<Params<"mcp.login">["name"]>,
@@ -201,7 +227,8 @@ export abstract class SessionMethods extends Methods {
    * Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
    * call then completes, and the turn goes on. The CLI can move a command only from its third second on,
    * so the response may take that long.
-   * Errors: `unsupported`.
+   * Errors:
+   * - `unsupported`: The CLI is too old.
    */
   async backgroundTool(
     tool_id: NonNullable<Params<"tool.background">["tool_id"]>,
@@ -213,7 +240,9 @@ export abstract class SessionMethods extends Methods {
   /**
    * Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
    * `.gitignore`.
-   * Errors: `unsupported`.
+   * Errors:
+   * - `malformedRequest`: `query` is over 4,096 bytes.
+   * - `unsupported`: The CLI is too old.
    */
   async suggestFiles(
     query: NonNullable<Params<"files.suggest">["query"]>,
@@ -226,8 +255,11 @@ export abstract class SessionMethods extends Methods {
    * Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
    * tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
    * this one question and nothing else.
-   * Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
-   * provider's text is not passed on.
+   * Errors:
+   * - `timeout`: `timeout_ms` has passed.
+   * - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
+   *   provider's text is not passed on.
+   * - `unsupported`: The CLI is too old.
    */
   async askAside(
     question: NonNullable<Params<"side.ask">["question"]>,
@@ -237,9 +269,11 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
-   * Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
-   * version.
-   * Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
+   * Sends a raw control request to the CLI, for what no op does. The result is the CLI's answer. Both
+   * follow the CLI's version.
+   * Errors:
+   * - `malformedRequest`: An op of the sidecar does the same, or the request's effect would be lost when
+   *   the session wakes.
    */
   async controlCli(
     request: NonNullable<Params<"cli.control">["request"]>,
@@ -260,9 +294,13 @@ export abstract class SidecarMethods extends Methods {
   /**
    * Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
    * again, or a later export of the same session, replaces what is stored.
-   * Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
-   * newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
-   * `unknownProfile`.
+   * Errors:
+   * - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
+   * - `unsupported`: The file has a newer format.
+   * - `limitReached`: The session has over 16 GiB or over 20,000 files.
+   * - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+   * - `sessionInUse`: The session is open here or in another process.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async importSession(
     path: NonNullable<Params<"session.import">["path"]>,
@@ -271,7 +309,11 @@ export abstract class SidecarMethods extends Methods {
     return this.call("session.import", { ...options, path });
   }
 
-  /** Lists this user's config directories. */
+  /**
+   * Lists this user's profiles. A profile is a config directory of Claude Code.
+   * Errors:
+   * - `unknownProfile`: The profiles file is broken.
+   */
   async listProfiles(
     options?: Abortable,
   ): Promise<Result<"profile.list">> {
@@ -282,8 +324,12 @@ export abstract class SidecarMethods extends Methods {
    * Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
    * The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
    * terminal.
-   * Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
-   * CLI that has no `auth status`.
+   * Errors:
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `cliNotFound`: No CLI was found.
+   * - `cliFailed`: The CLI gave no usable answer.
+   * - `timeout`: The CLI took over 30 s.
+   * - `unsupported`: The CLI has no `auth status`.
    */
   async readAccount(
     options?: Pick<Params<"account.read">, "profile"> & Abortable,
@@ -293,7 +339,8 @@ export abstract class SidecarMethods extends Methods {
 
   /**
    * Lists the Claude Code sessions that run on this machine, terminals included.
-   * Errors: `unknownProfile`.
+   * Errors:
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async listPeers(
     options?: Pick<Params<"peer.list">, "profile" | "query"> & Abortable,
@@ -304,8 +351,13 @@ export abstract class SidecarMethods extends Methods {
   /**
    * Sends a message to a running session, and answers at once. The message ends in exactly one final
    * `peer.receipt`.
-   * Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
-   * `unsupported` on Windows.
+   * Errors:
+   * - `unknownPeer`: No running session fits `to`.
+   * - `ambiguousPeer`: Several fit, and `data.candidates` lists them.
+   * - `peerUnreachable`: That session takes no messages.
+   * - `limitReached`: The message is too long, or too many are on their way.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `unsupported`: The sidecar runs on Windows.
    */
   async sendToPeer(
     to: NonNullable<Params<"peer.send">["to"]>,
@@ -318,7 +370,7 @@ export abstract class SidecarMethods extends Methods {
 
   /**
    * Asks a running session to take a name.
-   * Errors: the same as for `peer.send`.
+   * Errors: those of `peer.send`.
    */
   async renamePeer(
     to: NonNullable<Params<"peer.rename">["to"]>,
@@ -330,7 +382,9 @@ export abstract class SidecarMethods extends Methods {
 
   /**
    * Sets the title of a session, open or stored.
-   * Errors: `unknownProfile` and `unknownSession`.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async renameSession(
     session_id: NonNullable<Params<"session.rename">["session_id"]>,
@@ -342,7 +396,9 @@ export abstract class SidecarMethods extends Methods {
 
   /**
    * Sets or removes the tag of a session, open or stored.
-   * Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+   * Errors:
+   * - `unknownSession`: There is no such session, or it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async tagSession(
     session_id: NonNullable<Params<"session.tag">["session_id"]>,
@@ -354,7 +410,9 @@ export abstract class SidecarMethods extends Methods {
 
   /**
    * Marks a session, open or stored, as archived or not. It stays in the list.
-   * Errors: the same as for `session.tag`.
+   * Errors:
+   * - `unknownSession`: There is no such session, or it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async archiveSession(
     session_id: NonNullable<Params<"session.archive">["session_id"]>,
@@ -365,9 +423,12 @@ export abstract class SidecarMethods extends Methods {
   }
 
   /**
-   * Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+   * Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
    * plan.
-   * Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+   * Errors:
+   * - `unknownSession`: No such session is stored.
+   * - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async deleteSession(
     session_id: NonNullable<Params<"session.delete">["session_id"]>,
@@ -379,8 +440,12 @@ export abstract class SidecarMethods extends Methods {
   /**
    * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
    * credentials and no settings.
-   * Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-   * files, and `malformedRequest` for a `path` that can't be written.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+   * - `limitReached`: The session has over 16 GiB or over 20,000 files.
+   * - `malformedRequest`: `path` can't be written.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async exportSession(
     session_id: NonNullable<Params<"session.export">["session_id"]>,

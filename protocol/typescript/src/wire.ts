@@ -4,8 +4,11 @@
 export type Ops = {
   /**
    * Greets the sidecar. It must be the first frame.
-   * Errors: `unsupportedVersion` for another `protocol` and `daemonMismatch` for a flag that the running
-   * daemon lacks, after which the sidecar exits, and `malformedRequest` for a second `hello`.
+   * Errors:
+   * - `unsupportedVersion`: `protocol` is not 1. The sidecar exits.
+   * - `daemonMismatch`: The running daemon was started with other flags. The process that the host
+   *   spawned exits.
+   * - `malformedRequest`: This is a second `hello`.
    */
   hello: {
     params: Hello;
@@ -18,9 +21,13 @@ export type Ops = {
   };
   /**
    * Starts a new conversation. `session.ready` is the very next frame after the response.
-   * Errors: `sessionInUse` if the id is open or stored already, `permissionModeRefused`,
-   * `unknownProfile`, `cliNotFound`, and `limitReached` at 1,024 open sessions. Requests that were
-   * pipelined behind a failed start are `unknownSession`.
+   * If the start fails, the requests that were sent behind it are refused as `unknownSession`.
+   * Errors:
+   * - `sessionInUse`: A session with that id is open or stored already.
+   * - `permissionModeRefused`: The mode is unknown or not permitted.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `cliNotFound`: No CLI was found.
+   * - `limitReached`: 1,024 sessions are open.
    */
   "session.start": {
     params: Start;
@@ -28,21 +35,24 @@ export type Ops = {
   };
   /**
    * Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not
-   * stored, so give them again.
-   * Errors: those of `session.start`, `unknownSession`, and `unknownTurn` for `before_turn`. A session
-   * that is open here or live in another process is `sessionInUse`, but it can be forked.
+   * stored, so give them again. It can fail as `session.start` does, too.
+   * Errors:
+   * - `unknownSession`: No such session is stored.
+   * - `unknownTurn`: The session has no turn `before_turn`.
+   * - `sessionInUse`: The session is open here or in another process. It can still be forked.
    */
   "session.resume": {
     params: Resume;
     result: State;
   };
   /**
-   * Makes this connection a host of one of a daemon's sessions. The response is followed by the events
-   * that it missed, then by the open requests under their old ids, and then by the live events. Under
-   * `--daemon` the params of each event of a session have a `seq`, which counts from 1 with no gap. A
-   * start or a resume attaches by itself, and an attach to a session that is still starting waits for
-   * it.
-   * Errors: `unknownSession`, and `unsupported` without `--daemon`.
+   * Makes this connection a host of one of a daemon's sessions. A start or a resume attaches by itself.
+   * An attach to a session that is still starting waits for it.
+   * After the response come the events that the host missed, then the open requests under their old ids,
+   * and then the live events.
+   * Errors:
+   * - `unknownSession`: No such session is open.
+   * - `unsupported`: The sidecar runs without `--daemon`.
    */
   "session.attach": {
     params: Attach;
@@ -50,7 +60,9 @@ export type Ops = {
   };
   /**
    * Stops a session's events and requests for this connection. The session goes on.
-   * Errors: `unknownSession`, and `unsupported` without `--daemon`.
+   * Errors:
+   * - `unknownSession`: No such session is open.
+   * - `unsupported`: The sidecar runs without `--daemon`.
    */
   "session.detach": {
     params: Target;
@@ -58,9 +70,11 @@ export type Ops = {
   };
   /**
    * Reads a page of a conversation, open or stored, and starts no CLI. History is what the user saw,
-   * from before compactions too. A page holds the newest `limit` messages, or fewer once it passes 16
-   * MiB.
-   * Errors: `unknownSession`, `unknownProfile`, and `internal` for a file that can't be read.
+   * also before a compaction. A page holds the newest `limit` messages, or fewer once it passes 16 MiB.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `internal`: The transcript can't be read.
    */
   "session.history": {
     params: HistoryParams;
@@ -68,7 +82,9 @@ export type Ops = {
   };
   /**
    * Lists or searches the stored sessions, newest first. It starts no CLI.
-   * Errors: `unknownProfile`, and `internal` for a folder that can't be read.
+   * Errors:
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `internal`: A folder can't be read.
    */
   "session.list": {
     params: ListParams;
@@ -77,24 +93,33 @@ export type Ops = {
   /**
    * Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
    * again, or a later export of the same session, replaces what is stored.
-   * Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
-   * newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
-   * `unknownProfile`.
+   * Errors:
+   * - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
+   * - `unsupported`: The file has a newer format.
+   * - `limitReached`: The session has over 16 GiB or over 20,000 files.
+   * - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+   * - `sessionInUse`: The session is open here or in another process.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "session.import": {
     params: ImportParams;
     result: Imported;
   };
   /**
-   * Cancels one of the host's own requests, which is then refused as `cancelled`. A request that changes
-   * something, such as `model.set` or `task.stop`, can be cancelled only until it has gone to the CLI. A
-   * `cli.control` can be cancelled at any time, and the CLI may have acted on it.
+   * Cancels one of the host's own requests, which is then refused as `cancelled`.
+   * A request that changes something, such as `model.set` or `task.stop`, can be cancelled only until it
+   * has gone to the CLI. A `cli.control` can be cancelled at any time, though the CLI may have acted on
+   * it.
    */
   "request.cancel": {
     params: Cancel;
     result: Cancellation;
   };
-  /** Lists this user's config directories. */
+  /**
+   * Lists this user's profiles. A profile is a config directory of Claude Code.
+   * Errors:
+   * - `unknownProfile`: The profiles file is broken.
+   */
   "profile.list": {
     params: ProfileListParams;
     result: ProfileListResult;
@@ -103,8 +128,12 @@ export type Ops = {
    * Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
    * The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
    * terminal.
-   * Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
-   * CLI that has no `auth status`.
+   * Errors:
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `cliNotFound`: No CLI was found.
+   * - `cliFailed`: The CLI gave no usable answer.
+   * - `timeout`: The CLI took over 30 s.
+   * - `unsupported`: The CLI has no `auth status`.
    */
   "account.read": {
     params: AccountReadParams;
@@ -112,7 +141,8 @@ export type Ops = {
   };
   /**
    * Lists the Claude Code sessions that run on this machine, terminals included.
-   * Errors: `unknownProfile`.
+   * Errors:
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "peer.list": {
     params: PeerListParams;
@@ -121,8 +151,13 @@ export type Ops = {
   /**
    * Sends a message to a running session, and answers at once. The message ends in exactly one final
    * `peer.receipt`.
-   * Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
-   * `unsupported` on Windows.
+   * Errors:
+   * - `unknownPeer`: No running session fits `to`.
+   * - `ambiguousPeer`: Several fit, and `data.candidates` lists them.
+   * - `peerUnreachable`: That session takes no messages.
+   * - `limitReached`: The message is too long, or too many are on their way.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `unsupported`: The sidecar runs on Windows.
    */
   "peer.send": {
     params: PeerSendParams;
@@ -130,7 +165,7 @@ export type Ops = {
   };
   /**
    * Asks a running session to take a name.
-   * Errors: the same as for `peer.send`.
+   * Errors: those of `peer.send`.
    */
   "peer.rename": {
     params: PeerRenameParams;
@@ -162,7 +197,9 @@ export type Ops = {
   };
   /**
    * Sets the title of a session, open or stored.
-   * Errors: `unknownProfile` and `unknownSession`.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "session.rename": {
     params: Rename;
@@ -170,7 +207,9 @@ export type Ops = {
   };
   /**
    * Sets or removes the tag of a session, open or stored.
-   * Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+   * Errors:
+   * - `unknownSession`: There is no such session, or it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "session.tag": {
     params: TagParams;
@@ -178,16 +217,21 @@ export type Ops = {
   };
   /**
    * Marks a session, open or stored, as archived or not. It stays in the list.
-   * Errors: the same as for `session.tag`.
+   * Errors:
+   * - `unknownSession`: There is no such session, or it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "session.archive": {
     params: ArchiveParams;
     result: Done;
   };
   /**
-   * Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+   * Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
    * plan.
-   * Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+   * Errors:
+   * - `unknownSession`: No such session is stored.
+   * - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "session.delete": {
     params: DeleteParams;
@@ -196,8 +240,12 @@ export type Ops = {
   /**
    * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
    * credentials and no settings.
-   * Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-   * files, and `malformedRequest` for a `path` that can't be written.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+   * - `limitReached`: The session has over 16 GiB or over 20,000 files.
+   * - `malformedRequest`: `path` can't be written.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "session.export": {
     params: ExportParams;
@@ -206,7 +254,11 @@ export type Ops = {
   /**
    * Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
    * undoes a compaction: then `transcript_id` changes.
-   * Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
+   * Errors:
+   * - `unknownTurn`: The session has no turn `before_turn`.
+   * - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+   * - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+   * - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
    */
   "session.rewind": {
     params: Rewind;
@@ -220,11 +272,13 @@ export type Ops = {
   /**
    * Sends a prompt, and answers at once. The prompt ends in exactly one `turn.completed`, whatever
    * fails.
-   * The slash commands in `session.read` work, with their output as the turn's text and their effects in
-   * the state. So does `@file`.
-   * Errors: `malformedRequest` for blank input or a `turn_id` that this session has used, and
-   * `limitReached` for a full queue. A `turn_id` that is only in the stored transcript fails the turn
-   * instead.
+   * The prompt may name a file as `@file`, or be one of the slash commands that `session.read` lists. A
+   * command's output is the turn's text, and its effects show in the state.
+   * Errors:
+   * - `malformedRequest`: The prompt is blank, or this session has used the `turn_id`. An id that is
+   *   only in the stored transcript fails the turn instead.
+   * - `limitReached`: The queue is full.
+   * - `unsupported`: The CLI is too old for `literal`.
    */
   "input.submit": {
     params: Submit;
@@ -235,20 +289,23 @@ export type Ops = {
    * `turn.completed`. Background tasks go on unless `stop_tasks` is set.
    * A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
    * not reading does not count.
-   * Errors: `unknownTurn`.
+   * Errors:
+   * - `unknownTurn`: The session has had no such turn.
    */
   "turn.interrupt": {
     params: Interrupt;
     result: Interrupted;
   };
   /**
-   * Changes options of an open session, and gives its state. They are checked as at a start, all of them
-   * change or none does, and they are kept when the session sleeps. The change applies at once, also to
-   * a running turn.
-   * A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
-   * replaces it.
-   * Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
-   * has to be replaced in a session with `persist: false`, and `permissionModeRefused`.
+   * Changes options of an open session, and gives its state. Each param replaces the option of that name
+   * as a whole, and is checked as at a start. Either all of them change or none does. The change applies
+   * at once, also to a running turn, and lasts when the session sleeps.
+   * A CLI can't drop a rule, a folder or a setting that it started with. For such a change the sidecar
+   * starts a new CLI.
+   * Errors:
+   * - `sessionBusy`: The change needs a new CLI, and a turn or a task runs.
+   * - `unsupported`: The change needs a new CLI, and the session has `persist: false`.
+   * - `permissionModeRefused`: The settings name a mode that is not permitted.
    */
   "session.configure": {
     params: Configure;
@@ -264,7 +321,8 @@ export type Ops = {
   };
   /**
    * Changes the permission mode. It applies at once, so also to queued turns.
-   * Errors: `permissionModeRefused`.
+   * Errors:
+   * - `permissionModeRefused`: The mode is unknown or not permitted.
    */
   "permission.set": {
     params: SetPermission;
@@ -272,20 +330,23 @@ export type Ops = {
   };
   /**
    * Replaces the host's tools. It applies at once, so also to queued turns.
-   * The CLI limits this, to keep its prompt cache. The model still sees a removed tool until the next
-   * wake, though a call to it fails without reaching the host. A tool that is added mid-conversation
-   * keeps its first definition, and older models have to search for it. `"env": {"ENABLE_TOOL_SEARCH":
-   * "false"}` lifts both limits on added tools.
-   * Errors: `timeout` if the CLI has not fetched the tools after 10 s. The old tools then stay.
+   * The CLI limits the change, to keep its prompt cache:
+   * - The model still sees a removed tool until the next wake. A call to it fails without reaching the
+   *   host.
+   * - A tool that is added mid-conversation keeps its first definition, and older models have to search
+   *   for it. The option `"env": {"ENABLE_TOOL_SEARCH": "false"}` lifts both of these limits.
+   * Errors:
+   * - `timeout`: The CLI has not fetched the tools after 10 s. The old tools stay.
    */
   "tools.set": {
     params: SetTools;
     result: Done;
   };
   /**
-   * Lists the session's MCP servers with their tools, without those that carry the host's tools. It
-   * wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-   * Errors: `unsupported` for a CLI that is too old.
+   * Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
+   * a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+   * Errors:
+   * - `unsupported`: The CLI is too old.
    */
   "mcp.list": {
     params: Target;
@@ -294,7 +355,9 @@ export type Ops = {
   /**
    * Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
    * result too, with the status `failed` or `needs-auth`.
-   * Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+   * Errors:
+   * - `malformedRequest`: No server has that `name`.
+   * - `unsupported`: The CLI is too old.
    */
   "mcp.reconnect": {
     params: McpReconnect;
@@ -304,8 +367,10 @@ export type Ops = {
    * Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a
    * browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
    * awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
-   * Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
-   * a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+   * Errors:
+   * - `malformedRequest`: No server has that `name`.
+   * - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
+   * - `unsupported`: The CLI is too old.
    */
   "mcp.login": {
     params: McpLogin;
@@ -320,7 +385,8 @@ export type Ops = {
    * Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
    * call then completes, and the turn goes on. The CLI can move a command only from its third second on,
    * so the response may take that long.
-   * Errors: `unsupported`.
+   * Errors:
+   * - `unsupported`: The CLI is too old.
    */
   "tool.background": {
     params: Background;
@@ -329,7 +395,9 @@ export type Ops = {
   /**
    * Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
    * `.gitignore`.
-   * Errors: `unsupported`.
+   * Errors:
+   * - `malformedRequest`: `query` is over 4,096 bytes.
+   * - `unsupported`: The CLI is too old.
    */
   "files.suggest": {
     params: SuggestFiles;
@@ -339,17 +407,22 @@ export type Ops = {
    * Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no
    * tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
    * this one question and nothing else.
-   * Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
-   * provider's text is not passed on.
+   * Errors:
+   * - `timeout`: `timeout_ms` has passed.
+   * - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
+   *   provider's text is not passed on.
+   * - `unsupported`: The CLI is too old.
    */
   "side.ask": {
     params: SideAsk;
     result: SideAnswer;
   };
   /**
-   * Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
-   * version.
-   * Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
+   * Sends a raw control request to the CLI, for what no op does. The result is the CLI's answer. Both
+   * follow the CLI's version.
+   * Errors:
+   * - `malformedRequest`: An op of the sidecar does the same, or the request's effect would be lost when
+   *   the session wakes.
    */
   "cli.control": {
     params: Control;
@@ -363,7 +436,10 @@ export type Events = {
   "session.ready": {
     params: State;
   };
-  /** The status, model, permission mode, transcript, title, tasks or todos changed. */
+  /**
+   * The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title,
+   * todos or set of tasks.
+   */
   "session.updated": {
     params: State;
   };
@@ -371,7 +447,10 @@ export type Events = {
   "session.closed": {
     params: SessionClosed;
   };
-  /** A turn began. One that merged or never ran has no such event. */
+  /**
+   * A turn began. A steer that joined another turn has no such event, and neither has a prompt that
+   * never ran.
+   */
   "turn.started": {
     params: TurnStarted;
   };
@@ -433,11 +512,11 @@ export type Events = {
     params: TaskUpdated;
   };
   /**
-   * An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake
-   * after which all is as before.
-   * The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and
-   * when a turn starts with other statuses. Servers from settings files are first seen at a turn or an
-   * `mcp.list`.
+   * An MCP server's status, error or tools changed. The status `pending` raises no event, and neither
+   * does a wake after which all is as before.
+   * The CLI announces no change, so the sidecar has to ask it. It does that while a server connects,
+   * while a login is open, and when a turn starts with statuses that differ. Servers from settings files
+   * are first seen at a turn or an `mcp.list`.
    */
   "mcp.updated": {
     params: McpUpdated;
@@ -502,33 +581,40 @@ export type Events = {
 /** The params and the result of each request of the sidecar. */
 export type Requests = {
   /**
-   * Asks whether a tool call may run. Only `"behavior":"allow"` allows it. Anything else denies it, an
-   * error response included, and the turn goes on.
-   * An unknown or ill-typed member denies too, and raises the notice `badResponse`: a misspelt
-   * `updated_input` must not run the unedited command.
+   * Asks whether a tool call may run. Only `"behavior":"allow"` allows it. After a denial the turn goes
+   * on.
+   * Errors: an error response denies the call. So does a result with an unknown or ill-typed member,
+   * which also raises the notice `badResponse`: a misspelt `updated_input` must not run the unedited
+   * command.
    */
   "permission.request": {
     params: PermissionRequest;
     result: PermissionResult;
   };
   /**
-   * Asks the host to run one of its tools. An error response or a malformed result reaches the model as
-   * a failed call. A result with unknown members and no `content` is an empty success, and raises the
-   * notice `badResponse`. A result over 500,000 characters reaches the model as the path of a file.
+   * Asks the host to run one of its tools. A result over 500,000 characters reaches the model as the
+   * path of a file.
+   * Errors: an error response or a malformed result reaches the model as a failed call. A result with
+   * unknown members and no `content` is an empty success, and raises the notice `badResponse`.
    */
   "tool.call": {
     params: ToolCall;
     result: ToolResult;
   };
   /**
-   * One of the host's hooks fired. The result is Claude Code's hook output, and `{}` is neutral. For
-   * `PreToolUse`, an error response or a malformed result blocks the tool.
+   * One of the host's hooks fired. The result is Claude Code's hook output, and `{}` changes nothing.
+   * Errors: for `PreToolUse`, an error response or a malformed result blocks the tool. For any other
+   * event it counts as `{}`.
    */
   "hook.call": {
     params: HookCall;
     result: HookOutput;
   };
-  /** An MCP server asks the user for something. */
+  /**
+   * An MCP server asks the user to fill a form or to open a page. It comes only with the option
+   * `elicitation`.
+   * Errors: an error response or a malformed result counts as `decline`.
+   */
   "elicitation.request": {
     params: Elicitation;
     result: ElicitationResult;
@@ -571,7 +657,7 @@ export type AgentInfo = {
 };
 
 export type ArchiveParams = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** False brings the session back. */
   archived: boolean;
@@ -591,18 +677,23 @@ export type Attach = {
 /** What a session is doing. */
 export type Status = "idle" | "running" | "waiting" | "asleep" | (string & {});
 
-export type TaskKind = "shell" | "agent" | "workflow" | (string & {});
+export type TaskKind = "agent" | "shell" | "workflow" | (string & {});
 
 export type TaskStatus = "running" | "completed" | "failed" | "stopped" | (string & {});
 
 /** A subagent, a workflow, or a shell or a tool call in the background. */
 export type Task = {
+  /** What `task.stop` takes. */
   task_id: string;
   /** The tool call that launched it. */
   tool_id?: string;
+  /** What kind of work it is. */
   type: TaskKind;
+  /** Whether it runs, or how it ended. */
   status: TaskStatus;
+  /** A short name for it, for people. */
   description: string;
+  /** What the CLI says of its outcome, once it has ended. */
   summary?: string;
   /** What a running task is doing now, as one line for people. */
   activity?: string;
@@ -626,7 +717,7 @@ export type Todo = {
 
 /** What a session is doing, and how it is set up. */
 export type Attached = {
-  /** It never changes while the session is open. */
+  /** The session's id. It never changes while the session is open. */
   session_id: string;
   /**
    * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
@@ -651,7 +742,9 @@ export type Attached = {
   chosen_model?: string;
   /** The effort as it was chosen. While it is absent, the model's own default applies. */
   effort?: string;
+  /** The permission mode in force. */
   permission_mode: string;
+  /** The title, once one is set. */
   title?: string;
   /** The running turn. */
   turn_id?: string;
@@ -675,8 +768,8 @@ export type Attached = {
   /** The process id of the CLI. It is absent while the session sleeps. */
   cli_pid?: number;
   /**
-   * Every event after `after_seq` follows. Otherwise the running turn so far does, and the rest is in
-   * the history.
+   * If true, every event after `after_seq` follows. If false, only the running turn so far does, and the
+   * rest is in the history.
    */
   complete: boolean;
   /** The `seq` of the session's newest event. Those after it are live. */
@@ -684,7 +777,7 @@ export type Attached = {
 };
 
 export type Background = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The call, as `tool.started` named it. */
   tool_id: string;
@@ -716,6 +809,7 @@ export type BlockDiscarded = {
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** The block to remove. */
   message_id: string;
 };
 
@@ -729,6 +823,7 @@ export type BlockText = {
   parent_tool_id?: string;
   /** The id of one block, which is also its id in history. */
   message_id: string;
+  /** In a delta, the next piece. Otherwise the whole text. */
   text: string;
 };
 
@@ -752,8 +847,9 @@ export type Cancellation = {
 export type CategoryKind = "used" | "free" | "buffer" | "deferred" | (string & {});
 
 export type CliRaw = {
+  /** The session that it belongs to. */
   session_id: string;
-  /** It follows the CLI's version. */
+  /** The line as the CLI wrote it. It follows the CLI's version. */
   frame: Record<string, unknown>;
 };
 
@@ -774,7 +870,9 @@ export type CommandInfo = {
 };
 
 export type CommandsUpdated = {
+  /** The session that it belongs to. */
   session_id: string;
+  /** All slash commands and skills. */
   commands: Array<CommandInfo>;
 };
 
@@ -802,7 +900,7 @@ export type Settings = Record<string, unknown> | string;
 
 /** Each member replaces the option of the same name as a whole. One that is absent stays as it is. */
 export type Configure = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   effort?: Effort | null;
   thinking?: Thinking | null;
@@ -829,17 +927,19 @@ export type ContextCategory = {
 };
 
 export type ContextUsage = {
+  /** The tokens that are in the context now. */
   tokens: number;
   /**
    * The room that the CLI gives the conversation before it compacts. It can be less than the model's
    * window.
    */
   max_tokens: number;
+  /** What takes up the room. */
   categories: Array<ContextCategory>;
 };
 
 export type Control = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** A control request of the CLI, with its `subtype`. */
   request: Record<string, unknown>;
@@ -862,7 +962,7 @@ export type DeferredCall = {
 };
 
 export type DeleteParams = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The profile of a stored session. */
   profile?: string | null;
@@ -880,6 +980,7 @@ export type Elicitation = {
   parent_tool_id?: string;
   /** The MCP server that asks. */
   server: string;
+  /** What to tell the user. */
   message: string;
   /** The form to fill, as a JSON Schema. */
   schema?: Record<string, unknown>;
@@ -890,6 +991,7 @@ export type Elicitation = {
 export type ElicitationAction = "accept" | "decline" | "cancel";
 
 export type ElicitationResult = {
+  /** What the user did. */
   action: ElicitationAction;
   /** The filled form. */
   content?: Record<string, unknown> | null;
@@ -925,7 +1027,7 @@ export type ErrorCode =
   | (string & {});
 
 export type ExportParams = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The tar file to write. One that exists is replaced. */
   path: string;
@@ -961,10 +1063,15 @@ export type TurnErrorCode =
   | (string & {});
 
 export type Failure = {
+  /** The session that it belongs to. */
   session_id: string;
+  /** The turn that failed. */
   turn_id: string;
+  /** The cause, for programs. */
   code: TurnErrorCode;
+  /** The cause, for people. It may change. */
   message: string;
+  /** The status of the API's answer, if that was the cause. */
   http_status?: number;
 };
 
@@ -973,8 +1080,11 @@ export type Failure = {
  * and `session.resume`, and is absent if there is nothing in it.
  */
 export type Grants = {
+  /** The rules that allow calls. */
   allowed_tools?: Array<string>;
+  /** The rules that deny calls. */
   disallowed_tools?: Array<string>;
+  /** The directories that were added. */
   add_dirs?: Array<string>;
   /** The mode that an answer chose, while it is in force. "Always allow edits" is `acceptEdits`. */
   permission_mode?: string;
@@ -990,7 +1100,9 @@ export type Sidecar = {
 };
 
 export type Greeting = {
+  /** The protocol that the sidecar speaks: 1. */
   protocol: number;
+  /** The sidecar's name, version and process id. */
   sidecar: Sidecar;
   /** The trimmed output of `claude --version`, or `unknown`. A missing CLI does not refuse the `hello`. */
   cli_version: string;
@@ -1003,8 +1115,8 @@ export type Greeting = {
   /** Whether the model is the scripted one. */
   offline: boolean;
   /**
-   * Only under `--daemon`. All other members then describe the daemon too, which may be older than its
-   * host's child.
+   * Only under `--daemon`. All other members then describe the daemon, which may be older than the
+   * binary that the host spawned.
    */
   daemon?: Daemon;
 };
@@ -1216,6 +1328,7 @@ export type HookCall = {
   parent_tool_id?: string;
   /** Its index in the `hooks` option. */
   hook: number;
+  /** The hook's event, such as `PreToolUse`. */
   event: string;
   input: HookInput;
   /** A daemon sent this call before, to a host that has left. It may have run there. */
@@ -1228,7 +1341,7 @@ export type HookSpecificOutput = {
   hookEventName?: string;
   /** Text for the model. */
   additionalContext?: string;
-  /** For `PreToolUse`: `allow`, `deny` or `ask`. */
+  /** For `PreToolUse`: `allow`, `deny`, `ask`, or `defer` to end the turn and be asked again at a resume. */
   permissionDecision?: string;
   /** For `PreToolUse`: why. */
   permissionDecisionReason?: string;
@@ -1295,6 +1408,7 @@ export type ImportParams = {
 
 /** A session that is now stored here. */
 export type Imported = {
+  /** The id that it had when it was exported. */
   session_id: string;
   /** The directory that a resume runs in. */
   cwd: string;
@@ -1316,7 +1430,7 @@ export type InputBlock = {
 };
 
 export type Interrupt = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** Default: the running turn and all queued ones. */
   turn_id?: string | null;
@@ -1362,7 +1476,7 @@ export type LoginStatus = {
 };
 
 export type McpLogin = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The server's name in `mcp.list`. */
   name: string;
@@ -1379,7 +1493,7 @@ export type McpLoginStep = {
 };
 
 export type McpReconnect = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The server's name in `mcp.list`. */
   name: string;
@@ -1403,6 +1517,7 @@ export type McpTool = {
 
 /** One MCP server. Its configuration is left out, since that may hold secrets. */
 export type McpServerDetails = {
+  /** The server's name in the configuration. */
   name: string;
   /** `pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more. */
   status: string;
@@ -1418,12 +1533,15 @@ export type McpServerDetails = {
 };
 
 export type McpServerList = {
+  /** The servers, whatever their status. */
   servers: Array<McpServerDetails>;
 };
 
 /** One MCP server. Its configuration is left out, since that may hold secrets. */
 export type McpUpdated = {
+  /** The session that it belongs to. */
   session_id: string;
+  /** The server's name in the configuration. */
   name: string;
   /** `pending`, `connected`, `failed`, `needs-auth` or `disabled`. A later CLI may have more. */
   status: string;
@@ -1509,6 +1627,7 @@ export type Notice = {
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** What it is about. */
   code: NoticeCode;
   /** The text to show. It is for people, and may change. */
   message: string;
@@ -1522,10 +1641,7 @@ export type OpenRequest = {
   params: Record<string, unknown>;
 };
 
-/**
- * Who began a turn: the host, the end of a background task or a scheduled job, another local process,
- * or a resume.
- */
+/** Who began a turn. */
 export type Origin = "host" | "background" | "peer" | "resume" | (string & {});
 
 export type OutputBlock =
@@ -1599,6 +1715,7 @@ export type PeerListParams = {
 };
 
 export type PeerListResult = {
+  /** The running sessions that fit. */
   peers: Array<Peer>;
 };
 
@@ -1607,7 +1724,9 @@ export type PeerPriority = "next" | "later" | "now";
 export type ReceiptState = "written" | "delivered" | "unconfirmed" | "expired" | "gone" | (string & {});
 
 export type PeerReceipt = {
+  /** The id that `peer.send` returned. */
   msg_id: string;
+  /** How far the message got. */
   state: ReceiptState;
   /** For people: why it was not delivered. */
   reason?: string;
@@ -1616,6 +1735,7 @@ export type PeerReceipt = {
 export type PeerRenameParams = {
   /** As in `peer.send`. */
   to: string;
+  /** The new name. */
   name: string;
 };
 
@@ -1630,6 +1750,7 @@ export type PeerRenameResult = {
 export type PeerSendParams = {
   /** An optional `profile/`, then `pid:N`, a session id, a name or the start of an id. */
   to: string;
+  /** The message. */
   text: string;
   /** A label for the sender, such as your app's name. The receiver takes it as a claim. */
   from: string;
@@ -1646,7 +1767,16 @@ export type PeerSendResult = {
   msg_id: string;
 };
 
-/** Which tool calls ask. `manual` means `default`, and `bypassPermissions` needs `--allow-bypass`. */
+/**
+ * Which tool calls ask.
+ * - `default`, or `manual`: a call asks unless it only reads or a rule allows it.
+ * - `acceptEdits`: edits in the session's folders don't ask either.
+ * - `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
+ *   anything.
+ * - `dontAsk`: a call that would ask is denied.
+ * - `auto`: the CLI's classifier decides.
+ * - `bypassPermissions`: calls run unasked. It needs `--allow-bypass`.
+ */
 export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
 
 /** Whose a frame is. */
@@ -1661,10 +1791,16 @@ export type PermissionRequest = {
   tool_id: string;
   /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
+  /** The tool's input, as the model wrote it. */
   input: Record<string, unknown>;
-  /** Separate choices for `updated_permissions`, scoped to the session so that none writes a file. */
+  /**
+   * Ways to stop asking about such calls, to send back in `updated_permissions`. Each is a choice of its
+   * own, lasts for the session and writes no file.
+   */
   suggestions: Array<PermissionUpdate>;
+  /** The CLI's words for why it asks. */
   reason?: string;
+  /** The path that made the call ask, such as one outside the allowed folders. */
   blocked_path?: string;
   /** The CLI's short summary of the call, for a dialog's heading. */
   description?: string;
@@ -1690,6 +1826,7 @@ export type PermissionRequest = {
 
 /** An unknown or ill-typed member denies the call. */
 export type PermissionResult = {
+  /** Whether the call may run. */
   behavior: Behavior;
   /** What the model is told about a denial. Default: `<tool_name> was refused`. */
   message?: string | null;
@@ -1704,6 +1841,7 @@ export type PermissionResult = {
 };
 
 export type PermissionSet = {
+  /** The mode now in force. */
   permission_mode: string;
 };
 
@@ -1724,6 +1862,7 @@ export type Profile = {
 export type ProfileListParams = Record<string, unknown>;
 
 export type ProfileListResult = {
+  /** Each config directory, once. */
   profiles: Array<Profile>;
 };
 
@@ -1758,15 +1897,18 @@ export type Quota = {
   status: QuotaStatus;
   /** The name of the window that `status` is about. */
   window?: string;
+  /** The use of each span of time that has a limit. */
   windows: Array<QuotaWindow>;
 };
 
 /** How much of a subscription's limits is used. */
 export type QuotaUpdated = {
+  /** The session that it belongs to. */
   session_id: string;
   status: QuotaStatus;
   /** The name of the window that `status` is about. */
   window?: string;
+  /** The use of each span of time that has a limit. */
   windows: Array<QuotaWindow>;
 };
 
@@ -1780,8 +1922,9 @@ export type Refusal = {
 };
 
 export type Rename = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
+  /** The new title. */
   title: string;
   /** The profile of a stored session. */
   profile?: string | null;
@@ -1798,6 +1941,7 @@ export type RequestCancelled = {
   /** The id of the sidecar's request. */
   id: number;
   reason: CancelReason;
+  /** The tool call that the request was about. */
   tool_id?: string;
 };
 
@@ -1851,16 +1995,17 @@ export type Resume = {
   max_budget_usd?: number | null;
   /** How often a failed request to the model is tried again. */
   max_retries?: number | null;
-  /** Default: `default`. */
+  /** Which tool calls ask. Default: `default`. */
   permission_mode?: PermissionMode | null;
   /**
-   * Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
-   * notice.
+   * Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+   * and one that can't match raises a notice.
    */
   allowed_tools?: Array<string> | null;
   /**
-   * Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
-   * `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice.
+   * Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+   * replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+   * raises a notice.
    */
   disallowed_tools?: Array<string> | null;
   /**
@@ -1940,9 +2085,9 @@ export type Resume = {
    */
   output_schema?: Record<string, unknown> | null;
   /**
-   * Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
-   * `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
-   * fires when the session starts, resumes or closes.
+   * The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
+   * so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
+   * before `/clear`. Neither fires when the session starts, resumes or closes.
    */
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
@@ -1972,14 +2117,14 @@ export type Resume = {
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
   /**
-   * Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
-   * doesn't know, is refused.
+   * Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+   * or the CLI doesn't know it.
    */
   extra_args?: Array<string> | null;
 };
 
 export type Rewind = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The first turn to remove. */
   before_turn: string;
@@ -1994,17 +2139,20 @@ export type Rewound = {
   removed_turns: Array<string>;
   /** The prompt of the first removed turn. */
   text: string;
+  /** With `files`: the files that were restored. */
   files_changed: Array<string>;
 };
 
 export type SessionClosed = {
+  /** The session that it belongs to. */
   session_id: string;
+  /** Why it ended. */
   reason: CloseReason;
 };
 
 /** What a session is doing, and how it is set up. */
 export type SessionDetails = {
-  /** It never changes while the session is open. */
+  /** The session's id. It never changes while the session is open. */
   session_id: string;
   /**
    * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
@@ -2029,7 +2177,9 @@ export type SessionDetails = {
   chosen_model?: string;
   /** The effort as it was chosen. While it is absent, the model's own default applies. */
   effort?: string;
+  /** The permission mode in force. */
   permission_mode: string;
+  /** The title, once one is set. */
   title?: string;
   /** The running turn. */
   turn_id?: string;
@@ -2052,11 +2202,14 @@ export type SessionDetails = {
   todos?: Array<Todo>;
   /** The process id of the CLI. It is absent while the session sleeps. */
   cli_pid?: number;
+  /** The models that the user can choose. */
   models: Array<ModelInfo>;
-  /** `commands.updated` tells when they change. */
+  /** The slash commands and skills. `commands.updated` tells when they change. */
   commands: Array<CommandInfo>;
+  /** The kinds of subagent that the model can launch. */
   agents: Array<AgentInfo>;
   account: AccountInfo;
+  /** The MCP servers and their status. `mcp.list` has their tools too. */
   mcp_servers: Array<McpServer>;
   /** The open requests to the host, so that a reloaded view can show its dialogs again. */
   pending: Array<OpenRequest>;
@@ -2102,7 +2255,7 @@ export type SessionPage = {
 };
 
 export type SetModel = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** Absent: the default model. */
   model?: string | null;
@@ -2110,14 +2263,15 @@ export type SetModel = {
 };
 
 export type SetPermission = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   permission_mode: PermissionMode;
 };
 
 export type SetTools = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
+  /** All of the host's tools from now on. */
   tools: Array<HostTool>;
 };
 
@@ -2141,6 +2295,7 @@ export type ShellOutput = {
 };
 
 export type SideAnswer = {
+  /** The model's answer. */
   answer: string;
   /** What the answer could see. */
   context_note: string;
@@ -2152,7 +2307,7 @@ export type SideExchange = {
 };
 
 export type SideAsk = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** 1 to 8,000 characters. */
   question: string;
@@ -2164,7 +2319,7 @@ export type SideAsk = {
 
 /** What a session is doing, and how it is set up. */
 export type State = {
-  /** It never changes while the session is open. */
+  /** The session's id. It never changes while the session is open. */
   session_id: string;
   /**
    * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
@@ -2189,7 +2344,9 @@ export type State = {
   chosen_model?: string;
   /** The effort as it was chosen. While it is absent, the model's own default applies. */
   effort?: string;
+  /** The permission mode in force. */
   permission_mode: string;
+  /** The title, once one is set. */
   title?: string;
   /** The running turn. */
   turn_id?: string;
@@ -2249,16 +2406,17 @@ export type Start = {
   max_budget_usd?: number | null;
   /** How often a failed request to the model is tried again. */
   max_retries?: number | null;
-  /** Default: `default`. */
+  /** Which tool calls ask. Default: `default`. */
   permission_mode?: PermissionMode | null;
   /**
-   * Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
-   * notice.
+   * Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+   * and one that can't match raises a notice.
    */
   allowed_tools?: Array<string> | null;
   /**
-   * Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
-   * `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice.
+   * Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+   * replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+   * raises a notice.
    */
   disallowed_tools?: Array<string> | null;
   /**
@@ -2338,9 +2496,9 @@ export type Start = {
    */
   output_schema?: Record<string, unknown> | null;
   /**
-   * Each raises `hook.call`. An event that would never fire is refused, and so is a malformed matcher.
-   * `SessionStart` fires after a compaction and `/clear`, and `SessionEnd` before `/clear`. Neither
-   * fires when the session starts, resumes or closes.
+   * The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
+   * so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
+   * before `/clear`. Neither fires when the session starts, resumes or closes.
    */
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
@@ -2370,27 +2528,28 @@ export type Start = {
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
   /**
-   * Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
-   * doesn't know, is refused.
+   * Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+   * or the CLI doesn't know it.
    */
   extra_args?: Array<string> | null;
 };
 
 export type StopTask = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
+  /** The task, as `task.updated` named it. */
   task_id: string;
 };
 
 export type Submit = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The prompt. Give this or `content`. */
   text?: string | null;
   /**
-   * The prompt as text, image and document blocks. The CLI finds a slash command and `@file` only in a
-   * last block of text. So a command in the first text, and text that names a file right before an
-   * attachment, move to the end, in history too.
+   * The prompt as text, image and document blocks. The CLI finds a slash command or an `@file` only in a
+   * last block of text, so the sidecar moves such text to the end. That applies to a command in the
+   * first text, and to text that names a file right before an attachment. History shows the new order.
    */
   content?: Array<InputBlock> | null;
   mode?: Mode | null;
@@ -2401,11 +2560,12 @@ export type Submit = {
 };
 
 export type Submitted = {
+  /** The id in each frame of this turn. */
   turn_id: string;
 };
 
 export type SuggestFiles = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** What follows the `@`. An empty one lists the session's folder, ignored files included. */
   query: string;
@@ -2420,7 +2580,7 @@ export type SuggestedFiles = {
 };
 
 export type TagParams = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** It replaces the session's tag. With none, or a blank one, the tag is removed. */
   tag?: string | null;
@@ -2429,7 +2589,7 @@ export type TagParams = {
 };
 
 export type Target = {
-  /** May be left out until this process has had two sessions open at once. */
+  /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
 };
 
@@ -2441,12 +2601,17 @@ export type TaskUpdated = {
   turn_id?: string;
   /** For a subagent, the tool call that launched it. */
   parent_tool_id?: string;
+  /** What `task.stop` takes. */
   task_id: string;
   /** The tool call that launched it. */
   tool_id?: string;
+  /** What kind of work it is. */
   type: TaskKind;
+  /** Whether it runs, or how it ended. */
   status: TaskStatus;
+  /** A short name for it, for people. */
   description: string;
+  /** What the CLI says of its outcome, once it has ended. */
   summary?: string;
   /** What a running task is doing now, as one line for people. */
   activity?: string;
@@ -2486,7 +2651,9 @@ export type ToolCompleted = {
   tool_id: string;
   /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
+  /** What the model gets as the result. */
   content: Array<Block>;
+  /** The call failed, was denied or did not finish. */
   is_error: boolean;
   /** The host, a hook or a rule refused the call. */
   denied?: boolean;
@@ -2543,6 +2710,7 @@ export type ToolResult = {
    * `content`, unless a text there says the same.
    */
   structured_content?: unknown;
+  /** The call failed, and `content` says why. */
   is_error?: boolean | null;
 };
 
@@ -2558,11 +2726,12 @@ export type ToolStarted = {
   tool_id: string;
   /** The tool's name. A host tool's is as the host declared it. */
   tool_name: string;
+  /** The tool's input, as the model wrote it. */
   input: Record<string, unknown>;
 };
 
-/** Read a status that you don't know as `failed`. */
-export type TurnStatus = "completed" | "interrupted" | "merged" | "failed" | "deferred" | (string & {});
+/** How a turn ended. Read a status that you don't know as `failed`. */
+export type TurnStatus = "completed" | "interrupted" | "merged" | "deferred" | "failed" | (string & {});
 
 export type Usage = {
   input_tokens: number;
@@ -2574,13 +2743,18 @@ export type Usage = {
 };
 
 export type TurnError = {
+  /** The cause, for programs. */
   code: TurnErrorCode;
+  /** The cause, for people. It may change. */
   message: string;
+  /** The status of the API's answer, if that was the cause. */
   http_status?: number;
 };
 
 export type TurnCompleted = {
+  /** The session that it belongs to. */
   session_id: string;
+  /** The id that `input.submit` returned, or a new one for a turn that the host did not begin. */
   turn_id: string;
   status: TurnStatus;
   /** The final answer, else the text so far. */
@@ -2597,6 +2771,7 @@ export type TurnCompleted = {
    * not tell.
    */
   model_usage?: Record<string, ModelUsage>;
+  /** How long the turn ran. */
   duration_ms: number;
   /** How many tools the turn called, its subagents' aside. */
   tool_calls: number;
@@ -2632,7 +2807,9 @@ export type TurnCompleted = {
 };
 
 export type TurnStarted = {
+  /** The session that it belongs to. */
   session_id: string;
+  /** The id that `input.submit` returned, or a new one for a turn that the host did not begin. */
   turn_id: string;
   origin: Origin;
   /** What a peer said. */
@@ -2640,6 +2817,7 @@ export type TurnStarted = {
 };
 
 export type UsageUpdated = {
+  /** The session that it belongs to. */
   session_id: string;
   /**
    * Spent since this start or resume. Unlike the state's `cost_usd`, it includes the running turn, and

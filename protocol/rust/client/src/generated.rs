@@ -37,11 +37,13 @@ pub mod wire {
 pub enum Event {
     /// The session is open. This is the very next frame after the response to a start or resume.
     SessionReady(wire::State),
-    /// The status, model, permission mode, transcript, title, tasks or todos changed.
+    /// The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title,
+    /// todos or set of tasks.
     SessionUpdated(wire::State),
     /// The session has ended. This is its last frame.
     SessionClosed(wire::SessionClosed),
-    /// A turn began. One that merged or never ran has no such event.
+    /// A turn began. A steer that joined another turn has no such event, and neither has a prompt that
+    /// never ran.
     TurnStarted(wire::TurnStarted),
     /// More text of a block. A block's deltas add up to its `message.completed`, even if the CLI streamed
     /// none. A subagent's text has no deltas.
@@ -70,12 +72,12 @@ pub enum Event {
     /// A task began, made progress or ended. Progress changes `activity`, `tokens` or `tool_calls`, and
     /// raises no `session.updated`.
     TaskUpdated(wire::TaskUpdated),
-    /// An MCP server's status, error or tools changed. `pending` raises no event, so neither does a wake
-    /// after which all is as before.
+    /// An MCP server's status, error or tools changed. The status `pending` raises no event, and neither
+    /// does a wake after which all is as before.
     ///
-    /// The CLI announces no change, so the sidecar asks it: while a server connects or a login is open, and
-    /// when a turn starts with other statuses. Servers from settings files are first seen at a turn or an
-    /// `mcp.list`.
+    /// The CLI announces no change, so the sidecar has to ask it. It does that while a server connects,
+    /// while a login is open, and when a turn starts with statuses that differ. Servers from settings files
+    /// are first seen at a turn or an `mcp.list`.
     McpUpdated(wire::McpUpdated),
     /// More output of a running command, with the `live_output` option. It comes for foreground, background
     /// and subagent commands, with stdout and stderr merged and escape sequences kept. Pieces are in order,
@@ -468,29 +470,38 @@ impl<Output> Session<Output> {
 
     /// Sets the title of a session, open or stored.
     ///
-    /// Errors: `unknownProfile` and `unknownSession`.
+    /// Errors:
+    /// - `unknownSession`: No such session is open or stored.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn rename(&self, title: impl Into<String>) -> Call<op::SessionRename> {
         self.call().with("title", Into::<String>::into(title))
     }
 
     /// Sets or removes the tag of a session, open or stored.
     ///
-    /// Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+    /// Errors:
+    /// - `unknownSession`: There is no such session, or it has had no prompt yet.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn tag(&self, tag: impl Into<String>) -> Call<op::SessionTag> {
         self.call().with("tag", Into::<String>::into(tag))
     }
 
     /// Marks a session, open or stored, as archived or not. It stays in the list.
     ///
-    /// Errors: the same as for `session.tag`.
+    /// Errors:
+    /// - `unknownSession`: There is no such session, or it has had no prompt yet.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn archive(&self, archived: bool) -> Call<op::SessionArchive> {
         self.call().with("archived", archived)
     }
 
-    /// Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+    /// Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
     /// plan.
     ///
-    /// Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+    /// Errors:
+    /// - `unknownSession`: No such session is stored.
+    /// - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn delete(&self) -> Call<op::SessionDelete> {
         self.call()
     }
@@ -498,8 +509,12 @@ impl<Output> Session<Output> {
     /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
     /// credentials and no settings.
     ///
-    /// Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-    /// files, and `malformedRequest` for a `path` that can't be written.
+    /// Errors:
+    /// - `unknownSession`: No such session is open or stored.
+    /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+    /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
+    /// - `malformedRequest`: `path` can't be written.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn export(&self, path: impl Into<std::path::PathBuf>) -> Call<op::SessionExport> {
         self.call().with("path", Into::<std::path::PathBuf>::into(path))
     }
@@ -507,7 +522,11 @@ impl<Output> Session<Output> {
     /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
     /// undoes a compaction: then `transcript_id` changes.
     ///
-    /// Errors: `unknownTurn`, and `sessionBusy` while a turn runs or waits.
+    /// Errors:
+    /// - `unknownTurn`: The session has no turn `before_turn`.
+    /// - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+    /// - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+    /// - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
     pub fn rewind(&self, before_turn: uuid::Uuid) -> Call<op::SessionRewind> {
         self.call().with("before_turn", before_turn)
     }
@@ -523,20 +542,23 @@ impl<Output> Session<Output> {
     /// A CLI that has not stopped after 5 s is killed, and the session sleeps. Time in which the host was
     /// not reading does not count.
     ///
-    /// Errors: `unknownTurn`.
+    /// Errors:
+    /// - `unknownTurn`: The session has had no such turn.
     pub fn interrupt(&self) -> Call<op::TurnInterrupt> {
         self.call()
     }
 
-    /// Changes options of an open session, and gives its state. They are checked as at a start, all of them
-    /// change or none does, and they are kept when the session sleeps. The change applies at once, also to
-    /// a running turn.
+    /// Changes options of an open session, and gives its state. Each param replaces the option of that name
+    /// as a whole, and is checked as at a start. Either all of them change or none does. The change applies
+    /// at once, also to a running turn, and lasts when the session sleeps.
     ///
-    /// A CLI can't drop a rule, a folder or a setting that it started with, so for that the sidecar
-    /// replaces it.
+    /// A CLI can't drop a rule, a folder or a setting that it started with. For such a change the sidecar
+    /// starts a new CLI.
     ///
-    /// Errors: `sessionBusy` if the CLI has to be replaced while a turn or a task runs, `unsupported` if it
-    /// has to be replaced in a session with `persist: false`, and `permissionModeRefused`.
+    /// Errors:
+    /// - `sessionBusy`: The change needs a new CLI, and a turn or a task runs.
+    /// - `unsupported`: The change needs a new CLI, and the session has `persist: false`.
+    /// - `permissionModeRefused`: The settings name a mode that is not permitted.
     pub fn configure(&self) -> Call<op::SessionConfigure> {
         self.call()
     }
@@ -549,15 +571,17 @@ impl<Output> Session<Output> {
 
     /// Changes the permission mode. It applies at once, so also to queued turns.
     ///
-    /// Errors: `permissionModeRefused`.
+    /// Errors:
+    /// - `permissionModeRefused`: The mode is unknown or not permitted.
     pub fn set_permission_mode(&self, permission_mode: wire::PermissionMode) -> Call<op::PermissionSet> {
         self.call().with("permission_mode", permission_mode)
     }
 
-    /// Lists the session's MCP servers with their tools, without those that carry the host's tools. It
-    /// wakes a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
+    /// Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
+    /// a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
     ///
-    /// Errors: `unsupported` for a CLI that is too old.
+    /// Errors:
+    /// - `unsupported`: The CLI is too old.
     pub fn list_mcp_servers(&self) -> Call<op::McpList> {
         self.call()
     }
@@ -565,7 +589,9 @@ impl<Output> Session<Output> {
     /// Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
     /// result too, with the status `failed` or `needs-auth`.
     ///
-    /// Errors: `malformedRequest` for an unknown `name`, and `unsupported` for a CLI that is too old.
+    /// Errors:
+    /// - `malformedRequest`: No server has that `name`.
+    /// - `unsupported`: The CLI is too old.
     pub fn reconnect_mcp(&self, name: impl Into<String>) -> Call<op::McpReconnect> {
         self.call().with("name", Into::<String>::into(name))
     }
@@ -574,8 +600,10 @@ impl<Output> Session<Output> {
     /// browser. Once the user has agreed, the server connects and `mcp.updated` says so. The session stays
     /// awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
     ///
-    /// Errors: `malformedRequest` for an unknown `name`, `cliFailed` for a server that has no such login or
-    /// a `callback_url` that is not accepted, and `unsupported` for a CLI that is too old.
+    /// Errors:
+    /// - `malformedRequest`: No server has that `name`.
+    /// - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
+    /// - `unsupported`: The CLI is too old.
     pub fn login_mcp(&self, name: impl Into<String>) -> Call<op::McpLogin> {
         self.call().with("name", Into::<String>::into(name))
     }
@@ -589,7 +617,8 @@ impl<Output> Session<Output> {
     /// call then completes, and the turn goes on. The CLI can move a command only from its third second on,
     /// so the response may take that long.
     ///
-    /// Errors: `unsupported`.
+    /// Errors:
+    /// - `unsupported`: The CLI is too old.
     pub fn background_tool(&self, tool_id: impl Into<String>) -> Call<op::ToolBackground> {
         self.call().with("tool_id", Into::<String>::into(tool_id))
     }
@@ -597,7 +626,9 @@ impl<Output> Session<Output> {
     /// Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
     /// `.gitignore`.
     ///
-    /// Errors: `unsupported`.
+    /// Errors:
+    /// - `malformedRequest`: `query` is over 4,096 bytes.
+    /// - `unsupported`: The CLI is too old.
     pub fn suggest_files(&self, query: impl Into<String>) -> Call<op::FilesSuggest> {
         self.call().with("query", Into::<String>::into(query))
     }
@@ -606,16 +637,21 @@ impl<Output> Session<Output> {
     /// tools, and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels
     /// this one question and nothing else.
     ///
-    /// Errors: `timeout`, and `noAnswer` if the answer is empty, over 1 MiB or made up by the CLI. The
-    /// provider's text is not passed on.
+    /// Errors:
+    /// - `timeout`: `timeout_ms` has passed.
+    /// - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
+    ///   provider's text is not passed on.
+    /// - `unsupported`: The CLI is too old.
     pub fn ask_aside(&self, question: impl Into<String>) -> Call<op::SideAsk> {
         self.call().with("question", Into::<String>::into(question))
     }
 
-    /// Sends a raw control request to the CLI. The result is the CLI's answer. Both follow the CLI's
-    /// version.
+    /// Sends a raw control request to the CLI, for what no op does. The result is the CLI's answer. Both
+    /// follow the CLI's version.
     ///
-    /// Errors: `malformedRequest` for a subtype that an op owns, or whose effect a wake would lose.
+    /// Errors:
+    /// - `malformedRequest`: An op of the sidecar does the same, or the request's effect would be lost when
+    ///   the session wakes.
     pub fn control_cli(&self, request: impl serde::Serialize) -> Call<op::CliControl> {
         self.call().with("request", request)
     }
@@ -631,14 +667,21 @@ impl Sidecar {
     /// Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
     /// again, or a later export of the same session, replaces what is stored.
     ///
-    /// Errors: `malformedRequest` for a file that is missing, cut short or damaged, `unsupported` for a
-    /// newer format, `limitReached` past 16 GiB or 20,000 files, `importConflict`, `sessionInUse` and
-    /// `unknownProfile`.
+    /// Errors:
+    /// - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
+    /// - `unsupported`: The file has a newer format.
+    /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
+    /// - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+    /// - `sessionInUse`: The session is open here or in another process.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn import_session(&self, path: impl Into<std::path::PathBuf>) -> Call<op::SessionImport> {
         self.call().with("path", Into::<std::path::PathBuf>::into(path))
     }
 
-    /// Lists this user's config directories.
+    /// Lists this user's profiles. A profile is a config directory of Claude Code.
+    ///
+    /// Errors:
+    /// - `unknownProfile`: The profiles file is broken.
     pub fn list_profiles(&self) -> Call<op::ProfileList> {
         self.call()
     }
@@ -647,15 +690,20 @@ impl Sidecar {
     /// The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
     /// terminal.
     ///
-    /// Errors: `unknownProfile`, `cliNotFound`, `cliFailed`, `timeout` after 30 s, and `unsupported` for a
-    /// CLI that has no `auth status`.
+    /// Errors:
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+    /// - `cliNotFound`: No CLI was found.
+    /// - `cliFailed`: The CLI gave no usable answer.
+    /// - `timeout`: The CLI took over 30 s.
+    /// - `unsupported`: The CLI has no `auth status`.
     pub fn read_account(&self) -> Call<op::AccountRead> {
         self.call()
     }
 
     /// Lists the Claude Code sessions that run on this machine, terminals included.
     ///
-    /// Errors: `unknownProfile`.
+    /// Errors:
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn list_peers(&self) -> Call<op::PeerList> {
         self.call()
     }
@@ -663,44 +711,58 @@ impl Sidecar {
     /// Sends a message to a running session, and answers at once. The message ends in exactly one final
     /// `peer.receipt`.
     ///
-    /// Errors: `unknownProfile`, `unknownPeer`, `ambiguousPeer`, `peerUnreachable`, `limitReached`, and
-    /// `unsupported` on Windows.
+    /// Errors:
+    /// - `unknownPeer`: No running session fits `to`.
+    /// - `ambiguousPeer`: Several fit, and `data.candidates` lists them.
+    /// - `peerUnreachable`: That session takes no messages.
+    /// - `limitReached`: The message is too long, or too many are on their way.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+    /// - `unsupported`: The sidecar runs on Windows.
     pub fn send_to_peer(&self, to: impl Into<String>, text: impl Into<String>, from: impl Into<String>) -> Call<op::PeerSend> {
         self.call().with("to", Into::<String>::into(to)).with("text", Into::<String>::into(text)).with("from", Into::<String>::into(from))
     }
 
     /// Asks a running session to take a name.
     ///
-    /// Errors: the same as for `peer.send`.
+    /// Errors: those of `peer.send`.
     pub fn rename_peer(&self, to: impl Into<String>, name: impl Into<String>) -> Call<op::PeerRename> {
         self.call().with("to", Into::<String>::into(to)).with("name", Into::<String>::into(name))
     }
 
     /// Sets the title of a session, open or stored.
     ///
-    /// Errors: `unknownProfile` and `unknownSession`.
+    /// Errors:
+    /// - `unknownSession`: No such session is open or stored.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn rename_session(&self, session_id: uuid::Uuid, title: impl Into<String>) -> Call<op::SessionRename> {
         self.call().with("session_id", session_id).with("title", Into::<String>::into(title))
     }
 
     /// Sets or removes the tag of a session, open or stored.
     ///
-    /// Errors: `unknownProfile`, and `unknownSession` also for an open session that has had no prompt.
+    /// Errors:
+    /// - `unknownSession`: There is no such session, or it has had no prompt yet.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn tag_session(&self, session_id: uuid::Uuid, tag: impl Into<String>) -> Call<op::SessionTag> {
         self.call().with("session_id", session_id).with("tag", Into::<String>::into(tag))
     }
 
     /// Marks a session, open or stored, as archived or not. It stays in the list.
     ///
-    /// Errors: the same as for `session.tag`.
+    /// Errors:
+    /// - `unknownSession`: There is no such session, or it has had no prompt yet.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn archive_session(&self, session_id: uuid::Uuid, archived: bool) -> Call<op::SessionArchive> {
         self.call().with("session_id", session_id).with("archived", archived)
     }
 
-    /// Removes a stored session: its transcript, subagents, spilled results, task list, saved files and
+    /// Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
     /// plan.
     ///
-    /// Errors: `unknownProfile`, `unknownSession`, and `sessionInUse` if it is open here or live elsewhere.
+    /// Errors:
+    /// - `unknownSession`: No such session is stored.
+    /// - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn delete_session(&self, session_id: uuid::Uuid) -> Call<op::SessionDelete> {
         self.call().with("session_id", session_id)
     }
@@ -708,8 +770,12 @@ impl Sidecar {
     /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
     /// credentials and no settings.
     ///
-    /// Errors: `unknownProfile`, `unknownSession`, `sessionBusy`, `limitReached` past 16 GiB or 20,000
-    /// files, and `malformedRequest` for a `path` that can't be written.
+    /// Errors:
+    /// - `unknownSession`: No such session is open or stored.
+    /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+    /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
+    /// - `malformedRequest`: `path` can't be written.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn export_session(&self, session_id: uuid::Uuid, path: impl Into<std::path::PathBuf>) -> Call<op::SessionExport> {
         self.call().with("session_id", session_id).with("path", Into::<std::path::PathBuf>::into(path))
     }
@@ -773,19 +839,20 @@ impl<Output> Options<Output> {
         self.with("max_retries", max_retries)
     }
 
-    /// Default: `default`.
+    /// Which tool calls ask. Default: `default`.
     pub fn permission_mode(self, permission_mode: wire::PermissionMode) -> Self {
         self.with("permission_mode", permission_mode)
     }
 
-    /// Rules that pre-approve tool calls. A malformed one is refused, and one that can't match raises a
-    /// notice.
+    /// Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+    /// and one that can't match raises a notice.
     pub fn allowed_tools(self, allowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with("allowed_tools", allowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
 
-    /// Rules that remove tools or deny calls. One that the CLI would not apply is refused, such as
-    /// `Write(path)` with no `Edit(path)`. A name in the wrong case raises a notice.
+    /// Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+    /// replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+    /// raises a notice.
     pub fn disallowed_tools(self, disallowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with("disallowed_tools", disallowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
@@ -938,8 +1005,8 @@ impl<Output> Options<Output> {
         self.with("raw_events", raw_events)
     }
 
-    /// Further CLI flags, in their long form. One that an option or the sidecar owns, or that the CLI
-    /// doesn't know, is refused.
+    /// Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+    /// or the CLI doesn't know it.
     pub fn extra_args(self, extra_args: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with("extra_args", extra_args.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
