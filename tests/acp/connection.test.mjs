@@ -128,6 +128,7 @@ test("each bad request gets an error that names its cause", async (t) => {
   const [cwd, { sessionId }] = [machine.work, thread];
   const unknown = "11111111-1111-4111-8111-111111111111";
   const withFlag = { claudeCode: { options: { extraArgs: { "max-turns": "1" } } } };
+  const badImage = { type: "image", data: "%", mimeType: "image/png" };
   machine.write("broken/.claude/settings.json", "{");
   for (const [method, params, code, message] of [
     ["session/set_model", {}, -32601, /session\/set_model/],
@@ -148,7 +149,7 @@ test("each bad request gets an error that names its cause", async (t) => {
     ["session/prompt", { sessionId, prompt: "hi" }, -32602, /prompt/],
     ["session/prompt", { sessionId, prompt: [{ type: "video" }] }, -32602, /video/],
     ["session/prompt", { sessionId, prompt: [{ type: "audio", data: "", mimeType: "a/b" }] }, -32602, /audio/],
-    ["session/prompt", { sessionId, prompt: [{ type: "image", data: "%", mimeType: "image/png" }] }, -32602, /^prompt: .*base64/],
+    ["session/prompt", { sessionId, prompt: [badImage] }, -32602, /^prompt: .*base64/],
     ["session/set_mode", { sessionId, modeId: "bypassPermissions" }, -32602, /--allow-bypass/],
     ["session/set_config_option", { sessionId, configId: "colour", value: "red" }, -32602, /configId/],
     ["session/set_config_option", { sessionId, configId: "model", value: "gpt" }, -32602, /sonnet/],

@@ -100,13 +100,13 @@ test("a prompt stays open until its background subagent and the follow-up are do
   const { machine, editor, thread } = await open(t);
   const asked = editor.answer("allow-once");
   const prompt = thread.prompt(
-    script(subagent([{ wait_for: machine.path("go") }, bash("touch made")], "Private"), "Begun. "),
+    script(subagent([{ wait_for: machine.path("go") }, bash("touch made")], "Private"), "Begun."),
   );
   await thread.until("agent_message_chunk");
   await thread.call("session/set_mode", { modeId: "default" });
   machine.write("go");
   assert.equal((await prompt).stopReason, "end_turn");
-  assert.equal(thread.text(), "Begun. A task has ended.");
+  assert.equal(thread.text(), "Begun.\n\nA task has ended.");
   const [agent, command] = thread.calls();
   assert.deepEqual([agent.kind, agent.title, command.status, asked.length], ["think", "Look around", "completed", 1]);
   assert.equal(command._meta.claudeCode.parentToolUseId, agent.toolCallId);
@@ -139,7 +139,7 @@ test("a background shell's follow-up that fails does not fail the prompt behind 
   const thread = await editor.open();
   await thread.say(script(bash("until [ -e end ]; do sleep 0.05; done", { run_in_background: true })));
   machine.write("end");
-  await thread.until("agent_message_chunk", (chunk) => chunk.content.text === "Ended");
+  await thread.until("agent_message_chunk", (chunk) => chunk.content.text === "\n\nEnded");
   const said = thread.say("next");
   await editor.call("session/list", {});
   machine.write("fail");

@@ -77,6 +77,13 @@ test("a fork goes its own way", async (t) => {
   assert.doesNotMatch(JSON.stringify(machine.lastRequest()), /medlar/);
 });
 
+test("a fork of a session that has had no prompt is an empty one", async (t) => {
+  const { editor, thread } = await open(t);
+  const fork = await editor.open("fork", { sessionId: thread.sessionId });
+  assert.notEqual(fork.sessionId, thread.sessionId);
+  assert.equal(await fork.say("hi"), "You said: hi");
+});
+
 test("the list has each session's title, which is its first prompt until it is set", async (t) => {
   const { machine, editor, thread } = await open(t);
   const listed = async (cwd) =>

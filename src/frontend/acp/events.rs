@@ -133,7 +133,7 @@ impl Session {
         if turn.merged_into.is_none() {
             let mut stream = self.stream.borrow_mut();
             stream.end_compaction(Status::Failed, None);
-            stream.end_message();
+            stream.end_turn();
         }
         let is_reported = self.end_turn(turn);
         match &turn.error {

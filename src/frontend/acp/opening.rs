@@ -101,10 +101,23 @@ impl Agent {
             Source::Nothing => source,
             Source::Stored(id) => Source::Stored(self.moved_to(id).await),
             Source::CopyOf(id) => {
-                let open = self.sessions.borrow().get(&id).map(|open| open.engine_id.get());
-                Source::CopyOf(if let Some(open) = open { open } else { self.moved_to(id).await })
+                let open = self.sessions.borrow().get(&id).cloned().filter(|open| open.phase.get() == Phase::Open);
+                let Some(open) = open else { return Source::CopyOf(self.moved_to(id).await) };
+                match self.source_of(&open).await {
+                    Ok(Source::Nothing) => Source::Nothing,
+                    _ => Source::CopyOf(open.engine_id.get()),
+                }
             }
         }
+    }
+
+    /// Where an open session's conversation is. It is stored only from its first prompt on.
+    async fn source_of(&self, session: &Session) -> Result<Source> {
+        let id = session.work.borrow().transcript_id;
+        Ok(match self.with_store(move |store| store.locate(id, None)).await?? {
+            Some(_) => Source::Stored(id),
+            None => session.fork_of.get().map_or(Source::Nothing, Source::CopyOf),
+        })
     }
 
     async fn open_again(&self, session: &Rc<Session>, mut setup: Setup) -> Result<()> {
@@ -140,12 +153,8 @@ impl Agent {
     pub async fn restart(&self, session: &Rc<Session>) -> Result<()> {
         self.close_in_engine(session).await;
         session.needs_restart.set(true);
-        let id = session.work.borrow().transcript_id;
-        let source = match self.with_store(move |store| store.locate(id, None)).await?? {
-            Some(_) => Source::Stored(id),
-            None => session.fork_of.get().map_or(Source::Nothing, Source::CopyOf),
-        };
-        session.engine_id.set(id);
+        let source = self.source_of(session).await?;
+        session.engine_id.set(session.work.borrow().transcript_id);
         self.launch(session, source).await?;
         session.needs_restart.set(false);
         session.send_commands();

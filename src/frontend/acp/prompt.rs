@@ -200,7 +200,7 @@ impl Agent {
         let turn_id = Uuid::new_v4();
         prompt.has_begun.set(true);
         prompt.turn_id.set(Some(turn_id));
-        session.stream.borrow_mut().release_notices();
+        session.stream.borrow_mut().begin_prompt();
         let submitted = self.engine.call_session(submit(session, blocks, Mode::Queue, Some(turn_id)));
         drop(control);
         submitted.await?;

@@ -8,6 +8,8 @@ use super::client::Client;
 use super::update::{Chunk, Content, Severity, Status, ToolCall, ToolContent, Update};
 use crate::claude::tool_view::Kind;
 
+/// Many clients ignore the ids of messages, and would run one into the next.
+const GAP: &str = "\n\n";
 const MAX_HELD_NOTICES: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,17 +23,21 @@ pub struct Stream {
     session: String,
     /// A new id starts a new message in the client, so blocks that follow each other go under the first one's id.
     message: Option<(Voice, String)>,
+    /// A turn ended with an answer, and nothing was shown since.
+    follows_answer: bool,
     held_notices: Vec<(Severity, String)>,
     compaction: Option<String>,
 }
 
 impl Stream {
     pub fn new(client: Rc<Client>, session: String) -> Self {
-        Self { client, session, message: None, held_notices: Vec::new(), compaction: None }
+        Self { client, session, message: None, follows_answer: false, held_notices: Vec::new(), compaction: None }
     }
 
     pub fn write(&mut self, voice: Voice, block_id: String, text: String) {
         if !text.is_empty() {
+            let needs_gap = std::mem::take(&mut self.follows_answer) && voice == Voice::Answer;
+            let text = if needs_gap { format!("{GAP}{text}") } else { text };
             self.message.take_if(|(open, _)| *open != voice);
             let message_id = self.message.get_or_insert((voice, block_id)).1.clone();
             self.send(voice, Chunk::text(message_id, text));
@@ -39,7 +45,12 @@ impl Stream {
     }
 
     pub fn end_message(&mut self) {
-        self.message = None;
+        (self.message, self.follows_answer) = (None, false);
+    }
+
+    /// The next turn may come with no prompt before it, as a subagent's follow-up does.
+    pub fn end_turn(&mut self) {
+        self.follows_answer |= matches!(self.message.take(), Some((Voice::Answer, _)));
     }
 
     pub fn send(&self, voice: Voice, chunk: Chunk) {
@@ -56,8 +67,7 @@ impl Stream {
     }
 
     pub fn interject(&mut self, voice: Voice, text: String) {
-        // Many clients ignore the ids, and would run it into the text before.
-        let gap = if self.message.take().is_some_and(|(open, _)| open == voice) { "\n\n" } else { "" };
+        let gap = if self.message.take().is_some_and(|(open, _)| open == voice) { GAP } else { "" };
         self.send(voice, Chunk::text(Uuid::new_v4().to_string(), format!("{gap}{text}")));
     }
 
@@ -69,6 +79,12 @@ impl Stream {
 
     pub fn drop_notices(&mut self) {
         self.held_notices.clear();
+    }
+
+    /// The user's prompt stands between what was said and what follows.
+    pub fn begin_prompt(&mut self) {
+        self.follows_answer = false;
+        self.release_notices();
     }
 
     pub fn release_notices(&mut self) {
