@@ -231,7 +231,7 @@ class Requests(ABC):
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
         credentials and no settings.
         Errors:
-        - `unknownSession`: No such session is open or stored.
+        - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
         - `sessionBusy`: A turn runs or waits, or a file changed during the export.
         - `limitReached`: The session has over 16 GiB or over 20,000 files.
         - `malformedRequest`: `path` can't be written.
@@ -299,7 +299,9 @@ class Requests(ABC):
         self, op: Literal["model.set"], params: wire.SetModel | None = None
     ) -> wire.ModelSet:
         """Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
-        model is put back."""
+        model is put back.
+        Errors:
+        - `cliFailed`: There is no such model, or the CLI refused the `effort`."""
 
     @overload
     async def request(

@@ -320,6 +320,7 @@ class Thinking(TypedDict, total=False):
 
 
 Settings: TypeAlias = dict[str, Any] | str
+"""Claude Code settings, or the path of a file that holds them."""
 
 
 class Configure(TypedDict, total=False):
@@ -752,6 +753,8 @@ class _Hook(TypedDict):
 
 
 class Hook(_Hook, total=False):
+    """A hook that the host runs."""
+
     matcher: str | None
     """Tool names joined by `|`, or a regular expression. Default: all."""
     timeout_ms: int | None
@@ -965,6 +968,7 @@ class Interrupted(TypedDict):
 
 
 Labels: TypeAlias = str | list[str]
+"""The answer to one question: one label, or several where the question allows that."""
 
 
 class ListParams(TypedDict, total=False):
@@ -1187,6 +1191,8 @@ class Notice(_Notice, total=False):
 
 
 class OpenRequest(TypedDict):
+    """A request of the sidecar that has no answer yet, as it was sent."""
+
     id: int
     op: str
     params: dict[str, Any]
@@ -1898,6 +1904,8 @@ class SideAnswer(TypedDict):
 
 
 class SideExchange(TypedDict):
+    """An earlier side question, and the answer that it got."""
+
     question: str
     response: str
 
@@ -2257,6 +2265,7 @@ class ToolDelta(_ToolDelta, total=False):
 
 
 ToolOutput: TypeAlias = str | list[OutputBlock]
+"""A tool's result, as plain text or as blocks."""
 
 
 class _ToolRef(TypedDict):

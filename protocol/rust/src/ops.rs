@@ -249,7 +249,7 @@ ops! {
         /// credentials and no settings.
         ///
         /// Errors:
-        /// - `unknownSession`: No such session is open or stored.
+        /// - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
         /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
         /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
         /// - `malformedRequest`: `path` can't be written.
@@ -300,6 +300,9 @@ ops! {
         "session.configure" Configure(Configure) -> State;
         /// Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the model is
         /// put back.
+        ///
+        /// Errors:
+        /// - `cliFailed`: There is no such model, or the CLI refused the `effort`.
         "model.set" SetModel(SetModel) -> ModelSet;
         /// Changes the permission mode. It applies at once, so also to queued turns.
         ///

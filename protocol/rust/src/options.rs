@@ -230,6 +230,7 @@ names! {
     SettingSource { User = "user", Project = "project", Local = "local", }
 }
 
+/// Claude Code settings, or the path of a file that holds them.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected an object of settings, or the path of a settings file")]
 pub enum Settings {
@@ -254,6 +255,7 @@ pub struct HostTool {
     pub read_only: Option<bool>,
 }
 
+/// A hook that the host runs.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Hook {

@@ -130,6 +130,7 @@ pub enum Behavior {
     Deny,
 }
 
+/// The answer to one question: one label, or several where the question allows that.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a label or a list of labels")]
 pub enum Labels {
@@ -163,6 +164,7 @@ pub struct ToolResult {
     pub is_error: Option<bool>,
 }
 
+/// A tool's result, as plain text or as blocks.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a string, or a list of text, image, audio, resource and resource_link blocks")]
 pub enum ToolOutput {

@@ -85,6 +85,7 @@ session_params! {
     }
 }
 
+/// An earlier side question, and the answer that it got.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SideExchange {

@@ -222,6 +222,7 @@ pub struct McpServer {
     pub error: Option<String>,
 }
 
+/// A request of the sidecar that has no answer yet, as it was sent.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct OpenRequest {
     pub id: u64,

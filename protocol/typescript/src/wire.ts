@@ -241,7 +241,7 @@ export type Ops = {
    * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
    * credentials and no settings.
    * Errors:
-   * - `unknownSession`: No such session is open or stored.
+   * - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
    * - `sessionBusy`: A turn runs or waits, or a file changed during the export.
    * - `limitReached`: The session has over 16 GiB or over 20,000 files.
    * - `malformedRequest`: `path` can't be written.
@@ -314,6 +314,8 @@ export type Ops = {
   /**
    * Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
    * model is put back.
+   * Errors:
+   * - `cliFailed`: There is no such model, or the CLI refused the `effort`.
    */
   "model.set": {
     params: SetModel;
@@ -896,6 +898,7 @@ export type Thinking = {
   display?: ThinkingDisplay | null;
 };
 
+/** Claude Code settings, or the path of a file that holds them. */
 export type Settings = Record<string, unknown> | string;
 
 /** Each member replaces the option of the same name as a whole. One that is absent stays as it is. */
@@ -1245,6 +1248,7 @@ export type HistoryParams = {
   tool_id?: string | null;
 };
 
+/** A hook that the host runs. */
 export type Hook = {
   /** One of Claude Code's hook events, such as `PreToolUse`. */
   event: string;
@@ -1443,6 +1447,7 @@ export type Interrupted = {
   interrupted: Array<string>;
 };
 
+/** The answer to one question: one label, or several where the question allows that. */
 export type Labels = string | Array<string>;
 
 /** Asks for one page of the stored sessions. */
@@ -1635,6 +1640,7 @@ export type Notice = {
   data?: Record<string, unknown>;
 };
 
+/** A request of the sidecar that has no answer yet, as it was sent. */
 export type OpenRequest = {
   id: number;
   op: string;
@@ -2301,6 +2307,7 @@ export type SideAnswer = {
   context_note: string;
 };
 
+/** An earlier side question, and the answer that it got. */
 export type SideExchange = {
   question: string;
   response: string;
@@ -2686,6 +2693,7 @@ export type ToolDelta = {
   partial_json: string;
 };
 
+/** A tool's result, as plain text or as blocks. */
 export type ToolOutput = string | Array<OutputBlock>;
 
 /** Whose a frame is. */

@@ -510,7 +510,7 @@ impl<Output> Session<Output> {
     /// credentials and no settings.
     ///
     /// Errors:
-    /// - `unknownSession`: No such session is open or stored.
+    /// - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
     /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
     /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
     /// - `malformedRequest`: `path` can't be written.
@@ -565,6 +565,9 @@ impl<Output> Session<Output> {
 
     /// Changes the model. It applies at once, so also to queued turns. If the `effort` can't be set, the
     /// model is put back.
+    ///
+    /// Errors:
+    /// - `cliFailed`: There is no such model, or the CLI refused the `effort`.
     pub fn set_model(&self, model: impl Into<String>) -> Call<op::ModelSet> {
         self.call().with("model", Into::<String>::into(model))
     }
@@ -771,7 +774,7 @@ impl Sidecar {
     /// credentials and no settings.
     ///
     /// Errors:
-    /// - `unknownSession`: No such session is open or stored.
+    /// - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
     /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
     /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
     /// - `malformedRequest`: `path` can't be written.
