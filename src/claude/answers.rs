@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::account::credential_source;
 use super::frames::Spend;
+use super::schedule;
 use crate::json::{self, Fields, Raw};
 use crate::wire::session::ContextCategory;
 
@@ -24,6 +25,7 @@ pub struct Initialized {
     /// It may ignore `client_composed`, and pass an API error off as the answer to a side question.
     pub is_dated: bool,
     pub usage_check: UsageCheck,
+    pub restored_jobs: Vec<schedule::Change>,
 }
 
 /// What it takes for the CLI to answer `get_usage`.
@@ -52,6 +54,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
     };
     Initialized {
         usage_check,
+        restored_jobs: schedule::Change::restored(&answer),
         models: list("models"),
         commands: list("commands"),
         agents: list("agents"),

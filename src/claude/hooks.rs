@@ -1,6 +1,7 @@
 //! Hooks as the CLI knows them: how they are registered, what they are given, and what they may answer.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::num::NonZeroU64;
 
 use serde_json::value::RawValue;
@@ -11,6 +12,7 @@ use super::conversation::declared_tool_name;
 use super::frames::{HookCallback, ToolResult, ToolUse};
 use super::{matcher, rules};
 use crate::json::{self, Fields, Raw};
+use crate::process::environment::Environment;
 
 /// A stopped subagent makes the CLI start a turn, and no interrupt can forestall it. This hook on each prompt can.
 const GATE: &str = "gate";
@@ -25,6 +27,8 @@ const BATCH_EVENT: &str = "PostToolBatch";
 const SUCCESS_EVENT: &str = "PostToolUse";
 const FAILURE_EVENT: &str = "PostToolUseFailure";
 const GUARD_EVENT: &str = "PreToolUse";
+const BARE_FLAG: &str = "--bare";
+const BARE_VARIABLE: &str = "CLAUDE_CODE_SIMPLE";
 /// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
 const NO_TIMEOUT_SECONDS: f64 = 2_147_483.0;
 
@@ -37,6 +41,13 @@ pub struct HostHook<'a> {
 /// Whether the call waits for a hook on this event, and must not run if the hook fails.
 pub fn guards_tool(event: &str) -> bool {
     event == GUARD_EVENT
+}
+
+/// What keeps a CLI with these further arguments and variables from calling any hook.
+pub fn why_off(arguments: &[String], env: &Environment) -> Option<&'static str> {
+    let is_on = |value: &OsStr| ["1", "true", "yes", "on"].iter().any(|word| value.eq_ignore_ascii_case(word));
+    let by_flag = arguments.iter().any(|argument| argument == BARE_FLAG).then_some(BARE_FLAG);
+    by_flag.or(env.get(BARE_VARIABLE).is_some_and(is_on).then_some(BARE_VARIABLE))
 }
 
 /// The hooks to register, by event: the sidecar's own, and the host's, whose callback id is their index.

@@ -1,4 +1,4 @@
-//! What the CLI's scheduling tools say that they did. The CLI keeps their jobs in memory.
+//! What the CLI's scheduling tools say that they did. Their jobs run only while a CLI does.
 
 use jiff::Timestamp;
 use serde_json::value::RawValue;
@@ -20,13 +20,21 @@ pub enum Change {
 }
 
 impl Change {
+    /// The cron jobs that a CLI took over from its transcript, out of its answer to `initialize`.
+    pub fn restored(answer: &Fields) -> Vec<Self> {
+        let added = |job: &Fields| {
+            let last_run = time(job, "next_fire_at").filter(|_| !job.flag("recurring"));
+            Some(Self::Added { id: job.get("id")?, last_run })
+        };
+        answer.object("work_in_flight").objects("session_cron_list").iter().filter_map(added).collect()
+    }
+
     /// `details` is the structured result of a call that succeeded.
     pub fn read(tool_name: &str, details: &RawValue) -> Option<Self> {
         let fields = || Fields::of(details);
-        let time = |name| fields().get::<f64>(name).and_then(|ms| Timestamp::from_millisecond(ms as i64).ok());
         Some(match tool_name {
             "CronCreate" => {
-                let last_run = time("nextFireAt").filter(|_| !fields().flag("recurring"));
+                let last_run = time(&fields(), "nextFireAt").filter(|_| !fields().flag("recurring"));
                 Self::Added { id: fields().get("id")?, last_run }
             }
             "CronDelete" => {
@@ -35,10 +43,14 @@ impl Change {
             }
             "ScheduleWakeup" if fields().flag("stopped") => Self::Removed { ids: vec![WAKEUP.into()] },
             "ScheduleWakeup" => {
-                let last_run = time("scheduledFor").filter(|time| *time > Timestamp::UNIX_EPOCH)?;
+                let last_run = time(&fields(), "scheduledFor").filter(|time| *time > Timestamp::UNIX_EPOCH)?;
                 Self::Added { id: WAKEUP.into(), last_run: Some(last_run) }
             }
             _ => return None,
         })
     }
+}
+
+fn time(fields: &Fields, member: &str) -> Option<Timestamp> {
+    Timestamp::from_millisecond(fields.get::<f64>(member)? as i64).ok()
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -64,6 +65,11 @@ pub enum Report<'a> {
         patch: Option<String>,
     },
     Reviewed(Result<Box<Reviewed>, Refusal>),
+    /// The model does not get all of a file that the prompt of this turn names.
+    FileLeftOut {
+        turn_id: Uuid,
+        warning: Box<Warning>,
+    },
     Todos(Vec<Todo>),
     /// The task ids of the shells that have an output file.
     Shells(Vec<String>),
@@ -118,6 +124,15 @@ pub struct Reviewed {
     pub change: Change,
 }
 
+/// The files that a prompt names with `@`.
+pub struct Mentions {
+    pub turn_id: Uuid,
+    pub transcript: Transcript,
+    /// Where the relative paths start.
+    pub folder: PathBuf,
+    pub paths: Vec<String>,
+}
+
 /// What a session wants the runtime to do.
 pub enum Action {
     /// Answered by `LaunchFailed`, or by `Launched` and later `Exited`.
@@ -154,6 +169,8 @@ pub enum Action {
     },
     /// Answered by `Reviewed`.
     Review(Box<Reconfiguration>),
+    /// Answered by a `FileLeftOut` for each such file.
+    CheckMentions(Box<Mentions>),
     /// Answered by `Todos`.
     ReadTodos(Transcript),
     /// Answered by `Shells`.

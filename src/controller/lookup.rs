@@ -1,32 +1,12 @@
 //! Finds the open sessions: by their id, by their transcript's, or by their CLI.
 
-use std::sync::Arc;
-
 use uuid::Uuid;
 
 use super::context::Key;
+use super::definition::{Controller, Entry, Implied};
 use super::durable::Transcript;
-use super::{Controller, Entry};
-use crate::process::environment::HostEnvironment;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::state::{State, Status};
-
-/// What a request takes from the connection that it came on.
-#[derive(Default)]
-pub struct Requester {
-    pub implied: Implied,
-    /// `None` stands for the sidecar's own.
-    pub environment: Option<Arc<HostEnvironment>>,
-}
-
-/// The session that a request means if it names none.
-#[derive(Clone, Copy, Default)]
-pub enum Implied {
-    #[default]
-    Nothing,
-    One(Key),
-    Several,
-}
 
 /// A session's running CLI, which is one of the machine's peers.
 pub struct OwnCli {

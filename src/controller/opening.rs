@@ -4,9 +4,9 @@ use uuid::Uuid;
 
 use super::config::{Config, Opening};
 use super::context::Caller;
+use super::definition::{Controller, Entry};
 use super::durable::{Beginning, DurableState};
 use super::session::Session;
-use super::{Controller, Entry};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, Resume, Start};
 

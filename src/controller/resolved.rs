@@ -2,10 +2,12 @@
 //! gains nothing at the next wake.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::claude::plugin::Definitions;
 use crate::claude::rule_flaw::Flaw;
 use crate::claude::settings::{Rules, Settings};
 use crate::process::environment::Environment;
@@ -15,13 +17,20 @@ use crate::wire::events::NoticeCode;
 pub struct Resolved {
     /// Real paths, so a link that is changed later leads nowhere new.
     pub add_dirs: Vec<PathBuf>,
-    pub plugin_dirs: Vec<PathBuf>,
+    pub plugins: Vec<Plugin>,
     /// As the CLI must get them.
     pub settings: Settings,
     /// The folder's own deny and ask rules, under `project_restrictions`.
     pub project_rules: Rules,
     /// The variables of the `profile`.
     pub profile_env: Option<Environment>,
+}
+
+#[derive(Clone)]
+pub struct Plugin {
+    pub folder: PathBuf,
+    /// `None` if they could not be kept.
+    pub definitions: Option<Arc<Definitions>>,
 }
 
 /// A notice about the session's setup, which waits until the host can be told.

@@ -100,6 +100,9 @@ pub fn report(report: &Report) -> (&'static str, Value) {
             )
         }
         Report::Reviewed(Err(refusal)) => ("review_failed", json!(refusal)),
+        Report::FileLeftOut { turn_id, warning } => {
+            ("file_left_out", json!({ "turn_id": turn_id, "warning": warning }))
+        }
         Report::Todos(todos) => ("todos", json!({ "todos": todos })),
         Report::Shells(task_ids) => ("shells", json!({ "task_ids": task_ids })),
         Report::Released => ("released", Value::Null),
@@ -134,6 +137,7 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
             Report::Reviewed(Ok(Box::new(Reviewed { warnings, change, ..Reviewed::default() })))
         }
         "review_failed" => Report::Reviewed(Err(read_refusal(data))),
+        "file_left_out" => Report::FileLeftOut { turn_id: data.get("turn_id")?, warning: data.get("warning")? },
         "todos" => Report::Todos(data.get("todos").unwrap_or_default()),
         "shells" => Report::Shells(data.get("task_ids").unwrap_or_default()),
         "released" => Report::Released,

@@ -67,7 +67,7 @@ pub fn new(
     let (stdin, (signals, mut queued_signals)) = (Rc::new(Stdin::default()), unbounded_channel());
     let handle = Handle { stdin: stdin.clone(), signals };
     let task = async move {
-        let (mut tree, pipes, launched, lock) = match launch(&runtime, key, plan, &mut queued_signals).await {
+        let (mut tree, pipes, launched, held) = match launch(&runtime, key, plan, &mut queued_signals).await {
             Ok(started) => started,
             Err(refusal) => return runtime.report(key, Report::LaunchFailed(refusal)),
         };
@@ -75,7 +75,7 @@ pub fn new(
         runtime.report(key, Report::Launched(Box::new(launched)));
         let why = serve(&runtime, key, &mut tree, pipes, stdin, queued_signals).await;
         tracing::debug!(session = key, "the CLI ended");
-        drop(lock);
+        drop(held);
         runtime.report(key, Report::Exited { why });
         release.run_until_cancelled(tree.emptied()).await;
         tree.end().await;
@@ -83,12 +83,15 @@ pub fn new(
     (handle, task)
 }
 
+/// What has to last as long as the CLI: its lock on the transcript, and its copies of plugins.
+type Held = (Lock, Vec<tempfile::TempDir>);
+
 async fn launch(
     runtime: &Runtime,
     key: Key,
     plan: Plan,
     signals: &mut UnboundedReceiver<Signal>,
-) -> Result<(Tree, Pipes, Launched, Lock), Refusal> {
+) -> Result<(Tree, Pipes, Launched, Held), Refusal> {
     let (launcher, transcript) = (runtime.launcher.clone(), plan.state.transcript());
     let prepare = async move {
         if !plan.is_wake {
@@ -97,7 +100,7 @@ async fn launch(
         let lock = runtime.lock_transcript(key, transcript).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await
     };
-    let (Prepared { launch, found, last_turn }, lock) = tokio::select! {
+    let (Prepared { launch, found, last_turn, plugin_copies }, lock) = tokio::select! {
         prepared = prepare => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
     };
@@ -106,7 +109,7 @@ async fn launch(
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
     let launched = Launched { pid: tree.pid(), found, last_turn, checks_saving: true };
-    Ok((tree, pipes, launched, lock))
+    Ok((tree, pipes, launched, (lock, plugin_copies)))
 }
 
 /// Returns how the CLI ended, once all that it printed has been reported.

@@ -9,8 +9,10 @@ mod jobs;
 mod link;
 mod locks;
 mod look_up;
+mod mentions;
 mod ordering;
 mod peers;
+mod plugins;
 mod prepare;
 mod preview;
 mod requests;
@@ -251,6 +253,7 @@ impl Runtime {
                 _ = spawn_local(self.clone().preview(key, cli_request_id, change))
             }
             Action::Review(request) => _ = spawn_local(self.clone().review(key, request)),
+            Action::CheckMentions(mentions) => _ = spawn_local(self.clone().check_mentions(key, mentions)),
             Action::ReadTodos(transcript) => _ = spawn_local(self.clone().read_todos(key, transcript)),
             Action::ListShells(transcript) => _ = spawn_local(self.clone().list_shells(key, transcript)),
             Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
+use tempfile::TempDir;
 
 use super::conversation::{find_conversation, last_turn};
+use super::plugins;
 use super::resolve::{Resolver, check_offline, directory};
 use crate::claude::launch::{self, Conversation, Invocation};
-use crate::claude::locate::{config_dir, locate};
+use crate::claude::locate::locate;
 use crate::claude::todos;
 use crate::controller::context::{Carried, Found, Plan};
 use crate::controller::durable::Transcript;
@@ -34,6 +36,8 @@ pub struct Prepared {
     pub launch: Launch,
     pub found: Found,
     pub last_turn: LastTurn,
+    /// They have to last as long as the CLI.
+    pub plugin_copies: Vec<TempDir>,
 }
 
 impl Launcher {
@@ -96,7 +100,7 @@ impl Launcher {
             Some(resolved) => resolved.clone(),
             None => Arc::new(Resolved {
                 profile_env: options.profile.as_ref().map(|_| self.profile_env(&transcript)).transpose()?,
-                ..resolver.all(&config_dir(env))?
+                ..resolver.all(env)?
             }),
         };
         let taken_up = match stored.conversation {
@@ -124,14 +128,15 @@ impl Launcher {
         let env = self.environment_of(&transcript)?;
         let given_cwd = given_cwd(&transcript)?;
         let program = self.locate_cli()?;
-        let (found, cwd, conversation) = self.find(plan, given_cwd, &env)?;
+        let (mut found, cwd, conversation) = self.find(plan, given_cwd, &env)?;
         let resolved = &found.resolved;
         let last_turn = last_turn(&conversation, &cwd, &env);
+        let plugins = plugins::folders(&resolved.plugins, state.resolved.is_some(), &mut found.warnings)?;
         let invocation = Invocation {
             conversation,
             cwd: &cwd,
             add_dirs: [&resolved.add_dirs[..], &state.grants.directories].concat(),
-            plugin_dirs: resolved.plugin_dirs.clone(),
+            plugin_dirs: plugins.paths,
             model: state.model_at_launch(),
             fallback_model: options.fallback_model.as_deref(),
             effort: state.chosen_effort.as_deref(),
@@ -166,7 +171,7 @@ impl Launcher {
             needs_named_files: state.needs_named_files,
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
-        Ok(Prepared { launch: invocation.into_launch(program, env), found, last_turn })
+        Ok(Prepared { launch: invocation.into_launch(program, env), found, last_turn, plugin_copies: plugins.copies })
     }
 }
 

@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::claude::rule_text;
+use super::plugins;
+use crate::claude::locate::config_dir;
 use crate::claude::settings::change::Change;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
 use crate::claude::settings::{self, Rules, Settings};
+use crate::claude::{hooks, rule_text};
 use crate::controller::config::{Config, permission_mode};
 use crate::controller::context::{Reconfiguration, Reviewed};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::{Resolved, Warning};
+use crate::process::environment::Environment;
 use crate::wire::error::Refusal;
 use crate::wire::events::NoticeCode;
 use crate::wire::{options, params};
@@ -28,17 +31,32 @@ pub struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    /// In the home folder, the folder's settings are those in the user's `config_dir`.
-    pub fn all(&mut self, config_dir: &Path) -> Result<Resolved, Refusal> {
+    /// `env` is what the CLI runs in.
+    pub fn all(&mut self, env: &Environment) -> Result<Resolved, Refusal> {
+        self.check_hooks(env)?;
         let options = &self.config.options;
         self.check_paths("disallowed_tools", self.config.rule_lists()[1].iter().map(String::as_str), self.cwd);
         Ok(Resolved {
             add_dirs: self.directories("add_dirs", &options.add_dirs)?,
-            plugin_dirs: self.directories("plugin_dirs", &options.plugin_dirs)?,
+            plugins: plugins::read(self.directories("plugin_dirs", &options.plugin_dirs)?, &mut self.warnings),
             settings: self.settings()?,
-            project_rules: self.project_rules(config_dir)?,
+            project_rules: self.project_rules(&config_dir(env))?,
             profile_env: None,
         })
+    }
+
+    /// A hook that guards a tool must not be lost in silence.
+    fn check_hooks(&mut self, env: &Environment) -> Result<(), Refusal> {
+        let options = &self.config.options;
+        let Some(cause) = hooks::why_off(options.extra_args.as_deref().unwrap_or_default(), env) else { return Ok(()) };
+        let problem = format!("would never fire, since {cause} turns hooks off; drop one of them");
+        for (index, hook) in options.hooks.iter().flatten().enumerate() {
+            if hooks::guards_tool(&hook.event) {
+                return Err(Refusal::bad_param(format!("hooks[{index}]"), problem));
+            }
+            self.warnings.push(Warning::ignored(&format!("hooks[{index}]"), &problem));
+        }
+        Ok(())
     }
 
     fn directories(&self, param: &str, paths: &Option<Vec<PathBuf>>) -> Result<Vec<PathBuf>, Refusal> {
@@ -86,7 +104,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// The deny and ask rules in those of the folder's settings files that the CLI does not load itself.
+    /// The deny and ask rules in those of the folder's settings files that the CLI does not load itself. In the
+    /// home folder, the folder's settings are those in the user's `config_dir`.
     fn project_rules(&mut self, config_dir: &Path) -> Result<Rules, Refusal> {
         let (wanted, sources) = (self.config.options.project_restrictions, self.config.setting_sources());
         let mut rules = Rules::new();

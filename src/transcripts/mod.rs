@@ -2,6 +2,7 @@
 //! line for a title or a tag, and is replaced or removed only when the host asks for just that.
 
 mod archived;
+mod attachments;
 mod branch;
 mod bundle;
 mod changes;
@@ -41,6 +42,7 @@ use std::path::{Path, PathBuf};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
+pub use self::attachments::Attached;
 use self::branch::{Thread, TranscriptView};
 pub use self::cut::{Checkpoint, Cut, ForkPoint};
 use self::error::{AtPath, StoreError};

@@ -180,3 +180,17 @@ fn a_parent_that_waits_for_the_host_never_starves_its_child() {
     assert_answered(&s.completed(&outer), "Child: done");
     s.event_where("session.updated", |state| state["session_id"] == child && state["status"] == "asleep");
 }
+
+#[test]
+fn a_cron_job_that_a_resume_brings_back_keeps_its_session_awake() {
+    let mut s = Launch::new().args(["--max-awake", "1"]).greeted();
+    let id = s.call("session.start", json!({ "allowed_tools": ["CronCreate"] }))["session_id"].take();
+    let job = json!({ "cron": "0 3 1 1 *", "prompt": "p", "recurring": true });
+    s.turn(script(json!([{ "tool": "CronCreate", "input": job }, "done"])));
+    s.call("session.close", json!({}));
+    let pid = s.call("session.resume", json!({ "session_id": id }))["cli_pid"].take();
+    // Any other idle session would have to give its place to this one.
+    s.call("session.start", json!({}));
+    assert!(pid.is_number());
+    assert_eq!(s.call("session.read", json!({ "session_id": id }))["cli_pid"], pid);
+}

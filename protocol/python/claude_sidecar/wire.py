@@ -1159,6 +1159,7 @@ NoticeCode: TypeAlias = (
         "optionIgnored",
         "ruleReplaced",
         "sandboxUnavailable",
+        "pluginFailed",
         "projectRulesSkipped",
         "grantNotLoaded",
         "badResponse",

@@ -299,7 +299,9 @@ pub enum NoticeCode {
     /// The CLI ended the turn on purpose before the model was done. `data.reason` is the CLI's name for the cause, such
     /// as `hook_stopped`. The turn counts as `completed`, or as `deferred` if the session lacks a deferred call's tool.
     TurnStopped,
-    /// An image or a document could not be read, so the model works without it.
+    /// An image or a document could not be read, or the model did not get all of an `@file`, which `data.path` then names.
+    /// No notice comes for a file that a rule denies. For one of up to 256 KiB with too many tokens, it needs a transcript,
+    /// and can follow the turn's end.
     AttachmentDropped,
     /// The fallback model took over.
     ModelFallback,
@@ -319,6 +321,9 @@ pub enum NoticeCode {
     RuleReplaced,
     /// The settings turn the sandbox on, and it can't run here, so commands run without it. Each new CLI raises this.
     SandboxUnavailable,
+    /// A plugin, or a part of it such as its hooks, could not be loaded. The first turn raises this. `data.plugin` is the
+    /// CLI's name for it.
+    PluginFailed,
     /// The folder has deny or ask rules that are not applied. `data` has the file's `path` and the number of `rules`.
     /// The option `project_restrictions` applies them.
     ProjectRulesSkipped,

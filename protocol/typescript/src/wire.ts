@@ -1616,6 +1616,7 @@ export type NoticeCode =
   | "optionIgnored"
   | "ruleReplaced"
   | "sandboxUnavailable"
+  | "pluginFailed"
   | "projectRulesSkipped"
   | "grantNotLoaded"
   | "badResponse"

@@ -77,6 +77,8 @@ pub struct Init {
     pub tools: Option<Vec<String>>,
     /// Each server's name and status.
     pub mcp_servers: Vec<(String, String)>,
+    /// The name of each plugin that did not load whole, and why.
+    pub plugin_errors: Vec<(String, String)>,
 }
 
 pub struct TaskStart {
@@ -162,6 +164,11 @@ impl System {
                 model: line.get("model"),
                 permission_mode: line.get("permissionMode"),
                 tools: line.get("tools"),
+                plugin_errors: line
+                    .objects("plugin_errors")
+                    .iter()
+                    .map(|error| (error.string("plugin"), error.string("message")))
+                    .collect(),
                 mcp_servers: line
                     .objects("mcp_servers")
                     .iter()

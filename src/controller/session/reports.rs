@@ -2,8 +2,8 @@
 
 use super::definition::Session;
 use super::flows::{
-    call_ids, cli_end, live_output, mcp_watch, messages, meters, notices, offers, requests, results, sandbox, settings,
-    spending, stall, storage, turn_start, warnings, work,
+    call_ids, cli_end, live_output, mcp_watch, mentions, messages, meters, notices, offers, requests, results, sandbox,
+    settings, spending, stall, storage, turn_start, warnings, work,
 };
 use super::parts::Parts;
 use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
@@ -34,6 +34,7 @@ impl Session {
             Report::Cut(_) | Report::CutStored(_) | Report::Reviewed(_) => self.commands.reported(report, parts, cx),
             Report::SaveChecked { problem } => storage::checked(parts, problem, cx),
             Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
+            Report::FileLeftOut { turn_id, warning } => mentions::left_out(parts, turn_id, *warning, cx),
             Report::Todos(list) => parts.todos.finish_read(list),
             Report::Shells(task_ids) => live_output::listed(parts, task_ids, cx),
             Report::Released => self.finish_close(cx),
@@ -210,6 +211,7 @@ fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     {
         parts.durable.model = Some(model);
     }
+    warnings::note_plugin_errors(parts, init.plugin_errors);
     if let Some(tools) = init.tools {
         warnings::check_tool_names(parts, &tools, cx);
     }

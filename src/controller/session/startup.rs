@@ -121,6 +121,9 @@ impl Session {
         }
         spending::cli_started(parts, answer.reports_own_spending, cx);
         mcp_watch::cli_started(parts);
+        for job in std::mem::take(&mut answer.restored_jobs) {
+            parts.schedule.apply(job);
+        }
         offers::note_commands(parts, answer.commands.clone(), cx);
         parts.resumption.note_initialized(answer.resumes_deferred_call, parts.observed.says_busy());
         parts.cli_info.note_initialized(answer);

@@ -145,6 +145,7 @@ impl World {
                 let kind = if dice.one_in(6) { "look_up_failed" } else { "looked_up" };
                 self.rig.recorded(key, kind, &json!({ "resumed": true }));
             }
+            (_, Action::CheckMentions(_)) => {}
             (key, Action::Review(_)) => {
                 let kind = if dice.one_in(4) { "review_failed" } else { "reviewed" };
                 self.rig.recorded(

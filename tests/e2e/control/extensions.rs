@@ -59,3 +59,39 @@ fn a_plugin_brings_its_commands_and_agents() {
     assert_holds(&details["agents"], "kit:critic");
     assert_holds(&sidecar.turn("/kit:greet Ada")["text"], "Greet Ada warmly");
 }
+
+#[test]
+fn a_wake_keeps_a_plugin_as_it_was_and_its_programs_as_they_are() {
+    let mut sidecar = Launch::new().greeted();
+    let sandbox = sidecar.sandbox.clone();
+    let hooks = |command: &str| {
+        json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [{ "type": "command", "command": command }] }] } })
+            .to_string()
+    };
+    sandbox.write("kit/hooks/hooks.json", hooks("sh \"$CLAUDE_PLUGIN_ROOT/hooks/run.sh\""));
+    sandbox.write("kit/commands/greet.md", "Greet warmly");
+    sidecar.call("session.start", json!({ "plugin_dirs": ["kit"] }));
+
+    sandbox.write("kit/hooks/hooks.json", hooks("touch added"));
+    sandbox.write("kit/hooks/run.sh", "touch kept");
+    sandbox.write("kit/commands/greet.md", "Greet coldly");
+    sandbox.write("kit/skills/new/SKILL.md", "---\ndescription: d\nallowed-tools: Bash\n---\nGo.");
+    put_to_sleep(&mut sidecar);
+    assert_holds(&sidecar.turn("/kit:greet")["text"], "Greet warmly");
+    assert_eq!(["kept", "added"].map(|file| sandbox.path(file).exists()), [true, false]);
+    assert!(!holds(&sidecar.call("session.read", json!({}))["commands"], "kit:new"));
+    assert_eq!(sidecar.seen("notice").last().unwrap()["data"]["path"], "plugin_dirs[0]");
+}
+
+#[test]
+fn a_plugin_that_does_not_load_raises_one_notice() {
+    let mut sidecar = Launch::new().greeted();
+    sidecar.sandbox.write("kit/.claude-plugin/plugin.json", "{");
+    sidecar.call("session.start", json!({ "plugin_dirs": ["kit"] }));
+    for _ in 0..2 {
+        sidecar.turn("hi");
+    }
+    let [notice] = &sidecar.seen("notice")[..] else { panic!("not one notice") };
+    assert_eq!(notice["code"], "pluginFailed");
+    assert_holds(&notice["message"], "manifest");
+}

@@ -50,6 +50,10 @@ fn a_restriction_that_the_cli_would_not_apply_is_refused() {
         let options = json!({ "hooks": [{ "event": event, "matcher": matcher }] });
         assert_bad_param(&mut sidecar, "session.start", options, "hooks[0].matcher");
     }
+    for mut options in [json!({ "extra_args": ["--bare"] }), json!({ "env": { "CLAUDE_CODE_SIMPLE": "1" } })] {
+        options["hooks"] = json!([{ "event": "PreToolUse" }]);
+        assert_bad_param(&mut sidecar, "session.start", options, "hooks[0]");
+    }
     let agents = json!({ "a": { "description": "d", "prompt": "p", "disallowedTools": ["Read(./a (b)/c d)"] } });
     assert_bad_param(&mut sidecar, "session.start", json!({ "agents": agents }), "agents.a.disallowedTools");
     sidecar.call("session.start", json!({ "disallowed_tools": ["Write(./.env)", "Edit(./.env)"] }));

@@ -70,6 +70,31 @@ fn an_image_that_the_cli_cannot_read_raises_a_notice() {
 }
 
 #[test]
+fn a_named_file_that_the_cli_leaves_out_raises_a_notice() {
+    let mut s = Launch::new().session(json!({}));
+    let files = [("fitting", 63, 1000), ("wide", 63, 1900), ("long", 24, 10_000), ("large", 63, 4097)];
+    for (name, width, lines) in files {
+        s.sandbox.write(format!("{name}.txt"), format!("{:width$}\n", format!("in-{name}")).repeat(lines));
+    }
+    s.sandbox.write("a b.zip", "in-zip");
+    let text = r#"See @fitting.txt, @wide.txt, @long.txt, @large.txt, @"a b.zip" and @nobody."#;
+    s.call("input.submit", json!({ "text": text, "literal": true }));
+    s.event("turn.completed");
+    s.call("input.submit", json!({ "text": text }));
+    let mut paths = [(); 4].map(|()| s.notice("attachmentDropped")["data"]["path"].take().to_string());
+    paths.sort();
+    for (path, name) in paths.iter().zip(["a b.zip", "large.txt", "long.txt", "wide.txt"]) {
+        assert!(path.contains(name), "{paths:?}");
+    }
+    let last = s.submit("hi");
+    s.completed(&last);
+    let sent = s.last_conversation();
+    let words = ["in-fitting", "in-long", "in-wide", "in-large", "in-zip"];
+    assert_eq!(words.map(|word| sent.contains(word)), [true, true, false, false, false]);
+    assert_eq!(s.seen("notice").len(), 4);
+}
+
+#[test]
 fn an_input_that_the_api_rejects_names_the_cure() {
     let mut s = Launch::new().session(json!({ "model": "claude-sonnet-4-6" }));
     let failed = s.turn(script(json!([{ "status": 400, "message": "Unable to download the file." }])));

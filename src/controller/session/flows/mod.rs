@@ -6,6 +6,7 @@ pub mod fallback;
 pub mod grants;
 pub mod live_output;
 pub mod mcp_watch;
+pub mod mentions;
 pub mod meters;
 pub mod offers;
 pub mod retraction;

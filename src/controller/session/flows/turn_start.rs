@@ -3,6 +3,7 @@
 use uuid::Uuid;
 
 use super::interrupt::abort_turn;
+use super::mentions;
 use super::turn_end::{end_input, end_turn_without_result};
 use crate::claude::frames::InputStage;
 use crate::controller::context::Context;
@@ -41,6 +42,7 @@ pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
 
 /// The CLI took this input in: it opens a turn, or joins the running one.
 pub fn input_taken(parts: &mut Parts, id: Uuid, cx: &mut Context) {
+    mentions::check(parts, id, cx);
     let Some(delivery) = parts.queue.take_sent(id) else { return };
     if let Some(turn) = parts.turn.as_mut().filter(|turn| turn.is_announced() && delivery.joins) {
         turn.merge(id);

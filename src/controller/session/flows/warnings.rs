@@ -62,3 +62,14 @@ pub fn check_tool_names(parts: &mut Parts, offered: &[String], cx: &mut Context)
     }
     parts.cli_info.warn(warnings);
 }
+
+/// Each turn lists them again, and the host is told of each once.
+pub fn note_plugin_errors(parts: &mut Parts, errors: Vec<(String, String)>) {
+    for (plugin, message) in parts.cli_info.note_plugin_errors(errors) {
+        parts.cli_info.warn(vec![Warning {
+            code: NoticeCode::PluginFailed,
+            message,
+            data: json!({ "plugin": plugin }),
+        }]);
+    }
+}

@@ -11,6 +11,7 @@ pub struct CliInfo {
     is_dated: bool,
     usage_check: UsageCheck,
     tool_names_checked: bool,
+    plugin_errors: Vec<(String, String)>,
     /// They wait for `session.ready`, or for the response to the request that caused them.
     warnings: Vec<Warning>,
 }
@@ -52,6 +53,12 @@ impl CliInfo {
     /// It is too old for `literal` and `side.ask`, and would get them wrong without a word. It lacks more besides.
     pub fn is_dated(&self) -> bool {
         self.is_dated
+    }
+
+    /// Returns those that are new.
+    pub fn note_plugin_errors(&mut self, errors: Vec<(String, String)>) -> Vec<(String, String)> {
+        let known = std::mem::replace(&mut self.plugin_errors, errors);
+        self.plugin_errors.iter().filter(|error| !known.contains(error)).cloned().collect()
     }
 
     pub fn warn(&mut self, warnings: Vec<Warning>) {

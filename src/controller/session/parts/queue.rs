@@ -81,6 +81,10 @@ impl Queue {
         self.sent.iter().map(|input| input.id)
     }
 
+    pub fn sent_prompt(&self, id: Uuid) -> Option<&Prompt> {
+        self.sent.iter().find(|input| input.id == id).map(|input| &input.prompt)
+    }
+
     pub fn last_sent(&self) -> Option<&Prompt> {
         self.sent.last().map(|input| &input.prompt)
     }
