@@ -64,6 +64,11 @@ impl Store {
         if path.parent().is_some_and(|folder| paths::resolve(folder).starts_with(paths::resolve(&self.projects.root))) {
             return Err(Refusal::bad_param("path", "lies among the CLI's transcripts; choose another folder"));
         }
+        // The export is renamed into its place, which would do away with a device, a pipe or a link to one.
+        if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            let problem = format!("{} exists and is no regular file; name a file to write", path.display());
+            return Err(Refusal::bad_param("path", problem));
+        }
         let view = self.view(id, cwd)?;
         let mut files = self.files(view.id, cwd)?;
         let mut _fork_transcript = None;
@@ -93,8 +98,8 @@ impl Store {
         let (cwd, default_cwd) = (cwd.map(paths::resolve), paths::resolve(default_cwd));
         let staging = bundle::import::read(self, path, cwd.as_deref(), &default_cwd).at(&self.projects.config_dir)?;
         let _lock = lock(staging.id)?;
-        staging.install(&self.projects).at(&self.projects.config_dir)?;
-        Ok(Imported { session_id: staging.id, cwd: staging.cwd.to_string_lossy().into_owned() })
+        let imported = Imported { session_id: staging.id, cwd: staging.cwd.to_string_lossy().into_owned() };
+        staging.install(&self.projects).at(&self.projects.config_dir).map(|()| imported)
     }
 
     fn files(&self, id: Uuid, cwd: Option<&Path>) -> Result<SessionFiles, Refusal> {

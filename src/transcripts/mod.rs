@@ -88,6 +88,9 @@ impl Store {
 
     /// Looks in the folder of `cwd` first, then in every other.
     pub fn locate(&self, id: Uuid, cwd: Option<&Path>) -> Result<Option<PathBuf>, Refusal> {
+        if let Err(error) = bundle::journal::recover(&self.projects, id) {
+            tracing::warn!("an import of session {id} was cut short, and can't be undone: {error}");
+        }
         self.projects.locate(id, cwd).at(&self.projects.root)
     }
 

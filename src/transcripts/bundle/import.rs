@@ -25,6 +25,7 @@ use crate::transcripts::{Store, disk, paths};
 /// The tar reader holds an entry's long name and extended headers in memory.
 const MAX_HEADER_BYTES: u64 = 64 << 10;
 const MAX_META_BYTES: u64 = 1 << 20;
+const MAX_PLAN_NAME_BYTES: usize = 200;
 const END_MARK_BYTES: u64 = 1024;
 
 /// `cwd` is resolved. Without it a session that is stored here stays where it is, and a new one gets `default_cwd`.
@@ -38,7 +39,7 @@ pub fn read(store: &Store, path: &Path, cwd: Option<&Path>, default_cwd: &Path) 
     let mut archive = Archive::new(Rationed { file, allowance: &allowance });
     let mut entries = archive.entries().map_err(damaged)?;
 
-    let not_ours = || Refusal::bad_param("path", "it is no file of `session.export`, or its start is damaged");
+    let not_ours = || Refusal::bad_param("path", "it is no file of `session.export`, is compressed, or its start is damaged");
     let mut first = entries
         .next()
         .and_then(Result::ok)
@@ -127,7 +128,7 @@ fn expected_files(manifest: &Manifest) -> Result<HashMap<&str, &ManifestFile>, R
     if !files.contains_key(TRANSCRIPT) {
         return Err(damaged("it has no transcript"));
     }
-    if !manifest.plan_name.as_deref().is_none_or(paths::is_plain_name) {
+    if !manifest.plan_name.as_deref().is_none_or(|name| paths::is_plain_name(name) && name.len() <= MAX_PLAN_NAME_BYTES) {
         return Err(damaged("its plan has no plain name"));
     }
     Ok(files)
@@ -141,7 +142,7 @@ fn prepare(
     default_cwd: &Path,
 ) -> Result<(Staging, Rewriter), StoreError> {
     let (projects, id) = (&store.projects, manifest.session_id);
-    let stored = projects.locate(id, None)?.map(|path| SessionFiles::read(projects, id, &path)).transpose()?;
+    let stored = store.locate(id, None)?.map(|path| SessionFiles::read(projects, id, &path)).transpose()?;
     let stored_cwd = if stored.is_some() { store.summary(id, None)?.cwd.filter(|cwd| cwd.is_dir()) } else { None };
     let cwd = cwd.or(stored_cwd.as_deref()).unwrap_or(default_cwd);
     let transcript = projects.folder_of(cwd).join(paths::file_name(id));
@@ -171,7 +172,7 @@ fn stage(
     let (name, header) = (listed.name.as_str(), entry.header().clone());
     let file = disk::create_file(&staging.path_of(name)).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists | io::ErrorKind::NotADirectory | io::ErrorKind::InvalidFilename => {
-            damaged(format!("{name:?} can't be a file's name here")).into()
+            damaged(format!("{:?} can't be a file's name here", crate::json::prefix(name, 200))).into()
         }
         _ => StoreError::Io(error),
     })?;

@@ -1,14 +1,15 @@
 //! Puts a staged session in the place of the stored one: all of it, or after a failure none.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
 use tempfile::TempDir;
 use uuid::Uuid;
 
+use super::journal::{self, Journal};
 use super::*;
-use crate::transcripts::disk::{self, if_present};
+use crate::transcripts::disk;
 use crate::transcripts::error::StoreError;
 use crate::transcripts::files::SessionFiles;
 use crate::transcripts::paths::{self, Projects};
@@ -31,6 +32,10 @@ pub struct Staging {
 impl Staging {
     pub(super) fn new(projects: &Projects, id: Uuid, cwd: PathBuf, target: SessionFiles) -> io::Result<Self> {
         disk::create_folder(&projects.config_dir)?;
+        if journal::recover_all(projects)? {
+            [&projects.root, &projects.config_dir].into_iter().try_for_each(|parent| remove_abandoned(parent))?;
+        }
+        let staging_folder = |parent| tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(parent);
         let in_projects = staging_folder(if projects.root.is_dir() { &projects.root } else { &projects.config_dir })?;
         Ok(Self { id, cwd, target, in_projects, in_config: staging_folder(&projects.config_dir)? })
     }
@@ -42,7 +47,8 @@ impl Staging {
     }
 
     /// The caller holds the session's lock.
-    pub fn install(&self, projects: &Projects) -> Result<(), StoreError> {
+    pub fn install(self, projects: &Projects) -> Result<(), StoreError> {
+        journal::recover(projects, self.id)?;
         let stored = projects.copies(self.id)?;
         for transcript in &stored {
             if lost_turns::exist(transcript, &self.path_of(TRANSCRIPT))? {
@@ -53,24 +59,24 @@ impl Staging {
                 return Err(Refusal::new(ErrorCode::ImportConflict, message).into());
             }
         }
-        let mut done = Vec::new();
-        let outcome = self.swap(&mut done);
-        if outcome.is_err() {
-            for (from, to) in done.iter().rev() {
-                _ = fs::rename(to, from);
-            }
+        // Copies in other folders go last, so that the session is stored somewhere at every moment.
+        let mut outdated = vec![Move::file(projects, self.id)];
+        let folder = disk::create_parent(&self.target.transcript)?;
+        for transcript in stored.into_iter().filter(|path| !is_same_folder(path.parent().unwrap_or(path), folder)) {
+            outdated.extend([paths::session_folder(&transcript), transcript]);
         }
-        outcome?;
-        // Copies in other folders go only now, so that the session is stored somewhere at every moment.
-        for transcript in stored.iter().filter(|path| !is_same_file(path, &self.target.transcript)) {
-            _ = disk::remove(transcript).and_then(|()| disk::remove(&paths::session_folder(transcript)));
-        }
-        _ = disk::remove(&Move::file(projects, self.id));
-        Ok(())
+        let journal = Journal {
+            renames: self.renames()?,
+            transcript: (self.path_of(TRANSCRIPT), self.target.transcript),
+            outdated,
+            // They are the journal's from here on: after an undo that fails, they hold the only copy of the old files.
+            staging: vec![self.in_projects.keep(), self.in_config.keep()],
+        };
+        Ok(journal.carry_out(projects, self.id)?)
     }
 
-    /// The transcript comes last, in one rename. Each rename before it is noted in `done`, to be undone.
-    fn swap(&self, done: &mut Vec<(PathBuf, PathBuf)>) -> io::Result<()> {
+    /// For each part but the transcript: the stored one out of the way, and the staged one into its place.
+    fn renames(&self) -> io::Result<Vec<(PathBuf, PathBuf)>> {
         let target = &self.target;
         let mut parts = vec![
             (SESSION_FOLDER, target.folder.clone()),
@@ -78,32 +84,30 @@ impl Staging {
             (FILE_HISTORY, target.file_history.clone()),
         ];
         parts.extend(target.plan().map(|plan| (PLAN, plan)));
+        let mut renames = Vec::new();
         for (name, place) in parts {
             let staged = self.path_of(name);
             for (from, to) in [(place.clone(), staged.with_extension("replaced")), (staged, place)] {
-                if if_present(from.symlink_metadata())?.is_some() {
-                    disk::create_parent(&to)?;
-                    fs::rename(&from, &to)?;
-                    done.push((from, to));
+                if journal::exists(&from)? {
+                    renames.push((from, to));
                 }
             }
         }
-        disk::create_parent(&target.transcript)?;
-        fs::rename(self.path_of(TRANSCRIPT), &target.transcript)
+        Ok(renames)
     }
 }
 
 /// A project's folder may be a link to another's, or spelt in another case. When in doubt nothing is removed.
-fn is_same_file(one: &Path, other: &Path) -> bool {
+fn is_same_folder(one: &Path, other: &Path) -> bool {
     one.canonicalize().ok().zip(other.canonicalize().ok()).is_none_or(|(one, other)| one == other)
 }
 
-fn staging_folder(parent: &Path) -> io::Result<TempDir> {
+fn remove_abandoned(parent: &Path) -> io::Result<()> {
     for entry in disk::entries(parent)? {
         let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
         if entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX) && age() > Some(ABANDONED_AFTER) {
             _ = disk::remove(&entry.path());
         }
     }
-    tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(parent)
+    Ok(())
 }

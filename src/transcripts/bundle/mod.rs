@@ -3,6 +3,7 @@
 pub mod export;
 pub mod import;
 mod install;
+pub mod journal;
 mod lost_turns;
 
 use std::io::{self, Read};

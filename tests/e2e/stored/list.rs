@@ -88,3 +88,23 @@ fn a_search_delays_no_turn_and_can_be_cancelled() {
     assert_eq!(sidecar.call("request.cancel", json!({ "id": search })), json!({ "cancelled": true }));
     assert_eq!(sidecar.response(search)["error"]["code"], "cancelled");
 }
+
+#[test]
+fn searches_that_are_stuck_on_the_disk_do_not_delay_history() {
+    let (mut sidecar, session, _) = conversation(Launch::new(), ["apple"]);
+    // Each search reads all notes of moved sessions, and reading a named pipe blocks until its writer leaves.
+    let pipe = sidecar.sandbox.config_dir().join("claude-sidecar/moved").join(UNUSED_ID);
+    std::fs::create_dir_all(pipe.parent().unwrap()).unwrap();
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let searches: Vec<_> = (0..20).map(|_| sidecar.send("session.list", json!({ "query": "apple" }))).collect();
+    let writer = std::fs::File::create(&pipe).unwrap();
+
+    assert_eq!(prompts(&mut sidecar, &session), ["apple"]);
+
+    assert!(!sidecar.frames().iter().any(|frame| frame["result"]["sessions"].is_array()));
+    std::fs::remove_file(&pipe).unwrap();
+    drop(writer);
+    for search in searches {
+        assert_eq!(sidecar.response(search)["result"]["sessions"][0]["session_id"], json!(session));
+    }
+}

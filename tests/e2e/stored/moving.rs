@@ -97,6 +97,62 @@ fn a_moved_session_reads_resumes_and_rewinds_only_in_its_new_place() {
 }
 
 #[test]
+fn the_task_list_and_the_plan_move_and_another_plan_of_that_name_stays() {
+    let (mut old, mut new) = (Launch::new().greeted(), Launch::new().greeted());
+    let session = start(&mut old, json!({ "todos": true, "permission_mode": "plan" }));
+    let task = |subject| json!({ "tool": "TaskCreate", "input": { "subject": subject, "description": "why" } });
+    say(&mut old, &session, script(json!([task("Pack"), "Done"])));
+    let stored = fs::read_to_string(transcript(&old.sandbox, &session)).unwrap();
+    let name = stored.lines().find_map(|line| Some(serde_json::from_str::<Value>(line).ok()?.get("slug")?.clone()));
+    let plan = format!("plans/{}.md", string(&name.expect("a session in plan mode has a plan's name")));
+    let planning = write_step(&old.sandbox.config_dir().join(&plan), "Ours");
+    say(&mut old, &session, script(json!([planning, "Done"])));
+    let file = json!({ "path": export(&mut old, &session, "session.tar") });
+    let theirs = new.sandbox.write(new.sandbox.config_dir().join(&plan), "Theirs");
+
+    new.call("session.import", file.clone());
+    new.call("session.import", file);
+
+    let state = new.call("session.resume", json!({ "session_id": session, "todos": true }));
+    assert_eq!(state["todos"], json!([{ "id": "1", "text": "Pack", "status": "pending" }]));
+    say(&mut new, &session, script(json!([task("Unpack"), "Done"])));
+    new.event_where("session.updated", |state| state["todos"][1]["id"] == "2");
+    assert_eq!(new.call("cli.control", json!({ "request": { "subtype": "get_plan" } }))["content"], "Ours");
+    assert_eq!(fs::read_to_string(&theirs).unwrap(), "Theirs");
+    assert_eq!(files_under(theirs.parent().unwrap()).len(), 2);
+}
+
+#[test]
+fn an_import_whose_step_fails_puts_the_old_files_back() {
+    let (mut here, session, _) = conversation(Launch::new(), ["apple"]);
+    let config = here.sandbox.config_dir();
+    here.sandbox.write(config.join(format!("file-history/{session}/a@v1")), "saved");
+    let task = here.sandbox.write(config.join(format!("tasks/{session}/1.json")), "exported");
+    let file = json!({ "path": export(&mut here, &session, "session.tar") });
+    close(&mut here, &session);
+    fs::write(&task, "stored").unwrap();
+    fs::remove_dir_all(config.join("file-history")).unwrap();
+    fs::write(config.join("file-history"), "in the way").unwrap();
+    let before = files_under(&config);
+
+    assert_eq!(here.refused("session.import", file)["code"], "internal");
+
+    assert_eq!((files_under(&config), fs::read_to_string(task).unwrap()), (before, "stored".into()));
+}
+
+#[test]
+fn an_export_replaces_only_a_regular_file() {
+    let (mut here, session, _) = conversation(Launch::new(), ["apple"]);
+    let link = here.sandbox.path("link");
+    std::os::unix::fs::symlink(export(&mut here, &session, "session.tar"), &link).unwrap();
+    export(&mut here, &session, "session.tar");
+    for path in [&link, &here.sandbox.work()] {
+        assert!(string(&here.refused("session.export", json!({ "path": path }))["message"]).contains("no regular file"));
+    }
+    assert!(link.is_symlink());
+}
+
+#[test]
 fn a_session_goes_there_and_back_but_never_loses_a_turn() {
     let (mut here, session, _) = conversation(Launch::new(), ["apple"]);
     let early = json!({ "path": export(&mut here, &session, "early.tar") });
@@ -105,6 +161,9 @@ fn a_session_goes_there_and_back_but_never_loses_a_turn() {
 
     let mut there = Launch::new().greeted();
     there.call("session.import", early.clone());
+    let first_copy = transcript(&there.sandbox, &session);
+    there.call("session.import", json!({ "path": early["path"], "cwd": there.sandbox.root() }));
+    assert!(!first_copy.exists(), "an import for another directory leaves one copy");
     there.send("session.import", early.clone());
     there.call("session.resume", json!({ "session_id": session }));
     say(&mut there, &session, "banana");
