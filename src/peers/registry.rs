@@ -16,6 +16,8 @@ use crate::wire::error::{ErrorCode, Refusal};
 const MAX_RECORD_BYTES: u64 = 1 << 20;
 /// The CLI rewrites a record in place, so a reader can catch it half-written.
 const REREAD_AFTER: [Duration; 2] = [Duration::from_millis(5), Duration::from_millis(25)];
+/// On a busy machine it can stay so for longer. Only a record that changed this recently is waited for further.
+const FRESH_FOR: Duration = Duration::from_secs(1);
 
 /// A live CLI that runs this session.
 pub fn holder(env: &Environment, session_id: Uuid) -> Result<Option<RegistryRecord>, Refusal> {
@@ -47,7 +49,8 @@ pub fn read(dir: &Path, pid: u32) -> io::Result<Option<RegistryRecord>> {
             let is_live = |process: &ProcessIdentity| process.pid == pid && liveness::check(process) != Liveness::Dead;
             return Ok(RegistryRecord::read(&fields).filter(|record| is_live(&record.identity)));
         }
-        match pauses.next() {
+        let age = fs::metadata(&path).and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        match pauses.next().or(age.filter(|age| *age < FRESH_FOR).map(|_| REREAD_AFTER[1])) {
             Some(pause) if liveness::check(&ProcessIdentity { pid, ..Default::default() }) != Liveness::Dead => {
                 std::thread::sleep(pause)
             }
@@ -73,6 +76,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_record_that_was_just_emptied_is_waited_for() {
+        let (dir, pid) = (tempfile::tempdir().unwrap(), std::process::id());
+        let path = file(dir.path(), pid);
+        fs::write(&path, "").unwrap();
+        assert!(read(dir.path(), pid).unwrap().is_none());
+        assert!(path.metadata().unwrap().modified().unwrap().elapsed().unwrap() >= FRESH_FOR);
+    }
+
+    #[test]
     fn a_session_is_held_only_by_a_whole_record_of_a_live_process() {
         let config = tempfile::tempdir().unwrap();
         let mut env = Environment::default();
@@ -81,7 +93,9 @@ mod tests {
         assert!(holder(&env, id).unwrap().is_none());
         fs::create_dir(dir(config.path())).unwrap();
         let held = |record: &str| {
-            fs::write(file(&dir(config.path()), pid), record).unwrap();
+            let path = file(&dir(config.path()), pid);
+            fs::write(&path, record).unwrap();
+            fs::File::options().write(true).open(path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
             holder(&env, id).unwrap().is_some_and(|record| record.identity.pid == pid)
         };
         let record = json!({ "pid": pid, "sessionId": id, "status": 7, "name": null }).to_string();

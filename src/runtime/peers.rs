@@ -104,6 +104,7 @@ async fn look_up<T: Send + 'static>(
 }
 
 /// A CLI may write its record only after it has answered `initialize`, when the host already knows its session.
+/// The status comes with a second write.
 async fn await_own_records(runtime: &Runtime, awaited: &mut Awaited) -> Result<(), Refusal> {
     let running = || runtime.controller().clis().filter(|cli| cli.is_up).map(|cli| cli.pid).collect();
     let (ours, began): (Awaited, _) = (running(), Instant::now());
@@ -111,7 +112,8 @@ async fn await_own_records(runtime: &Runtime, awaited: &mut Awaited) -> Result<(
     while !missing.is_empty() && began.elapsed() < REGISTRATION_WAIT {
         let (env, all) = (runtime.peers.env.clone(), PeerListParams { profile: None, query: None });
         let found = blocking(move || directory::list(&env, &all)).await?;
-        let registered = found.iter().filter_map(|peer| own(runtime, peer)).map(|cli| cli.pid).collect();
+        let whole = found.iter().filter(|peer| !matches!(peer.record.status, PeerStatus::Unknown));
+        let registered = whole.filter_map(|peer| own(runtime, peer)).map(|cli| cli.pid).collect();
         missing = &(&missing & &running()) - &registered;
         if !missing.is_empty() {
             tokio::time::sleep(REGISTRATION_POLL).await;
