@@ -26,12 +26,13 @@ class Activity(unittest.IsolatedAsyncioTestCase):
         self.events = asyncio.Queue()
         self.requests = self.sandbox.root / "requests.jsonl"
         self.store = self.sandbox.root / "store"
+        self.options = {"cwd": self.sandbox.work, "on_event": self.events.put_nowait}
         self.runner = TurnRunner(
             self.store,
-            options={"cwd": self.sandbox.work, "on_event": self.events.put_nowait},
+            options=lambda _: self.options,
             offline=True,
             command=[BINARY],
-            args=[f"--offline-requests={self.requests}"],
+            args=[f"--offline-requests={self.requests}", f"--offline-dir={self.sandbox.root}/offline"],
             env=self.sandbox.env,
         )
         await self.runner.__aenter__()
@@ -63,6 +64,19 @@ class Activity(unittest.IsolatedAsyncioTestCase):
         log = self.sandbox.work / "log"
         return log.read_text().count("ran") if log.exists() else 0
 
+    def decide(self, asked, step, needs_approval, allow=True):
+        decision = Decision(asked.approval.tool_id, allow, "Not yet.")
+        more = {"snapshot": asked.snapshot, "approval": asked.approval, "decision": decision}
+        return self.request(None, step, needs_approval=needs_approval, **more)
+
+    async def kill_sidecar(self, attempt):
+        os.kill((await self.runner._sidecar()).hello["sidecar"]["pid"], signal.SIGKILL)
+        with self.assertRaisesRegex(Exception, "sidecar"):
+            await attempt
+
+    def last_conversation(self):
+        return json.dumps(self.model_requests()[-1]["messages"])
+
     async def test_a_finished_turn_is_not_repeated(self):
         request = self.request(script(COUNT, "Done."))
         first = await self.attempt(request)
@@ -74,14 +88,14 @@ class Activity(unittest.IsolatedAsyncioTestCase):
         self.assertEqual((await self.failure(request))[1], "retried")
         outcome = await self.attempt(request, 2)
         self.assertEqual((outcome.status, self.runs()), ("completed", 1))
-        self.assertIn("echo ran", json.dumps(self.model_requests()[-1]["messages"]))
+        self.assertIn("echo ran", self.last_conversation())
         self.assertAlmostEqual(outcome.cost_usd, 2 * REPLY_USD)
 
     async def test_a_turn_that_ran_no_tool_is_retried_afresh(self):
         request = self.request("once " + script([{"status": 529, "times": 1}, {"text": "Back."}]))
         self.assertEqual((await self.failure(request))[1], "retried")
         self.assertEqual((await self.attempt(request, 2)).text, "Back.")
-        self.assertEqual(json.dumps(self.model_requests()[-1]["messages"]).count("once go"), 1)
+        self.assertEqual(self.last_conversation().count("once go"), 1)
 
     async def test_the_budget_holds_across_attempts(self):
         request = self.request(script(COUNT, COUNT, {"status": 529}), max_budget_usd=2.5 * REPLY_USD)
@@ -94,9 +108,7 @@ class Activity(unittest.IsolatedAsyncioTestCase):
         request = self.request(script(COUNT, [{"text": "Hm"}, {"wait_for": f"{self.sandbox.work}/go"}]))
         first = self.attempt(request)
         await self.event("message.delta")
-        os.kill((await self.runner._sidecar()).hello["sidecar"]["pid"], signal.SIGKILL)
-        with self.assertRaisesRegex(Exception, "sidecar"):
-            await first
+        await self.kill_sidecar(first)
         (self.sandbox.work / "go").touch()
         outcome = await self.attempt(request, 2)
         self.assertEqual((outcome.text, self.runs()), ("Hm", 2))
@@ -109,6 +121,9 @@ class Activity(unittest.IsolatedAsyncioTestCase):
             (self.request(None, 3), "malformedRequest"),
             (TurnRequest(self.id, 4, prompt="Hi", options={"modle": "x"}), "malformedRequest"),
             (TurnRequest(self.id, 5, prompt="Hi", options={"model": "none"}), "modelNotFound"),
+            (TurnRequest(self.id, 6, prompt="Hi", options={"hooks": [{"event": "Stop"}]}), "malformedRequest"),
+            (TurnRequest(self.id, 7, prompt="Hi", options={"persist": False}), "malformedRequest"),
+            (self.request("Another prompt for the first step"), "stepReused"),
             (TurnRequest("../other", 1, prompt="Hi"), "malformedRequest"),
         ]:
             with self.subTest(request):
@@ -127,9 +142,83 @@ class Activity(unittest.IsolatedAsyncioTestCase):
         asked = await self.attempt(self.request(script(COUNT, COUNT, "Done."), needs_approval="Bash"))
         for step, allow in (2, False), (3, True):
             self.assertEqual((asked.status, self.runs()), ("deferred", 0))
-            decision = Decision(asked.approval.tool_id, allow, "Not yet.")
-            more = {"snapshot": asked.snapshot, "approval": asked.approval, "decision": decision}
-            asked = await self.attempt(self.request(None, step, needs_approval="Bash", **more))
+            asked = await self.attempt(self.decide(asked, step, "Bash", allow))
         self.assertEqual((asked.text, self.runs()), ("Done.", 1))
-        self.assertIn("Not yet.", json.dumps(self.model_requests()[-1]["messages"]))
+        self.assertIn("Not yet.", self.last_conversation())
         self.assertEqual(sorted(step.name for step in (self.store / self.id).iterdir()), ["2", "3"])
+
+    async def test_a_prompt_that_was_cut_before_any_tool_is_sent_again(self):
+        request = self.request("once " + script([{"text": "Hm"}, {"wait_for": f"{self.sandbox.work}/go"}]))
+        attempt = self.attempt(request)
+        await self.event("message.delta")
+        self.environment.cancel()
+        with self.assertRaises(asyncio.CancelledError):
+            await attempt
+        (self.sandbox.work / "go").touch()
+        self.assertEqual((await self.attempt(request, 2)).text, "Hm")
+        self.assertNotIn("cut short", self.last_conversation())
+
+    async def test_a_conversation_goes_on_after_compaction_a_clear_and_a_death(self):
+        snapshot = None
+        for step, prompt in enumerate(["apple", "/compact", "banana", "/clear", "cherry"], 1):
+            snapshot = (await self.attempt(self.request(prompt, step, snapshot=snapshot))).snapshot
+            if prompt == "banana":
+                self.assertIn("being continued", self.last_conversation())
+        while not self.events.empty():
+            self.events.get_nowait()
+        waiting = script(COUNT, [{"text": "Hm"}, {"wait_for": f"{self.sandbox.work}/go"}])
+        request = self.request(waiting, 6, snapshot=snapshot)
+        first = self.attempt(request)
+        await self.event("message.delta")
+        await self.kill_sidecar(first)
+        (self.sandbox.work / "go").touch()
+
+        self.assertEqual((await self.attempt(request, 2)).text, "Hm")
+
+        self.assertEqual([word in self.last_conversation() for word in ("banana", "cherry")], [False, True])
+        self.assertEqual(list(self.sandbox.root.glob("offline/.claude/projects/*/*.jsonl")), [])
+
+    async def test_a_host_tool_waits_for_its_approval_and_the_output_follows(self):
+        paid = []
+
+        def pay(amount: float) -> str:
+            """Pays."""
+            paid.append(amount)
+            return "Paid."
+
+        self.options |= {"tools": [pay], "output_schema": {"type": "object"}}
+        replies = {"tool": "pay", "input": {"amount": 3}}, {"tool": "StructuredOutput", "input": {"total": 3}}
+        asked = await self.attempt(self.request(script(*replies), needs_approval="pay"))
+        self.assertEqual((asked.approval.tool_name, asked.approval.input, paid), ("pay", {"amount": 3}, []))
+        done = await self.attempt(self.decide(asked, 2, "pay"))
+        self.assertEqual((done.status, done.output, paid), ("completed", {"total": 3}, [3]))
+
+    async def test_an_approval_holds_for_a_call_whose_input_the_cli_changes(self):
+        write = {"tool": "Write", "input": {"file_path": "log", "content": "ran"}}
+        asked = await self.attempt(self.request(script(write, "Done."), needs_approval="Write"))
+        self.options["cwd"] = self.sandbox.work = self.sandbox.root / "tmp"
+        done = await self.attempt(self.decide(asked, 2, "Write"))
+        self.assertEqual((done.text, self.runs()), ("Done.", 1))
+
+    async def test_a_decision_outlives_the_attempt_that_carried_it(self):
+        waiting = [{"text": "Hm"}, {"wait_for": f"{self.sandbox.work}/go"}]
+        asked = await self.attempt(self.request(script(COUNT, waiting), needs_approval="Bash"))
+        first = self.attempt(self.decide(asked, 2, "Bash"))
+        await self.event("message.delta")
+        await self.kill_sidecar(first)
+        (self.sandbox.work / "go").touch()
+        done = await self.attempt(self.decide(asked, 2, "Bash"), 2)
+        self.assertEqual((done.text, self.runs()), ("Hm", 2))
+
+    async def test_a_call_beside_a_running_agent_is_told_to_wait_for_it(self):
+        prompt = script([{"wait_for": f"{self.sandbox.work}/go"}, {"text": "Found."}])
+        agent = {"tool": "Agent", "input": {"description": "Look", "prompt": prompt, "run_in_background": True}}
+        attempt = self.attempt(self.request(script(agent, COUNT, "{{tool_result}}"), needs_approval="Bash"))
+        self.assertIn("Call it again once they have ended", (await self.event("turn.completed"))["text"])
+        (self.sandbox.work / "go").touch()
+        self.assertEqual(((await attempt).approval, self.runs()), (None, 0))
+
+    async def test_an_approval_finds_its_call_where_a_gateway_reuses_ids(self):
+        calls = {"tool": "Glob", "input": {"pattern": "*"}, "id": "call_0"}, {**COUNT, "id": "call_0"}
+        asked = await self.attempt(self.request(script(*calls, "Done."), needs_approval="Bash"))
+        self.assertEqual(((await self.attempt(self.decide(asked, 2, "Bash"))).text, self.runs()), ("Done.", 1))

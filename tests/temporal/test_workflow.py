@@ -68,3 +68,28 @@ class Workflow(unittest.IsolatedAsyncioTestCase):
             await handle.result()
         self.assertIsInstance(failed.exception.cause, CancelledError)
         self.assertEqual((await self.event("turn.completed"))["status"], "interrupted")
+
+        await (await self.start(Plan(["Next"], progress=await handle.query(Conversation.progress)))).result()
+        self.assertIn("go @@", self.requests.read_text().splitlines()[-1])
+
+    async def test_a_turn_that_ends_before_it_hears_of_the_cancellation_is_the_last(self):
+        first = script([{"text": "Hm"}, {"wait_for": f"{self.sandbox.work}/go"}])
+        handle = await self.start(Plan([first, "Second"], heartbeat_timeout_s=DEADLINE))
+        await self.event("message.delta")
+        await handle.cancel()
+        await handle.query(Conversation.progress)
+        (self.sandbox.work / "go").touch()
+        with self.assertRaises(WorkflowFailureError) as failed:
+            await handle.result()
+        self.assertIsInstance(failed.exception.cause, CancelledError)
+        self.assertEqual([answer.text for answer in (await handle.query(Conversation.progress)).answers], ["Hm"])
+
+    async def test_the_budget_counts_a_turn_that_ran_out_of_attempts(self):
+        options = {"model": "claude-sonnet-4-5", "max_retries": 0}
+        handle = await self.start(Plan(keep_open=True, max_budget_usd=0.001, max_attempts=1, options=options))
+        spending = script({"tool": "Bash", "input": {"command": "echo"}}, {"status": 529})
+        for prompt, code in (spending, "overloaded"), ("Second", "maxBudget"):
+            with self.assertRaises(WorkflowUpdateFailedError) as failed:
+                await handle.execute_update(Conversation.ask, prompt)
+            self.assertEqual(failed.exception.cause.cause.type, code)
+        self.assertAlmostEqual((await handle.query(Conversation.progress)).cost_usd, 2 * 0.00078)

@@ -13,6 +13,8 @@ class Snapshot:
 
     step: int
     attempt: int
+    transcript_id: str | None = None
+    """The id that the export has. After `/clear` it is no longer the conversation's."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class TurnRequest:
     """The most that all attempts together may spend."""
     options: dict[str, Any] = field(default_factory=dict)
     """Session options. The worker's own win over them."""
+    cut_steps: list[int] = field(default_factory=list)
+    """The steps since the last outcome that ended with none. This one takes over their cost and their newest export."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class TurnOutcome:
     """`completed`, `deferred` if there is an `approval`, or `failed` in the details of an error."""
     text: str
     cost_usd: float
-    """What all attempts spent."""
+    """What all attempts spent, those of the request's `cut_steps` too."""
     snapshot: Snapshot | None
     output: Any = None
     """The answer that the option `output_schema` asks for."""
@@ -78,6 +82,8 @@ class Progress:
     """One for each of the plan's prompts that is done."""
     approval: Approval | None = None
     """The call that the conversation waits at."""
+    cut_steps: list[int] = field(default_factory=list)
+    """The steps with no outcome, as after a cancellation or the last attempt. `cost_usd` lacks their cost."""
 
 
 @dataclass(frozen=True)

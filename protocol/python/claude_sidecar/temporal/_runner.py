@@ -18,9 +18,10 @@ from .._sidecar import Sidecar
 from ._attempt import TurnAttempt, settled
 from ._errors import final, from_refusal
 from ._messages import RUN_TURN, TurnOutcome, TurnRequest
-from ._store import Store
+from ._store import Store, fingerprint
 
 OptionsFor = Callable[[TurnRequest], SessionOptions | Awaitable[SessionOptions]]
+OWN_OPTIONS = ("session_id", "persist")
 
 
 class TurnRunner:
@@ -80,12 +81,16 @@ class TurnRunner:
     async def _run(self, request: TurnRequest) -> TurnOutcome:
         earlier = await self._store.attempts(request.session_id, request.step)
         for attempt in earlier:
+            if attempt.fingerprint != fingerprint(request):
+                message = f"step {request.step} has run with another prompt or decision; go on from the newest progress"
+                raise final("stepReused", message)
             if attempt.outcome:
                 return settled(attempt.outcome, attempt.failure)
         if request.snapshot:
             await self._store.remove_before(request.session_id, request.snapshot.step)
         own = await invoke(self._options, request) if callable(self._options) else self._options
         options = {**request.options, **own}
+        check_options(options)
         if not options.get("cwd"):
             options["cwd"] = self._workspaces / request.session_id
             options["cwd"].mkdir(parents=True, exist_ok=True)
@@ -111,6 +116,12 @@ def check(request: TurnRequest) -> None:
     is_decision = bool(request.approval and request.decision and request.snapshot)
     if is_decision == (request.prompt is not None):
         raise final("malformedRequest", "give either `prompt`, or `approval` and `decision` with their `snapshot`")
+
+
+def check_options(options: Mapping[str, Any]) -> None:
+    for name in OWN_OPTIONS:
+        if options.get(name) is not None:
+            raise final("malformedRequest", f"{name}: the activity stores and resumes the session itself; drop this")
 
 
 async def beat() -> None:

@@ -8,6 +8,7 @@ Only one attempt writes each name. A worker that was given up for dead, and come
 
 import asyncio
 import dataclasses
+import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from typing import Any
 import fsspec
 from pydantic import TypeAdapter
 
-from ._messages import Snapshot, TurnOutcome
+from ._messages import Snapshot, TurnOutcome, TurnRequest
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,23 @@ class Failure:
 
 @dataclass(frozen=True)
 class Attempt:
+    fingerprint: str
+    """Of what was asked, so that an outcome is never taken for the answer to something else."""
     cost_usd: float = 0.0
     checkpoint: Snapshot | None = None
-    """The turn was cut, and the next attempt goes on from here."""
+    """The turn was cut, and this is how it left the session."""
+    called_a_tool: bool = False
+    """The next attempt goes on from the checkpoint. Otherwise nothing was done, and it sends the prompt afresh."""
     outcome: TurnOutcome | None = None
     """The turn is over, and must not run again."""
     failure: Failure | None = None
 
 
 ATTEMPT = TypeAdapter(Attempt)
+
+
+def fingerprint(request: TurnRequest) -> str:
+    return hashlib.sha256(repr((request.prompt, request.decision)).encode()).hexdigest()
 
 
 class Store:

@@ -19,7 +19,8 @@ class Conversation:
     @workflow.init
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._progress = plan.progress or Progress(str(workflow.uuid4()))
+        self._progress = replace(plan.progress, approval=None) if plan.progress else Progress(str(workflow.uuid4()))
+        self._is_cancelled = False
         self._decision: Decision | None = None
         self._is_open = plan.keep_open
         self._planned = asyncio.Event()
@@ -29,6 +30,7 @@ class Conversation:
     async def run(self, plan: Plan) -> Progress:
         for prompt in plan.prompts[len(self._progress.answers) :]:
             self._progress.answers.append(await self._answer(prompt))
+            self._stop_if_cancelled()
             self._continue_if_long()
         self._planned.set()
         await workflow.wait_condition(
@@ -72,6 +74,7 @@ class Conversation:
         cost_before = self._progress.cost_usd
         outcome = await self._step(prompt=prompt)
         while approval := outcome.approval:
+            self._stop_if_cancelled()
             self._progress.approval = approval
             await workflow.wait_condition(lambda: self._decision is not None)
             decision, self._decision, self._progress.approval = self._decision, None, None
@@ -94,17 +97,26 @@ class Conversation:
             needs_approval=plan.needs_approval,
             max_budget_usd=budget,
             options=plan.options,
+            cut_steps=progress.cut_steps,
+        )
+        progress.cut_steps = [*progress.cut_steps, progress.step]
+        turn = workflow.start_activity(
+            RUN_TURN,
+            request,
+            result_type=TurnOutcome,
+            start_to_close_timeout=timedelta(seconds=plan.turn_timeout_s),
+            heartbeat_timeout=timedelta(seconds=plan.heartbeat_timeout_s),
+            retry_policy=RetryPolicy(maximum_attempts=plan.max_attempts),
+            cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
         )
         try:
-            outcome: TurnOutcome = await workflow.execute_activity(
-                RUN_TURN,
-                request,
-                result_type=TurnOutcome,
-                start_to_close_timeout=timedelta(seconds=plan.turn_timeout_s),
-                heartbeat_timeout=timedelta(seconds=plan.heartbeat_timeout_s),
-                retry_policy=RetryPolicy(maximum_attempts=plan.max_attempts),
-                cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-            )
+            await workflow.wait_condition(turn.done)
+        except asyncio.CancelledError:
+            # The turn may end well before it hears of this, and its result would swallow the cancellation.
+            self._is_cancelled = True
+            turn.cancel()
+        try:
+            outcome: TurnOutcome = await turn
         except ActivityError as error:
             if isinstance(error.cause, ApplicationError) and error.cause.details:
                 self._advance(as_outcome(error.cause.details[0]))
@@ -115,6 +127,11 @@ class Conversation:
     def _advance(self, outcome: TurnOutcome) -> None:
         self._progress.snapshot = outcome.snapshot
         self._progress.cost_usd += outcome.cost_usd
+        self._progress.cut_steps = []
+
+    def _stop_if_cancelled(self) -> None:
+        if self._is_cancelled:
+            raise asyncio.CancelledError
 
     def _history_is_long(self) -> bool:
         return workflow.info().is_continue_as_new_suggested()
