@@ -37,19 +37,20 @@ async function killServer() {
   await once(server, "exit");
 }
 
-async function open(t) {
+async function open(t, url = address.href) {
   const page = await browser.newPage({ viewport: { width: 1180, height: 720 } });
   page.setDefaultTimeout(120_000);
   const errors = [];
   page.on("pageerror", (error) => errors.push(error));
   t.after(() => page.close().then(() => assert.deepEqual(errors, [])));
-  await page.goto(address.href);
+  await page.goto(url);
   await status(page, "idle");
   return page;
 }
 
 const status = (page, text) => page.locator("#status", { hasText: text }).waitFor();
 const card = (page, tool) => page.locator(".tool", { has: page.locator("b", { hasText: tool }) });
+const chat = (page) => page.locator("#chat > *").allTextContents();
 const inline = (...replies) => `@@${JSON.stringify(replies)}@@`;
 
 async function send(page, prompt) {
@@ -84,6 +85,9 @@ test("a search finds a stored chat, which opens with no CLI and goes on", async 
   await startServer(address.port);
 
   const page = await open(t);
+  await page.locator("#sessions a").waitFor();
+  await page.fill("#search", "narwhal");
+  await page.locator("#sessions:empty").waitFor();
   await page.fill("#search", "WALRUS");
   await page.locator("#sessions a:only-child").click();
   await status(page, "asleep");
@@ -125,14 +129,72 @@ test("a reload and a restart of the server lose nothing, mid-turn and mid-approv
   assert.match(await page.locator("#cost").textContent(), /^\$0\.0*[1-9]/);
   assert.match(await page.locator("#tokens").textContent(), /^1,115 tokens$/);
   assert.equal((await card(page, "Bash").locator("pre").textContent()).match(/FAILED/g).length, 3);
-  const live = await page.locator("#chat > *").allTextContents();
+  const live = await chat(page);
   assert.deepEqual(live.slice(0, 2), [
     "Fix the failing test",
     "I will run the test first, and then fix what it shows.",
   ]);
   await page.reload();
   await status(page, "idle");
-  assert.deepEqual(await page.locator("#chat > *").allTextContents(), live);
+  assert.deepEqual(await chat(page), live);
+  assert.equal(await page.locator("#tokens").textContent(), "1,115 tokens");
+
+  await open(t);
+  assert.doesNotMatch(file(), /Hello,/, "a new chat has the test to fix again");
+});
+
+test("each of two tabs shows the other's prompts, and can answer", async (t) => {
+  const first = await open(t);
+  const second = await open(t, first.url());
+  const touch = (name) => ({ tool: "Bash", input: { command: `touch ${name}` } });
+  await send(first, `Touch ${inline(touch("one"), touch("two"), "Over")}`);
+  for (const page of [first, second]) await page.locator(".tool.waiting", { hasText: "touch one" }).waitFor();
+  await second.getByRole("button", { name: "Deny" }).click();
+  for (const page of [first, second]) await page.locator(".tool.waiting", { hasText: "touch two" }).waitFor();
+  assert.deepEqual(await chat(second), await chat(first));
+  await picture(second, "denied");
+
+  await second.close();
+  await first.getByRole("button", { name: "Allow" }).click();
+  await first.locator(".assistant", { hasText: "Over" }).waitFor();
+  assert.equal(await first.locator(".tool.denied").count(), 1);
+  assert.equal(await first.locator(".system").count(), 0);
+  const live = await chat(first);
+  await first.reload();
+  await status(first, "idle");
+  assert.deepEqual(await chat(first), live);
+});
+
+test("a subagent's calls are set in, ask like any other, and are there after a reload", async (t) => {
+  const page = await open(t);
+  const prompt = inline([{ text: "Aside" }, { tool: "Bash", input: { command: "touch three" } }], "Found");
+  const input = { description: "Look", prompt, run_in_background: false };
+  await send(page, `Delegate ${inline({ tool: "Agent", input }, "Over")}`);
+  await page.locator(".tool.inner.waiting").waitFor();
+  await page.reload();
+  await page.locator(".tool.inner").getByRole("button", { name: "Allow" }).click();
+  await page.locator(".assistant", { hasText: "Over" }).waitFor();
+  await picture(page, "subagent");
+  assert.deepEqual(await page.locator(".assistant").allTextContents(), ["Over"]);
+  const live = await chat(page);
+  await page.reload();
+  await status(page, "idle");
+  assert.deepEqual(await chat(page), live);
+});
+
+test("when the daemon dies the server ends, and after a new start the chat goes on", async (t) => {
+  const page = await open(t);
+  await send(page, "Before");
+  await page.locator("#sessions a.current").waitFor();
+  const daemons = execFileSync(SIDECAR_TEST_BINARY, ["daemon", "list"], { env, encoding: "utf8" });
+  const [, pid] = /^panel-offline +(\d+)/m.exec(daemons);
+  process.kill(Number(pid), "SIGKILL");
+  assert.deepEqual(await once(server, "exit"), [1, null]);
+  await startServer(address.port);
+  await status(page, "asleep");
+  await send(page, "After");
+  await page.locator(".assistant", { hasText: "You said: After" }).waitFor();
+  assert.deepEqual(await chat(page), ["Before", "You said: Before", "After", "You said: After"]);
 });
 
 test("text from the model and from tools stays text", async (t) => {

@@ -7,7 +7,11 @@ export interface Item {
   text: string;
   /** History and events overlap, and the first delta of a block replaces what history had of it. */
   isLive?: boolean;
-  call?: { tool_name: string; input?: unknown; patch?: string; is_error?: boolean; denied?: boolean };
+  call?: Pick<wire.PermissionRequest, "tool_name" | "parent_tool_id" | "patch"> & {
+    input?: unknown;
+    is_error?: boolean;
+    denied?: boolean;
+  };
   ask?: wire.PermissionRequest;
 }
 
@@ -29,12 +33,12 @@ export function card({ role, text, call, ask }: Item, answer: Answer): HTMLEleme
   const input = (call.input ?? {}) as {
     command?: string;
     file_path?: string;
-    subject?: string;
+    description?: string;
     questions?: Question[];
   };
   const outcome = call.denied ? "denied" : call.is_error ? "failed" : "done";
   const status = ask ? "waiting" : call.is_error === undefined ? "running" : outcome;
-  const subject = input.command ?? input.file_path ?? input.subject ?? "";
+  const subject = input.command ?? input.file_path ?? input.description ?? "";
   const parts: Node[] = [element("header", {}, element("b", {}, call.tool_name), element("code", {}, subject), status)];
   const patch = call.patch ?? ask?.patch;
   if (patch) parts.push(diff(patch));
@@ -43,7 +47,7 @@ export function card({ role, text, call, ask }: Item, answer: Answer): HTMLEleme
   if (ask) parts.push(input.questions ? questions(input.questions, answer) : approval(answer));
   // The plan at the side shows what these calls do.
   const hidden = ["TaskCreate", "TaskUpdate"].includes(call.tool_name) && !ask;
-  return element("section", { className: `tool ${status}`, hidden }, ...parts);
+  return element("section", { className: `tool ${status} ${call.parent_tool_id ? "inner" : ""}`, hidden }, ...parts);
 }
 
 function diff(patch: string): HTMLElement {
@@ -61,6 +65,7 @@ function questions(all: Question[], answer: Answer): HTMLElement {
   const sets = all.map(({ question, multiSelect, options }) => {
     const choices = options.map(({ label, description }) => {
       const box = element("input", { type: multiSelect ? "checkbox" : "radio", name: question, value: label });
+      box.required = !multiSelect;
       return element("label", {}, box, label, element("small", {}, description));
     });
     return element("fieldset", {}, element("legend", {}, question), ...choices);

@@ -25,11 +25,13 @@ async function post(path: string, body: object = {}): Promise<Response> {
 function put(id: string, change: Partial<Item>): void {
   const old = items.get(id);
   const item: Item = { role: "system", text: "", ...old?.item, ...change };
-  const node = card(item, (answer) => post("/answer", { id, answer }).then(() => put(id, { ask: undefined })));
+  const node = card(item, (answer) => post("/answer", { id, answer }).then(() => put(id, { ask: undefined }), warn));
   if (old) old.node.replaceWith(node);
   else part("chat").append(node);
   items.set(id, { item, node });
 }
+
+const warn = ({ message }: { message: string }) => put(crypto.randomUUID(), { text: message });
 
 function append(id: string, text: string, change: Partial<Item> = {}): void {
   const old = items.get(id)?.item;
@@ -49,6 +51,12 @@ function showState({ status, model, todos = [], total_cost_usd }: wire.State): v
   part("cost").textContent ||= `$${total_cost_usd.toFixed(4)}`;
 }
 
+function showUsage({ total_cost_usd, context_tokens, max_context_tokens }: wire.UsageUpdated): void {
+  part("cost").textContent = `$${total_cost_usd.toFixed(4)}`;
+  part("tokens").textContent = `${context_tokens.toLocaleString()} tokens`;
+  part<HTMLMeterElement>("context").value = context_tokens / (max_context_tokens ?? Infinity);
+}
+
 async function showSessions(): Promise<void> {
   const text = part("search").value;
   const { sessions }: wire.SessionPage = await (await post("/list", { text })).json();
@@ -61,16 +69,21 @@ async function showSessions(): Promise<void> {
 }
 
 function show({ op, params }: Update): void {
+  // Of a subagent, the calls are shown. Its words come back as the result of the call that launched it.
+  if (/^(message|thinking)\./.test(op) && "parent_tool_id" in params) return;
   switch (op) {
     case "opened":
       items.clear();
       part("chat").replaceChildren();
       for (const message of params.history as Extract<wire.HistoryMessage, { role: Item["role"] }>[]) {
         if (message.role === "tool") putCall(message);
-        else put(message.id, message);
+        else if (message.role !== "user" || message.origin !== "background") put(message.id, message);
       }
       for (const { turn_id, text } of params.queued) put(turn_id, { role: "user", text });
       showState(params.state);
+      break;
+    case "prompt":
+      put(params.turn_id, { role: "user", text: params.text });
       break;
     case "session.updated":
       showState(params);
@@ -100,16 +113,15 @@ function show({ op, params }: Update): void {
       if (params.tool_id) put(params.tool_id, { ask: undefined });
       break;
     case "usage.updated":
-      part("cost").textContent = `$${params.total_cost_usd.toFixed(4)}`;
-      part("tokens").textContent = `${params.context_tokens.toLocaleString()} tokens`;
-      part<HTMLMeterElement>("context").value = params.context_tokens / (params.max_context_tokens ?? Infinity);
+      localStorage.setItem(session_id, JSON.stringify(params));
+      showUsage(params);
       break;
     case "notice":
     case "error":
-      put(crypto.randomUUID(), { text: params.message });
+      warn(params);
       break;
     case "turn.completed":
-      if (params.status === "interrupted") put(crypto.randomUUID(), { text: "Stopped." });
+      if (params.status === "interrupted") warn({ message: "Stopped." });
       void showSessions();
       break;
   }
@@ -127,11 +139,14 @@ async function follow(): Promise<void> {
   }
 }
 
+// The meters move with each reply, so after a reload they show the last that this browser saw.
+const lastUsage = localStorage.getItem(session_id);
+if (lastUsage) showUsage(JSON.parse(lastUsage));
 part("new").onclick = () => location.assign(link(crypto.randomUUID()));
-part("search").oninput = showSessions;
-part("stop").onclick = () => post("/stop");
+part("search").oninput = () => showSessions().catch(warn);
+part("stop").onclick = () => post("/stop").catch(warn);
 // The CLI starts while the user is still typing.
-part("prompt").oninput = () => part("status").textContent === "asleep" && post("/wake");
+part("prompt").oninput = () => part("status").textContent === "asleep" && post("/wake").catch(warn);
 part("composer").onsubmit = async (event) => {
   event.preventDefault();
   const [id, text] = [crypto.randomUUID(), part("prompt").value];

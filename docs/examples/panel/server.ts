@@ -1,5 +1,6 @@
 // The panel's back end. It keeps no conversation: the sessions live in a daemon, so this server can restart at any time.
 import { randomBytes, timingSafeEqual } from "node:crypto";
+import { EventEmitter, once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -13,6 +14,7 @@ import { type Event, RequestError, Sidecar, type wire } from "claude-sidecar";
 export type Update =
   | Event
   | { op: "opened"; params: { state: wire.State; history: wire.HistoryMessage[]; queued: wire.QueuedTurn[] } }
+  | { op: "prompt"; params: { turn_id: string; text: string } }
   | { op: "ask"; params: wire.PermissionRequest };
 
 const { values: flags } = parseArgs({
@@ -38,38 +40,55 @@ if (!existsSync(tokenFile)) writeFileSync(tokenFile, randomBytes(16).toString("h
 const token = readFileSync(tokenFile);
 
 const cwd = resolve(flags.project ?? `${flags.state}/project`);
-if (!flags.project) cpSync(source("project"), cwd, { recursive: true, force: false });
+const copySample = (force: boolean) => flags.project ?? cpSync(source("project"), cwd, { recursive: true, force });
+copySample(false);
 const daemon = flags.project
   ? { daemon: "panel" }
   : { daemon: "panel-offline", offline: source("script.json"), args: ["--offline-dir", resolve(flags.state, "home")] };
 const sidecar = await Sidecar.spawn(daemon);
-const answers = new Map<string, (answer: wire.PermissionResult) => void>();
+/** What one page does reaches all that follow its session. */
+const pages = new EventEmitter().setMaxListeners(0);
 
 /** Each page has a connection of its own, so the daemon sends it the running turn and the open requests. */
 async function follow(session_id: string, response: ServerResponse): Promise<void> {
   let early: Update[] | undefined = [];
   const send = (update: Update) => (early ? early.push(update) : response.write(`${JSON.stringify(update)}\n`));
-  const onPermission = (params: wire.PermissionRequest, signal: AbortSignal) =>
-    new Promise<wire.PermissionResult>((answer) => {
-      answers.set(params.tool_id, answer);
-      signal.onabort = () => answers.get(params.tool_id) === answer && answers.delete(params.tool_id);
-      send({ op: "ask", params });
-    });
+  const onPermission = async (params: wire.PermissionRequest, signal: AbortSignal): Promise<wire.PermissionResult> => {
+    send({ op: "ask", params });
+    return (await once(pages, `answer ${session_id} ${params.tool_id}`, { signal }))[0];
+  };
   const handlers = { onEvent: send, onPermission };
   const options = { ...handlers, cwd, live_output: true, todos: true };
   const link = await Sidecar.spawn(daemon);
   response.on("close", () => link.close());
   if (response.destroyed) return link.close();
+  pages.on(`prompt ${session_id}`, send);
+  response.on("close", () => pages.off(`prompt ${session_id}`, send));
+  const startNew = () => {
+    copySample(true); // The script has something to fix in each new chat.
+    return link.start({ ...options, session_id });
+  };
   const session = await link
     .attach(session_id, handlers)
     .catch(ifUnknown(() => link.resume(session_id, { ...options, asleep: true })))
-    .catch(ifUnknown(() => link.start({ ...options, session_id })));
+    .catch(ifUnknown(startNew));
   const { queued_turns: queued } = await session.read();
-  const { messages: history } = await link.request("session.history", { session_id, limit: 1000 });
+  const history = await historyOf(session_id);
   const updates: Update[] = [{ op: "opened", params: { state: session.state, history, queued } }, ...early];
   early = undefined;
   updates.forEach(send);
   await link.wait();
+}
+
+/** The newest messages, with each subagent's calls behind the call that launched it. */
+async function historyOf(session_id: string, tool_id?: string): Promise<wire.HistoryMessage[]> {
+  const { messages } = await sidecar.request("session.history", { session_id, tool_id, limit: 1000 });
+  const expanded = messages.map(async (message) => {
+    if (message.role !== "tool") return tool_id ? [] : [message];
+    const inner = message.tool_name === "Agent" ? await historyOf(session_id, message.tool_id).catch(() => []) : [];
+    return [{ ...message, parent_tool_id: tool_id }, ...inner];
+  });
+  return (await Promise.all(expanded)).flat();
 }
 
 function ifUnknown<Value>(next: () => Promise<Value>): (error: unknown) => Promise<Value> {
@@ -88,12 +107,12 @@ async function act(request: IncomingMessage, response: ServerResponse): Promise<
     case "/wake":
       return sidecar.request("session.wake", { session_id });
     case "/send":
+      pages.emit(`prompt ${session_id}`, { op: "prompt", params: { turn_id: id, text } });
       return sidecar.request("input.submit", { session_id, text, turn_id: id });
     case "/stop":
       return sidecar.request("turn.interrupt", { session_id, stop_tasks: true });
     case "/answer":
-      answers.get(id)?.(answer);
-      return { answered: answers.delete(id) };
+      return pages.emit(`answer ${session_id} ${id}`, answer);
     default:
       throw new Error(`there is no ${request.url}`);
   }
