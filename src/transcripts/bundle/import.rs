@@ -39,7 +39,8 @@ pub fn read(store: &Store, path: &Path, cwd: Option<&Path>, default_cwd: &Path) 
     let mut archive = Archive::new(Rationed { file, allowance: &allowance });
     let mut entries = archive.entries().map_err(damaged)?;
 
-    let not_ours = || Refusal::bad_param("path", "it is no file of `session.export`, is compressed, or its start is damaged");
+    let not_ours =
+        || Refusal::bad_param("path", "it is no file of `session.export`, is compressed, or its start is damaged");
     let mut first = entries
         .next()
         .and_then(Result::ok)
@@ -128,7 +129,8 @@ fn expected_files(manifest: &Manifest) -> Result<HashMap<&str, &ManifestFile>, R
     if !files.contains_key(TRANSCRIPT) {
         return Err(damaged("it has no transcript"));
     }
-    if !manifest.plan_name.as_deref().is_none_or(|name| paths::is_plain_name(name) && name.len() <= MAX_PLAN_NAME_BYTES) {
+    if !manifest.plan_name.as_deref().is_none_or(|name| paths::is_plain_name(name) && name.len() <= MAX_PLAN_NAME_BYTES)
+    {
         return Err(damaged("its plan has no plain name"));
     }
     Ok(files)

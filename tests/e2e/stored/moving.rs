@@ -122,6 +122,24 @@ fn the_task_list_and_the_plan_move_and_another_plan_of_that_name_stays() {
     assert_eq!(files_under(theirs.parent().unwrap()).len(), 2);
 }
 
+/// The file is never written again. Its records are made by hand, and the first `export` packed them.
+#[test]
+fn a_file_of_format_1_opens_whole() {
+    let mut s = Launch::new().greeted();
+    let (file, edited) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/exports/format-1.tar"), s.sandbox.write("file", "edited"));
+    let session = string(&s.call("session.import", json!({ "path": file }))["session_id"]);
+    let history = messages(&mut s, &session);
+    assert_eq!(fs::read_to_string(string(&history[1]["content"][0]["text"])).unwrap(), "spilled");
+    let state = s.call("session.resume", json!({ "session_id": session, "todos": true, "checkpoints": true }));
+    assert_eq!((&state["title"], &state["todos"][0]["text"]), (&json!("Fruit"), &json!("Pack")));
+    assert_eq!(s.call("cli.control", json!({ "request": { "subtype": "get_plan" } }))["content"], "The plan");
+    say(&mut s, &session, "banana");
+    assert_eq!(model_saw(&s), ["apple", "banana"]);
+    s.call("session.rewind", json!({ "before_turn": history[0]["turn_id"], "files": true }));
+    assert_eq!(fs::read_to_string(edited).unwrap(), "original");
+}
+
 #[test]
 fn an_import_whose_step_fails_puts_the_old_files_back() {
     let (mut here, session, _) = conversation(Launch::new(), ["apple"]);
@@ -147,7 +165,9 @@ fn an_export_replaces_only_a_regular_file() {
     std::os::unix::fs::symlink(export(&mut here, &session, "session.tar"), &link).unwrap();
     export(&mut here, &session, "session.tar");
     for path in [&link, &here.sandbox.work()] {
-        assert!(string(&here.refused("session.export", json!({ "path": path }))["message"]).contains("no regular file"));
+        assert!(
+            string(&here.refused("session.export", json!({ "path": path }))["message"]).contains("no regular file")
+        );
     }
     assert!(link.is_symlink());
 }
