@@ -26,6 +26,8 @@ use crate::wire::error::Refusal;
 use crate::wire::frame::{Frame, RequestId};
 use crate::wire::ops::{Op, Response, SessionOp};
 
+const MAX_BATCH_ROOM: usize = 512;
+
 /// Names one host's link for as long as the process lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConnectionId(u64);
@@ -249,7 +251,9 @@ impl Hub {
     }
 
     pub fn take_deliveries(&mut self) -> Vec<Delivery> {
-        std::mem::take(&mut self.deliveries)
+        // The next batch is likely to be like this one, and growing to its size would copy it several times.
+        let next = Vec::with_capacity(self.deliveries.len().min(MAX_BATCH_ROOM));
+        if self.deliveries.is_empty() { next } else { std::mem::replace(&mut self.deliveries, next) }
     }
 
     fn send_to_all(&mut self, frame: Frame) {

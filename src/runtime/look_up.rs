@@ -1,29 +1,52 @@
-//! Makes the checks of a launch for a session that opens asleep.
+//! Makes the checks of a launch for the sessions that open asleep.
 
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
-use tokio_util::sync::CancellationToken;
+use tokio::task::spawn_local;
 
 use super::Runtime;
 use super::blocking::blocking;
-use crate::controller::context::{Key, Plan, Report};
+use crate::controller::context::{Found, Key, Plan, Report};
+use crate::wire::error::Refusal;
 
-/// An app may restore a thousand sessions at once, and each look-up that runs takes a thread.
-pub const MAX_AT_ONCE: usize = 4;
+/// More than one, since a look-up may wait for another sidecar to let go of its session.
+const MAX_WORKERS: usize = 4;
+
+/// An app may restore a thousand sessions at once, so they wait in a queue, and not each in a task.
+#[derive(Default)]
+pub struct LookUps {
+    waiting: RefCell<VecDeque<(Key, Box<Plan>)>>,
+    workers: Cell<usize>,
+}
 
 impl Runtime {
-    /// A session that is released first gets no report.
-    pub(super) async fn look_up(self: Rc<Self>, key: Key, plan: Box<Plan>, release: CancellationToken) {
-        let place = async {
-            self.changes_before_launch(&plan.state).done().await;
-            self.look_ups.acquire().await
-        };
-        let Some(_place) = release.run_until_cancelled(place).await else { return };
+    pub(super) fn queue_look_up(self: &Rc<Self>, key: Key, plan: Box<Plan>) {
+        let LookUps { waiting, workers } = &self.look_ups;
+        waiting.borrow_mut().push_back((key, plan));
+        if workers.get() < MAX_WORKERS {
+            workers.update(|count| count + 1);
+            spawn_local(self.clone().work_through_look_ups());
+        }
+    }
+
+    async fn work_through_look_ups(self: Rc<Self>) {
+        let next = || self.look_ups.waiting.borrow_mut().pop_front();
+        while let Some((key, plan)) = next() {
+            let is_released = !self.processes.borrow().contains_key(&key);
+            if !is_released {
+                let found = self.look_up(key, plan).await;
+                self.report(key, Report::LookedUp(found.map(Box::new)));
+            }
+        }
+        self.look_ups.workers.update(|count| count - 1);
+    }
+
+    async fn look_up(&self, key: Key, plan: Box<Plan>) -> Result<Found, Refusal> {
+        self.changes_before_launch(&plan.state).done().await;
+        let _lock = self.lock_transcript(key, plan.state.transcript()).await?;
         let launcher = self.launcher.clone();
-        let found = async {
-            let _lock = self.lock_transcript(key, plan.state.transcript()).await?;
-            blocking(move || launcher.look_up(&plan)).await
-        };
-        self.report(key, Report::LookedUp(found.await.map(Box::new)));
+        blocking(move || launcher.look_up(&plan)).await
     }
 }

@@ -28,12 +28,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, Notify, Semaphore, oneshot};
+use tokio::sync::{Mutex, Notify, oneshot};
 use tokio::task::{JoinSet, spawn_local};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use self::jobs::Jobs;
+use self::look_up::LookUps;
 use self::ordering::OpenChanges;
 use self::peers::Peers;
 pub use self::prepare::Launcher;
@@ -62,7 +63,7 @@ pub struct Runtime {
     began: Instant,
     processes: RefCell<HashMap<Key, Processes>>,
     jobs: Jobs,
-    look_ups: Semaphore,
+    look_ups: LookUps,
     changes: OpenChanges,
     peers: Peers,
     /// Sessions that flood take turns, so that a quiet one waits for one of them at most.
@@ -106,7 +107,7 @@ impl Runtime {
             began: Instant::now(),
             processes: RefCell::default(),
             jobs: Jobs::default(),
-            look_ups: Semaphore::new(look_up::MAX_AT_ONCE),
+            look_ups: LookUps::default(),
             changes: OpenChanges::default(),
             bulk_turn: Mutex::new(()),
             alarm_set_for: Cell::new(None),
@@ -236,8 +237,8 @@ impl Runtime {
                 processes.current = Some(handle);
             }
             Action::LookUp(plan) => {
-                let processes = processes.entry(key).or_default();
-                processes.tasks.spawn_local(self.clone().look_up(key, plan, processes.release.clone()));
+                processes.insert(key, Processes::default());
+                self.queue_look_up(key, plan);
             }
             Action::FindCut { transcript, before_turn } => {
                 _ = spawn_local(self.clone().find_cut(key, transcript, before_turn))

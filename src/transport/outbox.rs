@@ -50,10 +50,8 @@ impl Outbox {
 
     #[cfg(unix)]
     fn write_at_once(&self, bytes: &[u8]) -> usize {
-        let is_small = (1..=rustix::pipe::PIPE_BUF).contains(&bytes.len());
-        let will_not_block =
-            is_small && self.backlog() == 0 && self.stream.as_ref().is_some_and(|stream| stream.is_writable());
-        if will_not_block { rustix::io::write(rustix::stdio::stdout(), bytes).unwrap_or(0) } else { 0 }
+        let stream = self.stream.as_ref().filter(|_| !bytes.is_empty() && self.backlog() == 0);
+        stream.map_or(0, |stream| stream.write_without_blocking(bytes))
     }
 
     #[cfg(not(unix))]

@@ -1,4 +1,4 @@
-//! Readiness of a pipe or a socket that is in blocking mode.
+//! Reads and writes a pipe or a socket that is in blocking mode, and never blocks.
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -28,9 +28,19 @@ impl Stream {
         self.0.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into())).ok();
     }
 
-    /// Whether a write of up to `PIPE_BUF` bytes would go through at once.
-    pub fn is_writable(&self) -> bool {
-        self.events_now(PollFlags::OUT) == PollFlags::OUT
+    /// Returns how many of the bytes went through at once.
+    pub fn write_without_blocking(&self, bytes: &[u8]) -> usize {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::io::{Errno, ReadWriteFlags, pwritev2};
+            match pwritev2(&self.0, &[io::IoSlice::new(bytes)], u64::MAX, ReadWriteFlags::NOWAIT) {
+                // A named pipe, or any pipe before Linux 6.4.
+                Err(Errno::OPNOTSUPP | Errno::NOSYS) => {}
+                written => return written.unwrap_or(0),
+            }
+        }
+        let fits = bytes.len() <= rustix::pipe::PIPE_BUF && self.events_now(PollFlags::OUT) == PollFlags::OUT;
+        if fits { rustix::io::write(&self.0, bytes).unwrap_or(0) } else { 0 }
     }
 
     /// Cancel-safe.

@@ -14,7 +14,7 @@ use crate::wire::meters::{Quota, QuotaUpdated};
 
 /// A reply of the main conversation is whole. The result that follows a last reply has its price.
 pub fn reply_ended(parts: &mut Parts, stop_reason: &str, cx: &mut Context) {
-    parts.meters.note_reply(parts.turn.as_ref().and_then(Turn::context_tokens));
+    parts.meters.note_reply(parts.turn.as_deref().and_then(Turn::context_tokens));
     if waits_for_tools(stop_reason) && !check_total(parts, cx) {
         tell_all(parts, cx);
     }
@@ -54,7 +54,7 @@ pub fn total_checked(parts: &mut Parts, answer: Option<&RawValue>, cx: &mut Cont
 /// Comes after `Spending` has counted the result, and before its turn ends.
 pub fn read_result(parts: &mut Parts, result: &TurnResult, cx: &mut Context) {
     parts.meters.count_result(result, &parts.durable.model_name());
-    if let Some(tokens) = parts.turn.as_ref().and_then(Turn::context_tokens) {
+    if let Some(tokens) = parts.turn.as_deref().and_then(Turn::context_tokens) {
         parts.meters.note_context(tokens);
     } else if result.total.tokens() == 0 && !result.called_model {
         // `/clear` sets the totals to nothing.

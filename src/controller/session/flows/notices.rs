@@ -94,7 +94,7 @@ fn note_retry(parts: &mut Parts, retry: Retry, cx: &mut Context) {
     parts.notice(NoticeCode::Retry, &message, Some(data), cx);
     if status == Some(401) {
         turn_start::announce(parts, None, cx);
-        if parts.turn.as_mut().is_some_and(Turn::count_unauthorized) {
+        if parts.turn.as_deref_mut().is_some_and(Turn::count_unauthorized) {
             interrupt::abort_turn(parts, false, cx);
         }
     }

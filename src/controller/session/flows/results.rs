@@ -43,7 +43,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
 }
 
 fn explain_early_stop(parts: &Parts, stop: &EarlyStop, cx: &mut Context) {
-    let Some(turn) = parts.turn.as_ref().filter(|turn| turn.is_announced()) else { return };
+    let Some(turn) = parts.turn.as_deref().filter(|turn| turn.is_announced()) else { return };
     let message = match turn.hook_stop_reason() {
         Some(reason) => format!("{}: {reason}", stop.explanation),
         None => stop.explanation.to_owned(),

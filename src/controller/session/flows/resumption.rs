@@ -55,7 +55,7 @@ pub fn start_deferred_call(parts: &mut Parts, cx: &mut Context) {
 
 /// Whether the CLI has to be terminated. One that is asked to end stores each open call as rejected by the user.
 pub fn must_keep_calls_open(parts: &Parts, is_shutdown: bool) -> bool {
-    let Some(turn) = parts.turn.as_ref().filter(|turn| !turn.is_interrupted()) else { return false };
+    let Some(turn) = parts.turn.as_deref().filter(|turn| !turn.is_interrupted()) else { return false };
     let waits_again = turn.origin() == Origin::Resume && !parts.requests.is_empty();
     waits_again || is_shutdown && parts.tool_calls.newest_named(|_| true).is_some()
 }

@@ -35,7 +35,7 @@ pub fn before_sleep(parts: &mut Parts, cx: &mut Context) {
 
 /// A CLI that is terminated gives no result, so the turn that a close cut is counted from what was seen of it.
 pub fn cli_ended(parts: &mut Parts) {
-    let Some(turn) = parts.turn.as_ref().filter(|_| parts.lifecycle.is_ending()) else { return };
+    let Some(turn) = parts.turn.as_deref().filter(|_| parts.lifecycle.is_ending()) else { return };
     let usd = parts.meters.take_running_usd();
     parts.spending.count_unsettled(Spend { usd, ..turn.usage_of_replies() });
     parts.durable.spent_usd += usd;

@@ -18,7 +18,7 @@ pub fn open_turn(parts: &mut Parts, id: Uuid, origin: Origin, cx: &mut Context) 
     if parts.lifecycle.is_ending() {
         turn.mark_interrupted();
     }
-    parts.turn = Some(turn);
+    parts.turn = Some(Box::new(turn));
 }
 
 fn can_open_turn(parts: &Parts) -> bool {
@@ -67,7 +67,7 @@ pub fn input_progressed(parts: &mut Parts, input: Option<Uuid>, stage: InputStag
             open_turn(parts, id, origin, cx);
         }
         InputStage::Started | InputStage::Waiting => {}
-        _ if parts.turn.as_ref().is_some_and(|turn| turn.id() == id) => {
+        _ if parts.turn.as_deref().is_some_and(|turn| turn.id() == id) => {
             end_turn_without_result(parts, stage == InputStage::Completed, cx);
         }
         _ => input_not_run(parts, id, cx),
@@ -119,7 +119,7 @@ pub fn turn_initialized(parts: &mut Parts, inputs: &[Uuid], cx: &mut Context) {
     ensure_turn(parts, cx);
     let was_blocked = parts.tasks.take_blocked_follow_up();
     let is_settled = |turn: &Turn| turn.is_announced() || turn.is_interrupted() || turn.origin() == Origin::Peer;
-    if was_blocked || parts.turn.as_ref().is_none_or(is_settled) {
+    if was_blocked || parts.turn.as_deref().is_none_or(is_settled) {
         return;
     }
     if parts.tasks.suppresses_follow_ups() {

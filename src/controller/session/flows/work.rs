@@ -139,7 +139,7 @@ fn start_task(parts: &mut Parts, start: TaskStart, cx: &mut Context) {
         parts.requests.hand_over(is_call, &task, cx);
     }
     // A turn that the interrupt did not name goes on, and may launch what it likes.
-    if parts.tasks.suppresses_follow_ups() && parts.turn.as_ref().is_none_or(Turn::is_interrupted) {
+    if parts.tasks.suppresses_follow_ups() && parts.turn.as_deref().is_none_or(Turn::is_interrupted) {
         stop_all_tasks(parts, cx);
     }
 }

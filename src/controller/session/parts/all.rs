@@ -51,8 +51,8 @@ pub struct Parts {
     pub meters: Meters,
 
     pub queue: Queue,
-    /// The turn that the CLI is at work on.
-    pub turn: Option<Turn>,
+    /// The turn that the CLI is at work on. It is boxed, since it is large and most open sessions have none.
+    pub turn: Option<Box<Turn>>,
     pub interrupts: Interrupts,
     pub silence: Silence,
     pub shown_blocks: ShownBlocks,
@@ -100,17 +100,17 @@ impl Parts {
 
     /// The current turn, once the host has its `turn.started`.
     pub fn running_turn(&self) -> Option<Uuid> {
-        self.turn.as_ref().filter(|turn| turn.is_announced()).map(Turn::id)
+        self.turn.as_deref().filter(|turn| turn.is_announced()).map(Turn::id)
     }
 
     /// The turn of a deferred call, in the moment before its `turn.started`.
     pub fn due_turn(&self) -> Option<&Turn> {
-        self.turn.as_ref().filter(|turn| !turn.is_announced() && turn.origin() == Origin::Resume)
+        self.turn.as_deref().filter(|turn| !turn.is_announced() && turn.origin() == Origin::Resume)
     }
 
     /// The current turn was interrupted, and has yet to end.
     pub fn turn_is_stopping(&self) -> bool {
-        self.turn.as_ref().is_some_and(Turn::is_interrupted)
+        self.turn.as_deref().is_some_and(Turn::is_interrupted)
     }
 
     /// Even an idle CLI has to stay for these.

@@ -67,7 +67,8 @@ fn owner_of_network_ask(parts: &Parts) -> Owner {
 /// Puts the request to the host, or answers the CLI at once if no answer of the host could count.
 pub fn ask_host(parts: &mut Parts, open: HostRequest, cx: &mut Context) {
     let only_observes = matches!(open.kind, HostRequestKind::Hook { guards_tool: false });
-    let owner_is_stopping = parts.turn.as_ref().is_some_and(|turn| turn.is_interrupted() && turn.owner() == open.owner);
+    let owner_is_stopping =
+        parts.turn.as_deref().is_some_and(|turn| turn.is_interrupted() && turn.owner() == open.owner);
     let call_has_ended = open.tool_id.as_ref().is_some_and(|tool_id| !parts.tool_calls.is_open(tool_id));
     if cx.host_gone {
         fallback::fail(parts, &open, fallback::NO_HOST, cx);
