@@ -63,7 +63,8 @@ impl Controller {
         config.host = self.requester.environment.clone();
         let id = id.unwrap_or_else(|| self.cx.new_id());
         if self.find_by_id(id).is_some() {
-            let message = format!("session {id} is open here already; use it, close it first, or fork it");
+            let join = if config.host.is_some() { "attach to it" } else { "use it" };
+            let message = format!("session {id} is open here already; {join}, close it first, or fork it");
             return Err(Refusal::new(ErrorCode::SessionInUse, message));
         }
         if self.open.len() >= MAX_SESSIONS {

@@ -8,6 +8,9 @@ const fixtures = new URL("../../fixtures/", import.meta.url);
 const names = readdirSync(fixtures).filter((name) => name.endsWith(".frames"));
 assert(names.length > 0);
 
+/** The required ones of the members that a dialogue hides unless it has `show`. */
+const HIDDEN = ["total_cost_usd", "queued_turns"];
+
 const isPlaceholder = (value) => typeof value === "string" && /^\$\w+$/.test(value);
 const knows = (table, op) => Object.hasOwn(schema.$defs[table].properties, op);
 
@@ -33,7 +36,7 @@ function check(value, ...path) {
     if (isPlaceholder(holder[last])) holder[last] = sample(parentSchema, data);
   }
   return problems(filled.value, ...path)
-    .filter(({ data }) => data !== "$any")
+    .filter(({ data, params }) => data !== "$any" && !HIDDEN.includes(params.missingProperty))
     .map(({ instancePath, message }) => `${path.join(" ")} ${instancePath}: ${message}`);
 }
 

@@ -23,8 +23,8 @@ PROGRAMS = {
     "typescript": ["node", HERE / "scenario.mjs"],
     "rust": [BINARY.parent / "examples/scenario"],
 }
-# It notes its pid, so that a scenario can kill it.
-COMMAND = ["sh", "-c", 'echo $$ >link.pid; exec claude-sidecar "$@"', "sh"]
+# It notes its pid, so that a scenario can kill it. A scenario's sidecars share their stored sessions.
+COMMAND = ["sh", "-c", 'echo $$ >link.pid; exec claude-sidecar --offline-dir ../offline "$@"', "sh"]
 UNLESS_EXPECTED = {"error": None, "calls": [], "stderr": "^$"}
 
 

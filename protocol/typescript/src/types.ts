@@ -4,12 +4,17 @@ export type Op = keyof Ops;
 export type Params<O extends Op> = Ops[O]["params"];
 export type Result<O extends Op> = Ops[O]["result"];
 
+type Numbered = {
+  /** A daemon numbers each session's events. `attach` takes it as `after_seq`. */
+  seq?: number;
+};
+
 /**
  * Any event. Test its `op` to narrow it. `"(later)"` is never sent: it stands for the ops that a later sidecar
  * adds, since `string` in its place would undo the narrowing.
  */
 export type Event =
-  | { [O in keyof Events]: { kind: "event"; op: O; params: Events[O]["params"] } }[keyof Events]
+  | { [O in keyof Events]: { kind: "event"; op: O; params: Events[O]["params"] & Numbered } }[keyof Events]
   | { kind: "event"; op: "(later)"; params: Record<string, unknown> };
 
 /**

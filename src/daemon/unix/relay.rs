@@ -11,14 +11,13 @@ use super::address::Address;
 use super::handshake::{self, FAREWELL_MARK, Farewell, Host, Opening};
 use super::start::start;
 use crate::daemon::Flags;
+use crate::frontend::stdio::FLUSH_DEADLINE;
 use crate::program::args::Args;
 use crate::program::exit;
 use crate::transport::lines::READ_BYTES;
 use crate::transport::{read_stdin, write_stdout};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
-/// Like a plain sidecar, the relay is gone within 5 s of the end of stdin, even if nobody reads its output.
-const EXIT_DEADLINE: Duration = Duration::from_millis(4400);
 
 pub fn relay(name: &str, args: &Args) -> io::Result<ExitCode> {
     for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
@@ -66,7 +65,8 @@ fn copy_input(mut daemon: UnixStream) {
         true
     });
     daemon.shutdown(Shutdown::Write).ok();
-    std::thread::sleep(EXIT_DEADLINE);
+    // Like a plain sidecar, the relay is gone within 5 s of the end of stdin, even if nobody reads its output.
+    std::thread::sleep(FLUSH_DEADLINE);
     std::process::exit(0);
 }
 

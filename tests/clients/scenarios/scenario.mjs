@@ -142,7 +142,8 @@ const drives = {
   },
 
   async defer() {
-    const { status, deferred, session_id } = await run(prompt, { ...spawning, ...options, hooks: { PreToolUse: defer } });
+    const hooks = { PreToolUse: defer };
+    const { status, deferred, session_id } = await run(prompt, { ...spawning, ...options, hooks });
     seen.deferred = [status, deferred.tool_name, deferred.input];
     return (await (await Sidecar.spawn(spawning)).resume(session_id, options)).turn;
   },
