@@ -153,7 +153,8 @@ fn a_deferred_call_that_is_asked_about_during_the_startup_reaches_the_host() {
     let answer =
         |id, answer| json!({ "type": "control_response", "response": { "request_id": id, "response": answer } });
     rig.request("session.resume", json!({ "session_id": Uuid::from_u128(1) }));
-    rig.recorded(1, "launched", &json!({ "resumed": true }));
+    let stored = json!({ "id": "tool", "reply_id": "msg", "name": "Write", "input": {} });
+    rig.recorded(1, "launched", &json!({ "resumed": true, "last_turn": { "deferred": stored } }));
     rig.cli(answer("1", json!({ "capabilities": [], "resumes_deferred_tool": true })));
     rig.cli(permission_ask());
     for id in ["2", "3"] {
@@ -161,6 +162,7 @@ fn a_deferred_call_that_is_asked_about_during_the_startup_reaches_the_host() {
     }
     assert_eq!(seen(&rig, "turn.started", "origin"), ["resume"]);
     assert_eq!(seen(&rig, "permission.request", "turn_id"), seen(&rig, "turn.started", "turn_id"));
+    assert_eq!(seen(&rig, "permission.request", "tool_id"), ["tool@msg"]);
 }
 
 #[test]
