@@ -124,6 +124,12 @@ class Wheel(Project):
         self.build(sys.executable, "-m", "mypy", "--strict", "--python-executable", "venv/bin/python", *names)
         self.run_programs("venv/bin/python", "py", self.work / "venv/bin/claude-sidecar")
 
+    def test_the_extra_brings_what_a_temporal_worker_needs(self):
+        self.build(sys.executable, "-m", "venv", "--without-pip", "venv")
+        self.build(sys.executable, "-m", "pip", "--python", "venv/bin/python", "install", f"{self.wheel}[temporal-s3]")
+        program = "from claude_sidecar.temporal import TurnRunner; print(type(TurnRunner('s3://bucket')).__name__)"
+        self.assertEqual(self.host("venv/bin/python", "-c", program), "TurnRunner\n")
+
     def test_a_vendored_copy_finds_its_binary_and_needs_pydantic_only_for_types(self):
         self.build(sys.executable, "-m", "pip", "install", "--no-deps", "--target", "vendor", self.wheel)
         program = "from claude_sidecar import run_sync; print(run_sync('Hi', offline=True).text)"

@@ -122,7 +122,7 @@ fn the_task_list_and_the_plan_move_and_another_plan_of_that_name_stays() {
     assert_eq!(files_under(theirs.parent().unwrap()).len(), 2);
 }
 
-/// The file is never written again. Its records are made by hand, and the first `export` packed them.
+/// The file is never written again. Its records are synthetic, and the first `export` packed them.
 #[test]
 fn a_file_of_format_1_opens_whole() {
     let mut s = Launch::new().greeted();

@@ -51,7 +51,7 @@ def fingerprint(request: TurnRequest) -> str:
 class Store:
     def __init__(self, url: str, storage_options: dict[str, Any]) -> None:
         # Other workers write here too, so a cached listing would hide their attempts.
-        self._files, self._root = fsspec.url_to_fs(url, **{**storage_options, "use_listings_cache": False})
+        self._files, self._root = fsspec.core.url_to_fs(url, **{**storage_options, "use_listings_cache": False})
 
     async def attempts(self, session_id: str, step: int) -> list[Attempt]:
         """Oldest first."""
