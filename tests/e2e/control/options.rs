@@ -57,7 +57,8 @@ fn without_deltas_only_whole_blocks_come() {
     let mut sidecar = Launch::new().session(json!({ "deltas": false }));
     sidecar.turn(script(json!([[{ "thinking": "hm" }, { "text": "a" }, { "more": "b" }, bash("echo hi")], "c"])));
     let ops: Vec<_> = sidecar.frames().iter().filter_map(|frame| frame["op"].as_str()).collect();
-    let ops: Vec<_> = ops.into_iter().filter(|op| !op.starts_with("session.") && !op.starts_with("turn.")).collect();
+    let is_block = |op: &&str| ["thinking.", "message.", "tool."].iter().any(|kind| op.starts_with(kind));
+    let ops: Vec<_> = ops.into_iter().filter(is_block).collect();
     assert_eq!(ops, ["thinking.completed", "message.completed", "tool.started", "tool.completed", "message.completed"]);
     assert_eq!(sidecar.event("message.completed")["text"], "ab");
 }
