@@ -112,7 +112,7 @@ fn a_last_line_that_breaks_off_is_noise() {
 fn a_session_with_settings_is_not_ready_until_the_cli_has_confirmed_them() {
     let mut s = Launch::new().stand_in().greeted();
     let env = json!({ "STAND_IN": "ignore get_settings" });
-    let unconfirmed = s.send("session.start", json!({ "env": env, "ask_all": true, "settings": { "model": 7 } }));
+    let unconfirmed = s.send("session.start", json!({ "env": env, "ask_all": true, "settings": { "model": "opus" } }));
     // Each of these waits out the answer that it can do without.
     for _ in 0..2 {
         s.call("session.start", json!({ "env": env }));
