@@ -8,6 +8,7 @@ use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::owner::{Launcher, Owner};
 use crate::controller::session::flows::{fallback, turn_start, work};
 use crate::controller::session::parts::Parts;
+use crate::wire::turn::Origin;
 
 /// The owner of a request that names its subagent, or none.
 pub fn owner_of_agent(parts: &mut Parts, agent_id: Option<&str>, cx: &mut Context) -> Owner {
@@ -45,7 +46,11 @@ pub fn owner_of_call(parts: &mut Parts, call: &mut ToolUse, agent_id: Option<&st
 fn owner_of_unknown_call(parts: &mut Parts, call: &ToolUse) -> Owner {
     match parts.turn.as_mut().map(|turn| (turn.blocks().is_streaming_call(&call.id), turn.owner())) {
         Some((true, turn)) => turn,
-        _ => parts.tasks.workflow_of(None).unwrap_or(Owner::Session),
+        _ => {
+            // The call that a resumed turn goes on with is in no reply, and its transcript may not have been readable.
+            let resumed = parts.turn.as_deref().filter(|turn| turn.origin() == Origin::Resume);
+            parts.tasks.workflow_of(None).or(resumed.map(|turn| turn.owner())).unwrap_or(Owner::Session)
+        }
     }
 }
 
