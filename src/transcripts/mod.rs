@@ -44,6 +44,8 @@ use uuid::Uuid;
 
 pub use self::attachments::Attached;
 use self::branch::{Thread, TranscriptView};
+#[cfg(any(test, fuzzing))]
+pub use self::bundle::fuzz;
 pub use self::cut::{Checkpoint, Cut, ForkPoint};
 use self::error::{AtPath, StoreError};
 use self::history::HistoryCursor;

@@ -42,7 +42,7 @@ pub fn import(input: &[u8]) {
     }
 }
 
-fn check_places(record: &Value, cwd: &Path) {
+pub fn check_places(record: &Value, cwd: &Path) {
     assert_ne!(record["type"], "worktree-state");
     let saved = record["snapshot"]["trackedFileBackups"].as_object();
     let saved = saved.filter(|_| record["type"] == "file-history-snapshot").into_iter().flat_map(|it| it.keys());

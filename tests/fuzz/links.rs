@@ -1,7 +1,6 @@
 //! The targets for the links and for their recordings.
 //!
-//! An input is lines. What parses goes on into a session, whose every frame is checked. A session costs far more than a
-//! parse, so an input of which nothing parses gets none.
+//! An input is lines. In a whole target, what parses goes on into a session, whose every frame is checked.
 
 use std::time::Duration;
 
@@ -9,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::claude::answers;
 use crate::claude::frames::Frame;
 use crate::claude::frames::damaged::{self, Piece};
 use crate::controller::simulation::rig::Rig;
@@ -40,8 +40,7 @@ fn in_session(play: impl FnOnce(&mut Rig)) {
     rig.check_all_ended();
 }
 
-/// Requests 1 to 4 are open, one of each kind.
-pub fn host(input: &[u8]) {
+pub fn host_frames(input: &[u8]) -> Vec<String> {
     let mut mask = Mask::default();
     // The checks tell requests apart by their ids, so each gets a new one.
     let frames = lines(input).zip(1_000_000..).filter_map(|(line, new_id)| {
@@ -59,7 +58,12 @@ pub fn host(input: &[u8]) {
             _ => return None,
         })
     });
-    let frames: Vec<_> = frames.collect();
+    frames.collect()
+}
+
+/// Requests 1 to 4 are open, one of each kind.
+pub fn host(input: &[u8]) {
+    let frames = host_frames(input);
     if frames.is_empty() {
         return;
     }
@@ -77,18 +81,32 @@ pub fn host(input: &[u8]) {
     });
 }
 
-/// A line of one character stands for something else that happens between two of the CLI's.
-pub fn cli(input: &[u8]) {
+pub fn cli_text(input: &[u8]) -> String {
     let mut input = input.to_vec();
     crate::json::repair_surrogates(&mut input);
-    let input = String::from_utf8_lossy(&input);
+    String::from_utf8_lossy(&input).into_owned()
+}
+
+pub fn has_cli_frame(text: &str) -> bool {
     let (mut mask, mut has_frame) = (Mask::default(), false);
-    for line in input.split('\n') {
+    for line in text.split('\n') {
         mask.line("from_cli", Some(1), line);
-        let is_known = |line| Frame::parse(line).is_some_and(|frame| !matches!(frame, Frame::Other));
-        has_frame |= damaged::split(line).iter().any(|piece| matches!(piece, Piece::Frame(line) if is_known(line)));
+        for piece in damaged::split(line) {
+            let Piece::Frame(frame) = piece else { continue };
+            let frame = Frame::parse(frame);
+            if let Some(Frame::Response { answer: Ok(answer), .. }) = frame {
+                _ = (answers::initialized(answer), answers::total_spend(answer), answers::context_usage(answer));
+            }
+            has_frame |= !matches!(frame, None | Some(Frame::Other));
+        }
     }
-    if !has_frame {
+    has_frame
+}
+
+/// A line of one character stands for something else that happens between two of the CLI's.
+pub fn cli(input: &[u8]) {
+    let input = cli_text(input);
+    if !has_cli_frame(&input) {
         return;
     }
     in_session(|rig| {
@@ -110,10 +128,15 @@ pub fn cli(input: &[u8]) {
     });
 }
 
-/// The options and prompts that an editor's lines come to go on into a session.
-pub fn acp(input: &[u8]) {
+pub fn acp_ops(input: &[u8]) -> Vec<(&'static str, Value)> {
     let mut ops: Vec<_> = lines(input).flat_map(crate::frontend::acp::fuzz::ops_of).collect();
     ops.retain(|(op, params)| Op::read(op, Some(&crate::json::raw(params))).is_ok());
+    ops
+}
+
+/// The options and prompts that an editor's lines come to go on into a session.
+pub fn acp(input: &[u8]) {
+    let ops = acp_ops(input);
     if !ops.is_empty() {
         in_session(|rig| ops.into_iter().for_each(|(op, params)| _ = rig.request(op, params)));
     }

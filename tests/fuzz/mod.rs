@@ -1,17 +1,22 @@
 //! The fuzz targets, which `scripts/fuzz` compiles into the binary. Unit tests play their seeds, so they keep compiling.
 
-mod import;
+pub mod import;
 mod links;
 mod texts;
 
 type Target = fn(&[u8]);
 
-const TARGETS: [(&str, Target); 6] = [
-    ("host", links::host),
-    ("cli", links::cli),
-    ("acp", links::acp),
+/// One with `-whole` in its name takes the same input on into a session or a store, which is far slower.
+const TARGETS: [(&str, Target); 10] = [
+    ("host", |input| _ = links::host_frames(input)),
+    ("host-whole", links::host),
+    ("cli", |input| _ = links::has_cli_frame(&links::cli_text(input))),
+    ("cli-whole", links::cli),
+    ("acp", |input| _ = links::acp_ops(input)),
+    ("acp-whole", links::acp),
+    ("import", crate::transcripts::fuzz::read),
+    ("import-whole", import::import),
     ("recording", links::recording),
-    ("import", import::import),
     ("texts", texts::read),
 ];
 
@@ -28,6 +33,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| CHOSEN(input));
 #[test]
 fn each_target_keeps_its_promises_on_its_seeds() {
     for (name, target) in TARGETS {
+        let name = name.trim_end_matches("-whole");
         let seeds = std::fs::read(format!("{}/tests/fuzz/{name}.seeds", env!("CARGO_MANIFEST_DIR"))).unwrap();
         seeds.split(|byte| *byte == b'\n').chain([&seeds[..]]).for_each(target);
     }

@@ -113,7 +113,7 @@ fn read_manifest(entry: &mut Entry<impl Read>) -> Result<Manifest, Refusal> {
 }
 
 /// Checks each name, so that joining it to a folder stays in that folder.
-fn expected_files(manifest: &Manifest) -> Result<HashMap<&str, &ManifestFile>, Refusal> {
+pub(super) fn expected_files(manifest: &Manifest) -> Result<HashMap<&str, &ManifestFile>, Refusal> {
     let mut files = HashMap::new();
     for file in &manifest.files {
         let is_known = match file.name.split_once('/') {

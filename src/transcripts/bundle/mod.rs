@@ -1,6 +1,9 @@
 //! A session as one tar file, to move it to another machine. `docs/moving-sessions.md` has the format.
 
 pub mod export;
+#[cfg(any(test, fuzzing))]
+#[path = "../../../tests/fuzz/records.rs"]
+pub mod fuzz;
 pub mod import;
 mod install;
 pub mod journal;
