@@ -1468,6 +1468,10 @@ class ProfileListResult(TypedDict):
     """Each config directory, once."""
 
 
+QueuedMode: TypeAlias = Literal["steer", "context"] | str
+"""The `mode` with which a prompt was submitted."""
+
+
 class _QueuedTurn(TypedDict):
     turn_id: str
     text: str
@@ -1477,8 +1481,8 @@ class _QueuedTurn(TypedDict):
 class QueuedTurn(_QueuedTurn, total=False):
     """A prompt that has not started."""
 
-    mode: str
-    """`steer` or `context`. It is absent for a plain queued prompt."""
+    mode: QueuedMode
+    """It is absent for a plain queued prompt."""
     attachments: int
     """How many images and documents it has."""
     truncated: bool

@@ -6,7 +6,6 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::cli_types::{AccountInfo, AgentInfo, CommandInfo, ModelInfo};
-use super::input::Mode;
 use super::meters::Quota;
 use crate::configure::Grants;
 use crate::json::Raw;
@@ -179,16 +178,26 @@ pub struct QueuedTurn {
     pub turn_id: Uuid,
     /// The prompt's text, or its text blocks joined by line breaks.
     pub text: String,
-    /// `steer` or `context`. It is absent for a plain queued prompt.
+    /// It is absent for a plain queued prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>")]
-    pub mode: Option<Mode>,
+    pub mode: Option<QueuedMode>,
     /// How many images and documents it has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attachments: Option<usize>,
     /// The text was cut at 64 KiB.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub truncated: Option<bool>,
+}
+
+/// The `mode` with which a prompt was submitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum QueuedMode {
+    Steer,
+    Context,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// What the session's CLI offers, as the CLI describes it.

@@ -1873,13 +1873,16 @@ export type ProfileListResult = {
   profiles: Array<Profile>;
 };
 
+/** The `mode` with which a prompt was submitted. */
+export type QueuedMode = "steer" | "context" | (string & {});
+
 /** A prompt that has not started. */
 export type QueuedTurn = {
   turn_id: string;
   /** The prompt's text, or its text blocks joined by line breaks. */
   text: string;
-  /** `steer` or `context`. It is absent for a plain queued prompt. */
-  mode?: string;
+  /** It is absent for a plain queued prompt. */
+  mode?: QueuedMode;
   /** How many images and documents it has. */
   attachments?: number;
   /** The text was cut at 64 KiB. */

@@ -183,7 +183,10 @@ fn a_subagent_and_the_turn_that_its_end_causes() {
     let tool_id = &messages[1]["tool_id"];
     let own = sidecar.call("session.history", json!({ "tool_id": tool_id }))["messages"].as_array().unwrap().clone();
     assert_eq!(kinds(&own), ["user", "assistant", "tool", "assistant"]);
-    assert_eq!(stored(&own), live(&sidecar, tool_id));
+    let mut shown = live(&sidecar, tool_id);
+    // The CLI leaves the structured result out of a subagent's transcript.
+    assert_eq!(shown[1].as_object_mut().unwrap().remove("result").unwrap()["stdout"], "3");
+    assert_eq!(stored(&own), shown);
     assert_eq!(sidecar.refused("session.history", json!({ "tool_id": "../../x" }))["code"], "unknownSession");
 }
 

@@ -12,7 +12,7 @@ use crate::controller::session::parts::queue::Prompt;
 use crate::json::{self, Fields};
 use crate::wire::input::Mode;
 use crate::wire::ops::Response;
-use crate::wire::state::{OpenRequest, QueuedTurn, SessionDetails};
+use crate::wire::state::{OpenRequest, QueuedMode, QueuedTurn, SessionDetails};
 
 const MAX_QUEUED_TEXT_BYTES: usize = 64 << 10;
 
@@ -53,7 +53,11 @@ fn queued_turn(turn_id: Uuid, prompt: &Prompt) -> QueuedTurn {
     QueuedTurn {
         turn_id,
         text: json::prefix(&text, MAX_QUEUED_TEXT_BYTES).to_owned(),
-        mode: Some(prompt.mode).filter(|mode| *mode != Mode::Queue),
+        mode: match prompt.mode {
+            Mode::Queue => None,
+            Mode::Steer => Some(QueuedMode::Steer),
+            Mode::Context => Some(QueuedMode::Context),
+        },
         attachments: Some(blocks.len() - texts.len()).filter(|count| *count > 0),
         truncated: (text.len() > MAX_QUEUED_TEXT_BYTES).then_some(true),
     }
