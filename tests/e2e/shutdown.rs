@@ -15,7 +15,9 @@ fn check_shutdown(end: impl FnOnce(&mut Sidecar)) {
     end(&mut sidecar);
     assert_eq!(sidecar.exit().code, Some(0));
 
-    let ops = sidecar.frames()[before..].iter().map(|frame| &frame["op"]).filter(|op| *op != "session.updated");
+    // The reply's usage may come just before its approval or just after.
+    let ops = sidecar.frames()[before..].iter().map(|frame| &frame["op"]);
+    let ops = ops.filter(|op| *op != "session.updated" && *op != "usage.updated");
     let expected = ["request.cancelled", "tool.completed", "turn.completed", "turn.completed", "session.closed"];
     assert_eq!(ops.collect::<Vec<_>>(), expected);
     assert!(sidecar.seen("turn.completed").iter().all(|turn| turn["status"] == "interrupted"));
