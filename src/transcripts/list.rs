@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -15,6 +16,7 @@ use super::lines::LineReader;
 use super::listing::{Listing, SortKey};
 use super::outline::Outline;
 use super::paging::{self, PageBudget};
+use super::parallel;
 use super::paths::{self, Projects};
 use super::search::Query;
 use super::whereabouts::{Move, Whereabouts};
@@ -26,33 +28,45 @@ pub fn page(projects: &Projects, params: &ListParams, cancel: &CancellationToken
     let query = params.query.as_deref().and_then(Query::new);
     let scope = format!("list {:?} {:?} {:?}", params.profile, project, params.query);
     let start = params.cursor.as_deref().map(|cursor| paging::decode_cursor(&scope, cursor)).transpose()?;
-    let lister = Lister { projects, project, moves: Move::read_all(projects)?, cancel };
+    let lister = Lister { projects, project, moves: Move::read_all(projects)? };
     let listing_scope = format!("{:?} {scope}", projects.root);
     let listing = match Listing::take_kept(&listing_scope).filter(|_| start.is_some()) {
         Some(listing) => listing,
         None => Listing::scan(lister.folders()?)?,
     };
-    let text = |path: &PathBuf| path.to_string_lossy().into_owned();
     let mut page = SessionPage::default();
-    page.unreadable.extend(listing.unreadable.iter().filter(|_| start.is_none()).map(text));
-    for (key, path) in listing.files(start) {
-        StoreError::if_cancelled(cancel)?;
-        // Looking for one more match could take far longer than the page did.
-        let session = match lister.describe(&path, key, query.as_ref().filter(|_| !budget.is_full())) {
-            Ok(Some(session)) => session,
-            Ok(None) => continue,
-            Err(StoreError::Io(error)) if error.kind() == ErrorKind::PermissionDenied => {
-                page.unreadable.push(text(&path));
-                continue;
+    page.unreadable.extend(listing.unreadable.iter().filter(|_| start.is_none()).map(|path| text(path)));
+    let (mut rest, mut failure) = (listing.positions(start), None);
+    let mut positions = rest.clone();
+    let mut take = |entry: Result<Entry, StoreError>| {
+        rest.next();
+        match entry {
+            Ok(Entry::Session(session)) => {
+                budget.fill(&session);
+                page.sessions.push(*session);
             }
-            Err(error) => return Err(error.at(&path).into()),
-        };
-        if budget.is_full() {
-            page.next_cursor = Some(paging::encode_cursor(&scope, &key));
-            break;
+            Ok(Entry::Unreadable(path)) => page.unreadable.push(path),
+            Ok(Entry::Skipped) => {}
+            Err(error) => failure = Some(error),
         }
-        budget.fill(&session);
-        page.sessions.push(session);
+        if budget.is_full() || failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let entry = |position, query, cancel: &_| lister.entry(listing.file(position), query, cancel);
+    match &query {
+        Some(query) => parallel::map_in_order(positions, cancel, |at, cancel| entry(at, Some(query), cancel), take)?,
+        None => _ = positions.try_for_each(|position| take(entry(position, None, cancel))),
+    }
+    failure.map_or(Ok(()), Err)?;
+    // The cursor leads to the next session, since looking for one more match could take far longer than the page did.
+    for position in rest {
+        match entry(position, None, cancel)? {
+            Entry::Session(_) => {
+                page.next_cursor = Some(paging::encode_cursor(&scope, &listing.file(position).0));
+                break;
+            }
+            Entry::Unreadable(path) => page.unreadable.push(path),
+            Entry::Skipped => {}
+        }
     }
     if page.next_cursor.is_some() {
         listing.keep(listing_scope);
@@ -60,11 +74,21 @@ pub fn page(projects: &Projects, params: &ListParams, cancel: &CancellationToken
     Ok(page)
 }
 
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+/// What one file adds to a page.
+enum Entry {
+    Session(Box<StoredSession>),
+    Unreadable(String),
+    Skipped,
+}
+
 struct Lister<'a> {
     projects: &'a Projects,
     project: Option<PathBuf>,
     moves: HashMap<Uuid, Move>,
-    cancel: &'a CancellationToken,
 }
 
 impl Lister<'_> {
@@ -80,7 +104,29 @@ impl Lister<'_> {
         Ok(folders)
     }
 
-    fn describe(&self, path: &Path, key: SortKey, query: Option<&Query>) -> Result<Option<StoredSession>, StoreError> {
+    fn entry(
+        &self,
+        (key, path): (SortKey, PathBuf),
+        query: Option<&Query>,
+        cancel: &CancellationToken,
+    ) -> Result<Entry, StoreError> {
+        StoreError::if_cancelled(cancel)?;
+        match self.describe(&path, key, query, cancel) {
+            Ok(session) => Ok(session.map_or(Entry::Skipped, |session| Entry::Session(Box::new(session)))),
+            Err(StoreError::Io(error)) if error.kind() == ErrorKind::PermissionDenied => {
+                Ok(Entry::Unreadable(text(&path)))
+            }
+            Err(error) => Err(error.at(&path).into()),
+        }
+    }
+
+    fn describe(
+        &self,
+        path: &Path,
+        key: SortKey,
+        query: Option<&Query>,
+        cancel: &CancellationToken,
+    ) -> Result<Option<StoredSession>, StoreError> {
         let (modified, session_id) = key;
         let Some(mut lines) = if_present(LineReader::open(path))? else { return Ok(None) };
         let outline = Outline::read(&mut lines)?;
@@ -91,13 +137,13 @@ impl Lister<'_> {
         }
         let mut snippet = query.zip(outline.title()).and_then(|(query, title)| query.snippet(title));
         if let Some(query) = query.filter(|_| snippet.is_none()) {
-            let Some(found) = query.find(&mut lines, self.cancel)? else { return Ok(None) };
+            let Some(found) = query.find(&mut lines, cancel)? else { return Ok(None) };
             snippet = Some(found);
         }
         Ok(Some(StoredSession {
             session_id,
-            cwd: whereabouts.cwd().to_string_lossy().into_owned(),
-            path: path.to_string_lossy().into_owned(),
+            cwd: text(whereabouts.cwd()),
+            path: text(path),
             title: outline.title().map(String::from),
             tag: outline.tag().map(String::from),
             archived: archived::read(path, &mut lines)?,

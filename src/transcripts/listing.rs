@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -66,10 +67,14 @@ impl Listing {
         kept.push_back((scope, self));
     }
 
-    /// The files from `start` on.
-    pub fn files(&self, start: Option<SortKey>) -> impl Iterator<Item = (SortKey, PathBuf)> {
-        let skipped = start.map_or(0, |start| self.files.partition_point(|(key, _)| *key > start));
-        self.files[skipped..].iter().map(|&(key, folder)| (key, self.folders[folder].join(paths::file_name(key.1))))
+    /// The positions of the files from `start` on.
+    pub fn positions(&self, start: Option<SortKey>) -> Range<usize> {
+        start.map_or(0, |start| self.files.partition_point(|(key, _)| *key > start))..self.files.len()
+    }
+
+    pub fn file(&self, position: usize) -> (SortKey, PathBuf) {
+        let (key, folder) = self.files[position];
+        (key, self.folders[folder].join(paths::file_name(key.1)))
     }
 }
 

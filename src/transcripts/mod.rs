@@ -23,6 +23,7 @@ mod mode;
 mod moves;
 mod outline;
 mod paging;
+mod parallel;
 mod paths;
 pub mod peer_arrival;
 mod prefilter;

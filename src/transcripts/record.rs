@@ -2,6 +2,9 @@
 //!
 //! A member of an unexpected type counts as absent, so it costs no more than itself.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
 use crate::json::{self, Fields};
@@ -152,17 +155,18 @@ fn parent_of(fields: &Fields) -> Option<Parent> {
 /// False if the start of a line shows that it is no prompt and no reply. Most of a transcript's bytes are tool
 /// results and context, and this passes over them unparsed. A line in any other layout counts as a message.
 pub fn may_be_message(start_of_line: &[u8]) -> bool {
-    let after = |marker: &str| {
-        memchr::memmem::find(start_of_line, marker.as_bytes()).map(|at| &start_of_line[at + marker.len()..])
-    };
+    static USER_BLOCK: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""message":{"role":"user","content":[{"#));
+    static ATTACHMENT: LazyLock<Finder> =
+        LazyLock::new(|| Finder::new(r#","isSidechain":false,"attachment":{"type":""#));
+    let after = |marker: &Finder| marker.find(start_of_line).map(|at| &start_of_line[at + marker.needle().len()..]);
     let is_none_of = |text: &[u8], names: &[&str]| {
         names.iter().all(|name| !text.starts_with(name.as_bytes()) && !name.as_bytes().starts_with(text))
     };
     if let Some(kind) = start_of_line.strip_prefix(br#"{"type":""#) {
         return !is_none_of(kind, &["user", "assistant", "attachment"]);
     }
-    if let Some(block) = after(r#""message":{"role":"user","content":[{"#) {
+    if let Some(block) = after(&USER_BLOCK) {
         return !block.starts_with(br#""tool_use_id""#) && !block.starts_with(br#""type":"tool_result""#);
     }
-    after(r#","isSidechain":false,"attachment":{"type":""#).is_none_or(|kind| !is_none_of(kind, &["queued_command"]))
+    after(&ATTACHMENT).is_none_or(|kind| !is_none_of(kind, &["queued_command"]))
 }
