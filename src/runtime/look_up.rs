@@ -11,8 +11,8 @@ use super::blocking::blocking;
 use crate::controller::context::{Found, Key, Plan, Report};
 use crate::wire::error::Refusal;
 
-/// More than one, since a look-up may wait for another sidecar to let go of its session.
-const MAX_WORKERS: usize = 4;
+/// Each costs threads and their memory. A second goes on while one waits for another sidecar to let go of its session.
+const MAX_WORKERS: usize = 2;
 
 /// An app may restore a thousand sessions at once, so they wait in a queue, and not each in a task.
 #[derive(Default)]
