@@ -13,6 +13,7 @@ use crate::claude::control::{Initialize, Request};
 use crate::claude::frames::Frame;
 use crate::claude::startup_failure::StartupFailure;
 use crate::claude::{answers, hooks};
+use crate::controller::config::Opening;
 use crate::controller::context::{Action, Caller, Context, Found, Launched, Plan};
 use crate::controller::durable::Beginning;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -96,13 +97,14 @@ impl Session {
 
     pub(super) fn output_probed(&mut self, answer: ControlResult, cx: &mut Context) {
         match answer {
-            Err(ControlFailure::Refused(error)) if error.is_unsupported() => {
-                let message = "this CLI is too old for `live_output`; update Claude Code, or leave the option out";
-                let refusal = Refusal::new(ErrorCode::Unsupported, message);
-                self.abandon_launch(refusal.with_data(json!({ "option": "live_output" })), cx);
-            }
+            Err(ControlFailure::Refused(error)) if error.is_unsupported() => self.refuse_option("live_output", cx),
             _ => self.finish_startup(cx),
         }
+    }
+
+    fn refuse_option(&mut self, option: &str, cx: &mut Context) {
+        let message = format!("this CLI is too old for `{option}`; update Claude Code, or leave the option out");
+        self.abandon_launch(Refusal::new(ErrorCode::Unsupported, message).with_data(json!({ "option": option })), cx);
     }
 
     pub(super) fn initialized(&mut self, answer: ControlResult, cx: &mut Context) {
@@ -111,6 +113,9 @@ impl Session {
             Err(failure @ ControlFailure::Refused(_)) => return self.abandon_launch(failure.into(), cx),
             _ => return,
         };
+        if answer.is_dated && !self.is_ready() && self.parts.durable.config.opening == Opening::Continuing {
+            return self.refuse_option("continue_turn", cx);
+        }
         if let Err(refusal) = check_agents(&self.parts.durable.config.options, &answer.agent_names) {
             return self.abandon_launch(refusal, cx);
         }

@@ -30,7 +30,12 @@ fn what_a_dated_cli_would_get_wrong_is_unsupported() {
     let mut s = Launch::new().stand_in().session(options("omit capabilities"));
     assert_eq!(s.refused("input.submit", json!({ "text": "@secret", "literal": true }))["code"], "unsupported");
     assert_eq!(s.refused("side.ask", json!({ "question": "why?" }))["code"], "unsupported");
-    assert_answered(&s.turn("say A"), "A");
+    let mut answered = s.turn("say A");
+    assert_answered(&answered, "A");
+    s.call("session.close", json!({}));
+    let mut resume = options("omit capabilities");
+    (resume["session_id"], resume["continue_turn"]) = (answered["session_id"].take(), true.into());
+    assert_eq!(s.refused("session.resume", resume)["data"]["option"], "continue_turn");
 }
 
 #[test]
