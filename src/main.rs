@@ -50,6 +50,7 @@ fn main() -> ExitCode {
     if let Some(code) = process::run_guard_if_asked() {
         return code;
     }
+    program::allocator::share_one_heap();
     process::reset_signals();
     let args = Args::read();
     let is_daemon = args.be_daemon;
