@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::context::Key;
 use super::definition::{Controller, Entry, Implied};
-use super::durable::Transcript;
+use super::durable::{Beginning, Transcript};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::state::{State, Status};
 
@@ -27,8 +27,13 @@ impl Controller {
 
     /// Whether an open fork has had no prompt yet, and so has its conversation only in this transcript.
     pub fn has_fork_of(&self, source: Uuid) -> bool {
-        let mut states = self.sessions.values().map(|entry| entry.session.durable()).filter(|it| !it.has_conversation);
-        states.any(|state| state.inherited.as_ref().is_some_and(|point| point.source == source))
+        self.sessions.values().any(|entry| {
+            let state = entry.session.durable();
+            let inherits = state.inherited.as_ref().is_some_and(|point| point.source == source);
+            // Until it is ready, a fork may not have found its place in the source.
+            let asks_for = matches!(state.beginning, Beginning::Fork { source: named, .. } if named == source);
+            inherits && !state.has_conversation || asks_for && !entry.session.is_ready()
+        })
     }
 
     pub fn clis(&self) -> impl Iterator<Item = OwnCli> {

@@ -51,6 +51,17 @@ fn a_fork_begins_where_its_source_stood_at_the_resume() {
 }
 
 #[test]
+fn a_delete_does_not_overtake_a_fork() {
+    for asleep in [true, false] {
+        let (mut s, session) = after_a_restart();
+        let fork = s.send("session.resume", json!({ "session_id": session, "fork": true, "asleep": asleep }));
+        assert_eq!(s.refused("session.delete", json!({ "session_id": session }))["code"], "sessionInUse");
+        let fork = string(&s.response(fork)["result"]["session_id"]);
+        assert_eq!(prompts(&mut s, &fork), ["apple"]);
+    }
+}
+
+#[test]
 fn it_waits_for_the_close_before_it() {
     let (mut s, session, _) = conversation(Launch::new(), ["apple"]);
     s.send("session.close", json!({}));
