@@ -48,6 +48,7 @@ def tabs(command, env):
 def first_delta_ms(command, env, session, *, wake):
     with Sidecar(command, env, REAL_CLI) as child:
         child.hello()
+        # A fork, so that every sample takes up the same conversation.
         child.session = child.call("session.resume", session_id=session, fork=True, asleep=True)["session_id"]
         if wake:
             child.post("session.wake")
