@@ -119,11 +119,25 @@ class Child:
 
     def cpu(self, side=0):
         """Seconds on the kernel's per-process CPU clock, which counts all threads to the nanosecond."""
-        return sum(time.clock_gettime(~p.pid << 3 | 2) for p in self.split()[side])
+        return self.total(side, lambda pid: time.clock_gettime(~pid << 3 | 2))
 
     def memory(self, field="VmRSS", side=0):
-        rows = [row for p in self.split()[side] for row in Path(f"/proc/{p.pid}/status").read_text().splitlines()]
-        return sum(int(row.split()[1]) for row in rows if row.startswith(field)) / 1024
+        def mib(pid):
+            rows = Path(f"/proc/{pid}/status").read_text().splitlines()
+            return sum(int(row.split()[1]) for row in rows if row.startswith(field)) / 1024
+
+        return self.total(side, mib)
+
+    def total(self, side, read):
+        total = 0
+        for process in self.split()[side]:
+            try:
+                total += read(process.pid)
+            except OSError:
+                # A short-lived helper, such as the guard of `claude --version`, can end after it was listed.
+                if process.is_running():
+                    raise
+        return total
 
     def age_ms(self):
         return (clock() - self.started) * 1e3

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from children import FLOOD, Sidecar, clock
 
 DELTAS = 200_000
@@ -74,5 +75,7 @@ def cost(label, child, cpu, start):
 def timed_call(label, command, env, op, **params):
     with Sidecar(command, env, FLOOD) as child:
         child.hello()
+        # What `hello` started must be gone, or its end would lower the CPU count.
+        psutil.wait_procs(child.process.children(), timeout=5)
         cpu, start = child.cpu(), clock()
         return child.call(op, **params), cost(label, child, cpu, start)
