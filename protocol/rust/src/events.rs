@@ -168,7 +168,7 @@ pub struct TurnStarted {
     pub text: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct BlockText {
     #[serde(flatten)]
     pub scope: Scope,
@@ -186,7 +186,7 @@ pub struct BlockDiscarded {
     pub message_id: String,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct ToolRef {
     #[serde(flatten)]
     pub scope: Scope,
@@ -196,7 +196,7 @@ pub struct ToolRef {
     pub tool_name: String,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct ToolDelta {
     #[serde(flatten)]
     pub tool: ToolRef,

@@ -8,6 +8,7 @@ mod requests;
 mod result;
 mod stream;
 mod system;
+mod usual_delta;
 
 use std::borrow::Cow;
 
@@ -62,7 +63,7 @@ pub enum InputStage {
     Cancelled,
 }
 
-/// Nearly all lines are stream events, so those are read in one pass. Any other line fails this at its type.
+/// Most lines are stream events, so those are read in one pass. Any other line fails this at its type.
 #[derive(Deserialize)]
 struct StreamLine<'a> {
     #[serde(rename = "type")]
@@ -84,6 +85,10 @@ enum StreamLineType {
 impl<'a> Frame<'a> {
     /// `None` if the line is no JSON object.
     pub fn parse(line: &'a str) -> Option<Self> {
+        usual_delta::read(line).or_else(|| Self::parse_any(line))
+    }
+
+    fn parse_any(line: &'a str) -> Option<Self> {
         if !line.starts_with('{') {
             return None;
         }

@@ -3,9 +3,9 @@
 pub mod decode;
 #[cfg(test)]
 mod decode_tests;
+mod encoder;
 pub mod envelope;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use serde_json::json;
@@ -13,12 +13,13 @@ use serde_json::value::RawValue;
 use tokio::task::JoinHandle;
 
 use self::decode::Decoded;
+use self::encoder::Encoder;
 use self::envelope::HostFrame;
 use super::{FrontEnd, ProtocolError};
-use crate::hub::{ConnectionId, NumberedEvent};
-use crate::runtime::{Recipient, Runtime};
+use crate::hub::ConnectionId;
+use crate::runtime::Runtime;
+use crate::transport::Outbox;
 use crate::transport::lines::Line;
-use crate::transport::{Batch, Outbox};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::{Frame, PROTOCOL, RequestId};
 use crate::wire::ops::{self, Op, Response};
@@ -49,25 +50,6 @@ impl HostLink for Outbox {
 
     fn admit(&self, _: &Hello) -> Result<Option<Daemon>, Refusal> {
         Ok(None)
-    }
-}
-
-struct Encoder {
-    batch: RefCell<Batch>,
-    link: Rc<dyn HostLink>,
-}
-
-impl Recipient for Encoder {
-    fn deliver(&self, frame: Frame) {
-        self.batch.borrow_mut().push(&frame);
-    }
-
-    fn deliver_numbered(&self, event: &NumberedEvent) {
-        self.batch.borrow_mut().push(event);
-    }
-
-    fn flush(&self) {
-        self.link.send(self.batch.borrow_mut().take());
     }
 }
 
@@ -102,7 +84,7 @@ impl Native {
         keep_going: bool,
         cli_version: JoinHandle<Option<String>>,
     ) -> Self {
-        let connection = runtime.connect(Rc::new(Encoder { batch: RefCell::default(), link: link.clone() }));
+        let connection = runtime.connect(Rc::new(Encoder::new(link.clone())));
         Self {
             runtime,
             link,
