@@ -13,6 +13,7 @@ use super::durable::{DurableState, Transcript};
 use super::host_request::HostRequest;
 use super::pending::Pending;
 use super::resolved::{Resolved, Warning};
+use super::shared_lists::SharedLists;
 use crate::claude::patch::FileChange;
 use crate::claude::settings::change::Change;
 use crate::transcripts::{Cut, ForkPoint, LastTurn};
@@ -212,6 +213,7 @@ pub struct Context {
     pub scripted_ids: VecDeque<Uuid>,
     /// The ids handed out since the runtime last took them.
     pub drawn_ids: Vec<Uuid>,
+    pub lists: SharedLists,
 }
 
 impl Context {

@@ -16,6 +16,7 @@ pub mod owner;
 pub mod pending;
 pub mod resolved;
 mod session;
+mod shared_lists;
 #[cfg(any(test, fuzzing))]
 pub mod simulation;
 

@@ -131,7 +131,7 @@ impl Session {
         }
         offers::note_commands(parts, answer.commands.clone(), cx);
         parts.resumption.note_initialized(answer.resumes_deferred_call, parts.observed.says_busy());
-        parts.cli_info.note_initialized(answer);
+        parts.cli_info.note_initialized(answer, &mut cx.lists);
         // A start does not wait long just for the model's name. It does wait to learn if the host's settings were read.
         if parts.durable.config.options.settings.is_none()
             && let Some(id) = parts.cli.find_request(OnResponse::FirstSettings)

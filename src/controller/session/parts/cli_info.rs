@@ -1,13 +1,27 @@
 //! What the session's latest CLI said that it offers. It is kept while the session sleeps.
 
+use std::rc::Rc;
+
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
 use crate::claude::answers::{Initialized, UsageCheck};
 use crate::controller::resolved::Warning;
+use crate::controller::shared_lists::SharedLists;
 use crate::json::{self, Raw};
 use crate::wire::state::{McpServer, Offers};
 
+struct KeptOffers {
+    models: Rc<RawValue>,
+    commands: Rc<RawValue>,
+    agents: Rc<RawValue>,
+    account: Map<String, Value>,
+    mcp_servers: Vec<McpServer>,
+}
+
 #[derive(Default)]
 pub struct CliInfo {
-    offers: Option<Offers>,
+    offers: Option<KeptOffers>,
     is_dated: bool,
     usage_check: UsageCheck,
     tool_names_checked: bool,
@@ -17,18 +31,19 @@ pub struct CliInfo {
 }
 
 impl CliInfo {
-    pub fn note_initialized(&mut self, answer: Initialized) {
+    pub fn note_initialized(&mut self, answer: Initialized, lists: &mut SharedLists) {
         self.usage_check = answer.usage_check;
         let Initialized { models, commands, agents, mut account, credential_source, is_dated, .. } = answer;
         account.insert("source".into(), credential_source.into());
-        self.offers = Some(Offers { models, commands, agents, account, mcp_servers: Vec::new() });
+        let [models, commands, agents] = [models, commands, agents].map(|list| lists.share(list));
+        self.offers = Some(KeptOffers { models, commands, agents, account, mcp_servers: Vec::new() });
         self.is_dated = is_dated;
     }
 
     /// Returns whether they differ from those that were known.
-    pub fn note_commands(&mut self, commands: Raw) -> bool {
+    pub fn note_commands(&mut self, commands: Raw, lists: &mut SharedLists) -> bool {
         let Some(offers) = &mut self.offers else { return true };
-        std::mem::replace(&mut offers.commands, commands).get() != offers.commands.get()
+        std::mem::replace(&mut offers.commands, lists.share(commands)).get() != offers.commands.get()
     }
 
     pub fn usage_check(&self) -> UsageCheck {
@@ -43,11 +58,14 @@ impl CliInfo {
 
     /// They are empty in a session that opened asleep, until it wakes.
     pub fn offers(&self) -> Offers {
-        self.offers.clone().unwrap_or_else(|| {
+        let Some(kept) = &self.offers else {
             let [models, commands, agents] = [(); 3].map(|()| json::raw(&[(); 0]));
             let account = [("source".into(), "unknown".into())].into_iter().collect();
-            Offers { models, commands, agents, account, mcp_servers: Vec::new() }
-        })
+            return Offers { models, commands, agents, account, mcp_servers: Vec::new() };
+        };
+        let [models, commands, agents] =
+            [&kept.models, &kept.commands, &kept.agents].map(|list| RawValue::to_owned(list));
+        Offers { models, commands, agents, account: kept.account.clone(), mcp_servers: kept.mcp_servers.clone() }
     }
 
     /// It is too old for `literal` and `side.ask`, and would get them wrong without a word. It lacks more besides.
