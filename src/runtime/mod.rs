@@ -233,7 +233,8 @@ impl Runtime {
                 let processes = processes.entry(key).or_default();
                 while processes.tasks.try_join_next().is_some() {}
                 let (handle, task) = link::new(self.clone(), key, *plan, processes.release.clone());
-                processes.tasks.spawn_local(task);
+                // The set keeps an ended task until the next launch. Boxed, its state is freed when the session sleeps.
+                processes.tasks.spawn_local(Box::pin(task));
                 processes.current = Some(handle);
             }
             Action::LookUp(plan) => {
