@@ -1,6 +1,7 @@
 // Kills and sleep: nothing is left running, and the session goes on.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import test from "node:test";
 import { BINARY, bash, current, eventually, Machine, open, script } from "./editor.mjs";
 
@@ -11,6 +12,8 @@ const pids = (machine, name) => machine.read(name).trim().split(" ");
 
 async function inLongCommand(t) {
   const { machine, editor, thread } = await open(t);
+  // The CLI writes its transcript with a delay, so only a finished turn is sure to outlive a kill.
+  await thread.say("first words");
   editor.answer("allow-once");
   const prompt = thread.prompt(script(bash(`${notePids("pids")}; sleep 600`))).catch((error) => error);
   await eventually(() => machine.has("pids"));
@@ -19,12 +22,28 @@ async function inLongCommand(t) {
 }
 
 test("a killed CLI takes its shell along and fails one prompt", async (t) => {
-  const { thread, prompt, cli, shell } = await inLongCommand(t);
+  const { machine, thread, prompt, cli, shell } = await inLongCommand(t);
   process.kill(Number(cli), "SIGKILL");
   const { code, data } = await prompt;
   assert.deepEqual([code, data], [-32603, { code: "cliExited" }]);
   await eventually(() => !isRunning(shell));
   assert.equal(await thread.say("next"), "You said: next");
+  assert.match(JSON.stringify(machine.lastRequest().messages), /first words/);
+});
+
+test("a CLI that was killed before it stored a word leaves a session that goes on, and loads", async (t) => {
+  const { machine, editor, thread, prompt, cli } = await inLongCommand(t);
+  process.kill(Number(cli), "SIGKILL");
+  await prompt;
+  // No kill can be timed to come before the first write, so the test makes the file that such a kill leaves.
+  const [project] = readdirSync(`${machine.config}/projects`);
+  const transcript = `${machine.config}/projects/${project}/${thread.sessionId}.jsonl`;
+  machine.write(transcript, `${machine.read(transcript).split("\n")[0]}\n`);
+
+  assert.match(await thread.say("next"), /^\*\*Note:\*\* .*goes on in a new one\n\nYou said: next$/);
+  await editor.close();
+  const loaded = await (await machine.start()).open("load", { sessionId: thread.sessionId });
+  assert.deepEqual([loaded.text("user_message_chunk"), loaded.text()], ["next", "You said: next"]);
 });
 
 test("a killed agent leaves no CLI and no shell", async (t) => {
