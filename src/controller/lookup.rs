@@ -1,5 +1,7 @@
 //! Finds the open sessions: by their id, by their transcript's, or by their CLI.
 
+use std::time::Duration;
+
 use uuid::Uuid;
 
 use super::context::Key;
@@ -23,6 +25,11 @@ impl Controller {
     pub fn transcript(&self, id: Option<&str>) -> Result<Transcript, Refusal> {
         let entry = self.sessions.get(&self.find(id)?).ok_or_else(|| not_open(id.unwrap_or_default()))?;
         Ok(entry.session.durable().transcript())
+    }
+
+    /// The host's turn that runs in this session, and when it began, if its prompt is to be stored.
+    pub fn running_prompt(&self, id: Option<&str>) -> Option<(Uuid, Duration)> {
+        self.sessions.get(&self.find(id).ok()?)?.session.running_prompt()
     }
 
     /// Whether an open fork has had no prompt yet, and so has its conversation only in this transcript.

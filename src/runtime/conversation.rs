@@ -23,8 +23,9 @@ pub struct Stored {
 pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> Result<Stored, Refusal> {
     let (store, id) = (Store::new(env), plan.state.transcript_id);
     let resume = || {
-        let summary = store.summary(id, cwd)?;
+        // This comes first, since a dying CLI may have yet to write the transcript.
         check_not_live(env, id)?;
+        let summary = store.summary(id, cwd)?;
         if let Some(Err(refusal)) = cwd.map(|cwd| store.note_resumed_in(id, cwd)) {
             tracing::warn!("session {id} won't be listed under its new directory: {refusal}");
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -23,6 +24,9 @@ use crate::wire::peers::PeerStatus;
 use crate::wire::session::{Done, Target};
 use crate::wire::state::Status;
 use crate::wire::stored::{Exported, HistoryPage, HistoryParams, ImportParams, Imported, ListParams};
+
+/// The CLI writes a prompt about 0.1 s after its turn began. It writes a slow command, such as `/compact`, only at its end.
+const PROMPT_WAIT: Duration = Duration::from_secs(2);
 
 /// The session that a request names, open or stored.
 struct Named {
@@ -75,8 +79,14 @@ pub fn serves(runtime: &Runtime, op: &SessionOp) -> bool {
 impl Runtime {
     pub(super) fn history(self: &Rc<Self>, caller: Caller, mut params: HistoryParams) -> Result<(), Refusal> {
         let (id, profile) = (params.session_id.map(|id| id.to_string()), params.profile.clone());
+        let wants_newest = params.cursor.is_none() && params.tool_id.is_none();
+        let prompt = self.controller().running_prompt(id.as_deref()).filter(|_| wants_newest);
+        let awaited = prompt.map(|(prompt, began)| (prompt, self.began.into_std() + began + PROMPT_WAIT));
         self.on_session(caller, Lane::Read, id, profile, Response::History, move |named, env, cancel| {
             params.cwd = params.cwd.or(named.cwd().map(PathBuf::from));
+            if let Some((prompt, deadline)) = awaited.filter(|_| named.open.is_some()) {
+                Store::new(env).await_prompt(named.id, named.cwd(), prompt, deadline);
+            }
             match named.store(env).history(named.id, &params, cancel) {
                 // The CLI writes no transcript before the first prompt.
                 Err(refusal)
@@ -154,7 +164,8 @@ impl Runtime {
                 return Err(Refusal::new(ErrorCode::SessionInUse, message));
             }
             Ok(runtime.work_on(named, host, |named, env, _| {
-                Store::new(env).delete(named.id, || locks::lock_unused(env, named.id)).map(|()| Done {})
+                let _locks = locks::lock_unused(env, named.id)?;
+                Store::new(env).delete(named.id).map(|()| Done {})
             }))
         };
         self.run_on_files(FileJob { caller, lane: Lane::Change, subject }, prepare, Response::Delete)

@@ -34,10 +34,8 @@ impl Store {
         self.copies(id)?.iter().try_for_each(|path| archived::write(path, is_archived).at(path))
     }
 
-    /// `lock` runs once the session is known to exist, and what it returns is held until the files are gone.
-    pub fn delete<L>(&self, id: Uuid, lock: impl FnOnce() -> Result<L, Refusal>) -> Result<(), Refusal> {
-        self.find(id, None)?;
-        let _lock = lock()?;
+    /// Call it with the session locked.
+    pub fn delete(&self, id: Uuid) -> Result<(), Refusal> {
         let copies = self.copies(id)?;
         files::delete(&self.projects, &self.temp_root, id, &copies).at(&copies[0])
     }

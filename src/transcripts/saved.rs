@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use memchr::memmem::Finder;
 use uuid::Uuid;
@@ -12,6 +12,9 @@ use super::lines::LineReader;
 
 /// The CLI usually writes a turn before it reports its end, but a slow disk may lag.
 const PAUSES_MS: [u64; 6] = [10, 40, 150, 400, 1400, 3000];
+const PROMPT_POLL: Duration = Duration::from_millis(10);
+/// A prompt that was just written is near the end, so a long transcript is not read whole at each look.
+const NEWEST_LINES: usize = 200;
 
 impl Store {
     /// Why the transcript lacks the record, if it does. That can take 5 s to find out.
@@ -21,7 +24,7 @@ impl Store {
             // Not being able to look, as with no descriptor left, is no sign of a loss.
             let transcript = self.projects.locate(id, Some(cwd)).ok()?;
             if let Some(path) = &transcript
-                && has_record(path, record).ok()?
+                && has_record(path, record, usize::MAX).ok()?
             {
                 return None;
             }
@@ -41,14 +44,27 @@ impl Store {
             }
         }
     }
+
+    /// Returns once the transcript has this turn's prompt, or at the deadline.
+    pub fn await_prompt(&self, id: Uuid, cwd: Option<&Path>, turn_id: Uuid, deadline: Instant) {
+        let is_missing = || match self.projects.locate(id, cwd)? {
+            Some(path) => has_record(&path, &turn_id.to_string(), NEWEST_LINES).map(|is_there| !is_there),
+            None => Ok(true),
+        };
+        // What can't be read is for the caller's own read to report.
+        while Instant::now() < deadline && is_missing().unwrap_or(false) {
+            std::thread::sleep(PROMPT_POLL);
+        }
+    }
 }
 
-/// A line that was cut short doesn't count.
-pub fn has_record(transcript: &Path, uuid: &str) -> io::Result<bool> {
+/// Looks at the last `max_lines`. A line that was cut short doesn't count.
+pub fn has_record(transcript: &Path, uuid: &str, max_lines: usize) -> io::Result<bool> {
     let member = format!(r#""uuid":"{uuid}""#);
     let (mut lines, finder) = (LineReader::open(transcript)?, Finder::new(&member));
     let mut end = lines.len();
-    while let Some(span) = lines.before(end)? {
+    for _ in 0..max_lines {
+        let Some(span) = lines.before(end)? else { break };
         let line = lines.read(&span)?;
         if line.ends_with(b"}") && finder.find(line).is_some() {
             return Ok(true);

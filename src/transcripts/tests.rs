@@ -274,5 +274,5 @@ fn prompts_from_an_editor_and_shell_commands_show_as_they_were_typed() {
 fn a_record_that_was_cut_short_is_not_saved() {
     let disk = Disk::with(&[user("", "a"), json!(r#"{"uuid":"b","message":{"content":"Hel"#)]);
     let path = disk.store.find(ID, None).unwrap();
-    assert_eq!(["a", "b", "c"].map(|uuid| saved::has_record(&path, uuid).unwrap()), [true, false, false]);
+    assert_eq!(["a", "b", "c"].map(|uuid| saved::has_record(&path, uuid, usize::MAX).unwrap()), [true, false, false]);
 }

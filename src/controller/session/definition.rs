@@ -12,6 +12,7 @@ use crate::controller::context::{Caller, Key};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::Warning;
 use crate::wire::state::State;
+use crate::wire::turn::Origin;
 
 /// The calling contract: feed it one thing (`accept`, `cancel`, `answer`, `report`, `expire`, `launch`, `sleep`, ...),
 /// then call `settle`. Effects appear in the `Context`. Call `expire` at `deadline`, and `launch` when it `wants_cli`.
@@ -66,6 +67,11 @@ impl Session {
     /// Nothing more will come of it.
     pub fn is_closed(&self) -> bool {
         self.parts.lifecycle.is_closed()
+    }
+
+    pub fn running_prompt(&self) -> Option<(Uuid, Duration)> {
+        let turn = self.parts.turn.as_deref()?;
+        (turn.origin() == Origin::Host && self.parts.durable.config.persists()).then(|| (turn.id(), turn.began()))
     }
 
     /// The model has scheduled a wake-up or a cron job that has yet to run.

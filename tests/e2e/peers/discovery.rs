@@ -139,3 +139,15 @@ fn a_lookup_waits_for_the_record_of_a_new_own_session_but_not_for_ever() {
     let peer = &sidecar.response(list)["result"]["peers"][0];
     assert_eq!((&peer["pid"], &peer["own"]), (&state["cli_pid"], &json!(true)));
 }
+
+/// So a CLI that is dying is waited for too, and what it writes last is not missed.
+#[test]
+fn a_resume_and_a_delete_look_for_a_live_cli_before_they_look_for_its_transcript() {
+    let mut sender = Sender::new();
+    let terminal = sender.terminal(&[]);
+    let id = peers(&mut sender.sidecar, json!({}))[0]["session_id"].take();
+    for op in ["session.resume", "session.delete"] {
+        let refusal = sender.sidecar.refused(op, json!({ "session_id": id }));
+        assert_eq!((&refusal["code"], &refusal["data"]["pid"]), (&json!("sessionInUse"), &json!(terminal.pid())));
+    }
+}

@@ -229,3 +229,18 @@ fn an_edit_and_a_denied_call() {
     assert!(string(&messages[1]["patch"]).contains("+text"));
     assert_eq!((&messages[1]["result"]["type"], &messages[2]["denied"]), (&json!("create"), &json!(true)));
 }
+
+#[test]
+fn a_prompt_is_there_as_soon_as_its_turn_has_started() {
+    let (mut sidecar, session, []) = conversation(Launch::new(), []);
+    let mut sent = Vec::new();
+    for word in ["apple", "banana"] {
+        let prompt = format!("{word} {}", script(json!([{ "hang": true }])));
+        let turn = sidecar.submit(&prompt);
+        sent.push(prompt);
+        sidecar.event("turn.started");
+        assert_eq!(prompts(&mut sidecar, &session), sent);
+        sidecar.call("turn.interrupt", json!({}));
+        sidecar.completed(&turn);
+    }
+}
