@@ -20,7 +20,9 @@ export const choose = (optionId) => () => ({ outcome: { outcome: "selected", opt
 
 /** Waits for something that raises no frame, such as the end of a process. */
 export async function eventually(holds) {
-  for (const began = Date.now(); !holds(); await pause(20)) assert(Date.now() - began < DEADLINE_MS, `never: ${holds}`);
+  for (const began = Date.now(); !(await holds()); await pause(20)) {
+    assert(Date.now() - began < DEADLINE_MS, `never: ${holds}`);
+  }
 }
 
 /** A home and a project, which several agents may use one after the other. */
@@ -182,6 +184,9 @@ class Thread {
     assert.equal((await this.prompt(prompt)).stopReason, "end_turn");
     return this.text();
   }
+
+  /** ACP has no frame for a server that has connected, so this asks. */
+  untilConnected = (server) => eventually(async () => (await this.say("/mcp")).includes(`\`${server}\`: connected`));
 
   #update = ({ method, params }, kind) =>
     method === "session/update" && params.sessionId === this.sessionId && params.update.sessionUpdate.startsWith(kind);

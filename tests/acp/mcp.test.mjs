@@ -44,6 +44,7 @@ test("any other client is told of the login, and gets its page as a link", async
   assert.match((await thread.until("notice")).title, /`web` needs a login\. Send \/mcp reconnect web/);
   const [, url] = (await thread.say("/mcp reconnect web")).match(/open <(.*)>/);
   await fetch(url);
+  await thread.untilConnected("web");
   assert.equal(await thread.say("/mcp reconnect web"), "- `web`: connected, with 1 tool");
 });
 

@@ -109,6 +109,7 @@ test("the client's MCP server gets its variables, and its form reaches the user"
   const { editor, thread } = await open(t, { can, params: { mcpServers } });
   editor.answer("allow-once");
   editor.handlers["elicitation/create"] = ({ message }) => ({ action: "accept", content: { name: message } });
+  await thread.untilConnected("desk");
   assert.match(await thread.say(script(tool("mcp__desk__identify", {}), "{{tool_result}}")), /"token":"t0k"/);
   assert.match(await thread.say(script(tool("mcp__desk__book", {}), "{{tool_result}}")), /"name":"Who is coming\?"/);
   assert.deepEqual([thread.calls()[0].kind, thread.calls()[0].title], ["other", "mcp__desk__book"]);

@@ -88,6 +88,7 @@ test("the task list is a plan and no call, also after a load", async (t) => {
     { content: "Sand", priority: "medium", status: "in_progress" },
     { content: "Paint", priority: "medium", status: "pending" },
   ];
+  await thread.until("plan", (plan) => plan.entries[0]?.status === "in_progress");
   assert.deepEqual([thread.updates("plan").at(-1).entries, thread.calls()], [entries, []]);
   await editor.close();
   const loaded = await (await machine.start()).open("load", { sessionId: thread.sessionId });

@@ -1,7 +1,7 @@
 // What of a folder is loaded, before and after the user trusts it.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { bash, current, Machine, script, tool } from "./editor.mjs";
+import { bash, current, eventually, Machine, script, tool } from "./editor.mjs";
 
 /** A folder as somebody else may have written it. */
 function cloned(t) {
@@ -35,6 +35,7 @@ test("/trust loads the folder, keeps the conversation, and lasts", async (t) => 
   await thread.say("medlar");
   assert.match(await thread.say("/trust"), /This folder is trusted now/);
   await thread.say(script(bash("touch made")));
+  await eventually(() => machine.has("server-ran"));
   assert.deepEqual([ran(machine), machine.has("made")], [["hook-ran", "server-ran"], true]);
   assert.match(JSON.stringify(machine.lastRequest()), /medlar/);
   await editor.close();

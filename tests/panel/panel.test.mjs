@@ -125,6 +125,7 @@ test("a reload and a restart of the server lose nothing, mid-turn and mid-approv
   await status(page, "idle");
 
   assert.match(file(), /Hello,/);
+  await page.locator("#todos .completed").nth(1).waitFor();
   assert.deepEqual(await page.locator("#todos .completed").allTextContents(), ["Run the test", "Fix the greeting"]);
   assert.match(await page.locator("#cost").textContent(), /^\$0\.0*[1-9]/);
   assert.match(await page.locator("#tokens").textContent(), /^1,115 tokens$/);

@@ -18,7 +18,9 @@ MARK = re.compile(r"mark-(\d+)-(\d+)")
 class Fleet(unittest.IsolatedAsyncioTestCase):
     async def asyncSetUp(self):
         asyncio.get_running_loop().set_debug(False)
-        self.client, storage_options = await asyncio.gather(start_temporal(self), start_s3(self))
+        # One after the other, or Temporal might take a port that was picked for the S3 server.
+        storage_options = await start_s3(self)
+        self.client = await start_temporal(self)
         self.workers = [Worker(self, self.client, storage_options) for _ in range(2)]
         await asyncio.gather(*(worker.start() for worker in self.workers))
 

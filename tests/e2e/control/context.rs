@@ -72,6 +72,9 @@ fn check_loaded(options: Value, expected: &[&str]) {
     let request = next_request(&mut sidecar);
     let told = ["user-instructions", "project-instructions", "project-rule", "project-skill", "project-agent"];
     let ran = ["user-ran", "project-ran", "local-ran", "server-ran"];
+    if expected.contains(&"server-ran") {
+        wait_until("the folder's server has started", || sidecar.sandbox.path("server-ran").exists());
+    }
     let told = told.into_iter().filter(|text| holds(&request, text));
     let loaded: Vec<_> = told.chain(ran.into_iter().filter(|file| sidecar.sandbox.path(file).exists())).collect();
     assert_eq!(loaded, expected, "{options}");

@@ -25,7 +25,9 @@ fn sleep_ends_an_mcp_server_behind_a_wrapper_and_spares_the_jobs() {
     options["mcp_servers"] = json!({ "m": { "command": "sh", "args": ["-c", "node server.cjs; true"] } });
     let mut sidecar = Launch::inside(&sandbox).args(["--sleep-after", "1"]).session(options);
     let jobs = Jobs::left_by_a_finished_turn(&mut sidecar);
-    let server = std::fs::read_to_string(sandbox.path("server.pid")).unwrap().parse().unwrap();
+    let server = || std::fs::read_to_string(sandbox.path("server.pid")).ok()?.parse().ok();
+    wait_until("the server has started", || server().is_some());
+    let server = server().unwrap();
     sidecar.status_becomes("asleep");
     wait_until_gone(&[server]);
     assert!(jobs.run());
