@@ -19,6 +19,8 @@ pub(super) fn read(line: &str) -> Option<Frame<'_>> {
     let (kind, Text(text)) = KINDS.iter().find_map(|&(fixed, kind)| Some((kind, value_after(fixed, &mut rest)?)))?;
     value_after::<IgnoredAny>(r#"}},"session_id":"#, &mut rest)?;
     value_after::<IgnoredAny>(r#","parent_tool_use_id":null,"uuid":"#, &mut rest)?;
+    // Only thinking has this member.
+    value_after::<IgnoredAny>(r#","thinking_display":"#, &mut rest);
     let Text(message_id) = value_after(r#","api_message_id":"#, &mut rest)?;
     let event = StreamEvent::Delta { index, kind, text };
     (rest == "}").then_some(Frame::Stream { message_id: Some(message_id), event })
@@ -42,6 +44,13 @@ mod tests {
     use super::*;
     use crate::json::Fields;
 
+    /// As CLI 2.1.358 printed it, with shorter ids.
+    const THINKING: &str = concat!(
+        r#"{"type":"stream_event","event":{"type":"content_block_delta","index":0,"#,
+        r#""delta":{"type":"thinking_delta","thinking":"hm"}},"session_id":"s","parent_tool_use_id":null,"#,
+        r#""uuid":"u","thinking_display":"updates","api_message_id":"m"}"#,
+    );
+
     fn delta(frame: Option<Frame>) -> Option<(Option<String>, usize, u8, String)> {
         let Frame::Stream { message_id, event: StreamEvent::Delta { index, kind, text } } = frame? else { return None };
         Some((message_id.map(Into::into), index, kind as u8, text.into()))
@@ -53,7 +62,7 @@ mod tests {
         let lines = recording.lines().filter_map(|record| Some(Fields::parse(record).ok()?.raw("data")?.get()));
         let deltas: Vec<_> = lines.filter(|line| delta(Frame::parse_any(line)).is_some()).collect();
         assert!(!deltas.is_empty());
-        for line in deltas {
+        for line in deltas.into_iter().chain([THINKING]) {
             assert_eq!(delta(read(line)), delta(Frame::parse_any(line)), "{line}");
         }
     }
@@ -66,11 +75,12 @@ mod tests {
             index: u16,
             fixed in prop::sample::select(KINDS.map(|(fixed, _)| fixed).to_vec()),
             text in r#"[a"\\}\n,é😀]{0,8}"#,
+            display in r#"(,"thinking_display":"updates")?"#,
             damage in r#"([0"\\{}:, -]|null|"x":1,)?"#,
         ) {
             let (start, text) = (r#"{"type":"stream_event","event":{"type":"content_block_delta","index":"#, json!(text));
-            let end = r#"}},"session_id":"s","parent_tool_use_id":null,"uuid":"u","api_message_id":"m"}"#;
-            let line = format!("{start}{index}{fixed}{text}{end}");
+            let ids = r#"}},"session_id":"s","parent_tool_use_id":null,"uuid":"u""#;
+            let line = format!(r#"{start}{index}{fixed}{text}{ids}{display},"api_message_id":"m"}}"#);
             prop_assert!(read(&line).is_some());
             prop_assert_eq!(delta(read(&line)), delta(Frame::parse_any(&line)));
             for (at, character) in line.char_indices() {
