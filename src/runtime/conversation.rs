@@ -22,6 +22,7 @@ pub struct Stored {
 
 pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> Result<Stored, Refusal> {
     let (store, id) = (Store::new(env), plan.state.transcript_id);
+    let inheriting = store.clone().inheriting(plan.state.inherited.clone());
     let resume = || {
         // This comes first, since a dying CLI may have yet to write the transcript.
         check_not_live(env, id)?;
@@ -33,10 +34,9 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
             conversation: Conversation::Resume { id },
             cwd: summary.cwd,
             title: summary.title,
-            inherited: None,
+            inherited: inheriting.still_inherited(id, cwd)?.cloned(),
         })
     };
-    let inherited = plan.state.inherited.clone();
     let must_exist = plan.state.has_conversation || plan.state.beginning == Beginning::Resume && !plan.is_wake;
     match (store.locate(id, cwd)?, plan.state.beginning) {
         _ if must_exist => resume(),
@@ -46,14 +46,13 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
             Err(Refusal::new(ErrorCode::SessionInUse, message))
         }
         (None, Beginning::Fork { source, before_turn }) if !plan.is_wake => {
-            let of_source = store.clone().inheriting(inherited);
             let point = match before_turn {
-                Some(turn) => of_source.cut_before(source, cwd, turn)?.kept,
-                None => of_source.fork_point(source, cwd)?,
+                Some(turn) => inheriting.cut_before(source, cwd, turn)?.kept,
+                None => inheriting.fork_point(source, cwd)?,
             };
             fork_at(point, id, cwd, &store)
         }
-        (None, _) => match inherited {
+        (None, _) => match plan.state.inherited.clone() {
             Some(point) => fork_at(point, id, cwd, &store),
             None => Ok(Stored { conversation: Conversation::New { id }, cwd: None, title: None, inherited: None }),
         },

@@ -89,6 +89,16 @@ impl Store {
         Self { inherited, ..self }
     }
 
+    /// What the fork inherits, unless its own transcript holds that by now.
+    pub fn still_inherited(&self, id: Uuid, cwd: Option<&Path>) -> Result<Option<&ForkPoint>, Refusal> {
+        let Some(point) = &self.inherited else { return Ok(None) };
+        let is_written = match self.locate(id, cwd)? {
+            Some(path) => outline::has_conversation(&path).at(&path)?,
+            None => false,
+        };
+        Ok((!is_written).then_some(point))
+    }
+
     /// Looks in the folder of `cwd` first, then in every other.
     pub fn locate(&self, id: Uuid, cwd: Option<&Path>) -> Result<Option<PathBuf>, Refusal> {
         if let Err(error) = bundle::journal::recover(&self.projects, id) {
@@ -166,12 +176,11 @@ impl Store {
     }
 
     fn view(&self, id: Uuid, cwd: Option<&Path>) -> Result<TranscriptView, Refusal> {
-        match (self.locate(id, cwd)?, &self.inherited) {
-            (Some(path), _) => Ok(TranscriptView { id, path, from: None }),
-            (None, Some(ForkPoint { source, position, .. })) => {
+        match self.still_inherited(id, cwd)? {
+            Some(ForkPoint { source, position, .. }) => {
                 Ok(TranscriptView { id: *source, path: self.find(*source, cwd)?, from: Some(position.clone()) })
             }
-            (None, None) => Err(self.unknown(id)),
+            None => Ok(TranscriptView { id, path: self.find(id, cwd)?, from: None }),
         }
     }
 

@@ -1,6 +1,7 @@
 //! What the two ends of a transcript say about its session.
 
 use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -140,6 +141,18 @@ impl Outline {
         }
         Ok(tail)
     }
+}
+
+/// The CLI begins a transcript with bookkeeping, a moment before it writes the first message.
+pub fn has_conversation(path: &Path) -> io::Result<bool> {
+    let (mut lines, mut start) = (LineReader::open(path)?, 0);
+    while let Some(span) = lines.at(start)? {
+        start = span.end + 1;
+        if Record::parse(lines.read(&span)?).is_some_and(|record| record.chain_uuid().is_some()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn filled(text: &Option<String>) -> Option<&str> {

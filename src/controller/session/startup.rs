@@ -226,9 +226,10 @@ impl Session {
         match StartupFailure::of(&message) {
             // The CLI neither resumes nor reuses a transcript with no message, as when it died in its first moments.
             StartupFailure::NoConversation if parts.lifecycle.is_ready() && had_resumed => {
-                parts.durable.move_to(cx.new_id(), None);
+                let inherited = parts.durable.inherited.take();
+                parts.durable.move_to(cx.new_id(), inherited);
                 parts.durable.beginning = Beginning::New;
-                let message = "the transcript holds no conversation, so the session goes on in a new one";
+                let message = "the CLI stored no message in its transcript, so the session goes on in a new one";
                 parts.notice(NoticeCode::Info, message, None, cx);
             }
             StartupFailure::NeedsNamedFiles if !parts.durable.needs_named_files => {

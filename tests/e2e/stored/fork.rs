@@ -73,6 +73,25 @@ fn a_fork_that_sleeps_before_its_first_prompt_ignores_what_its_source_says_meanw
 }
 
 #[test]
+fn a_fork_whose_cli_dies_before_it_stored_a_message_keeps_what_it_inherited() {
+    let (mut sidecar, source, _) = conversation(Launch::new(), ["apple"]);
+    close(&mut sidecar, &source);
+    let fork = fork(&mut sidecar, &source, None);
+    let turn = sidecar.submit(format!("banana {}", script(json!([{ "hang": true }]))));
+    wait_until("the fork is stored", || prompts(&mut sidecar, &fork).len() == 2);
+    sidecar.kill_cli();
+    sidecar.completed(&turn);
+    // No kill can be timed to come between the first two writes, so the test makes the file that such a kill leaves.
+    let bookkeeping = json!({ "type": "mode", "mode": "normal", "sessionId": fork });
+    std::fs::write(transcript(&sidecar.sandbox, &fork), format!("{bookkeeping}\n")).unwrap();
+
+    assert_eq!(prompts(&mut sidecar, &fork), ["apple"]);
+    say(&mut sidecar, &fork, "cherry");
+    assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
+    assert_eq!(prompts(&mut sidecar, &fork), ["apple", "cherry"]);
+}
+
+#[test]
 fn a_session_can_be_forked_while_its_tool_runs() {
     let mut sidecar = Launch::new().greeted();
     let source = start(&mut sidecar, json!({ "allowed_tools": ["Bash"] }));
