@@ -26,6 +26,8 @@ pub struct DurableState {
     pub has_conversation: bool,
     /// Where a fork's conversation is, until the CLI writes it under `transcript_id`.
     pub inherited: Option<ForkPoint>,
+    /// A CLI could not fork at that point, so the sidecar copies the conversation for the next to resume.
+    pub needs_own_copy: bool,
     /// Known once a CLI was launched.
     pub cwd: Option<String>,
     /// Where the CLI works instead. It is launched in `cwd`, and goes back into its worktree by itself.
@@ -77,6 +79,7 @@ impl DurableState {
             transcript_id: id,
             has_conversation: false,
             inherited,
+            needs_own_copy: false,
             cwd: None,
             worktree: None,
             resolved: None,
@@ -108,6 +111,7 @@ impl DurableState {
     /// The conversation goes on in a transcript that is not written yet.
     pub fn move_to(&mut self, transcript_id: Uuid, inherited: Option<ForkPoint>) {
         (self.transcript_id, self.has_conversation, self.inherited) = (transcript_id, false, inherited);
+        self.needs_own_copy = false;
     }
 
     /// Takes in the transcript that the CLI says it writes to. `/clear` moves the conversation to a new one.

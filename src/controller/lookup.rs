@@ -28,8 +28,8 @@ impl Controller {
     }
 
     /// The host's turn that runs in this session, and when it began, if its prompt is to be stored.
-    pub fn running_prompt(&self, id: Option<&str>) -> Option<(Uuid, Duration)> {
-        self.sessions.get(&self.find(id).ok()?)?.session.running_prompt()
+    pub fn running_prompt(&self, id: &str) -> Option<(Uuid, Duration)> {
+        self.sessions.get(&self.find(Some(id)).ok()?)?.session.running_prompt()
     }
 
     /// Whether an open fork has had no prompt yet, and so has its conversation only in this transcript.

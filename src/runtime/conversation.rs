@@ -37,10 +37,15 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
             inherited: inheriting.still_inherited(id, cwd)?.cloned(),
         })
     };
+    if let Some(point) = plan.state.inherited.as_ref().filter(|_| plan.state.needs_own_copy)
+        && store.locate(id, cwd)?.is_none()
+    {
+        store.store_fork(point, id, cwd)?;
+    }
     let must_exist = plan.state.has_conversation || plan.state.beginning == Beginning::Resume && !plan.is_wake;
     match (store.locate(id, cwd)?, plan.state.beginning) {
         _ if must_exist => resume(),
-        (Some(_), _) if plan.is_wake => resume(),
+        (Some(_), _) if plan.is_wake || plan.state.needs_own_copy => resume(),
         (Some(_), _) => {
             let message = format!("a stored session has the id {id} already; resume it, or choose another id");
             Err(Refusal::new(ErrorCode::SessionInUse, message))
@@ -67,11 +72,13 @@ pub fn last_turn(conversation: &Conversation, cwd: &Path, env: &Environment) -> 
 
 fn fork_at(point: ForkPoint, id: Uuid, cwd: Option<&Path>, store: &Store) -> Result<Stored, Refusal> {
     let (source, summary) = (point.source, store.summary(point.source, cwd)?);
-    // The CLI drops a tool call that has no result yet, so the newest record may be one that it can't be given.
-    let newest = store.fork_point(source, cwd)?.resume_at;
+    // The source may change while the CLI starts, so the record is named. But in the middle of a turn the newest may be
+    // a tool call with no result yet, which the CLI drops and so can't be given.
+    let is_mid_turn = !matches!(store.last_turn(source, cwd)?, LastTurn::Ended);
+    let is_left_to_cli = is_mid_turn && point.resume_at == store.fork_point(source, cwd)?.resume_at;
     let conversation = match point.resume_at.clone() {
         None => Conversation::New { id },
-        resume_at => Conversation::Fork { source, id, resume_at: resume_at.filter(|at| Some(at) != newest.as_ref()) },
+        resume_at => Conversation::Fork { source, id, resume_at: resume_at.filter(|_| !is_left_to_cli) },
     };
     Ok(Stored { conversation, cwd: summary.cwd, title: summary.title, inherited: Some(point) })
 }

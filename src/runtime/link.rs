@@ -95,7 +95,7 @@ async fn launch(
     let (launcher, transcript) = (runtime.launcher.clone(), plan.state.transcript());
     let prepare = async move {
         if !plan.is_wake {
-            runtime.changes_before_launch(&plan.state).done().await;
+            runtime.await_first_launch(&plan.state).await;
         }
         let lock = runtime.lock_transcript(key, transcript).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await

@@ -44,7 +44,7 @@ impl Runtime {
     }
 
     async fn look_up(&self, key: Key, plan: Box<Plan>) -> Result<Found, Refusal> {
-        self.changes_before_launch(&plan.state).done().await;
+        self.await_first_launch(&plan.state).await;
         let _lock = self.lock_transcript(key, plan.state.transcript()).await?;
         let launcher = self.launcher.clone();
         blocking(move || launcher.look_up(&plan)).await

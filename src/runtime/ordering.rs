@@ -104,15 +104,16 @@ impl Runtime {
         EarlierChanges(changes.values().filter(|it| concerns(it)).map(|it| (it.kind, it.done.clone())).collect())
     }
 
-    /// What the first launch of a session waits for, such as the import that it was sent behind.
-    pub(super) fn changes_before_launch(&self, state: &DurableState) -> EarlierChanges {
+    /// Waits for what the first launch of a session needs, such as the import that it was sent behind.
+    pub(super) async fn await_first_launch(&self, state: &DurableState) {
         let stored_id = match state.beginning {
             Beginning::Fork { source, .. } => source,
             Beginning::New | Beginning::Resume => state.transcript_id,
         };
         let mut earlier = self.changes_before(Subject::Session(stored_id));
         earlier.0.retain(|(kind, _)| *kind == ChangeKind::Files);
-        earlier
+        earlier.done().await;
+        self.await_prompt(&stored_id.to_string()).await;
     }
 
     pub(super) fn forget_answered_changes(&self) {

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -24,9 +23,6 @@ use crate::wire::peers::PeerStatus;
 use crate::wire::session::{Done, Target};
 use crate::wire::state::Status;
 use crate::wire::stored::{Exported, HistoryPage, HistoryParams, ImportParams, Imported, ListParams};
-
-/// The CLI writes a prompt about 0.1 s after its turn began. It writes a slow command, such as `/compact`, only at its end.
-const PROMPT_WAIT: Duration = Duration::from_secs(2);
 
 /// The session that a request names, open or stored.
 struct Named {
@@ -79,14 +75,8 @@ pub fn serves(runtime: &Runtime, op: &SessionOp) -> bool {
 impl Runtime {
     pub(super) fn history(self: &Rc<Self>, caller: Caller, mut params: HistoryParams) -> Result<(), Refusal> {
         let (id, profile) = (params.session_id.map(|id| id.to_string()), params.profile.clone());
-        let wants_newest = params.cursor.is_none() && params.tool_id.is_none();
-        let prompt = self.controller().running_prompt(id.as_deref()).filter(|_| wants_newest);
-        let awaited = prompt.map(|(prompt, began)| (prompt, self.began.into_std() + began + PROMPT_WAIT));
         self.on_session(caller, Lane::Read, id, profile, Response::History, move |named, env, cancel| {
             params.cwd = params.cwd.or(named.cwd().map(PathBuf::from));
-            if let Some((prompt, deadline)) = awaited.filter(|_| named.open.is_some()) {
-                Store::new(env).await_prompt(named.id, named.cwd(), prompt, deadline);
-            }
             match named.store(env).history(named.id, &params, cancel) {
                 // The CLI writes no transcript before the first prompt.
                 Err(refusal)
@@ -202,7 +192,7 @@ impl Runtime {
         )
     }
 
-    /// The session is looked up again after any wait, since a rewind may have given it another transcript.
+    /// The session is looked up again after any wait, since a rewind or `/clear` may have given it another transcript.
     fn on_session<T: Send + 'static>(
         self: &Rc<Self>,
         caller: Caller,
@@ -214,9 +204,10 @@ impl Runtime {
     ) -> Result<(), Refusal> {
         let named = Named::find(self, id.as_deref(), profile.clone())?;
         let (runtime, host, subject) = (self.clone(), self.asking_host(), Subject::Session(named.id));
-        let must_wait = !self.changes_before(subject).is_empty();
+        let id = id.unwrap_or(named.id.to_string());
+        let must_wait = !self.changes_before(subject).is_empty() || self.fresh_prompt(&id).is_some();
         let prepare = async move {
-            let id = id.unwrap_or(named.id.to_string());
+            runtime.await_prompt(&id).await;
             let named = if must_wait { Named::find(&runtime, Some(&id), profile)? } else { named };
             Ok(runtime.work_on(named, host, work))
         };

@@ -1,4 +1,4 @@
-//! What an open session needs from its transcript: the steps of a rewind, and whether a turn was saved.
+//! What an open session needs from its transcript: the steps of a rewind, and whether a prompt or a turn was saved.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -14,8 +14,35 @@ use crate::wire::error::{ErrorCode, Refusal};
 
 const STORE_TIMEOUT: Duration = Duration::from_secs(10);
 const STORE_POLL: Duration = Duration::from_millis(10);
+/// The CLI writes a prompt about 0.1 s after its turn began. A slow hook or a command such as `/compact` takes longer.
+const PROMPT_WAIT: Duration = Duration::from_secs(2);
 
 impl Runtime {
+    /// The prompt of the session's running turn, if that is so young that the transcript may lack it.
+    pub(super) fn fresh_prompt(&self, session_id: &str) -> Option<Uuid> {
+        let (prompt, began) = self.controller().running_prompt(session_id)?;
+        (self.began.elapsed() < began + PROMPT_WAIT).then_some(prompt)
+    }
+
+    /// Waits until the fresh prompt is stored, or its turn has ended or grown old.
+    pub(super) async fn await_prompt(&self, session_id: &str) {
+        let Some(prompt) = self.fresh_prompt(session_id) else { return };
+        while self.fresh_prompt(session_id) == Some(prompt) {
+            let Ok(transcript) = self.controller().transcript(Some(session_id)) else { return };
+            let launcher = self.launcher.clone();
+            let is_missing = blocking(move || {
+                let found =
+                    launcher.store_of(&transcript)?.has_new_record(transcript.id, transcript.cwd.as_deref(), prompt);
+                Ok(matches!(found, Ok(false)))
+            });
+            // What can't be read is for the caller's own read to report.
+            if !is_missing.await.unwrap_or(false) {
+                return;
+            }
+            tokio::time::sleep(STORE_POLL).await;
+        }
+    }
+
     pub(super) async fn check_saved(self: Rc<Self>, key: Key, transcript: Transcript, record: String) {
         let launcher = self.launcher.clone();
         let problem = blocking(move || {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use memchr::memmem::Finder;
 use uuid::Uuid;
@@ -12,8 +12,7 @@ use super::lines::LineReader;
 
 /// The CLI usually writes a turn before it reports its end, but a slow disk may lag.
 const PAUSES_MS: [u64; 6] = [10, 40, 150, 400, 1400, 3000];
-const PROMPT_POLL: Duration = Duration::from_millis(10);
-/// A prompt that was just written is near the end, so a long transcript is not read whole at each look.
+/// A record that was just written is near the end, so a long transcript is not read whole at each look.
 const NEWEST_LINES: usize = 200;
 
 impl Store {
@@ -45,16 +44,10 @@ impl Store {
         }
     }
 
-    /// Returns once the transcript has this turn's prompt, or at the deadline.
-    pub fn await_prompt(&self, id: Uuid, cwd: Option<&Path>, turn_id: Uuid, deadline: Instant) {
-        let is_missing = || match self.projects.locate(id, cwd)? {
-            Some(path) => has_record(&path, &turn_id.to_string(), NEWEST_LINES).map(|is_there| !is_there),
-            None => Ok(true),
-        };
-        // What can't be read is for the caller's own read to report.
-        while Instant::now() < deadline && is_missing().unwrap_or(false) {
-            std::thread::sleep(PROMPT_POLL);
-        }
+    /// Only for a record that was printed a moment ago.
+    pub fn has_new_record(&self, id: Uuid, cwd: Option<&Path>, record: Uuid) -> io::Result<bool> {
+        let transcript = self.projects.locate(id, cwd)?;
+        transcript.map_or(Ok(false), |path| has_record(&path, &record.to_string(), NEWEST_LINES))
     }
 }
 

@@ -232,6 +232,7 @@ impl Session {
                 let message = "the CLI stored no message in its transcript, so the session goes on in a new one";
                 parts.notice(NoticeCode::Info, message, None, cx);
             }
+            StartupFailure::NoForkPoint if !parts.durable.needs_own_copy => parts.durable.needs_own_copy = true,
             StartupFailure::NeedsNamedFiles if !parts.durable.needs_named_files => {
                 parts.durable.needs_named_files = true;
             }

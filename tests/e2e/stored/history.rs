@@ -244,3 +244,11 @@ fn a_prompt_is_there_as_soon_as_its_turn_has_started() {
         sidecar.completed(&turn);
     }
 }
+
+#[test]
+fn history_that_is_asked_for_as_a_clear_starts_is_not_the_cleared_conversation() {
+    let (mut sidecar, session, _) = conversation(Launch::new(), ["apple"]);
+    let turn = sidecar.submit("/clear");
+    sidecar.event_where("turn.started", |started| started["turn_id"] == turn);
+    assert!(!prompts(&mut sidecar, &session).contains(&"apple".into()));
+}
