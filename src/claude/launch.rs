@@ -28,7 +28,7 @@ const SMALLEST_BUDGET_USD: f64 = 0.000_001;
 pub enum Conversation {
     New { id: Uuid },
     Resume { id: Uuid },
-    Fork { source: Uuid, id: Uuid, resume_at: Option<String> },
+    Fork { source: Uuid, id: Uuid, resume_at: String },
 }
 
 pub struct Invocation<'a> {
@@ -118,7 +118,7 @@ impl Invocation<'_> {
                 args.each("--resume", [source.to_string()]);
                 args.switch("--fork-session", true);
                 args.each("--session-id", [id.to_string()]);
-                args.each("--resume-session-at", resume_at);
+                args.each("--resume-session-at", [resume_at]);
             }
         }
         args.each("--permission-mode", [self.permission_mode]);

@@ -7,8 +7,9 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::awake::{Awake, Change};
-use super::context::{Context, Key, QueuedBytes};
+use super::context::{Caller, Context, Key, QueuedBytes};
 use super::session::Session;
+use super::waiting_forks::WaitingFork;
 use crate::process::environment::HostEnvironment;
 
 #[derive(Clone, Copy, Default)]
@@ -47,13 +48,15 @@ pub struct Controller {
     pub(super) deadlines: BTreeSet<(Duration, Key)>,
     awake: Awake,
     pub(super) queued_bytes: QueuedBytes,
+    pub(super) waiting_forks: Vec<WaitingFork>,
 }
 
 pub(super) struct Entry {
     pub(super) session: Box<Session>,
     pub(super) deadline: Option<Duration>,
-    /// The closing sessions whose id or transcript this one needs.
+    /// The closing sessions whose id or transcript this one needs, and a fork's source while that rewinds.
     pub(super) after: BTreeSet<Key>,
+    pub(super) last_rewind: Option<Caller>,
 }
 
 impl Controller {
@@ -68,6 +71,7 @@ impl Controller {
             deadlines: BTreeSet::new(),
             awake: Awake::default(),
             queued_bytes: QueuedBytes::default(),
+            waiting_forks: Vec::new(),
         }
     }
 
@@ -110,6 +114,9 @@ impl Controller {
             self.open.remove(&session.id());
         }
         self.awake.note(key, (!is_closed && entry.after.is_empty()).then_some(session), self.cx.now);
+        if !self.waiting_forks.is_empty() {
+            self.release_forks_of(key);
+        }
         if is_closed {
             self.remove(key);
         }

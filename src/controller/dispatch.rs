@@ -52,8 +52,12 @@ impl Controller {
 
     fn accept(&mut self, request: Caller, op: SessionOp) -> Result<(), Refusal> {
         let key = self.find(op.session_id());
-        let command = ops::command(op, self.policy.allow_bypass, &self.queued_bytes)?;
-        self.with_session(key?, |session, cx| session.accept(request, command, cx));
+        let is_rewind = matches!(op, SessionOp::Rewind(_));
+        let (command, key) = (ops::command(op, self.policy.allow_bypass, &self.queued_bytes)?, key?);
+        self.with_session(key, |session, cx| session.accept(request, command, cx));
+        if let Some(entry) = self.sessions.get_mut(&key).filter(|it| is_rewind && it.session.has_command(request)) {
+            entry.last_rewind = Some(request);
+        }
         Ok(())
     }
 

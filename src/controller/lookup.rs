@@ -23,13 +23,17 @@ pub struct OwnCli {
 impl Controller {
     /// The transcript of the open session that goes by this id, or of the only one.
     pub fn transcript(&self, id: Option<&str>) -> Result<Transcript, Refusal> {
-        let entry = self.sessions.get(&self.find(id)?).ok_or_else(|| not_open(id.unwrap_or_default()))?;
-        Ok(entry.session.durable().transcript())
+        self.transcript_of(self.find(id)?).ok_or_else(|| not_open(id.unwrap_or_default()))
+    }
+
+    /// A session that is closing still has one.
+    pub fn transcript_of(&self, key: Key) -> Option<Transcript> {
+        Some(self.sessions.get(&key)?.session.durable().transcript())
     }
 
     /// The host's turn that runs in this session, and when it began, if its prompt is to be stored.
-    pub fn running_prompt(&self, id: &str) -> Option<(Uuid, Duration)> {
-        self.sessions.get(&self.find(Some(id)).ok()?)?.session.running_prompt()
+    pub fn running_prompt(&self, key: Key) -> Option<(Uuid, Duration)> {
+        self.sessions.get(&key)?.session.running_prompt()
     }
 
     /// Whether an open fork has had no prompt yet, and so has its conversation only in this transcript.
@@ -74,7 +78,12 @@ impl Controller {
 
     /// Whether the session takes requests.
     pub fn is_open(&self, key: Key) -> bool {
-        self.sessions.get(&key).is_some_and(|entry| self.open.get(&entry.session.id()) == Some(&key))
+        self.open_id(key).is_some()
+    }
+
+    /// The id of a session that takes requests.
+    pub fn open_id(&self, key: Key) -> Option<Uuid> {
+        Some(self.sessions.get(&key)?.session.id()).filter(|id| self.open.get(id) == Some(&key))
     }
 
     pub fn newest_key(&self) -> Key {

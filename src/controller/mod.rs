@@ -19,6 +19,7 @@ mod session;
 mod shared_lists;
 #[cfg(any(test, fuzzing))]
 pub mod simulation;
+mod waiting_forks;
 
 pub use self::config::check_name;
 pub use self::definition::{Controller, Implied, Policy, Requester};

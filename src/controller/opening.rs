@@ -1,5 +1,7 @@
 //! Turns a start, a resume or a fork into a session, or refuses it.
 
+use std::collections::BTreeSet;
+
 use uuid::Uuid;
 
 use super::config::{Config, Opening};
@@ -7,6 +9,7 @@ use super::context::Caller;
 use super::definition::{Controller, Entry};
 use super::durable::{Beginning, DurableState};
 use super::session::Session;
+use super::waiting_forks::WaitingFork;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, Resume, Start};
 
@@ -75,12 +78,19 @@ impl Controller {
             session.is_closing()
                 && [session.id(), session.durable().transcript_id].iter().any(|its| [id, needed].contains(its))
         };
-        let after = self.sessions.iter().filter(|(_, entry)| is_ahead(&entry.session)).map(|(key, _)| *key).collect();
+        let mut after: BTreeSet<_> =
+            self.sessions.iter().filter(|(_, entry)| is_ahead(&entry.session)).map(|(key, _)| *key).collect();
         let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
         self.last_key += 1;
+        if let Some(source) = self.find_by_id(needed)
+            && let Some(rewind) = self.open_rewind(source)
+        {
+            after.insert(source);
+            self.waiting_forks.push(WaitingFork { fork: self.last_key, source, rewind });
+        }
         let durable = DurableState::new(id, beginning, inherited, config, tools);
         let session = Box::new(Session::new(self.last_key, request, durable, self.policy.sleep_after, warnings));
-        self.sessions.insert(self.last_key, Entry { session, deadline: None, after });
+        self.sessions.insert(self.last_key, Entry { session, deadline: None, after, last_rewind: None });
         self.open.insert(id, self.last_key);
         self.settle(self.last_key);
         Ok(())

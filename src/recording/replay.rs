@@ -160,6 +160,9 @@ impl Player {
         if let Some(input) = input {
             // Time never runs backward, whatever an edited file says.
             let now = Duration::from_nanos(record.get("ns").unwrap_or(0)).max(self.hub.controller.cx.now);
+            if matches!(input, Input::Report(..)) {
+                self.hub.controller.release_fork(key);
+            }
             self.feed(input, now);
         }
         output.write_all(&self.batch.take())

@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use uuid::Uuid;
-
 use super::locks::check_not_live;
 use crate::claude::launch::Conversation;
 use crate::controller::context::Plan;
 use crate::controller::durable::Beginning;
 use crate::process::environment::Environment;
-use crate::transcripts::{ForkPoint, LastTurn, Store};
+use crate::transcripts::{ForkPoint, LastTurn, Purpose, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 
 /// What the store knows of the conversation to take up.
@@ -37,11 +35,27 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
             inherited: inheriting.still_inherited(id, cwd)?.cloned(),
         })
     };
-    if let Some(point) = plan.state.inherited.as_ref().filter(|_| plan.state.needs_own_copy)
-        && store.locate(id, cwd)?.is_none()
-    {
-        store.store_fork(point, id, cwd)?;
-    }
+    let fork = |point: ForkPoint| {
+        let resume_at = store.last_loaded_record(&point, cwd)?;
+        if let Some(record) = &resume_at
+            && (plan.state.needs_own_copy || store.is_moved_by_compaction(&point, record, cwd)?)
+        {
+            if !plan.state.config.persists() {
+                let message = "since the fork's point, its source was rewound or compacted, so the fork needs a stored \
+                               copy; drop `persist: false`, or fork the source as it is now";
+                return Err(Refusal::new(ErrorCode::Unsupported, message));
+            }
+            store.store_copy(&point, id, cwd, Purpose::Fork)?;
+            return resume();
+        }
+        // The source may change while the CLI starts, so the record is always named.
+        let conversation = match resume_at {
+            Some(resume_at) => Conversation::Fork { source: point.source, id, resume_at },
+            None => Conversation::New { id },
+        };
+        let summary = store.summary(point.source, cwd)?;
+        Ok(Stored { conversation, cwd: summary.cwd, title: summary.title, inherited: Some(point) })
+    };
     let must_exist = plan.state.has_conversation || plan.state.beginning == Beginning::Resume && !plan.is_wake;
     match (store.locate(id, cwd)?, plan.state.beginning) {
         _ if must_exist => resume(),
@@ -50,15 +64,14 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
             let message = format!("a stored session has the id {id} already; resume it, or choose another id");
             Err(Refusal::new(ErrorCode::SessionInUse, message))
         }
-        (None, Beginning::Fork { source, before_turn }) if !plan.is_wake => {
-            let point = match before_turn {
-                Some(turn) => inheriting.cut_before(source, cwd, turn)?.kept,
-                None => inheriting.fork_point(source, cwd)?,
-            };
-            fork_at(point, id, cwd, &store)
+        (None, Beginning::Fork { source, before_turn }) if !plan.is_wake && !plan.state.needs_own_copy => {
+            match before_turn {
+                Some(turn) => fork(inheriting.cut_before(source, cwd, turn)?.kept),
+                None => fork(inheriting.fork_point(source, cwd)?),
+            }
         }
         (None, _) => match plan.state.inherited.clone() {
-            Some(point) => fork_at(point, id, cwd, &store),
+            Some(point) => fork(point),
             None => Ok(Stored { conversation: Conversation::New { id }, cwd: None, title: None, inherited: None }),
         },
     }
@@ -68,17 +81,4 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
 pub fn last_turn(conversation: &Conversation, cwd: &Path, env: &Environment) -> LastTurn {
     let Conversation::Resume { id } = conversation else { return LastTurn::Ended };
     Store::new(env).last_turn(*id, Some(cwd)).unwrap_or_default()
-}
-
-fn fork_at(point: ForkPoint, id: Uuid, cwd: Option<&Path>, store: &Store) -> Result<Stored, Refusal> {
-    let (source, summary) = (point.source, store.summary(point.source, cwd)?);
-    // The source may change while the CLI starts, so the record is named. But in the middle of a turn the newest may be
-    // a tool call with no result yet, which the CLI drops and so can't be given.
-    let is_mid_turn = !matches!(store.last_turn(source, cwd)?, LastTurn::Ended);
-    let is_left_to_cli = is_mid_turn && point.resume_at == store.fork_point(source, cwd)?.resume_at;
-    let conversation = match point.resume_at.clone() {
-        None => Conversation::New { id },
-        resume_at => Conversation::Fork { source, id, resume_at: resume_at.filter(|_| !is_left_to_cli) },
-    };
-    Ok(Stored { conversation, cwd: summary.cwd, title: summary.title, inherited: Some(point) })
 }

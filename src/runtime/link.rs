@@ -87,15 +87,17 @@ pub fn new(
 type Held = (Lock, Vec<tempfile::TempDir>);
 
 async fn launch(
-    runtime: &Runtime,
+    runtime: &Rc<Runtime>,
     key: Key,
     plan: Plan,
     signals: &mut UnboundedReceiver<Signal>,
 ) -> Result<(Tree, Pipes, Launched, Held), Refusal> {
     let (launcher, transcript) = (runtime.launcher.clone(), plan.state.transcript());
     let prepare = async move {
-        if !plan.is_wake {
-            runtime.await_first_launch(&plan.state).await;
+        if !plan.is_wake
+            && let Some(wait) = runtime.first_launch_wait(&plan.state)
+        {
+            wait.await;
         }
         let lock = runtime.lock_transcript(key, transcript).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await

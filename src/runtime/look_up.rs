@@ -22,7 +22,17 @@ pub struct LookUps {
 }
 
 impl Runtime {
-    pub(super) fn queue_look_up(self: &Rc<Self>, key: Key, plan: Box<Plan>) {
+    /// A session that has to wait does so outside the queue, where it holds up no other.
+    pub(super) fn start_look_up(self: &Rc<Self>, key: Key, plan: Box<Plan>) {
+        let Some(wait) = self.first_launch_wait(&plan.state) else { return self.queue_look_up(key, plan) };
+        let runtime = self.clone();
+        spawn_local(async move {
+            wait.await;
+            runtime.queue_look_up(key, plan);
+        });
+    }
+
+    fn queue_look_up(self: &Rc<Self>, key: Key, plan: Box<Plan>) {
         let LookUps { waiting, workers } = &self.look_ups;
         waiting.borrow_mut().push_back((key, plan));
         if workers.get() < MAX_WORKERS {
@@ -44,7 +54,6 @@ impl Runtime {
     }
 
     async fn look_up(&self, key: Key, plan: Box<Plan>) -> Result<Found, Refusal> {
-        self.await_first_launch(&plan.state).await;
         let _lock = self.lock_transcript(key, plan.state.transcript()).await?;
         let launcher = self.launcher.clone();
         blocking(move || launcher.look_up(&plan)).await

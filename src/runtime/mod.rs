@@ -239,7 +239,7 @@ impl Runtime {
             }
             Action::LookUp(plan) => {
                 processes.insert(key, Processes::default());
-                self.queue_look_up(key, plan);
+                self.start_look_up(key, plan);
             }
             Action::FindCut { transcript, before_turn } => {
                 _ = spawn_local(self.clone().find_cut(key, transcript, before_turn))

@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -46,7 +47,7 @@ pub struct OpenChanges(RefCell<BTreeMap<Caller, Change>>);
 pub struct EarlierChanges(Vec<(ChangeKind, CancellationToken)>);
 
 impl EarlierChanges {
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
@@ -104,16 +105,22 @@ impl Runtime {
         EarlierChanges(changes.values().filter(|it| concerns(it)).map(|it| (it.kind, it.done.clone())).collect())
     }
 
-    /// Waits for what the first launch of a session needs, such as the import that it was sent behind.
-    pub(super) async fn await_first_launch(&self, state: &DurableState) {
+    /// What the first launch of a session has to wait for, if anything, such as the import that it was sent behind.
+    pub(super) fn first_launch_wait(self: &Rc<Self>, state: &DurableState) -> Option<impl Future<Output = ()> + use<>> {
         let stored_id = match state.beginning {
             Beginning::Fork { source, .. } => source,
             Beginning::New | Beginning::Resume => state.transcript_id,
         };
         let mut earlier = self.changes_before(Subject::Session(stored_id));
         earlier.0.retain(|(kind, _)| *kind == ChangeKind::Files);
-        earlier.done().await;
-        self.await_prompt(&stored_id.to_string()).await;
+        let writer = self.controller().find(Some(&stored_id.to_string())).ok();
+        let (runtime, prompted) = (self.clone(), writer.filter(|key| self.fresh_prompt(*key).is_some()));
+        (!earlier.is_empty() || prompted.is_some()).then_some(async move {
+            earlier.done().await;
+            if let Some(key) = prompted {
+                runtime.await_prompt(key).await;
+            }
+        })
     }
 
     pub(super) fn forget_answered_changes(&self) {

@@ -12,7 +12,7 @@ use super::ordering::Subject;
 use super::prepare::folder_of;
 use super::{Launcher, Runtime, locks};
 use crate::controller::check_name;
-use crate::controller::context::Caller;
+use crate::controller::context::{Caller, Key};
 use crate::controller::durable::Transcript;
 use crate::peers::{profiles, registry};
 use crate::process::environment::{Environment, HostEnvironment};
@@ -28,22 +28,33 @@ use crate::wire::stored::{Exported, HistoryPage, HistoryParams, ImportParams, Im
 struct Named {
     /// Its transcript's.
     id: Uuid,
+    key: Option<Key>,
     open: Option<Transcript>,
     profile: Option<String>,
 }
 
 impl Named {
     fn find(runtime: &Runtime, id: Option<&str>, profile: Option<String>) -> Result<Self, Refusal> {
+        let key = runtime.controller().find(id).ok();
         match (runtime.controller().transcript(id), id) {
             (Ok(open), _) => {
                 let is_meant = profile.is_none() || profile == open.config.options.profile;
-                Ok(Self { id: open.id, open: is_meant.then_some(open), profile })
+                Ok(Self { id: open.id, key: key.filter(|_| is_meant), open: is_meant.then_some(open), profile })
             }
             (Err(_), Some(id)) => {
                 let id = id.parse().map_err(|error| Refusal::bad_param("session_id", error))?;
-                Ok(Self { id, open: None, profile })
+                Ok(Self { id, key: None, open: None, profile })
             }
             (Err(refusal), None) => Err(refusal),
+        }
+    }
+
+    /// The same session after a wait, in which a rewind or `/clear` may have given it another transcript. It is not
+    /// found by its id again: once a later request has closed it, that id means its first transcript.
+    fn after_wait(self, runtime: &Runtime) -> Self {
+        match self.key.and_then(|key| runtime.controller().transcript_of(key)) {
+            Some(open) => Self { id: open.id, open: Some(open), ..self },
+            None => self,
         }
     }
 
@@ -168,31 +179,25 @@ impl Runtime {
         profile: Option<String>,
         path: PathBuf,
     ) -> Result<(), Refusal> {
-        let first_found = Named::find(self, id.as_deref(), None)?.id;
-        let (runtime, host, id) = (self.clone(), self.asking_host(), id.unwrap_or(first_found.to_string()));
+        let named = Named::find(self, id.as_deref(), profile)?;
+        let (runtime, host, subject) = (self.clone(), self.asking_host(), Subject::Session(named.id));
         let prepare = async move {
-            if Named::find(&runtime, Some(&id), profile.clone())?.open.is_some()
+            let open_id = named.key.and_then(|key| runtime.controller().open_id(key));
+            if let Some(id) = open_id
                 && let Response::Read(details) =
-                    *runtime.call(SessionOp::Read(Target { session_id: Some(id.clone()) })).await?
+                    *runtime.call(SessionOp::Read(Target { session_id: Some(id.to_string()) })).await?
                 && !(matches!(details.state.status, Status::Idle | Status::Asleep) && details.state.queued.is_empty())
             {
                 return Err(busy());
             }
-            Ok(runtime.work_on(Named::find(&runtime, Some(&id), profile)?, host, move |named, env, _| {
-                match named.open {
-                    Some(_) => named.store(env).export(named.id, named.cwd(), &path),
-                    None => export(env, named.id, &path),
-                }
+            Ok(runtime.work_on(named.after_wait(&runtime), host, move |named, env, _| match named.open {
+                Some(_) => named.store(env).export(named.id, named.cwd(), &path),
+                None => export(env, named.id, &path),
             }))
         };
-        self.run_on_files(
-            FileJob { caller, lane: Lane::Move, subject: Subject::Session(first_found) },
-            prepare,
-            Response::Export,
-        )
+        self.run_on_files(FileJob { caller, lane: Lane::Move, subject }, prepare, Response::Export)
     }
 
-    /// The session is looked up again after any wait, since a rewind or `/clear` may have given it another transcript.
     fn on_session<T: Send + 'static>(
         self: &Rc<Self>,
         caller: Caller,
@@ -202,14 +207,13 @@ impl Runtime {
         wrap: fn(T) -> Response,
         work: impl FnOnce(&Named, &Environment, &CancellationToken) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<(), Refusal> {
-        let named = Named::find(self, id.as_deref(), profile.clone())?;
+        let named = Named::find(self, id.as_deref(), profile)?;
         let (runtime, host, subject) = (self.clone(), self.asking_host(), Subject::Session(named.id));
-        let id = id.unwrap_or(named.id.to_string());
-        let must_wait = !self.changes_before(subject).is_empty() || self.fresh_prompt(&id).is_some();
         let prepare = async move {
-            runtime.await_prompt(&id).await;
-            let named = if must_wait { Named::find(&runtime, Some(&id), profile)? } else { named };
-            Ok(runtime.work_on(named, host, work))
+            if let Some(key) = named.key {
+                runtime.await_prompt(key).await;
+            }
+            Ok(runtime.work_on(named.after_wait(&runtime), host, work))
         };
         self.run_on_files(FileJob { caller, lane, subject }, prepare, wrap)
     }

@@ -9,7 +9,7 @@ use super::Runtime;
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Transcript;
 use crate::runtime::blocking::blocking;
-use crate::transcripts::ForkPoint;
+use crate::transcripts::{ForkPoint, Purpose};
 use crate::wire::error::{ErrorCode, Refusal};
 
 const STORE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -19,16 +19,16 @@ const PROMPT_WAIT: Duration = Duration::from_secs(2);
 
 impl Runtime {
     /// The prompt of the session's running turn, if that is so young that the transcript may lack it.
-    pub(super) fn fresh_prompt(&self, session_id: &str) -> Option<Uuid> {
-        let (prompt, began) = self.controller().running_prompt(session_id)?;
+    pub(super) fn fresh_prompt(&self, key: Key) -> Option<Uuid> {
+        let (prompt, began) = self.controller().running_prompt(key)?;
         (self.began.elapsed() < began + PROMPT_WAIT).then_some(prompt)
     }
 
     /// Waits until the fresh prompt is stored, or its turn has ended or grown old.
-    pub(super) async fn await_prompt(&self, session_id: &str) {
-        let Some(prompt) = self.fresh_prompt(session_id) else { return };
-        while self.fresh_prompt(session_id) == Some(prompt) {
-            let Ok(transcript) = self.controller().transcript(Some(session_id)) else { return };
+    pub(super) async fn await_prompt(&self, key: Key) {
+        let Some(prompt) = self.fresh_prompt(key) else { return };
+        while self.fresh_prompt(key) == Some(prompt) {
+            let Some(transcript) = self.controller().transcript_of(key) else { return };
             let launcher = self.launcher.clone();
             let is_missing = blocking(move || {
                 let found =
@@ -70,8 +70,9 @@ impl Runtime {
 
     pub(super) async fn store_copy(self: Rc<Self>, key: Key, transcript: Transcript, point: ForkPoint, id: Uuid) {
         let launcher = self.launcher.clone();
-        let stored =
-            blocking(move || launcher.store_of(&transcript)?.store_fork(&point, id, transcript.cwd.as_deref()));
+        let stored = blocking(move || {
+            launcher.store_of(&transcript)?.store_copy(&point, id, transcript.cwd.as_deref(), Purpose::Rewind)
+        });
         self.report(key, Report::CutStored(stored.await));
     }
 

@@ -6,10 +6,11 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 use uuid::Uuid;
 
+use super::copy::{Purpose, SessionCopy};
 use super::error::AtPath;
 use super::files::{self, SessionFiles, own_plan_name};
 use super::whereabouts::{Move, Whereabouts};
-use super::{Claim, ForkPoint, LockAttempt, Store, TranscriptLock, archived, bundle, copy, disk, paths};
+use super::{Claim, ForkPoint, LockAttempt, Store, TranscriptLock, archived, bundle, disk, paths};
 use crate::wire::error::Refusal;
 use crate::wire::stored::{Exported, Imported};
 
@@ -50,10 +51,17 @@ impl Store {
         note.write(&self.projects, id).at(&Move::file(&self.projects, id))
     }
 
-    /// Stores the conversation up to `point` as the session `id`.
-    pub fn store_fork(&self, point: &ForkPoint, id: Uuid, cwd: Option<&Path>) -> Result<(), Refusal> {
+    /// Stores the conversation up to `point` as the session `id`, which runs in `cwd`.
+    pub fn store_copy(&self, point: &ForkPoint, id: Uuid, cwd: Option<&Path>, purpose: Purpose) -> Result<(), Refusal> {
         let source = self.files(point.source, cwd)?;
-        copy::store(&self.projects, &source, point, id).at(&source.transcript.with_file_name(paths::file_name(id)))
+        let moved_to = cwd.filter(|_| purpose == Purpose::Fork);
+        let path = match moved_to {
+            Some(cwd) => self.projects.folder_of(cwd).join(paths::file_name(id)),
+            None => source.transcript.with_file_name(paths::file_name(id)),
+        };
+        let plan_name = source.plan_name.as_deref().map(|name| own_plan_name(name, id));
+        let target = SessionFiles::new(&self.projects, id, path, plan_name);
+        SessionCopy { source: &source, point, target: &target, id, purpose, moved_to }.store().at(&target.transcript)
     }
 
     /// `cwd` is where the session runs, if it is open.
@@ -74,7 +82,9 @@ impl Store {
             let mut target = self.files(view.id, cwd)?;
             target.plan_name = files.plan_name.as_deref().map(|name| own_plan_name(name, id));
             let mut written = NamedTempFile::new().at(&std::env::temp_dir())?;
-            copy::write_transcript(&files, point, id, &target, &mut written).at(&view.path)?;
+            let copy =
+                SessionCopy { source: &files, point, target: &target, id, purpose: Purpose::Fork, moved_to: None };
+            copy.write_transcript(&mut written).at(&view.path)?;
             // As in any fork, the task list and the plan start empty.
             target.tasks.set_file_name(id.to_string());
             target.transcript = written.path().into();

@@ -12,6 +12,7 @@ mod cut;
 mod disk;
 mod error;
 mod files;
+mod forking;
 mod history;
 mod last_turn;
 mod lines;
@@ -47,6 +48,7 @@ pub use self::attachments::Attached;
 use self::branch::{Thread, TranscriptView};
 #[cfg(any(test, fuzzing))]
 pub use self::bundle::fuzz;
+pub use self::copy::Purpose;
 pub use self::cut::{Checkpoint, Cut, ForkPoint};
 use self::error::{AtPath, StoreError};
 use self::history::HistoryCursor;

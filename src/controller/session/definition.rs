@@ -9,7 +9,7 @@ use super::parts::Parts;
 use super::parts::cli::Link;
 use crate::controller::config::Opening;
 use crate::controller::context::{Caller, Key};
-use crate::controller::durable::DurableState;
+use crate::controller::durable::{Beginning, DurableState, Transcript};
 use crate::controller::resolved::Warning;
 use crate::wire::state::State;
 use crate::wire::turn::Origin;
@@ -67,6 +67,19 @@ impl Session {
     /// Nothing more will come of it.
     pub fn is_closed(&self) -> bool {
         self.parts.lifecycle.is_closed()
+    }
+
+    /// Whether that request still waits or runs here.
+    pub fn has_command(&self, caller: Caller) -> bool {
+        self.commands.contains(caller)
+    }
+
+    /// Tells a fork that has not started where its source's conversation is now.
+    pub fn fork_from(&mut self, transcript: Transcript) {
+        let durable = &mut self.parts.durable;
+        if let Beginning::Fork { source, .. } = &mut durable.beginning {
+            (*source, durable.inherited) = (transcript.id, transcript.inherited);
+        }
     }
 
     pub fn running_prompt(&self) -> Option<(Uuid, Duration)> {

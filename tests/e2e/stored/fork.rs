@@ -3,7 +3,7 @@
 use super::*;
 
 #[track_caller]
-fn fork(sidecar: &mut Sidecar, source: &str, before_turn: Option<&str>) -> String {
+pub fn fork(sidecar: &mut Sidecar, source: &str, before_turn: Option<&str>) -> String {
     let params = json!({ "session_id": source, "fork": true, "before_turn": before_turn });
     string(&sidecar.call("session.resume", params)["session_id"])
 }
@@ -89,34 +89,6 @@ fn a_fork_whose_cli_dies_before_it_stored_a_message_keeps_what_it_inherited() {
     say(&mut sidecar, &fork, "cherry");
     assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
     assert_eq!(prompts(&mut sidecar, &fork), ["apple", "cherry"]);
-}
-
-#[test]
-fn a_fork_keeps_what_a_rewind_takes_from_its_source() {
-    let (mut sidecar, source, [_, banana]) = conversation(Launch::new(), ["apple", "banana"]);
-    let asleep = sidecar.call("session.resume", json!({ "session_id": source, "fork": true, "asleep": true }));
-    let fork = string(&asleep["session_id"]);
-    sidecar.call("session.rewind", json!({ "session_id": source, "before_turn": banana }));
-    say(&mut sidecar, &source, "cherry");
-    say(&mut sidecar, &fork, "damson");
-    assert_eq!(model_saw(&sidecar), ["apple", "banana", "damson"]);
-    assert_eq!(prompts(&mut sidecar, &fork), ["apple", "banana", "damson"]);
-    assert_eq!(prompts(&mut sidecar, &source), ["apple", "cherry"]);
-}
-
-#[test]
-fn a_fork_ignores_what_its_source_says_while_its_cli_starts() {
-    let sandbox = Sandbox::new();
-    let hold = r#"case "$*" in *--fork-session*) touch go.reached; until [ -e go ]; do sleep 0.05; done;; esac"#;
-    let cli = sandbox.write_program("claude", &format!("{hold}\nexec '{}' \"$@\"", real_cli().display()));
-    let (mut sidecar, source, _) = conversation(Launch::inside(&sandbox).cli(cli), ["apple"]);
-    let forking = sidecar.send("session.resume", json!({ "session_id": source, "fork": true }));
-    sidecar.reach("go");
-    say(&mut sidecar, &source, "banana");
-    sidecar.open("go");
-    let fork = string(&sidecar.response(forking)["result"]["session_id"]);
-    say(&mut sidecar, &fork, "cherry");
-    assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
 }
 
 #[test]

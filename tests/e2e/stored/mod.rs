@@ -4,6 +4,7 @@ mod asleep;
 mod damage;
 mod durability;
 mod fork;
+mod fork_point;
 mod history;
 mod list;
 mod moving;

@@ -41,6 +41,11 @@ impl Commands {
         self.held.len() + self.queued.len() + self.running.len()
     }
 
+    pub fn contains(&self, caller: Caller) -> bool {
+        let (held, queued) = (self.held.iter().map(|it| it.0), self.queued.iter().map(|it| it.0));
+        held.chain(queued).chain(self.running.iter().map(|running| running.caller)).any(|its| its == caller)
+    }
+
     pub fn hold(&mut self, caller: Caller, command: Command) {
         self.held.push_back((caller, command));
     }

@@ -1,0 +1,138 @@
+//! A fork stays at its point while its source goes on, is rewound or is compacted.
+
+use super::fork::fork;
+use super::*;
+
+#[track_caller]
+fn fork_asleep(sidecar: &mut Sidecar, source: &str, mut params: Value) -> String {
+    (params["session_id"], params["fork"], params["asleep"]) = (json!(source), json!(true), json!(true));
+    string(&sidecar.call("session.resume", params)["session_id"])
+}
+
+/// A fork's CLI waits at the gate `go` before it starts.
+fn holding_forks() -> Launch {
+    let sandbox = Sandbox::new();
+    let hold = r#"case "$*" in *--fork-session*) touch go.reached; until [ -e go ]; do sleep 0.05; done;; esac"#;
+    let cli = sandbox.write_program("claude", &format!("{hold}\nexec '{}' \"$@\"", real_cli().display()));
+    Launch::inside(&sandbox).cli(cli)
+}
+
+/// Gives the response to the fork.
+fn fork_during(sidecar: &mut Sidecar, params: Value, meanwhile: impl FnOnce(&mut Sidecar)) -> Value {
+    let forking = sidecar.send("session.resume", params);
+    sidecar.reach("go");
+    meanwhile(sidecar);
+    sidecar.open("go");
+    sidecar.response(forking)
+}
+
+#[test]
+fn a_fork_keeps_what_a_rewind_takes_from_its_source() {
+    let (mut sidecar, source, [_, banana]) = conversation(Launch::new(), ["apple", "banana"]);
+    let fork = fork_asleep(&mut sidecar, &source, json!({}));
+    sidecar.call("session.rewind", json!({ "session_id": source, "before_turn": banana }));
+    say(&mut sidecar, &source, "cherry");
+    say(&mut sidecar, &fork, "damson");
+    assert_eq!(model_saw(&sidecar), ["apple", "banana", "damson"]);
+    assert_eq!(prompts(&mut sidecar, &fork), ["apple", "banana", "damson"]);
+    assert_eq!(prompts(&mut sidecar, &source), ["apple", "cherry"]);
+}
+
+#[test]
+fn a_fork_that_the_sidecar_stores_has_its_own_folder_and_no_todos() {
+    let mut sidecar = Launch::new().greeted();
+    let source = start(&mut sidecar, json!({ "todos": true }));
+    say(&mut sidecar, &source, "apple");
+    let banana = say(&mut sidecar, &source, "banana");
+    let folder = sidecar.sandbox.root().join("elsewhere");
+    std::fs::create_dir(&folder).unwrap();
+    let fork = fork_asleep(&mut sidecar, &source, json!({ "todos": true, "cwd": folder }));
+    sidecar.call("session.rewind", json!({ "session_id": source, "before_turn": banana }));
+    let todo = json!({ "tool": "TaskCreate", "input": { "subject": "Later", "description": "After the fork" } });
+    say(&mut sidecar, &source, script(json!([todo, "Done"])));
+    assert_eq!(sidecar.call("session.read", json!({ "session_id": source }))["todos"][0]["text"], "Later");
+
+    say(&mut sidecar, &fork, "cherry");
+    assert_eq!(sidecar.call("session.read", json!({ "session_id": fork }))["todos"], json!([]));
+    close(&mut sidecar, &fork);
+    assert_eq!(sidecar.call("session.list", json!({ "cwd": folder }))["sessions"][0]["session_id"], fork);
+    assert_eq!(sidecar.call("session.resume", json!({ "session_id": fork }))["cwd"], json!(folder));
+}
+
+#[test]
+fn a_fork_that_may_store_nothing_is_refused_where_it_needs_a_copy() {
+    let (mut sidecar, source, [_, banana]) = conversation(holding_forks(), ["apple", "banana"]);
+    let params = json!({ "session_id": source, "fork": true, "persist": false });
+    let response = fork_during(&mut sidecar, params, |sidecar| {
+        sidecar.call("session.rewind", json!({ "session_id": source, "before_turn": banana }));
+    });
+    assert_eq!(response["error"]["code"], "unsupported");
+    assert_eq!(sidecar.call("session.list", json!({}))["sessions"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_fork_that_may_store_nothing_reaches_before_a_compaction() {
+    let (mut sidecar, source, [_, banana, _]) = conversation(Launch::new(), ["apple", "banana", "/compact"]);
+    let params = json!({ "session_id": source, "fork": true, "persist": false, "before_turn": banana });
+    let fork = string(&sidecar.call("session.resume", params)["session_id"]);
+    say(&mut sidecar, &fork, "cherry");
+    assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
+}
+
+#[test]
+fn a_sleeping_fork_does_not_get_its_source_s_later_compaction() {
+    let (mut sidecar, source, _) = conversation(Launch::new(), ["apple", "banana"]);
+    let fork = fork_asleep(&mut sidecar, &source, json!({}));
+    say(&mut sidecar, &source, "/compact");
+    say(&mut sidecar, &fork, "cherry");
+    assert_eq!(model_saw(&sidecar), ["apple", "banana", "cherry"]);
+    assert_eq!(prompts(&mut sidecar, &fork), ["apple", "banana", "cherry"]);
+}
+
+#[test]
+fn a_fork_ignores_what_its_source_says_while_its_cli_starts() {
+    let (mut sidecar, source, _) = conversation(holding_forks(), ["apple"]);
+    let params = json!({ "session_id": source, "fork": true });
+    let response = fork_during(&mut sidecar, params, |sidecar| _ = say(sidecar, &source, "banana"));
+    say(&mut sidecar, &string(&response["result"]["session_id"]), "cherry");
+    assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
+}
+
+#[test]
+fn a_fork_in_the_middle_of_a_turn_ignores_what_follows_and_stores_nothing() {
+    let (call, hang) = (bash_until("never"), json!({ "hang": true }));
+    let (thinking, text) = (json!({ "thinking": "Hm" }), json!({ "text": "One moment" }));
+    for (replies, stored) in [
+        (json!([hang]), 1),
+        (json!([call]), 2),
+        (json!([[thinking, call]]), 3),
+        (json!([[text, call, call]]), 4),
+        (json!([bash("true"), call]), 3),
+    ] {
+        let mut sidecar = holding_forks().greeted();
+        let source = start(&mut sidecar, json!({ "allowed_tools": ["Bash"] }));
+        sidecar.submit(format!("apple {}", script(replies.clone())));
+        wait_until("the turn is stored", || messages(&mut sidecar, &source).len() == stored);
+        let response = fork_during(&mut sidecar, json!({ "session_id": source, "fork": true }), |sidecar| {
+            sidecar.call("turn.interrupt", json!({ "session_id": source }));
+            say(sidecar, &source, "banana");
+        });
+        let fork = string(&response["result"]["session_id"]);
+        assert_eq!(sidecar.call("session.list", json!({}))["sessions"].as_array().unwrap().len(), 1, "{replies}");
+        say(&mut sidecar, &fork, "cherry");
+        assert_eq!(model_saw(&sidecar), ["apple", "cherry"], "{replies}");
+    }
+}
+
+#[test]
+fn a_fork_sees_the_rewind_that_it_was_sent_behind() {
+    for (launch, last) in [(Launch::new(), "cherry"), (one_awake(), "cherry"), (one_awake(), "/compact")] {
+        // After the `/clear`, the session's id no longer names its transcript.
+        let (mut sidecar, source, [_, _, _, banana, _]) =
+            conversation(launch, ["elder", "/clear", "apple", "banana", last]);
+        sidecar.send("session.rewind", json!({ "session_id": source, "before_turn": banana }));
+        let fork = fork(&mut sidecar, &source, None);
+        say(&mut sidecar, &fork, "damson");
+        assert_eq!(model_saw(&sidecar), ["apple", "damson"], "{last}");
+    }
+}
