@@ -14,6 +14,7 @@ from . import wire
 from ._connection import Cancel, Command, Connection, Settle, ask
 from ._errors import ExitError, RequestError
 from ._link import Frame
+from ._streams import canonical
 
 DAEMON_STOPPED = 4
 """The exit code after `daemon stop`."""
@@ -30,6 +31,8 @@ class Call:
     settle: Settle
     was_cut: bool = False
     """It went out on a link that was lost before the response."""
+    is_accepted: bool = False
+    """An event of its turn has stood in for the response."""
     cancel: Cancel | None = None
 
     def is_repeatable(self) -> bool:
@@ -68,6 +71,8 @@ class DaemonConnection:
         self._exit: ExitError | None = None
         self._ended = asyncio.Event()
         self._held: list[Call] = []
+        self._cut_submits: dict[Call, str] = {}
+        """The submits that were cut and are still open, each with its turn's id. They may be held, or sent again."""
         self._asked: dict[int, Asked] = {}
         self._attached: dict[str, Frame] = {}
         """For each session, the params of the `session.attach` that would go on where its events stopped."""
@@ -112,22 +117,40 @@ class DaemonConnection:
     def _cancel(self, call: Call) -> None:
         if call in self._held:
             self._held.remove(call)
+            self._cut_submits.pop(call, None)
         elif call.cancel:
             call.cancel()
 
     def _settle(self, call: Call, outcome: Any) -> None:
+        if call.is_accepted:
+            return
         if isinstance(outcome, ExitError):
             call.was_cut = True
+            if call.op == "input.submit":
+                self._cut_submits[call] = canonical(str(call.params["turn_id"]))
             self._send(call)
             return
+        turn_id = self._cut_submits.pop(call, None)
         if isinstance(outcome, RequestError):
-            if call.was_cut and call.op == "input.submit" and outcome.data == {"path": "turn_id"}:
-                outcome = {"turn_id": call.params["turn_id"]}
+            if turn_id and outcome.data == {"path": "turn_id"}:
+                outcome = {"turn_id": turn_id}
         elif call.op in ("session.start", "session.resume", "session.attach"):
             self._note_attached(call.params, outcome)
         elif call.op == "session.detach":
             self._attached.pop(call.params.get("session_id") or next(iter(self._attached), ""), None)
         call.settle(outcome)
+
+    def _accept_cut_submit(self, params: Frame) -> None:
+        """A submit's response comes before the events of its turn, even if the real one was lost."""
+        for call, turn_id in list(self._cut_submits.items()):
+            named = canonical(str(call.params.get("session_id")))
+            # A host may use one turn id in several sessions.
+            if turn_id != params.get("turn_id") or (named != params.get("session_id") and named in self._attached):
+                continue
+            if call in self._held:
+                self._held.remove(call)
+            self._settle(call, {"turn_id": turn_id})
+            call.is_accepted = True
 
     def _note_attached(self, params: Mapping[str, Any], result: Frame) -> None:
         after_seq = params.get("after_seq", 0)
@@ -152,12 +175,7 @@ class DaemonConnection:
     def _note(self, op: str, params: Frame) -> None:
         if "seq" in params and (attached := self._attached.get(params["session_id"])):
             attached["after_seq"] = params["seq"]
-        for call in self._held:
-            # A submit's response comes before the events of its turn, even if the real one was lost.
-            if call.op == "input.submit" and call.params["turn_id"].lower() == params.get("turn_id"):
-                self._held.remove(call)
-                call.settle({"turn_id": params["turn_id"]})
-                break
+        self._accept_cut_submit(params)
         if op == "request.cancelled":
             self._asked.pop(params["id"], None)
         elif op in ("tool.completed", "turn.completed", "session.closed"):

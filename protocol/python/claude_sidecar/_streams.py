@@ -41,13 +41,13 @@ class TurnStreams:
         """The id that events carry, for each id that names an open session."""
 
     def add(self, session_id: str | None, turn_id: str, stream: EventStream) -> None:
-        self._streams[self._session_ids.get(_digits(session_id or "")), turn_id] = stream
+        self._streams[self._session_ids.get(canonical(session_id or "")), turn_id] = stream
 
     def deliver(self, event: wire.Event, params: Frame) -> None:
         session_id, turn_id = params.get("session_id"), params.get("turn_id")
         if event["op"] in ("session.ready", "session.updated"):
             for name in "session_id", "transcript_id":
-                self._session_ids[_digits(params[name])] = params["session_id"]
+                self._session_ids[canonical(params[name])] = params["session_id"]
         elif event["op"] == "session.closed":
             self._session_ids = {name: known for name, known in self._session_ids.items() if known != session_id}
         for key in (session_id, turn_id), (None, turn_id):
@@ -63,6 +63,7 @@ class TurnStreams:
                 self._streams.pop(key).end(error)
 
 
-def _digits(uuid: str) -> str:
-    """The sidecar takes a UUID in either case, with or without dashes, in braces or as a URN."""
-    return re.sub(r"urn:uuid:|[-{}]", "", uuid.lower())
+def canonical(uuid: str) -> str:
+    """A UUID as events spell it. The sidecar takes one in either case, with no dashes, in braces or as a URN."""
+    digits = re.sub(r"urn:uuid:|[-{}]", "", uuid.lower())
+    return re.sub(r"^(.{8})(.{4})(.{4})(.{4})", r"\1-\2-\3-\4-", digits)

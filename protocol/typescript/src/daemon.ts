@@ -13,6 +13,7 @@ import {
 } from "./connection.js";
 import { ExitError, RequestError } from "./errors.js";
 import type { Command } from "./link.js";
+import { canonical } from "./streams.js";
 import type { Event } from "./types.js";
 import type { Greeting, State } from "./wire.js";
 
@@ -29,6 +30,8 @@ interface Call {
   settle: Settle;
   /** It went out on a link that was lost before the response. */
   wasCut?: boolean;
+  /** An event of its turn has stood in for the response. */
+  isAccepted?: boolean;
   cancel?: () => void;
 }
 
@@ -53,6 +56,8 @@ export class DaemonConnection implements Caller {
   readonly #hostId = randomUUID();
   readonly #closing = new AbortController();
   readonly #held = new Set<Call>();
+  /** The submits that were cut and are still open, each with its turn's id. They may be held, or sent again. */
+  readonly #cutSubmits = new Map<Call, string>();
   /** The daemon's requests, which come again after a reattach unless their answer arrived. */
   readonly #asked = new Map<number, { params: Members; response?: ResponseFrame }>();
   /** For each session, the params of the `session.attach` that would go on where its events stopped. */
@@ -86,8 +91,9 @@ export class DaemonConnection implements Caller {
     const call: Call = { op, params, settle };
     this.#send(call);
     return () => {
-      if (this.#held.delete(call)) settle.reject(new RequestError({ code: "cancelled", message: "it was aborted" }));
-      else call.cancel?.();
+      if (!this.#held.delete(call)) return call.cancel?.();
+      this.#cutSubmits.delete(call);
+      settle.reject(new RequestError({ code: "cancelled", message: "it was aborted" }));
     };
   }
 
@@ -128,7 +134,10 @@ export class DaemonConnection implements Caller {
     }
   }
 
-  #resolve({ op, params, settle }: Call, result: Members): void {
+  #resolve(call: Call, result: Members): void {
+    const { op, params, settle } = call;
+    if (call.isAccepted) return;
+    this.#cutSubmits.delete(call);
     if (["session.start", "session.resume", "session.attach"].includes(op)) {
       this.#noteAttached(params, result);
     } else if (op === "session.detach") {
@@ -144,14 +153,29 @@ export class DaemonConnection implements Caller {
   }
 
   #reject(call: Call, error: Error): void {
-    const isUsedId = error instanceof RequestError && isDeepStrictEqual(error.data, { path: "turn_id" });
+    if (call.isAccepted) return;
+    const turn_id = this.#cutSubmits.get(call);
     if (error instanceof ExitError) {
       call.wasCut = true;
+      if (call.op === "input.submit") this.#cutSubmits.set(call, canonical(String(call.params.turn_id)));
       this.#send(call);
-    } else if (call.wasCut && call.op === "input.submit" && isUsedId) {
-      this.#resolve(call, { turn_id: call.params.turn_id });
+    } else if (turn_id && error instanceof RequestError && isDeepStrictEqual(error.data, { path: "turn_id" })) {
+      this.#resolve(call, { turn_id });
     } else {
+      this.#cutSubmits.delete(call);
       call.settle.reject(error);
+    }
+  }
+
+  /** A submit's response comes before the events of its turn, even if the real one was lost. */
+  #acceptCutSubmit({ session_id, turn_id }: Members): void {
+    for (const [call, itsTurn] of this.#cutSubmits) {
+      const named = canonical(String(call.params.session_id));
+      // A host may use one turn id in several sessions.
+      if (itsTurn !== turn_id || (named !== session_id && this.#attached.has(named))) continue;
+      this.#held.delete(call);
+      this.#resolve(call, { turn_id });
+      call.isAccepted = true;
     }
   }
 
@@ -171,16 +195,10 @@ export class DaemonConnection implements Caller {
   }
 
   #note(op: string, params: Members): void {
-    const { session_id = "", turn_id, tool_id, seq } = params;
+    const { session_id = "", tool_id, seq } = params;
     const attached = this.#attached.get(session_id);
     if (attached && seq !== undefined) attached.after_seq = seq;
-    for (const call of this.#held) {
-      // A submit's response comes before the events of its turn, even if the real one was lost.
-      if (call.op === "input.submit" && call.params.turn_id?.toLowerCase() === turn_id) {
-        this.#held.delete(call);
-        this.#resolve(call, { turn_id });
-      }
-    }
+    this.#acceptCutSubmit(params);
     if (op === "request.cancelled") this.#asked.delete(params.id as number);
     if (["tool.completed", "turn.completed", "session.closed"].includes(op)) {
       for (const [id, asked] of this.#asked) {

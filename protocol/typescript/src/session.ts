@@ -7,7 +7,7 @@ import { SessionMethods } from "./methods.js";
 import { combine, errorCode, NO_OUTPUT, resultOf, type TurnResult } from "./outcome.js";
 import { type HistoryOptions, history } from "./pages.js";
 import type { Schema } from "./schema.js";
-import { digits, EventStream } from "./streams.js";
+import { canonical, EventStream } from "./streams.js";
 import type { Tool } from "./tools.js";
 import type { Tracker } from "./tracker.js";
 import { type Limits, type OpenTurn, Turn, watchLimits } from "./turn.js";
@@ -160,7 +160,7 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
 
   #submit(prompt: Prompt, options: Omit<Submit, "text" | "content">): OpenTurn {
     const tracker = this.#tracker;
-    const turn_id = digits(options.turn_id ?? randomUUID()).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+    const turn_id = canonical(options.turn_id ?? randomUUID());
     if (tracker.turns.has(turn_id)) throw new Error(`the turn ${turn_id} is still open; give a new UUID, or none`);
     const turn = tracker.track(turn_id);
     const reject = (error: Error) => tracker.failTurns(error, [turn_id]);

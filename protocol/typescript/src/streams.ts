@@ -43,13 +43,13 @@ export class TurnStreams {
   readonly #sessionIds = new Map<string, string>();
 
   add(sessionId: string | null | undefined, turnId: string, stream: EventStream): void {
-    this.#streams.set(`${this.#sessionIds.get(digits(sessionId ?? "")) ?? ""}/${turnId}`, stream);
+    this.#streams.set(`${this.#sessionIds.get(canonical(sessionId ?? "")) ?? ""}/${turnId}`, stream);
   }
 
   deliver(event: Event, { session_id, turn_id }: Members): void {
     if (event.op === "session.ready" || event.op === "session.updated") {
       const state = event.params;
-      for (const id of [state.session_id, state.transcript_id]) this.#sessionIds.set(digits(id), state.session_id);
+      for (const id of [state.session_id, state.transcript_id]) this.#sessionIds.set(canonical(id), state.session_id);
     } else if (event.op === "session.closed") {
       for (const [name, known] of this.#sessionIds) if (known === session_id) this.#sessionIds.delete(name);
     }
@@ -72,7 +72,8 @@ export class TurnStreams {
   }
 }
 
-/** The sidecar takes a UUID in either case, with or without dashes, in braces or as a URN. */
-export function digits(uuid: string): string {
-  return uuid.toLowerCase().replace(/urn:uuid:|[-{}]/g, "");
+/** A UUID as events spell it. The sidecar takes one in either case, with or without dashes, in braces or as a URN. */
+export function canonical(uuid: string): string {
+  const digits = uuid.toLowerCase().replace(/urn:uuid:|[-{}]/g, "");
+  return digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }

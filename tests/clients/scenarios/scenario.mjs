@@ -1,5 +1,6 @@
 // Plays one scenario on the TypeScript client, and prints what it saw. test_scenarios.py describes both.
 // Most drives leave their sidecar open: the process must end all the same.
+import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { ExitError, RequestError, run, Sidecar, ToolError, TurnError, tool } from "claude-sidecar";
 import { z } from "zod";
@@ -87,6 +88,15 @@ const drives = {
     await session.settled();
     seen.state = session.state.status;
     return turn;
+  },
+
+  async plain_turn() {
+    const sidecar = await Sidecar.spawn(spawning);
+    const session = await sidecar.start(options);
+    for await (const { op, params } of sidecar.turn({ text: prompt, turn_id: randomUUID().replaceAll("-", "") })) {
+      if (op === "message.delta") seen.pieces.push(params.text);
+    }
+    return session.turn;
   },
 
   async cancel() {

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import sys
+import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -134,6 +135,14 @@ async def drive_stream():
         await session.settled()
         seen["state"] = session.state["status"]
         return await turn
+
+
+async def drive_plain_turn():
+    async with await Sidecar.spawn(**spawning) as sidecar, await sidecar.start(**options) as session:
+        async for event in sidecar.turn({"text": prompt, "turn_id": uuid.uuid4().hex}):
+            if event["op"] == "message.delta":
+                seen["pieces"].append(event["params"]["text"])
+        return await session.turn
 
 
 async def drive_cancel():

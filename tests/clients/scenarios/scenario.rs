@@ -252,7 +252,8 @@ async fn close() -> Result<TurnResult> {
 async fn drive() -> Result<TurnResult> {
     match SCENARIO["drive"].as_str().unwrap() {
         "run" => run().await,
-        "stream" => stream().await,
+        // This client has no plain `turn` beside a session's `send`.
+        "stream" | "plain_turn" => stream().await,
         "cancel" => cancel().await,
         "stored" => stored().await,
         "set_tools" => set_tools().await,
