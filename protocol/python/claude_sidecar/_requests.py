@@ -46,7 +46,9 @@ class Requests(ABC):
         Errors:
         - `unknownSession`: No such session is stored.
         - `unknownTurn`: The session has no turn `before_turn`.
-        - `sessionInUse`: The session is open here or in another process. It can still be forked."""
+        - `sessionInUse`: The session is open here or in another process. It can still be forked.
+        - `unsupported`: A fork with `persist: false` needs a stored copy, since its source was rewound or
+          compacted."""
 
     @overload
     async def request(

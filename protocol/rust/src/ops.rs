@@ -123,6 +123,7 @@ ops! {
         /// - `unknownSession`: No such session is stored.
         /// - `unknownTurn`: The session has no turn `before_turn`.
         /// - `sessionInUse`: The session is open here or in another process. It can still be forked.
+        /// - `unsupported`: A fork with `persist: false` needs a stored copy, since its source was rewound or compacted.
         "session.resume" Resume(Box<Resume>) -> State;
         /// Makes this connection a host of one of a daemon's sessions. A start or a resume attaches by itself. An
         /// attach to a session that is still starting waits for it.

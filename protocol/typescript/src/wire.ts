@@ -40,6 +40,8 @@ export type Ops = {
    * - `unknownSession`: No such session is stored.
    * - `unknownTurn`: The session has no turn `before_turn`.
    * - `sessionInUse`: The session is open here or in another process. It can still be forked.
+   * - `unsupported`: A fork with `persist: false` needs a stored copy, since its source was rewound or
+   *   compacted.
    */
   "session.resume": {
     params: Resume;
