@@ -33,6 +33,8 @@ class Call:
     """It went out on a link that was lost before the response."""
     is_accepted: bool = False
     """An event of its turn has stood in for the response."""
+    gap: tuple[str, RequestError] | None = None
+    """If its first send arrived, its turn has ended among the events of this session that were lost."""
     cancel: Cancel | None = None
 
     def is_repeatable(self) -> bool:
@@ -57,12 +59,17 @@ class DaemonConnection:
         on_frame: Callable[[Frame], None],
         on_end: Callable[[ExitError], None],
         on_gap: Callable[[str, RequestError, wire.State | None], None],
+        on_turn_lost: Callable[[str, RequestError, str], None],
     ) -> None:
-        """`on_gap` hears of a session whose events were lost, with its state unless it is gone."""
+        """`on_gap` hears of a session whose events were lost, with its state unless it is gone.
+
+        `on_turn_lost` hears of a turn that turns out to have ended within such a gap.
+        """
         self._command = command
         self._on_frame = on_frame
         self._on_end = on_end
         self._on_gap = on_gap
+        self._on_turn_lost = on_turn_lost
         self._connection = Connection(command, self._receive, self._lose_link)
         self._host_id = str(uuid.uuid4())
         """With it, the daemon drops this host's earlier link, which it may still take for alive."""
@@ -133,7 +140,10 @@ class DaemonConnection:
         turn_id = self._cut_submits.pop(call, None)
         if isinstance(outcome, RequestError):
             if turn_id and outcome.data == {"path": "turn_id"}:
-                outcome = {"turn_id": turn_id}
+                call.settle({"turn_id": turn_id})
+                if call.gap:
+                    self._on_turn_lost(*call.gap, turn_id)
+                return
         elif call.op in ("session.start", "session.resume", "session.attach"):
             self._note_attached(call.params, outcome)
         elif call.op == "session.detach":
@@ -143,14 +153,17 @@ class DaemonConnection:
     def _accept_cut_submit(self, params: Frame) -> None:
         """A submit's response comes before the events of its turn, even if the real one was lost."""
         for call, turn_id in list(self._cut_submits.items()):
-            named = canonical(str(call.params.get("session_id")))
             # A host may use one turn id in several sessions.
-            if turn_id != params.get("turn_id") or (named != params.get("session_id") and named in self._attached):
+            if turn_id != params.get("turn_id") or self._names_another_session(call, params.get("session_id")):
                 continue
             if call in self._held:
                 self._held.remove(call)
             self._settle(call, {"turn_id": turn_id})
             call.is_accepted = True
+
+    def _names_another_session(self, call: Call, session_id: str | None) -> bool:
+        named = canonical(str(call.params.get("session_id")))
+        return named != session_id and named in self._attached
 
     def _note_attached(self, params: Mapping[str, Any], result: Frame) -> None:
         after_seq = params.get("after_seq", 0)
@@ -232,7 +245,12 @@ class DaemonConnection:
             if not state["complete"]:
                 self._note_attached(self._attached[state["session_id"]], state)
                 message = "the link was down for so long that the daemon dropped events; read the session's history"
-                self._on_gap(state["session_id"], RequestError("eventsLost", message), state)
+                gap = state["session_id"], RequestError("eventsLost", message)
+                for call, turn_id in self._cut_submits.items():
+                    is_open = turn_id == state.get("turn_id") or turn_id in state["queued"]
+                    if not is_open and not self._names_another_session(call, state["session_id"]):
+                        call.gap = gap
+                self._on_gap(*gap, state)
 
         for session_id, attached in list(self._attached.items()):
             try:

@@ -89,8 +89,9 @@ class Sidecar(Requests, SidecarMethods):
         on_event: Callable[[wire.Event], None] | None,
         on_error: Callable[[Exception], object] | None,
     ) -> None:
+        self._turns = TurnStreams()
         self._connection = (
-            DaemonConnection(command, self._receive, self._end, self._lose_events)
+            DaemonConnection(command, self._receive, self._end, self._lose_events, self._turns.fail_turn)
             if is_daemon
             else Connection(command, self._receive, self._end)
         )
@@ -99,7 +100,6 @@ class Sidecar(Requests, SidecarMethods):
         self._on_event = on_event
         self._on_error = on_error
         self._sessions: dict[str, Session[Any]] = {}
-        self._turns = TurnStreams()
 
     async def run(
         self,

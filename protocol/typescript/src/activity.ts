@@ -2,6 +2,9 @@ import type { Members } from "./connection.js";
 import type { Event } from "./types.js";
 import type { State } from "./wire.js";
 
+/** Stands for the session of a request that names none. Then only one is open. */
+const IMPLIED = "implied";
+
 /** Knows whether the host still expects anything of the sidecar. Only then may it keep Node running. */
 export class Activity {
   readonly #onChange: (busy: boolean) => void;
@@ -20,17 +23,18 @@ export class Activity {
     return () => this.#set(key, false);
   }
 
-  noteResult(op: string, params: Members, result: Members): void {
-    if (op === "input.submit") this.#set(`turn ${result.turn_id}`, true, params.session_id);
+  /** `sessionId` is the request's session as events name it. */
+  noteResult(op: string, params: Members, result: Members, sessionId = IMPLIED): void {
+    if (op === "input.submit") this.#set(`turn ${result.turn_id}`, true, sessionId);
     if (op === "peer.send") this.#set(`message ${result.msg_id}`, true);
     if (params.accept_peer_messages) this.#set(`inbox ${result.session_id}`, true, result.session_id);
     if (op === "session.resume" || op === "session.attach") this.noteState(result as State);
-    if (op === "session.detach") this.forget(params.session_id);
+    if (op === "session.detach") this.forget(sessionId);
   }
 
   noteEvent({ op, params }: Event): void {
     if (op === "session.ready" || op === "session.updated") this.noteState(params);
-    if (op === "turn.completed") this.#set(`turn ${params.turn_id}`, false);
+    if (op === "turn.completed") this.endTurn(params.turn_id);
     if (op === "peer.receipt") this.#set(`message ${params.msg_id}`, params.state === "written");
     if (op === "session.closed") this.forget(params.session_id);
   }
@@ -39,8 +43,14 @@ export class Activity {
     this.#set(`session ${session_id}`, status === "running" || status === "waiting" || tasks.length > 0, session_id);
   }
 
-  forget(sessionId: string | undefined): void {
-    for (const [key, owner] of this.#work) if (owner && owner === sessionId) this.#set(key, false);
+  endTurn(turnId: string): void {
+    this.#set(`turn ${turnId}`, false);
+  }
+
+  forget(sessionId: string): void {
+    for (const [key, owner] of this.#work) {
+      if (owner && (owner === sessionId || owner === IMPLIED || sessionId === IMPLIED)) this.#set(key, false);
+    }
   }
 
   #set(key: string | symbol, isUnderWay: boolean, sessionId?: string): void {

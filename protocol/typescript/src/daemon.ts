@@ -32,6 +32,8 @@ interface Call {
   wasCut?: boolean;
   /** An event of its turn has stood in for the response. */
   isAccepted?: boolean;
+  /** If its first send arrived, its turn has ended among the events that were lost. */
+  gap?: { sessionId: string; error: Error };
   cancel?: () => void;
 }
 
@@ -45,6 +47,8 @@ function isRepeatable({ op, params }: Call): boolean {
 export interface DaemonListener extends Listener {
   /** Hears of a session whose events were lost, with its state unless it is gone. */
   onGap(sessionId: string, error: Error, state?: State): void;
+  /** Hears of a turn that turns out to have ended within such a gap. */
+  onTurnLost(sessionId: string, turnId: string, error: Error): void;
 }
 
 /** A connection to a daemon that outlives its links: it reattaches, and its user sees no gap. */
@@ -161,6 +165,7 @@ export class DaemonConnection implements Caller {
       this.#send(call);
     } else if (turn_id && error instanceof RequestError && isDeepStrictEqual(error.data, { path: "turn_id" })) {
       this.#resolve(call, { turn_id });
+      if (call.gap) this.#listener.onTurnLost(call.gap.sessionId, turn_id, call.gap.error);
     } else {
       this.#cutSubmits.delete(call);
       call.settle.reject(error);
@@ -170,13 +175,17 @@ export class DaemonConnection implements Caller {
   /** A submit's response comes before the events of its turn, even if the real one was lost. */
   #acceptCutSubmit({ session_id, turn_id }: Members): void {
     for (const [call, itsTurn] of this.#cutSubmits) {
-      const named = canonical(String(call.params.session_id));
       // A host may use one turn id in several sessions.
-      if (itsTurn !== turn_id || (named !== session_id && this.#attached.has(named))) continue;
+      if (itsTurn !== turn_id || this.#namesAnotherSession(call, session_id)) continue;
       this.#held.delete(call);
       this.#resolve(call, { turn_id });
       call.isAccepted = true;
     }
+  }
+
+  #namesAnotherSession(call: Call, sessionId: string | undefined): boolean {
+    const named = canonical(String(call.params.session_id));
+    return named !== sessionId && this.#attached.has(named);
   }
 
   #receive(frame: Event | RequestFrame): void {
@@ -253,7 +262,12 @@ export class DaemonConnection implements Caller {
       if (state.complete) return;
       this.#noteAttached({ ...this.#attached.get(state.session_id) }, state);
       const message = "the link was down for so long that the daemon dropped events; read the session's history";
-      this.#listener.onGap(state.session_id, new RequestError({ code: "eventsLost", message }), state);
+      const gap = { sessionId: state.session_id, error: new RequestError({ code: "eventsLost", message }) };
+      for (const [call, turnId] of this.#cutSubmits) {
+        const isOpen = turnId === state.turn_id || state.queued.includes(turnId);
+        if (!isOpen && !this.#namesAnotherSession(call, gap.sessionId)) call.gap = gap;
+      }
+      this.#listener.onGap(gap.sessionId, gap.error, state);
     };
     for (const [session_id, attached] of [...this.#attached]) {
       try {

@@ -60,6 +60,11 @@ export class Router implements DaemonListener {
     }
   }
 
+  onTurnLost(sessionId: string, turnId: string, error: Error): void {
+    this.turns.failTurn(error, sessionId, turnId);
+    this.#activity.endTurn(turnId);
+  }
+
   onEnd(exit: Error): void {
     this.#callbacks.cancelAll();
     this.turns.fail(exit);

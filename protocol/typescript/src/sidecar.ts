@@ -1,6 +1,6 @@
 import { Activity } from "./activity.js";
 import { defaultBinary } from "./binary.js";
-import { ask, type Caller, Connection } from "./connection.js";
+import { ask, type Caller, Connection, type Members } from "./connection.js";
 import { DaemonConnection } from "./daemon.js";
 import { Dispatch } from "./handlers.js";
 import type { Command } from "./link.js";
@@ -136,7 +136,9 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     call: (op, params, settle) => {
       const release = this.#activity.hold();
       const resolve = (result: never) => {
-        this.#activity.noteResult(op, { ...params }, result);
+        const given: Members = { ...params };
+        const sessionId = this.#router.turns.sessionOf(given.session_id) ?? given.session_id;
+        this.#activity.noteResult(op, given, result, sessionId);
         release();
         settle.resolve(result);
       };

@@ -43,7 +43,12 @@ export class TurnStreams {
   readonly #sessionIds = new Map<string, string>();
 
   add(sessionId: string | null | undefined, turnId: string, stream: EventStream): void {
-    this.#streams.set(`${this.#sessionIds.get(canonical(sessionId ?? "")) ?? ""}/${turnId}`, stream);
+    this.#streams.set(`${this.sessionOf(sessionId) ?? ""}/${turnId}`, stream);
+  }
+
+  /** The id that events carry for the session that a request names. */
+  sessionOf(named: string | null | undefined): string | undefined {
+    return this.#sessionIds.get(canonical(named ?? ""));
   }
 
   deliver(event: Event, { session_id, turn_id }: Members): void {
@@ -64,6 +69,10 @@ export class TurnStreams {
 
   fail(error: Error, sessionId = ""): void {
     for (const key of this.#streams.keys()) if (key.startsWith(sessionId) || key.startsWith("/")) this.#end(key, error);
+  }
+
+  failTurn(error: Error, sessionId: string, turnId: string): void {
+    for (const key of [`${sessionId}/${turnId}`, `/${turnId}`]) this.#end(key, error);
   }
 
   #end(key: string, error?: Error): void {

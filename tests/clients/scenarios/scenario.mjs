@@ -165,6 +165,17 @@ const drives = {
     return session.send("Next");
   },
 
+  async plain_go_on() {
+    const sidecar = await Sidecar.spawn(spawning);
+    const session = await sidecar.start(options);
+    try {
+      for await (const _ of sidecar.turn({ text: prompt }));
+    } catch (error) {
+      noteSetback(error);
+    }
+    return session.send("Next");
+  },
+
   async close() {
     let onPermission;
     const asked = new Promise((resolve) => {

@@ -222,6 +222,15 @@ async def drive_go_on():
         return await session.send("Next")
 
 
+async def drive_plain_go_on():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        session = await sidecar.start(**options)
+        with noting_error("setback"):
+            async for _ in sidecar.turn({"text": prompt}):
+                pass
+        return await session.send("Next")
+
+
 async def drive_close():
     asked = asyncio.Event()
 

@@ -260,7 +260,7 @@ async fn drive() -> Result<TurnResult> {
         "attach" => attach().await,
         "continue_turn" => continue_turn().await,
         "defer" => defer().await,
-        "go_on" => go_on().await,
+        "go_on" | "plain_go_on" => go_on().await,
         "close" => close().await,
         other => panic!("no drive is called {other}"),
     }
