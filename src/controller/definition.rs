@@ -7,9 +7,9 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::awake::{Awake, Change};
-use super::context::{Caller, Context, Key, QueuedBytes};
+use super::context::{Context, Key, QueuedBytes};
 use super::session::Session;
-use super::waiting_forks::WaitingFork;
+use super::waiting_forks::{Rewinds, WaitingFork};
 use crate::process::environment::HostEnvironment;
 
 #[derive(Clone, Copy, Default)]
@@ -56,7 +56,7 @@ pub(super) struct Entry {
     pub(super) deadline: Option<Duration>,
     /// The closing sessions whose id or transcript this one needs, and a fork's source while that rewinds.
     pub(super) after: BTreeSet<Key>,
-    pub(super) last_rewind: Option<Caller>,
+    pub(super) rewinds: Rewinds,
 }
 
 impl Controller {

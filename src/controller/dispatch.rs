@@ -56,7 +56,7 @@ impl Controller {
         let (command, key) = (ops::command(op, self.policy.allow_bypass, &self.queued_bytes)?, key?);
         self.with_session(key, |session, cx| session.accept(request, command, cx));
         if let Some(entry) = self.sessions.get_mut(&key).filter(|it| is_rewind && it.session.has_command(request)) {
-            entry.last_rewind = Some(request);
+            entry.rewinds.add(request, &entry.session);
         }
         Ok(())
     }

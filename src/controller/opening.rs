@@ -9,7 +9,7 @@ use super::context::Caller;
 use super::definition::{Controller, Entry};
 use super::durable::{Beginning, DurableState};
 use super::session::Session;
-use super::waiting_forks::WaitingFork;
+use super::waiting_forks::{Rewinds, WaitingFork};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, Resume, Start};
 
@@ -83,14 +83,14 @@ impl Controller {
         let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
         self.last_key += 1;
         if let Some(source) = self.find_by_id(needed)
-            && let Some(rewind) = self.open_rewind(source)
+            && let Some(rewinds) = self.open_rewinds(source)
         {
             after.insert(source);
-            self.waiting_forks.push(WaitingFork { fork: self.last_key, source, rewind });
+            self.waiting_forks.push(WaitingFork { fork: self.last_key, source, rewinds });
         }
         let durable = DurableState::new(id, beginning, inherited, config, tools);
         let session = Box::new(Session::new(self.last_key, request, durable, self.policy.sleep_after, warnings));
-        self.sessions.insert(self.last_key, Entry { session, deadline: None, after, last_rewind: None });
+        self.sessions.insert(self.last_key, Entry { session, deadline: None, after, rewinds: Rewinds::default() });
         self.open.insert(id, self.last_key);
         self.settle(self.last_key);
         Ok(())

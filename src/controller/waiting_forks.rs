@@ -4,23 +4,44 @@
 
 use super::context::{Caller, Key};
 use super::definition::Controller;
+use super::session::Session;
 
 pub(super) struct WaitingFork {
     pub fork: Key,
     pub source: Key,
-    pub rewind: Caller,
+    pub rewinds: Rewinds,
+}
+
+/// A session's rewinds, oldest first. The newest alone won't do, since it may be cancelled while an older one goes on.
+#[derive(Clone, Default)]
+pub(super) struct Rewinds(Vec<Caller>);
+
+impl Rewinds {
+    pub fn add(&mut self, rewind: Caller, session: &Session) {
+        self.drop_answered(session);
+        self.0.push(rewind);
+    }
+
+    fn any_open(&mut self, session: &Session) -> bool {
+        self.drop_answered(session);
+        !self.0.is_empty()
+    }
+
+    fn drop_answered(&mut self, session: &Session) {
+        while self.0.pop_if(|rewind| !session.has_command(*rewind)).is_some() {}
+    }
 }
 
 impl Controller {
-    /// The session's newest rewind, if that has no answer yet.
-    pub(super) fn open_rewind(&self, key: Key) -> Option<Caller> {
-        let entry = self.sessions.get(&key)?;
-        entry.last_rewind.filter(|rewind| entry.session.has_command(*rewind))
+    /// `None` if each of the session's rewinds has its answer.
+    pub(super) fn open_rewinds(&mut self, key: Key) -> Option<Rewinds> {
+        let entry = self.sessions.get_mut(&key)?;
+        entry.rewinds.any_open(&entry.session).then(|| entry.rewinds.clone())
     }
 
     pub(super) fn release_forks_of(&mut self, source: Key) {
         let Some(entry) = self.sessions.get(&source) else { return };
-        let is_free = |it: &mut WaitingFork| it.source == source && !entry.session.has_command(it.rewind);
+        let is_free = |it: &mut WaitingFork| it.source == source && !it.rewinds.any_open(&entry.session);
         for waiting in self.waiting_forks.extract_if(.., is_free).collect::<Vec<_>>() {
             self.release(waiting);
         }

@@ -185,6 +185,7 @@ fn write_cut(cut: &Cut) -> Value {
         "checkpoint": if let Checkpoint::At(prompt) = checkpoint { Some(prompt) } else { None },
         "checkpoint_missing": *checkpoint == Checkpoint::Missing,
         "undoes_compaction": undoes_compaction,
+        "removes_deferred_call": cut.removes_deferred_call,
         "copy_id": cut.copy_id,
     })
 }
@@ -201,5 +202,6 @@ fn read_cut(data: &Fields) -> Cut {
         last_user_message: data.get("last_prompt"),
         checkpoint: data.get("checkpoint").map_or(otherwise, Checkpoint::At),
         undoes_compaction: data.flag("undoes_compaction"),
+        removes_deferred_call: data.flag("removes_deferred_call"),
     }
 }

@@ -38,11 +38,13 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
     let fork = |point: ForkPoint| {
         let resume_at = store.last_loaded_record(&point, cwd)?;
         if let Some(record) = &resume_at
-            && (plan.state.needs_own_copy || store.is_moved_by_compaction(&point, record, cwd)?)
+            && (plan.state.needs_own_copy
+                || store.is_moved_by_compaction(&point, record, cwd)?
+                || store.has_deferred_since(&point, cwd)?)
         {
             if !plan.state.config.persists() {
-                let message = "since the fork's point, its source was rewound or compacted, so the fork needs a stored \
-                               copy; drop `persist: false`, or fork the source as it is now";
+                let message = "since the fork's point, its source was rewound, was compacted or deferred a call, so the \
+                               fork needs a stored copy; drop `persist: false`, or fork the source as it is now";
                 return Err(Refusal::new(ErrorCode::Unsupported, message));
             }
             store.store_copy(&point, id, cwd, Purpose::Fork)?;
@@ -79,6 +81,11 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
 
 /// A transcript that can't be read that far is left to the CLI.
 pub fn last_turn(conversation: &Conversation, cwd: &Path, env: &Environment) -> LastTurn {
-    let Conversation::Resume { id } = conversation else { return LastTurn::Ended };
-    Store::new(env).last_turn(*id, Some(cwd)).unwrap_or_default()
+    match conversation {
+        Conversation::New { .. } => LastTurn::Ended,
+        // The CLI takes a deferred call from the source as that is now, so a start since the fork's point counts too.
+        Conversation::Resume { id } | Conversation::Fork { source: id, .. } => {
+            Store::new(env).last_turn(*id, Some(cwd)).unwrap_or_default()
+        }
+    }
 }

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::branch::{Branch, BranchPosition, NextRecord, Segment, Thread, TranscriptView};
 use super::error::StoreError;
+use super::last_turn;
 use super::lines::LineReader;
 use super::messages;
 use super::record::{Record, RecordKind};
@@ -41,6 +42,9 @@ pub struct Cut {
     pub checkpoint: Checkpoint,
     /// Whether a compaction is removed too. That of a `/compact` is stored before its turn, so a cut there keeps it.
     pub undoes_compaction: bool,
+    /// Whether a call that is still deferred is removed too.
+    #[serde(default)]
+    pub removes_deferred_call: bool,
     pub kept: ForkPoint,
     /// The last record that is removed.
     pub leaf: Option<String>,
@@ -113,6 +117,7 @@ pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreE
                 last_user_message,
                 checkpoint,
                 undoes_compaction,
+                removes_deferred_call: last_turn::has_deferred_since(source, &kept.position)?,
                 kept,
                 leaf: branch.leaf,
                 copy_id: Some(Uuid::new_v4()),

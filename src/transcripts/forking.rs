@@ -6,8 +6,10 @@ use std::path::Path;
 use memchr::memmem;
 
 use super::Store;
+use super::branch::TranscriptView;
 use super::cut::ForkPoint;
 use super::error::AtPath;
+use super::last_turn;
 use super::lines::LineReader;
 use super::record::{Parent, Record, RecordKind};
 use crate::wire::error::Refusal;
@@ -23,6 +25,12 @@ impl Store {
     pub fn is_moved_by_compaction(&self, point: &ForkPoint, record: &str, cwd: Option<&Path>) -> Result<bool, Refusal> {
         let path = self.find(point.source, cwd)?;
         is_moved_by_compaction(&path, point, record).at(&path)
+    }
+
+    /// Whether the source has deferred a call since the point. The CLI would go on with that turn in the fork.
+    pub fn has_deferred_since(&self, point: &ForkPoint, cwd: Option<&Path>) -> Result<bool, Refusal> {
+        let source = TranscriptView { id: point.source, path: self.find(point.source, cwd)?, from: None };
+        last_turn::has_deferred_since(&source, &point.position).at(&source.path)
     }
 }
 

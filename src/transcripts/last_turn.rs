@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::branch::{Branch, Segment, Thread, TranscriptView};
+use super::branch::{Branch, BranchPosition, Segment, Thread, TranscriptView};
 use super::error::StoreError;
 use super::lines::{LineReader, Span};
 use super::messages;
@@ -39,35 +39,62 @@ pub fn read(view: &TranscriptView) -> Result<LastTurn, StoreError> {
     let never = CancellationToken::new();
     let mut lines = LineReader::open(&view.path)?;
     let mut branch = Branch::new(&mut lines, Thread::Main, view.from.clone(), &never);
+    // A local command is a turn that has ended, but a call that was deferred before it stays deferred.
+    let mut end_of_commands = None;
     loop {
-        let end = branch.position().end;
+        let end = end_of_commands.unwrap_or(branch.position().end);
         let verdict = match branch.next_segment()? {
-            None | Some(Segment::Compact { .. }) => Some(LastTurn::Ended),
-            Some(Segment::Single(span)) => Record::parse(branch.lines.read(&span)?).as_ref().and_then(after_message),
+            None => Verdict::Is(LastTurn::Ended),
+            Some(Segment::Compact { .. }) => Verdict::Command,
+            Some(Segment::Single(span)) => {
+                Record::parse(branch.lines.read(&span)?).as_ref().map_or(Verdict::Nothing, after_message)
+            }
             Some(Segment::Reply { blocks, .. }) => match blocks.last() {
-                Some(last) => after_reply(branch.lines, last, end)?,
-                None => None,
+                Some(last) => after_reply(branch.lines, last, end)?.map_or(Verdict::Nothing, Verdict::Is),
+                None => Verdict::Nothing,
             },
         };
-        if let Some(verdict) = verdict {
-            return Ok(verdict);
+        match verdict {
+            Verdict::Is(LastTurn::Cut) if end_of_commands.is_some() => return Ok(LastTurn::Ended),
+            Verdict::Is(last_turn) => return Ok(last_turn),
+            Verdict::Command => end_of_commands = Some(end),
+            Verdict::Nothing => {}
         }
     }
 }
 
-/// `None` if this record says nothing about it.
-fn after_message(record: &Record) -> Option<LastTurn> {
+/// Whether the conversation has a deferred call that it did not yet have at that position.
+pub fn has_deferred_since(view: &TranscriptView, position: &BranchPosition) -> Result<bool, StoreError> {
+    let LastTurn::Deferred(now) = read(view)? else { return Ok(false) };
+    let then = read(&TranscriptView { id: view.id, path: view.path.clone(), from: Some(position.clone()) })?;
+    Ok(!matches!(then, LastTurn::Deferred(then) if then.id == now.id && then.reply_id == now.reply_id))
+}
+
+/// What one message says about the last turn.
+enum Verdict {
+    Is(LastTurn),
+    /// It is a local command, or that command's output.
+    Command,
+    Nothing,
+}
+
+fn after_message(record: &Record) -> Verdict {
     let is_cut = match messages::single(record).map(|message| message.body) {
         Some(HistoryBody::System { subtype: SystemSubtype::Interrupted, .. }) => record.is_cut_by_shutdown(),
         // The CLI compacts by itself only on the way to a reply.
         Some(HistoryBody::System { subtype: SystemSubtype::Compaction, .. }) => true,
-        Some(HistoryBody::User { text, .. }) => record.fields.has("promptSource") || !text.starts_with(['/', '!']),
+        Some(HistoryBody::User { text, .. }) if record.fields.has("promptSource") || !text.starts_with(['/', '!']) => {
+            true
+        }
+        Some(HistoryBody::User { .. } | HistoryBody::System { subtype: SystemSubtype::Command, .. }) => {
+            return Verdict::Command;
+        }
         Some(_) => false,
         // A prompt that nobody typed, such as an earlier continuation.
         None if record.kind == RecordKind::User => true,
-        None => return None,
+        None => return Verdict::Nothing,
     };
-    Some(if is_cut { LastTurn::Cut } else { LastTurn::Ended })
+    Verdict::Is(if is_cut { LastTurn::Cut } else { LastTurn::Ended })
 }
 
 /// `last` is the reply's last block, and what follows it up to `end` holds no message.

@@ -225,10 +225,10 @@ class SessionMethods(_Methods):
         dry_run: bool | None = None,
     ) -> wire.Rewound:
         """Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-        undoes a compaction: then `transcript_id` changes.
+        undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
         Errors:
         - `unknownTurn`: The session has no turn `before_turn`.
-        - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+        - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
         - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
         - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer."""
         return cast("wire.Rewound", await self._request("session.rewind", {

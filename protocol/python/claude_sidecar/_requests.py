@@ -47,8 +47,8 @@ class Requests(ABC):
         - `unknownSession`: No such session is stored.
         - `unknownTurn`: The session has no turn `before_turn`.
         - `sessionInUse`: The session is open here or in another process. It can still be forked.
-        - `unsupported`: A fork with `persist: false` needs a stored copy, since its source was rewound or
-          compacted."""
+        - `unsupported`: A fork with `persist: false` needs a stored copy, since the CLI can't fork at its
+          point."""
 
     @overload
     async def request(
@@ -244,10 +244,10 @@ class Requests(ABC):
         self, op: Literal["session.rewind"], params: wire.Rewind
     ) -> wire.Rewound:
         """Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-        undoes a compaction: then `transcript_id` changes.
+        undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
         Errors:
         - `unknownTurn`: The session has no turn `before_turn`.
-        - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+        - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
         - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
         - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer."""
 

@@ -136,3 +136,16 @@ fn a_fork_sees_the_rewind_that_it_was_sent_behind() {
         assert_eq!(model_saw(&sidecar), ["apple", "damson"], "{last}");
     }
 }
+
+#[test]
+fn a_fork_still_waits_for_a_rewind_when_a_later_one_is_cancelled() {
+    let (mut sidecar, source, [_, banana]) =
+        conversation(Launch::new().args(["--sleep-after", "0"]), ["apple", "banana"]);
+    sidecar.send("session.rewind", json!({ "session_id": source, "before_turn": banana }));
+    let later = sidecar.send("session.rewind", json!({ "session_id": source, "before_turn": banana, "dry_run": true }));
+    let forking = sidecar.send("session.resume", json!({ "session_id": source, "fork": true }));
+    sidecar.send("request.cancel", json!({ "id": later }));
+    let fork = string(&sidecar.response(forking)["result"]["session_id"]);
+    say(&mut sidecar, &fork, "cherry");
+    assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
+}

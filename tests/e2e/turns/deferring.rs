@@ -129,6 +129,66 @@ fn a_new_prompt_gives_the_call_up() {
 }
 
 #[test]
+fn a_local_command_leaves_the_call_deferred() {
+    for command in ["/cost", "/compact"] {
+        let mut first = Launch::new().session(with_hook());
+        // With an earlier turn to sum up, a compaction keeps the call.
+        first.turn(says("first"));
+        let deferred = defer(&mut first, held_bash("gate"));
+        first.turn(command);
+        first.finish();
+
+        let (mut second, turn) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
+        assert_eq!(second.event("tool.started")["tool_id"], deferred["tool_id"], "{command}");
+        second.reach("gate");
+        kill(second.state()["cli_pid"].as_u64().unwrap().try_into().unwrap());
+        second.completed(&turn);
+        second.finish();
+
+        let (mut third, turn) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
+        third.completed(&turn);
+        assert_eq!(third.each("tool.completed", "is_error"), [true], "{command}");
+    }
+}
+
+#[test]
+fn a_rewind_takes_the_call_away_for_good() {
+    let mut s = Launch::new().session(with_hook());
+    s.turn(says("first"));
+    defer(&mut s, bash("touch ran"));
+    let deferred_turn = s.each("turn.started", "turn_id").pop();
+    s.call("session.rewind", json!({ "before_turn": deferred_turn }));
+    assert_answered(&s.turn(says("next")), "next");
+    let transcript = s.state()["transcript_id"].take();
+    s.call("session.close", json!({}));
+    assert_eq!(s.call("session.resume", json!({ "session_id": transcript }))["status"], "idle");
+}
+
+#[test]
+fn a_fork_before_the_call_does_not_go_on_with_its_turn() {
+    let mut s = Launch::new().session(with_hook());
+    s.turn(says("first"));
+    defer(&mut s, bash("touch ran"));
+    let (source, deferred_turn) = (s.state()["session_id"].take(), s.each("turn.started", "turn_id").pop());
+    let fork = s.call("session.resume", json!({ "session_id": source, "fork": true, "before_turn": deferred_turn }));
+    assert_eq!((&fork["status"], &fork["queued"]), (&json!("idle"), &json!([])));
+}
+
+#[test]
+fn a_fork_shows_the_call_and_does_not_repeat_one_that_its_source_runs() {
+    let mut first = Launch::new().session(with_hook());
+    let deferred = defer(&mut first, held_bash("gate"));
+    first.finish();
+    let (source, _) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
+    source.reach("gate");
+
+    let (mut fork, turn) = resume(&first, json!({ "fork": true, "allowed_tools": ["Bash"] }));
+    assert_answered(&fork.completed(&turn), "went on");
+    assert_eq!(fork.each("tool.started", "tool_id"), [deferred["tool_id"].clone()]);
+    assert!(fork.last_conversation().contains("It was not run again"));
+}
+
+#[test]
 fn a_call_that_had_started_when_its_cli_was_killed_is_not_run_again() {
     let mut options = json!({ "allowed_tools": ["Bash", "lookup"] });
     options["tools"] = json!([{ "name": "lookup", "description": "Looks up.", "input_schema": { "type": "object" } }]);

@@ -520,11 +520,11 @@ impl<Output> Session<Output> {
     }
 
     /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-    /// undoes a compaction: then `transcript_id` changes.
+    /// undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
     ///
     /// Errors:
     /// - `unknownTurn`: The session has no turn `before_turn`.
-    /// - `sessionBusy`: A turn runs or waits, or the rewind would undo a compaction while a task runs.
+    /// - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
     /// - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
     /// - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
     pub fn rewind(&self, before_turn: uuid::Uuid) -> Call<op::SessionRewind> {

@@ -2,8 +2,8 @@
 //! The steps that can be refused come before those that change anything.
 //!
 //! The CLI can't undo a compaction in place: it refuses after a resume, and otherwise forgets the rewind at the next
-//! one. Then what is kept is stored as a new transcript, and a new CLI resumes that. In a fork that has no transcript
-//! yet, the new CLI forks at the cut.
+//! one. Nor can it remove a deferred call: each later resume would begin a turn for it. Then what is kept is stored as a
+//! new transcript, and a new CLI resumes that. In a fork that has no transcript yet, the new CLI forks at the cut.
 
 use std::time::Duration;
 
@@ -66,7 +66,8 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
             _ => None,
         };
         let dry_run = params.dry_run == Some(true);
-        let forks = !dry_run && (cut.undoes_compaction || cut.kept.source != parts.durable.transcript_id);
+        let needs_copy = cut.undoes_compaction || cut.removes_deferred_call;
+        let forks = !dry_run && (needs_copy || cut.kept.source != parts.durable.transcript_id);
         let target = Some(cut.target.parse().unwrap_or(params.before_turn)).filter(|_| !dry_run && !forks);
         Rewinding { params, retries, cut, dry_run, forks, target, checkpoint, files_changed: Vec::new() }
             .list_files(parts, cx)
@@ -160,8 +161,9 @@ fn fork_at(cut: &Cut, parts: &mut Parts, cx: &mut Context) {
     let mut transcript_id = parts.durable.transcript_id;
     if cut.kept.source == transcript_id {
         transcript_id = cut.copy_id.unwrap_or_else(|| cx.new_id());
-        let message = "the rewind undoes a compaction, so the session goes on in a new transcript";
-        parts.notice(NoticeCode::Info, message, None, cx);
+        let cause = if cut.undoes_compaction { "undoes a compaction" } else { "removes a deferred call" };
+        let message = format!("the rewind {cause}, so the session goes on in a new transcript");
+        parts.notice(NoticeCode::Info, &message, None, cx);
     }
     parts.durable.move_to(transcript_id, Some(cut.kept.clone()));
     parts.durable.beginning = Beginning::Resume;
