@@ -26,6 +26,8 @@ use super::step::{Fault, Step};
 use crate::json;
 
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+/// Each awake CLI keeps a connection, whose buffer would else grow with its conversation. A request's head must fit.
+const MAX_BUFFER_BYTES: usize = 16 << 10;
 
 type Response = hyper::Response<Either<Full<Bytes>, Events>>;
 
@@ -44,7 +46,8 @@ impl Server {
                 Ok(socket) => {
                     let server = server.clone();
                     let service = service_fn(move |request| server.clone().respond(request));
-                    tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(socket), service));
+                    let mut http = http1::Builder::new();
+                    tokio::spawn(http.max_buf_size(MAX_BUFFER_BYTES).serve_connection(TokioIo::new(socket), service));
                 }
                 Err(error) => {
                     tracing::warn!("the scripted model can't accept a connection: {error}");
