@@ -31,6 +31,16 @@ pub enum Conversation {
     Fork { source: Uuid, id: Uuid, resume_at: String },
 }
 
+impl Conversation {
+    /// The transcript that the CLI loads.
+    pub fn taken_up(&self) -> Option<Uuid> {
+        match self {
+            Self::New { .. } => None,
+            Self::Resume { id } | Self::Fork { source: id, .. } => Some(*id),
+        }
+    }
+}
+
 pub struct Invocation<'a> {
     pub conversation: Conversation,
     pub cwd: &'a Path,

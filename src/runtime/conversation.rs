@@ -81,11 +81,7 @@ pub fn find_conversation(plan: &Plan, cwd: Option<&Path>, env: &Environment) -> 
 
 /// A transcript that can't be read that far is left to the CLI.
 pub fn last_turn(conversation: &Conversation, cwd: &Path, env: &Environment) -> LastTurn {
-    match conversation {
-        Conversation::New { .. } => LastTurn::Ended,
-        // The CLI takes a deferred call from the source as that is now, so a start since the fork's point counts too.
-        Conversation::Resume { id } | Conversation::Fork { source: id, .. } => {
-            Store::new(env).last_turn(*id, Some(cwd)).unwrap_or_default()
-        }
-    }
+    // The CLI takes a fork's deferred call from the source as that is now, so a start since the point counts too.
+    let Some(id) = conversation.taken_up() else { return LastTurn::Ended };
+    Store::new(env).last_turn(id, Some(cwd)).unwrap_or_default()
 }

@@ -103,10 +103,7 @@ impl Launcher {
                 ..resolver.all(env)?
             }),
         };
-        let taken_up = match stored.conversation {
-            Conversation::New { .. } => None,
-            Conversation::Resume { id } | Conversation::Fork { source: id, .. } => Some(id),
-        };
+        let taken_up = stored.conversation.taken_up();
         let found = Found {
             cwd: cwd.to_string_lossy().into_owned(),
             title: stored.title,

@@ -29,7 +29,7 @@ impl ForkPoint {
 }
 
 /// A turn and all that follows it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Cut {
     /// Oldest first, the named one included.
     pub removed_turns: Vec<Uuid>,
@@ -43,7 +43,6 @@ pub struct Cut {
     /// Whether a compaction is removed too. That of a `/compact` is stored before its turn, so a cut there keeps it.
     pub undoes_compaction: bool,
     /// Whether a call that is still deferred is removed too.
-    #[serde(default)]
     pub removes_deferred_call: bool,
     pub kept: ForkPoint,
     /// The last record that is removed.
@@ -53,7 +52,7 @@ pub struct Cut {
 }
 
 /// How to get the files back to what they were at a cut. The CLI saves them only when a prompt starts a turn.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Checkpoint {
     At(String),
     /// Only local commands are removed.

@@ -141,7 +141,7 @@ fn a_local_command_leaves_the_call_deferred() {
         let (mut second, turn) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
         assert_eq!(second.event("tool.started")["tool_id"], deferred["tool_id"], "{command}");
         second.reach("gate");
-        kill(second.state()["cli_pid"].as_u64().unwrap().try_into().unwrap());
+        second.kill_cli();
         second.completed(&turn);
         second.finish();
 
@@ -203,7 +203,7 @@ fn a_call_that_had_started_when_its_cli_was_killed_is_not_run_again() {
         } else {
             second.request("tool.call");
         }
-        kill(second.state()["cli_pid"].as_u64().unwrap().try_into().unwrap());
+        second.kill_cli();
         assert_eq!(second.completed(&turn)["status"], "failed");
         second.finish();
 
