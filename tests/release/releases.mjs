@@ -12,6 +12,9 @@ export const releases = readdirSync(`${root}fixtures/releases`, { withFileTypes:
   .map(({ name }) => ({ version: name, folder: `${root}fixtures/releases/${name}` }));
 assert(releases.length > 0);
 
+/** The names of a release's programs, each with what it prints. */
+export const PROGRAMS = { frames: /^The tool said: Sunny$/, run: /^The tool said: Sunny in /, session: /completed\n$/ };
+
 export function required(variable) {
   assert(process.env[variable], `${variable} is not set; run these tests with the scripts in docs/testing.md`);
   return process.env[variable];
