@@ -17,7 +17,9 @@ mod process;
 mod program;
 mod recording;
 mod runtime;
-mod transcripts;
+#[cfg(any(test, fuzzing))]
+mod simulation;
+mod store;
 mod transport;
 
 use std::io::{ErrorKind, Write};
@@ -158,7 +160,7 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         return Ok(daemon::serve(Runtime::start_for_daemon(policy, launcher), settings).await?);
     }
     let env = launcher.env.clone();
-    let cli_version = spawn_local(async move { claude::version::version(&cli?, &env).await });
+    let cli_version = spawn_local(async move { claude::launch::version::version(&cli?, &env).await });
     let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
     let runtime = Runtime::start(policy, launcher, Rc::new(Outbox::open()), recorder);
     let front_end = Native::connect(runtime.clone(), runtime.outbox().clone(), args.keep_going, cli_version);

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::context::{Answer, Caller, Context, Key};
-use super::definition::Controller;
 use super::input::Input;
-use super::session::{Session, ops};
+use super::session::Session;
+use super::session::commands::ops;
+use super::sessions::Controller;
 use crate::wire::error::Refusal;
 use crate::wire::events::CloseReason;
 use crate::wire::ops::{Response, SessionOp};

@@ -8,8 +8,8 @@ use uuid::Uuid;
 use super::config::{Config, HostTools};
 use super::grants::Grants;
 use super::resolved::Resolved;
-use crate::claude::choices::DEFAULT_MODEL;
-use crate::transcripts::ForkPoint;
+use crate::claude::link::choices::DEFAULT_MODEL;
+use crate::store::ForkPoint;
 use crate::wire::options::PermissionMode;
 
 /// It is plain data, and a launch reads nothing else of its session. While a CLI runs, change a member only once

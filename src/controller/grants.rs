@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::claude::conversation::declared_tool_name;
-use crate::claude::rules::{ALLOW, ASK, DENY};
+use crate::claude::link::conversation::declared_tool_name;
+use crate::claude::settings::rules::{ALLOW, ASK, DENY};
 use crate::claude::settings::{self, Rules};
 use crate::wire::configure;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::context::Key;
-use super::definition::{Controller, Entry, Implied};
 use super::durable::{Beginning, Transcript};
+use super::sessions::{Controller, Entry, Implied};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::state::{State, Status};
 

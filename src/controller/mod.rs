@@ -4,7 +4,6 @@
 mod awake;
 pub mod config;
 pub mod context;
-mod definition;
 mod dispatch;
 pub mod durable;
 pub mod grants;
@@ -16,12 +15,11 @@ pub mod owner;
 pub mod pending;
 pub mod resolved;
 mod session;
+mod sessions;
 mod shared_lists;
-#[cfg(any(test, fuzzing))]
-pub mod simulation;
 mod waiting_forks;
 
 pub use self::config::check_name;
-pub use self::definition::{Controller, Implied, Policy, Requester};
 pub use self::input::Input;
 pub use self::lookup::OwnCli;
+pub use self::sessions::{Controller, Implied, Policy, Requester};

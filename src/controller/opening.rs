@@ -6,9 +6,9 @@ use uuid::Uuid;
 
 use super::config::{Config, Opening};
 use super::context::Caller;
-use super::definition::{Controller, Entry};
 use super::durable::{Beginning, DurableState};
 use super::session::Session;
+use super::sessions::{Controller, Entry};
 use super::waiting_forks::{Rewinds, WaitingFork};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, Resume, Start};

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::claude::plugin::Definitions;
-use crate::claude::rule_flaw::Flaw;
+use crate::claude::launch::plugin::Definitions;
+use crate::claude::settings::rule_flaw::Flaw;
 use crate::claude::settings::{Rules, Settings};
 use crate::process::environment::Environment;
 use crate::wire::events::NoticeCode;

@@ -3,8 +3,8 @@
 //! It waits here and not in its launch, where it would hold a place under `--max-awake` that the rewind may need.
 
 use super::context::{Caller, Key};
-use super::definition::Controller;
 use super::session::Session;
+use super::sessions::Controller;
 
 pub(super) struct WaitingFork {
     pub fork: Key,

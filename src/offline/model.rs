@@ -9,7 +9,7 @@ use super::envelope::Envelope;
 use super::request::{Prompt, Request};
 use super::script::{self, Reply, Rule};
 use super::step::{Fault, Step};
-use crate::claude::conversation::BARE_TOOL_SERVER;
+use crate::claude::link::conversation::BARE_TOOL_SERVER;
 
 const TOOL_RESULT_MARK: &str = "{{tool_result}}";
 

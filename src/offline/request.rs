@@ -5,7 +5,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::claude::conversation::CONTINUATION;
+use crate::claude::link::conversation::CONTINUATION;
 
 /// The texts that the CLI adds to a turn. They neither start a script nor end one.
 const ASIDES: &[&str] = &[

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::claude::locate::{CONFIG_DIR_VAR, config_dir};
+use crate::claude::launch::locate::{CONFIG_DIR_VAR, config_dir};
 use crate::process::environment::Environment;
 
 /// All that is taken from the sidecar's own environment: what shells need, and what Windows needs to start a program.

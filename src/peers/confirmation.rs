@@ -7,7 +7,8 @@ use uuid::Uuid;
 
 use super::directory::LivePeer;
 use crate::process::environment::Environment;
-use crate::transcripts::{Store, peer_arrival};
+use crate::store::Store;
+use crate::store::transcript::peer_arrival;
 
 /// How far a transcript has been read.
 #[derive(Clone, Default)]

@@ -167,7 +167,7 @@ pub fn refresh(peer: &mut LivePeer) -> Observation {
             observation
         }
         Ok(None)
-            if crate::claude::registry::file(dir, identity.pid).exists()
+            if crate::claude::files::registry::file(dir, identity.pid).exists()
                 && liveness::check(identity) != Liveness::Dead =>
         {
             Observation::Unreadable

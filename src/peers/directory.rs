@@ -8,12 +8,12 @@ use serde_json::json;
 use super::liveness::{self, Liveness};
 use super::profiles::{self, Profile};
 use super::{registry, socket};
-use crate::claude::peer_message::{self, PROTOCOL as PEER_PROTOCOL};
-use crate::claude::registry::RegistryRecord;
-use crate::claude::temp_dir;
+use crate::claude::files::registry::RegistryRecord;
+use crate::claude::files::temp_dir;
+use crate::claude::link::peer_message::{self, PROTOCOL as PEER_PROTOCOL};
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;
-use crate::transcripts;
+use crate::store;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::{Peer, PeerCompatibility, PeerListParams};
 
@@ -103,7 +103,7 @@ fn registries(mut profiles: Vec<Profile>) -> Vec<Arc<Registry>> {
     profiles.sort_by_key(|profile| !profile.current);
     let mut registries: Vec<Registry> = Vec::new();
     for profile in profiles {
-        let dir = real_path(&crate::claude::registry::dir(&profile.config_dir));
+        let dir = real_path(&crate::claude::files::registry::dir(&profile.config_dir));
         match registries.iter_mut().find(|registry| registry.dir == dir) {
             Some(shared) => shared.profiles.push(profile),
             None => registries.push(Registry { dir, profiles: vec![profile] }),
@@ -166,7 +166,7 @@ pub fn describe(peer: LivePeer, own: bool, temp_root: &Path) -> Peer {
         PeerCompatibility { messaging: reasons.is_empty(), scratchpad: !record.cwd.is_empty(), liveness: is_verified };
     let mut scratchpad_dir = PathBuf::new();
     if compatible.scratchpad {
-        scratchpad_dir = temp_dir::scratchpad(temp_root, &transcripts::slug(record.cwd.as_ref()), record.session_id);
+        scratchpad_dir = temp_dir::scratchpad(temp_root, &store::slug(record.cwd.as_ref()), record.session_id);
     } else {
         reasons.push("it declares no cwd, so its scratchpad can't be placed".into());
     }
@@ -191,7 +191,7 @@ pub fn describe(peer: LivePeer, own: bool, temp_root: &Path) -> Peer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::claude::registry::ProcessIdentity;
+    use crate::claude::files::registry::ProcessIdentity;
     use crate::wire::peers::PeerStatus;
 
     fn peer(pid: u32, id_start: &str, name: &str) -> LivePeer {

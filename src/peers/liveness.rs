@@ -2,7 +2,7 @@
 
 pub use platform::check;
 
-use crate::claude::registry::ProcessIdentity;
+use crate::claude::files::registry::ProcessIdentity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Liveness {
@@ -54,7 +54,7 @@ mod platform {
         let machine = Some(machine.trim()).filter(|id| !id.is_empty());
         let namespace = fs::read_link("/proc/self/ns/pid").ok();
         let namespace = namespace.as_deref().and_then(|link| link.to_str());
-        let is_foreign = |domain| crate::claude::registry::is_foreign_domain(domain, machine, namespace);
+        let is_foreign = |domain| crate::claude::files::registry::is_foreign_domain(domain, machine, namespace);
         if process.domain.as_deref().is_some_and(is_foreign) {
             return Liveness::Dead;
         }

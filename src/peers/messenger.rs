@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use super::delivery::{OnReceipts, PeerDelivery};
 use super::directory::LivePeer;
 use super::queue::PeerMessage;
-use crate::claude::registry::ProcessIdentity;
+use crate::claude::files::registry::ProcessIdentity;
 use crate::process::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::peers::PeerSendParams;

@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::claude::locate::{self, CONFIG_DIR_VAR};
+use crate::claude::launch::locate::{self, CONFIG_DIR_VAR};
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;
 use crate::wire::error::{ErrorCode, Refusal};

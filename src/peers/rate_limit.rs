@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Instant;
 
-use crate::claude::peer_message::{BURST, REFILL, REPEAT_WINDOW};
+use crate::claude::link::peer_message::{BURST, REFILL, REPEAT_WINDOW};
 
 /// What one receiver has had lately, by sender address.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use super::delivery::refresh;
 use super::directory::LivePeer;
 use super::queue::Observation;
 use super::socket;
-use crate::claude::peer_message;
+use crate::claude::link::peer_message;
 use crate::runtime::blocking::blocking;
 use crate::wire::error::Refusal;
 

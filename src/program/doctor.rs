@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::claude::locate::{candidates, locate};
-use crate::claude::version::version;
+use crate::claude::launch::locate::{candidates, locate};
+use crate::claude::launch::version::version;
 use crate::process::environment::Environment;
 use crate::process::{self, Launch};
 use crate::program::exit;

@@ -9,7 +9,7 @@ use crate::claude::settings::change::Change;
 use crate::controller::Policy;
 use crate::controller::context::{Carried, Found, Launched, Report, Reviewed, Signal};
 use crate::json::Fields;
-use crate::transcripts::{Checkpoint, Cut, ForkPoint};
+use crate::store::{Checkpoint, Cut, ForkPoint};
 use crate::wire::error::{ErrorCode, Refusal};
 
 pub const VERSION: u64 = 1;

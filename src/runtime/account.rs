@@ -6,7 +6,7 @@ use tokio::sync::Semaphore;
 
 use super::Launcher;
 use super::blocking::blocking;
-use crate::claude::account;
+use crate::claude::launch::account;
 use crate::peers::profiles;
 use crate::process::environment::HostEnvironment;
 use crate::wire::account::{AccountReadParams, LoginStatus};

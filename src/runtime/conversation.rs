@@ -7,7 +7,7 @@ use crate::claude::launch::Conversation;
 use crate::controller::context::Plan;
 use crate::controller::durable::Beginning;
 use crate::process::environment::Environment;
-use crate::transcripts::{ForkPoint, LastTurn, Purpose, Store};
+use crate::store::{ForkPoint, LastTurn, Purpose, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 
 /// What the store knows of the conversation to take up.

@@ -11,7 +11,7 @@ use crate::controller::context::Key;
 use crate::controller::durable::Transcript;
 use crate::peers::registry;
 use crate::process::environment::Environment;
-use crate::transcripts::{Claim, LockAttempt, Store, TranscriptLock};
+use crate::store::{Claim, LockAttempt, Store, TranscriptLock};
 use crate::wire::error::{ErrorCode, Refusal};
 
 /// A sidecar that was just killed or told to close the session has its lock for a moment longer.

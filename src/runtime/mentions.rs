@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::Runtime;
 use super::blocking::blocking;
-use crate::claude::mentions::{self, Prospect};
+use crate::claude::link::mentions::{self, Prospect};
 use crate::controller::context::{Key, Mentions, Report};
 use crate::controller::resolved::Warning;
 use crate::process::paths::real_path;
-use crate::transcripts::Attached;
+use crate::store::Attached;
 use crate::wire::events::NoticeCode;
 
 /// The CLI asks the API for a count of tokens before it writes the prompt.

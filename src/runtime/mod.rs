@@ -43,7 +43,7 @@ use crate::controller::context::{Action, Caller, Key, Reconfiguration, Report};
 use crate::controller::{Controller, Input, Policy};
 use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
 use crate::recording::Recorder;
-use crate::transcripts::TranscriptLock;
+use crate::store::TranscriptLock;
 use crate::transport::Outbox;
 use crate::wire::error::Refusal;
 use crate::wire::ops::Response;

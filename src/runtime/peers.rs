@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::claude::temp_dir;
+use crate::claude::files::temp_dir;
 use crate::controller::OwnCli;
 use crate::peers::directory::{self, LivePeer};
 use crate::peers::{Messenger, check_platform, profiles, rename};

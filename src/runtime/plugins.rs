@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::claude::plugin::Definitions;
+use crate::claude::launch::plugin::Definitions;
 use crate::controller::resolved::{Plugin, Warning};
 use crate::wire::error::Refusal;
 use crate::wire::events::NoticeCode;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Runtime;
-use crate::claude::patch::{FileChange, MAX_FILE_BYTES};
+use crate::claude::tools::patch::{FileChange, MAX_FILE_BYTES};
 use crate::controller::context::{Key, Report};
 
 /// The user's dialog waits for this, and a network drive may never answer.

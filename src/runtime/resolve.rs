@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::plugins;
-use crate::claude::locate::config_dir;
+use crate::claude::launch::locate::config_dir;
 use crate::claude::settings::change::Change;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
-use crate::claude::settings::{self, Rules, Settings};
-use crate::claude::{hooks, rule_text};
+use crate::claude::settings::{self, Rules, Settings, hooks, rule_text};
 use crate::controller::config::{Config, permission_mode};
 use crate::controller::context::{Reconfiguration, Reviewed};
 use crate::controller::durable::DurableState;

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::Runtime;
 use super::blocking::blocking;
-use crate::claude::{temp_dir, todos};
+use crate::claude::files::{temp_dir, todos};
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Transcript;
-use crate::transcripts::slug;
+use crate::store::slug;
 
 impl Runtime {
     pub(super) async fn read_todos(self: Rc<Self>, key: Key, transcript: Transcript) {

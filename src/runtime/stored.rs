@@ -16,7 +16,7 @@ use crate::controller::context::{Caller, Key};
 use crate::controller::durable::Transcript;
 use crate::peers::{profiles, registry};
 use crate::process::environment::{Environment, HostEnvironment};
-use crate::transcripts::Store;
+use crate::store::Store;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Response, SessionOp};
 use crate::wire::peers::PeerStatus;

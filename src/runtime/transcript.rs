@@ -9,7 +9,7 @@ use super::Runtime;
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Transcript;
 use crate::runtime::blocking::blocking;
-use crate::transcripts::{ForkPoint, Purpose};
+use crate::store::{ForkPoint, Purpose};
 use crate::wire::error::{ErrorCode, Refusal};
 
 const STORE_TIMEOUT: Duration = Duration::from_secs(10);

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::client::Capabilities;
 use super::rpc::{Message, decode, params};
 use super::{config, content, diff, handshake, prompt, providers, setup, stored};
-use crate::claude::{questions, tool_view};
+use crate::claude::tools::{questions, tool_view};
 use crate::transport::lines::Line;
 use crate::wire::options::Start;
 

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::claude::locate::CONFIG_DIR_VAR;
+use crate::claude::launch::locate::CONFIG_DIR_VAR;
 use crate::process::environment::Environment;
-use crate::transcripts::Store;
+use crate::store::Store;
 use crate::wire::stored::ListParams;
 
 pub fn import(input: &[u8]) {

@@ -8,14 +8,14 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::claude::answers;
-use crate::claude::frames::Frame;
-use crate::claude::frames::damaged::{self, Piece};
-use crate::controller::simulation::rig::Rig;
+use crate::claude::link::answers;
+use crate::claude::link::frames::Frame;
+use crate::claude::link::frames::damaged::{self, Piece};
 use crate::controller::{Input, Policy};
 use crate::frontend::native::decode::{Decoded, decode};
 use crate::frontend::native::envelope::HostFrame;
 use crate::recording::Mask;
+use crate::simulation::rig::Rig;
 use crate::transport::lines::Line;
 use crate::wire::ops::Op;
 

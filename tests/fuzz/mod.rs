@@ -14,7 +14,7 @@ const TARGETS: [(&str, Target); 10] = [
     ("cli-whole", links::cli),
     ("acp", |input| _ = links::acp_ops(input)),
     ("acp-whole", links::acp),
-    ("import", crate::transcripts::fuzz::read),
+    ("import", crate::store::fuzz::read),
     ("import-whole", import::import),
     ("recording", links::recording),
     ("texts", texts::read),

@@ -4,14 +4,14 @@
 
 use std::path::{Component, Path};
 
-use super::Manifest;
-use super::import::expected_files;
 use crate::fuzz::import::check_places;
-use crate::transcripts::branch::Thread;
-use crate::transcripts::messages;
-use crate::transcripts::record::Record;
-use crate::transcripts::relocation::Relocation;
-use crate::transcripts::rewrite::Rewriter;
+use crate::store::bundle::Manifest;
+use crate::store::bundle::import::expected_files;
+use crate::store::transcript::branch::Thread;
+use crate::store::transcript::messages;
+use crate::store::transcript::record::Record;
+use crate::store::transcript::relocation::Relocation;
+use crate::store::transcript::rewrite::Rewriter;
 
 pub fn read(input: &[u8]) {
     if let Ok(manifest) = serde_json::from_slice::<Manifest>(input)

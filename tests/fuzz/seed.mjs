@@ -36,7 +36,7 @@ const parts = {
   acp: ["src/frontend/acp", "src/claude"],
   host: ["protocol/rust/src", "src/controller/config"],
   recording: ["src/recording"],
-  import: ["src/transcripts"],
+  import: ["src/store"],
   texts: ["src/claude/schema", "src/claude/patch", "src/offline"],
 };
 const sources = parts[target].flatMap((part) => read(part, ".rs"));

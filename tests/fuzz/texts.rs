@@ -6,11 +6,12 @@ use bytes::BytesMut;
 use serde_json::value::RawValue;
 use tokio_util::codec::Decoder;
 
-use crate::claude::patch::{self, FileChange};
-use crate::claude::registry::RegistryRecord;
-use crate::claude::schema::{self, OutputSchema};
-use crate::claude::shell_output::{Cursor, Tail};
-use crate::claude::{matcher, pattern, rule_flaw, rule_text, rules, settings};
+use crate::claude::files::registry::RegistryRecord;
+use crate::claude::settings;
+use crate::claude::settings::{matcher, pattern, rule_flaw, rule_text, rules};
+use crate::claude::tools::patch::{self, FileChange};
+use crate::claude::tools::schema::{self, OutputSchema};
+use crate::claude::tools::shell_output::{Cursor, Tail};
 use crate::json::Fields;
 use crate::offline::script;
 use crate::peers::profiles;

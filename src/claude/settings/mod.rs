@@ -1,15 +1,24 @@
 //! Claude Code's settings: the keys that the sidecar reads or writes.
 
+pub mod always_allow;
 pub mod change;
+pub mod hooks;
+pub mod matcher;
+pub mod pattern;
+pub mod project;
 pub mod review;
+pub mod rule_flaw;
+pub mod rule_text;
+pub mod rules;
+pub mod toggles;
+pub mod trust;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::rules::{ALLOW, ASK, BEHAVIORS, DENY, cli_rule};
-use super::{rule_flaw, rule_text};
+use self::rules::{ALLOW, ASK, BEHAVIORS, DENY, cli_rule};
 
 pub type Settings = Map<String, Value>;
 /// Rules by behavior: `allow`, `deny` or `ask`.

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Settings, rules};
-use crate::claude::rule_flaw::{self, Flaw};
-use crate::claude::rules::{ALLOW, ASK, BEHAVIORS, DENY};
-use crate::claude::{flags, matcher, rule_text};
+use super::rule_flaw::{self, Flaw};
+use super::rules::{ALLOW, ASK, BEHAVIORS, DENY};
+use super::{Settings, matcher, rule_text, rules};
+use crate::claude::launch::flags;
 
 /// The paths of the keys that the pinned CLI documents. Inside a key, only those that restrict the model are listed.
 const KEYS: &str = include_str!("keys.txt");

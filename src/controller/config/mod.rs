@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 pub use self::tools::HostTools;
 use super::resolved::Warning;
-use crate::claude::schema::OutputSchema;
-use crate::claude::{definitions, flags};
+use crate::claude::launch::{definitions, flags};
+use crate::claude::tools::schema::OutputSchema;
 use crate::json::Raw;
 use crate::process::environment::HostEnvironment;
 use crate::wire::configure::{Configure, Thinking, ThinkingKind};

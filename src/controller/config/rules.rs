@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::check_argument;
-use crate::claude::rule_flaw::{self, Flaw};
-use crate::claude::rules::cli_rule;
-use crate::claude::{flags, matcher, rule_text};
+use crate::claude::launch::flags;
+use crate::claude::settings::rule_flaw::{self, Flaw};
+use crate::claude::settings::rules::cli_rule;
+use crate::claude::settings::{matcher, rule_text};
 use crate::controller::resolved::Warning;
 use crate::wire::error::Refusal;
 use crate::wire::options::Hook;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::claude::conversation::BARE_TOOL_SERVER;
-use crate::claude::{mcp, schema};
+use crate::claude::link::conversation::BARE_TOOL_SERVER;
+use crate::claude::tools::{mcp, schema};
 use crate::wire::error::Refusal;
 use crate::wire::options::HostTool;
 

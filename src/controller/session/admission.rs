@@ -2,9 +2,10 @@
 
 use super::closing::STARTUP_WAIT;
 use super::commands::Command;
-use super::definition::Session;
-use super::flows::{fallback, input, interrupt, requests};
-use super::parts::timers::Timer;
+use super::core::Session;
+use super::timers::Timer;
+use super::tools::{fallback, requests};
+use super::turn::{input, interrupt};
 use crate::controller::context::{Answer, Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::CloseReason;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::definition::Session;
-use super::flows::{interrupt, resumption};
-use super::parts::cli::Link;
-use super::parts::lifecycle::{Farewell, closed_first};
-use super::parts::timers::Timer;
+use super::cli::process::Link;
+use super::core::Session;
+use super::lifecycle::{Farewell, closed_first};
+use super::timers::Timer;
+use super::turn::{continuing, interrupt};
 use crate::controller::context::{Action, Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{CancelReason, CloseReason, Event, SessionClosed};
@@ -40,7 +40,7 @@ impl Session {
         if !parts.lifecycle.begin_stopping(reason) {
             return;
         }
-        let keeps_calls_open = resumption::must_keep_calls_open(parts, reason == CloseReason::Shutdown);
+        let keeps_calls_open = continuing::must_keep_calls_open(parts, reason == CloseReason::Shutdown);
         parts.requests.withdraw(|_| true, CancelReason::Closed, cx);
         parts.queue.interrupt(|_| true);
         if let Some(turn) = &mut parts.turn {

@@ -6,14 +6,21 @@
 //! 4. The files beside this one are `Session` itself, which the controller feeds.
 
 mod admission;
+mod cli;
 mod closing;
-mod commands;
-mod definition;
-mod flows;
-pub mod ops;
+pub mod commands;
+mod core;
+mod files;
+mod lifecycle;
 mod parts;
+mod recent;
 mod reports;
 mod settle;
 mod startup;
+mod tasks;
+mod timers;
+mod tools;
+mod turn;
+mod usage;
 
-pub use self::definition::Session;
+pub use self::core::Session;

@@ -1,15 +1,17 @@
 //! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
 
-use super::definition::Session;
-use super::flows::{
-    call_ids, cli_end, live_output, mcp_watch, mentions, messages, meters, notices, offers, requests, results, sandbox,
-    settings, spending, stall, storage, turn_start, warnings, work,
-};
+use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse};
+use super::cli::{cli_end, offers, sandbox, settings, warnings};
+use super::core::Session;
+use super::files::saving;
 use super::parts::Parts;
-use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse};
-use crate::claude::answers;
-use crate::claude::frames::damaged::{self, LostRequest, Piece};
-use crate::claude::frames::{Ending, Frame, Init, System};
+use super::tasks::live_output;
+use super::tools::{id_translation, mcp_watch, requests, work};
+use super::turn::{mentions, messages, notices, results, stall, turn_start};
+use super::usage::{metering, totals};
+use crate::claude::link::answers;
+use crate::claude::link::frames::damaged::{self, LostRequest, Piece};
+use crate::claude::link::frames::{Ending, Frame, Init, System};
 use crate::controller::context::{Context, Report};
 use crate::json;
 use crate::wire::events::{CliRaw, CloseReason, Event, NoticeCode};
@@ -32,7 +34,7 @@ impl Session {
             Report::Resumed => parts.timers.resume(cx.now),
             Report::Exited { why } => self.exited(&why, cx),
             Report::Cut(_) | Report::CutStored(_) | Report::Reviewed(_) => self.commands.reported(report, parts, cx),
-            Report::SaveChecked { problem } => storage::checked(parts, problem, cx),
+            Report::SaveChecked { problem } => saving::checked(parts, problem, cx),
             Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
             Report::FileLeftOut { turn_id, warning } => mentions::left_out(parts, turn_id, *warning, cx),
             Report::Todos(list) => parts.todos.finish_read(list),
@@ -67,7 +69,7 @@ impl Session {
 
     fn read_frame(&mut self, mut frame: Frame, line: &str, cx: &mut Context) -> bool {
         let parts = &mut self.parts;
-        call_ids::translate(parts, &mut frame);
+        id_translation::translate(parts, &mut frame);
         if parts.durable.config.options.raw_events == Some(true)
             && parts.lifecycle.is_ready()
             && let Ok(frame) = serde_json::from_str(line)
@@ -126,9 +128,9 @@ impl Session {
                 }
             }
             OnResponse::Interrupted => {}
-            OnResponse::SpendingBaseline => spending::baseline_read(parts, answer.ok()),
-            OnResponse::SpendingTotal => spending::total_read(parts, answer.ok()),
-            OnResponse::RunningTotal => meters::total_checked(parts, answer.ok(), cx),
+            OnResponse::SpendingBaseline => totals::baseline_read(parts, answer.ok()),
+            OnResponse::SpendingTotal => totals::total_read(parts, answer.ok()),
+            OnResponse::RunningTotal => metering::total_checked(parts, answer.ok(), cx),
             OnResponse::OutputProbe => self.output_probed(answer, cx),
             OnResponse::ShellOutput => live_output::polled(parts, id, answer, cx),
         }
@@ -178,7 +180,7 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
         System::CommandsChanged(commands) => offers::note_commands(parts, commands, cx),
         System::RateLimit { quota, warning } => {
             if let Some(quota) = quota {
-                meters::note_quota(parts, quota, cx);
+                metering::note_quota(parts, quota, cx);
             }
             if let Some(limit) = warning {
                 parts.notice(NoticeCode::RateLimit, "the account is at or near a usage limit", Some(limit.into()), cx);

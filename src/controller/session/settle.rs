@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use super::definition::Session;
-use super::flows::{
-    cli_end, input, interrupt, live_output, mcp_watch, renewal, stall, turn_end, turn_start, warnings, work,
-};
-use super::parts::cli::ControlFailure;
-use super::parts::timers::Timer;
+use super::cli::process::ControlFailure;
+use super::cli::{cli_end, renewal, warnings};
+use super::core::Session;
+use super::tasks::live_output;
+use super::timers::Timer;
+use super::tools::{mcp_watch, work};
+use super::turn::{input, interrupt, stall, turn_end, turn_start};
 use crate::controller::context::{Action, Context};
 
 /// How long we wait for a frame that should follow at once, before we take it for lost.

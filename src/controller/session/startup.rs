@@ -3,16 +3,20 @@
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::definition::Session;
-use super::flows::{call_ids, cli_end, input, mcp_watch, offers, requests, resumption, settings, spending, turn_end};
-use super::parts::cli::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
-use super::parts::outcome::Outcome;
-use super::parts::timers::Timer;
-use super::parts::tool_servers::ToolServers;
-use crate::claude::control::{Initialize, Request};
-use crate::claude::frames::Frame;
-use crate::claude::startup_failure::StartupFailure;
-use crate::claude::{answers, hooks};
+use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
+use super::cli::{cli_end, offers, settings};
+use super::core::Session;
+use super::timers::Timer;
+use super::tools::tool_servers::ToolServers;
+use super::tools::{id_translation, mcp_watch, requests};
+use super::turn::outcome::Outcome;
+use super::turn::{continuing, input, turn_end};
+use super::usage::totals;
+use crate::claude::launch::startup_failure::StartupFailure;
+use crate::claude::link::answers;
+use crate::claude::link::control::{Initialize, Request};
+use crate::claude::link::frames::Frame;
+use crate::claude::settings::hooks;
 use crate::controller::config::Opening;
 use crate::controller::context::{Action, Caller, Context, Found, Launched, Plan};
 use crate::controller::durable::Beginning;
@@ -71,7 +75,7 @@ impl Session {
         if !parts.cli.launched(launched.pid, resumed) {
             return;
         }
-        resumption::note_launch(parts, launched.last_turn);
+        continuing::note_launch(parts, launched.last_turn);
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
         let request =
             initialize(&parts.durable.config.options, &parts.tool_servers, parts.resumption.has_started_call());
@@ -124,7 +128,7 @@ impl Session {
         if let Some(mode) = answer.permission_mode.take() {
             settings::note_mode(parts, mode);
         }
-        spending::cli_started(parts, answer.reports_own_spending, cx);
+        totals::cli_started(parts, answer.reports_own_spending, cx);
         mcp_watch::cli_started(parts);
         for job in std::mem::take(&mut answer.restored_jobs) {
             parts.schedule.apply(job);
@@ -162,17 +166,17 @@ impl Session {
         if !parts.cli.finish_startup(&mut parts.timers) {
             return;
         }
-        resumption::prepare_turn(parts, cx);
+        continuing::prepare_turn(parts, cx);
         let start = parts.lifecycle.pending_start();
         if let Some(start) = start {
             self.announce_ready(start, cx);
         }
         let parts = &mut self.parts;
         input::fail_what_cli_would_misread(parts, cx);
-        resumption::start_deferred_call(parts, cx);
+        continuing::start_deferred_call(parts, cx);
         for line in parts.resumption.take_early_requests() {
             if let Some(Frame::Request { id, mut request }) = Frame::parse(&line) {
-                call_ids::translate_request(parts, &mut request);
+                id_translation::translate_request(parts, &mut request);
                 requests::cli_asked(parts, id, request, cx);
             }
         }

@@ -117,7 +117,7 @@ impl Server {
         let launcher = self.runtime.launcher();
         let ask = || async {
             let cli = launcher.locate_cli().map_err(drop)?;
-            crate::claude::version::version(&cli, &launcher.env).await.ok_or(())
+            crate::claude::launch::version::version(&cli, &launcher.env).await.ok_or(())
         };
         self.cli_version.get_or_try_init(ask).await.ok().cloned()
     }

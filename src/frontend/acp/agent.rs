@@ -18,7 +18,7 @@ use super::engine::Engine;
 use super::opening::Opening;
 use super::rpc::{Error, Result, params};
 use super::session::Session;
-use crate::claude::gateway::Gateway;
+use crate::claude::launch::gateway::Gateway;
 use crate::json::Raw;
 use crate::runtime::{Recipient, Runtime};
 use crate::wire::frame::Frame;

@@ -14,7 +14,7 @@ use super::events::call_ref;
 use super::permissions::{self, PermissionOption, allow, deny};
 use super::session::Session;
 use super::update::ToolCall;
-use crate::claude::questions::{self, Question};
+use crate::claude::tools::questions::{self, Question};
 use crate::wire::events::ToolRef;
 use crate::wire::requests::{
     Behavior, Elicitation, ElicitationAction, ElicitationResult, Labels, PermissionRequest, PermissionResult, Request,

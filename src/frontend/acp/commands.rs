@@ -12,7 +12,7 @@ use super::prompt::Prompt;
 use super::rpc::Result;
 use super::session::Session;
 use super::update::Update;
-use crate::claude::commands;
+use crate::claude::link::commands;
 use crate::wire::cli_types::CommandInfo;
 use crate::wire::ops::{Response, SessionOp};
 use crate::wire::session::SideAsk;

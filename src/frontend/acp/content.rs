@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::rpc::{Error, Result};
 use super::update::Content;
-use crate::claude::commands;
+use crate::claude::link::commands;
 use crate::json::Fields;
 use crate::wire::content::Block;
 use crate::wire::input::{InputBlock, InputKind, is_blank};

@@ -11,7 +11,7 @@ use super::stream::Voice;
 use super::tools::{CallRef, Outcome};
 use super::update::{Chunk, Severity, Status, Update};
 use crate::json::{Fields, Raw};
-use crate::transcripts::Store;
+use crate::store::Store;
 use crate::wire::events::{BlockText, Event, Notice, NoticeCode, ToolRef};
 use crate::wire::meters::UsageUpdated;
 use crate::wire::state::State;

@@ -12,7 +12,7 @@ use super::rpc::{Error, Result, params};
 use super::session::{Phase, Session};
 use super::setup::{Prepared, Setup};
 use super::update::Severity;
-use crate::claude::login;
+use crate::claude::launch::login;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::options::{Options, Resume, Start};

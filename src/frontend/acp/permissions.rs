@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::session::Session;
-use crate::claude::{always, tool_view};
+use crate::claude::settings::always_allow;
+use crate::claude::tools::tool_view;
 use crate::wire::events::ToolRef;
 use crate::wire::options::PermissionMode;
 use crate::wire::requests::{Behavior, PermissionRequest, PermissionResult};
@@ -63,7 +64,7 @@ pub fn choices(session: &Session, request: &PermissionRequest) -> Vec<Permission
         return plan_choices(session, plan);
     }
     let mut choices = vec![choice("allow-once", "Yes", Kind::AllowOnce, allow())];
-    if let Some(grant) = always::grant(request, session.traits.borrow().keeps_rules) {
+    if let Some(grant) = always_allow::grant(request, session.traits.borrow().keeps_rules) {
         let result = PermissionResult { updated_permissions: Some(grant.updates), ..allow() };
         choices.push(choice("allow-with-updates", format!("Yes, and {}", grant.summary), Kind::AllowAlways, result));
     }
@@ -82,7 +83,7 @@ fn plan_choices(session: &Session, plan: String) -> Vec<PermissionOption> {
     ];
     let mut choices = Vec::new();
     for (id, name, kind, mode) in modes.into_iter().filter(|(.., mode)| session.permits(mode.name())) {
-        let result = PermissionResult { updated_permissions: Some(vec![always::set_mode(mode)]), ..allow() };
+        let result = PermissionResult { updated_permissions: Some(vec![always_allow::set_mode(mode)]), ..allow() };
         choices.push(choice(id, name, kind, result));
     }
     if !plan.is_empty() && session.running_prompt().is_some() && !session.traits.borrow().literal_prompts {

@@ -15,7 +15,7 @@ use super::commands;
 use super::content::{self, PromptBlock};
 use super::rpc::{Error, Result};
 use super::session::Session;
-use crate::claude::commands::CLEAR;
+use crate::claude::link::commands::CLEAR;
 use crate::json::Raw;
 use crate::wire::input::{InputBlock, Mode, Submit};
 use crate::wire::ops::SessionOp;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::agent::Agent;
 use super::rpc::{Error, Result};
-use crate::claude::gateway::{Api, Gateway};
+use crate::claude::launch::gateway::{Api, Gateway};
 
 const PROVIDER_ID: &str = "main";
 

@@ -9,9 +9,11 @@ use serde_json::{Map, Value, json};
 use super::agent::Agent;
 use super::content::PromptBlock;
 use super::rpc::{Error, Result};
-use crate::claude::gateway::Gateway;
-use crate::claude::sdk_options::{self, SdkOptions};
-use crate::claude::{launch, project, questions, switches, trust};
+use crate::claude::launch;
+use crate::claude::launch::gateway::Gateway;
+use crate::claude::launch::sdk_options::{self, SdkOptions};
+use crate::claude::settings::{project, toggles, trust};
+use crate::claude::tools::questions;
 use crate::runtime::blocking::blocking;
 use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
 
@@ -236,7 +238,7 @@ fn read_settings(
     options.raw_events = Some(raw_messages.as_ref().is_some_and(|wanted| *wanted != false));
     (options.live_output, options.todos) = (Some(true), Some(true));
     options.checkpoints = Some(options.persist != Some(false));
-    defaults.switches.extend(options.agent.clone().map(|agent| (switches::AGENT.into(), agent.into())));
+    defaults.switches.extend(options.agent.clone().map(|agent| (toggles::AGENT.into(), agent.into())));
     let traits = Traits {
         inline_settings: match &options.settings {
             Some(Settings::Inline(settings)) => Some(settings.clone()),

@@ -14,7 +14,7 @@ use super::rpc::Result;
 use super::session::Session;
 use super::setup::absolute;
 use crate::runtime::blocking::blocking;
-use crate::transcripts::Store;
+use crate::store::Store;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::session::Rename;

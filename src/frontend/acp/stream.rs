@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::client::Client;
 use super::update::{Chunk, Content, Severity, Status, ToolCall, ToolContent, Update};
-use crate::claude::tool_view::Kind;
+use crate::claude::tools::tool_view::Kind;
 
 /// Many clients ignore the ids of messages, and would run one into the next.
 const GAP: &str = "\n\n";

@@ -8,7 +8,7 @@ use super::agent::Agent;
 use super::config::{DEFAULT, choice, select};
 use super::rpc::Result;
 use super::session::Session;
-use crate::claude::switches::{self, AGENT, FAST, ULTRACODE};
+use crate::claude::settings::toggles::{self, AGENT, FAST, ULTRACODE};
 use crate::wire::configure::Configure;
 use crate::wire::ops::SessionOp;
 use crate::wire::options::Settings;
@@ -30,11 +30,11 @@ impl Session {
         if model.is_some_and(|model| model.supports_fast_mode == Some(true)) {
             options.push(toggle("fast", "Fast mode", FAST, "Answer sooner, at a higher price"));
         }
-        if model.is_some_and(switches::supports_ultracode) {
+        if model.is_some_and(toggles::supports_ultracode) {
             options.push(toggle("ultracode", "Ultracode", ULTRACODE, "Use workflows of subagents for every task"));
         }
         let own =
-            choices.agents.iter().filter(|agent| !switches::is_builtin_agent(&agent.name) && agent.name != DEFAULT);
+            choices.agents.iter().filter(|agent| !toggles::is_builtin_agent(&agent.name) && agent.name != DEFAULT);
         let mut agents: Vec<_> = own.map(|agent| choice(&agent.name, &agent.name, &agent.description)).collect();
         // An agent that the client or the settings name may restrict the session, and stays.
         if !agents.is_empty() && !traits.default_switches.contains_key(AGENT) {

@@ -11,7 +11,7 @@ use super::client::Client;
 use super::terminal::LiveOutput;
 use super::update::{Content, Location, Status, ToolCall, ToolContent, Update};
 use super::{content, diff};
-use crate::claude::tool_view::{self, Kind, View};
+use crate::claude::tools::tool_view::{self, Kind, View};
 use crate::json;
 use crate::wire::content::Block;
 

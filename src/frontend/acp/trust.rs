@@ -9,7 +9,7 @@ use super::config::{choice, select};
 use super::rpc::Result;
 use super::session::Session;
 use super::update::Severity;
-use crate::claude::trust;
+use crate::claude::settings::trust;
 
 pub const UNTRUSTED: &str = "untrusted";
 

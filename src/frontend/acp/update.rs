@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::claude::tool_view::Kind;
+use crate::claude::tools::tool_view::Kind;
 use crate::json::Raw;
 
 #[derive(Serialize)]

@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::decision::{PeerState, SendDecision, decide};
 use super::rate_limit::RateLimit;
-use crate::claude::peer_message::{self, Sender};
+use crate::claude::link::peer_message::{self, Sender};
 use crate::wire::error::Refusal;
 use crate::wire::peers::{PeerPriority, PeerReceipt, PeerSendParams, PeerStatus, ReceiptState};
 

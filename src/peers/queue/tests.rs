@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::claude::peer_message::REPEAT_WINDOW;
+use crate::claude::link::peer_message::REPEAT_WINDOW;
 
 const SESSION: Uuid = Uuid::max();
 

@@ -1,7 +1,7 @@
 //! Holds a finished dialogue to the protocol's promises, which the simulation checks too.
 
 #[allow(dead_code, reason = "the simulation also sees what the CLI is sent")]
-#[path = "../../../src/controller/simulation/promises.rs"]
+#[path = "../../../src/simulation/promises.rs"]
 mod promises;
 
 use std::collections::HashMap;

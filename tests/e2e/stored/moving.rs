@@ -126,8 +126,10 @@ fn the_task_list_and_the_plan_move_and_another_plan_of_that_name_stays() {
 #[test]
 fn a_file_of_format_1_opens_whole() {
     let mut s = Launch::new().greeted();
-    let (file, edited) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/releases/0.1.0/stored/with-plan-and-tasks.tar"), s.sandbox.write("file", "edited"));
+    let (file, edited) = (
+        concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/releases/0.1.0/stored/with-plan-and-tasks.tar"),
+        s.sandbox.write("file", "edited"),
+    );
     let session = string(&s.call("session.import", json!({ "path": file }))["session_id"]);
     let history = messages(&mut s, &session);
     assert_eq!(fs::read_to_string(string(&history[1]["content"][0]["text"])).unwrap(), "spilled");

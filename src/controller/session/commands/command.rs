@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use crate::claude::control::Request;
+use crate::claude::link::control::Request;
 use crate::controller::context::{Action, Context, Report, Reservation};
+use crate::controller::session::cli::process::{CONTROL_TIMEOUT, ControlResult};
 use crate::controller::session::parts::Parts;
-use crate::controller::session::parts::cli::{CONTROL_TIMEOUT, ControlResult};
-use crate::controller::session::parts::queue::Prompt;
+use crate::controller::session::turn::queue::Prompt;
 use crate::json::{self, Raw};
 use crate::wire::error::Refusal;
 use crate::wire::ops::Response;

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use super::command::{
     Access, Command, Condition, Needs, Next, OnAnswer, OnCondition, OnReport, Progress, QueuedCommand,
 };
-use crate::claude::control::Request;
+use crate::claude::link::control::Request;
 use crate::controller::context::{Caller, Context, Report, Reservation};
+use crate::controller::session::cli::process::{ControlFailure, ControlResult, OnResponse};
+use crate::controller::session::lifecycle::closed_first;
 use crate::controller::session::parts::Parts;
-use crate::controller::session::parts::cli::{ControlFailure, ControlResult, OnResponse};
-use crate::controller::session::parts::lifecycle::closed_first;
-use crate::controller::session::parts::timers::Timer;
+use crate::controller::session::timers::Timer;
 use crate::wire::error::Refusal;
 use crate::wire::events::NoticeCode;
 

@@ -1,0 +1,256 @@
+//! The `result` frame, which ends a turn, and what it says was spent.
+
+use uuid::Uuid;
+
+use super::login_hint;
+use crate::claude::link::spend_by_model::SpendByModel;
+use crate::json::{Fields, Raw};
+
+pub struct TurnResult {
+    pub inputs: Vec<Uuid>,
+    pub transcript_id: Option<Uuid>,
+    pub ending: Ending,
+    pub text: Option<String>,
+    /// The CLI ended the turn on purpose, though with no error.
+    pub early_stop: Option<EarlyStop>,
+    pub structured_output: Option<Raw>,
+    /// The call that a hook put off, which ended the turn.
+    pub deferred: Option<DeferredToolUse>,
+    /// False for a local command or a blocked prompt.
+    pub called_model: bool,
+    /// The CLI began this turn by itself.
+    pub unsolicited: bool,
+    /// Since the previous result, if the CLI says so.
+    pub spent: Option<Spend>,
+    /// This turn's tokens, with no subagent's and no price.
+    pub main_usage: Spend,
+    /// Since the conversation began or was cleared.
+    pub total: Spend,
+    pub spent_by_model: Option<SpendByModel>,
+    pub total_by_model: SpendByModel,
+}
+
+#[derive(serde::Deserialize)]
+pub struct DeferredToolUse {
+    pub id: String,
+    pub name: String,
+    pub input: Raw,
+}
+
+pub enum Ending {
+    Success,
+    Aborted,
+    MaxTurns(String),
+    MaxBudget(String),
+    NoStructuredOutput(String),
+    Api(ApiError),
+    Failed(String),
+}
+
+pub struct EarlyStop {
+    /// The CLI's own name for the cause.
+    pub reason: String,
+    pub explanation: &'static str,
+}
+
+const TOOL_UNAVAILABLE: &str = "tool_deferred_unavailable";
+
+impl EarlyStop {
+    pub fn lacks_deferred_tool(&self) -> bool {
+        self.reason == TOOL_UNAVAILABLE
+    }
+
+    fn read(line: &Fields) -> Option<Self> {
+        let unavailable = line.get("stop_reason").filter(|reason: &String| reason == TOOL_UNAVAILABLE);
+        let reason = unavailable.or_else(|| line.get("terminal_reason"))?;
+        let explanation = match &*reason {
+            TOOL_UNAVAILABLE => "the deferred call's tool is missing; resume with that tool, or send a new prompt",
+            "completed" | "aborted_streaming" | "aborted_tools" => return None,
+            "hook_stopped" | "stop_hook_prevented" => "a hook stopped the turn",
+            "background_requested" => "the turn's work moved to the background",
+            "conversation_ended" => "the model ended the conversation; start a new session",
+            "five_hour_line_reached" => "the turn stopped at the account's five-hour usage limit",
+            _ => "the CLI stopped the turn early",
+        };
+        Some(Self { reason, explanation })
+    }
+}
+
+#[derive(Clone)]
+pub struct ApiError {
+    pub kind: ApiErrorKind,
+    pub status: Option<u16>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ApiErrorKind {
+    Auth,
+    Billing,
+    RateLimited,
+    Overloaded,
+    ModelNotFound,
+    PromptTooLong,
+    Refusal,
+    MaxTokens,
+    /// The CLI took an image or a document out of the conversation, and tries again without it.
+    MediaRemoved,
+    Other,
+}
+
+impl ApiError {
+    pub(super) fn new(name: &str, status: Option<u16>, message: String) -> Self {
+        let kind = match (name, status) {
+            ("refusal", _) => ApiErrorKind::Refusal,
+            ("max_output_tokens", _) => ApiErrorKind::MaxTokens,
+            ("media_removed", _) => ApiErrorKind::MediaRemoved,
+            ("billing_error" | "account_on_hold", _) | (_, Some(402)) => ApiErrorKind::Billing,
+            (
+                "authentication_failed" | "oauth_org_not_allowed" | "verification_required" | "cloud_credential_error",
+                _,
+            )
+            | (_, Some(401 | 403)) => ApiErrorKind::Auth,
+            ("overloaded", _) | (_, Some(529)) => ApiErrorKind::Overloaded,
+            ("rate_limit", _) | (_, Some(429)) => ApiErrorKind::RateLimited,
+            ("model_not_found", _) | (_, Some(404)) => ApiErrorKind::ModelNotFound,
+            ("prompt_too_long" | "blocking_limit", _) | (_, Some(413)) => ApiErrorKind::PromptTooLong,
+            _ => ApiErrorKind::Other,
+        };
+        Self { kind, status, message: login_hint::rewritten(message) }
+    }
+
+    /// The error that an `assistant` frame reports in place of a reply.
+    pub(super) fn of_reply(line: &Fields, message: &Fields, text: String) -> Self {
+        let name = if message.is("stop_reason", "refusal") {
+            "refusal".into()
+        } else {
+            line.get::<String>("api_error").filter(|name| name == "media_removed").unwrap_or(line.string("error"))
+        };
+        Self::new(&name, line.get("api_error_status"), text)
+    }
+
+    /// Older CLIs give the status in the result alone.
+    pub fn completed_by(&self, other: &Self) -> Self {
+        let kind = if self.kind == ApiErrorKind::Other { other.kind } else { self.kind };
+        Self { kind, status: self.status.or(other.status), message: self.message.clone() }
+    }
+}
+
+impl TurnResult {
+    pub fn read(line: &Fields) -> Self {
+        let total = Spend::of_models(&line.object("modelUsage"));
+        let main_usage = Spend::of_usage(&line.object("usage"));
+        let spent = match line.raw_object("model_usage_since_last_result") {
+            Some(models) => Some(Spend::of_models(&Fields::of(models))),
+            None => (total.tokens() == 0).then_some(main_usage),
+        };
+        Self {
+            inputs: inputs(line),
+            transcript_id: line.get("session_id"),
+            ending: read_ending(line),
+            text: line.get("result"),
+            early_stop: EarlyStop::read(line),
+            structured_output: line.raw("structured_output").map(ToOwned::to_owned),
+            deferred: line.get("deferred_tool_use").filter(|call: &DeferredToolUse| call.input.get().starts_with('{')),
+            called_model: line.get::<u64>("num_turns") != Some(0) && !line.has("local_command"),
+            unsolicited: line.has("origin"),
+            spent,
+            main_usage,
+            total,
+            spent_by_model: line.raw_object("model_usage_since_last_result").map(SpendByModel::read),
+            total_by_model: line.raw_object("modelUsage").map(SpendByModel::read).unwrap_or_default(),
+        }
+    }
+}
+
+/// The inputs that a frame says its turn took in.
+pub(super) fn inputs(line: &Fields) -> Vec<Uuid> {
+    let listed = line.get::<Vec<String>>("user_message_uuids").or_else(|| Some(vec![line.get("user_message_uuid")?]));
+    listed.unwrap_or_default().iter().filter_map(|id| id.parse().ok()).collect()
+}
+
+/// The subtype alone misleads: an API failure is a `success`, and an interrupt an error.
+fn read_ending(line: &Fields) -> Ending {
+    let (subtype, reason) = (line.string("subtype"), line.string("terminal_reason"));
+    let message = || {
+        let errors = line.get::<Vec<String>>("errors").unwrap_or_default();
+        let readable: Vec<_> = errors.into_iter().filter(|error| !error.starts_with("[ede_diagnostic]")).collect();
+        let messages = [readable.join("; "), line.string("result"), reason.clone(), subtype.clone()];
+        messages.into_iter().find(|message| !message.is_empty()).unwrap_or_else(|| "the CLI gave no reason".into())
+    };
+    let status = line.get("api_error_status");
+    match (&*subtype, &*reason) {
+        (_, "aborted_streaming" | "aborted_tools") => Ending::Aborted,
+        ("error_max_turns", _) => Ending::MaxTurns(message()),
+        ("error_max_budget_usd", _) => Ending::MaxBudget(message()),
+        ("error_max_structured_output_retries", _) => Ending::NoStructuredOutput(message()),
+        _ if !line.flag("is_error") && !subtype.starts_with("error") => Ending::Success,
+        (_, "api_error" | "prompt_too_long" | "blocking_limit") => {
+            Ending::Api(ApiError::new(&reason, status, message()))
+        }
+        _ if status.is_some() => Ending::Api(ApiError::new(&reason, status, message())),
+        _ => Ending::Failed(login_hint::rewritten(message())),
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Spend {
+    pub input: u64,
+    pub output: u64,
+    pub cache_creation: u64,
+    pub cache_read: u64,
+    pub usd: f64,
+}
+
+impl Spend {
+    pub fn of_models(models: &Fields) -> Self {
+        models.values().map(|model| Self::of_model(&Fields::of(model))).fold(Self::default(), Self::plus)
+    }
+
+    pub fn of_model(model: &Fields) -> Self {
+        Self::read(model, ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"])
+    }
+
+    pub(super) fn of_usage(usage: &Fields) -> Self {
+        Self::read(usage, ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
+    }
+
+    fn read(fields: &Fields, names: [&str; 4]) -> Self {
+        let [input, output, cache_creation, cache_read] = names.map(|name| fields.get(name).unwrap_or(0));
+        // The cap keeps any sum finite, and so a JSON number.
+        let usd = fields.get::<f64>("costUSD").unwrap_or(0.0).clamp(0.0, 1e9);
+        Self { input, output, cache_creation, cache_read, usd }
+    }
+
+    pub fn tokens(&self) -> u64 {
+        [self.input, self.output, self.cache_creation, self.cache_read].into_iter().fold(0, u64::saturating_add)
+    }
+
+    /// These tokens, at the mean price of a total that includes them.
+    pub fn priced_like(self, total: Self) -> Self {
+        Self { usd: total.usd * (self.tokens() as f64 / total.tokens().max(1) as f64).min(1.0), ..self }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_add, self.usd + other.usd)
+    }
+
+    /// The larger of each figure, for two reports on one reply.
+    pub fn at_least(self, other: Self) -> Self {
+        self.combine(other, u64::max, self.usd.max(other.usd))
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_sub, (self.usd - other.usd).max(0.0))
+    }
+
+    fn combine(self, other: Self, tokens: fn(u64, u64) -> u64, usd: f64) -> Self {
+        Self {
+            input: tokens(self.input, other.input),
+            output: tokens(self.output, other.output),
+            cache_creation: tokens(self.cache_creation, other.cache_creation),
+            cache_read: tokens(self.cache_read, other.cache_read),
+            usd,
+        }
+    }
+}

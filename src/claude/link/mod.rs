@@ -1,0 +1,13 @@
+//! What goes over the CLI's stream-json link, in both directions.
+
+pub mod answers;
+pub mod choices;
+pub mod commands;
+pub mod control;
+pub mod conversation;
+pub mod frames;
+pub mod mcp_status;
+pub mod mentions;
+pub mod peer_message;
+pub mod prompt;
+pub mod spend_by_model;

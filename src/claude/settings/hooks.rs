@@ -1,0 +1,238 @@
+//! Hooks as the CLI knows them: how they are registered, what they are given, and what they may answer.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::num::NonZeroU64;
+
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::{matcher, rules};
+use crate::claude::link::control::{self, HookMatcher};
+use crate::claude::link::conversation::declared_tool_name;
+use crate::claude::link::frames::{HookCallback, ToolResult, ToolUse};
+use crate::json::{self, Fields, Raw};
+use crate::process::environment::Environment;
+
+/// A stopped subagent makes the CLI start a turn, and no interrupt can forestall it. This hook on each prompt can.
+const GATE: &str = "gate";
+/// Why the gate blocks a prompt. The CLI repeats it in a message, which is not for the host.
+pub const GATE_REASON: &str = "the user stopped the background tasks";
+/// A workflow's agents print no frames. Hooks on these events are the only word of how their calls ended,
+/// and of what a subagent's tools returned.
+const CALL_WATCH: &str = "calls";
+/// Only a hook can keep the CLI from running a deferred call that it finds with no result.
+const REPEAT_GUARD: &str = "repeat";
+const BATCH_EVENT: &str = "PostToolBatch";
+const SUCCESS_EVENT: &str = "PostToolUse";
+const FAILURE_EVENT: &str = "PostToolUseFailure";
+const GUARD_EVENT: &str = "PreToolUse";
+const BARE_FLAG: &str = "--bare";
+const BARE_VARIABLE: &str = "CLAUDE_CODE_SIMPLE";
+/// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
+const NO_TIMEOUT_SECONDS: f64 = 2_147_483.0;
+
+pub struct HostHook<'a> {
+    pub event: &'a str,
+    pub matcher: Option<&'a str>,
+    pub timeout_ms: Option<NonZeroU64>,
+}
+
+/// Whether the call waits for a hook on this event, and must not run if the hook fails.
+pub fn guards_tool(event: &str) -> bool {
+    event == GUARD_EVENT
+}
+
+/// What keeps a CLI with these further arguments and variables from calling any hook.
+pub fn why_off(arguments: &[String], env: &Environment) -> Option<&'static str> {
+    let is_on = |value: &OsStr| ["1", "true", "yes", "on"].iter().any(|word| value.eq_ignore_ascii_case(word));
+    let by_flag = arguments.iter().any(|argument| argument == BARE_FLAG).then_some(BARE_FLAG);
+    by_flag.or(env.get(BARE_VARIABLE).is_some_and(is_on).then_some(BARE_VARIABLE))
+}
+
+/// The hooks to register, by event: the sidecar's own, and the host's, whose callback id is their index.
+pub fn matchers<'a>(
+    hooks: impl Iterator<Item = HostHook<'a>>,
+    guards_repeat: bool,
+) -> BTreeMap<&'a str, Vec<HookMatcher>> {
+    let own = |id: &str| HookMatcher {
+        hook_callback_ids: [id.into()],
+        matcher: None,
+        timeout: Some(NO_TIMEOUT_SECONDS),
+        on_failure: None,
+    };
+    let mut matchers = BTreeMap::from(
+        [
+            ("UserPromptSubmit", GATE),
+            (BATCH_EVENT, CALL_WATCH),
+            (SUCCESS_EVENT, CALL_WATCH),
+            (FAILURE_EVENT, CALL_WATCH),
+        ]
+        .map(|(event, id)| (event, vec![own(id)])),
+    );
+    if guards_repeat {
+        matchers.insert(GUARD_EVENT, vec![own(REPEAT_GUARD)]);
+    }
+    for (index, hook) in hooks.enumerate() {
+        let matches_tools = matcher::is_about_tools(hook.event);
+        matchers.entry(hook.event).or_default().push(HookMatcher {
+            hook_callback_ids: [index.to_string()],
+            matcher: hook.matcher.map(if matches_tools { matcher::for_cli } else { str::to_owned }),
+            timeout: hook.timeout_ms.map(|milliseconds| (milliseconds.get() as f64 / 1000.0).min(NO_TIMEOUT_SECONDS)),
+            on_failure: guards_tool(hook.event).then_some("block"),
+        });
+    }
+    matchers
+}
+
+/// The call that waits for this callback's leave to run.
+pub fn guarded_call<'a>(callback: &'a HookCallback) -> Option<&'a str> {
+    callback.tool.as_ref().filter(|_| callback.input.is("hook_event_name", GUARD_EVENT)).map(|call| &*call.id)
+}
+
+/// The call that this callback reports as failed.
+pub fn failed_call<'a>(callback: &'a HookCallback) -> Option<&'a str> {
+    callback.tool.as_ref().filter(|_| callback.input.is("hook_event_name", FAILURE_EVENT)).map(|call| &*call.id)
+}
+
+/// The call that this callback reports as done, and the object that its tool returned.
+pub fn returned_object<'a>(callback: &'a HookCallback) -> Option<(&'a str, &'a RawValue)> {
+    let call = callback.tool.as_ref().filter(|_| callback.input.is("hook_event_name", SUCCESS_EVENT))?;
+    Some((&call.id, callback.input.raw_object("tool_response")?))
+}
+
+/// The calls of one reply that this callback reports as over, under the CLI's ids. Each result is what the model got.
+/// `is_error` is set only for a call that never ran, since a tool's own failure is reported apart.
+pub fn ended_calls<'a>(callback: &HookCallback<'a>) -> Vec<(ToolUse<'a>, ToolResult<'a>)> {
+    let read = |fields: &Fields<'a>| {
+        let (call, content) = (ToolUse::read(fields, "tool_input"), fields.raw("tool_response"));
+        let is_error = content.is_some_and(|content| content.get().starts_with("\"<tool_use_error>"));
+        let result = ToolResult { tool_id: call.id.clone(), content, is_error, denied: false, details: None };
+        (call, result)
+    };
+    callback.input.objects("tool_calls").iter().map(read).collect()
+}
+
+/// A hook's input for the host, in which the call has the id that the host knows.
+pub fn input_about_call(input: Fields, tool_id: Option<&str>) -> Raw {
+    let tool_id = tool_id.filter(|_| input.has("tool_use_id")).map(|tool_id| json::raw(&tool_id));
+    let mut input = input;
+    if let Some(tool_id) = &tool_id {
+        input.set("tool_use_id", tool_id);
+    }
+    input_for_host(input)
+}
+
+/// A hook's input, or one of its `tool_calls`, with tools named as the host declared them.
+fn input_for_host(input: Fields) -> Raw {
+    let calls = input.raw_list("tool_calls").map(|_| input.objects("tool_calls").into_iter().map(input_for_host));
+    let suggestions =
+        input.get::<Vec<_>>("permission_suggestions").map(|all| all.into_iter().map(rules::suggestion_for_host));
+    let renamed = [
+        ("tool_name", input.text("tool_name").map(|name| json::raw(&declared_tool_name(&name)))),
+        ("tool_calls", calls.map(|calls| json::raw(&Vec::from_iter(calls)))),
+        ("permission_suggestions", suggestions.map(|suggestions| json::raw(&Vec::from_iter(suggestions)))),
+    ];
+    let mut input = input;
+    for (member, value) in &renamed {
+        if let Some(value) = value {
+            input.set(member, value);
+        }
+    }
+    json::raw(&input)
+}
+
+/// What one of the host's hooks answered, less its null members: the CLI drops the whole output for one of those.
+pub struct HookOutput<'a> {
+    output: Fields<'a>,
+    specific: Fields<'a>,
+    decision: Fields<'a>,
+    updates: Option<Vec<Map<String, Value>>>,
+}
+
+impl<'a> HookOutput<'a> {
+    /// The error says what is wrong with it.
+    pub fn read(text: &'a str, guards_tool: bool) -> Result<Self, String> {
+        let output = serde_json::from_str::<&RawValue>(text).ok().filter(|output| output.get().starts_with('{'));
+        let output = Fields::of(output.ok_or("expected an object; `{}` is neutral")?).without_nulls();
+        let specific = output.object("hookSpecificOutput").without_nulls();
+        let decision = specific.object("decision").without_nulls();
+        if guards_tool {
+            check_guard(&output, &specific)?;
+        }
+        let mut read = Self { updates: decision.get("updatedPermissions"), output, specific, decision };
+        if read.denies()
+            && let Some(updates) = &mut read.updates
+        {
+            updates.clear();
+        }
+        Ok(read)
+    }
+
+    pub fn denies(&self) -> bool {
+        self.specific.is("permissionDecision", "deny") || self.decision.is("behavior", "deny")
+    }
+
+    /// Why it stops the turn, if it does and says why.
+    pub fn stop_reason(&self) -> Option<String> {
+        self.output.get("stopReason").filter(|_| self.output.get("continue") == Some(false))
+    }
+
+    /// The rules and folders that it grants. The CLI gets them as the caller leaves them.
+    pub fn permission_updates(&mut self) -> Option<&mut Vec<Map<String, Value>>> {
+        self.updates.as_mut()
+    }
+
+    pub fn into_answer(self, request_id: &str) -> Vec<u8> {
+        let updates = self.updates.map(|updates| json::raw(&updates));
+        let decision = with_member(self.decision, "updatedPermissions", updates);
+        let decision = self.specific.raw_object("decision").map(|_| decision);
+        let specific = with_member(self.specific, "decision", decision);
+        let specific = self.output.raw_object("hookSpecificOutput").map(|_| specific);
+        control::answer(request_id, &with_member(self.output, "hookSpecificOutput", specific))
+    }
+}
+
+/// The object as JSON, with a new value for one member if there is one.
+fn with_member(object: Fields, member: &str, value: Option<Raw>) -> Raw {
+    let mut object = object;
+    if let Some(value) = &value {
+        object.set(member, value);
+    }
+    json::raw(&object)
+}
+
+/// A CLI that predates `onFailure` runs the tool when it can't read the output, even one that was meant to deny.
+fn check_guard(output: &Fields, specific: &Fields) -> Result<(), String> {
+    let expect = |fields: &Fields, names: &[&str], starts: &[char], kind: &str| {
+        let is_other = |name: &&&str| fields.raw(name).is_some_and(|value| !value.get().starts_with(starts));
+        names.iter().find(is_other).map_or(Ok(()), |name| Err(format!("{name}: expected {kind}")))
+    };
+    expect(output, &["continue", "suppressOutput"], &['t', 'f'], "a boolean")?;
+    expect(output, &["stopReason", "systemMessage", "reason", "terminalSequence"], &['"'], "a string")?;
+    expect(output, &["hookSpecificOutput"], &['{'], "an object")?;
+    expect(specific, &["permissionDecisionReason", "additionalContext"], &['"'], "a string")?;
+    expect(specific, &["updatedInput"], &['{'], "an object")?;
+    if output.has("hookSpecificOutput") && !specific.is("hookEventName", "PreToolUse") {
+        return Err("hookEventName: expected `PreToolUse`".into());
+    }
+    check_choice(output, "decision", &["approve", "block"])?;
+    check_choice(specific, "permissionDecision", &["allow", "deny", "ask", "defer"])
+}
+
+fn check_choice(fields: &Fields, name: &str, choices: &[&str]) -> Result<(), String> {
+    let is_valid = !fields.has(name) || choices.iter().any(|choice| fields.is(name, choice));
+    if is_valid { Ok(()) } else { Err(format!("{name}: expected one of {}", choices.join(", "))) }
+}
+
+/// The output of a PreToolUse hook that blocks its tool.
+pub fn tool_denial(reason: &str) -> Value {
+    json!({
+        "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason }
+    })
+}
+
+/// The output of a UserPromptSubmit hook that keeps its prompt from the model.
+pub fn prompt_block(reason: &str) -> Value {
+    json!({ "decision": "block", "reason": reason })
+}

@@ -1,0 +1,91 @@
+//! What the settings files say before a CLI has read them. Every call blocks on the disk.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use super::{FOLDER_FILES, toggles};
+use crate::claude::launch::locate::config_dir;
+use crate::process::environment::Environment;
+use crate::wire::options::{PermissionMode, SettingSource, Settings};
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+#[derive(Default)]
+pub struct Defaults {
+    pub mode: Option<String>,
+    pub forbids_bypass: bool,
+    pub forbids_auto: bool,
+    /// The values of `toggles::KEYS`.
+    pub switches: Map<String, Value>,
+}
+
+/// Null for a file that is missing or unreadable. A cloned folder may link the name to a device or a pipe.
+pub fn read_json(path: &Path) -> Value {
+    let is_plain = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
+    let text = if is_plain { std::fs::read_to_string(path).unwrap_or_default() } else { String::new() };
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+}
+
+/// A restriction counts wherever it stands, and a default only in a source that is loaded.
+pub fn defaults(env: &Environment, cwd: &Path, sources: &[SettingSource], given: Option<&Settings>) -> Defaults {
+    let given = match given {
+        Some(Settings::Inline(settings)) => settings.clone().into(),
+        Some(Settings::File(path)) => read_json(&cwd.join(path)),
+        None => Value::Null,
+    };
+    let layers = [
+        (Some(SettingSource::User), read_json(&config_dir(env).join("settings.json"))),
+        (Some(SettingSource::Project), read_json(&cwd.join(FOLDER_FILES[0].1))),
+        (Some(SettingSource::Local), read_json(&cwd.join(FOLDER_FILES[1].1))),
+        (None, given),
+    ];
+    let mut defaults = Defaults::default();
+    for (source, settings) in layers {
+        let permissions = &settings["permissions"];
+        defaults.forbids_bypass |= permissions["disableBypassPermissionsMode"] == "disable";
+        defaults.forbids_auto |=
+            permissions["disableAutoMode"] == "disable" || settings["disableAutoMode"] == "disable";
+        if source.is_some_and(|source| !sources.contains(&source)) {
+            continue;
+        }
+        defaults
+            .switches
+            .extend(toggles::KEYS.iter().filter_map(|&key| Some((key.into(), settings.get(key)?.clone()))));
+        let Some(mode) = permissions["defaultMode"].as_str() else { continue };
+        // What is checked in must not switch off the questions of all who clone it.
+        let never_asks = [PermissionMode::Bypass.name(), PermissionMode::Auto.name()].contains(&mode);
+        if !(never_asks && source == Some(SettingSource::Project)) {
+            defaults.mode = Some(mode.into());
+        }
+    }
+    defaults
+}
+
+/// What a folder holds besides instructions and restrictions, in words for the user.
+pub fn needs_trust(env: &Environment, cwd: &Path) -> Vec<&'static str> {
+    let mut found = Vec::new();
+    if cwd.ancestors().any(|folder| folder.join(".mcp.json").exists()) {
+        found.push("MCP servers");
+    }
+    // In the home folder, these are the user's own.
+    if dunce::canonicalize(cwd.join(".claude")).ok() == dunce::canonicalize(config_dir(env)).ok() {
+        return found;
+    }
+    for settings in FOLDER_FILES.map(|(_, name)| read_json(&cwd.join(name))) {
+        let is_restriction = |(key, _): (&String, &Value)| key == "deny" || key == "ask";
+        for (key, value) in settings.as_object().into_iter().flatten() {
+            match key.as_str() {
+                "$schema" => {}
+                "permissions" if value.as_object().is_some_and(|rules| rules.iter().all(is_restriction)) => {}
+                "permissions" => found.push("permissions"),
+                "hooks" => found.push("hooks"),
+                _ => found.push("settings"),
+            }
+        }
+    }
+    found.extend(["agents", "commands", "skills"].into_iter().filter(|name| cwd.join(".claude").join(name).is_dir()));
+    found.sort_unstable();
+    found.dedup();
+    found
+}

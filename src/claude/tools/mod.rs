@@ -1,0 +1,13 @@
+//! The CLI's tools: their names, inputs and results.
+
+pub mod builtin_tools;
+pub mod mcp;
+pub mod patch;
+pub mod questions;
+pub mod schedule;
+pub mod schema;
+pub mod shell_output;
+pub mod tool_content;
+pub mod tool_id;
+pub mod tool_outcome;
+pub mod tool_view;

@@ -1,0 +1,61 @@
+//! Lets a CLI go, and ends what ends with it.
+
+use std::time::Duration;
+
+use super::observed::Observed;
+use super::process::Link;
+use crate::controller::context::{Action, Context, Signal};
+use crate::controller::session::parts::Parts;
+use crate::controller::session::tools::work;
+use crate::controller::session::turn::turn_end::{self, FinalOutput};
+use crate::controller::session::usage::totals;
+use crate::wire::events::{CancelReason, NoticeCode};
+use crate::wire::turn::{TurnError, TurnErrorCode};
+
+const SLEEP_GRACE: Duration = Duration::from_secs(10);
+
+/// Ends an idle CLI. Its detached jobs go on until the session closes.
+pub fn put_to_sleep(parts: &mut Parts, cx: &mut Context) {
+    totals::before_sleep(parts, cx);
+    cx.act(parts.key, Action::Signal(Signal::SpareDetached));
+    parts.cli.ask_to_end(SLEEP_GRACE, &mut parts.timers, cx);
+}
+
+/// Replaces an idle CLI with one that starts from the `DurableState` as it now is.
+pub fn restart(parts: &mut Parts, cx: &mut Context) {
+    parts.cli.restart_after_exit();
+    if parts.cli.is_up() {
+        put_to_sleep(parts, cx);
+    }
+}
+
+/// The process is gone, or never came. Returns what the link was.
+pub fn forget_process(parts: &mut Parts, cx: &mut Context) -> Link {
+    totals::cli_ended(parts);
+    parts.observed = Observed::default();
+    parts.spending.forget_cli();
+    parts.meters.forget_cli();
+    parts.shells.forget_cli();
+    parts.cli.forget_process(&mut parts.timers, cx.now)
+}
+
+/// Ends the requests, calls, tasks and turns of every owner, since only the CLI could have ended them.
+pub fn end_all_work(parts: &mut Parts, message: &str, cx: &mut Context) {
+    parts.requests.withdraw(|_| true, CancelReason::CliExited, cx);
+    work::abort_calls(parts, &|_| true, cx);
+    parts.tasks.note_all_ending();
+    work::end_unreported_tasks(parts, cx);
+    parts.tasks.forget_cli();
+    if parts.schedule.forget_cli() && !parts.lifecycle.is_ending() {
+        parts.notice(NoticeCode::Info, "the CLI ended before its scheduled wake-ups or cron jobs had run", None, cx);
+    }
+
+    let error = TurnError::new(TurnErrorCode::CliExited, message);
+    let had_turn = parts.running_turn().is_some();
+    if let Some(turn) = &parts.turn {
+        turn_end::end_turn(parts, turn.outcome_at_exit(error.clone()), FinalOutput::default(), cx);
+    }
+    for (id, outcome) in parts.queue.recover(had_turn, parts.durable.config.persists(), &error) {
+        turn_end::end_input(parts, id, outcome, cx);
+    }
+}

@@ -1,0 +1,11 @@
+//! The session's CLI: its process, what it has told of itself, and its replacement.
+
+pub mod cli_end;
+pub mod cli_info;
+pub mod observed;
+pub mod offers;
+pub mod process;
+pub mod renewal;
+pub mod sandbox;
+pub mod settings;
+pub mod warnings;

@@ -1,0 +1,188 @@
+//! `session.rewind`: find the cut, list the files, cut the conversation, restore the files.
+//! The steps that can be refused come before those that change anything.
+//!
+//! The CLI can't undo a compaction in place: it refuses after a resume, and otherwise forgets the rewind at the next
+//! one. Nor can it remove a deferred call: each later resume would begin a turn for it. Then what is kept is stored as a
+//! new transcript, and a new CLI resumes that. In a fork that has no transcript yet, the new CLI forks at the cut.
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use crate::claude::link::answers;
+use crate::claude::link::control::Request;
+use crate::controller::context::{Action, Context, Report};
+use crate::controller::durable::Beginning;
+use crate::controller::session::cli::cli_end;
+use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
+use crate::controller::session::parts::Parts;
+use crate::store::{Checkpoint, Cut};
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::events::NoticeCode;
+use crate::wire::ops::Response;
+use crate::wire::session::{Rewind, Rewound};
+
+/// After a resume, the CLI may run a brief turn of its own, in which it notes the tasks that were cut.
+const RETRIES: u32 = 30;
+const RETRY_AFTER: Duration = Duration::from_millis(100);
+
+pub fn command(params: Rewind) -> QueuedCommand {
+    QueuedCommand::new(Needs::Cli, Access::Exclusive, |parts, _| find_cut(params, RETRIES, parts)).checked_on_arrival(
+        |parts| {
+            if parts.running_turn().is_some() || !parts.queue.is_empty() { Err(busy()) } else { Ok(()) }
+        },
+    )
+}
+
+fn retry(params: Rewind, retries: u32) -> Progress {
+    if retries == 0 {
+        return Err(busy());
+    }
+    Next::wait_until(|_| false, RETRY_AFTER, move |_, parts, _| find_cut(params, retries - 1, parts))
+}
+
+fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
+    let (config, with_files) = (&parts.durable.config, params.files == Some(true));
+    if !config.persists() {
+        let message = "a rewind needs a transcript; start the session with `persist` on";
+        return Err(Refusal::new(ErrorCode::Unsupported, message));
+    }
+    if with_files && config.options.checkpoints != Some(true) {
+        return Err(Refusal::bad_param("files", "needs a session with the `checkpoints` option"));
+    }
+    if parts.turn.is_some() {
+        return retry(params, retries);
+    }
+    let action = Action::FindCut { transcript: parts.durable.transcript(), before_turn: params.before_turn };
+    Next::perform(action, move |report, parts, cx| {
+        let Report::Cut(cut) = report else { return Err(unexpected_report()) };
+        let cut = cut?;
+        let checkpoint = match &cut.checkpoint {
+            Checkpoint::Missing if with_files => {
+                let message = "files are saved only where a turn starts, not at a steer; name the turn that it joined";
+                return Err(Refusal::new(ErrorCode::Unsupported, message));
+            }
+            Checkpoint::At(prompt) if with_files => prompt.parse().ok(),
+            _ => None,
+        };
+        let dry_run = params.dry_run == Some(true);
+        let needs_copy = cut.undoes_compaction || cut.removes_deferred_call;
+        let forks = !dry_run && (needs_copy || cut.kept.source != parts.durable.transcript_id);
+        let target = Some(cut.target.parse().unwrap_or(params.before_turn)).filter(|_| !dry_run && !forks);
+        Rewinding { params, retries, cut, dry_run, forks, target, checkpoint, files_changed: Vec::new() }
+            .list_files(parts, cx)
+    })
+}
+
+struct Rewinding {
+    params: Rewind,
+    retries: u32,
+    cut: Box<Cut>,
+    dry_run: bool,
+    /// The CLI is replaced by one that forks at the cut.
+    forks: bool,
+    /// The first message to remove, if the running CLI cuts the conversation itself.
+    target: Option<Uuid>,
+    /// The prompt at which the files were saved, if they are to be restored.
+    checkpoint: Option<Uuid>,
+    files_changed: Vec<String>,
+}
+
+impl Rewinding {
+    fn check_can_restart(&self, parts: &Parts) -> Result<(), Refusal> {
+        if self.forks && (parts.turn.is_some() || !parts.tasks.are_over()) {
+            let message = "this rewind restarts the CLI, which would end its tasks; stop them, or wait for their end";
+            return Err(Refusal::new(ErrorCode::SessionBusy, message));
+        }
+        Ok(())
+    }
+
+    fn list_files(mut self, parts: &mut Parts, cx: &mut Context) -> Progress {
+        self.check_can_restart(parts)?;
+        let Some(user_message_id) = self.checkpoint else { return self.cut_conversation(parts, cx) };
+        Next::ask(&Request::RewindFiles { user_message_id, dry_run: true }, move |answer, parts, cx| {
+            self.files_changed = answers::rewound_files(answer?).map_err(refused)?;
+            self.check_can_restart(parts)?;
+            self.cut_conversation(parts, cx)
+        })
+    }
+
+    fn cut_conversation(self, parts: &mut Parts, cx: &mut Context) -> Progress {
+        let Some(target_message_uuid) = self.target else { return self.restore_files(parts, cx) };
+        let last_seen = self.cut.last_user_message.clone();
+        let request =
+            Request::RewindConversation { target_message_uuid, last_seen_user_message_uuid: last_seen.as_deref() };
+        Next::ask(&request, |answer, parts, cx| {
+            let answer = answer?;
+            if answers::rewind_met_work(answer) {
+                return retry(self.params, self.retries);
+            }
+            answers::rewound_conversation(answer).map_err(|why| {
+                if parts.cli_info.is_dated() && self.cut.removed_turns.len() > 1 { too_old() } else { refused(why) }
+            })?;
+            self.restore_files(parts, cx)
+        })
+    }
+
+    fn restore_files(self, parts: &mut Parts, cx: &mut Context) -> Progress {
+        let Some(user_message_id) = self.checkpoint.filter(|_| !self.dry_run) else {
+            return self.await_store(parts, cx);
+        };
+        Next::ask(&Request::RewindFiles { user_message_id, dry_run: false }, |answer, parts, cx| {
+            answers::rewound_files(answer?).map_err(refused)?;
+            self.await_store(parts, cx)
+        })
+    }
+
+    fn await_store(self, parts: &mut Parts, cx: &mut Context) -> Progress {
+        let transcript = parts.durable.transcript();
+        let action = match self.cut.copy_id.filter(|_| self.forks && self.cut.kept.source == transcript.id) {
+            Some(id) => Action::StoreCopy { transcript, point: self.cut.kept.clone(), id },
+            None if self.target.is_some() => Action::AwaitCut { transcript, leaf: self.cut.leaf.clone() },
+            None => return self.finish(parts, cx),
+        };
+        Next::perform(action, |report, parts, cx| {
+            let Report::CutStored(stored) = report else { return Err(unexpected_report()) };
+            stored?;
+            self.finish(parts, cx)
+        })
+    }
+
+    fn finish(self, parts: &mut Parts, cx: &mut Context) -> Progress {
+        let Self { cut, forks, files_changed, .. } = self;
+        if forks {
+            fork_at(&cut, parts, cx);
+        }
+        Next::respond(Response::Rewind(Rewound { removed_turns: cut.removed_turns, text: cut.text, files_changed }))
+    }
+}
+
+fn fork_at(cut: &Cut, parts: &mut Parts, cx: &mut Context) {
+    let mut transcript_id = parts.durable.transcript_id;
+    if cut.kept.source == transcript_id {
+        transcript_id = cut.copy_id.unwrap_or_else(|| cx.new_id());
+        let cause = if cut.undoes_compaction { "undoes a compaction" } else { "removes a deferred call" };
+        let message = format!("the rewind {cause}, so the session goes on in a new transcript");
+        parts.notice(NoticeCode::Info, &message, None, cx);
+    }
+    parts.durable.move_to(transcript_id, Some(cut.kept.clone()));
+    parts.durable.beginning = Beginning::Resume;
+    cli_end::restart(parts, cx);
+}
+
+fn busy() -> Refusal {
+    Refusal::new(ErrorCode::SessionBusy, "a turn runs or waits; interrupt it, or wait for its end")
+}
+
+fn refused(why: String) -> Refusal {
+    Refusal::new(ErrorCode::CliFailed, format!("the CLI did not rewind: {why}"))
+}
+
+fn too_old() -> Refusal {
+    let message = "this CLI is too old to rewind several turns at once; rewind one at a time, or update Claude Code";
+    Refusal::new(ErrorCode::Unsupported, message)
+}
+
+fn unexpected_report() -> Refusal {
+    Refusal::new(ErrorCode::Internal, "the rewind got the report of another step")
+}

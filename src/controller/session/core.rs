@@ -1,0 +1,140 @@
+//! `Session` itself, and what the controller can read off it.
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use super::cli::process::Link;
+use super::commands::Commands;
+use super::parts::Parts;
+use crate::controller::config::Opening;
+use crate::controller::context::{Caller, Key};
+use crate::controller::durable::{Beginning, DurableState, Transcript};
+use crate::controller::resolved::Warning;
+use crate::wire::state::State;
+use crate::wire::turn::Origin;
+
+/// The calling contract: feed it one thing (`accept`, `cancel`, `answer`, `report`, `expire`, `launch`, `sleep`, ...),
+/// then call `settle`. Effects appear in the `Context`. Call `expire` at `deadline`, and `launch` when it `wants_cli`.
+pub struct Session {
+    pub(super) parts: Parts,
+    pub(super) commands: Commands,
+    pub(super) sleep_after: Option<Duration>,
+    /// It opens asleep, and has yet to ask the runtime for the checks of a launch.
+    pub(super) wants_look_up: bool,
+}
+
+impl Session {
+    /// `start` gets its response once the first CLI is up.
+    pub fn new(
+        key: Key,
+        start: Caller,
+        durable: DurableState,
+        sleep_after: Option<Duration>,
+        warnings: Vec<Warning>,
+    ) -> Self {
+        let wants_look_up = durable.config.opening == Opening::Asleep;
+        let mut parts = Parts::new(key, durable.transcript_id, start, durable);
+        parts.cli_info.warn(warnings);
+        Self { parts, commands: Commands::default(), sleep_after, wants_look_up }
+    }
+
+    pub fn id(&self) -> Uuid {
+        self.parts.id
+    }
+
+    pub fn durable(&self) -> &DurableState {
+        &self.parts.durable
+    }
+
+    pub fn state(&self) -> State {
+        self.parts.state()
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        self.parts.timers.next_deadline()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.parts.lifecycle.is_ready()
+    }
+
+    /// It takes no more requests.
+    pub fn is_closing(&self) -> bool {
+        self.parts.lifecycle.is_closing()
+    }
+
+    /// Nothing more will come of it.
+    pub fn is_closed(&self) -> bool {
+        self.parts.lifecycle.is_closed()
+    }
+
+    /// Whether that request still waits or runs here.
+    pub fn has_command(&self, caller: Caller) -> bool {
+        self.commands.contains(caller)
+    }
+
+    /// Tells a fork that has not started where its source's conversation is now.
+    pub fn fork_from(&mut self, transcript: Transcript) {
+        let durable = &mut self.parts.durable;
+        if let Beginning::Fork { source, .. } = &mut durable.beginning {
+            (*source, durable.inherited) = (transcript.id, transcript.inherited);
+        }
+    }
+
+    pub fn running_prompt(&self) -> Option<(Uuid, Duration)> {
+        let turn = self.parts.turn.as_deref()?;
+        (turn.origin() == Origin::Host && self.parts.durable.config.persists()).then(|| (turn.id(), turn.began()))
+    }
+
+    /// The model has scheduled a wake-up or a cron job that has yet to run.
+    pub fn has_scheduled_jobs(&self) -> bool {
+        !self.parts.schedule.is_empty()
+    }
+
+    pub fn cli_pid(&self) -> Option<u32> {
+        self.parts.cli.pid()
+    }
+
+    pub fn cli_is_up(&self) -> bool {
+        self.parts.cli.is_up()
+    }
+
+    pub fn cli_is_stopping(&self) -> bool {
+        self.parts.cli.link() == Link::Stopping
+    }
+
+    pub fn wants_cli(&self) -> bool {
+        let Parts { cli, lifecycle, queue, durable, .. } = &self.parts;
+        let has_input = !lifecycle.is_closing() && queue.has_unsent();
+        let has_need = match lifecycle.is_ready() {
+            true => cli.wants_restart() || self.commands.next_needs_cli() || has_input,
+            false => durable.config.opening != Opening::Asleep,
+        };
+        cli.is_asleep() && !lifecycle.is_ending() && has_need
+    }
+
+    /// Whether its CLI counts toward `--max-awake`. Only one that will go to sleep by itself does.
+    pub fn holds_place(&self) -> bool {
+        let Parts { cli, requests, tasks, .. } = &self.parts;
+        let only_shells_run = self.is_idle() && tasks.only_shells_run();
+        !cli.is_asleep() && self.may_sleep() && requests.is_empty() && !only_shells_run
+    }
+
+    pub fn can_sleep_now(&self) -> bool {
+        let Parts { cli, lifecycle, requests, tasks, .. } = &self.parts;
+        let has_work = !self.is_idle() || !requests.is_empty() || !tasks.are_over();
+        cli.is_up() && self.may_sleep() && !lifecycle.is_closing() && !has_work
+    }
+
+    fn may_sleep(&self) -> bool {
+        self.parts.durable.config.may_sleep() && !self.parts.cli_holds_what_would_be_lost()
+    }
+
+    /// No turn and no command is under way. Tasks may be.
+    pub(super) fn is_idle(&self) -> bool {
+        let Parts { cli, lifecycle, turn, queue, interrupts, .. } = &self.parts;
+        let has_requests = self.commands.keep_session_awake() || cli.has_own_requests() || !interrupts.is_empty();
+        lifecycle.is_ready() && turn.is_none() && queue.is_empty() && !has_requests && !self.parts.storage.is_checking()
+    }
+}

@@ -1,0 +1,4 @@
+//! The session's files: its record, and whether its turns reach the transcript.
+
+pub mod saving;
+pub mod storage;

@@ -1,0 +1,191 @@
+//! The parts of one session side by side, and the state that the host sees of them.
+
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::cli::cli_info::CliInfo;
+use super::cli::observed::Observed;
+use super::cli::process::Cli;
+use super::files::storage::Storage;
+use super::lifecycle::Lifecycle;
+use super::tasks::running::Tasks;
+use super::tasks::schedule::Schedule;
+use super::tasks::shells::Shells;
+use super::tasks::todos::Todos;
+use super::timers::Timers;
+use super::tools::call_ids::CallIds;
+use super::tools::host_requests::HostRequests;
+use super::tools::mcp_servers::McpServers;
+use super::tools::tool_calls::ToolCalls;
+use super::tools::tool_servers::ToolServers;
+use super::turn::current::Turn;
+use super::turn::interrupts::Interrupts;
+use super::turn::queue::Queue;
+use super::turn::resumption::Resumption;
+use super::turn::shown_blocks::ShownBlocks;
+use super::turn::silence::Silence;
+use super::usage::meters::Meters;
+use super::usage::spending::Spending;
+use crate::controller::context::{Caller, Context, Key};
+use crate::controller::durable::DurableState;
+use crate::controller::owner::Owner;
+use crate::wire::events::{Event, Notice, NoticeCode};
+use crate::wire::state::{State, Status};
+use crate::wire::turn::Origin;
+
+pub struct Parts {
+    pub key: Key,
+    pub id: Uuid,
+    pub lifecycle: Lifecycle,
+    pub durable: DurableState,
+    pub timers: Timers,
+
+    pub cli: Cli,
+    pub cli_info: CliInfo,
+    pub observed: Observed,
+    pub storage: Storage,
+    pub resumption: Resumption,
+    pub tool_servers: ToolServers,
+    pub mcp_servers: McpServers,
+    pub spending: Spending,
+    pub meters: Meters,
+
+    pub queue: Queue,
+    /// The turn that the CLI is at work on. It is boxed, since it is large and most open sessions have none.
+    pub turn: Option<Box<Turn>>,
+    pub interrupts: Interrupts,
+    pub silence: Silence,
+    pub shown_blocks: ShownBlocks,
+
+    pub tool_calls: ToolCalls,
+    pub call_ids: CallIds,
+    pub tasks: Tasks,
+    pub schedule: Schedule,
+    pub shells: Shells,
+    pub todos: Todos,
+    pub requests: HostRequests,
+}
+
+impl Parts {
+    pub fn new(key: Key, id: Uuid, start: Caller, durable: DurableState) -> Self {
+        Self {
+            key,
+            id,
+            lifecycle: Lifecycle::new(start),
+            durable,
+            timers: Timers::default(),
+            cli: Cli::new(key),
+            cli_info: CliInfo::default(),
+            observed: Observed::default(),
+            storage: Storage::default(),
+            resumption: Resumption::default(),
+            tool_servers: ToolServers::default(),
+            mcp_servers: McpServers::default(),
+            spending: Spending::default(),
+            meters: Meters::default(),
+            queue: Queue::default(),
+            turn: None,
+            interrupts: Interrupts::default(),
+            silence: Silence::default(),
+            shown_blocks: ShownBlocks::default(),
+            tool_calls: ToolCalls::new(id),
+            call_ids: CallIds::default(),
+            tasks: Tasks::new(id),
+            schedule: Schedule::default(),
+            shells: Shells::default(),
+            todos: Todos::default(),
+            requests: HostRequests::new(key, id),
+        }
+    }
+
+    /// The current turn, once the host has its `turn.started`.
+    pub fn running_turn(&self) -> Option<Uuid> {
+        self.turn.as_deref().filter(|turn| turn.is_announced()).map(Turn::id)
+    }
+
+    /// The turn of a deferred call, in the moment before its `turn.started`.
+    pub fn due_turn(&self) -> Option<&Turn> {
+        self.turn.as_deref().filter(|turn| !turn.is_announced() && turn.origin() == Origin::Resume)
+    }
+
+    /// The current turn was interrupted, and has yet to end.
+    pub fn turn_is_stopping(&self) -> bool {
+        self.turn.as_deref().is_some_and(Turn::is_interrupted)
+    }
+
+    /// Even an idle CLI has to stay for these.
+    pub fn cli_holds_what_would_be_lost(&self) -> bool {
+        self.storage.has_unsaved_turn() || self.mcp_servers.has_open_login() || !self.schedule.is_empty()
+    }
+
+    /// A notice about the running turn, or else about the session.
+    pub fn notice(&self, code: NoticeCode, message: &str, data: Option<Value>, cx: &mut Context) {
+        self.notice_for(&Owner::turn_or_session(self.running_turn()), code, message, data, cx);
+    }
+
+    /// No event may come before `session.ready`, so an earlier notice is dropped.
+    pub fn notice_for(&self, owner: &Owner, code: NoticeCode, message: &str, data: Option<Value>, cx: &mut Context) {
+        if self.lifecycle.is_ready() {
+            cx.emit(Event::Notice(Notice { scope: owner.scope(self.id), code, message: message.to_owned(), data }));
+        }
+    }
+
+    pub fn state(&self) -> State {
+        State {
+            session_id: self.id,
+            transcript_id: self.durable.transcript_id,
+            status: self.status(),
+            cwd: self.durable.working_folder().to_owned(),
+            model: self.durable.model_name(),
+            chosen_model: self.durable.chosen_model.clone(),
+            effort: self.durable.chosen_effort.clone(),
+            permission_mode: self.durable.permission_mode().to_owned(),
+            title: self.durable.title.clone(),
+            turn_id: self.running_turn(),
+            queued: self.due_turn().map(Turn::id).into_iter().chain(self.queue.ids()).collect(),
+            tasks: self.tasks.running().cloned().collect(),
+            cost_usd: self.durable.cost_usd(),
+            total_cost_usd: self.meters.total_cost_usd(self.durable.spent_usd),
+            todos: self.todos.list().cloned(),
+            cli_pid: self.cli.pid(),
+        }
+    }
+
+    fn status(&self) -> Status {
+        if !self.requests.is_empty() {
+            Status::Waiting
+        } else if self.running_turn().is_some()
+            || self.due_turn().is_some()
+            || !self.queue.is_empty()
+            || self.tasks.count_as_running()
+        {
+            Status::Running
+        } else if self.cli.is_asleep() {
+            Status::Asleep
+        } else {
+            Status::Idle
+        }
+    }
+
+    /// Sends `session.updated` if a member that it stands for has changed.
+    pub fn publish(&mut self, cx: &mut Context) {
+        if self.lifecycle.published().is_some_and(|published| self.differs_from(published)) {
+            let state = self.state();
+            self.lifecycle.set_published(state.clone());
+            cx.emit(Event::SessionUpdated(state));
+        }
+    }
+
+    fn differs_from(&self, published: &State) -> bool {
+        published.status != self.status()
+            || self.durable.model.as_ref().is_some_and(|model| *model != published.model)
+            || published.permission_mode != self.durable.permission_mode()
+            || published.chosen_model != self.durable.chosen_model
+            || published.effort != self.durable.chosen_effort
+            || published.cwd != self.durable.working_folder()
+            || published.transcript_id != self.durable.transcript_id
+            || published.title != self.durable.title
+            || published.todos.as_ref() != self.todos.list()
+            || !published.tasks.iter().map(|task| &task.task_id).eq(self.tasks.running().map(|task| &task.task_id))
+    }
+}

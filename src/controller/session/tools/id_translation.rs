@@ -1,0 +1,71 @@
+//! Gives each call in a frame the id that the host knows it by. No other flow sees the CLI's own ids.
+
+use crate::claude::link::frames::{Agent, CliRequest, ContentBlock, Frame, News, StreamEvent, System, TaskNews};
+use crate::claude::tools::{mcp, tool_id};
+use crate::controller::session::parts::Parts;
+
+pub fn translate(parts: &mut Parts, frame: &mut Frame) {
+    match frame {
+        Frame::Stream { event: StreamEvent::MessageStart { id, .. }, .. } => parts.call_ids.note_reply_start(id),
+        Frame::Stream { message_id, event: StreamEvent::BlockStart { tool: Some((id, name)), .. } } => {
+            *id = parts.call_ids.made(id, name, &Agent::Main, message_id.as_deref());
+        }
+        Frame::Assistant(assistant) if !parts.observed.has_seen_assistant(&assistant.uuid) => {
+            translate_parent(parts, &mut assistant.parent_tool_id, &assistant.agent);
+            for block in &mut assistant.blocks {
+                if let ContentBlock::ToolUse(call) = block {
+                    call.id = parts.call_ids.made(&call.id, &call.name, &assistant.agent, Some(&assistant.message_id));
+                }
+            }
+        }
+        Frame::User(user) => {
+            translate_parent(parts, &mut user.parent_tool_id, &user.agent);
+            for result in &mut user.results {
+                result.tool_id = parts.call_ids.answered(&result.tool_id, &user.agent);
+            }
+        }
+        Frame::System(System::Task(TaskNews::Started(start))) => {
+            if let Some(id) = &mut start.tool_id {
+                translate_id(parts, id, &start.launched_by);
+            }
+        }
+        Frame::System(System::News(News::PermissionDenied { tool_id, agent_id, .. })) => {
+            translate_id(parts, tool_id, &Agent::named(agent_id.clone()));
+        }
+        Frame::Result(result) => {
+            if let Some(call) = &mut result.deferred {
+                translate_id(parts, &mut call.id, &Agent::Main);
+            }
+        }
+        Frame::Request { request, .. } => translate_request(parts, request),
+        _ => {}
+    }
+}
+
+pub fn translate_request(parts: &mut Parts, request: &mut CliRequest) {
+    match request {
+        CliRequest::Permission(ask) => translate_id(parts, &mut ask.tool.id, &Agent::named(ask.agent_id.clone())),
+        CliRequest::Hook(callback) => {
+            if let Some(call) = &mut callback.tool {
+                translate_id(parts, &mut call.id, &Agent::named(callback.agent_id.clone()));
+            }
+        }
+        CliRequest::Mcp { message: mcp::Message::Call { tool_id, .. }, .. } => {
+            translate_id(parts, tool_id, &Agent::Unknown);
+        }
+        _ => {}
+    }
+}
+
+fn translate_id(parts: &mut Parts, id: &mut String, agent: &Agent) {
+    if !id.is_empty() {
+        *id = parts.call_ids.meant(id, agent);
+    }
+}
+
+fn translate_parent(parts: &Parts, parent: &mut Option<String>, agent: &Agent) {
+    let Some(cli_id) = parent else { return };
+    let of_task = agent.id().and_then(|agent_id| parts.tasks.tool_id_of(agent_id));
+    let of_task = of_task.filter(|host_id| tool_id::split(host_id).0 == cli_id);
+    *cli_id = of_task.map_or_else(|| parts.call_ids.launcher(cli_id), str::to_owned);
+}

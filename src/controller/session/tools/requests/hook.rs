@@ -1,0 +1,68 @@
+//! `hook.call` for the host's hooks, and the hooks that the sidecar keeps for itself.
+
+use super::asking::{ask_host, owner_of_agent, owner_of_call};
+use super::unseen_calls;
+use crate::claude::link::control;
+use crate::claude::link::conversation::{NOT_REPEATED, STRUCTURED_OUTPUT_TOOL};
+use crate::claude::link::frames::HookCallback;
+use crate::claude::settings::hooks;
+use crate::controller::context::Context;
+use crate::controller::host_request::{HostRequest, HostRequestKind};
+use crate::controller::session::parts::Parts;
+use crate::controller::session::tools::grants;
+use crate::controller::session::turn::turn_start;
+use crate::json;
+use crate::wire::requests::{HookCall, Request};
+
+pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx: &mut Context) {
+    if hooks::guarded_call(&callback).is_some_and(|tool_id| parts.resumption.had_started(tool_id)) {
+        return parts.cli.write(control::answer(&cli_request_id, &hooks::tool_denial(NOT_REPEATED)), cx);
+    }
+    let declared = parts.durable.config.options.hooks.as_deref().unwrap_or_default();
+    let Some((index, hook)) = callback.host_hook.and_then(|index| Some((index, declared.get(index)?))) else {
+        unseen_calls::read_callback(parts, &callback, cx);
+        return answer_gate(parts, &cli_request_id, &callback, cx);
+    };
+    let (event, agent_id) = (hook.event.clone(), callback.agent_id.as_deref());
+    let guards_tool = hooks::guards_tool(&event);
+    let mut call = callback.tool.filter(|call| call.name != STRUCTURED_OUTPUT_TOOL);
+    let owner = match &mut call {
+        Some(call) if guards_tool || parts.tool_calls.is_open(&call.id) => owner_of_call(parts, call, agent_id, cx),
+        _ => owner_of_agent(parts, agent_id, cx),
+    };
+    let input = hooks::input_about_call(callback.input, call.as_ref().map(|call| &*call.id));
+    let request =
+        Request::HookCall(HookCall { scope: owner.scope(parts.id), hook: index, event, input, redelivered: None });
+    let tool_id = call.map(|call| call.id).filter(|tool_id| parts.tool_calls.is_open(tool_id));
+    let kind = HostRequestKind::Hook { guards_tool };
+    ask_host(parts, HostRequest { request, kind, owner, tool_id, cli_request_id }, cx);
+}
+
+/// The gate sees each prompt, and blocks the one that would report tasks which `stop_tasks` stopped.
+fn answer_gate(parts: &mut Parts, id: &str, callback: &HookCallback, cx: &mut Context) {
+    if let Some(task_ids) = callback.reported_tasks().filter(|_| parts.running_turn().is_none()) {
+        if parts.tasks.block_follow_up(&task_ids) {
+            let block = hooks::prompt_block(hooks::GATE_REASON);
+            return parts.cli.write(control::answer(id, &block), cx);
+        }
+        // From here on only an interrupt can stop that turn, so it has to be known.
+        turn_start::ensure_turn(parts, cx);
+    }
+    parts.cli.write(control::answer(id, &json::empty_object()), cx);
+}
+
+pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Result<Vec<u8>, String> {
+    let mut output = hooks::HookOutput::read(result, open.guards_tool())?;
+    if let Some(tool_id) = open.tool_id.as_ref().filter(|_| output.denies()) {
+        parts.tool_calls.mark_denied(tool_id);
+    }
+    if let Some((turn, reason)) = parts.turn.as_mut().zip(output.stop_reason())
+        && turn.owner() == open.owner
+    {
+        turn.note_hook_stop(reason);
+    }
+    if let Some(updates) = output.permission_updates() {
+        grants::take_in(parts, updates)?;
+    }
+    Ok(output.into_answer(&open.cli_request_id))
+}

@@ -1,0 +1,68 @@
+//! The CLI's `result` frame: which turn it ends, and how.
+
+use serde_json::json;
+
+use super::outcome::Outcome;
+use super::turn_end::{self, FinalOutput};
+use super::{continuing, turn_start};
+use crate::claude::link::frames::{EarlyStop, Ending, TurnResult};
+use crate::controller::context::Context;
+use crate::controller::session::cli::settings;
+use crate::controller::session::files::saving;
+use crate::controller::session::parts::Parts;
+use crate::controller::session::usage::metering;
+use crate::wire::events::NoticeCode;
+
+pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
+    parts.durable.spent_usd += parts.spending.count_result(&result);
+    metering::read_result(parts, &result, cx);
+    find_turn(parts, &result, cx);
+    let outcome = match &parts.turn {
+        Some(turn) if turn.is_ended_by(&result) => {
+            turn.outcome_of(&result, parts.durable.config.output_schema.is_some())
+        }
+        Some(_) => return,
+        None => return parts.tasks.note_turn_end(parts.observed.says_idle()),
+    };
+    let outcome = result.deferred.as_ref().map_or(outcome, |call| continuing::defer(parts, call, cx));
+    parts.durable.follow_transcript(result.transcript_id);
+    let is_completed = matches!(outcome, Outcome::Completed);
+    if let Some(stop) = result.early_stop.as_ref().filter(|stop| is_completed || stop.lacks_deferred_tool()) {
+        explain_early_stop(parts, stop, cx);
+    }
+    if is_completed {
+        if result.called_model {
+            parts.durable.has_conversation = true;
+            saving::check_turn(parts, cx);
+        } else if !result.unsolicited {
+            settings::ask_after_slash_command(parts, result.text.as_deref(), cx);
+        }
+    }
+    let succeeded = matches!(result.ending, Ending::Success) && !matches!(outcome, Outcome::Failed(_));
+    let structured = result.structured_output.and_then(|given| parts.durable.config.output_value(given));
+    let text = result.text.filter(|text| succeeded && !text.is_empty());
+    let text = text.map(|text| structured.as_ref().map_or(text, |value| value.get().to_owned()));
+    turn_end::end_turn(parts, outcome, FinalOutput { text, structured }, cx);
+}
+
+fn explain_early_stop(parts: &Parts, stop: &EarlyStop, cx: &mut Context) {
+    let Some(turn) = parts.turn.as_deref().filter(|turn| turn.is_announced()) else { return };
+    let message = match turn.hook_stop_reason() {
+        Some(reason) => format!("{}: {reason}", stop.explanation),
+        None => stop.explanation.to_owned(),
+    };
+    parts.notice(NoticeCode::TurnStopped, &message, Some(json!({ "reason": stop.reason })), cx);
+}
+
+/// The result may be the first sign of its turn.
+fn find_turn(parts: &mut Parts, result: &TurnResult, cx: &mut Context) {
+    for &id in &result.inputs {
+        turn_start::input_taken(parts, id, cx);
+    }
+    if !result.unsolicited {
+        turn_start::presume_input_taken(parts, cx);
+    } else if result.called_model && !parts.tasks.suppresses_follow_ups() && result.inputs.is_empty() {
+        turn_start::ensure_turn(parts, cx);
+        turn_start::announce(parts, None, cx);
+    }
+}

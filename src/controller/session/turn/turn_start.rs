@@ -1,0 +1,144 @@
+//! Whose turn the CLI is running. That is settled by uuid, since it merges input and starts turns by itself.
+
+use uuid::Uuid;
+
+use super::current::Turn;
+use super::interrupt::abort_turn;
+use super::mentions;
+use super::outcome::Outcome;
+use super::turn_end::{end_input, end_turn_without_result};
+use crate::claude::link::frames::InputStage;
+use crate::controller::context::Context;
+use crate::controller::session::parts::Parts;
+use crate::wire::events::{Event, TurnStarted};
+use crate::wire::turn::{Origin, TurnErrorCode};
+
+pub fn open_turn(parts: &mut Parts, id: Uuid, origin: Origin, cx: &mut Context) {
+    let mut turn = Turn::new(parts.id, id, origin, parts.durable.config.sends_deltas(), cx.now);
+    if parts.lifecycle.is_ending() {
+        turn.mark_interrupted();
+    }
+    parts.turn = Some(Box::new(turn));
+}
+
+fn can_open_turn(parts: &Parts) -> bool {
+    parts.turn.is_none() && parts.lifecycle.is_ready()
+}
+
+/// Sends the current turn's `turn.started`, unless the host has it. `text` is what a peer said.
+pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
+    let Some(turn) = parts.turn.as_mut().filter(|turn| !turn.is_announced()) else { return };
+    // A scheduled job begins as a peer's message does, and then no peer speaks.
+    if turn.origin() == Origin::Peer && text.is_none() && !parts.schedule.is_empty() {
+        turn.attribute_to(Origin::Background);
+    }
+    turn.mark_announced();
+    let (turn_id, origin) = (turn.id(), turn.origin());
+    parts.queue.use_id(turn_id);
+    parts.tasks.note_turn(turn_id, origin);
+    cx.emit(Event::TurnStarted(TurnStarted { session_id: parts.id, turn_id, origin, text: text.map(str::to_owned) }));
+    parts.publish(cx);
+}
+
+/// The CLI took this input in: it opens a turn, or joins the running one.
+pub fn input_taken(parts: &mut Parts, id: Uuid, cx: &mut Context) {
+    mentions::check(parts, id, cx);
+    let Some(delivery) = parts.queue.take_sent(id) else { return };
+    if let Some(turn) = parts.turn.as_mut().filter(|turn| turn.is_announced() && delivery.joins) {
+        turn.merge(id);
+        let outcome = Outcome::Merged(turn.id());
+        return end_input(parts, id, outcome, cx);
+    }
+    end_turn_without_result(parts, true, cx);
+    open_turn(parts, id, parts.queue.origin_of(id), cx);
+    announce(parts, None, cx);
+    if delivery.interrupted {
+        abort_turn(parts, false, cx);
+    }
+}
+
+pub fn input_progressed(parts: &mut Parts, input: Option<Uuid>, stage: InputStage, cx: &mut Context) {
+    parts.observed.note_input_progress();
+    let Some(id) = input else { return };
+    match stage {
+        InputStage::Started if parts.queue.is_used(id) => input_taken(parts, id, cx),
+        InputStage::Started if can_open_turn(parts) => {
+            let origin = if parts.durable.config.accepts_peer_messages() { Origin::Peer } else { Origin::Background };
+            open_turn(parts, id, origin, cx);
+        }
+        InputStage::Started | InputStage::Waiting => {}
+        _ if parts.turn.as_deref().is_some_and(|turn| turn.id() == id) => {
+            end_turn_without_result(parts, stage == InputStage::Completed, cx);
+        }
+        _ => input_not_run(parts, id, cx),
+    }
+}
+
+fn input_not_run(parts: &mut Parts, id: Uuid, cx: &mut Context) {
+    let Some(delivery) = parts.queue.take_sent(id) else { return };
+    let message = "the CLI did not run this input; its `turn_id` may be in the transcript already";
+    let outcome =
+        if delivery.interrupted { Outcome::Interrupted } else { Outcome::failed(TurnErrorCode::CliFailed, message) };
+    end_input(parts, id, outcome, cx);
+}
+
+/// If a CLI reports no input's progress, an echo that no turn follows is the only sign that it dropped the input.
+pub fn input_seems_dropped(parts: &Parts) -> bool {
+    let is_at_rest = parts.turn.is_none() && !parts.observed.says_busy();
+    is_at_rest && parts.queue.sent_ids().any(|id| Some(id) == parts.observed.stray_echo())
+}
+
+pub fn input_dropped(parts: &mut Parts, cx: &mut Context) {
+    if let Some(id) = parts.observed.take_stray_echo() {
+        input_not_run(parts, id, cx);
+    }
+}
+
+/// A CLI that names no input can only be running ours, unless a task has just ended.
+pub fn presume_input_taken(parts: &mut Parts, cx: &mut Context) {
+    let can_presume = parts.turn.is_none() && !parts.observed.tracks_input() && !parts.tasks.follow_up_is_due();
+    let oldest = parts.queue.sent_ids().next();
+    if let Some(id) = oldest.filter(|_| can_presume) {
+        input_taken(parts, id, cx);
+    }
+}
+
+/// The CLI is at work on some turn. If it is none that we know, the CLI began it.
+pub fn ensure_turn(parts: &mut Parts, cx: &mut Context) {
+    presume_input_taken(parts, cx);
+    if can_open_turn(parts) {
+        open_turn(parts, cx.new_id(), Origin::Background, cx);
+    }
+}
+
+/// The `init` frame, which opens every turn, named these inputs.
+pub fn turn_initialized(parts: &mut Parts, inputs: &[Uuid], cx: &mut Context) {
+    for &id in inputs {
+        input_taken(parts, id, cx);
+    }
+    ensure_turn(parts, cx);
+    let was_blocked = parts.tasks.take_blocked_follow_up();
+    let is_settled = |turn: &Turn| turn.is_announced() || turn.is_interrupted() || turn.origin() == Origin::Peer;
+    if was_blocked || parts.turn.as_deref().is_none_or(is_settled) {
+        return;
+    }
+    if parts.tasks.suppresses_follow_ups() {
+        // Hooks are off, so the prompt could not be blocked.
+        abort_turn(parts, true, cx);
+    } else if !parts.queue.has_sent() {
+        announce(parts, None, cx);
+    }
+}
+
+/// Returns whether the peer's message began a turn, and did not join one.
+pub fn peer_spoke(parts: &mut Parts, id: Option<Uuid>, text: &str, cx: &mut Context) -> bool {
+    // The first of several merged messages comes ahead of its turn, and history knows the turn by its id.
+    if let Some(id) = id.filter(|id| can_open_turn(parts) && !parts.queue.is_used(*id)) {
+        open_turn(parts, id, Origin::Peer, cx);
+    }
+    ensure_turn(parts, cx);
+    let Some(turn) = parts.turn.as_mut().filter(|turn| !turn.is_announced()) else { return false };
+    turn.attribute_to(Origin::Peer);
+    announce(parts, Some(text), cx);
+    true
+}

@@ -1,0 +1,153 @@
+//! The figures that a panel shows while a turn runs. `Spending` counts what has ended; this adds what runs.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use super::spending::usage_of;
+use crate::claude::link::answers::UsageCheck;
+use crate::claude::link::frames::TurnResult;
+use crate::claude::link::spend_by_model::SpendByModel;
+use crate::controller::durable::rounded_usd;
+use crate::wire::meters::{ModelUsage, Quota, UsageUpdated};
+
+/// The least time between two checks that each cost a request to the account's server.
+const REMOTE_CHECK_GAP: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct Meters {
+    /// What the conversation had cost before this start or resume. The first launch tells it.
+    earlier_usd: Option<f64>,
+    /// What CLIs had spent and not yet put in a result when they ended.
+    cut_usd: f64,
+    /// The running CLI's total at the last count, and how much it has grown since.
+    counted_usd: f64,
+    running_usd: f64,
+    /// That total by model. Only a CLI that took up a stored conversation starts with an unknown one.
+    counted: Option<SpendByModel>,
+    /// Since the last `turn.completed`.
+    unreported: SpendByModel,
+
+    context_tokens: u64,
+    max_context_tokens: Option<u64>,
+    /// The context's size after each reply that the host has not been told of.
+    untold_replies: VecDeque<u64>,
+    told: Option<UsageUpdated>,
+    last_check: Option<Duration>,
+
+    quota: Option<Quota>,
+}
+
+impl Meters {
+    /// `stored_usd` is the total that the new CLI goes on from, if it takes up a conversation.
+    pub fn note_launch(&mut self, stored_usd: Option<f64>) {
+        self.counted_usd = stored_usd.unwrap_or(0.0);
+        self.counted = stored_usd.is_none().then(SpendByModel::default);
+        self.earlier_usd.get_or_insert(self.counted_usd);
+    }
+
+    pub fn forget_cli(&mut self) {
+        self.cut_usd += self.take_running_usd();
+    }
+
+    /// What the CLI was last seen to have spent since its last result.
+    pub fn take_running_usd(&mut self) -> f64 {
+        std::mem::take(&mut self.running_usd)
+    }
+
+    /// The total that the CLI starts from.
+    pub fn note_baseline(&mut self, total: SpendByModel) {
+        if self.counted.is_none() {
+            (self.counted_usd, self.counted) = (total.usd(), Some(total));
+        }
+    }
+
+    /// The CLI's total while it works.
+    pub fn note_running_total(&mut self, total: &SpendByModel, model: &str) {
+        self.running_usd = (total.usd() - self.counted_usd).max(0.0);
+        self.max_context_tokens = total.context_window(model).or(self.max_context_tokens);
+    }
+
+    pub fn count_result(&mut self, result: &TurnResult, model: &str) {
+        self.max_context_tokens = result.total_by_model.context_window(model).or(self.max_context_tokens);
+        if let Some(spent) = &result.spent_by_model {
+            self.unreported.add(spent);
+            self.counted = None;
+        }
+        self.count_total(result.total_by_model.clone());
+    }
+
+    /// `Spending` has counted all up to this total.
+    pub fn count_total(&mut self, total: SpendByModel) {
+        if let Some(counted) = &self.counted {
+            self.unreported.add(&total.since(counted));
+        }
+        (self.counted_usd, self.running_usd, self.counted) = (total.usd(), 0.0, Some(total));
+    }
+
+    /// Each model's share of the next `turn.completed`.
+    pub fn take_unreported(&mut self) -> Option<BTreeMap<String, ModelUsage>> {
+        let used = std::mem::take(&mut self.unreported).into_used();
+        let shares =
+            used.map(|(model, spend)| (model, ModelUsage { usage: usage_of(spend), cost_usd: rounded_usd(spend.usd) }));
+        Some(shares.collect::<BTreeMap<_, _>>()).filter(|shares| !shares.is_empty())
+    }
+
+    /// `spent_usd` is what results have reported since this start or resume.
+    pub fn total_cost_usd(&self, spent_usd: f64) -> f64 {
+        rounded_usd(self.earlier_usd.unwrap_or(0.0) + spent_usd + self.cut_usd + self.running_usd)
+    }
+
+    pub fn note_context(&mut self, tokens: u64) {
+        self.context_tokens = tokens;
+    }
+
+    pub fn note_reply(&mut self, context_tokens: Option<u64>) {
+        self.context_tokens = context_tokens.unwrap_or(self.context_tokens);
+        self.untold_replies.push_back(self.context_tokens);
+    }
+
+    pub fn has_untold_reply(&self) -> bool {
+        !self.untold_replies.is_empty()
+    }
+
+    /// Returns whether the CLI may be asked for its total now.
+    pub fn try_check(&mut self, kind: UsageCheck, now: Duration) -> bool {
+        let is_allowed = match kind {
+            UsageCheck::Local => true,
+            UsageCheck::Remote => self.last_check.is_none_or(|last| now.saturating_sub(last) >= REMOTE_CHECK_GAP),
+            UsageCheck::Blocking => false,
+        };
+        if is_allowed {
+            self.last_check = Some(now);
+        }
+        is_allowed
+    }
+
+    /// The update for the oldest reply that has had none, or else for figures that have changed.
+    pub fn next_update(&mut self, session_id: Uuid, spent_usd: f64) -> Option<UsageUpdated> {
+        let reply = self.untold_replies.pop_front();
+        let update = UsageUpdated {
+            session_id,
+            cost_usd: rounded_usd(spent_usd + self.cut_usd + self.running_usd),
+            total_cost_usd: self.total_cost_usd(spent_usd),
+            context_tokens: reply.unwrap_or(self.context_tokens),
+            max_context_tokens: self.max_context_tokens,
+        };
+        let has_changed = match &self.told {
+            Some(told) => *told != update,
+            None => update.cost_usd > 0.0 || update.context_tokens > 0,
+        };
+        (reply.is_some() || has_changed).then(|| self.told.insert(update).clone())
+    }
+
+    /// Returns whether it has changed.
+    pub fn note_quota(&mut self, quota: &Quota) -> bool {
+        self.quota.replace(quota.clone()).as_ref() != Some(quota)
+    }
+
+    pub fn quota(&self) -> Option<&Quota> {
+        self.quota.as_ref()
+    }
+}

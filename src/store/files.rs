@@ -1,0 +1,74 @@
+//! All the files that make up one session.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+use super::disk;
+use super::list::location::Move;
+use super::paths::{self, Projects};
+use super::transcript::lines::LineReader;
+use super::transcript::outline::Outline;
+
+/// Only the transcript is sure to exist.
+pub struct SessionFiles {
+    pub transcript: PathBuf,
+    /// Subagents, spilled tool results and the archived mark.
+    pub folder: PathBuf,
+    pub tasks: PathBuf,
+    /// The copies from which a rewind restores files.
+    pub file_history: PathBuf,
+    pub plan_name: Option<String>,
+    plans: PathBuf,
+}
+
+impl SessionFiles {
+    pub fn new(projects: &Projects, id: Uuid, transcript: PathBuf, plan_name: Option<String>) -> Self {
+        let of_session = |kind: &str| projects.config_dir.join(kind).join(id.to_string());
+        Self {
+            folder: paths::session_folder(&transcript),
+            transcript,
+            tasks: of_session("tasks"),
+            file_history: of_session("file-history"),
+            plan_name: plan_name.filter(|name| paths::is_plain_name(name)),
+            plans: projects.config_dir.join("plans"),
+        }
+    }
+
+    pub fn read(projects: &Projects, id: Uuid, transcript: &Path) -> io::Result<Self> {
+        let outline = Outline::read(&mut LineReader::open(transcript)?)?;
+        Ok(Self::new(projects, id, transcript.into(), outline.plan_name))
+    }
+
+    pub fn plan(&self) -> Option<PathBuf> {
+        Some(self.plans.join(format!("{}.md", self.plan_name.as_ref()?)))
+    }
+}
+
+/// A plan's name for a session that must not share the file with the one it came from.
+pub fn own_plan_name(name: &str, id: Uuid) -> String {
+    let suffix = format!("-{:08x}", super::paging::stable_hash(id.into_bytes()) as u32);
+    format!("{}{suffix}", crate::json::prefix(name.trim_end_matches(&suffix), 100))
+}
+
+/// Removes every file of a session. The transcripts go last, so that a delete that fails can be sent again.
+pub fn delete(projects: &Projects, temp_root: &Path, id: Uuid, transcripts: &[PathBuf]) -> io::Result<()> {
+    let (name, config) = (id.to_string(), &projects.config_dir);
+    let mut doomed = vec![Move::file(projects, id), config.join("session-env").join(&name)];
+    doomed.push(config.join("debug").join(format!("{id}.txt")));
+    // The temp folder is shared, and a CLI with another TMPDIR had another, so this one is only tried.
+    for project in disk::entries(temp_root).unwrap_or_default() {
+        _ = disk::remove(&project.path().join(&name));
+    }
+    for transcript in transcripts {
+        let files = SessionFiles::read(projects, id, transcript)?;
+        doomed.extend(files.plan());
+        doomed.extend([files.tasks, files.file_history, files.folder]);
+        let superseded = format!("{}.superseded-", paths::file_name(id));
+        let siblings = disk::entries(transcript.parent().unwrap_or(transcript))?;
+        let is_superseded = |entry: &&std::fs::DirEntry| entry.file_name().to_string_lossy().starts_with(&superseded);
+        doomed.extend(siblings.iter().filter(is_superseded).map(|entry| entry.path()));
+    }
+    doomed.iter().chain(transcripts).try_for_each(|path| disk::remove(path))
+}

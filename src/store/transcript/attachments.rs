@@ -1,0 +1,50 @@
+//! What the CLI stored of the files that a prompt names with `@`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+use super::lines::LineReader;
+use super::record::{Record, RecordKind};
+use crate::store::Store;
+
+/// The prompt was written a moment ago, so it is not looked for further from the end than this.
+const REACH_BYTES: u64 = 8 << 20;
+
+/// How much of a file the model got.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attached {
+    Whole,
+    Start,
+    Nothing,
+}
+
+impl Store {
+    /// The files behind this prompt, as far as they are written yet.
+    pub fn attached_files(&self, id: Uuid, cwd: Option<&Path>, prompt: Uuid) -> Vec<(PathBuf, Attached)> {
+        let read = |path: PathBuf| behind(&mut LineReader::open(&path).ok()?, &prompt.to_string()).ok();
+        self.locate(id, cwd).ok().flatten().and_then(read).unwrap_or_default()
+    }
+}
+
+fn behind(lines: &mut LineReader, prompt: &str) -> io::Result<Vec<(PathBuf, Attached)>> {
+    let (mut end, mut files) = (lines.len(), Vec::new());
+    while let Some(span) = lines.between(lines.len().saturating_sub(REACH_BYTES), end)? {
+        end = span.start;
+        let Some(record) = Record::parse(lines.read(&span)?) else { continue };
+        let attachment = &record.attachment;
+        if record.uuid.as_deref() == Some(prompt) {
+            return Ok(files);
+        } else if record.kind == RecordKind::Assistant {
+            // What follows a reply is another prompt's.
+            files.clear();
+        } else if attachment.is("unread", "too_large") {
+            let paths: Vec<PathBuf> = attachment.get("mentions").unwrap_or_default();
+            files.extend(paths.into_iter().map(|path| (path, Attached::Nothing)));
+        } else if let Some(path) = attachment.get("filename") {
+            files.push((path, if attachment.flag("truncated") { Attached::Start } else { Attached::Whole }));
+        }
+    }
+    Ok(Vec::new())
+}

@@ -1,0 +1,21 @@
+//! Reads one of the CLI's transcripts, and copies its lines for another session or place.
+
+pub mod attachments;
+pub mod branch;
+pub mod cost;
+pub mod cut;
+pub mod history;
+pub mod last_turn;
+pub mod lines;
+pub mod messages;
+pub mod mode;
+pub mod outline;
+pub mod peer_arrival;
+pub mod prompt;
+pub mod record;
+pub mod relocation;
+pub mod rewrite;
+pub mod saved;
+pub mod subagents;
+#[cfg(test)]
+mod tests;
