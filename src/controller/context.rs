@@ -9,14 +9,15 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::durable::{DurableState, Transcript};
+use super::chores::{Chore, ChoreId, Product, Recalled};
+use super::durable::{DurableState, Place};
 use super::host_request::HostRequest;
 use super::pending::Pending;
 use super::resolved::{Resolved, Warning};
 use super::shared_lists::SharedLists;
-use crate::claude::settings::change::Change;
 use crate::claude::tools::patch::FileChange;
-use crate::store::{Cut, ForkPoint, LastTurn};
+use crate::store::record::Note;
+use crate::store::{LastTurn, SessionId, TranscriptId};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::Event;
 use crate::wire::ops::Response;
@@ -26,9 +27,19 @@ use crate::wire::state::Todo;
 /// Names a session for as long as the process lives. A session id can be opened again; a key is never reused.
 pub type Key = u64;
 
-/// Names one request to the controller, and so where its response goes. Only the hub knows who is behind it.
+/// Names one request to the controller, and so where its response goes. Only the hub knows which host is behind it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Caller(pub u64);
+pub enum Caller {
+    Request(u64),
+    /// The session of this key, which waits for the copy that makes it a fork.
+    Fork(Key),
+}
+
+impl Caller {
+    pub fn number(self) -> Option<u64> {
+        if let Self::Request(number) = self { Some(number) } else { None }
+    }
+}
 
 /// The host's response to one of our requests: its `result` as JSON, or the message of its `error`.
 pub type Answer<'a> = Result<&'a str, String>;
@@ -36,8 +47,13 @@ pub type Answer<'a> = Result<&'a str, String>;
 /// What the controller has to tell. The hub addresses it, and a front end encodes it.
 pub enum Output {
     Response(Caller, Result<Box<Response>, Refusal>),
+    /// This start, resume or open has made a session, which is not ready yet.
+    Began(Caller, Key, SessionId),
     Event(Event),
-    Request { id: u64, request: Request },
+    Request {
+        id: u64,
+        request: Request,
+    },
 }
 
 /// What the runtime reports about one session.
@@ -55,17 +71,13 @@ pub enum Report<'a> {
     Exited {
         why: String,
     },
-    Cut(Result<Box<Cut>, Refusal>),
-    CutStored(Result<(), Refusal>),
-    /// `problem` says why the transcript lacks the record.
-    SaveChecked {
-        problem: Option<String>,
-    },
+    Done(ChoreId, Result<Product, Refusal>),
+    /// The problem that kept a note out of the session's record.
+    NotRecorded(String),
     Previewed {
         cli_request_id: String,
         patch: Option<String>,
     },
-    Reviewed(Result<Box<Reviewed>, Refusal>),
     /// The model does not get all of a file that the prompt of this turn names.
     FileLeftOut {
         turn_id: Uuid,
@@ -82,8 +94,6 @@ pub struct Launched {
     pub found: Found,
     /// Of the transcript that the CLI takes up.
     pub last_turn: LastTurn,
-    /// `CheckSaved` gets its answer. In older recordings it doesn't.
-    pub checks_saving: bool,
 }
 
 /// What the files say about a session's plan.
@@ -91,10 +101,10 @@ pub struct Found {
     pub cwd: String,
     /// The stored title, on resume.
     pub title: Option<String>,
-    /// A CLI takes up the session's own transcript.
+    /// A CLI takes up a stored conversation.
     pub resumed: bool,
-    /// Where a fork began, fixed so that a wake begins there too.
-    pub inherited: Option<ForkPoint>,
+    /// Another sidecar may have gone on in a new transcript while the session slept.
+    pub transcript_id: Option<TranscriptId>,
     pub resolved: Arc<Resolved>,
     pub warnings: Vec<Warning>,
     pub carried: Carried,
@@ -108,27 +118,10 @@ pub struct Carried {
     pub todos: Option<Vec<Todo>>,
 }
 
-/// A `session.configure`, for the runtime to review.
-pub struct Reconfiguration {
-    /// What the running CLI started with.
-    pub launched: DurableState,
-    pub current: DurableState,
-    pub wanted: DurableState,
-    pub reads_settings: bool,
-    pub reads_add_dirs: bool,
-}
-
-#[derive(Default)]
-pub struct Reviewed {
-    pub resolved: Resolved,
-    pub warnings: Vec<Warning>,
-    pub change: Change,
-}
-
 /// The files that a prompt names with `@`.
 pub struct Mentions {
     pub turn_id: Uuid,
-    pub transcript: Transcript,
+    pub place: Place,
     /// Where the relative paths start.
     pub folder: PathBuf,
     pub paths: Vec<String>,
@@ -142,42 +135,27 @@ pub enum Action {
     LookUp(Box<Plan>),
     Write(Vec<u8>),
     Signal(Signal),
-    /// Answered by `Cut`.
-    FindCut {
-        transcript: Transcript,
-        before_turn: Uuid,
-    },
-    /// Wait until the stored conversation no longer ends with `leaf`. Answered by `CutStored`.
-    AwaitCut {
-        transcript: Transcript,
-        leaf: Option<String>,
-    },
-    /// Store the conversation up to `point` as the transcript `id`. Answered by `CutStored`.
-    StoreCopy {
-        transcript: Transcript,
-        point: ForkPoint,
-        id: Uuid,
-    },
-    /// Look for the record with this uuid in the transcript. Answered by `SaveChecked`.
-    CheckSaved {
-        transcript: Transcript,
-        record: String,
-    },
+    /// Answered by `Done`.
+    Do(ChoreId, Chore),
+    /// Nobody waits for this chore any more.
+    GiveUp(ChoreId),
+    /// Add these to the session's record, before any later action and before the host gets another frame.
+    Note(Vec<Note>),
     /// Work out the patch for the CLI's permission request of this id. Answered by `Previewed`.
     Preview {
         cli_request_id: String,
         change: FileChange,
     },
-    /// Answered by `Reviewed`.
-    Review(Box<Reconfiguration>),
     /// Answered by a `FileLeftOut` for each such file.
     CheckMentions(Box<Mentions>),
     /// Answered by `Todos`.
-    ReadTodos(Transcript),
+    ReadTodos(Place),
     /// Answered by `Shells`.
-    ListShells(Transcript),
-    /// End every process that is left. Answered by `Released`.
-    Release,
+    ListShells(Place),
+    /// End every process that is left. A fork that did not start `discards` its copy. Answered by `Released`.
+    Release {
+        discards: Option<Place>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -192,8 +170,8 @@ pub enum Signal {
 /// All that a CLI needs to take the session up where it stands.
 pub struct Plan {
     pub state: DurableState,
-    /// The session is open already.
-    pub is_wake: bool,
+    /// No stored session may have its id.
+    pub is_new: bool,
 }
 
 /// Shared by all sessions: the time, the effects of the current call, and the one registry of requests to the host.
@@ -214,6 +192,9 @@ pub struct Context {
     /// The ids handed out since the runtime last took them.
     pub drawn_ids: Vec<Uuid>,
     pub lists: SharedLists,
+    /// For the forks of these keys, which the controller hands them to.
+    pub copies: Vec<(Key, Result<Recalled, Refusal>)>,
+    last_chore: ChoreId,
 }
 
 impl Context {
@@ -222,15 +203,18 @@ impl Context {
     }
 
     pub fn respond(&mut self, caller: Caller, response: Response) {
-        self.outputs.push(Output::Response(caller, Ok(Box::new(response))));
+        self.conclude(caller, Ok(response));
     }
 
     pub fn refuse(&mut self, caller: Caller, refusal: Refusal) {
-        self.outputs.push(Output::Response(caller, Err(refusal)));
+        self.conclude(caller, Err(refusal));
     }
 
     pub fn conclude(&mut self, caller: Caller, outcome: Result<Response, Refusal>) {
-        self.outputs.push(Output::Response(caller, outcome.map(Box::new)));
+        match (caller, outcome) {
+            (Caller::Fork(key), Err(refusal)) => self.copies.push((key, Err(refusal))),
+            (_, outcome) => self.outputs.push(Output::Response(caller, outcome.map(Box::new))),
+        }
     }
 
     pub fn request(&mut self, id: u64, request: Request) {
@@ -239,6 +223,12 @@ impl Context {
 
     pub fn act(&mut self, key: Key, action: Action) {
         self.actions.push((key, action));
+    }
+
+    pub fn begin_chore(&mut self, key: Key, chore: Chore) -> ChoreId {
+        self.last_chore += 1;
+        self.act(key, Action::Do(self.last_chore, chore));
+        self.last_chore
     }
 
     pub fn new_id(&mut self) -> Uuid {

@@ -2,27 +2,40 @@
 
 use std::time::Duration;
 
-use super::context::{Answer, Caller, Context, Key};
+use super::barrier::NO_SESSION;
+use super::chores::StoreRequest;
+use super::context::{Answer, Caller, Context, Key, Report};
 use super::input::Input;
 use super::session::Session;
 use super::session::commands::ops;
 use super::sessions::Controller;
 use crate::wire::error::Refusal;
 use crate::wire::events::CloseReason;
-use crate::wire::ops::{Response, SessionOp};
+use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::process::Cancellation;
 
 impl Controller {
     pub fn handle(&mut self, input: Input, now: Duration) {
         self.cx.now = now;
+        let seen = self.cx.outputs.len();
         match input {
             Input::Start(request, start) => self.refuse_on_error(request, |this, request| this.start(request, *start)),
             Input::Resume(request, resume) => {
                 self.refuse_on_error(request, |this, request| this.resume(request, *resume))
             }
             Input::Request(request, op) => self.refuse_on_error(request, |this, request| this.accept(request, op)),
+            Input::Open(request, open) => self.refuse_on_error(request, |this, request| this.open(request, *open)),
+            Input::History(request, params) => self.refuse_on_error(request, |this, request| {
+                this.work_on_files(request, params.session_id.map(|id| id.to_string()), Op::History(params))
+            }),
+            Input::AllSessions(request, op) => self.refuse_on_error(request, |this, request| {
+                let host = this.requester.environment.clone();
+                this.barrier.add(request, StoreRequest { op, session: None, is_open: false, host })
+            }),
+            Input::Alias(id, session) => self.alias = Some((id, session)),
             Input::Cancel { request, targets } => self.cancel(request, &targets),
             Input::Answer(id, answer) => self.answer(id, answer),
+            Input::Report(NO_SESSION, Report::Done(chore, product)) => self.barrier.done(chore, product, &mut self.cx),
             Input::Report(key, report) => {
                 if !self.sessions.get_mut(&key).is_some_and(|entry| entry.session.report(report, &mut self.cx)) {
                     return;
@@ -40,9 +53,12 @@ impl Controller {
                 self.with_each_session(Session::host_left);
             }
             Input::Shutdown => self.with_each_session(|session, cx| session.close(CloseReason::Shutdown, None, cx)),
-            Input::Abandon => self.with_each_session(Session::abandon),
+            Input::Abandon => {
+                self.barrier.abandon(&mut self.cx);
+                self.with_each_session(Session::abandon);
+            }
         }
-        self.share_places();
+        self.pass_on(seen);
     }
 
     fn refuse_on_error(&mut self, request: Caller, run: impl FnOnce(&mut Self, Caller) -> Result<(), Refusal>) {
@@ -53,12 +69,42 @@ impl Controller {
 
     fn accept(&mut self, request: Caller, op: SessionOp) -> Result<(), Refusal> {
         let key = self.find(op.session_id());
-        let is_rewind = matches!(op, SessionOp::Rewind(_));
-        let (command, key) = (ops::command(op, self.policy.allow_bypass, &self.queued_bytes)?, key?);
-        self.with_session(key, |session, cx| session.accept(request, command, cx));
-        if let Some(entry) = self.sessions.get_mut(&key).filter(|it| is_rewind && it.session.has_command(request)) {
-            entry.rewinds.add(request, &entry.session);
+        match op {
+            SessionOp::Rename(_) if key.is_ok() => {}
+            SessionOp::Rename(_)
+            | SessionOp::Tag(_)
+            | SessionOp::Archive(_)
+            | SessionOp::Delete(_)
+            | SessionOp::Export(_) => {
+                return self.work_on_files(request, op.session_id().map(String::from), Op::Session(op));
+            }
+            _ => {}
         }
+        let is_change = matches!(op, SessionOp::Rewind(_) | SessionOp::Rename(_) | SessionOp::Close(_));
+        let (command, key) = (ops::command(op, self.policy.allow_bypass, &self.queued_bytes)?, key?);
+        if is_change {
+            self.barrier.note_change(request);
+        }
+        self.with_session(key, |session, cx| session.accept(request, command, cx));
+        Ok(())
+    }
+
+    /// For the ops that take a stored session as well as an open one.
+    fn work_on_files(&mut self, request: Caller, id: Option<String>, op: Op) -> Result<(), Refusal> {
+        let is_change = !matches!(op, Op::History(_));
+        let command = ops::on_files(op, self.requester.environment.clone())?;
+        let key = match (self.find(id.as_deref()), id) {
+            (Err(_), Some(id)) => {
+                let id = id.parse().map_err(|error| Refusal::bad_param("session_id", error))?;
+                self.check_room_for_passing()?;
+                self.end_of_line(self.resolve(id))
+            }
+            (found, _) => found?,
+        };
+        if is_change {
+            self.barrier.note_change(request);
+        }
+        self.with_session(key, |session, cx| session.accept(request, command, cx));
         Ok(())
     }
 
@@ -70,7 +116,8 @@ impl Controller {
         if let Some(key) = key {
             self.settle(key);
         }
-        self.cx.respond(request, Response::Cancel(Cancellation { cancelled: key.is_some() }));
+        let cancelled = key.is_some() || targets.iter().any(|target| self.barrier.cancel(*target, &mut self.cx));
+        self.cx.respond(request, Response::Cancel(Cancellation { cancelled }));
     }
 
     fn answer(&mut self, id: u64, answer: Answer) {

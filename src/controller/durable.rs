@@ -3,14 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use uuid::Uuid;
-
 use super::config::{Config, HostTools};
 use super::grants::Grants;
 use super::resolved::Resolved;
 use crate::claude::link::choices::DEFAULT_MODEL;
-use crate::store::ForkPoint;
-use crate::wire::options::PermissionMode;
+use crate::store::{SessionId, TranscriptId};
+use crate::wire::options::{Effort, PermissionMode};
 
 /// It is plain data, and a launch reads nothing else of its session. While a CLI runs, change a member only once
 /// that CLI has confirmed or reported the change.
@@ -20,14 +18,14 @@ pub struct DurableState {
     pub config: Arc<Config>,
     /// What the options name, once the first launch has read it.
     pub resolved: Option<Arc<Resolved>>,
-    pub beginning: Beginning,
-    pub transcript_id: Uuid,
+    pub id: SessionId,
+    pub transcript_id: TranscriptId,
+    /// Those that it has had since it opened.
+    pub earlier_transcripts: Vec<TranscriptId>,
     /// The transcript has to exist, since turns were saved in it.
     pub has_conversation: bool,
-    /// Where a fork's conversation is, until the CLI writes it under `transcript_id`.
-    pub inherited: Option<ForkPoint>,
-    /// A CLI could not fork at that point, so the sidecar copies the conversation for the next to resume.
-    pub needs_own_copy: bool,
+    /// The transcript of a fork that is not to be stored.
+    pub unsaved_copy: Option<PathBuf>,
     /// Known once a CLI was launched.
     pub cwd: Option<String>,
     /// Where the CLI works instead. It is launched in `cwd`, and goes back into its worktree by itself.
@@ -48,80 +46,65 @@ pub struct DurableState {
     pub host_tools: Arc<HostTools>,
     /// Since this start or resume.
     pub spent_usd: f64,
-    /// A CLI could not open its settings in memory, so the next gets files.
-    pub needs_named_files: bool,
 }
 
-/// How a session came to be.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Beginning {
-    New,
-    Resume,
-    Fork { source: Uuid, before_turn: Option<Uuid> },
-}
-
-/// Where an open session's conversation is stored.
+/// Where a session is stored.
 #[derive(Clone)]
-pub struct Transcript {
-    pub id: Uuid,
+pub struct Place {
+    pub id: SessionId,
+    pub transcript_id: TranscriptId,
+    pub unsaved_copy: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
-    /// The conversation, until the CLI writes it under this id at the first prompt.
-    pub inherited: Option<ForkPoint>,
     pub config: Arc<Config>,
     pub resolved: Option<Arc<Resolved>>,
 }
 
 impl DurableState {
-    /// `inherited` is what the source of a fork inherited itself, in case it has no transcript yet.
-    pub fn new(id: Uuid, beginning: Beginning, inherited: Option<ForkPoint>, config: Config, tools: HostTools) -> Self {
+    pub fn new(id: SessionId, config: Config, tools: HostTools) -> Self {
         Self {
-            beginning,
-            transcript_id: id,
+            id,
+            transcript_id: id.first_transcript(),
+            earlier_transcripts: Vec::new(),
             has_conversation: false,
-            inherited,
-            needs_own_copy: false,
+            unsaved_copy: None,
             cwd: None,
             worktree: None,
             resolved: None,
             ultracode: false,
             mode_before_plan: None,
             chosen_model: config.options.model.clone(),
-            chosen_effort: config.options.effort.map(|effort| effort.name().to_owned()),
+            chosen_effort: config.options.effort.and_then(chosen_effort),
             model: config.options.model.clone(),
             permission_mode: config.permission_mode.name().to_owned(),
             title: config.options.title.as_ref().map(|title| title.trim().to_owned()),
             grants: Grants::default(),
             host_tools: Arc::new(tools),
             spent_usd: 0.0,
-            needs_named_files: false,
             config: Arc::new(config),
         }
     }
 
-    pub fn transcript(&self) -> Transcript {
-        Transcript {
-            id: self.transcript_id,
+    pub fn place(&self) -> Place {
+        Place {
+            id: self.id,
+            transcript_id: self.transcript_id,
+            unsaved_copy: self.unsaved_copy.clone(),
             cwd: self.cwd.as_ref().map(PathBuf::from),
-            inherited: self.inherited.clone(),
             config: self.config.clone(),
             resolved: self.resolved.clone(),
         }
     }
 
-    /// The conversation goes on in a transcript that is not written yet.
-    pub fn move_to(&mut self, transcript_id: Uuid, inherited: Option<ForkPoint>) {
-        (self.transcript_id, self.has_conversation, self.inherited) = (transcript_id, false, inherited);
-        self.needs_own_copy = false;
+    /// The conversation goes on in this transcript, as after `/clear`. It may not be written yet.
+    pub fn follow_transcript(&mut self, id: Option<TranscriptId>) {
+        if let Some(id) = id.filter(|id| *id != self.transcript_id) {
+            self.earlier_transcripts.push(std::mem::replace(&mut self.transcript_id, id));
+            self.has_conversation = false;
+        }
     }
 
-    /// Takes in the transcript that the CLI says it writes to. `/clear` moves the conversation to a new one.
-    pub fn follow_transcript(&mut self, reported: Option<Uuid>) {
-        if let Some(id) = reported.filter(|id| *id != self.transcript_id) {
-            self.move_to(id, None);
-            if matches!(self.beginning, Beginning::Fork { .. }) {
-                self.beginning = Beginning::Resume;
-            }
-        }
+    pub fn has_had(&self, transcript: TranscriptId) -> bool {
+        self.transcript_id == transcript || self.earlier_transcripts.contains(&transcript)
     }
 
     pub fn permission_mode(&self) -> &str {
@@ -170,6 +153,10 @@ impl DurableState {
     pub fn remaining_budget_usd(&self) -> Option<f64> {
         self.config.options.max_budget_usd.map(|budget| budget - self.cost_usd())
     }
+}
+
+pub fn chosen_effort(effort: Effort) -> Option<String> {
+    (effort != Effort::Default).then(|| effort.name().to_owned())
 }
 
 /// Drops the noise that sums of binary fractions gather.

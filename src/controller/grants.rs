@@ -8,7 +8,7 @@ use crate::claude::settings::{self, Rules};
 use crate::wire::configure;
 
 /// What a CLI knows only in memory, and so the next one has to be told.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Grants {
     pub rules: Rules,
     pub directories: Vec<PathBuf>,

@@ -1,13 +1,23 @@
 //! All that the controller can be fed.
 
+use uuid::Uuid;
+
 use super::context::{Answer, Caller, Key, Report};
-use crate::wire::ops::SessionOp;
-use crate::wire::options::{Resume, Start};
+use crate::store::SessionId;
+use crate::wire::ops::{Op, SessionOp};
+use crate::wire::options::{Open, Resume, Start};
+use crate::wire::stored::HistoryParams;
 
 pub enum Input<'a> {
     Start(Caller, Box<Start>),
     Resume(Caller, Box<Resume>),
+    Open(Caller, Box<Open>),
     Request(Caller, SessionOp),
+    History(Caller, HistoryParams),
+    /// A list or an import.
+    AllSessions(Caller, Op),
+    /// The store says that this id, which the next request names, is a transcript of that session.
+    Alias(Uuid, SessionId),
     Cancel {
         request: Caller,
         /// The open requests that go by the id which the host named.

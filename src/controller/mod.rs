@@ -2,6 +2,8 @@
 //! out. `runtime` carries the actions out.
 
 mod awake;
+mod barrier;
+pub mod chores;
 pub mod config;
 pub mod context;
 mod dispatch;
@@ -13,13 +15,12 @@ mod lookup;
 mod opening;
 pub mod owner;
 pub mod pending;
+pub mod remembered;
 pub mod resolved;
 mod session;
 mod sessions;
 mod shared_lists;
-mod waiting_forks;
 
-pub use self::config::check_name;
 pub use self::input::Input;
 pub use self::lookup::OwnCli;
 pub use self::sessions::{Controller, Implied, Policy, Requester};

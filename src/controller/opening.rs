@@ -1,98 +1,134 @@
-//! Turns a start, a resume or a fork into a session, or refuses it.
-
-use std::collections::BTreeSet;
+//! Turns a start, a resume, a fork or an open into a session, or refuses it.
 
 use uuid::Uuid;
 
-use super::config::{Config, Opening};
-use super::context::Caller;
-use super::durable::{Beginning, DurableState};
-use super::session::Session;
-use super::sessions::{Controller, Entry};
-use super::waiting_forks::{Rewinds, WaitingFork};
+use super::config::Config;
+use super::context::{Caller, Key, Output};
+use super::durable::DurableState;
+use super::session::commands::ops;
+use super::session::{Opening, OpeningOp, Session};
+use super::sessions::Controller;
+use crate::store::SessionId;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::options::{Options, Resume, Start};
+use crate::wire::options::{Open, Options, Resume, Start};
 
 const MAX_SESSIONS: usize = 1024;
+/// Of the sessions that are closing, or whose files are being worked on.
+const MAX_OTHER_SESSIONS: usize = 4096;
 
 impl Controller {
     pub(super) fn start(&mut self, request: Caller, start: Start) -> Result<(), Refusal> {
-        self.open(request, start.session_id, Beginning::New, start.into_options(), Opening::Idle)
+        let id = start.session_id.map(|id| self.resolve(id));
+        self.begin(request, id, Opening::new(OpeningOp::Start), start.into_options()).map(|key| self.settle(key))
+    }
+
+    pub(super) fn open(&mut self, request: Caller, open: Open) -> Result<(), Refusal> {
+        let (id, continues) = (open.session_id.map(|id| self.resolve(id)), open.continue_turn == Some(true));
+        if let Some(key) = id.and_then(|id| self.open.get(&id)).copied() {
+            let command = ops::attach(open.into_options(), continues);
+            self.with_session(key, |session, cx| session.accept(request, command, cx));
+            return Ok(());
+        }
+        let opening = Opening { continues, is_asleep: true, ..Opening::new(OpeningOp::Open) };
+        self.begin(request, id, opening, open.into_options()).map(|key| self.settle(key))
     }
 
     pub(super) fn resume(&mut self, request: Caller, resume: Resume) -> Result<(), Refusal> {
-        let opening = match (resume.continue_turn, resume.asleep) {
-            (Some(true), Some(true)) => {
-                return Err(Refusal::bad_param("asleep", "can't be used with `continue_turn`, which needs a CLI"));
+        let [is_fork, continues, is_asleep] =
+            [resume.fork, resume.continue_turn, resume.asleep].map(|it| it == Some(true));
+        let problem = match (resume.before_turn, resume.new_session_id) {
+            _ if continues && is_asleep => Some(("asleep", "can't be used with `continue_turn`, which needs a CLI")),
+            _ if continues && is_fork => Some((
+                "continue_turn",
+                "can't be used with `fork`, since the turn may still be running in the original",
+            )),
+            (Some(_), _) if !is_fork => {
+                Some(("before_turn", "needs `fork: true`; to cut in place, use session.rewind"))
             }
-            (Some(true), _) => Opening::Continuing,
-            (_, Some(true)) => Opening::Asleep,
-            _ => Opening::Idle,
+            (_, Some(_)) if !is_fork => Some(("new_session_id", "needs `fork: true`")),
+            _ => None,
         };
-        if resume.fork == Some(true) {
-            if opening == Opening::Continuing {
-                let problem = "can't be used with `fork`, since the turn may still be running in the original";
-                return Err(Refusal::bad_param("continue_turn", problem));
-            }
-            let source =
-                self.transcript(Some(&resume.session_id.to_string())).map_or(resume.session_id, |open| open.id);
-            let beginning = Beginning::Fork { source, before_turn: resume.before_turn };
-            return self.open(request, resume.new_session_id, beginning, resume.into_options(), opening);
+        if let Some((param, problem)) = problem {
+            return Err(Refusal::bad_param(param, problem));
         }
-        match (resume.before_turn, resume.new_session_id) {
-            (Some(_), _) => {
-                Err(Refusal::bad_param("before_turn", "needs `fork: true`; to cut in place, use session.rewind"))
-            }
-            (_, Some(_)) => Err(Refusal::bad_param("new_session_id", "needs `fork: true`")),
-            _ => self.open(request, Some(resume.session_id), Beginning::Resume, resume.into_options(), opening),
+        let (id, op) = (self.resolve(resume.session_id), if is_fork { OpeningOp::Fork } else { OpeningOp::Resume });
+        let opening = Opening { continues, is_asleep, ..Opening::new(op) };
+        if is_fork {
+            return self.fork(request, id, resume.before_turn, resume.new_session_id, opening, resume.into_options());
         }
+        self.begin(request, Some(id), opening, resume.into_options()).map(|key| self.settle(key))
     }
 
-    fn open(
+    /// The copy is a command in the source's queue, so it has all that was asked of the source before, and no more.
+    fn fork(
         &mut self,
         request: Caller,
+        source: SessionId,
+        before_turn: Option<Uuid>,
         id: Option<Uuid>,
-        beginning: Beginning,
-        options: Options,
         opening: Opening,
+        options: Options,
     ) -> Result<(), Refusal> {
+        if let Some(id) = id.filter(|id| *id == source.0 || self.session_known_as(*id).is_some()) {
+            return Err(Refusal::new(ErrorCode::SessionInUse, format!("the id {id} is taken; choose another")));
+        }
+        self.check_room_for_passing()?;
+        let fork = self.begin(request, id.map(SessionId), opening, options)?;
+        let command = ops::fork(fork, self.sessions[&fork].session.durable().place(), before_turn);
+        let source = self.open.get(&source).copied().unwrap_or_else(|| self.end_of_line(source));
+        self.barrier.note_change(Caller::Fork(fork));
+        self.settle(fork);
+        self.with_session(source, |session, cx| session.accept(Caller::Fork(fork), command, cx));
+        Ok(())
+    }
+
+    /// The caller settles the session.
+    fn begin(
+        &mut self,
+        request: Caller,
+        id: Option<SessionId>,
+        opening: Opening,
+        options: Options,
+    ) -> Result<Key, Refusal> {
         let mut warnings = Vec::new();
-        let (mut config, tools) = Config::new(options, self.policy.allow_bypass, &mut warnings)?;
-        if opening == Opening::Asleep && !config.may_sleep() {
+        let (mut config, tools) = Config::new(options.clone(), self.policy.allow_bypass, &mut warnings)?;
+        if opening.is_asleep && opening.op != OpeningOp::Open && !config.may_sleep() {
             let problem = "a session with `persist: false` or `accept_peer_messages` never sleeps; drop one of them";
             return Err(Refusal::bad_param("asleep", problem));
         }
-        config.opening = opening;
         config.host = self.requester.environment.clone();
-        let id = id.unwrap_or_else(|| self.cx.new_id());
-        if self.find_by_id(id).is_some() {
-            let join = if config.host.is_some() { "attach to it" } else { "use it" };
-            let message = format!("session {id} is open here already; {join}, close it first, or fork it");
+        let id = id.unwrap_or_else(|| SessionId(self.cx.new_id()));
+        if self.open.contains_key(&id) {
+            let message = format!("session {id} is open here already; join it with session.open, close it, or fork it");
             return Err(Refusal::new(ErrorCode::SessionInUse, message));
         }
         if self.open.len() >= MAX_SESSIONS {
             return Err(Refusal::new(ErrorCode::LimitReached, "1,024 sessions are open; close one first"));
         }
-        let needed = if let Beginning::Fork { source, .. } = beginning { source } else { id };
-        let is_ahead = |session: &Session| {
-            session.is_closing()
-                && [session.id(), session.durable().transcript_id].iter().any(|its| [id, needed].contains(its))
+        let (durable, sleep_after) = (DurableState::new(id, config, tools), self.policy.sleep_after);
+        let opening = Opening { given: Some(Box::new(options)), warnings, ..opening };
+        let key = self.add(|key| Session::new(key, request, durable, opening, sleep_after));
+        self.open.insert(id, key);
+        self.cx.outputs.push(Output::Began(request, key, id));
+        Ok(key)
+    }
+
+    /// The passing session that takes work on the files of one that is not open.
+    pub(super) fn end_of_line(&mut self, id: SessionId) -> Key {
+        let takes_more = |key: &&Key| {
+            let entry = &self.sessions[*key];
+            entry.session.is_passing() && !self.barrier.has_import_after(entry.ticket)
         };
-        let mut after: BTreeSet<_> =
-            self.sessions.iter().filter(|(_, entry)| is_ahead(&entry.session)).map(|(key, _)| *key).collect();
-        let inherited = self.transcript(Some(&needed.to_string())).ok().and_then(|source| source.inherited);
-        self.last_key += 1;
-        if let Some(source) = self.find_by_id(needed)
-            && let Some(rewinds) = self.open_rewinds(source)
-        {
-            after.insert(source);
-            self.waiting_forks.push(WaitingFork { fork: self.last_key, source, rewinds });
+        match self.lines.get(&id).and_then(|line| line.back()).filter(takes_more) {
+            Some(key) => *key,
+            None => self.add(|key| Session::passing(key, id)),
         }
-        let durable = DurableState::new(id, beginning, inherited, config, tools);
-        let session = Box::new(Session::new(self.last_key, request, durable, self.policy.sleep_after, warnings));
-        self.sessions.insert(self.last_key, Entry { session, deadline: None, after, rewinds: Rewinds::default() });
-        self.open.insert(id, self.last_key);
-        self.settle(self.last_key);
+    }
+
+    pub(super) fn check_room_for_passing(&self) -> Result<(), Refusal> {
+        if self.sessions.len() - self.open.len() >= MAX_OTHER_SESSIONS {
+            return Err(Refusal::new(ErrorCode::LimitReached, "4,096 such requests are open; wait for some answers"));
+        }
         Ok(())
     }
 }

@@ -26,6 +26,19 @@ pub struct Resolved {
     pub profile_env: Option<Environment>,
 }
 
+impl Resolved {
+    /// Takes what these options name from a newer reading. An answer may have changed the rest in the meantime.
+    pub fn take_from(&mut self, newer: Self, options: &[&str]) {
+        if options.contains(&"settings") {
+            self.settings = newer.settings;
+        }
+        if options.contains(&"add_dirs") {
+            self.add_dirs = newer.add_dirs;
+        }
+        (self.plugins, self.project_rules) = (newer.plugins, newer.project_rules);
+    }
+}
+
 #[derive(Clone)]
 pub struct Plugin {
     pub folder: PathBuf,

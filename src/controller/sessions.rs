@@ -1,16 +1,17 @@
 //! `Controller` itself: the sessions, and the indexes that it keeps up to date with them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use uuid::Uuid;
 
 use super::awake::{Awake, Change};
-use super::context::{Context, Key, QueuedBytes};
+use super::barrier::{Barrier, NO_SESSION, Ticket};
+use super::context::{Caller, Context, Key, Output, QueuedBytes};
 use super::session::Session;
-use super::waiting_forks::{Rewinds, WaitingFork};
 use crate::process::environment::HostEnvironment;
+use crate::store::SessionId;
 
 #[derive(Clone, Copy, Default)]
 pub struct Policy {
@@ -41,22 +42,26 @@ pub struct Controller {
     pub cx: Context,
     /// Who sent the newest request. The hub sets it before that request is served.
     pub requester: Requester,
+    /// What the store made of the id in the newest request that named a later transcript.
+    pub(super) alias: Option<(Uuid, SessionId)>,
     pub(super) sessions: BTreeMap<Key, Entry>,
+    /// All work on one id happens in one line, and only the first in it acts. A session that is closing may be followed
+    /// by a passing one, which only works on its files, and then by the same session opened again.
+    pub(super) lines: HashMap<SessionId, VecDeque<Key>>,
     /// The sessions that take requests: open or starting, and not closing.
-    pub(super) open: HashMap<Uuid, Key>,
+    pub(super) open: HashMap<SessionId, Key>,
+    pub(super) barrier: Barrier,
     pub(super) last_key: Key,
     pub(super) deadlines: BTreeSet<(Duration, Key)>,
     awake: Awake,
     pub queued_bytes: QueuedBytes,
-    pub(super) waiting_forks: Vec<WaitingFork>,
 }
 
 pub(super) struct Entry {
     pub(super) session: Box<Session>,
     pub(super) deadline: Option<Duration>,
-    /// The closing sessions whose id or transcript this one needs, and a fork's source while that rewinds.
-    pub(super) after: BTreeSet<Key>,
-    pub(super) rewinds: Rewinds,
+    /// When it was asked for.
+    pub(super) ticket: Ticket,
 }
 
 impl Controller {
@@ -65,13 +70,15 @@ impl Controller {
             policy,
             cx: Context::default(),
             requester: Requester::default(),
+            alias: None,
             sessions: BTreeMap::new(),
+            lines: HashMap::new(),
             open: HashMap::new(),
-            last_key: 0,
+            barrier: Barrier::default(),
+            last_key: NO_SESSION,
             deadlines: BTreeSet::new(),
             awake: Awake::default(),
             queued_bytes: QueuedBytes::default(),
-            waiting_forks: Vec::new(),
         }
     }
 
@@ -80,7 +87,16 @@ impl Controller {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sessions.is_empty()
+        self.lines.is_empty() && self.barrier.is_empty()
+    }
+
+    /// Puts a session at the end of its id's line. The caller settles it.
+    pub(super) fn add(&mut self, make: impl FnOnce(Key) -> Session) -> Key {
+        self.last_key += 1;
+        let (key, session) = (self.last_key, Box::new(make(self.last_key)));
+        self.lines.entry(session.id()).or_default().push_back(key);
+        self.sessions.insert(key, Entry { session, deadline: None, ticket: self.barrier.ticket() });
+        key
     }
 
     pub(super) fn with_session(&mut self, key: Key, feed: impl FnOnce(&mut Session, &mut Context)) {
@@ -93,14 +109,14 @@ impl Controller {
     /// Lets a session act on what it was fed, and brings the indexes up to date with it.
     pub(super) fn settle(&mut self, key: Key) {
         let Some(entry) = self.sessions.get_mut(&key) else { return };
-        let session = &mut *entry.session;
-        // Its close can't end before that of the session ahead, whose CLI still holds the transcript.
-        if entry.after.is_empty() || !session.is_closing() {
-            session.settle(&mut self.cx);
+        let (id, session) = (entry.session.id(), &mut *entry.session);
+        if session.waits_in_line()
+            && self.lines.get(&id).and_then(VecDeque::front) == Some(&key)
+            && !self.barrier.has_import_before(entry.ticket)
+        {
+            session.take_turn(&mut self.cx);
         }
-        if entry.after.is_empty() {
-            session.look_up(&mut self.cx);
-        }
+        session.settle(&mut self.cx);
         let is_closed = session.is_closed();
         let deadline = session.deadline().filter(|_| !is_closed);
         if deadline != entry.deadline {
@@ -110,31 +126,43 @@ impl Controller {
             self.deadlines.extend(deadline.map(|new| (new, key)));
             entry.deadline = deadline;
         }
-        if (is_closed || session.is_closing()) && self.open.get(&session.id()) == Some(&key) {
-            self.open.remove(&session.id());
+        if (is_closed || session.is_closing()) && self.open.get(&id) == Some(&key) {
+            self.open.remove(&id);
         }
-        self.awake.note(key, (!is_closed && entry.after.is_empty()).then_some(session), self.cx.now);
-        if !self.waiting_forks.is_empty() {
-            self.release_forks_of(key);
-        }
+        self.awake.note(key, (!is_closed).then_some(session), self.cx.now);
         if is_closed {
-            self.remove(key);
+            self.remove(id, key);
         }
     }
 
-    fn remove(&mut self, key: Key) {
+    fn remove(&mut self, id: SessionId, key: Key) {
         self.sessions.remove(&key);
-        let freed = |(successor, entry): (&Key, &mut Entry)| entry.after.remove(&key).then_some(*successor);
-        for successor in self.sessions.iter_mut().filter_map(freed).collect::<Vec<_>>() {
-            self.settle(successor);
+        let Some(line) = self.lines.get_mut(&id) else { return };
+        line.retain(|other| *other != key);
+        match line.front().copied() {
+            Some(next) => self.settle(next),
+            None => _ = self.lines.remove(&id),
         }
     }
 
-    pub(super) fn share_places(&mut self) {
-        while let Some(change) = self.awake.next_change(self.policy.max_awake) {
-            match change {
-                Change::Launch(key) => self.with_session(key, Session::launch),
-                Change::Sleep(key) => self.with_session(key, Session::sleep),
+    /// Passes on what one session has done that others wait for. `seen` counts the outputs that are dealt with.
+    pub(super) fn pass_on(&mut self, mut seen: usize) {
+        loop {
+            if let Some((fork, copy)) = self.cx.copies.pop() {
+                self.barrier.note_answered(Caller::Fork(fork));
+                self.with_session(fork, |session, cx| session.recalled(copy, cx));
+            } else if let Some(output) = self.cx.outputs.get(seen) {
+                seen += 1;
+                if matches!(output, Output::Response(caller, _) if self.barrier.note_answered(*caller)) {
+                    let waiting = self.sessions.iter().filter(|(_, entry)| entry.session.waits_in_line());
+                    waiting.map(|(key, _)| *key).collect::<Vec<_>>().into_iter().for_each(|key| self.settle(key));
+                }
+            } else {
+                match self.awake.next_change(self.policy.max_awake) {
+                    Some(Change::Launch(key)) => self.with_session(key, Session::launch),
+                    Some(Change::Sleep(key)) => self.with_session(key, Session::sleep),
+                    None => return self.barrier.advance(&mut self.cx),
+                }
             }
         }
     }

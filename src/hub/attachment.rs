@@ -1,10 +1,11 @@
 //! Which hosts are attached to which session, and how one that attaches catches up.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use uuid::Uuid;
 
-use super::log::Log;
+use super::log::{Log, NumberedEvent};
 use super::offers::Offer;
 use super::{ConnectionId, Delivery, Hub};
 use crate::controller::Implied;
@@ -13,6 +14,7 @@ use crate::wire::daemon::{Attach, Attached};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::Response;
 use crate::wire::session::{Done, Target};
+use crate::wire::state::OpenedHow;
 
 /// The hub's side of one session.
 #[derive(Default)]
@@ -50,9 +52,29 @@ impl Hub {
         let events = missed.unwrap_or_else(|| audience.log.turn_so_far(state.turn_id.is_some()));
         let attached = Attached { state, complete, seq: audience.log.last_seq() };
         self.respond(caller, Ok(Box::new(Response::Attach(attached))));
-        self.deliveries.extend(events.into_iter().map(|event| Delivery::Numbered(connection, event)));
+        self.join(key, connection, events, params.watch == Some(true));
+    }
+
+    /// Gives the response of a `session.open` that found its session open, and attaches its host.
+    pub(super) fn attach_opened(&mut self, caller: Caller, mut response: Box<Response>) {
+        let Response::Open(opened) = &mut *response else { return };
+        let found = self.key_of(opened.state.session_id).and_then(|key| Some((key, self.audiences.get(&key)?)));
+        let Some((connection, (key, audience))) = self.connection_of(caller).zip(found) else {
+            return self.respond(caller, Ok(response));
+        };
+        opened.seq = Some(audience.log.last_seq());
+        let has_all = audience.hosts.iter().any(|host| host.connection == connection && !host.watches);
+        let events = audience.log.turn_so_far(opened.state.turn_id.is_some());
+        self.respond(caller, Ok(response));
+        if !has_all {
+            self.join(key, connection, events, false);
+        }
+    }
+
+    fn join(&mut self, key: Key, connection: ConnectionId, missed: Vec<Rc<NumberedEvent>>, watches: bool) {
+        self.deliveries.extend(missed.into_iter().map(|event| Delivery::Numbered(connection, event)));
         self.remove_host(key, connection);
-        self.add_host(key, connection, params.watch == Some(true));
+        self.add_host(key, connection, watches);
         self.offer_requests(key);
     }
 
@@ -154,6 +176,10 @@ impl Hub {
             |key: &&Key| self.audiences.get(key).is_some_and(|it| it.is_ready) && self.controller.is_open(**key);
         connection.had_two_sessions = connection.sessions.iter().filter(is_ready).nth(1).is_some();
     }
+}
+
+pub(super) fn is_attachment(response: &Response) -> bool {
+    matches!(response, Response::Open(opened) if opened.how == OpenedHow::Attached)
 }
 
 fn not_started() -> Refusal {

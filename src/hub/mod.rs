@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use self::attachment::Audience;
+use self::attachment::{Audience, is_attachment};
 pub use self::events::LogLimits;
 pub use self::log::NumberedEvent;
 use crate::controller::context::{Answer, Caller, Key, Output};
@@ -66,7 +66,7 @@ pub enum Delivery {
 /// Which part serves a request.
 pub enum Route {
     Sessions(Input<'static>),
-    /// It needs files or sockets and no open session, so the runtime serves it and then calls `respond`.
+    /// It concerns no session, so the runtime serves it and then calls `respond`.
     Job(Caller, Op),
 }
 
@@ -147,8 +147,12 @@ impl Hub {
         is_idle.then_some(self.last_work)
     }
 
+    pub fn environment_of(&self, connection: ConnectionId) -> Option<Arc<HostEnvironment>> {
+        self.connections.get(&connection)?.environment.clone()
+    }
+
     pub fn route(&mut self, connection: ConnectionId, id: RequestId, mut op: Op) -> Route {
-        let environment = self.connections.get(&connection).and_then(|it| it.environment.clone());
+        let environment = self.environment_of(connection);
         if let Some(host) = &environment {
             for path in host_paths(&mut op).into_iter().flatten().filter(|path| !path.as_os_str().is_empty()) {
                 *path = host.folder.join(&path).components().collect();
@@ -157,10 +161,13 @@ impl Hub {
         self.controller.requester = Requester { implied: self.implied_by(connection), environment };
         let targets =
             if let Op::Cancel(cancel) = &op { self.callers_named(connection, &cancel.id) } else { Vec::new() };
-        let caller = Caller(self.askers.register(Asker::Host { connection, id }));
+        let caller = Caller::Request(self.askers.register(Asker::Host { connection, id }));
         Route::Sessions(match op {
             Op::Start(start) => Input::Start(caller, start),
             Op::Resume(resume) => Input::Resume(caller, resume),
+            Op::Open(open) => Input::Open(caller, open),
+            Op::History(params) => Input::History(caller, params),
+            Op::List(_) | Op::Import(_) => Input::AllSessions(caller, op),
             Op::Cancel(_) => Input::Cancel { request: caller, targets },
             Op::Session(op) => Input::Request(caller, op),
             op => return Route::Job(caller, op),
@@ -180,31 +187,23 @@ impl Hub {
 
     /// A caller for a request that the sidecar makes to one of its own sessions.
     pub fn internal_caller(&mut self) -> Caller {
-        Caller(self.askers.register(Asker::Internal))
-    }
-
-    /// Whether this request has yet to be answered.
-    pub fn is_open(&self, caller: Caller) -> bool {
-        self.askers.get(caller.0).is_some()
+        Caller::Request(self.askers.register(Asker::Internal))
     }
 
     pub fn is_internal(&self, caller: Caller) -> bool {
-        matches!(self.askers.get(caller.0), Some(Asker::Internal))
+        matches!(self.asker(caller), Some(Asker::Internal))
     }
 
     pub fn handle(&mut self, input: Input, now: Duration) {
-        let opener = if let Input::Start(caller, _) | Input::Resume(caller, _) = &input { Some(*caller) } else { None };
-        let newest_key = self.controller.newest_key();
         self.controller.handle(input, now);
-        if let Some(opener) = opener
-            && let Some((key, session_id)) = self.controller.opened_after(newest_key)
-        {
-            self.session_began(key, session_id, opener);
-        }
         let mut opened = Vec::new();
         let mut outputs = std::mem::take(&mut self.controller.cx.outputs);
         for output in outputs.drain(..) {
             match output {
+                Output::Began(opener, key, id) => self.session_began(key, id.0, opener),
+                Output::Response(caller, Ok(response)) if self.is_daemon && is_attachment(&response) => {
+                    self.attach_opened(caller, response);
+                }
                 Output::Response(caller, outcome) => {
                     let (opening, is_ok) = (self.openings.remove(&caller), outcome.is_ok());
                     self.respond(caller, outcome);
@@ -228,7 +227,7 @@ impl Hub {
     }
 
     pub fn respond(&mut self, caller: Caller, outcome: Result<Box<Response>, Refusal>) {
-        match self.askers.complete(caller.0) {
+        match caller.number().and_then(|number| self.askers.complete(number)) {
             Some(Asker::Host { connection, id }) => {
                 if let (true, Ok(Response::PeerSend(sent))) = (self.is_daemon, outcome.as_deref()) {
                     self.message_senders.insert(sent.msg_id, connection);
@@ -261,8 +260,12 @@ impl Hub {
         self.deliveries.extend(self.connections.keys().zip(copies).map(|(to, frame)| Delivery::Frame(*to, frame)));
     }
 
+    fn asker(&self, caller: Caller) -> Option<&Asker> {
+        self.askers.get(caller.number()?)
+    }
+
     fn connection_of(&self, caller: Caller) -> Option<ConnectionId> {
-        match self.askers.get(caller.0)? {
+        match self.asker(caller)? {
             Asker::Host { connection, .. } => Some(*connection),
             Asker::Internal => None,
         }
@@ -272,7 +275,7 @@ impl Hub {
     fn callers_named(&self, from: ConnectionId, wanted: &RequestId) -> Vec<Caller> {
         let is_named =
             |asker: &Asker| matches!(asker, Asker::Host { connection, id } if *connection == from && id == wanted);
-        self.askers.iter().filter(|(_, asker)| is_named(asker)).map(|(number, _)| Caller(number)).collect()
+        self.askers.iter().filter(|(_, asker)| is_named(asker)).map(|(number, _)| Caller::Request(number)).collect()
     }
 }
 
@@ -281,6 +284,7 @@ fn host_paths(op: &mut Op) -> [Option<&mut PathBuf>; 2] {
     match op {
         Op::Start(params) => [params.cwd.as_mut(), None],
         Op::Resume(params) => [params.cwd.as_mut(), None],
+        Op::Open(params) => [params.cwd.as_mut(), None],
         Op::History(params) => [params.cwd.as_mut(), None],
         Op::List(params) => [params.cwd.as_mut(), None],
         Op::Import(params) => [params.cwd.as_mut(), Some(&mut params.path)],

@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::directory::LivePeer;
 use crate::process::environment::Environment;
-use crate::store::Store;
 use crate::store::transcript::peer_arrival;
+use crate::store::{Store, TranscriptId};
 
 /// How far a transcript has been read.
 #[derive(Clone, Default)]
@@ -42,5 +42,5 @@ fn locate(env: &Environment, peer: &LivePeer) -> Option<PathBuf> {
     peer.registry
         .profiles
         .iter()
-        .find_map(|profile| Store::new(&profile.environment(env)).locate(id, Some(cwd)).ok()?)
+        .find_map(|profile| Store::new(&profile.environment(env)).locate(TranscriptId(id), Some(cwd)).ok()?)
 }

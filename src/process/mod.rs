@@ -37,9 +37,6 @@ pub struct Launch {
 pub struct SecretFile {
     pub flag: &'static str,
     pub contents: String,
-    /// Never a file in memory, since this program resolves the path before it opens it.
-    #[cfg_attr(windows, expect(dead_code, reason = "there every file has a name"))]
-    pub needs_name: bool,
 }
 
 /// Straight to the program. A job that it left behind may hold them open, so their end is no sign of its exit.

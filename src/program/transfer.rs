@@ -13,6 +13,7 @@ use crate::json;
 use crate::peers::profiles;
 use crate::process::environment::Environment;
 use crate::runtime::stored;
+use crate::store::Store;
 use crate::wire::error::Refusal;
 use crate::wire::stored::ImportParams;
 
@@ -40,11 +41,12 @@ pub struct ImportArgs {
 
 pub fn export(env: &Environment, args: ExportArgs) -> ExitCode {
     let env = profiles::environment(env, args.profile.as_deref());
-    print(env.and_then(|env| stored::export(&env, args.session_id, &args.path)))
+    print(env.and_then(|env| stored::export(&env, Store::new(&env).resolve(args.session_id), &args.path)))
 }
 
 pub fn import(env: &Environment, ImportArgs { path, cwd, profile }: ImportArgs) -> ExitCode {
-    print(stored::import(env, &ImportParams { path, cwd, profile }, Path::new(".")))
+    let env = profiles::environment(env, profile.as_deref());
+    print(env.and_then(|env| stored::import(&env, &ImportParams { path, cwd, profile }, Path::new("."))))
 }
 
 fn print(outcome: Result<impl Serialize, Refusal>) -> ExitCode {

@@ -1,18 +1,21 @@
-//! The stored form of the policy and of the driver's reports. Each member is spelt out, so that no change to a Rust
-//! type changes the file, and one that a recording lacks has a default.
+//! The stored form of the policy and of the driver's reports. Only the release that wrote a report reads it again,
+//! so its members may change freely.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::claude::settings::change::Change;
+use crate::claude::settings::change::SettingsChange;
 use crate::controller::Policy;
-use crate::controller::context::{Carried, Found, Launched, Report, Reviewed, Signal};
+use crate::controller::chores::{Product, Reviewed};
+use crate::controller::context::{Carried, Found, Launched, Report, Signal};
 use crate::json::Fields;
-use crate::store::{Checkpoint, Cut, ForkPoint};
 use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::ops::Response;
 
 pub const VERSION: u64 = 1;
+
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub mod kind {
     pub const FROM_HOST: &str = "from_host";
@@ -24,6 +27,8 @@ pub mod kind {
     pub const TO_CLI: &str = "to_cli";
     pub const SIGNAL: &str = "signal";
     pub const IDS: &str = "ids";
+    /// The session that the id in the next request stands for.
+    pub const ALIAS: &str = "alias";
     pub const TICK: &str = "tick";
     /// `peer.rename` of one of the sidecar's own sessions.
     pub const PEER_RENAME: &str = "peer_rename";
@@ -42,11 +47,10 @@ pub fn nanoseconds(time: Duration) -> u64 {
 pub fn header(policy: &Policy) -> Value {
     json!({
         "recording": VERSION,
-        "sidecar": env!("CARGO_PKG_VERSION"),
+        "sidecar": RELEASE,
         "allow_bypass": policy.allow_bypass,
         "sleep_after_ns": policy.sleep_after.map(nanoseconds),
         "max_awake": policy.max_awake,
-        "previews": true,
     })
 }
 
@@ -73,8 +77,7 @@ pub fn report(report: &Report) -> (&'static str, Value) {
         Report::Line(_) => (kind::FROM_CLI, Value::Null),
         Report::Launched(launched) => {
             let mut data = write_found(&launched.found);
-            (data["pid"], data["checks_saving"]) = (launched.pid.into(), launched.checks_saving.into());
-            data["last_turn"] = json!(launched.last_turn);
+            (data["pid"], data["last_turn"]) = (launched.pid.into(), json!(launched.last_turn));
             ("launched", data)
         }
         Report::LookedUp(Ok(found)) => ("looked_up", write_found(found)),
@@ -84,22 +87,16 @@ pub fn report(report: &Report) -> (&'static str, Value) {
         Report::Stalled => ("stalled", Value::Null),
         Report::Resumed => ("resumed", Value::Null),
         Report::Exited { why } => ("exited", json!({ "message": why })),
-        Report::Cut(Ok(cut)) => ("cut", write_cut(cut)),
-        Report::Cut(Err(refusal)) => ("cut_failed", json!(refusal)),
-        Report::CutStored(Ok(())) => ("cut_stored", Value::Null),
-        Report::CutStored(Err(refusal)) => ("cut_not_stored", json!(refusal)),
-        Report::SaveChecked { problem } => ("save_checked", json!({ "message": problem })),
+        Report::Done(chore, Ok(product)) => {
+            let mut data = write_product(product);
+            data["chore"] = json!(chore);
+            ("done", data)
+        }
+        Report::Done(chore, Err(refusal)) => ("not_done", json!({ "chore": chore, "error": refusal })),
+        Report::NotRecorded(problem) => ("not_recorded", json!({ "message": problem })),
         Report::Previewed { cli_request_id, patch } => {
             ("previewed", json!({ "request_id": cli_request_id, "patch": patch }))
         }
-        Report::Reviewed(Ok(reviewed)) => {
-            let (warnings, Change { needs_new_cli, wants_new_cli, .. }) = (&reviewed.warnings, &reviewed.change);
-            (
-                "reviewed",
-                json!({ "warnings": warnings, "needs_new_cli": needs_new_cli, "wants_new_cli": wants_new_cli }),
-            )
-        }
-        Report::Reviewed(Err(refusal)) => ("review_failed", json!(refusal)),
         Report::FileLeftOut { turn_id, warning } => {
             ("file_left_out", json!({ "turn_id": turn_id, "warning": warning }))
         }
@@ -115,7 +112,6 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
             pid: data.get("pid").unwrap_or(0),
             found: read_found(data),
             last_turn: data.get("last_turn").unwrap_or_default(),
-            checks_saving: data.flag("checks_saving"),
         })),
         "looked_up" => Report::LookedUp(Ok(Box::new(read_found(data)))),
         "look_up_failed" => Report::LookedUp(Err(read_refusal(data))),
@@ -124,19 +120,10 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
         "stalled" => Report::Stalled,
         "resumed" => Report::Resumed,
         "exited" => Report::Exited { why: data.string("message") },
-        "cut" => Report::Cut(Ok(Box::new(read_cut(data)))),
-        "cut_failed" => Report::Cut(Err(read_refusal(data))),
-        "cut_stored" => Report::CutStored(Ok(())),
-        "cut_not_stored" => Report::CutStored(Err(read_refusal(data))),
-        "save_checked" => Report::SaveChecked { problem: data.get("message") },
+        "done" => Report::Done(data.get("chore")?, Ok(read_product(data)?)),
+        "not_done" => Report::Done(data.get("chore")?, Err(read_refusal(&data.object("error")))),
+        "not_recorded" => Report::NotRecorded(data.string("message")),
         "previewed" => Report::Previewed { cli_request_id: data.string("request_id"), patch: data.get("patch") },
-        "reviewed" => {
-            let (needs_new_cli, wants_new_cli) = (data.flag("needs_new_cli"), data.flag("wants_new_cli"));
-            let change = Change { needs_new_cli, wants_new_cli, ..Change::default() };
-            let warnings = data.get("warnings").unwrap_or_default();
-            Report::Reviewed(Ok(Box::new(Reviewed { warnings, change, ..Reviewed::default() })))
-        }
-        "review_failed" => Report::Reviewed(Err(read_refusal(data))),
         "file_left_out" => Report::FileLeftOut { turn_id: data.get("turn_id")?, warning: data.get("warning")? },
         "todos" => Report::Todos(data.get("todos").unwrap_or_default()),
         "shells" => Report::Shells(data.get("task_ids").unwrap_or_default()),
@@ -146,9 +133,9 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
 }
 
 fn write_found(found: &Found) -> Value {
-    let Found { cwd, title, resumed, inherited, warnings, carried, .. } = found;
+    let Found { cwd, title, resumed, transcript_id, warnings, carried, .. } = found;
     json!({
-        "cwd": cwd, "title": title, "resumed": resumed, "fork_of": inherited.as_ref().map(|point| point.source),
+        "cwd": cwd, "title": title, "resumed": resumed, "transcript_id": transcript_id,
         "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos,
     })
 }
@@ -158,14 +145,10 @@ fn read_found(data: &Fields) -> Found {
         cwd: data.string("cwd"),
         title: data.get("title"),
         resumed: data.flag("resumed"),
-        inherited: data.get("fork_of").map(ForkPoint::somewhere_in),
+        transcript_id: data.get("transcript_id"),
         resolved: Default::default(),
         warnings: data.get("warnings").unwrap_or_default(),
-        carried: Carried {
-            // A recording from before this member was kept has no figure for a conversation that was taken up.
-            cost_usd: data.get("cost_usd").or((data.flag("resumed") || data.has("fork_of")).then_some(0.0)),
-            todos: data.get("todos"),
-        },
+        carried: Carried { cost_usd: data.get("cost_usd"), todos: data.get("todos") },
     }
 }
 
@@ -174,34 +157,36 @@ fn read_refusal(data: &Fields) -> Refusal {
     Refusal { code, message: data.string("message"), data: data.get("data") }
 }
 
-fn write_cut(cut: &Cut) -> Value {
-    let Cut { removed_turns, text, target, last_user_message, checkpoint, undoes_compaction, kept, .. } = cut;
-    json!({
-        "transcript_id": kept.source,
-        "removed_turns": removed_turns,
-        "text": text,
-        "target": target,
-        "last_prompt": last_user_message,
-        "checkpoint": if let Checkpoint::At(prompt) = checkpoint { Some(prompt) } else { None },
-        "checkpoint_missing": *checkpoint == Checkpoint::Missing,
-        "undoes_compaction": undoes_compaction,
-        "removes_deferred_call": cut.removes_deferred_call,
-        "copy_id": cut.copy_id,
-    })
+fn write_product(product: &Product) -> Value {
+    match product {
+        Product::Nothing(_) => json!({}),
+        Product::Recalled(recalled) => json!({ "recalled": recalled }),
+        Product::Unfinished(unfinished) => json!({ "unfinished": unfinished }),
+        Product::Cut(cut) => json!({ "cut": cut }),
+        Product::Reviewed(reviewed) => {
+            let Reviewed { warnings, change: SettingsChange { needs_new_cli, wants_new_cli, .. }, cwd, .. } =
+                &**reviewed;
+            let reviewed = json!({ "warnings": warnings, "needs_new_cli": needs_new_cli, "wants_new_cli": wants_new_cli, "cwd": cwd });
+            json!({ "reviewed": reviewed })
+        }
+        // As text, so that a tool's input keeps its numbers and its depth.
+        Product::Response(response) => json!({ "op": response.op(), "result": crate::json::raw(response).get() }),
+    }
 }
 
-fn read_cut(data: &Fields) -> Cut {
-    let otherwise = if data.flag("checkpoint_missing") { Checkpoint::Missing } else { Checkpoint::NothingToUndo };
-    Cut {
-        kept: ForkPoint::somewhere_in(data.get("transcript_id").unwrap_or_default()),
-        leaf: None,
-        copy_id: data.get("copy_id"),
-        removed_turns: data.get("removed_turns").unwrap_or_default(),
-        text: data.string("text"),
-        target: data.string("target"),
-        last_user_message: data.get("last_prompt"),
-        checkpoint: data.get("checkpoint").map_or(otherwise, Checkpoint::At),
-        undoes_compaction: data.flag("undoes_compaction"),
-        removes_deferred_call: data.flag("removes_deferred_call"),
-    }
+fn read_product(data: &Fields) -> Option<Product> {
+    let Some((name, _)) = data.iter().find(|(name, _)| *name != "chore") else { return Some(().into()) };
+    Some(match name {
+        "recalled" => Product::Recalled(data.get(name)?),
+        "unfinished" => Product::Unfinished(data.get(name)?),
+        "cut" => Product::Cut(data.get(name)?),
+        "reviewed" => {
+            let data = data.object(name);
+            let (needs_new_cli, wants_new_cli) = (data.flag("needs_new_cli"), data.flag("wants_new_cli"));
+            let change = SettingsChange { needs_new_cli, wants_new_cli, ..SettingsChange::default() };
+            let warnings = data.get("warnings").unwrap_or_default();
+            Reviewed { warnings, change, cwd: data.get("cwd"), ..Reviewed::default() }.into()
+        }
+        _ => Response::read(&data.string("op"), &data.string("result"))?.ok()?.into(),
+    })
 }

@@ -78,9 +78,15 @@ impl Recorder {
                 let frame = format!(r#"{{"kind":"response","id":{id},"error":{}}}"#, json!({ "message": message }));
                 (kind::FROM_HOST, None, Data::LastHostLine { or_else: frame })
             }
-            Input::Start(..) | Input::Resume(..) | Input::Request(..) | Input::Cancel { .. } | Input::Answer(..) => {
-                (kind::FROM_HOST, None, Data::LastHostLine { or_else: String::new() })
-            }
+            Input::Alias(id, session) => (kind::ALIAS, None, Data::Facts(json!([id, session]))),
+            Input::Start(..)
+            | Input::Resume(..)
+            | Input::Open(..)
+            | Input::Request(..)
+            | Input::History(..)
+            | Input::AllSessions(..)
+            | Input::Cancel { .. }
+            | Input::Answer(..) => (kind::FROM_HOST, None, Data::LastHostLine { or_else: String::new() }),
             Input::Report(key, Report::Line(line)) => (kind::FROM_CLI, Some(*key), Data::Lines((*line).into())),
             Input::Report(key, report) => {
                 let (kind, facts) = format::report(report);

@@ -1,6 +1,6 @@
-//! Feeds a recording through the controller, with no CLI, and prints the frames that the host would get.
+//! Prints the frames that a recording's host got. A recording of this release is fed through the controller again, with no
+//! CLI. That of another is shown as it was recorded, since its controller asked other things.
 
-use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 
-use super::format::{self, VERSION, kind};
+use super::format::{self, RELEASE, VERSION, kind};
 use crate::controller::Input;
-use crate::controller::context::{Action, Key, Report};
+use crate::controller::context::Report;
 use crate::frontend::native::envelope::HostFrame;
 use crate::hub::{ConnectionId, Delivery, Hub};
 use crate::json::{self, Fields};
@@ -85,12 +85,7 @@ struct Player {
     hub: Hub,
     connection: ConnectionId,
     batch: Batch,
-    /// This release may number its control requests otherwise, so answers are matched by subtype and order.
-    unmatched_calls: HashMap<(Key, String), VecDeque<(Duration, String)>>,
-    /// By the recorded id: the id now, or none if this release did not ask.
-    calls: HashMap<(Key, String), Option<String>>,
-    /// The release that made the recording previewed patches, so the file has those reports.
-    has_previews: bool,
+    is_run_again: bool,
 }
 
 impl Player {
@@ -105,14 +100,7 @@ impl Player {
             Some(_) => {
                 let mut hub = Hub::new(format::read_policy(&header));
                 let (connection, batch) = (hub.connect(), Batch::default());
-                return Ok(Self {
-                    hub,
-                    connection,
-                    batch,
-                    unmatched_calls: HashMap::new(),
-                    calls: HashMap::new(),
-                    has_previews: header.flag("previews"),
-                });
+                return Ok(Self { hub, connection, batch, is_run_again: header.is("sidecar", RELEASE) });
             }
         };
         Err(io::Error::other(problem))
@@ -122,12 +110,17 @@ impl Player {
         let (key, data) = (record.get("session").unwrap_or(0), record.object("data"));
         let line;
         let input = match &*record.string("kind") {
+            shown if shown == kind::TO_HOST_ASIDE || shown == kind::TO_HOST && !self.is_run_again => {
+                record.raw_object("data").inspect(|frame| self.batch.push(frame));
+                None
+            }
+            other if !self.is_run_again && other != kind::OVERFLOW => None,
             kind::FROM_HOST => HostFrame::read(&data).into_input(&mut self.hub, self.connection).or_else(|| {
                 tracing::warn!("skipped a frame of the host that this release does not take: {}", data.string("op"));
                 None
             }),
             kind::FROM_CLI => {
-                line = self.cli_line(key, record);
+                line = record.get::<String>("data").or_else(|| Some(record.raw("data")?.get().into()));
                 line.as_deref().map(|line| Input::Report(key, Report::Line(line)))
             }
             kind::TICK => Some(Input::Tick),
@@ -138,19 +131,7 @@ impl Player {
             kind::DRAIN => Some(Input::Drain),
             kind::SHUTDOWN => Some(Input::Shutdown),
             kind::ABANDON => Some(Input::Abandon),
-            kind::TO_HOST_ASIDE => {
-                if let Some(frame) = record.raw_object("data") {
-                    self.batch.push(&frame);
-                }
-                None
-            }
-            kind::TO_CLI => {
-                if let Some((subtype, recorded)) = call(&data) {
-                    let now = self.unmatched_calls.get_mut(&(key, subtype)).and_then(VecDeque::pop_front);
-                    self.calls.insert((key, recorded), now.map(|(_, id)| id));
-                }
-                None
-            }
+            kind::ALIAS => record.get("data").map(|(id, session)| Input::Alias(id, session)),
             kind::OVERFLOW => {
                 tracing::warn!("the recording ends before the run did, since its file fell too far behind");
                 None
@@ -160,9 +141,6 @@ impl Player {
         if let Some(input) = input {
             // Time never runs backward, whatever an edited file says.
             let now = Duration::from_nanos(record.get("ns").unwrap_or(0)).max(self.hub.controller.cx.now);
-            if matches!(input, Input::Report(..)) {
-                self.hub.controller.release_fork(key);
-            }
             self.feed(input, now);
         }
         output.write_all(&self.batch.take())
@@ -176,42 +154,6 @@ impl Player {
             }
         }
         self.hub.controller.cx.drawn_ids.clear();
-        for (key, action) in std::mem::take(&mut self.hub.controller.cx.actions) {
-            match action {
-                Action::Write(line) => {
-                    if let Some((subtype, id)) = call(&Fields::parse_start(&String::from_utf8_lossy(&line))) {
-                        let unmatched = self.unmatched_calls.entry((key, subtype)).or_default();
-                        // Calls that an earlier input left unmatched were never made by the recorded release.
-                        unmatched.retain(|(made_at, _)| *made_at == now);
-                        unmatched.push_back((now, id));
-                    }
-                }
-                Action::Preview { cli_request_id, .. } if !self.has_previews => {
-                    self.feed(Input::Report(key, Report::Previewed { cli_request_id, patch: None }), now);
-                }
-                _ => {}
-            }
-        }
+        self.hub.controller.cx.actions.clear();
     }
-
-    fn cli_line(&mut self, key: Key, record: &Fields) -> Option<String> {
-        let (line, mut frame) = (record.raw("data")?, record.object("data"));
-        let mut response = frame.object("response");
-        let recorded = response.string("request_id");
-        match self.calls.remove(&(key, recorded.clone())) {
-            Some(now) if now.as_ref() != Some(&recorded) => {
-                let id = json::raw(&now?);
-                response.set("request_id", &id);
-                let response = json::raw(&response);
-                frame.set("response", &response);
-                Some(json::raw(&frame).get().into())
-            }
-            _ => record.get("data").or_else(|| Some(line.get().into())),
-        }
-    }
-}
-
-/// The subtype and the id of a control request.
-fn call(line: &Fields) -> Option<(String, String)> {
-    line.object("request").get("subtype").zip(line.get("request_id"))
 }

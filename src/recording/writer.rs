@@ -140,6 +140,10 @@ impl Output {
     }
 
     fn take(&mut self, mut record: Record) -> io::Result<()> {
+        // It comes between a host's line and the input that the line becomes.
+        if record.kind == kind::ALIAS {
+            return self.write(record);
+        }
         match (self.host_line.take(), &record.data) {
             (Some(Record { data: Data::Lines(line), .. }), Data::LastHostLine { or_else }) => {
                 let is_whole = or_else.is_empty() || mask::object(&text(line.clone())).is_some();

@@ -4,27 +4,15 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use super::Runtime;
-use super::blocking::blocking;
-use super::ordering::Subject;
 use crate::controller::context::Caller;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::Response;
 
 const MAX_OPEN: usize = 4096;
-/// How many jobs of each lane may run at once. One that reads may hold a page of 16 MiB.
-const MAX_QUICK: usize = 8;
-const MAX_SEARCHES: usize = 4;
-const MAX_MOVES: usize = 2;
-/// No job begins to read while the host has this much left to take.
-const MAX_BACKLOG_BYTES: usize = 1 << 20;
-
-/// Work that blocks, and so runs on another thread.
-pub trait FileWork<T>: FnOnce(&CancellationToken) -> Result<T, Refusal> + Send + 'static {}
-impl<T, F: FnOnce(&CancellationToken) -> Result<T, Refusal> + Send + 'static> FileWork<T> for F {}
 
 /// Work that waits on the runtime's own thread.
 pub trait AsyncWork<T>: Future<Output = Result<T, Refusal>> + 'static {}
@@ -33,55 +21,17 @@ impl<T, F: Future<Output = Result<T, Refusal>> + 'static> AsyncWork<T> for F {}
 /// The variant of `Response` that holds a job's result.
 type Wrap<T> = fn(T) -> Response;
 
-/// Slow kinds of work have places of their own, so that a page of history never waits for one.
-#[derive(Clone, Copy)]
-pub enum Lane {
-    Read,
-    Search,
-    Change,
-    /// An export or an import.
-    Move,
-}
-
-pub struct FileJob {
-    pub caller: Caller,
-    pub lane: Lane,
-    pub subject: Subject,
-}
-
+#[derive(Default)]
 pub struct Jobs {
     /// The token is `None` for a job that changes something, and so can't be taken back.
     open: RefCell<BTreeMap<Caller, Option<CancellationToken>>>,
-    quick: Semaphore,
-    searches: Semaphore,
-    moves: Semaphore,
     one_ended: Notify,
-}
-
-impl Default for Jobs {
-    fn default() -> Self {
-        Self {
-            open: RefCell::default(),
-            quick: Semaphore::new(MAX_QUICK),
-            searches: Semaphore::new(MAX_SEARCHES),
-            moves: Semaphore::new(MAX_MOVES),
-            one_ended: Notify::new(),
-        }
-    }
 }
 
 impl Jobs {
     pub async fn all_done(&self) {
         while !self.open.borrow().is_empty() {
             self.one_ended.notified().await;
-        }
-    }
-
-    fn places(&self, lane: Lane) -> &Semaphore {
-        match lane {
-            Lane::Read | Lane::Change => &self.quick,
-            Lane::Search => &self.searches,
-            Lane::Move => &self.moves,
         }
     }
 
@@ -96,31 +46,6 @@ impl Jobs {
 }
 
 impl Runtime {
-    /// Waits for the earlier changes that concern the job. Then `prepare` gives the work, which runs on another thread.
-    pub(super) fn run_on_files<T: Send + 'static, W: FileWork<T>>(
-        self: &Rc<Self>,
-        FileJob { caller, lane, subject }: FileJob,
-        prepare: impl AsyncWork<W>,
-        wrap: Wrap<T>,
-    ) -> Result<(), Refusal> {
-        let only_reads = matches!(lane, Lane::Read | Lane::Search);
-        let cancel = self.jobs.register(caller, only_reads.then(CancellationToken::new))?;
-        let earlier = self.changes_before(subject);
-        if !only_reads {
-            self.note_change(caller, subject, earlier.kind_of_follower());
-        }
-        let (runtime, cancel_work) = (self.clone(), cancel.clone());
-        let work = async move {
-            earlier.done().await;
-            let work = prepare.await?;
-            let _place = runtime.jobs.places(lane).acquire().await;
-            runtime.outbox.backlog_at_most(MAX_BACKLOG_BYTES).await;
-            blocking(move || work(&cancel_work)).await
-        };
-        self.spawn_job(caller, cancel, work, wrap);
-        Ok(())
-    }
-
     /// For work that takes effect in its last poll, so until then it can be cancelled.
     pub(super) fn run_task<T: 'static>(
         self: &Rc<Self>,

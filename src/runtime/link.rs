@@ -16,6 +16,7 @@ use super::Runtime;
 use super::locks::Lock;
 use super::prepare::Prepared;
 use super::stdin::Stdin;
+use crate::claude::launch::version::{self, OLDEST_SUPPORTED};
 use crate::controller::Input;
 use crate::controller::context::{Key, Launched, Plan, Report, Signal};
 use crate::json;
@@ -92,25 +93,29 @@ async fn launch(
     plan: Plan,
     signals: &mut UnboundedReceiver<Signal>,
 ) -> Result<(Tree, Pipes, Launched, Held), Refusal> {
-    let (launcher, transcript) = (runtime.launcher.clone(), plan.state.transcript());
+    let launcher = runtime.launcher.clone();
     let prepare = async move {
-        if !plan.is_wake
-            && let Some(wait) = runtime.first_launch_wait(&plan.state)
-        {
-            wait.await;
-        }
-        let lock = runtime.lock_transcript(key, transcript).await?;
+        let lock = runtime.lock_session(key, plan.state.place()).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await
     };
-    let (Prepared { launch, found, last_turn, plugin_copies }, lock) = tokio::select! {
+    let (Prepared { launch, found, last_turn, record, plugin_copies }, lock) = tokio::select! {
         prepared = prepare => prepared?,
         _ = signals.recv() => return Err(Refusal::new(ErrorCode::Cancelled, "the launch was given up")),
     };
+    runtime.with_holdings(key, |holdings| holdings.record = Some(record));
     let program = launch.program.clone();
-    let (tree, pipes) = Tree::spawn(launch).await.map_err(|error| {
+    let (mut tree, pipes) = Tree::spawn(launch).await.map_err(|error| {
         Refusal::new(ErrorCode::CliFailed, format!("{} could not be run: {error}", program.display()))
     })?;
-    let launched = Launched { pid: tree.pid(), found, last_turn, checks_saving: true };
+    // The CLI takes far longer to start than to tell its version, and does nothing until it is initialized.
+    if let Some(version) = version::too_old(&program, &runtime.launcher.env).await {
+        tree.kill();
+        tree.end().await;
+        let message =
+            format!("the CLI is {version}, and the sidecar needs {OLDEST_SUPPORTED} or later; run `claude update`");
+        return Err(Refusal::new(ErrorCode::Unsupported, message));
+    }
+    let launched = Launched { pid: tree.pid(), found, last_turn };
     Ok((tree, pipes, launched, (lock, plugin_copies)))
 }
 

@@ -1,4 +1,4 @@
-//! Keeps a transcript to one writer. Sidecars take a lock. Any other CLI is found in the CLI's registry.
+//! Keeps a session to one writer. Sidecars take a lock. Any other CLI is found in the CLI's registry.
 
 use std::time::{Duration, Instant};
 
@@ -8,10 +8,11 @@ use uuid::Uuid;
 use super::Runtime;
 use super::blocking::blocking;
 use crate::controller::context::Key;
-use crate::controller::durable::Transcript;
+use crate::controller::durable::Place;
 use crate::peers::registry;
 use crate::process::environment::Environment;
-use crate::store::{Claim, LockAttempt, Store, TranscriptLock};
+use crate::store::record::Depth;
+use crate::store::{Claim, LockAttempt, SessionId, SessionLock, Store, TranscriptId};
 use crate::wire::error::{ErrorCode, Refusal};
 
 /// A sidecar that was just killed or told to close the session has its lock for a moment longer.
@@ -21,54 +22,59 @@ const DYING_CLI_WAIT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(20);
 
 /// `None` where no lock can be had, as in a read-only config directory. The registry is then the only check.
-pub type Lock = Option<TranscriptLock>;
+pub type Lock = Option<SessionLock>;
 
 impl Runtime {
     /// The lock is for one CLI's life, so another sidecar may take over a sleeping session. The mark that the session is
     /// open stays until it closes, and keeps its files from being deleted or replaced.
-    pub(super) async fn lock_transcript(&self, key: Key, transcript: Transcript) -> Result<Lock, Refusal> {
-        if !transcript.config.persists() {
+    pub(super) async fn lock_session(&self, key: Key, place: Place) -> Result<Lock, Refusal> {
+        if !place.config.persists() {
             return Ok(None);
         }
         let launcher = self.launcher.clone();
         let (lock, mark) = blocking(move || {
-            let env = launcher.environment_of(&transcript)?;
-            Ok((lock(&env, transcript.id, Claim::Writing)?, Store::new(&env).try_lock(transcript.id, Claim::Open)))
+            let env = launcher.environment_of(&place)?;
+            let store = Store::new(&env);
+            Ok((lock(&env, &store, place.id, Claim::Writing)?, store.try_lock(place.id, Claim::Open)))
         })
         .await?;
-        if let (Some(processes), Ok(LockAttempt::Taken(mark))) = (self.processes.borrow_mut().get_mut(&key), mark) {
-            processes.open_mark = Some(mark);
+        if let Ok(LockAttempt::Taken(mark)) = mark {
+            self.with_holdings(key, |holdings| holdings.open_mark = Some(mark));
         }
         Ok(lock)
     }
 }
 
 /// For a change to a session that nothing may have open. It blocks.
-pub fn lock_unused(env: &Environment, id: Uuid) -> Result<[Lock; 2], Refusal> {
-    let locks = [lock(env, id, Claim::Writing)?, lock(env, id, Claim::Open)?];
-    check_not_live(env, id).map(|()| locks)
+pub fn lock_unused(env: &Environment, id: SessionId) -> Result<[Lock; 2], Refusal> {
+    let store = Store::new(env);
+    let locks = [lock(env, &store, id, Claim::Writing)?, lock(env, &store, id, Claim::Unused)?];
+    let parts = store.session(id, None, Depth::Places).record.parts;
+    check_not_live(env, &parts.iter().map(|part| part.id).collect::<Vec<_>>()).map(|()| locks)
 }
 
 /// Call it with the lock held. Then no live sidecar has the session, so an embedded CLI that has it may be dying.
-pub fn check_not_live(env: &Environment, id: Uuid) -> Result<(), Refusal> {
+pub fn check_not_live(env: &Environment, transcripts: &[TranscriptId]) -> Result<(), Refusal> {
     let began = Instant::now();
-    while let Some(cli) = registry::holder(env, id)? {
-        if !cli.is_embedded || began.elapsed() > DYING_CLI_WAIT {
-            return Err(in_use(id, Some(cli.identity.pid)));
+    for id in transcripts {
+        while let Some(cli) = registry::holder(env, id.0)? {
+            if !cli.is_embedded || began.elapsed() > DYING_CLI_WAIT {
+                return Err(in_use(id.0, Some(cli.identity.pid)));
+            }
+            std::thread::sleep(POLL);
         }
-        std::thread::sleep(POLL);
     }
     Ok(())
 }
 
-fn lock(env: &Environment, id: Uuid, claim: Claim) -> Result<Lock, Refusal> {
-    let (store, began) = (Store::new(env), Instant::now());
+fn lock(env: &Environment, store: &Store, id: SessionId, claim: Claim) -> Result<Lock, Refusal> {
+    let began = Instant::now();
     loop {
         match store.try_lock(id, claim) {
             Ok(LockAttempt::Taken(lock)) => return Ok(Some(lock)),
             Ok(LockAttempt::Held(_)) if began.elapsed() < LOCK_WAIT => std::thread::sleep(POLL),
             Ok(LockAttempt::Held(sidecar)) => {
-                return Err(in_use(id, registry::holder(env, id)?.map(|cli| cli.identity.pid).or(sidecar)));
+                return Err(in_use(id.0, registry::holder(env, id.0)?.map(|cli| cli.identity.pid).or(sidecar)));
             }
             Err(error) => {
                 tracing::warn!("session {id} goes without a lock: {error}");

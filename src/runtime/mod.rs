@@ -3,14 +3,13 @@
 
 mod account;
 pub mod blocking;
-mod conversation;
+mod chores;
 mod hosts;
 mod jobs;
 mod link;
 mod locks;
-mod look_up;
 mod mentions;
-mod ordering;
+mod opening;
 mod peers;
 mod plugins;
 mod prepare;
@@ -33,17 +32,20 @@ use tokio::task::{JoinSet, spawn_local};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use self::chores::Chores;
 use self::jobs::Jobs;
-use self::look_up::LookUps;
-use self::ordering::OpenChanges;
 use self::peers::Peers;
 pub use self::prepare::Launcher;
+use self::prepare::RecordTarget;
 pub use self::requests::Recipient;
-use crate::controller::context::{Action, Caller, Key, Reconfiguration, Report};
+use crate::controller::chores::Chore;
+use crate::controller::context::{Action, Caller, Key, Report};
+use crate::controller::durable::Place;
 use crate::controller::{Controller, Input, Policy};
 use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
 use crate::recording::Recorder;
-use crate::store::TranscriptLock;
+use crate::store::SessionLock;
+use crate::store::record::Note;
 use crate::transport::Outbox;
 use crate::wire::error::Refusal;
 use crate::wire::ops::Response;
@@ -61,10 +63,9 @@ pub struct Runtime {
     recorder: Option<Recorder>,
     launcher: Arc<Launcher>,
     began: Instant,
-    processes: RefCell<HashMap<Key, Processes>>,
+    holdings: RefCell<HashMap<Key, Holdings>>,
     jobs: Jobs,
-    look_ups: LookUps,
-    changes: OpenChanges,
+    chores: Chores,
     peers: Peers,
     /// Sessions that flood take turns, so that a quiet one waits for one of them at most.
     bulk_turn: Mutex<()>,
@@ -74,14 +75,16 @@ pub struct Runtime {
     flushed: Notify,
 }
 
-/// A session's CLI, and those before it whose detached jobs still run.
+/// What a session holds until it is released: its CLI, those before it whose detached jobs still run, and its files.
 #[derive(Default)]
-struct Processes {
+struct Holdings {
     current: Option<link::Handle>,
     tasks: JoinSet<()>,
     release: CancellationToken,
     /// Held until all of them are gone.
-    open_mark: Option<TranscriptLock>,
+    open_mark: Option<SessionLock>,
+    record: Option<RecordTarget>,
+    unsaved_copy: Option<tempfile::TempDir>,
 }
 
 impl Runtime {
@@ -105,10 +108,9 @@ impl Runtime {
             peers: Peers::new(launcher.env.clone(), runtime.clone()),
             launcher: Arc::new(launcher),
             began: Instant::now(),
-            processes: RefCell::default(),
+            holdings: RefCell::default(),
             jobs: Jobs::default(),
-            look_ups: LookUps::default(),
-            changes: OpenChanges::default(),
+            chores: Chores::default(),
             bulk_turn: Mutex::new(()),
             alarm_set_for: Cell::new(None),
             earlier_deadline: Notify::new(),
@@ -137,7 +139,6 @@ impl Runtime {
         }
         while self.carry_out_effects() {}
         self.is_flushing.set(false);
-        self.forget_answered_changes();
         for (_, recipient) in self.recipients.borrow().iter() {
             recipient.flush();
         }
@@ -148,20 +149,20 @@ impl Runtime {
         self.flushed.notify_waiters();
     }
 
-    /// Returns whether anything was delivered, which may have caused more.
+    /// Returns whether there were any, which may have caused more.
     fn carry_out_effects(self: &Rc<Self>) -> bool {
         let mut hub = self.hub.borrow_mut();
         let (deliveries, actions) = (hub.take_deliveries(), std::mem::take(&mut hub.controller.cx.actions));
         hub.controller.cx.drawn_ids.clear();
         drop(hub);
+        let has_effects = !deliveries.is_empty() || !actions.is_empty();
         for (key, action) in actions {
             self.perform(key, action);
         }
-        let has_delivered = !deliveries.is_empty();
         for delivery in deliveries {
             self.deliver(delivery);
         }
-        has_delivered
+        has_effects
     }
 
     fn deliver(&self, delivery: Delivery) {
@@ -224,54 +225,66 @@ impl Runtime {
     }
 
     fn perform(self: &Rc<Self>, key: Key, action: Action) {
-        let mut processes = self.processes.borrow_mut();
-        let current = processes.get(&key).and_then(|processes| processes.current.as_ref());
+        let mut holdings = self.holdings.borrow_mut();
+        let current = holdings.get(&key).and_then(|holdings| holdings.current.as_ref());
         match action {
             Action::Write(line) => _ = current.map(|link| link.write(line)),
             Action::Signal(signal) => _ = current.map(|link| link.signal(signal)),
             Action::Launch(plan) => {
-                let processes = processes.entry(key).or_default();
-                while processes.tasks.try_join_next().is_some() {}
-                let (handle, task) = link::new(self.clone(), key, *plan, processes.release.clone());
+                let holdings = holdings.entry(key).or_default();
+                while holdings.tasks.try_join_next().is_some() {}
+                let (handle, task) = link::new(self.clone(), key, *plan, holdings.release.clone());
                 // The set keeps an ended task until the next launch. Boxed, its state is freed when the session sleeps.
-                processes.tasks.spawn_local(Box::pin(task));
-                processes.current = Some(handle);
+                holdings.tasks.spawn_local(Box::pin(task));
+                holdings.current = Some(handle);
             }
-            Action::LookUp(plan) => {
-                processes.insert(key, Processes::default());
-                self.start_look_up(key, plan);
+            Action::LookUp(plan) => _ = spawn_local(self.clone().look_up(key, plan)),
+            Action::Do(id, chore) => {
+                match &chore {
+                    Chore::Recall { .. } => _ = holdings.entry(key).or_default(),
+                    Chore::Fork(fork) => _ = holdings.entry(fork.fork_key).or_default(),
+                    _ => {}
+                }
+                self.start_chore(key, id, chore);
             }
-            Action::FindCut { transcript, before_turn } => {
-                _ = spawn_local(self.clone().find_cut(key, transcript, before_turn))
-            }
-            Action::AwaitCut { transcript, leaf } => _ = spawn_local(self.clone().await_cut(key, transcript, leaf)),
-            Action::StoreCopy { transcript, point, id } => {
-                _ = spawn_local(self.clone().store_copy(key, transcript, point, id))
-            }
-            Action::CheckSaved { transcript, record } => {
-                _ = spawn_local(self.clone().check_saved(key, transcript, record))
-            }
+            Action::GiveUp(id) => self.chores.give_up(id),
+            Action::Note(notes) => self.write_record(key, holdings.get(&key).and_then(|it| it.record.as_ref()), notes),
             Action::Preview { cli_request_id, change } => {
                 _ = spawn_local(self.clone().preview(key, cli_request_id, change))
             }
-            Action::Review(request) => _ = spawn_local(self.clone().review(key, request)),
             Action::CheckMentions(mentions) => _ = spawn_local(self.clone().check_mentions(key, mentions)),
-            Action::ReadTodos(transcript) => _ = spawn_local(self.clone().read_todos(key, transcript)),
-            Action::ListShells(transcript) => _ = spawn_local(self.clone().list_shells(key, transcript)),
-            Action::Release => _ = spawn_local(self.clone().release(key, processes.remove(&key).unwrap_or_default())),
+            Action::ReadTodos(place) => _ = spawn_local(self.clone().read_todos(key, place)),
+            Action::ListShells(place) => _ = spawn_local(self.clone().list_shells(key, place)),
+            Action::Release { discards } => {
+                _ = spawn_local(self.clone().release(key, holdings.remove(&key).unwrap_or_default(), discards));
+            }
         }
     }
 
-    async fn review(self: Rc<Self>, key: Key, request: Box<Reconfiguration>) {
-        let offline = self.launcher.offline;
-        let reviewed = blocking::blocking(move || resolve::review_change(&request, offline)).await;
-        self.report(key, Report::Reviewed(reviewed.map(Box::new)));
+    /// A session that was released meanwhile holds nothing more.
+    fn with_holdings(&self, key: Key, change: impl FnOnce(&mut Holdings)) {
+        self.holdings.borrow_mut().get_mut(&key).map(change);
     }
 
-    async fn release(self: Rc<Self>, key: Key, processes: Processes) {
-        processes.release.cancel();
-        processes.tasks.join_all().await;
-        drop(processes.open_mark);
+    /// The one write on this thread. The host must not hear that a prompt is accepted before a kill can no longer lose it.
+    fn write_record(&self, key: Key, target: Option<&RecordTarget>, notes: Vec<Note>) {
+        if let Some((folder, cwd)) = target
+            && let Err(error) = folder.write(cwd, notes)
+        {
+            let problem = format!("can't write in {}: {error}", folder.path.display());
+            self.feed(Input::Report(key, Report::NotRecorded(problem)));
+        }
+    }
+
+    async fn release(self: Rc<Self>, key: Key, holdings: Holdings, discards: Option<Place>) {
+        holdings.release.cancel();
+        holdings.tasks.join_all().await;
+        drop((holdings.open_mark, holdings.unsaved_copy));
+        if let Some(place) = discards.filter(|place| place.config.persists()) {
+            let launcher = self.launcher.clone();
+            // A fork with no conversation has nothing stored.
+            _ = blocking::blocking(move || stored::delete(&launcher.environment_of(&place)?, place.id)).await;
+        }
         self.report(key, Report::Released);
     }
 }

@@ -6,20 +6,22 @@ use std::sync::Arc;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::conversation::{find_conversation, last_turn};
+use super::locks::check_not_live;
 use super::plugins;
 use super::resolve::{Resolver, check_offline, directory};
 use crate::claude::files::todos;
 use crate::claude::launch::locate::locate;
 use crate::claude::launch::{self, Conversation, Invocation};
+use crate::claude::settings::{Rules, hooks, rules};
 use crate::controller::context::{Carried, Found, Plan};
-use crate::controller::durable::Transcript;
+use crate::controller::durable::Place;
 use crate::controller::resolved::Resolved;
 use crate::offline;
 use crate::peers::profiles;
 use crate::process::Launch;
 use crate::process::environment::{Environment, HostEnvironment};
-use crate::store::{LastTurn, Store};
+use crate::store::record::{Depth, RecordFolder};
+use crate::store::{LastTurn, SessionStore, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, PermissionMode};
 
@@ -36,9 +38,13 @@ pub struct Prepared {
     pub launch: Launch,
     pub found: Found,
     pub last_turn: LastTurn,
+    pub record: RecordTarget,
     /// They have to last as long as the CLI.
     pub plugin_copies: Vec<TempDir>,
 }
+
+/// Where a session's record is, and the folder that the session runs in.
+pub type RecordTarget = (RecordFolder, PathBuf);
 
 impl Launcher {
     pub fn locate_cli(&self) -> Result<PathBuf, Refusal> {
@@ -53,9 +59,9 @@ impl Launcher {
         host.map_or(&self.env, |host| &host.vars)
     }
 
-    pub fn environment_of(&self, transcript: &Transcript) -> Result<Environment, Refusal> {
-        let options = &transcript.config.options;
-        let mut env = self.profile_env(transcript)?;
+    pub fn environment_of(&self, place: &Place) -> Result<Environment, Refusal> {
+        let options = &place.config.options;
+        let mut env = self.profile_env(place)?;
         for (name, value) in variables(options) {
             if self.offline {
                 check_offline("env", &name, offline::reaches_account)?;
@@ -65,11 +71,12 @@ impl Launcher {
         Ok(env)
     }
 
-    pub fn store_of(&self, transcript: &Transcript) -> Result<Store, Refusal> {
-        Ok(Store::new(&self.environment_of(transcript)?).inheriting(transcript.inherited.clone()))
+    pub fn store_of(&self, place: &Place, depth: Depth) -> Result<SessionStore, Refusal> {
+        let session = Store::new(&self.environment_of(place)?).session(place.id, place.cwd.as_deref(), depth);
+        Ok(session.known_to_have(place.transcript_id, place.unsaved_copy.clone()))
     }
 
-    fn profile_env(&self, Transcript { config, resolved, .. }: &Transcript) -> Result<Environment, Refusal> {
+    fn profile_env(&self, Place { config, resolved, .. }: &Place) -> Result<Environment, Refusal> {
         match resolved.as_ref().and_then(|resolved| resolved.profile_env.clone()) {
             Some(env) => Ok(env),
             None => profiles::environment(self.variables(config.host.as_deref()), config.options.profile.as_deref()),
@@ -77,57 +84,90 @@ impl Launcher {
     }
 
     /// The checks of a launch, for a session that opens asleep. It needs no CLI to be installed.
-    pub fn look_up(&self, plan: &Plan) -> Result<Found, Refusal> {
-        let transcript = plan.state.transcript();
-        let env = self.environment_of(&transcript)?;
-        Ok(self.find(plan, given_cwd(&transcript)?, &env)?.0)
+    pub fn look_up(&self, plan: &Plan) -> Result<(Found, RecordTarget), Refusal> {
+        let place = plan.state.place();
+        let env = self.environment_of(&place)?;
+        let (found, cwd, session) = self.find(plan, given_cwd(&place)?, &env)?;
+        Ok((found, (session.folder(), cwd)))
     }
 
-    /// Gives the findings, the real folder, and the conversation to name to the CLI.
+    /// Gives the findings, the real folder, and the session's files.
     fn find(
         &self,
         plan: &Plan,
         cwd: Option<PathBuf>,
         env: &Environment,
-    ) -> Result<(Found, PathBuf, Conversation), Refusal> {
-        let (state, transcript) = (&plan.state, plan.state.transcript());
+    ) -> Result<(Found, PathBuf, SessionStore), Refusal> {
+        let (state, place) = (&plan.state, plan.state.place());
         let (config, options) = (&state.config, &state.config.options);
-        let stored = find_conversation(plan, cwd.as_deref(), env)?;
+        let session = Store::new(env).session(place.id, cwd.as_deref(), Depth::Places);
+        let session = session.known_to_have(place.transcript_id, place.unsaved_copy.clone());
+        let (transcript_id, resumed) = (session.record.current(), session.transcript()?.is_some());
+        if plan.is_new {
+            take_id(&place, &session)?;
+        } else if state.has_conversation && transcript_id == place.transcript_id && !resumed {
+            return Err(session.unknown());
+        }
+        let stored = session.summary()?;
+        if let Some(Err(refusal)) = cwd.as_deref().filter(|_| config.persists()).map(|cwd| session.note_resumed_in(cwd))
+        {
+            tracing::warn!("session {} won't be listed under its new directory: {refusal}", place.id);
+        }
         let default_cwd = folder_of(config.host.as_deref());
         let cwd = cwd.map_or_else(|| directory("cwd", stored.cwd.as_deref().unwrap_or(default_cwd)), Ok)?;
         let mut resolver = Resolver { config, cwd: &cwd, offline: self.offline, warnings: Vec::new() };
         let resolved = match &state.resolved {
             Some(resolved) => resolved.clone(),
             None => Arc::new(Resolved {
-                profile_env: options.profile.as_ref().map(|_| self.profile_env(&transcript)).transpose()?,
+                profile_env: options.profile.as_ref().map(|_| self.profile_env(&place)).transpose()?,
                 ..resolver.all(env)?
             }),
         };
-        let taken_up = stored.conversation.taken_up();
         let found = Found {
             cwd: cwd.to_string_lossy().into_owned(),
             title: stored.title,
-            resumed: matches!(stored.conversation, Conversation::Resume { .. }),
-            inherited: stored.inherited,
+            resumed,
+            transcript_id: Some(transcript_id),
             resolved,
             warnings: resolver.warnings,
             carried: Carried {
-                cost_usd: taken_up.map(|id| Store::new(env).saved_cost_usd(id, Some(&cwd))),
-                todos: (options.todos == Some(true)).then(|| todos::read(env, transcript.id)),
+                cost_usd: resumed.then(|| session.saved_cost_usd()),
+                todos: (options.todos == Some(true)).then(|| todos::read(env, transcript_id.0)),
             },
         };
-        Ok((found, cwd, stored.conversation))
+        Ok((found, cwd, session))
     }
 
     pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
-        let (state, transcript) = (&plan.state, plan.state.transcript());
+        let (state, place) = (&plan.state, plan.state.place());
         let (config, options) = (&state.config, &state.config.options);
-        let env = self.environment_of(&transcript)?;
-        let given_cwd = given_cwd(&transcript)?;
+        let env = self.environment_of(&place)?;
+        let given_cwd = given_cwd(&place)?;
         let program = self.locate_cli()?;
-        let (mut found, cwd, conversation) = self.find(plan, given_cwd, &env)?;
+        if !plan.is_new {
+            // This comes first, since a dying CLI may have yet to write the transcript.
+            check_not_live(&env, &[self.store_of(&place, Depth::Places)?.record.current()])?;
+        }
+        let (mut found, cwd, session) = self.find(plan, given_cwd, &env)?;
+        if (config.persists() || place.unsaved_copy.is_some())
+            && let Err(refusal) = session.mend()
+        {
+            tracing::warn!("the model may lack a part of session {}: {refusal}", place.id);
+        }
+        let conversation = match (place.unsaved_copy, session.record.current().0) {
+            (Some(path), _) => Conversation::Unsaved(path),
+            (None, id) if found.resumed => Conversation::Resume(id),
+            (None, id) => Conversation::New(id),
+        };
         let resolved = &found.resolved;
-        let last_turn = last_turn(&conversation, &cwd, &env);
+        let last_turn = session.last_turn();
+        // Without hooks, only a rule can make a deferred call ask.
+        let mut deferred_rules = Rules::new();
+        if let LastTurn::Deferred(call) = &last_turn
+            && hooks::why_off(options.extra_args.as_deref().unwrap_or_default(), &env).is_some()
+        {
+            deferred_rules.insert(rules::ASK.into(), vec![call.name.clone()]);
+        }
         let plugins = plugins::folders(&resolved.plugins, state.resolved.is_some(), &mut found.warnings)?;
         let invocation = Invocation {
             conversation,
@@ -138,7 +178,7 @@ impl Launcher {
             fallback_model: options.fallback_model.as_deref(),
             effort: state.chosen_effort.as_deref(),
             ultracode: state.ultracode,
-            agent: options.agent.as_deref(),
+            agent: config.agent(),
             betas: options.betas.as_deref().unwrap_or_default(),
             title: state.title.as_deref().filter(|title| !found.resumed || found.title.as_deref() != Some(title)),
             max_turns: options.max_turns.map(Into::into),
@@ -149,7 +189,7 @@ impl Launcher {
                 && (state.mode_at_launch() == PermissionMode::Bypass.name() || !launch::refuses_bypass(&env)),
             rule_lists: config.rule_lists(),
             builtin_tools: options.builtin_tools.as_deref(),
-            rules: [&state.grants.rules, &resolved.project_rules],
+            rules: [&state.grants.rules, &resolved.project_rules, &deferred_rules],
             ask_all: options.ask_all == Some(true),
             setting_sources: config.setting_sources(),
             project_instructions: options.project_instructions != Some(false),
@@ -165,16 +205,29 @@ impl Launcher {
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             persist: config.persists(),
-            needs_named_files: state.needs_named_files,
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
-        Ok(Prepared { launch: invocation.into_launch(program, env), found, last_turn, plugin_copies: plugins.copies })
+        let launch = invocation.into_launch(program, env);
+        Ok(Prepared { launch, found, last_turn, record: (session.folder(), cwd), plugin_copies: plugins.copies })
     }
 }
 
-fn given_cwd(transcript: &Transcript) -> Result<Option<PathBuf>, Refusal> {
-    let cwd = transcript.cwd.as_ref().or(transcript.config.options.cwd.as_ref());
+pub fn given_cwd(place: &Place) -> Result<Option<PathBuf>, Refusal> {
+    let cwd = place.cwd.as_ref().or(place.config.options.cwd.as_ref());
     cwd.map(|cwd| directory("cwd", cwd)).transpose()
+}
+
+/// The record of a session whose transcripts are gone must not pass for that of a new one with its id.
+fn take_id(place: &Place, session: &SessionStore) -> Result<(), Refusal> {
+    if session.is_stored()? {
+        return Err(id_in_use(place));
+    }
+    if session.record.exists && place.config.persists() { session.delete() } else { Ok(()) }
+}
+
+pub fn id_in_use(place: &Place) -> Refusal {
+    let message = format!("a stored session has the id {} already; resume it, or choose another id", place.id);
+    Refusal::new(ErrorCode::SessionInUse, message)
 }
 
 /// The folder of a session that names none.

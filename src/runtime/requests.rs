@@ -4,11 +4,14 @@ use std::rc::Rc;
 
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
+use uuid::Uuid;
 
 use super::{Runtime, peers, stored};
 use crate::controller::Input;
 use crate::controller::context::{Answer, Caller};
 use crate::hub::{ConnectionId, NumberedEvent, Route};
+use crate::peers::profiles;
+use crate::store::{SessionId, Store};
 use crate::transport::lines::Line;
 use crate::wire::daemon::SidecarDetails;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -44,17 +47,40 @@ impl Runtime {
 
     /// Exactly one response with this id follows. Nothing leaves until `flush`.
     pub fn request(self: &Rc<Self>, connection: ConnectionId, id: RequestId, op: Op) {
+        if let Some((id, session)) = self.stored_alias(connection, &op) {
+            self.feed(Input::Alias(id, session));
+        }
         let route = self.hub.borrow_mut().route(connection, id, op);
         match route {
             Route::Sessions(Input::Cancel { request, targets }) if self.cancel_job(&targets) => {
                 self.respond(request, Ok(Response::Cancel(Cancellation { cancelled: true })));
             }
-            Route::Sessions(Input::Request(caller, op)) if stored::serves(self, &op) => {
-                self.start_job(caller, Op::Session(op))
-            }
-            Route::Sessions(input) => self.feed_request(input),
+            Route::Sessions(input) => self.feed(input),
             Route::Job(caller, op) => self.start_job(caller, op),
         }
+    }
+
+    /// The session that the store knows by the id in this request, if that is one of its later transcripts. The look-up
+    /// is one listing of a small folder. It is made here, since the request's place in its session's queue depends on it.
+    fn stored_alias(&self, connection: ConnectionId, op: &Op) -> Option<(Uuid, SessionId)> {
+        let (id, variables) = match op {
+            Op::Resume(params) => (params.session_id, params.env.as_ref()),
+            Op::Open(params) => (params.session_id?, params.env.as_ref()),
+            Op::History(params) => (params.session_id?, None),
+            Op::Attach(params) => (params.session_id.parse().ok()?, None),
+            Op::Detach(params) => (params.session_id.as_ref()?.parse().ok()?, None),
+            Op::Session(op) => (op.session_id()?.parse().ok()?, None),
+            _ => return None,
+        };
+        if self.controller().has_session(SessionId(id)) {
+            return None;
+        }
+        let host = self.hub.borrow().environment_of(connection);
+        let mut env = profiles::environment(self.launcher.variables(host.as_deref()), stored::profile_of(op)).ok()?;
+        for (name, value) in variables.into_iter().flatten() {
+            value.iter().for_each(|value| env.set(name, value));
+        }
+        Some((id, Store::new(&env).resolve(id))).filter(|(id, session)| session.0 != *id)
     }
 
     /// The host's response to a request of the sidecar.
@@ -114,7 +140,7 @@ impl Runtime {
         }
     }
 
-    /// Each op that needs no open session has an arm here.
+    /// Each op that concerns no session has an arm here.
     fn try_job(self: &Rc<Self>, caller: Caller, op: Op) -> Result<(), Refusal> {
         match op {
             Op::SidecarRead(_) => {
@@ -130,10 +156,6 @@ impl Runtime {
                 self.aside(|hub| hub.detach(caller, params));
                 Ok(())
             }
-            Op::History(params) => self.history(caller, params),
-            Op::List(params) => self.list(caller, params),
-            Op::Import(params) => self.import(caller, params),
-            Op::Session(op) => self.change_stored(caller, op),
             Op::AccountRead(params) => self.run_task(
                 caller,
                 super::account::read(self.launcher.clone(), self.asking_host(), params),
@@ -146,9 +168,7 @@ impl Runtime {
                 self.run_committed_task(caller, peers::rename(self.clone(), params), Response::PeerRename)
             }
             Op::Hello(_) => Err(Refusal::bad_param("op", "`hello` is sent once, as the first frame")),
-            Op::Start(_) | Op::Resume(_) | Op::Cancel(_) => {
-                Err(Refusal::new(ErrorCode::Internal, format!("{} was routed past the sessions", op.name())))
-            }
+            op => Err(Refusal::new(ErrorCode::Internal, format!("{} was routed past the sessions", op.name()))),
         }
     }
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::plugins;
+use super::{Launcher, plugins};
 use crate::claude::launch::locate::config_dir;
-use crate::claude::settings::change::Change;
+use crate::claude::settings::change::SettingsChange;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
 use crate::claude::settings::{self, Rules, Settings, hooks, rule_text};
+use crate::controller::chores::{Reconfiguration, Reviewed};
 use crate::controller::config::{Config, permission_mode};
-use crate::controller::context::{Reconfiguration, Reviewed};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::{Resolved, Warning};
 use crate::process::environment::Environment;
@@ -63,7 +63,18 @@ impl Resolver<'_> {
         paths.map(|(index, path)| directory(&format!("{param}[{index}]"), &self.cwd.join(path))).collect()
     }
 
+    /// Each restriction that the session had stays, unless the given settings have one of its kind or are empty.
     fn settings(&mut self) -> Result<Settings, Refusal> {
+        let mut settings = self.given_settings()?;
+        let clears =
+            matches!(&self.config.options.settings, Some(options::Settings::Inline(given)) if given.is_empty());
+        if let Some(memory) = self.config.kept_settings.as_deref().filter(|_| !clears) {
+            memory.fill_in(&mut settings, self.cwd);
+        }
+        Ok(settings)
+    }
+
+    fn given_settings(&mut self) -> Result<Settings, Refusal> {
         let (mut settings, folder) = match &self.config.options.settings {
             None => return Ok(Settings::new()),
             Some(options::Settings::Inline(settings)) => (settings.clone(), self.cwd.to_owned()),
@@ -149,17 +160,34 @@ fn warning_for(source: &str, finding: Finding) -> Warning {
     }
 }
 
-/// Reads what `session.configure` names anew, and works out how the running CLI can be given the result.
-pub fn review_change(request: &Reconfiguration, offline: bool) -> Result<Reviewed, Refusal> {
-    let Reconfiguration { launched, current, wanted, .. } = request;
-    let (config, cwd) = (&*wanted.config, Path::new(wanted.cwd.as_deref().unwrap_or_default()));
-    let mut resolver = Resolver { config, cwd, offline, warnings: Vec::new() };
+/// Reads what a change of options names anew, and works out how the running CLI can be given the result.
+pub fn review_change(request: &Reconfiguration, launcher: &Launcher) -> Result<Reviewed, Refusal> {
+    let Reconfiguration { launched, current, wanted, given } = request;
+    let (config, old_cwd) = (&*wanted.config, Path::new(wanted.cwd.as_deref().unwrap_or_default()));
+    let has = |names: &[&str]| names.iter().any(|name| given.contains(name));
+    let new_cwd = config.options.cwd.as_ref().filter(|_| has(&["cwd"])).map(|cwd| directory("cwd", cwd)).transpose()?;
+    let new_cwd = new_cwd.filter(|cwd| cwd != old_cwd);
+    let (cwd, env) = (new_cwd.as_deref().unwrap_or(old_cwd), launcher.environment_of(&wanted.place())?);
+    if config_dir(&env) != config_dir(&launcher.environment_of(&current.place())?) {
+        return Err(Refusal::bad_param("env", "names another config directory than the one that holds the session"));
+    }
+    let mut resolver = Resolver { config, cwd, offline: launcher.offline, warnings: Vec::new() };
+    if has(&["hooks", "env", "extra_args"]) {
+        resolver.check_hooks(&env)?;
+    }
     let resolved_of = |state: &DurableState| state.resolved.as_deref().cloned().unwrap_or_default();
     let mut resolved = resolved_of(current);
-    if request.reads_add_dirs {
+    if new_cwd.is_some() || has(&["setting_sources", "project_restrictions"]) {
+        resolved.project_rules = resolver.project_rules(&config_dir(&env))?;
+    }
+    if has(&["plugin_dirs"]) {
+        let folders = resolver.directories("plugin_dirs", &config.options.plugin_dirs)?;
+        resolved.plugins = plugins::read(folders, &mut resolver.warnings);
+    }
+    if has(&["add_dirs"]) {
         resolved.add_dirs = resolver.directories("add_dirs", &config.options.add_dirs)?;
     }
-    if request.reads_settings {
+    if has(&["settings"]) {
         resolved.settings = resolver.settings()?;
     }
     let as_settings = |config: &Config, resolved: &Resolved| {
@@ -171,11 +199,12 @@ pub fn review_change(request: &Reconfiguration, offline: bool) -> Result<Reviewe
     let [at_launch, now] = [launched, current].map(|state| as_settings(&state.config, &resolved_of(state)));
     let is_pinned =
         |name: &str| config.options.env.as_ref().is_some_and(|env| env.get(name).is_some_and(Option::is_some));
-    let mut change = Change::new(&at_launch, &now, &as_settings(config, &resolved), is_pinned);
+    let mut change = SettingsChange::new(&at_launch, &now, &as_settings(config, &resolved), is_pinned);
     let mut lists = config.rule_lists().into_iter().zip(launched.config.rule_lists());
     change.needs_new_cli |=
         lists.any(|(new, old)| new.iter().any(|rule| !rule_text::fits_settings(rule) && !old.contains(rule)));
-    Ok(Reviewed { resolved, warnings: resolver.warnings, change })
+    let (warnings, cwd) = (resolver.warnings, new_cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned()));
+    Ok(Reviewed { resolved, warnings, change, cwd })
 }
 
 pub fn check_offline(path: &str, name: &str, reaches_account: fn(&str) -> bool) -> Result<(), Refusal> {

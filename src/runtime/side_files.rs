@@ -7,22 +7,22 @@ use super::Runtime;
 use super::blocking::blocking;
 use crate::claude::files::{temp_dir, todos};
 use crate::controller::context::{Key, Report};
-use crate::controller::durable::Transcript;
+use crate::controller::durable::Place;
 use crate::store::slug;
 
 impl Runtime {
-    pub(super) async fn read_todos(self: Rc<Self>, key: Key, transcript: Transcript) {
+    pub(super) async fn read_todos(self: Rc<Self>, key: Key, place: Place) {
         let launcher = self.launcher.clone();
-        let list = blocking(move || Ok(todos::read(&launcher.environment_of(&transcript)?, transcript.id)));
+        let list = blocking(move || Ok(todos::read(&launcher.environment_of(&place)?, place.transcript_id.0)));
         self.report(key, Report::Todos(list.await.unwrap_or_default()));
     }
 
-    pub(super) async fn list_shells(self: Rc<Self>, key: Key, transcript: Transcript) {
+    pub(super) async fn list_shells(self: Rc<Self>, key: Key, place: Place) {
         let launcher = self.launcher.clone();
         let task_ids = blocking(move || {
-            let root = temp_dir::root(&launcher.environment_of(&transcript)?);
-            let cwd_slug = slug(transcript.cwd.as_deref().unwrap_or(Path::new("")));
-            Ok(temp_dir::shell_task_ids(&root, &cwd_slug, transcript.id))
+            let root = temp_dir::root(&launcher.environment_of(&place)?);
+            let cwd_slug = slug(place.cwd.as_deref().unwrap_or(Path::new("")));
+            Ok(temp_dir::shell_task_ids(&root, &cwd_slug, place.transcript_id.0))
         });
         self.report(key, Report::Shells(task_ids.await.unwrap_or_default()));
     }

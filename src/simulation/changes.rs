@@ -98,7 +98,7 @@ fn a_stop_that_has_gone_out_is_not_cancelled() {
 fn a_configure_that_an_older_cli_cannot_finish_is_taken_back() {
     let mut rig = open(json!({ "effort": "high" }));
     let id = rig.request("session.configure", json!({ "effort": "low", "thinking": { "type": "disabled" } }));
-    rig.recorded(1, "reviewed", &json!({}));
+    rig.finish_chore(json!({ "reviewed": {} }));
     answer(&mut rig, "apply_flag_settings", Ok(json!({})));
     answer(&mut rig, "get_settings", Ok(json!({})));
     answer(&mut rig, "set_max_thinking_tokens", Err("Unsupported control request subtype: set_max_thinking_tokens"));

@@ -35,7 +35,10 @@ impl Host {
             params[name] = value.clone();
         }
         params["checkpoints"] = params["persist"].is_null().into();
-        let op = if dice.one_in(3) { "session.resume" } else { "session.start" };
+        let op = ["session.resume", "session.open", "session.start", "session.start"][dice.below(4)];
+        if op == "session.open" {
+            params["continue_turn"] = dice.one_in(2).into();
+        }
         if op == "session.resume" && dice.one_in(3) {
             params["new_session_id"] = params["session_id"].take();
             (params["session_id"], params["fork"]) = (json!(session_id(dice.below(self.sessions))), true.into());
@@ -49,7 +52,7 @@ impl Host {
     pub fn request(&mut self, rig: &mut Rig, dice: &mut Dice) {
         let number = dice.below(self.sessions);
         let recent_turn = dice.pick(self.turns.iter().rev().take(4).copied());
-        let (op, mut params) = match dice.below(32) {
+        let (op, mut params) = match dice.below(37) {
             0..=13 => {
                 self.turns.push(Uuid::from_u64_pair(0xb, rig.new_id()));
                 let mode = if dice.one_in(3) { "steer" } else { "queue" };
@@ -80,12 +83,19 @@ impl Host {
             }
             29 => ("side.ask", json!({ "question": "why?", "timeout_ms": dice.one_in(2).then_some(100) })),
             30 => ("cli.control", json!({ "request": { "subtype": "get_usage" } })),
+            31 | 32 => ("session.history", json!({})),
+            33 => (["session.delete", "session.tag"][dice.below(2)], json!({})),
+            34 => ("session.list", json!({})),
+            35 if dice.one_in(2) => ("session.import", json!({ "path": "a.tar" })),
+            35 => ("session.configure", json!({ "env": {} })),
             _ => {
                 let (turn, files, dry_run) = (recent_turn.unwrap_or_default(), dice.one_in(2), dice.one_in(4));
                 ("session.rewind", json!({ "before_turn": turn, "files": files, "dry_run": dry_run }))
             }
         };
-        params["session_id"] = json!(session_id(number));
+        if !["session.list", "session.import"].contains(&op) {
+            params["session_id"] = json!(session_id(number));
+        }
         rig.request(op, params);
     }
 

@@ -5,6 +5,7 @@ mod changes;
 #[cfg(test)]
 mod cli;
 mod dice;
+mod file_work;
 #[cfg(test)]
 mod host;
 #[cfg(test)]

@@ -17,6 +17,8 @@ pub struct Promises {
     /// The host's unanswered requests, by id.
     requests: BTreeMap<String, Vec<Value>>,
     sessions: BTreeMap<String, Session>,
+    /// The session of each transcript that a state has named.
+    transcripts: BTreeMap<String, String>,
     last_ask: u64,
     /// What the very next frame has to be.
     due: Option<&'static str>,
@@ -80,6 +82,7 @@ impl Promises {
         let Some(id) = params["session_id"].as_str() else {
             return ensure(EVENTS_OF_NO_SESSION.contains(&op), "a frame with no session_id");
         };
+        self.transcripts.extend(params["transcript_id"].as_str().map(|transcript| (transcript.into(), id.into())));
         if let Some(unnamed) = self.sessions.remove(UNNAMED) {
             self.sessions.entry(id.into()).or_default().turns.extend(unnamed.turns);
         }
@@ -117,7 +120,7 @@ impl Promises {
         let mut session = self.sessions.remove(id).unwrap_or_default();
         let reopens = |request: &Value| {
             let params = &request["params"];
-            matches!(text(&request["op"]), "session.start" | "session.resume")
+            matches!(text(&request["op"]), "session.start" | "session.resume" | "session.open")
                 && params.get("new_session_id").unwrap_or(&params["session_id"]) == id
         };
         // Hurried input may be waiting for the next session under this id.
@@ -140,9 +143,17 @@ impl Promises {
         let Some(result) = frame.get("result") else { return Ok(()) };
         let named = text(&request["params"]["session_id"]).parse().ok().map(|id: uuid::Uuid| id.to_string());
         let only_session = || self.sessions.iter().find(|(_, session)| session.is_ready).map(|(id, _)| id.clone());
+        let named = named.map(|id| self.transcripts.get(&id).cloned().unwrap_or(id));
         let id = named.or_else(only_session).unwrap_or(UNNAMED.into());
         match text(&request["op"]) {
-            "session.start" | "session.resume" => self.due = Some("session.ready"),
+            "session.open" if result["how"] == "attached" => {
+                // It may have queued what the session had left open.
+                let turns = &mut self.sessions.entry(text(&result["session_id"]).into()).or_default().turns;
+                for turn in result["queued"].as_array().into_iter().flatten() {
+                    turns.entry(text(turn).into()).or_default();
+                }
+            }
+            "session.start" | "session.resume" | "session.open" => self.due = Some("session.ready"),
             "input.submit" => {
                 let turn = text(&result["turn_id"]);
                 self.started.remove(turn);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::dice::Dice;
+use super::file_work::FileWork;
 use super::promises::{Promises, Verdict, ensure};
 use super::visitors::Visitors;
 use crate::controller::context::{Action, Key, Report};
@@ -37,6 +38,7 @@ pub struct Rig {
     /// Those that the caller has yet to carry out.
     pub actions: Vec<(Key, Action)>,
     owed: BTreeMap<Key, Owed>,
+    files: FileWork,
     last_id: u64,
     dialogue: Vec<String>,
 }
@@ -63,6 +65,7 @@ impl Rig {
             frames: Vec::new(),
             actions: Vec::new(),
             owed: BTreeMap::new(),
+            files: FileWork::default(),
             last_id: 0,
             dialogue: Vec::new(),
         }
@@ -146,9 +149,24 @@ impl Rig {
         self.report(key, &format!("{kind} {data}"), report);
     }
 
+    /// Answers the newest chore.
+    #[cfg(test)]
+    pub fn finish_chore(&mut self, mut product: Value) {
+        let mut chores = self
+            .actions
+            .iter()
+            .filter_map(|(key, it)| if let Action::Do(id, _) = it { Some((*key, *id)) } else { None });
+        let (key, id) = chores.next_back().expect("a chore was given");
+        product["chore"] = id.into();
+        self.recorded(key, "done", &product);
+    }
+
     pub fn report(&mut self, key: Key, what: &str, report: Report) {
         if matches!(report, Report::Exited { .. } | Report::LaunchFailed(_)) {
             self.owed.remove(&key);
+        }
+        if let Report::Done(id, _) = report {
+            self.files.ended(id);
         }
         self.feed(format!("cli{key}: {what}"), Input::Report(key, report));
     }
@@ -223,8 +241,13 @@ impl Rig {
                 ensure(line.find(['\r', '\n']) == Some(line.len() - 1), "no single line for the CLI")?;
                 return self.promises.cli_was_sent(&read(line));
             }
+            Action::Do(id, chore) => return self.files.began(*id, chore),
+            Action::GiveUp(id) => {
+                self.files.ended(*id);
+                return Ok(());
+            }
             Action::Launch(_) => Owed::Exit,
-            Action::Release => Owed::Release,
+            Action::Release { .. } => Owed::Release,
             _ => return Ok(()),
         };
         ensure(self.owed.insert(key, owed).is_none(), "a launch or a release while a CLI runs, or after the release")

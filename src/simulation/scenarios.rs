@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::rig::Rig;
 use crate::controller::context::Action;
 use crate::controller::{Input, Policy};
+use crate::store::record::Note;
 
 pub fn in_a_turn() -> Rig {
     let (mut rig, turn) = (Rig::new(Policy::default()), Uuid::from_u128(1));
@@ -62,21 +63,34 @@ fn a_resume_that_is_closed_at_once_still_waits_for_the_cli_ahead_of_it() {
     for key in [1, 2] {
         rig.recorded(key, "released", &Value::Null);
     }
-    assert!(matches!(rig.actions.last(), Some((3, Action::Launch(_)))));
+    assert!(matches!(rig.actions.last(), Some((3, Action::Do(..)))));
     assert_eq!(rig.promises.open_requests().count(), 1);
 }
 
 #[test]
-fn a_fork_into_the_id_of_a_closing_session_waits_for_its_end() {
+fn a_delete_behind_a_close_waits_for_it_and_comes_before_the_next_start() {
     let mut rig = in_a_turn();
-    let id = seen(&rig, "session.ready", "session_id").remove(0);
-    rig.request("session.close", json!({ "session_id": id }));
-    rig.request("session.resume", json!({ "session_id": Uuid::from_u128(9), "fork": true, "new_session_id": id }));
+    let session = json!({ "session_id": seen(&rig, "session.ready", "session_id")[0] });
+    for op in ["session.close", "session.delete", "session.start"] {
+        rig.request(op, session.clone());
+    }
+    rig.wait(Duration::from_secs(10));
     assert!(rig.actions.iter().all(|(key, _)| *key == 1));
     for kind in ["exited", "released"] {
         rig.recorded(1, kind, &Value::Null);
     }
-    assert!(matches!(rig.actions.last(), Some((2, Action::Launch(_)))));
+    assert!(matches!(rig.actions.last(), Some((2, Action::Do(..)))));
+    rig.finish_chore(json!({ "op": "session.delete", "result": "{}" }));
+    assert!(matches!(rig.actions.last(), Some((3, Action::Launch(_)))));
+}
+
+#[test]
+fn a_prompt_is_in_the_record_before_the_cli_has_it() {
+    let rig = in_a_turn();
+    let is_prompt = |note: &Note| matches!(note, Note::Prompt { .. });
+    let noted = rig.actions.iter().position(|(_, it)| matches!(it, Action::Note(notes) if notes.iter().any(is_prompt)));
+    let sent = rig.actions.iter().rposition(|(_, action)| matches!(action, Action::Write(_)));
+    assert!(noted.is_some() && noted < sent);
 }
 
 #[test]
@@ -153,6 +167,7 @@ fn a_deferred_call_that_is_asked_about_during_the_startup_reaches_the_host() {
     let answer =
         |id, answer| json!({ "type": "control_response", "response": { "request_id": id, "response": answer } });
     rig.request("session.resume", json!({ "session_id": Uuid::from_u128(1) }));
+    rig.finish_chore(json!({ "recalled": { "is_stored": true } }));
     let stored = json!({ "id": "tool", "reply_id": "msg", "name": "Write", "input": {} });
     rig.recorded(1, "launched", &json!({ "resumed": true, "last_turn": { "deferred": stored } }));
     rig.cli(answer("1", json!({ "capabilities": [], "resumes_deferred_tool": true })));
@@ -163,21 +178,4 @@ fn a_deferred_call_that_is_asked_about_during_the_startup_reaches_the_host() {
     assert_eq!(seen(&rig, "turn.started", "origin"), ["resume"]);
     assert_eq!(seen(&rig, "permission.request", "turn_id"), seen(&rig, "turn.started", "turn_id"));
     assert_eq!(seen(&rig, "permission.request", "tool_id"), ["tool@msg"]);
-}
-
-#[test]
-fn a_dated_cli_gets_the_input_back_with_an_approval() {
-    let mut rig = Rig::new(Policy::default());
-    rig.request("session.start", json!({}));
-    rig.recorded(1, "launched", &json!({}));
-    for id in ["1", "2"] {
-        rig.cli(json!({ "type": "control_response", "response": { "request_id": id, "response": {} } }));
-    }
-    rig.request("input.submit", json!({ "text": "go" }));
-    let request = json!({ "subtype": "can_use_tool", "tool_name": "Bash", "input": { "command": "ls" } });
-    rig.cli(json!({ "type": "control_request", "request_id": "a", "request": request }));
-    rig.host(&json!({ "kind": "response", "id": 1, "result": { "behavior": "allow" } }));
-    let Some((_, Action::Write(line))) = rig.actions.last() else { panic!("the CLI got no answer") };
-    let answer: Value = serde_json::from_slice(line).unwrap();
-    assert_eq!(answer["response"]["response"]["updatedInput"], request["input"]);
 }

@@ -6,12 +6,14 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::cli::Cli;
 use super::dice::Dice;
 use super::host::{Host, session_id};
 use super::promises::{ensure, text};
 use super::rig::Rig;
+use crate::controller::chores::Chore;
 use crate::controller::context::{Action, Key, Report, Signal};
 use crate::controller::{Input, Policy};
 use crate::hub::LogLimits;
@@ -77,7 +79,7 @@ impl World {
         for (key, action) in std::mem::take(&mut self.rig.actions) {
             match (action, self.processes.get_mut(&key)) {
                 (Action::Launch(plan), _) => {
-                    self.processes.insert(key, Process { resumes: plan.is_wake, ..Process::default() });
+                    self.processes.insert(key, Process { resumes: !plan.is_new, ..Process::default() });
                 }
                 (Action::Write(line), Some(process)) => {
                     process.cli.stdin.push_back(serde_json::from_slice(&line).unwrap())
@@ -127,17 +129,16 @@ impl World {
     fn do_chore(&mut self, dice: &mut Dice) -> bool {
         let Some(position) = dice.pick(0..self.chores.len()) else { return false };
         match self.chores.remove(position) {
-            (key, Action::FindCut { transcript, before_turn }) => {
-                let cut = json!({ "transcript_id": transcript.id, "checkpoint": before_turn, "undoes_compaction": dice.one_in(3), "copy_id": dice.one_in(2).then_some(before_turn) });
-                let kind = if dice.one_in(4) { "cut_failed" } else { "cut" };
-                self.rig.recorded(key, kind, &cut);
-            }
-            (key, Action::AwaitCut { .. } | Action::StoreCopy { .. }) => {
-                self.rig.recorded(key, "cut_stored", &Value::Null)
-            }
-            (key, Action::CheckSaved { .. }) => {
-                self.rig.recorded(key, "save_checked", &json!({ "message": dice.one_in(10).then_some("disk full") }))
-            }
+            (key, Action::Do(id, chore)) => match product_of(&chore, dice) {
+                Some(mut product) => {
+                    product["chore"] = id.into();
+                    self.rig.recorded(key, "done", &product);
+                }
+                None => {
+                    self.rig.recorded(key, "not_done", &json!({ "chore": id, "error": { "message": "disk full" } }))
+                }
+            },
+            (key, Action::Note(_)) if dice.one_in(50) => self.rig.recorded(key, "not_recorded", &json!({})),
             (key, Action::Preview { cli_request_id, .. }) => {
                 self.rig.recorded(key, "previewed", &json!({ "request_id": cli_request_id }));
             }
@@ -145,15 +146,7 @@ impl World {
                 let kind = if dice.one_in(6) { "look_up_failed" } else { "looked_up" };
                 self.rig.recorded(key, kind, &json!({ "resumed": true }));
             }
-            (_, Action::CheckMentions(_)) => {}
-            (key, Action::Review(_)) => {
-                let kind = if dice.one_in(4) { "review_failed" } else { "reviewed" };
-                self.rig.recorded(
-                    key,
-                    kind,
-                    &json!({ "needs_new_cli": dice.one_in(2), "wants_new_cli": dice.one_in(3) }),
-                );
-            }
+            (_, Action::CheckMentions(_) | Action::Note(_) | Action::GiveUp(_)) => {}
             (key, _) => self.rig.report(key, "released", Report::Released),
         }
         true
@@ -164,7 +157,7 @@ impl World {
         if process.is_doomed && dice.one_in(3) {
             self.exit(key, "a signal");
         } else if !std::mem::replace(&mut process.is_up, true) {
-            self.rig.recorded(key, "launched", &json!({ "resumed": process.resumes, "checks_saving": true }));
+            self.rig.recorded(key, "launched", &json!({ "resumed": process.resumes }));
         } else if std::mem::take(&mut process.is_stalled) {
             self.rig.report(key, "resumed", Report::Resumed);
         } else if !process.is_frozen && (process.cli.stdout.is_empty() || dice.one_in(4)) && process.cli.step(dice) {
@@ -240,6 +233,37 @@ impl World {
         self.come_to_rest(false, dice);
         self.rig.check_all_ended();
     }
+}
+
+/// What comes of a chore, as a recording holds it. `None` if it fails.
+fn product_of(chore: &Chore, dice: &mut Dice) -> Option<Value> {
+    let unfinished = |dice: &mut Dice| {
+        let [cut, queued] = [(); 2].map(|()| Uuid::from_u64_pair(0xc, dice.roll()));
+        let prompts = json!([[{ "turn_id": queued, "mode": "queue", "literal": false }, "go"]]);
+        let work = json!({ "has_cut_turn": dice.one_in(2), "cut_turn": cut, "prompts": prompts });
+        if dice.one_in(2) { work } else { json!({}) }
+    };
+    let product = match chore {
+        Chore::Recall { wants_unfinished: true, .. } => {
+            json!({ "recalled": { "is_stored": true, "unfinished": unfinished(dice) } })
+        }
+        Chore::Recall { .. } | Chore::Fork(_) => {
+            json!({ "recalled": { "is_stored": !dice.one_in(8), "may_lack_restrictions": dice.one_in(8) } })
+        }
+        Chore::ReadUnfinished(_) => json!({ "unfinished": unfinished(dice) }),
+        Chore::FindCut { place, before_turn } => {
+            let kept = json!({ "source": place.transcript_id, "position": { "end": 0, "next": "Nothing" } });
+            json!({ "cut": {
+                "removed_turns": [before_turn], "text": "go", "target": before_turn, "checkpoint": { "At": before_turn },
+                "undoes_compaction": dice.one_in(3), "kept": kept,
+            }})
+        }
+        Chore::ReplaceTranscript { .. } | Chore::Await(..) => json!({}),
+        Chore::Review(_) => json!({ "reviewed": { "needs_new_cli": dice.one_in(2), "wants_new_cli": dice.one_in(3) } }),
+        // Only the order of the responses is checked.
+        Chore::Serve(_) => json!({ "op": "session.delete", "result": "{}" }),
+    };
+    (!dice.one_in(10)).then_some(product)
 }
 
 /// The lines that arrive in place of this frame.

@@ -1,4 +1,4 @@
-//! Stores a conversation up to a fork point as a session of its own. The CLI would do so only at the next prompt.
+//! Stores a conversation up to a point as a new transcript, with the files that it names.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
@@ -6,11 +6,12 @@ use std::path::Path;
 
 use serde_json::json;
 use tempfile::NamedTempFile;
-use uuid::Uuid;
 
 use super::disk::{self, if_present};
+use super::error::StoreError;
 use super::files::SessionFiles;
-use super::transcript::cut::ForkPoint;
+use super::transcript::branch::TranscriptView;
+use super::transcript::cut::CutPoint;
 use super::transcript::lines::LineReader;
 use super::transcript::outline::Outline;
 use super::transcript::rewrite::Rewriter;
@@ -21,55 +22,75 @@ pub enum Purpose {
     Rewind,
     /// As in a fork that the CLI makes, the task list and the plan start empty.
     Fork,
+    /// It gets no checkpoints either, since those lie in the config directory.
+    UnsavedFork,
 }
 
 pub struct SessionCopy<'a> {
     pub source: &'a SessionFiles,
-    pub point: &'a ForkPoint,
+    pub point: &'a CutPoint,
     pub target: &'a SessionFiles,
-    pub id: Uuid,
     pub purpose: Purpose,
-    /// Where the copy runs, if that may be another place than its source.
-    pub moved_to: Option<&'a Path>,
+    /// The session's title and tag as they are now, and not as they were at the point.
+    pub labels: &'a Outline,
 }
 
 impl SessionCopy<'_> {
-    /// The copy appears whole or not at all.
-    pub fn store(&self) -> io::Result<()> {
-        let target = self.target;
+    /// The copy appears whole or not at all, after `finish` has seen it. `cwd` is where it runs, if that may be another
+    /// place than its source.
+    pub fn store(
+        &self,
+        cwd: Option<&Path>,
+        finish: impl FnOnce(&TranscriptView) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        let (target, rewriter) = (self.target, self.rewriter());
         let mut transcript = NamedTempFile::new_in(disk::create_parent(&target.transcript)?)?;
-        self.write_transcript(&mut transcript)?;
-        let stored = self.copy_side_files().and_then(|()| Ok(transcript.persist_noclobber(&target.transcript)?));
+        self.write_transcript(&rewriter, cwd, transcript.as_file_mut())?;
+        finish(&TranscriptView { id: target.id, path: transcript.path().into(), from: None })?;
+        let stored =
+            self.copy_side_files(&rewriter).and_then(|()| Ok(transcript.persist_noclobber(&target.transcript)?));
         if stored.is_err() && !target.transcript.exists() {
-            for path in target.plan().iter().chain([&target.folder, &target.tasks, &target.file_history]) {
-                _ = disk::remove(path);
-            }
+            self.remove();
         }
-        stored.map(drop)
+        Ok(stored.map(drop)?)
     }
 
-    pub fn write_transcript(&self, file: impl Write) -> io::Result<()> {
-        let Self { source, point, target, id, .. } = *self;
+    pub fn remove(&self) {
+        let target = self.target;
+        for path in
+            target.plan().iter().chain([&target.transcript, &target.folder, &target.tasks, &target.file_history])
+        {
+            _ = disk::remove(path);
+        }
+    }
+
+    fn rewriter(&self) -> Rewriter {
+        let Self { source, target, .. } = *self;
         let mut rewriter = Rewriter::default();
         (rewriter.plan_name, rewriter.old_plan_name) = (target.plan_name.clone(), source.plan_name.clone());
-        rewriter.replace_raw(&format!(r#""sessionId":"{}""#, point.source), &format!(r#""sessionId":"{id}""#));
+        rewriter.replace_member("sessionId", &source.id.to_string(), &target.id.to_string());
+        if let Some((old, new)) = source.plan_name.as_ref().zip(target.plan_name.as_ref()) {
+            rewriter.replace_member("slug", old, new);
+        }
         rewriter.replace_folder(&source.folder.to_string_lossy(), &target.folder);
-        let mut file = BufWriter::new(file);
-        rewriter.copy(File::open(&source.transcript)?.take(point.position.end), &mut file)?;
+        rewriter
+    }
 
-        // The labels are those of now, not those of the fork point.
-        let outline = Outline::read(&mut LineReader::open(&source.transcript)?)?;
-        let leaf = json!({ "type": "last-prompt", "leafUuid": point.resume_at, "explicit": true, "sessionId": id });
-        // The fork point may lie at the end of a line, before its newline.
+    fn write_transcript(&self, rewriter: &Rewriter, cwd: Option<&Path>, file: impl Write) -> io::Result<()> {
+        let Self { source, point, labels, .. } = *self;
+        let (id, mut file) = (self.target.id, BufWriter::new(file));
+        rewriter.copy(File::open(&source.transcript)?.take(point.position.end), &mut file)?;
+        // The point may lie at the end of a line, before its newline.
         if !ends_a_line(&source.transcript, point.position.end)? {
             writeln!(file)?;
         }
+        let leaf = json!({ "type": "last-prompt", "leafUuid": point.leaf, "explicit": true, "sessionId": id });
         writeln!(file, "{leaf}")?;
-        let cwd = self.moved_to.and_then(Path::to_str).or(outline.cwd());
-        let relocated = cwd.filter(|cwd| Some(*cwd) != outline.first_cwd.as_deref() || Some(*cwd) != outline.cwd());
+        let cwd = cwd.and_then(Path::to_str).or(labels.cwd());
+        let relocated = cwd.filter(|cwd| Some(*cwd) != labels.first_cwd.as_deref() || Some(*cwd) != labels.cwd());
         for (kind, member, value) in [
-            ("custom-title", "customTitle", outline.title()),
-            ("tag", "tag", outline.tag()),
+            ("custom-title", "customTitle", labels.title()),
+            ("tag", "tag", labels.tag()),
             ("relocated", "relocatedCwd", relocated),
         ] {
             if let Some(value) = value {
@@ -79,14 +100,15 @@ impl SessionCopy<'_> {
         file.flush()
     }
 
-    fn copy_side_files(&self) -> io::Result<()> {
+    fn copy_side_files(&self, rewriter: &Rewriter) -> io::Result<()> {
         let Self { source, target, .. } = *self;
-        for inner in ["subagents", "tool-results"] {
-            copy_folder(&source.folder.join(inner), &target.folder.join(inner))?;
+        copy_folder(&source.folder.join("subagents"), &target.folder.join("subagents"), Some(rewriter))?;
+        copy_folder(&source.folder.join("tool-results"), &target.folder.join("tool-results"), None)?;
+        if self.purpose != Purpose::UnsavedFork {
+            copy_folder(&source.file_history, &target.file_history, None)?;
         }
-        copy_folder(&source.file_history, &target.file_history)?;
         if self.purpose == Purpose::Rewind {
-            copy_folder(&source.tasks, &target.tasks)?;
+            copy_folder(&source.tasks, &target.tasks, None)?;
             if let Some((from, to)) = source.plan().zip(target.plan()) {
                 if_present(fs::copy(from, to))?;
             }
@@ -95,12 +117,16 @@ impl SessionCopy<'_> {
     }
 }
 
-/// The times are kept, because the CLI takes a file that is older than its saved copy for unchanged.
-fn copy_folder(source: &Path, target: &Path) -> io::Result<()> {
+/// Transcripts go through the `rewriter`. The times are kept, because the CLI takes a file that is older than its saved
+/// copy for unchanged.
+fn copy_folder(source: &Path, target: &Path, rewriter: Option<&Rewriter>) -> io::Result<()> {
     for name in disk::files_under(source)? {
         let Some(mut from) = if_present(File::open(source.join(&name)))? else { continue };
         let (mut to, metadata) = (disk::create_file(&target.join(&name))?, from.metadata()?);
-        io::copy(&mut from, &mut to)?;
+        match rewriter.filter(|_| name.extension().is_some_and(|ending| ending == "jsonl")) {
+            Some(rewriter) => rewriter.copy(from, &mut to)?,
+            None => _ = io::copy(&mut from, &mut to)?,
+        }
         to.set_modified(metadata.modified()?)?;
         to.set_permissions(metadata.permissions())?;
     }

@@ -58,10 +58,15 @@ pub fn create_parent(path: &Path) -> io::Result<&Path> {
 /// Makes a file that did not exist, for this user alone.
 pub fn create_file(path: &Path) -> io::Result<File> {
     create_parent(path)?;
+    private().write(true).create_new(true).open(path)
+}
+
+fn private() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "there a file has its folder's permissions"))]
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create_new(true).open(path)
+    options
 }
 
 /// A reader sees the old content or the new, never a part.
@@ -72,13 +77,22 @@ pub fn replace_file(path: &Path, content: &str) -> io::Result<()> {
     Ok(())
 }
 
-/// One write, so that it can't mix with a CLI's. A torn last line is ended first.
+/// One write, so that it can't mix with a CLI's.
 pub fn append_line(path: &Path, line: &str) -> io::Result<()> {
-    let mut file = OpenOptions::new().read(true).append(true).open(path)?;
+    append(OpenOptions::new().read(true).append(true).open(path)?, &format!("{line}\n"))
+}
+
+/// Makes the file, for this user alone, if it is not there.
+pub fn append_to_private_file(path: &Path, lines: &str) -> io::Result<()> {
+    append(private().read(true).append(true).create(true).open(path)?, lines)
+}
+
+/// A torn last line is ended first.
+fn append(mut file: File, lines: &str) -> io::Result<()> {
     let mut last = [b'\n'];
     if file.metadata()?.len() > 0 {
         file.seek(SeekFrom::End(-1))?;
         file.read_exact(&mut last)?;
     }
-    file.write_all(format!("{}{line}\n", if last == [b'\n'] { "" } else { "\n" }).as_bytes())
+    file.write_all(format!("{}{lines}", if last == [b'\n'] { "" } else { "\n" }).as_bytes())
 }

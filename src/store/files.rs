@@ -1,18 +1,17 @@
-//! All the files that make up one session.
+//! One transcript, and the files that the CLI keeps for it.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use uuid::Uuid;
-
 use super::disk;
-use super::list::location::Move;
+use super::id::TranscriptId;
 use super::paths::{self, Projects};
 use super::transcript::lines::LineReader;
 use super::transcript::outline::Outline;
 
 /// Only the transcript is sure to exist.
 pub struct SessionFiles {
+    pub id: TranscriptId,
     pub transcript: PathBuf,
     /// Subagents, spilled tool results and the archived mark.
     pub folder: PathBuf,
@@ -24,9 +23,10 @@ pub struct SessionFiles {
 }
 
 impl SessionFiles {
-    pub fn new(projects: &Projects, id: Uuid, transcript: PathBuf, plan_name: Option<String>) -> Self {
+    pub fn new(projects: &Projects, id: TranscriptId, transcript: PathBuf, plan_name: Option<String>) -> Self {
         let of_session = |kind: &str| projects.config_dir.join(kind).join(id.to_string());
         Self {
+            id,
             folder: paths::session_folder(&transcript),
             transcript,
             tasks: of_session("tasks"),
@@ -36,7 +36,7 @@ impl SessionFiles {
         }
     }
 
-    pub fn read(projects: &Projects, id: Uuid, transcript: &Path) -> io::Result<Self> {
+    pub fn read(projects: &Projects, id: TranscriptId, transcript: &Path) -> io::Result<Self> {
         let outline = Outline::read(&mut LineReader::open(transcript)?)?;
         Ok(Self::new(projects, id, transcript.into(), outline.plan_name))
     }
@@ -47,15 +47,15 @@ impl SessionFiles {
 }
 
 /// A plan's name for a session that must not share the file with the one it came from.
-pub fn own_plan_name(name: &str, id: Uuid) -> String {
-    let suffix = format!("-{:08x}", super::paging::stable_hash(id.into_bytes()) as u32);
+pub fn own_plan_name(name: &str, id: TranscriptId) -> String {
+    let suffix = format!("-{:08x}", super::paging::stable_hash(id.0.into_bytes()) as u32);
     format!("{}{suffix}", crate::json::prefix(name.trim_end_matches(&suffix), 100))
 }
 
-/// Removes every file of a session. The transcripts go last, so that a delete that fails can be sent again.
-pub fn delete(projects: &Projects, temp_root: &Path, id: Uuid, transcripts: &[PathBuf]) -> io::Result<()> {
+/// Removes them all. The copies of the transcript go last, so that a delete that fails can be sent again.
+pub fn delete(projects: &Projects, temp_root: &Path, id: TranscriptId, transcripts: &[PathBuf]) -> io::Result<()> {
     let (name, config) = (id.to_string(), &projects.config_dir);
-    let mut doomed = vec![Move::file(projects, id), config.join("session-env").join(&name)];
+    let mut doomed = vec![config.join("session-env").join(&name)];
     doomed.push(config.join("debug").join(format!("{id}.txt")));
     // The temp folder is shared, and a CLI with another TMPDIR had another, so this one is only tried.
     for project in disk::entries(temp_root).unwrap_or_default() {

@@ -3,15 +3,14 @@
 //! Each claim on a session is one byte of a shared, empty lock file. The system frees a dead holder's locks, a thousand open
 //! sessions cost one descriptor, and nothing is left to clean up.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use uuid::Uuid;
-
 use super::disk;
+use super::id::SessionId;
 
 /// On Unix these locks belong to the process, and closing any descriptor of the file drops them all. So each file is
 /// opened once, here, and this table tells the holders within the process apart.
@@ -19,31 +18,34 @@ static OPEN_FILES: Mutex<BTreeMap<PathBuf, LockFile>> = Mutex::new(BTreeMap::new
 
 struct LockFile {
     file: File,
-    held: BTreeSet<u64>,
+    /// How many share each byte. It is 0 for a byte that one holds alone.
+    held: BTreeMap<u64, usize>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Claim {
     /// A CLI runs on the transcript.
     Writing,
-    /// The session is open, and may be asleep.
+    /// The session is open, and may be asleep. Any number of sidecars can claim that at once.
     Open,
+    /// Nobody has the session open, and nobody can open it.
+    Unused,
 }
 
 /// Held until it is dropped.
-pub struct TranscriptLock {
+pub struct SessionLock {
     path: PathBuf,
     byte: u64,
 }
 
 pub enum LockAttempt {
-    Taken(TranscriptLock),
+    Taken(SessionLock),
     /// With the holder's pid, where the system tells it.
     Held(Option<u32>),
 }
 
-impl TranscriptLock {
-    pub fn try_take(own_dir: &Path, id: Uuid, claim: Claim) -> io::Result<LockAttempt> {
+impl SessionLock {
+    pub fn try_take(own_dir: &Path, id: SessionId, claim: Claim) -> io::Result<LockAttempt> {
         let byte = byte_of(id, claim);
         disk::create_folder(own_dir)?;
         let path = own_dir.canonicalize()?.join("sessions.lock");
@@ -51,20 +53,24 @@ impl TranscriptLock {
         let mut lock_file = match open_files.remove(&path) {
             Some(open) => open,
             None => {
-                let file = OpenOptions::new().create(true).truncate(false).write(true).open(&path)?;
-                LockFile { file, held: BTreeSet::new() }
+                let file = OpenOptions::new().create(true).truncate(false).read(true).write(true).open(&path)?;
+                LockFile { file, held: BTreeMap::new() }
             }
         };
-        let attempt = if lock_file.held.contains(&byte) {
-            Ok(LockAttempt::Held(Some(std::process::id())))
-        } else {
-            system::try_lock(&lock_file.file, byte).map(|outcome| match outcome {
+        let (is_shared, taken) = (claim == Claim::Open, || LockAttempt::Taken(Self { path: path.clone(), byte }));
+        let attempt = match lock_file.held.get_mut(&byte) {
+            Some(holders @ 1..) if is_shared => {
+                *holders += 1;
+                Ok(taken())
+            }
+            Some(_) => Ok(LockAttempt::Held(Some(std::process::id()))),
+            None => system::try_lock(&lock_file.file, byte, is_shared).map(|outcome| match outcome {
                 Ok(()) => {
-                    lock_file.held.insert(byte);
-                    LockAttempt::Taken(Self { path: path.clone(), byte })
+                    lock_file.held.insert(byte, is_shared.into());
+                    taken()
                 }
                 Err(pid) => LockAttempt::Held(pid),
-            })
+            }),
         };
         if !lock_file.held.is_empty() {
             open_files.insert(path, lock_file);
@@ -76,10 +82,14 @@ impl TranscriptLock {
     }
 }
 
-impl Drop for TranscriptLock {
+impl Drop for SessionLock {
     fn drop(&mut self) {
         let mut open_files = OPEN_FILES.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(lock_file) = open_files.get_mut(&self.path) else { return };
+        if let Some(holders @ 2..) = lock_file.held.get_mut(&self.byte) {
+            *holders -= 1;
+            return;
+        }
         lock_file.held.remove(&self.byte);
         system::unlock(&lock_file.file, self.byte);
         if lock_file.held.is_empty() {
@@ -89,8 +99,8 @@ impl Drop for TranscriptLock {
 }
 
 /// Below 2^62, which every system takes as an offset.
-fn byte_of(id: Uuid, claim: Claim) -> u64 {
-    (super::paging::stable_hash(id.into_bytes()) >> 3) * 2 + claim as u64
+fn byte_of(id: SessionId, claim: Claim) -> u64 {
+    (super::paging::stable_hash(id.0.into_bytes()) >> 3) * 2 + u64::from(claim != Claim::Writing)
 }
 
 #[cfg(unix)]
@@ -99,8 +109,9 @@ mod system {
     use std::io;
     use std::os::fd::AsRawFd;
 
-    pub fn try_lock(file: &File, byte: u64) -> io::Result<Result<(), Option<u32>>> {
-        match control(file, libc::F_SETLK, libc::F_WRLCK as _, byte) {
+    pub fn try_lock(file: &File, byte: u64, is_shared: bool) -> io::Result<Result<(), Option<u32>>> {
+        let kind = if is_shared { libc::F_RDLCK } else { libc::F_WRLCK };
+        match control(file, libc::F_SETLK, kind as _, byte) {
             Ok(_) => Ok(Ok(())),
             Err(error) if matches!(error.raw_os_error(), Some(libc::EAGAIN | libc::EACCES)) => {
                 let holder = control(file, libc::F_GETLK, libc::F_WRLCK as _, byte)?;
@@ -133,11 +144,17 @@ mod system {
     use std::os::windows::io::AsRawHandle;
 
     use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
-    use windows_sys::Win32::Storage::FileSystem::{LockFile, UnlockFile};
+    use windows_sys::Win32::Storage::FileSystem::{
+        LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx, UnlockFile,
+    };
+    use windows_sys::Win32::System::IO::OVERLAPPED;
 
-    pub fn try_lock(file: &File, byte: u64) -> io::Result<Result<(), Option<u32>>> {
-        // SAFETY: the handle is open, and the rest are plain values.
-        if unsafe { LockFile(file.as_raw_handle(), byte as u32, (byte >> 32) as u32, 1, 0) } != 0 {
+    pub fn try_lock(file: &File, byte: u64, is_shared: bool) -> io::Result<Result<(), Option<u32>>> {
+        let flags = LOCKFILE_FAIL_IMMEDIATELY | if is_shared { 0 } else { LOCKFILE_EXCLUSIVE_LOCK };
+        let mut place = OVERLAPPED::default();
+        (place.Anonymous.Anonymous.Offset, place.Anonymous.Anonymous.OffsetHigh) = (byte as u32, (byte >> 32) as u32);
+        // SAFETY: the handle is open and not asynchronous, so the call is done with `place` when it returns.
+        if unsafe { LockFileEx(file.as_raw_handle(), flags, 0, 1, 0, &raw mut place) } != 0 {
             return Ok(Ok(()));
         }
         let error = io::Error::last_os_error();
@@ -145,7 +162,7 @@ mod system {
     }
 
     pub fn unlock(file: &File, byte: u64) {
-        // SAFETY: as above.
+        // SAFETY: the handle is open, and the rest are plain values.
         unsafe { UnlockFile(file.as_raw_handle(), byte as u32, (byte >> 32) as u32, 1, 0) };
     }
 }

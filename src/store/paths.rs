@@ -7,6 +7,7 @@ use std::{fs, io};
 use uuid::Uuid;
 
 use super::disk::{entries, if_present};
+use super::id::TranscriptId;
 use crate::claude::launch::locate::config_dir;
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;
@@ -66,7 +67,7 @@ impl Projects {
     }
 
     /// Looks in the folder of `cwd` first, then takes the newest in any other.
-    pub fn locate(&self, id: Uuid, cwd: Option<&Path>) -> io::Result<Option<PathBuf>> {
+    pub fn locate(&self, id: TranscriptId, cwd: Option<&Path>) -> io::Result<Option<PathBuf>> {
         let nearest = cwd.map(|cwd| self.folder_of(&resolve(cwd)).join(file_name(id)));
         match nearest.filter(|path| path.is_file()) {
             Some(path) => Ok(Some(path)),
@@ -75,7 +76,7 @@ impl Projects {
     }
 
     /// Every transcript with this id, oldest first. A user who copies a project's folder makes several.
-    pub fn copies(&self, id: Uuid) -> io::Result<Vec<PathBuf>> {
+    pub fn copies(&self, id: TranscriptId) -> io::Result<Vec<PathBuf>> {
         let (name, mut found) = (file_name(id), Vec::new());
         for path in self.folders()?.into_iter().map(|folder| folder.join(&name)) {
             match if_present(fs::metadata(&path)) {
@@ -145,7 +146,7 @@ pub fn is_one_part(name: &str) -> bool {
     !matches!(name, "" | "." | "..") && !name.contains(is_special)
 }
 
-pub fn file_name(id: Uuid) -> String {
+pub fn file_name(id: TranscriptId) -> String {
     format!("{id}.jsonl")
 }
 
@@ -154,9 +155,12 @@ pub fn session_folder(transcript: &Path) -> PathBuf {
     transcript.with_extension("")
 }
 
-pub fn session_of(file_name: &OsStr) -> Option<Uuid> {
+pub fn transcript_of(file_name: &OsStr) -> Option<TranscriptId> {
     let stem = file_name.to_str()?.strip_suffix(".jsonl")?;
-    stem.parse().ok().filter(|id: &Uuid| id.hyphenated().encode_lower(&mut Uuid::encode_buffer()) == stem)
+    stem.parse()
+        .ok()
+        .filter(|id: &Uuid| id.hyphenated().encode_lower(&mut Uuid::encode_buffer()) == stem)
+        .map(TranscriptId)
 }
 
 #[cfg(test)]

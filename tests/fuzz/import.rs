@@ -12,7 +12,8 @@ use uuid::Uuid;
 
 use crate::claude::launch::locate::CONFIG_DIR_VAR;
 use crate::process::environment::Environment;
-use crate::store::Store;
+use crate::store::record::Depth;
+use crate::store::{SessionId, Store};
 use crate::wire::stored::ListParams;
 
 pub fn import(input: &[u8]) {
@@ -32,11 +33,12 @@ pub fn import(input: &[u8]) {
         let is_own = path.to_string_lossy().contains(&id.to_string()) || path.starts_with(config.join("plans"));
         assert!(path.starts_with(&config) && is_own && !path.is_symlink(), "{path:?}");
     }
-    assert_eq!(store.summary(id, None).unwrap().cwd.as_ref(), Some(&cwd));
-    store.history(id, &Default::default(), &CancellationToken::new()).unwrap();
+    let session = store.session(SessionId(id), None, Depth::Whole);
+    assert_eq!(session.summary().unwrap().cwd.as_ref(), Some(&cwd));
+    session.history(&Default::default(), &CancellationToken::new()).unwrap();
     let search = ListParams { query: Some("A b".into()), ..Default::default() };
     store.list(&search, &CancellationToken::new()).unwrap();
-    let transcript = fs::read(store.locate(id, None).unwrap().unwrap()).unwrap();
+    let transcript = fs::read(session.transcript().unwrap().unwrap()).unwrap();
     for record in transcript.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
         check_places(&record, &cwd);
     }

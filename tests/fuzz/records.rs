@@ -5,8 +5,8 @@
 use std::path::{Component, Path};
 
 use crate::fuzz::import::check_places;
-use crate::store::bundle::Manifest;
 use crate::store::bundle::import::expected_files;
+use crate::store::bundle::manifest::Manifest;
 use crate::store::transcript::branch::Thread;
 use crate::store::transcript::messages;
 use crate::store::transcript::record::Record;

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::options::{Effort, Settings};
+use super::options::{Effort, Options, SettingSource, Settings};
 
 /// Each member replaces the option of the same name as a whole. One that is absent stays as it is.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -16,6 +16,7 @@ use super::options::{Effort, Settings};
 pub struct Configure {
     /// Default: the one open session. It is required once the host has had two open at once.
     pub session_id: Option<String>,
+    /// Going back to `default` needs a new CLI.
     pub effort: Option<Effort>,
     pub thinking: Option<Thinking>,
     /// Further existing directories that the tools may use.
@@ -29,6 +30,24 @@ pub struct Configure {
     /// Claude Code settings, or the path of a file, which is read now. `permissions` and `env` apply at once, and
     /// some other keys only once nothing runs in the session.
     pub settings: Option<Settings>,
+    /// The agent that the session runs as, or `default` for none. Another agent needs a new CLI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The settings files to load. Other sources need a new CLI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setting_sources: Option<Vec<SettingSource>>,
+    /// Variables for the CLI and its shells. They always bring a new CLI, which also takes up a new login.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub env: Option<BTreeMap<String, Option<String>>>,
+}
+
+impl Configure {
+    pub fn into_options(self) -> Options {
+        let Self { effort, thinking, add_dirs, allowed_tools, disallowed_tools, mcp_servers, settings, .. } = self;
+        let Self { agent, setting_sources, env, .. } = self;
+        let live = Options { effort, thinking, add_dirs, mcp_servers, settings, ..Options::default() };
+        Options { allowed_tools, disallowed_tools, agent, setting_sources, env, ..live }
+    }
 }
 
 /// How the model reasons before it answers. `{}` leaves all of it to the CLI.

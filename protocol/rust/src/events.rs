@@ -47,10 +47,10 @@ macro_rules! events {
 }
 
 events! {
-    /// The session is open. This is the very next frame after the response to a start or resume.
+    /// The session is open. This is the very next frame after the response that started or resumed it.
     "session.ready" SessionReady(State);
-    /// The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title, todos or set of
-    /// tasks.
+    /// The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`, title, todos or
+    /// set of tasks.
     "session.updated" SessionUpdated(State);
     /// The session has ended. This is its last frame.
     "session.closed" SessionClosed(SessionClosed);
@@ -335,6 +335,11 @@ pub enum NoticeCode {
     /// A completed turn did not reach the transcript, as on a full disk. The session no longer sleeps, so the model
     /// still knows the turn. History and a resume lack it.
     TranscriptNotSaved,
+    /// The session's record is damaged, and may have lost restrictions. So every tool call asks, until a resume or an
+    /// open gives `ask_all: false`.
+    RecordDamaged,
+    /// The session's record can't be written, as on a full disk. A later resume lacks what has changed since.
+    RecordNotSaved,
     /// The turn has been silent for `stall_after_ms`. `data.silent_ms` says how long, and `data.phase` is `starting`,
     /// `waiting` (for the model), `streaming`, `retrying` or `finishing`.
     Stalled,

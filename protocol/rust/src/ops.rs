@@ -10,14 +10,24 @@ use super::error::{ErrorCode, Refusal};
 use super::input::{Submit, Submitted};
 use super::json::Object;
 use super::mcp::{McpLogin, McpLoginStep, McpReconnect, McpServerDetails, McpServerList};
-use super::options::{Resume, Start};
+use super::options::{Open, Resume, Start};
 use super::params;
 use super::peers::*;
 use super::process::{Cancel, Cancellation, Greeting, Hello};
 use super::row::{Row, row};
 use super::session::*;
-use super::state::{SessionDetails, State};
+use super::state::{Opened, SessionDetails, State};
 use super::stored::*;
+
+/// An op with the types of its params and its result. The types that implement it are in [`call`].
+pub trait Call {
+    type Params;
+    type Result;
+
+    fn op(params: Self::Params) -> Op;
+    /// `None` for the result of another op.
+    fn result(response: Response) -> Option<Self::Result>;
+}
 
 macro_rules! ops {
     (
@@ -73,6 +83,13 @@ macro_rules! ops {
         }
 
         impl Response {
+            pub fn op(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => $name,)+
+                    $(Self::$s_variant(_) => $s_name,)+
+                }
+            }
+
             /// Reads the result of an op. Gives `None` for an op that a later sidecar added.
             pub fn read(op: &str, result: &str) -> Option<serde_json::Result<Self>> {
                 match op {
@@ -82,6 +99,38 @@ macro_rules! ops {
                 }
             }
         }
+
+        /// Each op as a type, for callers that want its result without matching on `Response`.
+        pub mod call {
+            $($(#[doc = $doc])+ pub enum $variant {})+
+            $($(#[doc = $s_doc])+ pub enum $s_variant {})+
+        }
+
+        $(impl Call for call::$variant {
+            type Params = $params;
+            type Result = $result;
+
+            fn op(params: $params) -> Op {
+                Op::$variant(params)
+            }
+
+            fn result(response: Response) -> Option<$result> {
+                if let Response::$variant(result) = response { Some(result) } else { None }
+            }
+        })+
+
+        $(impl Call for call::$s_variant {
+            type Params = $s_params;
+            type Result = $s_result;
+
+            fn op(params: $s_params) -> Op {
+                Op::Session(SessionOp::$s_variant(params))
+            }
+
+            fn result(response: Response) -> Option<$s_result> {
+                if let Response::$s_variant(result) = response { Some(result) } else { None }
+            }
+        })+
 
         impl SessionOp {
             pub fn session_id(&self) -> Option<&str> {
@@ -105,6 +154,16 @@ ops! {
         "hello" Hello(Hello) -> Greeting;
         /// Reads the state of every open session. A daemon's host finds its sessions again with this.
         "sidecar.read" SidecarRead(SidecarReadParams) -> SidecarDetails;
+        /// Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes one that is
+        /// stored, and else starts one. Unless it attached, `session.ready` is the very next frame after the response.
+        ///
+        /// A stored session comes back asleep, with its restrictions, its choices and its rights: its mode, allow
+        /// rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an import brings no
+        /// rights. An option that is given replaces the stored one. In an open session it applies as by
+        /// `session.configure`, if it differs.
+        ///
+        /// Errors: those of `session.start`, `session.resume` and `session.configure`.
+        "session.open" Open(Box<Open>) -> Opened;
         /// Starts a new conversation. `session.ready` is the very next frame after the response.
         ///
         /// If the start fails, the requests that were sent behind it are refused as `unknownSession`.
@@ -114,16 +173,18 @@ ops! {
         /// - `permissionModeRefused`: The mode is unknown or not permitted.
         /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         /// - `cliNotFound`: No CLI was found.
+        /// - `unsupported`: The CLI is older than 2.1.285.
         /// - `limitReached`: 1,024 sessions are open.
         "session.start" Start(Box<Start>) -> State;
-        /// Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not stored, so
-        /// give them again. It can fail as `session.start` does, too.
+        /// Continues or forks a stored conversation. It finds the recorded `cwd` by itself. The session's restrictions
+        /// and choices come back, unless an option replaces them, and nothing that widens its rights does. A fork is a
+        /// copy, which is stored at once. It can fail as `session.start` does, too.
         ///
         /// Errors:
         /// - `unknownSession`: No such session is stored.
         /// - `unknownTurn`: The session has no turn `before_turn`.
         /// - `sessionInUse`: The session is open here or in another process. It can still be forked.
-        /// - `unsupported`: A fork with `persist: false` needs a stored copy, since the CLI can't fork at its point.
+        /// - `unsupported`: A later release wrote the session's record.
         "session.resume" Resume(Box<Resume>) -> State;
         /// Makes this connection a host of one of a daemon's sessions. A start or a resume attaches by itself. An
         /// attach to a session that is still starting waits for it.
@@ -162,7 +223,7 @@ ops! {
         /// - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
         /// - `unsupported`: The file has a newer format.
         /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
-        /// - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+        /// - `importConflict`: The stored session has a turn, a rewind, a title or a tag that the file lacks.
         /// - `sessionInUse`: The session is open here or in another process.
         /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.import" Import(ImportParams) -> Imported;
@@ -239,25 +300,27 @@ ops! {
         /// - `unknownSession`: There is no such session, or it has had no prompt yet.
         /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.archive" Archive(ArchiveParams) -> Done;
-        /// Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and plan.
+        /// Removes a stored session: all its transcripts, its record, subagents, large tool results, task lists,
+        /// checkpoints and plans.
         ///
         /// Errors:
         /// - `unknownSession`: No such session is stored.
-        /// - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        /// - `sessionInUse`: It is open here or in another process.
         /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.delete" Delete(DeleteParams) -> Done;
-        /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-        /// credentials and no settings.
+        /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+        /// restrictions and choices, and no credential and nothing that widens its rights.
         ///
         /// Errors:
         /// - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-        /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        /// - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during the
+        ///   export.
         /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
         /// - `malformedRequest`: `path` can't be written.
         /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         "session.export" Export(ExportParams) -> Exported;
         /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind undoes a
-        /// compaction or removes a call that is still deferred: then `transcript_id` changes.
+        /// compaction: then `transcript_id` changes.
         ///
         /// Errors:
         /// - `unknownTurn`: The session has no turn `before_turn`.
@@ -276,7 +339,6 @@ ops! {
         /// - `malformedRequest`: The prompt is blank, or this session has used the `turn_id`. An id that is only in the
         ///   stored transcript fails the turn instead.
         /// - `limitReached`: The queue is full.
-        /// - `unsupported`: The CLI is too old for `literal`.
         "input.submit" Submit(Submit) -> Submitted;
         /// Ends the named turn, or else the running one and all queued ones. The response follows their
         /// `turn.completed`. Background tasks go on unless `stop_tasks` is set.
@@ -322,16 +384,12 @@ ops! {
         "tools.set" SetTools(SetTools) -> Done;
         /// Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes a
         /// session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-        ///
-        /// Errors:
-        /// - `unsupported`: The CLI is too old.
         "mcp.list" McpList(Target) -> McpServerList;
         /// Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a result too,
         /// with the status `failed` or `needs-auth`.
         ///
         /// Errors:
         /// - `malformedRequest`: No server has that `name`.
-        /// - `unsupported`: The CLI is too old.
         "mcp.reconnect" McpReconnect(McpReconnect) -> McpServerDetails;
         /// Begins the OAuth login to an MCP server whose status is `needs-auth`. Open the result's `url` in a browser.
         /// Once the user has agreed, the server connects and `mcp.updated` says so. The session stays awake for that,
@@ -340,22 +398,17 @@ ops! {
         /// Errors:
         /// - `malformedRequest`: No server has that `name`.
         /// - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
-        /// - `unsupported`: The CLI is too old.
         "mcp.login" McpLogin(McpLogin) -> McpLoginStep;
         /// Stops one background task. It also succeeds for a task that is over or unknown.
         "task.stop" StopTask(StopTask) -> Done;
         /// Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its call then
         /// completes, and the turn goes on. The CLI can move a command only from its third second on, so the response
         /// may take that long.
-        ///
-        /// Errors:
-        /// - `unsupported`: The CLI is too old.
         "tool.background" Background(Background) -> Backgrounded;
         /// Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours `.gitignore`.
         ///
         /// Errors:
         /// - `malformedRequest`: `query` is over 4,096 bytes.
-        /// - `unsupported`: The CLI is too old.
         "files.suggest" SuggestFiles(SuggestFiles) -> SuggestedFiles;
         /// Answers a question from the conversation, as Claude Code's `/btw` does. It works mid-turn, uses no tools,
         /// and leaves no trace in the events or the transcript. A timeout or a `request.cancel` cancels this one
@@ -365,7 +418,6 @@ ops! {
         /// - `timeout`: `timeout_ms` has passed.
         /// - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
         ///   provider's text is not passed on.
-        /// - `unsupported`: The CLI is too old.
         "side.ask" SideAsk(SideAsk) -> SideAnswer;
         /// Sends a raw control request to the CLI, for what no op does. The result is the CLI's answer. Both follow the
         /// CLI's version.

@@ -1,4 +1,4 @@
-//! The options of a session, and the two ops that take them.
+//! The options of a session, and the three ops that take them.
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, to_value};
 use uuid::Uuid;
 
 use crate::configure::Thinking;
@@ -14,7 +14,7 @@ use crate::json::Raw;
 
 /// serde can't flatten one struct into another and still refuse unknown members, so the options are spelt into each.
 macro_rules! options {
-    (start $start:tt resume $resume:tt options { $($(#[$meta:meta])* $name:ident: $type:ty,)+ }) => {
+    (start $start:tt resume $resume:tt open $open:tt options { $($(#[$meta:meta])* $name:ident: $type:ty,)+ }) => {
         pub const NAMES: &[&str] = &[$(stringify!($name),)+];
 
         #[derive(Clone, Debug, Default)]
@@ -22,8 +22,22 @@ macro_rules! options {
             $(pub $name: Option<$type>,)+
         }
 
+        impl Options {
+            /// Each option that is given here, and else the one of `base`.
+            pub fn over(self, base: &Self) -> Self {
+                Self { $($name: self.$name.or_else(|| base.$name.clone()),)+ }
+            }
+
+            /// The names of the options that are not the same in both.
+            pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+                let differ = [$((stringify!($name), to_value(&self.$name).ok() != to_value(&other.$name).ok()),)+];
+                differ.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name).collect()
+            }
+        }
+
         options!(@op Start $start { $($(#[$meta])* $name: $type,)+ });
         options!(@op Resume $resume { $($(#[$meta])* $name: $type,)+ });
+        options!(@op Open $open { $($(#[$meta])* $name: $type,)+ });
     };
     (@op $op:ident { $($own:tt)+ } { $($(#[$meta:meta])* $name:ident: $type:ty,)+ }) => {
         #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -51,7 +65,7 @@ options! {
         pub session_id: Option<Uuid>,
     }
     resume {
-        /// The stored session.
+        /// The stored session, by its id or by that of any transcript it has had.
         pub session_id: Uuid,
         /// Continue in a copy, and leave the stored session as it is.
         pub fork: Option<bool>,
@@ -68,6 +82,13 @@ options! {
         /// commands or agents, and an option that the CLI rejects fails the wake. It is refused together with
         /// `continue_turn`, `accept_peer_messages` and `persist: false`.
         pub asleep: Option<bool>,
+    }
+    open {
+        /// The session, by its id or by that of any transcript it has had. Default: a new one.
+        pub session_id: Option<Uuid>,
+        /// Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut, and then
+        /// the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do nothing.
+        pub continue_turn: Option<bool>,
     }
     options {
         /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative paths
@@ -100,7 +121,8 @@ options! {
         /// Rules that remove tools or deny calls. One that the CLI applies only in another spelling is replaced, with
         /// the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case raises a notice.
         disallowed_tools: Vec<String>,
-        /// The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a notice.
+        /// The only built-in tools offered; an empty list is none, and `["default"]` is all. A name that the CLI doesn't
+        /// know raises a notice.
         builtin_tools: Vec<String>,
         /// Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused together
         /// with `dontAsk`.
@@ -109,9 +131,9 @@ options! {
         /// permission unless `allowed_tools` names them. A name or schema that the CLI would drop or confuse is
         /// refused.
         tools: Vec<HostTool>,
-        /// Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each resume.
+        /// Replaces Claude Code's own prompt. It may have any length.
         system_prompt: String,
-        /// Follows the system prompt. It is not stored either.
+        /// Follows the system prompt.
         append_system_prompt: String,
         /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and MCP
         /// servers unasked, so name them only for folders that you trust.
@@ -132,7 +154,7 @@ options! {
         /// Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is refused.
         agents: BTreeMap<String, Map<String, Value>>,
         /// The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents` or of the
-        /// loaded settings, and another name is refused.
+        /// loaded settings, or `default` for none. Another name is refused.
         agent: String,
         /// The only skills that the model is offered; an empty list is none. Default: all that are found.
         skills: Vec<String>,
@@ -161,7 +183,7 @@ options! {
         accept_peer_messages: bool,
         /// The session's title.
         title: String,
-        /// Keep a transcript. Default: true.
+        /// Keep a transcript and a record. Default: true.
         persist: bool,
         /// Send the delta events. Default: true.
         deltas: bool,
@@ -201,8 +223,8 @@ macro_rules! names {
 }
 
 names! {
-    /// How hard the model thinks.
-    Effort { Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh", Max = "max", }
+    /// How hard the model thinks. `default` takes back an earlier choice, and leaves it to the model.
+    Effort { Default = "default", Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh", Max = "max", }
 }
 
 names! {

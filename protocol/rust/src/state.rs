@@ -13,10 +13,10 @@ use crate::json::Raw;
 /// What a session is doing, and how it is set up.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct State {
-    /// The session's id. It never changes while the session is open.
+    /// The session's id. It never changes.
     pub session_id: Uuid,
-    /// The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across a
-    /// compaction. An open session's own id reads its current transcript.
+    /// The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across a
+    /// compaction. Every op takes it for the session too.
     pub transcript_id: Uuid,
     pub status: Status,
     /// The folder that the session works in. It follows the model into a worktree and back, but not a shell's `cd`.
@@ -30,6 +30,9 @@ pub struct State {
     /// The effort as it was chosen. While it is absent, the model's own default applies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effort: Option<String>,
+    /// The agent that the session runs as, if an option names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
     /// The permission mode in force.
     pub permission_mode: String,
     /// The title, once one is set.
@@ -54,6 +57,32 @@ pub struct State {
     /// The process id of the CLI. It is absent while the session sleeps.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cli_pid: Option<u32>,
+}
+
+/// The state of a session that `session.open` gave.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Opened {
+    #[serde(flatten)]
+    pub state: State,
+    pub how: OpenedHow,
+    /// Only when a daemon attached: as in the result of `session.attach`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seq: Option<u64>,
+}
+
+/// What `session.open` found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum OpenedHow {
+    /// The session was open already.
+    Attached,
+    /// It was stored.
+    Resumed,
+    /// It is new.
+    Started,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// What a session is doing.

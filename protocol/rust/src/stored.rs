@@ -159,13 +159,13 @@ pub struct SessionPage {
     pub unreadable: Vec<String>,
 }
 
-/// A session that has a transcript.
+/// A session that has had a prompt.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct StoredSession {
     pub session_id: Uuid,
     /// The directory that a resume runs in.
     pub cwd: String,
-    /// The transcript's file.
+    /// The file of its current transcript.
     pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
@@ -176,12 +176,12 @@ pub struct StoredSession {
     pub archived: Option<bool>,
     /// The first 200 characters of the first prompt.
     pub first_prompt: String,
-    /// When the transcript last changed, in RFC 3339.
+    /// When its last message was written, in RFC 3339.
     pub updated_at: String,
     /// The branch that was checked out last, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git_branch: Option<String>,
-    /// The size of the transcript.
+    /// The size of its transcripts.
     pub bytes: u64,
     /// With a `query`: the newest match and the text around it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -216,7 +216,7 @@ session_params! {
 /// The file that an export wrote.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Exported {
-    /// The id under which an import stores it. For an open session this is its `transcript_id`.
+    /// The id under which an import stores it.
     pub session_id: Uuid,
     /// The size of the file.
     pub bytes: u64,

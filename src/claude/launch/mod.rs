@@ -36,19 +36,10 @@ const STREAM_ARGS: [&str; 6] = [
 const SMALLEST_BUDGET_USD: f64 = 0.000_001;
 
 pub enum Conversation {
-    New { id: Uuid },
-    Resume { id: Uuid },
-    Fork { source: Uuid, id: Uuid, resume_at: String },
-}
-
-impl Conversation {
-    /// The transcript that the CLI loads.
-    pub fn taken_up(&self) -> Option<Uuid> {
-        match self {
-            Self::New { .. } => None,
-            Self::Resume { id } | Self::Fork { source: id, .. } => Some(*id),
-        }
-    }
+    New(Uuid),
+    Resume(Uuid),
+    /// The transcript at this path, which the CLI only reads.
+    Unsaved(PathBuf),
 }
 
 pub struct Invocation<'a> {
@@ -72,7 +63,7 @@ pub struct Invocation<'a> {
     pub rule_lists: [&'a [String]; 2],
     pub builtin_tools: Option<&'a [String]>,
     /// Rules to add to the settings.
-    pub rules: [&'a Rules; 2],
+    pub rules: [&'a Rules; 3],
     pub ask_all: bool,
     pub setting_sources: Vec<&'a str>,
     pub project_instructions: bool,
@@ -88,7 +79,6 @@ pub struct Invocation<'a> {
     pub todos: bool,
     pub accept_peer_messages: bool,
     pub persist: bool,
-    pub needs_named_files: bool,
     pub extra_args: &'a [String],
 }
 
@@ -102,8 +92,7 @@ impl Invocation<'_> {
         let (args, cwd) = (self.args(), self.cwd.to_owned());
         let servers = mcp::definitions(self.early_tool_servers.iter().map(String::as_str), self.mcp_servers);
         let servers = (!servers.is_empty()).then(|| json!({ "mcpServers": servers }).to_string());
-        let needs_name = self.needs_named_files;
-        let file = |flag, contents| SecretFile { flag, contents, needs_name };
+        let file = |flag, contents| SecretFile { flag, contents };
         let mut secret_files = vec![file("--settings", self.into_settings().to_string())];
         secret_files.extend(servers.map(|contents| file("--mcp-config", contents)));
         Launch { program, args, secret_files, env, cwd }
@@ -132,14 +121,9 @@ impl Invocation<'_> {
     fn args(&self) -> Vec<OsString> {
         let mut args = Args(STREAM_ARGS.map(OsString::from).into());
         match &self.conversation {
-            Conversation::New { id } => args.each("--session-id", [id.to_string()]),
-            Conversation::Resume { id } => args.each("--resume", [id.to_string()]),
-            Conversation::Fork { source, id, resume_at } => {
-                args.each("--resume", [source.to_string()]);
-                args.switch("--fork-session", true);
-                args.each("--session-id", [id.to_string()]);
-                args.each("--resume-session-at", [resume_at]);
-            }
+            Conversation::New(id) => args.each("--session-id", [id.to_string()]),
+            Conversation::Resume(id) => args.each("--resume", [id.to_string()]),
+            Conversation::Unsaved(path) => args.each("--resume", [path]),
         }
         args.each("--permission-mode", [self.permission_mode]);
         args.switch("--allow-dangerously-skip-permissions", self.may_bypass);

@@ -2,13 +2,9 @@
 
 pub enum StartupFailure {
     NoConversation,
-    /// The record to fork at is not on the branch that it loaded, as after a rewind of the source.
-    NoForkPoint,
     IdInUse,
     BadOutputSchema,
     BypassAsRoot,
-    /// It resolved the path of a file in memory, which leads nowhere.
-    NeedsNamedFiles,
     UnknownFlag(String),
     Other,
 }
@@ -20,11 +16,9 @@ impl StartupFailure {
         match unknown_flag {
             Some(flag) => Self::UnknownFlag(flag.to_owned()),
             None if output.contains("No conversation found") => Self::NoConversation,
-            None if output.contains("No message found with message.uuid") => Self::NoForkPoint,
             None if output.contains("is already in use") => Self::IdInUse,
             None if output.contains("--json-schema") => Self::BadOutputSchema,
             None if output.contains("root/sudo privileges") => Self::BypassAsRoot,
-            None if output.contains("/memfd:") => Self::NeedsNamedFiles,
             None => Self::Other,
         }
     }

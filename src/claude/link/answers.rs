@@ -22,8 +22,6 @@ pub struct Initialized {
     pub resumes_deferred_call: bool,
     /// Its results say what was spent since the last one.
     pub reports_own_spending: bool,
-    /// It may ignore `client_composed`, and pass an API error off as the answer to a side question.
-    pub is_dated: bool,
     pub usage_check: UsageCheck,
     pub restored_jobs: Vec<schedule::Change>,
 }
@@ -64,9 +62,8 @@ pub fn initialized(answer: &RawValue) -> Initialized {
         permission_mode: answer.get("current_permission_mode"),
         default_model: answer.objects("models").first().and_then(|model| model.get("resolvedModel")),
         resumes_deferred_call: answer.flag("resumes_deferred_tool"),
-        // No CLI declares these two, so each goes by members that came soon after it.
+        // No CLI declares this, so it goes by a member that came in the same CLI release.
         reports_own_spending: answer.has("capabilities"),
-        is_dated: ["capabilities", "user_output_styles_dir"].iter().all(|name| !answer.has(name)),
     }
 }
 

@@ -1,5 +1,8 @@
 //! The CLI looks for a slash command and for `@file` only in a prompt's last block, and only if that is text.
 
+use serde_json::value::RawValue;
+
+use crate::json::{self, Fields};
 use crate::wire::input::{InputBlock, is_blank};
 
 /// Moves a command, or text that names a file before an attachment, to where the CLI finds it. Any other prompt keeps
@@ -40,6 +43,13 @@ fn names_file(text: &str) -> bool {
     text.split_whitespace()
         .filter_map(|word| word.strip_prefix('@'))
         .any(|path| !path.is_empty() && !path.starts_with('@'))
+}
+
+/// A prompt's text, or at least `min_bytes` of it, and how many images and documents it has.
+pub fn text_of(content: &RawValue, min_bytes: usize) -> (String, usize) {
+    let blocks: Vec<Fields> = serde_json::from_str(content.get()).unwrap_or_default();
+    let texts: Vec<_> = blocks.iter().filter_map(|block| block.text("text")).collect();
+    (json::string_start(content, min_bytes).unwrap_or_else(|| texts.join("\n")), blocks.len() - texts.len())
 }
 
 #[cfg(test)]

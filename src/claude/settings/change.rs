@@ -11,7 +11,7 @@ use super::{PERMISSIONS, START_CHOICES, Settings};
 const LIVE_KEYS: [&str; 2] = [PERMISSIONS, "env"];
 
 #[derive(Default)]
-pub struct Change {
+pub struct SettingsChange {
     /// What to send the running CLI, and what takes that back.
     pub apply: Settings,
     pub undo: Settings,
@@ -21,7 +21,7 @@ pub struct Change {
     pub wants_new_cli: bool,
 }
 
-impl Change {
+impl SettingsChange {
     /// `is_pinned` names the variables that no settings may override.
     pub fn new(at_launch: &Settings, now: &Settings, wanted: &Settings, is_pinned: impl Fn(&str) -> bool) -> Self {
         let keys = now.keys().chain(wanted.keys().filter(|key| !now.contains_key(*key)));
@@ -72,8 +72,9 @@ mod tests {
     #[test]
     fn only_taking_away_what_the_launch_had_needs_a_new_cli() {
         let settings = |deny: &[&str]| json!({ "permissions": { "deny": deny } }).as_object().unwrap().clone();
-        let needs_new_cli =
-            |now, wanted| Change::new(&settings(&["A"]), &settings(now), &settings(wanted), |_| false).needs_new_cli;
+        let needs_new_cli = |now, wanted| {
+            SettingsChange::new(&settings(&["A"]), &settings(now), &settings(wanted), |_| false).needs_new_cli
+        };
         assert!(!needs_new_cli(&["A"], &["B", "A"]));
         assert!(!needs_new_cli(&["A", "B"], &["A"]));
         assert!(needs_new_cli(&["A", "B"], &["B"]));

@@ -21,8 +21,8 @@ pub const GATE_REASON: &str = "the user stopped the background tasks";
 /// A workflow's agents print no frames. Hooks on these events are the only word of how their calls ended,
 /// and of what a subagent's tools returned.
 const CALL_WATCH: &str = "calls";
-/// Only a hook can keep the CLI from running a deferred call that it finds with no result.
-const REPEAT_GUARD: &str = "repeat";
+/// Only a hook can keep the CLI from running a deferred call unasked, or a second time.
+const DEFERRAL_GUARD: &str = "deferral";
 const BATCH_EVENT: &str = "PostToolBatch";
 const SUCCESS_EVENT: &str = "PostToolUse";
 const FAILURE_EVENT: &str = "PostToolUseFailure";
@@ -53,7 +53,7 @@ pub fn why_off(arguments: &[String], env: &Environment) -> Option<&'static str> 
 /// The hooks to register, by event: the sidecar's own, and the host's, whose callback id is their index.
 pub fn matchers<'a>(
     hooks: impl Iterator<Item = HostHook<'a>>,
-    guards_repeat: bool,
+    guards_deferred_call: bool,
 ) -> BTreeMap<&'a str, Vec<HookMatcher>> {
     let own = |id: &str| HookMatcher {
         hook_callback_ids: [id.into()],
@@ -70,8 +70,8 @@ pub fn matchers<'a>(
         ]
         .map(|(event, id)| (event, vec![own(id)])),
     );
-    if guards_repeat {
-        matchers.insert(GUARD_EVENT, vec![own(REPEAT_GUARD)]);
+    if guards_deferred_call {
+        matchers.insert(GUARD_EVENT, vec![own(DEFERRAL_GUARD)]);
     }
     for (index, hook) in hooks.enumerate() {
         let matches_tools = matcher::is_about_tools(hook.event);
@@ -173,6 +173,11 @@ impl<'a> HookOutput<'a> {
         self.specific.is("permissionDecision", "deny") || self.decision.is("behavior", "deny")
     }
 
+    /// Whether it says what is to happen with its tool call.
+    pub fn decides(&self) -> bool {
+        self.specific.has("permissionDecision") || self.output.has("decision")
+    }
+
     /// Why it stops the turn, if it does and says why.
     pub fn stop_reason(&self) -> Option<String> {
         self.output.get("stopReason").filter(|_| self.output.get("continue") == Some(false))
@@ -227,9 +232,18 @@ fn check_choice(fields: &Fields, name: &str, choices: &[&str]) -> Result<(), Str
 
 /// The output of a PreToolUse hook that blocks its tool.
 pub fn tool_denial(reason: &str) -> Value {
-    json!({
-        "hookSpecificOutput": { "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason }
-    })
+    tool_decision("deny", reason)
+}
+
+/// The output of a PreToolUse hook that makes its call ask.
+pub fn tool_question(reason: &str) -> Value {
+    tool_decision("ask", reason)
+}
+
+fn tool_decision(decision: &str, reason: &str) -> Value {
+    let output =
+        json!({ "hookEventName": GUARD_EVENT, "permissionDecision": decision, "permissionDecisionReason": reason });
+    json!({ "hookSpecificOutput": output })
 }
 
 /// The output of a UserPromptSubmit hook that keeps its prompt from the model.

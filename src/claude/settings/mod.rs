@@ -28,6 +28,7 @@ pub type Rules = BTreeMap<String, Vec<String>>;
 pub const FOLDER_FILES: [(&str, &str); 2] =
     [("project", ".claude/settings.json"), ("local", ".claude/settings.local.json")];
 const PERMISSIONS: &str = "permissions";
+pub const SANDBOX: &str = "sandbox";
 const DIRECTORIES: &str = "additionalDirectories";
 /// A CLI reads these at its start, behind its flags. Applied later, they would override the flags.
 const START_CHOICES: [&str; 3] = ["model", "effortLevel", "agent"];
@@ -79,7 +80,7 @@ pub fn variable_names(settings: &Settings) -> impl Iterator<Item = &String> {
     settings.get("env").and_then(Value::as_object).into_iter().flat_map(Map::keys)
 }
 
-fn rules<'a>(settings: &'a Settings, behavior: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+pub fn rules<'a>(settings: &'a Settings, behavior: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     let list = settings.get(PERMISSIONS).and_then(|permissions| permissions.get(behavior)).and_then(Value::as_array);
     list.into_iter().flatten().filter_map(Value::as_str)
 }
@@ -116,6 +117,47 @@ pub fn asking(rules: impl IntoIterator<Item = String>) -> Settings {
 
 pub fn add_directories(settings: &mut Settings, directories: &[PathBuf]) {
     extend(permissions(settings), DIRECTORIES, directories.iter().map(|path| path.to_string_lossy().into_owned()));
+}
+
+pub fn directories(settings: &Settings) -> impl Iterator<Item = &str> {
+    rules(settings, DIRECTORIES)
+}
+
+/// Sets the rules of this behavior, unless the settings have a list of their own.
+pub fn fill_in_rules(settings: &mut Settings, behavior: &str, rules: &[String]) {
+    let fits = |all: &Value| all.as_object().is_some_and(|all| all.get(behavior).is_none_or(Value::is_null));
+    if !rules.is_empty() && settings.get(PERMISSIONS).is_none_or(fits) {
+        permissions(settings).insert(behavior.into(), rules.into());
+    }
+}
+
+pub fn fill_in_directories(settings: &mut Settings, directories: &[String]) {
+    fill_in_rules(settings, DIRECTORIES, directories);
+}
+
+/// Denies in the folder `to` what the sandbox denies in `from`.
+pub fn cover_moved_paths(sandbox: &mut Value, from: &Path, to: &Path) {
+    for list in ["/filesystem/denyRead", "/filesystem/denyWrite"] {
+        if let Some(Value::Array(paths)) = sandbox.pointer_mut(list) {
+            let inside = paths.iter().filter_map(|path| Path::new(path.as_str()?).strip_prefix(from).ok());
+            let moved: Vec<Value> = inside.map(|path| to.join(path).to_string_lossy().into()).collect();
+            paths.extend(moved);
+        }
+    }
+}
+
+/// The other members of a sandbox allow commands, open paths or name programs to run.
+pub fn restricting_part_of_sandbox(sandbox: &Value) -> Value {
+    let mut kept = Settings::from_iter([("autoAllowBashIfSandboxed".into(), false.into())]);
+    for (key, restricts) in [("enabled", true), ("failIfUnavailable", true), ("allowUnsandboxedCommands", false)] {
+        kept.extend((sandbox[key] == restricts).then(|| (key.into(), restricts.into())));
+    }
+    for (group, key) in [("filesystem", "denyRead"), ("filesystem", "denyWrite"), ("network", "deniedDomains")] {
+        if sandbox[group][key].is_array() {
+            object(&mut kept, group).insert(key.into(), sandbox[group][key].clone());
+        }
+    }
+    kept.into()
 }
 
 pub fn remove_directories(settings: &mut Settings, is_removed: impl Fn(&Path) -> bool) {

@@ -57,6 +57,13 @@ pub fn anchored(rule: &str, folder: &Path) -> String {
     }
 }
 
+/// The same rule for the folder `to`, if it spells out a path in `from`.
+pub fn moved(rule: &str, from: &Path, to: &Path) -> Option<String> {
+    let (name, path) = parts(rule)?;
+    let inside = path?.strip_prefix('/')?.strip_prefix(as_pattern(from).trim_end_matches('/'))?;
+    inside.starts_with('/').then(|| anchored(&format!("{name}({inside})"), to))
+}
+
 /// The first folder of a path that has one leading `/`, and so looks absolute though it is not.
 pub fn first_anchored_folder(rule: &str) -> Option<&str> {
     let (_, path) = parts(rule).filter(|(name, _)| ["Read", "Edit"].contains(name))?;

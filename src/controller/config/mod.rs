@@ -11,11 +11,13 @@ use crate::claude::launch::{definitions, flags};
 use crate::claude::tools::schema::OutputSchema;
 use crate::json::Raw;
 use crate::process::environment::HostEnvironment;
-use crate::wire::configure::{Configure, Thinking, ThinkingKind};
+use crate::store::record::memory::Memory;
+use crate::wire::configure::{Thinking, ThinkingKind};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
 use crate::wire::options::{Options, PermissionMode, SettingSource};
 
+const NO_AGENT: &str = "default";
 const MAX_NAME_CHARS: usize = 1024;
 const MIN_THINKING_TOKENS: u32 = 1024;
 
@@ -26,19 +28,10 @@ pub struct Config {
     pub permission_mode: PermissionMode,
     pub output_schema: Option<OutputSchema>,
     pub allow_bypass: bool,
-    pub opening: Opening,
+    /// What `settings` had when the session last ran. It fills in what they lack now.
+    pub kept_settings: Option<Arc<Memory>>,
     /// Of the daemon's host that started the session. `None` stands for the sidecar's own.
     pub host: Option<Arc<HostEnvironment>>,
-}
-
-/// What a start or a resume does once its options are checked.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Opening {
-    Idle,
-    /// It goes on with a turn that was cut.
-    Continuing,
-    /// It starts no CLI.
-    Asleep,
 }
 
 impl Config {
@@ -64,35 +57,51 @@ impl Config {
         if options.max_budget_usd.is_some_and(|usd| usd <= 0.0) {
             return Err(Refusal::bad_param("max_budget_usd", "must be more than 0"));
         }
-        if options.checkpoints == Some(true) && options.persist == Some(false) {
-            return Err(Refusal::bad_param("checkpoints", "a rewind needs a transcript; leave `persist` on"));
-        }
         let tools = HostTools::new(options.tools.take().unwrap_or_default())?;
         let output_schema = options.output_schema.take().map(OutputSchema::new).transpose();
         let output_schema = output_schema.map_err(|why| Refusal::bad_param("output_schema", why))?;
-        let config = Self { options, permission_mode, output_schema, allow_bypass, opening: Opening::Idle, host: None };
-        config.check_mode(permission_mode)?;
-        config.check_tools(&tools)?;
+        let config = Self { options, permission_mode, output_schema, allow_bypass, kept_settings: None, host: None };
+        config.check_whole(permission_mode, &tools)?;
         Ok((config, tools))
     }
 
-    /// The same config with the options that `session.configure` names. The effort is kept beside it.
-    pub fn changed(&self, params: &Configure, warnings: &mut Vec<Warning>) -> Result<Self, Refusal> {
-        let mut changed = self.clone();
-        let options = &mut changed.options;
-        if let Some(entries) = &params.allowed_tools {
-            options.allowed_tools = Some(rules::allowed(entries, warnings)?);
+    /// For a session that is only read or tidied.
+    pub fn plain() -> (Self, HostTools) {
+        let (options, permission_mode) = (Options::default(), PermissionMode::Default);
+        let config = Self {
+            options,
+            permission_mode,
+            output_schema: None,
+            allow_bypass: false,
+            kept_settings: None,
+            host: None,
+        };
+        (config, HostTools::default())
+    }
+
+    /// The same config with the given options in place of its own, and the tools among them.
+    pub fn changed(&self, given: Options, warnings: &mut Vec<Warning>) -> Result<(Self, Option<HostTools>), Refusal> {
+        let has_tools = given.tools.is_some();
+        let (Self { options, output_schema, .. }, tools) = Self::new(given, self.allow_bypass, warnings)?;
+        let (options, output_schema) = (options.over(&self.options), output_schema.or(self.output_schema.clone()));
+        Ok((Self { options, output_schema, ..self.clone() }, has_tools.then_some(tools)))
+    }
+
+    /// The checks that take several options.
+    pub fn check_whole(&self, mode: PermissionMode, tools: &HostTools) -> Result<(), Refusal> {
+        if self.options.checkpoints == Some(true) && !self.persists() {
+            return Err(Refusal::bad_param("checkpoints", "a rewind needs a transcript; leave `persist` on"));
         }
-        if let Some(entries) = &params.disallowed_tools {
-            options.disallowed_tools = Some(rules::disallowed(entries, warnings)?);
-        }
-        options.thinking = params.thinking.or(options.thinking);
-        options.add_dirs = params.add_dirs.clone().or(options.add_dirs.take());
-        options.mcp_servers = params.mcp_servers.clone().or(options.mcp_servers.take());
-        options.settings = params.settings.clone().or(options.settings.take());
-        check_thinking(options.thinking.unwrap_or_default())?;
-        check_servers(options)?;
-        Ok(changed)
+        self.check_mode(mode)?;
+        self.check_tools(tools)
+    }
+
+    pub fn agent(&self) -> Option<&str> {
+        self.options.agent.as_deref().filter(|name| *name != NO_AGENT || self.declares_agent(name))
+    }
+
+    pub fn declares_agent(&self, name: &str) -> bool {
+        self.options.agents.as_ref().is_some_and(|agents| agents.contains_key(name))
     }
 
     /// `allowed_tools` and `disallowed_tools`.

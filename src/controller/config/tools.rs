@@ -10,6 +10,7 @@ use crate::wire::options::HostTool;
 /// The Messages API's limit, which the CLI does not check.
 const MAX_FULL_NAME_CHARS: usize = 128;
 
+#[derive(Default)]
 pub struct HostTools(Vec<mcp::Tool>);
 
 impl HostTools {
@@ -32,6 +33,14 @@ impl HostTools {
             })
         };
         declared.into_iter().enumerate().map(check).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn are_same_as(&self, other: &Self) -> bool {
+        let members = |tool: &mcp::Tool| {
+            let schema = crate::json::raw(&tool.input_schema).get().to_owned();
+            (tool.server.clone(), tool.name.clone(), tool.description.clone(), schema, tool.read_only)
+        };
+        self.0.iter().map(members).eq(other.0.iter().map(members))
     }
 
     pub fn servers(&self) -> BTreeSet<String> {

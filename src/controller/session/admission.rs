@@ -3,6 +3,7 @@
 use super::closing::STARTUP_WAIT;
 use super::commands::Command;
 use super::core::Session;
+use super::opening::Step;
 use super::timers::Timer;
 use super::tools::{fallback, requests};
 use super::turn::{input, interrupt};
@@ -17,7 +18,7 @@ const MAX_OPEN_REQUESTS: usize = 4096;
 const ROOM_FOR_INTERRUPTS: usize = 1024;
 
 impl Session {
-    /// Until the session is ready, all but a close is held, since the start may yet fail.
+    /// Until the session is ready, all but a close and a read of its files is held, since the start may yet fail.
     pub fn accept(&mut self, caller: Caller, command: Command, cx: &mut Context) {
         if let Err(refusal) = self.check_room(&command) {
             return cx.refuse(caller, refusal);
@@ -34,6 +35,9 @@ impl Session {
             self.parts.timers.start(Timer::StartupWait, cx.now, STARTUP_WAIT);
         }
         self.commands.hold(caller, command);
+        if self.parts.opening.step == Step::Prepared {
+            self.commands.admit_work_on_files(self.is_passing());
+        }
     }
 
     fn check_room(&self, command: &Command) -> Result<(), Refusal> {

@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::cli::process::Link;
 use super::core::Session;
 use super::lifecycle::{Farewell, closed_first};
+use super::opening::Step;
 use super::timers::Timer;
+use super::turn::current::Turn;
 use super::turn::{continuing, interrupt};
 use crate::controller::context::{Action, Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -17,16 +19,27 @@ use crate::wire::session::Done;
 pub const STARTUP_WAIT: Duration = Duration::from_millis(2500);
 /// How long a drain waits for a command that has no time limit. Only the host could have cancelled it.
 const DRAIN_WAIT: Duration = Duration::from_secs(5);
+const PROMPT_WAIT: Duration = Duration::from_secs(1);
 const END_GRACE: Duration = Duration::from_millis(1500);
 
 impl Session {
     pub fn close(&mut self, reason: CloseReason, caller: Option<Caller>, cx: &mut Context) {
+        if self.is_passing() {
+            return;
+        }
         self.parts.lifecycle.request_close(reason, caller);
-        if reason == CloseReason::Requested && self.is_ready() {
+        if self.would_lose_prompt() {
+            self.parts.timers.start(Timer::StartupWait, cx.now, PROMPT_WAIT);
+        } else if reason == CloseReason::Requested && self.is_ready() {
             self.close_now(reason, cx);
         } else {
             self.parts.timers.start(Timer::StartupWait, cx.now, STARTUP_WAIT);
         }
+    }
+
+    /// A CLI that is ended in the first moments of a turn does not store its prompt.
+    fn would_lose_prompt(&self) -> bool {
+        self.parts.awaits_stored_prompt() && !self.parts.storage.is_answered() && !self.parts.turn_is_stopping()
     }
 
     /// The start gets this refusal once the session's processes are gone.
@@ -42,6 +55,8 @@ impl Session {
         }
         let keeps_calls_open = continuing::must_keep_calls_open(parts, reason == CloseReason::Shutdown);
         parts.requests.withdraw(|_| true, CancelReason::Closed, cx);
+        let running = parts.turn.as_deref().filter(|turn| !turn.is_interrupted()).map(Turn::id);
+        parts.record.note_cut(running.into_iter().chain(parts.queue.uninterrupted_ids()));
         parts.queue.interrupt(|_| true);
         if let Some(turn) = &mut parts.turn {
             turn.mark_interrupted();
@@ -52,6 +67,11 @@ impl Session {
                 parts.cli.terminate(&mut parts.timers, cx)
             }
             Link::Asleep => {}
+        }
+        // Nothing is left to wait for if its record is all that it was reading.
+        if let Step::Recalling(Some(chore)) = parts.opening.step {
+            cx.act(parts.key, Action::GiveUp(chore));
+            parts.opening.step = Step::Prepared;
         }
         self.commands.close_queue(parts, cx);
     }
@@ -66,21 +86,28 @@ impl Session {
             self.close_now(CloseReason::Shutdown, cx);
         }
         let Some(reason) = self.parts.lifecycle.close_reason() else { return };
-        if self.is_ready() && !self.commands.hold_back_input(&self.parts) {
+        let waits_for_commands = reason != CloseReason::Requested && self.commands.hold_back_input(&self.parts);
+        if self.is_ready() && !waits_for_commands && !self.would_lose_prompt() {
             self.close_now(reason, cx);
+            self.commands.run(&mut self.parts, cx);
         }
-        if self.parts.cli.is_asleep() && self.parts.lifecycle.begin_releasing() {
-            cx.act(self.parts.key, Action::Release);
+        let parts = &mut self.parts;
+        let works_on_files = parts.opening.step != Step::Prepared || self.commands.work_on_files();
+        if parts.cli.is_asleep() && !works_on_files && parts.lifecycle.begin_releasing() {
+            interrupt::advance(parts, cx);
+            parts.write_record(cx);
+            let discards = (parts.opening.has_copy && !parts.lifecycle.is_ready()).then(|| parts.durable.place());
+            cx.act(parts.key, Action::Release { discards });
         }
     }
 
     pub(super) fn finish_close(&mut self, cx: &mut Context) {
         let Some(Farewell { close, unanswered_start, start_error }) = self.parts.lifecycle.finish() else { return };
-        self.commands.refuse_running(&mut self.parts, cx);
+        self.commands.refuse_all(&mut self.parts, cx);
         interrupt::advance(&mut self.parts, cx);
         let start_failed = start_error.is_some();
         match unanswered_start {
-            None => cx.emit(Event::SessionClosed(SessionClosed { session_id: self.id(), reason: close.reason })),
+            None => cx.emit(Event::SessionClosed(SessionClosed { session_id: self.parts.id, reason: close.reason })),
             Some(start) => cx.refuse(start, start_error.unwrap_or_else(closed_first)),
         }
         for (caller, _) in self.commands.take_held() {

@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use uuid::Uuid;
-
 use super::cli::process::Link;
 use super::commands::Commands;
+use super::lifecycle::Lifecycle;
+use super::opening::{Opening, OpeningOp, Step};
 use super::parts::Parts;
-use crate::controller::config::Opening;
+use crate::controller::config::Config;
 use crate::controller::context::{Caller, Key};
-use crate::controller::durable::{Beginning, DurableState, Transcript};
-use crate::controller::resolved::Warning;
+use crate::controller::durable::DurableState;
+use crate::store::SessionId;
 use crate::wire::state::State;
-use crate::wire::turn::Origin;
 
 /// The calling contract: feed it one thing (`accept`, `cancel`, `answer`, `report`, `expire`, `launch`, `sleep`, ...),
 /// then call `settle`. Effects appear in the `Context`. Call `expire` at `deadline`, and `launch` when it `wants_cli`.
@@ -20,8 +19,6 @@ pub struct Session {
     pub(super) parts: Parts,
     pub(super) commands: Commands,
     pub(super) sleep_after: Option<Duration>,
-    /// It opens asleep, and has yet to ask the runtime for the checks of a launch.
-    pub(super) wants_look_up: bool,
 }
 
 impl Session {
@@ -30,17 +27,38 @@ impl Session {
         key: Key,
         start: Caller,
         durable: DurableState,
+        opening: Opening,
         sleep_after: Option<Duration>,
-        warnings: Vec<Warning>,
     ) -> Self {
-        let wants_look_up = durable.config.opening == Opening::Asleep;
-        let mut parts = Parts::new(key, durable.transcript_id, start, durable);
-        parts.cli_info.warn(warnings);
-        Self { parts, commands: Commands::default(), sleep_after, wants_look_up }
+        Self {
+            parts: Parts::new(key, Lifecycle::new(start), durable, opening),
+            commands: Commands::default(),
+            sleep_after,
+        }
     }
 
-    pub fn id(&self) -> Uuid {
-        self.parts.id
+    /// It has no CLI and no events, and ends once its commands on the files of a closed session are done.
+    pub fn passing(key: Key, id: SessionId) -> Self {
+        let (config, tools) = Config::plain();
+        let (durable, opening) = (DurableState::new(id, config, tools), Opening::new(OpeningOp::Start));
+        Self {
+            parts: Parts::new(key, Lifecycle::passing(), durable, opening),
+            commands: Commands::default(),
+            sleep_after: None,
+        }
+    }
+
+    pub fn id(&self) -> SessionId {
+        self.parts.durable.id
+    }
+
+    pub fn is_passing(&self) -> bool {
+        self.parts.lifecycle.is_passing()
+    }
+
+    /// It does nothing until `take_turn`.
+    pub fn waits_in_line(&self) -> bool {
+        self.parts.opening.step == Step::InLine
     }
 
     pub fn durable(&self) -> &DurableState {
@@ -69,24 +87,6 @@ impl Session {
         self.parts.lifecycle.is_closed()
     }
 
-    /// Whether that request still waits or runs here.
-    pub fn has_command(&self, caller: Caller) -> bool {
-        self.commands.contains(caller)
-    }
-
-    /// Tells a fork that has not started where its source's conversation is now.
-    pub fn fork_from(&mut self, transcript: Transcript) {
-        let durable = &mut self.parts.durable;
-        if let Beginning::Fork { source, .. } = &mut durable.beginning {
-            (*source, durable.inherited) = (transcript.id, transcript.inherited);
-        }
-    }
-
-    pub fn running_prompt(&self) -> Option<(Uuid, Duration)> {
-        let turn = self.parts.turn.as_deref()?;
-        (turn.origin() == Origin::Host && self.parts.durable.config.persists()).then(|| (turn.id(), turn.began()))
-    }
-
     /// The model has scheduled a wake-up or a cron job that has yet to run.
     pub fn has_scheduled_jobs(&self) -> bool {
         !self.parts.schedule.is_empty()
@@ -105,11 +105,11 @@ impl Session {
     }
 
     pub fn wants_cli(&self) -> bool {
-        let Parts { cli, lifecycle, queue, durable, .. } = &self.parts;
+        let Parts { cli, lifecycle, queue, opening, .. } = &self.parts;
         let has_input = !lifecycle.is_closing() && queue.has_unsent();
         let has_need = match lifecycle.is_ready() {
             true => cli.wants_restart() || self.commands.next_needs_cli() || has_input,
-            false => durable.config.opening != Opening::Asleep,
+            false => opening.step == Step::Prepared && !opening.is_asleep && !lifecycle.is_passing(),
         };
         cli.is_asleep() && !lifecycle.is_ending() && has_need
     }

@@ -23,6 +23,8 @@ enum Stage {
     Stopping(Farewell),
     /// Waits for the runtime to end what the CLIs left running.
     Releasing(Farewell),
+    /// It only works on the files of a session that is not open, and goes from here to `Closed`.
+    Passing,
     Closed,
 }
 
@@ -46,12 +48,24 @@ impl Lifecycle {
         Self(Stage::Opening { start, close: None })
     }
 
+    pub fn passing() -> Self {
+        Self(Stage::Passing)
+    }
+
+    pub fn is_passing(&self) -> bool {
+        matches!(self.0, Stage::Passing)
+    }
+
+    pub fn end_passing(&mut self) {
+        self.0 = Stage::Closed;
+    }
+
     /// The host has had `session.ready`, and not yet `session.closed`.
     pub fn is_ready(&self) -> bool {
         match &self.0 {
             Stage::Open { .. } => true,
             Stage::Stopping(farewell) | Stage::Releasing(farewell) => farewell.unanswered_start.is_none(),
-            Stage::Opening { .. } | Stage::Closed => false,
+            Stage::Opening { .. } | Stage::Passing | Stage::Closed => false,
         }
     }
 
@@ -73,7 +87,7 @@ impl Lifecycle {
         match &self.0 {
             Stage::Opening { close, .. } | Stage::Open { close, .. } => close.as_ref().map(|close| close.reason),
             Stage::Stopping(farewell) | Stage::Releasing(farewell) => Some(farewell.close.reason),
-            Stage::Closed => None,
+            Stage::Passing | Stage::Closed => None,
         }
     }
 
@@ -106,7 +120,7 @@ impl Lifecycle {
                 close.get_or_insert(Close { reason, callers: Vec::new() })
             }
             Stage::Stopping(farewell) | Stage::Releasing(farewell) => &mut farewell.close,
-            Stage::Closed => return,
+            Stage::Passing | Stage::Closed => return,
         };
         close.callers.extend(caller);
     }

@@ -1,9 +1,8 @@
-//! One session as a pure state machine, in four layers. Each uses only those listed before it.
+//! One session as a pure state machine.
 //!
-//! 1. `parts/` holds the state. Each part keeps its own fields private, and none changes another.
-//! 2. `flows/` holds what takes several parts, such as ending a turn, as functions over `Parts`.
-//! 3. `commands/` runs the host's requests in order, and `ops/` has one handler for each.
-//! 4. The files beside this one are `Session` itself, which the controller feeds.
+//! Each topic has a folder with its state and its logic. The state is a few structs with private fields, which `Parts`
+//! holds side by side. The logic is functions over `Parts`. `commands/` runs the host's requests in order, and the files
+//! beside this one are `Session` itself, which the controller feeds.
 
 mod admission;
 mod cli;
@@ -12,7 +11,9 @@ pub mod commands;
 mod core;
 mod files;
 mod lifecycle;
+mod opening;
 mod parts;
+mod recalling;
 mod recent;
 mod reports;
 mod settle;
@@ -24,3 +25,4 @@ mod turn;
 mod usage;
 
 pub use self::core::Session;
+pub use self::opening::{Opening, OpeningOp};

@@ -6,8 +6,10 @@ use uuid::Uuid;
 use super::cli::cli_info::CliInfo;
 use super::cli::observed::Observed;
 use super::cli::process::Cli;
+use super::files::record::RecordKeeper;
 use super::files::storage::Storage;
 use super::lifecycle::Lifecycle;
+use super::opening::Opening;
 use super::tasks::running::Tasks;
 use super::tasks::schedule::Schedule;
 use super::tasks::shells::Shells;
@@ -26,7 +28,7 @@ use super::turn::shown_blocks::ShownBlocks;
 use super::turn::silence::Silence;
 use super::usage::meters::Meters;
 use super::usage::spending::Spending;
-use crate::controller::context::{Caller, Context, Key};
+use crate::controller::context::{Context, Key};
 use crate::controller::durable::DurableState;
 use crate::controller::owner::Owner;
 use crate::wire::events::{Event, Notice, NoticeCode};
@@ -35,8 +37,11 @@ use crate::wire::turn::Origin;
 
 pub struct Parts {
     pub key: Key,
+    /// As frames spell it.
     pub id: Uuid,
     pub lifecycle: Lifecycle,
+    pub opening: Opening,
+    pub record: RecordKeeper,
     pub durable: DurableState,
     pub timers: Timers,
 
@@ -67,11 +72,14 @@ pub struct Parts {
 }
 
 impl Parts {
-    pub fn new(key: Key, id: Uuid, start: Caller, durable: DurableState) -> Self {
+    pub fn new(key: Key, lifecycle: Lifecycle, durable: DurableState, opening: Opening) -> Self {
+        let id = durable.id.0;
         Self {
             key,
             id,
-            lifecycle: Lifecycle::new(start),
+            lifecycle,
+            opening,
+            record: RecordKeeper::new(durable.transcript_id),
             durable,
             timers: Timers::default(),
             cli: Cli::new(key),
@@ -113,6 +121,18 @@ impl Parts {
         self.turn.as_deref().is_some_and(Turn::is_interrupted)
     }
 
+    /// The running turn is so young that the transcript may lack its prompt.
+    pub fn awaits_stored_prompt(&self) -> bool {
+        self.running_turn().is_some_and(|turn| self.storage.awaits_prompt(turn))
+    }
+
+    /// Sends the record all that has changed. Nothing is written for a session that may yet fail to start.
+    pub fn write_record(&mut self, cx: &mut Context) {
+        if self.lifecycle.is_ready() {
+            self.record.write(self.key, &self.durable, cx);
+        }
+    }
+
     /// Even an idle CLI has to stay for these.
     pub fn cli_holds_what_would_be_lost(&self) -> bool {
         self.storage.has_unsaved_turn() || self.mcp_servers.has_open_login() || !self.schedule.is_empty()
@@ -133,12 +153,13 @@ impl Parts {
     pub fn state(&self) -> State {
         State {
             session_id: self.id,
-            transcript_id: self.durable.transcript_id,
+            transcript_id: self.durable.transcript_id.0,
             status: self.status(),
             cwd: self.durable.working_folder().to_owned(),
             model: self.durable.model_name(),
             chosen_model: self.durable.chosen_model.clone(),
             effort: self.durable.chosen_effort.clone(),
+            agent: self.durable.config.agent().map(String::from),
             permission_mode: self.durable.permission_mode().to_owned(),
             title: self.durable.title.clone(),
             turn_id: self.running_turn(),
@@ -182,8 +203,9 @@ impl Parts {
             || published.permission_mode != self.durable.permission_mode()
             || published.chosen_model != self.durable.chosen_model
             || published.effort != self.durable.chosen_effort
+            || published.agent.as_deref() != self.durable.config.agent()
             || published.cwd != self.durable.working_folder()
-            || published.transcript_id != self.durable.transcript_id
+            || published.transcript_id != self.durable.transcript_id.0
             || published.title != self.durable.title
             || published.todos.as_ref() != self.todos.list()
             || !published.tasks.iter().map(|task| &task.task_id).eq(self.tasks.running().map(|task| &task.task_id))

@@ -4,16 +4,20 @@ use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse};
 use super::cli::{cli_end, offers, sandbox, settings, warnings};
 use super::core::Session;
 use super::files::saving;
+use super::opening::Step;
 use super::parts::Parts;
 use super::tasks::live_output;
 use super::tools::{id_translation, mcp_watch, requests, work};
-use super::turn::{mentions, messages, notices, results, stall, turn_start};
+use super::turn::{continuing, mentions, messages, notices, results, stall, turn_start};
 use super::usage::{metering, totals};
 use crate::claude::link::answers;
 use crate::claude::link::frames::damaged::{self, LostRequest, Piece};
 use crate::claude::link::frames::{Ending, Frame, Init, System};
+use crate::controller::chores::{ChoreId, Product};
 use crate::controller::context::{Context, Report};
 use crate::json;
+use crate::store::TranscriptId;
+use crate::wire::error::Refusal;
 use crate::wire::events::{CliRaw, CloseReason, Event, NoticeCode};
 
 const NOISE_SAMPLE_BYTES: usize = 1000;
@@ -33,8 +37,8 @@ impl Session {
             Report::Stalled => parts.timers.pause(cx.now),
             Report::Resumed => parts.timers.resume(cx.now),
             Report::Exited { why } => self.exited(&why, cx),
-            Report::Cut(_) | Report::CutStored(_) | Report::Reviewed(_) => self.commands.reported(report, parts, cx),
-            Report::SaveChecked { problem } => saving::checked(parts, problem, cx),
+            Report::Done(chore, product) => self.chore_done(chore, product, cx),
+            Report::NotRecorded(problem) => saving::not_recorded(parts, &problem, cx),
             Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
             Report::FileLeftOut { turn_id, warning } => mentions::left_out(parts, turn_id, *warning, cx),
             Report::Todos(list) => parts.todos.finish_read(list),
@@ -42,6 +46,15 @@ impl Session {
             Report::Released => self.finish_close(cx),
         }
         true
+    }
+
+    fn chore_done(&mut self, chore: ChoreId, product: Result<Product, Refusal>, cx: &mut Context) {
+        let problem = product.as_ref().err().map(|refusal| refusal.message.as_str());
+        if self.parts.opening.step == Step::Recalling(Some(chore)) {
+            self.recalled(product.and_then(TryInto::try_into), cx);
+        } else if !saving::checked(&mut self.parts, chore, problem, cx) {
+            self.commands.chore_done(chore, product, &mut self.parts, cx);
+        }
     }
 
     fn read_line(&mut self, line: &str, cx: &mut Context) -> bool {
@@ -70,6 +83,7 @@ impl Session {
     fn read_frame(&mut self, mut frame: Frame, line: &str, cx: &mut Context) -> bool {
         let parts = &mut self.parts;
         id_translation::translate(parts, &mut frame);
+        continuing::translate_input_ids(parts, &mut frame);
         if parts.durable.config.options.raw_events == Some(true)
             && parts.lifecycle.is_ready()
             && let Ok(frame) = serde_json::from_str(line)
@@ -127,7 +141,7 @@ impl Session {
                     parts.durable.follow_folder(folder);
                 }
             }
-            OnResponse::Interrupted => {}
+            OnResponse::Interrupted | OnResponse::HooksCalled => {}
             OnResponse::SpendingBaseline => totals::baseline_read(parts, answer.ok()),
             OnResponse::SpendingTotal => totals::total_read(parts, answer.ok()),
             OnResponse::RunningTotal => metering::total_checked(parts, answer.ok(), cx),
@@ -156,6 +170,10 @@ impl Session {
 
     /// Ends the session on the wire without waiting for its processes, which end with the sidecar.
     pub fn abandon(&mut self, cx: &mut Context) {
+        if self.is_passing() {
+            self.commands.admit_work_on_files(true);
+            return self.commands.refuse_all(&mut self.parts, cx);
+        }
         self.close_now(CloseReason::Shutdown, cx);
         cli_end::forget_process(&mut self.parts, cx);
         self.end_all_that_needs_cli("the sidecar shut down", cx);
@@ -203,7 +221,7 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
 fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     turn_start::turn_initialized(parts, &init.inputs, cx);
     mcp_watch::turn_initialized(parts, &init.mcp_servers, cx);
-    parts.durable.follow_transcript(init.transcript_id);
+    parts.durable.follow_transcript(init.transcript_id.map(TranscriptId));
     parts.shells.distrust_files();
     if let Some(mode) = init.permission_mode {
         settings::note_mode(parts, mode);

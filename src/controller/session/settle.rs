@@ -7,7 +7,7 @@ use super::cli::{cli_end, renewal, warnings};
 use super::core::Session;
 use super::tasks::live_output;
 use super::timers::Timer;
-use super::tools::{mcp_watch, work};
+use super::tools::{mcp_watch, requests, work};
 use super::turn::{input, interrupt, stall, turn_end, turn_start};
 use crate::controller::context::{Action, Context};
 
@@ -20,23 +20,33 @@ impl Session {
         if self.is_closed() {
             return;
         }
+        if self.is_passing() {
+            self.commands.run(&mut self.parts, cx);
+            if self.commands.len() == 0 {
+                self.parts.lifecycle.end_passing();
+            }
+            return;
+        }
         work::complete_questions(&mut self.parts, cx);
         interrupt::advance(&mut self.parts, cx);
         if !self.commands.are_running() {
             renewal::replace_outdated_cli(&mut self.parts, cx);
         }
         self.commands.run(&mut self.parts, cx);
+        requests::answer_deferral_guard(&mut self.parts, cx);
         warnings::send(&mut self.parts, cx);
         let is_held_back = self.commands.hold_back_input(&self.parts) || renewal::is_due(&self.parts);
+        self.parts.write_record(cx);
         input::send(&mut self.parts, is_held_back, cx);
         self.advance_close(cx);
         live_output::advance(&mut self.parts, cx);
-        if self.parts.todos.begin_read(self.parts.durable.transcript_id) {
-            cx.act(self.parts.key, Action::ReadTodos(self.parts.durable.transcript()));
+        if self.parts.todos.begin_read(self.parts.durable.transcript_id.0) {
+            cx.act(self.parts.key, Action::ReadTodos(self.parts.durable.place()));
         }
         stall::set_timer(&mut self.parts, cx.now);
         self.set_timers(cx.now);
         mcp_watch::schedule(&mut self.parts, cx.now);
+        self.parts.write_record(cx);
         self.parts.publish(cx);
     }
 

@@ -10,19 +10,18 @@ use super::timers::Timer;
 use super::tools::tool_servers::ToolServers;
 use super::tools::{id_translation, mcp_watch, requests};
 use super::turn::outcome::Outcome;
-use super::turn::{continuing, input, turn_end};
+use super::turn::{continuing, turn_end};
 use super::usage::totals;
 use crate::claude::launch::startup_failure::StartupFailure;
 use crate::claude::link::answers;
 use crate::claude::link::control::{Initialize, Request};
 use crate::claude::link::frames::Frame;
 use crate::claude::settings::hooks;
-use crate::controller::config::Opening;
-use crate::controller::context::{Action, Caller, Context, Found, Launched, Plan};
-use crate::controller::durable::Beginning;
+use crate::controller::config::Config;
+use crate::controller::context::{Caller, Context, Found, Launched, Plan};
+use crate::store::TranscriptId;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{Event, NoticeCode};
-use crate::wire::ops::Response;
 use crate::wire::options::Options;
 use crate::wire::turn::TurnErrorCode;
 
@@ -32,23 +31,17 @@ impl Session {
         self.parts.cli.launch(plan, &mut self.parts.timers, cx);
     }
 
-    /// Call it once no closing session holds the transcript. Only a session that opens asleep acts on it.
-    pub fn look_up(&mut self, cx: &mut Context) {
-        if std::mem::take(&mut self.wants_look_up) && !self.parts.lifecycle.is_ending() {
-            cx.act(self.parts.key, Action::LookUp(Box::new(self.plan())));
-        }
-    }
-
-    fn plan(&self) -> Plan {
-        Plan { state: self.parts.durable.clone(), is_wake: self.is_ready() }
+    pub(super) fn plan(&self) -> Plan {
+        Plan { state: self.parts.durable.clone(), is_new: self.parts.opening.is_new && !self.is_ready() }
     }
 
     pub(super) fn looked_up(&mut self, found: Result<Box<Found>, Refusal>, cx: &mut Context) {
         let Some(start) = self.parts.lifecycle.pending_start() else { return };
         match found {
             Ok(found) => {
-                self.parts.durable.has_conversation = found.resumed;
+                let resumed = found.resumed;
                 self.note_found(*found);
+                self.parts.durable.has_conversation = resumed;
                 self.announce_ready(start, cx);
                 self.admit_held(cx);
             }
@@ -58,19 +51,20 @@ impl Session {
 
     fn note_found(&mut self, found: Found) {
         let parts = &mut self.parts;
-        (parts.durable.cwd, parts.durable.inherited) = (Some(found.cwd), found.inherited);
+        parts.durable.cwd = Some(found.cwd);
+        parts.durable.follow_transcript(found.transcript_id);
         parts.durable.title = parts.durable.title.take().or(found.title);
         parts.durable.resolved = Some(found.resolved);
         parts.cli_info.warn(found.warnings);
         parts.meters.note_launch(found.carried.cost_usd);
-        parts.todos.note_launch(found.carried.todos, parts.durable.transcript_id);
+        parts.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
     }
 
     pub(super) fn launched(&mut self, launched: Launched, cx: &mut Context) {
         let resumed = launched.found.resumed;
         self.note_found(launched.found);
         let parts = &mut self.parts;
-        parts.storage.note_launch(launched.checks_saving);
+        parts.storage.note_launch();
         parts.observed.note_launch(parts.durable.clone());
         if !parts.cli.launched(launched.pid, resumed) {
             return;
@@ -78,7 +72,7 @@ impl Session {
         continuing::note_launch(parts, launched.last_turn);
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
         let request =
-            initialize(&parts.durable.config.options, &parts.tool_servers, parts.resumption.has_started_call());
+            initialize(&parts.durable.config.options, &parts.tool_servers, parts.resumption.has_deferred_call());
         // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
         let durable = &parts.durable;
@@ -87,14 +81,14 @@ impl Session {
         for request in [mode.map(|mode| Request::SetPermissionMode { mode }), thinking].into_iter().flatten() {
             parts.cli.ask(&request, OnResponse::Restored, None, &mut parts.timers, cx);
         }
-        if resumed || durable.inherited.is_some() {
+        if resumed {
             parts.cli.ask(&Request::ListPermissionRules, OnResponse::WorkingFolder, None, &mut parts.timers, cx);
         } else {
             parts.durable.worktree = None;
         }
         parts.cli.ask(&Request::GetSettings, OnResponse::FirstSettings, None, &mut parts.timers, cx);
         if parts.durable.config.options.live_output == Some(true) {
-            parts.shells.note_launch(Some(parts.durable.transcript()));
+            parts.shells.note_launch(Some(parts.durable.place()));
             parts.cli.ask(&Request::OUTPUT_PROBE, OnResponse::OutputProbe, None, &mut parts.timers, cx);
         }
     }
@@ -117,10 +111,7 @@ impl Session {
             Err(failure @ ControlFailure::Refused(_)) => return self.abandon_launch(failure.into(), cx),
             _ => return,
         };
-        if answer.is_dated && !self.is_ready() && self.parts.durable.config.opening == Opening::Continuing {
-            return self.refuse_option("continue_turn", cx);
-        }
-        if let Err(refusal) = check_agents(&self.parts.durable.config.options, &answer.agent_names) {
+        if let Err(refusal) = check_agents(&self.parts.durable.config, &answer.agent_names) {
             return self.abandon_launch(refusal, cx);
         }
         let parts = &mut self.parts;
@@ -172,7 +163,6 @@ impl Session {
             self.announce_ready(start, cx);
         }
         let parts = &mut self.parts;
-        input::fail_what_cli_would_misread(parts, cx);
         continuing::start_deferred_call(parts, cx);
         for line in parts.resumption.take_early_requests() {
             if let Some(Frame::Request { id, mut request }) = Frame::parse(&line) {
@@ -183,12 +173,12 @@ impl Session {
         if start.is_some() {
             self.admit_held(cx);
         }
+        self.commands.launch_ended(Ok(()), &mut self.parts, cx);
     }
 
     fn announce_ready(&mut self, start: Caller, cx: &mut Context) {
-        let response = if self.parts.durable.beginning == Beginning::New { Response::Start } else { Response::Resume };
         let state = self.parts.state();
-        cx.respond(start, response(state.clone()));
+        cx.respond(start, self.parts.opening.response(state.clone()));
         cx.emit(Event::SessionReady(state.clone()));
         self.parts.lifecycle.open(state);
     }
@@ -216,6 +206,8 @@ impl Session {
     fn fail_launch(&mut self, refusal: Refusal, cx: &mut Context) {
         if !self.is_ready() {
             self.fail_start(refusal, cx);
+        } else if self.commands.await_launch() {
+            self.commands.launch_ended(Err(refusal), &mut self.parts, cx);
         } else if self.commands.next_needs_cli() {
             self.commands.refuse_next(refusal, &mut self.parts, cx);
         } else if let Some(turn_id) = self.parts.queue.take_next() {
@@ -229,16 +221,13 @@ impl Session {
         let parts = &mut self.parts;
         match StartupFailure::of(&message) {
             // The CLI neither resumes nor reuses a transcript with no message, as when it died in its first moments.
-            StartupFailure::NoConversation if parts.lifecycle.is_ready() && had_resumed => {
-                let inherited = parts.durable.inherited.take();
-                parts.durable.move_to(cx.new_id(), inherited);
-                parts.durable.beginning = Beginning::New;
+            StartupFailure::NoConversation
+                if had_resumed && (parts.lifecycle.is_ready() || parts.record.has_open_turns()) =>
+            {
+                parts.durable.follow_transcript(Some(TranscriptId(cx.new_id())));
+                parts.cli.restart_after_exit();
                 let message = "the CLI stored no message in its transcript, so the session goes on in a new one";
                 parts.notice(NoticeCode::Info, message, None, cx);
-            }
-            StartupFailure::NoForkPoint if !parts.durable.needs_own_copy => parts.durable.needs_own_copy = true,
-            StartupFailure::NeedsNamedFiles if !parts.durable.needs_named_files => {
-                parts.durable.needs_named_files = true;
             }
             failure => {
                 let refusal = refusal_for(failure, message, &parts.durable.config.options);
@@ -248,14 +237,14 @@ impl Session {
     }
 }
 
-fn initialize<'a>(options: &'a Options, servers: &'a ToolServers, guards_repeat: bool) -> Request<'a> {
+fn initialize<'a>(options: &'a Options, servers: &'a ToolServers, guards_deferred_call: bool) -> Request<'a> {
     let host_hooks = options.hooks.iter().flatten().map(|hook| hooks::HostHook {
         event: &hook.event,
         matcher: hook.matcher.as_deref(),
         timeout_ms: hook.timeout_ms,
     });
     Request::Initialize(Initialize {
-        hooks: hooks::matchers(host_hooks, guards_repeat),
+        hooks: hooks::matchers(host_hooks, guards_deferred_call),
         sdk_mcp_servers: servers.names().collect(),
         system_prompt: options.system_prompt.as_deref().map(|prompt| [prompt]),
         append_system_prompt: options.append_system_prompt.as_deref(),
@@ -269,12 +258,12 @@ fn initialize<'a>(options: &'a Options, servers: &'a ToolServers, guards_repeat:
     })
 }
 
-/// A CLI that lists none has its agents switched off, or is too old to list them.
-fn check_agents(options: &Options, listed: &[String]) -> Result<(), Refusal> {
-    if options.agent.as_ref().is_some_and(|name| !listed.is_empty() && !listed.contains(name)) {
+/// A CLI that lists none has its agents switched off.
+fn check_agents(config: &Config, listed: &[String]) -> Result<(), Refusal> {
+    if config.agent().is_some_and(|name| !listed.is_empty() && !listed.iter().any(|it| it == name)) {
         return Err(Refusal::bad_param("agent", format!("names no agent; the known ones are {}", listed.join(", "))));
     }
-    let mut declared = options.agents.iter().flat_map(|agents| agents.keys());
+    let mut declared = config.options.agents.iter().flat_map(|agents| agents.keys());
     let Some(name) = declared.find(|name| !listed.is_empty() && !listed.contains(name)) else { return Ok(()) };
     let problem = "the CLI dropped this agent; check its members' types against Claude Code's agent definition";
     Err(Refusal::bad_param(format!("agents.{name}"), problem))

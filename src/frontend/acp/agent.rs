@@ -21,6 +21,7 @@ use super::session::Session;
 use crate::claude::launch::gateway::Gateway;
 use crate::json::Raw;
 use crate::runtime::{Recipient, Runtime};
+use crate::store::Store;
 use crate::wire::frame::Frame;
 
 const MAX_OPEN_CALLS: usize = 4096;
@@ -32,10 +33,7 @@ pub struct Agent {
     pub client: Rc<Client>,
     pub engine: Engine,
     pub flags: Flags,
-    /// By the id that the client uses.
     pub sessions: RefCell<HashMap<Uuid, Rc<Session>>>,
-    /// By the id that the engine uses, which differs for a session that was loaded after it `moved`.
-    pub routes: RefCell<HashMap<Uuid, Rc<Session>>>,
     /// The open requests to the client.
     pub asks: RefCell<HashMap<u64, Ask>>,
     pub gateway: RefCell<Option<Gateway>>,
@@ -80,7 +78,6 @@ impl Agent {
                 engine: Engine::new(runtime, connection, flags.is_recorded),
                 flags,
                 sessions: RefCell::default(),
-                routes: RefCell::default(),
                 asks: RefCell::default(),
                 gateway: RefCell::default(),
                 trusted_folders: RefCell::default(),
@@ -151,11 +148,18 @@ impl Agent {
     }
 
     pub fn session(&self, id: &str) -> Result<Rc<Session>> {
-        self.sessions.borrow().get(&session_id(id)?).cloned().ok_or_else(|| Error::unknown_session(id))
+        self.sessions.borrow().get(&self.resolve(id)?).cloned().ok_or_else(|| Error::unknown_session(id))
     }
 
-    pub fn route(&self, engine_id: Uuid) -> Option<Rc<Session>> {
-        self.routes.borrow().get(&engine_id).cloned()
+    /// A client may have kept the id of a later transcript, which an earlier release listed as a session.
+    pub fn resolve(&self, name: &str) -> Result<Uuid> {
+        let id = session_id(name)?;
+        let is_open = self.sessions.borrow().contains_key(&id);
+        Ok(if is_open { id } else { Store::new(&self.engine.runtime.launcher().env).resolve(id).0 })
+    }
+
+    pub fn route(&self, id: Uuid) -> Option<Rc<Session>> {
+        self.sessions.borrow().get(&id).cloned()
     }
 }
 

@@ -7,14 +7,13 @@ use serde_json::{Value, json};
 
 use super::agent::Agent;
 use super::content::{self, PromptBlock};
-use super::engine::wrong_response;
 use super::prompt::Prompt;
 use super::rpc::Result;
 use super::session::Session;
 use super::update::Update;
 use crate::claude::link::commands;
 use crate::wire::cli_types::CommandInfo;
-use crate::wire::ops::{Response, SessionOp};
+use crate::wire::ops::call;
 use crate::wire::session::SideAsk;
 
 pub enum Command {
@@ -99,9 +98,11 @@ impl Agent {
         prompt: &Prompt,
         work: impl Future<Output = Result<String>>,
     ) -> Result<Option<String>> {
-        let Some(_turn_order) = prompt.cancelled.run_until_cancelled(session.turn_order.lock()).await else {
+        prompt.goes_first.set(true);
+        let is_next = || !session.has_before(prompt, |earlier| earlier.goes_first.get() || earlier.has_turn());
+        if prompt.cancelled.run_until_cancelled(session.until(is_next)).await.is_none() {
             return Ok(None);
-        };
+        }
         let _control = self.take_control(session).await?;
         if prompt.cancelled.is_cancelled() { Ok(None) } else { work.await.map(Some) }
     }
@@ -112,11 +113,10 @@ impl Agent {
         }
         let control = self.take_control(session).await?;
         let ask = SideAsk { session_id: session.address(), question, history: None, timeout_ms: None };
-        let (answer, request) = (self.engine.call_session(SessionOp::SideAsk(ask)), self.engine.last_request());
+        let (answer, request) = (self.engine.call::<call::SideAsk>(ask), self.engine.last_request());
         drop(control);
         match prompt.cancelled.run_until_cancelled(answer).await.transpose()? {
-            Some(Response::SideAsk(side)) => Ok(Some(side.answer)),
-            Some(_) => Err(wrong_response().into()),
+            Some(side) => Ok(Some(side.answer)),
             None => {
                 self.engine.cancel(request).await;
                 Ok(None)

@@ -12,7 +12,7 @@ use super::trust::UNTRUSTED;
 use super::update::Update;
 use crate::wire::cli_types::{AgentInfo, ModelInfo};
 use crate::wire::configure::Configure;
-use crate::wire::ops::SessionOp;
+use crate::wire::ops::call;
 use crate::wire::options::{Options, PermissionMode, Settings};
 use crate::wire::session::{SetModel, SetPermission};
 use crate::wire::state::{Offers, State};
@@ -75,17 +75,21 @@ pub struct Choices {
 impl Choices {
     pub fn follow(&mut self, state: &State) {
         self.mode.clone_from(&state.permission_mode);
+        self.agent.clone_from(&state.agent);
         self.resolved_model.clone_from(&state.model);
         (self.model, self.effort) = (state.chosen_model.clone(), state.effort.clone());
     }
 
-    /// Carries the choices over to a restart.
+    /// The user's choices win over the client's options for a session that is open.
     pub fn restore(&self, options: &mut Options) {
         options.permission_mode = Some(self.mode.clone());
         options.model = self.model.clone();
         options.agent = options.agent.take().or_else(|| self.agent.clone());
         options.effort = serde_json::from_value(json!(self.effort)).unwrap_or_default();
-        if let Settings::Inline(settings) = options.settings.get_or_insert(Settings::Inline(Map::new())) {
+        options.title = None;
+        if !self.switches.is_empty()
+            && let Settings::Inline(settings) = options.settings.get_or_insert(Settings::Inline(Map::new()))
+        {
             settings.extend(self.switches.clone());
         }
     }
@@ -206,7 +210,7 @@ impl Agent {
             return Err(Error::bad_param(param, format!("expected one of {}{fix}", known.join(", "))));
         }
         let set = SetPermission { session_id: session.address(), permission_mode: mode };
-        self.engine.call_session(SessionOp::SetPermission(set)).await?;
+        self.engine.call::<call::SetPermission>(set).await?;
         Ok(())
     }
 
@@ -234,34 +238,23 @@ impl Agent {
 
     async fn change_option(&self, session: &Rc<Session>, id: &str, value: String) -> Result<()> {
         let session_id = session.address();
-        let op = match (id, value.as_str()) {
-            ("model", _) => SessionOp::SetModel(SetModel {
-                session_id,
-                model: Some(value).filter(|it| it != DEFAULT),
-                effort: None,
-            }),
-            ("effort", DEFAULT) => return self.forget_effort(session).await,
+        match (id, value.as_str()) {
+            ("model", _) => {
+                let model = Some(value).filter(|it| it != DEFAULT);
+                self.engine.call::<call::SetModel>(SetModel { session_id, model, effort: None }).await?;
+                Ok(())
+            }
             ("effort", _) => {
                 let effort = serde_json::from_value(value.into()).map_err(|error| Error::bad_param("value", error))?;
-                SessionOp::Configure(Configure { session_id, effort, ..Configure::default() })
+                let configured =
+                    self.engine.call::<call::Configure>(Configure { session_id, effort, ..Configure::default() });
+                configured.await.map(drop).map_err(|it| Error::from(it).of_restart("going back to the default effort"))
             }
-            ("agent", _) => return self.change_agent(session, value).await,
-            ("trust", UNTRUSTED) => return Ok(()),
-            ("trust", _) => return self.trust(session).await,
-            _ => return self.change_switch(session, id, &value).await,
-        };
-        self.engine.call_session(op).await?;
-        Ok(())
-    }
-
-    /// Only a new CLI has no effort chosen.
-    async fn forget_effort(&self, session: &Rc<Session>) -> Result<()> {
-        if session.choices.borrow().effort.is_none() {
-            return Ok(());
+            ("agent", _) => self.change_agent(session, value).await,
+            ("trust", UNTRUSTED) => Ok(()),
+            ("trust", _) => self.trust(session).await,
+            _ => self.change_switch(session, id, &value).await,
         }
-        session.check_restartable("going back to the default effort")?;
-        session.choices.borrow_mut().effort = None;
-        self.restart(session).await
     }
 }
 

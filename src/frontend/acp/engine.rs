@@ -14,7 +14,7 @@ use crate::runtime::Runtime;
 use crate::transport::lines::Line;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::RequestId;
-use crate::wire::ops::{Op, Response, SessionOp};
+use crate::wire::ops::{Call, Response, call};
 use crate::wire::process::Cancel;
 use crate::wire::session::Target;
 
@@ -34,17 +34,17 @@ impl Engine {
     }
 
     /// The request is made now, not when the future is first polled, so requests keep the order of the calls.
-    pub fn call(&self, op: Op) -> impl Future<Output = Result<Response, Refusal>> + use<> {
+    pub fn call<C: Call>(&self, params: C::Params) -> impl Future<Output = Result<C::Result, Refusal>> + use<C> {
+        let op = C::op(params);
         self.last_id.set(self.last_id.get() + 1);
         let (id, (sender, outcome)) = (self.last_request(), oneshot::channel());
         self.waiting.borrow_mut().insert(id.clone(), sender);
         self.record(|| format!(r#"{{"kind":"request","id":{id},"op":"{}","params":{}}}"#, op.name(), json::raw(&op)));
         self.runtime.request(self.connection, id, op);
-        async { Ok(*outcome.await.unwrap_or_else(|_| Err(wrong_response()))?) }
-    }
-
-    pub fn call_session(&self, op: SessionOp) -> impl Future<Output = Result<Response, Refusal>> + use<> {
-        self.call(Op::Session(op))
+        async {
+            let result = outcome.await.ok().transpose()?.and_then(|response| C::result(*response));
+            result.ok_or_else(|| Refusal::new(ErrorCode::Internal, "a request got no response of its own"))
+        }
     }
 
     pub fn last_request(&self) -> RequestId {
@@ -52,7 +52,7 @@ impl Engine {
     }
 
     pub async fn cancel(&self, id: RequestId) {
-        self.call(Op::Cancel(Cancel { id })).await.ok();
+        self.call::<call::Cancel>(Cancel { id }).await.ok();
     }
 
     pub fn complete(&self, id: &RequestId, outcome: Outcome) {
@@ -77,8 +77,4 @@ impl Engine {
 
 pub fn target(id: Uuid) -> Target {
     Target { session_id: Some(id.to_string()) }
-}
-
-pub fn wrong_response() -> Refusal {
-    Refusal::new(ErrorCode::Internal, "a request got no fitting response, which is a fault of the sidecar")
 }

@@ -11,10 +11,8 @@ use super::stream::Voice;
 use super::tools::{CallRef, Outcome};
 use super::update::{Chunk, Severity, Status, Update};
 use crate::json::{Fields, Raw};
-use crate::store::Store;
 use crate::wire::events::{BlockText, Event, Notice, NoticeCode, ToolRef};
 use crate::wire::meters::UsageUpdated;
-use crate::wire::state::State;
 use crate::wire::turn::{TurnCompleted, TurnErrorCode};
 
 pub fn call_ref(tool: &ToolRef) -> CallRef<'_> {
@@ -30,7 +28,7 @@ impl Agent {
         };
         match &event {
             Event::SessionReady(state) | Event::SessionUpdated(state) => {
-                with(state.session_id, &mut |session| self.follow_state(session, state));
+                with(state.session_id, &mut |session| session.take_state(state));
             }
             Event::SessionClosed(closed) => with(closed.session_id, &mut Session::lose_cli),
             Event::MessageDelta(block) => with(block.scope.session_id, &mut |it| it.write(Voice::Answer, block)),
@@ -67,22 +65,12 @@ impl Agent {
             }),
             Event::McpUpdated(updated) => with(updated.session_id, &mut |it| it.take_server(&updated.server)),
             Event::Notice(notice) => with(notice.scope.session_id, &mut |session| session.take_notice(notice)),
+            Event::TurnStarted(turn) => with(turn.session_id, &mut |session| session.begin_turn(turn.turn_id)),
             Event::TurnCompleted(turn) => with(turn.session_id, &mut |session| session.complete_turn(turn)),
             Event::RequestCancelled(request) => self.withdraw(request.id),
             Event::CliRaw(raw) => with(raw.session_id, &mut |session| session.forward(&raw.frame)),
             _ => {}
         }
-    }
-
-    fn follow_state(&self, session: &Session, state: &State) {
-        let has_moved = ![session.id, session.work.borrow().transcript_id].contains(&state.transcript_id);
-        // One tiny write, made at once so that it is there however soon the process ends.
-        let store = || Store::new(&self.engine.runtime.launcher().env);
-        if has_moved && let Err(error) = store().note_move(session.id, state.transcript_id) {
-            let problem = format!("If this thread is loaded again, it will lack all that follows: {error}");
-            session.tell(Severity::Warning, problem);
-        }
-        session.take_state(state);
     }
 }
 
@@ -121,16 +109,15 @@ impl Session {
     }
 
     fn lose_cli(&self) {
-        self.needs_restart.set(true);
+        self.has_ended.set(true);
         self.withdraw_logins();
-        let transcript_id = self.work.borrow().transcript_id;
-        self.work.replace(Work::idle(transcript_id));
+        self.work.replace(Work::default());
         self.changed.notify_waiters();
     }
 
     fn complete_turn(&self, turn: &TurnCompleted) {
-        // A steer that merges ends in the middle of the turn that took it in.
-        if turn.merged_into.is_none() {
+        // A steer that merges, or a queued prompt that is cancelled, ends in the middle of another turn.
+        if turn.merged_into.is_none() && !self.is_queued(turn.turn_id) {
             let mut stream = self.stream.borrow_mut();
             stream.end_compaction(Status::Failed, None);
             stream.end_turn();
@@ -138,7 +125,7 @@ impl Session {
         let is_reported = self.end_turn(turn);
         match &turn.error {
             // A CLI keeps the credential that it started with.
-            Some(error) if error.code == TurnErrorCode::AuthFailed => self.needs_restart.set(true),
+            Some(error) if error.code == TurnErrorCode::AuthFailed => self.has_old_login.set(true),
             // Its stop reason has no room for the cause.
             Some(error)
                 if !is_reported || matches!(error.code, TurnErrorCode::PromptBlocked | TurnErrorCode::Refusal) =>

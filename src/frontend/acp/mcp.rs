@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::agent::Agent;
 use super::asks::ELICIT;
-use super::engine::{target, wrong_response};
+use super::engine::target;
 use super::rpc::Result;
 use super::session::{Phase, Session};
 use super::update::Severity;
@@ -15,7 +15,7 @@ use crate::claude::link::control::Request;
 use crate::claude::link::mcp_status::{CONNECTED, DISABLED, NEEDS_LOGIN};
 use crate::json;
 use crate::wire::mcp::{McpLogin, McpReconnect, McpServerDetails};
-use crate::wire::ops::{Response, SessionOp};
+use crate::wire::ops::call;
 use crate::wire::session::Control;
 
 const USAGE: &str =
@@ -102,23 +102,20 @@ impl Agent {
     }
 
     async fn list_servers(&self, session: &Session) -> Result<Vec<McpServerDetails>> {
-        match self.engine.call_session(SessionOp::McpList(target(session.engine_id.get()))).await? {
-            Response::McpList(list) => Ok(list.servers),
-            _ => Err(wrong_response().into()),
-        }
+        Ok(self.engine.call::<call::McpList>(target(session.id)).await?.servers)
     }
 
     async fn switch_server(&self, session: &Session, server_name: &str, enabled: bool) -> Result<()> {
         let request = json::raw(&Request::McpToggle { server_name, enabled });
-        self.engine.call_session(SessionOp::Control(Control { session_id: session.address(), request })).await?;
+        self.engine.call::<call::Control>(Control { session_id: session.address(), request }).await?;
         Ok(())
     }
 
     /// Gives a link for the user, if the server wants a login.
     async fn reconnect(&self, session: &Session, name: &str) -> Result<Option<String>> {
         let reconnect = McpReconnect { session_id: session.address(), name: name.into() };
-        match self.engine.call_session(SessionOp::McpReconnect(reconnect)).await? {
-            Response::McpReconnect(server) if server.status == NEEDS_LOGIN => {
+        match self.engine.call::<call::McpReconnect>(reconnect).await? {
+            server if server.status == NEEDS_LOGIN => {
                 Ok(self.log_in(session, name).await?.map(|url| format!("To log in to `{name}`, open <{url}>")))
             }
             _ => Ok(None),
@@ -129,9 +126,7 @@ impl Agent {
     /// client's answer changes nothing.
     async fn log_in(&self, session: &Session, name: &str) -> Result<Option<String>> {
         let login = McpLogin { session_id: session.address(), name: name.into(), callback_url: None };
-        let Response::McpLogin(step) = self.engine.call_session(SessionOp::McpLogin(login)).await? else {
-            return Err(wrong_response().into());
-        };
+        let step = self.engine.call::<call::McpLogin>(login).await?;
         if let Some(url) = step.url.as_ref().filter(|_| self.client.can().urls) {
             let (id, message) = (Uuid::new_v4(), format!("Log in to the MCP server {name}"));
             if let Some(earlier) = session.servers.borrow_mut().logins.insert(name.into(), id) {

@@ -1,4 +1,4 @@
-//! `session/new`, `load`, `resume`, `fork` and `close`, and the restart that new options need.
+//! `session/new`, `load`, `resume`, `fork` and `close`.
 
 use std::rc::Rc;
 
@@ -7,15 +7,20 @@ use uuid::Uuid;
 
 use super::agent::{Agent, SessionParams, session_id};
 use super::config::FirstOptions;
-use super::engine::{target, wrong_response};
+use super::engine::target;
 use super::rpc::{Error, Result, params};
 use super::session::{Phase, Session};
 use super::setup::{Prepared, Setup};
 use super::update::Severity;
 use crate::claude::launch::login;
+use crate::runtime::blocking::blocking;
+use crate::store::record::Depth;
+use crate::store::{SessionId, Store};
+use crate::wire::configure::Configure;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::ops::{Op, Response, SessionOp};
-use crate::wire::options::{Options, Resume, Start};
+use crate::wire::ops::call;
+use crate::wire::options::{Open, Options, PermissionMode, Resume};
+use crate::wire::session::Interrupt;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Opening {
@@ -41,7 +46,7 @@ impl Opening {
 #[derive(Clone, Copy)]
 enum Source {
     Nothing,
-    Stored(Uuid),
+    Stored,
     CopyOf(Uuid),
 }
 
@@ -54,9 +59,9 @@ impl Agent {
             _ => Some((params::<SessionParams>(text)?.session_id, opening == Opening::Fork)),
         };
         let (name, id, source) = match stored {
-            Some((name, false)) => (name.clone(), session_id(&name)?, Source::Stored(session_id(&name)?)),
+            Some((name, false)) => (name.clone(), self.resolve(&name)?, Source::Stored),
             other => {
-                let original = other.map(|(name, _)| session_id(&name)).transpose()?;
+                let original = other.map(|(name, _)| self.resolve(&name)).transpose()?;
                 let id = Uuid::new_v4();
                 (id.to_string(), id, original.map_or(Source::Nothing, Source::CopyOf))
             }
@@ -68,19 +73,21 @@ impl Agent {
             match session.phase.get() {
                 // It was closed, or failed to open, while this request waited.
                 Phase::Closed => continue,
+                Phase::Open if session_id(&session.name)? != session_id(&name)? => {
+                    let message = format!("this conversation is open as {}; close that session first", session.name);
+                    return Err(Refusal::new(ErrorCode::SessionInUse, message).into());
+                }
                 Phase::Open => {
                     self.open_again(&session, setup).await?;
                     self.set_first_options(&session, first_options).await?;
                 }
                 Phase::Opening => {
-                    let source = self.follow(source).await;
                     let opened = async {
                         self.launch(&session, source).await?;
                         self.set_first_options(&session, first_options).await
                     };
                     if let Err(error) = opened.await {
-                        self.close_in_engine(&session).await;
-                        self.forget(&session);
+                        self.end(&session).await;
                         return Err(error);
                     }
                     session.has_title.set(!matches!(source, Source::Nothing));
@@ -95,68 +102,63 @@ impl Agent {
         }
     }
 
-    /// The same source, under the id that its conversation has now.
-    async fn follow(&self, source: Source) -> Source {
-        match source {
-            Source::Nothing => source,
-            Source::Stored(id) => Source::Stored(self.moved_to(id).await),
-            Source::CopyOf(id) => {
-                let open = self.sessions.borrow().get(&id).cloned().filter(|open| open.phase.get() == Phase::Open);
-                let Some(open) = open else { return Source::CopyOf(self.moved_to(id).await) };
-                match self.source_of(&open).await {
-                    Ok(Source::Nothing) => Source::Nothing,
-                    _ => Source::CopyOf(open.engine_id.get()),
-                }
-            }
-        }
-    }
-
-    /// Where an open session's conversation is. It is stored only from its first prompt on.
-    async fn source_of(&self, session: &Session) -> Result<Source> {
-        let id = session.work.borrow().transcript_id;
-        Ok(match self.with_store(move |store| store.locate(id, None)).await?? {
-            Some(_) => Source::Stored(id),
-            None => session.fork_of.get().map_or(Source::Nothing, Source::CopyOf),
-        })
-    }
-
     async fn open_again(&self, session: &Rc<Session>, mut setup: Setup) -> Result<()> {
         let before = session.setup.borrow().clone();
         // Leaving `_meta` out must not lift the restrictions in it.
         setup.meta = setup.meta.or_else(|| before.meta.clone());
         if setup == before {
-            return self.revive(session).await;
+            return self.renew(session).await;
         }
-        self.prepare(setup.clone()).await?;
-        session.cancel_prompts();
         session.setup.replace(setup);
-        self.restart(session).await.inspect_err(|_| drop(session.setup.replace(before)))
+        let mut applied = self.apply_setup(session).await;
+        if applied.as_ref().is_err_and(Error::is_busy) {
+            session.cancel_prompts();
+            let stop = Interrupt { session_id: session.address(), turn_id: None, stop_tasks: Some(true) };
+            self.engine.call::<call::Interrupt>(stop).await?;
+            applied = self.apply_setup(session).await;
+        }
+        applied.inspect_err(|_| drop(session.setup.replace(before)))
     }
 
-    /// Waits for the session's `control`, and makes sure that the session is open in the engine.
+    /// Waits for the session's `control`, and makes sure that the session can take a prompt.
     pub async fn take_control<'a>(&self, session: &'a Rc<Session>) -> Result<MutexGuard<'a, ()>> {
         let control = session.control.lock().await;
-        self.revive(session).await?;
+        self.renew(session).await?;
         Ok(control)
     }
 
-    async fn revive(&self, session: &Rc<Session>) -> Result<()> {
-        match session.phase.get() {
-            Phase::Closed => Err(Error::unknown_session(&session.name)),
-            // A turn that runs keeps the login that it began with.
-            _ if session.needs_restart.get() && !session.work.borrow().is_busy => self.restart(session).await,
-            _ => Ok(()),
+    async fn renew(&self, session: &Rc<Session>) -> Result<()> {
+        if session.phase.get() == Phase::Closed {
+            return Err(Error::unknown_session(&session.name));
         }
+        if session.has_ended.get() {
+            self.apply_setup(session).await?;
+            session.has_ended.set(false);
+        } else if session.has_old_login.get() {
+            let setup = session.setup.borrow().clone();
+            let env = self.prepare(setup).await?.options.env;
+            let configure = Configure { session_id: session.address(), env, ..Configure::default() };
+            match self.engine.call::<call::Configure>(configure).await {
+                // Work that runs keeps the login that it began with.
+                Err(refusal) if refusal.code == ErrorCode::SessionBusy => return Ok(()),
+                outcome => outcome?,
+            };
+            self.read_offers(session).await?;
+        }
+        session.has_old_login.set(false);
+        Ok(())
     }
 
-    /// Gives the conversation a new CLI, with the options as they are now. The caller holds `control`.
-    pub async fn restart(&self, session: &Rc<Session>) -> Result<()> {
-        self.close_in_engine(session).await;
-        session.needs_restart.set(true);
-        let source = self.source_of(session).await?;
-        session.engine_id.set(session.work.borrow().transcript_id);
-        self.launch(session, source).await?;
-        session.needs_restart.set(false);
+    /// Gives the open session the options that its setup and its folder's trust now lead to. The caller holds `control`.
+    pub async fn apply_setup(&self, session: &Rc<Session>) -> Result<()> {
+        let setup = session.setup.borrow().clone();
+        let mut prepared = self.prepare(setup).await?;
+        session.choices.borrow().restore(&mut prepared.options);
+        prepared.options.live_output = Some(!session.lacks_live_output.get());
+        let before = session.traits.replace(std::mem::take(&mut prepared.traits));
+        prepared.options.permission_mode = prepared.options.permission_mode.filter(|mode| session.permits(mode));
+        let opened = self.open_in_engine(session, None, prepared.options).await;
+        opened.inspect_err(|_| drop(session.traits.replace(before)))?;
         session.send_commands();
         Ok(())
     }
@@ -165,79 +167,84 @@ impl Agent {
         let setup = session.setup.borrow().clone();
         let Prepared { mut options, default_mode, traits, warnings } = self.prepare(setup).await?;
         let offer = super::trust::offer(&traits.withheld);
-        let before = session.traits.replace(traits);
-        if session.phase.get() == Phase::Open {
-            session.choices.borrow().restore(&mut options);
-            let mode = options.permission_mode.take();
-            options.permission_mode = mode.filter(|mode| session.permits(mode));
-        } else if options.permission_mode.is_none() {
-            options.permission_mode = self.first_mode(session, source, default_mode).await;
+        session.traits.replace(traits);
+        let (original, stored_mode) = match source {
+            Source::Nothing => (None, None),
+            Source::Stored => (None, self.stored_mode(session.id).await?),
+            Source::CopyOf(id) => match self.route(id) {
+                Some(open) => (Some(id), Some(open.choices.borrow().mode.clone())),
+                None => (Some(id), self.stored_mode(id).await?),
+            },
+        };
+        if options.permission_mode.is_none() {
+            options.permission_mode = Some(self.first_mode(session, stored_mode, default_mode));
         }
-        match source {
-            Source::Stored(id) => session.engine_id.set(id),
-            Source::CopyOf(id) => session.fork_of.set(Some(id)),
-            Source::Nothing => {}
-        }
-        let id = session.engine_id.get();
-        if self.route(id).is_some() {
-            let message = format!("the conversation {id} is open under another id; close that session first");
-            return Err(Refusal::new(ErrorCode::SessionInUse, message).into());
-        }
-        self.routes.borrow_mut().insert(id, session.clone());
-        let started = self.start(session, source, options).await;
-        if started.is_err() {
-            self.close_in_engine(session).await;
-        }
-        for warning in warnings.into_iter().chain(offer.filter(|_| before.withheld.is_empty())) {
+        let opened = self.open_in_engine(session, original, options).await;
+        for warning in warnings.into_iter().chain(offer) {
             session.tell(Severity::Warning, warning);
         }
-        started
+        opened
+    }
+
+    /// It fails for a session that is not stored, which `session.open` would start.
+    async fn stored_mode(&self, id: Uuid) -> Result<Option<String>> {
+        let launcher = self.engine.runtime.launcher().clone();
+        let read = move || {
+            let session = Store::new(&launcher.env).session(SessionId(id), None, Depth::Whole);
+            session.require_stored().map(|()| session.last_mode())
+        };
+        Ok(blocking(read).await?.filter(|mode| mode != PermissionMode::Bypass.name()))
     }
 
     /// The mode that a stored conversation was in, or else the user's default.
-    async fn first_mode(&self, session: &Session, source: Source, default: Option<String>) -> Option<String> {
-        if let Source::Stored(id) | Source::CopyOf(id) = source {
-            let open = self.route(id).map(|open| open.choices.borrow().mode.clone());
-            let stored = self.with_store(move |store| store.last_mode(id)).await.ok().flatten();
-            if let Some(mode) = open.or(stored).filter(|mode| session.permits(mode)) {
-                return Some(mode);
+    fn first_mode(&self, session: &Session, stored: Option<String>, default: Option<String>) -> String {
+        match stored.filter(|mode| session.permits(mode)).or(default) {
+            Some(mode) if session.permits(&mode) => return mode,
+            Some(mode) => {
+                let fix =
+                    if self.flags.allow_bypass { "" } else { " Bypassing permissions needs the flag --allow-bypass." };
+                let mode = crate::json::prefix(&mode, 100);
+                session.tell(
+                    Severity::Warning,
+                    format!("The default mode `{mode}` can't be used, so Claude will ask.{fix}"),
+                );
             }
+            None => {}
         }
-        let mode = default?;
-        if !session.permits(&mode) {
-            let fix =
-                if self.flags.allow_bypass { "" } else { " Bypassing permissions needs the flag --allow-bypass." };
-            let mode = crate::json::prefix(&mode, 100);
-            session
-                .tell(Severity::Warning, format!("The default mode `{mode}` can't be used, so Claude will ask.{fix}"));
-            return None;
-        }
-        Some(mode)
+        PermissionMode::Default.name().into()
     }
 
-    async fn start(&self, session: &Session, source: Source, options: Options) -> Result<()> {
-        let id = session.engine_id.get();
-        let op = |options: Options| {
-            let resume = match source {
-                Source::Stored(_) => Resume { session_id: id, ..Resume::default() },
-                Source::CopyOf(original) => {
-                    Resume { session_id: original, fork: Some(true), new_session_id: Some(id), ..Resume::default() }
-                }
-                Source::Nothing => {
-                    return Op::Start(Box::new(
-                        Start { session_id: Some(id), ..Start::default() }.with_options(options),
-                    ));
-                }
+    /// It wakes the session too, since only a CLI can tell the models and commands that the client is shown.
+    async fn open_in_engine(&self, session: &Session, fork_of: Option<Uuid>, options: Options) -> Result<()> {
+        let (id, engine) = (session.id, &self.engine);
+        if let Some(session_id) = fork_of {
+            let is_asleep = Some(options.persist != Some(false));
+            let fork = Resume {
+                session_id,
+                fork: Some(true),
+                new_session_id: Some(id),
+                asleep: is_asleep,
+                ..Resume::default()
             };
-            Op::Resume(Box::new(resume.with_options(options)))
+            engine.call::<call::Resume>(Box::new(fork.with_options(options.clone()))).await?;
+        }
+        let open = async |options| {
+            let open = Open { session_id: Some(id), ..Open::default() }.with_options(options);
+            engine.call::<call::Open>(Box::new(open)).await?;
+            engine.call::<call::Wake>(target(id)).await
         };
-        match self.engine.call(op(options.clone())).await {
+        match open(options.clone()).await {
             // With an older CLI, a command's output comes at its end.
-            Err(refusal) if refusal.code == ErrorCode::Unsupported => {
-                self.engine.call(op(Options { live_output: None, ..options })).await?
+            Err(refusal) if refusal.data.as_ref().is_some_and(|data| data["option"] == "live_output") => {
+                session.lacks_live_output.set(true);
+                open(Options { live_output: Some(false), ..options }).await?
             }
             outcome => outcome?,
         };
+        self.read_offers(session).await
+    }
+
+    async fn read_offers(&self, session: &Session) -> Result<()> {
         let account = self.refresh(session).await?;
         if self.flags.hide_claude_auth && login::is_subscription(&account) {
             let error = Error::auth_required("this editor does not take a Claude subscription; use an API key");
@@ -248,8 +255,7 @@ impl Agent {
 
     /// Reads the session's state and what it offers, and gives its account.
     pub async fn refresh(&self, session: &Session) -> Result<serde_json::Map<String, serde_json::Value>> {
-        let read = self.engine.call_session(SessionOp::Read(target(session.engine_id.get())));
-        let Response::Read(details) = read.await? else { return Err(wrong_response().into()) };
+        let details = self.engine.call::<call::Read>(target(session.id)).await?;
         session.take_offers(&details.offers);
         Ok(details.offers.account)
     }
@@ -259,22 +265,14 @@ impl Agent {
         session.cancel_prompts();
         let _control = session.control.lock().await;
         if session.phase.get() != Phase::Closed {
-            self.close_in_engine(&session).await;
-            self.forget(&session);
+            self.end(&session).await;
         }
         Ok(())
     }
 
-    async fn close_in_engine(&self, session: &Rc<Session>) {
-        let id = session.engine_id.get();
-        if self.route(id).is_some_and(|routed| Rc::ptr_eq(&routed, session)) {
-            // It is refused only if the session has ended already.
-            self.engine.call_session(SessionOp::Close(target(id))).await.ok();
-            self.routes.borrow_mut().remove(&id);
-        }
-    }
-
-    fn forget(&self, session: &Session) {
+    async fn end(&self, session: &Session) {
+        // It is refused only if the session has ended already.
+        self.engine.call::<call::Close>(target(session.id)).await.ok();
         session.phase.set(Phase::Closed);
         session.changed.notify_waiters();
         self.sessions.borrow_mut().remove(&session.id);

@@ -1,6 +1,6 @@
 //! `session/prompt`, steering and cancelling.
 //!
-//! Prompts wait here, not in the engine's queue, so that an idle session means that the running prompt's work is done.
+//! A prompt goes into its session's queue as it comes. It waits here only behind a command of the front end's own.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -18,7 +18,7 @@ use super::session::Session;
 use crate::claude::link::commands::CLEAR;
 use crate::json::Raw;
 use crate::wire::input::{InputBlock, Mode, Submit};
-use crate::wire::ops::SessionOp;
+use crate::wire::ops::call;
 use crate::wire::session::{Interrupt, SetPermission};
 use crate::wire::turn::{TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
 
@@ -42,9 +42,13 @@ pub struct CancelRequest {
 pub struct Prompt {
     request_id: Value,
     pub cancelled: CancellationToken,
+    /// It has something to do that no queue of the engine orders, so later prompts are not submitted yet.
+    pub goes_first: Cell<bool>,
     has_begun: Cell<bool>,
-    /// Its own turn, while that runs.
+    /// Its own turn, while that waits or runs.
     turn_id: Cell<Option<Uuid>>,
+    /// The subagents that ran when it began, which it does not wait for.
+    earlier_subagents: RefCell<Vec<String>>,
     usage: Cell<Usage>,
     was_interrupted: Cell<bool>,
     error: RefCell<Option<TurnError>>,
@@ -55,6 +59,10 @@ pub struct Prompt {
 impl Prompt {
     pub fn has_begun(&self) -> bool {
         self.has_begun.get()
+    }
+
+    pub fn has_turn(&self) -> bool {
+        self.turn_id.get().is_some()
     }
 
     fn response(&self) -> Result<Value> {
@@ -95,6 +103,24 @@ impl Session {
     pub fn cancel_prompts(&self) {
         for prompt in self.prompts.borrow().iter() {
             prompt.cancelled.cancel();
+        }
+    }
+
+    pub fn has_before(&self, prompt: &Prompt, fits: impl Fn(&Prompt) -> bool) -> bool {
+        self.prompts.borrow().iter().take_while(|open| !std::ptr::eq(&***open, prompt)).any(|open| fits(open))
+    }
+
+    pub fn is_queued(&self, turn_id: Uuid) -> bool {
+        self.prompts.borrow().iter().any(|prompt| prompt.turn_id.get() == Some(turn_id) && !prompt.has_begun())
+    }
+
+    pub fn begin_turn(&self, turn_id: Uuid) {
+        if let Some(prompt) = self.prompts.borrow().iter().find(|prompt| prompt.turn_id.get() == Some(turn_id)) {
+            if !prompt.has_begun.replace(true) {
+                prompt.earlier_subagents.replace(self.work.borrow().subagents.clone());
+            }
+            self.stream.borrow_mut().begin_prompt();
+            self.changed.notify_waiters();
         }
     }
 
@@ -159,6 +185,7 @@ impl Agent {
             drop(session.control.lock().await);
         }
         session.prompts.borrow_mut().retain(|open| !Rc::ptr_eq(open, &prompt));
+        session.changed.notify_waiters();
         match outcome {
             Err(error) if !prompt.cancelled.is_cancelled() => Err(error),
             _ => prompt.response(),
@@ -166,29 +193,31 @@ impl Agent {
     }
 
     async fn run(&self, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
-        let Some(turn_order) = prompt.cancelled.run_until_cancelled(session.turn_order.lock()).await else {
-            return Ok(());
-        };
-        if blocks.is_empty() {
+        let waits = || session.has_before(prompt, |earlier| earlier.goes_first.get());
+        prompt.goes_first.set(waits());
+        if prompt.cancelled.run_until_cancelled(session.until(|| !waits())).await.is_none() || blocks.is_empty() {
             return Ok(());
         }
-        let earlier = session.work.borrow().subagents.clone();
         session.name_after(&blocks);
+        prompt.goes_first.set(false);
+        session.changed.notify_waiters();
         self.run_turn(session, prompt, blocks).await?;
         while let Some((plan, mode)) = prompt.fresh_start.take() {
+            prompt.goes_first.set(true);
             self.start_afresh(session, prompt, plan, mode).await?;
         }
+        prompt.goes_first.set(false);
+        session.changed.notify_waiters();
+        let had_subagents = Cell::new(false);
         let is_done = || {
-            let work = session.work.borrow();
-            !work.is_busy && work.subagents.iter().all(|task| earlier.contains(task))
+            let (work, earlier) = (session.work.borrow(), prompt.earlier_subagents.borrow());
+            let has_own_subagents = work.subagents.iter().any(|task| !earlier.contains(task));
+            // A session that is busy with the next prompt owes this one nothing, unless its subagents have yet to report.
+            had_subagents.set(had_subagents.get() || has_own_subagents);
+            let has_moved_on = !had_subagents.get() && session.prompts.borrow().iter().any(|other| other.has_turn());
+            !prompt.has_begun() || !has_own_subagents && (!work.is_busy || has_moved_on)
         };
-        let has_subagents = || !session.work.borrow().subagents.is_empty();
-        // The user may go on talking while subagents work in the background.
-        prompt.cancelled.run_until_cancelled(session.until(|| is_done() || has_subagents())).await;
-        if !is_done() && !prompt.cancelled.is_cancelled() {
-            drop(turn_order);
-            prompt.cancelled.run_until_cancelled(session.until(is_done)).await;
-        }
+        prompt.cancelled.run_until_cancelled(session.until(is_done)).await;
         Ok(())
     }
 
@@ -198,10 +227,8 @@ impl Agent {
             return Ok(());
         }
         let turn_id = Uuid::new_v4();
-        prompt.has_begun.set(true);
         prompt.turn_id.set(Some(turn_id));
-        session.stream.borrow_mut().begin_prompt();
-        let submitted = self.engine.call_session(submit(session, blocks, Mode::Queue, Some(turn_id)));
+        let submitted = self.engine.call::<call::Submit>(submit(session, blocks, Mode::Queue, Some(turn_id)));
         drop(control);
         submitted.await?;
         session.until(|| prompt.turn_id.get().is_none()).await;
@@ -215,7 +242,7 @@ impl Agent {
             return Ok(());
         }
         let set = SetPermission { session_id: session.address(), permission_mode: mode.into() };
-        self.engine.call_session(SessionOp::SetPermission(set)).await?;
+        self.engine.call::<call::SetPermission>(set).await?;
         let request = format!("The user approved this plan. Carry it out.\n\n{plan}");
         self.run_turn(session, prompt, vec![content::text(request)]).await
     }
@@ -227,11 +254,13 @@ impl Agent {
             return Err(Error::bad_param("prompt", "is blank; send some text"));
         }
         let _control = self.take_control(&session).await?;
-        let is_running = session.running_prompt().is_some_and(|prompt| !prompt.cancelled.is_cancelled());
+        let is_at_work =
+            |prompt: &Rc<Prompt>| (prompt.has_begun() || prompt.has_turn()) && !prompt.cancelled.is_cancelled();
+        let is_running = session.prompts.borrow().iter().any(is_at_work);
         if !is_running && params.meta["steering"]["idleBehavior"] == "promptRequired" {
             return Ok(json!({ "outcome": "promptRequired", "reason": "noRunningTurn" }));
         }
-        self.engine.call_session(submit(&session, blocks, Mode::Steer, None)).await?;
+        self.engine.call::<call::Submit>(submit(&session, blocks, Mode::Steer, None)).await?;
         Ok(json!({ "outcome": if is_running { "injected" } else { "startedNewTurn" } }))
     }
 
@@ -250,6 +279,9 @@ impl Agent {
         prompt.cancelled.cancel();
         if prompt.has_begun() {
             self.stop_work(&session).await;
+        } else if let turn_id @ Some(_) = prompt.turn_id.get() {
+            let interrupt = Interrupt { session_id: session.address(), turn_id, stop_tasks: None };
+            self.engine.call::<call::Interrupt>(interrupt).await.ok();
         }
     }
 
@@ -259,7 +291,7 @@ impl Agent {
         let has_subagents = || !session.work.borrow().subagents.is_empty();
         let interrupt = |stop_tasks| {
             let interrupt = Interrupt { session_id: session.address(), turn_id: None, stop_tasks: Some(stop_tasks) };
-            self.engine.call_session(SessionOp::Interrupt(interrupt))
+            self.engine.call::<call::Interrupt>(interrupt)
         };
         interrupt(has_subagents()).await.ok();
         // One may have begun before the interrupt arrived, or its follow-up may be due.
@@ -269,8 +301,8 @@ impl Agent {
     }
 }
 
-fn submit(session: &Session, blocks: Vec<InputBlock>, mode: Mode, turn_id: Option<Uuid>) -> SessionOp {
+fn submit(session: &Session, blocks: Vec<InputBlock>, mode: Mode, turn_id: Option<Uuid>) -> Submit {
     let literal = Some(session.traits.borrow().literal_prompts);
     let session_id = session.address();
-    SessionOp::Submit(Submit { session_id, text: None, content: Some(blocks), mode: Some(mode), literal, turn_id })
+    Submit { session_id, text: None, content: Some(blocks), mode: Some(mode), literal, turn_id }
 }

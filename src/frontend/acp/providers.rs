@@ -70,7 +70,7 @@ impl Agent {
     /// Each gets a new CLI, and so the new login, before its next prompt.
     pub fn outdate_all_sessions(&self) {
         for session in self.sessions.borrow().values() {
-            session.needs_restart.set(true);
+            session.has_old_login.set(true);
         }
     }
 }

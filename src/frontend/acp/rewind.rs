@@ -4,11 +4,10 @@ use uuid::Uuid;
 
 use super::agent::Agent;
 use super::content;
-use super::engine::wrong_response;
 use super::rpc::{Error, Result};
 use super::session::Session;
 use crate::wire::error::ErrorCode;
-use crate::wire::ops::{Response, SessionOp};
+use crate::wire::ops::call;
 use crate::wire::session::Rewind;
 use crate::wire::stored::{HistoryBody, HistoryMessage, PromptOrigin};
 
@@ -23,9 +22,8 @@ impl Agent {
         };
         let files = argument == "files";
         let rewind = Rewind { session_id: session.address(), before_turn, files: Some(files), dry_run: None };
-        let rewound = match self.engine.call_session(SessionOp::Rewind(rewind)).await {
-            Ok(Response::Rewind(rewound)) => rewound,
-            Ok(_) => return Err(wrong_response().into()),
+        let rewound = match self.engine.call::<call::Rewind>(rewind).await {
+            Ok(rewound) => rewound,
             Err(refusal) if refusal.code == ErrorCode::SessionBusy => {
                 return Err(Error::failed("Claude is still at work; stop it or wait, and then send /rewind again"));
             }

@@ -56,6 +56,17 @@ impl Error {
         Self::new(INTERNAL_ERROR, message)
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.data.as_ref().is_some_and(|data| data["code"] == json!(ErrorCode::SessionBusy))
+    }
+
+    /// For the error of a change that needs a new CLI, which would end all that runs, a dev server too.
+    pub fn of_restart(self, change: &str) -> Self {
+        let message =
+            format!("{change} restarts Claude; try again once its work and its background commands have ended");
+        if self.is_busy() { Self::failed(message) } else { self }
+    }
+
     pub fn with_data(self, data: Value) -> Self {
         Self { data: Some(Box::new(data)), ..self }
     }

@@ -12,7 +12,6 @@ use super::config::Choices;
 use super::mcp::Servers;
 use super::opening::Opening;
 use super::prompt::Prompt;
-use super::rpc::{Error, Result};
 use super::setup::{Setup, Traits};
 use super::stream::Stream;
 use super::tools::Tools;
@@ -23,12 +22,9 @@ pub struct Session {
     /// As the client spells it.
     pub name: String,
     pub id: Uuid,
-    pub engine_id: Cell<Uuid>,
     pub client: Rc<Client>,
     /// Held to open, change, stop or close the session, and to submit to it. Waiters get it in the order they came.
     pub control: Mutex<()>,
-    /// Held by a prompt until its own turn has ended.
-    pub turn_order: Mutex<()>,
     /// A turn ended, the state or an MCP server changed, or the session was closed.
     pub changed: Notify,
     pub setup: RefCell<Setup>,
@@ -41,10 +37,11 @@ pub struct Session {
     pub tools: RefCell<Tools>,
     pub servers: RefCell<Servers>,
     pub phase: Cell<Phase>,
-    /// The login changed, or a restart failed, so the next prompt needs a new CLI.
-    pub needs_restart: Cell<bool>,
-    /// The session that this one is a fork of. A fork has no transcript of its own before its first prompt.
-    pub fork_of: Cell<Option<Uuid>>,
+    /// The next prompt needs a CLI that has read the login anew.
+    pub has_old_login: Cell<bool>,
+    /// It is not stored, and its CLI died. The next prompt begins it again.
+    pub has_ended: Cell<bool>,
+    pub lacks_live_output: Cell<bool>,
     pub has_title: Cell<bool>,
 }
 
@@ -58,20 +55,12 @@ pub enum Phase {
 /// What runs in the session.
 #[derive(Default)]
 pub struct Work {
-    pub transcript_id: Uuid,
     /// A turn runs, waits or is due.
     pub is_busy: bool,
     /// The tasks that a prompt waits for: all but the shells, which may run for ever.
     pub subagents: Vec<String>,
-    has_tasks: bool,
     title: Option<String>,
     pub todos: Vec<Todo>,
-}
-
-impl Work {
-    pub fn idle(transcript_id: Uuid) -> Self {
-        Self { transcript_id, ..Self::default() }
-    }
 }
 
 impl Session {
@@ -81,10 +70,8 @@ impl Session {
             tools: RefCell::new(Tools::new(client.clone(), name.clone())),
             name,
             id,
-            engine_id: Cell::new(id),
             client,
             control: Mutex::new(()),
-            turn_order: Mutex::new(()),
             changed: Notify::new(),
             setup: RefCell::new(setup),
             traits: RefCell::default(),
@@ -94,15 +81,16 @@ impl Session {
             prompts: RefCell::default(),
             servers: RefCell::default(),
             phase: Cell::new(Phase::Opening),
-            needs_restart: Cell::new(false),
-            fork_of: Cell::new(None),
+            has_old_login: Cell::new(false),
+            has_ended: Cell::new(false),
+            lacks_live_output: Cell::new(false),
             has_title: Cell::new(false),
         }
     }
 
     /// The `session_id` of its ops.
     pub fn address(&self) -> Option<String> {
-        Some(self.engine_id.get().to_string())
+        Some(self.id.to_string())
     }
 
     pub fn send(&self, update: Update) {
@@ -131,10 +119,8 @@ impl Session {
     pub fn take_state(&self, state: &State) {
         let subagents = state.tasks.iter().filter(|task| task.kind != TaskKind::Shell);
         let before = self.work.replace(Work {
-            transcript_id: state.transcript_id,
             is_busy: !matches!(state.status, Status::Idle | Status::Asleep),
             subagents: subagents.map(|task| task.task_id.clone()).collect(),
-            has_tasks: !state.tasks.is_empty(),
             title: state.title.clone(),
             todos: state.todos.clone().unwrap_or_default(),
         });
@@ -147,16 +133,6 @@ impl Session {
         self.tools.borrow_mut().cwd = state.cwd.clone().into();
         self.change_choices(|choices| choices.follow(state));
         self.changed.notify_waiters();
-    }
-
-    /// A restart would end all that runs, a dev server too.
-    pub fn check_restartable(&self, change: &str) -> Result<()> {
-        if self.work.borrow().is_busy || self.work.borrow().has_tasks {
-            return Err(Error::failed(format!(
-                "{change} restarts Claude; try again once its work and its background commands have ended"
-            )));
-        }
-        Ok(())
     }
 
     pub fn send_plan(&self) {

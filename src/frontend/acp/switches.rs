@@ -1,17 +1,15 @@
 //! The config options that are settings of Claude Code: `fast`, `ultracode` and `agent`.
 
-use std::rc::Rc;
-
 use serde_json::Value;
 
 use super::agent::Agent;
 use super::config::{DEFAULT, choice, select};
-use super::rpc::Result;
+use super::rpc::{Error, Result};
 use super::session::Session;
 use crate::claude::settings::toggles::{self, AGENT, FAST, ULTRACODE};
 use crate::wire::configure::Configure;
-use crate::wire::ops::SessionOp;
-use crate::wire::options::Settings;
+use crate::wire::ops::call;
+use crate::wire::options::{Open, Settings};
 
 const ON: &str = "on";
 
@@ -46,15 +44,11 @@ impl Session {
 }
 
 impl Agent {
-    /// A CLI takes its agent when it starts. The caller holds `control`.
-    pub async fn change_agent(&self, session: &Rc<Session>, value: String) -> Result<()> {
-        let agent = Some(value).filter(|name| name != DEFAULT);
-        if session.choices.borrow().agent == agent {
-            return Ok(());
-        }
-        session.check_restartable("changing the agent")?;
-        let before = std::mem::replace(&mut session.choices.borrow_mut().agent, agent);
-        self.restart(session).await.inspect_err(|_| session.choices.borrow_mut().agent = before)
+    /// The caller holds `control`.
+    pub async fn change_agent(&self, session: &Session, value: String) -> Result<()> {
+        let configure = Configure { session_id: session.address(), agent: Some(value), ..Configure::default() };
+        let configured = self.engine.call::<call::Configure>(configure).await;
+        configured.map(drop).map_err(|refusal| Error::from(refusal).of_restart("changing the agent"))
     }
 
     /// `value` is one that the option lists.
@@ -63,10 +57,9 @@ impl Agent {
         switches.insert(if id == "fast" { FAST } else { ULTRACODE }.into(), (value == ON).into());
         let mut settings = session.traits.borrow().inline_settings.clone().unwrap_or_default();
         settings.extend(switches.clone());
-        let (session_id, settings) = (session.address(), Some(Settings::Inline(settings)));
-        self.engine
-            .call_session(SessionOp::Configure(Configure { session_id, settings, ..Configure::default() }))
-            .await?;
+        // Unlike `session.configure`, this keeps the restrictions that a stored session brought with it.
+        let open = Open { session_id: Some(session.id), settings: Some(Settings::Inline(settings)), ..Open::default() };
+        self.engine.call::<call::Open>(Box::new(open)).await?;
         session.change_choices(|choices| choices.switches = switches);
         Ok(())
     }

@@ -45,7 +45,6 @@ impl Agent {
 
     /// The caller holds `control`.
     pub async fn trust(&self, session: &Rc<Session>) -> Result<()> {
-        session.check_restartable("trusting the folder")?;
         let (launcher, cwd) = (self.engine.runtime.launcher(), session.setup.borrow().cwd.clone());
         let stored = trust::grant(&launcher.locate_cli()?, &launcher.env, &cwd).await;
         self.trusted_folders.borrow_mut().insert(cwd);
@@ -53,6 +52,6 @@ impl Agent {
         if let Err(why) = stored {
             session.tell(Severity::Warning, format!("The trust lasts only until the editor's agent ends: {why}"));
         }
-        self.restart(session).await
+        self.apply_setup(session).await.map_err(|error| error.of_restart("trusting the folder"))
     }
 }

@@ -206,9 +206,8 @@ fn spawn(spec: SpawnSpec, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(
     command.env_clear().envs(spec.env).current_dir(spec.cwd);
     command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0);
     let mut secret_files = Vec::new();
-    let hide = if spec.names_files { PrivateFile::named } else { PrivateFile::new };
     for (flag, contents) in spec.secret_files {
-        let file = hide(contents.as_encoded_bytes())?;
+        let file = PrivateFile::new(contents.as_encoded_bytes())?;
         command.arg(file_argument(flag, file.path()?));
         secret_files.push(file);
     }

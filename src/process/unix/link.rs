@@ -43,7 +43,6 @@ pub struct SpawnSpec {
     pub env: Vec<(OsString, OsString)>,
     /// Each a flag and the contents of its file.
     pub secret_files: Vec<(OsString, OsString)>,
-    pub names_files: bool,
 }
 
 impl SpawnSpec {
@@ -54,7 +53,6 @@ impl SpawnSpec {
             descriptor_limit,
             args: launch.args,
             env: launch.env.vars().map(|(name, value)| (name.clone(), value.clone())).collect(),
-            names_files: launch.secret_files.iter().any(|file| file.needs_name),
             secret_files: launch
                 .secret_files
                 .into_iter()
@@ -80,7 +78,6 @@ impl SpawnSpec {
                 put_text(&mut body, value);
             }
         }
-        put_number(&mut body, self.names_files.into());
         [&(body.len() as u64).to_ne_bytes(), body.as_slice()].concat()
     }
 
@@ -94,7 +91,6 @@ impl SpawnSpec {
             args: (0..take_number(body)?).map(|_| take_text(body)).collect::<Result<_, _>>()?,
             env: take_pairs(body)?,
             secret_files: take_pairs(body)?,
-            names_files: take_number(body)? != 0,
         })
     }
 }
@@ -196,7 +192,6 @@ mod tests {
             args: vec!["".into(), "two words\n".into()],
             env: vec![("EMPTY".into(), "".into())],
             secret_files: vec![("--config".into(), "{\0}".into())],
-            names_files: true,
         }
     }
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
-use uuid::Uuid;
 
 use crate::store::disk::{self, if_present};
+use crate::store::id::SessionId;
 use crate::store::paths::Projects;
 
 const PREFIX: &str = ".sidecar-renames-";
@@ -26,7 +26,7 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn carry_out(&self, projects: &Projects, id: Uuid) -> io::Result<()> {
+    pub fn carry_out(&self, projects: &Projects, id: SessionId) -> io::Result<()> {
         let path = file(projects, id);
         let _locked = self.write(&path).inspect_err(|_| self.remove_staging())?;
         let outcome = self.renames.iter().chain([&self.transcript]).try_for_each(|(from, to)| rename(from, to));
@@ -65,7 +65,7 @@ impl Journal {
 }
 
 /// Waits for an import of this session that is among its renames, and settles one that was killed there.
-pub fn recover(projects: &Projects, id: Uuid) -> io::Result<()> {
+pub fn recover(projects: &Projects, id: SessionId) -> io::Result<()> {
     let path = file(projects, id);
     let Some(opened) = if_present(File::open(&path))? else { return Ok(()) };
     opened.lock()?;
@@ -79,13 +79,13 @@ pub fn recover(projects: &Projects, id: Uuid) -> io::Result<()> {
 
 /// Gives false if one is left, which still needs its staging folders.
 pub fn recover_all(projects: &Projects) -> io::Result<bool> {
-    let id_of = |entry: &fs::DirEntry| entry.file_name().to_str()?.strip_prefix(PREFIX)?.parse().ok();
+    let id_of = |entry: &fs::DirEntry| entry.file_name().to_str()?.strip_prefix(PREFIX)?.parse().ok().map(SessionId);
     let entries = disk::entries(&projects.root)?;
     Ok(entries.iter().filter_map(id_of).filter(|&id| recover(projects, id).is_err()).count() == 0)
 }
 
 /// Beside the transcripts, which profiles may share by symlink.
-fn file(projects: &Projects, id: Uuid) -> PathBuf {
+fn file(projects: &Projects, id: SessionId) -> PathBuf {
     projects.root.join(format!("{PREFIX}{id}"))
 }
 
@@ -107,7 +107,7 @@ mod tests {
     #[test]
     fn an_import_that_stops_after_any_rename_is_all_or_nothing_at_the_next_look() {
         for done in 0..=4 {
-            let (config, mut env, id) = (tempfile::tempdir().unwrap(), Environment::default(), Uuid::from_u128(1));
+            let (config, mut env, id) = (tempfile::tempdir().unwrap(), Environment::default(), SessionId::default());
             env.set(crate::claude::launch::locate::CONFIG_DIR_VAR, config.path());
             let at = |name: &str| config.path().join(name);
             let (transcript, copy) = (format!("projects/new/{id}.jsonl"), format!("projects/old/{id}.jsonl"));
@@ -130,7 +130,7 @@ mod tests {
                 rename(from, to).unwrap();
             }
 
-            store.locate(id, None).unwrap();
+            store.settle_import(id);
 
             let (names, content) =
                 if done < 4 { (vec![&*copy, "tasks/1"], "old") } else { (vec!["plan", &transcript, "tasks/1"], "new") };

@@ -3,11 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use uuid::Uuid;
-
 use super::lines::LineReader;
 use super::record::{Record, RecordKind};
-use crate::store::Store;
 
 /// The prompt was written a moment ago, so it is not looked for further from the end than this.
 const REACH_BYTES: u64 = 8 << 20;
@@ -20,15 +17,9 @@ pub enum Attached {
     Nothing,
 }
 
-impl Store {
-    /// The files behind this prompt, as far as they are written yet.
-    pub fn attached_files(&self, id: Uuid, cwd: Option<&Path>, prompt: Uuid) -> Vec<(PathBuf, Attached)> {
-        let read = |path: PathBuf| behind(&mut LineReader::open(&path).ok()?, &prompt.to_string()).ok();
-        self.locate(id, cwd).ok().flatten().and_then(read).unwrap_or_default()
-    }
-}
-
-fn behind(lines: &mut LineReader, prompt: &str) -> io::Result<Vec<(PathBuf, Attached)>> {
+/// The files behind this prompt, as far as they are written yet.
+pub fn behind(transcript: &Path, prompt: &str) -> io::Result<Vec<(PathBuf, Attached)>> {
+    let mut lines = LineReader::open(transcript)?;
     let (mut end, mut files) = (lines.len(), Vec::new());
     while let Some(span) = lines.between(lines.len().saturating_sub(REACH_BYTES), end)? {
         end = span.start;

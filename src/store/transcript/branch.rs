@@ -9,12 +9,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use super::lines::{LineReader, Span};
 use super::record::{Parent, Record, RecordKind};
 use crate::claude::tools::tool_id;
 use crate::store::error::StoreError;
+use crate::store::id::TranscriptId;
 
 /// How many tool results and off-branch blocks are remembered for the reply that they may belong to.
 const MAX_UNMATCHED_RECORDS: usize = 4096;
@@ -37,15 +37,13 @@ pub struct BranchPosition {
 pub enum NextRecord {
     /// Whichever record the conversation ended with at that point of the file.
     Leaf,
-    /// Recordings hold it under this name.
-    #[serde(rename = "Record")]
     Uuid(String),
     Nothing,
 }
 
 /// A transcript, and where a walk of it begins. `None` is its end.
 pub struct TranscriptView {
-    pub id: Uuid,
+    pub id: TranscriptId,
     pub path: PathBuf,
     pub from: Option<BranchPosition>,
 }
@@ -100,6 +98,7 @@ enum SegmentRole {
 }
 
 struct ReplyBlock {
+    uuid: Option<String>,
     message_id: String,
     calls: Vec<CallRef>,
 }
@@ -112,6 +111,7 @@ impl ReplyBlock {
         let message_id = record.reply_id().or_else(|| record.uuid.clone())?;
         let ids = record.blocks().into_iter().filter_map(|block| block.get("id"));
         Some(Self {
+            uuid: record.uuid.clone(),
             message_id,
             calls: ids.map(|cli_id| CallRef { cli_id, record_uuid: record.uuid.clone() }).collect(),
         })
@@ -180,16 +180,21 @@ impl<'a> Branch<'a> {
     }
 
     fn whole_reply(&mut self, last: ReplyBlock, span: Span) -> Result<Segment, StoreError> {
-        let (ReplyBlock { message_id, mut calls }, mut blocks) = (last, vec![span]);
+        let (ReplyBlock { uuid, message_id, mut calls }, mut blocks) = (last, vec![span]);
+        // A line that was written twice is one block.
+        let mut seen = HashSet::from([uuid]);
         let is_same_reply =
             |role: &SegmentRole| matches!(role, SegmentRole::Reply(block) if block.message_id == message_id);
         while let Some((SegmentRole::Reply(block), span)) = self.next_record_if(is_same_reply)? {
+            seen.insert(block.uuid);
             blocks.push(span);
             calls.extend(block.calls);
         }
         for (block, span) in self.side_blocks.take(|block, _| block.message_id == message_id) {
-            blocks.push(span);
-            calls.extend(block.calls);
+            if seen.insert(block.uuid) {
+                blocks.push(span);
+                calls.extend(block.calls);
+            }
         }
         blocks.sort_by_key(|span| span.start);
         // Looking ahead may have passed an older reply's results, which can have the same ids.

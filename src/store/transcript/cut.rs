@@ -6,29 +6,23 @@ use uuid::Uuid;
 
 use super::branch::{Branch, BranchPosition, NextRecord, Segment, Thread, TranscriptView};
 use super::lines::LineReader;
+use super::messages;
 use super::record::{Record, RecordKind};
-use super::{last_turn, messages};
 use crate::store::error::StoreError;
+use crate::store::id::TranscriptId;
 use crate::wire::stored::{HistoryBody, PromptOrigin};
 
 /// A conversation up to a fixed point, whatever its transcript gains later.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ForkPoint {
-    pub source: Uuid,
+pub struct CutPoint {
+    pub source: TranscriptId,
     /// Its last record. `None` if it is empty.
-    pub resume_at: Option<String>,
+    pub leaf: Option<String>,
     pub position: BranchPosition,
 }
 
-impl ForkPoint {
-    /// For a replay, which reads no transcript.
-    pub fn somewhere_in(source: Uuid) -> Self {
-        Self { source, resume_at: None, position: BranchPosition { end: 0, next: NextRecord::Nothing } }
-    }
-}
-
 /// A turn and all that follows it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cut {
     /// Oldest first, the named one included.
     pub removed_turns: Vec<Uuid>,
@@ -41,17 +35,13 @@ pub struct Cut {
     pub checkpoint: Checkpoint,
     /// Whether a compaction is removed too. That of a `/compact` is stored before its turn, so a cut there keeps it.
     pub undoes_compaction: bool,
-    /// Whether a call that is still deferred is removed too.
-    pub removes_deferred_call: bool,
-    pub kept: ForkPoint,
+    pub kept: CutPoint,
     /// The last record that is removed.
     pub leaf: Option<String>,
-    /// An unused id, for a rewind that must store what is kept as a new transcript. Older recordings have none.
-    pub copy_id: Option<Uuid>,
 }
 
 /// How to get the files back to what they were at a cut. The CLI saves them only when a prompt starts a turn.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Checkpoint {
     At(String),
     /// Only local commands are removed.
@@ -60,13 +50,13 @@ pub enum Checkpoint {
     Missing,
 }
 
-pub fn whole(source: &TranscriptView) -> Result<ForkPoint, StoreError> {
+pub fn whole(source: &TranscriptView) -> Result<CutPoint, StoreError> {
     let never = CancellationToken::new();
     let mut lines = LineReader::open(&source.path)?;
     let mut branch = Branch::new(&mut lines, Thread::Main, source.from.clone(), &never);
     let position = branch.position().clone();
-    let resume_at = branch.next_segment()?.and(branch.leaf);
-    Ok(ForkPoint { source: source.id, resume_at, position })
+    let leaf = branch.next_segment()?.and(branch.leaf);
+    Ok(CutPoint { source: source.id, leaf, position })
 }
 
 /// `None` if the turn is not on the current branch.
@@ -115,10 +105,8 @@ pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreE
                 last_user_message,
                 checkpoint,
                 undoes_compaction,
-                removes_deferred_call: last_turn::has_deferred_since(source, &kept.position)?,
                 kept,
                 leaf: branch.leaf,
-                copy_id: Some(Uuid::new_v4()),
             }));
         }
         undoes_compaction |= compacts;

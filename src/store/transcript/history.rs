@@ -4,20 +4,20 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use super::branch::{Branch, BranchPosition, Segment, Thread, TranscriptView};
 use super::lines::LineReader;
 use super::messages;
 use crate::claude::tools::tool_id;
 use crate::store::error::StoreError;
+use crate::store::id::TranscriptId;
 use crate::store::paging::{self, PageBudget};
 use crate::wire::stored::{HistoryBody, HistoryPage};
 
-/// What a cursor holds: the transcript, which for a new fork is its source's, the place before a segment, and how many of
+/// What a cursor holds: the transcript, the place before a segment, and how many of
 /// that segment's messages were given already.
 #[derive(Serialize, Deserialize)]
-pub struct HistoryCursor(pub Uuid, pub BranchPosition, pub usize);
+pub struct HistoryCursor(pub TranscriptId, pub BranchPosition, pub usize);
 
 pub fn page(
     source: &TranscriptView,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::branch::{Branch, BranchPosition, Segment, Thread, TranscriptView};
+use super::branch::{Branch, Segment, Thread, TranscriptView};
 use super::lines::{LineReader, Span};
 use super::messages;
 use super::record::{Record, RecordKind};
@@ -11,6 +11,9 @@ use crate::claude::link::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::json::{self, Raw};
 use crate::store::error::StoreError;
 use crate::wire::stored::{HistoryBody, SystemSubtype};
+
+/// The attachment with which the CLI notes a deferred call.
+pub const DEFERRAL: &str = "hook_deferred_tool";
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,13 +66,6 @@ pub fn read(view: &TranscriptView) -> Result<LastTurn, StoreError> {
     }
 }
 
-/// Whether the conversation has a deferred call that it did not yet have at that position.
-pub fn has_deferred_since(view: &TranscriptView, position: &BranchPosition) -> Result<bool, StoreError> {
-    let LastTurn::Deferred(now) = read(view)? else { return Ok(false) };
-    let then = read(&TranscriptView { id: view.id, path: view.path.clone(), from: Some(position.clone()) })?;
-    Ok(!matches!(then, LastTurn::Deferred(then) if then.id == now.id && then.reply_id == now.reply_id))
-}
-
 /// What one message says about the last turn.
 enum Verdict {
     Is(LastTurn),
@@ -116,10 +112,18 @@ fn after_reply(lines: &mut LineReader, last: &Span, end: u64) -> Result<Option<L
         && let Some(span) = lines.at(start)?
     {
         start = span.end + 1;
-        let Some(record) = Record::parse(lines.read(&span)?).filter(|record| !record.is_sidechain()) else { continue };
+        let Some(record) = Record::parse(lines.read(&span)?) else { continue };
+        if record.is_sidechain() {
+            // A fork gives up its source's call with a result outside the conversation.
+            let answers = |id: &str| record.blocks().iter().any(|block| block.is("tool_use_id", id));
+            if matches!(&verdict, LastTurn::Deferred(call) if answers(&call.id)) {
+                verdict = LastTurn::Ended;
+            }
+            continue;
+        }
         let note = &record.attachment;
         match note.text("type").as_deref() {
-            Some("hook_deferred_tool") => {
+            Some(DEFERRAL) => {
                 verdict = LastTurn::Deferred(StoredCall {
                     id: note.string("toolUseID"),
                     reply_id: reply_id.clone(),

@@ -7,6 +7,7 @@ pub mod cut;
 pub mod history;
 pub mod last_turn;
 pub mod lines;
+pub mod mend;
 pub mod messages;
 pub mod mode;
 pub mod outline;

@@ -1,25 +1,18 @@
 //! The permission mode that a stored conversation was last in.
 
 use std::io;
-
-use uuid::Uuid;
+use std::path::Path;
 
 use super::lines::LineReader;
 use crate::json::Fields;
-use crate::store::Store;
 
 /// A mode that was noted further from the end than this is not looked for.
 const REACH_BYTES: u64 = 16 << 20;
 const MEMBER: &str = "permissionMode";
 
-impl Store {
-    pub fn last_mode(&self, id: Uuid) -> Option<String> {
-        LineReader::open(&self.locate(id, None).ok()??).and_then(|mut lines| search(&mut lines)).ok()?
-    }
-}
-
 /// The CLI notes the mode on each prompt. A plan that was approved since then has ended plan mode.
-fn search(lines: &mut LineReader) -> io::Result<Option<String>> {
+pub fn last(transcript: &Path) -> io::Result<Option<String>> {
+    let mut lines = LineReader::open(transcript)?;
     let (mut end, mut has_left_plan) = (lines.len(), false);
     while let Some(span) = lines.between(lines.len().saturating_sub(REACH_BYTES), end)? {
         end = span.start;

@@ -1,17 +1,16 @@
 //! What the two ends of a transcript say about its session.
 
 use std::io;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
 use super::lines::LineReader;
 use super::messages;
-use super::record::{Record, RecordKind};
+use super::record::{self, Record, RecordKind};
 use crate::wire::stored::{HistoryBody, PromptOrigin};
 
-const FIRST_PROMPT_CHARS: usize = 200;
+pub const FIRST_PROMPT_CHARS: usize = 200;
 /// The CLI keeps a copy of each label within this many bytes of the end.
 const TAIL_BYTES: u64 = 64 << 10;
 /// No line is read that begins further than this from both ends.
@@ -74,6 +73,20 @@ impl Outline {
             plan_name: tail.plan_name,
             labels: tail.labels.or(head.labels),
         })
+    }
+
+    /// The outline of a session that had the transcript `older` before this one.
+    pub fn after(self, older: Self) -> Self {
+        let has_prompt = |outline: &Self| !outline.first_prompt.is_empty() && !outline.first_prompt.starts_with('/');
+        let keeps_own = has_prompt(&self) && !has_prompt(&older) || older.first_prompt.is_empty();
+        let older_place = if self.first_cwd.is_some() { None } else { older.labels.relocated_cwd.clone() };
+        Self {
+            first_prompt: if keeps_own { self.first_prompt } else { older.first_prompt },
+            first_cwd: self.first_cwd.or(older.first_cwd),
+            git_branch: self.git_branch.or(older.git_branch),
+            plan_name: self.plan_name,
+            labels: self.labels.or(Labels { relocated_cwd: older_place, ..older.labels }),
+        }
     }
 
     pub fn title(&self) -> Option<&str> {
@@ -143,16 +156,19 @@ impl Outline {
     }
 }
 
-/// The CLI begins a transcript with bookkeeping, a moment before it writes the first message.
-pub fn has_conversation(path: &Path) -> io::Result<bool> {
-    let (mut lines, mut start) = (LineReader::open(path)?, 0);
-    while let Some(span) = lines.at(start)? {
-        start = span.end + 1;
-        if Record::parse(lines.read(&span)?).is_some_and(|record| record.chain_uuid().is_some()) {
-            return Ok(true);
+/// When the newest message was written. What the CLI adds at a mere resume is no message, and neither is a label.
+pub fn last_message_time(lines: &mut LineReader) -> io::Result<Option<jiff::Timestamp>> {
+    let mut end = lines.len();
+    while let Some(span) = lines.between(lines.len().saturating_sub(MAX_SCAN_BYTES), end)? {
+        end = span.start;
+        if record::may_be_message(lines.read_start(&span)?)
+            && let Some(record) = Record::parse(lines.read(&span)?).filter(|record| !record.is_sidechain())
+            && (record.is_model_reply() || record.may_be_shown())
+        {
+            return Ok(record.timestamp());
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 fn filled(text: &Option<String>) -> Option<&str> {

@@ -32,10 +32,15 @@ pub struct Rewriter {
 }
 
 impl Rewriter {
-    pub fn replace_raw(&mut self, old: &str, new: &str) {
+    fn replace_raw(&mut self, old: &str, new: &str) {
         if old != new {
             self.replacements.push((Finder::new(old).into_owned(), new.into()));
         }
+    }
+
+    /// For values that need no escapes.
+    pub fn replace_member(&mut self, name: &str, old: &str, new: &str) {
+        self.replace_raw(&format!(r#""{name}":"{old}""#), &format!(r#""{name}":"{new}""#));
     }
 
     /// A tool's long output is stored as the path of a file in the session's folder.
@@ -48,49 +53,54 @@ impl Rewriter {
 
     pub fn copy(&self, source: impl Read, target: &mut impl Write) -> io::Result<()> {
         let (mut source, mut line) = (BufReader::with_capacity(BUFFER_BYTES, source), Vec::new());
-        let suspects = Suspects::new(self);
+        let (suspects, mut scratch) = (Suspects::new(self), [Vec::new(), Vec::new()]);
         loop {
             let buffered = source.fill_buf()?;
-            let whole_lines = &buffered[..memchr::memrchr(b'\n', buffered).map_or(0, |at| at + 1)];
-            if suspects.are_in(whole_lines) || self.has_replacement(whole_lines) {
-                for line in whole_lines.split_inclusive(|&byte| byte == b'\n') {
-                    self.copy_line(line, &suspects, target)?;
-                }
-            } else {
-                target.write_all(whole_lines)?;
-            }
-            let length = whole_lines.len();
+            let length = memchr::memrchr(b'\n', buffered).map_or(0, |at| at + 1);
+            self.copy_lines(self.replaced(&buffered[..length], &mut scratch), &suspects, target)?;
             source.consume(length);
             line.clear();
             match source.by_ref().take(MAX_HELD_LINE_BYTES).read_until(b'\n', &mut line)? as u64 {
                 0 => return Ok(()),
                 MAX_HELD_LINE_BYTES if !line.ends_with(b"\n") => self.copy_long_line(&mut line, &mut source, target)?,
-                _ => self.copy_line(&line, &suspects, target)?,
+                _ => self.copy_lines(self.replaced(&line, &mut scratch), &suspects, target)?,
             }
         }
     }
 
-    fn has_replacement(&self, bytes: &[u8]) -> bool {
-        self.replacements.iter().any(|(old, _)| old.find(bytes).is_some())
-    }
-
-    fn copy_line(&self, line: &[u8], suspects: &Suspects, target: &mut impl Write) -> io::Result<()> {
-        let mut line = std::borrow::Cow::Borrowed(line);
+    /// `scratch` is kept between calls, so that a long transcript costs no allocation for each piece.
+    fn replaced<'a>(&self, lines: &'a [u8], [result, next]: &'a mut [Vec<u8>; 2]) -> &'a [u8] {
+        let mut is_changed = false;
         for (old, new) in &self.replacements {
-            let (mut replaced, mut done) = (Vec::new(), 0);
-            for at in old.find_iter(&line) {
-                replaced.extend(line[done..at].iter().chain(new));
+            let (text, mut done) = (if is_changed { &result[..] } else { lines }, 0);
+            next.clear();
+            for at in old.find_iter(text) {
+                next.extend_from_slice(&text[done..at]);
+                next.extend_from_slice(new);
                 done = at + old.needle().len();
             }
             if done > 0 {
-                replaced.extend(&line[done..]);
-                line = replaced.into();
+                next.extend_from_slice(&text[done..]);
+                std::mem::swap(result, next);
+                is_changed = true;
             }
         }
-        if !suspects.are_in(&line) {
-            return target.write_all(&line);
+        if is_changed { result } else { lines }
+    }
+
+    fn copy_lines(&self, lines: &[u8], suspects: &Suspects, target: &mut impl Write) -> io::Result<()> {
+        if !suspects.are_in(lines) {
+            return target.write_all(lines);
         }
-        json::repair_surrogates(line.to_mut());
+        lines.split_inclusive(|&byte| byte == b'\n').try_for_each(|line| self.copy_line(line, suspects, target))
+    }
+
+    fn copy_line(&self, line: &[u8], suspects: &Suspects, target: &mut impl Write) -> io::Result<()> {
+        if !suspects.are_in(line) {
+            return target.write_all(line);
+        }
+        let mut line = line.to_vec();
+        json::repair_surrogates(&mut line);
         let text = String::from_utf8_lossy(&line);
         let Ok(record) = Fields::parse(text.trim_start_matches(['\0', '\u{feff}'])) else { return Ok(()) };
         let mut changes = BTreeMap::new();

@@ -1,63 +1,49 @@
-//! Whether a record that the CLI printed has reached its transcript.
+//! Whether a prompt, or a record that the CLI printed, has reached its transcript.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use memchr::memmem::Finder;
 use uuid::Uuid;
 
 use super::lines::LineReader;
-use crate::store::Store;
+use super::record::{self, Record};
 
-/// The CLI usually writes a turn before it reports its end, but a slow disk may lag.
-const PAUSES_MS: [u64; 6] = [10, 40, 150, 400, 1400, 3000];
 /// A record that was just written is near the end, so a long transcript is not read whole at each look.
 const NEWEST_LINES: usize = 200;
 
-impl Store {
-    /// Why the transcript lacks the record, if it does. That can take 5 s to find out.
-    pub fn why_not_saved(&self, id: Uuid, cwd: &Path, record: &str) -> Option<String> {
-        let (folder, mut pauses) = (self.projects.folder_of(cwd), PAUSES_MS.into_iter());
-        loop {
-            // Not being able to look, as with no descriptor left, is no sign of a loss.
-            let transcript = self.projects.locate(id, Some(cwd)).ok()?;
-            if let Some(path) = &transcript
-                && has_record(path, record, usize::MAX).ok()?
-            {
-                return None;
-            }
-            let folder = transcript.as_deref().and_then(Path::parent).unwrap_or(&folder);
-            if let Err(error) = try_writing_in(folder) {
-                return Some(format!("can't write in {}: {error}", folder.display()));
-            }
-            let usual = folder.join(crate::store::paths::file_name(id));
-            if transcript.is_none() && usual.symlink_metadata().is_ok() && !usual.is_file() {
-                return Some(format!("{} is no regular file", usual.display()));
-            }
-            // With room to write and no transcript at all, the CLI keeps it elsewhere, as one in a container does.
-            let transcript = transcript?;
-            match pauses.next() {
-                Some(pause) => std::thread::sleep(Duration::from_millis(pause)),
-                None => return Some(format!("the CLI could not write to {}", transcript.display())),
-            }
-        }
-    }
+/// Each problem says why the transcript lacks the record.
+pub enum Saved {
+    Yes,
+    /// A slow disk may lag.
+    NotYet(String),
+    No(String),
+}
 
-    /// Only for a record that was printed a moment ago.
-    pub fn has_new_record(&self, id: Uuid, cwd: Option<&Path>, record: Uuid) -> io::Result<bool> {
-        let transcript = self.projects.locate(id, cwd)?;
-        transcript.map_or(Ok(false), |path| has_record(&path, &record.to_string(), NEWEST_LINES))
+/// `usual` is where the CLI would write the transcript if there is none.
+pub fn look_for(transcript: Option<&Path>, usual: &Path, uuid: &str) -> Saved {
+    if transcript.is_some_and(|path| has_record(path, uuid).unwrap_or(true)) {
+        return Saved::Yes;
+    }
+    let folder = transcript.unwrap_or(usual).parent().unwrap_or(usual);
+    match (try_writing_in(folder), transcript) {
+        (Err(error), _) => Saved::No(format!("can't write in {}: {error}", folder.display())),
+        (_, Some(path)) => Saved::NotYet(format!("the CLI could not write to {}", path.display())),
+        (_, None) if usual.symlink_metadata().is_ok() && !usual.is_file() => {
+            Saved::No(format!("{} is no regular file", usual.display()))
+        }
+        // With room to write and no transcript at all, the CLI keeps it elsewhere, as one in a container does.
+        (_, None) => Saved::Yes,
     }
 }
 
-/// Looks at the last `max_lines`. A line that was cut short doesn't count.
-pub fn has_record(transcript: &Path, uuid: &str, max_lines: usize) -> io::Result<bool> {
+/// A line that was cut short doesn't count.
+pub fn has_record(transcript: &Path, uuid: &str) -> io::Result<bool> {
     let member = format!(r#""uuid":"{uuid}""#);
     let (mut lines, finder) = (LineReader::open(transcript)?, Finder::new(&member));
     let mut end = lines.len();
-    for _ in 0..max_lines {
-        let Some(span) = lines.before(end)? else { break };
+    while let Some(span) = lines.before(end)? {
         let line = lines.read(&span)?;
         if line.ends_with(b"}") && finder.find(line).is_some() {
             return Ok(true);
@@ -65,6 +51,40 @@ pub fn has_record(transcript: &Path, uuid: &str, max_lines: usize) -> io::Result
         end = span.start;
     }
     Ok(false)
+}
+
+pub fn has_new_prompt(transcript: &Path, turn: Uuid) -> io::Result<bool> {
+    let id = turn.to_string();
+    let (mut lines, finder) = (LineReader::open(transcript)?, Finder::new(&id));
+    let mut end = lines.len();
+    for _ in 0..NEWEST_LINES {
+        let Some(span) = lines.before(end)? else { break };
+        let line = lines.read(&span)?;
+        if finder.find(line).is_some() && turns_in(line).contains(&turn) {
+            return Ok(true);
+        }
+        end = span.start;
+    }
+    Ok(false)
+}
+
+/// Those of the turns whose prompts the transcript has, on any branch.
+pub fn stored_prompts(transcript: &Path, turns: HashSet<Uuid>) -> io::Result<HashSet<Uuid>> {
+    let (mut lines, mut stored, mut start) = (LineReader::open(transcript)?, HashSet::new(), 0);
+    while let Some(span) = lines.at(start)? {
+        start = span.end + 1;
+        if record::may_be_message(lines.read_start(&span)?) {
+            stored.extend(turns_in(lines.read(&span)?).into_iter().filter(|turn| turns.contains(turn)));
+        }
+    }
+    Ok(stored)
+}
+
+/// The ids under which the host may have sent what this line holds.
+fn turns_in(line: &mut [u8]) -> Vec<Uuid> {
+    let Some(record) = Record::parse(line).filter(|record| record.chain_uuid().is_some()) else { return Vec::new() };
+    let ids = record.merged_prompts().into_iter().chain(record.attachment.get("source_uuid")).chain(record.uuid);
+    ids.filter_map(|id| id.parse().ok()).collect()
 }
 
 fn try_writing_in(folder: &Path) -> io::Result<()> {

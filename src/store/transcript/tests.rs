@@ -7,7 +7,13 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::process::environment::Environment;
+use crate::store::record::Depth;
 use crate::store::*;
+use crate::wire::stored::HistoryParams;
 
 const ID: Uuid = Uuid::from_u128(1);
 
@@ -25,6 +31,10 @@ impl Disk {
         disk
     }
 
+    fn session(&self) -> SessionStore {
+        self.store.session(SessionId(ID), None, Depth::Places)
+    }
+
     /// A string stands for a line as it is.
     fn write(&self, folder: &str, id: Uuid, records: &[Value]) {
         let folder = self.config.path().join("projects").join(folder);
@@ -36,7 +46,7 @@ impl Disk {
     fn history(&self, limit: u32) -> Vec<String> {
         let (mut params, mut all) = (HistoryParams { limit: Some(limit), ..Default::default() }, Vec::new());
         loop {
-            let page = self.store.history(ID, &params, &CancellationToken::new()).unwrap();
+            let page = self.session().history(&params, &CancellationToken::new()).unwrap();
             assert!(page.next_cursor.is_none() || page.messages.len() == limit as usize);
             all.splice(0..0, page.messages.iter().map(|message| brief(&json!(message))));
             params.cursor = page.next_cursor;
@@ -150,7 +160,7 @@ fn parallel_calls_survive_a_long_dead_branch_after_them() {
 #[test]
 fn blocks_without_an_index_are_counted() {
     let disk = Disk::with(&[call("", "m", "t1"), call("t1", "m", "t2"), result("t2"), result("t1")]);
-    let page = disk.store.history(ID, &HistoryParams::default(), &CancellationToken::new()).unwrap();
+    let page = disk.session().history(&HistoryParams::default(), &CancellationToken::new()).unwrap();
     assert_eq!(page.messages.iter().map(|message| &message.id).collect::<Vec<_>>(), ["m:0", "m:1"]);
 }
 
@@ -158,7 +168,7 @@ fn blocks_without_an_index_are_counted() {
 fn a_page_ends_once_past_16_mib() {
     let long = |parent, uuid| link(parent, uuid, "user", json!({ "content": "x".repeat(9 << 20) }));
     let disk = Disk::with(&[user("", "a"), long("a", "b"), long("b", "c")]);
-    let page = disk.store.history(ID, &HistoryParams::default(), &CancellationToken::new()).unwrap();
+    let page = disk.session().history(&HistoryParams::default(), &CancellationToken::new()).unwrap();
     assert_eq!((page.messages.len(), page.next_cursor.is_some()), (2, true));
 }
 
@@ -183,7 +193,7 @@ fn a_title_and_a_move_are_found_behind_a_long_line() {
         json!({ "type": "relocated", "relocatedCwd": "/new" }),
         json!({ "type": "padding", "text": "x".repeat(1 << 20) }),
     ]);
-    let summary = disk.store.summary(ID, None).unwrap();
+    let summary = disk.session().summary().unwrap();
     assert_eq!((summary.title.as_deref(), summary.cwd), (Some("mine"), Some("/new".into())));
 }
 
@@ -273,9 +283,6 @@ fn prompts_from_an_editor_and_shell_commands_show_as_they_were_typed() {
 #[test]
 fn a_record_that_was_cut_short_is_not_saved() {
     let disk = Disk::with(&[user("", "a"), json!(r#"{"uuid":"b","message":{"content":"Hel"#)]);
-    let path = disk.store.find(ID, None).unwrap();
-    assert_eq!(
-        ["a", "b", "c"].map(|uuid| super::saved::has_record(&path, uuid, usize::MAX).unwrap()),
-        [true, false, false]
-    );
+    let path = disk.session().transcript().unwrap().unwrap();
+    assert_eq!(["a", "b", "c"].map(|uuid| super::saved::has_record(&path, uuid).unwrap()), [true, false, false]);
 }

@@ -72,7 +72,7 @@ struct RawDelta<'a> {
 }
 
 impl<'a> StreamEvent<'a> {
-    pub fn read(event: RawEvent<'a>, abandoned: Option<&RawValue>) -> Option<Self> {
+    pub(super) fn read(event: RawEvent<'a>, abandoned: Option<&RawValue>) -> Option<Self> {
         if let Some(abandoned) = abandoned {
             return Some(Self::Abandoned { from_index: Fields::of(abandoned).get("from_block_index").unwrap_or(0) });
         }

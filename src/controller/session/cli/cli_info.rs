@@ -22,7 +22,6 @@ struct KeptOffers {
 #[derive(Default)]
 pub struct CliInfo {
     offers: Option<KeptOffers>,
-    is_dated: bool,
     usage_check: UsageCheck,
     tool_names_checked: bool,
     plugin_errors: Vec<(String, String)>,
@@ -33,11 +32,10 @@ pub struct CliInfo {
 impl CliInfo {
     pub fn note_initialized(&mut self, answer: Initialized, lists: &mut SharedLists) {
         self.usage_check = answer.usage_check;
-        let Initialized { models, commands, agents, mut account, credential_source, is_dated, .. } = answer;
+        let Initialized { models, commands, agents, mut account, credential_source, .. } = answer;
         account.insert("source".into(), credential_source.into());
         let [models, commands, agents] = [models, commands, agents].map(|list| lists.share(list));
         self.offers = Some(KeptOffers { models, commands, agents, account, mcp_servers: Vec::new() });
-        self.is_dated = is_dated;
     }
 
     /// Returns whether they differ from those that were known.
@@ -66,11 +64,6 @@ impl CliInfo {
         let [models, commands, agents] =
             [&kept.models, &kept.commands, &kept.agents].map(|list| RawValue::to_owned(list));
         Offers { models, commands, agents, account: kept.account.clone(), mcp_servers: kept.mcp_servers.clone() }
-    }
-
-    /// It is too old for `literal` and `side.ask`, and would get them wrong without a word. It lacks more besides.
-    pub fn is_dated(&self) -> bool {
-        self.is_dated
     }
 
     /// Returns those that are new.

@@ -32,7 +32,7 @@ pub struct Observed {
 }
 
 /// How the settings that the CLI reports differ from those that it reported before.
-pub struct SettingsChange {
+pub struct ChangedSettings {
     pub model: bool,
     pub effort: bool,
 }
@@ -74,9 +74,9 @@ impl Observed {
         self.stray_echo.take()
     }
 
-    pub fn note_settings(&mut self, model: &str, effort: Option<&str>) -> SettingsChange {
+    pub fn note_settings(&mut self, model: &str, effort: Option<&str>) -> ChangedSettings {
         let change =
-            SettingsChange { model: self.model.as_deref() != Some(model), effort: self.effort.as_deref() != effort };
+            ChangedSettings { model: self.model.as_deref() != Some(model), effort: self.effort.as_deref() != effort };
         (self.model, self.effort) = (Some(model.to_owned()), effort.map(str::to_owned));
         change
     }

@@ -44,6 +44,8 @@ pub enum OnResponse {
     /// A slash command may have changed the model or the effort.
     SettingsAfterSlashCommand,
     Interrupted,
+    /// Its answer shows that the CLI has called all its hooks on a deferred call.
+    HooksCalled,
     SpendingBaseline,
     SpendingTotal,
     McpStatus,

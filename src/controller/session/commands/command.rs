@@ -5,7 +5,8 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use crate::claude::link::control::Request;
-use crate::controller::context::{Action, Context, Report, Reservation};
+use crate::controller::chores::{Chore, Product};
+use crate::controller::context::{Context, Reservation};
 use crate::controller::session::cli::process::{CONTROL_TIMEOUT, ControlResult};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::turn::queue::Prompt;
@@ -36,6 +37,9 @@ pub enum Needs {
     NoStartup,
     /// A CLI that is up. The command wakes a session that sleeps.
     Cli,
+    /// Only the session's files. A close lets it finish. If it is shared, it runs while the session starts, and if it is
+    /// exclusive, it waits for the others of its kind.
+    Files,
 }
 
 /// What a running command means for the rest of the session.
@@ -63,7 +67,7 @@ pub struct QueuedCommand {
 
 type Start = dyn FnOnce(&mut Parts, &mut Context) -> Progress;
 pub(super) type OnAnswer = dyn FnOnce(ControlResult, &mut Parts, &mut Context) -> Progress;
-pub(super) type OnReport = dyn FnOnce(Report, &mut Parts, &mut Context) -> Progress;
+pub(super) type OnDone = dyn FnOnce(Result<Product, Refusal>, &mut Parts, &mut Context) -> Progress;
 pub(super) type Condition = dyn Fn(&Parts) -> bool;
 pub(super) type OnCondition = dyn FnOnce(bool, &mut Parts, &mut Context) -> Progress;
 
@@ -101,9 +105,25 @@ pub type Progress = Result<Next, Refusal>;
 
 pub enum Next {
     Respond(Box<Response>),
-    Ask { request: Raw, timeout: Option<Duration>, then: Box<OnAnswer> },
-    Perform { action: Action, then: Box<OnReport> },
-    WaitUntil { holds: Box<Condition>, timeout: Duration, then: Box<OnCondition> },
+    Ask {
+        request: Raw,
+        timeout: Option<Duration>,
+        then: Box<OnAnswer>,
+    },
+    /// Its caller is a fork, which has been given its copy.
+    End,
+    Perform {
+        chore: Chore,
+        then: Box<OnDone>,
+    },
+    AwaitLaunch {
+        then: Box<OnDone>,
+    },
+    WaitUntil {
+        holds: Box<Condition>,
+        timeout: Duration,
+        then: Box<OnCondition>,
+    },
 }
 
 impl Next {
@@ -128,13 +148,19 @@ impl Next {
         Ok(Self::Ask { request: json::raw(request), timeout, then: Box::new(then) })
     }
 
-    /// Has the runtime do something, and gives `then` its report. Reports name no command, so this is for
-    /// exclusive commands only.
-    pub fn perform(
-        action: Action,
-        then: impl FnOnce(Report, &mut Parts, &mut Context) -> Progress + 'static,
+    /// Gives the runtime a chore. `then` gets what comes of it; an error is the command's response.
+    pub fn perform<T: TryFrom<Product, Error = Refusal>>(
+        chore: Chore,
+        then: impl FnOnce(T, &mut Parts, &mut Context) -> Progress + 'static,
     ) -> Progress {
-        Ok(Self::Perform { action, then: Box::new(then) })
+        Ok(Self::Perform { chore, then: Box::new(|product, parts, cx| then(product?.try_into()?, parts, cx)) })
+    }
+
+    /// `then` learns whether the session's next CLI came up.
+    pub fn await_launch(
+        then: impl FnOnce(Result<(), Refusal>, &mut Parts, &mut Context) -> Progress + 'static,
+    ) -> Progress {
+        Ok(Self::AwaitLaunch { then: Box::new(|outcome, parts, cx| then(outcome.map(drop), parts, cx)) })
     }
 
     /// `then` gets true once the condition holds, and false if the time runs out or the CLI ends first.

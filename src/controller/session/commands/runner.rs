@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::command::{
-    Access, Command, Condition, Needs, Next, OnAnswer, OnCondition, OnReport, Progress, QueuedCommand,
-};
+use super::command::{Access, Command, Condition, Needs, Next, OnAnswer, OnCondition, OnDone, Progress, QueuedCommand};
 use crate::claude::link::control::Request;
-use crate::controller::context::{Caller, Context, Report, Reservation};
+use crate::controller::chores::{ChoreId, Product};
+use crate::controller::context::{Action, Caller, Context, Reservation};
 use crate::controller::session::cli::process::{ControlFailure, ControlResult, OnResponse};
 use crate::controller::session::lifecycle::closed_first;
+use crate::controller::session::opening::Step;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::timers::Timer;
 use crate::wire::error::Refusal;
@@ -24,26 +24,28 @@ pub struct Commands {
     reservations: HashMap<Caller, Reservation>,
 }
 
+#[derive(Clone, Copy)]
+struct Kind {
+    needs: Needs,
+    access: Access,
+}
+
 struct Running {
     caller: Caller,
-    access: Access,
+    kind: Kind,
     wait: Wait,
 }
 
 enum Wait {
     Answer { request_id: u64, has_timeout: bool, then: Box<OnAnswer> },
-    Report { then: Box<OnReport> },
+    Chore { id: ChoreId, then: Box<OnDone> },
+    Launch { then: Box<OnDone> },
     Condition { holds: Box<Condition>, then: Box<OnCondition> },
 }
 
 impl Commands {
     pub fn len(&self) -> usize {
         self.held.len() + self.queued.len() + self.running.len()
-    }
-
-    pub fn contains(&self, caller: Caller) -> bool {
-        let (held, queued) = (self.held.iter().map(|it| it.0), self.queued.iter().map(|it| it.0));
-        held.chain(queued).chain(self.running.iter().map(|running| running.caller)).any(|its| its == caller)
     }
 
     pub fn hold(&mut self, caller: Caller, command: Command) {
@@ -56,6 +58,31 @@ impl Commands {
 
     pub fn take_held(&mut self) -> VecDeque<(Caller, Command)> {
         std::mem::take(&mut self.held)
+    }
+
+    /// Work on files needs no start that succeeded. Unless `all` is set, only reads pass, and they keep behind what
+    /// else is held.
+    pub fn admit_work_on_files(&mut self, all: bool) {
+        let mut is_next = true;
+        for (caller, command) in std::mem::take(&mut self.held) {
+            match command {
+                Command::Queued(command)
+                    if command.needs == Needs::Files && (all || is_next && command.access == Access::Shared) =>
+                {
+                    self.queued.push_back((caller, command));
+                }
+                other => {
+                    is_next = false;
+                    self.held.push_back((caller, other));
+                }
+            }
+        }
+    }
+
+    pub fn work_on_files(&self) -> bool {
+        let works =
+            |running: &Running| running.kind.needs == Needs::Files || matches!(running.wait, Wait::Chore { .. });
+        self.queued.iter().any(|(_, command)| command.needs == Needs::Files) || self.running.iter().any(works)
     }
 
     pub fn enqueue(&mut self, caller: Caller, command: QueuedCommand, parts: &Parts, cx: &mut Context) {
@@ -75,7 +102,7 @@ impl Commands {
     }
 
     fn is_changing(&self, parts: &Parts) -> bool {
-        self.running.iter().any(|running| running.access == Access::Exclusive)
+        self.running.iter().any(|running| running.kind.access == Access::Exclusive)
             || parts.cli.awaits(OnResponse::SettingsAfterSlashCommand)
     }
 
@@ -84,7 +111,7 @@ impl Commands {
     }
 
     pub fn keep_session_awake(&self) -> bool {
-        !self.queued.is_empty() || self.running.iter().any(|running| running.access != Access::Passive)
+        !self.queued.is_empty() || self.running.iter().any(|running| running.kind.access != Access::Passive)
     }
 
     /// Resumes the commands whose condition holds, and starts those that can start.
@@ -115,6 +142,10 @@ impl Commands {
             Needs::Nothing => true,
             Needs::NoStartup => !parts.cli.is_starting(),
             Needs::Cli => parts.cli.is_up(),
+            Needs::Files => {
+                let is_alone = || self.running.iter().all(|running| running.kind.needs != Needs::Files);
+                parts.opening.step == Step::Prepared && (command.access != Access::Exclusive || is_alone())
+            }
         };
         has_what_it_needs && !self.is_changing(parts)
     }
@@ -122,16 +153,16 @@ impl Commands {
     fn start(&mut self, caller: Caller, command: QueuedCommand, parts: &mut Parts, cx: &mut Context) {
         let progress = (command.start)(parts, cx);
         self.reservations.extend(command.reservation.map(|reservation| (caller, reservation)));
-        self.advance(caller, command.access, progress, parts, cx);
+        self.advance(caller, Kind { needs: command.needs, access: command.access }, progress, parts, cx);
     }
 
-    fn advance(&mut self, caller: Caller, access: Access, progress: Progress, parts: &mut Parts, cx: &mut Context) {
+    fn advance(&mut self, caller: Caller, kind: Kind, progress: Progress, parts: &mut Parts, cx: &mut Context) {
         let wait = match progress {
             Err(refusal) => return refuse(caller, refusal, parts, cx),
             Ok(Next::Respond(response)) => {
                 parts.timers.stop(Timer::Command(caller));
                 // A host that gets the response knows of its effects already.
-                if access != Access::Passive {
+                if kind.access != Access::Passive {
                     parts.publish(cx);
                 }
                 return cx.respond(caller, *response);
@@ -143,20 +174,19 @@ impl Commands {
                     parts.cli.complete(request_id, &mut parts.timers);
                     let lost = ControlFailure::Lost(parts.lifecycle.refusal_for_lost_cli("the CLI ended"));
                     let progress = then(Err(lost), parts, cx);
-                    return self.advance(caller, access, progress, parts, cx);
+                    return self.advance(caller, kind, progress, parts, cx);
                 }
                 Wait::Answer { request_id, has_timeout: timeout.is_some(), then }
             }
-            Ok(Next::Perform { action, then }) => {
-                cx.act(parts.key, action);
-                Wait::Report { then }
-            }
+            Ok(Next::End) => return,
+            Ok(Next::Perform { chore, then }) => Wait::Chore { id: cx.begin_chore(parts.key, chore), then },
+            Ok(Next::AwaitLaunch { then }) => Wait::Launch { then },
             Ok(Next::WaitUntil { holds, timeout, then }) => {
                 parts.timers.start(Timer::Condition(caller), cx.now, timeout);
                 Wait::Condition { holds, then }
             }
         };
-        self.running.push(Running { caller, access, wait });
+        self.running.push(Running { caller, kind, wait });
     }
 
     fn take_running(&mut self, is_wanted: impl Fn(&Running) -> bool) -> Option<Running> {
@@ -166,23 +196,48 @@ impl Commands {
     /// Gives a command the CLI's answer to its control request.
     pub fn answered(&mut self, caller: Caller, answer: ControlResult, parts: &mut Parts, cx: &mut Context) {
         let running = self.take_running(|running| running.caller == caller);
-        if let Some(Running { access, wait: Wait::Answer { then, .. }, .. }) = running {
-            if access == Access::Exclusive && matches!(answer, Err(ControlFailure::TimedOut)) && parts.cli.is_up() {
+        if let Some(Running { kind, wait: Wait::Answer { then, .. }, .. }) = running {
+            if kind.access == Access::Exclusive && matches!(answer, Err(ControlFailure::TimedOut)) && parts.cli.is_up()
+            {
                 let message = "the CLI did not answer a change, so it is ended; the next request wakes the session";
                 parts.notice(NoticeCode::CliExited, message, None, cx);
                 parts.cli.terminate(&mut parts.timers, cx);
             }
             let progress = then(answer, parts, cx);
-            self.advance(caller, access, progress, parts, cx);
+            self.advance(caller, kind, progress, parts, cx);
         }
     }
 
-    /// Gives the runtime's report to the command that waits for one.
-    pub fn reported(&mut self, report: Report, parts: &mut Parts, cx: &mut Context) {
-        let running = self.take_running(|running| matches!(running.wait, Wait::Report { .. }));
-        if let Some(Running { caller, access, wait: Wait::Report { then } }) = running {
-            let progress = then(report, parts, cx);
-            self.advance(caller, access, progress, parts, cx);
+    pub fn chore_done(
+        &mut self,
+        chore: ChoreId,
+        product: Result<Product, Refusal>,
+        parts: &mut Parts,
+        cx: &mut Context,
+    ) {
+        self.resume(|wait| matches!(wait, Wait::Chore { id, .. } if *id == chore), product, parts, cx);
+    }
+
+    pub fn await_launch(&self) -> bool {
+        self.running.iter().any(|running| matches!(running.wait, Wait::Launch { .. }))
+    }
+
+    /// A CLI has come up, or won't.
+    pub fn launch_ended(&mut self, outcome: Result<(), Refusal>, parts: &mut Parts, cx: &mut Context) {
+        self.resume(|wait| matches!(wait, Wait::Launch { .. }), outcome.map(Product::from), parts, cx);
+    }
+
+    fn resume(
+        &mut self,
+        is_wanted: impl Fn(&Wait) -> bool,
+        product: Result<Product, Refusal>,
+        parts: &mut Parts,
+        cx: &mut Context,
+    ) {
+        let running = self.take_running(|running| is_wanted(&running.wait));
+        if let Some(Running { caller, kind, wait: Wait::Chore { then, .. } | Wait::Launch { then } }) = running {
+            let progress = then(product, parts, cx);
+            self.advance(caller, kind, progress, parts, cx);
         }
     }
 
@@ -190,9 +245,9 @@ impl Commands {
     pub fn end_wait(&mut self, caller: Caller, is_met: bool, parts: &mut Parts, cx: &mut Context) {
         parts.timers.stop(Timer::Condition(caller));
         let running = self.take_running(|running| running.caller == caller);
-        if let Some(Running { access, wait: Wait::Condition { then, .. }, .. }) = running {
+        if let Some(Running { kind, wait: Wait::Condition { then, .. }, .. }) = running {
             let progress = then(is_met, parts, cx);
-            self.advance(caller, access, progress, parts, cx);
+            self.advance(caller, kind, progress, parts, cx);
         }
     }
 
@@ -210,10 +265,12 @@ impl Commands {
         self.held.retain(|(held, _)| *held != caller);
         self.queued.retain(|(queued, _)| *queued != caller);
         let running = self.take_running(|running| {
-            running.caller == caller && matches!(running.access, Access::Passive | Access::Shared)
+            running.caller == caller && matches!(running.kind.access, Access::Passive | Access::Shared)
         });
-        if let Some(Running { wait: Wait::Answer { request_id, .. }, .. }) = running {
-            parts.cli.withdraw(request_id, &mut parts.timers, cx);
+        match running.map(|running| running.wait) {
+            Some(Wait::Answer { request_id, .. }) => parts.cli.withdraw(request_id, &mut parts.timers, cx),
+            Some(Wait::Chore { id, .. }) => cx.act(parts.key, Action::GiveUp(id)),
+            _ => {}
         }
         let was_found = self.len() < before;
         if was_found {
@@ -231,8 +288,12 @@ impl Commands {
 
     /// The session has begun to end, and its CLI is no longer up.
     pub fn close_queue(&mut self, parts: &mut Parts, cx: &mut Context) {
+        self.admit_work_on_files(true);
+        self.launch_ended(Err(closed_first()), parts, cx);
         for (caller, command) in std::mem::take(&mut self.queued) {
-            if command.access == Access::Passive {
+            if command.needs == Needs::Files {
+                self.queued.push_back((caller, command));
+            } else if command.access == Access::Passive {
                 self.start(caller, command, parts, cx);
             } else {
                 refuse(caller, closed_first(), parts, cx);
@@ -241,9 +302,15 @@ impl Commands {
     }
 
     /// The session has ended, so nothing that a command waits for will come.
-    pub fn refuse_running(&mut self, parts: &mut Parts, cx: &mut Context) {
+    pub fn refuse_all(&mut self, parts: &mut Parts, cx: &mut Context) {
         for running in std::mem::take(&mut self.running) {
+            if let Wait::Chore { id, .. } = running.wait {
+                cx.act(parts.key, Action::GiveUp(id));
+            }
             refuse(running.caller, closed_first(), parts, cx);
+        }
+        for (caller, _) in std::mem::take(&mut self.queued) {
+            refuse(caller, closed_first(), parts, cx);
         }
     }
 }

@@ -1,28 +1,63 @@
-//! After each completed turn, makes sure that the transcript has it.
+//! Makes sure that the transcript has each prompt and each completed turn, and tells the host what was not saved.
 
 use serde_json::json;
+use uuid::Uuid;
 
+use super::storage::Sought;
+use crate::controller::chores::{Awaited, Chore, ChoreId};
 use crate::controller::context::{Action, Context};
 use crate::controller::owner::Owner;
 use crate::controller::session::parts::Parts;
 use crate::wire::events::NoticeCode;
 
-pub fn check_turn(parts: &mut Parts, cx: &mut Context) {
-    if parts.durable.config.persists()
-        && let Some(record) = parts.storage.begin_check()
-    {
-        cx.act(parts.key, Action::CheckSaved { transcript: parts.durable.transcript(), record });
+/// The CLI has taken the host's prompt in.
+pub fn check_prompt(parts: &mut Parts, turn: Uuid, cx: &mut Context) {
+    check(parts, turn, Sought::Prompt, Awaited::Prompt(turn), cx);
+}
+
+/// The running turn has completed. A local command has no reply to look for, and nothing that a resume would miss.
+pub fn check_turn(parts: &mut Parts, called_model: bool, cx: &mut Context) {
+    let Some(turn) = parts.running_turn() else { return };
+    if let Some(chore) = parts.storage.prompt_check(turn) {
+        parts.storage.end_check(chore);
+        cx.act(parts.key, Action::GiveUp(chore));
+    }
+    match parts.storage.take_newest_reply().filter(|_| called_model) {
+        Some(reply) => check(parts, turn, Sought::Reply, Awaited::Reply(reply), cx),
+        None => parts.record.note_stored(turn),
     }
 }
 
-/// `problem` says why the turn is not stored.
-pub fn checked(parts: &mut Parts, problem: Option<String>, cx: &mut Context) {
-    parts.storage.end_check(problem.is_none());
-    if let Some(problem) = problem {
-        let message = format!(
-            "the last turn was not saved: {problem}; the session stays awake and remembers it, but a resume won't"
-        );
-        let data = json!({ "transcript_id": parts.durable.transcript_id });
-        parts.notice_for(&Owner::Session, NoticeCode::TranscriptNotSaved, &message, Some(data), cx);
+fn check(parts: &mut Parts, turn: Uuid, sought: Sought, awaited: Awaited, cx: &mut Context) {
+    if parts.durable.config.persists() {
+        let chore = cx.begin_chore(parts.key, Chore::Await(parts.durable.place(), awaited));
+        parts.storage.begin_check(chore, turn, sought);
+    }
+}
+
+/// `problem` says why it is not stored. Returns whether the chore was such a check.
+pub fn checked(parts: &mut Parts, chore: ChoreId, problem: Option<&str>, cx: &mut Context) -> bool {
+    match (parts.storage.end_check(chore), problem) {
+        (None, _) => return false,
+        (Some((turn, _)), None) => parts.record.note_stored(turn),
+        // The prompt stays beside the record.
+        (Some((_, Sought::Prompt)), Some(_)) => {}
+        (Some((_, Sought::Reply)), Some(problem)) => {
+            parts.storage.note_unsaved_turn();
+            let message = format!(
+                "the last turn was not saved: {problem}; the session stays awake and remembers it, but a resume won't"
+            );
+            let data = json!({ "transcript_id": parts.durable.transcript_id });
+            parts.notice_for(&Owner::Session, NoticeCode::TranscriptNotSaved, &message, Some(data), cx);
+        }
+    }
+    true
+}
+
+pub fn not_recorded(parts: &mut Parts, problem: &str, cx: &mut Context) {
+    if parts.record.note_failure() {
+        let message =
+            format!("the session's record was not saved: {problem}; a resume may lack its restrictions and its queue");
+        parts.notice_for(&Owner::Session, NoticeCode::RecordNotSaved, &message, None, cx);
     }
 }

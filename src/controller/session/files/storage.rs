@@ -1,39 +1,75 @@
 //! Whether the CLI's turns reach its transcript. If a write fails, as on a full disk, the CLI says nothing and goes on.
 
+use uuid::Uuid;
+
+use crate::controller::chores::ChoreId;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sought {
+    Prompt,
+    Reply,
+}
+
 #[derive(Default)]
 pub struct Storage {
-    /// False in a replay of a recording that has no such checks.
-    is_checked: bool,
     /// The uuid of the model's newest message, until it is looked for.
     newest_reply: Option<String>,
-    open_checks: u32,
+    /// Each with its turn.
+    checks: Vec<(ChoreId, Uuid, Sought)>,
+    /// The model has begun to answer the newest prompt, which the CLI then stores even if it is ended at once.
+    is_answered: bool,
     has_unsaved_turn: bool,
 }
 
 impl Storage {
     /// A new CLI knows only what is stored.
-    pub fn note_launch(&mut self, is_checked: bool) {
-        *self = Self { is_checked, open_checks: self.open_checks, ..Self::default() };
+    pub fn note_launch(&mut self) {
+        (self.newest_reply, self.has_unsaved_turn) = (None, false);
+    }
+
+    pub fn note_turn_start(&mut self) {
+        self.is_answered = false;
+    }
+
+    pub fn note_reply_start(&mut self) {
+        self.is_answered = true;
+    }
+
+    pub fn is_answered(&self) -> bool {
+        self.is_answered
     }
 
     pub fn note_reply(&mut self, uuid: &str) {
-        self.newest_reply = Some(uuid.into());
+        (self.newest_reply, self.is_answered) = (Some(uuid.into()), true);
     }
 
-    /// The record to look for, now that a turn has ended.
-    pub fn begin_check(&mut self) -> Option<String> {
-        let record = self.newest_reply.take().filter(|_| self.is_checked)?;
-        self.open_checks += 1;
-        Some(record)
+    pub fn take_newest_reply(&mut self) -> Option<String> {
+        self.newest_reply.take()
     }
 
-    pub fn end_check(&mut self, is_saved: bool) {
-        self.open_checks = self.open_checks.saturating_sub(1);
-        self.has_unsaved_turn |= !is_saved;
+    pub fn begin_check(&mut self, chore: ChoreId, turn: Uuid, sought: Sought) {
+        self.checks.push((chore, turn, sought));
     }
 
+    pub fn end_check(&mut self, chore: ChoreId) -> Option<(Uuid, Sought)> {
+        self.checks.extract_if(.., |check| check.0 == chore).next().map(|(_, turn, sought)| (turn, sought))
+    }
+
+    pub fn prompt_check(&self, turn: Uuid) -> Option<ChoreId> {
+        self.checks.iter().find(|check| (check.1, check.2) == (turn, Sought::Prompt)).map(|check| check.0)
+    }
+
+    pub fn awaits_prompt(&self, turn: Uuid) -> bool {
+        self.prompt_check(turn).is_some()
+    }
+
+    /// Whether it is still open that a turn was saved.
     pub fn is_checking(&self) -> bool {
-        self.open_checks > 0
+        self.checks.iter().any(|check| check.2 == Sought::Reply)
+    }
+
+    pub fn note_unsaved_turn(&mut self) {
+        self.has_unsaved_turn = true;
     }
 
     /// Only the running CLI knows that turn, and it does not write it later.

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use crate::claude::tools::shell_output::{Cursor, Tail};
-use crate::controller::durable::Transcript;
+use crate::controller::durable::Place;
 use crate::controller::session::cli::process::{ControlFailure, ControlResult};
 use crate::wire::events::{Scope, ShellOutput};
 
@@ -37,7 +37,7 @@ enum Listing {
 #[derive(Default)]
 pub struct Shells {
     /// The transcript that the CLI started with, which names the folder. `None` without the `live_output` option.
-    folder: Option<Transcript>,
+    folder: Option<Place>,
     watched: Vec<Shell>,
     /// The files that no call can claim any more.
     old_files: HashSet<String>,
@@ -51,7 +51,7 @@ pub struct Shells {
 }
 
 impl Shells {
-    pub fn note_launch(&mut self, folder: Option<Transcript>) {
+    pub fn note_launch(&mut self, folder: Option<Place>) {
         *self = Self { folder, listing: self.listing.take(), listing_is_outdated: true, ..Self::default() };
     }
 
@@ -125,16 +125,16 @@ impl Shells {
     }
 
     /// The folder to list, if the old files are not known.
-    pub fn begin_baseline(&mut self) -> Option<Transcript> {
+    pub fn begin_baseline(&mut self) -> Option<Place> {
         if self.has_baseline { None } else { self.begin_listing(Listing::Baseline) }
     }
 
     /// The folder to list, to find this call's file.
-    pub fn begin_search(&mut self, tool_id: &str) -> Option<Transcript> {
+    pub fn begin_search(&mut self, tool_id: &str) -> Option<Place> {
         if self.has_baseline { self.begin_listing(Listing::Search(tool_id.into())) } else { None }
     }
 
-    fn begin_listing(&mut self, listing: Listing) -> Option<Transcript> {
+    fn begin_listing(&mut self, listing: Listing) -> Option<Place> {
         let folder = self.folder.clone().filter(|_| self.listing.is_none())?;
         (self.listing, self.listing_is_outdated) = (Some(listing), false);
         Some(folder)

@@ -1,16 +1,21 @@
 //! Turns that outlive their CLI: one whose tool call was deferred, and one that was cut.
 
+use serde_json::json;
+
 use super::outcome::Outcome;
+use super::queue::Prompt;
 use super::resumption::Resumption;
 use super::turn_start;
 use crate::claude::link::conversation::declared_tool_name;
-use crate::claude::link::frames::{Agent, DeferredToolUse, ToolUse};
-use crate::controller::config::Opening;
-use crate::controller::context::Context;
+use crate::claude::link::frames::{Agent, DeferredToolUse, Frame, System, ToolUse};
+use crate::controller::context::{Context, Reservation};
+use crate::controller::owner::Owner;
+use crate::controller::session::opening::OpeningOp;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::work;
-use crate::store::LastTurn;
-use crate::wire::events::Event;
+use crate::store::record::Accepted;
+use crate::store::{LastTurn, Unfinished};
+use crate::wire::events::{Event, NoticeCode};
 use crate::wire::turn::{DeferredCall, Origin};
 
 /// Ends the call for now. The next CLI starts it again under the same id.
@@ -31,16 +36,60 @@ pub fn note_launch(parts: &mut Parts, mut last_turn: LastTurn) {
     parts.resumption = Resumption::new(last_turn);
 }
 
-/// The CLI has just come up. Call it before the state is told, so that the state shows the turn that is due.
+/// The CLI has just come up. Call it before the state is told, so that the state shows the turns that are due.
 pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
     if parts.resumption.resumes_deferred_call() {
         turn_start::open_turn(parts, cx.new_id(), Origin::Resume, cx);
-    } else if !parts.lifecycle.is_ready()
-        && parts.durable.config.opening == Opening::Continuing
-        && parts.resumption.was_cut()
-    {
-        parts.queue.push_continuation(cx.new_id());
     }
+    if parts.lifecycle.is_ready() || !parts.opening.continues {
+        return;
+    }
+    if parts.opening.op == OpeningOp::Open {
+        let unfinished = std::mem::take(&mut parts.opening.unfinished);
+        go_on(parts, unfinished, cx);
+    } else if parts.resumption.was_cut() && !parts.resumption.resumes_deferred_call() {
+        let id = cx.new_id();
+        parts.queue.push_continuation(id, id);
+    }
+}
+
+/// Queues the turn that was cut and the prompts that waited, each under the id that it had. A turn that has ended since
+/// the session opened goes on under a new id, since no turn ends twice.
+pub fn go_on(parts: &mut Parts, unfinished: Unfinished, cx: &mut Context) {
+    if unfinished.has_cut_turn {
+        let input_id = cx.new_id();
+        let turn_id = unfinished.cut_turn.filter(|id| !parts.queue.is_used(*id)).unwrap_or(input_id);
+        parts.queue.push_continuation(turn_id, input_id);
+    }
+    for (Accepted { turn_id, mode, literal }, content) in unfinished.prompts {
+        if parts.queue.use_id(turn_id) {
+            let prompt = Prompt { content, mode, literal, _reservation: Reservation::default() };
+            parts.queue.push(turn_id, prompt, parts.turn.is_some());
+        }
+    }
+    // What is left had reached its end in the transcript.
+    parts.record.drop_open_turns(|id| parts.queue.is_used(id));
+}
+
+/// The host sends a new prompt instead of going on, so what waited from before must never run behind it.
+pub fn drop_open_turns(parts: &mut Parts, cx: &mut Context) {
+    let dropped = parts.record.drop_open_turns(|id| parts.queue.is_used(id));
+    if !dropped.is_empty() {
+        let message = "prompts that were queued when the session last ended are given up, since a new one came first";
+        parts.notice_for(&Owner::Session, NoticeCode::Info, message, Some(json!({ "turn_ids": dropped })), cx);
+    }
+}
+
+/// A turn that goes on keeps its id for the host, while the CLI knows its input by another.
+pub fn translate_input_ids(parts: &Parts, frame: &mut Frame) {
+    let ids = match frame {
+        Frame::Lifecycle { input, .. } => input.as_mut_slice(),
+        Frame::User(user) => user.echo.as_mut_slice(),
+        Frame::Result(result) => &mut result.inputs,
+        Frame::System(System::Init(init)) => &mut init.inputs,
+        _ => return,
+    };
+    ids.iter_mut().for_each(|id| *id = parts.queue.turn_id(*id));
 }
 
 /// The CLI prints neither the start of a deferred call's turn nor the call itself, so they are told from here.

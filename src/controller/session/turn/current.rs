@@ -88,10 +88,6 @@ impl Turn {
         self.origin
     }
 
-    pub fn began(&self) -> Duration {
-        self.began
-    }
-
     /// The host has its `turn.started`. A turn that the CLI began has none until we know whose it is.
     pub fn is_announced(&self) -> bool {
         self.announced

@@ -4,36 +4,28 @@ use uuid::Uuid;
 
 use super::outcome::Outcome;
 use super::queue::Prompt;
-use super::{interrupt, turn_end};
+use super::{continuing, interrupt, turn_end};
 use crate::claude::link::choices::Choice;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
-use crate::wire::error::{ErrorCode, Refusal};
+use crate::store::record::Accepted;
+use crate::wire::error::Refusal;
 use crate::wire::input::Submitted;
 use crate::wire::turn::TurnErrorCode;
 
-const TOO_OLD_FOR_LITERAL: &str =
-    "this CLI is too old for `literal` and the mode `context`, and would read each @file; update Claude Code";
-
 pub fn submit(parts: &mut Parts, id: Option<Uuid>, prompt: Prompt, cx: &mut Context) -> Result<Submitted, Refusal> {
-    if prompt.literal && parts.cli_info.is_dated() {
-        return Err(Refusal::new(ErrorCode::Unsupported, TOO_OLD_FOR_LITERAL));
-    }
     let turn_id = id.unwrap_or_else(|| cx.new_id());
     if !parts.queue.use_id(turn_id) {
         return Err(Refusal::bad_param("turn_id", "is used already; give a new UUID, or none"));
     }
+    continuing::drop_open_turns(parts, cx);
+    if parts.durable.config.persists() {
+        parts
+            .record
+            .note_prompt(Accepted { turn_id, mode: prompt.mode, literal: prompt.literal }, prompt.content.clone());
+    }
     parts.queue.push(turn_id, prompt, parts.turn.is_some());
     Ok(Submitted { turn_id })
-}
-
-/// A CLI has come up. Input that came while the session slept could not be checked against it.
-pub fn fail_what_cli_would_misread(parts: &mut Parts, cx: &mut Context) {
-    if parts.cli_info.is_dated() {
-        for id in parts.queue.take_unsent(|prompt| prompt.literal) {
-            turn_end::end_input(parts, id, Outcome::failed(TurnErrorCode::CliFailed, TOO_OLD_FOR_LITERAL), cx);
-        }
-    }
 }
 
 /// `is_held_back` says that a command has to take effect first.

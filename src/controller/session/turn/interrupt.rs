@@ -28,8 +28,8 @@ pub fn begin(parts: &mut Parts, caller: Caller, named: Option<Uuid>, stop_tasks:
     let open_turns = parts.running_turn().into_iter().chain(parts.queue.ids()).filter(|id| is_wanted(*id)).collect();
     parts.interrupts.add(caller, open_turns, stop_tasks);
     let recalled = parts.queue.interrupt(is_wanted);
-    for &message_uuid in &recalled {
-        parts.cli.tell(&Request::CancelAsyncMessage { message_uuid }, cx);
+    for &id in &recalled {
+        parts.cli.tell(&Request::CancelAsyncMessage { message_uuid: parts.queue.input_id(id) }, cx);
     }
     if stop_tasks {
         work::stop_all_tasks(parts, cx);

@@ -13,8 +13,8 @@ pub fn check(parts: &Parts, input: Uuid, cx: &mut Context) {
     let prompt = parts.queue.sent_prompt(input).filter(|prompt| !prompt.literal);
     let paths = prompt.map(|prompt| mentions::in_prompt(&prompt.content)).unwrap_or_default();
     if !paths.is_empty() {
-        let (transcript, folder) = (parts.durable.transcript(), parts.durable.working_folder().into());
-        cx.act(parts.key, Action::CheckMentions(Box::new(Mentions { turn_id: input, transcript, folder, paths })));
+        let (place, folder) = (parts.durable.place(), parts.durable.working_folder().into());
+        cx.act(parts.key, Action::CheckMentions(Box::new(Mentions { turn_id: input, place, folder, paths })));
     }
 }
 

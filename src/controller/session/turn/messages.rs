@@ -46,11 +46,12 @@ pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEve
         turn.blocks().stream(event, cx);
     }
     if starts_message {
+        parts.storage.note_reply_start();
         metering::reply_started(parts, cx);
     } else if let Some(stop_reason) = finished {
         metering::reply_ended(parts, &stop_reason, cx);
     }
-    changes_state
+    changes_state || starts_message && parts.lifecycle.is_closing()
 }
 
 pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Context) {

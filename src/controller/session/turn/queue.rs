@@ -49,8 +49,8 @@ pub struct Queue {
     dropped: Vec<Uuid>,
     /// The CLI ignores a uuid that it has seen, without a word.
     used_ids: HashSet<Uuid>,
-    /// The one input that is the sidecar's own.
-    continuation: Option<Uuid>,
+    /// The turn that goes on after it was cut, and the uuid under which the CLI gets that input.
+    continuation: Option<(Uuid, Uuid)>,
 }
 
 impl Queue {
@@ -62,6 +62,11 @@ impl Queue {
     /// The inputs that will still run, in their order.
     pub fn prompts(&self) -> impl Iterator<Item = (Uuid, &Prompt)> {
         self.sent.iter().chain(&self.steers).chain(&self.waiting).map(|input| (input.id, &input.prompt))
+    }
+
+    pub fn uninterrupted_ids(&self) -> impl Iterator<Item = Uuid> {
+        let inputs = self.sent.iter().chain(&self.steers).chain(&self.waiting);
+        inputs.filter(|input| !input.delivery.interrupted).map(|input| input.id)
     }
 
     pub fn len(&self) -> usize {
@@ -108,11 +113,11 @@ impl Queue {
         line.push_back(QueuedTurn { id, prompt, delivery: Delivery::default(), was_retried: false });
     }
 
-    /// Queues the input that makes the model go on with a turn that was cut.
-    pub fn push_continuation(&mut self, id: Uuid) {
+    /// Queues the input that makes the model go on with a turn that was cut. The CLI may know `id` already.
+    pub fn push_continuation(&mut self, id: Uuid, input_id: Uuid) {
         let content = json::raw(&CONTINUATION);
         self.use_id(id);
-        self.continuation = Some(id);
+        self.continuation = Some((id, input_id));
         self.push(
             id,
             Prompt { content, mode: Mode::Queue, literal: false, _reservation: Reservation::default() },
@@ -121,7 +126,16 @@ impl Queue {
     }
 
     pub fn origin_of(&self, id: Uuid) -> Origin {
-        if self.continuation == Some(id) { Origin::Resume } else { Origin::Host }
+        if self.continuation.is_some_and(|(turn, _)| turn == id) { Origin::Resume } else { Origin::Host }
+    }
+
+    /// The uuid by which the CLI knows this turn's input.
+    pub fn input_id(&self, turn: Uuid) -> Uuid {
+        self.continuation.filter(|it| it.0 == turn).map_or(turn, |it| it.1)
+    }
+
+    pub fn turn_id(&self, input: Uuid) -> Uuid {
+        self.continuation.filter(|it| it.1 == input).map_or(input, |it| it.0)
     }
 
     /// The line that gives the CLI its next turn, unless it has input already.
@@ -140,7 +154,7 @@ impl Queue {
     fn send(&mut self, mut input: QueuedTurn, joins: bool) -> Vec<u8> {
         let Prompt { content, mode, literal, .. } = &input.prompt;
         let line = match self.origin_of(input.id) {
-            Origin::Resume => control::synthetic_input(input.id, content),
+            Origin::Resume => control::synthetic_input(self.input_id(input.id), content),
             _ => control::input(input.id, content, joins, *literal, *mode != Mode::Context),
         };
         input.delivery.joins = joins;
@@ -163,16 +177,6 @@ impl Queue {
         let id = self.pop()?.id;
         self.promote_steers();
         Some(id)
-    }
-
-    /// Removes the inputs of this kind that the CLI does not have, so that they can be failed.
-    pub fn take_unsent(&mut self, is_wanted: impl Fn(&Prompt) -> bool) -> Vec<Uuid> {
-        let mut taken = Vec::new();
-        for inputs in [&mut self.steers, &mut self.waiting] {
-            taken.extend(inputs.iter().filter(|input| is_wanted(&input.prompt)).map(|input| input.id));
-            inputs.retain(|input| !is_wanted(&input.prompt));
-        }
-        taken
     }
 
     /// The turn that they waited for is over, so they run before the queue.

@@ -11,6 +11,7 @@ use crate::controller::session::cli::settings;
 use crate::controller::session::files::saving;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::usage::metering;
+use crate::store::TranscriptId;
 use crate::wire::events::NoticeCode;
 
 pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
@@ -25,15 +26,15 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
         None => return parts.tasks.note_turn_end(parts.observed.says_idle()),
     };
     let outcome = result.deferred.as_ref().map_or(outcome, |call| continuing::defer(parts, call, cx));
-    parts.durable.follow_transcript(result.transcript_id);
+    parts.durable.follow_transcript(result.transcript_id.map(TranscriptId));
     let is_completed = matches!(outcome, Outcome::Completed);
     if let Some(stop) = result.early_stop.as_ref().filter(|stop| is_completed || stop.lacks_deferred_tool()) {
         explain_early_stop(parts, stop, cx);
     }
     if is_completed {
+        saving::check_turn(parts, result.called_model, cx);
         if result.called_model {
             parts.durable.has_conversation = true;
-            saving::check_turn(parts, cx);
         } else if !result.unsolicited {
             settings::ask_after_slash_command(parts, result.text.as_deref(), cx);
         }

@@ -8,28 +8,40 @@ const MAX_EARLY_REQUESTS: usize = 64;
 #[derive(Default)]
 pub struct Resumption {
     last_turn: LastTurn,
-    /// The id of a deferred call that an earlier CLI had begun to run.
-    started_call: Option<String>,
+    deferred: Option<Deferred>,
     resumes_deferred_call: bool,
     /// The lines of the requests about that call which came before the CLI was up.
     early_requests: Vec<String>,
 }
 
+/// The call that an earlier CLI deferred.
+pub struct Deferred {
+    pub id: String,
+    /// That CLI had begun to run it.
+    pub had_started: bool,
+    /// One of the host's hooks has said what is to happen with it.
+    pub is_decided: bool,
+    /// The CLI's request to the sidecar's own hook, while that waits for the host's hooks.
+    pub guard: Option<String>,
+}
+
 impl Resumption {
     pub fn new(last_turn: LastTurn) -> Self {
-        let started_call = match &last_turn {
-            LastTurn::Deferred(call) if call.had_started => Some(call.id.clone()),
+        let deferred = match &last_turn {
+            LastTurn::Deferred(call) => {
+                Some(Deferred { id: call.id.clone(), had_started: call.had_started, is_decided: false, guard: None })
+            }
             _ => None,
         };
-        Self { last_turn, started_call, ..Self::default() }
+        Self { last_turn, deferred, ..Self::default() }
     }
 
-    pub fn has_started_call(&self) -> bool {
-        self.started_call.is_some()
+    pub fn has_deferred_call(&self) -> bool {
+        self.deferred.is_some()
     }
 
-    pub fn had_started(&self, tool_id: &str) -> bool {
-        self.started_call.as_deref() == Some(tool_id)
+    pub fn deferred_call(&mut self) -> Option<&mut Deferred> {
+        self.deferred.as_mut()
     }
 
     /// An older CLI does not declare that it goes on with a deferred call, and only says that it is busy.

@@ -64,6 +64,7 @@ pub fn end_input(parts: &mut Parts, id: Uuid, outcome: Outcome, cx: &mut Context
 fn complete(parts: &mut Parts, mut completed: TurnCompleted, cx: &mut Context) {
     completed.tasks_running = parts.tasks.running().map(|task| task.task_id.clone()).collect();
     parts.interrupts.note_end(&completed);
+    parts.record.note_end(&completed);
     if let Some(error) = completed.error.clone() {
         cx.emit(Event::Error(Failure { session_id: parts.id, turn_id: completed.turn_id, error }));
     }

@@ -9,6 +9,7 @@ use super::outcome::Outcome;
 use super::turn_end::{end_input, end_turn_without_result};
 use crate::claude::link::frames::InputStage;
 use crate::controller::context::Context;
+use crate::controller::session::files::saving;
 use crate::controller::session::parts::Parts;
 use crate::wire::events::{Event, TurnStarted};
 use crate::wire::turn::{Origin, TurnErrorCode};
@@ -36,6 +37,8 @@ pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
     let (turn_id, origin) = (turn.id(), turn.origin());
     parts.queue.use_id(turn_id);
     parts.tasks.note_turn(turn_id, origin);
+    parts.record.note_start(turn_id, origin);
+    parts.storage.note_turn_start();
     cx.emit(Event::TurnStarted(TurnStarted { session_id: parts.id, turn_id, origin, text: text.map(str::to_owned) }));
     parts.publish(cx);
 }
@@ -44,6 +47,9 @@ pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
 pub fn input_taken(parts: &mut Parts, id: Uuid, cx: &mut Context) {
     mentions::check(parts, id, cx);
     let Some(delivery) = parts.queue.take_sent(id) else { return };
+    if parts.queue.origin_of(id) == Origin::Host {
+        saving::check_prompt(parts, id, cx);
+    }
     if let Some(turn) = parts.turn.as_mut().filter(|turn| turn.is_announced() && delivery.joins) {
         turn.merge(id);
         let outcome = Outcome::Merged(turn.id());

@@ -7,13 +7,12 @@ use crate::claude::link::control::Request;
 use crate::claude::link::frames::Spend;
 use crate::claude::link::spend_by_model::SpendByModel;
 use crate::controller::context::Context;
-use crate::controller::durable::Beginning;
 use crate::controller::session::cli::process::{CONTROL_TIMEOUT, OnResponse};
 use crate::controller::session::parts::Parts;
 
 /// A CLI that reports totals alone is asked what it starts from.
 pub fn cli_started(parts: &mut Parts, reports_own_spending: bool, cx: &mut Context) {
-    let inherits_total = parts.cli.has_resumed() || matches!(parts.durable.beginning, Beginning::Fork { .. });
+    let inherits_total = parts.cli.has_resumed();
     parts.spending.note_new_cli(inherits_total);
     if inherits_total && !reports_own_spending {
         ask_total(parts, OnResponse::SpendingBaseline, cx);

@@ -1,19 +1,20 @@
-//! `session.configure`: checks the new options as a start does, tells the running CLI, and only then keeps them.
+//! Changes the options of an open session: checks them as a start does, tells the running CLI or starts a new one, and
+//! only then keeps them. It serves `session.configure`, and `session.open` where that attaches.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use super::wanted::{Asked, Wanted};
 use crate::claude::link::answers;
 use crate::claude::link::control::Request;
-use crate::claude::settings::change::{self, Change};
+use crate::claude::settings::change;
 use crate::claude::tools::mcp;
-use crate::controller::context::{Action, Context, Reconfiguration, Report, Reviewed};
-use crate::controller::durable::DurableState;
-use crate::controller::resolved::Warning;
+use crate::controller::chores::{Chore, Reconfiguration, Reviewed};
+use crate::controller::context::Context;
 use crate::controller::session::cli::process::ControlFailure;
-use crate::controller::session::cli::{renewal, settings};
+use crate::controller::session::cli::{cli_end, renewal, settings};
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::mcp_watch;
@@ -21,39 +22,41 @@ use crate::json::{self, Raw};
 use crate::wire::configure::Configure;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::Response;
+use crate::wire::options::Options;
+
+/// The step after the change.
+type Then = fn(&mut Parts, &mut Context) -> Progress;
 
 pub fn command(params: Configure) -> QueuedCommand {
-    QueuedCommand::new(Needs::Cli, Access::Exclusive, move |parts, _| {
-        let wanted = wanted_state(&parts.durable, &params, &mut Vec::new())?;
-        let action = Action::Review(Box::new(Reconfiguration {
-            launched: parts.observed.launched_with().unwrap_or(&parts.durable).clone(),
-            current: parts.durable.clone(),
-            wanted,
-            reads_settings: params.settings.is_some(),
-            reads_add_dirs: params.add_dirs.is_some(),
-        }));
-        let pid = parts.cli.pid();
-        Next::perform(action, move |report, parts, cx| match report {
-            Report::Reviewed(reviewed) if parts.cli.is_up() && parts.cli.pid() == pid => {
-                Attempt::new(params, *reviewed?, parts)?.go_on(parts, cx)
-            }
-            _ => Err(parts.lifecycle.refusal_for_lost_cli("the CLI ended, and nothing was changed")),
-        })
+    QueuedCommand::new(Needs::Cli, Access::Exclusive, move |parts, cx| {
+        let respond = |parts: &mut Parts, _: &mut Context| Next::respond(Response::Configure(parts.state()));
+        apply(params.into_options(), Asked::AllGiven, respond, parts, cx)
     })
 }
 
-fn wanted_state(
-    current: &DurableState,
-    params: &Configure,
-    warnings: &mut Vec<Warning>,
-) -> Result<DurableState, Refusal> {
-    let mut wanted = current.clone();
-    wanted.config = Arc::new(current.config.changed(params, warnings)?);
-    wanted.config.check_tools(&wanted.host_tools)?;
-    if let Some(effort) = params.effort {
-        wanted.chosen_effort = Some(effort.name().to_owned());
+pub fn apply(options: Options, asked: Asked, then: Then, parts: &mut Parts, cx: &mut Context) -> Progress {
+    let wanted = Wanted::new(&parts.durable, options.clone(), asked)?;
+    if wanted.changed.is_empty() && asked == Asked::WhatDiffers {
+        return then(parts, cx);
     }
-    Ok(wanted)
+    let review = Reconfiguration {
+        launched: parts.observed.launched_with().unwrap_or(&parts.durable).clone(),
+        current: parts.durable.clone(),
+        wanted: wanted.state,
+        given: wanted.changed,
+    };
+    let pid = parts.cli.pid().filter(|_| parts.cli.is_up());
+    Next::perform(Chore::Review(Box::new(review)), move |reviewed, parts, cx| {
+        if parts.cli.pid().filter(|_| parts.cli.is_up()) != pid
+            || parts.cli.is_starting()
+            || parts.lifecycle.is_ending()
+        {
+            return Err(parts.lifecycle.refusal_for_lost_cli("the CLI ended, and nothing was changed"));
+        }
+        let mut attempt = Attempt { options, asked, then, reviewed, steps: VecDeque::new(), undo: Vec::new() };
+        attempt.plan(parts)?;
+        attempt.go_on(parts, cx)
+    })
 }
 
 /// One control request of the change.
@@ -77,7 +80,9 @@ impl Step {
 }
 
 struct Attempt {
-    params: Configure,
+    options: Options,
+    asked: Asked,
+    then: Then,
     reviewed: Reviewed,
     steps: VecDeque<Step>,
     /// What takes back the steps that were done, oldest first.
@@ -85,26 +90,43 @@ struct Attempt {
 }
 
 impl Attempt {
-    fn new(params: Configure, reviewed: Reviewed, parts: &mut Parts) -> Result<Self, Refusal> {
-        check_replaceable(&reviewed.change, renewal::cli_has_work(parts), parts)?;
-        let wanted = wanted_state(&parts.durable, &params, &mut Vec::new())?;
-        let (old, new) = (&parts.durable.config.options, &wanted.config.options);
-        let mut steps = VecDeque::new();
+    /// Worked out anew at each step, since the CLI's own news changes the state meanwhile.
+    fn wanted(&self, parts: &Parts) -> Result<Wanted, Refusal> {
+        let mut wanted = Wanted::new(&parts.durable, self.options.clone(), self.asked)?;
+        wanted.is_for_next_cli |= self.reviewed.cwd.is_some();
+        Ok(wanted)
+    }
 
-        let (mut apply, mut undo) = (reviewed.change.apply.clone(), reviewed.change.undo.clone());
-        if params.effort.is_some() {
-            change::set_effort(&mut apply, wanted.chosen_effort.as_deref());
-            change::set_effort(&mut undo, parts.durable.chosen_effort.as_deref());
+    fn plan(&mut self, parts: &mut Parts) -> Result<(), Refusal> {
+        let wanted = self.wanted(parts)?;
+        self.check_replaceable(&wanted, renewal::cli_has_work(parts), parts)?;
+        if !parts.cli.is_up() || wanted.is_for_next_cli {
+            return Ok(());
+        }
+        let (old, new, steps) = (&parts.durable, &wanted.state, &mut self.steps);
+        let mut plain = |new: Request, old: Request| steps.push_back(Step::new(&new, Some(&old), StepKind::Plain));
+        if wanted.has("permission_mode") {
+            let [old, new] = [old, new].map(|state| Request::SetPermissionMode { mode: state.permission_mode() });
+            plain(new, old);
+        }
+        if wanted.has("model") {
+            let [old, new] = [old, new].map(|state| Request::SetModel { model: state.chosen_model.as_deref() });
+            plain(new, old);
+        }
+        let (mut apply, mut undo) = (self.reviewed.change.apply.clone(), self.reviewed.change.undo.clone());
+        if wanted.has("effort") {
+            change::set_effort(&mut apply, new.chosen_effort.as_deref());
+            change::set_effort(&mut undo, old.chosen_effort.as_deref());
         }
         let [apply, undo] = [apply, undo].map(|settings| Request::ApplyFlagSettings { settings: settings.into() });
         steps.push_back(Step::new(&apply, Some(&undo), StepKind::ApplySettings));
         steps.push_back(Step::new(&Request::GetSettings, None, StepKind::ReadSettings));
-
-        if params.thinking.is_some() {
+        let (old, new) = (&old.config.options, &new.config.options);
+        if wanted.has("thinking") {
             let [old, new] = [old, new].map(|options| Request::set_thinking(options.thinking.unwrap_or_default()));
             steps.push_back(Step::new(&new, Some(&old), StepKind::Plain));
         }
-        if params.mcp_servers.is_some() {
+        if wanted.has("mcp_servers") {
             let servers = [old, new].map(|options| options.mcp_servers.as_ref());
             let [with_old, with_new] = servers.map(|servers| mcp::set_servers(parts.tool_servers.names(), servers));
             // The CLI removes a server that it started with only after it was sent that server in this way.
@@ -112,7 +134,10 @@ impl Attempt {
             steps.push_back(Step::new(&with_new, Some(&with_old), StepKind::Plain));
             parts.observed.note_servers_sent();
         }
-        Ok(Self { params, reviewed, steps, undo: Vec::new() })
+        if let Some(title) = wanted.state.title.as_deref().filter(|_| wanted.has("title")) {
+            steps.push_back(Step::new(&Request::RenameSession { title }, None, StepKind::Plain));
+        }
+        Ok(())
     }
 
     fn go_on(mut self, parts: &mut Parts, cx: &mut Context) -> Progress {
@@ -122,7 +147,7 @@ impl Attempt {
                 (Ok(answer), StepKind::ReadSettings) => self.check_settings(answer, parts),
                 (Ok(_), _) => Ok(()),
                 (Err(ControlFailure::Refused(error)), StepKind::ApplySettings)
-                    if self.params.settings.is_some() && !error.is_unsupported() =>
+                    if self.options.settings.is_some() && !error.is_unsupported() =>
                 {
                     Err(Refusal::bad_param("settings", error.message))
                 }
@@ -144,7 +169,10 @@ impl Attempt {
                 format!("the CLI did not take `{key}`; check the values' types"),
             ));
         }
-        settings::note_effort(parts, answer);
+        match self.options.model {
+            Some(_) => settings::note_applied(parts, Some(answer)),
+            None => settings::note_effort(parts, answer),
+        }
         Ok(())
     }
 
@@ -158,43 +186,67 @@ impl Attempt {
     fn keep(self, parts: &mut Parts, cx: &mut Context) -> Progress {
         // The CLI may have begun a turn of its own in the meantime.
         let is_busy = renewal::cli_has_work(parts) || parts.cli.awaits_command();
-        if let Err(refusal) = check_replaceable(&self.reviewed.change, is_busy, parts) {
-            return self.give_up(refusal, parts, cx);
+        let checked = self.wanted(parts).and_then(|it| self.check_replaceable(&it, is_busy, parts).map(|()| it));
+        let mut wanted = match checked {
+            Ok(wanted) => wanted,
+            Err(refusal) => return self.give_up(refusal, parts, cx),
+        };
+        let (Reviewed { resolved, mut warnings, change, cwd }, then) = (self.reviewed, self.then);
+        warnings.append(&mut wanted.warnings);
+        if let Some(kept) = wanted.state.resolved.as_mut().map(Arc::make_mut) {
+            kept.take_from(resolved, &wanted.changed);
         }
-        let Reviewed { resolved, mut warnings, change } = self.reviewed;
-        parts.durable = wanted_state(&parts.durable, &self.params, &mut warnings)?;
-        if let Some(kept) = parts.durable.resolved.as_mut().map(Arc::make_mut) {
-            if self.params.settings.is_some() {
-                kept.settings = resolved.settings;
-            }
-            if self.params.add_dirs.is_some() {
-                kept.add_dirs = resolved.add_dirs;
-            }
+        if cwd.is_some() {
+            (wanted.state.cwd, wanted.state.worktree) = (cwd, None);
         }
-        parts.cli_info.warn(warnings);
-        if self.params.disallowed_tools.is_some() || self.params.settings.is_some() {
+        if wanted.has("model") && (!parts.cli.is_up() || wanted.is_for_next_cli) {
+            wanted.state.model = wanted.state.chosen_model.clone();
+        }
+        if ["disallowed_tools", "builtin_tools", "settings", "hooks"].iter().any(|name| wanted.has(name)) {
             parts.cli_info.check_tool_names_again();
         }
-        if self.params.mcp_servers.is_some() {
-            mcp_watch::check(parts, cx);
+        let (checks_servers, restarts) = (wanted.has("mcp_servers"), wanted.is_for_next_cli && parts.cli.is_up());
+        let before = std::mem::replace(&mut parts.durable, wanted.state);
+        if restarts {
+            cli_end::restart(parts, cx);
+            return Next::await_launch(move |launched, parts, cx| match launched {
+                Ok(()) => {
+                    parts.cli_info.warn(warnings);
+                    then(parts, cx)
+                }
+                Err(refusal) => {
+                    let spent_usd = std::mem::replace(&mut parts.durable, before).spent_usd;
+                    parts.durable.spent_usd = spent_usd;
+                    Err(refusal)
+                }
+            });
         }
-        if change.needs_new_cli || change.wants_new_cli {
-            parts.observed.note_outdated();
+        parts.cli_info.warn(warnings);
+        if parts.cli.is_up() {
+            if checks_servers {
+                mcp_watch::check(parts, cx);
+            }
+            if change.needs_new_cli || change.wants_new_cli {
+                parts.observed.note_outdated();
+            }
         }
-        Next::respond(Response::Configure(parts.state()))
+        then(parts, cx)
     }
-}
 
-fn check_replaceable(change: &Change, is_busy: bool, parts: &Parts) -> Result<(), Refusal> {
-    let (code, cure) = match change.needs_new_cli {
-        true if !parts.durable.config.persists() => {
-            (ErrorCode::Unsupported, "with `persist: false`, start a new session")
-        }
-        true if is_busy => {
-            (ErrorCode::SessionBusy, "ask again when no turn, task or other request runs, and no job is scheduled")
-        }
-        _ => return Ok(()),
-    };
-    let why = "only a new CLI can drop a rule, a folder or a setting that this one started with";
-    Err(Refusal::new(code, format!("{why}; {cure}")))
+    fn check_replaceable(&self, wanted: &Wanted, is_busy: bool, parts: &Parts) -> Result<(), Refusal> {
+        let (code, cure) = match (wanted.is_for_next_cli || self.reviewed.change.needs_new_cli) && parts.cli.is_up() {
+            true if !parts.durable.config.persists() => {
+                (ErrorCode::Unsupported, "with `persist: false`, start a new session")
+            }
+            true if is_busy => {
+                (ErrorCode::SessionBusy, "ask again when no turn, task or other request runs, and no job is scheduled")
+            }
+            _ => return Ok(()),
+        };
+        let why = match wanted.is_for_next_cli {
+            true => format!("only a new CLI can take this change of `{}`", wanted.changed.join("`, `")),
+            false => "only a new CLI can drop a rule, a folder or a setting that this one started with".into(),
+        };
+        Err(Refusal::new(code, format!("{why}; {cure}")))
+    }
 }

@@ -1,9 +1,11 @@
 //! One handler for each op on an open session. A handler checks its params, and returns the command that does the rest.
 
+mod attach;
 mod background;
 mod configure;
 mod context;
 mod control;
+mod files;
 mod mcp;
 mod model;
 mod permission_mode;
@@ -16,7 +18,10 @@ mod submit;
 mod suggest_files;
 mod tools;
 mod wake;
+mod wanted;
 
+pub use self::attach::attach;
+pub use self::files::{fork, on_files};
 use super::Command;
 use crate::controller::context::QueuedBytes;
 use crate::json;
@@ -36,7 +41,7 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
         }
         SessionOp::Close(_) => return Ok(Command::Close),
         SessionOp::Tag(_) | SessionOp::Archive(_) | SessionOp::Delete(_) | SessionOp::Export(_) => {
-            return Err(Refusal::new(ErrorCode::Internal, "this op is served from the store, not by a session"));
+            return Err(Refusal::new(ErrorCode::Internal, "this op works on files, and was routed past them"));
         }
         SessionOp::Configure(params) => configure::command(params),
         SessionOp::Background(params) => background::command(params),

@@ -16,6 +16,9 @@ pub fn command(SetModel { model, effort, .. }: SetModel) -> Result<QueuedCommand
     if let Some(model) = &model {
         config::check_name("model", model)?;
     }
+    if effort == Some(Effort::Default) {
+        return Err(Refusal::bad_param("effort", "`default` needs a new CLI; set it with session.configure"));
+    }
     Ok(QueuedCommand::new(Needs::Cli, Access::Exclusive, move |_, _| set_model(model, effort)))
 }
 

@@ -3,13 +3,14 @@
 use uuid::Uuid;
 
 use crate::claude::link::control::Request;
+use crate::claude::link::prompt;
 use crate::controller::context::Context;
 use crate::controller::session::cli::process::SHORT_TIMEOUT;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::mcp_watch;
 use crate::controller::session::turn::queue::Prompt;
-use crate::json::{self, Fields};
+use crate::json;
 use crate::wire::input::Mode;
 use crate::wire::ops::Response;
 use crate::wire::state::{OpenRequest, QueuedMode, QueuedTurn, SessionDetails};
@@ -47,9 +48,7 @@ fn respond(parts: &Parts, cx: &Context) -> Progress {
 }
 
 fn queued_turn(turn_id: Uuid, prompt: &Prompt) -> QueuedTurn {
-    let blocks: Vec<Fields> = serde_json::from_str(prompt.content.get()).unwrap_or_default();
-    let texts: Vec<_> = blocks.iter().filter_map(|block| block.text("text")).collect();
-    let text = json::string_start(&prompt.content, MAX_QUEUED_TEXT_BYTES + 1).unwrap_or_else(|| texts.join("\n"));
+    let (text, attachments) = prompt::text_of(&prompt.content, MAX_QUEUED_TEXT_BYTES + 1);
     QueuedTurn {
         turn_id,
         text: json::prefix(&text, MAX_QUEUED_TEXT_BYTES).to_owned(),
@@ -58,7 +57,7 @@ fn queued_turn(turn_id: Uuid, prompt: &Prompt) -> QueuedTurn {
             Mode::Steer => Some(QueuedMode::Steer),
             Mode::Context => Some(QueuedMode::Context),
         },
-        attachments: Some(blocks.len() - texts.len()).filter(|count| *count > 0),
+        attachments: Some(attachments).filter(|count| *count > 0),
         truncated: (text.len() > MAX_QUEUED_TEXT_BYTES).then_some(true),
     }
 }

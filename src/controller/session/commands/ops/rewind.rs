@@ -2,8 +2,7 @@
 //! The steps that can be refused come before those that change anything.
 //!
 //! The CLI can't undo a compaction in place: it refuses after a resume, and otherwise forgets the rewind at the next
-//! one. Nor can it remove a deferred call: each later resume would begin a turn for it. Then what is kept is stored as a
-//! new transcript, and a new CLI resumes that. In a fork that has no transcript yet, the new CLI forks at the cut.
+//! one. Then what is kept is stored as a new transcript, and a new CLI resumes that.
 
 use std::time::Duration;
 
@@ -11,12 +10,12 @@ use uuid::Uuid;
 
 use crate::claude::link::answers;
 use crate::claude::link::control::Request;
-use crate::controller::context::{Action, Context, Report};
-use crate::controller::durable::Beginning;
+use crate::controller::chores::{Awaited, Chore};
+use crate::controller::context::Context;
 use crate::controller::session::cli::cli_end;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
-use crate::store::{Checkpoint, Cut};
+use crate::store::{Checkpoint, Cut, TranscriptId};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
 use crate::wire::ops::Response;
@@ -53,10 +52,8 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
     if parts.turn.is_some() {
         return retry(params, retries);
     }
-    let action = Action::FindCut { transcript: parts.durable.transcript(), before_turn: params.before_turn };
-    Next::perform(action, move |report, parts, cx| {
-        let Report::Cut(cut) = report else { return Err(unexpected_report()) };
-        let cut = cut?;
+    let chore = Chore::FindCut { place: parts.durable.place(), before_turn: params.before_turn };
+    Next::perform(chore, move |cut: Cut, parts, cx| {
         let checkpoint = match &cut.checkpoint {
             Checkpoint::Missing if with_files => {
                 let message = "files are saved only where a turn starts, not at a steer; name the turn that it joined";
@@ -66,10 +63,9 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
             _ => None,
         };
         let dry_run = params.dry_run == Some(true);
-        let needs_copy = cut.undoes_compaction || cut.removes_deferred_call;
-        let forks = !dry_run && (needs_copy || cut.kept.source != parts.durable.transcript_id);
-        let target = Some(cut.target.parse().unwrap_or(params.before_turn)).filter(|_| !dry_run && !forks);
-        Rewinding { params, retries, cut, dry_run, forks, target, checkpoint, files_changed: Vec::new() }
+        let copies = !dry_run && cut.undoes_compaction;
+        let target = Some(cut.target.parse().unwrap_or(params.before_turn)).filter(|_| !dry_run && !copies);
+        Rewinding { params, retries, cut, dry_run, copies, target, checkpoint, files_changed: Vec::new() }
             .list_files(parts, cx)
     })
 }
@@ -77,10 +73,10 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
 struct Rewinding {
     params: Rewind,
     retries: u32,
-    cut: Box<Cut>,
+    cut: Cut,
     dry_run: bool,
-    /// The CLI is replaced by one that forks at the cut.
-    forks: bool,
+    /// What is kept goes into a new transcript, for a new CLI.
+    copies: bool,
     /// The first message to remove, if the running CLI cuts the conversation itself.
     target: Option<Uuid>,
     /// The prompt at which the files were saved, if they are to be restored.
@@ -90,7 +86,7 @@ struct Rewinding {
 
 impl Rewinding {
     fn check_can_restart(&self, parts: &Parts) -> Result<(), Refusal> {
-        if self.forks && (parts.turn.is_some() || !parts.tasks.are_over()) {
+        if self.copies && (parts.turn.is_some() || !parts.tasks.are_over()) {
             let message = "this rewind restarts the CLI, which would end its tasks; stop them, or wait for their end";
             return Err(Refusal::new(ErrorCode::SessionBusy, message));
         }
@@ -117,9 +113,7 @@ impl Rewinding {
             if answers::rewind_met_work(answer) {
                 return retry(self.params, self.retries);
             }
-            answers::rewound_conversation(answer).map_err(|why| {
-                if parts.cli_info.is_dated() && self.cut.removed_turns.len() > 1 { too_old() } else { refused(why) }
-            })?;
+            answers::rewound_conversation(answer).map_err(refused)?;
             self.restore_files(parts, cx)
         })
     }
@@ -135,39 +129,29 @@ impl Rewinding {
     }
 
     fn await_store(self, parts: &mut Parts, cx: &mut Context) -> Progress {
-        let transcript = parts.durable.transcript();
-        let action = match self.cut.copy_id.filter(|_| self.forks && self.cut.kept.source == transcript.id) {
-            Some(id) => Action::StoreCopy { transcript, point: self.cut.kept.clone(), id },
-            None if self.target.is_some() => Action::AwaitCut { transcript, leaf: self.cut.leaf.clone() },
-            None => return self.finish(parts, cx),
-        };
-        Next::perform(action, |report, parts, cx| {
-            let Report::CutStored(stored) = report else { return Err(unexpected_report()) };
-            stored?;
-            self.finish(parts, cx)
-        })
+        let place = parts.durable.place();
+        if self.copies {
+            let (id, point) = (TranscriptId(cx.new_id()), self.cut.kept.clone());
+            return Next::perform(Chore::ReplaceTranscript { place, point, id }, move |(), parts, cx| {
+                let message = "the rewind undoes a compaction, so the session goes on in a new transcript";
+                parts.notice(NoticeCode::Info, message, None, cx);
+                parts.durable.follow_transcript(Some(id));
+                cli_end::restart(parts, cx);
+                self.finish()
+            });
+        }
+        match self.target {
+            Some(_) => {
+                Next::perform(Chore::Await(place, Awaited::RewindFrom(self.cut.leaf.clone())), |(), _, _| self.finish())
+            }
+            None => self.finish(),
+        }
     }
 
-    fn finish(self, parts: &mut Parts, cx: &mut Context) -> Progress {
-        let Self { cut, forks, files_changed, .. } = self;
-        if forks {
-            fork_at(&cut, parts, cx);
-        }
+    fn finish(self) -> Progress {
+        let Self { cut, files_changed, .. } = self;
         Next::respond(Response::Rewind(Rewound { removed_turns: cut.removed_turns, text: cut.text, files_changed }))
     }
-}
-
-fn fork_at(cut: &Cut, parts: &mut Parts, cx: &mut Context) {
-    let mut transcript_id = parts.durable.transcript_id;
-    if cut.kept.source == transcript_id {
-        transcript_id = cut.copy_id.unwrap_or_else(|| cx.new_id());
-        let cause = if cut.undoes_compaction { "undoes a compaction" } else { "removes a deferred call" };
-        let message = format!("the rewind {cause}, so the session goes on in a new transcript");
-        parts.notice(NoticeCode::Info, &message, None, cx);
-    }
-    parts.durable.move_to(transcript_id, Some(cut.kept.clone()));
-    parts.durable.beginning = Beginning::Resume;
-    cli_end::restart(parts, cx);
 }
 
 fn busy() -> Refusal {
@@ -176,13 +160,4 @@ fn busy() -> Refusal {
 
 fn refused(why: String) -> Refusal {
     Refusal::new(ErrorCode::CliFailed, format!("the CLI did not rewind: {why}"))
-}
-
-fn too_old() -> Refusal {
-    let message = "this CLI is too old to rewind several turns at once; rewind one at a time, or update Claude Code";
-    Refusal::new(ErrorCode::Unsupported, message)
-}
-
-fn unexpected_report() -> Refusal {
-    Refusal::new(ErrorCode::Internal, "the rewind got the report of another step")
 }

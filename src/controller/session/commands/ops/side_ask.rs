@@ -24,11 +24,6 @@ pub fn command(SideAsk { question, history, timeout_ms, .. }: SideAsk) -> Result
     let history = history.unwrap_or_default();
     check(&question, &history)?;
     let command = QueuedCommand::new(Needs::Cli, Access::Shared, move |parts, cx| {
-        if parts.cli_info.is_dated() {
-            let message =
-                "this CLI is too old for side.ask, and can't tell an answer from an error; update Claude Code";
-            return Err(Refusal::new(ErrorCode::Unsupported, message));
-        }
         totals::before_side_question(parts, cx);
         let history = (!history.is_empty()).then(|| json::raw(&history));
         Next::ask_within(None, &Request::SideQuestion { question: &question, history }, |answer, _, _| respond(answer))

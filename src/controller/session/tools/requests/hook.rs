@@ -8,15 +8,27 @@ use crate::claude::link::frames::HookCallback;
 use crate::claude::settings::hooks;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
+use crate::controller::session::cli::process::{OnResponse, SHORT_TIMEOUT};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::grants;
 use crate::controller::session::turn::turn_start;
 use crate::json;
 use crate::wire::requests::{HookCall, Request};
 
+const WAS_DEFERRED: &str = "This call was put off earlier, and waits for a decision.";
+
 pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx: &mut Context) {
-    if hooks::guarded_call(&callback).is_some_and(|tool_id| parts.resumption.had_started(tool_id)) {
-        return parts.cli.write(control::answer(&cli_request_id, &hooks::tool_denial(NOT_REPEATED)), cx);
+    if let Some(call) = parts.resumption.deferred_call().filter(|call| hooks::guarded_call(&callback) == Some(&call.id))
+    {
+        if call.had_started {
+            return parts.cli.write(control::answer(&cli_request_id, &hooks::tool_denial(NOT_REPEATED)), cx);
+        }
+        if callback.host_hook.is_none() {
+            call.guard = Some(cli_request_id);
+            let (request, timers) = (control::Request::ListPermissionRules, &mut parts.timers);
+            parts.cli.ask(&request, OnResponse::HooksCalled, Some(SHORT_TIMEOUT), timers, cx);
+            return;
+        }
     }
     let declared = parts.durable.config.options.hooks.as_deref().unwrap_or_default();
     let Some((index, hook)) = callback.host_hook.and_then(|index| Some((index, declared.get(index)?))) else {
@@ -38,6 +50,16 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx
     ask_host(parts, HostRequest { request, kind, owner, tool_id, cli_request_id }, cx);
 }
 
+/// A deferred call runs only after a decision. If none of the host's hooks makes one, it asks, whatever rules allow it.
+pub fn answer_deferral_guard(parts: &mut Parts, cx: &mut Context) {
+    let Some(call) = parts.resumption.deferred_call().filter(|call| call.guard.is_some()) else { return };
+    if parts.cli.awaits(OnResponse::HooksCalled) || parts.requests.iter(cx).any(|(_, open)| open.is_about(&call.id)) {
+        return;
+    }
+    let output = if call.is_decided { serde_json::json!({}) } else { hooks::tool_question(WAS_DEFERRED) };
+    parts.cli.write(control::answer(&call.guard.take().unwrap_or_default(), &output), cx);
+}
+
 /// The gate sees each prompt, and blocks the one that would report tasks which `stop_tasks` stopped.
 fn answer_gate(parts: &mut Parts, id: &str, callback: &HookCallback, cx: &mut Context) {
     if let Some(task_ids) = callback.reported_tasks().filter(|_| parts.running_turn().is_none()) {
@@ -55,6 +77,9 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     let mut output = hooks::HookOutput::read(result, open.guards_tool())?;
     if let Some(tool_id) = open.tool_id.as_ref().filter(|_| output.denies()) {
         parts.tool_calls.mark_denied(tool_id);
+    }
+    if let Some(call) = parts.resumption.deferred_call().filter(|call| open.is_about(&call.id) && open.guards_tool()) {
+        call.is_decided |= output.decides();
     }
     if let Some((turn, reason)) = parts.turn.as_mut().zip(output.stop_reason())
         && turn.owner() == open.owner

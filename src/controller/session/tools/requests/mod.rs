@@ -9,6 +9,7 @@ mod unseen_calls;
 
 use serde_json::json;
 
+pub use self::hook::answer_deferral_guard;
 pub use self::permission::previewed;
 use super::fallback;
 use crate::claude::link::control;

@@ -80,9 +80,7 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     let mut updated_permissions = result.updated_permissions.unwrap_or_default();
     grants::take_in(parts, &mut updated_permissions)?;
     parts.tool_calls.mark_allowed(&asked.tool.tool_id);
-    // A dated CLI may take an approval with no input for a denial.
-    let updated_input = updated_input.as_deref().or(parts.cli_info.is_dated().then_some(&*asked.input));
-    let allow = Decision::Allow { updated_input, updated_permissions };
+    let allow = Decision::Allow { updated_input: updated_input.as_deref(), updated_permissions };
     Ok(control::answer(&open.cli_request_id, &allow))
 }
 

@@ -1,0 +1,114 @@
+//! Which parts of a session's state go into its record, and how they come back as options.
+
+use std::sync::Arc;
+
+use super::config::Config;
+use super::durable::DurableState;
+use super::resolved::Warning;
+use crate::claude::settings::rules::{ALLOW, ASK, DENY};
+use crate::claude::settings::{self, Rules, SANDBOX, Settings};
+use crate::store::record::memory::{Choices, Memory, Restrictions, Rights, is_restricting_mode};
+use crate::wire::error::Refusal;
+use crate::wire::options::{Options, PermissionMode, SettingSource};
+
+pub fn memory_of(state: &DurableState) -> Memory {
+    let (config, options, none) = (&state.config, &state.config.options, Settings::new());
+    let settings = state.resolved.as_ref().map_or(&none, |resolved| &resolved.settings);
+    let of_settings = |behavior| settings::rules(settings, behavior).map(String::from).collect::<Vec<_>>();
+    let granted = |behavior| state.grants.rules.get(behavior).cloned().unwrap_or_default();
+    let restricting = |rules_of: &dyn Fn(&'static str) -> Vec<String>| -> Rules {
+        let lists = [DENY, ASK].into_iter().map(|behavior| (behavior.to_owned(), rules_of(behavior)));
+        lists.filter(|(_, rules)| !rules.is_empty()).collect()
+    };
+    let (settings_rules, sandbox) = (restricting(&of_settings), settings.get(SANDBOX).cloned());
+    let [allowed_tools, disallowed_tools] = config.rule_lists().map(<[String]>::to_vec);
+    let restrictions = Restrictions {
+        disallowed_tools,
+        builtin_tools: options.builtin_tools.clone(),
+        skills: options.skills.clone(),
+        ask_all: options.ask_all == Some(true),
+        mode: Some(state.permission_mode().to_owned()).filter(|mode| is_restricting_mode(mode)),
+        folder: state.cwd.clone().filter(|_| !settings_rules.is_empty() || sandbox.is_some()).map(Into::into),
+        settings_rules,
+        sandbox,
+        granted_rules: restricting(&granted),
+        skips_user_settings: !config.setting_sources().contains(&SettingSource::User.name()),
+        applies_project_restrictions: options.project_restrictions == Some(true),
+    };
+    let choices = Choices {
+        model: state.chosen_model.clone(),
+        fallback_model: options.fallback_model.clone(),
+        effort: state.chosen_effort.clone(),
+        ultracode: state.ultracode,
+        thinking: options.thinking,
+        system_prompt: options.system_prompt.clone(),
+        append_system_prompt: options.append_system_prompt.clone(),
+        plan_mode_instructions: options.plan_mode_instructions.clone(),
+        project_instructions: options.project_instructions,
+    };
+    let rights = Rights {
+        mode: Some(state.mode_at_launch().to_owned()).filter(|mode| comes_back_as_right(mode)),
+        allowed_tools,
+        add_dirs: state.resolved.as_ref().map(|resolved| resolved.add_dirs.clone()).unwrap_or_default(),
+        settings_rules: of_settings(ALLOW),
+        settings_dirs: settings::directories(settings).map(String::from).collect(),
+        granted_rules: granted(ALLOW),
+        granted_dirs: state.grants.directories.clone(),
+        setting_sources: options.setting_sources.clone(),
+        agent: config.agent().filter(|name| !config.declares_agent(name)).map(String::from),
+        checkpoints: options.checkpoints == Some(true),
+    };
+    Memory { restrictions, choices, rights }
+}
+
+fn comes_back_as_right(mode: &str) -> bool {
+    [PermissionMode::AcceptEdits, PermissionMode::Auto].iter().any(|it| it.name() == mode)
+}
+
+/// The state of a session that opens with the `given` options, and remembers the rest. `blank` has its id and its host.
+pub fn state_from(
+    blank: &DurableState,
+    given: Options,
+    memory: Memory,
+    warnings: &mut Vec<Warning>,
+) -> Result<DurableState, Refusal> {
+    let Memory { restrictions, choices, rights } = memory.clone();
+    let filled = |list: Vec<String>| Some(list).filter(|list| !list.is_empty());
+    let wider_mode = rights.mode.filter(|mode| comes_back_as_right(mode) && given.permission_mode.is_none());
+    let remembered = Options {
+        disallowed_tools: filled(restrictions.disallowed_tools),
+        builtin_tools: restrictions.builtin_tools,
+        skills: restrictions.skills,
+        ask_all: restrictions.ask_all.then_some(true),
+        permission_mode: restrictions.mode.or(wider_mode.clone()),
+        project_restrictions: restrictions.applies_project_restrictions.then_some(true),
+        model: choices.model,
+        fallback_model: choices.fallback_model,
+        effort: choices.effort.and_then(|name| serde_json::from_value(name.into()).ok()),
+        thinking: choices.thinking,
+        system_prompt: choices.system_prompt,
+        append_system_prompt: choices.append_system_prompt,
+        plan_mode_instructions: choices.plan_mode_instructions,
+        project_instructions: choices.project_instructions,
+        allowed_tools: filled(rights.allowed_tools),
+        add_dirs: Some(rights.add_dirs).filter(|folders| !folders.is_empty()),
+        setting_sources: rights.setting_sources.or(restrictions.skips_user_settings.then(Vec::new)),
+        agent: rights.agent,
+        checkpoints: (rights.checkpoints && given.persist != Some(false)).then_some(true),
+        ..Options::default()
+    };
+    let keeps_ultracode = choices.ultracode && given.effort.is_none();
+    let (mut config, tools) = Config::new(given.over(&remembered), blank.config.allow_bypass, warnings)?;
+    (config.host, config.kept_settings) = (blank.config.host.clone(), Some(Arc::new(memory)));
+    let mut state = DurableState::new(blank.id, config, tools);
+    if let Some(before_plan) = wider_mode {
+        let mode = state.permission_mode().to_owned();
+        [before_plan, mode].into_iter().for_each(|mode| state.set_permission_mode(mode));
+    }
+    state.ultracode = keeps_ultracode;
+    state.grants.rules =
+        restrictions.granted_rules.into_iter().filter(|(it, _)| [DENY, ASK].contains(&&**it)).collect();
+    state.grants.rules.extend(filled(rights.granted_rules).map(|rules| (ALLOW.to_owned(), rules)));
+    state.grants.directories = rights.granted_dirs;
+    Ok(state)
+}

@@ -1,0 +1,150 @@
+//! What the session's record has, and what is yet to be written to it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use uuid::Uuid;
+
+use crate::controller::context::{Action, Context, Key};
+use crate::controller::durable::DurableState;
+use crate::controller::remembered;
+use crate::json::Raw;
+use crate::store::TranscriptId;
+use crate::store::record::memory::Memory;
+use crate::store::record::{Accepted, Note, RecordEntry, TurnEnd};
+use crate::wire::turn::{Origin, TurnCompleted, TurnStatus};
+
+pub struct RecordKeeper {
+    /// The session has had a turn or a prompt. Until then it leaves nothing on the disk.
+    has_begun: bool,
+    /// `None` if the record can't be relied on to have any of it.
+    written: Option<Memory>,
+    written_transcript: Option<TranscriptId>,
+    /// The state that `written` was last compared with. Most settles change none of it.
+    compared: Option<Box<DurableState>>,
+    unwritten: Vec<Note>,
+    /// The turns that were open when the session last ended, and those of them that never started.
+    left_open: Vec<Uuid>,
+    left_queued: Vec<Uuid>,
+    /// The turns that a close is ending, and not the host's interrupt.
+    cut: HashSet<Uuid>,
+    /// Since the last prompt.
+    has_failed: bool,
+}
+
+impl RecordKeeper {
+    pub fn new(transcript: TranscriptId) -> Self {
+        Self {
+            has_begun: false,
+            written: Some(Memory::default()),
+            written_transcript: Some(transcript),
+            compared: None,
+            unwritten: Vec::new(),
+            left_open: Vec::new(),
+            left_queued: Vec::new(),
+            cut: HashSet::new(),
+            has_failed: false,
+        }
+    }
+
+    /// The session is a stored one.
+    pub fn take_up(&mut self, written: Option<Memory>, transcript: TranscriptId, open: Vec<Uuid>, queued: Vec<Uuid>) {
+        (self.has_begun, self.written_transcript) = (true, written.as_ref().map(|_| transcript));
+        (self.written, self.left_open, self.left_queued) = (written, open, queued);
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    pub fn has_open_turns(&self) -> bool {
+        !self.left_open.is_empty()
+    }
+
+    /// The session goes on without the turns that it had left open, except for those that `runs` now. Returns the
+    /// prompts among them that never started.
+    pub fn drop_open_turns(&mut self, runs: impl Fn(Uuid) -> bool) -> Vec<Uuid> {
+        let [turn_ids, queued] = [&mut self.left_open, &mut self.left_queued]
+            .map(|ids| std::mem::take(ids).into_iter().filter(|id| !runs(*id)).collect::<Vec<_>>());
+        self.unwritten.extend((!turn_ids.is_empty()).then_some(Note::Entry(RecordEntry::Dropped { turn_ids })));
+        queued
+    }
+
+    pub fn note_prompt(&mut self, accepted: Accepted, content: Raw) {
+        // What could not be written gets another try with each prompt.
+        if std::mem::take(&mut self.has_failed) {
+            (self.written, self.written_transcript, self.compared) = (None, None, None);
+        }
+        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        self.unwritten.push(Note::Prompt { accepted, content, is_first });
+    }
+
+    pub fn note_stored(&mut self, turn: Uuid) {
+        self.unwritten.push(Note::PromptStored(turn));
+    }
+
+    pub fn note_start(&mut self, turn_id: Uuid, origin: Origin) {
+        self.has_begun = true;
+        self.unwritten.push(Note::Entry(RecordEntry::Started { turn_id, origin }));
+    }
+
+    pub fn note_cut(&mut self, turns: impl Iterator<Item = Uuid>) {
+        self.cut.extend(turns);
+    }
+
+    pub fn note_end(&mut self, turn: &TurnCompleted) {
+        let is_cut = self.cut.remove(&turn.turn_id) && turn.status == TurnStatus::Interrupted;
+        self.unwritten.push(Note::Entry(RecordEntry::Ended(Box::new(TurnEnd::of(turn, is_cut)))));
+    }
+
+    /// Returns whether this is news.
+    pub fn note_failure(&mut self) -> bool {
+        !std::mem::replace(&mut self.has_failed, true)
+    }
+
+    pub fn write(&mut self, key: Key, state: &DurableState, cx: &mut Context) {
+        let unwritten = std::mem::take(&mut self.unwritten);
+        if !self.has_begun || !state.config.persists() {
+            return;
+        }
+        let mut notes = self.changes_in(state);
+        let id = state.transcript_id;
+        if self.written_transcript.replace(id) != Some(id) && id != state.id.first_transcript() {
+            notes.push(Note::Entry(RecordEntry::Transcript { id, replaces: false }));
+        }
+        notes.extend(unwritten);
+        if !notes.is_empty() {
+            cx.act(key, Action::Note(notes));
+        }
+    }
+
+    fn changes_in(&mut self, state: &DurableState) -> Vec<Note> {
+        if self.compared.as_deref().is_some_and(|compared| has_same_memory(compared, state)) {
+            return Vec::new();
+        }
+        self.compared = Some(Box::new(state.clone()));
+        let Memory { restrictions, choices, rights } = remembered::memory_of(state);
+        let now = Memory { restrictions: restrictions.clone(), choices: choices.clone(), rights: rights.clone() };
+        let old = self.written.replace(now);
+        let (old, mut notes) = (old.as_ref(), Vec::new());
+        if old.is_none_or(|old| old.restrictions != restrictions) {
+            notes.push(Note::Restrictions(Box::new(restrictions)));
+        }
+        if old.is_none_or(|old| old.choices != choices) {
+            notes.push(Note::Entry(RecordEntry::Choices { value: Box::new(choices) }));
+        }
+        if old.is_none_or(|old| old.rights != rights) {
+            notes.push(Note::Entry(RecordEntry::Rights { value: Box::new(rights) }));
+        }
+        notes
+    }
+}
+
+/// While `one` holds them, the options can't change without moving to another address.
+fn has_same_memory(one: &DurableState, other: &DurableState) -> bool {
+    Arc::ptr_eq(&one.config, &other.config)
+        && one.resolved.as_ref().map(Arc::as_ptr) == other.resolved.as_ref().map(Arc::as_ptr)
+        && (&one.chosen_model, &one.chosen_effort, &one.cwd) == (&other.chosen_model, &other.chosen_effort, &other.cwd)
+        && (one.permission_mode(), one.mode_at_launch()) == (other.permission_mode(), other.mode_at_launch())
+        && (one.ultracode, &one.grants) == (other.ultracode, &other.grants)
+}

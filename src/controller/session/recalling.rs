@@ -1,0 +1,90 @@
+//! The first steps of a session: it gets its turn, reads its record, and starts from what it had.
+
+use serde_json::json;
+
+use super::core::Session;
+use super::opening::{OpeningOp, Step};
+use crate::controller::chores::{Chore, Recalled};
+use crate::controller::context::{Action, Context};
+use crate::controller::remembered;
+use crate::controller::resolved::Warning;
+use crate::store::record::memory::Rights;
+use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::events::NoticeCode;
+use crate::wire::options::PermissionMode;
+
+impl Session {
+    /// Nothing is ahead of it in its line any more.
+    pub fn take_turn(&mut self, cx: &mut Context) {
+        let parts = &mut self.parts;
+        if parts.opening.op == OpeningOp::Start || parts.lifecycle.pending_start().is_none() {
+            parts.cli_info.warn(std::mem::take(&mut parts.opening.warnings));
+            return self.prepared(cx);
+        }
+        let wants_unfinished = parts.opening.continues && parts.opening.op == OpeningOp::Open;
+        let chore = cx.begin_chore(parts.key, Chore::Recall { place: parts.durable.place(), wants_unfinished });
+        parts.opening.step = Step::Recalling(Some(chore));
+    }
+
+    pub fn recalled(&mut self, recalled: Result<Recalled, Refusal>, cx: &mut Context) {
+        let is_wanted = self.parts.lifecycle.pending_start().is_some();
+        self.parts.opening.has_copy = self.parts.opening.op == OpeningOp::Fork && recalled.is_ok();
+        if is_wanted && let Err(refusal) = recalled.and_then(|recalled| self.take_up(recalled)) {
+            self.fail_start(refusal, cx);
+        }
+        self.prepared(cx);
+    }
+
+    fn take_up(&mut self, recalled: Recalled) -> Result<(), Refusal> {
+        let Recalled { is_stored, mut memory, may_lack_restrictions, .. } = recalled;
+        let (parts, mut warnings) = (&mut self.parts, Vec::new());
+        let (opening, id) = (&mut parts.opening, parts.durable.id);
+        if opening.op == OpeningOp::Resume && !is_stored {
+            let message = format!("no session {id} is stored; a session is stored from its first prompt on");
+            return Err(Refusal::new(ErrorCode::UnknownSession, message));
+        }
+        opening.is_new = opening.op == OpeningOp::Open && !is_stored;
+        let mut given = *opening.given.take().unwrap_or_default();
+        given.cwd = given.cwd.or(recalled.cwd);
+        let written = (opening.op != OpeningOp::Fork && !may_lack_restrictions).then(|| memory.clone());
+        if opening.op != OpeningOp::Open || may_lack_restrictions {
+            memory.rights = Rights::default();
+        }
+        if may_lack_restrictions {
+            let is_dont_ask = |mode: &Option<String>| mode.as_deref() == Some(PermissionMode::DontAsk.name());
+            memory.restrictions.mode.take_if(|mode| mode == PermissionMode::DontAsk.name());
+            memory.restrictions.ask_all = !is_dont_ask(&given.permission_mode);
+            warnings.push(damage_warning(given.ask_all.unwrap_or(memory.restrictions.ask_all)));
+        }
+        parts.durable = remembered::state_from(&parts.durable, given, memory, &mut warnings)?;
+        parts.durable.follow_transcript(recalled.transcript_id);
+        parts.durable.unsaved_copy = recalled.unsaved_copy;
+        parts.cli_info.warn(warnings);
+        if is_stored {
+            parts.record.take_up(written, parts.durable.transcript_id, recalled.open_turns, recalled.queued_turns);
+        }
+        opening.is_asleep &= !opening.is_new && parts.durable.config.may_sleep() && recalled.unfinished.is_empty();
+        opening.unfinished = recalled.unfinished;
+        Ok(())
+    }
+
+    fn prepared(&mut self, cx: &mut Context) {
+        let opening = &mut self.parts.opening;
+        (opening.step, opening.given, opening.warnings) = (Step::Prepared, None, Vec::new());
+        if opening.is_asleep && self.parts.lifecycle.pending_start().is_some() {
+            cx.act(self.parts.key, Action::LookUp(Box::new(self.plan())));
+        }
+        self.commands.admit_work_on_files(self.is_passing());
+    }
+}
+
+fn damage_warning(asks_all: bool) -> Warning {
+    let effect = match asks_all {
+        true => {
+            "So every tool call asks first. To end that, open the session with its restrictions and `ask_all: false`."
+        }
+        false => "Only those that were given now are sure to hold.",
+    };
+    let message = format!("The session's record is damaged, and may have lost restrictions. {effect}");
+    Warning { code: NoticeCode::RecordDamaged, message, data: json!({ "ask_all": asks_all }) }
+}

@@ -1,0 +1,140 @@
+//! A session's folder among the sidecar's own files: its record, and the prompts that the CLI has yet to store.
+//!
+//! An append-only file can't forget. So a prompt waits in a file of its own, and the record is no second copy of the
+//! conversation.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+use super::contents::{Depth, SessionRecord};
+use super::entry::{Accepted, RecordEntry, VERSION};
+use super::index::{self, Index, Mark};
+use super::memory::Restrictions;
+use crate::json::Raw;
+use crate::store::disk::{self, if_present};
+use crate::store::id::SessionId;
+
+pub const RECORD_FILE: &str = "record.jsonl";
+
+/// Something to write down about a session.
+pub enum Note {
+    Entry(RecordEntry),
+    Restrictions(Box<Restrictions>),
+    /// `is_first` if the session has no stored conversation yet.
+    Prompt {
+        accepted: Accepted,
+        content: Raw,
+        is_first: bool,
+    },
+    /// The transcript has the prompt of this turn.
+    PromptStored(Uuid),
+}
+
+#[derive(Clone)]
+pub struct RecordFolder {
+    own_dir: PathBuf,
+    id: SessionId,
+    pub path: PathBuf,
+}
+
+impl RecordFolder {
+    pub fn new(own_dir: PathBuf, id: SessionId) -> Self {
+        Self { path: own_dir.join("sessions").join(id.to_string()), own_dir, id }
+    }
+
+    /// The same session's folder while an import builds it somewhere else.
+    pub fn staged_at(self, path: PathBuf) -> Self {
+        Self { path, ..self }
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.path.join(RECORD_FILE)
+    }
+
+    /// A record that is there and can't be read counts as damaged, so that it costs no conversation.
+    pub fn read(&self, depth: Depth) -> SessionRecord {
+        let read = File::open(self.file()).and_then(|file| SessionRecord::read(self.id, BufReader::new(file), depth));
+        read.unwrap_or_else(|_| {
+            let mut record = SessionRecord::absent(self.id);
+            (record.exists, record.may_lack_restrictions) = (self.path.exists(), self.path.exists());
+            record
+        })
+    }
+
+    /// `cwd` is where the session runs. All entries are one write, so a kill leaves at most a torn last line.
+    pub fn write(&self, cwd: &Path, notes: Vec<Note>) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for note in notes {
+            match note {
+                Note::Entry(entry) => entries.push(entry),
+                Note::Restrictions(value) => {
+                    entries.push(RecordEntry::Restrictions { at: jiff::Timestamp::now().as_millisecond(), value });
+                }
+                Note::Prompt { accepted, content, is_first } => {
+                    // Restrictions come before a prompt, and the folder must not appear without its record.
+                    self.append(cwd, std::mem::take(&mut entries))?;
+                    disk::replace_file(&self.prompt_file(accepted.turn_id), content.get())?;
+                    is_first.then(|| self.mark(Mark::New)).transpose()?;
+                    entries.push(RecordEntry::Accepted(accepted));
+                }
+                Note::PromptStored(turn) => {
+                    disk::remove(&self.prompt_file(turn))?;
+                    disk::remove(&self.mark_path(Mark::New))?;
+                }
+            }
+        }
+        if entries.is_empty() { Ok(()) } else { self.append(cwd, entries) }
+    }
+
+    fn append(&self, cwd: &Path, mut entries: Vec<RecordEntry>) -> io::Result<()> {
+        let is_new = if_present(fs::metadata(self.file()))?.is_none_or(|file| file.len() == 0);
+        if is_new {
+            // A record with no restrictions in it reads as damaged.
+            if !entries.iter().any(|entry| matches!(entry, RecordEntry::Restrictions { .. })) && !self.path.exists() {
+                entries.insert(0, RecordEntry::Restrictions { at: 0, value: Box::default() });
+            }
+            entries.insert(0, self.first_entry(cwd));
+        }
+        let lines: String = entries.iter().map(RecordEntry::to_line).collect::<Result<_, _>>()?;
+        if !lines.is_empty() {
+            disk::create_folder(&self.path)?;
+            disk::append_to_private_file(&self.file(), &lines)?;
+        }
+        entries.iter().try_for_each(|entry| match entry {
+            RecordEntry::Transcript { id, .. } => self.mark(Mark::Transcript(*id)),
+            RecordEntry::Moved(_) => self.mark(Mark::Moved),
+            _ => Ok(()),
+        })
+    }
+
+    pub fn first_entry(&self, cwd: &Path) -> RecordEntry {
+        RecordEntry::Begin { version: VERSION, session_id: self.id, cwd: cwd.to_string_lossy().as_ref().into() }
+    }
+
+    pub fn mark(&self, mark: Mark) -> io::Result<()> {
+        index::set(&self.own_dir, self.id, mark)
+    }
+
+    pub fn mark_path(&self, mark: Mark) -> PathBuf {
+        index::path(&self.own_dir, self.id, mark)
+    }
+
+    /// The content of a prompt that the CLI is not known to have stored.
+    pub fn prompt(&self, turn: Uuid) -> io::Result<Option<Raw>> {
+        let bytes = if_present(fs::read(self.prompt_file(turn)))?;
+        Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
+    fn prompt_file(&self, turn: Uuid) -> PathBuf {
+        self.path.join("prompts").join(format!("{turn}.json"))
+    }
+
+    pub fn remove(&self) -> io::Result<()> {
+        let index = Index::read(&self.own_dir)?;
+        let marks = index.transcripts_of(self.id).map(Mark::Transcript).chain([Mark::New, Mark::Moved]);
+        marks.map(|mark| self.mark_path(mark)).chain([self.path.clone()]).try_for_each(|path| disk::remove(&path))
+    }
+}

@@ -1,0 +1,107 @@
+//! What a record keeps of a session's options. It holds no secret: no `env`, no MCP server, and no other settings.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::claude::settings::rules::{ALLOW, ASK, DENY};
+use crate::claude::settings::{self, Rules, Settings, rule_text};
+use crate::wire::configure::Thinking;
+use crate::wire::options::{PermissionMode, SettingSource};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Memory {
+    pub restrictions: Restrictions,
+    pub choices: Choices,
+    pub rights: Rights,
+}
+
+/// What narrows the model's rights. Every resume and fork brings it back.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Restrictions {
+    pub disallowed_tools: Vec<String>,
+    pub builtin_tools: Option<Vec<String>>,
+    pub skills: Option<Vec<String>>,
+    pub ask_all: bool,
+    /// `plan` or `dontAsk`.
+    pub mode: Option<String>,
+    /// The deny and ask rules of `settings`.
+    pub settings_rules: Rules,
+    pub sandbox: Option<Value>,
+    /// The session's folder, if those two spell out paths in it. Where it moves, they cover the new folder too.
+    pub folder: Option<PathBuf>,
+    /// The deny and ask rules that answers added.
+    pub granted_rules: Rules,
+    /// `setting_sources` left out the user's settings, and so their allow rules.
+    pub skips_user_settings: bool,
+    pub applies_project_restrictions: bool,
+}
+
+/// What the user chose. Every resume and fork brings it back.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Choices {
+    pub model: Option<String>,
+    pub fallback_model: Option<String>,
+    pub effort: Option<String>,
+    pub ultracode: bool,
+    pub thinking: Option<Thinking>,
+    pub system_prompt: Option<String>,
+    pub append_system_prompt: Option<String>,
+    pub plan_mode_instructions: Option<String>,
+    pub project_instructions: Option<bool>,
+}
+
+/// What widens the model's rights. Only `session.open` brings it back, and it never leaves the machine.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Rights {
+    /// In plan mode, the mode that an approved plan returns to. It is never `bypassPermissions`.
+    pub mode: Option<String>,
+    pub allowed_tools: Vec<String>,
+    pub add_dirs: Vec<PathBuf>,
+    /// The allow rules and the further folders of `settings`.
+    pub settings_rules: Vec<String>,
+    pub settings_dirs: Vec<String>,
+    pub granted_rules: Vec<String>,
+    pub granted_dirs: Vec<PathBuf>,
+    pub setting_sources: Option<Vec<SettingSource>>,
+    /// An agent of the settings, which has tools and a mode of its own.
+    pub agent: Option<String>,
+    pub checkpoints: bool,
+}
+
+impl Memory {
+    /// Adds what the session's settings had, where `settings` have nothing of the kind. `cwd` is where it runs now.
+    pub fn fill_in(&self, settings: &mut Settings, cwd: &Path) {
+        let Self { restrictions, rights, .. } = self;
+        let old_cwd = restrictions.folder.as_deref().filter(|old| *old != cwd);
+        for (behavior, rules) in restrictions.settings_rules.iter().filter(|(it, _)| [DENY, ASK].contains(&it.as_str()))
+        {
+            let moved = rules.iter().filter_map(|rule| rule_text::moved(rule, old_cwd?, cwd));
+            settings::fill_in_rules(settings, behavior, &rules.iter().cloned().chain(moved).collect::<Vec<_>>());
+        }
+        if let Some(mut sandbox) = restrictions.sandbox.clone() {
+            old_cwd.inspect(|old| settings::cover_moved_paths(&mut sandbox, old, cwd));
+            settings.entry(settings::SANDBOX).or_insert(sandbox);
+        }
+        settings::fill_in_rules(settings, ALLOW, &rights.settings_rules);
+        settings::fill_in_directories(settings, &rights.settings_dirs);
+    }
+}
+
+impl Restrictions {
+    /// The same with nothing left that could widen rights here.
+    pub fn distrusted(mut self) -> Self {
+        self.mode = self.mode.filter(|mode| is_restricting_mode(mode));
+        self.sandbox = self.sandbox.as_ref().map(settings::restricting_part_of_sandbox);
+        self
+    }
+}
+
+pub fn is_restricting_mode(mode: &str) -> bool {
+    [PermissionMode::Plan, PermissionMode::DontAsk].iter().any(|it| it.name() == mode)
+}
