@@ -39,16 +39,15 @@ class WireOptions(TypedDict, total=False):
     replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
     raises a notice."""
     builtin_tools: list[str] | None
-    """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
-    notice."""
+    """The only built-in tools offered; an empty list is none, and `[\"default\"]` is all. A name that the
+    CLI doesn't know raises a notice."""
     ask_all: bool | None
     """Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
     together with `dontAsk`."""
     system_prompt: str | None
-    """Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
-    resume."""
+    """Replaces Claude Code's own prompt. It may have any length."""
     append_system_prompt: str | None
-    """Follows the system prompt. It is not stored either."""
+    """Follows the system prompt."""
     setting_sources: list[wire.SettingSource] | None
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
@@ -72,7 +71,7 @@ class WireOptions(TypedDict, total=False):
     refused."""
     agent: str | None
     """The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
-    or of the loaded settings, and another name is refused."""
+    or of the loaded settings, or `default` for none. Another name is refused."""
     skills: list[str] | None
     """The only skills that the model is offered; an empty list is none. Default: all that are found."""
     plan_mode_instructions: str | None
@@ -97,7 +96,7 @@ class WireOptions(TypedDict, total=False):
     title: str | None
     """The session's title."""
     persist: bool | None
-    """Keep a transcript. Default: true."""
+    """Keep a transcript and a record. Default: true."""
     deltas: bool | None
     """Send the delta events. Default: true."""
     live_output: bool | None
@@ -139,6 +138,107 @@ class _Methods(ABC):
 
 
 class SessionMethods(_Methods):
+    async def open(
+        self,
+        *,
+        continue_turn: bool | None = None,
+        cwd: StrPath | None = None,
+        add_dirs: Sequence[StrPath] | None = None,
+        model: str | None = None,
+        fallback_model: str | None = None,
+        effort: wire.Effort | None = None,
+        thinking: wire.Thinking | None = None,
+        betas: list[str] | None = None,
+        max_turns: int | None = None,
+        max_budget_usd: float | None = None,
+        max_retries: int | None = None,
+        permission_mode: wire.PermissionMode | None = None,
+        allowed_tools: list[str] | None = None,
+        disallowed_tools: list[str] | None = None,
+        builtin_tools: list[str] | None = None,
+        ask_all: bool | None = None,
+        tools: list[wire.HostTool] | None = None,
+        system_prompt: str | None = None,
+        append_system_prompt: str | None = None,
+        setting_sources: list[wire.SettingSource] | None = None,
+        project_instructions: bool | None = None,
+        project_restrictions: bool | None = None,
+        settings: wire.Settings | None = None,
+        mcp_servers: dict[str, dict[str, Any]] | None = None,
+        agents: dict[str, dict[str, Any]] | None = None,
+        agent: str | None = None,
+        skills: list[str] | None = None,
+        plan_mode_instructions: str | None = None,
+        plugin_dirs: Sequence[StrPath] | None = None,
+        env: dict[str, str | None] | None = None,
+        output_schema: dict[str, Any] | None = None,
+        hooks: list[wire.Hook] | None = None,
+        elicitation: bool | None = None,
+        checkpoints: bool | None = None,
+        accept_peer_messages: bool | None = None,
+        title: str | None = None,
+        persist: bool | None = None,
+        deltas: bool | None = None,
+        live_output: bool | None = None,
+        todos: bool | None = None,
+        stall_after_ms: int | None = None,
+        raw_events: bool | None = None,
+        extra_args: list[str] | None = None,
+    ) -> wire.Opened:
+        """Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+        one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+        after the response.
+        A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+        allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+        import brings no rights. An option that is given replaces the stored one. In an open session it
+        applies as by `session.configure`, if it differs.
+        Errors: those of `session.start`, `session.resume` and `session.configure`."""
+        return cast("wire.Opened", await self._request("session.open", {
+            "continue_turn": continue_turn,
+            "cwd": cwd,
+            "add_dirs": add_dirs,
+            "model": model,
+            "fallback_model": fallback_model,
+            "effort": effort,
+            "thinking": thinking,
+            "betas": betas,
+            "max_turns": max_turns,
+            "max_budget_usd": max_budget_usd,
+            "max_retries": max_retries,
+            "permission_mode": permission_mode,
+            "allowed_tools": allowed_tools,
+            "disallowed_tools": disallowed_tools,
+            "builtin_tools": builtin_tools,
+            "ask_all": ask_all,
+            "tools": tools,
+            "system_prompt": system_prompt,
+            "append_system_prompt": append_system_prompt,
+            "setting_sources": setting_sources,
+            "project_instructions": project_instructions,
+            "project_restrictions": project_restrictions,
+            "settings": settings,
+            "mcp_servers": mcp_servers,
+            "agents": agents,
+            "agent": agent,
+            "skills": skills,
+            "plan_mode_instructions": plan_mode_instructions,
+            "plugin_dirs": plugin_dirs,
+            "env": env,
+            "output_schema": output_schema,
+            "hooks": hooks,
+            "elicitation": elicitation,
+            "checkpoints": checkpoints,
+            "accept_peer_messages": accept_peer_messages,
+            "title": title,
+            "persist": persist,
+            "deltas": deltas,
+            "live_output": live_output,
+            "todos": todos,
+            "stall_after_ms": stall_after_ms,
+            "raw_events": raw_events,
+            "extra_args": extra_args,
+        }))
+
     async def read(
         self,
     ) -> wire.SessionDetails:
@@ -193,11 +293,11 @@ class SessionMethods(_Methods):
     async def delete(
         self,
     ) -> None:
-        """Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-        plan.
+        """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+        lists, checkpoints and plans.
         Errors:
         - `unknownSession`: No such session is stored.
-        - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        - `sessionInUse`: It is open here or in another process.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.delete", {})
 
@@ -205,11 +305,12 @@ class SessionMethods(_Methods):
         self,
         path: StrPath,
     ) -> wire.Exported:
-        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-        credentials and no settings.
+        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+        restrictions and choices, and no credential and nothing that widens its rights.
         Errors:
         - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-        - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+          the export.
         - `limitReached`: The session has over 16 GiB or over 20,000 files.
         - `malformedRequest`: `path` can't be written.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
@@ -225,7 +326,7 @@ class SessionMethods(_Methods):
         dry_run: bool | None = None,
     ) -> wire.Rewound:
         """Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-        undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
+        undoes a compaction: then `transcript_id` changes.
         Errors:
         - `unknownTurn`: The session has no turn `before_turn`.
         - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
@@ -270,6 +371,9 @@ class SessionMethods(_Methods):
         disallowed_tools: list[str] | None = None,
         mcp_servers: dict[str, dict[str, Any]] | None = None,
         settings: wire.Settings | None = None,
+        agent: str | None = None,
+        setting_sources: list[wire.SettingSource] | None = None,
+        env: dict[str, str | None] | None = None,
     ) -> wire.State:
         """Changes options of an open session, and gives its state. Each param replaces the option of that name
         as a whole, and is checked as at a start. Either all of them change or none does. The change applies
@@ -288,6 +392,9 @@ class SessionMethods(_Methods):
             "disallowed_tools": disallowed_tools,
             "mcp_servers": mcp_servers,
             "settings": settings,
+            "agent": agent,
+            "setting_sources": setting_sources,
+            "env": env,
         }))
 
     async def set_model(
@@ -320,9 +427,7 @@ class SessionMethods(_Methods):
         self,
     ) -> wire.McpServerList:
         """Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
-        a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-        Errors:
-        - `unsupported`: The CLI is too old."""
+        a session that sleeps. A server that is still `pending` gets an `mcp.updated` later."""
         return cast("wire.McpServerList", await self._request("mcp.list", {}))
 
     async def reconnect_mcp(
@@ -332,8 +437,7 @@ class SessionMethods(_Methods):
         """Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
         result too, with the status `failed` or `needs-auth`.
         Errors:
-        - `malformedRequest`: No server has that `name`.
-        - `unsupported`: The CLI is too old."""
+        - `malformedRequest`: No server has that `name`."""
         return cast("wire.McpServerDetails", await self._request("mcp.reconnect", {
             "name": name,
         }))
@@ -349,8 +453,7 @@ class SessionMethods(_Methods):
         awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
         Errors:
         - `malformedRequest`: No server has that `name`.
-        - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
-        - `unsupported`: The CLI is too old."""
+        - `cliFailed`: The server has no such login, or `callback_url` was not accepted."""
         return cast("wire.McpLoginStep", await self._request("mcp.login", {
             "name": name,
             "callback_url": callback_url,
@@ -371,9 +474,7 @@ class SessionMethods(_Methods):
     ) -> wire.Backgrounded:
         """Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
         call then completes, and the turn goes on. The CLI can move a command only from its third second on,
-        so the response may take that long.
-        Errors:
-        - `unsupported`: The CLI is too old."""
+        so the response may take that long."""
         return cast("wire.Backgrounded", await self._request("tool.background", {
             "tool_id": tool_id,
         }))
@@ -385,8 +486,7 @@ class SessionMethods(_Methods):
         """Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
         `.gitignore`.
         Errors:
-        - `malformedRequest`: `query` is over 4,096 bytes.
-        - `unsupported`: The CLI is too old."""
+        - `malformedRequest`: `query` is over 4,096 bytes."""
         return cast("wire.SuggestedFiles", await self._request("files.suggest", {
             "query": query,
         }))
@@ -404,8 +504,7 @@ class SessionMethods(_Methods):
         Errors:
         - `timeout`: `timeout_ms` has passed.
         - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
-          provider's text is not passed on.
-        - `unsupported`: The CLI is too old."""
+          provider's text is not passed on."""
         return cast("wire.SideAnswer", await self._request("side.ask", {
             "question": question,
             "history": history,
@@ -433,6 +532,111 @@ class SidecarMethods(_Methods):
         """Reads the state of every open session. A daemon's host finds its sessions again with this."""
         return cast("wire.SidecarDetails", await self._request("sidecar.read", {}))
 
+    async def open_session(
+        self,
+        session_id: str,
+        *,
+        continue_turn: bool | None = None,
+        cwd: StrPath | None = None,
+        add_dirs: Sequence[StrPath] | None = None,
+        model: str | None = None,
+        fallback_model: str | None = None,
+        effort: wire.Effort | None = None,
+        thinking: wire.Thinking | None = None,
+        betas: list[str] | None = None,
+        max_turns: int | None = None,
+        max_budget_usd: float | None = None,
+        max_retries: int | None = None,
+        permission_mode: wire.PermissionMode | None = None,
+        allowed_tools: list[str] | None = None,
+        disallowed_tools: list[str] | None = None,
+        builtin_tools: list[str] | None = None,
+        ask_all: bool | None = None,
+        tools: list[wire.HostTool] | None = None,
+        system_prompt: str | None = None,
+        append_system_prompt: str | None = None,
+        setting_sources: list[wire.SettingSource] | None = None,
+        project_instructions: bool | None = None,
+        project_restrictions: bool | None = None,
+        settings: wire.Settings | None = None,
+        mcp_servers: dict[str, dict[str, Any]] | None = None,
+        agents: dict[str, dict[str, Any]] | None = None,
+        agent: str | None = None,
+        skills: list[str] | None = None,
+        plan_mode_instructions: str | None = None,
+        plugin_dirs: Sequence[StrPath] | None = None,
+        env: dict[str, str | None] | None = None,
+        profile: str | None = None,
+        output_schema: dict[str, Any] | None = None,
+        hooks: list[wire.Hook] | None = None,
+        elicitation: bool | None = None,
+        checkpoints: bool | None = None,
+        accept_peer_messages: bool | None = None,
+        title: str | None = None,
+        persist: bool | None = None,
+        deltas: bool | None = None,
+        live_output: bool | None = None,
+        todos: bool | None = None,
+        stall_after_ms: int | None = None,
+        raw_events: bool | None = None,
+        extra_args: list[str] | None = None,
+    ) -> wire.Opened:
+        """Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+        one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+        after the response.
+        A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+        allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+        import brings no rights. An option that is given replaces the stored one. In an open session it
+        applies as by `session.configure`, if it differs.
+        Errors: those of `session.start`, `session.resume` and `session.configure`."""
+        return cast("wire.Opened", await self._request("session.open", {
+            "session_id": session_id,
+            "continue_turn": continue_turn,
+            "cwd": cwd,
+            "add_dirs": add_dirs,
+            "model": model,
+            "fallback_model": fallback_model,
+            "effort": effort,
+            "thinking": thinking,
+            "betas": betas,
+            "max_turns": max_turns,
+            "max_budget_usd": max_budget_usd,
+            "max_retries": max_retries,
+            "permission_mode": permission_mode,
+            "allowed_tools": allowed_tools,
+            "disallowed_tools": disallowed_tools,
+            "builtin_tools": builtin_tools,
+            "ask_all": ask_all,
+            "tools": tools,
+            "system_prompt": system_prompt,
+            "append_system_prompt": append_system_prompt,
+            "setting_sources": setting_sources,
+            "project_instructions": project_instructions,
+            "project_restrictions": project_restrictions,
+            "settings": settings,
+            "mcp_servers": mcp_servers,
+            "agents": agents,
+            "agent": agent,
+            "skills": skills,
+            "plan_mode_instructions": plan_mode_instructions,
+            "plugin_dirs": plugin_dirs,
+            "env": env,
+            "profile": profile,
+            "output_schema": output_schema,
+            "hooks": hooks,
+            "elicitation": elicitation,
+            "checkpoints": checkpoints,
+            "accept_peer_messages": accept_peer_messages,
+            "title": title,
+            "persist": persist,
+            "deltas": deltas,
+            "live_output": live_output,
+            "todos": todos,
+            "stall_after_ms": stall_after_ms,
+            "raw_events": raw_events,
+            "extra_args": extra_args,
+        }))
+
     async def import_session(
         self,
         path: StrPath,
@@ -446,7 +650,7 @@ class SidecarMethods(_Methods):
         - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
         - `unsupported`: The file has a newer format.
         - `limitReached`: The session has over 16 GiB or over 20,000 files.
-        - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+        - `importConflict`: The stored session has a turn, a rewind, a title or a tag that the file lacks.
         - `sessionInUse`: The session is open here or in another process.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         return cast("wire.Imported", await self._request("session.import", {
@@ -592,11 +796,11 @@ class SidecarMethods(_Methods):
         *,
         profile: str | None = None,
     ) -> None:
-        """Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-        plan.
+        """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+        lists, checkpoints and plans.
         Errors:
         - `unknownSession`: No such session is stored.
-        - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        - `sessionInUse`: It is open here or in another process.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.delete", {
             "session_id": session_id,
@@ -610,11 +814,12 @@ class SidecarMethods(_Methods):
         *,
         profile: str | None = None,
     ) -> wire.Exported:
-        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-        credentials and no settings.
+        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+        restrictions and choices, and no credential and nothing that widens its rights.
         Errors:
         - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-        - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+          the export.
         - `limitReached`: The session has over 16 GiB or over 20,000 files.
         - `malformedRequest`: `path` can't be written.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""

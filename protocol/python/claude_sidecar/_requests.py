@@ -26,6 +26,19 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["session.open"], params: wire.Open | None = None
+    ) -> wire.Opened:
+        """Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+        one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+        after the response.
+        A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+        allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+        import brings no rights. An option that is given replaces the stored one. In an open session it
+        applies as by `session.configure`, if it differs.
+        Errors: those of `session.start`, `session.resume` and `session.configure`."""
+
+    @overload
+    async def request(
         self, op: Literal["session.start"], params: wire.Start | None = None
     ) -> wire.State:
         """Starts a new conversation. `session.ready` is the very next frame after the response.
@@ -35,20 +48,21 @@ class Requests(ABC):
         - `permissionModeRefused`: The mode is unknown or not permitted.
         - `unknownProfile`: No profile has that name, or the profiles file is broken.
         - `cliNotFound`: No CLI was found.
+        - `unsupported`: The CLI is older than 2.1.285.
         - `limitReached`: 1,024 sessions are open."""
 
     @overload
     async def request(
         self, op: Literal["session.resume"], params: wire.Resume
     ) -> wire.State:
-        """Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not
-        stored, so give them again. It can fail as `session.start` does, too.
+        """Continues or forks a stored conversation. It finds the recorded `cwd` by itself. The session's
+        restrictions and choices come back, unless an option replaces them, and nothing that widens its
+        rights does. A fork is a copy, which is stored at once. It can fail as `session.start` does, too.
         Errors:
         - `unknownSession`: No such session is stored.
         - `unknownTurn`: The session has no turn `before_turn`.
         - `sessionInUse`: The session is open here or in another process. It can still be forked.
-        - `unsupported`: A fork with `persist: false` needs a stored copy, since the CLI can't fork at its
-          point."""
+        - `unsupported`: A later release wrote the session's record."""
 
     @overload
     async def request(
@@ -101,7 +115,7 @@ class Requests(ABC):
         - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
         - `unsupported`: The file has a newer format.
         - `limitReached`: The session has over 16 GiB or over 20,000 files.
-        - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+        - `importConflict`: The stored session has a turn, a rewind, a title or a tag that the file lacks.
         - `sessionInUse`: The session is open here or in another process.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
@@ -219,22 +233,23 @@ class Requests(ABC):
     async def request(
         self, op: Literal["session.delete"], params: wire.DeleteParams | None = None
     ) -> wire.Done:
-        """Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-        plan.
+        """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+        lists, checkpoints and plans.
         Errors:
         - `unknownSession`: No such session is stored.
-        - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+        - `sessionInUse`: It is open here or in another process.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
 
     @overload
     async def request(
         self, op: Literal["session.export"], params: wire.ExportParams
     ) -> wire.Exported:
-        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-        credentials and no settings.
+        """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+        restrictions and choices, and no credential and nothing that widens its rights.
         Errors:
         - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-        - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+        - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+          the export.
         - `limitReached`: The session has over 16 GiB or over 20,000 files.
         - `malformedRequest`: `path` can't be written.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
@@ -244,7 +259,7 @@ class Requests(ABC):
         self, op: Literal["session.rewind"], params: wire.Rewind
     ) -> wire.Rewound:
         """Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-        undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
+        undoes a compaction: then `transcript_id` changes.
         Errors:
         - `unknownTurn`: The session has no turn `before_turn`.
         - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
@@ -268,8 +283,7 @@ class Requests(ABC):
         Errors:
         - `malformedRequest`: The prompt is blank, or this session has used the `turn_id`. An id that is
           only in the stored transcript fails the turn instead.
-        - `limitReached`: The queue is full.
-        - `unsupported`: The CLI is too old for `literal`."""
+        - `limitReached`: The queue is full."""
 
     @overload
     async def request(
@@ -331,9 +345,7 @@ class Requests(ABC):
         self, op: Literal["mcp.list"], params: wire.Target | None = None
     ) -> wire.McpServerList:
         """Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
-        a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-        Errors:
-        - `unsupported`: The CLI is too old."""
+        a session that sleeps. A server that is still `pending` gets an `mcp.updated` later."""
 
     @overload
     async def request(
@@ -342,8 +354,7 @@ class Requests(ABC):
         """Connects to an MCP server anew, and answers with the server as it then is. A failed attempt is a
         result too, with the status `failed` or `needs-auth`.
         Errors:
-        - `malformedRequest`: No server has that `name`.
-        - `unsupported`: The CLI is too old."""
+        - `malformedRequest`: No server has that `name`."""
 
     @overload
     async def request(
@@ -354,8 +365,7 @@ class Requests(ABC):
         awake for that, for up to 5 minutes. The CLI stores the token, so later sessions need no login.
         Errors:
         - `malformedRequest`: No server has that `name`.
-        - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
-        - `unsupported`: The CLI is too old."""
+        - `cliFailed`: The server has no such login, or `callback_url` was not accepted."""
 
     @overload
     async def request(
@@ -369,9 +379,7 @@ class Requests(ABC):
     ) -> wire.Backgrounded:
         """Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
         call then completes, and the turn goes on. The CLI can move a command only from its third second on,
-        so the response may take that long.
-        Errors:
-        - `unsupported`: The CLI is too old."""
+        so the response may take that long."""
 
     @overload
     async def request(
@@ -380,8 +388,7 @@ class Requests(ABC):
         """Completes a path after `@`, as Claude Code's own prompt does. The match is fuzzy and honours
         `.gitignore`.
         Errors:
-        - `malformedRequest`: `query` is over 4,096 bytes.
-        - `unsupported`: The CLI is too old."""
+        - `malformedRequest`: `query` is over 4,096 bytes."""
 
     @overload
     async def request(
@@ -393,8 +400,7 @@ class Requests(ABC):
         Errors:
         - `timeout`: `timeout_ms` has passed.
         - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
-          provider's text is not passed on.
-        - `unsupported`: The CLI is too old."""
+          provider's text is not passed on."""
 
     @overload
     async def request(

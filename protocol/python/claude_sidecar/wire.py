@@ -122,10 +122,10 @@ class Todo(_Todo, total=False):
 
 class _Attached(TypedDict):
     session_id: str
-    """The session's id. It never changes while the session is open."""
+    """The session's id. It never changes."""
     transcript_id: str
-    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-    a compaction. An open session's own id reads its current transcript."""
+    """The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. Every op takes it for the session too."""
     status: Status
     cwd: str
     """The folder that the session works in. It follows the model into a worktree and back, but not a
@@ -160,6 +160,8 @@ class Attached(_Attached, total=False):
     chosen."""
     effort: str
     """The effort as it was chosen. While it is absent, the model's own default applies."""
+    agent: str
+    """The agent that the session runs as, if an option names one."""
     title: str
     """The title, once one is set."""
     turn_id: str
@@ -297,8 +299,8 @@ class CommandsUpdated(TypedDict):
     """All slash commands and skills."""
 
 
-Effort: TypeAlias = Literal["low", "medium", "high", "xhigh", "max"]
-"""How hard the model thinks."""
+Effort: TypeAlias = Literal["default", "low", "medium", "high", "xhigh", "max"]
+"""How hard the model thinks. `default` takes back an earlier choice, and leaves it to the model."""
 
 
 ThinkingKind: TypeAlias = Literal["adaptive", "enabled", "disabled"]
@@ -323,12 +325,17 @@ Settings: TypeAlias = dict[str, Any] | str
 """Claude Code settings, or the path of a file that holds them."""
 
 
+SettingSource: TypeAlias = Literal["user", "project", "local"]
+"""A place that settings are loaded from."""
+
+
 class Configure(TypedDict, total=False):
     """Each member replaces the option of the same name as a whole. One that is absent stays as it is."""
 
     session_id: str | None
     """Default: the one open session. It is required once the host has had two open at once."""
     effort: Effort | None
+    """Going back to `default` needs a new CLI."""
     thinking: Thinking | None
     add_dirs: list[str] | None
     """Further existing directories that the tools may use."""
@@ -341,6 +348,12 @@ class Configure(TypedDict, total=False):
     settings: Settings | None
     """Claude Code settings, or the path of a file, which is read now. `permissions` and `env` apply at
     once, and some other keys only once nothing runs in the session."""
+    agent: str | None
+    """The agent that the session runs as, or `default` for none. Another agent needs a new CLI."""
+    setting_sources: list[SettingSource] | None
+    """The settings files to load. Other sources need a new CLI."""
+    env: dict[str, str | None] | None
+    """Variables for the CLI and its shells. They always bring a new CLI, which also takes up a new login."""
 
 
 class _ContextCategory(TypedDict):
@@ -485,7 +498,7 @@ class Exported(TypedDict):
     """The file that an export wrote."""
 
     session_id: str
-    """The id under which an import stores it. For an open session this is its `transcript_id`."""
+    """The id under which an import stores it."""
     bytes: int
     """The size of the file."""
 
@@ -1164,6 +1177,8 @@ NoticeCode: TypeAlias = (
         "grantNotLoaded",
         "badResponse",
         "transcriptNotSaved",
+        "recordDamaged",
+        "recordNotSaved",
         "stalled",
         "info",
     ]
@@ -1191,12 +1206,201 @@ class Notice(_Notice, total=False):
     """Details for programs, which depend on the code."""
 
 
+PermissionMode: TypeAlias = (
+    Literal["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]
+)
+"""Which tool calls ask.
+- `default`, or `manual`: a call asks unless it only reads or a rule allows it.
+- `acceptEdits`: edits in the session's folders don't ask either.
+- `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
+  anything.
+- `dontAsk`: a call that would ask is denied.
+- `auto`: the CLI's classifier decides.
+- `bypassPermissions`: calls run unasked. It needs `--allow-bypass`."""
+
+
+class Open(TypedDict, total=False):
+    session_id: str | None
+    """The session, by its id or by that of any transcript it has had. Default: a new one."""
+    continue_turn: bool | None
+    """Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut,
+    and then the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do
+    nothing."""
+    cwd: str | None
+    """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+    paths start at it, and `~` is not expanded."""
+    add_dirs: list[str] | None
+    """Further existing directories that the tools may use."""
+    model: str | None
+    """An alias or a full model id."""
+    fallback_model: str | None
+    """The model to use when the first is overloaded."""
+    effort: Effort | None
+    thinking: Thinking | None
+    """Whether the model thinks, and whether the thinking events hold a summary of its reasoning."""
+    betas: list[str] | None
+    """Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+    that the CLI is not known to allow raises a notice."""
+    max_turns: int | None
+    """The most model replies in one turn."""
+    max_budget_usd: float | None
+    """The most that this start or resume may spend. It is checked after each reply, so it can be overshot."""
+    max_retries: int | None
+    """How often a failed request to the model is tried again."""
+    permission_mode: PermissionMode | None
+    """Which tool calls ask. Default: `default`."""
+    allowed_tools: list[str] | None
+    """Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+    and one that can't match raises a notice."""
+    disallowed_tools: list[str] | None
+    """Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+    replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+    raises a notice."""
+    builtin_tools: list[str] | None
+    """The only built-in tools offered; an empty list is none, and `[\"default\"]` is all. A name that the
+    CLI doesn't know raises a notice."""
+    ask_all: bool | None
+    """Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+    together with `dontAsk`."""
+    tools: list[HostTool] | None
+    """Tools that the host serves through `tool.call`. The model sees them from its first request, and they
+    ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
+    confuse is refused."""
+    system_prompt: str | None
+    """Replaces Claude Code's own prompt. It may have any length."""
+    append_system_prompt: str | None
+    """Follows the system prompt."""
+    setting_sources: list[SettingSource] | None
+    """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+    MCP servers unasked, so name them only for folders that you trust."""
+    project_instructions: bool | None
+    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+    Default: true."""
+    project_restrictions: bool | None
+    """Apply the deny and ask rules in the folder's `.claude/settings.json` and
+    `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+    with no notice."""
+    settings: Settings | None
+    """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+    are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+    one leading `/` starts at the file's folder, or at `cwd` for an object."""
+    mcp_servers: dict[str, dict[str, Any]] | None
+    """MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused."""
+    agents: dict[str, dict[str, Any]] | None
+    """Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+    refused."""
+    agent: str | None
+    """The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+    or of the loaded settings, or `default` for none. Another name is refused."""
+    skills: list[str] | None
+    """The only skills that the model is offered; an empty list is none. Default: all that are found."""
+    plan_mode_instructions: str | None
+    """Replaces the steps that the model is told to follow in plan mode."""
+    plugin_dirs: list[str] | None
+    """Folders of plugins to load."""
+    env: dict[str, str | None] | None
+    """Variables for the CLI and its shells. They win over settings files."""
+    profile: str | None
+    """A name from `profile.list`."""
+    output_schema: dict[str, Any] | None
+    """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+    have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+    checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+    root that is no plain object as `{\"value\": ...}`, and the host gets it unwrapped."""
+    hooks: list[Hook] | None
+    """The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
+    so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
+    before `/clear`. Neither fires when the session starts, resumes or closes."""
+    elicitation: bool | None
+    """The host answers `elicitation.request`; otherwise these are declined."""
+    checkpoints: bool | None
+    """Keep what `session.rewind` needs to restore files."""
+    accept_peer_messages: bool | None
+    """Other local processes may start turns here."""
+    title: str | None
+    """The session's title."""
+    persist: bool | None
+    """Keep a transcript and a record. Default: true."""
+    deltas: bool | None
+    """Send the delta events. Default: true."""
+    live_output: bool | None
+    """Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+    `unsupported`."""
+    todos: bool | None
+    """Give the model its tools for a list of things to do, and keep that list in the state's `todos`."""
+    stall_after_ms: int | None
+    """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+    call, an open request to the host or a compaction does not count. Nothing is stopped."""
+    raw_events: bool | None
+    """Send each line of the CLI as `cli.raw`."""
+    extra_args: list[str] | None
+    """Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+    or the CLI doesn't know it."""
+
+
 class OpenRequest(TypedDict):
     """A request of the sidecar that has no answer yet, as it was sent."""
 
     id: int
     op: str
     params: dict[str, Any]
+
+
+OpenedHow: TypeAlias = Literal["attached", "resumed", "started"] | str
+"""What `session.open` found."""
+
+
+class _Opened(TypedDict):
+    session_id: str
+    """The session's id. It never changes."""
+    transcript_id: str
+    """The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. Every op takes it for the session too."""
+    status: Status
+    cwd: str
+    """The folder that the session works in. It follows the model into a worktree and back, but not a
+    shell's `cd`."""
+    model: str
+    """The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+    it is the model outside plan mode, since the CLI reports no other."""
+    permission_mode: str
+    """The permission mode in force."""
+    queued: list[str]
+    """The turns that wait, in the order in which they will run."""
+    tasks: list[Task]
+    """The running tasks."""
+    cost_usd: float
+    """Spent since this start or resume."""
+    total_cost_usd: float
+    """What the conversation has cost in all: before this resume too, and with turns that were cut short.
+    The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+    outright."""
+    how: OpenedHow
+
+
+class Opened(_Opened, total=False):
+    """The state of a session that `session.open` gave."""
+
+    chosen_model: str
+    """The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+    chosen."""
+    effort: str
+    """The effort as it was chosen. While it is absent, the model's own default applies."""
+    agent: str
+    """The agent that the session runs as, if an option names one."""
+    title: str
+    """The title, once one is set."""
+    turn_id: str
+    """The running turn."""
+    todos: list[Todo]
+    """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+    empties it."""
+    cli_pid: int
+    """The process id of the CLI. It is absent while the session sleeps."""
+    seq: int
+    """Only when a daemon attached: as in the result of `session.attach`."""
 
 
 Origin: TypeAlias = Literal["host", "background", "peer", "resume"] | str
@@ -1358,19 +1562,6 @@ class PeerSendParams(_PeerSendParams, total=False):
 class PeerSendResult(TypedDict):
     msg_id: str
     """The id in this message's `peer.receipt` events."""
-
-
-PermissionMode: TypeAlias = (
-    Literal["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]
-)
-"""Which tool calls ask.
-- `default`, or `manual`: a call asks unless it only reads or a rule allows it.
-- `acceptEdits`: edits in the session's folders don't ask either.
-- `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
-  anything.
-- `dontAsk`: a call that would ask is denied.
-- `auto`: the CLI's classifier decides.
-- `bypassPermissions`: calls run unasked. It needs `--allow-bypass`."""
 
 
 class _PermissionRequest(TypedDict):
@@ -1579,13 +1770,9 @@ class RequestCancelled(_RequestCancelled, total=False):
     """The tool call that the request was about."""
 
 
-SettingSource: TypeAlias = Literal["user", "project", "local"]
-"""A place that settings are loaded from."""
-
-
 class _Resume(TypedDict):
     session_id: str
-    """The stored session."""
+    """The stored session, by its id or by that of any transcript it has had."""
 
 
 class Resume(_Resume, total=False):
@@ -1635,8 +1822,8 @@ class Resume(_Resume, total=False):
     replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
     raises a notice."""
     builtin_tools: list[str] | None
-    """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
-    notice."""
+    """The only built-in tools offered; an empty list is none, and `[\"default\"]` is all. A name that the
+    CLI doesn't know raises a notice."""
     ask_all: bool | None
     """Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
     together with `dontAsk`."""
@@ -1645,10 +1832,9 @@ class Resume(_Resume, total=False):
     ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
     confuse is refused."""
     system_prompt: str | None
-    """Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
-    resume."""
+    """Replaces Claude Code's own prompt. It may have any length."""
     append_system_prompt: str | None
-    """Follows the system prompt. It is not stored either."""
+    """Follows the system prompt."""
     setting_sources: list[SettingSource] | None
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
@@ -1672,7 +1858,7 @@ class Resume(_Resume, total=False):
     refused."""
     agent: str | None
     """The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
-    or of the loaded settings, and another name is refused."""
+    or of the loaded settings, or `default` for none. Another name is refused."""
     skills: list[str] | None
     """The only skills that the model is offered; an empty list is none. Default: all that are found."""
     plan_mode_instructions: str | None
@@ -1701,7 +1887,7 @@ class Resume(_Resume, total=False):
     title: str | None
     """The session's title."""
     persist: bool | None
-    """Keep a transcript. Default: true."""
+    """Keep a transcript and a record. Default: true."""
     deltas: bool | None
     """Send the delta events. Default: true."""
     live_output: bool | None
@@ -1751,10 +1937,10 @@ class SessionClosed(TypedDict):
 
 class _SessionDetails(TypedDict):
     session_id: str
-    """The session's id. It never changes while the session is open."""
+    """The session's id. It never changes."""
     transcript_id: str
-    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-    a compaction. An open session's own id reads its current transcript."""
+    """The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. Every op takes it for the session too."""
     status: Status
     cwd: str
     """The folder that the session works in. It follows the model into a worktree and back, but not a
@@ -1799,6 +1985,8 @@ class SessionDetails(_SessionDetails, total=False):
     chosen."""
     effort: str
     """The effort as it was chosen. While it is absent, the model's own default applies."""
+    agent: str
+    """The agent that the session runs as, if an option names one."""
     title: str
     """The title, once one is set."""
     turn_id: str
@@ -1817,17 +2005,17 @@ class _StoredSession(TypedDict):
     cwd: str
     """The directory that a resume runs in."""
     path: str
-    """The transcript's file."""
+    """The file of its current transcript."""
     first_prompt: str
     """The first 200 characters of the first prompt."""
     updated_at: str
-    """When the transcript last changed, in RFC 3339."""
+    """When its last message was written, in RFC 3339."""
     bytes: int
-    """The size of the transcript."""
+    """The size of its transcripts."""
 
 
 class StoredSession(_StoredSession, total=False):
-    """A session that has a transcript."""
+    """A session that has had a prompt."""
 
     title: str
     tag: str
@@ -1931,10 +2119,10 @@ class SideAsk(_SideAsk, total=False):
 
 class _State(TypedDict):
     session_id: str
-    """The session's id. It never changes while the session is open."""
+    """The session's id. It never changes."""
     transcript_id: str
-    """The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-    a compaction. An open session's own id reads its current transcript."""
+    """The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+    a compaction. Every op takes it for the session too."""
     status: Status
     cwd: str
     """The folder that the session works in. It follows the model into a worktree and back, but not a
@@ -1964,6 +2152,8 @@ class State(_State, total=False):
     chosen."""
     effort: str
     """The effort as it was chosen. While it is absent, the model's own default applies."""
+    agent: str
+    """The agent that the session runs as, if an option names one."""
     title: str
     """The title, once one is set."""
     turn_id: str
@@ -2017,8 +2207,8 @@ class Start(TypedDict, total=False):
     replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
     raises a notice."""
     builtin_tools: list[str] | None
-    """The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
-    notice."""
+    """The only built-in tools offered; an empty list is none, and `[\"default\"]` is all. A name that the
+    CLI doesn't know raises a notice."""
     ask_all: bool | None
     """Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
     together with `dontAsk`."""
@@ -2027,10 +2217,9 @@ class Start(TypedDict, total=False):
     ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
     confuse is refused."""
     system_prompt: str | None
-    """Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
-    resume."""
+    """Replaces Claude Code's own prompt. It may have any length."""
     append_system_prompt: str | None
-    """Follows the system prompt. It is not stored either."""
+    """Follows the system prompt."""
     setting_sources: list[SettingSource] | None
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
@@ -2054,7 +2243,7 @@ class Start(TypedDict, total=False):
     refused."""
     agent: str | None
     """The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
-    or of the loaded settings, and another name is refused."""
+    or of the loaded settings, or `default` for none. Another name is refused."""
     skills: list[str] | None
     """The only skills that the model is offered; an empty list is none. Default: all that are found."""
     plan_mode_instructions: str | None
@@ -2083,7 +2272,7 @@ class Start(TypedDict, total=False):
     title: str | None
     """The session's title."""
     persist: bool | None
-    """Keep a transcript. Default: true."""
+    """Keep a transcript and a record. Default: true."""
     deltas: bool | None
     """Send the delta events. Default: true."""
     live_output: bool | None
@@ -2424,7 +2613,7 @@ class UsageUpdated(_UsageUpdated, total=False):
 
 
 class SessionReadyEvent(TypedDict):
-    """The session is open. This is the very next frame after the response to a start or resume."""
+    """The session is open. This is the very next frame after the response that started or resumed it."""
 
     kind: Literal["event"]
     op: Literal["session.ready"]
@@ -2432,8 +2621,8 @@ class SessionReadyEvent(TypedDict):
 
 
 class SessionUpdatedEvent(TypedDict):
-    """The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title,
-    todos or set of tasks."""
+    """The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`,
+    title, todos or set of tasks."""
 
     kind: Literal["event"]
     op: Literal["session.updated"]

@@ -7,6 +7,22 @@ abstract class Methods {
 }
 
 export abstract class SessionMethods extends Methods {
+  /**
+   * Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+   * one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+   * after the response.
+   * A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+   * allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+   * import brings no rights. An option that is given replaces the stored one. In an open session it
+   * applies as by `session.configure`, if it differs.
+   * Errors: those of `session.start`, `session.resume` and `session.configure`.
+   */
+  async open(
+    options?: Pick<Params<"session.open">, "continue_turn" | "cwd" | "add_dirs" | "model" | "fallback_model" | "effort" | "thinking" | "betas" | "max_turns" | "max_budget_usd" | "max_retries" | "permission_mode" | "allowed_tools" | "disallowed_tools" | "builtin_tools" | "ask_all" | "tools" | "system_prompt" | "append_system_prompt" | "setting_sources" | "project_instructions" | "project_restrictions" | "settings" | "mcp_servers" | "agents" | "agent" | "skills" | "plan_mode_instructions" | "plugin_dirs" | "env" | "output_schema" | "hooks" | "elicitation" | "checkpoints" | "accept_peer_messages" | "title" | "persist" | "deltas" | "live_output" | "todos" | "stall_after_ms" | "raw_events" | "extra_args"> & Abortable,
+  ): Promise<Result<"session.open">> {
+    return this.call("session.open", { ...options });
+  }
+
   /** Reads a session's state, what it offers, and its open requests to the host. */
   async read(
     options?: Abortable,
@@ -66,11 +82,11 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
-   * Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-   * plan.
+   * Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+   * lists, checkpoints and plans.
    * Errors:
    * - `unknownSession`: No such session is stored.
-   * - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+   * - `sessionInUse`: It is open here or in another process.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async delete(
@@ -80,11 +96,12 @@ export abstract class SessionMethods extends Methods {
   }
 
   /**
-   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-   * credentials and no settings.
+   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+   * restrictions and choices, and no credential and nothing that widens its rights.
    * Errors:
    * - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-   * - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+   * - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+   *   the export.
    * - `limitReached`: The session has over 16 GiB or over 20,000 files.
    * - `malformedRequest`: `path` can't be written.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
@@ -98,7 +115,7 @@ export abstract class SessionMethods extends Methods {
 
   /**
    * Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-   * undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
+   * undoes a compaction: then `transcript_id` changes.
    * Errors:
    * - `unknownTurn`: The session has no turn `before_turn`.
    * - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
@@ -145,7 +162,7 @@ export abstract class SessionMethods extends Methods {
    * - `permissionModeRefused`: The settings name a mode that is not permitted.
    */
   async configure(
-    options?: Pick<Params<"session.configure">, "effort" | "thinking" | "add_dirs" | "allowed_tools" | "disallowed_tools" | "mcp_servers" | "settings"> & Abortable,
+    options?: Pick<Params<"session.configure">, "effort" | "thinking" | "add_dirs" | "allowed_tools" | "disallowed_tools" | "mcp_servers" | "settings" | "agent" | "setting_sources" | "env"> & Abortable,
   ): Promise<Result<"session.configure">> {
     return this.call("session.configure", { ...options });
   }
@@ -178,8 +195,6 @@ export abstract class SessionMethods extends Methods {
   /**
    * Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
    * a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-   * Errors:
-   * - `unsupported`: The CLI is too old.
    */
   async listMcpServers(
     options?: Abortable,
@@ -192,7 +207,6 @@ export abstract class SessionMethods extends Methods {
    * result too, with the status `failed` or `needs-auth`.
    * Errors:
    * - `malformedRequest`: No server has that `name`.
-   * - `unsupported`: The CLI is too old.
    */
   async reconnectMcp(
     name: NonNullable<Params<"mcp.reconnect">["name"]>,
@@ -208,7 +222,6 @@ export abstract class SessionMethods extends Methods {
    * Errors:
    * - `malformedRequest`: No server has that `name`.
    * - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
-   * - `unsupported`: The CLI is too old.
    */
   async loginMcp(
     name: NonNullable<Params<"mcp.login">["name"]>,
@@ -229,8 +242,6 @@ export abstract class SessionMethods extends Methods {
    * Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
    * call then completes, and the turn goes on. The CLI can move a command only from its third second on,
    * so the response may take that long.
-   * Errors:
-   * - `unsupported`: The CLI is too old.
    */
   async backgroundTool(
     tool_id: NonNullable<Params<"tool.background">["tool_id"]>,
@@ -244,7 +255,6 @@ export abstract class SessionMethods extends Methods {
    * `.gitignore`.
    * Errors:
    * - `malformedRequest`: `query` is over 4,096 bytes.
-   * - `unsupported`: The CLI is too old.
    */
   async suggestFiles(
     query: NonNullable<Params<"files.suggest">["query"]>,
@@ -261,7 +271,6 @@ export abstract class SessionMethods extends Methods {
    * - `timeout`: `timeout_ms` has passed.
    * - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
    *   provider's text is not passed on.
-   * - `unsupported`: The CLI is too old.
    */
   async askAside(
     question: NonNullable<Params<"side.ask">["question"]>,
@@ -294,13 +303,30 @@ export abstract class SidecarMethods extends Methods {
   }
 
   /**
+   * Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+   * one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+   * after the response.
+   * A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+   * allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+   * import brings no rights. An option that is given replaces the stored one. In an open session it
+   * applies as by `session.configure`, if it differs.
+   * Errors: those of `session.start`, `session.resume` and `session.configure`.
+   */
+  async openSession(
+    session_id: NonNullable<Params<"session.open">["session_id"]>,
+    options?: Pick<Params<"session.open">, "continue_turn" | "cwd" | "add_dirs" | "model" | "fallback_model" | "effort" | "thinking" | "betas" | "max_turns" | "max_budget_usd" | "max_retries" | "permission_mode" | "allowed_tools" | "disallowed_tools" | "builtin_tools" | "ask_all" | "tools" | "system_prompt" | "append_system_prompt" | "setting_sources" | "project_instructions" | "project_restrictions" | "settings" | "mcp_servers" | "agents" | "agent" | "skills" | "plan_mode_instructions" | "plugin_dirs" | "env" | "profile" | "output_schema" | "hooks" | "elicitation" | "checkpoints" | "accept_peer_messages" | "title" | "persist" | "deltas" | "live_output" | "todos" | "stall_after_ms" | "raw_events" | "extra_args"> & Abortable,
+  ): Promise<Result<"session.open">> {
+    return this.call("session.open", { ...options, session_id });
+  }
+
+  /**
    * Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
    * again, or a later export of the same session, replaces what is stored.
    * Errors:
    * - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
    * - `unsupported`: The file has a newer format.
    * - `limitReached`: The session has over 16 GiB or over 20,000 files.
-   * - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+   * - `importConflict`: The stored session has a turn, a rewind, a title or a tag that the file lacks.
    * - `sessionInUse`: The session is open here or in another process.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
@@ -425,11 +451,11 @@ export abstract class SidecarMethods extends Methods {
   }
 
   /**
-   * Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-   * plan.
+   * Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+   * lists, checkpoints and plans.
    * Errors:
    * - `unknownSession`: No such session is stored.
-   * - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+   * - `sessionInUse`: It is open here or in another process.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async deleteSession(
@@ -440,11 +466,12 @@ export abstract class SidecarMethods extends Methods {
   }
 
   /**
-   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-   * credentials and no settings.
+   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+   * restrictions and choices, and no credential and nothing that widens its rights.
    * Errors:
    * - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-   * - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+   * - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+   *   the export.
    * - `limitReached`: The session has over 16 GiB or over 20,000 files.
    * - `malformedRequest`: `path` can't be written.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.

@@ -20,6 +20,20 @@ export type Ops = {
     result: SidecarDetails;
   };
   /**
+   * Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+   * one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+   * after the response.
+   * A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+   * allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+   * import brings no rights. An option that is given replaces the stored one. In an open session it
+   * applies as by `session.configure`, if it differs.
+   * Errors: those of `session.start`, `session.resume` and `session.configure`.
+   */
+  "session.open": {
+    params: Open;
+    result: Opened;
+  };
+  /**
    * Starts a new conversation. `session.ready` is the very next frame after the response.
    * If the start fails, the requests that were sent behind it are refused as `unknownSession`.
    * Errors:
@@ -27,6 +41,7 @@ export type Ops = {
    * - `permissionModeRefused`: The mode is unknown or not permitted.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    * - `cliNotFound`: No CLI was found.
+   * - `unsupported`: The CLI is older than 2.1.285.
    * - `limitReached`: 1,024 sessions are open.
    */
   "session.start": {
@@ -34,14 +49,14 @@ export type Ops = {
     result: State;
   };
   /**
-   * Continues or forks a stored conversation. It finds the recorded `cwd` by itself. Options are not
-   * stored, so give them again. It can fail as `session.start` does, too.
+   * Continues or forks a stored conversation. It finds the recorded `cwd` by itself. The session's
+   * restrictions and choices come back, unless an option replaces them, and nothing that widens its
+   * rights does. A fork is a copy, which is stored at once. It can fail as `session.start` does, too.
    * Errors:
    * - `unknownSession`: No such session is stored.
    * - `unknownTurn`: The session has no turn `before_turn`.
    * - `sessionInUse`: The session is open here or in another process. It can still be forked.
-   * - `unsupported`: A fork with `persist: false` needs a stored copy, since the CLI can't fork at its
-   *   point.
+   * - `unsupported`: A later release wrote the session's record.
    */
   "session.resume": {
     params: Resume;
@@ -99,7 +114,7 @@ export type Ops = {
    * - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
    * - `unsupported`: The file has a newer format.
    * - `limitReached`: The session has over 16 GiB or over 20,000 files.
-   * - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+   * - `importConflict`: The stored session has a turn, a rewind, a title or a tag that the file lacks.
    * - `sessionInUse`: The session is open here or in another process.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
@@ -228,11 +243,11 @@ export type Ops = {
     result: Done;
   };
   /**
-   * Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-   * plan.
+   * Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+   * lists, checkpoints and plans.
    * Errors:
    * - `unknownSession`: No such session is stored.
-   * - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+   * - `sessionInUse`: It is open here or in another process.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   "session.delete": {
@@ -240,11 +255,12 @@ export type Ops = {
     result: Done;
   };
   /**
-   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-   * credentials and no settings.
+   * Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+   * restrictions and choices, and no credential and nothing that widens its rights.
    * Errors:
    * - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-   * - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+   * - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+   *   the export.
    * - `limitReached`: The session has over 16 GiB or over 20,000 files.
    * - `malformedRequest`: `path` can't be written.
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
@@ -255,7 +271,7 @@ export type Ops = {
   };
   /**
    * Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-   * undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
+   * undoes a compaction: then `transcript_id` changes.
    * Errors:
    * - `unknownTurn`: The session has no turn `before_turn`.
    * - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
@@ -280,7 +296,6 @@ export type Ops = {
    * - `malformedRequest`: The prompt is blank, or this session has used the `turn_id`. An id that is
    *   only in the stored transcript fails the turn instead.
    * - `limitReached`: The queue is full.
-   * - `unsupported`: The CLI is too old for `literal`.
    */
   "input.submit": {
     params: Submit;
@@ -349,8 +364,6 @@ export type Ops = {
   /**
    * Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
    * a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-   * Errors:
-   * - `unsupported`: The CLI is too old.
    */
   "mcp.list": {
     params: Target;
@@ -361,7 +374,6 @@ export type Ops = {
    * result too, with the status `failed` or `needs-auth`.
    * Errors:
    * - `malformedRequest`: No server has that `name`.
-   * - `unsupported`: The CLI is too old.
    */
   "mcp.reconnect": {
     params: McpReconnect;
@@ -374,7 +386,6 @@ export type Ops = {
    * Errors:
    * - `malformedRequest`: No server has that `name`.
    * - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
-   * - `unsupported`: The CLI is too old.
    */
   "mcp.login": {
     params: McpLogin;
@@ -389,8 +400,6 @@ export type Ops = {
    * Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
    * call then completes, and the turn goes on. The CLI can move a command only from its third second on,
    * so the response may take that long.
-   * Errors:
-   * - `unsupported`: The CLI is too old.
    */
   "tool.background": {
     params: Background;
@@ -401,7 +410,6 @@ export type Ops = {
    * `.gitignore`.
    * Errors:
    * - `malformedRequest`: `query` is over 4,096 bytes.
-   * - `unsupported`: The CLI is too old.
    */
   "files.suggest": {
     params: SuggestFiles;
@@ -415,7 +423,6 @@ export type Ops = {
    * - `timeout`: `timeout_ms` has passed.
    * - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
    *   provider's text is not passed on.
-   * - `unsupported`: The CLI is too old.
    */
   "side.ask": {
     params: SideAsk;
@@ -436,13 +443,13 @@ export type Ops = {
 
 /** The params of each event. */
 export type Events = {
-  /** The session is open. This is the very next frame after the response to a start or resume. */
+  /** The session is open. This is the very next frame after the response that started or resumed it. */
   "session.ready": {
     params: State;
   };
   /**
-   * The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title,
-   * todos or set of tasks.
+   * The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`,
+   * title, todos or set of tasks.
    */
   "session.updated": {
     params: State;
@@ -721,11 +728,11 @@ export type Todo = {
 
 /** What a session is doing, and how it is set up. */
 export type Attached = {
-  /** The session's id. It never changes while the session is open. */
+  /** The session's id. It never changes. */
   session_id: string;
   /**
-   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-   * a compaction. An open session's own id reads its current transcript.
+   * The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. Every op takes it for the session too.
    */
   transcript_id: string;
   status: Status;
@@ -746,6 +753,8 @@ export type Attached = {
   chosen_model?: string;
   /** The effort as it was chosen. While it is absent, the model's own default applies. */
   effort?: string;
+  /** The agent that the session runs as, if an option names one. */
+  agent?: string;
   /** The permission mode in force. */
   permission_mode: string;
   /** The title, once one is set. */
@@ -880,8 +889,8 @@ export type CommandsUpdated = {
   commands: Array<CommandInfo>;
 };
 
-/** How hard the model thinks. */
-export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+/** How hard the model thinks. `default` takes back an earlier choice, and leaves it to the model. */
+export type Effort = "default" | "low" | "medium" | "high" | "xhigh" | "max";
 
 /** Whether the model thinks. */
 export type ThinkingKind = "adaptive" | "enabled" | "disabled";
@@ -903,10 +912,14 @@ export type Thinking = {
 /** Claude Code settings, or the path of a file that holds them. */
 export type Settings = Record<string, unknown> | string;
 
+/** A place that settings are loaded from. */
+export type SettingSource = "user" | "project" | "local";
+
 /** Each member replaces the option of the same name as a whole. One that is absent stays as it is. */
 export type Configure = {
   /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
+  /** Going back to `default` needs a new CLI. */
   effort?: Effort | null;
   thinking?: Thinking | null;
   /** Further existing directories that the tools may use. */
@@ -922,6 +935,12 @@ export type Configure = {
    * once, and some other keys only once nothing runs in the session.
    */
   settings?: Settings | null;
+  /** The agent that the session runs as, or `default` for none. Another agent needs a new CLI. */
+  agent?: string | null;
+  /** The settings files to load. Other sources need a new CLI. */
+  setting_sources?: Array<SettingSource> | null;
+  /** Variables for the CLI and its shells. They always bring a new CLI, which also takes up a new login. */
+  env?: Record<string, string | null> | null;
 };
 
 export type ContextCategory = {
@@ -1042,7 +1061,7 @@ export type ExportParams = {
 
 /** The file that an export wrote. */
 export type Exported = {
-  /** The id under which an import stores it. For an open session this is its `transcript_id`. */
+  /** The id under which an import stores it. */
   session_id: string;
   /** The size of the file. */
   bytes: number;
@@ -1623,6 +1642,8 @@ export type NoticeCode =
   | "grantNotLoaded"
   | "badResponse"
   | "transcriptNotSaved"
+  | "recordDamaged"
+  | "recordNotSaved"
   | "stalled"
   | "info"
   | (string & {});
@@ -1643,11 +1664,244 @@ export type Notice = {
   data?: Record<string, unknown>;
 };
 
+/**
+ * Which tool calls ask.
+ * - `default`, or `manual`: a call asks unless it only reads or a rule allows it.
+ * - `acceptEdits`: edits in the session's folders don't ask either.
+ * - `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
+ *   anything.
+ * - `dontAsk`: a call that would ask is denied.
+ * - `auto`: the CLI's classifier decides.
+ * - `bypassPermissions`: calls run unasked. It needs `--allow-bypass`.
+ */
+export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
+
+export type Open = {
+  /** The session, by its id or by that of any transcript it has had. Default: a new one. */
+  session_id?: string | null;
+  /**
+   * Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut,
+   * and then the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do
+   * nothing.
+   */
+  continue_turn?: boolean | null;
+  /**
+   * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+   * paths start at it, and `~` is not expanded.
+   */
+  cwd?: string | null;
+  /** Further existing directories that the tools may use. */
+  add_dirs?: Array<string> | null;
+  /** An alias or a full model id. */
+  model?: string | null;
+  /** The model to use when the first is overloaded. */
+  fallback_model?: string | null;
+  effort?: Effort | null;
+  /** Whether the model thinks, and whether the thinking events hold a summary of its reasoning. */
+  thinking?: Thinking | null;
+  /**
+   * Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+   * that the CLI is not known to allow raises a notice.
+   */
+  betas?: Array<string> | null;
+  /** The most model replies in one turn. */
+  max_turns?: number | null;
+  /** The most that this start or resume may spend. It is checked after each reply, so it can be overshot. */
+  max_budget_usd?: number | null;
+  /** How often a failed request to the model is tried again. */
+  max_retries?: number | null;
+  /** Which tool calls ask. Default: `default`. */
+  permission_mode?: PermissionMode | null;
+  /**
+   * Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+   * and one that can't match raises a notice.
+   */
+  allowed_tools?: Array<string> | null;
+  /**
+   * Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+   * replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+   * raises a notice.
+   */
+  disallowed_tools?: Array<string> | null;
+  /**
+   * The only built-in tools offered; an empty list is none, and `["default"]` is all. A name that the
+   * CLI doesn't know raises a notice.
+   */
+  builtin_tools?: Array<string> | null;
+  /**
+   * Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+   * together with `dontAsk`.
+   */
+  ask_all?: boolean | null;
+  /**
+   * Tools that the host serves through `tool.call`. The model sees them from its first request, and they
+   * ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
+   * confuse is refused.
+   */
+  tools?: Array<HostTool> | null;
+  /** Replaces Claude Code's own prompt. It may have any length. */
+  system_prompt?: string | null;
+  /** Follows the system prompt. */
+  append_system_prompt?: string | null;
+  /**
+   * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+   * MCP servers unasked, so name them only for folders that you trust.
+   */
+  setting_sources?: Array<SettingSource> | null;
+  /**
+   * Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+   * leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+   * Default: true.
+   */
+  project_instructions?: boolean | null;
+  /**
+   * Apply the deny and ask rules in the folder's `.claude/settings.json` and
+   * `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+   * be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+   * with no notice.
+   */
+  project_restrictions?: boolean | null;
+  /**
+   * Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+   * are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+   * one leading `/` starts at the file's folder, or at `cwd` for an object.
+   */
+  settings?: Settings | null;
+  /** MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused. */
+  mcp_servers?: Record<string, Record<string, unknown>> | null;
+  /**
+   * Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+   * refused.
+   */
+  agents?: Record<string, Record<string, unknown>> | null;
+  /**
+   * The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+   * or of the loaded settings, or `default` for none. Another name is refused.
+   */
+  agent?: string | null;
+  /** The only skills that the model is offered; an empty list is none. Default: all that are found. */
+  skills?: Array<string> | null;
+  /** Replaces the steps that the model is told to follow in plan mode. */
+  plan_mode_instructions?: string | null;
+  /** Folders of plugins to load. */
+  plugin_dirs?: Array<string> | null;
+  /** Variables for the CLI and its shells. They win over settings files. */
+  env?: Record<string, string | null> | null;
+  /** A name from `profile.list`. */
+  profile?: string | null;
+  /**
+   * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+   * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+   * checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+   * root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
+   */
+  output_schema?: Record<string, unknown> | null;
+  /**
+   * The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
+   * so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
+   * before `/clear`. Neither fires when the session starts, resumes or closes.
+   */
+  hooks?: Array<Hook> | null;
+  /** The host answers `elicitation.request`; otherwise these are declined. */
+  elicitation?: boolean | null;
+  /** Keep what `session.rewind` needs to restore files. */
+  checkpoints?: boolean | null;
+  /** Other local processes may start turns here. */
+  accept_peer_messages?: boolean | null;
+  /** The session's title. */
+  title?: string | null;
+  /** Keep a transcript and a record. Default: true. */
+  persist?: boolean | null;
+  /** Send the delta events. Default: true. */
+  deltas?: boolean | null;
+  /**
+   * Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+   * `unsupported`.
+   */
+  live_output?: boolean | null;
+  /** Give the model its tools for a list of things to do, and keep that list in the state's `todos`. */
+  todos?: boolean | null;
+  /**
+   * Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+   * call, an open request to the host or a compaction does not count. Nothing is stopped.
+   */
+  stall_after_ms?: number | null;
+  /** Send each line of the CLI as `cli.raw`. */
+  raw_events?: boolean | null;
+  /**
+   * Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+   * or the CLI doesn't know it.
+   */
+  extra_args?: Array<string> | null;
+};
+
 /** A request of the sidecar that has no answer yet, as it was sent. */
 export type OpenRequest = {
   id: number;
   op: string;
   params: Record<string, unknown>;
+};
+
+/** What `session.open` found. */
+export type OpenedHow = "attached" | "resumed" | "started" | (string & {});
+
+/** The state of a session that `session.open` gave. */
+export type Opened = {
+  /** The session's id. It never changes. */
+  session_id: string;
+  /**
+   * The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. Every op takes it for the session too.
+   */
+  transcript_id: string;
+  status: Status;
+  /**
+   * The folder that the session works in. It follows the model into a worktree and back, but not a
+   * shell's `cd`.
+   */
+  cwd: string;
+  /**
+   * The full id of the model in use. It follows a fallback that lasts beyond its turn. Under `opusplan`
+   * it is the model outside plan mode, since the CLI reports no other.
+   */
+  model: string;
+  /**
+   * The model as it was chosen, which is a `value` of `models` or a full id. It is absent until one is
+   * chosen.
+   */
+  chosen_model?: string;
+  /** The effort as it was chosen. While it is absent, the model's own default applies. */
+  effort?: string;
+  /** The agent that the session runs as, if an option names one. */
+  agent?: string;
+  /** The permission mode in force. */
+  permission_mode: string;
+  /** The title, once one is set. */
+  title?: string;
+  /** The running turn. */
+  turn_id?: string;
+  /** The turns that wait, in the order in which they will run. */
+  queued: Array<string>;
+  /** The running tasks. */
+  tasks: Array<Task>;
+  /** Spent since this start or resume. */
+  cost_usd: number;
+  /**
+   * What the conversation has cost in all: before this resume too, and with turns that were cut short.
+   * The CLI stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed
+   * outright.
+   */
+  total_cost_usd: number;
+  /**
+   * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
+   * empties it.
+   */
+  todos?: Array<Todo>;
+  /** The process id of the CLI. It is absent while the session sleeps. */
+  cli_pid?: number;
+  how: OpenedHow;
+  /** Only when a daemon attached: as in the result of `session.attach`. */
+  seq?: number;
 };
 
 /** Who began a turn. */
@@ -1775,18 +2029,6 @@ export type PeerSendResult = {
   /** The id in this message's `peer.receipt` events. */
   msg_id: string;
 };
-
-/**
- * Which tool calls ask.
- * - `default`, or `manual`: a call asks unless it only reads or a rule allows it.
- * - `acceptEdits`: edits in the session's folders don't ask either.
- * - `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
- *   anything.
- * - `dontAsk`: a call that would ask is denied.
- * - `auto`: the CLI's classifier decides.
- * - `bypassPermissions`: calls run unasked. It needs `--allow-bypass`.
- */
-export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
 
 /** Whose a frame is. */
 export type PermissionRequest = {
@@ -1957,11 +2199,8 @@ export type RequestCancelled = {
   tool_id?: string;
 };
 
-/** A place that settings are loaded from. */
-export type SettingSource = "user" | "project" | "local";
-
 export type Resume = {
-  /** The stored session. */
+  /** The stored session, by its id or by that of any transcript it has had. */
   session_id: string;
   /** Continue in a copy, and leave the stored session as it is. */
   fork?: boolean | null;
@@ -2021,8 +2260,8 @@ export type Resume = {
    */
   disallowed_tools?: Array<string> | null;
   /**
-   * The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
-   * notice.
+   * The only built-in tools offered; an empty list is none, and `["default"]` is all. A name that the
+   * CLI doesn't know raises a notice.
    */
   builtin_tools?: Array<string> | null;
   /**
@@ -2036,12 +2275,9 @@ export type Resume = {
    * confuse is refused.
    */
   tools?: Array<HostTool> | null;
-  /**
-   * Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
-   * resume.
-   */
+  /** Replaces Claude Code's own prompt. It may have any length. */
   system_prompt?: string | null;
-  /** Follows the system prompt. It is not stored either. */
+  /** Follows the system prompt. */
   append_system_prompt?: string | null;
   /**
    * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
@@ -2076,7 +2312,7 @@ export type Resume = {
   agents?: Record<string, Record<string, unknown>> | null;
   /**
    * The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
-   * or of the loaded settings, and another name is refused.
+   * or of the loaded settings, or `default` for none. Another name is refused.
    */
   agent?: string | null;
   /** The only skills that the model is offered; an empty list is none. Default: all that are found. */
@@ -2110,7 +2346,7 @@ export type Resume = {
   accept_peer_messages?: boolean | null;
   /** The session's title. */
   title?: string | null;
-  /** Keep a transcript. Default: true. */
+  /** Keep a transcript and a record. Default: true. */
   persist?: boolean | null;
   /** Send the delta events. Default: true. */
   deltas?: boolean | null;
@@ -2164,11 +2400,11 @@ export type SessionClosed = {
 
 /** What a session is doing, and how it is set up. */
 export type SessionDetails = {
-  /** The session's id. It never changes while the session is open. */
+  /** The session's id. It never changes. */
   session_id: string;
   /**
-   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-   * a compaction. An open session's own id reads its current transcript.
+   * The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. Every op takes it for the session too.
    */
   transcript_id: string;
   status: Status;
@@ -2189,6 +2425,8 @@ export type SessionDetails = {
   chosen_model?: string;
   /** The effort as it was chosen. While it is absent, the model's own default applies. */
   effort?: string;
+  /** The agent that the session runs as, if an option names one. */
+  agent?: string;
   /** The permission mode in force. */
   permission_mode: string;
   /** The title, once one is set. */
@@ -2233,12 +2471,12 @@ export type SessionDetails = {
   quota?: Quota;
 };
 
-/** A session that has a transcript. */
+/** A session that has had a prompt. */
 export type StoredSession = {
   session_id: string;
   /** The directory that a resume runs in. */
   cwd: string;
-  /** The transcript's file. */
+  /** The file of its current transcript. */
   path: string;
   title?: string;
   tag?: string;
@@ -2246,11 +2484,11 @@ export type StoredSession = {
   archived?: boolean;
   /** The first 200 characters of the first prompt. */
   first_prompt: string;
-  /** When the transcript last changed, in RFC 3339. */
+  /** When its last message was written, in RFC 3339. */
   updated_at: string;
   /** The branch that was checked out last, if any. */
   git_branch?: string;
-  /** The size of the transcript. */
+  /** The size of its transcripts. */
   bytes: number;
   /** With a `query`: the newest match and the text around it. */
   snippet?: string;
@@ -2332,11 +2570,11 @@ export type SideAsk = {
 
 /** What a session is doing, and how it is set up. */
 export type State = {
-  /** The session's id. It never changes while the session is open. */
+  /** The session's id. It never changes. */
   session_id: string;
   /**
-   * The id that resume, history and list use. It equals `session_id` until `/clear`, or a rewind across
-   * a compaction. An open session's own id reads its current transcript.
+   * The name of the CLI's current transcript. It equals `session_id` until `/clear`, or a rewind across
+   * a compaction. Every op takes it for the session too.
    */
   transcript_id: string;
   status: Status;
@@ -2357,6 +2595,8 @@ export type State = {
   chosen_model?: string;
   /** The effort as it was chosen. While it is absent, the model's own default applies. */
   effort?: string;
+  /** The agent that the session runs as, if an option names one. */
+  agent?: string;
   /** The permission mode in force. */
   permission_mode: string;
   /** The title, once one is set. */
@@ -2433,8 +2673,8 @@ export type Start = {
    */
   disallowed_tools?: Array<string> | null;
   /**
-   * The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
-   * notice.
+   * The only built-in tools offered; an empty list is none, and `["default"]` is all. A name that the
+   * CLI doesn't know raises a notice.
    */
   builtin_tools?: Array<string> | null;
   /**
@@ -2448,12 +2688,9 @@ export type Start = {
    * confuse is refused.
    */
   tools?: Array<HostTool> | null;
-  /**
-   * Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
-   * resume.
-   */
+  /** Replaces Claude Code's own prompt. It may have any length. */
   system_prompt?: string | null;
-  /** Follows the system prompt. It is not stored either. */
+  /** Follows the system prompt. */
   append_system_prompt?: string | null;
   /**
    * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
@@ -2488,7 +2725,7 @@ export type Start = {
   agents?: Record<string, Record<string, unknown>> | null;
   /**
    * The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
-   * or of the loaded settings, and another name is refused.
+   * or of the loaded settings, or `default` for none. Another name is refused.
    */
   agent?: string | null;
   /** The only skills that the model is offered; an empty list is none. Default: all that are found. */
@@ -2522,7 +2759,7 @@ export type Start = {
   accept_peer_messages?: boolean | null;
   /** The session's title. */
   title?: string | null;
-  /** Keep a transcript. Default: true. */
+  /** Keep a transcript and a record. Default: true. */
   persist?: boolean | null;
   /** Send the delta events. Default: true. */
   deltas?: boolean | null;
@@ -2862,6 +3099,12 @@ export type HostFrame =
       id?: RequestId;
       op: "sidecar.read";
       params?: SidecarReadParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "session.open";
+      params?: Open | null;
     }
   | {
       kind: "request";

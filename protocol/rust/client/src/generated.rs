@@ -35,10 +35,10 @@ pub mod wire {
 #[non_exhaustive]
 #[allow(clippy::large_enum_variant)]
 pub enum Event {
-    /// The session is open. This is the very next frame after the response to a start or resume.
+    /// The session is open. This is the very next frame after the response that started or resumed it.
     SessionReady(wire::State),
-    /// The state changed in its status, model, effort, permission mode, `cwd`, `transcript_id`, title,
-    /// todos or set of tasks.
+    /// The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`,
+    /// title, todos or set of tasks.
     SessionUpdated(wire::State),
     /// The session has ended. This is its last frame.
     SessionClosed(wire::SessionClosed),
@@ -190,6 +190,13 @@ pub mod op {
     impl crate::Op for SidecarRead {
         const NAME: &'static str = "sidecar.read";
         type Result = wire::SidecarDetails;
+    }
+
+    /// `session.open`
+    pub enum SessionOpen {}
+    impl crate::Op for SessionOpen {
+        const NAME: &'static str = "session.open";
+        type Result = wire::Opened;
     }
 
     /// `session.start`
@@ -454,6 +461,20 @@ pub mod op {
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
 impl<Output> Session<Output> {
+    /// Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+    /// one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+    /// after the response.
+    ///
+    /// A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+    /// allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+    /// import brings no rights. An option that is given replaces the stored one. In an open session it
+    /// applies as by `session.configure`, if it differs.
+    ///
+    /// Errors: those of `session.start`, `session.resume` and `session.configure`.
+    pub fn open(&self) -> Call<op::SessionOpen> {
+        self.call()
+    }
+
     /// Reads a session's state, what it offers, and its open requests to the host.
     pub fn read(&self) -> Call<op::SessionRead> {
         self.call()
@@ -495,23 +516,24 @@ impl<Output> Session<Output> {
         self.call().with("archived", archived)
     }
 
-    /// Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-    /// plan.
+    /// Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+    /// lists, checkpoints and plans.
     ///
     /// Errors:
     /// - `unknownSession`: No such session is stored.
-    /// - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+    /// - `sessionInUse`: It is open here or in another process.
     /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn delete(&self) -> Call<op::SessionDelete> {
         self.call()
     }
 
-    /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-    /// credentials and no settings.
+    /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+    /// restrictions and choices, and no credential and nothing that widens its rights.
     ///
     /// Errors:
     /// - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-    /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+    /// - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+    ///   the export.
     /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
     /// - `malformedRequest`: `path` can't be written.
     /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
@@ -520,7 +542,7 @@ impl<Output> Session<Output> {
     }
 
     /// Removes a turn and all after it. The session goes on in the same transcript, unless the rewind
-    /// undoes a compaction or removes a call that is still deferred: then `transcript_id` changes.
+    /// undoes a compaction: then `transcript_id` changes.
     ///
     /// Errors:
     /// - `unknownTurn`: The session has no turn `before_turn`.
@@ -582,9 +604,6 @@ impl<Output> Session<Output> {
 
     /// Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes
     /// a session that sleeps. A server that is still `pending` gets an `mcp.updated` later.
-    ///
-    /// Errors:
-    /// - `unsupported`: The CLI is too old.
     pub fn list_mcp_servers(&self) -> Call<op::McpList> {
         self.call()
     }
@@ -594,7 +613,6 @@ impl<Output> Session<Output> {
     ///
     /// Errors:
     /// - `malformedRequest`: No server has that `name`.
-    /// - `unsupported`: The CLI is too old.
     pub fn reconnect_mcp(&self, name: impl Into<String>) -> Call<op::McpReconnect> {
         self.call().with("name", Into::<String>::into(name))
     }
@@ -606,7 +624,6 @@ impl<Output> Session<Output> {
     /// Errors:
     /// - `malformedRequest`: No server has that `name`.
     /// - `cliFailed`: The server has no such login, or `callback_url` was not accepted.
-    /// - `unsupported`: The CLI is too old.
     pub fn login_mcp(&self, name: impl Into<String>) -> Call<op::McpLogin> {
         self.call().with("name", Into::<String>::into(name))
     }
@@ -619,9 +636,6 @@ impl<Output> Session<Output> {
     /// Lets a running command or subagent go on as a background task, as Ctrl+B does in Claude Code. Its
     /// call then completes, and the turn goes on. The CLI can move a command only from its third second on,
     /// so the response may take that long.
-    ///
-    /// Errors:
-    /// - `unsupported`: The CLI is too old.
     pub fn background_tool(&self, tool_id: impl Into<String>) -> Call<op::ToolBackground> {
         self.call().with("tool_id", Into::<String>::into(tool_id))
     }
@@ -631,7 +645,6 @@ impl<Output> Session<Output> {
     ///
     /// Errors:
     /// - `malformedRequest`: `query` is over 4,096 bytes.
-    /// - `unsupported`: The CLI is too old.
     pub fn suggest_files(&self, query: impl Into<String>) -> Call<op::FilesSuggest> {
         self.call().with("query", Into::<String>::into(query))
     }
@@ -644,7 +657,6 @@ impl<Output> Session<Output> {
     /// - `timeout`: `timeout_ms` has passed.
     /// - `noAnswer`: The answer is empty, is over 1 MiB, or is the CLI's own text and not the model's. The
     ///   provider's text is not passed on.
-    /// - `unsupported`: The CLI is too old.
     pub fn ask_aside(&self, question: impl Into<String>) -> Call<op::SideAsk> {
         self.call().with("question", Into::<String>::into(question))
     }
@@ -667,6 +679,20 @@ impl Sidecar {
         self.call()
     }
 
+    /// Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
+    /// one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
+    /// after the response.
+    ///
+    /// A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
+    /// allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
+    /// import brings no rights. An option that is given replaces the stored one. In an open session it
+    /// applies as by `session.configure`, if it differs.
+    ///
+    /// Errors: those of `session.start`, `session.resume` and `session.configure`.
+    pub fn open_session(&self, session_id: uuid::Uuid) -> Call<op::SessionOpen> {
+        self.call().with("session_id", session_id)
+    }
+
     /// Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
     /// again, or a later export of the same session, replaces what is stored.
     ///
@@ -674,7 +700,7 @@ impl Sidecar {
     /// - `malformedRequest`: The file is missing, cut short or damaged, or `cwd` is no directory.
     /// - `unsupported`: The file has a newer format.
     /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
-    /// - `importConflict`: The stored session has a prompt or a reply that the file lacks.
+    /// - `importConflict`: The stored session has a turn, a rewind, a title or a tag that the file lacks.
     /// - `sessionInUse`: The session is open here or in another process.
     /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn import_session(&self, path: impl Into<std::path::PathBuf>) -> Call<op::SessionImport> {
@@ -759,23 +785,24 @@ impl Sidecar {
         self.call().with("session_id", session_id).with("archived", archived)
     }
 
-    /// Removes a stored session: its transcript, subagents, large tool results, task list, checkpoints and
-    /// plan.
+    /// Removes a stored session: all its transcripts, its record, subagents, large tool results, task
+    /// lists, checkpoints and plans.
     ///
     /// Errors:
     /// - `unknownSession`: No such session is stored.
-    /// - `sessionInUse`: It is open here or in another process, or a fork of it has had no prompt yet.
+    /// - `sessionInUse`: It is open here or in another process.
     /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
     pub fn delete_session(&self, session_id: uuid::Uuid) -> Call<op::SessionDelete> {
         self.call().with("session_id", session_id)
     }
 
-    /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds no
-    /// credentials and no settings.
+    /// Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
+    /// restrictions and choices, and no credential and nothing that widens its rights.
     ///
     /// Errors:
     /// - `unknownSession`: There is no such session, or it is a new one that has had no prompt yet.
-    /// - `sessionBusy`: A turn runs or waits, or a file changed during the export.
+    /// - `sessionBusy`: A turn runs or waits, a turn did not reach the transcript, or a file changed during
+    ///   the export.
     /// - `limitReached`: The session has over 16 GiB or over 20,000 files.
     /// - `malformedRequest`: `path` can't be written.
     /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
@@ -860,8 +887,8 @@ impl<Output> Options<Output> {
         self.with("disallowed_tools", disallowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
 
-    /// The only built-in tools offered; an empty list is none. A name that the CLI doesn't know raises a
-    /// notice.
+    /// The only built-in tools offered; an empty list is none, and `["default"]` is all. A name that the
+    /// CLI doesn't know raises a notice.
     pub fn builtin_tools(self, builtin_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.with("builtin_tools", builtin_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
@@ -872,13 +899,12 @@ impl<Output> Options<Output> {
         self.with("ask_all", ask_all)
     }
 
-    /// Replaces Claude Code's own prompt. It may have any length. It is not stored, so give it at each
-    /// resume.
+    /// Replaces Claude Code's own prompt. It may have any length.
     pub fn system_prompt(self, system_prompt: impl Into<String>) -> Self {
         self.with("system_prompt", Into::<String>::into(system_prompt))
     }
 
-    /// Follows the system prompt. It is not stored either.
+    /// Follows the system prompt.
     pub fn append_system_prompt(self, append_system_prompt: impl Into<String>) -> Self {
         self.with("append_system_prompt", Into::<String>::into(append_system_prompt))
     }
@@ -923,7 +949,7 @@ impl<Output> Options<Output> {
     }
 
     /// The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
-    /// or of the loaded settings, and another name is refused.
+    /// or of the loaded settings, or `default` for none. Another name is refused.
     pub fn agent(self, agent: impl Into<String>) -> Self {
         self.with("agent", Into::<String>::into(agent))
     }
@@ -976,7 +1002,7 @@ impl<Output> Options<Output> {
         self.with("title", Into::<String>::into(title))
     }
 
-    /// Keep a transcript. Default: true.
+    /// Keep a transcript and a record. Default: true.
     pub fn persist(self, persist: bool) -> Self {
         self.with("persist", persist)
     }
@@ -1097,6 +1123,257 @@ impl Decision {
     /// With a denial: end the turn too.
     pub fn interrupt(self, interrupt: bool) -> Self {
         self.with("interrupt", interrupt)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::SessionOpen> {
+    /// Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut,
+    /// and then the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do
+    /// nothing.
+    pub fn continue_turn(self, continue_turn: bool) -> Self {
+        self.with("continue_turn", continue_turn)
+    }
+
+    /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
+    /// paths start at it, and `~` is not expanded.
+    pub fn cwd(self, cwd: impl Into<std::path::PathBuf>) -> Self {
+        self.with("cwd", Into::<std::path::PathBuf>::into(cwd))
+    }
+
+    /// Further existing directories that the tools may use.
+    pub fn add_dirs(self, add_dirs: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) -> Self {
+        self.with("add_dirs", add_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
+    }
+
+    /// An alias or a full model id.
+    pub fn model(self, model: impl Into<String>) -> Self {
+        self.with("model", Into::<String>::into(model))
+    }
+
+    /// The model to use when the first is overloaded.
+    pub fn fallback_model(self, fallback_model: impl Into<String>) -> Self {
+        self.with("fallback_model", Into::<String>::into(fallback_model))
+    }
+
+    pub fn effort(self, effort: wire::Effort) -> Self {
+        self.with("effort", effort)
+    }
+
+    /// Whether the model thinks, and whether the thinking events hold a summary of its reasoning.
+    pub fn thinking(self, thinking: wire::Thinking) -> Self {
+        self.with("thinking", thinking)
+    }
+
+    /// Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
+    /// that the CLI is not known to allow raises a notice.
+    pub fn betas(self, betas: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("betas", betas.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// The most model replies in one turn.
+    pub fn max_turns(self, max_turns: u64) -> Self {
+        self.with("max_turns", max_turns)
+    }
+
+    /// The most that this start or resume may spend. It is checked after each reply, so it can be overshot.
+    pub fn max_budget_usd(self, max_budget_usd: f64) -> Self {
+        self.with("max_budget_usd", max_budget_usd)
+    }
+
+    /// How often a failed request to the model is tried again.
+    pub fn max_retries(self, max_retries: u64) -> Self {
+        self.with("max_retries", max_retries)
+    }
+
+    /// Which tool calls ask. Default: `default`.
+    pub fn permission_mode(self, permission_mode: wire::PermissionMode) -> Self {
+        self.with("permission_mode", permission_mode)
+    }
+
+    /// Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
+    /// and one that can't match raises a notice.
+    pub fn allowed_tools(self, allowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("allowed_tools", allowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
+    /// replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
+    /// raises a notice.
+    pub fn disallowed_tools(self, disallowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("disallowed_tools", disallowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// The only built-in tools offered; an empty list is none, and `["default"]` is all. A name that the
+    /// CLI doesn't know raises a notice.
+    pub fn builtin_tools(self, builtin_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("builtin_tools", builtin_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
+    /// together with `dontAsk`.
+    pub fn ask_all(self, ask_all: bool) -> Self {
+        self.with("ask_all", ask_all)
+    }
+
+    /// Tools that the host serves through `tool.call`. The model sees them from its first request, and they
+    /// ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
+    /// confuse is refused.
+    pub fn tools(self, tools: impl IntoIterator<Item = wire::HostTool>) -> Self {
+        self.with("tools", tools.into_iter().collect::<Vec<_>>())
+    }
+
+    /// Replaces Claude Code's own prompt. It may have any length.
+    pub fn system_prompt(self, system_prompt: impl Into<String>) -> Self {
+        self.with("system_prompt", Into::<String>::into(system_prompt))
+    }
+
+    /// Follows the system prompt.
+    pub fn append_system_prompt(self, append_system_prompt: impl Into<String>) -> Self {
+        self.with("append_system_prompt", Into::<String>::into(append_system_prompt))
+    }
+
+    /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
+    /// MCP servers unasked, so name them only for folders that you trust.
+    pub fn setting_sources(self, setting_sources: impl IntoIterator<Item = wire::SettingSource>) -> Self {
+        self.with("setting_sources", setting_sources.into_iter().collect::<Vec<_>>())
+    }
+
+    /// Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
+    /// leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
+    /// Default: true.
+    pub fn project_instructions(self, project_instructions: bool) -> Self {
+        self.with("project_instructions", project_instructions)
+    }
+
+    /// Apply the deny and ask rules in the folder's `.claude/settings.json` and
+    /// `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
+    /// be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
+    /// with no notice.
+    pub fn project_restrictions(self, project_restrictions: bool) -> Self {
+        self.with("project_restrictions", project_restrictions)
+    }
+
+    /// Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
+    /// are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
+    /// one leading `/` starts at the file's folder, or at `cwd` for an object.
+    pub fn settings(self, settings: wire::Settings) -> Self {
+        self.with("settings", settings)
+    }
+
+    /// MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused.
+    pub fn mcp_servers(self, mcp_servers: impl serde::Serialize) -> Self {
+        self.with("mcp_servers", mcp_servers)
+    }
+
+    /// Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
+    /// refused.
+    pub fn agents(self, agents: impl serde::Serialize) -> Self {
+        self.with("agents", agents)
+    }
+
+    /// The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
+    /// or of the loaded settings, or `default` for none. Another name is refused.
+    pub fn agent(self, agent: impl Into<String>) -> Self {
+        self.with("agent", Into::<String>::into(agent))
+    }
+
+    /// The only skills that the model is offered; an empty list is none. Default: all that are found.
+    pub fn skills(self, skills: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("skills", skills.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
+    }
+
+    /// Replaces the steps that the model is told to follow in plan mode.
+    pub fn plan_mode_instructions(self, plan_mode_instructions: impl Into<String>) -> Self {
+        self.with("plan_mode_instructions", Into::<String>::into(plan_mode_instructions))
+    }
+
+    /// Folders of plugins to load.
+    pub fn plugin_dirs(self, plugin_dirs: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) -> Self {
+        self.with("plugin_dirs", plugin_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
+    }
+
+    /// Variables for the CLI and its shells. They win over settings files.
+    pub fn env(self, env: impl serde::Serialize) -> Self {
+        self.with("env", env)
+    }
+
+    /// A name from `profile.list`.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
+    /// have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
+    /// checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
+    /// root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
+    pub fn output_schema(self, output_schema: impl serde::Serialize) -> Self {
+        self.with("output_schema", output_schema)
+    }
+
+    /// The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
+    /// so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
+    /// before `/clear`. Neither fires when the session starts, resumes or closes.
+    pub fn hooks(self, hooks: impl IntoIterator<Item = wire::Hook>) -> Self {
+        self.with("hooks", hooks.into_iter().collect::<Vec<_>>())
+    }
+
+    /// The host answers `elicitation.request`; otherwise these are declined.
+    pub fn elicitation(self, elicitation: bool) -> Self {
+        self.with("elicitation", elicitation)
+    }
+
+    /// Keep what `session.rewind` needs to restore files.
+    pub fn checkpoints(self, checkpoints: bool) -> Self {
+        self.with("checkpoints", checkpoints)
+    }
+
+    /// Other local processes may start turns here.
+    pub fn accept_peer_messages(self, accept_peer_messages: bool) -> Self {
+        self.with("accept_peer_messages", accept_peer_messages)
+    }
+
+    /// The session's title.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        self.with("title", Into::<String>::into(title))
+    }
+
+    /// Keep a transcript and a record. Default: true.
+    pub fn persist(self, persist: bool) -> Self {
+        self.with("persist", persist)
+    }
+
+    /// Send the delta events. Default: true.
+    pub fn deltas(self, deltas: bool) -> Self {
+        self.with("deltas", deltas)
+    }
+
+    /// Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
+    /// `unsupported`.
+    pub fn live_output(self, live_output: bool) -> Self {
+        self.with("live_output", live_output)
+    }
+
+    /// Give the model its tools for a list of things to do, and keep that list in the state's `todos`.
+    pub fn todos(self, todos: bool) -> Self {
+        self.with("todos", todos)
+    }
+
+    /// Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
+    /// call, an open request to the host or a compaction does not count. Nothing is stopped.
+    pub fn stall_after_ms(self, stall_after_ms: u64) -> Self {
+        self.with("stall_after_ms", stall_after_ms)
+    }
+
+    /// Send each line of the CLI as `cli.raw`.
+    pub fn raw_events(self, raw_events: bool) -> Self {
+        self.with("raw_events", raw_events)
+    }
+
+    /// Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
+    /// or the CLI doesn't know it.
+    pub fn extra_args(self, extra_args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("extra_args", extra_args.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
 }
 
@@ -1282,6 +1559,7 @@ impl Call<op::TurnInterrupt> {
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
 impl Call<op::SessionConfigure> {
+    /// Going back to `default` needs a new CLI.
     pub fn effort(self, effort: wire::Effort) -> Self {
         self.with("effort", effort)
     }
@@ -1314,6 +1592,21 @@ impl Call<op::SessionConfigure> {
     /// once, and some other keys only once nothing runs in the session.
     pub fn settings(self, settings: wire::Settings) -> Self {
         self.with("settings", settings)
+    }
+
+    /// The agent that the session runs as, or `default` for none. Another agent needs a new CLI.
+    pub fn agent(self, agent: impl Into<String>) -> Self {
+        self.with("agent", Into::<String>::into(agent))
+    }
+
+    /// The settings files to load. Other sources need a new CLI.
+    pub fn setting_sources(self, setting_sources: impl IntoIterator<Item = wire::SettingSource>) -> Self {
+        self.with("setting_sources", setting_sources.into_iter().collect::<Vec<_>>())
+    }
+
+    /// Variables for the CLI and its shells. They always bring a new CLI, which also takes up a new login.
+    pub fn env(self, env: impl serde::Serialize) -> Self {
+        self.with("env", env)
     }
 }
 
