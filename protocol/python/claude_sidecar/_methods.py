@@ -239,6 +239,40 @@ class SessionMethods(_Methods):
             "extra_args": extra_args,
         }))
 
+    async def read_timeline(
+        self,
+        *,
+        cwd: StrPath | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+        follow: bool | None = None,
+        only: bool | None = None,
+    ) -> wire.TimelinePage:
+        """Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+        stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+        passes 16 MiB.
+        With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+        delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+        the connection.
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `limitReached`: 1,024 sessions are followed.
+        - `internal`: The transcript can't be read."""
+        return cast("wire.TimelinePage", await self._request("timeline.read", {
+            "cwd": cwd,
+            "limit": limit,
+            "cursor": cursor,
+            "follow": follow,
+            "only": only,
+        }))
+
+    async def unfollow_timeline(
+        self,
+    ) -> None:
+        """Ends the `item.*` events of a session for this connection. It also succeeds if there were none."""
+        await self._request("timeline.unfollow", {})
+
     async def read(
         self,
     ) -> wire.SessionDetails:
@@ -635,6 +669,38 @@ class SidecarMethods(_Methods):
             "stall_after_ms": stall_after_ms,
             "raw_events": raw_events,
             "extra_args": extra_args,
+        }))
+
+    async def read_timeline(
+        self,
+        session_id: str,
+        *,
+        cwd: StrPath | None = None,
+        profile: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+        follow: bool | None = None,
+        only: bool | None = None,
+    ) -> wire.TimelinePage:
+        """Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+        stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+        passes 16 MiB.
+        With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+        delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+        the connection.
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `limitReached`: 1,024 sessions are followed.
+        - `internal`: The transcript can't be read."""
+        return cast("wire.TimelinePage", await self._request("timeline.read", {
+            "session_id": session_id,
+            "cwd": cwd,
+            "profile": profile,
+            "limit": limit,
+            "cursor": cursor,
+            "follow": follow,
+            "only": only,
         }))
 
     async def import_session(

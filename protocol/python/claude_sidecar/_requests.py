@@ -98,6 +98,28 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["timeline.read"], params: wire.TimelineParams | None = None
+    ) -> wire.TimelinePage:
+        """Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+        stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+        passes 16 MiB.
+        With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+        delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+        the connection.
+        Errors:
+        - `unknownSession`: No such session is open or stored.
+        - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        - `limitReached`: 1,024 sessions are followed.
+        - `internal`: The transcript can't be read."""
+
+    @overload
+    async def request(
+        self, op: Literal["timeline.unfollow"], params: wire.Target | None = None
+    ) -> wire.Done:
+        """Ends the `item.*` events of a session for this connection. It also succeeds if there were none."""
+
+    @overload
+    async def request(
         self, op: Literal["session.list"], params: wire.ListParams | None = None
     ) -> wire.SessionPage:
         """Lists or searches the stored sessions, newest first. It starts no CLI.

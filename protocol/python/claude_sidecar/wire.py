@@ -166,6 +166,10 @@ class Attached(_Attached, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    context_tokens: int
+    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    max_context_tokens: int
+    """As in `usage.updated`."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -980,6 +984,134 @@ class Interrupted(TypedDict):
     """The turns that ended as `interrupted`."""
 
 
+ItemRole: TypeAlias = Literal["user", "assistant", "thinking", "tool", "system", "turn"] | str
+
+
+ItemStatus: TypeAlias = (
+    Literal["running", "completed", "failed", "queued", "waiting", "denied", "interrupted"]
+    | str
+)
+
+
+ItemSubtype: TypeAlias = Literal["compaction", "clear", "command"] | str
+
+
+class OpenRequest(TypedDict):
+    """A request of the sidecar that has no answer yet, as it was sent."""
+
+    id: int
+    op: str
+    params: dict[str, Any]
+
+
+TurnStatus: TypeAlias = Literal["completed", "interrupted", "merged", "deferred", "failed"] | str
+"""How a turn ended. Read a status that you don't know as `failed`."""
+
+
+class _TurnError(TypedDict):
+    code: TurnErrorCode
+    """The cause, for programs."""
+    message: str
+    """The cause, for people. It may change."""
+
+
+class TurnError(_TurnError, total=False):
+    http_status: int
+    """The status of the API's answer, if that was the cause."""
+
+
+class Usage(TypedDict):
+    input_tokens: int
+    output_tokens: int
+    cache_creation_tokens: int
+    cache_read_tokens: int
+    total_tokens: int
+    """The sum of the other four."""
+
+
+class _Item(TypedDict):
+    id: str
+    """Unique in the session."""
+    order: int
+    """Sort by this. It is below 2^53, and it can change, as when a queued prompt starts."""
+    timestamp: str
+    """RFC 3339."""
+    role: ItemRole
+    status: ItemStatus
+    text: str
+    """The words of a prompt, a reply or a thought. For a call it is the output so far, or the last 64 KiB
+    of that."""
+
+
+class Item(_Item, total=False):
+    """One thing on a screen. Skip those with a `role` that you don't know."""
+
+    turn_id: str
+    """The turn that it belongs to. For a prompt, the id that `input.submit` returned."""
+    parent_tool_id: str
+    """For a subagent's item, the `tool_id` of the call that launched the subagent."""
+    origin: PromptOrigin
+    """Who sent a prompt."""
+    content: list[Block]
+    """All blocks of a prompt that has any besides text, or what the model got as a call's result."""
+    subtype: ItemSubtype
+    """What a `system` item is."""
+    tool_id: str
+    """The id of a call, as requests and tasks name it."""
+    tool_name: str
+    input: dict[str, Any]
+    """A call's input. It is absent while the model still writes it."""
+    approval: OpenRequest
+    """The `permission.request` that a `waiting` call waits for."""
+    task: Task
+    """The task that a call launched, while that runs. The call is `running` until the task ends."""
+    is_error: bool
+    """As in `tool.completed`."""
+    denied: bool
+    """As in `tool.completed`."""
+    patch: str
+    """A unified diff, for edits."""
+    result: Any
+    """As in `tool.completed`."""
+    result_truncated: bool
+    """As in `tool.completed`."""
+    truncated: bool
+    """As in `tool.completed`."""
+    outcome: TurnStatus
+    """How a turn ended."""
+    error: TurnError
+    """Why a turn failed."""
+    cost_usd: float
+    """What a turn cost. A turn that ran outside a sidecar has none."""
+    usage: Usage
+    duration_ms: int
+    """How long a turn ran."""
+    caused_by: str
+    """For a turn that background work started: the host's turn that launched that work."""
+
+
+class ItemDelta(TypedDict):
+    session_id: str
+    """The session that it belongs to."""
+    id: str
+    """The item's id."""
+    text: str
+    """What to append to its `text`."""
+
+
+class ItemRemoved(TypedDict):
+    session_id: str
+    """The session that it belongs to."""
+    id: str
+    """The item's id."""
+
+
+class ItemUpdated(TypedDict):
+    session_id: str
+    """The session that it belongs to."""
+    item: Item
+
+
 Labels: TypeAlias = str | list[str]
 """The answer to one question: one label, or several where the question allows that."""
 
@@ -1340,14 +1472,6 @@ class Open(TypedDict, total=False):
     or the CLI doesn't know it."""
 
 
-class OpenRequest(TypedDict):
-    """A request of the sidecar that has no answer yet, as it was sent."""
-
-    id: int
-    op: str
-    params: dict[str, Any]
-
-
 OpenedHow: TypeAlias = Literal["attached", "resumed", "started"] | str
 """What `session.open` found."""
 
@@ -1394,6 +1518,10 @@ class Opened(_Opened, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    context_tokens: int
+    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    max_context_tokens: int
+    """As in `usage.updated`."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -1991,6 +2119,10 @@ class SessionDetails(_SessionDetails, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    context_tokens: int
+    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    max_context_tokens: int
+    """As in `usage.updated`."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -2158,6 +2290,10 @@ class State(_State, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    context_tokens: int
+    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    max_context_tokens: int
+    """As in `usage.updated`."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -2383,6 +2519,40 @@ class TaskUpdated(_TaskUpdated, total=False):
     """How many tools it has called."""
 
 
+class _TimelinePage(TypedDict):
+    session_id: str
+    """The id that the session's events carry."""
+    items: list[Item]
+    """Sorted by `order`."""
+
+
+class TimelinePage(_TimelinePage, total=False):
+    """The newest items before the cursor."""
+
+    next_cursor: str
+    """Leads to older items. Absent on the oldest page."""
+
+
+class TimelineParams(TypedDict, total=False):
+    """Asks for one page of a session's timeline."""
+
+    session_id: str | None
+    """A stored or an open session. Default: the one that is open."""
+    cwd: str | None
+    """The session's directory, which is looked at first."""
+    profile: str | None
+    """The profile that holds the session."""
+    limit: int | None
+    """The most items on the page. A subagent's items come with their call and don't count. Default 100."""
+    cursor: str | None
+    """The `next_cursor` of the previous page."""
+    follow: bool | None
+    """Send `item.updated`, `item.delta` and `item.removed` from this page on, until `timeline.unfollow`."""
+    only: bool | None
+    """With `follow`: leave out the events that the items repeat, which are `message.*`, `thinking.*`,
+    `tool.*` and `shell.output`."""
+
+
 class _ToolCall(TypedDict):
     session_id: str
     """The session that it belongs to."""
@@ -2510,31 +2680,6 @@ class ToolStarted(_ToolStarted, total=False):
     """For a subagent, the tool call that launched it."""
 
 
-TurnStatus: TypeAlias = Literal["completed", "interrupted", "merged", "deferred", "failed"] | str
-"""How a turn ended. Read a status that you don't know as `failed`."""
-
-
-class Usage(TypedDict):
-    input_tokens: int
-    output_tokens: int
-    cache_creation_tokens: int
-    cache_read_tokens: int
-    total_tokens: int
-    """The sum of the other four."""
-
-
-class _TurnError(TypedDict):
-    code: TurnErrorCode
-    """The cause, for programs."""
-    message: str
-    """The cause, for people. It may change."""
-
-
-class TurnError(_TurnError, total=False):
-    http_status: int
-    """The status of the API's answer, if that was the cause."""
-
-
 class _TurnCompleted(TypedDict):
     session_id: str
     """The session that it belongs to."""
@@ -2571,6 +2716,8 @@ class TurnCompleted(_TurnCompleted, total=False):
     an error."""
     merged_into: str
     """The turn that took this steer in."""
+    caused_by: str
+    """As in `turn.started`."""
     deferred: DeferredCall
     """The call that waits, if the status is `deferred`."""
     structured_output: Any
@@ -2590,6 +2737,8 @@ class _TurnStarted(TypedDict):
 
 
 class TurnStarted(_TurnStarted, total=False):
+    caused_by: str
+    """For a turn that background work started: the host's turn that launched that work."""
     text: str
     """What a peer said."""
 
@@ -2610,6 +2759,32 @@ class _UsageUpdated(TypedDict):
 class UsageUpdated(_UsageUpdated, total=False):
     max_context_tokens: int
     """The size of the model's context window. It is absent until the CLI has told it."""
+
+
+class _WorkCompleted(TypedDict):
+    session_id: str
+    """The session that it belongs to."""
+    turn_id: str
+    """The id that `input.submit` returned."""
+    status: TurnStatus
+    """How the last of its turns ended. For a steer that was merged, that is the work which it joined."""
+    text: str
+    """The last answer."""
+    usage: Usage
+    """The sum over its turns. A merged steer has none of its own."""
+    cost_usd: float
+    """What that usage cost."""
+    turn_ids: list[str]
+    """The turns that did the work, oldest first."""
+
+
+class WorkCompleted(_WorkCompleted, total=False):
+    """The end of all that one prompt set off."""
+
+    structured_output: Any
+    """The last answer that `output_schema` asks for."""
+    error: TurnError
+    """Why the last turn failed."""
 
 
 class SessionReadyEvent(TypedDict):
@@ -2816,6 +2991,40 @@ class TurnCompletedEvent(TypedDict):
     params: TurnCompleted
 
 
+class WorkCompletedEvent(TypedDict):
+    """All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their
+    ends started. There is exactly one per accepted `input.submit`. A command in the background is not
+    waited for, since a server never ends."""
+
+    kind: Literal["event"]
+    op: Literal["work.completed"]
+    params: WorkCompleted
+
+
+class ItemUpdatedEvent(TypedDict):
+    """An item of a followed timeline is new or has changed. It replaces the item with its `id`."""
+
+    kind: Literal["event"]
+    op: Literal["item.updated"]
+    params: ItemUpdated
+
+
+class ItemDeltaEvent(TypedDict):
+    """More text of an item. Ignore it if the item is on a page that you have not read."""
+
+    kind: Literal["event"]
+    op: Literal["item.delta"]
+    params: ItemDelta
+
+
+class ItemRemovedEvent(TypedDict):
+    """An item is gone, as after a rewind."""
+
+    kind: Literal["event"]
+    op: Literal["item.removed"]
+    params: ItemRemoved
+
+
 class RequestCancelledEvent(TypedDict):
     """The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing."""
 
@@ -2873,6 +3082,10 @@ Event: TypeAlias = (
     | NoticeEvent
     | ErrorEvent
     | TurnCompletedEvent
+    | WorkCompletedEvent
+    | ItemUpdatedEvent
+    | ItemDeltaEvent
+    | ItemRemovedEvent
     | RequestCancelledEvent
     | CliRawEvent
     | PeerReceiptEvent

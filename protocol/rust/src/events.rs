@@ -12,7 +12,8 @@ use super::meters::{QuotaUpdated, UsageUpdated};
 use super::peers::PeerReceipt;
 use super::row::{Row, row};
 use super::state::{State, Task};
-use super::turn::{Origin, TurnCompleted, TurnError};
+use super::timeline::{ItemDelta, ItemRemoved, ItemUpdated};
+use super::turn::{Origin, TurnCompleted, TurnError, WorkCompleted};
 use crate::json::Raw;
 
 macro_rules! events {
@@ -113,6 +114,16 @@ events! {
     "error" Error(Failure);
     /// The end of a turn. There is exactly one per accepted `input.submit`.
     "turn.completed" TurnCompleted(TurnCompleted);
+    /// All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their ends started.
+    /// There is exactly one per accepted `input.submit`. A command in the background is not waited for, since a server
+    /// never ends.
+    "work.completed" WorkCompleted(WorkCompleted);
+    /// An item of a followed timeline is new or has changed. It replaces the item with its `id`.
+    "item.updated" ItemUpdated(ItemUpdated);
+    /// More text of an item. Ignore it if the item is on a page that you have not read.
+    "item.delta" ItemDelta(ItemDelta);
+    /// An item is gone, as after a rewind.
+    "item.removed" ItemRemoved(ItemRemoved);
     /// The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing.
     "request.cancelled" RequestCancelled(RequestCancelled);
     /// One line of the CLI, with the `raw_events` option.
@@ -163,6 +174,9 @@ pub struct TurnStarted {
     /// The id that `input.submit` returned, or a new one for a turn that the host did not begin.
     pub turn_id: Uuid,
     pub origin: Origin,
+    /// For a turn that background work started: the host's turn that launched that work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caused_by: Option<Uuid>,
     /// What a peer said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,

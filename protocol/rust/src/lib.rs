@@ -26,4 +26,5 @@ pub mod schema;
 pub mod session;
 pub mod state;
 pub mod stored;
+pub mod timeline;
 pub mod turn;

@@ -18,6 +18,7 @@ use super::row::{Row, row};
 use super::session::*;
 use super::state::{Opened, SessionDetails, State};
 use super::stored::*;
+use super::timeline::{TimelinePage, TimelineParams};
 
 /// An op with the types of its params and its result. The types that implement it are in [`call`].
 pub trait Call {
@@ -210,6 +211,20 @@ ops! {
         /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
         /// - `internal`: The transcript can't be read.
         "session.history" History(HistoryParams) -> HistoryPage;
+        /// Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open, stored, or
+        /// running in another process. A page holds the newest `limit` items, or fewer once it passes 16 MiB.
+        ///
+        /// With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each delta to
+        /// `text`, and sort by `order`. Following lasts through a close and a resume, and ends with the connection.
+        ///
+        /// Errors:
+        /// - `unknownSession`: No such session is open or stored.
+        /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+        /// - `limitReached`: 1,024 sessions are followed.
+        /// - `internal`: The transcript can't be read.
+        "timeline.read" Timeline(TimelineParams) -> TimelinePage;
+        /// Ends the `item.*` events of a session for this connection. It also succeeds if there were none.
+        "timeline.unfollow" Unfollow(Target) -> Done;
         /// Lists or searches the stored sessions, newest first. It starts no CLI.
         ///
         /// Errors:

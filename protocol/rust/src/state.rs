@@ -51,6 +51,12 @@ pub struct State {
     /// stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed outright.
     #[serde(default)]
     pub total_cost_usd: f64,
+    /// As in `usage.updated`. It is absent while it is not known, as before the first reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_tokens: Option<u64>,
+    /// As in `usage.updated`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_context_tokens: Option<u64>,
     /// The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear` empties it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub todos: Option<Vec<Todo>>,

@@ -63,6 +63,9 @@ pub struct TurnCompleted {
     /// The turn that took this steer in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<Uuid>,
+    /// As in `turn.started`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caused_by: Option<Uuid>,
     /// The call that waits, if the status is `deferred`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deferred: Option<DeferredCall>,
@@ -73,6 +76,31 @@ pub struct TurnCompleted {
     /// The CLI did not confirm `structured_output`: it is the last value that the model offered and was not refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub salvaged: Option<bool>,
+}
+
+/// The end of all that one prompt set off.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct WorkCompleted {
+    /// The session that it belongs to.
+    pub session_id: Uuid,
+    /// The id that `input.submit` returned.
+    pub turn_id: Uuid,
+    /// How the last of its turns ended. For a steer that was merged, that is the work which it joined.
+    pub status: TurnStatus,
+    /// The last answer.
+    pub text: String,
+    /// The last answer that `output_schema` asks for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structured_output: Option<Raw>,
+    /// Why the last turn failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<TurnError>,
+    /// The sum over its turns. A merged steer has none of its own.
+    pub usage: Usage,
+    /// What that usage cost.
+    pub cost_usd: f64,
+    /// The turns that did the work, oldest first.
+    pub turn_ids: Vec<Uuid>,
 }
 
 /// A tool call that a `PreToolUse` hook put off with `"permissionDecision": "defer"`. It has not run.

@@ -23,6 +23,32 @@ export abstract class SessionMethods extends Methods {
     return this.call("session.open", { ...options });
   }
 
+  /**
+   * Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+   * stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+   * passes 16 MiB.
+   * With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+   * delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+   * the connection.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `limitReached`: 1,024 sessions are followed.
+   * - `internal`: The transcript can't be read.
+   */
+  async readTimeline(
+    options?: Pick<Params<"timeline.read">, "cwd" | "limit" | "cursor" | "follow" | "only"> & Abortable,
+  ): Promise<Result<"timeline.read">> {
+    return this.call("timeline.read", { ...options });
+  }
+
+  /** Ends the `item.*` events of a session for this connection. It also succeeds if there were none. */
+  async unfollowTimeline(
+    options?: Abortable,
+  ): Promise<void> {
+    await this.call("timeline.unfollow", { ...options });
+  }
+
   /** Reads a session's state, what it offers, and its open requests to the host. */
   async read(
     options?: Abortable,
@@ -317,6 +343,26 @@ export abstract class SidecarMethods extends Methods {
     options?: Pick<Params<"session.open">, "continue_turn" | "cwd" | "add_dirs" | "model" | "fallback_model" | "effort" | "thinking" | "betas" | "max_turns" | "max_budget_usd" | "max_retries" | "permission_mode" | "allowed_tools" | "disallowed_tools" | "builtin_tools" | "ask_all" | "tools" | "system_prompt" | "append_system_prompt" | "setting_sources" | "project_instructions" | "project_restrictions" | "settings" | "mcp_servers" | "agents" | "agent" | "skills" | "plan_mode_instructions" | "plugin_dirs" | "env" | "profile" | "output_schema" | "hooks" | "elicitation" | "checkpoints" | "accept_peer_messages" | "title" | "persist" | "deltas" | "live_output" | "todos" | "stall_after_ms" | "raw_events" | "extra_args"> & Abortable,
   ): Promise<Result<"session.open">> {
     return this.call("session.open", { ...options, session_id });
+  }
+
+  /**
+   * Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+   * stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+   * passes 16 MiB.
+   * With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+   * delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+   * the connection.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `limitReached`: 1,024 sessions are followed.
+   * - `internal`: The transcript can't be read.
+   */
+  async readTimeline(
+    session_id: NonNullable<Params<"timeline.read">["session_id"]>,
+    options?: Pick<Params<"timeline.read">, "cwd" | "profile" | "limit" | "cursor" | "follow" | "only"> & Abortable,
+  ): Promise<Result<"timeline.read">> {
+    return this.call("timeline.read", { ...options, session_id });
   }
 
   /**

@@ -98,6 +98,28 @@ export type Ops = {
     result: HistoryPage;
   };
   /**
+   * Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+   * stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+   * passes 16 MiB.
+   * With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+   * delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+   * the connection.
+   * Errors:
+   * - `unknownSession`: No such session is open or stored.
+   * - `unknownProfile`: No profile has that name, or the profiles file is broken.
+   * - `limitReached`: 1,024 sessions are followed.
+   * - `internal`: The transcript can't be read.
+   */
+  "timeline.read": {
+    params: TimelineParams;
+    result: TimelinePage;
+  };
+  /** Ends the `item.*` events of a session for this connection. It also succeeds if there were none. */
+  "timeline.unfollow": {
+    params: Target;
+    result: Done;
+  };
+  /**
    * Lists or searches the stored sessions, newest first. It starts no CLI.
    * Errors:
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
@@ -575,6 +597,26 @@ export type Events = {
   "turn.completed": {
     params: TurnCompleted;
   };
+  /**
+   * All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their
+   * ends started. There is exactly one per accepted `input.submit`. A command in the background is not
+   * waited for, since a server never ends.
+   */
+  "work.completed": {
+    params: WorkCompleted;
+  };
+  /** An item of a followed timeline is new or has changed. It replaces the item with its `id`. */
+  "item.updated": {
+    params: ItemUpdated;
+  };
+  /** More text of an item. Ignore it if the item is on a page that you have not read. */
+  "item.delta": {
+    params: ItemDelta;
+  };
+  /** An item is gone, as after a rewind. */
+  "item.removed": {
+    params: ItemRemoved;
+  };
   /** The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing. */
   "request.cancelled": {
     params: RequestCancelled;
@@ -773,6 +815,10 @@ export type Attached = {
    * outright.
    */
   total_cost_usd: number;
+  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  context_tokens?: number;
+  /** As in `usage.updated`. */
+  max_context_tokens?: number;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -1468,6 +1514,129 @@ export type Interrupted = {
   interrupted: Array<string>;
 };
 
+export type ItemRole = "user" | "assistant" | "thinking" | "tool" | "system" | "turn" | (string & {});
+
+export type ItemStatus =
+  | "running"
+  | "completed"
+  | "failed"
+  | "queued"
+  | "waiting"
+  | "denied"
+  | "interrupted"
+  | (string & {});
+
+export type ItemSubtype = "compaction" | "clear" | "command" | (string & {});
+
+/** A request of the sidecar that has no answer yet, as it was sent. */
+export type OpenRequest = {
+  id: number;
+  op: string;
+  params: Record<string, unknown>;
+};
+
+/** How a turn ended. Read a status that you don't know as `failed`. */
+export type TurnStatus = "completed" | "interrupted" | "merged" | "deferred" | "failed" | (string & {});
+
+export type TurnError = {
+  /** The cause, for programs. */
+  code: TurnErrorCode;
+  /** The cause, for people. It may change. */
+  message: string;
+  /** The status of the API's answer, if that was the cause. */
+  http_status?: number;
+};
+
+export type Usage = {
+  input_tokens: number;
+  output_tokens: number;
+  cache_creation_tokens: number;
+  cache_read_tokens: number;
+  /** The sum of the other four. */
+  total_tokens: number;
+};
+
+/** One thing on a screen. Skip those with a `role` that you don't know. */
+export type Item = {
+  /** Unique in the session. */
+  id: string;
+  /** Sort by this. It is below 2^53, and it can change, as when a queued prompt starts. */
+  order: number;
+  /** RFC 3339. */
+  timestamp: string;
+  role: ItemRole;
+  status: ItemStatus;
+  /**
+   * The words of a prompt, a reply or a thought. For a call it is the output so far, or the last 64 KiB
+   * of that.
+   */
+  text: string;
+  /** The turn that it belongs to. For a prompt, the id that `input.submit` returned. */
+  turn_id?: string;
+  /** For a subagent's item, the `tool_id` of the call that launched the subagent. */
+  parent_tool_id?: string;
+  /** Who sent a prompt. */
+  origin?: PromptOrigin;
+  /** All blocks of a prompt that has any besides text, or what the model got as a call's result. */
+  content?: Array<Block>;
+  /** What a `system` item is. */
+  subtype?: ItemSubtype;
+  /** The id of a call, as requests and tasks name it. */
+  tool_id?: string;
+  tool_name?: string;
+  /** A call's input. It is absent while the model still writes it. */
+  input?: Record<string, unknown>;
+  /** The `permission.request` that a `waiting` call waits for. */
+  approval?: OpenRequest;
+  /** The task that a call launched, while that runs. The call is `running` until the task ends. */
+  task?: Task;
+  /** As in `tool.completed`. */
+  is_error?: boolean;
+  /** As in `tool.completed`. */
+  denied?: boolean;
+  /** A unified diff, for edits. */
+  patch?: string;
+  /** As in `tool.completed`. */
+  result?: unknown;
+  /** As in `tool.completed`. */
+  result_truncated?: boolean;
+  /** As in `tool.completed`. */
+  truncated?: boolean;
+  /** How a turn ended. */
+  outcome?: TurnStatus;
+  /** Why a turn failed. */
+  error?: TurnError;
+  /** What a turn cost. A turn that ran outside a sidecar has none. */
+  cost_usd?: number;
+  usage?: Usage;
+  /** How long a turn ran. */
+  duration_ms?: number;
+  /** For a turn that background work started: the host's turn that launched that work. */
+  caused_by?: string;
+};
+
+export type ItemDelta = {
+  /** The session that it belongs to. */
+  session_id: string;
+  /** The item's id. */
+  id: string;
+  /** What to append to its `text`. */
+  text: string;
+};
+
+export type ItemRemoved = {
+  /** The session that it belongs to. */
+  session_id: string;
+  /** The item's id. */
+  id: string;
+};
+
+export type ItemUpdated = {
+  /** The session that it belongs to. */
+  session_id: string;
+  item: Item;
+};
+
 /** The answer to one question: one label, or several where the question allows that. */
 export type Labels = string | Array<string>;
 
@@ -1835,13 +2004,6 @@ export type Open = {
   extra_args?: Array<string> | null;
 };
 
-/** A request of the sidecar that has no answer yet, as it was sent. */
-export type OpenRequest = {
-  id: number;
-  op: string;
-  params: Record<string, unknown>;
-};
-
 /** What `session.open` found. */
 export type OpenedHow = "attached" | "resumed" | "started" | (string & {});
 
@@ -1892,6 +2054,10 @@ export type Opened = {
    * outright.
    */
   total_cost_usd: number;
+  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  context_tokens?: number;
+  /** As in `usage.updated`. */
+  max_context_tokens?: number;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -2445,6 +2611,10 @@ export type SessionDetails = {
    * outright.
    */
   total_cost_usd: number;
+  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  context_tokens?: number;
+  /** As in `usage.updated`. */
+  max_context_tokens?: number;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -2615,6 +2785,10 @@ export type State = {
    * outright.
    */
   total_cost_usd: number;
+  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  context_tokens?: number;
+  /** As in `usage.updated`. */
+  max_context_tokens?: number;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -2871,6 +3045,37 @@ export type TaskUpdated = {
   tool_calls?: number;
 };
 
+/** The newest items before the cursor. */
+export type TimelinePage = {
+  /** The id that the session's events carry. */
+  session_id: string;
+  /** Sorted by `order`. */
+  items: Array<Item>;
+  /** Leads to older items. Absent on the oldest page. */
+  next_cursor?: string;
+};
+
+/** Asks for one page of a session's timeline. */
+export type TimelineParams = {
+  /** A stored or an open session. Default: the one that is open. */
+  session_id?: string | null;
+  /** The session's directory, which is looked at first. */
+  cwd?: string | null;
+  /** The profile that holds the session. */
+  profile?: string | null;
+  /** The most items on the page. A subagent's items come with their call and don't count. Default 100. */
+  limit?: number | null;
+  /** The `next_cursor` of the previous page. */
+  cursor?: string | null;
+  /** Send `item.updated`, `item.delta` and `item.removed` from this page on, until `timeline.unfollow`. */
+  follow?: boolean | null;
+  /**
+   * With `follow`: leave out the events that the items repeat, which are `message.*`, `thinking.*`,
+   * `tool.*` and `shell.output`.
+   */
+  only?: boolean | null;
+};
+
 /** Whose a frame is. */
 export type ToolCall = {
   /** The session that it belongs to. */
@@ -2981,27 +3186,6 @@ export type ToolStarted = {
   input: Record<string, unknown>;
 };
 
-/** How a turn ended. Read a status that you don't know as `failed`. */
-export type TurnStatus = "completed" | "interrupted" | "merged" | "deferred" | "failed" | (string & {});
-
-export type Usage = {
-  input_tokens: number;
-  output_tokens: number;
-  cache_creation_tokens: number;
-  cache_read_tokens: number;
-  /** The sum of the other four. */
-  total_tokens: number;
-};
-
-export type TurnError = {
-  /** The cause, for programs. */
-  code: TurnErrorCode;
-  /** The cause, for people. It may change. */
-  message: string;
-  /** The status of the API's answer, if that was the cause. */
-  http_status?: number;
-};
-
 export type TurnCompleted = {
   /** The session that it belongs to. */
   session_id: string;
@@ -3043,6 +3227,8 @@ export type TurnCompleted = {
   error?: TurnError;
   /** The turn that took this steer in. */
   merged_into?: string;
+  /** As in `turn.started`. */
+  caused_by?: string;
   /** The call that waits, if the status is `deferred`. */
   deferred?: DeferredCall;
   /**
@@ -3063,6 +3249,8 @@ export type TurnStarted = {
   /** The id that `input.submit` returned, or a new one for a turn that the host did not begin. */
   turn_id: string;
   origin: Origin;
+  /** For a turn that background work started: the host's turn that launched that work. */
+  caused_by?: string;
   /** What a peer said. */
   text?: string;
 };
@@ -3084,6 +3272,28 @@ export type UsageUpdated = {
   context_tokens: number;
   /** The size of the model's context window. It is absent until the CLI has told it. */
   max_context_tokens?: number;
+};
+
+/** The end of all that one prompt set off. */
+export type WorkCompleted = {
+  /** The session that it belongs to. */
+  session_id: string;
+  /** The id that `input.submit` returned. */
+  turn_id: string;
+  /** How the last of its turns ended. For a steer that was merged, that is the work which it joined. */
+  status: TurnStatus;
+  /** The last answer. */
+  text: string;
+  /** The last answer that `output_schema` asks for. */
+  structured_output?: unknown;
+  /** Why the last turn failed. */
+  error?: TurnError;
+  /** The sum over its turns. A merged steer has none of its own. */
+  usage: Usage;
+  /** What that usage cost. */
+  cost_usd: number;
+  /** The turns that did the work, oldest first. */
+  turn_ids: Array<string>;
 };
 
 /** A frame that the host sends. */
@@ -3135,6 +3345,18 @@ export type HostFrame =
       id?: RequestId;
       op: "session.history";
       params?: HistoryParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "timeline.read";
+      params?: TimelineParams | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "timeline.unfollow";
+      params?: Target | null;
     }
   | {
       kind: "request";
@@ -3468,6 +3690,26 @@ export type SidecarFrame =
       kind: "event";
       op: "turn.completed";
       params: TurnCompleted;
+    }
+  | {
+      kind: "event";
+      op: "work.completed";
+      params: WorkCompleted;
+    }
+  | {
+      kind: "event";
+      op: "item.updated";
+      params: ItemUpdated;
+    }
+  | {
+      kind: "event";
+      op: "item.delta";
+      params: ItemDelta;
+    }
+  | {
+      kind: "event";
+      op: "item.removed";
+      params: ItemRemoved;
     }
   | {
       kind: "event";

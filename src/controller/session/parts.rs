@@ -167,6 +167,8 @@ impl Parts {
             tasks: self.tasks.running().cloned().collect(),
             cost_usd: self.durable.cost_usd(),
             total_cost_usd: self.meters.total_cost_usd(self.durable.spent_usd),
+            context_tokens: self.meters.context_tokens(),
+            max_context_tokens: self.meters.max_context_tokens(),
             todos: self.todos.list().cloned(),
             cli_pid: self.cli.pid(),
         }

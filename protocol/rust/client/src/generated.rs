@@ -27,6 +27,7 @@ pub mod wire {
     pub use claude_sidecar_protocol::session::*;
     pub use claude_sidecar_protocol::state::*;
     pub use claude_sidecar_protocol::stored::*;
+    pub use claude_sidecar_protocol::timeline::*;
     pub use claude_sidecar_protocol::turn::*;
 }
 
@@ -104,6 +105,16 @@ pub enum Event {
     Error(wire::Failure),
     /// The end of a turn. There is exactly one per accepted `input.submit`.
     TurnCompleted(wire::TurnCompleted),
+    /// All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their
+    /// ends started. There is exactly one per accepted `input.submit`. A command in the background is not
+    /// waited for, since a server never ends.
+    WorkCompleted(wire::WorkCompleted),
+    /// An item of a followed timeline is new or has changed. It replaces the item with its `id`.
+    ItemUpdated(wire::ItemUpdated),
+    /// More text of an item. Ignore it if the item is on a page that you have not read.
+    ItemDelta(wire::ItemDelta),
+    /// An item is gone, as after a rewind.
+    ItemRemoved(wire::ItemRemoved),
     /// The sidecar withdraws one of its requests. Close the dialog for it; a late answer does nothing.
     RequestCancelled(wire::RequestCancelled),
     /// One line of the CLI, with the `raw_events` option.
@@ -141,6 +152,10 @@ impl Event {
             Self::Notice(_) => "notice",
             Self::Error(_) => "error",
             Self::TurnCompleted(_) => "turn.completed",
+            Self::WorkCompleted(_) => "work.completed",
+            Self::ItemUpdated(_) => "item.updated",
+            Self::ItemDelta(_) => "item.delta",
+            Self::ItemRemoved(_) => "item.removed",
             Self::RequestCancelled(_) => "request.cancelled",
             Self::CliRaw(_) => "cli.raw",
             Self::PeerReceipt(_) => "peer.receipt",
@@ -173,6 +188,10 @@ impl Event {
             "notice" => read(op, params).map(Self::Notice),
             "error" => read(op, params).map(Self::Error),
             "turn.completed" => read(op, params).map(Self::TurnCompleted),
+            "work.completed" => read(op, params).map(Self::WorkCompleted),
+            "item.updated" => read(op, params).map(Self::ItemUpdated),
+            "item.delta" => read(op, params).map(Self::ItemDelta),
+            "item.removed" => read(op, params).map(Self::ItemRemoved),
             "request.cancelled" => read(op, params).map(Self::RequestCancelled),
             "cli.raw" => read(op, params).map(Self::CliRaw),
             "peer.receipt" => read(op, params).map(Self::PeerReceipt),
@@ -232,6 +251,20 @@ pub mod op {
     impl crate::Op for SessionHistory {
         const NAME: &'static str = "session.history";
         type Result = wire::HistoryPage;
+    }
+
+    /// `timeline.read`
+    pub enum TimelineRead {}
+    impl crate::Op for TimelineRead {
+        const NAME: &'static str = "timeline.read";
+        type Result = wire::TimelinePage;
+    }
+
+    /// `timeline.unfollow`
+    pub enum TimelineUnfollow {}
+    impl crate::Op for TimelineUnfollow {
+        const NAME: &'static str = "timeline.unfollow";
+        type Result = wire::Done;
     }
 
     /// `session.list`
@@ -475,6 +508,28 @@ impl<Output> Session<Output> {
         self.call()
     }
 
+    /// Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+    /// stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+    /// passes 16 MiB.
+    ///
+    /// With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+    /// delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+    /// the connection.
+    ///
+    /// Errors:
+    /// - `unknownSession`: No such session is open or stored.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+    /// - `limitReached`: 1,024 sessions are followed.
+    /// - `internal`: The transcript can't be read.
+    pub fn read_timeline(&self) -> Call<op::TimelineRead> {
+        self.call()
+    }
+
+    /// Ends the `item.*` events of a session for this connection. It also succeeds if there were none.
+    pub fn unfollow_timeline(&self) -> Call<op::TimelineUnfollow> {
+        self.call()
+    }
+
     /// Reads a session's state, what it offers, and its open requests to the host.
     pub fn read(&self) -> Call<op::SessionRead> {
         self.call()
@@ -690,6 +745,23 @@ impl Sidecar {
     ///
     /// Errors: those of `session.start`, `session.resume` and `session.configure`.
     pub fn open_session(&self, session_id: uuid::Uuid) -> Call<op::SessionOpen> {
+        self.call().with("session_id", session_id)
+    }
+
+    /// Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
+    /// stored, or running in another process. A page holds the newest `limit` items, or fewer once it
+    /// passes 16 MiB.
+    ///
+    /// With `follow`, the `item.*` events go on from exactly this page. Keep a map by `id`, append each
+    /// delta to `text`, and sort by `order`. Following lasts through a close and a resume, and ends with
+    /// the connection.
+    ///
+    /// Errors:
+    /// - `unknownSession`: No such session is open or stored.
+    /// - `unknownProfile`: No profile has that name, or the profiles file is broken.
+    /// - `limitReached`: 1,024 sessions are followed.
+    /// - `internal`: The transcript can't be read.
+    pub fn read_timeline(&self, session_id: uuid::Uuid) -> Call<op::TimelineRead> {
         self.call().with("session_id", session_id)
     }
 
@@ -1402,6 +1474,40 @@ impl Call<op::SessionHistory> {
     /// Read the history of the subagent that this tool call launched.
     pub fn tool_id(self, tool_id: impl Into<String>) -> Self {
         self.with("tool_id", Into::<String>::into(tool_id))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::TimelineRead> {
+    /// The session's directory, which is looked at first.
+    pub fn cwd(self, cwd: impl Into<std::path::PathBuf>) -> Self {
+        self.with("cwd", Into::<std::path::PathBuf>::into(cwd))
+    }
+
+    /// The profile that holds the session.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// The most items on the page. A subagent's items come with their call and don't count. Default 100.
+    pub fn limit(self, limit: u64) -> Self {
+        self.with("limit", limit)
+    }
+
+    /// The `next_cursor` of the previous page.
+    pub fn cursor(self, cursor: impl Into<String>) -> Self {
+        self.with("cursor", Into::<String>::into(cursor))
+    }
+
+    /// Send `item.updated`, `item.delta` and `item.removed` from this page on, until `timeline.unfollow`.
+    pub fn follow(self, follow: bool) -> Self {
+        self.with("follow", follow)
+    }
+
+    /// With `follow`: leave out the events that the items repeat, which are `message.*`, `thinking.*`,
+    /// `tool.*` and `shell.output`.
+    pub fn only(self, only: bool) -> Self {
+        self.with("only", only)
     }
 }
 

@@ -70,6 +70,7 @@ impl Outcome {
             tasks_running: Vec::new(),
             error,
             merged_into,
+            caused_by: None,
             deferred,
             structured_output: None,
             salvaged: None,

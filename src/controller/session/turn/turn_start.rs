@@ -39,7 +39,13 @@ pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
     parts.tasks.note_turn(turn_id, origin);
     parts.record.note_start(turn_id, origin);
     parts.storage.note_turn_start();
-    cx.emit(Event::TurnStarted(TurnStarted { session_id: parts.id, turn_id, origin, text: text.map(str::to_owned) }));
+    cx.emit(Event::TurnStarted(TurnStarted {
+        session_id: parts.id,
+        turn_id,
+        origin,
+        caused_by: None,
+        text: text.map(str::to_owned),
+    }));
     parts.publish(cx);
 }
 

@@ -29,7 +29,7 @@ pub struct Meters {
     /// Since the last `turn.completed`.
     unreported: SpendByModel,
 
-    context_tokens: u64,
+    context_tokens: Option<u64>,
     max_context_tokens: Option<u64>,
     /// The context's size after each reply that the host has not been told of.
     untold_replies: VecDeque<u64>,
@@ -100,12 +100,20 @@ impl Meters {
     }
 
     pub fn note_context(&mut self, tokens: u64) {
-        self.context_tokens = tokens;
+        self.context_tokens = Some(tokens);
+    }
+
+    pub fn context_tokens(&self) -> Option<u64> {
+        self.context_tokens
+    }
+
+    pub fn max_context_tokens(&self) -> Option<u64> {
+        self.max_context_tokens
     }
 
     pub fn note_reply(&mut self, context_tokens: Option<u64>) {
-        self.context_tokens = context_tokens.unwrap_or(self.context_tokens);
-        self.untold_replies.push_back(self.context_tokens);
+        self.context_tokens = context_tokens.or(self.context_tokens);
+        self.untold_replies.push_back(self.context_tokens.unwrap_or(0));
     }
 
     pub fn has_untold_reply(&self) -> bool {
@@ -132,7 +140,7 @@ impl Meters {
             session_id,
             cost_usd: rounded_usd(spent_usd + self.cut_usd + self.running_usd),
             total_cost_usd: self.total_cost_usd(spent_usd),
-            context_tokens: reply.unwrap_or(self.context_tokens),
+            context_tokens: reply.or(self.context_tokens).unwrap_or(0),
             max_context_tokens: self.max_context_tokens,
         };
         let has_changed = match &self.told {
