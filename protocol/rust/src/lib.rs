@@ -4,6 +4,7 @@
 //! Every type can be both read and written. The variant `Unknown` stands for a name that a later sidecar added.
 
 pub mod account;
+pub mod changes;
 pub mod cli_types;
 pub mod configure;
 pub mod content;

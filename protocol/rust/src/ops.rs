@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::account::{AccountReadParams, LoginStatus};
+use super::changes::{ChangedFiles, ReadChanges, RevertChanges, Reverted};
 use super::configure::Configure;
 use super::daemon::{Attach, Attached, SidecarDetails, SidecarReadParams};
 use super::error::{ErrorCode, Refusal};
@@ -343,6 +344,22 @@ ops! {
         /// - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
         /// - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
         "session.rewind" Rewind(Rewind) -> Rewound;
+        /// Gives what the agent changed in files, in one turn or in all, with a patch for each file. It does not wake
+        /// the session.
+        ///
+        /// Errors:
+        /// - `unknownTurn`: The session has had no such turn.
+        /// - `unsupported`: The session lacks the option `track_changes`.
+        "changes.read" ReadChanges(ReadChanges) -> ChangedFiles;
+        /// Takes back what the agent changed in files, in one turn or in all, and leaves the conversation. What others
+        /// have written since is kept: a file is merged, or else stays as it is. The model is told before its next turn.
+        ///
+        /// Errors:
+        /// - `unknownTurn`: The session has had no such turn.
+        /// - `malformedRequest`: No revert of this session gave that `undo_id`.
+        /// - `sessionBusy`: A turn runs, or a call of the session may be writing.
+        /// - `unsupported`: The session lacks the option `track_changes`.
+        "changes.revert" RevertChanges(RevertChanges) -> Reverted;
         /// Tells how full the model's context is.
         "session.context" Context(Target) -> ContextUsage;
         /// Sends a prompt, and answers at once. The prompt ends in exactly one `turn.completed`, whatever fails.

@@ -177,8 +177,11 @@ options! {
         hooks: Vec<Hook>,
         /// The host answers `elicitation.request`; otherwise these are declined.
         elicitation: bool,
-        /// Keep what `session.rewind` needs to restore files.
+        /// Keep what `session.rewind` needs to restore files. It turns `track_changes` on.
         checkpoints: bool,
+        /// Follow what the agent changes in files, through shell commands too, for `changes` in `turn.completed`,
+        /// `changes.read` and `changes.revert`. It needs `persist`.
+        track_changes: bool,
         /// Other local processes may start turns here.
         accept_peer_messages: bool,
         /// The session's title.

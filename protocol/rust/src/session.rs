@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use super::changes::{Conflict, NotCovered};
 use super::options::{Effort, HostTool, PermissionMode};
 use crate::json::Raw;
 
@@ -34,7 +35,8 @@ session_params! {
     Rewind {
         /// The first turn to remove.
         pub before_turn: Uuid,
-        /// Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option.
+        /// Also take back what those turns changed in files, as `changes.revert` does. It needs the option
+        /// `checkpoints` or `track_changes`.
         pub files: Option<bool>,
         /// Only tell what would happen.
         pub dry_run: Option<bool>,
@@ -104,6 +106,15 @@ pub struct Rewound {
     pub text: String,
     /// With `files`: the files that were restored.
     pub files_changed: Vec<String>,
+    /// With `files`: the files that stay as they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conflicts: Option<Vec<Conflict>>,
+    /// With `files`: what could not be taken back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_covered: Option<Vec<NotCovered>>,
+    /// `changes.revert` with this id puts the files back as they were before the rewind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undo_id: Option<Uuid>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

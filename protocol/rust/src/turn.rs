@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::changes::FileChange;
 use super::meters::ModelUsage;
 use crate::json::Raw;
 
@@ -76,6 +77,10 @@ pub struct TurnCompleted {
     /// The CLI did not confirm `structured_output`: it is the last value that the model offered and was not refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub salvaged: Option<bool>,
+    /// With `track_changes`: the first 1,000 files that the turn changed. `changes.read` gives all, with their patches,
+    /// what its tasks change later, and what is not covered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<FileChange>>,
 }
 
 /// The end of all that one prompt set off.

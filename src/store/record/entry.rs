@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::memory::{Choices, Restrictions, Rights};
 use crate::json::Fields;
 use crate::store::id::{SessionId, TranscriptId};
+use crate::wire::changes::FileChange;
 use crate::wire::input::Mode;
 use crate::wire::turn::{Origin, TurnCompleted, TurnError, TurnStatus, Usage};
 
@@ -90,6 +91,8 @@ pub struct TurnEnd {
     /// What a turn that failed or was interrupted had said so far. A CLI that is killed stores none of that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cut_text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<FileChange>>,
 }
 
 impl TurnEnd {
@@ -105,6 +108,7 @@ impl TurnEnd {
             usage: turn.usage,
             duration_ms: turn.duration_ms,
             cut_text: (is_unfinished && !turn.text.is_empty()).then(|| turn.text.clone()),
+            changes: turn.changes.clone(),
         }
     }
 }

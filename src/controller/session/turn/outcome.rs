@@ -74,6 +74,7 @@ impl Outcome {
             deferred,
             structured_output: None,
             salvaged: None,
+            changes: None,
         }
     }
 }

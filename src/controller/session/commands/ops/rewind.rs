@@ -150,7 +150,9 @@ impl Rewinding {
 
     fn finish(self) -> Progress {
         let Self { cut, files_changed, .. } = self;
-        Next::respond(Response::Rewind(Rewound { removed_turns: cut.removed_turns, text: cut.text, files_changed }))
+        let (removed_turns, text) = (cut.removed_turns, cut.text);
+        let (conflicts, not_covered, undo_id) = (None, None, None);
+        Next::respond(Response::Rewind(Rewound { removed_turns, text, files_changed, conflicts, not_covered, undo_id }))
     }
 }
 
