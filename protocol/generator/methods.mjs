@@ -5,6 +5,7 @@ import { members, referencedName, rows } from "./schema.mjs";
 const HANDWRITTEN = [
   "hello",
   "request.cancel",
+  "session.open",
   "session.start",
   "session.resume",
   "session.attach",

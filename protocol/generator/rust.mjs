@@ -5,7 +5,7 @@ import { choices, members, NOTICE, referencedName, rows, wrap } from "./schema.m
 
 /** The modules of the protocol crate that hold no type of a frame, or whose tables the client has its own form of. */
 const NO_TYPES = ["ops", "params", "schema"];
-const OPENING_OPS = ["session.start", "session.resume", "session.attach"];
+const OPENING_OPS = ["session.start", "session.resume", "session.attach", "session.open"];
 /** Options that the client sets itself, from functions. */
 const FROM_FUNCTIONS = ["tools", "hooks", "elicitation"];
 const PATHS = /^(cwd|path|.*_(dir|dirs|path))$/;

@@ -3,7 +3,7 @@
 from . import wire
 from ._errors import ExitError, RequestError, ToolError, TurnError, TurnTimeoutError
 from ._handlers import Hook, hook
-from ._options import ResumeOptions, SessionOptions, StartOptions
+from ._options import OpenOptions, ResumeOptions, SessionOptions, StartOptions
 from ._result import Result
 from ._run import run, run_sync
 from ._session import Session
@@ -15,6 +15,7 @@ __all__ = [
     "Content",
     "ExitError",
     "Hook",
+    "OpenOptions",
     "RequestError",
     "Result",
     "ResumeOptions",

@@ -144,7 +144,7 @@ class DaemonConnection:
                 if call.gap:
                     self._on_turn_lost(*call.gap, turn_id)
                 return
-        elif call.op in ("session.start", "session.resume", "session.attach"):
+        elif call.op in ("session.open", "session.start", "session.resume", "session.attach"):
             self._note_attached(call.params, outcome)
         elif call.op == "session.detach":
             self._attached.pop(call.params.get("session_id") or next(iter(self._attached), ""), None)
@@ -167,7 +167,7 @@ class DaemonConnection:
 
     def _note_attached(self, params: Mapping[str, Any], result: Frame) -> None:
         after_seq = params.get("after_seq", 0)
-        if result.get("complete") is False:
+        if result.get("complete") is False or (result.get("how") == "attached" and "seq" in result):
             # The running turn so far follows, and its events tell how far this host has got.
             after_seq = None if "turn_id" in result else result["seq"]
         self._attached[result["session_id"]] = {"after_seq": after_seq, "watch": params.get("watch")}

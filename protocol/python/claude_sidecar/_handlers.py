@@ -1,5 +1,6 @@
 """One session's tools, hooks and callbacks."""
 
+import contextvars
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -31,23 +32,39 @@ def hook(function: HookFunction, *, matcher: str | None = None, timeout_ms: int 
 class Handlers:
     def __init__(self, options: dict[str, Any]) -> None:
         """Takes what is a function out of `options`."""
-        self.tools = by_name(options.pop("tools", None) or ())
-        self.allowed_tools = options.get("allowed_tools") or []
+        self.context = contextvars.copy_context()
+        """That of the caller who opened the session, in which its functions run."""
+        self._given = {name for name, value in options.items() if value is not None}
+        self.tools: dict[str, Tool[..., Any]] = by_name(options.pop("tools", None) or ())
+        self.allowed_tools: list[str] = options.get("allowed_tools") or []
         self.on_event: Callable[[wire.Event], object] | None = options.pop("on_event", None)
-        self._hooks = _listed(options.pop("hooks", None) or {})
-        self._on_permission = options.pop("on_permission", None)
-        self._on_elicitation = options.pop("on_elicitation", None)
+        self._hooks: list[tuple[str, Hook]] = _listed(options.pop("hooks", None) or {})
+        self._on_permission: Any = options.pop("on_permission", None)
+        self._on_elicitation: Any = options.pop("on_elicitation", None)
         require_plain(on_event=self.on_event)
         if isinstance(self.allowed_tools, str):
             raise TypeError("`allowed_tools` must be a list of rules")
 
+    def inherit(self, earlier: "Handlers") -> None:
+        """Takes over what was not given again."""
+        if "tools" not in self._given:
+            self.tools = earlier.tools
+        if not self._given & {"tools", "allowed_tools"}:
+            self.allowed_tools = earlier.allowed_tools
+        if "hooks" not in self._given:
+            self._hooks = earlier._hooks
+        self.on_event = self.on_event or earlier.on_event
+        self._on_permission = self._on_permission or earlier._on_permission
+        self._on_elicitation = self._on_elicitation or earlier._on_elicitation
+
     def options(self) -> dict[str, Any]:
         """What tells the sidecar of these."""
         options: dict[str, Any] = {}
-        if self.tools:
+        if "tools" in self._given:
             options["tools"] = [tool.definition for tool in self.tools.values()]
+        if self.tools:
             options["allowed_tools"] = [*self.allowed_tools, *approved(self.tools)]
-        if self._hooks:
+        if "hooks" in self._given:
             options["hooks"] = [
                 {"event": event, "matcher": hook.matcher, "timeout_ms": hook.timeout_ms} for event, hook in self._hooks
             ]

@@ -31,5 +31,10 @@ class StartOptions(SessionOptions, total=False):
     """An unused UUID. Default: a random one."""
 
 
+class OpenOptions(SessionOptions, total=False):
+    continue_turn: bool | None
+    """Go on with the turn that was cut, and then with the prompts that were queued."""
+
+
 class ResumeOptions(SessionOptions, WireResumeOptions, total=False):
     pass

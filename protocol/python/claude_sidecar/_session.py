@@ -1,49 +1,47 @@
 import asyncio
-import copy
 import uuid
-import weakref
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Generic, TypeAlias
 
 from . import wire
-from ._connection import Caller, ask, ignore, present
+from ._connection import ask, ignore, present
 from ._errors import ExitError, RequestError
-from ._handlers import Handlers, approved, by_name
-from ._link import Frame
+from ._handlers import approved, by_name
 from ._methods import SessionMethods
-from ._outcome import NO_OUTPUT, Outcomes, combine, error_code
+from ._outcome import NO_OUTPUT, combine, error_code
 from ._pages import history
 from ._result import Output, Result
 from ._streams import EventStream
+from ._tracker import Tracker
 from ._turn import Turn
 
 Prompt: TypeAlias = str | Sequence[wire.InputBlock]
-AGENT_TASKS = ("agent", "workflow")
-"""The tasks that end by themselves. A shell may run for ever, as a dev server does."""
 
 
 class Session(SessionMethods, Generic[Output]):
-    """One conversation. Get one from `Sidecar.start`, `resume` or `attach`."""
+    """One conversation. Get one from `Sidecar.open`, `start`, `resume` or `attach`."""
 
-    def __init__(self, caller: Caller, state: wire.State, handlers: Handlers, outcomes: Outcomes) -> None:
-        self.id = state["session_id"]
-        self.state = state
+    def __init__(self, tracker: Tracker, how: wire.OpenedHow) -> None:
+        self.id = tracker.id
+        self.how = how
+        """Whether the call that gave this `started` the session, `resumed` it or `attached` to it."""
+        self._tracker = tracker
+        self._caller = tracker.caller
+
+    @property
+    def state(self) -> wire.State:
         """Kept up to date: `status`, `model`, `tasks` and the rest."""
-        self.closed = False
-        self.turn: Turn[Output] | None = None
+        return self._tracker.state
+
+    @property
+    def closed(self) -> bool:
+        return self._tracker.closed
+
+    @property
+    def turn(self) -> Turn[Output] | None:
         """The turn that runs, or else the last one that ran, whoever started it."""
-        self._caller = caller
-        self._handlers = handlers
-        self._outcomes = outcomes
-        self._turns: dict[str, Turn[Output]] = {}
-        self._streams: weakref.WeakSet[EventStream] = weakref.WeakSet()
-        self._collectors: dict[object, list[wire.TurnCompleted]] = {}
-        self._changed = asyncio.Event()
-        self._failure: Exception | None = None
-        # A resume that goes on with a cut or deferred turn has it queued.
-        if turn_id := state.get("turn_id") or next(iter(state["queued"]), None):
-            self.turn = self._track(turn_id)
+        return self._tracker.current
 
     def send(
         self,
@@ -56,16 +54,15 @@ class Session(SessionMethods, Generic[Output]):
     ) -> Turn[Output]:
         """Submits a prompt at once. After `timeout` seconds the turn is interrupted, and raises `TurnTimeoutError`."""
         turn_id = str(uuid.UUID(turn_id) if turn_id else uuid.uuid4())
-        if turn_id in self._turns:
+        if turn_id in self._tracker.turns:
             raise ValueError(f"the turn {turn_id} is still open; give a new UUID, or none")
 
         def settle(outcome: object) -> None:
-            if isinstance(outcome, Exception) and turn_id in self._turns:
-                self._turns.pop(turn_id)._finish(outcome)
-                self._changed.set()
+            if isinstance(outcome, Exception):
+                self._tracker.fail_turn(turn_id, outcome)
 
         content = {"text": prompt} if isinstance(prompt, str) else {"content": list(prompt)}
-        turn = self._track(turn_id)
+        turn = self._tracker.track(turn_id)
         if timeout is not None:
             turn._limit(timeout)
         try:
@@ -81,7 +78,7 @@ class Session(SessionMethods, Generic[Output]):
 
         Raises `TurnError` if a turn failed, or gave no `output`. A timeout or a cancellation stops all the work.
         """
-        with self._collecting() as ends:
+        with self._tracker.collecting() as ends:
             turn = self.send(prompt, literal=literal)
 
             async def finish() -> None:
@@ -98,23 +95,19 @@ class Session(SessionMethods, Generic[Output]):
                 self._caller.call("turn.interrupt", self._params({"stop_tasks": True}), ignore)
                 raise
             whole = combine(ends[ends.index(await turn._completion()) :])
-        return self._outcomes.result(whole, needs_output=True, timed_out=timed_out)
+        return self._tracker.outcomes.result(whole, needs_output=True, timed_out=timed_out)
 
     async def settled(self) -> None:
         """Waits until no turn runs or waits, and the subagents and the turns that they cause are over."""
-        while not self.closed and self._is_working():
-            self._changed.clear()
-            await self._changed.wait()
-        if self._failure:
-            raise copy.copy(self._failure)
+        await self._tracker.settled()
 
     def events(self) -> AsyncIterator[wire.Event]:
         """Every event from now until the session closes, those of background work too."""
         stream = EventStream()
         if self.closed:
-            stream.end(self._failure)
+            stream.end(self._tracker.failure)
         else:
-            self._streams.add(stream)
+            self._tracker.streams.add(stream)
         return stream.read()
 
     def history(self, *, tool_id: str | None = None, newest_first: bool = False) -> AsyncIterator[wire.HistoryMessage]:
@@ -123,22 +116,22 @@ class Session(SessionMethods, Generic[Output]):
 
     async def set_tools(self, tools: Sequence[Callable[..., Any]]) -> None:
         """Replaces the session's tools, for queued turns too."""
-        old, new = self._handlers.tools, by_name(tools)
+        old, new = self._tracker.handlers.tools, by_name(tools)
         # The model may call a new tool before the response is read.
-        self._handlers.tools = {**old, **new}
+        self._tracker.handlers.tools = {**old, **new}
         try:
             await self._request("tools.set", {"tools": [tool.definition for tool in new.values()]})
         except BaseException:
-            self._handlers.tools = old
+            self._tracker.handlers.tools = old
             raise
-        self._handlers.tools = new
+        self._tracker.handlers.tools = new
         if approved(old) != approved(new):
-            await self._request("session.configure", {"allowed_tools": self._handlers.allowed_tools})
+            await self._request("session.configure", {"allowed_tools": self._tracker.handlers.allowed_tools})
 
     async def detach(self) -> None:
         """Leaves a daemon's session, which goes on without this host."""
         await self._request("session.detach", {})
-        self._end(RequestError("cancelled", "this host has detached from the session"))
+        self._tracker.end(RequestError("cancelled", "this host has detached from the session"))
 
     async def close(self) -> None:
         """Ends the session, unless it has ended. Open turns end as `interrupted`, and it stays stored."""
@@ -162,60 +155,10 @@ class Session(SessionMethods, Generic[Output]):
         if not isinstance(rules, list):
             return await ask(self._caller, op, params)
         # New rules replace the old ones, among which are the approvals of this session's tools.
-        result = await ask(self._caller, op, {**params, "allowed_tools": [*rules, *approved(self._handlers.tools)]})
-        self._handlers.allowed_tools = rules
+        approvals = approved(self._tracker.handlers.tools)
+        result = await ask(self._caller, op, {**params, "allowed_tools": [*rules, *approvals]})
+        self._tracker.handlers.allowed_tools = rules
         return result
 
     def _params(self, params: Mapping[str, Any] | None) -> dict[str, Any]:
         return {**present(params), "session_id": self.id}
-
-    def _is_working(self) -> bool:
-        has_agents = any(task["type"] in AGENT_TASKS for task in self.state["tasks"])
-        return bool(self._turns) or has_agents or self.state["status"] not in ("idle", "asleep")
-
-    def _track(self, turn_id: str) -> Turn[Output]:
-        def interrupt() -> None:
-            self._caller.call("turn.interrupt", self._params({"turn_id": turn_id}), ignore)
-
-        if turn_id not in self._turns:
-            self._turns[turn_id] = Turn(turn_id, self._outcomes, interrupt)
-        return self._turns[turn_id]
-
-    @contextmanager
-    def _collecting(self) -> Iterator[list[wire.TurnCompleted]]:
-        """A list that gains each turn that ends."""
-        key = object()
-        try:
-            yield self._collectors.setdefault(key, [])
-        finally:
-            del self._collectors[key]
-
-    def _deliver(self, event: wire.Event, params: Frame) -> None:
-        if event["op"] == "turn.started":
-            self.turn = self._track(params["turn_id"])
-        if turn := self._turns.get(params.get("turn_id", "")):
-            turn._push(event)
-        for stream in self._streams:
-            stream.push(event)
-        if event["op"] == "session.ready" or event["op"] == "session.updated":
-            self.state = event["params"]
-            self._changed.set()
-        elif event["op"] == "turn.completed":
-            self._turns.pop(params["turn_id"], None)
-            for ends in self._collectors.values():
-                ends.append(event["params"])
-            self._changed.set()
-        elif event["op"] == "session.closed":
-            self._end(None)
-
-    def _fail_turns(self, error: Exception) -> None:
-        while self._turns:
-            self._turns.popitem()[1]._finish(error)
-        self._changed.set()
-
-    def _end(self, error: Exception | None) -> None:
-        if not self.closed:
-            self.closed, self._failure = True, error
-            self._fail_turns(error or RequestError("unknownSession", "the session has closed"))
-            for stream in self._streams:
-                stream.end(error)

@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
@@ -11,16 +12,19 @@ from ._errors import RequestError
 from ._handlers import Handlers
 from ._link import Frame, StrPath
 from ._methods import SidecarMethods
-from ._options import HandlerOptions, ResumeOptions, StartOptions
+from ._options import HandlerOptions, OpenOptions, ResumeOptions, StartOptions
 from ._outcome import Outcomes
 from ._pages import history, pages
 from ._requests import Requests
 from ._result import Output, Result
 from ._session import Prompt, Session
 from ._streams import EventStream, TurnStreams
+from ._tracker import Tracker
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+HOW = {"session.start": "started", "session.resume": "resumed", "session.attach": "attached"}
 
 
 class Sidecar(Requests, SidecarMethods):
@@ -99,7 +103,7 @@ class Sidecar(Requests, SidecarMethods):
         self._fallbacks = fallbacks
         self._on_event = on_event
         self._on_error = on_error
-        self._sessions: dict[str, Session[Any]] = {}
+        self._sessions: dict[str, Tracker] = {}
 
     async def run(
         self,
@@ -114,6 +118,15 @@ class Sidecar(Requests, SidecarMethods):
         async with await self.start(output=output, **options) as session:
             return await session.run(prompt, literal=literal, timeout=timeout)
 
+    async def open(
+        self, session_id: str | None = None, *, output: type[Output] | None = None, **options: "Unpack[OpenOptions]"
+    ) -> Session[Output]:
+        """Attaches to the session if it is open, resumes it if it is stored, and else starts it. See its `how`.
+
+        It keeps its restrictions, choices and rights. Give tools, hooks, callbacks, `env` and `mcp_servers` each time.
+        """
+        return await self._open("session.open", {**options, "session_id": session_id}, output)
+
     async def start(self, *, output: type[Output] | None = None, **options: "Unpack[StartOptions]") -> Session[Output]:
         """Starts a conversation. `output` is the type of each turn's answer: anything that pydantic can check."""
         return await self._open("session.start", dict(options), output)
@@ -121,7 +134,7 @@ class Sidecar(Requests, SidecarMethods):
     async def resume(
         self, session_id: str, *, output: type[Output] | None = None, **options: "Unpack[ResumeOptions]"
     ) -> Session[Output]:
-        """Continues a stored conversation, or with `fork` a copy of it. Options are not stored, so give them again."""
+        """Continues a stored conversation, or with `fork` a copy of it. It keeps its restrictions and choices."""
         return await self._open("session.resume", {**options, "session_id": session_id}, output)
 
     async def attach(
@@ -202,10 +215,14 @@ class Sidecar(Requests, SidecarMethods):
             options |= handlers.options() | outcomes.options()
 
         def adopt(state: wire.State) -> Session[Any]:
-            if earlier := self._sessions.get(state["session_id"]):
-                earlier._end(RequestError("cancelled", "the session was attached again"))
-            session = self._sessions[state["session_id"]] = Session(self._connection, state, handlers, outcomes)
-            return session
+            how, tracker = cast(wire.Opened, state).get("how") or HOW[op], self._sessions.get(state["session_id"])
+            if tracker and op == "session.open" and how == "attached":
+                tracker.open_again(state, handlers, outcomes)
+            else:
+                if tracker:
+                    tracker.end(RequestError("cancelled", "the session was attached again"))
+                tracker = self._sessions[state["session_id"]] = Tracker(self._connection, state, handlers, outcomes)
+            return Session(tracker, how)
 
         return cast(Session[Any], await ask(self._connection, op, present(options), adopt))
 
@@ -213,25 +230,32 @@ class Sidecar(Requests, SidecarMethods):
         params = frame.get("params") or {}
         session = self._sessions.get(params.get("session_id", ""))
         if frame["kind"] == "request":
-            own = session._handlers.callback(frame["op"], params) if session else None
-            self._callbacks.answer(frame, own or self._fallbacks.get(frame["op"]))
+            own = session.handlers.callback(frame["op"], params) if session else None
+            self._context_of(session).run(self._callbacks.answer, frame, own or self._fallbacks.get(frame["op"]))
         elif frame["kind"] == "event":
             self._deliver(cast(wire.Event, frame), params, session)
 
-    def _deliver(self, event: wire.Event, params: Frame, session: Session[Any] | None) -> None:
+    def _deliver(self, event: wire.Event, params: Frame, session: Tracker | None) -> None:
         if event["op"] == "request.cancelled":
             self._callbacks.cancel(params["id"])
         self._turns.deliver(event, params)
         if session:
-            session._deliver(event, params)
+            session.deliver(event, params)
             if session.closed:
                 del self._sessions[session.id]
-        for observer in self._on_event, session._handlers.on_event if session else None:
-            try:
-                if observer:
-                    observer(event)
-            except Exception as error:  # Raised from here, it would lose the other frames of this read.
-                self._report("on_event", error)
+        for observer in self._on_event, session.handlers.on_event if session else None:
+            if observer:
+                self._context_of(session).run(self._observe, observer, event)
+
+    def _observe(self, observer: Callable[[wire.Event], object], event: wire.Event) -> None:
+        try:
+            observer(event)
+        except Exception as error:  # Raised from here, it would lose the other frames of this read.
+            self._report("on_event", error)
+
+    def _context_of(self, session: Tracker | None) -> contextvars.Context:
+        """Frames are read in the context of whoever spawned the sidecar, who may be another user."""
+        return session.handlers.context if session else contextvars.copy_context()
 
     def _report(self, callback: str, error: Exception) -> None:
         loop = asyncio.get_running_loop()
@@ -245,13 +269,13 @@ class Sidecar(Requests, SidecarMethods):
         if state is None:
             self._callbacks.cancel_all(session_id)
             if session := self._sessions.pop(session_id, None):
-                session._end(error)
+                session.end(error)
         elif session := self._sessions.get(session_id):
             session.state = state
-            session._fail_turns(error)
+            session.fail_turns(error)
 
     def _end(self, error: Exception) -> None:
         self._callbacks.cancel_all()
         self._turns.fail(error)
         while self._sessions:
-            self._sessions.popitem()[1]._end(error)
+            self._sessions.popitem()[1].end(error)

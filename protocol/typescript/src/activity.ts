@@ -28,7 +28,7 @@ export class Activity {
     if (op === "input.submit") this.#set(`turn ${result.turn_id}`, true, sessionId);
     if (op === "peer.send") this.#set(`message ${result.msg_id}`, true);
     if (params.accept_peer_messages) this.#set(`inbox ${result.session_id}`, true, result.session_id);
-    if (op === "session.resume" || op === "session.attach") this.noteState(result as State);
+    if (["session.open", "session.resume", "session.attach"].includes(op)) this.noteState(result as State);
     if (op === "session.detach") this.forget(sessionId);
   }
 

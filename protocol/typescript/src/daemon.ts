@@ -142,7 +142,7 @@ export class DaemonConnection implements Caller {
     const { op, params, settle } = call;
     if (call.isAccepted) return;
     this.#cutSubmits.delete(call);
-    if (["session.start", "session.resume", "session.attach"].includes(op)) {
+    if (["session.open", "session.start", "session.resume", "session.attach"].includes(op)) {
       this.#noteAttached(params, result);
     } else if (op === "session.detach") {
       this.#attached.delete(params.session_id ?? [...this.#attached.keys()][0] ?? "");
@@ -150,9 +150,9 @@ export class DaemonConnection implements Caller {
     settle.resolve(result as never);
   }
 
-  #noteAttached({ after_seq = 0, watch }: Members, { session_id = "", complete, turn_id, seq }: Members): void {
+  #noteAttached({ after_seq = 0, watch }: Members, { session_id = "", complete, how, turn_id, seq }: Members): void {
     // If the running turn so far follows, its events tell how far this host has got.
-    if (complete === false) after_seq = turn_id ? undefined : seq;
+    if (complete === false || how === "attached") after_seq = turn_id ? undefined : seq;
     this.#attached.set(session_id, { after_seq, watch });
   }
 

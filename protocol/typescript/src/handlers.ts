@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { inspect } from "node:util";
 import type { AnyCallback } from "./callbacks.js";
 import type { Tool } from "./tools.js";
@@ -36,15 +37,17 @@ export class Dispatch {
   tools: Map<string, Tool>;
   /** The host's own rules, without the approvals of its tools. */
   allowedTools: readonly string[];
-  readonly onEvent: Handlers["onEvent"];
-  readonly #hooks: (Hook & { event: string })[];
+  /** Runs a function in the async context of the caller who opened the session. */
+  readonly inContext = AsyncResource.bind((run: () => void) => run());
+  #hooks: (Hook & { event: string })[];
   readonly #handlers: Handlers;
+  readonly #hasRules: boolean;
 
-  constructor(handlers: Handlers, allowedTools: readonly string[]) {
-    if (!Array.isArray(allowedTools)) throw new TypeError("`allowed_tools` must be a list of rules");
+  constructor(handlers: Handlers, allowedTools: readonly string[] | null | undefined) {
+    if (!Array.isArray(allowedTools ?? [])) throw new TypeError("`allowed_tools` must be a list of rules");
+    this.#hasRules = Boolean(allowedTools ?? handlers.tools);
     this.tools = byName(handlers.tools ?? []);
-    this.allowedTools = allowedTools;
-    this.onEvent = handlers.onEvent;
+    this.allowedTools = allowedTools ?? [];
     this.#handlers = handlers;
     this.#hooks = Object.entries(handlers.hooks ?? {}).flatMap(([event, given]) =>
       [given].flat().map((each) => {
@@ -55,14 +58,26 @@ export class Dispatch {
     );
   }
 
+  get onEvent(): Handlers["onEvent"] {
+    return this.#handlers.onEvent;
+  }
+
+  /** Takes over what was not given again. */
+  inherit(earlier: Dispatch): void {
+    if (!this.#handlers.tools) this.tools = earlier.tools;
+    if (!this.#hasRules) this.allowedTools = earlier.allowedTools;
+    if (!this.#handlers.hooks) this.#hooks = earlier.#hooks;
+    this.#handlers.onEvent ??= earlier.#handlers.onEvent;
+    this.#handlers.onPermission ??= earlier.#handlers.onPermission;
+    this.#handlers.onElicitation ??= earlier.#handlers.onElicitation;
+  }
+
   /** What tells the sidecar of these. */
   options(): Start {
     const options: Start = {};
-    if (this.tools.size > 0) {
-      options.tools = [...this.tools.values()].map((tool) => tool.definition);
-      options.allowed_tools = [...this.allowedTools, ...approved(this.tools)];
-    }
-    if (this.#hooks.length > 0) options.hooks = this.#hooks.map(({ run: _, ...hook }) => hook);
+    if (this.#handlers.tools) options.tools = [...this.tools.values()].map((tool) => tool.definition);
+    if (this.tools.size > 0) options.allowed_tools = [...this.allowedTools, ...approved(this.tools)];
+    if (this.#handlers.hooks) options.hooks = this.#hooks.map(({ run: _, ...hook }) => hook);
     if (this.#handlers.onElicitation) options.elicitation = true;
     return options;
   }

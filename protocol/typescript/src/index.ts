@@ -1,7 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 export { AbortError, ExitError, RequestError, ToolError, TurnError } from "./errors.js";
 export type { Handlers, Hook, HookFunction } from "./handlers.js";
-export type { AttachOptions, ResumeOptions, SessionOptions, StartOptions } from "./options.js";
+export type { AttachOptions, OpenOptions, ResumeOptions, SessionOptions, StartOptions } from "./options.js";
 export type { TurnResult } from "./outcome.js";
 export { type RunOptions, run } from "./run.js";
 export type { Schema } from "./schema.js";

@@ -8,22 +8,6 @@ abstract class Methods {
 
 export abstract class SessionMethods extends Methods {
   /**
-   * Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
-   * one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
-   * after the response.
-   * A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
-   * allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
-   * import brings no rights. An option that is given replaces the stored one. In an open session it
-   * applies as by `session.configure`, if it differs.
-   * Errors: those of `session.start`, `session.resume` and `session.configure`.
-   */
-  async open(
-    options?: Pick<Params<"session.open">, "continue_turn" | "cwd" | "add_dirs" | "model" | "fallback_model" | "effort" | "thinking" | "betas" | "max_turns" | "max_budget_usd" | "max_retries" | "permission_mode" | "allowed_tools" | "disallowed_tools" | "builtin_tools" | "ask_all" | "tools" | "system_prompt" | "append_system_prompt" | "setting_sources" | "project_instructions" | "project_restrictions" | "settings" | "mcp_servers" | "agents" | "agent" | "skills" | "plan_mode_instructions" | "plugin_dirs" | "env" | "output_schema" | "hooks" | "elicitation" | "checkpoints" | "accept_peer_messages" | "title" | "persist" | "deltas" | "live_output" | "todos" | "stall_after_ms" | "raw_events" | "extra_args"> & Abortable,
-  ): Promise<Result<"session.open">> {
-    return this.call("session.open", { ...options });
-  }
-
-  /**
    * Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
    * stored, or running in another process. A page holds the newest `limit` items, or fewer once it
    * passes 16 MiB.
@@ -326,23 +310,6 @@ export abstract class SidecarMethods extends Methods {
     options?: Abortable,
   ): Promise<Result<"sidecar.read">> {
     return this.call("sidecar.read", { ...options });
-  }
-
-  /**
-   * Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
-   * one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
-   * after the response.
-   * A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
-   * allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
-   * import brings no rights. An option that is given replaces the stored one. In an open session it
-   * applies as by `session.configure`, if it differs.
-   * Errors: those of `session.start`, `session.resume` and `session.configure`.
-   */
-  async openSession(
-    session_id: NonNullable<Params<"session.open">["session_id"]>,
-    options?: Pick<Params<"session.open">, "continue_turn" | "cwd" | "add_dirs" | "model" | "fallback_model" | "effort" | "thinking" | "betas" | "max_turns" | "max_budget_usd" | "max_retries" | "permission_mode" | "allowed_tools" | "disallowed_tools" | "builtin_tools" | "ask_all" | "tools" | "system_prompt" | "append_system_prompt" | "setting_sources" | "project_instructions" | "project_restrictions" | "settings" | "mcp_servers" | "agents" | "agent" | "skills" | "plan_mode_instructions" | "plugin_dirs" | "env" | "profile" | "output_schema" | "hooks" | "elicitation" | "checkpoints" | "accept_peer_messages" | "title" | "persist" | "deltas" | "live_output" | "todos" | "stall_after_ms" | "raw_events" | "extra_args"> & Abortable,
-  ): Promise<Result<"session.open">> {
-    return this.call("session.open", { ...options, session_id });
   }
 
   /**

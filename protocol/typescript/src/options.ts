@@ -2,7 +2,7 @@
 import type { Handlers } from "./handlers.js";
 import type { Schema } from "./schema.js";
 import type { Abortable } from "./types.js";
-import type { Resume, Start } from "./wire.js";
+import type { Open, Resume, Start } from "./wire.js";
 
 interface Opening<Output> extends Handlers, Abortable {
   /** The schema of each turn's answer. */
@@ -12,6 +12,8 @@ interface Opening<Output> extends Handlers, Abortable {
 export type SessionOptions<Output = unknown> = Omit<Start, "session_id" | "tools" | "hooks"> & Opening<Output>;
 
 export type StartOptions<Output = unknown> = SessionOptions<Output> & Pick<Start, "session_id">;
+
+export type OpenOptions<Output = unknown> = SessionOptions<Output> & Omit<Open, keyof Start>;
 
 export type ResumeOptions<Output = unknown> = SessionOptions<Output> & Omit<Resume, keyof Start>;
 

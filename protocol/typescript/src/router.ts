@@ -29,6 +29,10 @@ export class Router implements DaemonListener {
     ]);
   }
 
+  session(id: string): Tracker | undefined {
+    return this.#sessions.get(id);
+  }
+
   add(session: Tracker): void {
     const id = session.state.session_id;
     this.#sessions.get(id)?.end(new RequestError({ code: "cancelled", message: "the session was attached again" }));
@@ -38,6 +42,12 @@ export class Router implements DaemonListener {
   onFrame(frame: Event | RequestFrame): void {
     const params: Members = frame.params ?? {};
     const session = this.#sessions.get(params.session_id ?? "");
+    // Frames are read in the async context of whoever spawned the sidecar, who may be another user.
+    if (session) session.dispatch.inContext(() => this.#route(frame, params, session));
+    else this.#route(frame, params, undefined);
+  }
+
+  #route(frame: Event | RequestFrame, params: Members, session: Tracker | undefined): void {
     if (frame.kind === "request") {
       void this.#callbacks.answer(frame, session?.dispatch.callback(frame.op, params) ?? this.#fallbacks.get(frame.op));
     } else if (frame.kind === "event") {

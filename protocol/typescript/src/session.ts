@@ -12,21 +12,24 @@ import type { Tool } from "./tools.js";
 import type { Tracker } from "./tracker.js";
 import { type Limits, type OpenTurn, Turn, watchLimits } from "./turn.js";
 import type { Abortable, Event, Op, Result } from "./types.js";
-import type { HistoryMessage, InputBlock, State, Submit, TurnCompleted } from "./wire.js";
+import type { HistoryMessage, InputBlock, OpenedHow, State, Submit, TurnCompleted } from "./wire.js";
 
 export type Prompt = string | readonly InputBlock[];
 export type SendOptions = Omit<Submit, "session_id" | "text" | "content"> & Limits;
 
-/** One conversation. Get one from a sidecar's `start`, `resume` or `attach`. */
+/** One conversation. Get one from a sidecar's `open`, `start`, `resume` or `attach`. */
 export class Session<Output = unknown> extends SessionMethods implements AsyncDisposable {
   readonly id: string;
+  /** Whether the call that gave this `started` the session, `resumed` it or `attached` to it. */
+  readonly how: OpenedHow;
   readonly #tracker: Tracker;
   readonly #activity: Activity;
   readonly #schema: Schema<Output> | undefined;
   readonly #turns = new WeakMap<OpenTurn, Turn<Output>>();
 
-  constructor(tracker: Tracker, activity: Activity, schema: Schema<Output> | undefined) {
+  constructor(tracker: Tracker, activity: Activity, schema: Schema<Output> | undefined, how: OpenedHow) {
     super();
+    this.how = how;
     this.id = tracker.state.session_id;
     this.#tracker = tracker;
     this.#activity = activity;

@@ -5,7 +5,7 @@ import { DaemonConnection } from "./daemon.js";
 import { Dispatch } from "./handlers.js";
 import type { Command } from "./link.js";
 import { SidecarMethods } from "./methods.js";
-import type { AttachOptions, ResumeOptions, StartOptions } from "./options.js";
+import type { AttachOptions, OpenOptions, ResumeOptions, StartOptions } from "./options.js";
 import type { TurnResult } from "./outcome.js";
 import { type HistoryOptions, history, pages } from "./pages.js";
 import { Router } from "./router.js";
@@ -15,12 +15,14 @@ import { EventStream } from "./streams.js";
 import { Tracker } from "./tracker.js";
 import type { Limits } from "./turn.js";
 import type { Abortable, Event, Op, Options, Params, Result } from "./types.js";
-import type { Greeting, HistoryMessage, State, StoredSession, Submit } from "./wire.js";
+import type { Greeting, HistoryMessage, OpenedHow, State, StoredSession, Submit } from "./wire.js";
 
 type RequestArguments<O extends Op> =
   Partial<Params<O>> extends Params<O>
     ? [params?: Params<O>, options?: Abortable]
     : [params: Params<O>, options?: Abortable];
+
+const HOW = { "session.start": "started", "session.resume": "resumed", "session.attach": "attached" } as const;
 
 /** One sidecar process, which holds any number of sessions. While it is idle, it does not keep Node running. */
 export class Sidecar extends SidecarMethods implements AsyncDisposable {
@@ -65,12 +67,20 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     }
   }
 
+  /**
+   * Attaches to the session if it is open, resumes it if it is stored, and else starts it. See its `how`. It keeps its
+   * restrictions, choices and rights. Give tools, hooks, callbacks, `env` and `mcp_servers` each time.
+   */
+  open<Output = unknown>(sessionId?: string, options: OpenOptions<Output> = {}): Promise<Session<Output>> {
+    return this.#open("session.open", { ...options, session_id: sessionId });
+  }
+
   /** Starts a conversation. */
   start<Output = unknown>(options: StartOptions<Output> = {}): Promise<Session<Output>> {
     return this.#open("session.start", options);
   }
 
-  /** Continues a stored conversation, or with `fork` a copy of it. Options are not stored, so give them again. */
+  /** Continues a stored conversation, or with `fork` a copy of it. It keeps its restrictions and choices. */
   resume<Output = unknown>(sessionId: string, options: ResumeOptions<Output> = {}): Promise<Session<Output>> {
     return this.#open("session.resume", { ...options, session_id: sessionId });
   }
@@ -162,14 +172,16 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     if (stray)
       throw new TypeError(`a session has no callback \`${stray}\`; it has onPermission, onElicitation and onEvent`);
     if (output && params.output_schema) throw new TypeError("give either `output` or `output_schema`");
-    const dispatch = new Dispatch({ tools, hooks, onPermission, onElicitation, onEvent }, params.allowed_tools ?? []);
+    const dispatch = new Dispatch({ tools, hooks, onPermission, onElicitation, onEvent }, params.allowed_tools);
     if (op !== "session.attach") {
       Object.assign(params, dispatch.options(), output && { output_schema: jsonSchema(output, "`output`") });
     }
-    return ask(this.#caller, op, params, signal, (state: State) => {
-      const tracker = new Tracker(this.#caller, state, dispatch);
-      this.#router.add(tracker);
-      return new Session(tracker, this.#activity, output);
+    return ask(this.#caller, op, params, signal, (state: State & { how?: OpenedHow }) => {
+      const held = state.how === "attached" ? this.#router.session(state.session_id) : undefined;
+      const tracker = held ?? new Tracker(this.#caller, state, dispatch);
+      if (held) held.openAgain(state, dispatch);
+      else this.#router.add(tracker);
+      return new Session(tracker, this.#activity, output, state.how ?? HOW[op as keyof typeof HOW]);
     });
   }
 }

@@ -24,11 +24,16 @@ export class Tracker {
   constructor(
     readonly caller: Caller,
     public state: State,
-    readonly dispatch: Dispatch,
+    public dispatch: Dispatch,
   ) {
-    // A resume that goes on with a cut or deferred turn has it queued.
-    const turnId = state.turn_id ?? state.queued[0];
-    if (turnId) this.current = this.track(turnId);
+    this.#beginAt(state);
+  }
+
+  /** As in the sidecar, what the new `open` gave replaces the old, and the rest stays. */
+  openAgain(state: State, dispatch: Dispatch): void {
+    dispatch.inherit(this.dispatch);
+    this.dispatch = dispatch;
+    this.#beginAt(state);
   }
 
   track(turn_id: string): OpenTurn {
@@ -73,6 +78,13 @@ export class Tracker {
     this.failure = error;
     this.failTurns(error ?? new RequestError({ code: "unknownSession", message: "the session has closed" }));
     for (const stream of this.streams) stream.end(error);
+  }
+
+  #beginAt(state: State): void {
+    this.state = state;
+    // A session that goes on with a cut or deferred turn has it queued.
+    const turnId = state.turn_id ?? state.queued[0];
+    if (turnId) this.current = this.track(turnId);
   }
 
   #isWorking(): boolean {

@@ -130,6 +130,17 @@ const drives = {
     return result;
   },
 
+  async open() {
+    const [sidecar, id] = [await Sidecar.spawn(spawning), randomUUID()];
+    const started = await sidecar.open(id);
+    await started.send("First");
+    await started.close();
+    const resumed = await sidecar.open(id, { tools: [forecast] });
+    const attached = await sidecar.open(id, options);
+    seen.hows = [started.how, resumed.how, attached.how];
+    return resumed.send(prompt);
+  },
+
   async set_tools() {
     const session = await (await Sidecar.spawn(spawning)).start({ tools: [forecast] });
     await session.setTools([weather]);

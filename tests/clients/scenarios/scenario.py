@@ -176,6 +176,18 @@ async def drive_stored():
         return result
 
 
+async def drive_open():
+    session_id = str(uuid.uuid4())
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        started = await sidecar.open(session_id)
+        await started.send("First")
+        await started.close()
+        resumed = await sidecar.open(session_id, tools=[forecast])
+        attached = await sidecar.open(session_id, **options)
+        seen["hows"] = [session.how for session in (started, resumed, attached)]
+        return await resumed.send(prompt)
+
+
 async def drive_set_tools():
     async with await Sidecar.spawn(**spawning) as sidecar:
         session = await sidecar.start(tools=[forecast])

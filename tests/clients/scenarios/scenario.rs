@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use claude_sidecar_client::wire::{ElicitationAction, ElicitationResult, PermissionMode, TurnCompleted};
 use claude_sidecar_client::{
-    BoxError, Builder, Event, Hook, Options, Prompt, Result, Sidecar, Tool, ToolError, TurnResult,
+    BoxError, Builder, Event, Hook, Options, Prompt, Result, Sidecar, Tool, ToolError, TurnResult, Uuid,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -188,6 +188,17 @@ async fn stored() -> Result<TurnResult> {
     result
 }
 
+async fn open() -> Result<TurnResult> {
+    let (sidecar, id) = (spawning().spawn().await?, Uuid::new_v4());
+    let started = sidecar.open(id, Options::new()).await?;
+    started.send("First").await?;
+    started.close().await?;
+    let resumed = sidecar.open(id, Options::new().tool(forecast())).await?;
+    let attached = sidecar.open(id, options()).await?;
+    see("hows", [started.how(), resumed.how(), attached.how()]);
+    resumed.send(prompt()).await
+}
+
 async fn set_tools() -> Result<TurnResult> {
     let session = spawning().spawn().await?.start(Options::new().tool(forecast())).await?;
     session.set_tools([weather()]).await?;
@@ -256,6 +267,7 @@ async fn drive() -> Result<TurnResult> {
         "stream" | "plain_turn" => stream().await,
         "cancel" => cancel().await,
         "stored" => stored().await,
+        "open" => open().await,
         "set_tools" => set_tools().await,
         "attach" => attach().await,
         "continue_turn" => continue_turn().await,

@@ -494,20 +494,6 @@ pub mod op {
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
 impl<Output> Session<Output> {
-    /// Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
-    /// one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
-    /// after the response.
-    ///
-    /// A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
-    /// allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
-    /// import brings no rights. An option that is given replaces the stored one. In an open session it
-    /// applies as by `session.configure`, if it differs.
-    ///
-    /// Errors: those of `session.start`, `session.resume` and `session.configure`.
-    pub fn open(&self) -> Call<op::SessionOpen> {
-        self.call()
-    }
-
     /// Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
     /// stored, or running in another process. A page holds the newest `limit` items, or fewer once it
     /// passes 16 MiB.
@@ -734,20 +720,6 @@ impl Sidecar {
         self.call()
     }
 
-    /// Gives the session with this id, whatever state it is in: it attaches to one that is open, resumes
-    /// one that is stored, and else starts one. Unless it attached, `session.ready` is the very next frame
-    /// after the response.
-    ///
-    /// A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
-    /// allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
-    /// import brings no rights. An option that is given replaces the stored one. In an open session it
-    /// applies as by `session.configure`, if it differs.
-    ///
-    /// Errors: those of `session.start`, `session.resume` and `session.configure`.
-    pub fn open_session(&self, session_id: uuid::Uuid) -> Call<op::SessionOpen> {
-        self.call().with("session_id", session_id)
-    }
-
     /// Reads a page of all that a screen shows of a session, and starts no CLI. The session may be open,
     /// stored, or running in another process. A page holds the newest `limit` items, or fewer once it
     /// passes 16 MiB.
@@ -885,9 +857,16 @@ impl Sidecar {
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
 impl<Output> Options<Output> {
-    /// The id to give the session. Default: a new one.
+    /// The session, by its id or by that of any transcript it has had. Default: a new one.
     pub fn session_id(self, session_id: uuid::Uuid) -> Self {
         self.with("session_id", session_id)
+    }
+
+    /// Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut,
+    /// and then the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do
+    /// nothing.
+    pub fn continue_turn(self, continue_turn: bool) -> Self {
+        self.with("continue_turn", continue_turn)
     }
 
     /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
@@ -1127,13 +1106,6 @@ impl<Output> Options<Output> {
         self.with("new_session_id", new_session_id)
     }
 
-    /// If the last turn was cut by a crash, a shutdown or a close, go on with it in a turn with the origin
-    /// `resume`. Otherwise do nothing. No tool call is run again: the model is told that its outcome is
-    /// unknown. It is refused together with `fork`.
-    pub fn continue_turn(self, continue_turn: bool) -> Self {
-        self.with("continue_turn", continue_turn)
-    }
-
     /// Open the session with the status `asleep`, and start no CLI until an op needs one. What only a CLI
     /// can tell is missing until then: the state's `model` is the option's or `default`, `session.read`
     /// lists no models, commands or agents, and an option that the CLI rejects fails the wake. It is
@@ -1195,257 +1167,6 @@ impl Decision {
     /// With a denial: end the turn too.
     pub fn interrupt(self, interrupt: bool) -> Self {
         self.with("interrupt", interrupt)
-    }
-}
-
-#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
-impl Call<op::SessionOpen> {
-    /// Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut,
-    /// and then the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do
-    /// nothing.
-    pub fn continue_turn(self, continue_turn: bool) -> Self {
-        self.with("continue_turn", continue_turn)
-    }
-
-    /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
-    /// paths start at it, and `~` is not expanded.
-    pub fn cwd(self, cwd: impl Into<std::path::PathBuf>) -> Self {
-        self.with("cwd", Into::<std::path::PathBuf>::into(cwd))
-    }
-
-    /// Further existing directories that the tools may use.
-    pub fn add_dirs(self, add_dirs: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) -> Self {
-        self.with("add_dirs", add_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
-    }
-
-    /// An alias or a full model id.
-    pub fn model(self, model: impl Into<String>) -> Self {
-        self.with("model", Into::<String>::into(model))
-    }
-
-    /// The model to use when the first is overloaded.
-    pub fn fallback_model(self, fallback_model: impl Into<String>) -> Self {
-        self.with("fallback_model", Into::<String>::into(fallback_model))
-    }
-
-    pub fn effort(self, effort: wire::Effort) -> Self {
-        self.with("effort", effort)
-    }
-
-    /// Whether the model thinks, and whether the thinking events hold a summary of its reasoning.
-    pub fn thinking(self, thinking: wire::Thinking) -> Self {
-        self.with("thinking", thinking)
-    }
-
-    /// Beta features of the API to ask for, such as `context-1m-2025-08-07`. They need an API key, and one
-    /// that the CLI is not known to allow raises a notice.
-    pub fn betas(self, betas: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with("betas", betas.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
-    }
-
-    /// The most model replies in one turn.
-    pub fn max_turns(self, max_turns: u64) -> Self {
-        self.with("max_turns", max_turns)
-    }
-
-    /// The most that this start or resume may spend. It is checked after each reply, so it can be overshot.
-    pub fn max_budget_usd(self, max_budget_usd: f64) -> Self {
-        self.with("max_budget_usd", max_budget_usd)
-    }
-
-    /// How often a failed request to the model is tried again.
-    pub fn max_retries(self, max_retries: u64) -> Self {
-        self.with("max_retries", max_retries)
-    }
-
-    /// Which tool calls ask. Default: `default`.
-    pub fn permission_mode(self, permission_mode: wire::PermissionMode) -> Self {
-        self.with("permission_mode", permission_mode)
-    }
-
-    /// Rules that pre-approve tool calls, such as `Read` or `Bash(npm test)`. A malformed one is refused,
-    /// and one that can't match raises a notice.
-    pub fn allowed_tools(self, allowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with("allowed_tools", allowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
-    }
-
-    /// Rules that remove tools or deny calls. One that the CLI applies only in another spelling is
-    /// replaced, with the notice `ruleReplaced`. One that can't hold is refused. A name in the wrong case
-    /// raises a notice.
-    pub fn disallowed_tools(self, disallowed_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with("disallowed_tools", disallowed_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
-    }
-
-    /// The only built-in tools offered; an empty list is none, and `["default"]` is all. A name that the
-    /// CLI doesn't know raises a notice.
-    pub fn builtin_tools(self, builtin_tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with("builtin_tools", builtin_tools.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
-    }
-
-    /// Every tool call raises `permission.request`, Read included, whatever rules allow it. It is refused
-    /// together with `dontAsk`.
-    pub fn ask_all(self, ask_all: bool) -> Self {
-        self.with("ask_all", ask_all)
-    }
-
-    /// Tools that the host serves through `tool.call`. The model sees them from its first request, and they
-    /// ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
-    /// confuse is refused.
-    pub fn tools(self, tools: impl IntoIterator<Item = wire::HostTool>) -> Self {
-        self.with("tools", tools.into_iter().collect::<Vec<_>>())
-    }
-
-    /// Replaces Claude Code's own prompt. It may have any length.
-    pub fn system_prompt(self, system_prompt: impl Into<String>) -> Self {
-        self.with("system_prompt", Into::<String>::into(system_prompt))
-    }
-
-    /// Follows the system prompt.
-    pub fn append_system_prompt(self, append_system_prompt: impl Into<String>) -> Self {
-        self.with("append_system_prompt", Into::<String>::into(append_system_prompt))
-    }
-
-    /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
-    /// MCP servers unasked, so name them only for folders that you trust.
-    pub fn setting_sources(self, setting_sources: impl IntoIterator<Item = wire::SettingSource>) -> Self {
-        self.with("setting_sources", setting_sources.into_iter().collect::<Vec<_>>())
-    }
-
-    /// Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-    /// leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-    /// Default: true.
-    pub fn project_instructions(self, project_instructions: bool) -> Self {
-        self.with("project_instructions", project_instructions)
-    }
-
-    /// Apply the deny and ask rules in the folder's `.claude/settings.json` and
-    /// `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-    /// be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-    /// with no notice.
-    pub fn project_restrictions(self, project_restrictions: bool) -> Self {
-        self.with("project_restrictions", project_restrictions)
-    }
-
-    /// Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
-    /// are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
-    /// one leading `/` starts at the file's folder, or at `cwd` for an object.
-    pub fn settings(self, settings: wire::Settings) -> Self {
-        self.with("settings", settings)
-    }
-
-    /// MCP servers by name, as in `.mcp.json`. One that the CLI would ignore is refused.
-    pub fn mcp_servers(self, mcp_servers: impl serde::Serialize) -> Self {
-        self.with("mcp_servers", mcp_servers)
-    }
-
-    /// Subagents by name, each with a `description` and a `prompt`. One that the CLI would ignore is
-    /// refused.
-    pub fn agents(self, agents: impl serde::Serialize) -> Self {
-        self.with("agents", agents)
-    }
-
-    /// The agent that the session itself runs as, with its prompt, tools and model. It is one of `agents`
-    /// or of the loaded settings, or `default` for none. Another name is refused.
-    pub fn agent(self, agent: impl Into<String>) -> Self {
-        self.with("agent", Into::<String>::into(agent))
-    }
-
-    /// The only skills that the model is offered; an empty list is none. Default: all that are found.
-    pub fn skills(self, skills: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with("skills", skills.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
-    }
-
-    /// Replaces the steps that the model is told to follow in plan mode.
-    pub fn plan_mode_instructions(self, plan_mode_instructions: impl Into<String>) -> Self {
-        self.with("plan_mode_instructions", Into::<String>::into(plan_mode_instructions))
-    }
-
-    /// Folders of plugins to load.
-    pub fn plugin_dirs(self, plugin_dirs: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) -> Self {
-        self.with("plugin_dirs", plugin_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
-    }
-
-    /// Variables for the CLI and its shells. They win over settings files.
-    pub fn env(self, env: impl serde::Serialize) -> Self {
-        self.with("env", env)
-    }
-
-    /// A name from `profile.list`.
-    pub fn profile(self, profile: impl Into<String>) -> Self {
-        self.with("profile", Into::<String>::into(profile))
-    }
-
-    /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
-    /// have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
-    /// checked. Unknown keywords are ignored, except a likely typo such as `requierd`. The model gives a
-    /// root that is no plain object as `{"value": ...}`, and the host gets it unwrapped.
-    pub fn output_schema(self, output_schema: impl serde::Serialize) -> Self {
-        self.with("output_schema", output_schema)
-    }
-
-    /// The hooks that the host serves through `hook.call`. An event that would never fire is refused, and
-    /// so is a malformed matcher. `SessionStart` fires after a compaction and `/clear`, and `SessionEnd`
-    /// before `/clear`. Neither fires when the session starts, resumes or closes.
-    pub fn hooks(self, hooks: impl IntoIterator<Item = wire::Hook>) -> Self {
-        self.with("hooks", hooks.into_iter().collect::<Vec<_>>())
-    }
-
-    /// The host answers `elicitation.request`; otherwise these are declined.
-    pub fn elicitation(self, elicitation: bool) -> Self {
-        self.with("elicitation", elicitation)
-    }
-
-    /// Keep what `session.rewind` needs to restore files.
-    pub fn checkpoints(self, checkpoints: bool) -> Self {
-        self.with("checkpoints", checkpoints)
-    }
-
-    /// Other local processes may start turns here.
-    pub fn accept_peer_messages(self, accept_peer_messages: bool) -> Self {
-        self.with("accept_peer_messages", accept_peer_messages)
-    }
-
-    /// The session's title.
-    pub fn title(self, title: impl Into<String>) -> Self {
-        self.with("title", Into::<String>::into(title))
-    }
-
-    /// Keep a transcript and a record. Default: true.
-    pub fn persist(self, persist: bool) -> Self {
-        self.with("persist", persist)
-    }
-
-    /// Send the delta events. Default: true.
-    pub fn deltas(self, deltas: bool) -> Self {
-        self.with("deltas", deltas)
-    }
-
-    /// Send a running command's output as `shell.output`. A CLI that is too old for it makes the start
-    /// `unsupported`.
-    pub fn live_output(self, live_output: bool) -> Self {
-        self.with("live_output", live_output)
-    }
-
-    /// Give the model its tools for a list of things to do, and keep that list in the state's `todos`.
-    pub fn todos(self, todos: bool) -> Self {
-        self.with("todos", todos)
-    }
-
-    /// Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
-    /// call, an open request to the host or a compaction does not count. Nothing is stopped.
-    pub fn stall_after_ms(self, stall_after_ms: u64) -> Self {
-        self.with("stall_after_ms", stall_after_ms)
-    }
-
-    /// Send each line of the CLI as `cli.raw`.
-    pub fn raw_events(self, raw_events: bool) -> Self {
-        self.with("raw_events", raw_events)
-    }
-
-    /// Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it,
-    /// or the CLI doesn't know it.
-    pub fn extra_args(self, extra_args: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.with("extra_args", extra_args.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
 }
 

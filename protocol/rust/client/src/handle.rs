@@ -8,7 +8,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::handlers::Handlers;
 use crate::tracker::Tracker;
-use crate::wire::Raw;
+use crate::wire::{OpenedHow, Raw};
 use crate::{Exit, Result};
 
 /// Ids below this are the driver's own.
@@ -32,7 +32,14 @@ pub enum Reply {
     Ignore,
     Result(Box<dyn FnOnce(Result<Raw>) + Send>),
     /// The result is the state of a session, which is followed from then on.
-    Open(Handlers, oneshot::Sender<Result<Arc<Tracker>>>),
+    Open(Handlers, oneshot::Sender<Result<Joined>>),
+}
+
+/// A session that the driver follows, and how one call came by it.
+#[derive(Clone)]
+pub struct Joined {
+    pub tracker: Arc<Tracker>,
+    pub how: OpenedHow,
 }
 
 #[derive(Clone)]
@@ -60,7 +67,7 @@ impl Handle {
         self.ask(op, params, Reply::Result(Box::new(|result| drop(reply.send(result)))), outcome).await
     }
 
-    pub async fn open(&self, op: &str, params: Value, handlers: Handlers) -> Result<Arc<Tracker>> {
+    pub async fn open(&self, op: &str, params: Value, handlers: Handlers) -> Result<Joined> {
         let (reply, outcome) = oneshot::channel();
         self.ask(op, params, Reply::Open(handlers, reply), outcome).await
     }

@@ -112,6 +112,22 @@ pub struct Handlers {
 }
 
 impl Handlers {
+    /// Takes what `params` name, and keeps the rest.
+    pub fn replace(&mut self, given: Self, params: &Value) {
+        if params["tools"].is_array() {
+            self.tools = given.tools;
+        }
+        if params["allowed_tools"].is_array() {
+            self.allowed_tools = given.allowed_tools;
+        }
+        if params["hooks"].is_array() {
+            self.hooks = given.hooks;
+        }
+        self.on_permission = given.on_permission.or(self.on_permission.take());
+        self.on_elicitation = given.on_elicitation.or(self.on_elicitation.take());
+        self.on_event = given.on_event.or(self.on_event.take());
+    }
+
     /// The given rules, and one for each tool that need not ask.
     pub fn with_approvals(&self, rules: &[Value]) -> Value {
         let approved = self.tools.iter().filter(|tool| !tool.asks).map(|tool| json!(tool.name));

@@ -8,28 +8,34 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::handle::{Handle, Reply};
+use crate::handle::{Handle, Joined, Reply};
 use crate::outcome::{check, combine, lacks_only_output, with_output};
 use crate::tracker::{Tracker, TurnRecord};
-use crate::wire::{State, TurnCompleted, TurnStatus};
+use crate::wire::{OpenedHow, State, TurnCompleted, TurnStatus};
 use crate::{Call, Error, Events, Prompt, Result, Tool, Turn, TurnResult, op};
 
 /// One conversation. It stays open until it is closed or its sidecar ends, and its clones are the same session.
 pub struct Session<Output = Value> {
     handle: Handle,
     tracker: Arc<Tracker>,
+    how: OpenedHow,
     output: PhantomData<fn() -> Output>,
 }
 
 impl<Output> Clone for Session<Output> {
     fn clone(&self) -> Self {
-        Self::new(&self.handle, self.tracker.clone())
+        Self::new(&self.handle, Joined { tracker: self.tracker.clone(), how: self.how })
     }
 }
 
 impl<Output> Session<Output> {
-    pub(crate) fn new(handle: &Handle, tracker: Arc<Tracker>) -> Self {
-        Self { handle: handle.clone(), tracker, output: PhantomData }
+    pub(crate) fn new(handle: &Handle, Joined { tracker, how }: Joined) -> Self {
+        Self { handle: handle.clone(), tracker, how, output: PhantomData }
+    }
+
+    /// Whether the call that gave this started the session, resumed it or attached to it.
+    pub fn how(&self) -> OpenedHow {
+        self.how
     }
 
     pub fn id(&self) -> Uuid {

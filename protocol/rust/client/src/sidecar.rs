@@ -170,13 +170,21 @@ impl Sidecar {
         crate::outcome::with_output(self.run_untyped(prompt.into(), options).await?.completed)
     }
 
+    /// Attaches to the session if it is open, resumes it if it is stored, and else starts it. See [`Session::how`].
+    ///
+    /// It keeps its restrictions, choices and rights. Give tools, hooks, callbacks, `env` and `mcp_servers` each time.
+    pub async fn open<Output>(&self, session_id: Uuid, options: Options<Output>) -> Result<Session<Output>> {
+        let (params, handlers) = options.with("session_id", session_id).into_parts()?;
+        Ok(Session::new(&self.handle, self.handle.open("session.open", params, handlers).await?))
+    }
+
     /// Starts a conversation.
     pub async fn start<Output>(&self, options: Options<Output>) -> Result<Session<Output>> {
         let (params, handlers) = options.into_parts()?;
         Ok(Session::new(&self.handle, self.handle.open("session.start", params, handlers).await?))
     }
 
-    /// Continues a stored conversation, or with `fork` a copy of it. Options are not stored, so give them again.
+    /// Continues a stored conversation, or with `fork` a copy of it. It keeps its restrictions and choices.
     pub async fn resume<Output>(&self, session_id: Uuid, options: Options<Output>) -> Result<Session<Output>> {
         let (params, handlers) = options.with("session_id", session_id).into_parts()?;
         Ok(Session::new(&self.handle, self.handle.open("session.resume", params, handlers).await?))

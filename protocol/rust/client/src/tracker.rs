@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use uuid::Uuid;
 
@@ -125,6 +125,17 @@ impl Tracker {
             progress.begin(turn_id);
         }
         Self { id, handlers: Mutex::new(handlers), progress: watch::Sender::new(progress) }
+    }
+
+    /// As in the sidecar, what the new `open` gave in its `params` replaces the old, and the rest stays.
+    pub fn open_again(&self, state: State, given: Handlers, params: &Value) {
+        self.handlers().replace(given, params);
+        self.progress.send_modify(|progress| {
+            if let Some(turn_id) = state.turn_id.or(state.queued.first().copied()) {
+                progress.begin(turn_id);
+            }
+            progress.state = state;
+        });
     }
 
     pub fn handlers(&self) -> MutexGuard<'_, Handlers> {

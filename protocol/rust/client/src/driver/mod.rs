@@ -10,11 +10,11 @@ use tokio::sync::{mpsc, watch};
 use uuid::Uuid;
 
 use crate::callbacks::{Callbacks, Reporter};
-use crate::handle::{Handle, Message, Reply, Request, request_frame};
+use crate::handle::{Handle, Joined, Message, Reply, Request, request_frame};
 use crate::handlers::Handlers;
 use crate::link::{Command, Frame, Link, read};
 use crate::tracker::Tracker;
-use crate::wire::{Greeting, PROTOCOL, Raw, State};
+use crate::wire::{Greeting, Opened, OpenedHow, PROTOCOL, Raw, State};
 use crate::{Error, Event, Exit, Result};
 use reattach::{Daemon, Place};
 
@@ -152,10 +152,13 @@ impl Driver {
             Reply::Ignore => {}
             Reply::Result(reply) => reply(outcome),
             Reply::Open(handlers, reply) => {
-                let tracker = outcome.and_then(|result| self.follow(&op, &params, &result, handlers));
+                let followed = self.sessions.len();
+                let joined = outcome.and_then(|result| self.follow(&op, &params, &result, handlers));
                 // The host gave up too late for a cancel, and has no handle with which to close the session.
-                if let Err(Ok(tracker)) = reply.send(tracker) {
-                    let undo = if op == "session.attach" { "session.detach" } else { "session.close" };
+                if let Err(Ok(Joined { tracker, how })) = reply.send(joined)
+                    && (op != "session.open" || self.sessions.len() > followed)
+                {
+                    let undo = if how == OpenedHow::Attached { "session.detach" } else { "session.close" };
                     self.link.send(&request_frame(OWN_ID, undo, &json!({ "session_id": tracker.id })));
                     self.forget(tracker.id, None);
                 }
@@ -163,14 +166,25 @@ impl Driver {
         }
     }
 
-    fn follow(&mut self, op: &str, params: &Value, result: &Raw, handlers: Handlers) -> Result<Arc<Tracker>> {
+    fn follow(&mut self, op: &str, params: &Value, result: &Raw, handlers: Handlers) -> Result<Joined> {
         let state: State = read(op, result)?;
+        let how = match op {
+            "session.start" => OpenedHow::Started,
+            "session.resume" => OpenedHow::Resumed,
+            "session.attach" => OpenedHow::Attached,
+            _ => read::<Opened>(op, result)?.how,
+        };
+        if let ("session.open", OpenedHow::Attached, Some((held, _))) = (op, how, self.sessions.get(&state.session_id))
+        {
+            held.open_again(state, handlers, params);
+            return Ok(Joined { tracker: held.clone(), how });
+        }
         let place = Place::after(params, &read(op, result)?);
         let tracker = Arc::new(Tracker::new(state, handlers));
         if let Some((earlier, _)) = self.sessions.insert(tracker.id, (tracker.clone(), place)) {
             earlier.end(Some(Error::Closed));
         }
-        Ok(tracker)
+        Ok(Joined { tracker, how })
     }
 
     fn forget(&mut self, session_id: Uuid, error: Option<Error>) {

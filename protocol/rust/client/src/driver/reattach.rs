@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::Driver;
 use crate::handle::{Message, Request};
 use crate::link::{Command, Link, read};
-use crate::wire::{Raw, raw};
+use crate::wire::{OpenedHow, Raw, raw};
 use crate::{Error, Exit, Result};
 
 /// The exit code after `daemon stop`.
@@ -49,6 +49,7 @@ pub struct Place {
 #[derive(Deserialize)]
 pub struct Opened {
     complete: Option<bool>,
+    how: Option<OpenedHow>,
     seq: Option<u64>,
     turn_id: Option<Uuid>,
 }
@@ -57,8 +58,9 @@ impl Place {
     pub fn after(params: &Value, opened: &Opened) -> Self {
         let after_seq = match opened {
             // The running turn so far follows, and its events tell how far this host has got.
-            Opened { complete: Some(false), turn_id: Some(_), .. } => None,
-            Opened { complete: Some(false), seq, .. } => *seq,
+            Opened { complete: Some(false), .. } | Opened { how: Some(OpenedHow::Attached), .. } => {
+                opened.seq.filter(|_| opened.turn_id.is_none())
+            }
             _ => Some(params["after_seq"].as_u64().unwrap_or(0)),
         };
         Self { after_seq, watch: params["watch"].as_bool() }
