@@ -290,6 +290,29 @@ class Requests(ABC):
 
     @overload
     async def request(
+        self, op: Literal["changes.read"], params: wire.ReadChanges | None = None
+    ) -> wire.ChangedFiles:
+        """Gives what the agent changed in files, in one turn or in all, with a patch for each file. It does
+        not wake the session.
+        Errors:
+        - `unknownTurn`: The session has had no such turn.
+        - `unsupported`: The session lacks the option `track_changes`."""
+
+    @overload
+    async def request(
+        self, op: Literal["changes.revert"], params: wire.RevertChanges | None = None
+    ) -> wire.Reverted:
+        """Takes back what the agent changed in files, in one turn or in all, and leaves the conversation. What
+        others have written since is kept: a file is merged, or else stays as it is. The model is told
+        before its next turn.
+        Errors:
+        - `unknownTurn`: The session has had no such turn.
+        - `malformedRequest`: No revert of this session gave that `undo_id`.
+        - `sessionBusy`: A turn runs, or a call of the session may be writing.
+        - `unsupported`: The session lacks the option `track_changes`."""
+
+    @overload
+    async def request(
         self, op: Literal["session.context"], params: wire.Target | None = None
     ) -> wire.ContextUsage:
         """Tells how full the model's context is."""

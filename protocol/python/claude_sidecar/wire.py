@@ -269,6 +269,69 @@ CategoryKind: TypeAlias = Literal["used", "free", "buffer", "deferred"] | str
 """How a category counts. All but the deferred ones add up to `max_tokens`."""
 
 
+ChangeKind: TypeAlias = Literal["added", "deleted", "modified"] | str
+
+
+class _FileChange(TypedDict):
+    path: str
+    """Relative to the session's folder, with `/` between its parts. A file outside that folder has its
+    absolute path."""
+    kind: ChangeKind
+    added: int
+    """How many lines were added. It is 0 for a binary file."""
+    removed: int
+    """How many lines were removed. It is 0 for a binary file."""
+
+
+class FileChange(_FileChange, total=False):
+    """What the agent did to one file."""
+
+    binary: bool
+    """The file is no text."""
+    uncertain: bool
+    """Someone else may have made this change, or a part of it: it happened while another session's call
+    ran too, or while only a background command did. A revert takes it back only if `paths` names the
+    file."""
+    patch: str
+    """A unified diff, in `changes.read` only. It is absent for a file that is binary or not UTF-8, and if
+    it would be over 1 MiB."""
+
+
+NotCoveredReason: TypeAlias = (
+    Literal[
+        "fileTooLarge",
+        "folderTooLarge",
+        "storeFull",
+        "ignored",
+        "unobserved",
+        "notTracked",
+        "captureFailed",
+    ]
+    | str
+)
+
+
+class NotCovered(TypedDict):
+    """A file or folder in which the agent may have changed something that can't be shown or taken back."""
+
+    path: str
+    """As in a change. `.` is the session's whole folder."""
+    reason: NotCoveredReason
+    message: str
+    """The cause, for people. It may change."""
+
+
+class _ChangedFiles(TypedDict):
+    files: list[FileChange]
+    """In the order of their paths."""
+    not_covered: list[NotCovered]
+
+
+class ChangedFiles(_ChangedFiles, total=False):
+    next_cursor: str
+    """It is absent on the last page."""
+
+
 class CliRaw(TypedDict):
     session_id: str
     """The session that it belongs to."""
@@ -358,6 +421,18 @@ class Configure(TypedDict, total=False):
     """The settings files to load. Other sources need a new CLI."""
     env: dict[str, str | None] | None
     """Variables for the CLI and its shells. They always bring a new CLI, which also takes up a new login."""
+
+
+ConflictReason: TypeAlias = Literal["uncertain", "blocked", "changedSince"] | str
+
+
+class Conflict(TypedDict):
+    """A file that a revert left as it is."""
+
+    path: str
+    reason: ConflictReason
+    message: str
+    """The cause, for people. It may change."""
 
 
 class _ContextCategory(TypedDict):
@@ -1448,7 +1523,10 @@ class Open(TypedDict, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files."""
+    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    track_changes: bool | None
+    """Follow what the agent changes in files, through shell commands too, for `changes` in
+    `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
     """Other local processes may start turns here."""
     title: str | None
@@ -1854,6 +1932,19 @@ class QuotaUpdated(_QuotaUpdated, total=False):
     """The name of the window that `status` is about."""
 
 
+class ReadChanges(TypedDict, total=False):
+    session_id: str | None
+    """Default: the one open session. It is required once the host has had two open at once."""
+    turn_id: str | None
+    """Default: all turns of the session."""
+    path: str | None
+    """Only this file, or the files in this folder."""
+    limit: int | None
+    """How many files to give at most. Default: 200. A page also ends after 8 MiB of patches."""
+    cursor: str | None
+    """The `next_cursor` of the page before."""
+
+
 class _Refusal(TypedDict):
     code: ErrorCode
     message: str
@@ -2009,7 +2100,10 @@ class Resume(_Resume, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files."""
+    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    track_changes: bool | None
+    """Follow what the agent changes in files, through shell commands too, for `changes` in
+    `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
     """Other local processes may start turns here."""
     title: str | None
@@ -2033,6 +2127,32 @@ class Resume(_Resume, total=False):
     or the CLI doesn't know it."""
 
 
+class RevertChanges(TypedDict, total=False):
+    session_id: str | None
+    """Default: the one open session. It is required once the host has had two open at once."""
+    turn_id: str | None
+    """Default: all turns of the session."""
+    undo_id: str | None
+    """Takes back the revert that gave this id. It does not go with `turn_id`."""
+    paths: list[str] | None
+    """Only these files, and the files in these folders."""
+    dry_run: bool | None
+    """Only tell what would happen."""
+
+
+class _Reverted(TypedDict):
+    restored: list[str]
+    """The paths of the files that were written or removed."""
+    conflicts: list[Conflict]
+    """The files that stay as they are."""
+    not_covered: list[NotCovered]
+
+
+class Reverted(_Reverted, total=False):
+    undo_id: str
+    """Takes this revert back. It is absent in a dry run, and if nothing was restored."""
+
+
 class _Rewind(TypedDict):
     before_turn: str
     """The first turn to remove."""
@@ -2042,18 +2162,28 @@ class Rewind(_Rewind, total=False):
     session_id: str | None
     """Default: the one open session. It is required once the host has had two open at once."""
     files: bool | None
-    """Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option."""
+    """Also take back what those turns changed in files, as `changes.revert` does. It needs the option
+    `checkpoints` or `track_changes`."""
     dry_run: bool | None
     """Only tell what would happen."""
 
 
-class Rewound(TypedDict):
+class _Rewound(TypedDict):
     removed_turns: list[str]
     """Oldest first."""
     text: str
     """The prompt of the first removed turn."""
     files_changed: list[str]
     """With `files`: the files that were restored."""
+
+
+class Rewound(_Rewound, total=False):
+    conflicts: list[Conflict]
+    """With `files`: the files that stay as they are."""
+    not_covered: list[NotCovered]
+    """With `files`: what could not be taken back."""
+    undo_id: str
+    """`changes.revert` with this id puts the files back as they were before the rewind."""
 
 
 class SessionClosed(TypedDict):
@@ -2402,7 +2532,10 @@ class Start(TypedDict, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files."""
+    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    track_changes: bool | None
+    """Follow what the agent changes in files, through shell commands too, for `changes` in
+    `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
     """Other local processes may start turns here."""
     title: str | None
@@ -2726,6 +2859,9 @@ class TurnCompleted(_TurnCompleted, total=False):
     salvaged: bool
     """The CLI did not confirm `structured_output`: it is the last value that the model offered and was not
     refused."""
+    changes: list[FileChange]
+    """With `track_changes`: the first 1,000 files that the turn changed. `changes.read` gives all, with
+    their patches, what its tasks change later, and what is not covered."""
 
 
 class _TurnStarted(TypedDict):

@@ -304,6 +304,31 @@ export type Ops = {
     params: Rewind;
     result: Rewound;
   };
+  /**
+   * Gives what the agent changed in files, in one turn or in all, with a patch for each file. It does
+   * not wake the session.
+   * Errors:
+   * - `unknownTurn`: The session has had no such turn.
+   * - `unsupported`: The session lacks the option `track_changes`.
+   */
+  "changes.read": {
+    params: ReadChanges;
+    result: ChangedFiles;
+  };
+  /**
+   * Takes back what the agent changed in files, in one turn or in all, and leaves the conversation. What
+   * others have written since is kept: a file is merged, or else stays as it is. The model is told
+   * before its next turn.
+   * Errors:
+   * - `unknownTurn`: The session has had no such turn.
+   * - `malformedRequest`: No revert of this session gave that `undo_id`.
+   * - `sessionBusy`: A turn runs, or a call of the session may be writing.
+   * - `unsupported`: The session lacks the option `track_changes`.
+   */
+  "changes.revert": {
+    params: RevertChanges;
+    result: Reverted;
+  };
   /** Tells how full the model's context is. */
   "session.context": {
     params: Target;
@@ -905,6 +930,62 @@ export type Cancellation = {
 /** How a category counts. All but the deferred ones add up to `max_tokens`. */
 export type CategoryKind = "used" | "free" | "buffer" | "deferred" | (string & {});
 
+export type ChangeKind = "added" | "deleted" | "modified" | (string & {});
+
+/** What the agent did to one file. */
+export type FileChange = {
+  /**
+   * Relative to the session's folder, with `/` between its parts. A file outside that folder has its
+   * absolute path.
+   */
+  path: string;
+  kind: ChangeKind;
+  /** How many lines were added. It is 0 for a binary file. */
+  added: number;
+  /** How many lines were removed. It is 0 for a binary file. */
+  removed: number;
+  /** The file is no text. */
+  binary?: boolean;
+  /**
+   * Someone else may have made this change, or a part of it: it happened while another session's call
+   * ran too, or while only a background command did. A revert takes it back only if `paths` names the
+   * file.
+   */
+  uncertain?: boolean;
+  /**
+   * A unified diff, in `changes.read` only. It is absent for a file that is binary or not UTF-8, and if
+   * it would be over 1 MiB.
+   */
+  patch?: string;
+};
+
+export type NotCoveredReason =
+  | "fileTooLarge"
+  | "folderTooLarge"
+  | "storeFull"
+  | "ignored"
+  | "unobserved"
+  | "notTracked"
+  | "captureFailed"
+  | (string & {});
+
+/** A file or folder in which the agent may have changed something that can't be shown or taken back. */
+export type NotCovered = {
+  /** As in a change. `.` is the session's whole folder. */
+  path: string;
+  reason: NotCoveredReason;
+  /** The cause, for people. It may change. */
+  message: string;
+};
+
+export type ChangedFiles = {
+  /** In the order of their paths. */
+  files: Array<FileChange>;
+  not_covered: Array<NotCovered>;
+  /** It is absent on the last page. */
+  next_cursor?: string;
+};
+
 export type CliRaw = {
   /** The session that it belongs to. */
   session_id: string;
@@ -987,6 +1068,16 @@ export type Configure = {
   setting_sources?: Array<SettingSource> | null;
   /** Variables for the CLI and its shells. They always bring a new CLI, which also takes up a new login. */
   env?: Record<string, string | null> | null;
+};
+
+export type ConflictReason = "uncertain" | "blocked" | "changedSince" | (string & {});
+
+/** A file that a revert left as it is. */
+export type Conflict = {
+  path: string;
+  reason: ConflictReason;
+  /** The cause, for people. It may change. */
+  message: string;
 };
 
 export type ContextCategory = {
@@ -1973,8 +2064,13 @@ export type Open = {
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
-  /** Keep what `session.rewind` needs to restore files. */
+  /** Keep what `session.rewind` needs to restore files. It turns `track_changes` on. */
   checkpoints?: boolean | null;
+  /**
+   * Follow what the agent changes in files, through shell commands too, for `changes` in
+   * `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`.
+   */
+  track_changes?: boolean | null;
   /** Other local processes may start turns here. */
   accept_peer_messages?: boolean | null;
   /** The session's title. */
@@ -2332,6 +2428,19 @@ export type QuotaUpdated = {
   windows: Array<QuotaWindow>;
 };
 
+export type ReadChanges = {
+  /** Default: the one open session. It is required once the host has had two open at once. */
+  session_id?: string | null;
+  /** Default: all turns of the session. */
+  turn_id?: string | null;
+  /** Only this file, or the files in this folder. */
+  path?: string | null;
+  /** How many files to give at most. Default: 200. A page also ends after 8 MiB of patches. */
+  limit?: number | null;
+  /** The `next_cursor` of the page before. */
+  cursor?: string | null;
+};
+
 /** The `error` of a response. */
 export type Refusal = {
   code: ErrorCode;
@@ -2506,8 +2615,13 @@ export type Resume = {
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
-  /** Keep what `session.rewind` needs to restore files. */
+  /** Keep what `session.rewind` needs to restore files. It turns `track_changes` on. */
   checkpoints?: boolean | null;
+  /**
+   * Follow what the agent changes in files, through shell commands too, for `changes` in
+   * `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`.
+   */
+  track_changes?: boolean | null;
   /** Other local processes may start turns here. */
   accept_peer_messages?: boolean | null;
   /** The session's title. */
@@ -2537,12 +2651,38 @@ export type Resume = {
   extra_args?: Array<string> | null;
 };
 
+export type RevertChanges = {
+  /** Default: the one open session. It is required once the host has had two open at once. */
+  session_id?: string | null;
+  /** Default: all turns of the session. */
+  turn_id?: string | null;
+  /** Takes back the revert that gave this id. It does not go with `turn_id`. */
+  undo_id?: string | null;
+  /** Only these files, and the files in these folders. */
+  paths?: Array<string> | null;
+  /** Only tell what would happen. */
+  dry_run?: boolean | null;
+};
+
+export type Reverted = {
+  /** The paths of the files that were written or removed. */
+  restored: Array<string>;
+  /** The files that stay as they are. */
+  conflicts: Array<Conflict>;
+  not_covered: Array<NotCovered>;
+  /** Takes this revert back. It is absent in a dry run, and if nothing was restored. */
+  undo_id?: string;
+};
+
 export type Rewind = {
   /** Default: the one open session. It is required once the host has had two open at once. */
   session_id?: string | null;
   /** The first turn to remove. */
   before_turn: string;
-  /** Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option. */
+  /**
+   * Also take back what those turns changed in files, as `changes.revert` does. It needs the option
+   * `checkpoints` or `track_changes`.
+   */
   files?: boolean | null;
   /** Only tell what would happen. */
   dry_run?: boolean | null;
@@ -2555,6 +2695,12 @@ export type Rewound = {
   text: string;
   /** With `files`: the files that were restored. */
   files_changed: Array<string>;
+  /** With `files`: the files that stay as they are. */
+  conflicts?: Array<Conflict>;
+  /** With `files`: what could not be taken back. */
+  not_covered?: Array<NotCovered>;
+  /** `changes.revert` with this id puts the files back as they were before the rewind. */
+  undo_id?: string;
 };
 
 export type SessionClosed = {
@@ -2927,8 +3073,13 @@ export type Start = {
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
-  /** Keep what `session.rewind` needs to restore files. */
+  /** Keep what `session.rewind` needs to restore files. It turns `track_changes` on. */
   checkpoints?: boolean | null;
+  /**
+   * Follow what the agent changes in files, through shell commands too, for `changes` in
+   * `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`.
+   */
+  track_changes?: boolean | null;
   /** Other local processes may start turns here. */
   accept_peer_messages?: boolean | null;
   /** The session's title. */
@@ -3241,6 +3392,11 @@ export type TurnCompleted = {
    * refused.
    */
   salvaged?: boolean;
+  /**
+   * With `track_changes`: the first 1,000 files that the turn changed. `changes.read` gives all, with
+   * their patches, what its tasks change later, and what is not covered.
+   */
+  changes?: Array<FileChange>;
 };
 
 export type TurnStarted = {
@@ -3459,6 +3615,18 @@ export type HostFrame =
       id?: RequestId;
       op: "session.rewind";
       params: Rewind;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "changes.read";
+      params?: ReadChanges | null;
+    }
+  | {
+      kind: "request";
+      id?: RequestId;
+      op: "changes.revert";
+      params?: RevertChanges | null;
     }
   | {
       kind: "request";
