@@ -20,6 +20,7 @@ mod runtime;
 #[cfg(any(test, fuzzing))]
 mod simulation;
 mod store;
+mod text;
 mod transport;
 
 use std::io::{ErrorKind, Write};

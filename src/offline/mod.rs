@@ -82,8 +82,8 @@ impl Drop for Offline {
 }
 
 fn read_script(path: &Path) -> Result<script::Script, Error> {
-    let text = std::fs::read_to_string(path).map_err(|error| Error::ScriptUnreadable(path.into(), error))?;
-    script::parse_file(&text).map_err(|problem| Error::BadScript(path.into(), problem))
+    let bytes = std::fs::read(path).map_err(|error| Error::ScriptUnreadable(path.into(), error))?;
+    script::parse_file(&bytes).map_err(|problem| Error::BadScript(path.into(), problem))
 }
 
 fn open_log(path: &Path) -> Result<File, Error> {

@@ -58,8 +58,8 @@ impl Reply {
     }
 }
 
-pub fn parse_file(text: &str) -> Result<Script, String> {
-    parse(text.trim_start_matches('\u{feff}'))
+pub fn parse_file(bytes: &[u8]) -> Result<Script, String> {
+    parse(&crate::text::of_file(bytes).map_err(|error| error.to_string())?)
 }
 
 /// The script between `@@[` and `]@@`, if the prompt has one. Scripts nest, so the outermost marks count.
@@ -127,8 +127,9 @@ mod tests {
             ("{}", "a step needs"),
             ("7", "expected a reply"),
         ] {
-            let problem =
-                parse_file(&format!("\u{feff}{{\"rules\": [\r\n{{\"replies\": [{reply}]}}]}}")).err().unwrap();
+            let problem = parse_file(format!("\u{feff}{{\"rules\": [\r\n{{\"replies\": [{reply}]}}]}}").as_bytes())
+                .err()
+                .unwrap();
             assert!(problem.contains(named) && problem.contains("line 2"), "{problem}");
         }
     }

@@ -155,13 +155,14 @@ pub fn check(bytes: &[u8]) {
 
 /// An error is a line number and a cause.
 fn parse(bytes: &[u8]) -> Result<ProfilesFile, (usize, String)> {
-    let line_at = |offset: usize| 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count();
-    let text = str::from_utf8(bytes).map_err(|error| (line_at(error.valid_up_to()), "it is not UTF-8".to_owned()))?;
+    let line_at = |bytes: &[u8], offset: usize| 1 + bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count();
+    let text = crate::text::of_file(bytes)
+        .map_err(|error| (line_at(bytes, error.valid_up_to), "it is not UTF-8".to_owned()))?;
     // The YAML reader gives no line for these.
     if let Some(offset) = text.find(|c: char| c.is_control() && !c.is_whitespace()) {
-        return Err((line_at(offset), "it holds a control character".to_owned()));
+        return Err((line_at(text.as_bytes(), offset), "it holds a control character".to_owned()));
     }
-    yaml_serde::from_str::<Option<ProfilesFile>>(text.trim_start_matches('\u{feff}'))
+    yaml_serde::from_str::<Option<ProfilesFile>>(&text)
         .map(Option::unwrap_or_default)
         .map_err(|error| (error.location().map_or(1, |at| at.line()), error.to_string()))
 }

@@ -27,7 +27,7 @@ pub struct Mask {
 
 /// The line as JSON, if it is an object.
 pub fn object(line: &str) -> Option<&RawValue> {
-    let line = line.trim_matches(|character: char| character.is_whitespace() || character == '\u{feff}');
+    let line = crate::text::of_line(line.as_bytes()).ok()?.trim();
     serde_json::from_str(line).ok().filter(|_| line.starts_with('{'))
 }
 

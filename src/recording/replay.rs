@@ -61,11 +61,8 @@ impl<R: BufRead> Lines<R> {
                 return Ok(None);
             }
             self.number += 1;
-            if matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
-                return Err(io::Error::other("it looks like UTF-16; save it as UTF-8"));
-            }
-            let text = String::from_utf8_lossy(&bytes);
-            let line = text.trim_start_matches('\u{feff}').trim_ascii();
+            let text = crate::text::lossy(&bytes);
+            let line = text.trim_ascii();
             match Fields::parse(line) {
                 _ if line.is_empty() => {}
                 Ok(_) => return Ok(Some(line.into())),
@@ -92,7 +89,7 @@ impl Player {
     fn new(header: &str) -> io::Result<Self> {
         let header = Fields::parse(header).unwrap_or_default();
         let problem = match header.raw("recording").map(RawValue::get) {
-            None => "its first line is no recording's header; give a file that --record wrote".into(),
+            None => "its first line is no recording's header in UTF-8; give a file that --record wrote".into(),
             Some(version) if version.parse() != Ok(VERSION) => format!(
                 "its format has version {}, and this sidecar reads version {VERSION}; use a newer claude-sidecar",
                 json::prefix(version, 20)

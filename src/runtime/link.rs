@@ -239,7 +239,7 @@ impl Reader {
                 continue;
             };
             json::repair_surrogates(&mut line);
-            let text = simdutf8::basic::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Into::into);
+            let text = crate::text::lossy(&line);
             runtime.feed_at(Input::Report(self.key, Report::Line(&text)), now);
         }
         runtime.flush();

@@ -75,6 +75,7 @@ fn after_scheduling(options: Value, tool: &str, details: Value) -> Rig {
 }
 
 fn falls_asleep(rig: &mut Rig) -> bool {
+    rig.finish_waits();
     rig.wait(Duration::from_secs(3600));
     rig.actions.iter().any(|(_, action)| matches!(action, Action::Signal(_)))
 }

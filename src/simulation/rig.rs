@@ -10,6 +10,7 @@ use super::dice::Dice;
 use super::file_work::FileWork;
 use super::promises::{Promises, Verdict, ensure};
 use super::visitors::Visitors;
+use crate::controller::chores::Chore;
 use crate::controller::context::{Action, Key, Report};
 use crate::controller::{Input, Policy};
 use crate::frontend::native::envelope::HostFrame;
@@ -159,6 +160,17 @@ impl Rig {
         let (key, id) = chores.next_back().expect("a chore was given");
         product["chore"] = id.into();
         self.recorded(key, "done", &product);
+    }
+
+    /// Ends each wait for the transcript, as when the CLI has stored what was waited for.
+    pub fn finish_waits(&mut self) {
+        let is_wait = |(key, action): &(Key, Action)| match action {
+            Action::Do(id, Chore::Await(..)) => Some((*key, *id)),
+            _ => None,
+        };
+        for (key, id) in self.actions.iter().filter_map(is_wait).collect::<Vec<_>>() {
+            self.recorded(key, "done", &serde_json::json!({ "chore": id }));
+        }
     }
 
     pub fn report(&mut self, key: Key, what: &str, report: Report) {

@@ -1,7 +1,7 @@
 //! The size of a page, and the cursor that leads to the next one.
 
-use std::fmt::Write;
-
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -47,20 +47,16 @@ impl std::io::Write for PageBudget {
     }
 }
 
-/// A cursor is `place` in hex, then a checksum that ties it to `scope`. That catches mix-ups; it is no secret.
+/// A cursor is `place` in base64, then a checksum that ties it to `scope`. That catches mix-ups; it is no secret.
 pub fn encode_cursor(scope: &str, place: &impl Serialize) -> String {
-    let mut hex = String::new();
-    for byte in serde_json::to_vec(place).unwrap_or_default() {
-        let _ = write!(hex, "{byte:02x}");
-    }
-    format!("{hex}.{}", checksum(scope, &hex))
+    let code = BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(place).unwrap_or_default());
+    format!("{code}.{}", checksum(scope, &code))
 }
 
 pub fn decode_cursor<T: DeserializeOwned>(scope: &str, cursor: &str) -> Result<T, Refusal> {
     let place = || {
-        let (hex, _) = cursor.split_once('.').filter(|(hex, sum)| *sum == checksum(scope, hex))?;
-        let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok());
-        serde_json::from_slice(&bytes.collect::<Option<Vec<_>>>()?).ok()
+        let (code, _) = cursor.split_once('.').filter(|(code, sum)| *sum == checksum(scope, code))?;
+        serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(code).ok()?).ok()
     };
     place().ok_or_else(foreign_cursor)
 }
@@ -69,8 +65,8 @@ pub fn foreign_cursor() -> Refusal {
     Refusal::bad_param("cursor", "is not from this request; pass the `next_cursor` of its previous page, unchanged")
 }
 
-fn checksum(scope: &str, hex: &str) -> String {
-    format!("{:016x}", stable_hash(scope.bytes().chain([0]).chain(hex.bytes())))
+fn checksum(scope: &str, code: &str) -> String {
+    format!("{:016x}", stable_hash(scope.bytes().chain([0]).chain(code.bytes())))
 }
 
 /// FNV-1a, which unlike the standard hasher stays the same from one build to the next.

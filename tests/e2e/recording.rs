@@ -179,7 +179,7 @@ fn a_file_that_can_not_be_replayed_says_why() {
         (br#"{"recording":2}"#.to_vec(), "has version 2, and this sidecar reads version 1"),
         (Vec::new(), "no recording's header"),
         (b"notes\nmore".to_vec(), "no recording's header"),
-        (b"\xff\xfe{\0".to_vec(), "UTF-16"),
+        (b"\xff\xfe{\0".to_vec(), "UTF-8"),
         (format!("{header}\n{{\n{{}}\n").into(), "line 2 is no JSON object"),
     ] {
         let replayed = replay_text(content);

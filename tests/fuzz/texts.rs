@@ -27,7 +27,7 @@ pub fn read(input: &[u8]) {
         b"rule" => rule(text),
         b"pattern" => {
             _ = (matcher::for_cli(text), matcher::flaw_for_host("PreToolUse", text), matcher::flaw("Stop", text));
-            _ = (pattern::for_unicode_mode(text), pattern::syntax_error(text));
+            _ = pattern::for_unicode_mode(text);
         }
         b"schema" => {
             _ = json().map(schema::tool::input_schema);
@@ -44,7 +44,7 @@ pub fn read(input: &[u8]) {
                 cursor.advance(&Tail::read(tail), index + 1 == tails.len());
             }
         }
-        b"script" => _ = (script::parse_file(text), script::parse_inline(text)),
+        b"script" => _ = (script::parse_file(bytes), script::parse_inline(text)),
         b"profiles" => profiles::check(bytes),
         b"registry" => _ = RegistryRecord::read(&Fields::parse_start(text)),
         _ => {}

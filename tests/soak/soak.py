@@ -13,6 +13,7 @@ from pathlib import Path
 
 import procfs
 from host import Host, SoakError, in_time, require
+from kills import Kills
 from scenes import Actor
 
 MAX_GROWTH_MIB = 1.0
@@ -22,7 +23,8 @@ LEFTOVER_SECONDS = 5
 async def spawn(options: argparse.Namespace, folder: str) -> asyncio.subprocess.Process:
     own_folders = dict.fromkeys(["HOME", "CLAUDE_CONFIG_DIR", "TMPDIR", "XDG_RUNTIME_DIR"], folder)
     return await asyncio.create_subprocess_exec(
-        *(options.sidecar.absolute(), "--offline", "--claude", options.cli.absolute()),
+        *(options.sidecar.absolute(), "--offline", "--offline-dir", f"{folder}/offline"),
+        *("--claude", options.cli.absolute()),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         cwd=folder,
@@ -90,16 +92,17 @@ async def exercise(host: Host, pid: int, options: argparse.Namespace) -> None:
 
 
 async def soak(options: argparse.Namespace, folder: str) -> None:
-    sidecar = await spawn(options, folder)
-    host = Host(sidecar)
     try:
+        if options.kills:
+            await Kills(lambda: spawn(options, folder), Path(folder), options.seed).run(options.kills)
+        sidecar = await spawn(options, folder)
+        host = Host(sidecar)
         await asyncio.gather(host.listen(), exercise(host, sidecar.pid, options))
         require(await in_time("the exit", sidecar.wait()) == 0, f"the sidecar exits with {sidecar.returncode}")
     finally:
         for pid in procfs.descendants():
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
-        await sidecar.wait()
 
 
 def main() -> int:
@@ -108,6 +111,7 @@ def main() -> int:
     parser.add_argument("--cli", type=Path, required=True)
     parser.add_argument("--turns", type=int, default=2000, help="at least this many in all (default: 2000)")
     parser.add_argument("--sessions", type=int, default=20, help="all open at once (default: 20)")
+    parser.add_argument("--kills", type=int, default=40, help="of the sidecar, before the other faults (default: 40)")
     parser.add_argument("--seed", type=int, default=1, help="picks the actions, but can't fix their timing")
     options = parser.parse_args()
     if min(options.turns, options.sessions) < 1:

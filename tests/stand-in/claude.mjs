@@ -4,7 +4,7 @@
 // The steps in $STAND_IN (a session's `env` option) run at start. Any other prompt is answered "ok".
 // One that holds "poison" kills it before the turn starts, and one that holds "duplicate" is only echoed.
 import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readlinkSync, writeSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -143,13 +143,6 @@ const steps = {
   /** Counts this many turns as spent before a resume. */
   inherit(turns) {
     results = Number(turns);
-  },
-  /** At start, fails unless the settings are in a file that has a name. */
-  resolve() {
-    const path = option("--settings").replace(/^\/proc\/.*/, (link) => readlinkSync(link));
-    if (existsSync(path)) return;
-    steps.stderr(`Error: Settings file not found: ${path}`);
-    steps.exit(1);
   },
   /** For the rest of the turn, leaves out the frames of these types. */
   lose(types) {

@@ -37,8 +37,8 @@ fn read_entry(path: &Path) -> Option<Todo> {
     fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES)?;
     let mut bytes = fs::read(path).ok()?;
     json::repair_surrogates(&mut bytes);
-    let contents = String::from_utf8_lossy(&bytes);
-    let entry = Fields::parse(contents.trim_start_matches('\u{feff}')).ok()?;
+    let contents = crate::text::lossy(&bytes);
+    let entry = Fields::parse(&contents).ok()?;
     let text = |name| entry.text(name).map(|text| json::prefix(&text, MAX_TEXT_BYTES).to_owned());
     let status = match &*entry.text("status")? {
         "in_progress" => TodoStatus::InProgress,

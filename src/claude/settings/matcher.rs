@@ -31,8 +31,8 @@ pub fn flaw(event: &str, matcher: &str) -> Option<String> {
     if matcher == "*" || names(matcher).is_some() {
         return None;
     }
-    if let Some(error) = pattern::syntax_error(matcher) {
-        return Some(format!("is no JavaScript regular expression, since it has {error}"));
+    if let Err(error) = regress::Regex::new(matcher) {
+        return Some(format!("is no JavaScript regular expression ({error}); write `.*` for any text"));
     }
     let is_rule = matcher.strip_suffix(')').and_then(|rest| rest.split_once('(')).is_some_and(|(name, content)| {
         let is_one_name = names(name).is_some_and(|names| names.len() == 1);

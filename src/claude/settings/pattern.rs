@@ -46,49 +46,6 @@ pub fn with_optional_prefix(pattern: &str, prefix: &str) -> String {
         .collect()
 }
 
-/// What keeps JavaScript from reading the pattern, outside Unicode mode. It finds the common mistakes, not every one.
-pub fn syntax_error(pattern: &str) -> Option<&'static str> {
-    let tokens = tokens(pattern);
-    let at = |index: usize| tokens.get(index).map_or("", |(token, _)| token);
-    let is_repeat = |index: usize| ["*", "+", "?"].contains(&at(index));
-    let mut depth = 0_usize;
-    for (index, &(token, in_class)) in tokens.iter().enumerate() {
-        let (before, after) = (at(index.wrapping_sub(1)), at(index + 1));
-        match token {
-            "\\" => return Some("a `\\` at its end"),
-            "-" if in_class
-                && before != "["
-                && before.len() == 1
-                && after.len() == 1
-                && after != "]"
-                && before > after =>
-            {
-                let is_first = before == "^" && at(index.wrapping_sub(2)) == "[";
-                if !is_first && at(index.wrapping_sub(2)) != "-" {
-                    return Some("a range that runs backward");
-                }
-            }
-            _ if in_class => {}
-            "(" => depth += 1,
-            ")" if depth == 0 => return Some("a `)` with no `(`"),
-            ")" => depth -= 1,
-            "?" if before == "(" => {
-                let flags = (index + 1..).take_while(|index| ["i", "m", "s", "-"].contains(&at(*index))).count();
-                if at(index + 1 + flags) != ":" && !["=", "!", "<"].contains(&after) {
-                    return Some("a kind of group that only other languages know");
-                }
-            }
-            "?" if is_repeat(index.wrapping_sub(1)) => {}
-            "*" | "+" | "?" if ["", "(", "|", "^", "$", "*", "+", "?"].contains(&before) => {
-                return Some("a `*`, `+` or `?` with nothing to repeat; write `.*` for any text");
-            }
-            _ => {}
-        }
-    }
-    let is_class_open = tokens.last().is_some_and(|(_, in_class)| *in_class);
-    is_class_open.then_some("a `[` with no `]`").or((depth > 0).then_some("a `(` with no `)`"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

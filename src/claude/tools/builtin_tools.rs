@@ -8,6 +8,8 @@ use crate::json::{self, Fields, Raw};
 /// The tool that launches a subagent. The CLI lists it under its older name.
 const AGENT: &str = "Agent";
 const OLDER_AGENT: &str = "Task";
+/// In `builtin_tools`, it stands for every tool.
+const ALL: &str = "default";
 
 /// No tool, though the CLI asks as if for one: a sandboxed command wants to reach a host.
 pub const NETWORK_ACCESS: &str = "SandboxNetworkAccess";
@@ -27,7 +29,7 @@ pub fn may_run_commands(name: &str) -> bool {
 
 /// Whether a tool of this name is among those that an `init` frame lists.
 pub fn is_offered(name: &str, listed: &[String]) -> bool {
-    listed.iter().any(|tool| tool == name || tool == OLDER_AGENT && name == AGENT)
+    name == ALL || listed.iter().any(|tool| tool == name || tool == OLDER_AGENT && name == AGENT)
 }
 
 /// Where a call has moved the session.

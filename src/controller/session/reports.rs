@@ -58,7 +58,7 @@ impl Session {
     }
 
     fn read_line(&mut self, line: &str, cx: &mut Context) -> bool {
-        let line = line.trim_start_matches('\u{feff}').trim_ascii();
+        let line = line.trim_ascii();
         if let Some(frame) = Frame::parse(line) {
             return self.read_frame(frame, line, cx);
         }

@@ -115,11 +115,9 @@ pub fn decode(line: &mut Line) -> Message<'_> {
         Line::TooLong { start } => return too_long(start),
     };
     json::repair_surrogates(bytes);
-    let text = match std::str::from_utf8(bytes) {
-        Ok(text) => text.trim_start_matches('\u{feff}').trim(),
-        Err(error) => {
-            return invalid(PARSE_ERROR, format!("Parse error: byte {} is not UTF-8", error.valid_up_to() + 1));
-        }
+    let text = match crate::text::of_line(bytes) {
+        Ok(text) => text.trim(),
+        Err(error) => return invalid(PARSE_ERROR, format!("Parse error: {error}")),
     };
     match Fields::parse(text) {
         Ok(fields) => read(&fields),

@@ -2,6 +2,7 @@
 
 use super::envelope::HostFrame;
 use crate::json::{self, Fields};
+use crate::text;
 use crate::transport::lines::Line;
 
 const MAX_DEPTH: usize = 128;
@@ -21,7 +22,8 @@ pub fn decode(line: &mut Line) -> Decoded<'_> {
             whole(bytes).unwrap_or_else(Decoded::Malformed)
         }
         Line::TooLong { start } => {
-            let fields = Fields::parse_start(trim(start.utf8_chunks().next().map_or("", |chunk| chunk.valid())));
+            let start = start.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+            let fields = Fields::parse_start(text::of_line(start.as_bytes()).unwrap_or_default().trim());
             if fields.text("kind").is_some() && fields.has("id") {
                 return Decoded::TooLarge(HostFrame::read(&fields));
             }
@@ -30,23 +32,14 @@ pub fn decode(line: &mut Line) -> Decoded<'_> {
     }
 }
 
-fn trim(text: &str) -> &str {
-    text.trim_matches(|character: char| character.is_whitespace() || character == '\u{feff}')
-}
-
 fn whole(bytes: &[u8]) -> Result<Decoded<'_>, String> {
-    if matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, ..] | [_, 0, ..]) {
-        return Err("it looks like UTF-16; send UTF-8".into());
-    }
-    let text = std::str::from_utf8(bytes)
-        .map_err(|error| format!("byte {} is not UTF-8; send UTF-8", error.valid_up_to() + 1))?;
-    let text = trim(text);
+    let text = text::of_line(bytes).map_err(|error| format!("{error}; {HOW_TO_SEND}"))?.trim();
     if text.is_empty() {
         return Ok(Decoded::Blank);
     }
     if !text.starts_with('{') {
         let is_member = text.starts_with('"') && text.contains("\":") || text.starts_with('}');
-        return Err(if is_member { PRETTY.into() } else { "it is no JSON object; send one object per line".into() });
+        return Err(if is_member { PRETTY.into() } else { format!("it is no JSON object; {HOW_TO_SEND}") });
     }
     // A response may echo a tool's input, and the model decides how deep that is.
     if is_too_deep(text.as_bytes()) && !Fields::parse_start(text).is("kind", "response") {
@@ -62,13 +55,14 @@ fn whole(bytes: &[u8]) -> Result<Decoded<'_>, String> {
     Ok(Decoded::Frame(frame))
 }
 
+const HOW_TO_SEND: &str = "send one JSON object per line, in UTF-8 and not UTF-16";
 const PRETTY: &str = "it looks like part of pretty-printed JSON; send each frame on one line";
 
 fn explain(text: &str, error: &serde_json::Error) -> String {
     if error.is_eof() && text.ends_with(['{', '[', ',', ':']) {
         return PRETTY.into();
     }
-    format!("it is not valid JSON: {}", error.to_string().replace(" at line 1 column ", " at column "))
+    format!("it is not valid JSON: {}; {HOW_TO_SEND}", error.to_string().replace(" at line 1 column ", " at column "))
 }
 
 /// JSON that only passes through is never parsed into a tree, so the parser's own limit does not see it.

@@ -90,7 +90,7 @@ impl SessionRecord {
         let mut record = Self { exists: true, may_lack_restrictions: true, ..Self::absent(id) };
         for line in file.split(b'\n') {
             let line = line?;
-            let line = line.trim_ascii();
+            let line = crate::text::of_line(&line).map_or(&line[..], str::as_bytes).trim_ascii();
             let is_of_places = matches!(entry::kind(line), Some(b"begin" | b"transcript" | b"moved"));
             if line.is_empty() || depth == Depth::Places && !is_of_places {
                 continue;

@@ -18,6 +18,8 @@ use crate::store::disk::{self, if_present};
 use crate::store::id::SessionId;
 
 pub const RECORD_FILE: &str = "record.jsonl";
+/// Holds the time of the last change of restrictions. A record that has lost its end can't show that by itself.
+const RESTRICTED_AT_FILE: &str = "restricted-at";
 
 /// Something to write down about a session.
 pub enum Note {
@@ -57,22 +59,38 @@ impl RecordFolder {
     /// A record that is there and can't be read counts as damaged, so that it costs no conversation.
     pub fn read(&self, depth: Depth) -> SessionRecord {
         let read = File::open(self.file()).and_then(|file| SessionRecord::read(self.id, BufReader::new(file), depth));
-        read.unwrap_or_else(|_| {
+        let mut record = read.unwrap_or_else(|_| {
             let mut record = SessionRecord::absent(self.id);
             (record.exists, record.may_lack_restrictions) = (self.path.exists(), self.path.exists());
             record
-        })
+        });
+        record.may_lack_restrictions |= depth == Depth::Whole && record.restricted_at < self.last_restricted_at();
+        record
     }
 
-    /// `cwd` is where the session runs. All entries are one write, so a kill leaves at most a torn last line.
+    fn last_restricted_at(&self) -> i64 {
+        let text = fs::read_to_string(self.path.join(RESTRICTED_AT_FILE));
+        text.ok().and_then(|text| text.trim().parse().ok()).unwrap_or(0)
+    }
+
+    /// `waiting` are the entries before these, which are not written yet.
+    fn restrict(&self, cwd: &Path, mut waiting: Vec<RecordEntry>, value: Box<Restrictions>) -> io::Result<()> {
+        let before = self.read(Depth::Whole);
+        let earliest = before.restricted_at.max(self.last_restricted_at()).saturating_add(1);
+        let at = jiff::Timestamp::now().as_millisecond().max(earliest);
+        waiting.push(RecordEntry::Restrictions { at, value });
+        self.append(cwd, waiting)?;
+        // The loss of the first ones shows anyway, since every record has some.
+        if before.exists { disk::replace_file(&self.path.join(RESTRICTED_AT_FILE), &at.to_string()) } else { Ok(()) }
+    }
+
+    /// `cwd` is where the session runs. A kill leaves at most a torn last line.
     pub fn write(&self, cwd: &Path, notes: Vec<Note>) -> io::Result<()> {
         let mut entries = Vec::new();
         for note in notes {
             match note {
                 Note::Entry(entry) => entries.push(entry),
-                Note::Restrictions(value) => {
-                    entries.push(RecordEntry::Restrictions { at: jiff::Timestamp::now().as_millisecond(), value });
-                }
+                Note::Restrictions(value) => self.restrict(cwd, std::mem::take(&mut entries), value)?,
                 Note::Prompt { accepted, content, is_first } => {
                     // Restrictions come before a prompt, and the folder must not appear without its record.
                     self.append(cwd, std::mem::take(&mut entries))?;

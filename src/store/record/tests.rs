@@ -79,3 +79,14 @@ proptest! {
         prop_assert!(record.may_lack_restrictions || record.memory.restrictions.disallowed_tools == ["Bash"]);
     }
 }
+
+#[test]
+fn a_record_that_lost_its_newest_restrictions_with_its_end_says_so() {
+    let (_own_dir, folder) = written();
+    let whole = fs::read_to_string(folder.file()).unwrap();
+    let first_lines: String = whole.split_inclusive('\n').take_while(|line| !line.contains("Bash")).collect();
+    fs::write(folder.file(), first_lines).unwrap();
+    assert!(folder.read(Depth::Whole).may_lack_restrictions);
+    folder.write(Path::new("/work"), vec![denying("Edit")]).unwrap();
+    assert!(!folder.read(Depth::Whole).may_lack_restrictions);
+}

@@ -45,8 +45,8 @@ impl<'a> Record<'a> {
     /// `None` for a damaged line.
     pub fn parse(line: &'a mut [u8]) -> Option<Self> {
         json::repair_surrogates(line);
-        // A crash can leave zeros where a write was lost, and an editor a BOM.
-        let line = std::str::from_utf8(line).ok()?.trim_start_matches(['\0', '\u{feff}']);
+        // A crash can leave zeros where a write was lost.
+        let line = crate::text::of_line(line).ok()?.trim_start_matches('\0');
         let fields = line.trim_start().starts_with('{').then(|| Fields::parse(line).ok())??;
         let kind = match fields.text("type").as_deref() {
             Some("user") => RecordKind::User,

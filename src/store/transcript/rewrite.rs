@@ -101,8 +101,8 @@ impl Rewriter {
         }
         let mut line = line.to_vec();
         json::repair_surrogates(&mut line);
-        let text = String::from_utf8_lossy(&line);
-        let Ok(record) = Fields::parse(text.trim_start_matches(['\0', '\u{feff}'])) else { return Ok(()) };
+        let text = crate::text::lossy(&line);
+        let Ok(record) = Fields::parse(text.trim_start_matches('\0')) else { return Ok(()) };
         let mut changes = BTreeMap::new();
         if record.has(PLAN_MEMBER) && record.text(PLAN_MEMBER).as_deref() != self.plan_name.as_deref() {
             changes.insert(PLAN_MEMBER, json::raw(&self.plan_name));

@@ -56,3 +56,30 @@ def moving(command, env, size=10**9):
     yield "Import of 1 GB, s", importing, None
     yield "The same, as a multiple of `tar -x`", importing / unpacking, 2
     yield "The same: own peak memory, MiB", import_memory, 32
+
+
+@alone
+def forking(command, env, size=10**8):
+    home = Path(env["HOME"])
+    (home / "work").mkdir(exist_ok=True)
+    session = transcripts.long_session(home, str(home / "work"), size)
+    source, copy = transcripts.path(home, str(home / "work"), session), home / "copy"
+
+    def sample() -> tuple[float, ...]:
+        os.sync()
+        copying = seconds("cp", source, copy)
+        copy.unlink()
+        with Sidecar(command, env, FLOOD) as child:
+            child.hello()
+            os.sync()
+            start = clock()
+            fork = child.call("session.resume", session_id=session, fork=True, asleep=True)["session_id"]
+            took = clock() - start
+            page = child.call("session.history", session_id=fork, limit=1)
+            check(page["messages"][0]["text"] == transcripts.NEWEST, "the newest message is missing")
+        source.with_stem(fork).unlink()
+        return copying, took
+
+    copying, took = median_of(7, sample)
+    yield "Fork of 100 MB, ms", took * 1e3, None
+    yield "The same, as a multiple of `cp`", took / copying, 2

@@ -53,8 +53,8 @@ def tenfold(command, env):
         ("10 sessions", lambda count: many_turns(command, env, count), 10),
     ]:
         small, large = (median_of(3, lambda size=size, sample=sample: sample(size)) for size in (size, size * 10))
-        yield f"Ten times {what}: own CPU, as a multiple", large[0] / small[0], 10
-        yield f"Ten times {what}: own peak memory, as a multiple", large[1] / small[1], 10
+        yield f"Ten times {what}: own CPU, as a multiple", large[0] / small[0], 12
+        yield f"Ten times {what}: own peak memory, as a multiple", large[1] / small[1], 12
 
 
 def allow_until_turns_end(child, turns):

@@ -34,7 +34,7 @@ fn a_system_prompt_takes_effect_on_resume_and_after_its_wake() {
     let appended = system(&mut sidecar);
     assert!(holds(&appended, OWN_PROMPT) && holds(&appended, "second-prompt"));
 
-    resume(&mut sidecar, json!({ "system_prompt": "third-prompt" }));
+    resume(&mut sidecar, json!({ "system_prompt": "third-prompt", "append_system_prompt": "" }));
     for _ in 0..2 {
         let system = system(&mut sidecar);
         assert!(holds(&system, "third-prompt") && !holds(&system, "second-prompt") && !holds(&system, OWN_PROMPT));
@@ -42,7 +42,7 @@ fn a_system_prompt_takes_effect_on_resume_and_after_its_wake() {
     }
 
     resume(&mut sidecar, json!({}));
-    assert_holds(&system(&mut sidecar), OWN_PROMPT);
+    assert_holds(&system(&mut sidecar), "third-prompt");
 }
 
 /// A folder with instructions, and with hooks and a server that each leave a file when they run.

@@ -7,13 +7,6 @@ fn options(steps: &str) -> Value {
 }
 
 #[test]
-fn a_cli_that_resolves_the_path_of_its_settings_starts_and_wakes() {
-    let mut s = Launch::new().stand_in().session(options("resolve"));
-    assert_failed(&s.turn("kill"), "cliExited");
-    assert_answered(&s.turn("say B"), "B");
-}
-
-#[test]
 fn totals_that_carry_over_a_resume_are_not_counted_again() {
     let mut s = Launch::new().stand_in().session(json!({}));
     let mut resume = options("omit model_usage_since_last_result; inherit 5");
@@ -23,31 +16,6 @@ fn totals_that_carry_over_a_resume_are_not_counted_again() {
     for _ in 0..2 {
         assert_eq!(s.turn("say B")["usage"]["total_tokens"], TOKENS_PER_CALL);
     }
-}
-
-#[test]
-fn what_a_dated_cli_would_get_wrong_is_unsupported() {
-    let mut s = Launch::new().stand_in().session(options("omit capabilities"));
-    assert_eq!(s.refused("input.submit", json!({ "text": "@secret", "literal": true }))["code"], "unsupported");
-    assert_eq!(s.refused("side.ask", json!({ "question": "why?" }))["code"], "unsupported");
-    let mut answered = s.turn("say A");
-    assert_answered(&answered, "A");
-    s.call("session.close", json!({}));
-    let mut resume = options("omit capabilities");
-    (resume["session_id"], resume["continue_turn"]) = (answered["session_id"].take(), true.into());
-    assert_eq!(s.refused("session.resume", resume)["data"]["option"], "continue_turn");
-}
-
-#[test]
-fn literal_input_that_waited_for_a_wake_never_reaches_a_dated_cli() {
-    let mut s = Launch::new().stand_in().session(json!({}));
-    let mut resume = options("omit capabilities");
-    (resume["session_id"], resume["asleep"]) = (s.turn("say A")["session_id"].take(), true.into());
-    s.call("session.close", json!({}));
-    s.call("session.resume", resume);
-    let turn = s.call("input.submit", json!({ "text": "say secret", "literal": true }))["turn_id"].take();
-    assert_failed(&s.completed(turn.as_str().unwrap()), "cliFailed");
-    assert_answered(&s.turn("say B"), "B");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn a_delete_does_not_overtake_a_fork() {
     for asleep in [true, false] {
         let (mut s, session) = after_a_restart();
         let fork = s.send("session.resume", json!({ "session_id": session, "fork": true, "asleep": asleep }));
-        assert_eq!(s.refused("session.delete", json!({ "session_id": session }))["code"], "sessionInUse");
+        s.call("session.delete", json!({ "session_id": session }));
         let fork = string(&s.response(fork)["result"]["session_id"]);
         assert_eq!(prompts(&mut s, &fork), ["apple"]);
     }

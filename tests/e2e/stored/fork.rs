@@ -35,11 +35,13 @@ fn a_fork_reaches_before_a_compaction() {
     say(&mut sidecar, &early, "elder");
     assert_eq!(model_saw(&sidecar), ["apple", "elder"]);
     assert_eq!(prompts(&mut sidecar, &early), ["apple", "elder"]);
-    for before in [compact, cherry] {
-        let late = fork(&mut sidecar, &source, Some(&before));
+    for (before, seen) in [(&compact, ["apple", "banana", "elder"]), (&cherry, ["being continued", "banana", "elder"])]
+    {
+        let late = fork(&mut sidecar, &source, Some(before));
         say(&mut sidecar, &late, "elder");
-        assert_eq!(model_saw(&sidecar), ["being continued", "banana", "elder"], "the summary and the last reply");
-        assert!(messages(&mut sidecar, &late).iter().any(|message| message["subtype"] == "compaction"));
+        assert_eq!(model_saw(&sidecar), seen);
+        let is_compacted = messages(&mut sidecar, &late).iter().any(|message| message["subtype"] == "compaction");
+        assert_eq!(is_compacted, *before == cherry);
     }
 }
 
@@ -73,19 +75,15 @@ fn a_fork_that_sleeps_before_its_first_prompt_ignores_what_its_source_says_meanw
 }
 
 #[test]
-fn a_fork_whose_cli_dies_before_it_stored_a_message_keeps_what_it_inherited() {
-    let (mut sidecar, source, _) = conversation(Launch::new(), ["apple"]);
-    close(&mut sidecar, &source);
-    let fork = fork(&mut sidecar, &source, None);
-    let turn = sidecar.submit(format!("banana {}", script(json!([{ "hang": true }]))));
-    wait_until("the fork is stored", || prompts(&mut sidecar, &fork).len() == 2);
-    sidecar.kill_cli();
-    sidecar.completed(&turn);
-    // No kill can be timed to come between the first two writes, so the test makes the file that such a kill leaves.
-    let bookkeeping = json!({ "type": "mode", "mode": "normal", "sessionId": fork });
-    std::fs::write(transcript(&sidecar.sandbox, &fork), format!("{bookkeeping}\n")).unwrap();
+fn a_fork_outlives_its_source_and_its_sidecar_with_no_prompt_of_its_own() {
+    let (mut first, source, _) = conversation(Launch::new(), ["apple"]);
+    let fork = fork(&mut first, &source, None);
+    close(&mut first, &source);
+    first.call("session.delete", json!({ "session_id": source }));
+    first.finish();
 
-    assert_eq!(prompts(&mut sidecar, &fork), ["apple"]);
+    let mut sidecar = Launch::inside(&first.sandbox).greeted();
+    sidecar.call("session.resume", json!({ "session_id": fork }));
     say(&mut sidecar, &fork, "cherry");
     assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
     assert_eq!(prompts(&mut sidecar, &fork), ["apple", "cherry"]);

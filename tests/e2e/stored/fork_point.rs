@@ -9,23 +9,6 @@ fn fork_asleep(sidecar: &mut Sidecar, source: &str, mut params: Value) -> String
     string(&sidecar.call("session.resume", params)["session_id"])
 }
 
-/// A fork's CLI waits at the gate `go` before it starts.
-fn holding_forks() -> Launch {
-    let sandbox = Sandbox::new();
-    let hold = r#"case "$*" in *--fork-session*) touch go.reached; until [ -e go ]; do sleep 0.05; done;; esac"#;
-    let cli = sandbox.write_program("claude", &format!("{hold}\nexec '{}' \"$@\"", real_cli().display()));
-    Launch::inside(&sandbox).cli(cli)
-}
-
-/// Gives the response to the fork.
-fn fork_during(sidecar: &mut Sidecar, params: Value, meanwhile: impl FnOnce(&mut Sidecar)) -> Value {
-    let forking = sidecar.send("session.resume", params);
-    sidecar.reach("go");
-    meanwhile(sidecar);
-    sidecar.open("go");
-    sidecar.response(forking)
-}
-
 #[test]
 fn a_fork_keeps_what_a_rewind_takes_from_its_source() {
     let (mut sidecar, source, [_, banana]) = conversation(Launch::new(), ["apple", "banana"]);
@@ -60,13 +43,13 @@ fn a_fork_that_the_sidecar_stores_has_its_own_folder_and_no_todos() {
 }
 
 #[test]
-fn a_fork_that_may_store_nothing_is_refused_where_it_needs_a_copy() {
-    let (mut sidecar, source, [_, banana]) = conversation(holding_forks(), ["apple", "banana"]);
-    let params = json!({ "session_id": source, "fork": true, "persist": false });
-    let response = fork_during(&mut sidecar, params, |sidecar| {
-        sidecar.call("session.rewind", json!({ "session_id": source, "before_turn": banana }));
-    });
-    assert_eq!(response["error"]["code"], "unsupported");
+fn a_fork_that_may_store_nothing_ignores_a_rewind_of_its_source_and_leaves_no_row() {
+    let (mut sidecar, source, [_, banana]) = conversation(Launch::new(), ["apple", "banana"]);
+    let forking = sidecar.send("session.resume", json!({ "session_id": source, "fork": true, "persist": false }));
+    sidecar.call("session.rewind", json!({ "session_id": source, "before_turn": banana }));
+    let fork = string(&sidecar.response(forking)["result"]["session_id"]);
+    say(&mut sidecar, &fork, "cherry");
+    assert_eq!(model_saw(&sidecar), ["apple", "banana", "cherry"]);
     assert_eq!(sidecar.call("session.list", json!({}))["sessions"].as_array().unwrap().len(), 1);
 }
 
@@ -90,16 +73,7 @@ fn a_sleeping_fork_does_not_get_its_source_s_later_compaction() {
 }
 
 #[test]
-fn a_fork_ignores_what_its_source_says_while_its_cli_starts() {
-    let (mut sidecar, source, _) = conversation(holding_forks(), ["apple"]);
-    let params = json!({ "session_id": source, "fork": true });
-    let response = fork_during(&mut sidecar, params, |sidecar| _ = say(sidecar, &source, "banana"));
-    say(&mut sidecar, &string(&response["result"]["session_id"]), "cherry");
-    assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
-}
-
-#[test]
-fn a_fork_in_the_middle_of_a_turn_ignores_what_follows_and_stores_nothing() {
+fn a_fork_in_the_middle_of_a_turn_ignores_what_follows() {
     let (call, hang) = (bash_until("never"), json!({ "hang": true }));
     let (thinking, text) = (json!({ "thinking": "Hm" }), json!({ "text": "One moment" }));
     for (replies, stored) in [
@@ -109,16 +83,13 @@ fn a_fork_in_the_middle_of_a_turn_ignores_what_follows_and_stores_nothing() {
         (json!([[text, call, call]]), 4),
         (json!([bash("true"), call]), 3),
     ] {
-        let mut sidecar = holding_forks().greeted();
+        let mut sidecar = Launch::new().greeted();
         let source = start(&mut sidecar, json!({ "allowed_tools": ["Bash"] }));
         sidecar.submit(format!("apple {}", script(replies.clone())));
         wait_until("the turn is stored", || messages(&mut sidecar, &source).len() == stored);
-        let response = fork_during(&mut sidecar, json!({ "session_id": source, "fork": true }), |sidecar| {
-            sidecar.call("turn.interrupt", json!({ "session_id": source }));
-            say(sidecar, &source, "banana");
-        });
-        let fork = string(&response["result"]["session_id"]);
-        assert_eq!(sidecar.call("session.list", json!({}))["sessions"].as_array().unwrap().len(), 1, "{replies}");
+        let fork = fork_asleep(&mut sidecar, &source, json!({}));
+        sidecar.call("turn.interrupt", json!({ "session_id": source }));
+        say(&mut sidecar, &source, "banana");
         say(&mut sidecar, &fork, "cherry");
         assert_eq!(model_saw(&sidecar), ["apple", "cherry"], "{replies}");
     }

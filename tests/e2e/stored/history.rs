@@ -208,12 +208,12 @@ fn structured_output_is_no_tool_call() {
 }
 
 #[test]
-fn after_clear_the_open_id_reads_the_new_transcript_and_the_old_one_stays() {
+fn after_clear_every_id_reads_from_the_clear_on() {
     let (mut sidecar, session, _) = conversation(Launch::new(), ["apple", "/clear", "banana"]);
     let current = string(&sidecar.call("session.read", json!({}))["transcript_id"]);
     assert_eq!(prompts(&mut sidecar, &session), ["/clear", "banana"]);
     close(&mut sidecar, &session);
-    assert_eq!(prompts(&mut sidecar, &session), ["apple"]);
+    assert_eq!(prompts(&mut sidecar, &session), ["/clear", "banana"]);
     assert_eq!(prompts(&mut sidecar, &current), ["/clear", "banana"]);
 }
 

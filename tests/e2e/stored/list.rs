@@ -92,9 +92,11 @@ fn a_search_delays_no_turn_and_can_be_cancelled() {
 #[test]
 fn searches_that_are_stuck_on_the_disk_do_not_delay_history() {
     let (mut sidecar, session, _) = conversation(Launch::new(), ["apple"]);
-    // Each search reads all notes of moved sessions, and reading a named pipe blocks until its writer leaves.
-    let pipe = sidecar.sandbox.config_dir().join("claude-sidecar/moved").join(UNUSED_ID);
+    // Each search reads the records of all moved sessions, and reading a named pipe blocks until its writer leaves.
+    let own_dir = sidecar.sandbox.config_dir().join("claude-sidecar");
+    let pipe = own_dir.join("sessions").join(UNUSED_ID).join("record.jsonl");
     std::fs::create_dir_all(pipe.parent().unwrap()).unwrap();
+    std::fs::write(own_dir.join("index").join(format!("{UNUSED_ID}.moved")), "").unwrap();
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let searches: Vec<_> = (0..20).map(|_| sidecar.send("session.list", json!({ "query": "apple" }))).collect();
     let writer = std::fs::File::create(&pipe).unwrap();

@@ -64,7 +64,7 @@ fn a_moved_session_reads_resumes_and_rewinds_only_in_its_new_place() {
     let file = export(&mut old, &session, "session.tar");
     let mut tops: Vec<_> = unpack(&file).iter().map(|(name, _)| name.split('/').next().unwrap().to_owned()).collect();
     tops.dedup();
-    assert_eq!(tops, ["manifest.json", "transcript.jsonl", "session", "file-history"]);
+    assert_eq!(tops, ["manifest.json", "transcript.jsonl", "session", "file-history", "record"]);
 
     let moved = new.sandbox.write("project/file", "edited");
     let cwd = moved.parent().unwrap();
@@ -227,7 +227,7 @@ fn a_bad_file_is_refused_with_its_cause_and_stores_nothing() {
         (good[..good.len() - 1024].to_vec(), "malformedRequest", "cut short"),
         (flipped, "malformedRequest", "fails its checksum"),
         (pack(&entries, |it| it["session_id"] = json!(UNUSED_ID)), "malformedRequest", "fails its checksum"),
-        (pack(&entries, |it| it["version"] = json!(2)), "unsupported", "version 2"),
+        (pack(&entries, |it| it["version"] = json!(3)), "unsupported", "version 3"),
         (pack(&entries, |it| it["files"][0]["bytes"] = json!(17_u64 << 30)), "limitReached", "16 GiB"),
         (with("session/../../settings.json", "{}"), "malformedRequest", "no name of a session's own file"),
         (with("settings.json", "{}"), "malformedRequest", "no name of a session's own file"),

@@ -81,7 +81,8 @@ fn across_a_compaction_it_goes_on_in_a_new_transcript() {
         assert_eq!(rewind(&mut sidecar, &session, &turns[before])["removed_turns"], json!(turns[before..]));
         sidecar.event_where("session.updated", |state| state["transcript_id"] != session);
         check_goes_on_from(&mut sidecar, &session, kept);
-        assert_eq!(prompts(&mut sidecar, &session).len(), 4, "the old transcript is whole");
+        let old = std::fs::read_to_string(transcript(&sidecar.sandbox, &session)).unwrap();
+        assert!(old.contains("cherry"), "the old transcript is whole");
     }
 }
 

@@ -61,7 +61,6 @@ fn a_delete_refuses_an_open_session_and_then_removes_only_its_files() {
 #[test]
 fn a_close_does_not_turn_the_requests_before_it_to_a_cleared_transcript() {
     let (mut sidecar, session, _) = conversation(Launch::new(), ["apple", "/clear", "banana"]);
-    let current = sidecar.call("session.read", json!({}))["transcript_id"].clone();
     let turn = sidecar.submit(format!("cherry {}", script(json!([{ "hang": true }]))));
     sidecar.event_where("turn.started", |started| started["turn_id"] == turn);
     let history = sidecar.send("session.history", json!({ "session_id": session }));
@@ -72,9 +71,6 @@ fn a_close_does_not_turn_the_requests_before_it_to_a_cleared_transcript() {
     let shown = sidecar.response(history)["result"]["messages"].to_string();
     assert!(shown.contains("banana") && !shown.contains("apple"), "{shown}");
     let listed = sidecar.call("session.list", json!({}))["sessions"].as_array().unwrap().clone();
-    assert_eq!(listed.len(), 2);
-    for entry in listed {
-        let is_current = entry["session_id"] == current;
-        assert_eq!((entry["tag"] == "mine", entry["archived"] == true), (is_current, is_current), "{entry}");
-    }
+    let [entry] = &listed[..] else { panic!("{listed:?}") };
+    assert!(entry["session_id"] == session && entry["tag"] == "mine" && entry["archived"] == true, "{entry}");
 }

@@ -62,11 +62,11 @@ fn clear_moves_the_session_to_a_new_transcript() {
     assert!(!s.last_conversation().contains("before the clear"));
     assert_eq!(s.state()["cost_usd"].as_f64(), before["cost_usd"].as_f64().map(|usd| 2.0 * usd));
     s.call("session.close", json!({}));
-    for (transcript, kept, gone) in [(&state["transcript_id"], "after", "before"), (session, "before", "after")] {
-        s.call("session.resume", json!({ "session_id": transcript }));
+    for id in [&state["transcript_id"], session] {
+        assert_eq!(s.call("session.resume", json!({ "session_id": id }))["session_id"], *session);
         s.turn("again");
         let holds = |word| s.last_conversation().contains(&format!("{word} the clear"));
-        assert!(holds(kept) && !holds(gone));
+        assert!(holds("after") && !holds("before"));
         s.call("session.close", json!({}));
     }
 }

@@ -66,6 +66,7 @@ fn an_interrupt_stops_the_call_as_it_runs() {
 
     let (mut second, turn) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
     assert_eq!(second.event("tool.started")["tool_id"], deferred["tool_id"]);
+    second.allow();
     second.reach("gate");
     assert_eq!(second.state()["status"], "running");
     assert_eq!(second.call("turn.interrupt", json!({}))["interrupted"], json!([turn]));
@@ -140,6 +141,7 @@ fn a_local_command_leaves_the_call_deferred() {
 
         let (mut second, turn) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
         assert_eq!(second.event("tool.started")["tool_id"], deferred["tool_id"], "{command}");
+        second.allow();
         second.reach("gate");
         second.kill_cli();
         second.completed(&turn);
@@ -175,17 +177,19 @@ fn a_fork_before_the_call_does_not_go_on_with_its_turn() {
 }
 
 #[test]
-fn a_fork_shows_the_call_and_does_not_repeat_one_that_its_source_runs() {
+fn a_fork_does_not_repeat_a_call_that_its_source_runs() {
     let mut first = Launch::new().session(with_hook());
-    let deferred = defer(&mut first, held_bash("gate"));
+    defer(&mut first, held_bash("gate"));
     first.finish();
-    let (source, _) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
+    let (mut source, _) = resume(&first, json!({ "allowed_tools": ["Bash"] }));
+    source.allow();
     source.reach("gate");
 
-    let (mut fork, turn) = resume(&first, json!({ "fork": true, "allowed_tools": ["Bash"] }));
-    assert_answered(&fork.completed(&turn), "went on");
-    assert_eq!(fork.each("tool.started", "tool_id"), [deferred["tool_id"].clone()]);
-    assert!(fork.last_conversation().contains("It was not run again"));
+    let params = json!({ "session_id": source.state()["session_id"], "fork": true, "allowed_tools": ["Bash"] });
+    let mut fork = Launch::inside(&first.sandbox).greeted();
+    assert_eq!(fork.call("session.resume", params)["status"], "idle");
+    assert_answered(&fork.turn(says("next")), "next");
+    assert!(fork.seen("tool.started").is_empty() && fork.seen("permission.request").is_empty());
 }
 
 #[test]
@@ -198,6 +202,7 @@ fn a_call_that_had_started_when_its_cli_was_killed_is_not_run_again() {
         first.finish();
 
         let (mut second, turn) = resume(&first, options.clone());
+        second.allow();
         if call["tool"] == "Bash" {
             second.reach("gate");
         } else {

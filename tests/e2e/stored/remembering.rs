@@ -1,0 +1,107 @@
+//! What a session's record brings back, what it never holds, and what its damage costs.
+
+use super::*;
+
+/// Whether the model gets the content of a file, with each approval allowed.
+fn can_read_secret(s: &mut Sidecar, session: &str) -> bool {
+    let content = format!("HUSH{}", s.sandbox.model_requests().len());
+    let read = json!({ "tool": "Read", "input": { "file_path": s.sandbox.write("secret", &content) } });
+    say(s, session, script(json!([read, "Done"])));
+    s.last_conversation().contains(&content)
+}
+
+/// A session that has had a turn in a sidecar that is gone, and the next sidecar.
+fn stored(options: Value) -> (Sidecar, String) {
+    let mut first = Launch::new().greeted();
+    let session = start(&mut first, options);
+    say(&mut first, &session, "apple");
+    first.finish();
+    (Launch::inside(&first.sandbox).greeted(), session)
+}
+
+fn record_folder(s: &Sidecar, session: &str) -> PathBuf {
+    s.sandbox.config_dir().join("claude-sidecar/sessions").join(session)
+}
+
+#[test]
+fn a_deny_rule_holds_in_a_resume_and_a_fork_until_it_is_cleared() {
+    let rules = json!(["Read(./secret)"]);
+    for (given, mut cleared) in [
+        (json!({ "disallowed_tools": rules }), json!({ "disallowed_tools": [] })),
+        (json!({ "settings": { "permissions": { "deny": rules } } }), json!({ "settings": {} })),
+        (json!({ "builtin_tools": ["Bash"] }), json!({ "builtin_tools": ["default"] })),
+    ] {
+        let (mut s, session) = stored(given.clone());
+        for fork in [true, false] {
+            let id = string(&s.call("session.resume", json!({ "session_id": session, "fork": fork }))["session_id"]);
+            assert!(!can_read_secret(&mut s, &id), "{given}");
+            close(&mut s, &id);
+        }
+        cleared["session_id"] = json!(session);
+        s.call("session.resume", cleared);
+        assert!(can_read_secret(&mut s, &session), "{given}");
+        assert_eq!(s.each("notice", "code"), [] as [Value; 0], "{given}");
+    }
+}
+
+#[test]
+fn only_open_brings_back_what_widens_rights_and_never_from_an_import() {
+    let (mut s, session) = stored(json!({ "permission_mode": "acceptEdits", "model": "claude-sonnet-4-5" }));
+    let target = json!({ "session_id": session, "asleep": true });
+    let opened = s.call("session.open", json!({ "session_id": session }));
+    assert_eq!(opened["permission_mode"], "acceptEdits");
+    let file = s.sandbox.path("session.tar");
+    s.call("session.export", json!({ "path": file }));
+    close(&mut s, &session);
+    let resumed = s.call("session.resume", target);
+    assert!(resumed["permission_mode"] == "default" && resumed["chosen_model"] == "claude-sonnet-4-5", "{resumed}");
+
+    let mut elsewhere = Launch::new().greeted();
+    elsewhere.call("session.import", json!({ "path": file }));
+    let imported = elsewhere.call("session.open", json!({ "session_id": session }));
+    assert!(imported["permission_mode"] == "default" && imported["chosen_model"] == "claude-sonnet-4-5", "{imported}");
+}
+
+#[test]
+fn the_record_holds_no_secret_and_no_stored_prompt_and_goes_with_a_delete() {
+    let settings = json!({ "env": { "B": "HUSH" }, "permissions": { "deny": ["WebFetch"] } });
+    let (mut s, session) = stored(json!({ "env": { "A": "HUSH" }, "settings": settings }));
+    let folder = record_folder(&s, &session);
+    let all: String = files_under(&folder).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    assert!(all.contains("WebFetch") && !all.contains("HUSH") && !all.contains("apple"), "{all}");
+    s.call("session.delete", json!({ "session_id": session }));
+    assert!(!folder.exists());
+
+    let unsaved = start(&mut s, json!({ "persist": false, "disallowed_tools": ["Bash"] }));
+    say(&mut s, &unsaved, "banana");
+    assert!(!record_folder(&s, &unsaved).exists());
+}
+
+#[test]
+fn a_damaged_record_costs_no_conversation_and_makes_every_call_ask() {
+    let (mut s, session) = stored(json!({ "disallowed_tools": ["Read(./secret)"] }));
+    let file = record_folder(&s, &session).join("record.jsonl");
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("secret", "secreX")).unwrap();
+    s.call("session.resume", json!({ "session_id": session }));
+    s.notice("recordDamaged");
+    let read = json!({ "tool": "Read", "input": { "file_path": s.sandbox.write("secret", "HUSH") } });
+    s.submit(script(json!([read, "Done"])));
+    assert_eq!(s.request("permission.request")["params"]["tool_name"], "Read");
+    assert_eq!(model_saw(&s), ["apple"]);
+}
+
+#[test]
+fn a_damaged_line_does_not_cost_the_model_what_came_before_it() {
+    let (mut s, session, _) = conversation(Launch::new(), ["apple", "banana", "cherry"]);
+    close(&mut s, &session);
+    let path = transcript(&s.sandbox, &session);
+    let whole = std::fs::read_to_string(&path).unwrap();
+    let is_hit = |line: &str| line.contains("banana") && line.contains(r#""type":"user""#);
+    let damaged: String =
+        whole.split_inclusive('\n').map(|line| if is_hit(line) { "{\"par\n" } else { line }).collect();
+    std::fs::write(&path, &damaged).unwrap();
+    s.call("session.resume", json!({ "session_id": session }));
+    say(&mut s, &session, "damson");
+    assert!(model_saw(&s).contains(&"apple") && model_saw(&s).contains(&"cherry"));
+    assert!(std::fs::read_to_string(&path).unwrap().starts_with(&damaged), "a transcript is only appended to");
+}
