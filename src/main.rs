@@ -135,8 +135,8 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         Some(Command::Cli { args }) => {
             return Ok(run_cli::run(&launcher.locate_cli()?, &args, &launcher.env, launcher.offline).await?);
         }
-        Some(Command::Export(args)) => return Ok(transfer::export(&launcher.env, args)),
-        Some(Command::Import(args)) => return Ok(transfer::import(&launcher.env, args)),
+        Some(Command::Export(args)) => return Ok(transfer::export(&launcher, args)),
+        Some(Command::Import(args)) => return Ok(transfer::import(&launcher, args)),
         _ => {}
     }
     let policy = Policy {

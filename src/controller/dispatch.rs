@@ -32,7 +32,7 @@ impl Controller {
                 let host = this.requester.environment.clone();
                 this.barrier.add(request, StoreRequest { op, session: None, is_open: false, host })
             }),
-            Input::Alias(id, session) => self.alias = Some((id, session)),
+            Input::Located(located) => self.next_located = Some(located),
             Input::Cancel { request, targets } => self.cancel(request, &targets),
             Input::Answer(id, answer) => self.answer(id, answer),
             Input::Report(NO_SESSION, Report::Done(chore, product)) => self.barrier.done(chore, product, &mut self.cx),

@@ -1,5 +1,6 @@
 //! All that the controller can be fed.
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::context::{Answer, Caller, Key, Report};
@@ -7,6 +8,18 @@ use crate::store::SessionId;
 use crate::wire::ops::{Op, SessionOp};
 use crate::wire::options::{Open, Resume, Start};
 use crate::wire::stored::HistoryParams;
+
+/// What the id in a request means in the config directory that the request is about.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Located {
+    pub id: Uuid,
+    /// The session that has this id there, or has had this transcript.
+    pub session: SessionId,
+    /// The open session with this id is another config directory's, so the request must not reach it.
+    pub is_open_elsewhere: bool,
+    /// In that case: the request's own directory has a session with this id too.
+    pub is_stored: bool,
+}
 
 pub enum Input<'a> {
     Start(Caller, Box<Start>),
@@ -16,8 +29,8 @@ pub enum Input<'a> {
     History(Caller, HistoryParams),
     /// A list or an import.
     AllSessions(Caller, Op),
-    /// The store says that this id, which the next request names, is a transcript of that session.
-    Alias(Uuid, SessionId),
+    /// It is about the next request.
+    Located(Located),
     Cancel {
         request: Caller,
         /// The open requests that go by the id which the host named.

@@ -3,7 +3,9 @@
 use uuid::Uuid;
 
 use super::context::Key;
-use super::sessions::{Controller, Entry, Implied};
+use super::durable::Place;
+use super::input::Located;
+use super::sessions::{Controller, Entry, Implied, Line};
 use crate::store::{SessionId, TranscriptId};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::state::{State, Status};
@@ -55,9 +57,7 @@ impl Controller {
 
     pub fn find(&self, id: Option<&str>) -> Result<Key, Refusal> {
         match (id, self.requester.implied) {
-            (Some(id), _) => {
-                id.parse().ok().and_then(|id| self.open.get(&self.resolve(id)).copied()).ok_or_else(|| not_open(id))
-            }
+            (Some(id), _) => id.parse().ok().and_then(|id| self.open_key(self.resolve(id))).ok_or_else(|| not_open(id)),
             (None, Implied::One(key)) if self.is_open(key) => Ok(key),
             (None, Implied::Several) => {
                 Err(Refusal::bad_param("session_id", "is required once two sessions have been open together"))
@@ -68,17 +68,31 @@ impl Controller {
 
     /// Whether it is open, closing or passing.
     pub fn has_session(&self, id: SessionId) -> bool {
-        self.lines.contains_key(&id)
+        self.lines.contains_key(&Line::Of(id))
+    }
+
+    /// Where the open session is stored that has this id or has had this transcript.
+    pub fn open_place(&self, id: Uuid) -> Option<Place> {
+        Some(self.sessions.get(self.open.get(&self.session_known_as(id)?)?)?.session.durable().place())
+    }
+
+    /// The open session with this id, if the newest request may reach it.
+    pub(super) fn open_key(&self, id: SessionId) -> Option<Key> {
+        self.open.get(&id).copied().filter(|_| self.open_elsewhere(id).is_none())
+    }
+
+    pub(super) fn open_elsewhere(&self, id: SessionId) -> Option<Located> {
+        self.requester.located.filter(|located| located.session == id && located.is_open_elsewhere)
     }
 
     /// The session that has this id or has had this transcript, among those that are open, closing or passing.
     pub(super) fn session_known_as(&self, id: Uuid) -> Option<SessionId> {
         let by_transcript = || self.sessions.values().find(|entry| entry.session.durable().has_had(TranscriptId(id)));
-        Some(SessionId(id)).filter(|id| self.lines.contains_key(id)).or_else(|| Some(by_transcript()?.session.id()))
+        Some(SessionId(id)).filter(|id| self.has_session(*id)).or_else(|| Some(by_transcript()?.session.id()))
     }
 
     pub(super) fn resolve(&self, id: Uuid) -> SessionId {
-        let stored = self.alias.filter(|(alias, _)| *alias == id).map(|(_, session)| session);
+        let stored = self.requester.located.filter(|located| located.id == id).map(|located| located.session);
         stored.or_else(|| self.session_known_as(id)).unwrap_or(SessionId(id))
     }
 }

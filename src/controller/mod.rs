@@ -21,6 +21,6 @@ mod session;
 mod sessions;
 mod shared_lists;
 
-pub use self::input::Input;
+pub use self::input::{Input, Located};
 pub use self::lookup::OwnCli;
 pub use self::sessions::{Controller, Implied, Policy, Requester};

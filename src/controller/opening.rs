@@ -7,7 +7,7 @@ use super::context::{Caller, Key, Output};
 use super::durable::DurableState;
 use super::session::commands::ops;
 use super::session::{Opening, OpeningOp, Session};
-use super::sessions::Controller;
+use super::sessions::{Controller, Line};
 use crate::store::SessionId;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Open, Options, Resume, Start};
@@ -24,8 +24,9 @@ impl Controller {
 
     pub(super) fn open(&mut self, request: Caller, open: Open) -> Result<(), Refusal> {
         let (id, continues) = (open.session_id.map(|id| self.resolve(id)), open.continue_turn == Some(true));
-        if let Some(key) = id.and_then(|id| self.open.get(&id)).copied() {
-            let command = ops::attach(open.into_options(), continues);
+        if let Some(key) = id.and_then(|id| self.open_key(id)) {
+            // The look-up has shown that it is the session's own, however it is spelt.
+            let command = ops::attach(Options { config_dir: None, ..open.into_options() }, continues);
             self.with_session(key, |session, cx| session.accept(request, command, cx));
             return Ok(());
         }
@@ -75,7 +76,7 @@ impl Controller {
         self.check_room_for_passing()?;
         let fork = self.begin(request, id.map(SessionId), opening, options)?;
         let command = ops::fork(fork, self.sessions[&fork].session.durable().place(), before_turn);
-        let source = self.open.get(&source).copied().unwrap_or_else(|| self.end_of_line(source));
+        let source = self.open_key(source).unwrap_or_else(|| self.end_of_line(source));
         self.barrier.note_change(Caller::Fork(fork));
         self.settle(fork);
         self.with_session(source, |session, cx| session.accept(Caller::Fork(fork), command, cx));
@@ -98,6 +99,14 @@ impl Controller {
         }
         config.host = self.requester.environment.clone();
         let id = id.unwrap_or_else(|| SessionId(self.cx.new_id()));
+        if let Some(located) = self.open_elsewhere(id).filter(|_| self.open.contains_key(&id)) {
+            if opening.op == OpeningOp::Resume && !located.is_stored {
+                let message = format!("no session {id} is stored in this config directory");
+                return Err(Refusal::new(ErrorCode::UnknownSession, message));
+            }
+            let message = format!("the id {id} is in use with another config directory; choose another id, or fork");
+            return Err(Refusal::new(ErrorCode::SessionInUse, message));
+        }
         if self.open.contains_key(&id) {
             let message = format!("session {id} is open here already; join it with session.open, close it, or fork it");
             return Err(Refusal::new(ErrorCode::SessionInUse, message));
@@ -107,7 +116,7 @@ impl Controller {
         }
         let (durable, sleep_after) = (DurableState::new(id, config, tools), self.policy.sleep_after);
         let opening = Opening { given: Some(Box::new(options)), warnings, ..opening };
-        let key = self.add(|key| Session::new(key, request, durable, opening, sleep_after));
+        let key = self.add(Line::Of(id), |key| Session::new(key, request, durable, opening, sleep_after));
         self.open.insert(id, key);
         self.cx.outputs.push(Output::Began(request, key, id));
         Ok(key)
@@ -119,9 +128,10 @@ impl Controller {
             let entry = &self.sessions[*key];
             entry.session.is_passing() && !self.barrier.has_import_after(entry.ticket)
         };
-        match self.lines.get(&id).and_then(|line| line.back()).filter(takes_more) {
+        let line = if self.open_elsewhere(id).is_some() { Line::Beside(id) } else { Line::Of(id) };
+        match self.lines.get(&line).and_then(|line| line.back()).filter(takes_more) {
             Some(key) => *key,
-            None => self.add(|key| Session::passing(key, id)),
+            None => self.add(line, |key| Session::passing(key, id)),
         }
     }
 

@@ -32,6 +32,7 @@ pub fn memory_of(state: &DurableState) -> Memory {
         settings_rules,
         sandbox,
         granted_rules: restricting(&granted),
+        skips_inherited_env: options.inherit_env == Some(false),
         skips_user_settings: !config.setting_sources().contains(&SettingSource::User.name()),
         applies_project_restrictions: options.project_restrictions == Some(true),
     };
@@ -45,6 +46,7 @@ pub fn memory_of(state: &DurableState) -> Memory {
         append_system_prompt: options.append_system_prompt.clone(),
         plan_mode_instructions: options.plan_mode_instructions.clone(),
         project_instructions: options.project_instructions,
+        wait_for_quota: options.wait_for_quota,
     };
     let rights = Rights {
         mode: Some(state.mode_at_launch().to_owned()).filter(|mode| comes_back_as_right(mode)),
@@ -90,6 +92,8 @@ pub fn state_from(
         append_system_prompt: choices.append_system_prompt,
         plan_mode_instructions: choices.plan_mode_instructions,
         project_instructions: choices.project_instructions,
+        wait_for_quota: choices.wait_for_quota,
+        inherit_env: restrictions.skips_inherited_env.then_some(false),
         allowed_tools: filled(rights.allowed_tools),
         add_dirs: Some(rights.add_dirs).filter(|folders| !folders.is_empty()),
         setting_sources: rights.setting_sources.or(restrictions.skips_user_settings.then(Vec::new)),

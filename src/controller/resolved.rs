@@ -22,7 +22,7 @@ pub struct Resolved {
     pub settings: Settings,
     /// The folder's own deny and ask rules, under `project_restrictions`.
     pub project_rules: Rules,
-    /// The variables of the `profile`.
+    /// The host's variables, as the `profile` or the `config_dir` changes them.
     pub profile_env: Option<Environment>,
 }
 

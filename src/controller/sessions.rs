@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use uuid::Uuid;
-
 use super::awake::{Awake, Change};
 use super::barrier::{Barrier, NO_SESSION, Ticket};
 use super::context::{Caller, Context, Key, Output, QueuedBytes};
+use super::input::Located;
 use super::session::Session;
 use crate::process::environment::HostEnvironment;
 use crate::store::SessionId;
@@ -26,6 +25,7 @@ pub struct Requester {
     pub implied: Implied,
     /// `None` stands for the sidecar's own.
     pub environment: Option<Arc<HostEnvironment>>,
+    pub located: Option<Located>,
 }
 
 /// The session that a request means if it names none.
@@ -42,12 +42,12 @@ pub struct Controller {
     pub cx: Context,
     /// Who sent the newest request. The hub sets it before that request is served.
     pub requester: Requester,
-    /// What the store made of the id in the newest request that named a later transcript.
-    pub(super) alias: Option<(Uuid, SessionId)>,
+    /// The hub moves it into the next `requester`.
+    pub next_located: Option<Located>,
     pub(super) sessions: BTreeMap<Key, Entry>,
     /// All work on one id happens in one line, and only the first in it acts. A session that is closing may be followed
     /// by a passing one, which only works on its files, and then by the same session opened again.
-    pub(super) lines: HashMap<SessionId, VecDeque<Key>>,
+    pub(super) lines: HashMap<Line, VecDeque<Key>>,
     /// The sessions that take requests: open or starting, and not closing.
     pub(super) open: HashMap<SessionId, Key>,
     pub(super) barrier: Barrier,
@@ -57,7 +57,15 @@ pub struct Controller {
     pub queued_bytes: QueuedBytes,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Line {
+    Of(SessionId),
+    /// Work on an id that is open from another config directory. It does not wait for that session to close.
+    Beside(SessionId),
+}
+
 pub(super) struct Entry {
+    line: Line,
     pub(super) session: Box<Session>,
     pub(super) deadline: Option<Duration>,
     /// When it was asked for.
@@ -70,7 +78,7 @@ impl Controller {
             policy,
             cx: Context::default(),
             requester: Requester::default(),
-            alias: None,
+            next_located: None,
             sessions: BTreeMap::new(),
             lines: HashMap::new(),
             open: HashMap::new(),
@@ -90,12 +98,12 @@ impl Controller {
         self.lines.is_empty() && self.barrier.is_empty()
     }
 
-    /// Puts a session at the end of its id's line. The caller settles it.
-    pub(super) fn add(&mut self, make: impl FnOnce(Key) -> Session) -> Key {
+    /// Puts a session at the end of a line. The caller settles it.
+    pub(super) fn add(&mut self, line: Line, make: impl FnOnce(Key) -> Session) -> Key {
         self.last_key += 1;
         let (key, session) = (self.last_key, Box::new(make(self.last_key)));
-        self.lines.entry(session.id()).or_default().push_back(key);
-        self.sessions.insert(key, Entry { session, deadline: None, ticket: self.barrier.ticket() });
+        self.lines.entry(line).or_default().push_back(key);
+        self.sessions.insert(key, Entry { line, session, deadline: None, ticket: self.barrier.ticket() });
         key
     }
 
@@ -109,9 +117,9 @@ impl Controller {
     /// Lets a session act on what it was fed, and brings the indexes up to date with it.
     pub(super) fn settle(&mut self, key: Key) {
         let Some(entry) = self.sessions.get_mut(&key) else { return };
-        let (id, session) = (entry.session.id(), &mut *entry.session);
+        let (id, line, session) = (entry.session.id(), entry.line, &mut *entry.session);
         if session.waits_in_line()
-            && self.lines.get(&id).and_then(VecDeque::front) == Some(&key)
+            && self.lines.get(&line).and_then(VecDeque::front) == Some(&key)
             && !self.barrier.has_import_before(entry.ticket)
         {
             session.take_turn(&mut self.cx);
@@ -131,17 +139,17 @@ impl Controller {
         }
         self.awake.note(key, (!is_closed).then_some(session), self.cx.now);
         if is_closed {
-            self.remove(id, key);
+            self.remove(line, key);
         }
     }
 
-    fn remove(&mut self, id: SessionId, key: Key) {
+    fn remove(&mut self, line: Line, key: Key) {
         self.sessions.remove(&key);
-        let Some(line) = self.lines.get_mut(&id) else { return };
-        line.retain(|other| *other != key);
-        match line.front().copied() {
+        let Some(keys) = self.lines.get_mut(&line) else { return };
+        keys.retain(|other| *other != key);
+        match keys.front().copied() {
             Some(next) => self.settle(next),
-            None => _ = self.lines.remove(&id),
+            None => _ = self.lines.remove(&line),
         }
     }
 

@@ -158,7 +158,8 @@ impl Hub {
                 *path = host.folder.join(&path).components().collect();
             }
         }
-        self.controller.requester = Requester { implied: self.implied_by(connection), environment };
+        let located = self.controller.next_located.take();
+        self.controller.requester = Requester { implied: self.implied_by(connection), environment, located };
         let targets =
             if let Op::Cancel(cancel) = &op { self.callers_named(connection, &cancel.id) } else { Vec::new() };
         let caller = Caller::Request(self.askers.register(Asker::Host { connection, id }));
@@ -187,6 +188,7 @@ impl Hub {
 
     /// A caller for a request that the sidecar makes to one of its own sessions.
     pub fn internal_caller(&mut self) -> Caller {
+        self.controller.requester.located = None;
         Caller::Request(self.askers.register(Asker::Internal))
     }
 

@@ -21,7 +21,7 @@ use uuid::Uuid;
 
 #[cfg(unix)]
 pub use self::seal::reseal;
-pub use self::seal::{reaches_account, setting_reaches_account};
+pub use self::seal::{admit_any_key, is_key, is_real_config, reaches_account, setting_reaches_account};
 use crate::process::environment::Environment;
 
 /// The `--offline` flags.

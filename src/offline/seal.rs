@@ -34,6 +34,10 @@ const SWITCHED_ON: &[&str] = &[
     "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST",
 ];
 
+const URL_VAR: &str = "ANTHROPIC_BASE_URL";
+const LOGIN_TOKEN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
+const KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", LOGIN_TOKEN];
+
 const HOME_VARS: &[&str] = if cfg!(windows) { &["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"] } else { &["HOME"] };
 const TEMP_VARS: &[&str] = if cfg!(windows) { &["TMPDIR", "TEMP", "TMP"] } else { &["TMPDIR"] };
 
@@ -86,7 +90,7 @@ impl Folders {
         }
         sealed.set(CONFIG_DIR_VAR, self.home.join(".claude"));
         sealed.set("XDG_RUNTIME_DIR", self.throwaway.path());
-        sealed.set("ANTHROPIC_BASE_URL", url);
+        sealed.set(URL_VAR, url);
         sealed
     }
 }
@@ -113,12 +117,33 @@ fn short_temp_dir() -> PathBuf {
 fn checked_home(dir: &Path, inherited: &Environment) -> Result<PathBuf, Error> {
     let home = std::fs::create_dir_all(dir).and_then(|()| std::path::absolute(dir));
     let home = home.map_err(|error| Error::Create(dir.into(), error))?;
-    let config = resolved(&home.join(".claude"));
-    let mut real = inherited.home().map(|home| home.join(".claude")).into_iter().chain([config_dir(inherited)]);
-    if real.any(|real| resolved(&real) == config) || config.join(".credentials.json").exists() {
+    if is_real_config(&home.join(".claude"), inherited) {
         return Err(Error::RealConfig(dir.into()));
     }
     Ok(home)
+}
+
+/// `inherited` are the sidecar's own variables.
+pub fn is_real_config(folder: &Path, inherited: &Environment) -> bool {
+    let config = resolved(folder);
+    let mut real = inherited.home().map(|home| home.join(".claude")).into_iter().chain([config_dir(inherited)]);
+    real.any(|real| resolved(&real) == config) || config.join(".credentials.json").exists()
+}
+
+/// Whether a session may set this variable although it holds a credential. The CLI sends it to the scripted model.
+pub fn is_key(env_name: &str) -> bool {
+    KEYS.contains(&env_name)
+}
+
+/// Lets a CLI with a key of its own reach the scripted model: the run's key goes into the address.
+pub fn admit_any_key(env: &mut Environment, sealed: &Environment) {
+    if let Some((url, key)) = sealed.get(URL_VAR).zip(KEYS.iter().find_map(|name| sealed.get(name))) {
+        env.set(URL_VAR, [url, key].join("/".as_ref()));
+        // The CLI would also show this one to the account's own servers, so it must never be a real one.
+        if env.get(LOGIN_TOKEN).is_some() {
+            env.set(LOGIN_TOKEN, key);
+        }
+    }
 }
 
 /// The path without links, also where its last part doesn't exist yet.

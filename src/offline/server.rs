@@ -60,10 +60,12 @@ impl Server {
     async fn respond(self: Arc<Self>, request: hyper::Request<Incoming>) -> Result<Response, Cut> {
         let header = |name: &str| request.headers().get(name)?.to_str().ok();
         let token = header(AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
-        if header("x-api-key").or(token) != Some(&self.key) {
+        // A session with a key of its own has the run's key in its address.
+        let behind_key = request.uri().path().strip_prefix('/').and_then(|path| path.strip_prefix(&self.key));
+        if behind_key.is_none() && header("x-api-key").or(token) != Some(&self.key) {
             return Ok(refusal(401, "this server takes only the key of its own offline run"));
         }
-        let route = (request.method() == Method::POST).then(|| request.uri().path().to_owned());
+        let route = (request.method() == Method::POST).then(|| behind_key.unwrap_or(request.uri().path()).to_owned());
         let body = request.into_body().collect().await.map_err(|_| Cut)?.to_bytes();
         match route.as_deref() {
             Some("/v1/messages") => match self.read(body.into()) {

@@ -39,6 +39,11 @@ impl Environment {
         self.vars.remove(&key(name.into()));
     }
 
+    /// On Windows, the names are in upper case.
+    pub fn retain(&mut self, keeps: impl Fn(&OsStr) -> bool) {
+        self.vars.retain(|name, _| keeps(name));
+    }
+
     pub fn vars(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.vars.iter()
     }

@@ -10,9 +10,8 @@ use uuid::Uuid;
 
 use super::exit;
 use crate::json;
-use crate::peers::profiles;
-use crate::process::environment::Environment;
-use crate::runtime::stored;
+use crate::runtime::address::Address;
+use crate::runtime::{Launcher, stored};
 use crate::store::Store;
 use crate::wire::error::Refusal;
 use crate::wire::stored::ImportParams;
@@ -25,6 +24,9 @@ pub struct ExportArgs {
     /// The profile that holds the session
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
+    /// A config directory in place of a profile
+    #[arg(long, value_name = "DIR")]
+    config_dir: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -37,16 +39,19 @@ pub struct ImportArgs {
     /// The profile to store it in
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
+    /// A config directory in place of a profile
+    #[arg(long, value_name = "DIR")]
+    config_dir: Option<PathBuf>,
 }
 
-pub fn export(env: &Environment, args: ExportArgs) -> ExitCode {
-    let env = profiles::environment(env, args.profile.as_deref());
+pub fn export(launcher: &Launcher, args: ExportArgs) -> ExitCode {
+    let env = launcher.environment_at(None, &Address::new(&args.profile, &args.config_dir));
     print(env.and_then(|env| stored::export(&env, Store::new(&env).resolve(args.session_id), &args.path)))
 }
 
-pub fn import(env: &Environment, ImportArgs { path, cwd, profile }: ImportArgs) -> ExitCode {
-    let env = profiles::environment(env, profile.as_deref());
-    print(env.and_then(|env| stored::import(&env, &ImportParams { path, cwd, profile }, Path::new("."))))
+pub fn import(launcher: &Launcher, ImportArgs { path, cwd, profile, config_dir }: ImportArgs) -> ExitCode {
+    let env = launcher.environment_at(None, &Address::new(&profile, &config_dir));
+    print(env.and_then(|env| stored::import(&env, &ImportParams { path, cwd, profile, config_dir }, Path::new("."))))
 }
 
 fn print(outcome: Result<impl Serialize, Refusal>) -> ExitCode {

@@ -28,7 +28,7 @@ pub mod kind {
     pub const SIGNAL: &str = "signal";
     pub const IDS: &str = "ids";
     /// The session that the id in the next request stands for.
-    pub const ALIAS: &str = "alias";
+    pub const LOCATED: &str = "located";
     pub const TICK: &str = "tick";
     /// `peer.rename` of one of the sidecar's own sessions.
     pub const PEER_RENAME: &str = "peer_rename";

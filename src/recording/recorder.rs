@@ -78,7 +78,7 @@ impl Recorder {
                 let frame = format!(r#"{{"kind":"response","id":{id},"error":{}}}"#, json!({ "message": message }));
                 (kind::FROM_HOST, None, Data::LastHostLine { or_else: frame })
             }
-            Input::Alias(id, session) => (kind::ALIAS, None, Data::Facts(json!([id, session]))),
+            Input::Located(located) => (kind::LOCATED, None, Data::Facts(json!(located))),
             Input::Start(..)
             | Input::Resume(..)
             | Input::Open(..)

@@ -128,7 +128,7 @@ impl Player {
             kind::DRAIN => Some(Input::Drain),
             kind::SHUTDOWN => Some(Input::Shutdown),
             kind::ABANDON => Some(Input::Abandon),
-            kind::ALIAS => record.get("data").map(|(id, session)| Input::Alias(id, session)),
+            kind::LOCATED => record.get("data").map(Input::Located),
             kind::OVERFLOW => {
                 tracing::warn!("the recording ends before the run did, since its file fell too far behind");
                 None

@@ -141,7 +141,7 @@ impl Output {
 
     fn take(&mut self, mut record: Record) -> io::Result<()> {
         // It comes between a host's line and the input that the line becomes.
-        if record.kind == kind::ALIAS {
+        if record.kind == kind::LOCATED {
             return self.write(record);
         }
         match (self.host_line.take(), &record.data) {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 
 use super::Launcher;
+use super::address::Address;
 use super::blocking::blocking;
 use crate::claude::launch::account;
-use crate::peers::profiles;
+use crate::claude::settings::Settings;
+use crate::controller::config::Config;
 use crate::process::environment::HostEnvironment;
 use crate::wire::account::{AccountReadParams, LoginStatus};
 use crate::wire::error::Refusal;
@@ -22,10 +24,11 @@ pub async fn read(
 ) -> Result<LoginStatus, Refusal> {
     let _place = PLACES.acquire().await;
     let (env, program) = blocking(move || {
-        Ok((
-            profiles::environment(launcher.variables(host.as_deref()), params.profile.as_deref())?,
-            launcher.locate_cli()?,
-        ))
+        let mut env = launcher.environment_at(host.as_deref(), &Address::new(&params.profile, &params.config_dir))?;
+        // A session there would go by its own login, and not by the sidecar's key.
+        let separation = launcher.separation(&Config { host, ..Config::plain().0 }, &env, &Settings::new());
+        separation.into_iter().flat_map(|it| it.withheld).for_each(|name| env.remove(name));
+        Ok((env, launcher.locate_cli()?))
     })
     .await?;
     account::read(&program, &env).await

@@ -2,8 +2,10 @@
 //! their actions.
 
 mod account;
+pub mod address;
 pub mod blocking;
 mod chores;
+mod environment;
 mod hosts;
 mod jobs;
 mod link;

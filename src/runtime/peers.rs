@@ -85,7 +85,12 @@ pub async fn rename(runtime: Rc<Runtime>, params: PeerRenameParams) -> Result<Pe
     let (peer, _) = look_up(&runtime, move |env| directory::find(env, &params.to)).await?;
     match own(&runtime, &peer) {
         Some(own) => {
-            let params = Rename { session_id: Some(own.session_id.to_string()), title: name.clone(), profile: None };
+            let params = Rename {
+                session_id: Some(own.session_id.to_string()),
+                title: name.clone(),
+                profile: None,
+                config_dir: None,
+            };
             runtime.call(SessionOp::Rename(params)).await?;
         }
         None => rename::ask(&peer, &name).await?,

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::address::Address;
 use super::locks::check_not_live;
 use super::plugins;
-use super::resolve::{Resolver, check_offline, directory};
+use super::resolve::{Resolver, directory};
 use crate::claude::files::todos;
 use crate::claude::launch::locate::locate;
 use crate::claude::launch::{self, Conversation, Invocation};
@@ -16,8 +17,6 @@ use crate::claude::settings::{Rules, hooks, rules};
 use crate::controller::context::{Carried, Found, Plan};
 use crate::controller::durable::Place;
 use crate::controller::resolved::Resolved;
-use crate::offline;
-use crate::peers::profiles;
 use crate::process::Launch;
 use crate::process::environment::{Environment, HostEnvironment};
 use crate::store::record::{Depth, RecordFolder};
@@ -59,28 +58,9 @@ impl Launcher {
         host.map_or(&self.env, |host| &host.vars)
     }
 
-    pub fn environment_of(&self, place: &Place) -> Result<Environment, Refusal> {
-        let options = &place.config.options;
-        let mut env = self.profile_env(place)?;
-        for (name, value) in variables(options) {
-            if self.offline {
-                check_offline("env", &name, offline::reaches_account)?;
-            }
-            env.set(name, value);
-        }
-        Ok(env)
-    }
-
     pub fn store_of(&self, place: &Place, depth: Depth) -> Result<SessionStore, Refusal> {
         let session = Store::new(&self.environment_of(place)?).session(place.id, place.cwd.as_deref(), depth);
         Ok(session.known_to_have(place.transcript_id, place.unsaved_copy.clone()))
-    }
-
-    fn profile_env(&self, Place { config, resolved, .. }: &Place) -> Result<Environment, Refusal> {
-        match resolved.as_ref().and_then(|resolved| resolved.profile_env.clone()) {
-            Some(env) => Ok(env),
-            None => profiles::environment(self.variables(config.host.as_deref()), config.options.profile.as_deref()),
-        }
     }
 
     /// The checks of a launch, for a session that opens asleep. It needs no CLI to be installed.
@@ -119,7 +99,10 @@ impl Launcher {
         let resolved = match &state.resolved {
             Some(resolved) => resolved.clone(),
             None => Arc::new(Resolved {
-                profile_env: options.profile.as_ref().map(|_| self.profile_env(&place)).transpose()?,
+                profile_env: Address::of_options(options)
+                    .names_folder()
+                    .then(|| self.inherited_by(&place))
+                    .transpose()?,
                 ..resolver.all(env)?
             }),
         };
@@ -141,7 +124,7 @@ impl Launcher {
     pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
         let (state, place) = (&plan.state, plan.state.place());
         let (config, options) = (&state.config, &state.config.options);
-        let env = self.environment_of(&place)?;
+        let mut env = self.environment_of(&place)?;
         let given_cwd = given_cwd(&place)?;
         let program = self.locate_cli()?;
         if !plan.is_new {
@@ -169,6 +152,8 @@ impl Launcher {
             deferred_rules.insert(rules::ASK.into(), vec![call.name.clone()]);
         }
         let plugins = plugins::folders(&resolved.plugins, state.resolved.is_some(), &mut found.warnings)?;
+        let mut settings = resolved.settings.clone();
+        self.withhold(config, &cwd, &mut env, &mut settings);
         let invocation = Invocation {
             conversation,
             cwd: &cwd,
@@ -193,17 +178,19 @@ impl Launcher {
             ask_all: options.ask_all == Some(true),
             setting_sources: config.setting_sources(),
             project_instructions: options.project_instructions != Some(false),
-            settings: resolved.settings.clone(),
+            settings,
             mcp_servers: options.mcp_servers.as_ref().filter(|servers| !servers.is_empty()),
             early_tool_servers: match last_turn {
                 LastTurn::Deferred(_) => state.host_tools.servers(),
                 LastTurn::Ended | LastTurn::Cut => Default::default(),
             },
-            pinned_env: variables(options).collect(),
+            pinned_env: own_variables(options, &env),
             output_schema: config.output_schema.as_ref().map(|schema| schema.text.as_str()),
             todos: options.todos == Some(true),
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
+            reaches_peers: config.reaches_peers(),
+            worktree: options.worktree.as_deref(),
             persist: config.persists(),
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
@@ -235,6 +222,8 @@ pub fn folder_of(host: Option<&HostEnvironment>) -> &Path {
     host.map_or(Path::new("."), |host| &host.folder)
 }
 
-fn variables(options: &Options) -> impl Iterator<Item = (String, String)> {
-    options.env.iter().flatten().filter_map(|(name, value)| Some((name.clone(), value.clone()?)))
+/// Those that the option `env` sets, with the values that the CLI gets.
+fn own_variables(options: &Options, env: &Environment) -> Vec<(String, String)> {
+    let names = options.env.iter().flatten().filter(|(_, value)| value.is_some()).map(|(name, _)| name);
+    names.map(|name| (name.clone(), env.get(name).unwrap_or_default().to_string_lossy().into())).collect()
 }

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
-use uuid::Uuid;
 
-use super::{Runtime, peers, stored};
-use crate::controller::Input;
+use super::address::Address;
+use super::{Runtime, peers};
 use crate::controller::context::{Answer, Caller};
+use crate::controller::{Input, Located};
 use crate::hub::{ConnectionId, NumberedEvent, Route};
-use crate::peers::profiles;
+use crate::store::record::Depth;
 use crate::store::{SessionId, Store};
 use crate::transport::lines::Line;
 use crate::wire::daemon::SidecarDetails;
@@ -47,8 +47,8 @@ impl Runtime {
 
     /// Exactly one response with this id follows. Nothing leaves until `flush`.
     pub fn request(self: &Rc<Self>, connection: ConnectionId, id: RequestId, op: Op) {
-        if let Some((id, session)) = self.stored_alias(connection, &op) {
-            self.feed(Input::Alias(id, session));
+        if let Some(located) = self.locate(connection, &op) {
+            self.feed(Input::Located(located));
         }
         let route = self.hub.borrow_mut().route(connection, id, op);
         match route {
@@ -60,27 +60,23 @@ impl Runtime {
         }
     }
 
-    /// The session that the store knows by the id in this request, if that is one of its later transcripts. The look-up
-    /// is one listing of a small folder. It is made here, since the request's place in its session's queue depends on it.
-    fn stored_alias(&self, connection: ConnectionId, op: &Op) -> Option<(Uuid, SessionId)> {
-        let (id, variables) = match op {
-            Op::Resume(params) => (params.session_id, params.env.as_ref()),
-            Op::Open(params) => (params.session_id?, params.env.as_ref()),
-            Op::History(params) => (params.session_id?, None),
-            Op::Attach(params) => (params.session_id.parse().ok()?, None),
-            Op::Detach(params) => (params.session_id.as_ref()?.parse().ok()?, None),
-            Op::Session(op) => (op.session_id()?.parse().ok()?, None),
-            _ => return None,
-        };
-        if self.controller().has_session(SessionId(id)) {
+    /// What the id in this request means in the request's config directory, unless the controller can tell by itself.
+    /// The look-up is one listing of a small folder. It is made here, since the request's place in a queue depends on it.
+    fn locate(&self, connection: ConnectionId, op: &Op) -> Option<Located> {
+        let (address, host) = (Address::of(op), self.hub.borrow().environment_of(connection));
+        let (id, host) = (address.session_id?, host.as_deref());
+        let is_reached =
+            |session| self.controller().open_place(session).map(|it| self.launcher.reaches(host, &address, &it));
+        let is_known = self.controller().has_session(SessionId(id));
+        if is_known && is_reached(id) != Some(false) {
             return None;
         }
-        let host = self.hub.borrow().environment_of(connection);
-        let mut env = profiles::environment(self.launcher.variables(host.as_deref()), stored::profile_of(op)).ok()?;
-        for (name, value) in variables.into_iter().flatten() {
-            value.iter().for_each(|value| env.set(name, value));
-        }
-        Some((id, Store::new(&env).resolve(id))).filter(|(id, session)| session.0 != *id)
+        let store = self.launcher.environment_at(host, &address).ok().map(|env| Store::new(&env));
+        let session = store.as_ref().map_or(SessionId(id), |store| store.resolve(id));
+        let is_open_elsewhere = is_reached(session.0) == Some(false);
+        let is_stored = is_open_elsewhere
+            && store.is_some_and(|store| store.session(session, None, Depth::Places).is_stored().unwrap_or(false));
+        (is_open_elsewhere || session.0 != id).then_some(Located { id, session, is_open_elsewhere, is_stored })
     }
 
     /// The host's response to a request of the sidecar.

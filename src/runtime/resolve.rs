@@ -197,12 +197,13 @@ pub fn review_change(request: &Reconfiguration, launcher: &Launcher) -> Result<R
         all
     };
     let [at_launch, now] = [launched, current].map(|state| as_settings(&state.config, &resolved_of(state)));
-    let is_pinned =
-        |name: &str| config.options.env.as_ref().is_some_and(|env| env.get(name).is_some_and(Option::is_some));
+    let is_pinned = |name: &str| config.options.env.as_ref().is_some_and(|env| env.contains_key(name));
     let mut change = SettingsChange::new(&at_launch, &now, &as_settings(config, &resolved), is_pinned);
     let mut lists = config.rule_lists().into_iter().zip(launched.config.rule_lists());
     change.needs_new_cli |=
         lists.any(|(new, old)| new.iter().any(|rule| !rule_text::fits_settings(rule) && !old.contains(rule)));
+    let separation = |state: &DurableState, settings| launcher.separation(&state.config, &env, settings);
+    change.needs_new_cli |= separation(launched, &at_launch) != separation(wanted, &resolved.settings);
     let (warnings, cwd) = (resolver.warnings, new_cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned()));
     Ok(Reviewed { resolved, warnings, change, cwd })
 }

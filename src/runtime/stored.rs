@@ -4,10 +4,11 @@ use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 
+use super::address::Address;
 use super::prepare::folder_of;
 use super::{Launcher, locks};
 use crate::controller::chores::StoreRequest;
-use crate::peers::{profiles, registry};
+use crate::peers::registry;
 use crate::process::environment::Environment;
 use crate::store::record::Depth;
 use crate::store::{SessionId, Store};
@@ -17,32 +18,14 @@ use crate::wire::peers::PeerStatus;
 use crate::wire::session::Done;
 use crate::wire::stored::{Exported, ImportParams, Imported};
 
-/// The profile in which the request looks for a stored session.
-pub fn profile_of(op: &Op) -> Option<&str> {
-    match op {
-        Op::Resume(params) => &params.profile,
-        Op::Open(params) => &params.profile,
-        Op::History(params) => &params.profile,
-        Op::List(params) => &params.profile,
-        Op::Import(params) => &params.profile,
-        Op::Session(SessionOp::Rename(params)) => &params.profile,
-        Op::Session(SessionOp::Tag(params)) => &params.profile,
-        Op::Session(SessionOp::Archive(params)) => &params.profile,
-        Op::Session(SessionOp::Delete(params)) => &params.profile,
-        Op::Session(SessionOp::Export(params)) => &params.profile,
-        _ => &None,
-    }
-    .as_deref()
-}
-
 pub fn serve(launcher: &Launcher, request: StoreRequest, cancel: &CancellationToken) -> Result<Response, Refusal> {
     let StoreRequest { op, session, is_open, host } = request;
-    let (id, profile) = (session.as_ref().map(|place| place.id).unwrap_or_default(), profile_of(&op));
-    // In another profile, the same id is another session.
-    let open = session.filter(|it| is_open && (profile.is_none() || profile == it.config.options.profile.as_deref()));
+    let (id, address) = (session.as_ref().map(|place| place.id).unwrap_or_default(), Address::of(&op));
+    // A request that leaves out the id can still name another config directory than that of the open session.
+    let open = session.filter(|place| is_open && launcher.reaches(host.as_deref(), &address, place));
     let env = match &open {
         Some(place) => launcher.environment_of(place)?,
-        None => profiles::environment(launcher.variables(host.as_deref()), profile)?,
+        None => launcher.environment_at(host.as_deref(), &address)?,
     };
     let session = |cwd: Option<&Path>, depth| match &open {
         Some(place) => launcher.store_of(place, depth),

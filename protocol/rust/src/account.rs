@@ -1,5 +1,7 @@
 //! Whether the CLI is logged in.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +10,9 @@ use serde::{Deserialize, Serialize};
 pub struct AccountReadParams {
     /// The profile whose login is read. Default: the sidecar's own.
     pub profile: Option<String>,
+    /// A config directory in place of a `profile`, as in the option of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_dir: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

@@ -162,10 +162,22 @@ options! {
         plan_mode_instructions: String,
         /// Folders of plugins to load.
         plugin_dirs: Vec<PathBuf>,
-        /// Variables for the CLI and its shells. They win over settings files.
+        /// Variables for the CLI and its shells, where `null` removes one. They win over settings files. A session that
+        /// brings its own credential or gateway gets no credential of the sidecar's.
         env: BTreeMap<String, Option<String>>,
+        /// With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`, the home,
+        /// temp and config folders, the user's name, the shell, the locale, the time zone and the CLI's opt-outs. A
+        /// resume keeps this. Default: true.
+        inherit_env: bool,
         /// A name from `profile.list`.
         profile: String,
+        /// The folder for the session's login, user settings and history, which is made if it is missing. A relative
+        /// one starts at the host's folder. A stored session is found only in its own, so give the same folder to every
+        /// op that takes one. It is refused together with `profile`.
+        config_dir: PathBuf,
+        /// Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository if it is
+        /// missing. The state's `cwd` is that folder. The worktree and its branch stay when the session ends.
+        worktree: String,
         /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may have up to
         /// 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not checked. Unknown keywords
         /// are ignored, except a likely typo such as `requierd`. The model gives a root that is no plain object as
@@ -182,7 +194,7 @@ options! {
         /// Follow what the agent changes in files, through shell commands too, for `changes` in `turn.completed`,
         /// `changes.read` and `changes.revert`. It needs `persist`.
         track_changes: bool,
-        /// Other local processes may start turns here.
+        /// Other local processes may start turns here, and the model may list and message this user's other sessions.
         accept_peer_messages: bool,
         /// The session's title.
         title: String,
@@ -198,6 +210,9 @@ options! {
         /// Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool call, an open
         /// request to the host or a compaction does not count. Nothing is stopped.
         stall_after_ms: NonZeroU64,
+        /// A turn that hits a usage limit with a reset time pauses until then, and goes on under its own `turn_id`.
+        /// Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps this option.
+        wait_for_quota: bool,
         /// Send each line of the CLI as `cli.raw`.
         raw_events: bool,
         /// Further CLI flags, in their long form. A flag is refused if an option sets it, the sidecar needs it, or the

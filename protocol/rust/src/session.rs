@@ -1,6 +1,7 @@
 //! Params and results of the ops on one open session.
 
 use std::num::NonZeroU64;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,9 @@ session_params! {
         pub title: String,
         /// The profile of a stored session.
         pub profile: Option<String>,
+        /// A config directory in place of a `profile`, as in the option of that name.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config_dir: Option<PathBuf>,
     }
     Rewind {
         /// The first turn to remove.

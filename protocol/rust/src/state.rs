@@ -41,6 +41,9 @@ pub struct State {
     /// The running turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn_id: Option<Uuid>,
+    /// When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option `wait_for_quota`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paused_until: Option<String>,
     /// The turns that wait, in the order in which they will run.
     pub queued: Vec<Uuid>,
     /// The running tasks.

@@ -20,6 +20,9 @@ pub struct HistoryParams {
     pub cwd: Option<PathBuf>,
     /// The profile that holds the session.
     pub profile: Option<String>,
+    /// A config directory in place of a `profile`, as in the option of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_dir: Option<PathBuf>,
     /// The most messages on the page. Default 100.
     #[schemars(range(min = 1, max = 10_000))]
     pub limit: Option<u32>,
@@ -137,6 +140,9 @@ pub struct ListParams {
     pub cwd: Option<PathBuf>,
     /// The profile that holds the sessions.
     pub profile: Option<String>,
+    /// A config directory in place of a `profile`, as in the option of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_dir: Option<PathBuf>,
     /// Only sessions with this text in their title, a prompt or a reply. Case is ignored.
     pub query: Option<String>,
     /// The most sessions on the page. Default 100.
@@ -194,22 +200,34 @@ session_params! {
         pub tag: Option<String>,
         /// The profile of a stored session.
         pub profile: Option<String>,
+        /// A config directory in place of a `profile`, as in the option of that name.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config_dir: Option<PathBuf>,
     }
     ArchiveParams {
         /// False brings the session back.
         pub archived: bool,
         /// The profile of a stored session.
         pub profile: Option<String>,
+        /// A config directory in place of a `profile`, as in the option of that name.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config_dir: Option<PathBuf>,
     }
     DeleteParams {
         /// The profile of a stored session.
         pub profile: Option<String>,
+        /// A config directory in place of a `profile`, as in the option of that name.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config_dir: Option<PathBuf>,
     }
     ExportParams {
         /// The tar file to write. One that exists is replaced.
         pub path: PathBuf,
         /// The profile of a stored session.
         pub profile: Option<String>,
+        /// A config directory in place of a `profile`, as in the option of that name.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config_dir: Option<PathBuf>,
     }
 }
 
@@ -232,6 +250,9 @@ pub struct ImportParams {
     pub cwd: Option<PathBuf>,
     /// The profile to store it in.
     pub profile: Option<String>,
+    /// A config directory in place of a `profile`, as in the option of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_dir: Option<PathBuf>,
 }
 
 /// A session that is now stored here.

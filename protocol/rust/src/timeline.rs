@@ -22,6 +22,9 @@ pub struct TimelineParams {
     pub cwd: Option<PathBuf>,
     /// The profile that holds the session.
     pub profile: Option<String>,
+    /// A config directory in place of a `profile`, as in the option of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_dir: Option<PathBuf>,
     /// The most items on the page. A subagent's items come with their call and don't count. Default 100.
     #[schemars(range(min = 1, max = 10_000))]
     pub limit: Option<u32>,

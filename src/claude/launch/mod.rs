@@ -1,11 +1,13 @@
 //! The arguments, environment and settings with which a CLI starts.
 
 pub mod account;
+pub mod credentials;
 pub mod definitions;
 pub mod flags;
 pub mod gateway;
 pub mod locate;
 pub mod login;
+pub mod minimum;
 pub mod plugin;
 mod proxy;
 pub mod sdk_options;
@@ -32,6 +34,8 @@ const STREAM_ARGS: [&str; 6] = [
     "--replay-user-messages",
     "--permission-prompt-tool=stdio",
 ];
+/// The tool with which a model lists other sessions.
+pub const PEER_LIST_TOOL: &str = "ListAgents";
 /// The CLI reads a budget of zero as a mistake.
 const SMALLEST_BUDGET_USD: f64 = 0.000_001;
 
@@ -78,6 +82,9 @@ pub struct Invocation<'a> {
     pub checkpoints: bool,
     pub todos: bool,
     pub accept_peer_messages: bool,
+    /// The model may list and message the user's other sessions.
+    pub reaches_peers: bool,
+    pub worktree: Option<&'a str>,
     pub persist: bool,
     pub extra_args: &'a [String],
 }
@@ -111,6 +118,8 @@ impl Invocation<'_> {
             ("CLAUDE_CODE_ENABLE_TODO_TOOLS", on(self.todos)),
             // Chooses the tools that keep the list in files.
             ("CLAUDE_CODE_ENABLE_TASKS", on(self.todos)),
+            // Turns messages between sessions off. A deny rule for `SendMessage` would cut off the subagents too.
+            ("CLAUDE_CODE_HARBOR_KITE", (!self.reaches_peers).then(|| "0".to_owned())),
             ("CLAUDE_CODE_MAX_RETRIES", self.max_retries.map(|count| count.to_string())),
         ]
         .into_iter()
@@ -131,6 +140,7 @@ impl Invocation<'_> {
         args.each("--add-dir", self.loads_instructions_alone().then_some(self.cwd));
         args.each("--add-dir", &self.add_dirs);
         args.each("--plugin-dir", &self.plugin_dirs);
+        args.each("--worktree", self.worktree);
         args.each("--model", self.model);
         args.each("--fallback-model", self.fallback_model);
         args.each("--effort", self.effort);
@@ -143,6 +153,7 @@ impl Invocation<'_> {
         for (flag, rules) in ["--allowedTools", "--disallowedTools"].into_iter().zip(self.rule_lists) {
             args.each(flag, rules.iter().filter(|rule| rule_text::fits_argument(rule)));
         }
+        args.each("--disallowedTools", (!self.reaches_peers).then_some(PEER_LIST_TOOL));
         args.each("--tools", self.builtin_tools.map(|names| names.join(",")));
         args.each("--json-schema", self.output_schema);
         args.switch("--no-session-persistence", !self.persist);

@@ -170,7 +170,7 @@ pub(super) fn permissions(settings: &mut Settings) -> &mut Settings {
     object(settings, PERMISSIONS)
 }
 
-pub(super) fn object<'a>(settings: &'a mut Settings, key: &str) -> &'a mut Settings {
+pub fn object<'a>(settings: &'a mut Settings, key: &str) -> &'a mut Settings {
     match settings.entry(key).or_insert(Value::Null) {
         Value::Object(object) => object,
         other => {

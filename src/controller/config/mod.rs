@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use self::tools::HostTools;
 use super::resolved::Warning;
-use crate::claude::launch::{definitions, flags};
+use crate::claude::launch::{PEER_LIST_TOOL, definitions, flags};
 use crate::claude::tools::schema::OutputSchema;
 use crate::json::Raw;
 use crate::process::environment::HostEnvironment;
@@ -138,6 +138,13 @@ impl Config {
         self.options.accept_peer_messages == Some(true)
     }
 
+    /// The host has let the model list and message other sessions. `SendMessage` alone does not count, since it is
+    /// also the tool for subagents.
+    pub fn reaches_peers(&self) -> bool {
+        let mut named = self.options.allowed_tools.iter().chain(&self.options.builtin_tools).flatten();
+        self.accepts_peer_messages() || named.any(|name| name == PEER_LIST_TOOL)
+    }
+
     /// A value that the model gave for `output_schema`, as the host gets it.
     pub fn output_value(&self, given: Raw) -> Option<Raw> {
         self.output_schema.as_ref()?.value(given)
@@ -185,6 +192,7 @@ fn check_texts(options: &Options) -> Result<(), Refusal> {
         ("fallback_model", &options.fallback_model),
         ("title", &options.title),
         ("agent", &options.agent),
+        ("worktree", &options.worktree),
     ] {
         if let Some(name) = name {
             check_name(path, name)?;

@@ -163,6 +163,7 @@ impl Parts {
             permission_mode: self.durable.permission_mode().to_owned(),
             title: self.durable.title.clone(),
             turn_id: self.running_turn(),
+            paused_until: None,
             queued: self.due_turn().map(Turn::id).into_iter().chain(self.queue.ids()).collect(),
             tasks: self.tasks.running().cloned().collect(),
             cost_usd: self.durable.cost_usd(),

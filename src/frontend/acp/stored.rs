@@ -55,7 +55,7 @@ impl Agent {
 
     pub async fn set_title(&self, SetTitle { session_id: name, title }: SetTitle) -> Result<Value> {
         let id = session_id(&name)?;
-        let rename = Rename { session_id: Some(id.to_string()), title: title.clone(), profile: None };
+        let rename = Rename { session_id: Some(id.to_string()), title: title.clone(), profile: None, config_dir: None };
         self.engine.call::<call::Rename>(rename).await?;
         Ok(json!({ "title": title.trim() }))
     }
@@ -64,7 +64,11 @@ impl Agent {
     pub async fn delete(&self, params: SessionParams) -> Result<()> {
         let Ok(id) = session_id(&params.session_id) else { return Ok(()) };
         self.close(params).await.ok();
-        match self.engine.call::<call::Delete>(DeleteParams { session_id: Some(id.to_string()), profile: None }).await {
+        match self
+            .engine
+            .call::<call::Delete>(DeleteParams { session_id: Some(id.to_string()), profile: None, config_dir: None })
+            .await
+        {
             Err(refusal) if refusal.code != ErrorCode::UnknownSession => Err(refusal.into()),
             _ => Ok(()),
         }

@@ -37,6 +37,8 @@ pub struct Restrictions {
     pub granted_rules: Rules,
     /// `setting_sources` left out the user's settings, and so their allow rules.
     pub skips_user_settings: bool,
+    /// `inherit_env` was false.
+    pub skips_inherited_env: bool,
     pub applies_project_restrictions: bool,
 }
 
@@ -53,6 +55,7 @@ pub struct Choices {
     pub append_system_prompt: Option<String>,
     pub plan_mode_instructions: Option<String>,
     pub project_instructions: Option<bool>,
+    pub wait_for_quota: Option<bool>,
 }
 
 /// What widens the model's rights. Only `session.open` brings it back, and it never leaves the machine.

@@ -10,7 +10,7 @@ use crate::wire::error::Refusal;
 use crate::wire::options::Options;
 
 /// The options that a running CLI can be told of, or that only the sidecar acts on.
-const LIVE: [&str; 15] = [
+const LIVE: &[&str] = &[
     "effort",
     "thinking",
     "add_dirs",
@@ -25,6 +25,7 @@ const LIVE: [&str; 15] = [
     "raw_events",
     "stall_after_ms",
     "elicitation",
+    "wait_for_quota",
     // The review finds out whether it is another folder.
     "cwd",
 ];
@@ -75,6 +76,8 @@ impl Wanted {
         set("agent", config.agent() != current.config.agent());
         set("setting_sources", config.setting_sources() != current.config.setting_sources());
         set("persist", config.persists() != current.config.persists());
+        let [inherits, inherited] = [&config, &current.config].map(|it| it.options.inherit_env != Some(false));
+        set("inherit_env", inherits != inherited);
         set("tools", !state.host_tools.are_same_as(&current.host_tools));
         let [schema, old_schema] = [&config, &current.config].map(|it| it.output_schema.as_ref().map(|it| &it.text));
         set("output_schema", schema != old_schema);
@@ -89,7 +92,9 @@ impl Wanted {
             config.kept_settings = (asked == Asked::WhatDiffers).then(|| Arc::new(remembered::memory_of(current)));
         }
         let clears_effort = state.chosen_effort.is_none() && current.chosen_effort.is_some();
-        let is_for_next_cli = clears_effort || changed.iter().any(|name| !LIVE.contains(name));
+        let is_for_next_cli = clears_effort
+            || config.reaches_peers() != current.config.reaches_peers()
+            || changed.iter().any(|name| !LIVE.contains(name));
         state.config = Arc::new(config);
         Ok(Self { state, changed, is_for_next_cli, warnings })
     }
