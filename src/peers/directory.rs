@@ -45,7 +45,7 @@ impl LivePeer {
         match (self.record.protocol, &self.record.socket) {
             (Some(PEER_PROTOCOL), Some(socket)) if socket.is_absolute() => Ok(socket),
             (Some(PEER_PROTOCOL), _) => {
-                Err("it declares no message socket, as with --bare or an old Claude Code".into())
+                Err("it declares no message socket, as without `accept_peer_messages`, with --bare or in an old Claude Code".into())
             }
             (Some(other), _) => {
                 Err(format!("it declares peer protocol {other}, and this release knows {PEER_PROTOCOL}"))

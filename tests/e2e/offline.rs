@@ -100,7 +100,8 @@ fn the_cli_inherits_nothing_and_its_folders_go_at_the_exit() {
 fn options_that_lead_to_an_account_are_refused() {
     let mut sidecar = Launch::new().greeted();
     for (options, named) in [
-        (json!({ "env": { "ANTHROPIC_API_KEY": "made-up" } }), "ANTHROPIC_API_KEY"),
+        (json!({ "env": { "ANTHROPIC_BASE_URL": null } }), "ANTHROPIC_BASE_URL"),
+        (json!({ "config_dir": sidecar.sandbox.root().join("home/.claude") }), "config_dir"),
         (json!({ "env": { "HOME": sidecar.sandbox.work() } }), "HOME"),
         (json!({ "settings": { "env": { "CLAUDE_CONFIG_DIR": sidecar.sandbox.work() } } }), "CLAUDE_CONFIG_DIR"),
         (json!({ "settings": { "apiKeyHelper": "echo made-up" } }), "apiKeyHelper"),

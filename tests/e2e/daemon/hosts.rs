@@ -109,8 +109,11 @@ fn stored_sessions_are_those_of_the_asking_hosts_config() {
     assert!(daemon.sandbox.path("b/projects").exists());
     assert!(other.call("session.list", json!({}))["sessions"][0].is_object());
     assert_eq!(starter.call("session.list", json!({}))["sessions"], json!([]));
-    let of_open_session = starter.call("session.history", json!({ "session_id": session_of(&mut other) }));
-    assert_eq!(of_open_session["messages"][0]["text"], "hi");
+    let target = json!({ "session_id": session_of(&mut other) });
+    for op in ["session.history", "session.attach", "session.resume", "session.close"] {
+        assert_eq!(starter.refused(op, target.clone())["code"], "unknownSession", "{op}");
+    }
+    assert_eq!(with_config("b").greeted().call("session.history", target)["messages"][0]["text"], "hi");
 }
 
 #[test]

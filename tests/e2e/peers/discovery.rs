@@ -7,7 +7,7 @@ use crate::harness::*;
 fn the_list_agrees_with_the_clis_own() {
     let mut sender = Sender::new();
     let terminal = sender.terminal(&["--name", "At The Desk"]);
-    let own = cli_pid(&sender.sidecar.call("session.start", json!({})));
+    let own = cli_pid(&sender.sidecar.call("session.start", json!({ "accept_peer_messages": true })));
     await_status(&mut sender.sidecar, own, "idle");
 
     let agents: Vec<Value> =

@@ -12,8 +12,8 @@ fn a_session_that_did_not_opt_in_starts_no_turn() {
     assert_eq!(refusal["code"], "peerUnreachable");
     assert!(refusal["message"].as_str().unwrap().contains("accept_peer_messages"), "{refusal}");
 
-    let msg_id = post(&mut sender, receiver.pid, "from outside", json!({ "priority": "now" }));
-    expect_receipts(&mut sender, &msg_id, &["written", "unconfirmed"]);
+    let refusal = sender.refused("peer.send", message(receiver.pid, "from outside", json!({ "priority": "now" })));
+    assert_eq!(refusal["code"], "peerUnreachable");
     receiver.host.turn("anything new?");
     assert_eq!(receiver.host.seen("turn.started").len(), 1);
     assert!(!conversations(&sender.sandbox).concat().contains("from outside"));

@@ -8,7 +8,7 @@ fn a_peer_that_refuses_or_holds_leaves_the_message_unconfirmed() {
     let mut sender = Sender::new();
     let holding = sender.terminal(&["--settings", r#"{"crossSessionInbound":"hold"}"#]);
     let sidecar = &mut sender.sidecar;
-    let refusing = Receiver::with(sidecar, json!({}));
+    let refusing = Receiver::with(sidecar, json!({ "allowed_tools": ["ListAgents"] }));
     for msg_id in [holding.pid(), refusing.pid].map(|pid| post(sidecar, pid, "let me in", json!({}))) {
         expect_receipts(sidecar, &msg_id, &["written", "unconfirmed"]);
     }
