@@ -32,6 +32,10 @@ struct Session {
     /// Whether each has started.
     turns: BTreeMap<String, bool>,
     ended_turns: BTreeMap<String, String>,
+    /// The turns that no host began.
+    unasked_turns: BTreeSet<String>,
+    /// The prompts whose turn has ended, and whose `work.completed` is still to come.
+    open_work: BTreeSet<String>,
     /// These four hold the params of the frame that opened each, a block's with all its text so far.
     tools: BTreeMap<String, Value>,
     tool_drafts: BTreeMap<String, Value>,
@@ -95,7 +99,7 @@ impl Promises {
         }
         // Input that an interrupt hurried past a slow start ends before its session is ready.
         let session = self.sessions.entry(id.into()).or_default();
-        ensure(session.is_ready || op == "turn.completed", "a frame of no open session")?;
+        ensure(session.is_ready || matches!(op, "turn.completed" | "work.completed"), "a frame of no open session")?;
         if frame["kind"] == "request" {
             self.last_ask += 1;
             ensure(frame["id"] == self.last_ask, "the sidecar's ids don't count from 1")?;
@@ -129,6 +133,7 @@ impl Promises {
             self.sessions.insert(id.into(), Session { turns, ..Session::default() });
             session.turns = started;
         }
+        ensure(session.open_work.is_empty(), "a prompt's work never ends")?;
         session.is_empty(|_| true, true)
     }
 
@@ -202,6 +207,7 @@ impl Session {
         let block = format!("{turn} {} {}", params["parent_tool_id"], params["message_id"]);
         match op {
             "session.updated" => return Ok(()),
+            "work.completed" => return ensure(self.open_work.remove(&turn), "work ends twice, or before its turn"),
             "task.updated" => {
                 // A `tool.call` whose call went to the background is now the task's.
                 for ask in self.asks.values_mut().filter(|ask| ask["tool_id"] == tool && ask["arguments"].is_object()) {
@@ -217,6 +223,9 @@ impl Session {
             "turn.started" => {
                 ensure(!self.turns.values().any(|started| *started), "two turns run at once")?;
                 let is_new = !self.ended_turns.contains_key(&turn);
+                if matches!(text(&params["origin"]), "background" | "peer") {
+                    self.unasked_turns.insert(turn.clone());
+                }
                 let accepted = self.turns.insert(turn, true).is_some();
                 let fits_origin = params["origin"] == "resume" || accepted == (params["origin"] == "host");
                 ensure(is_new && fits_origin, "a turn starts twice, or unaccepted")?;
@@ -227,6 +236,9 @@ impl Session {
                 ensure(params["status"] != "merged" || !started && runs(text(&params["merged_into"])), "a bad merge")?;
                 if let Some(deferred) = params["deferred"]["tool_id"].as_str() {
                     self.ended_tools.remove(deferred);
+                }
+                if !self.unasked_turns.remove(&turn) {
+                    self.open_work.insert(turn.clone());
                 }
                 self.ended_turns.insert(turn.clone(), text(&params["status"]).into());
                 return self.is_empty(|open| open["turn_id"] == turn && open["parent_tool_id"].is_null(), false);

@@ -14,8 +14,10 @@ use crate::update;
 
 /// Events and members that nearly every dialogue would have. Only one that names them after `show` sees them, so that
 /// the others, and those that hosts wrote before these were added, stay about their own subject.
-const HIDDEN_EVENTS: [&str; 3] = ["usage.updated", "quota.updated", "commands.updated"];
+const HIDDEN_EVENTS: [&str; 4] = ["work.completed", "usage.updated", "quota.updated", "commands.updated"];
 const HIDDEN_MEMBERS: [&str; 4] = ["total_cost_usd", "model_usage", "queued_turns", "quota"];
+/// The same for members of a state, whose names other frames have too.
+const HIDDEN_IN_STATE: [&str; 2] = ["context_tokens", "max_context_tokens"];
 
 pub type Verdict = Result<(), String>;
 
@@ -159,7 +161,7 @@ impl Host<'_> {
             let mut skipped =
                 self.ignored.iter().map(String::as_str).chain(HIDDEN_EVENTS.into_iter().filter(is_hidden));
             if !is_addition && !skipped.any(|op| frame["op"] == op) {
-                let hidden: Vec<_> = HIDDEN_MEMBERS.into_iter().filter(is_hidden).collect();
+                let hidden: Vec<_> = HIDDEN_MEMBERS.into_iter().chain(HIDDEN_IN_STATE).filter(is_hidden).collect();
                 for part in ["params", "result"] {
                     frame.get_mut(part).into_iter().for_each(|part| hide(part, &hidden));
                 }
@@ -220,7 +222,8 @@ impl Host<'_> {
 /// Also in the sessions' states that a result holds.
 fn hide(part: &mut Value, names: &[&str]) {
     let Value::Object(members) = part else { return };
-    members.retain(|name, _| !names.contains(&name.as_str()));
+    let is_state = members.contains_key("transcript_id");
+    members.retain(|name, _| !names.contains(&name.as_str()) || !is_state && HIDDEN_IN_STATE.contains(&name.as_str()));
     for member in members.values_mut() {
         let values = match member {
             Value::Array(items) => &mut items[..],

@@ -17,7 +17,7 @@ fn check_shutdown(end: impl FnOnce(&mut Sidecar)) {
 
     // The reply's usage may come just before its approval or just after.
     let ops = sidecar.frames()[before..].iter().map(|frame| &frame["op"]);
-    let ops = ops.filter(|op| *op != "session.updated" && *op != "usage.updated");
+    let ops = ops.filter(|op| !matches!(op.as_str(), Some("session.updated" | "usage.updated" | "work.completed")));
     let expected = ["request.cancelled", "tool.completed", "turn.completed", "turn.completed", "session.closed"];
     assert_eq!(ops.collect::<Vec<_>>(), expected);
     assert!(sidecar.seen("turn.completed").iter().all(|turn| turn["status"] == "interrupted"));

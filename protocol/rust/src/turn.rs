@@ -90,14 +90,15 @@ pub struct WorkCompleted {
     pub session_id: Uuid,
     /// The id that `input.submit` returned.
     pub turn_id: Uuid,
-    /// How the last of its turns ended. For a steer that was merged, that is the work which it joined.
+    /// `failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those were stopped, and
+    /// else as its last turn ended. A steer that was merged has the result of the work which it joined.
     pub status: TurnStatus,
     /// The last answer.
     pub text: String,
     /// The last answer that `output_schema` asks for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub structured_output: Option<Raw>,
-    /// Why the last turn failed.
+    /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<TurnError>,
     /// The sum over its turns. A merged steer has none of its own.

@@ -14,6 +14,7 @@ use super::tasks::running::Tasks;
 use super::tasks::schedule::Schedule;
 use super::tasks::shells::Shells;
 use super::tasks::todos::Todos;
+use super::tasks::works::Works;
 use super::timers::Timers;
 use super::tools::call_ids::CallIds;
 use super::tools::host_requests::HostRequests;
@@ -65,6 +66,7 @@ pub struct Parts {
     pub tool_calls: ToolCalls,
     pub call_ids: CallIds,
     pub tasks: Tasks,
+    pub works: Works,
     pub schedule: Schedule,
     pub shells: Shells,
     pub todos: Todos,
@@ -99,6 +101,7 @@ impl Parts {
             tool_calls: ToolCalls::new(id),
             call_ids: CallIds::default(),
             tasks: Tasks::new(id),
+            works: Works::default(),
             schedule: Schedule::default(),
             shells: Shells::default(),
             todos: Todos::default(),
@@ -130,6 +133,18 @@ impl Parts {
     pub fn write_record(&mut self, cx: &mut Context) {
         if self.lifecycle.is_ready() {
             self.record.write(self.key, &self.durable, cx);
+        }
+    }
+
+    /// Sends `work.completed` for each prompt whose work is done.
+    pub fn complete_work(&mut self, cx: &mut Context) {
+        if self.turn.is_none() && !self.tasks.follow_up_is_due() {
+            self.works.drop_reports();
+        }
+        if !self.works.is_empty() {
+            for done in self.works.take_done(self.id, &self.tasks.turns_of_agents()) {
+                cx.emit(Event::WorkCompleted(done));
+            }
         }
     }
 

@@ -28,6 +28,7 @@ impl Session {
             return;
         }
         work::complete_questions(&mut self.parts, cx);
+        self.parts.complete_work(cx);
         interrupt::advance(&mut self.parts, cx);
         if !self.commands.are_running() {
             renewal::replace_outdated_cli(&mut self.parts, cx);

@@ -12,3 +12,4 @@ mod queue;
 mod steers;
 mod streams;
 mod tasks;
+mod work;

@@ -10,7 +10,7 @@ use crate::controller::session::tools::work;
 use crate::controller::session::turn::turn_end::{self, FinalOutput};
 use crate::controller::session::usage::totals;
 use crate::wire::events::{CancelReason, NoticeCode};
-use crate::wire::turn::{TurnError, TurnErrorCode};
+use crate::wire::turn::{TurnError, TurnErrorCode, TurnStatus};
 
 const SLEEP_GRACE: Duration = Duration::from_secs(10);
 
@@ -41,6 +41,12 @@ pub fn forget_process(parts: &mut Parts, cx: &mut Context) -> Link {
 
 /// Ends the requests, calls, tasks and turns of every owner, since only the CLI could have ended them.
 pub fn end_all_work(parts: &mut Parts, message: &str, cx: &mut Context) {
+    let (error, agents) = (TurnError::new(TurnErrorCode::CliExited, message), parts.tasks.turns_of_agents());
+    if parts.lifecycle.is_ending() || parts.turn_is_stopping() {
+        parts.works.cut(&agents, TurnStatus::Interrupted, None);
+    } else {
+        parts.works.cut(&agents, TurnStatus::Failed, Some(&error));
+    }
     parts.requests.withdraw(|_| true, CancelReason::CliExited, cx);
     work::abort_calls(parts, &|_| true, cx);
     parts.tasks.note_all_ending();
@@ -50,7 +56,6 @@ pub fn end_all_work(parts: &mut Parts, message: &str, cx: &mut Context) {
         parts.notice(NoticeCode::Info, "the CLI ended before its scheduled wake-ups or cron jobs had run", None, cx);
     }
 
-    let error = TurnError::new(TurnErrorCode::CliExited, message);
     let had_turn = parts.running_turn().is_some();
     if let Some(turn) = &parts.turn {
         turn_end::end_turn(parts, turn.outcome_at_exit(error.clone()), FinalOutput::default(), cx);
@@ -58,4 +63,5 @@ pub fn end_all_work(parts: &mut Parts, message: &str, cx: &mut Context) {
     for (id, outcome) in parts.queue.recover(had_turn, parts.durable.config.persists(), &error) {
         turn_end::end_input(parts, id, outcome, cx);
     }
+    parts.complete_work(cx);
 }

@@ -5,3 +5,4 @@ pub mod running;
 pub mod schedule;
 pub mod shells;
 pub mod todos;
+pub mod works;

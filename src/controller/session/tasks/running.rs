@@ -64,6 +64,10 @@ pub struct EndedTask {
     /// The call that launched it, which names it as an owner.
     pub tool_id: Option<String>,
     pub update: Option<TaskUpdated>,
+    /// The CLI tells the model of its end.
+    pub is_reported: bool,
+    /// It is a subagent or a workflow that the host has not stopped.
+    pub is_awaited: bool,
 }
 
 /// A command that the CLI has made a task of.
@@ -102,7 +106,13 @@ impl Tasks {
         self.running().any(|task| task.kind != TaskKind::Shell)
     }
 
-    /// A host takes the work for done when the status is idle and no task is an `agent`, so these keep it running.
+    /// For each subagent or workflow that runs, the turn that launched it.
+    pub fn turns_of_agents(&self) -> Vec<Uuid> {
+        let agents = self.tracked.iter().filter(|tracked| tracked.task.kind != TaskKind::Shell);
+        agents.filter_map(|tracked| tracked.parent.turn_id()).collect()
+    }
+
+    /// A host may take the work for done when the status is idle and no task is an `agent`, so these keep it running.
     pub fn count_as_running(&self) -> bool {
         self.subagent_turn_is_due() || self.running().any(|task| task.kind == TaskKind::Workflow)
     }
@@ -310,9 +320,10 @@ impl Tasks {
             return None;
         };
         let mut tracked = self.tracked.remove(position);
-        if tracked.in_background {
-            let of_subagent = tracked.task.kind != TaskKind::Shell && !tracked.stopping
-                || self.follow_up.is_some_and(|due| due.of_subagent);
+        let (is_reported, is_awaited) =
+            (tracked.in_background, tracked.task.kind != TaskKind::Shell && !tracked.stopping);
+        if is_reported {
+            let of_subagent = is_awaited || self.follow_up.is_some_and(|due| due.of_subagent);
             self.follow_up = Some(FollowUp { of_subagent, maybe_done: false });
         }
         (tracked.task.summary, tracked.task.activity) = (summary, None);
@@ -321,7 +332,12 @@ impl Tasks {
             TaskEnd::Failed => TaskStatus::Failed,
             TaskEnd::Stopped => TaskStatus::Stopped,
         };
-        Some(EndedTask { update: tracked.update(self.session_id), tool_id: tracked.task.tool_id })
+        Some(EndedTask {
+            update: tracked.update(self.session_id),
+            tool_id: tracked.task.tool_id,
+            is_reported,
+            is_awaited,
+        })
     }
 
     /// Returns the ids of the tasks that the CLI has to be told to stop.

@@ -13,6 +13,7 @@ use crate::controller::owner::Owner;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::turn::current::Turn;
 use crate::wire::events::{CancelReason, Event};
+use crate::wire::turn::TurnStatus;
 
 /// The task that this call launched, as the owner of work.
 pub fn owner_launched_by(parts: &Parts, tool_id: String) -> Owner {
@@ -151,6 +152,9 @@ fn end_task(parts: &mut Parts, task_id: &str, end: TaskEnd, summary: Option<Stri
         end_work_of_task(parts, launcher, cx);
     }
     if let Some(update) = ended.update {
+        if ended.is_reported {
+            parts.works.note_task_end(task_id, update.scope.turn_id, ended.is_awaited);
+        }
         cx.emit(Event::TaskUpdated(update));
     }
 }
@@ -163,6 +167,7 @@ pub fn end_unreported_tasks(parts: &mut Parts, cx: &mut Context) {
 
 pub fn stop_all_tasks(parts: &mut Parts, cx: &mut Context) {
     if parts.cli.is_up() {
+        parts.works.cut(&parts.tasks.turns_of_agents(), TurnStatus::Interrupted, None);
         for task_id in parts.tasks.stop_all() {
             parts.cli.tell(&Request::StopTask { task_id: &task_id }, cx);
         }

@@ -63,10 +63,13 @@ pub fn end_input(parts: &mut Parts, id: Uuid, outcome: Outcome, cx: &mut Context
 
 fn complete(parts: &mut Parts, mut completed: TurnCompleted, cx: &mut Context) {
     completed.tasks_running = parts.tasks.running().map(|task| task.task_id.clone()).collect();
+    completed.caused_by = parts.works.caused_by(completed.turn_id);
+    parts.works.note_end(&completed);
     parts.interrupts.note_end(&completed);
     parts.record.note_end(&completed);
     if let Some(error) = completed.error.clone() {
         cx.emit(Event::Error(Failure { session_id: parts.id, turn_id: completed.turn_id, error }));
     }
     cx.emit(Event::TurnCompleted(completed));
+    parts.complete_work(cx);
 }

@@ -39,11 +39,12 @@ pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
     parts.tasks.note_turn(turn_id, origin);
     parts.record.note_start(turn_id, origin);
     parts.storage.note_turn_start();
+    parts.works.note_start(turn_id, origin);
     cx.emit(Event::TurnStarted(TurnStarted {
         session_id: parts.id,
         turn_id,
         origin,
-        caused_by: None,
+        caused_by: parts.works.caused_by(turn_id),
         text: text.map(str::to_owned),
     }));
     parts.publish(cx);

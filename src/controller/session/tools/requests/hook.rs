@@ -62,7 +62,8 @@ pub fn answer_deferral_guard(parts: &mut Parts, cx: &mut Context) {
 
 /// The gate sees each prompt, and blocks the one that would report tasks which `stop_tasks` stopped.
 fn answer_gate(parts: &mut Parts, id: &str, callback: &HookCallback, cx: &mut Context) {
-    if let Some(task_ids) = callback.reported_tasks().filter(|_| parts.running_turn().is_none()) {
+    let reported = callback.reported_tasks().inspect(|task_ids| parts.works.note_reported(task_ids));
+    if let Some(task_ids) = reported.filter(|_| parts.running_turn().is_none()) {
         if parts.tasks.block_follow_up(&task_ids) {
             let block = hooks::prompt_block(hooks::GATE_REASON);
             return parts.cli.write(control::answer(id, &block), cx);

@@ -1,0 +1,185 @@
+//! A prompt's work: its turn, the subagents that it launched, and the turns in which the CLI reports their ends.
+
+use std::collections::HashMap;
+
+use uuid::Uuid;
+
+use crate::controller::durable::rounded_usd;
+use crate::wire::turn::{Origin, TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage, WorkCompleted};
+
+/// A background task has ended, and the model has yet to hear of that.
+struct Report {
+    task_id: String,
+    /// The prompt whose work launched the task.
+    prompt: Uuid,
+    /// A shell's end, or a task that was stopped, holds no work open.
+    is_awaited: bool,
+}
+
+struct Work {
+    prompt: Uuid,
+    /// The steers that joined one of its turns.
+    steers: Vec<Uuid>,
+    /// Each with whether its cost counts here. A turn that reports for two prompts counts for the first.
+    ends: Vec<(TurnCompleted, bool)>,
+    /// Its tasks were ended before the model had heard of them.
+    cut: Option<(TurnStatus, Option<TurnError>)>,
+}
+
+#[derive(Default)]
+pub struct Works {
+    open: Vec<Work>,
+    /// The prompt behind each turn that no host began. `None` for a peer's turn or a scheduled one.
+    causes: HashMap<Uuid, Option<Uuid>>,
+    reports: Vec<Report>,
+    /// The tasks that the CLI has said it is reporting now.
+    named: Vec<String>,
+    /// The running turn, and the prompts that it works for.
+    current: Option<(Uuid, Vec<Uuid>)>,
+}
+
+impl Works {
+    fn prompt_of(&self, turn: Uuid) -> Option<Uuid> {
+        self.causes.get(&turn).copied().unwrap_or(Some(turn))
+    }
+
+    pub fn caused_by(&self, turn: Uuid) -> Option<Uuid> {
+        self.causes.get(&turn).copied().flatten()
+    }
+
+    fn work_mut(&mut self, prompt: Uuid) -> &mut Work {
+        let position = self.open.iter().position(|work| work.prompt == prompt).unwrap_or_else(|| {
+            self.open.push(Work { prompt, steers: Vec::new(), ends: Vec::new(), cut: None });
+            self.open.len() - 1
+        });
+        &mut self.open[position]
+    }
+
+    pub fn note_task_end(&mut self, task_id: &str, launched_in: Option<Uuid>, is_awaited: bool) {
+        if let Some(prompt) = launched_in.and_then(|turn| self.prompt_of(turn)) {
+            self.reports.push(Report { task_id: task_id.into(), prompt, is_awaited });
+        }
+    }
+
+    pub fn note_reported(&mut self, task_ids: &[String]) {
+        self.named.extend_from_slice(task_ids);
+    }
+
+    pub fn note_start(&mut self, turn: Uuid, origin: Origin) {
+        let mut prompts = Vec::new();
+        if origin == Origin::Background {
+            // With hooks off the CLI names no task. It then reports all that have ended.
+            let named = std::mem::take(&mut self.named);
+            let reports = self.reports.extract_if(.., |it| named.is_empty() || named.contains(&it.task_id));
+            prompts.extend(reports.map(|report| report.prompt));
+        }
+        if matches!(origin, Origin::Background | Origin::Peer) {
+            self.causes.insert(turn, prompts.first().copied());
+        } else {
+            prompts.push(turn);
+            self.work_mut(turn);
+        }
+        self.current = Some((turn, prompts));
+    }
+
+    pub fn note_end(&mut self, end: &TurnCompleted) {
+        if let Some((_, prompts)) = self.current.take_if(|(turn, _)| *turn == end.turn_id) {
+            // These reports joined the turn, so no other follows for them.
+            let named = std::mem::take(&mut self.named);
+            self.reports.retain(|report| !named.contains(&report.task_id));
+            let mut is_first = true;
+            for work in self.open.iter_mut().filter(|work| prompts.contains(&work.prompt)) {
+                work.ends.push((end.clone(), std::mem::take(&mut is_first)));
+            }
+        } else if let Some((_, prompts)) = self.current.as_mut().filter(|_| end.merged_into.is_some()) {
+            match self.open.iter_mut().find(|work| prompts.contains(&work.prompt)) {
+                Some(work) => work.steers.push(end.turn_id),
+                // It joined a turn that no prompt waits for, which is now the steer's own work.
+                None => {
+                    prompts.push(end.turn_id);
+                    self.work_mut(end.turn_id);
+                }
+            }
+        } else {
+            self.work_mut(end.turn_id).ends.push((end.clone(), true));
+        }
+    }
+
+    /// No turn will report the tasks that have ended.
+    pub fn drop_reports(&mut self) {
+        self.reports.clear();
+        self.named.clear();
+    }
+
+    /// The tasks are being ended, so the work that only waits for them is not done. `agents` gives the turn in which each
+    /// running subagent or workflow was launched.
+    pub fn cut(&mut self, agents: &[Uuid], status: TurnStatus, error: Option<&TurnError>) {
+        let waiting: Vec<_> = self.open.iter().map(|work| self.waits_for_tasks(work.prompt, agents)).collect();
+        for (work, _) in self.open.iter_mut().zip(waiting).filter(|(_, waits)| *waits) {
+            work.cut.get_or_insert((status, error.cloned()));
+        }
+        self.reports.iter_mut().for_each(|report| report.is_awaited = false);
+    }
+
+    fn waits_for_tasks(&self, prompt: Uuid, agents: &[Uuid]) -> bool {
+        agents.iter().any(|turn| self.prompt_of(*turn) == Some(prompt))
+            || self.reports.iter().any(|report| report.is_awaited && report.prompt == prompt)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
+    /// The results of the work that is done now.
+    pub fn take_done(&mut self, session_id: Uuid, agents: &[Uuid]) -> Vec<WorkCompleted> {
+        let runs = |prompt| self.current.as_ref().is_some_and(|(_, prompts)| prompts.contains(&prompt));
+        let is_done = |work: &Work| !runs(work.prompt) && !self.waits_for_tasks(work.prompt, agents);
+        let done: Vec<_> = self.open.iter().filter(|work| is_done(work)).map(|work| work.prompt).collect();
+        self.open.extract_if(.., |work| done.contains(&work.prompt)).flat_map(|it| it.results(session_id)).collect()
+    }
+}
+
+impl Work {
+    /// The last answer, the last output, the first failure and the sums: for the prompt, and then for each steer.
+    fn results(self, session_id: Uuid) -> Vec<WorkCompleted> {
+        let ends = || self.ends.iter().map(|(end, _)| end);
+        let structured_output = ends().rev().find_map(|end| end.structured_output.clone());
+        // A turn that only launches an agent, or only notes its end, need not give the output as well.
+        let is_excused =
+            |error: &TurnError| error.code == TurnErrorCode::NoStructuredOutput && structured_output.is_some();
+        let failure = ends().find_map(|end| end.error.clone().filter(|error| !is_excused(error)));
+        let (status, error) = match (failure, self.cut, ends().next_back().map(|end| end.status)) {
+            (Some(error), ..) => (TurnStatus::Failed, Some(error)),
+            (None, Some(cut), _) => cut,
+            (None, None, None | Some(TurnStatus::Failed)) => (TurnStatus::Completed, None),
+            (None, None, Some(status)) => (status, None),
+        };
+        let shared = WorkCompleted {
+            session_id,
+            turn_id: self.prompt,
+            status,
+            text: ends().rev().map(|end| &end.text).find(|text| !text.is_empty()).cloned().unwrap_or_default(),
+            structured_output,
+            error,
+            usage: Usage::default(),
+            cost_usd: 0.0,
+            turn_ids: ends().map(|end| end.turn_id).collect(),
+        };
+        let mut own = shared.clone();
+        for (end, _) in self.ends.iter().filter(|(_, counts)| *counts) {
+            (own.usage, own.cost_usd) = (sum(own.usage, end.usage), rounded_usd(own.cost_usd + end.cost_usd));
+        }
+        let steers = self.steers.into_iter().map(|turn_id| WorkCompleted { turn_id, ..shared.clone() });
+        std::iter::once(own).chain(steers).collect()
+    }
+}
+
+fn sum(one: Usage, other: Usage) -> Usage {
+    Usage {
+        input_tokens: one.input_tokens.saturating_add(other.input_tokens),
+        output_tokens: one.output_tokens.saturating_add(other.output_tokens),
+        cache_creation_tokens: one.cache_creation_tokens.saturating_add(other.cache_creation_tokens),
+        cache_read_tokens: one.cache_read_tokens.saturating_add(other.cache_read_tokens),
+        total_tokens: one.total_tokens.saturating_add(other.total_tokens),
+    }
+}
