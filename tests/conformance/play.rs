@@ -17,7 +17,7 @@ use crate::update;
 const HIDDEN_EVENTS: [&str; 4] = ["work.completed", "usage.updated", "quota.updated", "commands.updated"];
 const HIDDEN_MEMBERS: [&str; 4] = ["total_cost_usd", "model_usage", "queued_turns", "quota"];
 /// The same for members of a state, whose names other frames have too.
-const HIDDEN_IN_STATE: [&str; 2] = ["context_tokens", "max_context_tokens"];
+const HIDDEN_IN_STATE: [&str; 3] = ["working", "context_tokens", "max_context_tokens"];
 
 pub type Verdict = Result<(), String>;
 

@@ -90,7 +90,10 @@ class WireOptions(TypedDict, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files."""
+    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    track_changes: bool | None
+    """Follow what the agent changes in files, through shell commands too, for `changes` in
+    `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
     """Other local processes may start turns here."""
     title: str | None
@@ -268,6 +271,49 @@ class SessionMethods(_Methods):
         return cast("wire.Rewound", await self._request("session.rewind", {
             "before_turn": before_turn,
             "files": files,
+            "dry_run": dry_run,
+        }))
+
+    async def read_changes(
+        self,
+        *,
+        turn_id: str | None = None,
+        path: StrPath | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> wire.ChangedFiles:
+        """Gives what the agent changed in files, in one turn or in all, with a patch for each file. It does
+        not wake the session.
+        Errors:
+        - `unknownTurn`: The session has had no such turn.
+        - `unsupported`: The session lacks the option `track_changes`."""
+        return cast("wire.ChangedFiles", await self._request("changes.read", {
+            "turn_id": turn_id,
+            "path": path,
+            "limit": limit,
+            "cursor": cursor,
+        }))
+
+    async def revert_changes(
+        self,
+        *,
+        turn_id: str | None = None,
+        undo_id: str | None = None,
+        paths: list[str] | None = None,
+        dry_run: bool | None = None,
+    ) -> wire.Reverted:
+        """Takes back what the agent changed in files, in one turn or in all, and leaves the conversation. What
+        others have written since is kept: a file is merged, or else stays as it is. The model is told
+        before its next turn.
+        Errors:
+        - `unknownTurn`: The session has had no such turn.
+        - `malformedRequest`: No revert of this session gave that `undo_id`.
+        - `sessionBusy`: A turn runs, or a call of the session may be writing.
+        - `unsupported`: The session lacks the option `track_changes`."""
+        return cast("wire.Reverted", await self._request("changes.revert", {
+            "turn_id": turn_id,
+            "undo_id": undo_id,
+            "paths": paths,
             "dry_run": dry_run,
         }))
 

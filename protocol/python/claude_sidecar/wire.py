@@ -166,6 +166,9 @@ class Attached(_Attached, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    working: list[str]
+    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+    are none."""
     context_tokens: int
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
@@ -1596,6 +1599,9 @@ class Opened(_Opened, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    working: list[str]
+    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+    are none."""
     context_tokens: int
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
@@ -2249,6 +2255,9 @@ class SessionDetails(_SessionDetails, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    working: list[str]
+    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+    are none."""
     context_tokens: int
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
@@ -2420,6 +2429,9 @@ class State(_State, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    working: list[str]
+    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+    are none."""
     context_tokens: int
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
@@ -2903,7 +2915,9 @@ class _WorkCompleted(TypedDict):
     turn_id: str
     """The id that `input.submit` returned."""
     status: TurnStatus
-    """How the last of its turns ended. For a steer that was merged, that is the work which it joined."""
+    """`failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those
+    were stopped, and else as its last turn ended. A steer that was merged has the result of the work
+    which it joined."""
     text: str
     """The last answer."""
     usage: Usage
@@ -2920,7 +2934,7 @@ class WorkCompleted(_WorkCompleted, total=False):
     structured_output: Any
     """The last answer that `output_schema` asks for."""
     error: TurnError
-    """Why the last turn failed."""
+    """Why it failed."""
 
 
 class SessionReadyEvent(TypedDict):
@@ -2933,7 +2947,7 @@ class SessionReadyEvent(TypedDict):
 
 class SessionUpdatedEvent(TypedDict):
     """The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`,
-    title, todos or set of tasks."""
+    title, todos, `working` or set of tasks."""
 
     kind: Literal["event"]
     op: Literal["session.updated"]

@@ -50,8 +50,8 @@ macro_rules! events {
 events! {
     /// The session is open. This is the very next frame after the response that started or resumed it.
     "session.ready" SessionReady(State);
-    /// The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`, title, todos or
-    /// set of tasks.
+    /// The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`, title, todos,
+    /// `working` or set of tasks.
     "session.updated" SessionUpdated(State);
     /// The session has ended. This is its last frame.
     "session.closed" SessionClosed(SessionClosed);

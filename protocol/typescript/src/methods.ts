@@ -139,6 +139,35 @@ export abstract class SessionMethods extends Methods {
     return this.call("session.rewind", { ...options, before_turn });
   }
 
+  /**
+   * Gives what the agent changed in files, in one turn or in all, with a patch for each file. It does
+   * not wake the session.
+   * Errors:
+   * - `unknownTurn`: The session has had no such turn.
+   * - `unsupported`: The session lacks the option `track_changes`.
+   */
+  async readChanges(
+    options?: Pick<Params<"changes.read">, "turn_id" | "path" | "limit" | "cursor"> & Abortable,
+  ): Promise<Result<"changes.read">> {
+    return this.call("changes.read", { ...options });
+  }
+
+  /**
+   * Takes back what the agent changed in files, in one turn or in all, and leaves the conversation. What
+   * others have written since is kept: a file is merged, or else stays as it is. The model is told
+   * before its next turn.
+   * Errors:
+   * - `unknownTurn`: The session has had no such turn.
+   * - `malformedRequest`: No revert of this session gave that `undo_id`.
+   * - `sessionBusy`: A turn runs, or a call of the session may be writing.
+   * - `unsupported`: The session lacks the option `track_changes`.
+   */
+  async revertChanges(
+    options?: Pick<Params<"changes.revert">, "turn_id" | "undo_id" | "paths" | "dry_run"> & Abortable,
+  ): Promise<Result<"changes.revert">> {
+    return this.call("changes.revert", { ...options });
+  }
+
   /** Tells how full the model's context is. */
   async context(
     options?: Abortable,

@@ -496,7 +496,7 @@ export type Events = {
   };
   /**
    * The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`,
-   * title, todos or set of tasks.
+   * title, todos, `working` or set of tasks.
    */
   "session.updated": {
     params: State;
@@ -830,6 +830,11 @@ export type Attached = {
   turn_id?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
+  /**
+   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+   * are none.
+   */
+  working?: Array<string>;
   /** The running tasks. */
   tasks: Array<Task>;
   /** Spent since this start or resume. */
@@ -2140,6 +2145,11 @@ export type Opened = {
   turn_id?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
+  /**
+   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+   * are none.
+   */
+  working?: Array<string>;
   /** The running tasks. */
   tasks: Array<Task>;
   /** Spent since this start or resume. */
@@ -2747,6 +2757,11 @@ export type SessionDetails = {
   turn_id?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
+  /**
+   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+   * are none.
+   */
+  working?: Array<string>;
   /** The running tasks. */
   tasks: Array<Task>;
   /** Spent since this start or resume. */
@@ -2921,6 +2936,11 @@ export type State = {
   turn_id?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
+  /**
+   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
+   * are none.
+   */
+  working?: Array<string>;
   /** The running tasks. */
   tasks: Array<Task>;
   /** Spent since this start or resume. */
@@ -3436,13 +3456,17 @@ export type WorkCompleted = {
   session_id: string;
   /** The id that `input.submit` returned. */
   turn_id: string;
-  /** How the last of its turns ended. For a steer that was merged, that is the work which it joined. */
+  /**
+   * `failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those
+   * were stopped, and else as its last turn ended. A steer that was merged has the result of the work
+   * which it joined.
+   */
   status: TurnStatus;
   /** The last answer. */
   text: string;
   /** The last answer that `output_schema` asks for. */
   structured_output?: unknown;
-  /** Why the last turn failed. */
+  /** Why it failed. */
   error?: TurnError;
   /** The sum over its turns. A merged steer has none of its own. */
   usage: Usage;

@@ -180,6 +180,7 @@ impl Parts {
             turn_id: self.running_turn(),
             paused_until: None,
             queued: self.due_turn().map(Turn::id).into_iter().chain(self.queue.ids()).collect(),
+            working: self.works.waiting().collect(),
             tasks: self.tasks.running().cloned().collect(),
             cost_usd: self.durable.cost_usd(),
             total_cost_usd: self.meters.total_cost_usd(self.durable.spent_usd),
@@ -224,6 +225,7 @@ impl Parts {
             || published.agent.as_deref() != self.durable.config.agent()
             || published.cwd != self.durable.working_folder()
             || published.transcript_id != self.durable.transcript_id.0
+            || !published.working.iter().copied().eq(self.works.waiting())
             || published.title != self.durable.title
             || published.todos.as_ref() != self.todos.list()
             || !published.tasks.iter().map(|task| &task.task_id).eq(self.tasks.running().map(|task| &task.task_id))

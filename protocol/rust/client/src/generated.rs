@@ -9,6 +9,7 @@ use crate::{Call, Decision, Options, Prompt, Result, Session, Sidecar};
 #[allow(ambiguous_glob_reexports)]
 pub mod wire {
     pub use claude_sidecar_protocol::account::*;
+    pub use claude_sidecar_protocol::changes::*;
     pub use claude_sidecar_protocol::cli_types::*;
     pub use claude_sidecar_protocol::configure::*;
     pub use claude_sidecar_protocol::content::*;
@@ -39,7 +40,7 @@ pub enum Event {
     /// The session is open. This is the very next frame after the response that started or resumed it.
     SessionReady(wire::State),
     /// The state changed in its status, model, effort, agent, permission mode, `cwd`, `transcript_id`,
-    /// title, todos or set of tasks.
+    /// title, todos, `working` or set of tasks.
     SessionUpdated(wire::State),
     /// The session has ended. This is its last frame.
     SessionClosed(wire::SessionClosed),
@@ -386,6 +387,20 @@ pub mod op {
         type Result = wire::Rewound;
     }
 
+    /// `changes.read`
+    pub enum ChangesRead {}
+    impl crate::Op for ChangesRead {
+        const NAME: &'static str = "changes.read";
+        type Result = wire::ChangedFiles;
+    }
+
+    /// `changes.revert`
+    pub enum ChangesRevert {}
+    impl crate::Op for ChangesRevert {
+        const NAME: &'static str = "changes.revert";
+        type Result = wire::Reverted;
+    }
+
     /// `session.context`
     pub enum SessionContext {}
     impl crate::Op for SessionContext {
@@ -592,6 +607,29 @@ impl<Output> Session<Output> {
     /// - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
     pub fn rewind(&self, before_turn: uuid::Uuid) -> Call<op::SessionRewind> {
         self.call().with("before_turn", before_turn)
+    }
+
+    /// Gives what the agent changed in files, in one turn or in all, with a patch for each file. It does
+    /// not wake the session.
+    ///
+    /// Errors:
+    /// - `unknownTurn`: The session has had no such turn.
+    /// - `unsupported`: The session lacks the option `track_changes`.
+    pub fn read_changes(&self) -> Call<op::ChangesRead> {
+        self.call()
+    }
+
+    /// Takes back what the agent changed in files, in one turn or in all, and leaves the conversation. What
+    /// others have written since is kept: a file is merged, or else stays as it is. The model is told
+    /// before its next turn.
+    ///
+    /// Errors:
+    /// - `unknownTurn`: The session has had no such turn.
+    /// - `malformedRequest`: No revert of this session gave that `undo_id`.
+    /// - `sessionBusy`: A turn runs, or a call of the session may be writing.
+    /// - `unsupported`: The session lacks the option `track_changes`.
+    pub fn revert_changes(&self) -> Call<op::ChangesRevert> {
+        self.call()
     }
 
     /// Tells how full the model's context is.
@@ -1038,9 +1076,15 @@ impl<Output> Options<Output> {
         self.with("output_schema", output_schema)
     }
 
-    /// Keep what `session.rewind` needs to restore files.
+    /// Keep what `session.rewind` needs to restore files. It turns `track_changes` on.
     pub fn checkpoints(self, checkpoints: bool) -> Self {
         self.with("checkpoints", checkpoints)
+    }
+
+    /// Follow what the agent changes in files, through shell commands too, for `changes` in
+    /// `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`.
+    pub fn track_changes(self, track_changes: bool) -> Self {
+        self.with("track_changes", track_changes)
     }
 
     /// Other local processes may start turns here.
@@ -1360,9 +1404,56 @@ impl Call<op::SessionExport> {
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
 impl Call<op::SessionRewind> {
-    /// Also undo the file tools' edits, not a shell's. It needs the `checkpoints` option.
+    /// Also take back what those turns changed in files, as `changes.revert` does. It needs the option
+    /// `checkpoints` or `track_changes`.
     pub fn files(self, files: bool) -> Self {
         self.with("files", files)
+    }
+
+    /// Only tell what would happen.
+    pub fn dry_run(self, dry_run: bool) -> Self {
+        self.with("dry_run", dry_run)
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::ChangesRead> {
+    /// Default: all turns of the session.
+    pub fn turn_id(self, turn_id: uuid::Uuid) -> Self {
+        self.with("turn_id", turn_id)
+    }
+
+    /// Only this file, or the files in this folder.
+    pub fn path(self, path: impl Into<std::path::PathBuf>) -> Self {
+        self.with("path", Into::<std::path::PathBuf>::into(path))
+    }
+
+    /// How many files to give at most. Default: 200. A page also ends after 8 MiB of patches.
+    pub fn limit(self, limit: u64) -> Self {
+        self.with("limit", limit)
+    }
+
+    /// The `next_cursor` of the page before.
+    pub fn cursor(self, cursor: impl Into<String>) -> Self {
+        self.with("cursor", Into::<String>::into(cursor))
+    }
+}
+
+#[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
+impl Call<op::ChangesRevert> {
+    /// Default: all turns of the session.
+    pub fn turn_id(self, turn_id: uuid::Uuid) -> Self {
+        self.with("turn_id", turn_id)
+    }
+
+    /// Takes back the revert that gave this id. It does not go with `turn_id`.
+    pub fn undo_id(self, undo_id: uuid::Uuid) -> Self {
+        self.with("undo_id", undo_id)
+    }
+
+    /// Only these files, and the files in these folders.
+    pub fn paths(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with("paths", paths.into_iter().map(Into::<String>::into).collect::<Vec<_>>())
     }
 
     /// Only tell what would happen.

@@ -126,6 +126,11 @@ impl Works {
             || self.reports.iter().any(|report| report.is_awaited && report.prompt == prompt)
     }
 
+    /// The prompts whose own turn has ended.
+    pub fn waiting(&self) -> impl Iterator<Item = Uuid> {
+        self.open.iter().filter(|work| !work.ends.is_empty()).map(|work| work.prompt)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.open.is_empty()
     }
