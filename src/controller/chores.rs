@@ -100,6 +100,8 @@ pub struct Recalled {
     pub open_turns: Vec<Uuid>,
     /// Those of them that never started.
     pub queued_turns: Vec<Uuid>,
+    /// The turns that are over. A host that sends one of these prompts again must not have it run twice.
+    pub ended_turns: Vec<Uuid>,
     pub unfinished: Unfinished,
     /// The transcript of a fork that is not to be stored.
     pub unsaved_copy: Option<PathBuf>,

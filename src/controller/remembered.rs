@@ -63,6 +63,12 @@ pub fn memory_of(state: &DurableState) -> Memory {
     Memory { restrictions, choices, rights }
 }
 
+pub fn names_rights(options: &Options) -> bool {
+    let Options { permission_mode, allowed_tools, add_dirs, settings, setting_sources, agent, .. } = options;
+    let has_list = allowed_tools.is_some() || add_dirs.is_some() || setting_sources.is_some();
+    has_list || permission_mode.is_some() || settings.is_some() || agent.is_some()
+}
+
 fn comes_back_as_right(mode: &str) -> bool {
     [PermissionMode::AcceptEdits, PermissionMode::Auto].iter().any(|it| it.name() == mode)
 }

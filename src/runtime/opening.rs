@@ -65,6 +65,7 @@ fn recall(env: &Environment, place: &Place, wants_unfinished: bool) -> Result<Re
         is_stored: true,
         transcript_id: Some(record.current()),
         open_turns: open().map(|turn| turn.id).collect(),
+        ended_turns: record.turns.iter().filter(|it| it.end.is_some() && !it.can_go_on()).map(|it| it.id).collect(),
         queued_turns: open().filter(|turn| turn.origin.is_none()).map(|turn| turn.id).collect(),
         may_lack_restrictions: record.may_lack_restrictions,
         memory: record.memory,

@@ -46,6 +46,10 @@ impl Session {
         opening.is_new = opening.op == OpeningOp::Open && !is_stored;
         let mut given = *opening.given.take().unwrap_or_default();
         given.cwd = given.cwd.or(recalled.cwd);
+        // Rights that a resume merely goes without stay in the record for the next open, until it has some of its own.
+        if opening.op == OpeningOp::Resume && !remembered::names_rights(&given) {
+            memory.rights = Rights::default();
+        }
         let written = (opening.op != OpeningOp::Fork && !may_lack_restrictions).then(|| memory.clone());
         if opening.op != OpeningOp::Open || may_lack_restrictions {
             memory.rights = Rights::default();
@@ -61,6 +65,7 @@ impl Session {
         parts.durable.unsaved_copy = recalled.unsaved_copy;
         parts.cli_info.warn(warnings);
         if is_stored {
+            recalled.ended_turns.into_iter().for_each(|id| _ = parts.queue.use_id(id));
             parts.record.take_up(written, parts.durable.transcript_id, recalled.open_turns, recalled.queued_turns);
         }
         opening.is_asleep &= !opening.is_new && parts.durable.config.may_sleep() && recalled.unfinished.is_empty();

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
+use super::boundary::Boundary;
 use super::branch::{Branch, BranchPosition, NextRecord, Segment, Thread, TranscriptView};
 use super::lines::LineReader;
 use super::messages;
@@ -96,8 +97,9 @@ pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreE
                 // The CLI resumes no transcript without a prompt, so a copy keeps this one as a dead branch.
                 from.end = span.end;
             }
-            if compacts {
-                from.end = start_of_boundary(branch.lines, from.end)?;
+            // With a compaction's boundary alone, a CLI would load neither the summary nor what it sums up.
+            if compacts && let Some(boundary) = Boundary::before(branch.lines, from.end)? {
+                from.end = boundary.start;
             }
             let from = Some(from);
             let kept = whole(&TranscriptView { id: source.id, path: source.path.clone(), from })?;
@@ -115,19 +117,4 @@ pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreE
         undoes_compaction |= compacts;
     }
     Ok(None)
-}
-
-/// A compaction's boundary lies just before its summary. With the boundary alone, a CLI would load neither the summary
-/// nor what it sums up.
-fn start_of_boundary(lines: &mut LineReader, summary: u64) -> Result<u64, StoreError> {
-    let mut end = summary;
-    while let Some(span) = lines.before(end)? {
-        end = span.start;
-        match Record::parse(lines.read(&span)?) {
-            Some(record) if record.fields.is("subtype", "compact_boundary") => return Ok(end),
-            Some(record) if matches!(record.kind, RecordKind::User | RecordKind::Assistant) => break,
-            _ => {}
-        }
-    }
-    Ok(summary)
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
+use super::boundary::Boundary;
 use super::branch::{Branch, Segment, Thread, TranscriptView};
 use super::lines::{LineReader, Span};
 use super::messages;
@@ -48,7 +49,11 @@ pub fn read(view: &TranscriptView) -> Result<LastTurn, StoreError> {
         let end = end_of_commands.unwrap_or(branch.position().end);
         let verdict = match branch.next_segment()? {
             None => Verdict::Is(LastTurn::Ended),
-            Some(Segment::Compact { .. }) => Verdict::Command,
+            Some(Segment::Compact { summary, .. }) => match Boundary::before(branch.lines, summary.start)? {
+                // The summary has replaced any call that was deferred.
+                Some(Boundary { keeps_messages: false, .. }) => Verdict::Is(LastTurn::Ended),
+                _ => Verdict::Command,
+            },
             Some(Segment::Single(span)) => {
                 Record::parse(branch.lines.read(&span)?).as_ref().map_or(Verdict::Nothing, after_message)
             }

@@ -1,6 +1,7 @@
 //! Reads one of the CLI's transcripts, and copies its lines for another session or place.
 
 pub mod attachments;
+mod boundary;
 pub mod branch;
 pub mod cost;
 pub mod cut;

@@ -40,6 +40,8 @@ fn after_a_kill_it_goes_on_with_the_cut_turn_and_the_queue_only_when_asked_and_o
     assert_eq!(s.each("turn.completed", "turn_id"), [json!(held), json!(queued[0]), json!(queued[1])]);
     close(&mut s, &session);
     assert_eq!(s.call("session.open", going_on)["queued"], json!([]));
+    let again = s.refused("input.submit", json!({ "text": "again", "turn_id": queued[0] }));
+    assert_eq!(again["data"]["path"], "turn_id", "{again}");
     assert_eq!(std::fs::read_to_string(s.sandbox.path("ran")).unwrap(), "banana\ncherry\n");
 }
 

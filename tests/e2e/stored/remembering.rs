@@ -55,6 +55,12 @@ fn only_open_brings_back_what_widens_rights_and_never_from_an_import() {
     close(&mut s, &session);
     let resumed = s.call("session.resume", target);
     assert!(resumed["permission_mode"] == "default" && resumed["chosen_model"] == "claude-sonnet-4-5", "{resumed}");
+    for (given, mode) in [(json!(null), "acceptEdits"), (json!("default"), "default")] {
+        close(&mut s, &session);
+        s.call("session.resume", json!({ "session_id": session, "permission_mode": given }));
+        close(&mut s, &session);
+        assert_eq!(s.call("session.open", json!({ "session_id": session }))["permission_mode"], mode);
+    }
 
     let mut elsewhere = Launch::new().greeted();
     elsewhere.call("session.import", json!({ "path": file }));

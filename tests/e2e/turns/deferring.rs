@@ -154,6 +154,17 @@ fn a_local_command_leaves_the_call_deferred() {
 }
 
 #[test]
+fn a_compaction_that_sums_the_call_up_leaves_no_turn() {
+    let mut s = Launch::new().session(with_hook());
+    defer(&mut s, bash("touch ran"));
+    let session = s.turn("/compact")["session_id"].take();
+    s.call("session.close", json!({}));
+    assert_eq!(s.call("session.resume", json!({ "session_id": session }))["status"], "idle");
+    assert_answered(&s.turn(says("next")), "next");
+    assert_eq!(s.each("turn.started", "origin"), ["host"; 3]);
+}
+
+#[test]
 fn a_rewind_takes_the_call_away_for_good() {
     let mut s = Launch::new().session(with_hook());
     s.turn(says("first"));
