@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::context::Key;
 use super::session::Session;
 
-pub enum Change {
+pub enum AwakeChange {
     Launch(Key),
     Sleep(Key),
 }
@@ -51,12 +51,12 @@ impl Awake {
     }
 
     /// The caller makes the change and notes the session again.
-    pub fn next_change(&self, cap: Option<usize>) -> Option<Change> {
+    pub fn next_change(&self, cap: Option<usize>) -> Option<AwakeChange> {
         let first = |standing: Standing| self.groups[standing as usize].first().map(|(_, key)| *key);
         let count = |standing: Standing| self.groups[standing as usize].len();
         let (cap, staying) = (cap.unwrap_or(usize::MAX), count(Standing::Idle) + count(Standing::Busy));
         let admitted = first(Standing::Waiting).filter(|_| staying + count(Standing::Leaving) < cap);
         let displaced = first(Standing::Idle).filter(|_| staying + count(Standing::Waiting) > cap);
-        first(Standing::Exempt).or(admitted).map(Change::Launch).or(displaced.map(Change::Sleep))
+        first(Standing::Exempt).or(admitted).map(AwakeChange::Launch).or(displaced.map(AwakeChange::Sleep))
     }
 }

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::context::Key;
 use super::durable::Place;
 use super::input::Located;
-use super::sessions::{Controller, Entry, Implied, Line};
+use super::sessions::{Controller, Implied, LineEntry, SessionLine};
 use crate::store::{SessionId, TranscriptId};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::state::{State, Status};
@@ -22,7 +22,7 @@ pub struct OwnCli {
 
 impl Controller {
     pub fn clis(&self) -> impl Iterator<Item = OwnCli> {
-        self.sessions.values().filter_map(|Entry { session, .. }| {
+        self.sessions.values().filter_map(|LineEntry { session, .. }| {
             Some(OwnCli {
                 pid: session.cli_pid()?,
                 session_id: session.id().0,
@@ -68,7 +68,7 @@ impl Controller {
 
     /// Whether it is open, closing or passing.
     pub fn has_session(&self, id: SessionId) -> bool {
-        self.lines.contains_key(&Line::Of(id))
+        self.lines.contains_key(&SessionLine::Of(id))
     }
 
     /// Where the open session is stored that has this id or has had this transcript.

@@ -7,7 +7,7 @@ use super::context::{Caller, Key, Output};
 use super::durable::DurableState;
 use super::session::commands::ops;
 use super::session::{Opening, OpeningOp, Session};
-use super::sessions::{Controller, Line};
+use super::sessions::{Controller, SessionLine};
 use crate::store::SessionId;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Open, Options, Resume, Start};
@@ -116,7 +116,7 @@ impl Controller {
         }
         let (durable, sleep_after) = (DurableState::new(id, config, tools), self.policy.sleep_after);
         let opening = Opening { given: Some(Box::new(options)), warnings, ..opening };
-        let key = self.add(Line::Of(id), |key| Session::new(key, request, durable, opening, sleep_after));
+        let key = self.add(SessionLine::Of(id), |key| Session::new(key, request, durable, opening, sleep_after));
         self.open.insert(id, key);
         self.cx.outputs.push(Output::Began(request, key, id));
         Ok(key)
@@ -128,7 +128,7 @@ impl Controller {
             let entry = &self.sessions[*key];
             entry.session.is_passing() && !self.barrier.has_import_after(entry.ticket)
         };
-        let line = if self.open_elsewhere(id).is_some() { Line::Beside(id) } else { Line::Of(id) };
+        let line = if self.open_elsewhere(id).is_some() { SessionLine::Beside(id) } else { SessionLine::Of(id) };
         match self.lines.get(&line).and_then(|line| line.back()).filter(takes_more) {
             Some(key) => *key,
             None => self.add(line, |key| Session::passing(key, id)),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::awake::{Awake, Change};
+use super::awake::{Awake, AwakeChange};
 use super::barrier::{Barrier, NO_SESSION, Ticket};
 use super::context::{Caller, Context, Key, Output, QueuedBytes};
 use super::input::Located;
@@ -44,10 +44,10 @@ pub struct Controller {
     pub requester: Requester,
     /// The hub moves it into the next `requester`.
     pub next_located: Option<Located>,
-    pub(super) sessions: BTreeMap<Key, Entry>,
+    pub(super) sessions: BTreeMap<Key, LineEntry>,
     /// All work on one id happens in one line, and only the first in it acts. A session that is closing may be followed
     /// by a passing one, which only works on its files, and then by the same session opened again.
-    pub(super) lines: HashMap<Line, VecDeque<Key>>,
+    pub(super) lines: HashMap<SessionLine, VecDeque<Key>>,
     /// The sessions that take requests: open or starting, and not closing.
     pub(super) open: HashMap<SessionId, Key>,
     pub(super) barrier: Barrier,
@@ -58,14 +58,14 @@ pub struct Controller {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Line {
+pub(super) enum SessionLine {
     Of(SessionId),
     /// Work on an id that is open from another config directory. It does not wait for that session to close.
     Beside(SessionId),
 }
 
-pub(super) struct Entry {
-    line: Line,
+pub(super) struct LineEntry {
+    line: SessionLine,
     pub(super) session: Box<Session>,
     pub(super) deadline: Option<Duration>,
     /// When it was asked for.
@@ -99,11 +99,11 @@ impl Controller {
     }
 
     /// Puts a session at the end of a line. The caller settles it.
-    pub(super) fn add(&mut self, line: Line, make: impl FnOnce(Key) -> Session) -> Key {
+    pub(super) fn add(&mut self, line: SessionLine, make: impl FnOnce(Key) -> Session) -> Key {
         self.last_key += 1;
         let (key, session) = (self.last_key, Box::new(make(self.last_key)));
         self.lines.entry(line).or_default().push_back(key);
-        self.sessions.insert(key, Entry { line, session, deadline: None, ticket: self.barrier.ticket() });
+        self.sessions.insert(key, LineEntry { line, session, deadline: None, ticket: self.barrier.ticket() });
         key
     }
 
@@ -143,7 +143,7 @@ impl Controller {
         }
     }
 
-    fn remove(&mut self, line: Line, key: Key) {
+    fn remove(&mut self, line: SessionLine, key: Key) {
         self.sessions.remove(&key);
         let Some(keys) = self.lines.get_mut(&line) else { return };
         keys.retain(|other| *other != key);
@@ -167,8 +167,8 @@ impl Controller {
                 }
             } else {
                 match self.awake.next_change(self.policy.max_awake) {
-                    Some(Change::Launch(key)) => self.with_session(key, Session::launch),
-                    Some(Change::Sleep(key)) => self.with_session(key, Session::sleep),
+                    Some(AwakeChange::Launch(key)) => self.with_session(key, Session::launch),
+                    Some(AwakeChange::Sleep(key)) => self.with_session(key, Session::sleep),
                     None => return self.barrier.advance(&mut self.cx),
                 }
             }

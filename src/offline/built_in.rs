@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::request::Tool;
+use super::request::OfferedTool;
 use super::script::Reply;
 use super::step::{Deltas, Step};
 use crate::json;
 
 const MAX_QUOTED_BYTES: usize = 200;
 
-pub fn replies(prompt: &str, tools: &[Tool]) -> Vec<Reply> {
+pub fn replies(prompt: &str, tools: &[OfferedTool]) -> Vec<Reply> {
     let asks = |phrase| prompt.to_lowercase().contains(phrase);
     if asks("run a command") {
         tool_turn("Bash", json!({ "command": "echo Hello from the shell", "description": "Print a greeting" }))

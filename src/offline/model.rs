@@ -6,32 +6,32 @@ use std::sync::{Mutex, PoisonError};
 
 use super::built_in;
 use super::envelope::Envelope;
-use super::request::{Prompt, Request};
-use super::script::{self, Reply, Rule};
+use super::request::{ModelPrompt, Request};
+use super::script::{self, Reply, ScriptRule};
 use super::step::{Fault, Step};
 use crate::claude::link::conversation::BARE_TOOL_SERVER;
 
 const TOOL_RESULT_MARK: &str = "{{tool_result}}";
 
 pub struct Model {
-    rules: Vec<Rule>,
+    rules: Vec<ScriptRule>,
     /// How often each step with `times` or `attempts` was reached, by the hash of its place in a conversation.
     attempts: Mutex<HashMap<u64, u32>>,
 }
 
 /// What to send for one attempt.
-pub struct Plan {
+pub struct ReplyPlan {
     pub steps: Vec<Step>,
     pub envelope: Envelope,
 }
 
 impl Model {
-    pub fn new(rules: Vec<Rule>) -> Self {
+    pub fn new(rules: Vec<ScriptRule>) -> Self {
         Self { rules, attempts: Mutex::default() }
     }
 
     /// The steps of this attempt. If one of them fails, it is the last.
-    pub fn plan(&self, request: &Request) -> Plan {
+    pub fn plan(&self, request: &Request) -> ReplyPlan {
         let Reply(mut scripted) = self.reply(request);
         // Where in the reply a step stands: the attempts that lead to it, then its index.
         let mut path = Vec::new();
@@ -80,7 +80,7 @@ impl Model {
             }
             steps.push(step);
         }
-        Plan { steps, envelope: envelope.unwrap_or_default() }
+        ReplyPlan { steps, envelope: envelope.unwrap_or_default() }
     }
 
     fn reply(&self, request: &Request) -> Reply {
@@ -89,9 +89,11 @@ impl Model {
         }
         let (prompt, given) = request.prompt();
         let replies = match prompt {
-            Prompt::Compaction => return Reply::text("<summary>The conversation so far.</summary>"),
-            Prompt::TaskEnded(text) => self.by_rule(text).unwrap_or_else(|| vec![Reply::text("A task has ended.")]),
-            Prompt::Text(text) => match script::parse_inline(text) {
+            ModelPrompt::Compaction => return Reply::text("<summary>The conversation so far.</summary>"),
+            ModelPrompt::TaskEnded(text) => {
+                self.by_rule(text).unwrap_or_else(|| vec![Reply::text("A task has ended.")])
+            }
+            ModelPrompt::Text(text) => match script::parse_inline(text) {
                 Some(Ok(replies)) => replies,
                 Some(Err(problem)) => return refusal(400, format!("the inline script is not valid: {problem}")),
                 None => self.by_rule(text).unwrap_or_else(|| built_in::replies(text, &request.tools)),

@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 use uuid::Uuid;
 
-use super::model::Plan;
+use super::model::ReplyPlan;
 use super::step::{Deltas, Fault, Step, Wait};
 
 const FILE_POLL: Duration = Duration::from_millis(10);
@@ -49,7 +49,7 @@ pub fn error(status: u16, error_type: Option<&str>, message: &str) -> Value {
 }
 
 /// The reply as one message.
-pub async fn whole(model: &str, plan: &Plan) -> Result<Value, Cut> {
+pub async fn whole(model: &str, plan: &ReplyPlan) -> Result<Value, Cut> {
     let mut content = Vec::new();
     for step in &plan.steps {
         content.extend(empty_block(step));
@@ -76,8 +76,8 @@ pub async fn whole(model: &str, plan: &Plan) -> Result<Value, Cut> {
 }
 
 /// The reply as server-sent events. A block stays open until the next one starts, so waits and faults fall inside it.
-pub async fn stream(model: &str, plan: &Plan, chunks: &Chunks) -> Result<(), Cut> {
-    let mut stream = Stream { chunks, index: 0, open: None };
+pub async fn stream(model: &str, plan: &ReplyPlan, chunks: &Chunks) -> Result<(), Cut> {
+    let mut stream = ReplyStream { chunks, index: 0, open: None };
     stream.send(json!({ "type": "message_start", "message": empty_message(model, plan) })).await?;
     for step in &plan.steps {
         if let Some(block) = empty_block(step) {
@@ -111,13 +111,13 @@ pub async fn stream(model: &str, plan: &Plan, chunks: &Chunks) -> Result<(), Cut
     stream.send(json!({ "type": "message_stop" })).await
 }
 
-struct Stream<'a> {
+struct ReplyStream<'a> {
     chunks: &'a Chunks,
     index: usize,
     open: Option<Value>,
 }
 
-impl Stream<'_> {
+impl ReplyStream<'_> {
     async fn send(&self, event: Value) -> Result<(), Cut> {
         let lines = format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
         self.chunks.send(Ok(lines.into())).await.map_err(|_| Cut)
@@ -167,7 +167,7 @@ fn text_field(block: &Value) -> &'static str {
     if block["type"] == "thinking" { "thinking" } else { "text" }
 }
 
-fn empty_message(model: &str, plan: &Plan) -> Value {
+fn empty_message(model: &str, plan: &ReplyPlan) -> Value {
     let id = plan.envelope.message_id.clone().unwrap_or_else(|| new_id("msg"));
     json!({
         "id": id, "type": "message", "role": "assistant", "model": model, "content": [],
@@ -175,7 +175,7 @@ fn empty_message(model: &str, plan: &Plan) -> Value {
     })
 }
 
-fn stop_reason(plan: &Plan) -> &str {
+fn stop_reason(plan: &ReplyPlan) -> &str {
     let calls_a_tool = plan.steps.iter().filter_map(empty_block).any(|block| block["type"] == "tool_use");
     plan.envelope.stop.as_deref().unwrap_or(if calls_a_tool { "tool_use" } else { "end_turn" })
 }

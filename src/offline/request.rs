@@ -35,17 +35,17 @@ pub struct Request {
     #[serde(default)]
     pub stream: bool,
     #[serde(default)]
-    pub tools: Vec<Tool>,
+    pub tools: Vec<OfferedTool>,
     /// Holds the session's id.
     #[serde(default)]
     pub metadata: Value,
     #[serde(default)]
     thinking: Value,
-    messages: Vec<Message>,
+    messages: Vec<ModelMessage>,
 }
 
 #[derive(Deserialize)]
-pub struct Tool {
+pub struct OfferedTool {
     #[serde(default)]
     pub name: String,
     #[serde(default)]
@@ -53,13 +53,13 @@ pub struct Tool {
 }
 
 #[derive(Deserialize)]
-struct Message {
+struct ModelMessage {
     role: String,
     content: Value,
 }
 
 #[derive(Debug, PartialEq, Hash)]
-pub enum Prompt<'a> {
+pub enum ModelPrompt<'a> {
     Text(&'a str),
     /// The CLI reports that a background task ended.
     TaskEnded(&'a str),
@@ -72,7 +72,7 @@ impl Request {
     }
 
     /// The newest prompt, and how many replies it has had.
-    pub fn prompt(&self) -> (Prompt<'_>, usize) {
+    pub fn prompt(&self) -> (ModelPrompt<'_>, usize) {
         let mut replies = 0;
         for message in self.messages.iter().rev() {
             replies += usize::from(message.role == "assistant" && !texts(&message.content).eq([FILLER]));
@@ -80,12 +80,12 @@ impl Request {
                 return (prompt, replies);
             }
         }
-        (Prompt::Text(""), 0)
+        (ModelPrompt::Text(""), 0)
     }
 
     /// How far the conversation has come: its replies and its prompts. A retry adds only asides.
     pub fn length(&self) -> usize {
-        let length = |message: &Message| match &*message.role {
+        let length = |message: &ModelMessage| match &*message.role {
             "user" => texts(&message.content).filter(|text| !begins(text, ASIDES)).count(),
             role => usize::from(role == "assistant"),
         };
@@ -95,18 +95,19 @@ impl Request {
     /// The text of the newest tool results, one after the other for parallel calls.
     pub fn tool_result(&self) -> String {
         let newest = self.messages.iter().rfind(|message| message.tool_results().next().is_some());
-        let results = newest.into_iter().flat_map(Message::tool_results).flat_map(|result| texts(&result["content"]));
+        let results =
+            newest.into_iter().flat_map(ModelMessage::tool_results).flat_map(|result| texts(&result["content"]));
         results.map(without_reminders).collect::<Vec<_>>().join("\n")
     }
 }
 
-impl Message {
+impl ModelMessage {
     fn tool_results(&self) -> impl Iterator<Item = &Value> {
         self.content.as_array().into_iter().flatten().filter(|block| block["type"] == "tool_result")
     }
 
     /// Only the last text counts, since the CLI joins the prompt of a failed turn to the next one.
-    fn prompt(&self) -> Option<Prompt<'_>> {
+    fn prompt(&self) -> Option<ModelPrompt<'_>> {
         if self.role != "user" {
             return None;
         }
@@ -115,17 +116,17 @@ impl Message {
         // The CLI adds a line end to a text once another follows it.
         texts(&self.content).map(str::trim).rev().find_map(|text| {
             if begins(text, COMPACTION) {
-                Some(Prompt::Compaction)
+                Some(ModelPrompt::Compaction)
             } else if text.contains(STEER) && text.contains("]@@") {
-                Some(Prompt::Text(text))
+                Some(ModelPrompt::Text(text))
             } else if begins(text, &["<", "[SYSTEM NOTIFICATION"]) && text.contains("<task-notification>") {
-                (!mid_turn).then_some(Prompt::TaskEnded(text))
+                (!mid_turn).then_some(ModelPrompt::TaskEnded(text))
             } else if let Some((_, question)) =
                 text.split_once("</system-reminder>\n\n").filter(|_| is_side_question(text))
             {
-                Some(Prompt::Text(question))
+                Some(ModelPrompt::Text(question))
             } else {
-                (!begins(text, ASIDES) && !text.contains(CONTINUATION)).then_some(Prompt::Text(text))
+                (!begins(text, ASIDES) && !text.contains(CONTINUATION)).then_some(ModelPrompt::Text(text))
             }
         })
     }
@@ -157,7 +158,7 @@ mod tests {
     use super::*;
 
     /// Each message is a list of texts, with `RESULT` for a tool result. The roles take turns.
-    fn check(conversation: &[&[&str]], prompt: Prompt, replies: usize) {
+    fn check(conversation: &[&[&str]], prompt: ModelPrompt, replies: usize) {
         let block = |text: &&str| match *text {
             "RESULT" => json!({ "type": "tool_result", "content": "hi" }),
             text => json!({ "type": "text", "text": text }),
@@ -174,17 +175,17 @@ mod tests {
     fn what_the_cli_adds_to_a_turn_leaves_its_script_running() {
         let steer = format!("{STEER}\nfaster");
         let task = "<system-reminder>\n<task-notification>";
-        check(&[&["<system-reminder>", "a"], &[], &["RESULT", &steer, task]], Prompt::Text("a"), 1);
-        check(&[&["a"], &[], &["<system-reminder>\nStop hook feedback:"], &[], &["RESULT"]], Prompt::Text("a"), 2);
+        check(&[&["<system-reminder>", "a"], &[], &["RESULT", &steer, task]], ModelPrompt::Text("a"), 1);
+        check(&[&["a"], &[], &["<system-reminder>\nStop hook feedback:"], &[], &["RESULT"]], ModelPrompt::Text("a"), 2);
     }
 
     #[test]
     fn a_new_prompt_takes_over() {
         let steer = format!("{STEER}\n@@[]@@");
-        check(&[&["failed @@[]@@", "b"]], Prompt::Text("b"), 0);
-        check(&[&["a"], &[], &["RESULT", "[Request interrupted by user]", "b"]], Prompt::Text("b"), 0);
-        check(&[&["a"], &[], &["RESULT", &steer]], Prompt::Text(&steer), 0);
-        check(&[&["a"], &[], &["<task-notification>"]], Prompt::TaskEnded("<task-notification>"), 0);
-        check(&[&["a"], &[], &["RESULT", COMPACTION[0]]], Prompt::Compaction, 0);
+        check(&[&["failed @@[]@@", "b"]], ModelPrompt::Text("b"), 0);
+        check(&[&["a"], &[], &["RESULT", "[Request interrupted by user]", "b"]], ModelPrompt::Text("b"), 0);
+        check(&[&["a"], &[], &["RESULT", &steer]], ModelPrompt::Text(&steer), 0);
+        check(&[&["a"], &[], &["<task-notification>"]], ModelPrompt::TaskEnded("<task-notification>"), 0);
+        check(&[&["a"], &[], &["RESULT", COMPACTION[0]]], ModelPrompt::Compaction, 0);
     }
 }

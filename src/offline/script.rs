@@ -14,12 +14,12 @@ pub struct Script {
     /// The CLI logs in as a subscriber, and so reads the quota headers of replies.
     #[serde(default)]
     pub subscription: bool,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<ScriptRule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"a rule such as {"match": "hi", "replies": ["Hello."]}"#)]
-pub struct Rule {
+pub struct ScriptRule {
     #[serde(rename = "match", default)]
     pub phrase: String,
     pub replies: Vec<Reply>,

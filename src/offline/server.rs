@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
-use super::model::{Model, Plan};
+use super::model::{Model, ReplyPlan};
 use super::reply::{self, Cut};
 use super::request::Request;
 use super::step::{Fault, Step};
@@ -95,7 +95,7 @@ impl Server {
     }
 }
 
-async fn answer(plan: Plan, request: Request) -> Result<Response, Cut> {
+async fn answer(plan: ReplyPlan, request: Request) -> Result<Response, Cut> {
     if let [before @ .., Step::Fail { fault: Fault::Status { status, error_type, message }, .. }] = &plan.steps[..] {
         for step in before {
             if let Step::Wait(until) = step {

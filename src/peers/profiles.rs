@@ -30,12 +30,12 @@ pub struct Profile {
 #[serde(expecting = "a map with `profiles`")]
 struct ProfilesFile {
     profiles_dir: Option<String>,
-    profiles: Option<BTreeMap<String, Option<Entry>>>,
+    profiles: Option<BTreeMap<String, Option<ProfileEntry>>>,
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "a map with an optional `description`")]
-struct Entry {
+struct ProfileEntry {
     description: Option<String>,
 }
 
@@ -83,7 +83,7 @@ pub fn named<'a>(profiles: &'a [Profile], name: &str) -> Result<&'a Profile, Ref
 pub fn discover(env: &Environment) -> Result<Vec<Profile>, Refusal> {
     let home = env.home().unwrap_or_default();
     let current = locate::config_dir(env);
-    let mut found = Found { current: real_path(&current), real_dirs: Vec::new(), profiles: Vec::new() };
+    let mut found = FoundProfile { current: real_path(&current), real_dirs: Vec::new(), profiles: Vec::new() };
     found.add("default", home.join(".claude"), ProfileSource::Default, None);
 
     if let Some((file, folder)) = read_profiles_file(&home)? {
@@ -106,13 +106,13 @@ pub fn discover(env: &Environment) -> Result<Vec<Profile>, Refusal> {
     Ok(found.profiles)
 }
 
-struct Found {
+struct FoundProfile {
     current: PathBuf,
     real_dirs: Vec<PathBuf>,
     profiles: Vec<Profile>,
 }
 
-impl Found {
+impl FoundProfile {
     fn add(&mut self, wanted_name: &str, config_dir: PathBuf, source: ProfileSource, description: Option<String>) {
         let real_dir = real_path(&config_dir);
         if self.real_dirs.contains(&real_dir) {

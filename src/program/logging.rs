@@ -17,13 +17,13 @@ use tracing_subscriber::util::SubscriberInitExt;
 const QUEUED_LINES: usize = 1024;
 const FLUSH_WAIT: Duration = Duration::from_millis(200);
 
-enum Entry {
+enum LogEntry {
     Line(Vec<u8>),
     Flush(SyncSender<()>),
 }
 
 /// Its thread starts with the first line, which a quiet run never has.
-static QUEUE: OnceLock<SyncSender<Entry>> = OnceLock::new();
+static QUEUE: OnceLock<SyncSender<LogEntry>> = OnceLock::new();
 
 pub fn start() {
     let wanted = std::env::var("RUST_LOG").ok().filter(|wanted| !wanted.is_empty());
@@ -57,7 +57,7 @@ pub fn start_for_editor() {
 
 pub fn flush() {
     let (written, wait) = sync_channel(1);
-    if QUEUE.get().is_some_and(|queue| queue.try_send(Entry::Flush(written)).is_ok()) {
+    if QUEUE.get().is_some_and(|queue| queue.try_send(LogEntry::Flush(written)).is_ok()) {
         wait.recv_timeout(FLUSH_WAIT).ok();
     }
 }
@@ -66,7 +66,7 @@ struct Queued;
 
 impl Write for Queued {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        QUEUE.get_or_init(start_thread).try_send(Entry::Line(line.to_vec())).ok();
+        QUEUE.get_or_init(start_thread).try_send(LogEntry::Line(line.to_vec())).ok();
         Ok(line.len())
     }
 
@@ -75,13 +75,13 @@ impl Write for Queued {
     }
 }
 
-fn start_thread() -> SyncSender<Entry> {
+fn start_thread() -> SyncSender<LogEntry> {
     let (queue, entries) = sync_channel(QUEUED_LINES);
     let write_entries = move || {
         for entry in entries {
             match entry {
-                Entry::Line(line) => io::stderr().write_all(&line).ok(),
-                Entry::Flush(written) => written.send(()).ok(),
+                LogEntry::Line(line) => io::stderr().write_all(&line).ok(),
+                LogEntry::Flush(written) => written.send(()).ok(),
             };
         }
     };

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use serde_json::value::RawValue;
 
 use self::passthrough::Passthroughs;
-use self::rule::Rule;
+use self::rule::MaskRule;
 use self::secrets::{HIDDEN, MAX_STRAY_BYTES, Secrets, outline};
 use super::format::kind;
 use crate::json::{self, Fields, Raw};
@@ -41,9 +41,9 @@ impl Mask {
         };
         let fields = Fields::of(frame);
         let rule = match kind {
-            kind::FROM_HOST_ASIDE if !is_valid_request(&fields) => Rule::UnreadRequest,
-            kind::FROM_HOST | kind::FROM_HOST_ASIDE if fields.is("kind", "request") => Rule::Request,
-            _ => Rule::Typed,
+            kind::FROM_HOST_ASIDE if !is_valid_request(&fields) => MaskRule::UnreadRequest,
+            kind::FROM_HOST | kind::FROM_HOST_ASIDE if fields.is("kind", "request") => MaskRule::Request,
+            _ => MaskRule::Typed,
         };
         self.passthrough_member = self.passthroughs.member_of(kind, session, &fields);
         let masked = self.whole(frame, rule);
@@ -52,10 +52,10 @@ impl Mask {
     }
 
     pub fn json<'a>(&mut self, value: &'a RawValue) -> Cow<'a, RawValue> {
-        self.whole(value, Rule::Typed)
+        self.whole(value, MaskRule::Typed)
     }
 
-    fn whole<'a>(&mut self, value: &'a RawValue, rule: Rule) -> Cow<'a, RawValue> {
+    fn whole<'a>(&mut self, value: &'a RawValue, rule: MaskRule) -> Cow<'a, RawValue> {
         let known = self.secrets.count();
         let masked = self.value(value, rule, 0);
         // A diagnostic may come before the secret that it quotes.
@@ -64,9 +64,9 @@ impl Mask {
     }
 
     /// `None` if nothing in it is masked.
-    fn value(&mut self, value: &RawValue, rule: Rule, depth: usize) -> Option<Raw> {
+    fn value(&mut self, value: &RawValue, rule: MaskRule, depth: usize) -> Option<Raw> {
         match value.get().as_bytes().first()? {
-            _ if rule == Rule::Keep => None,
+            _ if rule == MaskRule::Keep => None,
             b'{' | b'[' if depth > MAX_DEPTH => Some(json::raw(&HIDDEN)),
             b'{' => self.members(&Fields::of(value), rule, depth),
             b'[' => {
@@ -74,12 +74,12 @@ impl Mask {
                 let masked: Vec<_> = items.into_iter().map(|item| self.nested(item, rule, depth)).collect();
                 masked.iter().any(|item| matches!(item, Cow::Owned(_))).then(|| json::raw(&masked))
             }
-            b'"' if rule == Rule::Typed && !value.get().starts_with("\"http") => None,
+            b'"' if rule == MaskRule::Typed && !value.get().starts_with("\"http") => None,
             b'"' => {
                 let text: String = serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().into());
                 Some(self.text(&text, rule)).filter(|masked| *masked != text).map(|masked| json::raw(&masked))
             }
-            b'-' | b'0'..=b'9' if !matches!(rule, Rule::Typed | Rule::Diagnostic | Rule::Passthrough) => {
+            b'-' | b'0'..=b'9' if !matches!(rule, MaskRule::Typed | MaskRule::Diagnostic | MaskRule::Passthrough) => {
                 self.secrets.remember(value.get());
                 Some(json::raw(&0))
             }
@@ -87,16 +87,16 @@ impl Mask {
         }
     }
 
-    fn nested<'a>(&mut self, value: &'a RawValue, rule: Rule, depth: usize) -> Cow<'a, RawValue> {
+    fn nested<'a>(&mut self, value: &'a RawValue, rule: MaskRule, depth: usize) -> Cow<'a, RawValue> {
         self.value(value, rule, depth + 1).map_or(Cow::Borrowed(value), Cow::Owned)
     }
 
-    fn members(&mut self, object: &Fields, rule: Rule, depth: usize) -> Option<Raw> {
+    fn members(&mut self, object: &Fields, rule: MaskRule, depth: usize) -> Option<Raw> {
         let mut changed = false;
         let mut members = Vec::new();
         for (name, value) in object.iter() {
             let member_rule = match rule.of_member(name, value, object) {
-                Rule::Typed if self.passthrough_member == Some(name) => Rule::Passthrough,
+                MaskRule::Typed if self.passthrough_member == Some(name) => MaskRule::Passthrough,
                 member_rule => member_rule,
             };
             let masked_name = if rule.has_free_names() { self.secrets.name(name).into() } else { Cow::from(name) };
@@ -109,16 +109,16 @@ impl Mask {
         RawValue::from_string(format!("{{{}}}", members.join(","))).ok()
     }
 
-    fn text(&mut self, text: &str, rule: Rule) -> String {
+    fn text(&mut self, text: &str, rule: MaskRule) -> String {
         match rule {
-            Rule::Typed if text.contains("://") => self.secrets.url(text),
-            Rule::Typed => text.into(),
-            Rule::ServerUrl => self.secrets.server_url(text),
-            Rule::Arguments => self.secrets.argument(text),
-            Rule::Diagnostic => self.secrets.diagnostic(text),
-            Rule::StrayOutput => self.secrets.stray_output(text),
+            MaskRule::Typed if text.contains("://") => self.secrets.url(text),
+            MaskRule::Typed => text.into(),
+            MaskRule::ServerUrl => self.secrets.server_url(text),
+            MaskRule::Arguments => self.secrets.argument(text),
+            MaskRule::Diagnostic => self.secrets.diagnostic(text),
+            MaskRule::StrayOutput => self.secrets.stray_output(text),
             // Most of these texts are ordinary words, which later messages should keep.
-            Rule::Passthrough if self.passthrough_member.is_some_and(|member| member != "request") => HIDDEN.into(),
+            MaskRule::Passthrough if self.passthrough_member.is_some_and(|member| member != "request") => HIDDEN.into(),
             _ => self.secrets.hide(text),
         }
     }

@@ -29,7 +29,7 @@ pub fn replay(path: &Path) -> Result<(), String> {
 }
 
 pub fn play(file: impl BufRead, output: &mut impl Write) -> io::Result<()> {
-    let mut lines = Lines { file, number: 0 };
+    let mut lines = RecordingLines { file, number: 0 };
     let mut player = Player::new(&lines.next()?.unwrap_or_default())?;
     // An input waits for the next record, which may hold the ids that it drew.
     let mut held: Option<String> = None;
@@ -48,12 +48,12 @@ pub fn play(file: impl BufRead, output: &mut impl Write) -> io::Result<()> {
     }
 }
 
-struct Lines<R> {
+struct RecordingLines<R> {
     file: R,
     number: u64,
 }
 
-impl<R: BufRead> Lines<R> {
+impl<R: BufRead> RecordingLines<R> {
     fn next(&mut self) -> io::Result<Option<String>> {
         loop {
             let mut bytes = Vec::new();

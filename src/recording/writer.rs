@@ -21,7 +21,7 @@ const MAX_BACKLOG_BYTES: usize = 64 << 20;
 const FINISH_WAIT: Duration = Duration::from_millis(300);
 
 /// A panic has to reach the thread too, and its hook has no way to the driver.
-static QUEUE: OnceLock<Sender<Message>> = OnceLock::new();
+static QUEUE: OnceLock<Sender<WriterMessage>> = OnceLock::new();
 
 pub struct Record {
     pub time: Duration,
@@ -39,13 +39,13 @@ pub enum Data {
     },
 }
 
-enum Message {
+enum WriterMessage {
     Record(Record),
     Finish(Sender<()>),
 }
 
 pub struct Writer {
-    queue: Sender<Message>,
+    queue: Sender<WriterMessage>,
     backlog: Arc<AtomicUsize>,
     stopped: Cell<bool>,
 }
@@ -76,7 +76,7 @@ impl Writer {
         }
         self.backlog.fetch_add(record.weight(), Ordering::Relaxed);
         let is_last = record.kind == kind::OVERFLOW;
-        self.stopped.set(self.queue.send(Message::Record(record)).is_err() || is_last);
+        self.stopped.set(self.queue.send(WriterMessage::Record(record)).is_err() || is_last);
     }
 }
 
@@ -89,7 +89,7 @@ impl Record {
 /// Waits a moment for the recording, if there is one, to be written.
 pub fn finish() {
     let (written, wait) = channel();
-    if QUEUE.get().is_some_and(|queue| queue.send(Message::Finish(written)).is_ok())
+    if QUEUE.get().is_some_and(|queue| queue.send(WriterMessage::Finish(written)).is_ok())
         && wait.recv_timeout(FINISH_WAIT).is_err()
     {
         tracing::warn!("--record: the recording lacks its end, which was not written in time");
@@ -119,15 +119,15 @@ struct Output {
 }
 
 impl Output {
-    fn run(mut self, messages: &Receiver<Message>, backlog: &AtomicUsize) -> io::Result<()> {
+    fn run(mut self, messages: &Receiver<WriterMessage>, backlog: &AtomicUsize) -> io::Result<()> {
         while let Ok(first) = messages.recv() {
             for message in std::iter::once(first).chain(messages.try_iter()) {
                 match message {
-                    Message::Record(record) => {
+                    WriterMessage::Record(record) => {
                         backlog.fetch_sub(record.weight(), Ordering::Relaxed);
                         self.take(record)?;
                     }
-                    Message::Finish(written) => {
+                    WriterMessage::Finish(written) => {
                         self.host_line.take().map_or(Ok(()), |line| self.write(line))?;
                         self.file.flush()?;
                         written.send(()).ok();
@@ -189,7 +189,7 @@ mod tests {
             let data = Data::Lines(vec![0; MAX_BACKLOG_BYTES / 2]);
             writer.send(Record { time: Duration::ZERO, kind: kind::FROM_CLI, session: Some(1), data });
         }
-        let kind_of = |message| if let Message::Record(record) = message { record.kind } else { "" };
+        let kind_of = |message| if let WriterMessage::Record(record) = message { record.kind } else { "" };
         let kinds: Vec<_> = never_read.try_iter().map(kind_of).collect();
         assert_eq!(kinds, [kind::FROM_CLI, kind::FROM_CLI, kind::OVERFLOW]);
     }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use crate::json::Fields;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rule {
+pub enum MaskRule {
     /// Typed members. Texts are kept, apart from what a URL may carry.
     Typed,
     /// Kept whole, and not looked into.
@@ -39,7 +39,7 @@ pub enum Rule {
 
 const SERVER_TYPES: [&str; 5] = ["stdio", "http", "sse", "ws", "sdk"];
 
-impl Rule {
+impl MaskRule {
     /// The rule for the member `name` of an object that has this rule.
     pub fn of_member(self, name: &str, value: &RawValue, object: &Fields) -> Self {
         let is_object = value.get().starts_with('{');

@@ -117,7 +117,7 @@ fn every_free_form_option_has_a_rule() {
     let free_form: Vec<_> = options.as_object().unwrap().iter().filter(|(_, schema)| is_free_form(schema)).collect();
     assert!(free_form.len() >= 4);
     for (name, _) in free_form {
-        let rule = Rule::Typed.of_member(name, json::empty_object(), &Fields::of(json::empty_object()));
-        assert!(rule != Rule::Typed, "`{name}` may hold a secret");
+        let rule = MaskRule::Typed.of_member(name, json::empty_object(), &Fields::of(json::empty_object()));
+        assert!(rule != MaskRule::Typed, "`{name}` may hold a secret");
     }
 }

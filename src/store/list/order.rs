@@ -21,14 +21,14 @@ const MAX_KEPT: usize = 4;
 const KEPT_FOR: Duration = Duration::from_secs(60);
 
 /// By scope, oldest first.
-static KEPT: Mutex<VecDeque<(String, Listing)>> = Mutex::new(VecDeque::new());
+static KEPT: Mutex<VecDeque<(String, SortedSessions)>> = Mutex::new(VecDeque::new());
 
 /// A time, and the session's id to break ties.
 pub type SortKey = (Duration, SessionId);
 
 /// A session, and the newest of its transcripts or else its record.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Listed {
+pub struct ListedSession {
     pub key: SortKey,
     pub path: PathBuf,
 }
@@ -36,17 +36,17 @@ pub struct Listed {
 /// Each with its time of change.
 pub type Transcripts = HashMap<TranscriptId, (Duration, PathBuf)>;
 
-pub struct Listing {
+pub struct SortedSessions {
     /// Keyed by their file's time of change.
-    unopened: BinaryHeap<Listed>,
+    unopened: BinaryHeap<ListedSession>,
     /// Keyed by their last message.
-    dated: BinaryHeap<Listed>,
+    dated: BinaryHeap<ListedSession>,
     /// The folders that this user may not read.
     pub unreadable: Vec<PathBuf>,
     made_at: Instant,
 }
 
-impl Listing {
+impl SortedSessions {
     /// Also gives the folders that can't be read. Of several files with one id, only the newest counts.
     pub fn scan(folders: Vec<PathBuf>) -> io::Result<(Transcripts, Vec<PathBuf>)> {
         let (mut files, mut unreadable) = (HashMap::new(), Vec::new());
@@ -59,7 +59,7 @@ impl Listing {
         Ok((files, unreadable))
     }
 
-    pub fn new(sessions: impl Iterator<Item = Listed>, unreadable: Vec<PathBuf>) -> Self {
+    pub fn new(sessions: impl Iterator<Item = ListedSession>, unreadable: Vec<PathBuf>) -> Self {
         Self { unopened: sessions.collect(), dated: BinaryHeap::new(), unreadable, made_at: Instant::now() }
     }
 
@@ -81,15 +81,15 @@ impl Listing {
     }
 
     /// Puts back sessions that `next` gave.
-    pub fn put_back(&mut self, sessions: impl IntoIterator<Item = Listed>) {
+    pub fn put_back(&mut self, sessions: impl IntoIterator<Item = ListedSession>) {
         self.dated.extend(sessions);
     }
 }
 
-impl Iterator for Listing {
-    type Item = Listed;
+impl Iterator for SortedSessions {
+    type Item = ListedSession;
 
-    fn next(&mut self) -> Option<Listed> {
+    fn next(&mut self) -> Option<ListedSession> {
         while self.unopened.peek().is_some_and(|next| self.dated.peek().is_none_or(|dated| dated.key < next.key))
             && let Some(mut listed) = self.unopened.pop()
         {

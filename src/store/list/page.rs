@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use tokio_util::sync::CancellationToken;
 
-use super::order::{Listing, SortKey};
+use super::order::{SortKey, SortedSessions};
 use super::parallel;
 use super::rows::{Lister, Row, text};
 use super::search::Query;
@@ -31,7 +31,7 @@ fn page(store: &Store, params: &ListParams, cancel: &CancellationToken) -> Resul
     let scope = format!("list {:?} {:?} {:?}", params.profile, project, params.query);
     let start: Option<SortKey> = params.cursor.as_deref().map(|it| paging::decode_cursor(&scope, it)).transpose()?;
     let (lister, listing_scope) = (Lister::new(store, project)?, format!("{:?} {scope}", store.projects.root));
-    let mut listing = match start.and_then(|start| Listing::take_kept(&listing_scope, start)) {
+    let mut listing = match start.and_then(|start| SortedSessions::take_kept(&listing_scope, start)) {
         Some(listing) => listing,
         None => lister.listing()?,
     };

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::archived;
 use super::location::Location;
-use super::order::{Listed, Listing, since_1970};
+use super::order::{ListedSession, SortedSessions, since_1970};
 use super::search::Query;
 use crate::claude::link::prompt;
 use crate::store::disk::if_present;
@@ -54,10 +54,10 @@ impl<'a> Lister<'a> {
         self.store.session_in(&self.index, id, self.project.as_deref(), depth)
     }
 
-    pub fn listing(&self) -> Result<Listing, StoreError> {
+    pub fn listing(&self) -> Result<SortedSessions, StoreError> {
         let projects = &self.store.projects;
         let folders = self.project.as_ref().map_or_else(|| projects.folders(), |it| projects.folders_of(it))?;
-        let (mut files, unreadable) = Listing::scan(folders)?;
+        let (mut files, unreadable) = SortedSessions::scan(folders)?;
         let mut sessions = Vec::new();
         for id in &self.marked {
             let session = self.session(*id, Depth::Places);
@@ -70,18 +70,23 @@ impl<'a> Lister<'a> {
                 let newest = session.transcripts()?.into_iter().next().map(|view| view.path);
                 let path = newest.unwrap_or_else(|| session.folder().file());
                 let modified = if_present(path.metadata())?.map(|file| file.modified()).transpose()?;
-                sessions.extend(modified.map(|time| Listed { key: (since_1970(time), *id), path }));
+                sessions.extend(modified.map(|time| ListedSession { key: (since_1970(time), *id), path }));
             }
         }
-        let plain = files.into_iter().map(|(id, (time, path))| Listed { key: (time, SessionId(id.0)), path });
-        Ok(Listing::new(plain.chain(sessions), unreadable))
+        let plain = files.into_iter().map(|(id, (time, path))| ListedSession { key: (time, SessionId(id.0)), path });
+        Ok(SortedSessions::new(plain.chain(sessions), unreadable))
     }
 
     fn has_project(&self, cwd: Option<&Path>) -> bool {
         self.project.is_none() || self.project.as_deref() == cwd
     }
 
-    pub fn row(&self, listed: &Listed, query: Option<&Query>, cancel: &CancellationToken) -> Result<Row, StoreError> {
+    pub fn row(
+        &self,
+        listed: &ListedSession,
+        query: Option<&Query>,
+        cancel: &CancellationToken,
+    ) -> Result<Row, StoreError> {
         StoreError::if_cancelled(cancel)?;
         match self.describe(listed, query, cancel) {
             Ok(session) => Ok(session.map_or(Row::Skipped, |session| Row::Session(Box::new(session)))),
@@ -94,7 +99,7 @@ impl<'a> Lister<'a> {
 
     fn describe(
         &self,
-        listed: &Listed,
+        listed: &ListedSession,
         query: Option<&Query>,
         cancel: &CancellationToken,
     ) -> Result<Option<StoredSession>, StoreError> {

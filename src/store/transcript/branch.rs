@@ -65,12 +65,12 @@ pub struct ResultRecord {
 }
 
 /// The call that a result answers. An id that a gateway may reuse does not name one, so its record's uuid is added.
-struct CallRef {
+struct StoredCallId {
     cli_id: String,
     record_uuid: Option<String>,
 }
 
-impl CallRef {
+impl StoredCallId {
     fn of_results(record: &Record) -> Vec<Self> {
         let ids = record.blocks().into_iter().filter_map(|block| block.get::<String>("tool_use_id"));
         let record_uuid =
@@ -100,7 +100,7 @@ enum SegmentRole {
 struct ReplyBlock {
     uuid: Option<String>,
     message_id: String,
-    calls: Vec<CallRef>,
+    calls: Vec<StoredCallId>,
 }
 
 impl ReplyBlock {
@@ -113,7 +113,7 @@ impl ReplyBlock {
         Some(Self {
             uuid: record.uuid.clone(),
             message_id,
-            calls: ids.map(|cli_id| CallRef { cli_id, record_uuid: record.uuid.clone() }).collect(),
+            calls: ids.map(|cli_id| StoredCallId { cli_id, record_uuid: record.uuid.clone() }).collect(),
         })
     }
 }
@@ -130,7 +130,7 @@ pub struct Branch<'a> {
     pub leaf: Option<String>,
     peeked: Option<BranchRecord>,
     // Parallel tool calls make a tree, so some of a reply's blocks and results lie beside the branch.
-    results: Unmatched<CallRef>,
+    results: Unmatched<StoredCallId>,
     side_blocks: Unmatched<ReplyBlock>,
     /// Once a search for a parent has read all older records: their uuids' hashes. No second search is then needed.
     older: Option<HashSet<u64>>,
@@ -255,7 +255,7 @@ impl<'a> Branch<'a> {
             else {
                 continue;
             };
-            let results = if record.kind == RecordKind::User { CallRef::of_results(&record) } else { Vec::new() };
+            let results = if record.kind == RecordKind::User { StoredCallId::of_results(&record) } else { Vec::new() };
             let is_result = !results.is_empty();
             for call in results {
                 self.results.remember(call, &span);

@@ -55,7 +55,7 @@ pub fn give_up_deferred_call(view: &TranscriptView) -> Result<(), StoreError> {
 }
 
 /// A record of the main chain, or a `last-prompt` that moves its leaf.
-enum Link {
+enum ChainLink {
     Record { uuid: String, parent: Option<String>, timestamp: Option<String> },
     Leaf(Option<String>),
 }
@@ -67,13 +67,13 @@ fn bridge_gaps(view: &TranscriptView) -> Result<(), StoreError> {
     let (mut records, mut leaf) = (HashMap::new(), None);
     for link in links.iter().rev() {
         match link {
-            Link::Record { uuid, parent, timestamp } if !records.contains_key(uuid) => {
+            ChainLink::Record { uuid, parent, timestamp } if !records.contains_key(uuid) => {
                 records.insert(uuid, (parent.as_ref(), timestamp, leaf.replace(uuid)));
             }
-            Link::Leaf(named) if named.as_ref().is_none_or(|named| records.contains_key(named)) => {
+            ChainLink::Leaf(named) if named.as_ref().is_none_or(|named| records.contains_key(named)) => {
                 leaf = named.as_ref()
             }
-            Link::Record { .. } | Link::Leaf(_) => {}
+            ChainLink::Record { .. } | ChainLink::Leaf(_) => {}
         }
     }
     let (mut stubs, mut next) = (Vec::<Value>::new(), leaf);
@@ -97,7 +97,7 @@ fn bridge_gaps(view: &TranscriptView) -> Result<(), StoreError> {
 }
 
 /// Newest first. The model has nothing from before a compaction, unless a rewind leads back there.
-fn links_since_compaction(view: &TranscriptView) -> Result<Vec<Link>, StoreError> {
+fn links_since_compaction(view: &TranscriptView) -> Result<Vec<ChainLink>, StoreError> {
     let mut lines = LineReader::open(&view.path)?;
     let (mut links, mut end) = (Vec::new(), lines.len());
     let mut wanted = HashSet::new();
@@ -111,7 +111,7 @@ fn links_since_compaction(view: &TranscriptView) -> Result<Vec<Link>, StoreError
         let named = record.fields.get::<String>("leafUuid");
         if record.kind == RecordKind::LastPrompt && (named.is_some() || record.fields.flag("explicit")) {
             wanted.extend(named.clone());
-            links.push(Link::Leaf(named));
+            links.push(ChainLink::Leaf(named));
         } else if let Some(uuid) = record.chain_uuid() {
             let is_boundary = record.fields.is("subtype", "compact_boundary");
             let parent = match &record.parent {
@@ -120,7 +120,7 @@ fn links_since_compaction(view: &TranscriptView) -> Result<Vec<Link>, StoreError
             };
             wanted.remove(uuid);
             wanted.extend(parent.clone());
-            links.push(Link::Record { uuid: uuid.into(), parent, timestamp: record.fields.get("timestamp") });
+            links.push(ChainLink::Record { uuid: uuid.into(), parent, timestamp: record.fields.get("timestamp") });
             if is_boundary && wanted.is_empty() {
                 break;
             }

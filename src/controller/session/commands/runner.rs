@@ -25,14 +25,14 @@ pub struct Commands {
 }
 
 #[derive(Clone, Copy)]
-struct Kind {
+struct StepKind {
     needs: Needs,
     access: Access,
 }
 
 struct Running {
     caller: Caller,
-    kind: Kind,
+    kind: StepKind,
     wait: Wait,
 }
 
@@ -153,10 +153,10 @@ impl Commands {
     fn start(&mut self, caller: Caller, command: QueuedCommand, parts: &mut Parts, cx: &mut Context) {
         let progress = (command.start)(parts, cx);
         self.reservations.extend(command.reservation.map(|reservation| (caller, reservation)));
-        self.advance(caller, Kind { needs: command.needs, access: command.access }, progress, parts, cx);
+        self.advance(caller, StepKind { needs: command.needs, access: command.access }, progress, parts, cx);
     }
 
-    fn advance(&mut self, caller: Caller, kind: Kind, progress: Progress, parts: &mut Parts, cx: &mut Context) {
+    fn advance(&mut self, caller: Caller, kind: StepKind, progress: Progress, parts: &mut Parts, cx: &mut Context) {
         let wait = match progress {
             Err(refusal) => return refuse(caller, refusal, parts, cx),
             Ok(Next::Respond(response)) => {
