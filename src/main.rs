@@ -113,8 +113,8 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
 async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     let flags = daemon::Flags::of(&args);
     let explicit_cli = args.claude.filter(|path| !path.is_empty()).map(PathBuf::from);
-    let shell_variables = if args.shell_env { ShellVariables::read().await } else { ShellVariables::default() };
-    let inherited = shell_variables.add_to(Environment::inherited());
+    let inherited = Environment::inherited();
+    let inherited = if args.shell_env { ShellVariables::read(&inherited).await.add_to(inherited) } else { inherited };
     if let Some(Command::Doctor) = args.command {
         return Ok(doctor::run(explicit_cli.as_deref(), inherited, args.offline.is_some()).await);
     }
@@ -157,7 +157,7 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     };
     if let Some(name) = args.daemon {
         let policy = Policy { sleep_after: policy.sleep_after.or(Some(daemon::SLEEP_AFTER)), ..policy };
-        let settings = daemon::Settings { name, flags, linger: args.linger, shell_variables };
+        let settings = daemon::Settings { name, flags, linger: args.linger, shell_env: args.shell_env };
         return Ok(daemon::serve(Runtime::start_for_daemon(policy, launcher), settings).await?);
     }
     let env = launcher.env.clone();

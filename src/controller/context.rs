@@ -185,6 +185,8 @@ pub struct Context {
     pub host_requests: Pending<(Key, HostRequest)>,
     /// The host can no longer answer.
     pub host_gone: bool,
+    /// A request may have to wait for a host, as in a daemon.
+    pub hosts_come_and_go: bool,
     /// A session closes once its work is done.
     pub draining: bool,
     /// Ids to hand out before any random one, so that a run can be repeated.

@@ -35,6 +35,11 @@ impl Controller {
             Input::Located(located) => self.next_located = Some(located),
             Input::Cancel { request, targets } => self.cancel(request, &targets),
             Input::Answer(id, answer) => self.answer(id, answer),
+            Input::Attended(id, is_attended) => {
+                if let Some((key, _)) = self.open_request(id) {
+                    self.with_session(key, |session, cx| session.attended(id, is_attended, cx));
+                }
+            }
             Input::Report(NO_SESSION, Report::Done(chore, product)) => self.barrier.done(chore, product, &mut self.cx),
             Input::Report(key, report) => {
                 if !self.sessions.get_mut(&key).is_some_and(|entry| entry.session.report(report, &mut self.cx)) {

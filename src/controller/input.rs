@@ -37,6 +37,8 @@ pub enum Input<'a> {
         targets: Vec<Caller>,
     },
     Answer(u64, Answer<'a>),
+    /// Whether a daemon's host now has the hook call of this id.
+    Attended(u64, bool),
     Report(Key, Report<'a>),
     /// The time has reached `deadline`.
     Tick,

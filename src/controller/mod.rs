@@ -10,6 +10,7 @@ mod dispatch;
 pub mod durable;
 pub mod grants;
 pub mod host_request;
+mod hosting;
 mod input;
 mod lookup;
 mod opening;

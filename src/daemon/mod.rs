@@ -12,11 +12,12 @@ mod unsupported;
 use std::time::Duration;
 
 pub use self::flags::Flags;
+#[cfg(all(unix, any(test, fuzzing)))]
+pub use self::unix::fuzz;
 #[cfg(unix)]
 pub use self::unix::{leave_starter, list, relay, report_failed_start, serve, stop};
 #[cfg(not(unix))]
 pub use self::unsupported::{leave_starter, list, relay, report_failed_start, serve, stop};
-use crate::program::shell_env::ShellVariables;
 
 /// What the daemon's process was started with.
 #[cfg_attr(not(unix), expect(dead_code, reason = "there is no daemon there"))]
@@ -24,8 +25,8 @@ pub struct Settings {
     pub name: String,
     pub flags: Flags,
     pub linger: Option<Duration>,
-    /// From `--shell-env`. They are added to each host's own.
-    pub shell_variables: ShellVariables,
+    /// Each host's login shell adds to that host's variables.
+    pub shell_env: bool,
 }
 
 /// Unless `--sleep-after` says otherwise. A daemon's sessions stay open for days.

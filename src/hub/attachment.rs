@@ -1,39 +1,59 @@
 //! Which hosts are attached to which session, and how one that attaches catches up.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use uuid::Uuid;
 
-use super::log::{Log, NumberedEvent};
+use super::callbacks::Callbacks;
+use super::known_hosts::Joined;
+use super::log::Log;
+use super::numbered::NumberedEvent;
 use super::offers::Offer;
 use super::{ConnectionId, Delivery, Hub};
 use crate::controller::Implied;
 use crate::controller::context::{Caller, Key};
 use crate::wire::daemon::{Attach, Attached};
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::ops::Response;
+use crate::wire::frame::{Frame, RequestId};
+use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::session::{Done, Target};
-use crate::wire::state::OpenedHow;
+use crate::wire::state::{Opened, OpenedHow};
+
+/// How many ids of closed sessions are remembered, so that a new session with such an id does not count from 1.
+const MAX_CLOSED_IDS: usize = 4096;
 
 /// The hub's side of one session.
 #[derive(Default)]
 pub(super) struct Audience {
     pub session_id: Uuid,
     pub is_ready: bool,
-    /// The newest comes last.
+    /// In the order of their `rank`.
     pub hosts: Vec<Attachment>,
+    /// How many hosts it has had.
+    pub arrivals: u64,
+    /// One of them could answer `permission.request`.
+    pub had_approver: bool,
     pub log: Log,
+    /// Its `session.closed`, for a host that learns only later that it had opened the session.
+    pub last_event: Rc<OnceCell<Rc<NumberedEvent>>>,
     /// Where the registry's requests of this session have been sent, by their id.
     pub offers: BTreeMap<u64, Offer>,
     /// Attaches that came while the session was starting.
     pub early_attaches: Vec<(Caller, Attach)>,
 }
 
+#[derive(Clone)]
 pub(super) struct Attachment {
     pub connection: ConnectionId,
     /// It is sent no requests.
     pub watches: bool,
+    pub callbacks: Callbacks,
+    /// It started or resumed the session.
+    pub is_opener: bool,
+    /// Higher for a newer host. A lost link does not make a host newer.
+    rank: u64,
 }
 
 impl Hub {
@@ -43,39 +63,77 @@ impl Hub {
             Ok(key) => key,
             Err(refusal) => return self.respond(caller, Err(refusal)),
         };
-        let (Some(connection), Some(audience)) = (self.connection_of(caller), self.audiences.get_mut(&key)) else {
+        let (Some((connection, callbacks)), Some(audience)) = (self.joiner(caller), self.audiences.get_mut(&key)) else {
             return self.respond(caller, Err(not_started()));
         };
         let Some(state) = self.controller.state(key) else { return audience.early_attaches.push((caller, params)) };
+        let (tools, hooks) = (params.tools.unwrap_or_default(), params.hooks.unwrap_or_default());
+        if let Err(refusal) = self.controller.check_has(key, tools, &hooks) {
+            return self.respond(caller, Err(refusal));
+        }
         let missed = params.after_seq.and_then(|seq| audience.log.after(seq));
         let complete = missed.is_some();
         let events = missed.unwrap_or_else(|| audience.log.turn_so_far(state.turn_id.is_some()));
-        let attached = Attached { state, complete, seq: audience.log.last_seq() };
+        let open_requests = Some(audience.offers.keys().copied().collect::<Vec<_>>()).filter(|ids| !ids.is_empty());
+        let attached = Attached { state, complete, seq: audience.log.last_seq(), open_requests };
         self.respond(caller, Ok(Box::new(Response::Attach(attached))));
-        self.join(key, connection, events, params.watch == Some(true));
+        self.send_numbered(connection, events);
+        // It is asked the open requests again, since it may have started anew.
+        self.audiences.entry(key).and_modify(|audience| audience.take_back_offers(connection));
+        self.add_host(key, connection, callbacks, params.watch == Some(true));
     }
 
     /// Gives the response of a `session.open` that found its session open, and attaches its host.
-    pub(super) fn attach_opened(&mut self, caller: Caller, mut response: Box<Response>) {
-        let Response::Open(opened) = &mut *response else { return };
-        let found = self.key_of(opened.state.session_id).and_then(|key| Some((key, self.audiences.get(&key)?)));
-        let Some((connection, (key, audience))) = self.connection_of(caller).zip(found) else {
-            return self.respond(caller, Ok(response));
-        };
-        opened.seq = Some(audience.log.last_seq());
-        let has_all = audience.hosts.iter().any(|host| host.connection == connection && !host.watches);
-        let events = audience.log.turn_so_far(opened.state.turn_id.is_some());
-        self.respond(caller, Ok(response));
-        if !has_all {
-            self.join(key, connection, events, false);
+    pub(super) fn attach_opened(&mut self, caller: Caller, mut opened: Opened) {
+        let key = self.key_of(opened.state.session_id);
+        let (joiner, is_running) = (self.joiner(caller), opened.state.turn_id.is_some());
+        opened.seq = key.and_then(|key| self.audiences.get(&key)).map(|audience| audience.log.last_seq());
+        self.conclude(caller, Ok(Box::new(Response::Open(opened))), key);
+        let Some((key, (connection, callbacks))) = key.zip(joiner) else { return };
+        if let Some(audience) = self.audiences.get(&key).filter(|_| !self.is_attached(connection, key)) {
+            self.send_numbered(connection, audience.log.turn_so_far(is_running));
+        }
+        self.add_host(key, connection, callbacks, false);
+    }
+
+    /// Repeats the response of a start, a resume or an open, and then what has followed it.
+    pub(super) fn join_again(&mut self, to: ConnectionId, id: RequestId, mut response: Box<Response>, joined: Joined) {
+        let Joined { key, callbacks, last_event } = joined;
+        let mut events = Vec::from_iter(last_event.get().cloned());
+        if let Some(Audience { log, .. }) = self.audiences.get(&key).filter(|_| !self.is_attached(to, key)) {
+            let is_opener = !matches!(&*response, Response::Open(opened) if opened.how == OpenedHow::Attached);
+            events = log.after(0).filter(|_| is_opener).unwrap_or_else(|| {
+                // Some events won't follow, so the state has to be that of now.
+                let now = self.controller.state(key);
+                let events = log.turn_so_far(now.as_ref().is_some_and(|state| state.turn_id.is_some()));
+                match (&mut *response, now) {
+                    (Response::Start(state) | Response::Resume(state), Some(now)) => *state = now,
+                    (Response::Open(opened), Some(now)) => (opened.state, opened.seq) = (now, Some(log.last_seq())),
+                    _ => {}
+                }
+                events
+            });
+        }
+        self.send(to, Frame::Response { id, outcome: Ok(response) });
+        self.send_numbered(to, events);
+        self.add_host(key, to, callbacks, false);
+    }
+
+    /// A host that gives a session tools serves them, from before the response on.
+    pub(super) fn note_new_tools(&mut self, connection: ConnectionId, op: &Op) {
+        let Op::Session(op @ SessionOp::SetTools(params)) = op else { return };
+        let audience = self.controller.find(op.session_id()).ok().and_then(|key| self.audiences.get_mut(&key));
+        for host in audience.into_iter().flat_map(|it| &mut it.hosts).filter(|host| host.connection == connection) {
+            host.callbacks.add_tools(&params.tools);
         }
     }
 
-    fn join(&mut self, key: Key, connection: ConnectionId, missed: Vec<Rc<NumberedEvent>>, watches: bool) {
-        self.deliveries.extend(missed.into_iter().map(|event| Delivery::Numbered(connection, event)));
-        self.remove_host(key, connection);
-        self.add_host(key, connection, watches);
-        self.offer_requests(key);
+    fn is_attached(&self, connection: ConnectionId, key: Key) -> bool {
+        self.connections.get(&connection).is_some_and(|connection| connection.sessions.contains(&key))
+    }
+
+    fn send_numbered(&mut self, to: ConnectionId, events: Vec<Rc<NumberedEvent>>) {
+        self.deliveries.extend(events.into_iter().map(|event| Delivery::Numbered(to, event)));
     }
 
     /// Serves `session.detach`.
@@ -83,7 +141,6 @@ impl Hub {
         let key = self.require_daemon().and_then(|()| self.controller.find(params.session_id.as_deref()));
         if let (Ok(key), Some(connection)) = (&key, self.connection_of(caller)) {
             self.remove_host(*key, connection);
-            self.offer_requests(*key);
         }
         self.respond(caller, key.map(|_| Box::new(Response::Detach(Done {}))));
     }
@@ -112,13 +169,19 @@ impl Hub {
         self.audiences.insert(key, Audience { session_id, ..Audience::default() });
         self.keys_by_id.insert((session_id, key));
         self.openings.insert(opener, key);
-        if let Some(connection) = self.connection_of(opener) {
-            self.add_host(key, connection, false);
+        if let Some((connection, callbacks)) = self.joiner(opener) {
+            self.add_host(key, connection, callbacks, false);
         }
     }
 
-    pub(super) fn session_is_ready(&mut self, key: Key) {
+    /// `is_new` says that it has no stored past.
+    pub(super) fn session_is_ready(&mut self, key: Key, is_new: bool) {
         let Some(audience) = self.audiences.get_mut(&key) else { return };
+        // No session makes an event each microsecond, so the clock is past every `seq` of an earlier life.
+        if !is_new || self.closed_ids.contains(&audience.session_id) {
+            let clock = u64::try_from((self.born + self.controller.now()).as_micros()).unwrap_or_default();
+            audience.log.count_from(clock.max(self.highest_closed_seq));
+        }
         audience.is_ready = true;
         for connection in audience.hosts.iter().map(|host| host.connection).collect::<Vec<_>>() {
             self.note_two_sessions(connection);
@@ -137,6 +200,11 @@ impl Hub {
         let Some(audience) = self.audiences.remove(&key) else { return };
         self.keys_by_id.remove(&(audience.session_id, key));
         self.log_bytes -= audience.log.bytes();
+        if self.is_daemon && audience.is_ready {
+            self.highest_closed_seq = self.highest_closed_seq.max(audience.log.last_seq());
+            self.closed_ids.truncate(MAX_CLOSED_IDS - 1);
+            self.closed_ids.push_front(audience.session_id);
+        }
         for host in audience.hosts {
             if let Some(connection) = self.connections.get_mut(&host.connection) {
                 connection.sessions.remove(&key);
@@ -152,22 +220,41 @@ impl Hub {
         self.keys_by_id.range((session_id, 0)..=(session_id, Key::MAX)).next().map(|(_, key)| *key)
     }
 
-    fn add_host(&mut self, key: Key, id: ConnectionId, watches: bool) {
-        if let (Some(audience), Some(connection)) = (self.audiences.get_mut(&key), self.connections.get_mut(&id)) {
-            audience.hosts.push(Attachment { connection: id, watches: watches || connection.is_leaving });
-            connection.sessions.insert(key);
-            self.note_two_sessions(id);
-        }
+    /// A host that declares no `callbacks` is attached as it was before, on this connection or on an earlier one.
+    pub(super) fn add_host(&mut self, key: Key, id: ConnectionId, callbacks: Option<Callbacks>, watches: bool) {
+        let (Some(audience), Some(connection)) = (self.audiences.get_mut(&key), self.connections.get_mut(&id)) else {
+            return;
+        };
+        let known = connection.host_id.as_ref().and_then(|host_id| self.known_hosts.get_mut(host_id));
+        let remembered = known.and_then(|host| host.attachments.remove(&key));
+        let current = audience.hosts.extract_if(.., |host| host.connection == id).next();
+        let is_opener = current.as_ref().or(remembered.as_ref()).map_or(!audience.is_ready, |host| host.is_opener);
+        audience.arrivals += 1;
+        let (callbacks, rank) = match (callbacks, current, remembered) {
+            (None, None, Some(before)) => (before.callbacks, before.rank),
+            (given, current, _) => {
+                (given.or(current.map(|host| host.callbacks)).unwrap_or(Callbacks::ALL), audience.arrivals)
+            }
+        };
+        let watches = watches || connection.is_leaving;
+        audience.had_approver |= callbacks.permission && !watches;
+        audience.hosts.push(Attachment { connection: id, watches, callbacks, is_opener, rank });
+        audience.hosts.sort_by_key(|host| host.rank);
+        connection.sessions.insert(key);
+        self.note_two_sessions(id);
+        self.offer_requests(key);
     }
 
-    pub(super) fn remove_host(&mut self, key: Key, id: ConnectionId) {
-        if let Some(audience) = self.audiences.get_mut(&key) {
-            audience.hosts.retain(|host| host.connection != id);
-            audience.take_back_offers(id);
-        }
+    /// Its requests go to other hosts.
+    pub(super) fn remove_host(&mut self, key: Key, id: ConnectionId) -> Option<Attachment> {
         if let Some(connection) = self.connections.get_mut(&id) {
             connection.sessions.remove(&key);
         }
+        let audience = self.audiences.get_mut(&key)?;
+        let removed = audience.hosts.extract_if(.., |host| host.connection == id).next();
+        audience.take_back_offers(id);
+        self.offer_requests(key);
+        removed
     }
 
     fn note_two_sessions(&mut self, id: ConnectionId) {
@@ -176,10 +263,6 @@ impl Hub {
             |key: &&Key| self.audiences.get(key).is_some_and(|it| it.is_ready) && self.controller.is_open(**key);
         connection.had_two_sessions = connection.sessions.iter().filter(is_ready).nth(1).is_some();
     }
-}
-
-pub(super) fn is_attachment(response: &Response) -> bool {
-    matches!(response, Response::Open(opened) if opened.how == OpenedHow::Attached)
 }
 
 fn not_started() -> Refusal {

@@ -1,11 +1,7 @@
 //! Who is told of an event. A daemon numbers and keeps each session's; a plain sidecar's one host never needs that.
 
-use serde::Deserialize;
-use uuid::Uuid;
-
 use super::{Delivery, Hub};
 use crate::controller::context::Key;
-use crate::json;
 use crate::wire::events::Event;
 use crate::wire::frame::Frame;
 use crate::wire::peers::ReceiptState;
@@ -23,11 +19,6 @@ impl Default for LogLimits {
     }
 }
 
-#[derive(Deserialize)]
-struct OfSession {
-    session_id: Uuid,
-}
-
 impl Hub {
     pub fn publish(&mut self, event: Event) {
         let closed = if let Event::SessionClosed(closed) = &event { self.key_of(closed.session_id) } else { None };
@@ -42,24 +33,20 @@ impl Hub {
     }
 
     fn publish_to_attached(&mut self, event: Event) {
-        let params = json::raw(&event);
-        let Ok(OfSession { session_id }) = serde_json::from_str(params.get()) else {
-            return self.publish_without_session(event);
-        };
+        let Some(session_id) = event.session_id() else { return self.publish_without_session(event) };
         let Some(key) = self.key_of(session_id) else { return };
         let Some(audience) = self.audiences.get_mut(&key) else { return };
         match &event {
             Event::RequestCancelled(cancelled) => _ = audience.offers.remove(&cancelled.id),
-            Event::TurnCompleted(_) | Event::TaskUpdated(_) => self.last_work = self.controller.cx.now,
+            Event::TurnCompleted(_) | Event::TaskUpdated(_) => self.last_work = self.controller.now(),
             _ => {}
         }
         let before = audience.log.bytes();
-        match audience.log.append(event.op(), params.get()) {
-            Ok(numbered) => {
-                let copies = audience.hosts.iter().map(|host| Delivery::Numbered(host.connection, numbered.clone()));
-                self.deliveries.extend(copies);
-            }
-            Err(error) => tracing::error!("an event could not be encoded: {error}"),
+        let numbered = audience.log.append(&event);
+        let copies = audience.hosts.iter().map(|host| Delivery::Numbered(host.connection, numbered.clone()));
+        self.deliveries.extend(copies);
+        if matches!(event, Event::SessionClosed(_)) {
+            audience.last_event.set(numbered).ok();
         }
         self.log_bytes += audience.log.bytes() - before;
         self.shrink_log(key, self.log_limits.session_bytes);

@@ -3,44 +3,9 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
-use serde_json::value::RawValue;
-
+use super::numbered::NumberedEvent;
 use super::unfinished::Unfinished;
-
-/// What an entry costs besides its text.
-const ENTRY_BYTES: usize = 96;
-
-/// An event with its `seq`. It is kept as JSON, so the log needs to know no event's type, and knows its own size.
-pub struct NumberedEvent {
-    pub seq: u64,
-    pub op: &'static str,
-    /// With the `seq`.
-    pub params: Box<RawValue>,
-}
-
-impl NumberedEvent {
-    /// `params` is a JSON object with at least one member.
-    fn new(seq: u64, op: &'static str, params: &str) -> serde_json::Result<Self> {
-        let members = params.strip_suffix('}').unwrap_or(params);
-        Ok(Self { seq, op, params: RawValue::from_string(format!(r#"{members},"seq":{seq}}}"#))? })
-    }
-
-    fn bytes(&self) -> usize {
-        self.params.get().len() + ENTRY_BYTES
-    }
-}
-
-/// As its whole frame.
-impl Serialize for NumberedEvent {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut frame = serializer.serialize_map(None)?;
-        frame.serialize_entry("kind", "event")?;
-        frame.serialize_entry("op", self.op)?;
-        frame.serialize_entry("params", &self.params)?;
-        frame.end()
-    }
-}
+use crate::wire::events::Event;
 
 /// An empty log allocates nothing.
 #[derive(Default)]
@@ -48,6 +13,8 @@ pub struct Log {
     /// The newest events, with no gap.
     events: VecDeque<Rc<NumberedEvent>>,
     bytes: usize,
+    /// The `seq` before that of the first event.
+    origin: u64,
     last_seq: u64,
     /// The `seq` of the running turn's `turn.started`.
     turn_start: Option<u64>,
@@ -56,6 +23,13 @@ pub struct Log {
 }
 
 impl Log {
+    /// Makes a log that has no event yet count on from `seq`.
+    pub fn count_from(&mut self, seq: u64) {
+        if self.last_seq == 0 {
+            (self.origin, self.last_seq) = (seq, seq);
+        }
+    }
+
     pub fn last_seq(&self) -> u64 {
         self.last_seq
     }
@@ -64,15 +38,15 @@ impl Log {
         self.bytes
     }
 
-    pub fn append(&mut self, op: &'static str, params: &str) -> serde_json::Result<Rc<NumberedEvent>> {
-        let event = Rc::new(NumberedEvent::new(self.last_seq + 1, op, params)?);
-        self.last_seq = event.seq;
-        if op == "turn.started" {
-            self.turn_start = Some(event.seq);
+    pub fn append(&mut self, event: &Event) -> Rc<NumberedEvent> {
+        self.last_seq += 1;
+        if matches!(event, Event::TurnStarted(_)) {
+            self.turn_start = Some(self.last_seq);
         }
-        self.bytes += event.bytes();
-        self.events.push_back(event.clone());
-        Ok(event)
+        let numbered = Rc::new(NumberedEvent::new(self.last_seq, event));
+        self.bytes += numbered.bytes();
+        self.events.push_back(numbered.clone());
+        numbered
     }
 
     /// Drops the oldest events.
@@ -88,8 +62,9 @@ impl Log {
         }
     }
 
-    /// Every event after `seq`, or `None` if some are gone or the session never got that far.
+    /// Every event after `seq`, where 0 stands for the start. `None` if some are gone, or `seq` is none of this log's.
     pub fn after(&self, seq: u64) -> Option<Vec<Rc<NumberedEvent>>> {
+        let seq = if seq == 0 { self.origin } else { Some(seq).filter(|seq| *seq > self.origin)? };
         let missed = usize::try_from(self.last_seq.checked_sub(seq)?).ok()?;
         Some(self.events.range(self.events.len().checked_sub(missed)?..).cloned().collect())
     }
@@ -100,8 +75,7 @@ impl Log {
         let first_seq = self.turn_start.filter(|_| is_running).unwrap_or(u64::MAX);
         let first = self.events.partition_point(|event| event.seq < first_seq);
         let mut unfinished = self.unfinished.clone();
-        // No block stays open from one turn to the next, so the deltas, which are most of the log, need no reading.
-        for earlier in self.events.range(..first).filter(|event| !event.op.ends_with(".delta")) {
+        for earlier in self.events.range(..first) {
             unfinished.note(earlier);
         }
         unfinished.into_events().into_iter().chain(self.events.range(first..).cloned()).collect()

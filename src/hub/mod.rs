@@ -1,12 +1,16 @@
 //! Who asked, and who is told. The hub stands between the connections and the controller, and is as pure as that.
 
 mod attachment;
+mod callbacks;
 mod events;
+mod known_hosts;
 mod log;
+mod numbered;
 mod offers;
+mod returning;
 mod unfinished;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,9 +18,11 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use self::attachment::{Audience, is_attachment};
+use self::attachment::Audience;
+use self::callbacks::Callbacks;
+use self::known_hosts::{HostId, Joined, KeptResponse, KnownHosts, Outcome};
 pub use self::events::LogLimits;
-pub use self::log::NumberedEvent;
+pub use self::numbered::NumberedEvent;
 use crate::controller::context::{Answer, Caller, Key, Output};
 use crate::controller::pending::Pending;
 use crate::controller::{Controller, Input, Policy, Requester};
@@ -25,6 +31,7 @@ use crate::process::environment::HostEnvironment;
 use crate::wire::error::Refusal;
 use crate::wire::frame::{Frame, RequestId};
 use crate::wire::ops::{Op, Response, SessionOp};
+use crate::wire::state::OpenedHow;
 
 const MAX_BATCH_ROOM: usize = 512;
 
@@ -42,16 +49,24 @@ struct Connection {
     is_leaving: bool,
     /// `None` for the process's own.
     environment: Option<Arc<HostEnvironment>>,
+    /// Only in a daemon.
+    host_id: Option<HostId>,
 }
 
 /// Who is behind a `Caller`.
 enum Asker {
-    Host {
-        connection: ConnectionId,
-        id: RequestId,
-    },
+    Host(HostsRequest),
     /// The sidecar itself, as when `peer.rename` names one of its own sessions.
     Internal,
+}
+
+struct HostsRequest {
+    connection: ConnectionId,
+    id: RequestId,
+    /// The host for which the response is kept.
+    kept_for: Option<HostId>,
+    /// What a request that joins a session has declared.
+    callbacks: Option<Callbacks>,
 }
 
 /// An output with its address.
@@ -68,6 +83,8 @@ pub enum Route {
     Sessions(Input<'static>),
     /// It concerns no session, so the runtime serves it and then calls `respond`.
     Job(Caller, Op),
+    /// An earlier connection of its host sent it, so the hub has dealt with it.
+    Repeat,
 }
 
 /// The calling contract: `route` a request or an answer, `handle` the input that comes of it, and then take the
@@ -78,6 +95,7 @@ pub struct Hub {
     is_daemon: bool,
     connections: BTreeMap<ConnectionId, Connection>,
     last_connection: u64,
+    known_hosts: KnownHosts,
     askers: Pending<Asker>,
     audiences: BTreeMap<Key, Audience>,
     keys_by_id: BTreeSet<(Uuid, Key)>,
@@ -85,6 +103,13 @@ pub struct Hub {
     openings: HashMap<Caller, Key>,
     /// Who gets the receipts of each `peer.send` that is under way.
     message_senders: HashMap<Uuid, ConnectionId>,
+    /// The hook calls that a host has taken up (true) or left (false), of which the controller has yet to be told.
+    attendance: VecDeque<(u64, bool)>,
+    /// When the daemon started, since 1970.
+    born: Duration,
+    /// The sessions that have closed, newest first, and the highest `seq` that any of them reached.
+    closed_ids: VecDeque<Uuid>,
+    highest_closed_seq: u64,
     log_limits: LogLimits,
     /// Of all sessions' logs.
     log_bytes: usize,
@@ -100,11 +125,16 @@ impl Hub {
             is_daemon: false,
             connections: BTreeMap::new(),
             last_connection: 0,
+            known_hosts: KnownHosts::default(),
             askers: Pending::default(),
             audiences: BTreeMap::new(),
             keys_by_id: BTreeSet::new(),
             openings: HashMap::new(),
             message_senders: HashMap::new(),
+            attendance: VecDeque::new(),
+            born: Duration::ZERO,
+            closed_ids: VecDeque::new(),
+            highest_closed_seq: 0,
             log_limits: LogLimits::default(),
             log_bytes: 0,
             last_work: Duration::ZERO,
@@ -112,8 +142,8 @@ impl Hub {
         }
     }
 
-    pub fn for_daemon(policy: Policy, log_limits: LogLimits) -> Self {
-        Self { is_daemon: true, log_limits, ..Self::new(policy) }
+    pub fn for_daemon(policy: Policy, log_limits: LogLimits, born: Duration) -> Self {
+        Self { controller: Controller::for_daemon(policy), is_daemon: true, log_limits, born, ..Self::new(policy) }
     }
 
     pub fn connect(&mut self) -> ConnectionId {
@@ -131,14 +161,18 @@ impl Hub {
 
     /// Its sessions go on, and so do the requests that it made.
     pub fn disconnect(&mut self, id: ConnectionId) {
-        for key in self.connections.remove(&id).unwrap_or_default().sessions {
-            self.remove_host(key, id);
-            self.offer_requests(key);
+        let Connection { sessions, host_id, .. } = self.connections.remove(&id).unwrap_or_default();
+        let left: Vec<_> = sessions.into_iter().filter_map(|key| Some((key, self.remove_host(key, id)?))).collect();
+        let Some(host_id) = host_id else { return };
+        if let Some(host) = self.known_hosts.get_mut(&host_id) {
+            host.attachments.retain(|key, _| self.audiences.contains_key(key));
+            host.attachments.extend(left);
         }
+        self.known_hosts.leave(host_id);
     }
 
     pub fn owes_response(&self, to: ConnectionId) -> bool {
-        self.askers.iter().any(|(_, asker)| matches!(asker, Asker::Host { connection, .. } if *connection == to))
+        self.askers.iter().any(|(_, asker)| matches!(asker, Asker::Host(request) if request.connection == to))
     }
 
     /// Since when nothing has run or waited, or `None` while something does.
@@ -152,6 +186,10 @@ impl Hub {
     }
 
     pub fn route(&mut self, connection: ConnectionId, id: RequestId, mut op: Op) -> Route {
+        let keepable = self.keepable(connection, &op);
+        if keepable.as_ref().is_some_and(|request| self.serve_repeat(connection, &id, request)) {
+            return Route::Repeat;
+        }
         let environment = self.environment_of(connection);
         if let Some(host) = &environment {
             for path in host_paths(&mut op).into_iter().flatten().filter(|path| !path.as_os_str().is_empty()) {
@@ -162,7 +200,13 @@ impl Hub {
         self.controller.requester = Requester { implied: self.implied_by(connection), environment, located };
         let targets =
             if let Op::Cancel(cancel) = &op { self.callers_named(connection, &cancel.id) } else { Vec::new() };
-        let caller = Caller::Request(self.askers.register(Asker::Host { connection, id }));
+        self.note_new_tools(connection, &op);
+        let (kept_for, callbacks) = (keepable.as_ref().map(|it| it.host.clone()), Callbacks::declared_by(&op));
+        let request = HostsRequest { connection, id: id.clone(), kept_for, callbacks };
+        let caller = Caller::Request(self.askers.register(Asker::Host(request)));
+        if let Some(keepable) = keepable {
+            self.known_hosts.keep_request(&keepable.host, id, caller, keepable.digest);
+        }
         Route::Sessions(match op {
             Op::Start(start) => Input::Start(caller, start),
             Op::Resume(resume) => Input::Resume(caller, resume),
@@ -198,41 +242,65 @@ impl Hub {
 
     pub fn handle(&mut self, input: Input, now: Duration) {
         self.controller.handle(input, now);
+        self.address_outputs();
+        while let Some((id, is_attended)) = self.attendance.pop_front() {
+            self.controller.handle(Input::Attended(id, is_attended), now);
+            self.address_outputs();
+        }
+    }
+
+    /// Whether hosts have come or gone in a way that the controller must learn of, by any next `handle`.
+    pub fn has_news_for_controller(&self) -> bool {
+        !self.attendance.is_empty()
+    }
+
+    fn address_outputs(&mut self) {
         let mut opened = Vec::new();
-        let mut outputs = std::mem::take(&mut self.controller.cx.outputs);
-        for output in outputs.drain(..) {
+        for output in self.controller.take_outputs() {
             match output {
                 Output::Began(opener, key, id) => self.session_began(key, id.0, opener),
-                Output::Response(caller, Ok(response)) if self.is_daemon && is_attachment(&response) => {
-                    self.attach_opened(caller, response);
-                }
-                Output::Response(caller, outcome) => {
-                    let (opening, is_ok) = (self.openings.remove(&caller), outcome.is_ok());
-                    self.respond(caller, outcome);
-                    match opening {
-                        Some(key) if is_ok => {
-                            self.session_is_ready(key);
-                            opened.push(key);
-                        }
-                        Some(key) => self.session_ended(key),
-                        None => {}
+                Output::Response(caller, outcome) => match (self.openings.remove(&caller), outcome) {
+                    (Some(key), Ok(response)) => {
+                        let is_new = is_of_new_session(&response);
+                        self.conclude(caller, Ok(response), Some(key));
+                        self.session_is_ready(key, is_new);
+                        opened.push(key);
                     }
-                }
+                    (Some(key), refusal) => {
+                        self.respond(caller, refusal);
+                        self.session_ended(key);
+                    }
+                    (None, Ok(response)) if self.is_daemon => match *response {
+                        Response::Open(opened) => self.attach_opened(caller, opened),
+                        _ => self.respond(caller, Ok(response)),
+                    },
+                    (None, outcome) => self.respond(caller, outcome),
+                },
                 Output::Event(event) => self.publish(event),
                 Output::Request { id, request } => self.ask(id, request),
             }
         }
-        self.controller.cx.outputs = outputs;
         for key in opened {
             self.serve_early_attaches(key);
         }
     }
 
-    pub fn respond(&mut self, caller: Caller, outcome: Result<Box<Response>, Refusal>) {
+    pub fn respond(&mut self, caller: Caller, outcome: Outcome) {
+        self.conclude(caller, outcome, None);
+    }
+
+    /// `joined` is the session that this response gives its host.
+    fn conclude(&mut self, caller: Caller, outcome: Outcome, joined: Option<Key>) {
         match caller.number().and_then(|number| self.askers.complete(number)) {
-            Some(Asker::Host { connection, id }) => {
+            Some(Asker::Host(HostsRequest { connection, id, kept_for, callbacks })) => {
+                let known = kept_for.as_ref().and_then(|host| self.known_hosts.get_mut(host));
                 if let (true, Ok(Response::PeerSend(sent))) = (self.is_daemon, outcome.as_deref()) {
-                    self.message_senders.insert(sent.msg_id, connection);
+                    self.message_senders.insert(sent.msg_id, known.map_or(connection, |host| host.connection));
+                }
+                if let Some(host) = kept_for {
+                    let last_event = joined.and_then(|key| self.audiences.get(&key)).map(|it| it.last_event.clone());
+                    let joined = joined.zip(last_event).map(|(key, last_event)| Joined { key, callbacks, last_event });
+                    self.known_hosts.keep_response(&host, &id, caller, KeptResponse { outcome: outcome.clone(), joined });
                 }
                 self.send(connection, Frame::Response { id, outcome });
             }
@@ -268,16 +336,29 @@ impl Hub {
 
     fn connection_of(&self, caller: Caller) -> Option<ConnectionId> {
         match self.asker(caller)? {
-            Asker::Host { connection, .. } => Some(*connection),
+            Asker::Host(request) => Some(request.connection),
             Asker::Internal => None,
         }
+    }
+
+    /// Who is behind a request that joins a session, and the callbacks that it declared.
+    fn joiner(&self, caller: Caller) -> Option<(ConnectionId, Option<Callbacks>)> {
+        let Asker::Host(request) = self.asker(caller)? else { return None };
+        Some((request.connection, request.callbacks.clone()))
     }
 
     /// A host's ids need not be unique, so there may be several. The oldest comes first.
     fn callers_named(&self, from: ConnectionId, wanted: &RequestId) -> Vec<Caller> {
         let is_named =
-            |asker: &Asker| matches!(asker, Asker::Host { connection, id } if *connection == from && id == wanted);
+            |asker: &Asker| matches!(asker, Asker::Host(request) if request.connection == from && request.id == *wanted);
         self.askers.iter().filter(|(_, asker)| is_named(asker)).map(|(number, _)| Caller::Request(number)).collect()
+    }
+}
+
+fn is_of_new_session(response: &Response) -> bool {
+    match response {
+        Response::Open(opened) => opened.how == OpenedHow::Started,
+        other => matches!(other, Response::Start(_)),
     }
 }
 

@@ -1,9 +1,9 @@
 //! Which host is asked. The requests themselves are in the controller's one registry; this notes where each was sent.
 
-use super::attachment::Audience;
+use super::attachment::{Attachment, Audience};
+use super::known_hosts::HostId;
 use super::{ConnectionId, Delivery, Hub};
 use crate::controller::context::Key;
-use crate::json::{self, Fields};
 use crate::wire::events::{CancelReason, Event, RequestCancelled};
 use crate::wire::frame::{Frame, RequestId};
 use crate::wire::requests::Request;
@@ -14,6 +14,10 @@ pub(super) struct Offer {
     holders: Vec<ConnectionId>,
     /// A host had it and left. It may come back, with the dialog still open or the tool already run.
     was_taken_back: bool,
+    /// Their answers count on any connection, even before that has attached.
+    asked_hosts: Vec<HostId>,
+    /// What the controller was last told: whether a host has the request.
+    is_attended: bool,
 }
 
 impl Audience {
@@ -36,7 +40,7 @@ impl Hub {
             return self.send_to_all(Frame::Request { id, request });
         }
         // It is not in the registry if it was withdrawn in the same step.
-        if let Some(&(key, _)) = self.controller.cx.host_requests.get(id)
+        if let Some((key, _)) = self.controller.open_request(id)
             && let Some(audience) = self.audiences.get_mut(&key)
         {
             audience.offers.insert(id, Offer::default());
@@ -46,16 +50,30 @@ impl Hub {
 
     /// Sends each open request of the session to the hosts that should have it and don't.
     pub(super) fn offer_requests(&mut self, key: Key) {
-        let Some(Audience { hosts, offers, .. }) = self.audiences.get_mut(&key) else { return };
+        let Some(Audience { hosts, offers, had_approver, .. }) = self.audiences.get_mut(&key) else { return };
+        let hooks = self.controller.hooks(key);
         for (&id, offer) in offers {
-            let Some((_, open)) = self.controller.cx.host_requests.get(id) else { continue };
-            let wanted = if runs_code(&open.request) { 1 } else { usize::MAX };
-            for host in hosts.iter().rev().filter(|host| !host.watches) {
-                if offer.holders.len() < wanted && !offer.holders.contains(&host.connection) {
-                    offer.holders.push(host.connection);
-                    let request = marked(open.request.clone(), offer.was_taken_back);
-                    self.deliveries.push(Delivery::Frame(host.connection, Frame::Request { id, request }));
+            let Some((_, request)) = self.controller.open_request(id) else { continue };
+            let newest_first = || hosts.iter().rev().filter(|host| !host.watches);
+            let mut able: Vec<&Attachment> =
+                newest_first().filter(|host| host.callbacks.can_answer(request, hooks)).collect();
+            // A host with no callback denies. That is right only where no approver can be expected to come.
+            if able.is_empty() && matches!(request, Request::Permission(_)) {
+                able.extend(newest_first().filter(|host| host.is_opener || !*had_approver));
+            }
+            let wanted = if runs_code(request) { 1 } else { usize::MAX };
+            for Attachment { connection, .. } in able {
+                if offer.holders.len() < wanted && !offer.holders.contains(connection) {
+                    offer.holders.push(*connection);
+                    let host_id = self.connections.get(connection).and_then(|it| it.host_id.clone());
+                    offer.asked_hosts.extend(host_id.filter(|host_id| !offer.asked_hosts.contains(host_id)));
+                    let request = marked(request.clone(), offer.was_taken_back);
+                    self.deliveries.push(Delivery::Frame(*connection, Frame::Request { id, request }));
                 }
+            }
+            if matches!(request, Request::HookCall(_)) && offer.is_attended == offer.holders.is_empty() {
+                offer.is_attended = !offer.is_attended;
+                self.attendance.push_back((id, offer.is_attended));
             }
         }
     }
@@ -76,24 +94,23 @@ impl Hub {
 
     /// Returns whether this answer is to be passed on. If it settles a request that others were shown, they are told.
     pub fn accept_answer(&mut self, from: ConnectionId, id: &RequestId) -> bool {
-        let open = id.number().and_then(|id| Some((id, self.controller.cx.host_requests.get(id)?)));
-        let Some((id, (key, open))) = open.filter(|_| self.is_daemon) else { return true };
-        let may_answer =
-            |audience: &&mut Audience| audience.hosts.iter().any(|host| host.connection == from && !host.watches);
-        let Some(audience) = self.audiences.get_mut(key).filter(may_answer) else {
+        let Some(id) = id.number().filter(|_| self.is_daemon) else { return true };
+        // A host that comes back sends its answers again, so it is usual that the request has ended.
+        let Some((key, request)) = self.controller.open_request(id) else { return false };
+        let host_id = self.connections.get(&from).and_then(|connection| connection.host_id.as_ref());
+        let may_answer = |audience: &&mut Audience| {
+            let was_asked = host_id.zip(audience.offers.get(&id)).is_some_and(|(it, offer)| offer.asked_hosts.contains(it));
+            was_asked || audience.hosts.iter().any(|host| host.connection == from && !host.watches)
+        };
+        let Some(audience) = self.audiences.get_mut(&key).filter(may_answer) else {
             tracing::warn!("ignored a response with id {id}: its host only watches that session, or is not attached");
             return false;
         };
         let offer = audience.offers.remove(&id).unwrap_or_default();
-        let others_wait =
-            offer.holders.iter().any(|holder| *holder != from) || offer.was_taken_back && !runs_code(&open.request);
-        if others_wait {
-            // Every request has its scope, and its tool call if it has one, at the top of its params.
-            let params = json::raw(&open.request);
-            if let Ok(scope) = serde_json::from_str(params.get()) {
-                let (reason, tool_id) = (CancelReason::Answered, Fields::of(&params).get("tool_id"));
-                self.publish(Event::RequestCancelled(RequestCancelled { scope, id, reason, tool_id }));
-            }
+        if offer.holders.iter().any(|holder| *holder != from) || offer.was_taken_back && !runs_code(request) {
+            let (scope, tool_id) = (request.scope().clone(), request.tool_id().map(Into::into));
+            let reason = CancelReason::Answered;
+            self.publish(Event::RequestCancelled(RequestCancelled { scope, id, reason, tool_id }));
         }
         true
     }

@@ -99,6 +99,7 @@ impl Folders {
 #[cfg(unix)]
 pub fn reseal(sealed: &Environment, host: &Environment) -> Environment {
     let mut sealed = sealed.clone();
+    sealed.umask = host.umask;
     for name in KEPT {
         match host.get(name) {
             Some(value) => sealed.set(name, value),

@@ -23,7 +23,6 @@ const MIN_MESSAGE_BYTES: u32 = 8 << 10;
 const FORGET_AFTER: Duration = Duration::from_secs(600);
 
 pub struct Messenger {
-    env: Arc<Environment>,
     report: OnReceipts,
     deliveries: RefCell<HashMap<ProcessIdentity, Rc<PeerDelivery>>>,
     /// A message holds its bytes of this until it is refused or has its final receipt.
@@ -31,9 +30,8 @@ pub struct Messenger {
 }
 
 impl Messenger {
-    pub fn new(env: Arc<Environment>, report: OnReceipts) -> Self {
+    pub fn new(report: OnReceipts) -> Self {
         Self {
-            env,
             report,
             deliveries: RefCell::default(),
             capacity: Arc::new(Semaphore::new(MAX_PENDING_BYTES as usize)),
@@ -52,14 +50,14 @@ impl Messenger {
     }
 
     /// An accepted message gets exactly one final receipt, and none before the caller's task yields.
-    pub fn send(&self, peer: LivePeer, message: PeerMessage) -> Result<(), Refusal> {
+    pub fn send(&self, env: Arc<Environment>, peer: LivePeer, message: PeerMessage) -> Result<(), Refusal> {
         peer.reachable_socket()?;
         let mut deliveries = self.deliveries.borrow_mut();
         deliveries.retain(|_, delivery| !delivery.has_been_idle_for(FORGET_AFTER));
         let session_id = peer.record.session_id;
         deliveries
             .entry(peer.record.identity.clone())
-            .or_insert_with(|| Rc::new(PeerDelivery::new(self.env.clone(), peer, self.report.clone())))
+            .or_insert_with(|| Rc::new(PeerDelivery::new(env, peer, self.report.clone())))
             .push(message, session_id);
         Ok(())
     }

@@ -8,6 +8,9 @@ use std::path::PathBuf;
 #[derive(Clone, Default)]
 pub struct Environment {
     vars: BTreeMap<OsString, OsString>,
+    /// That of a daemon's host. `None` leaves a program the sidecar's own.
+    #[cfg_attr(not(unix), allow(dead_code, reason = "there is no umask there"))]
+    pub umask: Option<u32>,
 }
 
 /// What a daemon's host would have passed on to a sidecar of its own.

@@ -24,15 +24,14 @@ pub struct ShellVariables(Vec<(OsString, OsString)>);
 
 impl ShellVariables {
     /// If the shell fails or is too slow, the log says so and there are none.
-    pub async fn read() -> Self {
+    pub async fn read(env: &Environment) -> Self {
         // There, every program gets the user's variables.
         if cfg!(windows) {
             return Self::default();
         }
-        let env = Environment::inherited();
         let shell = env.get("SHELL").unwrap_or(DEFAULT_SHELL.as_ref()).to_owned();
         let too_slow = |_| io::Error::other(format!("it gave no answer in {} s", TIME_LIMIT.as_secs()));
-        let asked = tokio::time::timeout(TIME_LIMIT, ask(shell.as_ref(), &env)).await.map_err(too_slow);
+        let asked = tokio::time::timeout(TIME_LIMIT, ask(shell.as_ref(), env)).await.map_err(too_slow);
         Self(asked.and_then(|asked| asked).unwrap_or_else(|error| {
             tracing::warn!("--shell-env is ignored, since {} failed: {error}", shell.display());
             Vec::new()

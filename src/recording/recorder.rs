@@ -92,6 +92,8 @@ impl Recorder {
                 let (kind, facts) = format::report(report);
                 (kind, Some(*key), Data::Facts(facts))
             }
+            // Only a daemon has it, and a daemon is never recorded.
+            Input::Attended(..) => return,
             Input::Tick => (kind::TICK, None, nothing),
             Input::HostLeft => (kind::HOST_LEFT, None, nothing),
             Input::Drain => (kind::DRAIN, None, nothing),

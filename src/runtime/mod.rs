@@ -96,7 +96,8 @@ impl Runtime {
 
     /// Nothing is written to a daemon's outbox, so no host that lags can stall a CLI.
     pub fn start_for_daemon(policy: Policy, launcher: Launcher) -> Rc<Self> {
-        Self::around(Hub::for_daemon(policy, LogLimits::default()), launcher, Rc::default(), None)
+        let born = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Self::around(Hub::for_daemon(policy, LogLimits::default(), born), launcher, Rc::default(), None)
     }
 
     fn around(hub: Hub, launcher: Launcher, outbox: Rc<Outbox>, recorder: Option<Recorder>) -> Rc<Self> {
@@ -107,7 +108,7 @@ impl Runtime {
             is_flushing: Cell::new(false),
             outbox,
             recorder,
-            peers: Peers::new(launcher.env.clone(), runtime.clone()),
+            peers: Peers::new(runtime.clone()),
             launcher: Arc::new(launcher),
             began: Instant::now(),
             holdings: RefCell::default(),
@@ -153,6 +154,9 @@ impl Runtime {
 
     /// Returns whether there were any, which may have caused more.
     fn carry_out_effects(self: &Rc<Self>) -> bool {
+        if self.hub.borrow().has_news_for_controller() {
+            self.feed(Input::Tick);
+        }
         let mut hub = self.hub.borrow_mut();
         let (deliveries, actions) = (hub.take_deliveries(), std::mem::take(&mut hub.controller.cx.actions));
         hub.controller.cx.drawn_ids.clear();

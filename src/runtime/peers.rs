@@ -28,15 +28,13 @@ const REGISTRATION_POLL: Duration = Duration::from_millis(20);
 type Awaited = HashSet<u32>;
 
 pub struct Peers {
-    env: Arc<Environment>,
     pub messenger: Messenger,
     /// Lookups take turns, so that messages keep their order.
     lookup_turn: Mutex<Awaited>,
 }
 
 impl Peers {
-    pub fn new(env: Environment, runtime: Weak<Runtime>) -> Self {
-        let env = Arc::new(env);
+    pub fn new(runtime: Weak<Runtime>) -> Self {
         let report = move |receipts: Vec<PeerReceipt>| {
             let Some(runtime) = runtime.upgrade() else { return };
             for receipt in receipts {
@@ -44,18 +42,17 @@ impl Peers {
             }
             runtime.flush();
         };
-        Self { messenger: Messenger::new(env.clone(), Rc::new(report)), env, lookup_turn: Mutex::default() }
+        Self { messenger: Messenger::new(Rc::new(report)), lookup_turn: Mutex::default() }
     }
 }
 
-pub async fn profiles(runtime: Rc<Runtime>) -> Result<ProfileListResult, Refusal> {
-    let env = runtime.peers.env.clone();
+pub async fn profiles(env: Arc<Environment>) -> Result<ProfileListResult, Refusal> {
     blocking(move || profiles::list(&env)).await
 }
 
-pub async fn list(runtime: Rc<Runtime>, params: PeerListParams) -> Result<PeerListResult, Refusal> {
+pub async fn list(runtime: Rc<Runtime>, env: Arc<Environment>, params: PeerListParams) -> Result<PeerListResult, Refusal> {
     let ((found, temp_root), _) =
-        look_up(&runtime, move |env| Ok((directory::list(env, &params)?, temp_dir::root(env)))).await?;
+        look_up(&runtime, &env, move |env| Ok((directory::list(env, &params)?, temp_dir::root(env)))).await?;
     let describe = |peer: LivePeer| {
         let own = own(&runtime, &peer).is_some();
         directory::describe(peer, own, &temp_root)
@@ -66,23 +63,24 @@ pub async fn list(runtime: Rc<Runtime>, params: PeerListParams) -> Result<PeerLi
 /// The message is checked at once, and accepted in the poll that yields its response.
 pub fn send(
     runtime: Rc<Runtime>,
+    env: Arc<Environment>,
     params: PeerSendParams,
 ) -> Result<impl Future<Output = Result<PeerSendResult, Refusal>>, Refusal> {
     check_platform()?;
     let (message, to) = (runtime.peers.messenger.admit(&params)?, params.to);
     Ok(async move {
-        let (peer, _turn) = look_up(&runtime, move |env| directory::find(env, &to)).await?;
+        let (peer, _turn) = look_up(&runtime, &env, move |env| directory::find(env, &to)).await?;
         if own(&runtime, &peer).is_some_and(|own| !own.accepts_messages) {
             return Err(peer.unreachable("this sidecar started it without `accept_peer_messages`"));
         }
         let msg_id = message.id;
-        runtime.peers.messenger.send(peer, message).map(|()| PeerSendResult { msg_id })
+        runtime.peers.messenger.send(env, peer, message).map(|()| PeerSendResult { msg_id })
     })
 }
 
-pub async fn rename(runtime: Rc<Runtime>, params: PeerRenameParams) -> Result<PeerRenameResult, Refusal> {
+pub async fn rename(runtime: Rc<Runtime>, env: Arc<Environment>, params: PeerRenameParams) -> Result<PeerRenameResult, Refusal> {
     let name = rename::clean_name(&params.name)?;
-    let (peer, _) = look_up(&runtime, move |env| directory::find(env, &params.to)).await?;
+    let (peer, _) = look_up(&runtime, &env, move |env| directory::find(env, &params.to)).await?;
     match own(&runtime, &peer) {
         Some(own) => {
             let params = Rename {
@@ -99,23 +97,24 @@ pub async fn rename(runtime: Rc<Runtime>, params: PeerRenameParams) -> Result<Pe
 }
 
 /// No later lookup starts until the guard is dropped.
-async fn look_up<T: Send + 'static>(
-    runtime: &Runtime,
+async fn look_up<'a, T: Send + 'static>(
+    runtime: &'a Runtime,
+    env: &Arc<Environment>,
     work: impl FnOnce(&Environment) -> Result<T, Refusal> + Send + 'static,
-) -> Result<(T, MutexGuard<'_, Awaited>), Refusal> {
-    let (mut turn, env) = (runtime.peers.lookup_turn.lock().await, runtime.peers.env.clone());
-    await_own_records(runtime, &mut turn).await?;
+) -> Result<(T, MutexGuard<'a, Awaited>), Refusal> {
+    let (mut turn, env) = (runtime.peers.lookup_turn.lock().await, env.clone());
+    await_own_records(runtime, &env, &mut turn).await?;
     Ok((blocking(move || work(&env)).await?, turn))
 }
 
 /// A CLI may write its record only after it has answered `initialize`, when the host already knows its session.
 /// The status comes with a second write.
-async fn await_own_records(runtime: &Runtime, awaited: &mut Awaited) -> Result<(), Refusal> {
+async fn await_own_records(runtime: &Runtime, env: &Arc<Environment>, awaited: &mut Awaited) -> Result<(), Refusal> {
     let running = || runtime.controller().clis().filter(|cli| cli.is_up).map(|cli| cli.pid).collect();
     let (ours, began): (Awaited, _) = (running(), Instant::now());
     let mut missing = &ours - awaited;
     while !missing.is_empty() && began.elapsed() < REGISTRATION_WAIT {
-        let (env, all) = (runtime.peers.env.clone(), PeerListParams { profile: None, query: None });
+        let (env, all) = (env.clone(), PeerListParams { profile: None, query: None });
         let found = blocking(move || directory::list(&env, &all)).await?;
         let whole = found.iter().filter(|peer| !matches!(peer.record.status, PeerStatus::Unknown));
         let registered = whole.filter_map(|peer| own(runtime, peer)).map(|cli| cli.pid).collect();

@@ -1,6 +1,7 @@
 //! What a front end calls: the way in for a host's requests and answers, and the way out of the process.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
@@ -57,6 +58,7 @@ impl Runtime {
             }
             Route::Sessions(input) => self.feed(input),
             Route::Job(caller, op) => self.start_job(caller, op),
+            Route::Repeat => {}
         }
     }
 
@@ -138,6 +140,7 @@ impl Runtime {
 
     /// Each op that concerns no session has an arm here.
     fn try_job(self: &Rc<Self>, caller: Caller, op: Op) -> Result<(), Refusal> {
+        let env = || Arc::new(self.launcher.variables(self.asking_host().as_deref()).clone());
         match op {
             Op::SidecarRead(_) => {
                 let sessions = self.controller().states().collect();
@@ -157,11 +160,11 @@ impl Runtime {
                 super::account::read(self.launcher.clone(), self.asking_host(), params),
                 Response::AccountRead,
             ),
-            Op::ProfileList(_) => self.run_task(caller, peers::profiles(self.clone()), Response::ProfileList),
-            Op::PeerList(params) => self.run_task(caller, peers::list(self.clone(), params), Response::PeerList),
-            Op::PeerSend(params) => self.run_task(caller, peers::send(self.clone(), params)?, Response::PeerSend),
+            Op::ProfileList(_) => self.run_task(caller, peers::profiles(env()), Response::ProfileList),
+            Op::PeerList(params) => self.run_task(caller, peers::list(self.clone(), env(), params), Response::PeerList),
+            Op::PeerSend(params) => self.run_task(caller, peers::send(self.clone(), env(), params)?, Response::PeerSend),
             Op::PeerRename(params) => {
-                self.run_committed_task(caller, peers::rename(self.clone(), params), Response::PeerRename)
+                self.run_committed_task(caller, peers::rename(self.clone(), env(), params), Response::PeerRename)
             }
             Op::Hello(_) => Err(Refusal::bad_param("op", "`hello` is sent once, as the first frame")),
             op => Err(Refusal::new(ErrorCode::Internal, format!("{} was routed past the sessions", op.name()))),

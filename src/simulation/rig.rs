@@ -51,7 +51,7 @@ impl Rig {
 
     /// The rig's own connection makes the requests and watches. Visitors are asked in its place.
     pub fn daemon(policy: Policy, log_limits: LogLimits) -> Self {
-        let mut rig = Self::around(Hub::for_daemon(policy, log_limits));
+        let mut rig = Self::around(Hub::for_daemon(policy, log_limits, Duration::ZERO));
         rig.hub.stop_asking(rig.connection);
         Self { visitors: Some(Visitors::default()), ..rig }
     }

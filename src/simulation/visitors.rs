@@ -30,7 +30,7 @@ struct Visitor {
 struct View {
     watches: bool,
     /// `None` if the attach was not complete.
-    after_seq: Option<usize>,
+    after_seq: Option<u64>,
     events: Vec<Value>,
     requests: BTreeSet<u64>,
 }
@@ -41,7 +41,7 @@ impl Visitors {
             Some(host) if self.hosts.len() > 2 || !dice.one_in(3) => host,
             _ => hub.connect(),
         };
-        let newest = self.streams.get(session).map_or(0, Vec::len);
+        let newest = self.streams.get(session).and_then(|stream| stream.last()).map_or(0, seq_of);
         let (op, params) = match dice.below(6) {
             0 => {
                 hub.disconnect(host);
@@ -50,7 +50,7 @@ impl Visitors {
             }
             1 => ("session.detach", json!({ "session_id": session })),
             _ => {
-                let after_seq = dice.one_in(2).then(|| (newest + 1).saturating_sub(dice.below(12)));
+                let after_seq = dice.one_in(2).then(|| (newest + 1).saturating_sub(dice.below(12) as u64));
                 ("session.attach", json!({ "session_id": session, "after_seq": after_seq, "watch": dice.one_in(4) }))
             }
         };
@@ -88,11 +88,13 @@ impl Visitors {
 
     pub fn rig_was_sent(&mut self, event: &Value) -> Verdict {
         let stream = self.streams.entry(text(&event["params"]["session_id"]).into()).or_default();
-        if event["params"]["seq"] == 1 {
+        let last = stream.last().map_or(0, seq_of);
+        let begins_life = event["op"] == "session.ready";
+        if begins_life {
             stream.clear();
         }
         stream.push(event.clone());
-        ensure(event["params"]["seq"] == stream.len(), "seq does not count from 1 with no gap")
+        ensure(seq_of(event) == last + 1 || begins_life && seq_of(event) > last, "seq has a gap, or goes back")
     }
 
     pub fn was_sent(&mut self, host: ConnectionId, frame: &Value) -> Verdict {
@@ -102,7 +104,7 @@ impl Visitors {
             let asked = &asked[id as usize];
             let session = text(&asked["session_id"]).to_owned();
             if let Some(complete) = result["complete"].as_bool() {
-                let after_seq = asked["after_seq"].as_u64().filter(|_| complete).map(|seq| seq as usize);
+                let after_seq = asked["after_seq"].as_u64().filter(|_| complete);
                 let watches = asked["watch"] == true;
                 views.insert(session, View { watches, after_seq, events: Vec::new(), requests: BTreeSet::new() });
             } else if result.is_object() {
@@ -132,7 +134,11 @@ impl Visitors {
         for (session, view) in views() {
             let stream = &self.streams[session];
             match view.after_seq {
-                Some(seq) => ensure(view.events == stream[seq..], "a complete attach lost or changed an event")?,
+                Some(seq) => {
+                    ensure(seq == 0 || seq >= seq_of(&stream[0]), "a position from an earlier life is accepted")?;
+                    let later = stream.iter().filter(|event| seq_of(event) > seq);
+                    ensure(view.events.iter().eq(later), "a complete attach lost or changed an event")?;
+                }
                 None => ensure(open_work(&view.events) == open_work(stream), "the turn so far draws another panel")?,
             }
         }
@@ -143,6 +149,10 @@ impl Visitors {
         }
         Ok(())
     }
+}
+
+fn seq_of(event: &Value) -> u64 {
+    event["params"]["seq"].as_u64().unwrap()
 }
 
 fn runs_code(op: &str) -> bool {

@@ -3,6 +3,8 @@
 //! Plain threads work for all of those. For Unix pipes and sockets the runtime's thread also does what is sure not
 //! to block, which saves two hand-overs per round trip. The descriptors stay blocking, since others may share them.
 
+#[cfg(unix)]
+mod backlog;
 mod batch;
 mod inbox;
 pub mod lines;

@@ -7,7 +7,7 @@ mod texts;
 type Target = fn(&[u8]);
 
 /// One with `-whole` in its name takes the same input on into a session or a store, which is far slower.
-const TARGETS: [(&str, Target); 10] = [
+const TARGETS: &[(&str, Target)] = &[
     ("host", |input| _ = links::host_frames(input)),
     ("host-whole", links::host),
     ("cli", |input| _ = links::has_cli_frame(&links::cli_text(input))),
@@ -18,13 +18,15 @@ const TARGETS: [(&str, Target); 10] = [
     ("import-whole", import::import),
     ("recording", links::recording),
     ("texts", texts::read),
+    #[cfg(unix)]
+    ("handshake", crate::daemon::fuzz::read),
 ];
 
 #[cfg(fuzzing)]
 static CHOSEN: std::sync::LazyLock<Target> = std::sync::LazyLock::new(|| {
     let wanted = std::env::var("FUZZ_TARGET").unwrap_or_default();
-    let found = TARGETS.into_iter().find(|(name, _)| *name == wanted);
-    found.unwrap_or_else(|| panic!("set FUZZ_TARGET to one of {:?}", TARGETS.map(|(name, _)| name))).1
+    let found = TARGETS.iter().find(|(name, _)| *name == wanted);
+    found.unwrap_or_else(|| panic!("set FUZZ_TARGET to one of {:?}", Vec::from_iter(TARGETS.iter().map(|it| it.0)))).1
 });
 
 #[cfg(fuzzing)]
@@ -32,7 +34,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| CHOSEN(input));
 
 #[test]
 fn each_target_keeps_its_promises_on_its_seeds() {
-    for (name, target) in TARGETS {
+    for &(name, target) in TARGETS {
         let name = name.trim_end_matches("-whole");
         let seeds = std::fs::read(format!("{}/tests/fuzz/{name}.seeds", env!("CARGO_MANIFEST_DIR"))).unwrap();
         seeds.split(|byte| *byte == b'\n').chain([&seeds[..]]).for_each(target);

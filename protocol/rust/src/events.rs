@@ -38,6 +38,13 @@ macro_rules! events {
                 }
             }
 
+            /// `None` for an event that is about no session.
+            pub fn session_id(&self) -> Option<Uuid> {
+                match self {
+                    $(Self::$variant(params) => $crate::scoped::OfSession::session_id(params),)+
+                }
+            }
+
             pub fn op(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $name,)+

@@ -24,6 +24,7 @@ pub mod process;
 pub mod requests;
 mod row;
 pub mod schema;
+mod scoped;
 pub mod session;
 pub mod state;
 pub mod stored;

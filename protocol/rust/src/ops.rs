@@ -196,6 +196,7 @@ ops! {
         ///
         /// Errors:
         /// - `unknownSession`: No such session is open.
+        /// - `malformedRequest`: One of `tools` or `hooks` is not the session's. `session.open` changes them.
         /// - `unsupported`: The sidecar runs without `--daemon`.
         "session.attach" Attach(Attach) -> Attached;
         /// Stops a session's events and requests for this connection. The session goes on.

@@ -10,6 +10,7 @@ use serde_json::{Map, Value, to_value};
 use uuid::Uuid;
 
 use crate::configure::Thinking;
+use crate::daemon::CallbackKind;
 use crate::json::Raw;
 
 /// serde can't flatten one struct into another and still refuse unknown members, so the options are spelt into each.
@@ -63,6 +64,10 @@ options! {
     start {
         /// The id to give the session. Default: a new one.
         pub session_id: Option<Uuid>,
+        /// For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools` and
+        /// `hooks` that it gives here, if it gives any. Default: all.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub callbacks: Option<Vec<CallbackKind>>,
     }
     resume {
         /// The stored session, by its id or by that of any transcript it has had.
@@ -82,6 +87,10 @@ options! {
         /// commands or agents, and an option that the CLI rejects fails the wake. It is refused together with
         /// `continue_turn`, `accept_peer_messages` and `persist: false`.
         pub asleep: Option<bool>,
+        /// For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools` and
+        /// `hooks` that it gives here, if it gives any. Default: all.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub callbacks: Option<Vec<CallbackKind>>,
     }
     open {
         /// The session, by its id or by that of any transcript it has had. Default: a new one.
@@ -89,6 +98,10 @@ options! {
         /// Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut, and then
         /// the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do nothing.
         pub continue_turn: Option<bool>,
+        /// For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools` and
+        /// `hooks` that it gives here, if it gives any. Default: all.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub callbacks: Option<Vec<CallbackKind>>,
     }
     options {
         /// An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative paths
@@ -296,13 +309,14 @@ pub struct HostTool {
 }
 
 /// A hook that the host runs.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Hook {
     /// One of Claude Code's hook events, such as `PreToolUse`.
     pub event: String,
     /// Tool names joined by `|`, or a regular expression. Default: all.
     pub matcher: Option<String>,
-    /// How long the CLI waits for the answer.
+    /// How long the CLI waits for the answer. In a daemon, the time of a `PreToolUse` or `UserPromptSubmit` hook runs
+    /// only while a host has the call.
     pub timeout_ms: Option<NonZeroU64>,
 }

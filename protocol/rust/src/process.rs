@@ -15,9 +15,14 @@ pub struct Hello {
     /// Anything that names the host, for the log.
     pub client: Option<Value>,
     /// A name that stays the same on each connection of one host to a daemon. A newer connection ends the older one,
-    /// which may only have gone silent.
+    /// which may only have gone silent. If it repeats a request of an earlier connection, with the same id, op and
+    /// params, it gets that request's response, and nothing runs twice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host_id: Option<String>,
+    /// With `host_id`: the ids of the requests that still wait for a response. The daemon forgets all others, so a host
+    /// that starts to count its ids anew gives an empty list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_ids: Option<Vec<RequestId>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -40,6 +45,10 @@ pub struct Greeting {
     /// host spawned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub daemon: Option<Daemon>,
+    /// Those of `open_ids` that the daemon has taken in and will not run again. The others never arrived, or only read.
+    /// It is absent if the daemon can't tell, and a request that is sent again may then run twice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub received_ids: Option<Vec<RequestId>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

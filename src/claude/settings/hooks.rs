@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::num::NonZeroU64;
+use std::time::Duration;
 
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -41,6 +42,15 @@ pub struct HostHook<'a> {
 /// Whether the call waits for a hook on this event, and must not run if the hook fails.
 pub fn guards_tool(event: &str) -> bool {
     event == GUARD_EVENT
+}
+
+/// For an event whose hook blocks its tool or its prompt if it gives no answer: how long the CLI waits by default.
+pub fn time_until_block(event: &str) -> Option<Duration> {
+    match event {
+        GUARD_EVENT => Some(Duration::from_secs(600)),
+        "UserPromptSubmit" => Some(Duration::from_secs(30)),
+        _ => None,
+    }
 }
 
 /// What keeps a CLI with these further arguments and variables from calling any hook.

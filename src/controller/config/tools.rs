@@ -36,11 +36,13 @@ impl HostTools {
     }
 
     pub fn are_same_as(&self, other: &Self) -> bool {
-        let members = |tool: &mcp::Tool| {
-            let schema = crate::json::raw(&tool.input_schema).get().to_owned();
-            (tool.server.clone(), tool.name.clone(), tool.description.clone(), schema, tool.read_only)
-        };
         self.0.iter().map(members).eq(other.0.iter().map(members))
+    }
+
+    /// The index of the first tool that `other` lacks, or defines otherwise.
+    pub fn first_missing_from(&self, other: &Self) -> Option<usize> {
+        let known: BTreeSet<_> = other.0.iter().map(members).collect();
+        self.0.iter().position(|tool| !known.contains(&members(tool)))
     }
 
     pub fn servers(&self) -> BTreeSet<String> {
@@ -73,6 +75,11 @@ impl HostTools {
             None => Ok(()),
         }
     }
+}
+
+fn members(tool: &mcp::Tool) -> (&str, &str, &str, String, bool) {
+    let schema = crate::json::raw(&tool.input_schema).get().to_owned();
+    (&tool.server, &tool.name, &tool.description, schema, tool.read_only)
 }
 
 fn split_name(name: &str) -> Result<(&str, &str), &'static str> {

@@ -115,6 +115,10 @@ impl Session {
         requests::host_answered(&mut self.parts, id, answer, cx);
     }
 
+    pub fn attended(&mut self, id: u64, is_attended: bool, cx: &mut Context) {
+        requests::hook_clock::attended(&mut self.parts, id, is_attended, cx);
+    }
+
     pub fn host_left(&mut self, cx: &mut Context) {
         fallback::host_left(&mut self.parts, cx);
     }

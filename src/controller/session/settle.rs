@@ -91,6 +91,7 @@ impl Session {
                 Timer::McpLogin => parts.mcp_servers.end_logins(),
                 Timer::ShellOutput => live_output::timer_fired(parts, cx),
                 Timer::Stall => stall::timer_fired(parts, cx),
+                Timer::Hook(id) => requests::hook_clock::timed_out(parts, id, cx),
                 Timer::ControlRequest(id) => self.control_request_ended(id, Err(ControlFailure::TimedOut), cx),
                 Timer::Command(caller) => self.command_timed_out(caller, cx),
                 Timer::Condition(caller) => self.commands.end_wait(caller, false, parts, cx),

@@ -72,7 +72,7 @@ impl Session {
         continuing::note_launch(parts, launched.last_turn);
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
         let request =
-            initialize(&parts.durable.config.options, &parts.tool_servers, parts.resumption.has_deferred_call());
+            initialize(&parts.durable.config.options, &parts.tool_servers, parts.resumption.has_deferred_call(), cx);
         // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
         let durable = &parts.durable;
@@ -237,11 +237,15 @@ impl Session {
     }
 }
 
-fn initialize<'a>(options: &'a Options, servers: &'a ToolServers, guards_deferred_call: bool) -> Request<'a> {
+fn initialize<'a>(options: &'a Options, servers: &'a ToolServers, guards_deferred_call: bool, cx: &Context) -> Request<'a> {
     let host_hooks = options.hooks.iter().flatten().map(|hook| hooks::HostHook {
         event: &hook.event,
         matcher: hook.matcher.as_deref(),
-        timeout_ms: hook.timeout_ms,
+        timeout_ms: match hooks::time_until_block(&hook.event) {
+            // `hook_clock` keeps its time.
+            Some(_) if cx.hosts_come_and_go => Some(std::num::NonZeroU64::MAX),
+            _ => hook.timeout_ms,
+        },
     });
     Request::Initialize(Initialize {
         hooks: hooks::matchers(host_hooks, guards_deferred_call),

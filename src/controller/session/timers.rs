@@ -35,6 +35,8 @@ pub enum Timer {
     ShellOutput,
     /// The turn may have been silent for `stall_after_ms`.
     Stall,
+    /// A daemon's host has not answered the hook call of this id.
+    Hook(u64),
     /// The CLI has not answered our control request of this id.
     ControlRequest(u64),
     /// This caller's command has run out of the time that the host gave it.

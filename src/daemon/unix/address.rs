@@ -58,6 +58,15 @@ impl Address {
         self.file(".log")
     }
 
+    /// An empty one for a daemon that is about to start. Its starter's own may be removed long before the daemon ends.
+    pub fn new_temp_folder(&self) -> io::Result<PathBuf> {
+        let folder = self.file(".tmp");
+        std::fs::remove_dir_all(&folder).ok();
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        created.map_err(|error| io::Error::other(format!("can't create {}: {error}", folder.display())))?;
+        Ok(folder)
+    }
+
     fn file(&self, suffix: &str) -> PathBuf {
         self.folder.join(format!("{}{suffix}", self.name))
     }

@@ -15,18 +15,15 @@ use super::server::Server;
 use crate::daemon::Flags;
 use crate::frontend::native::{HostLink, Native};
 use crate::frontend::stdio::{CLOSE_DEADLINE, read_lines};
-use crate::process::environment::{Environment, HostEnvironment};
 use crate::program::exit;
+use crate::program::shell_env::ShellVariables;
 use crate::transport::{Inbox, SocketOutbox};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::process::{Daemon, Hello};
 
 /// Room for the largest environment that a process can be given.
 const MAX_OPENING_BYTES: u64 = 32 << 20;
-/// A relative path must fail for a host whose folder is gone, and not start at the daemon's own.
-const REMOVED_FOLDER: &str = "/(the host's working directory, which was removed)";
 const MAX_HOSTS: usize = 256;
-const MAX_UNREAD_MIB: usize = 32;
 
 pub async fn serve(server: Rc<Server>, socket: UnixStream) {
     let (mut reader, writer) = socket.into_split();
@@ -38,7 +35,7 @@ pub async fn serve(server: Rc<Server>, socket: UnixStream) {
     if server.stopping.is_cancelled() {
         return;
     }
-    let outbox = SocketOutbox::new(writer, MAX_UNREAD_MIB << 20);
+    let outbox = SocketOutbox::new(writer);
     outbox.send(handshake::encode(&Status {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
@@ -61,25 +58,24 @@ pub async fn serve(server: Rc<Server>, socket: UnixStream) {
 async fn read_opening(reader: &mut OwnedReadHalf) -> io::Result<Opening> {
     let mut line = Vec::new();
     BufReader::new(reader.take(MAX_OPENING_BYTES)).read_until(b'\n', &mut line).await?;
-    // The parser's own message could quote the environment.
-    serde_json::from_slice(&line).map_err(|_| io::ErrorKind::InvalidData.into())
+    handshake::read_opening(&line)
 }
 
 async fn serve_host(server: Rc<Server>, host: Host, reader: OwnedReadHalf, outbox: Rc<SocketOutbox>) -> Farewell {
     let (runtime, name) = (&server.runtime, &server.settings.name);
+    server.hosts.send_modify(|count| *count += 1);
+    let mut environment = host.environment();
+    if server.settings.shell_env {
+        environment.vars = ShellVariables::read(&environment.vars).await.add_to(environment.vars);
+    }
+    if runtime.launcher().offline {
+        environment.vars = crate::offline::reseal(&runtime.launcher().env, &environment.vars);
+    }
     let link = Rc::new(Link { server: server.clone(), flags: host.flags, outbox, replaced: CancellationToken::new() });
     let cli_version = spawn_local(server.clone().cli_version());
     let mut front_end = Native::connect(runtime.clone(), link.clone(), host.keep_going, cli_version);
     let connection = front_end.connection;
-    let mut vars = Environment::default();
-    for (name, value) in host.env {
-        vars.set(name, value);
-    }
-    let (vars, launcher) = (server.settings.shell_variables.add_to(vars), runtime.launcher());
-    let vars = if launcher.offline { crate::offline::reseal(&launcher.env, &vars) } else { vars };
-    let folder = host.folder.map_or(REMOVED_FOLDER.into(), Into::into);
-    runtime.set_environment(connection, HostEnvironment { vars, folder });
-    server.hosts.send_modify(|count| *count += 1);
+    runtime.set_environment(connection, environment);
 
     let converse = async {
         let mut inbox = Inbox::Socket(reader);
@@ -93,16 +89,16 @@ async fn serve_host(server: Rc<Server>, host: Host, reader: OwnedReadHalf, outbo
         outcome
     };
     let (exit_code, message) = tokio::select! {
+        // What a replaced connection has yet to deliver must not run, since the newer one sends it again.
+        biased;
+        () = link.replaced.cancelled() => {
+            (exit::DISMISSED, Some("a newer connection with the same `host_id` took this one's place".into()))
+        }
+        why = link.outbox.given_up() => (exit::DAEMON_LOST, Some(format!("the daemon `{name}` dropped a host that {why}"))),
         outcome = converse => match outcome {
             Ok(()) => (0, None),
             Err(_) => (exit::PROTOCOL, front_end.last_violation.take()),
         },
-        () = link.outbox.overflowed() => {
-            (exit::DAEMON_LOST, Some(format!("the daemon `{name}` dropped a host that left {MAX_UNREAD_MIB} MiB unread")))
-        }
-        () = link.replaced.cancelled() => {
-            (exit::DISMISSED, Some("a newer connection with the same `host_id` took this one's place".into()))
-        }
         () = server.stopped.cancelled() => (exit::DISMISSED, Some(format!("the daemon `{name}` was stopped"))),
     };
     tracing::info!("a host left: {}", message.as_deref().unwrap_or("its input ended"));

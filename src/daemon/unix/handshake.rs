@@ -12,11 +12,15 @@ use serde::{Deserialize, Serialize};
 
 use super::address::Address;
 use crate::daemon::Flags;
+use crate::process::environment::{Environment, HostEnvironment};
 
 /// No frame holds this byte, since JSON escapes it.
 pub const FAREWELL_MARK: u8 = 0;
 /// How long each end waits for the other's first line.
 pub const WAIT: Duration = Duration::from_secs(20);
+/// A relative path must fail for a host whose folder is gone, and not start at the daemon's own.
+const REMOVED_FOLDER: &str = "/(the host's working directory, which was removed)";
+const USUAL_UMASK: u32 = 0o022;
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +37,20 @@ pub struct Host {
     pub env: Vec<(OsString, OsString)>,
     /// Absent if it has been removed.
     pub folder: Option<OsString>,
+    /// Absent from the relay of release 0.1.0.
+    pub umask: Option<u32>,
+}
+
+impl Host {
+    /// What it would have passed on to a sidecar of its own.
+    pub fn environment(&self) -> HostEnvironment {
+        let mut vars = Environment::default();
+        for (name, value) in &self.env {
+            vars.set(name, value);
+        }
+        vars.umask = Some(self.umask.unwrap_or(USUAL_UMASK));
+        HostEnvironment { vars, folder: self.folder.as_ref().map_or(REMOVED_FOLDER.into(), Into::into) }
+    }
 }
 
 #[derive(Deserialize, Serialize)]
@@ -55,6 +73,11 @@ pub fn encode(line: &impl Serialize) -> Vec<u8> {
     let mut bytes = serde_json::to_vec(line).unwrap_or_default();
     bytes.push(b'\n');
     bytes
+}
+
+pub fn read_opening(line: &[u8]) -> io::Result<Opening> {
+    // The parser's own message could quote the environment.
+    serde_json::from_slice(line).map_err(|_| ErrorKind::InvalidData.into())
 }
 
 /// Gives `None` if no daemon listens, or if it exited before it answered.

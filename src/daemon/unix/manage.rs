@@ -37,15 +37,19 @@ pub fn list() -> io::Result<ExitCode> {
 /// Returns when the daemon is gone. That none ran is no failure.
 pub fn stop(name: &str) -> io::Result<ExitCode> {
     let (address, began) = (Address::of(name)?, Instant::now());
-    let mut was_told = false;
+    let mut told_pid = None;
     while address.try_lock()?.is_none() {
         if began.elapsed() > handshake::WAIT {
             return Err(handshake::not_answering(&address));
         }
-        was_told = was_told || handshake::open(&address, &Opening::Stop)?.is_some();
+        let opening = if told_pid.is_some() { Opening::Status } else { Opening::Stop };
+        // If another answers, the lock is that of a daemon which a host has started since.
+        if handshake::open(&address, &opening)?.is_some_and(|(it, _)| *told_pid.get_or_insert(it.pid) != it.pid) {
+            break;
+        }
         std::thread::sleep(LOCK_POLL);
     }
-    if !was_told {
+    if told_pid.is_none() {
         tracing::warn!("no daemon `{name}` was running");
     }
     Ok(ExitCode::SUCCESS)

@@ -2,6 +2,9 @@
 
 mod address;
 mod connection;
+#[cfg(any(test, fuzzing))]
+#[path = "../../../tests/fuzz/handshake.rs"]
+pub mod fuzz;
 mod handshake;
 mod manage;
 mod relay;

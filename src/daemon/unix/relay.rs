@@ -29,11 +29,12 @@ pub fn relay(name: &str, args: &Args) -> io::Result<ExitCode> {
         keep_going: args.keep_going,
         env: std::env::vars_os().collect(),
         folder: std::env::current_dir().ok().map(Into::into),
+        umask: Some(own_umask()),
     };
     let daemon = connect_or_start(&address, &Opening::Host(host))?;
     let to_daemon = daemon.get_ref().try_clone()?;
     std::thread::Builder::new().name("stdin".into()).spawn(move || copy_input(to_daemon))?;
-    let farewell = copy_output(daemon).unwrap_or_else(|| Farewell {
+    let farewell = copy_output(daemon, write_stdout).unwrap_or_else(|| Farewell {
         exit_code: exit::DAEMON_LOST,
         message: Some(format!("the daemon `{name}` died; its log is {}", address.log().display())),
     });
@@ -41,6 +42,13 @@ pub fn relay(name: &str, args: &Args) -> io::Result<ExitCode> {
         tracing::error!("{message}");
     }
     Ok(farewell.exit_code.into())
+}
+
+/// It can be read only by setting it, so call this before any thread starts.
+fn own_umask() -> u32 {
+    let mask = rustix::process::umask(rustix::fs::Mode::empty());
+    rustix::process::umask(mask);
+    mask.bits() as _
 }
 
 fn connect_or_start(address: &Address, opening: &Opening) -> io::Result<BufReader<UnixStream>> {
@@ -71,7 +79,7 @@ fn copy_input(mut daemon: UnixStream) {
 }
 
 /// Gives `None` if the daemon ended with no farewell.
-fn copy_output(mut daemon: impl Read) -> Option<Farewell> {
+pub(super) fn copy_output(mut daemon: impl Read, mut write: impl FnMut(&[u8]) -> io::Result<()>) -> Option<Farewell> {
     let mut chunk = vec![0; READ_BYTES];
     loop {
         let bytes = match daemon.read(&mut chunk) {
@@ -80,7 +88,7 @@ fn copy_output(mut daemon: impl Read) -> Option<Farewell> {
             Ok(count) => &chunk[..count],
         };
         let mark = memchr::memchr(FAREWELL_MARK, bytes);
-        if write_stdout(&bytes[..mark.unwrap_or(bytes.len())]).is_err() {
+        if write(&bytes[..mark.unwrap_or(bytes.len())]).is_err() {
             return Some(Farewell { exit_code: 0, message: None });
         }
         if let Some(mark) = mark {

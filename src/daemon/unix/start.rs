@@ -11,11 +11,16 @@ use std::process::{Command, Stdio};
 use super::address::{Address, FOLDER_VAR};
 
 const READY: &str = "ready";
+/// All that a daemon gets of its starter's variables: what finds the CLI and the config that `--offline` must stay out
+/// of. Each host brings its own for all else, so the first one's keys reach no other.
+const PASSED_ON: [&str; 6] = ["HOME", "PATH", "SHELL", "RUST_LOG", "CLAUDE_CODE_EXECUTABLE", "CLAUDE_CONFIG_DIR"];
 
 /// Returns once the daemon listens. It gets this process's own flags.
 pub fn start(address: &Address, lock: File) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(std::env::args_os().skip(1)).arg("--be-daemon").env(FOLDER_VAR, &address.folder);
+    command.args(std::env::args_os().skip(1)).arg("--be-daemon").env_clear();
+    command.envs(PASSED_ON.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    command.env(FOLDER_VAR, &address.folder).env("TMPDIR", address.new_temp_folder()?);
     if std::env::var_os("RUST_LOG").is_none() {
         command.env("RUST_LOG", "info");
     }
@@ -55,6 +60,7 @@ pub fn leave_starter() {
         unsafe { libc::close(descriptor) };
     }
     std::env::set_current_dir("/").ok();
+    rustix::process::umask(rustix::fs::Mode::from_bits_truncate(0o077));
 }
 
 pub fn report_ready() {

@@ -35,7 +35,7 @@ impl<'a> HostFrame<'a> {
         match self {
             Self::Request { id, op, params } => match hub.route(connection, id, Op::read(&op?, params).ok()?) {
                 Route::Sessions(input) => Some(input),
-                Route::Job(..) => None,
+                Route::Job(..) | Route::Repeat => None,
             },
             Self::Response { id, answer } => hub.route_answer(&id, answer),
             Self::BadKind { .. } => None,

@@ -31,7 +31,7 @@ const TOO_LARGE: &str = "the frame is over 64 MiB; put large data in a file and 
 enum Gate {
     Closed,
     /// This `hello` waits for the CLI's version.
-    Greeting(RequestId, Option<Daemon>),
+    Greeting { id: RequestId, daemon: Option<Daemon>, received_ids: Option<Vec<RequestId>> },
     Open,
 }
 
@@ -153,13 +153,14 @@ impl Native {
                 let data = json!({ "requested": protocol, "supported": PROTOCOL });
                 return self.violation(&id, Refusal::new(ErrorCode::UnsupportedVersion, message).with_data(data));
             }
-            Ok(hello) => {
+            Ok(mut hello) => {
                 let daemon = match self.link.admit(&hello) {
                     Ok(daemon) => daemon,
                     Err(refusal) => return self.violation(&id, refusal),
                 };
+                let received_ids = self.runtime.identify(self.connection, &mut hello);
                 tracing::info!("greeted by {}", hello.client.unwrap_or_else(|| "a host".into()));
-                self.gate = Gate::Greeting(id, daemon);
+                self.gate = Gate::Greeting { id, daemon, received_ids };
                 let version = (&mut self.cli_version).await;
                 self.answer_hello(version.ok().flatten());
             }
@@ -168,7 +169,7 @@ impl Native {
     }
 
     fn answer_hello(&mut self, cli_version: Option<String>) {
-        let Gate::Greeting(id, daemon) = std::mem::replace(&mut self.gate, Gate::Open) else { return };
+        let Gate::Greeting { id, daemon, received_ids } = std::mem::replace(&mut self.gate, Gate::Open) else { return };
         let is_served = |op: &&&str| daemon.is_some() || !matches!(**op, "session.attach" | "session.detach");
         let greeting = Greeting {
             protocol: PROTOCOL,
@@ -183,6 +184,7 @@ impl Native {
             options: options::NAMES.iter().map(ToString::to_string).collect(),
             offline: self.runtime.launcher().offline,
             daemon,
+            received_ids,
         };
         self.runtime.send(self.connection, Frame::Response { id, outcome: Ok(Box::new(Response::Hello(greeting))) });
     }

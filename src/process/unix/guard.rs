@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
@@ -201,6 +202,13 @@ impl Guard {
 fn spawn(spec: SpawnSpec, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(Pid, Vec<PrivateFile>)> {
     if let Some(limit) = spec.descriptor_limit {
         setrlimit(Resource::Nofile, Rlimit { current: Some(limit), ..getrlimit(Resource::Nofile) })?;
+    }
+    if let Some(umask) = spec.umask {
+        rustix::process::umask(rustix::fs::Mode::from_bits_truncate(umask as _));
+    }
+    // The guard has no variables of its own, so a secret file on disk goes to the program's temp folder.
+    if let Some((_, folder)) = spec.env.iter().find(|(name, value)| name == "TMPDIR" && Path::new(value).is_dir()) {
+        tempfile::env::override_temp_dir(folder.as_ref()).ok();
     }
     let mut command = Command::new(spec.program);
     command.env_clear().envs(spec.env).current_dir(spec.cwd);

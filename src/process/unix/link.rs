@@ -39,6 +39,7 @@ pub struct SpawnSpec {
     pub program: OsString,
     pub cwd: OsString,
     pub descriptor_limit: Option<u64>,
+    pub umask: Option<u32>,
     pub args: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
     /// Each a flag and the contents of its file.
@@ -51,6 +52,7 @@ impl SpawnSpec {
             program: launch.program.into(),
             cwd: launch.cwd.into(),
             descriptor_limit,
+            umask: launch.env.umask,
             args: launch.args,
             env: launch.env.vars().map(|(name, value)| (name.clone(), value.clone())).collect(),
             secret_files: launch
@@ -67,6 +69,7 @@ impl SpawnSpec {
         put_text(&mut body, &self.program);
         put_text(&mut body, &self.cwd);
         put_number(&mut body, self.descriptor_limit.unwrap_or(0));
+        put_number(&mut body, self.umask.map_or(u64::MAX, Into::into));
         put_number(&mut body, self.args.len() as u64);
         for arg in &self.args {
             put_text(&mut body, arg);
@@ -88,6 +91,7 @@ impl SpawnSpec {
             program: take_text(body)?,
             cwd: take_text(body)?,
             descriptor_limit: Some(take_number(body)?).filter(|&limit| limit != 0),
+            umask: take_number(body)?.try_into().ok(),
             args: (0..take_number(body)?).map(|_| take_text(body)).collect::<Result<_, _>>()?,
             env: take_pairs(body)?,
             secret_files: take_pairs(body)?,
@@ -189,6 +193,7 @@ mod tests {
             program: "/bin/tool".into(),
             cwd: OsString::from_vec(b"/not\xffutf8".to_vec()),
             descriptor_limit: Some(1024),
+            umask: Some(0),
             args: vec!["".into(), "two words\n".into()],
             env: vec![("EMPTY".into(), "".into())],
             secret_files: vec![("--config".into(), "{\0}".into())],

@@ -170,6 +170,8 @@ fn spawn_guard(own_file: &Path, link: UnixStream) -> io::Result<Child> {
     Command::new(own_file)
         .arg0(guard::NAME)
         .arg(GUARD_FLAG)
+        // The program can read its parent's variables, and the sidecar's may hold keys that are not meant for it.
+        .env_clear()
         .stdin(OwnedFd::from(link))
         .stdout(Stdio::null())
         .stderr(Stdio::null())

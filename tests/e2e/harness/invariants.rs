@@ -73,12 +73,19 @@ fn check_numbering(dialogue: &Dialogue) -> Verdict {
         if result["complete"] == true {
             let attach = dialogue.sent.iter().find(|sent| sent["op"] == "session.attach" && sent["id"] == frame["id"]);
             sessions.insert(&result["session_id"], (attach.map_or(0, |it| number(&it["params"]["after_seq"])), 0));
-        } else if result["complete"] == false {
-            sessions.insert(&result["session_id"], (0, number(&result["seq"])));
+        } else if result["seq"].is_u64() {
+            let (last, skips_until) = sessions.entry(&result["session_id"]).or_default();
+            *skips_until = number(&result["seq"]);
+            // An open of a session that the host has already sends nothing again.
+            if result["complete"] == false {
+                *last = 0;
+            }
         } else if frame["kind"] == "event" && params["session_id"].is_string() {
             let ((last, skips_until), seq) =
                 (sessions.entry(&params["session_id"]).or_default(), number(&params["seq"]));
-            if seq <= *last || seq > (*last).max(*skips_until) + 1 {
+            // A session with a past does not count from 1. An opener that comes back late may get only its end.
+            let may_begin = *last == 0 && (frame["op"] == "session.ready" || frame["op"] == "session.closed");
+            if seq <= *last || seq > (*last).max(*skips_until) + 1 && !may_begin {
                 return Err(format!("an event is lost or doubled after seq {last}: {:.600}", frame.to_string()));
             }
             *last = if frame["op"] == "session.closed" { 0 } else { seq };

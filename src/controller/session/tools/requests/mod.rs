@@ -3,6 +3,7 @@
 mod asking;
 mod elicitation;
 mod hook;
+pub mod hook_clock;
 mod permission;
 mod tool_call;
 mod unseen_calls;
@@ -17,6 +18,7 @@ use crate::claude::link::frames::CliRequest;
 use crate::controller::context::{Answer, Context};
 use crate::controller::host_request::HostRequestKind;
 use crate::controller::session::parts::Parts;
+use crate::controller::session::timers::Timer;
 use crate::controller::session::turn::interrupt;
 use crate::wire::events::{CancelReason, NoticeCode};
 use crate::wire::turn::{TurnError, TurnErrorCode};
@@ -61,6 +63,7 @@ pub fn cli_withdrew(parts: &mut Parts, id: &str, cx: &mut Context) {
 
 pub fn host_answered(parts: &mut Parts, id: u64, answer: Answer, cx: &mut Context) {
     let Some(open) = parts.requests.take(id, cx) else { return };
+    parts.timers.stop(Timer::Hook(id));
     let result = match answer {
         Ok(result) => result,
         Err(message) => return fallback::fail(parts, &open, &message, cx),
