@@ -63,7 +63,8 @@ impl Hub {
             Ok(key) => key,
             Err(refusal) => return self.respond(caller, Err(refusal)),
         };
-        let (Some((connection, callbacks)), Some(audience)) = (self.joiner(caller), self.audiences.get_mut(&key)) else {
+        let (Some((connection, callbacks)), Some(audience)) = (self.joiner(caller), self.audiences.get_mut(&key))
+        else {
             return self.respond(caller, Err(not_started()));
         };
         let Some(state) = self.controller.state(key) else { return audience.early_attaches.push((caller, params)) };
@@ -93,7 +94,16 @@ impl Hub {
         if let Some(audience) = self.audiences.get(&key).filter(|_| !self.is_attached(connection, key)) {
             self.send_numbered(connection, audience.log.turn_so_far(is_running));
         }
-        self.add_host(key, connection, callbacks, false);
+        self.add_opener(key, connection, callbacks);
+    }
+
+    fn add_opener(&mut self, key: Key, id: ConnectionId, callbacks: Option<Callbacks>) {
+        let current = self.audiences.get(&key).and_then(|it| it.hosts.iter().find(|host| host.connection == id));
+        let callbacks = match (callbacks, current) {
+            (Some(given), Some(host)) => Some(given.over(host.callbacks.clone())),
+            (given, _) => given,
+        };
+        self.add_host(key, id, callbacks, false);
     }
 
     /// Repeats the response of a start, a resume or an open, and then what has followed it.
@@ -116,7 +126,7 @@ impl Hub {
         }
         self.send(to, Frame::Response { id, outcome: Ok(response) });
         self.send_numbered(to, events);
-        self.add_host(key, to, callbacks, false);
+        self.add_opener(key, to, callbacks);
     }
 
     /// A host that gives a session tools serves them, from before the response on.

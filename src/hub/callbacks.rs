@@ -44,6 +44,16 @@ impl Callbacks {
         })
     }
 
+    /// A second open by one connection leaves it what it does not give again.
+    pub fn over(self, earlier: Self) -> Self {
+        Self {
+            permission: self.permission || earlier.permission,
+            elicitation: self.elicitation || earlier.elicitation,
+            tools: if self.tools.as_ref().is_some_and(BTreeSet::is_empty) { earlier.tools } else { self.tools },
+            hooks: if self.hooks.as_ref().is_some_and(Vec::is_empty) { earlier.hooks } else { self.hooks },
+        }
+    }
+
     /// It keeps its earlier ones too, since the change may yet be refused.
     pub fn add_tools(&mut self, tools: &[HostTool]) {
         if let Some(names) = &mut self.tools {
@@ -56,7 +66,9 @@ impl Callbacks {
             Request::Permission(_) => self.permission,
             Request::Elicitation(_) => self.elicitation,
             Request::ToolCall(call) => self.tools.as_ref().is_none_or(|names| names.contains(&call.tool.tool_name)),
-            Request::HookCall(call) => self.hooks.as_ref().is_none_or(|hooks| hooks.get(call.hook) == session_hooks.get(call.hook)),
+            Request::HookCall(call) => {
+                self.hooks.as_ref().is_none_or(|hooks| hooks.get(call.hook) == session_hooks.get(call.hook))
+            }
         }
     }
 }

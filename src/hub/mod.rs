@@ -20,8 +20,8 @@ use uuid::Uuid;
 
 use self::attachment::Audience;
 use self::callbacks::Callbacks;
-use self::known_hosts::{HostId, Joined, KeptResponse, KnownHosts, Outcome};
 pub use self::events::LogLimits;
+use self::known_hosts::{HostId, Joined, KeptResponse, KnownHosts, Outcome};
 pub use self::numbered::NumberedEvent;
 use crate::controller::context::{Answer, Caller, Key, Output};
 use crate::controller::pending::Pending;
@@ -300,7 +300,12 @@ impl Hub {
                 if let Some(host) = kept_for {
                     let last_event = joined.and_then(|key| self.audiences.get(&key)).map(|it| it.last_event.clone());
                     let joined = joined.zip(last_event).map(|(key, last_event)| Joined { key, callbacks, last_event });
-                    self.known_hosts.keep_response(&host, &id, caller, KeptResponse { outcome: outcome.clone(), joined });
+                    self.known_hosts.keep_response(
+                        &host,
+                        &id,
+                        caller,
+                        KeptResponse { outcome: outcome.clone(), joined },
+                    );
                 }
                 self.send(connection, Frame::Response { id, outcome });
             }
@@ -349,8 +354,7 @@ impl Hub {
 
     /// A host's ids need not be unique, so there may be several. The oldest comes first.
     fn callers_named(&self, from: ConnectionId, wanted: &RequestId) -> Vec<Caller> {
-        let is_named =
-            |asker: &Asker| matches!(asker, Asker::Host(request) if request.connection == from && request.id == *wanted);
+        let is_named = |asker: &Asker| matches!(asker, Asker::Host(request) if request.connection == from && request.id == *wanted);
         self.askers.iter().filter(|(_, asker)| is_named(asker)).map(|(number, _)| Caller::Request(number)).collect()
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Offer {
     /// Their answers count on any connection, even before that has attached.
     asked_hosts: Vec<HostId>,
     /// What the controller was last told: whether a host has the request.
-    is_attended: bool,
+    is_attended: Option<bool>,
 }
 
 impl Audience {
@@ -71,9 +71,9 @@ impl Hub {
                     self.deliveries.push(Delivery::Frame(*connection, Frame::Request { id, request }));
                 }
             }
-            if matches!(request, Request::HookCall(_)) && offer.is_attended == offer.holders.is_empty() {
-                offer.is_attended = !offer.is_attended;
-                self.attendance.push_back((id, offer.is_attended));
+            let is_attended = !offer.holders.is_empty();
+            if matches!(request, Request::HookCall(_)) && offer.is_attended.replace(is_attended) != Some(is_attended) {
+                self.attendance.push_back((id, is_attended));
             }
         }
     }
@@ -99,7 +99,8 @@ impl Hub {
         let Some((key, request)) = self.controller.open_request(id) else { return false };
         let host_id = self.connections.get(&from).and_then(|connection| connection.host_id.as_ref());
         let may_answer = |audience: &&mut Audience| {
-            let was_asked = host_id.zip(audience.offers.get(&id)).is_some_and(|(it, offer)| offer.asked_hosts.contains(it));
+            let was_asked =
+                host_id.zip(audience.offers.get(&id)).is_some_and(|(it, offer)| offer.asked_hosts.contains(it));
             was_asked || audience.hosts.iter().any(|host| host.connection == from && !host.watches)
         };
         let Some(audience) = self.audiences.get_mut(&key).filter(may_answer) else {

@@ -51,7 +51,9 @@ impl Hub {
             (_, Some(KeptResponse { outcome: Ok(response), joined: Some(joined) })) => {
                 self.join_again(connection, id.clone(), response, joined);
             }
-            (_, Some(KeptResponse { outcome, .. })) => self.send(connection, Frame::Response { id: id.clone(), outcome }),
+            (_, Some(KeptResponse { outcome, .. })) => {
+                self.send(connection, Frame::Response { id: id.clone(), outcome })
+            }
         }
         true
     }

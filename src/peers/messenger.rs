@@ -31,11 +31,7 @@ pub struct Messenger {
 
 impl Messenger {
     pub fn new(report: OnReceipts) -> Self {
-        Self {
-            report,
-            deliveries: RefCell::default(),
-            capacity: Arc::new(Semaphore::new(MAX_PENDING_BYTES as usize)),
-        }
+        Self { report, deliveries: RefCell::default(), capacity: Arc::new(Semaphore::new(MAX_PENDING_BYTES as usize)) }
     }
 
     /// The checks that need no peer. The message's time starts here.
@@ -80,7 +76,7 @@ mod tests {
 
     #[test]
     fn a_message_takes_its_bytes_of_the_limit_until_it_is_dropped() {
-        let messenger = Messenger::new(Arc::default(), Rc::new(|_| {}));
+        let messenger = Messenger::new(Rc::new(|_| {}));
         let _taken = messenger.capacity.try_acquire_many(MAX_PENDING_BYTES - 50_000).unwrap();
         let (to, text, from) = ("peer".into(), "日".repeat(10_000), "app".into());
         let params = PeerSendParams { to, text, from, from_name: None, priority: None, timeout_ms: None };

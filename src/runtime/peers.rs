@@ -50,7 +50,11 @@ pub async fn profiles(env: Arc<Environment>) -> Result<ProfileListResult, Refusa
     blocking(move || profiles::list(&env)).await
 }
 
-pub async fn list(runtime: Rc<Runtime>, env: Arc<Environment>, params: PeerListParams) -> Result<PeerListResult, Refusal> {
+pub async fn list(
+    runtime: Rc<Runtime>,
+    env: Arc<Environment>,
+    params: PeerListParams,
+) -> Result<PeerListResult, Refusal> {
     let ((found, temp_root), _) =
         look_up(&runtime, &env, move |env| Ok((directory::list(env, &params)?, temp_dir::root(env)))).await?;
     let describe = |peer: LivePeer| {
@@ -78,7 +82,11 @@ pub fn send(
     })
 }
 
-pub async fn rename(runtime: Rc<Runtime>, env: Arc<Environment>, params: PeerRenameParams) -> Result<PeerRenameResult, Refusal> {
+pub async fn rename(
+    runtime: Rc<Runtime>,
+    env: Arc<Environment>,
+    params: PeerRenameParams,
+) -> Result<PeerRenameResult, Refusal> {
     let name = rename::clean_name(&params.name)?;
     let (peer, _) = look_up(&runtime, &env, move |env| directory::find(env, &params.to)).await?;
     match own(&runtime, &peer) {

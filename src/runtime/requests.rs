@@ -162,7 +162,9 @@ impl Runtime {
             ),
             Op::ProfileList(_) => self.run_task(caller, peers::profiles(env()), Response::ProfileList),
             Op::PeerList(params) => self.run_task(caller, peers::list(self.clone(), env(), params), Response::PeerList),
-            Op::PeerSend(params) => self.run_task(caller, peers::send(self.clone(), env(), params)?, Response::PeerSend),
+            Op::PeerSend(params) => {
+                self.run_task(caller, peers::send(self.clone(), env(), params)?, Response::PeerSend)
+            }
             Op::PeerRename(params) => {
                 self.run_committed_task(caller, peers::rename(self.clone(), env(), params), Response::PeerRename)
             }

@@ -43,7 +43,9 @@ impl Backlog {
         }
         let spill = match &mut self.spill {
             Some(spill) => spill,
-            none => none.insert(Spill { file: tempfile::tempfile()?, lengths: VecDeque::new(), read_at: 0, write_at: 0 }),
+            none => {
+                none.insert(Spill { file: tempfile::tempfile()?, lengths: VecDeque::new(), read_at: 0, write_at: 0 })
+            }
         };
         if spill.write_at > MAX_FILE_BYTES {
             return Err(io::Error::other("it has not caught up in 4 GiB"));

@@ -36,6 +36,7 @@ const parts = {
   acp: ["src/frontend/acp", "src/claude"],
   host: ["protocol/rust/src", "src/controller/config"],
   recording: ["src/recording"],
+  handshake: ["src/daemon"],
   import: ["src/store"],
   texts: ["src/claude/schema", "src/claude/patch", "src/offline"],
 };

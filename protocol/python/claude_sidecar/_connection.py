@@ -40,7 +40,7 @@ class Connection:
         self._calls: dict[int, Settle] = {}
         self._exit: ExitError | None = None
 
-    async def open(self, **params: str) -> wire.Greeting:
+    async def open(self, **params: object) -> wire.Greeting:
         await self._link.start(self._command.argv, self._command.cwd, self._command.env)
         try:
             hello: wire.Greeting = await ask(self, "hello", {**HELLO, **params})
@@ -52,12 +52,19 @@ class Connection:
 
     def call(self, op: str, params: Mapping[str, Any], settle: Settle) -> Cancel:
         request_id = next(self._ids)
+        self.send(request_id, op, params, settle)
+        return lambda: self.call("request.cancel", {"id": request_id}, ignore)
+
+    def send(self, request_id: int, op: str, params: Mapping[str, Any], settle: Settle) -> None:
         if self._exit:
             settle(copy.copy(self._exit))
         else:
             self._link.send({"kind": "request", "id": request_id, "op": op, "params": params})
             self._calls[request_id] = settle
-        return lambda: self.call("request.cancel", {"id": request_id}, ignore)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._exit is not None
 
     def respond(self, response: Frame) -> None:
         self._link.send(response)

@@ -72,6 +72,17 @@ class Handlers:
             options["elicitation"] = True
         return options
 
+    def declaration(self, fallbacks: Mapping[str, object]) -> dict[str, Any]:
+        """What tells a daemon which requests this host can answer."""
+        kinds = {
+            "permission": self._on_permission or fallbacks["permission.request"],
+            "tool": self.tools or fallbacks["tool.call"],
+            "hook": self._hooks or fallbacks["hook.call"],
+            "elicitation": self._on_elicitation or fallbacks["elicitation.request"],
+        }
+        served = {name: value for name, value in self.options().items() if name in ("tools", "hooks")}
+        return {**served, "callbacks": [kind for kind, callback in kinds.items() if callback]}
+
     def callback(self, op: str, params: Frame) -> Callback[Any, Any] | None:
         if op == "tool.call" and params["tool_name"] in self.tools:
             return self.tools[params["tool_name"]].answer

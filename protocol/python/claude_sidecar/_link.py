@@ -50,7 +50,7 @@ class Link(asyncio.SubprocessProtocol):
 
     def send(self, frame: Frame) -> None:
         """Raises if the frame is not JSON."""
-        line = json.dumps(frame, allow_nan=False, ensure_ascii=False, separators=(",", ":"), default=_path) + "\n"
+        line = encode(frame) + "\n"
         if not self._stdin.is_closing():
             # A lone surrogate, as from a file name, becomes its JSON escape.
             self._stdin.write(line.encode("utf-8", "backslashreplace"))
@@ -111,6 +111,10 @@ class Link(asyncio.SubprocessProtocol):
         reason = self._fault or (f"was ended by signal {-code}" if code < 0 else f"exited with code {code}")
         self._ended.set()
         self._on_end(ExitError(f"the sidecar {reason}", code, self._stderr))
+
+
+def encode(value: object) -> str:
+    return json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":"), default=_path)
 
 
 def _path(value: object) -> str:

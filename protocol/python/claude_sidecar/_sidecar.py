@@ -76,7 +76,7 @@ class Sidecar(Requests, SidecarMethods):
         if daemon is not None:
             argv.append(f"--daemon={daemon}")
         fallbacks: dict[str, Callback[Any, Any] | None] = {
-            "permission.request": on_permission or (lambda _: {"behavior": "deny"}),
+            "permission.request": on_permission,
             "tool.call": on_tool,
             "hook.call": on_hook,
             "elicitation.request": on_elicitation,
@@ -95,7 +95,7 @@ class Sidecar(Requests, SidecarMethods):
     ) -> None:
         self._turns = TurnStreams()
         self._connection = (
-            DaemonConnection(command, self._receive, self._end, self._lose_events, self._turns.fail_turn)
+            DaemonConnection(command, self._receive, self._end, self._lose_events, self._withdraw)
             if is_daemon
             else Connection(command, self._receive, self._end)
         )
@@ -213,6 +213,8 @@ class Sidecar(Requests, SidecarMethods):
         handlers, outcomes = Handlers(options), Outcomes(output)
         if op != "session.attach":
             options |= handlers.options() | outcomes.options()
+        if "received_ids" in self.hello and not options.get("watch"):  # Only a daemon has other hosts to ask.
+            options |= handlers.declaration(self._fallbacks)
 
         def adopt(state: wire.State) -> Session[Any]:
             how, tracker = cast(wire.Opened, state).get("how") or HOW[op], self._sessions.get(state["session_id"])
@@ -231,9 +233,12 @@ class Sidecar(Requests, SidecarMethods):
         session = self._sessions.get(params.get("session_id", ""))
         if frame["kind"] == "request":
             own = session.handlers.callback(frame["op"], params) if session else None
-            self._context_of(session).run(self._callbacks.answer, frame, own or self._fallbacks.get(frame["op"]))
+            self._context_of(session).run(self._callbacks.answer, frame, own or self._fallback(frame["op"]))
         elif frame["kind"] == "event":
             self._deliver(cast(wire.Event, frame), params, session)
+
+    def _fallback(self, op: str) -> Callback[Any, Any] | None:
+        return self._fallbacks.get(op) or ((lambda _: {"behavior": "deny"}) if op == "permission.request" else None)
 
     def _deliver(self, event: wire.Event, params: Frame, session: Tracker | None) -> None:
         if event["op"] == "request.cancelled":
@@ -263,6 +268,9 @@ class Sidecar(Requests, SidecarMethods):
             loop.call_soon(self._on_error, error)
         else:
             loop.call_exception_handler({"message": f"claude_sidecar: {callback} raised", "exception": error})
+
+    def _withdraw(self, request_id: int) -> None:
+        self._callbacks.cancel(request_id)
 
     def _lose_events(self, session_id: str, error: RequestError, state: wire.State | None) -> None:
         self._turns.fail(error, session_id)

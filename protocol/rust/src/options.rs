@@ -319,4 +319,7 @@ pub struct Hook {
     /// How long the CLI waits for the answer. In a daemon, the time of a `PreToolUse` or `UserPromptSubmit` hook runs
     /// only while a host has the call.
     pub timeout_ms: Option<NonZeroU64>,
+    /// In a daemon: a call counts as `{}` at once if no attached host serves it, or when its last such host leaves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optional: Option<bool>,
 }

@@ -34,17 +34,13 @@ export class Activity {
 
   noteEvent({ op, params }: Event): void {
     if (op === "session.ready" || op === "session.updated") this.noteState(params);
-    if (op === "turn.completed") this.endTurn(params.turn_id);
+    if (op === "turn.completed") this.#set(`turn ${params.turn_id}`, false);
     if (op === "peer.receipt") this.#set(`message ${params.msg_id}`, params.state === "written");
     if (op === "session.closed") this.forget(params.session_id);
   }
 
   noteState({ session_id, status, tasks }: State): void {
     this.#set(`session ${session_id}`, status === "running" || status === "waiting" || tasks.length > 0, session_id);
-  }
-
-  endTurn(turnId: string): void {
-    this.#set(`turn ${turnId}`, false);
   }
 
   forget(sessionId: string): void {

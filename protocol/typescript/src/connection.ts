@@ -58,9 +58,9 @@ export class Connection implements Caller {
     });
   }
 
-  async open(host_id?: string): Promise<Greeting> {
+  async open(params?: object): Promise<Greeting> {
     try {
-      return await ask<Greeting>(this, "hello", { ...HELLO, host_id });
+      return await ask<Greeting>(this, "hello", { ...HELLO, ...params });
     } catch (error) {
       this.close();
       await this.ended;
@@ -70,13 +70,17 @@ export class Connection implements Caller {
 
   call(op: string, params: object | undefined, settle: Settle): () => void {
     const id = ++this.#lastId;
+    this.send(id, op, params, settle);
+    return () => void this.call("request.cancel", { id }, IGNORE);
+  }
+
+  send(id: number, op: string, params: object | undefined, settle: Settle): void {
     if (this.#exit) {
       settle.reject(this.#exit);
     } else {
       this.#link.send({ kind: "request", id, op, params });
       this.#calls.set(id, settle);
     }
-    return () => void this.call("request.cancel", { id }, IGNORE);
   }
 
   respond(response: ResponseFrame): void {

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import {
-  ask,
   type Caller,
   Connection,
+  IGNORE,
   type Listener,
   type Members,
   type RequestFrame,
@@ -15,57 +15,45 @@ import { ExitError, RequestError } from "./errors.js";
 import type { Command } from "./link.js";
 import { canonical } from "./streams.js";
 import type { Event } from "./types.js";
-import type { Greeting, State } from "./wire.js";
+import type { Attached, Greeting, State } from "./wire.js";
 
-/** The exit code after `daemon stop`. */
-const DAEMON_STOPPED = 4;
+/** After a broken protocol, which a resend would break again, and after `daemon stop`. */
+const FINAL_EXIT_CODES: unknown[] = [2, 4];
 const RETRY_MS = 300_000;
 const HELLO_MS = 30_000;
 const LONGEST_PAUSE_MS = 5000;
-const READS = /\.(read|list|history|context|suggest)$/;
+const JOINING_OPS = ["session.open", "session.start", "session.resume", "session.attach"];
 
 interface Call {
   op: string;
   params: Members;
   settle: Settle;
-  /** It went out on a link that was lost before the response. */
-  wasCut?: boolean;
-  /** An event of its turn has stood in for the response. */
-  isAccepted?: boolean;
-  /** If its first send arrived, its turn has ended among the events that were lost. */
-  gap?: { sessionId: string; error: Error };
-  cancel?: () => void;
-}
-
-/** Whether it is safe to send twice. A submit is, since the daemon refuses a turn id that it has seen. */
-function isRepeatable({ op, params }: Call): boolean {
-  // A plain interrupt could hit a later prompt.
-  if (op === "turn.interrupt") return Boolean(params.turn_id ?? params.stop_tasks);
-  return READS.test(op) || op === "input.submit";
+  wasSent?: boolean;
 }
 
 export interface DaemonListener extends Listener {
   /** Hears of a session whose events were lost, with its state unless it is gone. */
   onGap(sessionId: string, error: Error, state?: State): void;
-  /** Hears of a turn that turns out to have ended within such a gap. */
-  onTurnLost(sessionId: string, turnId: string, error: Error): void;
+  /** Hears of a request of the daemon that ended within such a gap. */
+  onWithdrawn(id: number): void;
+  /** Hears that a lost link has been made again. */
+  onRelink?(): void;
 }
 
-/** A connection to a daemon that outlives its links: it reattaches, and its user sees no gap. */
+/** A connection to a daemon that outlives its links. The daemon runs no request twice, so all that is open is resent. */
 export class DaemonConnection implements Caller {
   readonly ended: Promise<ExitError>;
   readonly #command: Command;
   readonly #listener: DaemonListener;
-  /** With it, the daemon drops this host's earlier link, which it may still take for alive. */
   readonly #hostId = randomUUID();
   readonly #closing = new AbortController();
-  readonly #held = new Set<Call>();
-  /** The submits that were cut and are still open, each with its turn's id. They may be held, or sent again. */
-  readonly #cutSubmits = new Map<Call, string>();
-  /** The daemon's requests, which come again after a reattach unless their answer arrived. */
+  readonly #open = new Map<number, Call>();
+  /** The daemon's requests. Each is kept until its work ends, since its answer may be lost. */
   readonly #asked = new Map<number, { params: Members; response?: ResponseFrame }>();
   /** For each session, the params of the `session.attach` that would go on where its events stopped. */
-  readonly #attached = new Map<string, { after_seq: unknown; watch: unknown }>();
+  readonly #places = new Map<string, { after_seq: unknown; watch: unknown }>();
+  /** Ids count on from link to link. Each link's `hello` has the id 1. */
+  #lastId = 1;
   #connection: Connection;
   #daemon: Greeting["daemon"];
   #isUp = false;
@@ -83,21 +71,25 @@ export class DaemonConnection implements Caller {
   }
 
   async open(): Promise<Greeting> {
-    const hello = await this.#connection.open(this.#hostId);
+    const hello = await this.#connection.open({ host_id: this.#hostId, open_ids: [] });
     this.#daemon = hello.daemon;
     this.#isUp = true;
     return hello;
   }
 
-  call(op: string, given: object | undefined, settle: Settle): () => void {
-    const params: Members = { ...given };
-    if (op === "input.submit") params.turn_id ??= randomUUID();
-    const call: Call = { op, params, settle };
-    this.#send(call);
+  call(op: string, params: object | undefined, settle: Settle): () => void {
+    const id = ++this.#lastId;
+    // A copy, since only the same params make a repeat.
+    const call: Call = { op, params: JSON.parse(JSON.stringify(params ?? {})), settle };
+    if (this.#exit) {
+      settle.reject(this.#exit);
+    } else {
+      this.#open.set(id, call);
+      if (this.#isUp) this.#send(id, call);
+    }
     return () => {
-      if (!this.#held.delete(call)) return call.cancel?.();
-      this.#cutSubmits.delete(call);
-      settle.reject(new RequestError({ code: "cancelled", message: "it was aborted" }));
+      if (!call.wasSent) this.#reject(id, new RequestError({ code: "cancelled", message: "it was aborted" }));
+      else if (this.#open.has(id)) this.call("request.cancel", { id }, IGNORE);
     };
   }
 
@@ -125,74 +117,47 @@ export class DaemonConnection implements Caller {
     });
   }
 
-  #send(call: Call): void {
-    if (this.#exit) {
-      call.settle.reject(this.#exit);
-    } else if (this.#isUp) {
-      call.cancel = this.#connection.call(call.op, call.params, {
-        resolve: (result) => this.#resolve(call, result),
-        reject: (error) => this.#reject(call, error),
-      });
-    } else {
-      this.#held.add(call);
-    }
+  #send(id: number, call: Call): void {
+    call.wasSent = true;
+    this.#connection.send(id, call.op, call.params, {
+      resolve: (result) => this.#resolve(id, call, result),
+      reject: (error) => {
+        if (!(error instanceof ExitError)) this.#reject(id, error);
+      },
+    });
   }
 
-  #resolve(call: Call, result: Members): void {
-    const { op, params, settle } = call;
-    if (call.isAccepted) return;
-    this.#cutSubmits.delete(call);
-    if (["session.open", "session.start", "session.resume", "session.attach"].includes(op)) {
-      this.#noteAttached(params, result);
-    } else if (op === "session.detach") {
-      this.#attached.delete(params.session_id ?? [...this.#attached.keys()][0] ?? "");
-    }
+  #resolve(id: number, { op, params, settle }: Call, result: Members): void {
+    this.#open.delete(id);
+    // An open of a session that this host holds leaves its events as they go.
+    const isHeld = result.how === "attached" && this.#places.has(result.session_id ?? "");
+    if (JOINING_OPS.includes(op) && !isHeld) this.#notePlace(params, result);
+    if (op === "session.detach") this.#forget(canonical(params.session_id ?? [...this.#places.keys()][0] ?? ""));
     settle.resolve(result as never);
   }
 
-  #noteAttached({ after_seq = 0, watch }: Members, { session_id = "", complete, how, turn_id, seq }: Members): void {
+  #reject(id: number, error: Error): void {
+    const call = this.#open.get(id);
+    this.#open.delete(id);
+    call?.settle.reject(error);
+  }
+
+  #notePlace({ after_seq = 0, watch }: Members, { session_id = "", complete, turn_id, seq }: Members): void {
     // If the running turn so far follows, its events tell how far this host has got.
-    if (complete === false || how === "attached") after_seq = turn_id ? undefined : seq;
-    this.#attached.set(session_id, { after_seq, watch });
+    if (seq !== undefined && !complete) after_seq = turn_id ? undefined : seq;
+    this.#places.set(session_id, { after_seq, watch });
   }
 
-  #reject(call: Call, error: Error): void {
-    if (call.isAccepted) return;
-    const turn_id = this.#cutSubmits.get(call);
-    if (error instanceof ExitError) {
-      call.wasCut = true;
-      if (call.op === "input.submit") this.#cutSubmits.set(call, canonical(String(call.params.turn_id)));
-      this.#send(call);
-    } else if (turn_id && error instanceof RequestError && isDeepStrictEqual(error.data, { path: "turn_id" })) {
-      this.#resolve(call, { turn_id });
-      if (call.gap) this.#listener.onTurnLost(call.gap.sessionId, turn_id, call.gap.error);
-    } else {
-      this.#cutSubmits.delete(call);
-      call.settle.reject(error);
-    }
-  }
-
-  /** A submit's response comes before the events of its turn, even if the real one was lost. */
-  #acceptCutSubmit({ session_id, turn_id }: Members): void {
-    for (const [call, itsTurn] of this.#cutSubmits) {
-      // A host may use one turn id in several sessions.
-      if (itsTurn !== turn_id || this.#namesAnotherSession(call, session_id)) continue;
-      this.#held.delete(call);
-      this.#resolve(call, { turn_id });
-      call.isAccepted = true;
-    }
-  }
-
-  #namesAnotherSession(call: Call, sessionId: string | undefined): boolean {
-    const named = canonical(String(call.params.session_id));
-    return named !== sessionId && this.#attached.has(named);
+  #forget(sessionId: string): void {
+    this.#places.delete(sessionId);
+    for (const [id, asked] of this.#asked) if (asked.params.session_id === sessionId) this.#asked.delete(id);
   }
 
   #receive(frame: Event | RequestFrame): void {
     if (frame.kind === "request") {
       const asked = this.#asked.get(frame.id);
       if (asked) {
-        // Its callback still runs, or has answered on the lost link. It must not run twice.
+        // Its callback still runs, or has answered. It must not run twice.
         if (asked.response) this.#connection.respond(asked.response);
         return;
       }
@@ -205,48 +170,45 @@ export class DaemonConnection implements Caller {
 
   #note(op: string, params: Members): void {
     const { session_id = "", tool_id, seq } = params;
-    const attached = this.#attached.get(session_id);
-    if (attached && seq !== undefined) attached.after_seq = seq;
-    this.#acceptCutSubmit(params);
+    const place = this.#places.get(session_id);
+    if (place && seq !== undefined) place.after_seq = seq;
     if (op === "request.cancelled") this.#asked.delete(params.id as number);
-    if (["tool.completed", "turn.completed", "session.closed"].includes(op)) {
+    if (op === "tool.completed" || op === "turn.completed") {
       for (const [id, asked] of this.#asked) {
         const isSameWork = asked.params.session_id === session_id && asked.params.tool_id === tool_id;
         if (asked.response && isSameWork) this.#asked.delete(id);
       }
     }
-    if (op === "session.closed") this.#attached.delete(session_id);
+    if (op === "session.closed") this.#forget(session_id);
   }
 
   async #loseLink(exit: ExitError): Promise<void> {
     if (!this.#isUp) return;
     this.#isUp = false;
-    const isOver = exit.exitCode === DAEMON_STOPPED || (exit.exitCode === 0 && this.#attached.size === 0);
-    if (!isOver && (await this.#reattach())) {
-      this.#isUp = true;
-      this.#connection.keepAlive(this.#keepsAlive);
-    } else {
-      this.#exit = exit;
-      this.#listener.onEnd(exit);
-      this.#resolveEnded(exit);
-    }
-    this.#sendHeld();
+    const hasNothingOpen = this.#places.size === 0 && this.#open.size === 0;
+    const isOver = FINAL_EXIT_CODES.includes(exit.exitCode) || (exit.exitCode === 0 && hasNothingOpen);
+    if (!isOver && (await this.#reconnect())) return;
+    this.#exit = exit;
+    this.#listener.onEnd(exit);
+    for (const id of this.#open.keys()) this.#reject(id, exit);
+    this.#resolveEnded(exit);
   }
 
   /** Tells whether it found the same daemon again. */
-  async #reattach(): Promise<boolean> {
+  async #reconnect(): Promise<boolean> {
     const { signal } = this.#closing;
     const deadline = performance.now() + RETRY_MS;
     for (let pause = 100; !signal.aborted && performance.now() < deadline; pause *= 2) {
       const connection = this.#connect();
       this.#connection = connection;
       const timer = setTimeout(() => connection.terminate(), HELLO_MS);
+      const open_ids = [...this.#open].filter(([, call]) => call.wasSent).map(([id]) => id);
       try {
-        const hello = await connection.open(this.#hostId).finally(() => clearTimeout(timer));
+        const hello = await connection.open({ host_id: this.#hostId, open_ids }).finally(() => clearTimeout(timer));
         // If it differs, the daemon died, and this is a new one.
-        if (!isDeepStrictEqual(hello.daemon, this.#daemon)) break;
-        await this.#catchUp();
-        if (!signal.aborted) return true;
+        if (signal.aborted || !isDeepStrictEqual(hello.daemon, this.#daemon)) break;
+        this.#catchUp(open_ids, hello.received_ids);
+        return true;
       } catch (error) {
         if (!(error instanceof ExitError)) break;
         await sleep(Math.min(pause, LONGEST_PAUSE_MS), undefined, { signal }).catch(() => {});
@@ -257,41 +219,40 @@ export class DaemonConnection implements Caller {
     return false;
   }
 
-  async #catchUp(): Promise<void> {
-    const check = (state: State & { complete: boolean }) => {
-      if (state.complete) return;
-      this.#noteAttached({ ...this.#attached.get(state.session_id) }, state);
-      const message = "the link was down for so long that the daemon dropped events; read the session's history";
-      const gap = { sessionId: state.session_id, error: new RequestError({ code: "eventsLost", message }) };
-      for (const [call, turnId] of this.#cutSubmits) {
-        const isOpen = turnId === state.turn_id || state.queued.includes(turnId);
-        if (!isOpen && !this.#namesAnotherSession(call, gap.sessionId)) call.gap = gap;
-      }
-      this.#listener.onGap(gap.sessionId, gap.error, state);
-    };
-    for (const [session_id, attached] of [...this.#attached]) {
-      try {
-        await ask(this.#connection, "session.attach", { session_id, ...attached }, undefined, check);
-      } catch (error) {
-        if (!(error instanceof RequestError)) throw error;
-        this.#attached.delete(session_id);
-        this.#listener.onGap(session_id, error);
-      }
+  #catchUp(openIds: number[], receivedIds: Greeting["received_ids"]): void {
+    for (const id of receivedIds ? [] : openIds) {
+      const message = `the daemon no longer knows this host, and ${this.#open.get(id)?.op} may have happened`;
+      this.#reject(id, new RequestError({ code: "linkLost", message }));
     }
+    for (const { response } of this.#asked.values()) if (response) this.#connection.respond(response);
+    // The response to a prompt comes before the events of its turn, which the attach brings.
+    const goesFirst = (id: number, call: Call) => call.op === "input.submit" && receivedIds?.includes(id);
+    for (const [id, call] of this.#open) if (goesFirst(id, call)) this.#send(id, call);
+    for (const [session_id, place] of this.#places) this.#reattach({ session_id, ...place });
+    for (const [id, call] of this.#open) if (!goesFirst(id, call)) this.#send(id, call);
+    this.#isUp = true;
+    this.#connection.keepAlive(this.#keepsAlive);
+    this.#listener.onRelink?.();
   }
 
-  #sendHeld(): void {
-    for (const call of [...this.#held]) {
-      this.#held.delete(call);
-      try {
-        if (call.wasCut && !this.#exit && !isRepeatable(call)) {
-          const message = `the link was lost, and ${call.op} may or may not have happened`;
-          throw new RequestError({ code: "linkLost", message });
-        }
-        this.#send(call);
-      } catch (error) {
-        call.settle.reject(error as Error);
+  #reattach(params: Members & { session_id: string }): void {
+    const { session_id } = params;
+    const resolve = (attached: Attached) => {
+      if (attached.complete) return;
+      this.#notePlace(params, { ...attached });
+      for (const [id, asked] of this.#asked) {
+        if (asked.params.session_id !== session_id || attached.open_requests?.includes(id)) continue;
+        this.#asked.delete(id);
+        this.#listener.onWithdrawn(id);
       }
-    }
+      const message = "the daemon no longer has the events from while the link was down; read the session's history";
+      this.#listener.onGap(session_id, new RequestError({ code: "eventsLost", message }), attached);
+    };
+    const reject = (error: Error) => {
+      if (error instanceof ExitError) return;
+      this.#forget(session_id);
+      this.#listener.onGap(session_id, error);
+    };
+    this.#connection.send(++this.#lastId, "session.attach", params, { resolve, reject });
   }
 }

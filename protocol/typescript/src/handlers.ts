@@ -2,8 +2,8 @@ import { AsyncResource } from "node:async_hooks";
 import { inspect } from "node:util";
 import type { AnyCallback } from "./callbacks.js";
 import type { Tool } from "./tools.js";
-import type { Callback, Event } from "./types.js";
-import type { HookCall, PermissionRequest, PermissionResult, Start } from "./wire.js";
+import type { Callback, Event, Options } from "./types.js";
+import type { CallbackKind, HookCall, PermissionRequest, PermissionResult, Start } from "./wire.js";
 
 type Awaitable<Value> = Value | Promise<Value>;
 
@@ -80,6 +80,17 @@ export class Dispatch {
     if (this.#handlers.hooks) options.hooks = this.#hooks.map(({ run: _, ...hook }) => hook);
     if (this.#handlers.onElicitation) options.elicitation = true;
     return options;
+  }
+
+  /** What tells a daemon which requests this host can answer. */
+  declaration(fallbacks: Options): Pick<Start, "callbacks" | "tools" | "hooks"> {
+    const { tools, hooks } = this.options();
+    const callbacks: CallbackKind[] = [];
+    if (this.#handlers.onPermission ?? fallbacks.onPermission) callbacks.push("permission");
+    if (tools?.length || fallbacks.onTool) callbacks.push("tool");
+    if (hooks?.length || fallbacks.onHook) callbacks.push("hook");
+    if (this.#handlers.onElicitation ?? fallbacks.onElicitation) callbacks.push("elicitation");
+    return { callbacks, tools, hooks };
   }
 
   callback(op: string, params: { tool_name?: string }): AnyCallback | undefined {

@@ -29,6 +29,7 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
   readonly #activity = new Activity((busy) => this.#connection.keepAlive(busy));
   readonly #connection: Connection | DaemonConnection;
   readonly #router: Router;
+  readonly #options: Options;
   #hello!: Greeting;
 
   /** Starts a sidecar and greets it. */
@@ -42,6 +43,7 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
 
   private constructor(options: Options) {
     super();
+    this.#options = options;
     this.#router = new Router(options, this.#activity, (response) => this.#connection.respond(response));
     this.#connection = new (options.daemon === undefined ? Connection : DaemonConnection)(
       commandOf(options),
@@ -175,6 +177,10 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     const dispatch = new Dispatch({ tools, hooks, onPermission, onElicitation, onEvent }, params.allowed_tools);
     if (op !== "session.attach") {
       Object.assign(params, dispatch.options(), output && { output_schema: jsonSchema(output, "`output`") });
+    }
+    // Only a daemon has other hosts to ask.
+    if (this.#hello.received_ids && !("watch" in params && params.watch)) {
+      Object.assign(params, dispatch.declaration(this.#options));
     }
     return ask(this.#caller, op, params, signal, (state: State & { how?: OpenedHow }) => {
       const held = state.how === "attached" ? this.#router.session(state.session_id) : undefined;

@@ -71,10 +71,6 @@ export class TurnStreams {
     for (const key of this.#streams.keys()) if (key.startsWith(sessionId) || key.startsWith("/")) this.#end(key, error);
   }
 
-  failTurn(error: Error, sessionId: string, turnId: string): void {
-    for (const key of [`${sessionId}/${turnId}`, `/${turnId}`]) this.#end(key, error);
-  }
-
   #end(key: string, error?: Error): void {
     this.#streams.get(key)?.end(error);
     this.#streams.delete(key);

@@ -237,7 +237,12 @@ impl Session {
     }
 }
 
-fn initialize<'a>(options: &'a Options, servers: &'a ToolServers, guards_deferred_call: bool, cx: &Context) -> Request<'a> {
+fn initialize<'a>(
+    options: &'a Options,
+    servers: &'a ToolServers,
+    guards_deferred_call: bool,
+    cx: &Context,
+) -> Request<'a> {
     let host_hooks = options.hooks.iter().flatten().map(|hook| hooks::HostHook {
         event: &hook.event,
         matcher: hook.matcher.as_deref(),

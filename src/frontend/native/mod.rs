@@ -31,7 +31,11 @@ const TOO_LARGE: &str = "the frame is over 64 MiB; put large data in a file and 
 enum Gate {
     Closed,
     /// This `hello` waits for the CLI's version.
-    Greeting { id: RequestId, daemon: Option<Daemon>, received_ids: Option<Vec<RequestId>> },
+    Greeting {
+        id: RequestId,
+        daemon: Option<Daemon>,
+        received_ids: Option<Vec<RequestId>>,
+    },
     Open,
 }
 

@@ -114,7 +114,13 @@ impl Callbacks {
         }
     }
 
-    pub fn drop_session(&mut self, session_id: Uuid) {
-        self.asked.retain(|_, asked| asked.ids.session_id != Some(session_id));
+    /// The answers that a lost link may have swallowed.
+    pub fn responses(&self) -> impl Iterator<Item = &Value> {
+        self.asked.values().filter_map(|asked| asked.response.as_ref())
+    }
+
+    /// Drops the callbacks of a session's other requests.
+    pub fn keep_only(&mut self, session_id: Uuid, open: &[u64]) {
+        self.asked.retain(|id, asked| asked.ids.session_id != Some(session_id) || open.contains(id));
     }
 }

@@ -30,7 +30,7 @@ pub enum Error {
     /// The session has closed, or this handle has been detached from it.
     #[error("the session is no longer open here")]
     Closed,
-    /// The link to the daemon broke before the response came.
+    /// The link broke before the response came, and the daemon no longer knows whether it had the request.
     #[error("the link was lost, and {op} may or may not have happened")]
     LinkLost { op: String },
     /// The turn goes on in the daemon, but some of its events are gone.

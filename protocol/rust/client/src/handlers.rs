@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::driver::EventObserver;
 use crate::link::read;
-use crate::wire::{Elicitation, HookCall, PermissionRequest, ToolCall};
+use crate::wire::{CallbackKind, Elicitation, HookCall, PermissionRequest, ToolCall};
 use crate::{BoxError, BoxFuture, Error, Result, Tool};
 
 /// An async function of the host, whose answer is JSON already.
@@ -132,6 +132,23 @@ impl Handlers {
     pub fn with_approvals(&self, rules: &[Value]) -> Value {
         let approved = self.tools.iter().filter(|tool| !tool.asks).map(|tool| json!(tool.name));
         rules.iter().cloned().chain(approved).collect()
+    }
+
+    /// Tells a daemon which requests this host can answer.
+    pub fn declare(&self, params: &mut Value) {
+        let kinds = [
+            (CallbackKind::Permission, self.on_permission.is_some()),
+            (CallbackKind::Tool, !self.tools.is_empty()),
+            (CallbackKind::Hook, !self.hooks.is_empty()),
+            (CallbackKind::Elicitation, self.on_elicitation.is_some()),
+        ];
+        params["callbacks"] = kinds.into_iter().filter(|(_, has)| *has).map(|(kind, _)| json!(kind)).collect();
+        if !self.tools.is_empty() {
+            params["tools"] = self.tools.iter().map(|tool| tool.definition.clone()).collect();
+        }
+        if !self.hooks.is_empty() {
+            params["hooks"] = self.hooks.iter().map(|hook| hook.definition.clone()).collect();
+        }
     }
 
     pub async fn answer(&self, op: &str, params: &RawValue) -> Result<Value, BoxError> {

@@ -32,8 +32,6 @@ struct Driver {
     on_event: Option<EventObserver>,
     /// Present while a lost link is to be made anew.
     daemon: Option<Daemon>,
-    /// The ids of the requests that were sent again after a lost link, and are still open.
-    repeated: Vec<u64>,
 }
 
 /// Starts a sidecar, greets it, and leaves it to a task.
@@ -45,8 +43,9 @@ pub async fn start(
 ) -> Result<(Handle, Greeting)> {
     let mut hello = json!({ "protocol": PROTOCOL, "client": "claude-sidecar for Rust" });
     if is_daemon {
-        // With it, the daemon drops this host's earlier link, which it may still take for alive.
+        // By it, the daemon knows this host again on a later link.
         hello["host_id"] = json!(Uuid::new_v4());
+        hello["open_ids"] = json!([]);
     }
     let mut driver = Driver {
         link: Link::spawn(&command)?,
@@ -56,7 +55,6 @@ pub async fn start(
         reporter,
         on_event,
         daemon: None,
-        repeated: Vec::new(),
     };
     let greeting = driver.ask("hello", &hello).await?;
     if is_daemon {
@@ -99,7 +97,13 @@ impl Driver {
         exit
     }
 
-    fn send(&mut self, request: Request) {
+    fn send(&mut self, mut request: Request) {
+        if let Reply::Open(handlers, _) = &request.reply
+            && self.daemon.as_ref().is_some_and(|daemon| daemon.takes_callbacks)
+            && request.params["watch"] != true
+        {
+            handlers.declare(&mut request.params);
+        }
         self.link.send(&request_frame(request.id, &request.op, &request.params));
         self.open.insert(request.id, request);
     }
@@ -134,8 +138,7 @@ impl Driver {
             }
             ("response", Some(id)) => {
                 let Some(request) = self.open.remove(&id) else { return };
-                let outcome = self.forgive_repeat(&request, frame.into_outcome());
-                self.settle(request, outcome);
+                self.settle(request, frame.into_outcome());
             }
             _ => {}
         }
@@ -188,7 +191,7 @@ impl Driver {
     }
 
     fn forget(&mut self, session_id: Uuid, error: Option<Error>) {
-        self.callbacks.drop_session(session_id);
+        self.callbacks.keep_only(session_id, &[]);
         if let Some((tracker, _)) = self.sessions.remove(&session_id) {
             tracker.end(error);
         }

@@ -1,4 +1,5 @@
-//! Making a lost link to a daemon anew, so that the host sees no gap.
+//! Making a lost link to a daemon anew, so that the host sees no gap. The daemon runs no request twice, so all that is
+//! open is resent.
 
 use std::time::Duration;
 
@@ -9,13 +10,13 @@ use tokio::time::{Instant, sleep, timeout};
 use uuid::Uuid;
 
 use super::Driver;
-use crate::handle::{Message, Request};
+use crate::handle::{Message, request_frame};
 use crate::link::{Command, Link, read};
-use crate::wire::{OpenedHow, Raw, raw};
+use crate::wire::{OpenedHow, Raw};
 use crate::{Error, Exit, Result};
 
-/// The exit code after `daemon stop`.
-const DAEMON_STOPPED: i32 = 4;
+/// After a broken protocol, which a resend would break again, and after `daemon stop`.
+const FINAL_EXIT_CODES: [i32; 2] = [2, 4];
 const RETRY_TIME: Duration = Duration::from_secs(300);
 const HELLO_TIME: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -26,16 +27,22 @@ pub struct Daemon {
     hello: Value,
     /// Its name, pid and version. If they differ later, it has died, and a new one answers.
     identity: Value,
+    /// It is not of a release from before the param `callbacks`.
+    pub takes_callbacks: bool,
 }
 
 impl Daemon {
     pub fn new(command: Command, hello: Value, greeting: &Raw) -> Self {
-        Self { command, hello, identity: identity(greeting) }
+        Self { command, hello, identity: identity(greeting), takes_callbacks: received_ids(greeting).is_some() }
     }
 }
 
 fn identity(greeting: &Raw) -> Value {
     json!(greeting)["daemon"].take()
+}
+
+fn received_ids(greeting: &Raw) -> Option<Vec<u64>> {
+    serde_json::from_value(json!(greeting)["received_ids"].take()).ok()
 }
 
 /// The params of the `session.attach` that would go on where a session's events stopped.
@@ -52,6 +59,8 @@ pub struct Opened {
     how: Option<OpenedHow>,
     seq: Option<u64>,
     turn_id: Option<Uuid>,
+    #[serde(default)]
+    open_requests: Vec<u64>,
 }
 
 impl Place {
@@ -71,7 +80,8 @@ impl Driver {
     /// Tells whether the same daemon was found again. What the host sends meanwhile waits, and a close ends the search.
     pub(super) async fn reattach(&mut self, exit: &Exit, inbox: &mut mpsc::UnboundedReceiver<Message>) -> bool {
         let Some(daemon) = self.daemon.clone() else { return false };
-        if exit.code == Some(DAEMON_STOPPED) || (exit.code == Some(0) && self.sessions.is_empty()) {
+        let has_nothing_open = self.sessions.is_empty() && self.open.is_empty();
+        if exit.code.is_some_and(|code| FINAL_EXIT_CODES.contains(&code) || code == 0 && has_nothing_open) {
             return false;
         }
         let (mut held, mut cancelled) = (Vec::new(), Vec::new());
@@ -92,34 +102,11 @@ impl Driver {
             self.link.kill();
             return false;
         }
-        for request in std::mem::take(&mut self.open).into_values() {
-            if is_repeatable(&request) {
-                self.repeated.push(request.id);
-                self.send(request);
-            } else {
-                let lost = Error::LinkLost { op: request.op.clone() };
-                self.settle(request, Err(lost));
-            }
-        }
+        cancelled.iter().for_each(|id| self.cancel(*id));
         for request in held.into_iter().filter(|request| !cancelled.contains(&request.id)) {
             self.send(request);
         }
         true
-    }
-
-    /// The daemon refuses a turn id that it has seen, which for a repeated prompt means that the first one arrived.
-    pub(super) fn forgive_repeat(&mut self, request: &Request, outcome: Result<Raw>) -> Result<Raw> {
-        let was_repeated = self.repeated.extract_if(.., |id| *id == request.id).count() > 0;
-        match outcome {
-            Err(Error::Refused(refusal))
-                if was_repeated
-                    && request.op == "input.submit"
-                    && refusal.data.as_ref().is_some_and(|data| data["path"] == "turn_id") =>
-            {
-                Ok(raw(&json!({ "turn_id": request.params["turn_id"] })))
-            }
-            other => other,
-        }
     }
 
     async fn search(&mut self, daemon: &Daemon) -> bool {
@@ -138,10 +125,24 @@ impl Driver {
 
     async fn connect(&mut self, daemon: &Daemon) -> Result<bool> {
         self.link = Link::spawn(&daemon.command)?;
-        let greeting = timeout(HELLO_TIME, self.ask("hello", &daemon.hello)).await;
-        if identity(&greeting.map_err(|_| Exit::because("did not answer"))??) != daemon.identity {
+        let mut hello = daemon.hello.clone();
+        hello["open_ids"] = self.open.keys().copied().collect();
+        let greeting = timeout(HELLO_TIME, self.ask("hello", &hello)).await;
+        let greeting = greeting.map_err(|_| Exit::because("did not answer"))??;
+        if identity(&greeting) != daemon.identity {
             return Ok(false);
         }
+        let received = received_ids(&greeting).unwrap_or_else(|| {
+            for request in std::mem::take(&mut self.open).into_values() {
+                let lost = Error::LinkLost { op: request.op.clone() };
+                self.settle(request, Err(lost));
+            }
+            Vec::new()
+        });
+        self.callbacks.responses().for_each(|response| self.link.send(response));
+        // The response to a prompt comes before the events of its turn, which the attach brings.
+        let goes_first = |id: u64, op: &str| op == "input.submit" && received.contains(&id);
+        self.resend(goes_first);
         let places: Vec<_> = self.sessions.iter().map(|(id, (_, place))| (*id, *place)).collect();
         for (session_id, place) in places {
             let mut params = json!(place);
@@ -152,7 +153,14 @@ impl Driver {
                 Err(error) => return Err(error),
             }
         }
+        self.resend(|id, op| !goes_first(id, op));
         Ok(true)
+    }
+
+    fn resend(&self, is_wanted: impl Fn(u64, &str) -> bool) {
+        for request in self.open.values().filter(|request| is_wanted(request.id, &request.op)) {
+            self.link.send(&request_frame(request.id, &request.op, &request.params));
+        }
     }
 
     fn note_gap(&mut self, session_id: Uuid, params: &Value, result: &Raw) -> Result<()> {
@@ -161,19 +169,9 @@ impl Driver {
             && let Some((tracker, place)) = self.sessions.get_mut(&session_id)
         {
             *place = Place::after(params, &opened);
+            self.callbacks.keep_only(session_id, &opened.open_requests);
             tracker.lose_events(read("session.attach", result)?);
         }
         Ok(())
-    }
-}
-
-/// Whether a request does no harm if the daemon gets it twice.
-fn is_repeatable(request: &Request) -> bool {
-    match request.op.rsplit('.').next() {
-        Some("read" | "list" | "history" | "context" | "suggest") => true,
-        // A plain interrupt could hit a later prompt.
-        Some("interrupt") => request.params["turn_id"].is_string() || request.params["stop_tasks"] == true,
-        Some("submit") => request.params["turn_id"].is_string(),
-        _ => false,
     }
 }
