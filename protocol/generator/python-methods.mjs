@@ -8,7 +8,7 @@ const PATHS = { cwd: "StrPath", path: "StrPath", add_dirs: "Sequence[StrPath]", 
 /** The base classes that give `Session` and `Sidecar` a method for each op, and the options that pass through. */
 export function pythonMethods(definitions) {
   const start = members(definitions.Start);
-  const options = start.filter(({ name }) => !["session_id", "tools", "hooks"].includes(name));
+  const options = start.filter(({ name }) => !["session_id", "tools", "hooks", "callbacks"].includes(name));
   const resumeOnly = members(definitions.Resume).filter(({ name }) => !(name in definitions.Start.properties));
   return `# ${NOTICE}
 from abc import ABC, abstractmethod

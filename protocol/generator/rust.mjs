@@ -7,7 +7,7 @@ import { choices, members, NOTICE, referencedName, rows, wrap } from "./schema.m
 const NO_TYPES = ["ops", "params", "schema"];
 const OPENING_OPS = ["session.start", "session.resume", "session.attach", "session.open"];
 /** Options that the client sets itself, from functions. */
-const FROM_FUNCTIONS = ["tools", "hooks", "elicitation"];
+const FROM_FUNCTIONS = ["tools", "hooks", "elicitation", "callbacks"];
 const PATHS = /^(cwd|path|.*_(dir|dirs|path))$/;
 const KEYWORDS = /^(as|async|final|fn|for|if|in|loop|match|mod|move|override|ref|static|type|use|where|yield)$/;
 

@@ -74,6 +74,7 @@ class Requests(ABC):
         and then the live events.
         Errors:
         - `unknownSession`: No such session is open.
+        - `malformedRequest`: One of `tools` or `hooks` is not the session's. `session.open` changes them.
         - `unsupported`: The sidecar runs without `--daemon`."""
 
     @overload

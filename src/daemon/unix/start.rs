@@ -13,7 +13,8 @@ use super::address::{Address, FOLDER_VAR};
 const READY: &str = "ready";
 /// All that a daemon gets of its starter's variables: what finds the CLI and the config that `--offline` must stay out
 /// of. Each host brings its own for all else, so the first one's keys reach no other.
-const PASSED_ON: [&str; 6] = ["HOME", "PATH", "SHELL", "RUST_LOG", "CLAUDE_CODE_EXECUTABLE", "CLAUDE_CONFIG_DIR"];
+const PASSED_ON: [&str; 7] =
+    ["HOME", "PATH", "SHELL", "RUST_LOG", "CLAUDE_SIDECAR_CLI", "CLAUDE_CODE_EXECUTABLE", "CLAUDE_CONFIG_DIR"];
 
 /// Returns once the daemon listens. It gets this process's own flags.
 pub fn start(address: &Address, lock: File) -> io::Result<()> {

@@ -4,13 +4,12 @@
 //   cut_at     a pattern: the first line of either side that fits it is lost, and so is the link
 //   deaf_at    a pattern: from the first line of the sidecar that fits it until the cut, its lines are lost
 //   refusals   after the cut, so many attempts at a new link fail
-//   overtakes  after the cut, a prompt is sent again before any event arrives, and is answered after its turn's end
 import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const [faults, ...args] = process.argv.slice(2);
-const { later, noise, cut_at, deaf_at, refusals = 0, overtakes } = JSON.parse(faults);
+const { later, noise, cut_at, deaf_at, refusals = 0 } = JSON.parse(faults);
 const wasCut = existsSync("link-cut");
 if (wasCut) appendFileSync("link-cut", "x");
 if (wasCut && statSync("link-cut").size <= refusals) process.exit(255);
@@ -40,32 +39,15 @@ function fromLater(line) {
   return [frame, { kind: "later" }, event].map((each) => JSON.stringify(each)).join("\n");
 }
 
-let held = wasCut && overtakes ? { events: [], prompt: undefined } : undefined;
-
-function releaseHeld() {
-  if (!held.prompt || !held.events.some((line) => line.includes('"op":"turn.completed"'))) return;
-  for (const line of held.events) console.log(line);
-  sidecar.stdin.write(`${held.prompt}\n`);
-  held = undefined;
-}
-
 createInterface({ input: process.stdin })
   .on("line", (line) => {
     cutAt(line);
-    if (held && JSON.parse(line).op === "input.submit") {
-      held.prompt = line;
-      return releaseHeld();
-    }
     sidecar.stdin.write(`${line}\n`);
   })
   .on("close", () => sidecar.stdin.end());
 let isDeaf = false;
 createInterface({ input: sidecar.stdout }).on("line", (line) => {
   cutAt(line);
-  if (held && JSON.parse(line).kind === "event") {
-    held.events.push(line);
-    return releaseHeld();
-  }
   isDeaf ||= !wasCut && deaf_at !== undefined && new RegExp(deaf_at).test(line);
   if (!isDeaf) console.log(later ? fromLater(line) : line);
 });

@@ -9,10 +9,6 @@ fn calls_tool() -> String {
     script(json!([{ "tool": "lookup", "input": {} }, "{{tool_result}}"]))
 }
 
-fn has_no_request(host: &Sidecar) -> bool {
-    host.frames().iter().all(|frame| frame["kind"] != "request")
-}
-
 #[test]
 fn all_but_watchers_are_asked_and_the_first_answer_wins() {
     let daemon = Daemon::new();
@@ -137,9 +133,48 @@ fn a_host_that_stops_reading_is_dropped_and_holds_up_nobody() {
     for _ in 0..40 {
         assert_eq!(other.turn("tool; big 1")["status"], "completed");
     }
+    let listed = || String::from_utf8(daemon.manage(&["list"]).stdout).unwrap();
+    wait_until("it is dropped", || listed().lines().nth(1).unwrap().split_whitespace().nth(3) == Some("1"));
     deaf.pause_reading(false);
     let exit = deaf.exit();
     assert!(exit.code == Some(5) && exit.stderr.contains("32 MiB"), "{exit:?}");
+}
+
+#[test]
+fn a_host_that_reads_gets_all_however_much_waits() {
+    let daemon = Daemon::on_stand_in();
+    let mut host = daemon.launch().session(json!({}));
+    host.turn("tool; big 1");
+    let params = json!({ "session_id": session_of(&mut host), "after_seq": 0 });
+    let attach = |id: u64| json!({ "kind": "request", "id": id, "op": "session.attach", "params": params });
+    let frames: Vec<_> = (100..160).map(attach).collect();
+    frames.iter().for_each(|frame| host.count_as_sent(frame));
+    // In one write, so that the daemon makes all the output before the host can read any.
+    host.send_raw(frames.iter().map(|frame| format!("{frame}\n")).collect::<String>());
+    host.response(159);
+    assert_answered(&host.turn("hi"), "ok");
+    assert_eq!(host.seen("tool.completed").len(), 61);
+}
+
+#[test]
+fn nothing_of_the_first_host_reaches_another() {
+    let daemon = Daemon::new();
+    let under_umask = |mask: &str| {
+        let launch = Launch::program("sh", &daemon.sandbox).args(["-c", &format!(r#"umask {mask}; exec "$0" "$@""#)]);
+        launch.args([SIDECAR, "--daemon", NAME, "--shell-env"]).env("SHELL", "/bin/sh")
+    };
+    let temp = daemon.sandbox.write("t/file", "").parent().unwrap().to_owned();
+    under_umask("027").env("TMPDIR", &temp).env("LOGNAME", "first-secret").greeted().finish();
+    std::fs::remove_dir_all(temp).unwrap();
+
+    let mut host = under_umask("002").shell_session();
+    let turn = host.turn(script(json!([bash("mktemp >/dev/null && umask"), "{{tool_result}}"])));
+    assert_answered(&turn, "0002");
+    #[cfg(target_os = "linux")]
+    for pid in descendants(daemon_pid(&host)).into_iter().chain([daemon_pid(&host)]) {
+        let variables = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&variables).contains("first-secret"));
+    }
 }
 
 #[test]

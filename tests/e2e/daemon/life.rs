@@ -23,6 +23,28 @@ fn hosts_that_start_at_once_get_one_daemon_which_can_be_listed_and_stopped() {
     assert_eq!(daemon.manage(&["list"]).stdout.iter().filter(|byte| **byte == b'\n').count(), 1);
 }
 
+/// The test plays a daemon that is told to stop, and then the next one, which holds the lock from the same moment on.
+#[test]
+fn a_stop_returns_when_its_own_daemon_is_gone() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let daemon = Daemon::on_stand_in();
+    daemon.manage(&["list"]);
+    let lock = std::fs::File::create(daemon.folder().join("work.lock")).unwrap();
+    lock.lock().unwrap();
+    let listener = std::os::unix::net::UnixListener::bind(daemon.folder().join("work.sock")).unwrap();
+    let openings = std::thread::spawn(move || {
+        [1, 2].map(|pid| {
+            let (mut client, mut opening) = (BufReader::new(listener.accept().unwrap().0), String::new());
+            client.read_line(&mut opening).unwrap();
+            writeln!(client.get_mut(), "{}", json!({ "pid": pid, "version": "0", "hosts": 0, "sessions": 0 })).unwrap();
+            opening
+        })
+    });
+    assert!(daemon.manage(&["stop", NAME]).status.success());
+    assert_eq!(openings.join().unwrap(), ["\"stop\"\n", "\"status\"\n"]);
+}
+
 #[test]
 fn nothing_outlives_a_killed_daemon_and_its_socket_heals() {
     let daemon = Daemon::new();

@@ -1,5 +1,7 @@
 //! `--daemon`: work that outlives its hosts.
 
+mod callbacks;
+mod exact;
 mod hosts;
 mod life;
 mod reattach;
@@ -56,6 +58,10 @@ impl Drop for Daemon {
 
 fn daemon_pid(host: &Sidecar) -> u32 {
     host.frames()[0]["result"]["daemon"]["pid"].as_u64().unwrap().try_into().unwrap()
+}
+
+fn has_no_request(host: &Sidecar) -> bool {
+    host.frames().iter().all(|frame| frame["kind"] != "request")
 }
 
 fn session_of(host: &mut Sidecar) -> Value {

@@ -122,6 +122,18 @@ fn an_attach_waits_for_a_start_whose_host_has_died() {
 }
 
 #[test]
+fn an_open_by_a_host_that_is_attached_sends_no_event_again() {
+    let daemon = Daemon::on_stand_in();
+    let mut host = daemon.launch().session(json!({}));
+    let session = session_of(&mut host);
+    host.submit("tool; ask; answered; output x");
+    host.request("permission.request");
+    assert_eq!(host.call("session.open", json!({ "session_id": session }))["how"], "attached");
+    host.state();
+    assert_eq!(host.seen("turn.started").len(), 1);
+}
+
+#[test]
 fn a_plain_sidecar_numbers_nothing_and_has_no_attach() {
     let mut s = Launch::new().stand_in().session(json!({}));
     assert_eq!(s.event("session.ready").get("seq"), None);
