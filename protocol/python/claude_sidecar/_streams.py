@@ -61,3 +61,9 @@ class TurnStreams:
         for key in list(self._streams):
             if session_id is None or key[0] in (session_id, None):
                 self._streams.pop(key).end(error)
+
+
+def canonical(uuid: str) -> str:
+    """A UUID as events spell it. The sidecar takes one in either case, with no dashes, in braces or as a URN."""
+    digits = re.sub(r"urn:uuid:|[-{}]", "", uuid.lower())
+    return re.sub(r"^(.{8})(.{4})(.{4})(.{4})", r"\1-\2-\3-\4-", digits)

@@ -73,4 +73,30 @@ export class Router implements DaemonListener {
   onWithdrawn(id: number): void {
     this.#callbacks.cancel(id);
   }
+
+  onEnd(exit: Error): void {
+    this.#callbacks.cancelAll();
+    this.turns.fail(exit);
+    for (const session of this.#sessions.values()) session.end(exit);
+    this.#sessions.clear();
+  }
+
+  #deliver(event: Event, params: Members, session: Tracker | undefined): void {
+    if (event.op === "request.cancelled") this.#callbacks.cancel(event.params.id);
+    this.#activity.noteEvent(event);
+    this.turns.deliver(event, params);
+    session?.deliver(event, params);
+    if (session?.closed) this.#sessions.delete(session.state.session_id);
+    for (const observer of [this.#options.onEvent, session?.dispatch.onEvent]) {
+      try {
+        observer?.(event);
+      } catch (error) {
+        // Thrown from here, it would lose the other frames of this read.
+        queueMicrotask(() => {
+          if (!this.#options.onError) throw error;
+          this.#options.onError(error);
+        });
+      }
+    }
+  }
 }
