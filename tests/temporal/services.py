@@ -15,10 +15,16 @@ from temporalio.testing import WorkflowEnvironment
 
 QUEUE = "agents"
 BUCKET = "sessions"
+PREFIX = f"{BUCKET}/fleet"
 
 
-async def start_temporal(test):
-    server = await WorkflowEnvironment.start_local(dev_server_existing_path=os.environ["SIDECAR_TEST_TEMPORAL"])
+async def start_temporal(test, long_history=None):
+    """At `long_history` events, the server suggests that a workflow continues as new."""
+    flags = (
+        ["--dynamic-config-value", f"limit.historyCount.suggestContinueAsNew={long_history}"] if long_history else []
+    )
+    program = os.environ["SIDECAR_TEST_TEMPORAL"]
+    server = await WorkflowEnvironment.start_local(dev_server_existing_path=program, dev_server_extra_args=flags)
     test.addAsyncCleanup(server.shutdown)
     return server.client
 
@@ -43,19 +49,24 @@ def free_ports(count):
 
 
 async def start_s3(test):
-    """Gives the `storage_options` of a server that has the bucket."""
+    """Gives the `storage_options` of a worker, which has rights on one prefix of the bucket and on nothing else."""
     sandbox = Sandbox(test)
     names = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     flags = [f"{name}={port}" for name, port in ports.items()]
     flags += ["-s3", "-s3.port.iceberg=0", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={sandbox.work}"]
     flags += ["-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=16", "-volume.minFreeSpace=0"]
-    env = {**sandbox.env, "AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "made-up-too"}
-    command = [os.environ["SIDECAR_TEST_WEED"], "server", *flags]
-    server = subprocess.Popen(command, env=env, cwd=sandbox.work, stderr=subprocess.DEVNULL)
+    rights = {"admin": ["Admin"], "worker": [f"{action}:{PREFIX}/*" for action in ("Read", "Write", "List")]}
+    identities = [
+        {"name": name, "credentials": [{"accessKey": name, "secretKey": "made-up"}], "actions": actions}
+        for name, actions in rights.items()
+    ]
+    (sandbox.root / "s3.json").write_text(json.dumps({"identities": identities}))
+    command = [os.environ["SIDECAR_TEST_WEED"], "server", *flags, f"-s3.config={sandbox.root}/s3.json"]
+    server = subprocess.Popen(command, env=sandbox.env, cwd=sandbox.work, stderr=subprocess.DEVNULL)
     test.addCleanup(server.wait)
     test.addCleanup(server.kill)
-    options = {"key": "made-up", "secret": "made-up-too", "endpoint_url": f"http://127.0.0.1:{ports['-s3.port']}"}
+    options = {"key": "admin", "secret": "made-up", "endpoint_url": f"http://127.0.0.1:{ports['-s3.port']}"}
 
     def takes_files():
         test.assertIsNone(server.poll(), "the S3 server ended")
@@ -69,6 +80,9 @@ async def start_s3(test):
         return True
 
     await eventually(lambda: asyncio.to_thread(takes_files))
+    options["key"] = "worker"
+    with test.assertRaises(PermissionError):
+        s3fs.S3FileSystem(**options).pipe_file(f"{BUCKET}/outside", b"outside")
     return options
 
 
@@ -80,7 +94,7 @@ class Worker:
         self.requests = self.sandbox.root / "requests.jsonl"
         self.config = {
             "address": client.service_client.config.target_host,
-            "store": f"s3://{BUCKET}/fleet",
+            "store": f"s3://{PREFIX}",
             "storage_options": storage_options,
             "args": [f"--offline-dir={self.sandbox.root}/offline", f"--offline-requests={self.requests}"],
         }

@@ -138,6 +138,28 @@ class Activity(unittest.IsolatedAsyncioTestCase):
         self.assertEqual((await self.event("turn.completed"))["status"], "interrupted")
         self.assertTrue((self.store / self.id / "1/1.tar").exists())
 
+    async def test_a_timeout_before_the_turn_began_is_retried(self):
+        self.assertEqual(await self.failure(self.request(script(COUNT), timeout_s=0)), ("timeout", "retried"))
+        self.assertEqual(self.runs(), 0)
+
+    async def test_a_cancellation_during_the_export_keeps_the_finished_turn(self):
+        def cancel_at_close(event):
+            if event["op"] == "session.closed":
+                self.environment.cancel()
+
+        self.options["on_event"] = cancel_at_close
+        self.assertEqual((await self.attempt(self.request(script(COUNT, "Done.")))).text, "Done.")
+
+    async def test_a_missing_export_says_whether_it_was_ever_there(self):
+        old = snapshot = (await self.attempt(self.request("One"))).snapshot
+        for step in 2, 3:
+            snapshot = (await self.attempt(self.request("More", step, snapshot=snapshot))).snapshot
+        with self.assertRaisesRegex(ApplicationError, "missingSnapshot.*keeps only the newest"):
+            await self.attempt(self.request("Back", 4, snapshot=old))
+        self.id = str(uuid.uuid4())
+        with self.assertRaisesRegex(ApplicationError, "missingSnapshot.*the same store"):
+            await self.attempt(self.request("Elsewhere", 4, snapshot=old))
+
     async def test_a_denial_reaches_the_model_and_a_second_call_waits_again(self):
         asked = await self.attempt(self.request(script(COUNT, COUNT, "Done."), needs_approval="Bash"))
         for step, allow in (2, False), (3, True):
@@ -145,7 +167,7 @@ class Activity(unittest.IsolatedAsyncioTestCase):
             asked = await self.attempt(self.decide(asked, step, "Bash", allow))
         self.assertEqual((asked.text, self.runs()), ("Done.", 1))
         self.assertIn("Not yet.", self.last_conversation())
-        self.assertEqual(sorted(step.name for step in (self.store / self.id).iterdir()), ["2", "3"])
+        self.assertEqual(sorted(export.parent.name for export in self.store.rglob("*.tar")), ["2", "3"])
 
     async def test_a_prompt_that_was_cut_before_any_tool_is_sent_again(self):
         request = self.request("once " + script([{"text": "Hm"}, {"wait_for": f"{self.sandbox.work}/go"}]))

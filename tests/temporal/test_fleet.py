@@ -7,9 +7,10 @@ import subprocess
 import sys
 import unittest
 
+import s3fs
 from claude_sidecar.temporal import Conversation, Decision, Plan
 from sandbox import DEADLINE, ROOT, Sandbox, script
-from services import QUEUE, Worker, eventually, start_s3, start_temporal
+from services import PREFIX, QUEUE, Worker, eventually, start_s3, start_temporal
 
 CONVERSATIONS, TURNS = 40, 3
 MARK = re.compile(r"mark-(\d+)-(\d+)")
@@ -20,6 +21,7 @@ class Fleet(unittest.IsolatedAsyncioTestCase):
         asyncio.get_running_loop().set_debug(False)
         # One after the other, or Temporal might take a port that was picked for the S3 server.
         storage_options = await start_s3(self)
+        self.files = s3fs.S3FileSystem(**storage_options)
         self.client = await start_temporal(self)
         self.workers = [Worker(self, self.client, storage_options) for _ in range(2)]
         await asyncio.gather(*(worker.start() for worker in self.workers))
@@ -54,6 +56,8 @@ class Fleet(unittest.IsolatedAsyncioTestCase):
         self.assertTrue(served[0] & served[1], "no conversation moved between the workers")
         self.assertEqual(list(survivor.sandbox.root.glob("offline/.claude/projects/*/*.jsonl")), [])
         await survivor.kill()
+        exports = await asyncio.to_thread(self.files.glob, f"{PREFIX}/{results[0].session_id}/*/*.tar")
+        self.assertEqual({export.split("/")[-2] for export in exports}, {"2", "3"})
 
     async def test_an_approval_waits_through_a_restart_of_both_workers(self):
         log = Sandbox(self).work / "log"

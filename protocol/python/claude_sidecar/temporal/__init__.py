@@ -3,12 +3,16 @@
 It needs the extra: `pip install 'claude-sidecar[temporal]'`.
 """
 
-from ._messages import Approval, Decision, Plan, Progress, Snapshot, TurnOutcome, TurnRequest
+from ._archive import Archive
+from ._asking import ask
+from ._messages import Approval, Decision, Progress, Snapshot, TurnOutcome, TurnRequest
+from ._plan import Plan
 from ._runner import TurnRunner
 from ._workflow import Conversation
 
 __all__ = [
     "Approval",
+    "Archive",
     "Conversation",
     "Decision",
     "Plan",
@@ -17,4 +21,5 @@ __all__ = [
     "TurnOutcome",
     "TurnRequest",
     "TurnRunner",
+    "ask",
 ]

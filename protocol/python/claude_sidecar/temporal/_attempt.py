@@ -2,7 +2,8 @@
 
 import asyncio
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,22 +13,35 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from .. import wire
-from .._errors import RequestError, TurnError
+from .._errors import ExitError, RequestError, TurnError
 from .._outcome import combine
-from .._session import AGENT_TASKS, Session
+from .._session import Session
 from .._sidecar import Sidecar
+from .._tracker import AGENT_TASKS
 from ._approvals import with_approvals
 from ._errors import final, may_pass
+from ._fitting import fit_outcome
 from ._messages import Approval, Snapshot, TurnOutcome, TurnRequest
 from ._store import Attempt, Failure, Store, fingerprint
 
 CARRY_ON = "Your work on the last request was cut short. Carry on with it, and don't repeat what is done."
+NOT_BEGUN = "the turn's timeout passed before the turn could begin"
 
 
 class TurnAttempt:
-    def __init__(self, sidecar: Sidecar, store: Store, request: TurnRequest, number: int) -> None:
+    def __init__(
+        self, sidecar: Sidecar, store: Store, request: TurnRequest, number: int, deadline: float | None
+    ) -> None:
+        """`deadline` is a time of `time.monotonic`."""
         self._sidecar, self._store, self._request = sidecar, store, request
         self._at = Snapshot(request.step, number)
+        self._deadline = deadline
+        self._id = request.session_id
+        """The session's id on this worker."""
+        self._has_copy = False
+        """This attempt has stored the session on this worker."""
+        self._has_begun = False
+        self._has_timed_out = False
         self._ends: list[wire.TurnCompleted] = []
         self._cost_usd = 0.0
         self._called_a_tool = False
@@ -35,12 +49,12 @@ class TurnAttempt:
         self._profile: str | None = None
         self._cost_changed = asyncio.Event()
         self._is_over = False
-        self._local_ids: set[str] = set()
-        """The sessions that this attempt has opened or stored on this worker."""
 
     async def run(self, options: Mapping[str, Any], earlier: list[Attempt]) -> TurnOutcome:
         request = self._request
-        cut = [each for step in request.cut_steps for each in await self._store.attempts(request.session_id, step)]
+        cut: list[Attempt] = []
+        for step in request.cut_steps:
+            cut += (await self._store.attempts(request.session_id, step)).values()
         spent = sum(attempt.cost_usd for attempt in [*cut, *earlier])
         half_done = newest_export([attempt for attempt in earlier if attempt.called_a_tool])
         start = half_done or newest_export(cut) or request.snapshot
@@ -56,14 +70,14 @@ class TurnAttempt:
         self._profile = options.get("profile")
         try:
             session = await self._open(start, options, has_run=request.step > 1 or bool(earlier))
-            await self._work(session, request.prompt)
-            return await self._conclude(session, spent)
+            return await self._work(session, request.prompt, spent)
         finally:
             # The store has the session now. A copy here would go stale, and refuse the next import.
-            await self._forget(*self._local_ids)
+            if self._has_copy:
+                await self._forget()
 
     async def _open(self, start: Snapshot | None, options: dict[str, Any], *, has_run: bool) -> Session[Any]:
-        session_id, observer = self._request.session_id, options.get("on_event")
+        observer = options.get("on_event")
 
         def on_event(event: wire.Event) -> None:
             self._note(event)
@@ -72,70 +86,111 @@ class TurnAttempt:
 
         options = {**options, "on_event": on_event}
         if start:
-            session_id = start.transcript_id or session_id
-            await self._fetch(start, session_id, options["cwd"])
+            await self._fetch(start, options["cwd"])
         elif has_run:  # Unless this conversation made it, a stored session of this id is somebody else's.
-            await self._forget(session_id)
+            await self._forget()
+        if self._time_left() == 0:
+            raise ApplicationError(NOT_BEGUN, type="timeout")
         try:
             if start:
-                return await self._sidecar.resume(session_id, **options)
-            return await self._sidecar.start(**options, session_id=session_id)
+                return await self._sidecar.resume(self._id, **options)
+            return await self._sidecar.start(**options, session_id=self._id)
         except (TypeError, ValueError) as error:
             raise final("malformedRequest", f"options: {error}") from error
         except asyncio.CancelledError:
             # The session may have opened just before the cancellation arrived.
             with suppress(RequestError):
-                await self._sidecar.request("session.close", {"session_id": session_id})
+                await self._sidecar.request("session.close", {"session_id": self._id})
             raise
 
-    async def _fetch(self, start: Snapshot, transcript_id: str, cwd: object) -> None:
+    async def _fetch(self, start: Snapshot, cwd: object) -> None:
+        self._id = start.transcript_id or self._id
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "session.tar")
             try:
                 await self._store.download(self._request.session_id, start, file)
             except FileNotFoundError as missing:
-                message = f"the store has no {missing}; give all workers of a task queue the same store"
-                raise final("missingSnapshot", message) from missing
+                raise final("missingSnapshot", await self._why_missing(start)) from missing
             # An attempt that was killed here may have left a copy with a turn that the store lacks.
-            await self._forget(transcript_id)
-            self._local_ids.add(transcript_id)
+            await self._forget()
+            self._has_copy = True
             await self._sidecar.import_session(str(file), cwd=str(cwd), profile=self._profile)
 
-    async def _work(self, session: Session[Any], prompt: str | None) -> None:
-        """With no prompt, the resume itself has gone on with the deferred call."""
+    async def _why_missing(self, start: Snapshot) -> str:
+        session_id = self._request.session_id
+        what = f"the store has no export of step {start.step} of {session_id}"
+        if any(step > start.step for step in await self._store.kept_steps(session_id)):
+            return f"{what}, since it keeps only the newest ones; go on from the newest progress"
+        return f"{what}; unless that was deleted, give all workers of a task queue the same store"
+
+    async def _work(self, session: Session[Any], prompt: str | None, spent_earlier: float) -> TurnOutcome:
         accounting = asyncio.create_task(self._record_spending())
+        stop: BaseException | None = None
         try:
-            await self._record()
+            await self._talk(session, prompt)
+        except (asyncio.CancelledError, Exception) as error:
+            stop = error
+        # A cancellation from here on would lose a turn that has run.
+        return await to_its_end(self._wind_up(session, accounting, spent_earlier, stop))
+
+    async def _talk(self, session: Session[Any], prompt: str | None) -> None:
+        """With no prompt, the resume itself has gone on with the deferred call."""
+
+        async def turn() -> None:
             if prompt is not None:
                 with suppress(TurnError):
                     await session.send(prompt)
             await session.settled()
-        except asyncio.CancelledError:
-            await session.interrupt(stop_tasks=True)
-            raise
-        finally:
+
+        await self._record()
+        try:
+            await asyncio.wait_for(turn(), self._time_left())
+        except asyncio.TimeoutError as error:
+            # A turn that still waited for a free CLI has done nothing, and another worker may have room for it.
+            if not self._has_begun:
+                raise ApplicationError(NOT_BEGUN, type="timeout") from error
+            self._has_timed_out = True
+
+    async def _wind_up(
+        self, session: Session[Any], accounting: asyncio.Task[None], spent_earlier: float, stop: BaseException | None
+    ) -> TurnOutcome:
+        try:
+            if stop or self._has_timed_out:
+                with suppress(RequestError, ExitError):  # The close ends it all the same.
+                    await session.interrupt(stop_tasks=True)
             await session.close()
+        finally:
             self._is_over = True
             self._cost_changed.set()
             await accounting
-            if not self._is_finished():
-                await self._checkpoint(session)
-
-    async def _conclude(self, session: Session[Any], spent_earlier: float) -> TurnOutcome:
+        if self._has_timed_out or (not stop and self._is_finished()):
+            return await self._conclude(spent_earlier)
+        await self._checkpoint()
+        if stop:
+            raise stop
         if not self._ends:
             raise final("nothingDeferred", "the session has no call that waits for this decision")
         end = combine(self._ends)
-        if not self._is_finished():
-            error = end.get("error") or {"code": end["status"], "message": "the turn was cut short"}
-            raise ApplicationError(error["message"], type=error["code"])
-        snapshot = await self._export(session)
-        call = end.get("deferred")
-        approval = Approval(call["tool_id"], call["tool_name"], call["input"]) if call else None
-        cost_usd = spent_earlier + self._cost_usd
-        outcome = TurnOutcome(end["status"], end["text"], cost_usd, snapshot, end.get("structured_output"), approval)
-        failure = Failure(end["error"]["code"], end["error"]["message"]) if "error" in end else None
-        await self._record(outcome=outcome, failure=failure)
+        error = end.get("error") or {"code": end["status"], "message": "the turn was cut short"}
+        raise ApplicationError(error["message"], type=error["code"])
+
+    async def _conclude(self, spent_earlier: float) -> TurnOutcome:
+        snapshot = await self._export()
+        end = combine(self._ends)
+        outcome = TurnOutcome(end["status"], end["text"], spent_earlier + self._cost_usd, snapshot, step=self._at.step)
+        if self._has_timed_out:
+            outcome = replace(outcome, status="failed")
+            failure: Failure | None = Failure("timeout", f"the turn was stopped after {self._request.timeout_s:g} s")
+        else:
+            call = end.get("deferred")
+            approval = Approval(call["tool_id"], call["tool_name"], call["input"]) if call else None
+            outcome = replace(outcome, output=end.get("structured_output"), approval=approval)
+            failure = Failure(end["error"]["code"], end["error"]["message"]) if "error" in end else None
+        await self._record(outcome=outcome, failure=failure, called_a_tool=self._called_a_tool)
         return settled(outcome, failure)
+
+    def _time_left(self) -> float | None:
+        return None if self._deadline is None else max(0, self._deadline - time.monotonic())
 
     def _is_finished(self) -> bool:
         """Whether another attempt would have nothing to add."""
@@ -144,40 +199,41 @@ class TurnAttempt:
         end = combine(self._ends)
         return "error" not in end or not may_pass(end["error"])
 
-    async def _checkpoint(self, session: Session[Any]) -> None:
+    async def _checkpoint(self) -> None:
         is_worth_keeping = self._called_a_tool or any(end["status"] == "interrupted" for end in self._ends)
-        checkpoint = await self._export(session) if is_worth_keeping else None
+        checkpoint = await self._export() if is_worth_keeping else None
         await self._record(checkpoint=checkpoint, called_a_tool=self._called_a_tool)
 
     async def _record(self, **end: Any) -> None:
-        attempt = Attempt(fingerprint(self._request), self._cost_usd, **end)
+        attempt = Attempt(fingerprint(self._request), self._cost_usd, run_id=activity.info().workflow_run_id, **end)
         await self._store.record(self._request.session_id, self._at, attempt)
 
-    async def _export(self, session: Session[Any]) -> Snapshot | None:
+    async def _export(self) -> Snapshot | None:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "session.tar")
             try:
-                await self._sidecar.export_session(session.state["transcript_id"], str(file), profile=self._profile)
+                await self._sidecar.export_session(self._id, str(file), profile=self._profile)
             except RequestError as error:
                 if error.code == "unknownSession":  # The CLI stored nothing, so the next turn starts a new session.
                     return None
                 raise
             await self._store.upload(self._request.session_id, self._at, file)
-        return replace(self._at, transcript_id=session.state["transcript_id"])
+        return replace(self._at, transcript_id=self._id)
 
-    async def _forget(self, *session_ids: str) -> None:
-        for session_id in session_ids:
-            try:
-                await self._sidecar.delete_session(session_id, profile=self._profile)
-            except RequestError as error:
-                if error.code != "unknownSession":
-                    raise
+    async def _forget(self) -> None:
+        try:
+            await self._sidecar.delete_session(self._id, profile=self._profile)
+        except RequestError as error:
+            if error.code != "unknownSession":
+                raise
 
     def _note(self, event: wire.Event) -> None:
         cost_usd = self._cost_usd
         if event["op"] == "session.ready" or event["op"] == "session.updated":
-            self._local_ids.add(event["params"]["transcript_id"])
+            self._has_copy = True
             self._has_agents = any(task["type"] in AGENT_TASKS for task in event["params"]["tasks"])
+        elif event["op"] == "turn.started":
+            self._has_begun = True
         elif event["op"] == "tool.started":
             self._called_a_tool = True
         elif event["op"] == "usage.updated":
@@ -199,13 +255,23 @@ class TurnAttempt:
                 activity.logger.warning("the cost so far was not stored: %s", error)
 
 
+async def to_its_end(work: Coroutine[None, None, TurnOutcome]) -> TurnOutcome:
+    """Ignores cancellations. The workflow notes its own, and starts no further turn."""
+    task = asyncio.create_task(work)
+    while not task.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([task])
+    return task.result()
+
+
 def newest_export(attempts: list[Attempt]) -> Snapshot | None:
     exports = (attempt.outcome.snapshot if attempt.outcome else attempt.checkpoint for attempt in reversed(attempts))
     return next(filter(None, exports), None)
 
 
 def settled(outcome: TurnOutcome, failure: Failure | None) -> TurnOutcome:
-    """Raises the error of a turn that failed for good."""
+    """The activity's result. Raises the error of a turn that failed for good."""
+    outcome = fit_outcome(outcome)
     if failure:
         raise final(failure.code, failure.message, outcome)
     return outcome

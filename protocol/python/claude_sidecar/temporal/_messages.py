@@ -5,6 +5,8 @@ from typing import Any
 
 RUN_TURN = "claude_sidecar.run_turn"
 """The name of the activity."""
+ASK_AGAIN = "askAgain"
+"""The type of the error for an `ask` that did not run, and that the workflow's next run will take."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Snapshot:
     step: int
     attempt: int
     transcript_id: str | None = None
-    """The id that the export has. After `/clear` it is no longer the conversation's."""
+    """The id that the export has. It is the conversation's, unless release 0.1 exported it after a `/clear`."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Approval:
     tool_id: str
     tool_name: str
     input: dict[str, Any]
+    is_cut: bool = False
+    """The input was too large for Temporal, and is empty here. `Archive.outcome` has it, under the progress's step."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,8 @@ class TurnRequest:
     """Session options. The worker's own win over them."""
     cut_steps: list[int] = field(default_factory=list)
     """The steps since the last outcome that ended with none. This one takes over their cost and their newest export."""
+    timeout_s: float | None = None
+    """When an attempt stops its turn. Temporal's own timeout stops nothing, so make that one longer."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,19 @@ class TurnOutcome:
     output: Any = None
     """The answer that the option `output_schema` asks for."""
     approval: Approval | None = None
+    step: int | None = None
+    """The step that gave it."""
+    is_cut: bool = False
+    """It was too large for Temporal, so `text` is only the start and `output` is missing. `Archive` has the whole."""
+
+
+@dataclass(frozen=True)
+class OpenPrompt:
+    """A prompt that has begun, and has no answer yet."""
+
+    digest: str
+    """Tells whether a later plan goes on with this prompt or brings another."""
+    cost_before_usd: float
 
 
 @dataclass
@@ -79,29 +98,16 @@ class Progress:
     snapshot: Snapshot | None = None
     cost_usd: float = 0.0
     answers: list[TurnOutcome] = field(default_factory=list)
-    """One for each of the plan's prompts that is done."""
+    """One for each prompt that is done, planned or asked. Once they outgrow a payload, the older ones are cut."""
     approval: Approval | None = None
     """The call that the conversation waits at."""
     cut_steps: list[int] = field(default_factory=list)
     """The steps with no outcome, as after a cancellation or the last attempt. `cost_usd` lacks their cost."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The input of the workflow."""
-
-    prompts: list[str] = field(default_factory=list)
-    keep_open: bool = False
-    """After the prompts, take further ones through the update `ask`, until the signal `finish`."""
+    left_out: int = 0
+    """How many of the oldest answers no longer fit into `answers` at all. `Archive` has them."""
+    asked: int = 0
+    """How many of all the answers belong to no prompt of the plan."""
+    open_prompt: OpenPrompt | None = None
     needs_approval: str | None = None
-    """A hook matcher for the tools whose calls wait for the signal `decide`, such as `Bash|Write`."""
+    """As in the plan. A plan that goes on from here keeps this and the budget, unless it gives its own."""
     max_budget_usd: float | None = None
-    """The most that the whole conversation may spend."""
-    options: dict[str, Any] = field(default_factory=dict)
-    """Session options. Temporal stores them, so give secrets to the worker instead."""
-    turn_timeout_s: float = 3600
-    heartbeat_timeout_s: float = 30
-    """How long a dead worker goes unnoticed. A cancellation takes up to as long to arrive."""
-    max_attempts: int = 10
-    progress: Progress | None = None
-    """An earlier workflow's result, to go on where it ended. Prompts that have an answer there are skipped."""

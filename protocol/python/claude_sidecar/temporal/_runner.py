@@ -1,6 +1,7 @@
 """The activity, and the one sidecar that serves all of a worker's sessions."""
 
 import asyncio
+import time
 import uuid
 import weakref
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -18,10 +19,14 @@ from .._sidecar import Sidecar
 from ._attempt import TurnAttempt, settled
 from ._errors import final, from_refusal
 from ._messages import RUN_TURN, TurnOutcome, TurnRequest
-from ._store import Store, fingerprint
+from ._store import Store, fingerprint, last_finished
 
 OptionsFor = Callable[[TurnRequest], SessionOptions | Awaitable[SessionOptions]]
 OWN_OPTIONS = ("session_id", "persist")
+NO_BRANCHES = (
+    "a conversation can't branch, since the store keeps only its newest exports. A reset works if the same prompts and "
+    "decisions follow it. Otherwise go on from the newest progress, which after a reset the earlier run has"
+)
 
 
 class TurnRunner:
@@ -68,34 +73,51 @@ class TurnRunner:
     async def run_turn(self, request: TurnRequest) -> TurnOutcome:
         """Runs one turn, with its subagents and their follow-ups. An error's `type` is the protocol's code."""
         check(request)
+        deadline = None if request.timeout_s is None else time.monotonic() + request.timeout_s
         heartbeats = asyncio.create_task(beat())
         try:
             # An attempt that has timed out may still be ending here.
             async with self._busy.setdefault(request.session_id, asyncio.Lock()):
-                return await self._run(request)
+                return await self._run(request, deadline)
         except RequestError as refusal:
             raise from_refusal(refusal) from refusal
         finally:
             heartbeats.cancel()
 
-    async def _run(self, request: TurnRequest) -> TurnOutcome:
+    async def _run(self, request: TurnRequest, deadline: float | None) -> TurnOutcome:
+        info = activity.info()
         earlier = await self._store.attempts(request.session_id, request.step)
-        for attempt in earlier:
-            if attempt.fingerprint != fingerprint(request):
-                message = f"step {request.step} has run with another prompt or decision; go on from the newest progress"
-                raise final("stepReused", message)
-            if attempt.outcome:
-                return settled(attempt.outcome, attempt.failure)
-        if request.snapshot:
-            await self._store.remove_before(request.session_id, request.snapshot.step)
+        if any(attempt.fingerprint != fingerprint(request) for attempt in earlier.values()):
+            raise final("stepReused", f"step {request.step} has run with another prompt or decision; {NO_BRANCHES}")
+        kept = await self._store.kept_steps(request.session_id)
+        is_past = any(step > request.step for step in kept)
+        if (finished := last_finished(earlier)) and finished.outcome:
+            # Whoever resets a workflow to the turn that failed wants that turn tried again.
+            is_retried = finished.failure and finished.run_id not in (None, info.workflow_run_id) and not is_past
+            if not is_retried:
+                return settled(finished.outcome, finished.failure)
+        if is_past:
+            message = f"the conversation is at step {kept[-1]}, and has no outcome of step {request.step}"
+            raise final("stepReused", f"{message}; {NO_BRANCHES}")
+        # Each export is whole, so the store would otherwise grow with the square of a conversation's length.
+        for step in kept:
+            if request.snapshot and step < request.snapshot.step:
+                await self._store.remove_exports(request.session_id, step)
+        options = await self._options_for(request)
+        # After a reset, Temporal counts the attempts from 1 again.
+        last = max(earlier, default=0)
+        number = info.attempt if info.attempt > last else last + info.attempt
+        attempt = TurnAttempt(await self._sidecar(), self._store, request, number, deadline)
+        return await attempt.run(options, list(earlier.values()))
+
+    async def _options_for(self, request: TurnRequest) -> dict[str, Any]:
         own = await invoke(self._options, request) if callable(self._options) else self._options
         options = {**request.options, **own}
         check_options(options)
         if not options.get("cwd"):
             options["cwd"] = self._workspaces / request.session_id
             options["cwd"].mkdir(parents=True, exist_ok=True)
-        sidecar = await self._sidecar()
-        return await TurnAttempt(sidecar, self._store, request, activity.info().attempt).run(options, earlier)
+        return options
 
     async def _sidecar(self) -> Sidecar:
         """A sidecar that has died is replaced."""

@@ -1,23 +1,23 @@
 """The exports of sessions, and a record of each attempt, in a folder or a bucket.
 
-    SESSION_ID/STEP/ATTEMPT.tar     the session as that attempt left it
-    SESSION_ID/STEP/ATTEMPT.json    what it spent, and how it ended
+    SESSION_ID/STEP/ATTEMPT.tar             the session as that attempt left it
+    SESSION_ID/STEP/ATTEMPT.json            what it has spent, and where it was cut
+    SESSION_ID/outcomes/STEP/ATTEMPT.json   the same once its turn is over, with the outcome
 
 Only one attempt writes each name. A worker that was given up for dead, and comes back, can't overwrite another's.
+Release 0.1 wrote its outcomes beside the exports, and they are read there too.
 """
 
-import asyncio
 import dataclasses
 import hashlib
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import fsspec
 from pydantic import TypeAdapter
 
+from ._files import Files
 from ._messages import Snapshot, TurnOutcome, TurnRequest
 
 
@@ -39,6 +39,8 @@ class Attempt:
     outcome: TurnOutcome | None = None
     """The turn is over, and must not run again."""
     failure: Failure | None = None
+    run_id: str | None = None
+    """The run of the workflow that made the attempt. A reset begins another."""
 
 
 ATTEMPT = TypeAdapter(Attempt)
@@ -48,61 +50,47 @@ def fingerprint(request: TurnRequest) -> str:
     return hashlib.sha256(repr((request.prompt, request.decision)).encode()).hexdigest()
 
 
+def last_finished(attempts: dict[int, Attempt]) -> Attempt | None:
+    return next((attempt for attempt in reversed(attempts.values()) if attempt.outcome), None)
+
+
 class Store:
     def __init__(self, url: str, storage_options: dict[str, Any]) -> None:
-        # Other workers write here too, so a cached listing would hide their attempts.
-        self._files, self._root = fsspec.core.url_to_fs(url, **{**storage_options, "use_listings_cache": False})
+        self._files = Files(url, storage_options)
 
-    async def attempts(self, session_id: str, step: int) -> list[Attempt]:
-        """Oldest first."""
+    async def attempts(self, session_id: str, step: int) -> dict[int, Attempt]:
+        """By their numbers, oldest first."""
+        paths = {
+            int(Path(name).stem): f"{folder}/{name}"
+            for folder in (f"{session_id}/{step}", f"{session_id}/outcomes/{step}")
+            for name in await self._files.names(folder)
+            if name.endswith(".json")
+        }
+        return {number: ATTEMPT.validate_json(await self._files.read(paths[number])) for number in sorted(paths)}
 
-        def read() -> list[Attempt]:
-            names = [name for name in self._list(f"{self._root}/{session_id}/{step}") if name.endswith(".json")]
-            return [ATTEMPT.validate_json(self._files.cat_file(name)) for name in sorted(names, key=number)]
+    async def kept_steps(self, session_id: str) -> list[int]:
+        """The steps that have begun, and whose exports have not been removed."""
+        return await self._steps(session_id)
 
-        return await asyncio.to_thread(read)
+    async def finished_steps(self, session_id: str) -> list[int]:
+        return await self._steps(f"{session_id}/outcomes")
 
     async def record(self, session_id: str, at: Snapshot, attempt: Attempt) -> None:
-        def write() -> None:
-            path = self._place(session_id, at, "json")
-            # A worker that is killed while it writes must leave the previous record whole.
-            self._files.pipe_file(f"{path}.part", json.dumps(dataclasses.asdict(attempt)).encode())
-            self._files.mv(f"{path}.part", path)
-
-        await asyncio.to_thread(write)
+        folder = f"{session_id}/outcomes" if attempt.outcome else session_id
+        await self._files.write(name_of(folder, at, "json"), json.dumps(dataclasses.asdict(attempt)).encode())
 
     async def upload(self, session_id: str, at: Snapshot, file: Path) -> None:
-        await asyncio.to_thread(lambda: self._files.put_file(str(file), self._place(session_id, at, "tar")))
+        await self._files.upload(name_of(session_id, at, "tar"), file)
 
     async def download(self, session_id: str, at: Snapshot, file: Path) -> None:
-        await asyncio.to_thread(self._files.get_file, self._path(session_id, at, "tar"), str(file))
+        await self._files.download(name_of(session_id, at, "tar"), file)
 
-    async def remove_before(self, session_id: str, step: int) -> None:
-        """Each export is whole, so the store would otherwise grow with the square of a conversation's length."""
+    async def remove_exports(self, session_id: str, step: int) -> None:
+        await self._files.remove(f"{session_id}/{step}")
 
-        def remove() -> None:
-            for folder in self._list(f"{self._root}/{session_id}"):
-                if Path(folder).name.isdigit() and number(folder) < step:
-                    with suppress(FileNotFoundError):
-                        self._files.rm(folder, recursive=True)
-
-        await asyncio.to_thread(remove)
-
-    def _list(self, folder: str) -> list[str]:
-        try:
-            return list(self._files.ls(folder, detail=False))
-        except FileNotFoundError:
-            return []
-
-    def _path(self, session_id: str, at: Snapshot, kind: str) -> str:
-        return f"{self._root}/{session_id}/{at.step}/{at.attempt}.{kind}"
-
-    def _place(self, session_id: str, at: Snapshot, kind: str) -> str:
-        """A path that can be written."""
-        path = self._path(session_id, at, kind)
-        self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
-        return path
+    async def _steps(self, folder: str) -> list[int]:
+        return sorted(int(name) for name in await self._files.names(folder) if name.isdecimal())
 
 
-def number(path: str) -> int:
-    return int(Path(path).stem)
+def name_of(folder: str, at: Snapshot, kind: str) -> str:
+    return f"{folder}/{at.step}/{at.attempt}.{kind}"
