@@ -37,10 +37,4 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - name: Play the dialogues
-        run: |
-          if [ "$CLI" = latest ]; then
-            CLI=$(npm view @anthropic-ai/claude-code version)
-          fi
-          echo "Claude Code ${CLI:-$(cat fixtures/cli-version)}"
-          scripts/conformance "$CLI"
+      - run: scripts/conformance "$CLI"

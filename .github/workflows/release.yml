@@ -39,13 +39,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: rustup target add "$TARGET"
-      - run: python scripts/package --target "$TARGET" --all-platforms
-      - name: Run an offline round trip on the binary of the wheel
-        run: |
-          python -m pip install --no-index dist/*.whl
-          cli=$(scripts/fetch-cli)
-          claude-sidecar --offline --claude "$cli" doctor
+      - run: scripts/release "$TARGET"
       - uses: actions/upload-artifact@v5
         with:
           name: ${{ matrix.target }}
