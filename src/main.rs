@@ -21,6 +21,7 @@ mod runtime;
 mod simulation;
 mod store;
 mod text;
+mod timeline;
 mod transport;
 
 use std::io::{ErrorKind, Write};

@@ -12,6 +12,7 @@ use crate::claude::settings::change::SettingsChange;
 use crate::process::environment::HostEnvironment;
 use crate::store::record::memory::Memory;
 use crate::store::{Cut, CutPoint, TranscriptId, Unfinished};
+use crate::timeline::page::Window;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Op, Response};
 
@@ -33,7 +34,9 @@ pub enum Chore {
     Await(Place, Awaited),
     /// Gives `Reviewed`.
     Review(Box<Reconfiguration>),
-    /// Serves a host's request from the store. Gives its `Response`.
+    /// Gives the `Text` at the end of a command's output.
+    ReadOutputEnd(PathBuf),
+    /// Serves a host's request from the store. Gives its `Response`, or for a timeline a `Window`.
     Serve(Box<StoreRequest>),
 }
 
@@ -140,4 +143,6 @@ products! {
     Cut(Cut),
     Reviewed(Reviewed),
     Response(Response),
+    Window(Window),
+    Text(String),
 }

@@ -1,12 +1,13 @@
 //! What goes into the pure controller, and what comes out.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::chores::{Chore, ChoreId, Product, Recalled};
@@ -18,6 +19,9 @@ use super::shared_lists::SharedLists;
 use crate::claude::tools::patch::FileChange;
 use crate::store::record::Note;
 use crate::store::{LastTurn, SessionId, TranscriptId};
+use crate::timeline::item::QUEUED;
+use crate::timeline::known::Known;
+use crate::timeline::live::Fact;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::Event;
 use crate::wire::ops::Response;
@@ -44,6 +48,13 @@ impl Caller {
 /// The host's response to one of our requests: its `result` as JSON, or the message of its `error`.
 pub type Answer<'a> = Result<&'a str, String>;
 
+/// One timeline. Sessions in different stores may have the same id, and must not see each other's items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+pub struct Topic {
+    pub store: u64,
+    pub session_id: Uuid,
+}
+
 /// What the controller has to tell. The hub addresses it, and a front end encodes it.
 pub enum Output {
     Response(Caller, Result<Box<Response>, Refusal>),
@@ -53,6 +64,20 @@ pub enum Output {
     Request {
         id: u64,
         request: Request,
+    },
+    /// For the session's own timeline, which takes it out.
+    Fact(Box<Fact>),
+    /// For the followers of this timeline.
+    Item(Topic, Event),
+    /// The response that comes next has the page from which the caller follows.
+    Follow {
+        caller: Caller,
+        topic: Topic,
+        only: bool,
+    },
+    Unfollow {
+        caller: Caller,
+        session_id: Uuid,
     },
 }
 
@@ -107,6 +132,10 @@ pub struct Found {
     pub transcript_id: Option<TranscriptId>,
     pub resolved: Arc<Resolved>,
     pub warnings: Vec<Warning>,
+    /// As in a `Topic`.
+    pub store: u64,
+    /// The order of the newest stored item.
+    pub last_order: u64,
     pub carried: Carried,
 }
 
@@ -179,7 +208,14 @@ pub struct Plan {
 pub struct Context {
     /// Since the process began.
     pub now: Duration,
+    /// The time of day at which `now` was 0, in microseconds since 1970. It moves when the machine has slept.
+    pub began_at: u64,
     pub outputs: Vec<Output>,
+    /// How many of the outputs a timeline has seen, and room for it to work on the others.
+    pub shown: usize,
+    pub spare_outputs: Vec<Output>,
+    /// The hub removes a timeline when its last follower leaves.
+    pub followed: HashMap<Topic, Known>,
     pub actions: Vec<(Key, Action)>,
     /// The open requests to the host, each with its session.
     pub host_requests: Pending<(Key, HostRequest)>,
@@ -202,6 +238,22 @@ pub struct Context {
 impl Context {
     pub fn emit(&mut self, event: Event) {
         self.outputs.push(Output::Event(event));
+    }
+
+    pub fn tell(&mut self, fact: Fact) {
+        self.outputs.push(Output::Fact(Box::new(fact)));
+    }
+
+    pub fn emit_item(&mut self, topic: Topic, event: Event) {
+        if !matches!(event, Event::ItemDelta(_)) {
+            self.followed.get_mut(&topic).into_iter().for_each(|known| known.note_event(&event));
+        }
+        self.outputs.push(Output::Item(topic, event));
+    }
+
+    /// In microseconds since 1970.
+    pub fn clock(&self) -> u64 {
+        self.began_at.saturating_add(self.now.as_micros() as u64) % QUEUED
     }
 
     pub fn respond(&mut self, caller: Caller, response: Response) {

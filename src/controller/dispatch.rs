@@ -7,7 +7,7 @@ use super::chores::StoreRequest;
 use super::context::{Answer, Caller, Context, Key, Report};
 use super::input::Input;
 use super::session::Session;
-use super::session::commands::ops;
+use super::session::commands::{Command, ops};
 use super::sessions::Controller;
 use crate::wire::error::Refusal;
 use crate::wire::events::CloseReason;
@@ -18,6 +18,7 @@ impl Controller {
     pub fn handle(&mut self, input: Input, now: Duration) {
         self.cx.now = now;
         let seen = self.cx.outputs.len();
+        self.cx.shown = seen;
         match input {
             Input::Start(request, start) => self.refuse_on_error(request, |this, request| this.start(request, *start)),
             Input::Resume(request, resume) => {
@@ -28,6 +29,11 @@ impl Controller {
             Input::History(request, params) => self.refuse_on_error(request, |this, request| {
                 this.work_on_files(request, params.session_id.map(|id| id.to_string()), Op::History(params))
             }),
+            Input::Timeline(request, op) => {
+                self.refuse_on_error(request, |this, request| this.on_timeline(request, op))
+            }
+            Input::Reread(reading) => self.reread(reading.0, reading.1),
+            Input::Clock(began_at) => self.cx.began_at = began_at,
             Input::AllSessions(request, op) => self.refuse_on_error(request, |this, request| {
                 let host = this.requester.environment.clone();
                 this.barrier.add(request, StoreRequest { op, session: None, is_open: false, host })
@@ -42,8 +48,9 @@ impl Controller {
             }
             Input::Report(NO_SESSION, Report::Done(chore, product)) => self.barrier.done(chore, product, &mut self.cx),
             Input::Report(key, report) => {
-                if !self.sessions.get_mut(&key).is_some_and(|entry| entry.session.report(report, &mut self.cx)) {
-                    return;
+                let Some(entry) = self.sessions.get_mut(&key) else { return };
+                if !entry.session.report(report, &mut self.cx) {
+                    return entry.session.show(&mut self.cx);
                 }
                 self.settle(key);
             }
@@ -98,6 +105,28 @@ impl Controller {
     fn work_on_files(&mut self, request: Caller, id: Option<String>, op: Op) -> Result<(), Refusal> {
         let is_change = !matches!(op, Op::History(_));
         let command = ops::on_files(op, self.requester.environment.clone())?;
+        self.queue_for_id(request, id, command, is_change)
+    }
+
+    fn on_timeline(&mut self, request: Caller, op: Op) -> Result<(), Refusal> {
+        let (id, command) = match op {
+            Op::Timeline(params) => {
+                let id = params.session_id.map(|id| id.to_string());
+                (id, ops::timeline::read(request, params, self.requester.environment.clone())?)
+            }
+            Op::Unfollow(params) => (params.session_id, ops::timeline::unfollow(request)),
+            other => return self.work_on_files(request, None, other),
+        };
+        self.queue_for_id(request, id, command, false)
+    }
+
+    fn queue_for_id(
+        &mut self,
+        request: Caller,
+        id: Option<String>,
+        command: Command,
+        is_change: bool,
+    ) -> Result<(), Refusal> {
         let key = match (self.find(id.as_deref()), id) {
             (Err(_), Some(id)) => {
                 let id = id.parse().map_err(|error| Refusal::bad_param("session_id", error))?;

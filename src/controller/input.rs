@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::context::{Answer, Caller, Key, Report};
+use super::following::Rereading;
 use crate::store::SessionId;
+use crate::timeline::page::Window;
 use crate::wire::ops::{Op, SessionOp};
 use crate::wire::options::{Open, Resume, Start};
 use crate::wire::stored::HistoryParams;
@@ -27,6 +29,12 @@ pub enum Input<'a> {
     Open(Caller, Box<Open>),
     Request(Caller, SessionOp),
     History(Caller, HistoryParams),
+    /// `timeline.read` or `timeline.unfollow`.
+    Timeline(Caller, Op),
+    /// A new reading of a followed session's files.
+    Reread(Box<(Rereading, Window)>),
+    /// The time of day at which `now` was 0, in microseconds since 1970.
+    Clock(u64),
     /// A list or an import.
     AllSessions(Caller, Op),
     /// It is about the next request.

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::context::Key;
+use super::context::{Key, Topic};
 use super::durable::Place;
 use super::input::Located;
 use super::sessions::{Controller, Implied, LineEntry, SessionLine};
@@ -37,6 +37,10 @@ impl Controller {
     pub fn state(&self, key: Key) -> Option<State> {
         let session = &self.sessions.get(&key)?.session;
         (session.is_ready() && !session.is_closing()).then(|| session.state())
+    }
+
+    pub fn topic_of(&self, key: Key) -> Option<Topic> {
+        self.sessions.get(&key)?.session.topic()
     }
 
     /// Oldest first.

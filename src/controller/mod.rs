@@ -8,6 +8,7 @@ pub mod config;
 pub mod context;
 mod dispatch;
 pub mod durable;
+mod following;
 pub mod grants;
 pub mod host_request;
 mod hosting;
@@ -22,6 +23,7 @@ mod session;
 mod sessions;
 mod shared_lists;
 
+pub use self::following::Rereading;
 pub use self::input::{Input, Located};
 pub use self::lookup::OwnCli;
 pub use self::sessions::{Controller, Implied, Policy, Requester};

@@ -125,6 +125,7 @@ impl Controller {
             session.take_turn(&mut self.cx);
         }
         session.settle(&mut self.cx);
+        session.show(&mut self.cx);
         let is_closed = session.is_closed();
         let deadline = session.deadline().filter(|_| !is_closed);
         if deadline != entry.deadline {

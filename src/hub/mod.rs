@@ -3,6 +3,7 @@
 mod attachment;
 mod callbacks;
 mod events;
+mod following;
 mod known_hosts;
 mod log;
 mod numbered;
@@ -110,6 +111,7 @@ pub struct Hub {
     /// The sessions that have closed, newest first, and the highest `seq` that any of them reached.
     closed_ids: VecDeque<Uuid>,
     highest_closed_seq: u64,
+    followers: following::Followers,
     log_limits: LogLimits,
     /// Of all sessions' logs.
     log_bytes: usize,
@@ -135,6 +137,7 @@ impl Hub {
             born: Duration::ZERO,
             closed_ids: VecDeque::new(),
             highest_closed_seq: 0,
+            followers: HashMap::new(),
             log_limits: LogLimits::default(),
             log_bytes: 0,
             last_work: Duration::ZERO,
@@ -161,6 +164,7 @@ impl Hub {
 
     /// Its sessions go on, and so do the requests that it made.
     pub fn disconnect(&mut self, id: ConnectionId) {
+        self.unfollow(Some(id), None);
         let Connection { sessions, host_id, .. } = self.connections.remove(&id).unwrap_or_default();
         let left: Vec<_> = sessions.into_iter().filter_map(|key| Some((key, self.remove_host(key, id)?))).collect();
         let Some(host_id) = host_id else { return };
@@ -212,6 +216,7 @@ impl Hub {
             Op::Resume(resume) => Input::Resume(caller, resume),
             Op::Open(open) => Input::Open(caller, open),
             Op::History(params) => Input::History(caller, params),
+            Op::Timeline(_) | Op::Unfollow(_) => Input::Timeline(caller, op),
             Op::List(_) | Op::Import(_) => Input::AllSessions(caller, op),
             Op::Cancel(_) => Input::Cancel { request: caller, targets },
             Op::Session(op) => Input::Request(caller, op),
@@ -276,7 +281,11 @@ impl Hub {
                     },
                     (None, outcome) => self.respond(caller, outcome),
                 },
-                Output::Event(event) => self.publish(event),
+                Output::Event(event) => self.publish_unless_repeated(event),
+                Output::Item(topic, event) => self.send_to_followers(topic, event),
+                Output::Follow { caller, topic, only } => self.follow(caller, topic, only),
+                Output::Unfollow { caller, session_id } => self.unfollow(self.connection_of(caller), Some(session_id)),
+                Output::Fact(_) => {}
                 Output::Request { id, request } => self.ask(id, request),
             }
         }

@@ -6,7 +6,7 @@ mod confirmation;
 mod decision;
 mod delivery;
 pub mod directory;
-mod liveness;
+pub mod liveness;
 mod messenger;
 pub mod profiles;
 mod queue;

@@ -29,6 +29,10 @@ pub mod kind {
     pub const IDS: &str = "ids";
     /// The session that the id in the next request stands for.
     pub const LOCATED: &str = "located";
+    /// The time of day at which the sidecar began.
+    pub const CLOCK: &str = "clock";
+    /// A new reading of a followed session's files.
+    pub const REREAD: &str = "reread";
     pub const TICK: &str = "tick";
     /// `peer.rename` of one of the sidecar's own sessions.
     pub const PEER_RENAME: &str = "peer_rename";
@@ -133,10 +137,10 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
 }
 
 fn write_found(found: &Found) -> Value {
-    let Found { cwd, title, resumed, transcript_id, warnings, carried, .. } = found;
+    let Found { cwd, title, resumed, transcript_id, warnings, carried, store, last_order, .. } = found;
     json!({
         "cwd": cwd, "title": title, "resumed": resumed, "transcript_id": transcript_id,
-        "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos,
+        "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos, "store": store, "last_order": last_order,
     })
 }
 
@@ -148,6 +152,8 @@ fn read_found(data: &Fields) -> Found {
         transcript_id: data.get("transcript_id"),
         resolved: Default::default(),
         warnings: data.get("warnings").unwrap_or_default(),
+        store: data.get("store").unwrap_or(0),
+        last_order: data.get("last_order").unwrap_or(0),
         carried: Carried { cost_usd: data.get("cost_usd"), todos: data.get("todos") },
     }
 }
@@ -169,6 +175,8 @@ fn write_product(product: &Product) -> Value {
             let reviewed = json!({ "warnings": warnings, "needs_new_cli": needs_new_cli, "wants_new_cli": wants_new_cli, "cwd": cwd });
             json!({ "reviewed": reviewed })
         }
+        Product::Text(text) => json!({ "text": text }),
+        Product::Window(window) => json!({ "window": crate::json::raw(window).get() }),
         // As text, so that a tool's input keeps its numbers and its depth.
         Product::Response(response) => json!({ "op": response.op(), "result": crate::json::raw(response).get() }),
     }
@@ -179,6 +187,8 @@ fn read_product(data: &Fields) -> Option<Product> {
     Some(match name {
         "recalled" => Product::Recalled(data.get(name)?),
         "unfinished" => Product::Unfinished(data.get(name)?),
+        "text" => Product::Text(data.get(name)?),
+        "window" => Product::Window(serde_json::from_str(&data.string(name)).ok()?),
         "cut" => Product::Cut(data.get(name)?),
         "reviewed" => {
             let data = data.object(name);

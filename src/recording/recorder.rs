@@ -84,6 +84,7 @@ impl Recorder {
             | Input::Open(..)
             | Input::Request(..)
             | Input::History(..)
+            | Input::Timeline(..)
             | Input::AllSessions(..)
             | Input::Cancel { .. }
             | Input::Answer(..) => (kind::FROM_HOST, None, Data::LastHostLine { or_else: String::new() }),
@@ -94,6 +95,8 @@ impl Recorder {
             }
             // Only a daemon has it, and a daemon is never recorded.
             Input::Attended(..) => return,
+            Input::Clock(began_at) => (kind::CLOCK, None, Data::Facts(json!(began_at))),
+            Input::Reread(reading) => (kind::REREAD, None, Data::Facts(crate::json::raw(reading).get().into())),
             Input::Tick => (kind::TICK, None, nothing),
             Input::HostLeft => (kind::HOST_LEFT, None, nothing),
             Input::Drain => (kind::DRAIN, None, nothing),

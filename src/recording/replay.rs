@@ -120,6 +120,8 @@ impl Player {
                 line = record.get::<String>("data").or_else(|| Some(record.raw("data")?.get().into()));
                 line.as_deref().map(|line| Input::Report(key, Report::Line(line)))
             }
+            kind::CLOCK => record.get("data").map(Input::Clock),
+            kind::REREAD => serde_json::from_str(&record.string("data")).ok().map(Input::Reread),
             kind::TICK => Some(Input::Tick),
             kind::PEER_RENAME => {
                 record.get("data").map(|params| Input::Request(self.hub.internal_caller(), SessionOp::Rename(params)))

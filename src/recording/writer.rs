@@ -140,8 +140,8 @@ impl Output {
     }
 
     fn take(&mut self, mut record: Record) -> io::Result<()> {
-        // It comes between a host's line and the input that the line becomes.
-        if record.kind == kind::LOCATED {
+        // These come between a host's line and the input that the line becomes.
+        if matches!(record.kind, kind::LOCATED | kind::CLOCK) {
             return self.write(record);
         }
         match (self.host_line.take(), &record.data) {

@@ -9,13 +9,13 @@ use tokio::task::spawn_local;
 use tokio_util::sync::CancellationToken;
 
 use super::blocking::blocking;
-use super::{Runtime, resolve, stored};
+use super::{Runtime, resolve, stored, timeline};
 use crate::controller::chores::{Chore, ChoreId, Product, StoreRequest};
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Place;
-use crate::store::SessionStore;
 use crate::store::record::Depth;
-use crate::wire::error::Refusal;
+use crate::store::{Cut, SessionStore, output_file};
+use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Op, SessionOp};
 
 /// How many requests of each kind may run at once. One that reads may hold a page of 16 MiB.
@@ -36,12 +36,14 @@ pub struct Chores {
     /// Exports, imports and forks.
     moves: Semaphore,
     pub openings: Semaphore,
+    /// Of followed sessions whose files have changed.
+    pub rereadings: Semaphore,
 }
 
 impl Default for Chores {
     fn default() -> Self {
         let [quick, searches, moves, openings] = [MAX_QUICK, MAX_SEARCHES, MAX_MOVES, MAX_OPENINGS].map(Semaphore::new);
-        Self { open: RefCell::default(), quick, searches, moves, openings }
+        Self { open: RefCell::default(), quick, searches, moves, openings, rereadings: Semaphore::new(MAX_QUICK) }
     }
 }
 
@@ -71,7 +73,7 @@ impl Runtime {
         });
     }
 
-    async fn do_chore(&self, key: Key, chore: Chore, cancel: CancellationToken) -> Result<Product, Refusal> {
+    async fn do_chore(self: &Rc<Self>, key: Key, chore: Chore, cancel: CancellationToken) -> Result<Product, Refusal> {
         Ok(match chore {
             Chore::Recall { place, wants_unfinished } => {
                 let _place = self.chores.openings.acquire().await;
@@ -83,7 +85,11 @@ impl Runtime {
             }
             Chore::ReadUnfinished(place) => self.on_store(place, Depth::Whole, |it| it.unfinished()).await?.into(),
             Chore::FindCut { place, before_turn } => {
-                self.on_store(place, Depth::Places, move |it| it.cut_before(before_turn)).await?.into()
+                let find = move |it: SessionStore| {
+                    let cut = it.cut_before(before_turn)?;
+                    Ok(Cut { removed_items: it.items_from(before_turn)?, ..cut })
+                };
+                self.on_store(place, Depth::Places, find).await?.into()
             }
             Chore::ReplaceTranscript { place, point, id } => {
                 self.on_store(place, Depth::Places, move |it| it.replace_transcript(&point, id)).await?.into()
@@ -93,17 +99,26 @@ impl Runtime {
                 let launcher = self.launcher.clone();
                 blocking(move || resolve::review_change(&request, &launcher)).await?.into()
             }
+            Chore::ReadOutputEnd(path) => {
+                let unreadable = |error: std::io::Error| Refusal::new(ErrorCode::Internal, error.to_string());
+                blocking(move || output_file::read_end(&path).map_err(unreadable)).await?.into()
+            }
             Chore::Serve(request) => self.serve_from_store(request, cancel).await?,
         })
     }
 
     async fn serve_from_store(
-        &self,
+        self: &Rc<Self>,
         request: Box<StoreRequest>,
         cancel: CancellationToken,
     ) -> Result<Product, Refusal> {
         let (_place, launcher) = (self.chores.places_for(&request.op).acquire().await, self.launcher.clone());
         self.outbox.backlog_at_most(MAX_BACKLOG_BYTES).await;
+        if let Op::Timeline(params) = request.op.clone() {
+            let (window, source) = blocking(move || timeline::read(&launcher, &request, &params, &cancel)).await?;
+            source.into_iter().for_each(|source| self.watch(window.store, source));
+            return Ok(window.into());
+        }
         blocking(move || stored::serve(&launcher, *request, &cancel).map(Product::from)).await
     }
 

@@ -232,7 +232,7 @@ impl Reader {
             self.exited.run_until_cancelled(wait).await;
             runtime.feed(Input::Report(self.key, Report::Resumed));
         }
-        let now = runtime.began.elapsed();
+        let now = runtime.now();
         while let Some(line) = next_line() {
             let Line::Whole(mut line) = line else {
                 runtime.feed_at(Input::Report(self.key, Report::LineTooLong), now);

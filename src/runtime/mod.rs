@@ -21,13 +21,14 @@ mod resolve;
 mod side_files;
 mod stdin;
 pub mod stored;
+mod timeline;
 mod transcript;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tokio::sync::{Mutex, Notify, oneshot};
 use tokio::task::{JoinSet, spawn_local};
@@ -52,6 +53,8 @@ use crate::transport::Outbox;
 use crate::wire::error::Refusal;
 use crate::wire::ops::Response;
 
+const MAX_CLOCK_DRIFT: Duration = Duration::from_millis(250);
+
 type OutcomeSender = oneshot::Sender<Result<Box<Response>, Refusal>>;
 
 pub struct Runtime {
@@ -68,6 +71,7 @@ pub struct Runtime {
     holdings: RefCell<HashMap<Key, Holdings>>,
     jobs: Jobs,
     chores: Chores,
+    watches: timeline::Watches,
     peers: Peers,
     /// Sessions that flood take turns, so that a quiet one waits for one of them at most.
     bulk_turn: Mutex<()>,
@@ -114,6 +118,7 @@ impl Runtime {
             holdings: RefCell::default(),
             jobs: Jobs::default(),
             chores: Chores::default(),
+            watches: Default::default(),
             bulk_turn: Mutex::new(()),
             alarm_set_for: Cell::new(None),
             earlier_deadline: Notify::new(),
@@ -186,7 +191,17 @@ impl Runtime {
     }
 
     fn feed(&self, input: Input) {
-        self.feed_at(input, self.began.elapsed());
+        self.feed_at(input, self.now());
+    }
+
+    /// The time since the start. That stands still while the machine sleeps, so the time of day is set again then.
+    fn now(&self) -> Duration {
+        let now = self.began.elapsed();
+        let began_at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(now).as_micros() as u64;
+        if self.controller().cx.began_at.abs_diff(began_at) > MAX_CLOCK_DRIFT.as_micros() as u64 {
+            self.feed_at(Input::Clock(began_at), now);
+        }
+        now
     }
 
     fn feed_at(&self, input: Input, now: Duration) {

@@ -113,6 +113,8 @@ impl Launcher {
             transcript_id: Some(transcript_id),
             resolved,
             warnings: resolver.warnings,
+            store: session.store_number(),
+            last_order: session.last_order(),
             carried: Carried {
                 cost_usd: resumed.then(|| session.saved_cost_usd()),
                 todos: (options.todos == Some(true)).then(|| todos::read(env, transcript_id.0)),

@@ -15,7 +15,7 @@ impl FileWork {
     pub fn began(&mut self, id: ChoreId, chore: &Chore) -> Verdict {
         let (session, only_reads) = match chore {
             Chore::Serve(request) => match &request.session {
-                Some(place) => (place.id, matches!(request.op, Op::History(_))),
+                Some(place) => (place.id, matches!(request.op, Op::History(_) | Op::Timeline(_))),
                 None => return Ok(()),
             },
             Chore::Fork(fork) => (fork.source.id, false),

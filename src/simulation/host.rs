@@ -52,7 +52,7 @@ impl Host {
     pub fn request(&mut self, rig: &mut Rig, dice: &mut Dice) {
         let number = dice.below(self.sessions);
         let recent_turn = dice.pick(self.turns.iter().rev().take(4).copied());
-        let (op, mut params) = match dice.below(37) {
+        let (op, mut params) = match dice.below(42) {
             0..=13 => {
                 self.turns.push(Uuid::from_u64_pair(0xb, rig.new_id()));
                 let mode = if dice.one_in(3) { "steer" } else { "queue" };
@@ -88,6 +88,7 @@ impl Host {
             34 => ("session.list", json!({})),
             35 if dice.one_in(2) => ("session.import", json!({ "path": "a.tar" })),
             35 => ("session.configure", json!({ "env": {} })),
+            37.. => ("timeline.read", json!({ "follow": true, "limit": 10_000 })),
             _ => {
                 let (turn, files, dry_run) = (recent_turn.unwrap_or_default(), dice.one_in(2), dice.one_in(4));
                 ("session.rewind", json!({ "before_turn": turn, "files": files, "dry_run": dry_run }))

@@ -14,6 +14,7 @@ mod promises;
 pub mod rig;
 #[cfg(test)]
 mod scenarios;
+mod screen;
 #[cfg(test)]
 mod script;
 #[cfg(test)]

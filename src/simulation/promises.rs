@@ -86,6 +86,10 @@ impl Promises {
         let Some(id) = params["session_id"].as_str() else {
             return ensure(EVENTS_OF_NO_SESSION.contains(&op), "a frame with no session_id");
         };
+        // A stored session can be followed too.
+        if op.starts_with("item.") {
+            return Ok(());
+        }
         self.transcripts.extend(params["transcript_id"].as_str().map(|transcript| (transcript.into(), id.into())));
         if let Some(unnamed) = self.sessions.remove(UNNAMED) {
             self.sessions.entry(id.into()).or_default().turns.extend(unnamed.turns);

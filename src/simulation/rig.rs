@@ -8,7 +8,8 @@ use uuid::Uuid;
 
 use super::dice::Dice;
 use super::file_work::FileWork;
-use super::promises::{Promises, Verdict, ensure};
+use super::promises::{Promises, Verdict, ensure, text};
+use super::screen::Screen;
 use super::visitors::Visitors;
 use crate::controller::chores::Chore;
 use crate::controller::context::{Action, Key, Report};
@@ -35,6 +36,8 @@ pub struct Rig {
     visitors: Option<Visitors>,
     pub now: Duration,
     pub promises: Promises,
+    /// What the rig has of each open session's timeline, once it has read a page.
+    pub screens: BTreeMap<String, Screen>,
     pub frames: Vec<Value>,
     /// Those that the caller has yet to carry out.
     pub actions: Vec<(Key, Action)>,
@@ -63,6 +66,7 @@ impl Rig {
             hub,
             now: Duration::ZERO,
             promises: Promises::default(),
+            screens: BTreeMap::new(),
             frames: Vec::new(),
             actions: Vec::new(),
             owed: BTreeMap::new(),
@@ -226,6 +230,9 @@ impl Rig {
             let is_own = to == self.connection;
             self.dialogue.push(if is_own { format!("  host< {line}") } else { format!("  {to:?}< {line}") });
             let frame = read(&line);
+            if is_own && self.show(&frame) {
+                continue;
+            }
             let verdict = match &mut self.visitors {
                 Some(visitors) if !is_own => visitors.was_sent(to, &frame),
                 // A watcher is told of the end of requests that it never got.
@@ -243,6 +250,21 @@ impl Rig {
         if let Some(visitors) = self.visitors.as_ref().filter(|_| !deliveries.is_empty()) {
             self.check(visitors.all_are_up_to_date(&self.hub));
         }
+    }
+
+    /// Returns whether the frame is an event of a timeline.
+    fn show(&mut self, frame: &Value) -> bool {
+        let (page, session) = (&frame["result"], text(&frame["params"]["session_id"]));
+        if page["items"].is_array() {
+            let screen = self.screens.entry(text(&page["session_id"]).into()).or_insert_with(|| Screen::of(page));
+            let verdict = screen.agrees_with(page);
+            self.check(verdict);
+        } else if frame["op"] == "session.closed" {
+            let screen = self.screens.remove(session).unwrap_or_default();
+            self.check(screen.has_nothing_open());
+        }
+        self.screens.get_mut(session).into_iter().for_each(|screen| screen.take(frame));
+        text(&frame["op"]).starts_with("item.")
     }
 
     fn check_action(&mut self, key: Key, action: &Action) -> Verdict {

@@ -13,11 +13,13 @@ use super::dice::Dice;
 use super::host::{Host, session_id};
 use super::promises::{ensure, text};
 use super::rig::Rig;
-use crate::controller::chores::Chore;
+use super::screen::Screen;
+use crate::controller::chores::{Chore, ChoreId, StoreRequest};
 use crate::controller::context::{Action, Key, Report, Signal};
 use crate::controller::{Input, Policy};
 use crate::hub::LogLimits;
 use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::ops::Op;
 
 const QUICK_CASES: u32 = 100;
 const MAX_STEPS_TO_REST: usize = 20_000;
@@ -54,6 +56,8 @@ struct World {
     processes: BTreeMap<Key, Process>,
     /// Cuts to find, and releases.
     chores: Vec<(Key, Action)>,
+    /// What each reading of a timeline will give.
+    windows: BTreeMap<ChoreId, Value>,
 }
 
 impl World {
@@ -87,9 +91,23 @@ impl World {
                 (Action::Signal(Signal::Terminate), Some(process)) => process.is_doomed |= !process.is_frozen,
                 (Action::Signal(Signal::Kill), Some(process)) => process.is_doomed = true,
                 (Action::Write(_) | Action::Signal(_), _) => {}
+                (Action::Do(id, Chore::Serve(request)), _) if matches!(request.op, Op::Timeline(_)) => {
+                    self.windows.insert(id, self.stored_now(&request));
+                    self.chores.push((key, Action::Do(id, Chore::Serve(request))));
+                }
                 (chore, _) => self.chores.push((key, chore)),
             }
         }
+    }
+
+    /// The store has what was finished when its reading began, which is out of date by the time of the response.
+    fn stored_now(&self, request: &StoreRequest) -> Value {
+        let screen = request.session.as_ref().and_then(|place| self.rig.screens.get(&place.id.to_string()));
+        let mut items = screen.map(Screen::items).unwrap_or_default();
+        items.retain(|item| item["status"] != "queued" && (item["status"] != "running" || item["role"] == "tool"));
+        let window =
+            json!({ "store": 0, "is_of_open_session": request.is_open, "items": items, "floor": 0, "places": [] });
+        json!({ "window": window.to_string() })
     }
 
     fn fault(&mut self, dice: &mut Dice) {
@@ -129,7 +147,7 @@ impl World {
     fn do_chore(&mut self, dice: &mut Dice) -> bool {
         let Some(position) = dice.pick(0..self.chores.len()) else { return false };
         match self.chores.remove(position) {
-            (key, Action::Do(id, chore)) => match product_of(&chore, dice) {
+            (key, Action::Do(id, chore)) => match self.windows.remove(&id).or_else(|| product_of(&chore, dice)) {
                 Some(mut product) => {
                     product["chore"] = id.into();
                     self.rig.recorded(key, "done", &product);
@@ -146,6 +164,7 @@ impl World {
                 let kind = if dice.one_in(6) { "look_up_failed" } else { "looked_up" };
                 self.rig.recorded(key, kind, &json!({ "resumed": true }));
             }
+            (key, Action::ListShells(_)) => self.rig.recorded(key, "shells", &json!({})),
             (_, Action::CheckMentions(_) | Action::Note(_) | Action::GiveUp(_)) => {}
             (key, _) => self.rig.report(key, "released", Report::Released),
         }
@@ -260,6 +279,7 @@ fn product_of(chore: &Chore, dice: &mut Dice) -> Option<Value> {
         }
         Chore::ReplaceTranscript { .. } | Chore::Await(..) => json!({}),
         Chore::Review(_) => json!({ "reviewed": { "needs_new_cli": dice.one_in(2), "wants_new_cli": dice.one_in(3) } }),
+        Chore::ReadOutputEnd(_) => json!({ "text": "the end" }),
         // Only the order of the responses is checked.
         Chore::Serve(_) => json!({ "op": "session.delete", "result": "{}" }),
     };
@@ -302,7 +322,8 @@ fn play(output: Output, make_rig: fn(Policy) -> Rig, seed: u64, steps: &[u64]) {
         max_awake: dice.one_in(2).then(|| 1 + dice.below(2)),
     };
     let (rig, host) = (make_rig(policy), Host::new(1 + dice.below(3)));
-    let mut world = World { rig, host, output, processes: BTreeMap::new(), chores: Vec::new() };
+    let mut world =
+        World { rig, host, output, processes: BTreeMap::new(), chores: Vec::new(), windows: BTreeMap::new() };
     for number in 0..world.host.sessions {
         world.host.open(number, &mut world.rig, dice);
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 
 use super::copy::{Purpose, SessionCopy};
+use super::disk::if_present;
 use super::error::AtPath;
 use super::files::{SessionFiles, own_plan_name};
 use super::id::{SessionId, TranscriptId};
@@ -48,6 +49,8 @@ impl SessionStore {
             let ends = kept.filter_map(|turn| turn.end.clone().filter(|_| turn.origin.is_some() && !turn.is_open()));
             notes.extend(ends.map(|end| Note::Entry(RecordEntry::Ended(end))));
             record.remove().and_then(|()| record.write(fork.cwd, notes)).at(&record.path)?;
+            // The marks of the turns behind the cut show nothing without their transcript.
+            if_present(std::fs::copy(self.folder().marks_file(), record.marks_file())).at(&record.path)?;
         }
         let stored = copy.store(Some(fork.cwd), mend::give_up_deferred_call).at(&target.transcript);
         stored.inspect_err(|_| _ = record.remove()).map(|()| Some(target.transcript))

@@ -12,6 +12,8 @@ use std::sync::{Mutex, PoisonError};
 use super::disk;
 use super::id::SessionId;
 
+pub const LOCK_FILE: &str = "sessions.lock";
+
 /// On Unix these locks belong to the process, and closing any descriptor of the file drops them all. So each file is
 /// opened once, here, and this table tells the holders within the process apart.
 static OPEN_FILES: Mutex<BTreeMap<PathBuf, LockFile>> = Mutex::new(BTreeMap::new());
@@ -48,7 +50,7 @@ impl SessionLock {
     pub fn try_take(own_dir: &Path, id: SessionId, claim: Claim) -> io::Result<LockAttempt> {
         let byte = byte_of(id, claim);
         disk::create_folder(own_dir)?;
-        let path = own_dir.canonicalize()?.join("sessions.lock");
+        let path = own_dir.canonicalize()?.join(LOCK_FILE);
         let mut open_files = OPEN_FILES.lock().unwrap_or_else(PoisonError::into_inner);
         let mut lock_file = match open_files.remove(&path) {
             Some(open) => open,

@@ -12,12 +12,14 @@ mod fork;
 mod id;
 mod list;
 mod lock;
+pub mod output_file;
 mod paging;
 mod paths;
 pub mod record;
 mod root;
 mod session;
 mod tidying;
+mod timeline;
 pub mod transcript;
 mod unfinished;
 

@@ -45,6 +45,10 @@ impl Store {
         self.projects.locate(id, cwd).at(&self.projects.root)
     }
 
+    pub(super) fn number(&self) -> u64 {
+        super::paging::stable_hash(self.own_dir.as_os_str().as_encoded_bytes().iter().copied())
+    }
+
     pub fn record_folder(&self, id: SessionId) -> RecordFolder {
         RecordFolder::new(self.own_dir.clone(), id)
     }

@@ -17,18 +17,9 @@ pub struct Batch(Vec<u8>);
 
 impl Batch {
     pub fn push(&mut self, line: &impl Serialize) {
-        self.push_between(b"", line, b"");
-    }
-
-    /// A line whose start and end are encoded already.
-    pub fn push_between(&mut self, before: &[u8], value: &impl Serialize, after: &[u8]) {
         let start = self.0.len();
-        self.0.extend_from_slice(before);
-        match serde_json::to_writer(&mut self.0, value) {
-            Ok(()) => {
-                self.0.extend_from_slice(after);
-                self.0.push(b'\n');
-            }
+        match serde_json::to_writer(&mut self.0, line) {
+            Ok(()) => self.0.push(b'\n'),
             Err(error) => {
                 tracing::error!("a frame could not be encoded: {error}");
                 self.0.truncate(start);

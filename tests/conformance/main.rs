@@ -6,6 +6,7 @@ mod fixture;
 #[allow(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 #[path = "../e2e/harness/mod.rs"]
 mod harness;
+mod joining;
 mod old_host;
 mod old_host_tests;
 mod pattern;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
     let mut trials =
         vec![Trial::test("no-cli/coverage", coverage::check), Trial::test("no-cli/old-host", old_host_tests::check)];
     for path in fixture::paths(Path::new(fixture::FOLDER)) {
+        trials.extend(joining_trial(path.clone()));
         trials.push(trial(path, None));
     }
     for release in Release::all().into_iter().map(Arc::new) {
@@ -53,6 +55,16 @@ fn trial(path: PathBuf, release: Option<Arc<Release>>) -> Trial {
         None => play_current(&path),
     });
     if needs_unix && !cfg!(unix) { trial.with_kind("not run: needs Unix").with_ignored_flag(true) } else { trial }
+}
+
+/// For each dialogue in which a session of a plain sidecar gets a prompt, and which does not follow by itself.
+fn joining_trial(path: PathBuf) -> Option<Trial> {
+    let text = fixture::read_text(&path).ok()?;
+    let is_joined =
+        text.contains("input.submit") && !["timeline.read", "--daemon", "--drain"].iter().any(|it| text.contains(it));
+    let name = format!("joined/{}", path.file_stem()?.to_string_lossy());
+    let trial = Trial::test(name, move || Ok(play::play(&mut fixture::read(&path)?, Mode::Joined)?));
+    is_joined.then(|| trial.with_ignored_flag(!cfg!(unix)))
 }
 
 fn play_current(path: &Path) -> Result<(), Failed> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::fixture::{self, Expected, Line};
 use crate::harness::{DEADLINE, Launch, STAND_IN, Sandbox, Sidecar, kill};
+use crate::joining::Joining;
 use crate::old_host::OldHost;
 use crate::pattern::Bindings;
 use crate::release::Release;
@@ -24,6 +25,8 @@ pub type Verdict = Result<(), String>;
 #[derive(Clone, Copy)]
 pub enum Mode<'a> {
     Exact,
+    /// Besides, the timeline is joined at every frame.
+    Joined,
     /// The expected frames are replaced by those that came.
     Update,
     /// What was added since this release is skipped.
@@ -42,6 +45,8 @@ pub struct Host<'a> {
     sidecar: Option<Sidecar>,
     /// Keeps a daemon running.
     other_host: Option<Sidecar>,
+    joining: Option<Joining>,
+    has_closed_stdin: bool,
 }
 
 pub fn play(lines: &mut [Line], mode: Mode) -> Verdict {
@@ -66,11 +71,17 @@ pub fn play(lines: &mut [Line], mode: Mode) -> Verdict {
         old_host,
         sidecar: None,
         other_host: None,
+        joining: matches!(mode, Mode::Joined).then(Joining::default),
+        has_closed_stdin: false,
     };
     let verdict = lines.iter_mut().try_for_each(|line| match line {
         Line::Do { word, argument, .. } => host.act(word, argument),
         Line::Expect(batch) if matches!(mode, Mode::Update) => update::record(&mut host, batch),
         Line::Expect(batch) => host.expect(batch),
+    });
+    let verdict = verdict.and_then(|()| {
+        let has_store = !host.flags.iter().any(|flag| flag.contains(&*with_slashes(&stand_in)));
+        host.joining.take().map_or(Ok(()), |joining| joining.finish(has_store.then(|| host.launch())))
     });
     verdict.map_err(|problem| {
         host.sidecar().abandon();
@@ -119,7 +130,10 @@ impl Host<'_> {
             }
             "remove" => std::fs::remove_file(self.sandbox.path(&first)).map_err(failed)?,
             "kill" if self.sidecar().descendants().contains(&number(&first)?) => kill(number(&first)?),
-            "eof" => self.sidecar().close_stdin(),
+            "eof" => {
+                self.has_closed_stdin = true;
+                self.sidecar().close_stdin();
+            }
             "exit" => return self.exit(number(&first)?),
             _ => return Err(format!("`{word} {argument}` is no directive, or can't be done here")),
         }
@@ -153,6 +167,10 @@ impl Host<'_> {
     pub fn next(&mut self, patience: Duration) -> Option<Value> {
         loop {
             let mut frame = self.sidecar().try_wait(patience, |_| true)?;
+            let sidecar = self.sidecar.as_mut().filter(|_| !self.has_closed_stdin);
+            if self.joining.as_mut().is_some_and(|joining| joining.take(&frame, sidecar)) {
+                continue;
+            }
             if cfg!(windows) {
                 use_slashes(&mut frame, &self.sandbox.root().to_string_lossy());
             }

@@ -22,4 +22,5 @@ mod sleep;
 mod startup;
 mod stdio;
 mod stored;
+mod timeline;
 mod turns;

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::changes::FileChange;
 use super::content::Block;
 use super::state::{OpenRequest, Task};
 use super::stored::PromptOrigin;
@@ -124,6 +125,9 @@ pub struct Item {
     /// How long a turn ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
+    /// As in `turn.completed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<FileChange>>,
     /// For a turn that background work started: the host's turn that launched that work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caused_by: Option<Uuid>,

@@ -10,4 +10,5 @@ pub mod shell_output;
 pub mod tool_content;
 pub mod tool_id;
 pub mod tool_outcome;
+pub mod tool_output;
 pub mod tool_view;

@@ -21,6 +21,13 @@ pub struct ToolOutcome {
     pub truncated: Option<bool>,
 }
 
+/// A call's result as a transcript has it.
+pub struct StoredResult {
+    pub outcome: ToolOutcome,
+    pub is_error: bool,
+    pub denied: Option<bool>,
+}
+
 impl ToolOutcome {
     /// `content` is what the model got, and `details` the object that the tool itself returned.
     pub fn read(content: Option<&RawValue>, details: Option<&RawValue>, is_error: bool) -> Self {

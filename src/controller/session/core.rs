@@ -8,7 +8,7 @@ use super::lifecycle::Lifecycle;
 use super::opening::{Opening, OpeningOp, Step};
 use super::parts::Parts;
 use crate::controller::config::Config;
-use crate::controller::context::{Caller, Key};
+use crate::controller::context::{Caller, Context, Key, Topic};
 use crate::controller::durable::DurableState;
 use crate::store::SessionId;
 use crate::wire::state::State;
@@ -67,6 +67,21 @@ impl Session {
 
     pub fn state(&self) -> State {
         self.parts.state()
+    }
+
+    /// Brings the timeline up to date. Call it after each thing that the session is fed.
+    pub fn show(&mut self, cx: &mut Context) {
+        self.parts.show(cx);
+    }
+
+    pub fn topic(&self) -> Option<Topic> {
+        self.parts.timeline.topic()
+    }
+
+    /// Whether the changes to this timeline come from this session's events.
+    pub fn is_at_work_on(&self, topic: Topic) -> bool {
+        let Parts { cli, queue, .. } = &self.parts;
+        self.topic() == Some(topic) && (!cli.is_asleep() || !queue.is_empty() || self.commands.keep_session_awake())
     }
 
     pub fn deadline(&self) -> Option<Duration> {

@@ -19,6 +19,7 @@ mod reports;
 mod settle;
 mod startup;
 mod tasks;
+mod timeline;
 mod timers;
 mod tools;
 mod turn;

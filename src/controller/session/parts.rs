@@ -15,6 +15,7 @@ use super::tasks::schedule::Schedule;
 use super::tasks::shells::Shells;
 use super::tasks::todos::Todos;
 use super::tasks::works::Works;
+use super::timeline::Timeline;
 use super::timers::Timers;
 use super::tools::call_ids::CallIds;
 use super::tools::host_requests::HostRequests;
@@ -32,6 +33,8 @@ use super::usage::spending::Spending;
 use crate::controller::context::{Context, Key};
 use crate::controller::durable::DurableState;
 use crate::controller::owner::Owner;
+use crate::store::TranscriptId;
+use crate::timeline::live::Fact;
 use crate::wire::events::{Event, Notice, NoticeCode};
 use crate::wire::state::{State, Status};
 use crate::wire::turn::Origin;
@@ -45,6 +48,7 @@ pub struct Parts {
     pub record: RecordKeeper,
     pub durable: DurableState,
     pub timers: Timers,
+    pub timeline: Timeline,
 
     pub cli: Cli,
     pub cli_info: CliInfo,
@@ -84,6 +88,7 @@ impl Parts {
             record: RecordKeeper::new(durable.transcript_id),
             durable,
             timers: Timers::default(),
+            timeline: Timeline::new(id),
             cli: Cli::new(key),
             cli_info: CliInfo::default(),
             observed: Observed::default(),
@@ -129,8 +134,22 @@ impl Parts {
         self.running_turn().is_some_and(|turn| self.storage.awaits_prompt(turn))
     }
 
+    pub fn show(&mut self, cx: &mut Context) {
+        self.timeline.show(self.key, self.durable.config.options.live_output == Some(true), cx);
+    }
+
+    /// The CLI has named its transcript, which is a new one after `/clear`.
+    pub fn follow_cli_transcript(&mut self, id: Option<TranscriptId>, cx: &mut Context) {
+        if id.is_some_and(|id| id != self.durable.transcript_id) {
+            cx.tell(Fact::Cleared);
+        }
+        self.durable.follow_transcript(id);
+    }
+
     /// Sends the record all that has changed. Nothing is written for a session that may yet fail to start.
     pub fn write_record(&mut self, cx: &mut Context) {
+        self.show(cx);
+        self.timeline.live.take_marks().into_iter().for_each(|line| self.record.note_marks(line));
         if self.lifecycle.is_ready() {
             self.record.write(self.key, &self.durable, cx);
         }

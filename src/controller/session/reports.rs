@@ -52,7 +52,9 @@ impl Session {
         let problem = product.as_ref().err().map(|refusal| refusal.message.as_str());
         if self.parts.opening.step == Step::Recalling(Some(chore)) {
             self.recalled(product.and_then(TryInto::try_into), cx);
-        } else if !saving::checked(&mut self.parts, chore, problem, cx) {
+        } else if !saving::checked(&mut self.parts, chore, problem, cx)
+            && !self.parts.timeline.output_read(chore, product.as_ref().ok(), cx)
+        {
             self.commands.chore_done(chore, product, &mut self.parts, cx);
         }
     }
@@ -221,7 +223,7 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
 fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     turn_start::turn_initialized(parts, &init.inputs, cx);
     mcp_watch::turn_initialized(parts, &init.mcp_servers, cx);
-    parts.durable.follow_transcript(init.transcript_id.map(TranscriptId));
+    parts.follow_cli_transcript(init.transcript_id.map(TranscriptId), cx);
     parts.shells.distrust_files();
     if let Some(mode) = init.permission_mode {
         settings::note_mode(parts, mode);

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::cli::process::ControlFailure;
 use super::cli::{cli_end, renewal, warnings};
 use super::core::Session;
+use super::parts::Parts;
 use super::tasks::live_output;
 use super::timers::Timer;
 use super::tools::{mcp_watch, requests, work};
@@ -13,6 +14,9 @@ use crate::controller::context::{Action, Context};
 
 /// How long we wait for a frame that should follow at once, before we take it for lost.
 const LAG: Duration = Duration::from_secs(3);
+/// The CLI writes its transcript about 0.1 s late.
+const STORE_LAG: Duration = Duration::from_secs(5);
+const MAX_UNSTORED_ITEMS: usize = 20_000;
 
 impl Session {
     /// Does all that has become possible, and tells the host what changed.
@@ -48,7 +52,21 @@ impl Session {
         self.set_timers(cx.now);
         mcp_watch::schedule(&mut self.parts, cx.now);
         self.parts.write_record(cx);
+        self.forget_items(cx);
         self.parts.publish(cx);
+    }
+
+    /// The timeline keeps a finished item until the transcript has it, and until no page that may lack it is being read.
+    fn forget_items(&mut self, cx: &Context) {
+        let (Parts { timeline, durable, storage, timers, .. }, is_read) =
+            (&mut self.parts, self.commands.work_on_files());
+        let (live, is_stored) = (&mut timeline.live, durable.config.persists() && !storage.has_unsaved_turn());
+        if !is_stored {
+            live.keep_at_most(MAX_UNSTORED_ITEMS);
+        } else if !is_read {
+            live.forget_stored(cx.clock(), STORE_LAG);
+        }
+        timers.run_while(is_stored && !is_read && live.has_items_to_forget(), Timer::ForgetItems, cx.now, STORE_LAG);
     }
 
     /// These timers run for as long as their condition holds.
@@ -82,6 +100,8 @@ impl Session {
                 Timer::Interrupt => interrupt::timed_out(parts, cx),
                 Timer::Terminate => parts.cli.terminate(&mut parts.timers, cx),
                 Timer::Kill => parts.cli.kill(cx),
+                // The settle that follows does it.
+                Timer::ForgetItems => {}
                 Timer::Sleep => self.sleep(cx),
                 Timer::LostResult => turn_end::end_turn_without_result(parts, true, cx),
                 Timer::DroppedInput => turn_start::input_dropped(parts, cx),

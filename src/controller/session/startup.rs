@@ -56,6 +56,8 @@ impl Session {
         parts.durable.title = parts.durable.title.take().or(found.title);
         parts.durable.resolved = Some(found.resolved);
         parts.cli_info.warn(found.warnings);
+        parts.timeline.note_store(found.store);
+        parts.timeline.live.go_on_after(found.last_order);
         parts.meters.note_launch(found.carried.cost_usd);
         parts.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
     }
@@ -87,8 +89,8 @@ impl Session {
             parts.durable.worktree = None;
         }
         parts.cli.ask(&Request::GetSettings, OnResponse::FirstSettings, None, &mut parts.timers, cx);
+        parts.shells.note_launch(Some(parts.durable.place()));
         if parts.durable.config.options.live_output == Some(true) {
-            parts.shells.note_launch(Some(parts.durable.place()));
             parts.cli.ask(&Request::OUTPUT_PROBE, OnResponse::OutputProbe, None, &mut parts.timers, cx);
         }
     }

@@ -37,6 +37,8 @@ pub enum Timer {
     Stall,
     /// A daemon's host has not answered the hook call of this id.
     Hook(u64),
+    /// The store has had time to get the timeline's finished items.
+    ForgetItems,
     /// The CLI has not answered our control request of this id.
     ControlRequest(u64),
     /// This caller's command has run out of the time that the host gave it.

@@ -12,10 +12,12 @@ use uuid::Uuid;
 use super::contents::{Depth, SessionRecord};
 use super::entry::{Accepted, RecordEntry, VERSION};
 use super::index::{self, Index, Mark};
+use super::marks::{self, MARKS_FILE};
 use super::memory::Restrictions;
 use crate::json::Raw;
 use crate::store::disk::{self, if_present};
 use crate::store::id::SessionId;
+use crate::timeline::mark::MarkLine;
 
 pub const RECORD_FILE: &str = "record.jsonl";
 /// Holds the time of the last change of restrictions. A record that has lost its end can't show that by itself.
@@ -33,6 +35,7 @@ pub enum Note {
     },
     /// The transcript has the prompt of this turn.
     PromptStored(Uuid),
+    Marks(MarkLine),
 }
 
 #[derive(Clone)]
@@ -54,6 +57,10 @@ impl RecordFolder {
 
     pub fn file(&self) -> PathBuf {
         self.path.join(RECORD_FILE)
+    }
+
+    pub fn marks_file(&self) -> PathBuf {
+        self.path.join(MARKS_FILE)
     }
 
     /// A record that is there and can't be read counts as damaged, so that it costs no conversation.
@@ -97,6 +104,12 @@ impl RecordFolder {
                     disk::replace_file(&self.prompt_file(accepted.turn_id), content.get())?;
                     is_first.then(|| self.mark(Mark::New)).transpose()?;
                     entries.push(RecordEntry::Accepted(accepted));
+                }
+                Note::Marks(line) => {
+                    if !entries.is_empty() || !self.path.exists() {
+                        self.append(cwd, std::mem::take(&mut entries))?;
+                    }
+                    marks::append(&self.marks_file(), line)?;
                 }
                 Note::PromptStored(turn) => {
                     disk::remove(&self.prompt_file(turn))?;

@@ -4,6 +4,7 @@ mod contents;
 mod entry;
 mod folder;
 pub mod index;
+pub mod marks;
 pub mod memory;
 pub mod migration;
 pub mod portable;

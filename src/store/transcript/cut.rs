@@ -27,6 +27,9 @@ pub struct CutPoint {
 pub struct Cut {
     /// Oldest first, the named one included.
     pub removed_turns: Vec<Uuid>,
+    /// The ids of the timeline's items that go with them.
+    #[serde(default)]
+    pub removed_items: Vec<String>,
     /// The turn's prompt.
     pub text: String,
     /// The uuid by which the CLI knows that prompt. Of several that it merged, that is the last.
@@ -105,6 +108,7 @@ pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreE
             let kept = whole(&TranscriptView { id: source.id, path: source.path.clone(), from })?;
             return Ok(Some(Cut {
                 removed_turns,
+                removed_items: Vec::new(),
                 text,
                 target,
                 last_user_message,

@@ -32,6 +32,9 @@ pub enum LastTurn {
 pub struct StoredCall {
     pub id: String,
     pub reply_id: String,
+    /// Its id in history.
+    #[serde(default)]
+    pub message_id: Option<String>,
     pub name: String,
     pub input: Raw,
     /// A CLI began to run it, and was killed before it stored a result.
@@ -112,6 +115,7 @@ fn after_reply(lines: &mut LineReader, last: &Span, end: u64) -> Result<Option<L
     if !goes_on {
         return Ok(Some(LastTurn::Ended));
     }
+    let message_id = messages::of_reply(&record, Thread::Main, &mut 0).pop().map(|message| message.id);
     let (mut verdict, mut start) = (LastTurn::Cut, last.end + 1);
     while start < end
         && let Some(span) = lines.at(start)?
@@ -132,6 +136,7 @@ fn after_reply(lines: &mut LineReader, last: &Span, end: u64) -> Result<Option<L
                 verdict = LastTurn::Deferred(StoredCall {
                     id: note.string("toolUseID"),
                     reply_id: reply_id.clone(),
+                    message_id: message_id.clone(),
                     name: note.string("toolName"),
                     input: note.raw_object("toolInput").unwrap_or(json::empty_object()).to_owned(),
                     had_started: matches!(&verdict, LastTurn::Deferred(call) if call.had_started),

@@ -8,7 +8,7 @@ use super::prompt;
 use super::record::{Record, RecordKind};
 use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
 use crate::claude::tools::tool_id;
-use crate::claude::tools::tool_outcome::ToolOutcome;
+use crate::claude::tools::tool_outcome::{StoredResult, ToolOutcome};
 use crate::json::{self, Fields};
 use crate::wire::stored::{HistoryBody, HistoryMessage, SystemSubtype};
 
@@ -49,27 +49,30 @@ pub fn of_reply(record: &Record, thread: Thread, index: &mut usize) -> Vec<Histo
     messages
 }
 
-pub fn add_result(lines: &mut LineReader, message: &mut HistoryMessage, results: &[ResultRecord]) -> io::Result<()> {
-    let HistoryBody::Tool { tool_id, content, is_error, denied, patch, result, result_truncated, truncated, .. } =
-        &mut message.body
-    else {
-        return Ok(());
-    };
+/// The result of the call `tool_id`, which has none if `results` lack it.
+pub fn result_of(lines: &mut LineReader, tool_id: &str, results: &[ResultRecord]) -> io::Result<Option<StoredResult>> {
     let is_wanted = |cli_id: &str| cli_id == tool_id || cli_id == tool_id::split(tool_id).0;
-    if let Some(stored) = results.iter().find(|stored| is_wanted(&stored.cli_id))
-        && let Some(record) = Record::parse(lines.read(&stored.span)?)
-        && let Some(block) = record.blocks().iter().find(|block| block.is("tool_use_id", &stored.cli_id))
+    let Some(stored) = results.iter().find(|stored| is_wanted(&stored.cli_id)) else { return Ok(None) };
+    Ok(Record::parse(lines.read(&stored.span)?).and_then(|record| {
+        let block = record.blocks().into_iter().find(|block| block.is("tool_use_id", &stored.cli_id))?;
+        let is_error = block.flag("is_error");
+        let outcome = ToolOutcome::read(block.raw("content"), record.fields.raw_object("toolUseResult"), is_error);
+        Some(StoredResult { outcome, is_error, denied: (is_error && record.is_denial()).then_some(true) })
+    }))
+}
+
+pub fn add_result(lines: &mut LineReader, message: &mut HistoryMessage, results: &[ResultRecord]) -> io::Result<()> {
+    if let HistoryBody::Tool { tool_id, content, is_error, denied, patch, result, result_truncated, truncated, .. } =
+        &mut message.body
+        && let Some(stored) = result_of(lines, tool_id, results)?
     {
-        let failed = block.flag("is_error");
-        let outcome = ToolOutcome::read(block.raw("content"), record.fields.raw_object("toolUseResult"), failed);
-        (*content, *is_error) = (Some(outcome.content), Some(failed));
-        *denied = (failed && record.is_denial()).then_some(true);
+        let outcome = stored.outcome;
+        (*content, *is_error, *denied) = (Some(outcome.content), Some(stored.is_error), stored.denied);
         (*patch, *result) = (outcome.patch, outcome.result);
         (*result_truncated, *truncated) = (outcome.result_truncated, outcome.truncated);
     }
     Ok(())
 }
-
 /// The message in a record that is no part of a reply.
 pub fn single(record: &Record) -> Option<HistoryMessage> {
     let uuid = record.chain_uuid().filter(|_| record.may_be_shown())?;

@@ -21,3 +21,4 @@ pub mod saved;
 pub mod subagents;
 #[cfg(test)]
 mod tests;
+pub mod turns;

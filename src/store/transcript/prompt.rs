@@ -92,7 +92,7 @@ fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
 }
 
 /// A prompt's text, and all its blocks if any is not text. `None` for a tool result.
-fn text_and_blocks(content: &RawValue) -> Option<(String, Option<Vec<Block>>)> {
+pub fn text_and_blocks(content: &RawValue) -> Option<(String, Option<Vec<Block>>)> {
     if content.get().starts_with('"') {
         let text: String = serde_json::from_str(content.get()).ok()?;
         return Some((without_context(&text).unwrap_or(&text).into(), None));

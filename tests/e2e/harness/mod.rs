@@ -6,6 +6,9 @@ mod launch;
 mod processes;
 mod sandbox;
 mod scenes;
+#[path = "../../../src/simulation/screen.rs"]
+#[allow(dead_code, reason = "the golden dialogues use the rest")]
+mod screen;
 mod sidecar;
 
 use std::time::{Duration, Instant};
@@ -20,6 +23,7 @@ pub use self::processes::signal;
 pub use self::processes::{descendants, is_alive, kill, wait_until_gone};
 pub use self::sandbox::{SIDECAR, STAND_IN, Sandbox, real_cli};
 pub use self::scenes::*;
+pub use self::screen::Screen;
 pub use self::sidecar::Sidecar;
 
 /// How long a test waits for anything before it fails.

@@ -79,6 +79,8 @@ pub struct User<'a> {
     /// The input that this frame echoes, now that the CLI took it in.
     pub echo: Option<Uuid>,
     pub peer_text: Option<String>,
+    /// The content of a message that the CLI made up. Just behind a compaction, that is its summary.
+    pub summary: Option<&'a RawValue>,
     pub results: Vec<ToolResult<'a>>,
     /// For each image of the echoed input that the CLI left out, why.
     pub dropped_images: Vec<String>,
@@ -165,6 +167,9 @@ impl<'a> User<'a> {
             dropped_images: blocks.iter().filter(|_| is_echo).filter_map(why_image_was_dropped).collect(),
             retracts: line.get("retracted_message_uuids").unwrap_or_default(),
             peer_text: origin.is("kind", "peer").then(|| peer_text(&origin, &message)),
+            summary: message
+                .raw("content")
+                .filter(|_| line.flag("isSynthetic") && !is_echo && !line.has("parent_tool_use_id")),
             results: blocks.iter().filter_map(read_result).collect(),
         }
     }

@@ -8,7 +8,6 @@ mod requests;
 mod result;
 mod stream;
 mod system;
-mod usual_delta;
 
 use std::borrow::Cow;
 
@@ -85,10 +84,6 @@ enum StreamLineType {
 impl<'a> Frame<'a> {
     /// `None` if the line is no JSON object.
     pub fn parse(line: &'a str) -> Option<Self> {
-        usual_delta::read(line).or_else(|| Self::parse_any(line))
-    }
-
-    fn parse_any(line: &'a str) -> Option<Self> {
         if !line.starts_with('{') {
             return None;
         }

@@ -12,6 +12,7 @@ use crate::json::Raw;
 use crate::store::TranscriptId;
 use crate::store::record::memory::Memory;
 use crate::store::record::{Accepted, Note, RecordEntry, TurnEnd};
+use crate::timeline::mark::MarkLine;
 use crate::wire::turn::{Origin, TurnCompleted, TurnStatus};
 
 pub struct RecordKeeper {
@@ -86,6 +87,10 @@ impl RecordKeeper {
     pub fn note_start(&mut self, turn_id: Uuid, origin: Origin) {
         self.has_begun = true;
         self.unwritten.push(Note::Entry(RecordEntry::Started { turn_id, origin }));
+    }
+
+    pub fn note_marks(&mut self, line: MarkLine) {
+        self.unwritten.push(Note::Marks(line));
     }
 
     pub fn note_cut(&mut self, turns: impl Iterator<Item = Uuid>) {

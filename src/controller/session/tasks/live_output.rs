@@ -17,7 +17,8 @@ const POLL_GAP: Duration = Duration::from_millis(100);
 
 /// Brings the watched commands in line with the open calls and the tasks, and keeps the timer running for them.
 pub fn advance(parts: &mut Parts, cx: &mut Context) {
-    if !parts.shells.is_on() || !parts.cli.is_up() {
+    let is_wanted = parts.durable.config.options.live_output == Some(true) || parts.timeline.is_followed(cx);
+    if !is_wanted || !parts.shells.is_on() || !parts.cli.is_up() {
         return parts.timers.stop(Timer::ShellOutput);
     }
     follow_work(parts);

@@ -36,7 +36,7 @@ enum Listing {
 
 #[derive(Default)]
 pub struct Shells {
-    /// The transcript that the CLI started with, which names the folder. `None` without the `live_output` option.
+    /// The transcript that the CLI started with, which names the folder. `None` while there is no CLI.
     folder: Option<Place>,
     watched: Vec<Shell>,
     /// The files that no call can claim any more.

@@ -7,6 +7,7 @@ use uuid::Uuid;
 use crate::controller::context::{Context, Key};
 use crate::controller::host_request::HostRequest;
 use crate::controller::owner::Owner;
+use crate::timeline::live::Fact;
 use crate::wire::events::{CancelReason, Event, RequestCancelled};
 
 pub struct HostRequests {
@@ -52,7 +53,9 @@ impl HostRequests {
 
     pub fn take(&mut self, id: u64, cx: &mut Context) -> Option<HostRequest> {
         self.ids.remove(&id);
-        cx.host_requests.complete(id).map(|(_, open)| open)
+        let (_, open) = cx.host_requests.complete(id)?;
+        open.tool_id.clone().into_iter().for_each(|tool_id| cx.tell(Fact::RequestEnded { id, tool_id }));
+        Some(open)
     }
 
     /// From now on these requests end with another owner.

@@ -6,8 +6,8 @@ use uuid::Uuid;
 use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::link::frames::{ToolResult, ToolUse};
 use crate::claude::tools::builtin_tools::NETWORK_ACCESS;
-use crate::claude::tools::patch;
 use crate::claude::tools::tool_outcome::ToolOutcome;
+use crate::claude::tools::{patch, tool_output};
 use crate::controller::owner::Owner;
 use crate::controller::session::recent::Recent;
 use crate::json::Raw;
@@ -198,12 +198,12 @@ impl OpenCall {
 
     /// For a call that a hook put off.
     pub fn deferred(self) -> ToolCompleted {
-        ToolCompleted { content: vec![Block::text("The call was deferred, and has not run.")], ..self.aborted() }
+        ToolCompleted { content: vec![Block::text(tool_output::DEFERRED)], ..self.aborted() }
     }
 
     /// For a call whose result will never come.
     pub fn aborted(self) -> ToolCompleted {
-        self.ended_with("The call ended without a result.", true)
+        self.ended_with(tool_output::NO_RESULT, true)
     }
 
     fn ended_with(self, text: &str, is_error: bool) -> ToolCompleted {

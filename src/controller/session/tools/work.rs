@@ -12,6 +12,7 @@ use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::owner::Owner;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::turn::current::Turn;
+use crate::timeline::live::Fact;
 use crate::wire::events::{CancelReason, Event};
 use crate::wire::turn::TurnStatus;
 
@@ -57,6 +58,9 @@ pub fn complete_call(parts: &mut Parts, result: ToolResult, cx: &mut Context) {
             parts.schedule.apply(change);
         }
         end_work_of_call(parts, call.id(), cx);
+        if is_stopping && result.is_error {
+            cx.tell(Fact::CallCut { tool_id: call.id().into() });
+        }
         cx.emit(Event::ToolCompleted(call.completed(result, is_stopping)));
     }
 }

@@ -6,6 +6,7 @@ use super::answer::{self, Answer};
 use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
 use crate::claude::link::frames::{BlockKind, StreamEvent, was_cut_off};
 use crate::controller::context::Context;
+use crate::timeline::live::Fact;
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
 
 /// A block that is still streaming.
@@ -81,6 +82,7 @@ impl Blocks {
             }
             StreamEvent::BlockStart { index, tool: Some((id, name)) } if name != STRUCTURED_OUTPUT_TOOL => {
                 if self.drafts.iter().all(|draft| draft.index != index && draft.id != id) {
+                    cx.tell(Fact::CallNamed { tool_id: id.clone(), id: block_id(&self.message, index) });
                     self.draft(index, BlockKind::ToolInput, id, declared_tool_name(&name).to_owned());
                 }
             }
@@ -163,6 +165,7 @@ impl Blocks {
     /// Output of the CLI itself, which never streams.
     pub fn command_output(&mut self, id: &str, text: &str, cx: &mut Context) {
         let id = if self.is_taken(id) { self.id_of(self.next_index) } else { id.to_owned() };
+        cx.tell(Fact::CommandOutput { id: id.clone() });
         self.finish(BlockKind::Text, &id, text, 0, cx);
     }
 
@@ -172,6 +175,9 @@ impl Blocks {
             self.answer.close();
         }
         let index = tool_id.and_then(|tool_id| self.tool_started(tool_id, cx));
+        if let (Some(tool_id), None) = (tool_id, index) {
+            cx.tell(Fact::CallNamed { tool_id: tool_id.into(), id: block_id(&self.message, self.next_index) });
+        }
         self.pass(index.unwrap_or(self.next_index));
     }
 

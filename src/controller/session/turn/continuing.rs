@@ -15,6 +15,7 @@ use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::work;
 use crate::store::record::Accepted;
 use crate::store::{LastTurn, Unfinished};
+use crate::timeline::live::Fact;
 use crate::wire::events::{Event, NoticeCode};
 use crate::wire::turn::{DeferredCall, Origin};
 
@@ -64,6 +65,8 @@ pub fn go_on(parts: &mut Parts, unfinished: Unfinished, cx: &mut Context) {
     for (Accepted { turn_id, mode, literal }, content) in unfinished.prompts {
         if parts.queue.use_id(turn_id) {
             let prompt = Prompt { content, mode, literal, _reservation: Reservation::default() };
+            cx.tell(Fact::Requeued { turn_id });
+            cx.tell(prompt.accepted(turn_id));
             parts.queue.push(turn_id, prompt, parts.turn.is_some());
         }
     }
@@ -97,6 +100,7 @@ pub fn start_deferred_call(parts: &mut Parts, cx: &mut Context) {
     let Some(owner) = parts.due_turn().map(|turn| turn.owner()) else { return };
     turn_start::announce(parts, None, cx);
     if let LastTurn::Deferred(stored) = parts.resumption.take_last_turn() {
+        stored.message_id.into_iter().for_each(|id| cx.tell(Fact::CallNamed { tool_id: stored.id.clone(), id }));
         let call = ToolUse { id: stored.id, name: stored.name, input: &stored.input };
         parts.tool_calls.forget_ended(&call.id);
         work::start_call(parts, &call, &owner, cx);

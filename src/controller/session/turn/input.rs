@@ -24,6 +24,7 @@ pub fn submit(parts: &mut Parts, id: Option<Uuid>, prompt: Prompt, cx: &mut Cont
             .record
             .note_prompt(Accepted { turn_id, mode: prompt.mode, literal: prompt.literal }, prompt.content.clone());
     }
+    cx.tell(prompt.accepted(turn_id));
     parts.queue.push(turn_id, prompt, parts.turn.is_some());
     Ok(Submitted { turn_id })
 }

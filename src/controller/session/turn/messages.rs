@@ -12,6 +12,8 @@ use crate::controller::session::parts::Parts;
 use crate::controller::session::timers::Timer;
 use crate::controller::session::tools::work;
 use crate::controller::session::usage::metering;
+use crate::store::transcript::prompt;
+use crate::timeline::live::Fact;
 use crate::wire::events::NoticeCode;
 use crate::wire::turn::Origin;
 
@@ -131,14 +133,17 @@ fn read_subagent_message(parts: &mut Parts, launcher: String, assistant: Assista
         return parts.notice_for(&owner, NoticeCode::Info, &error.message, None, cx);
     }
     for (index, block) in assistant.blocks.into_iter().enumerate() {
+        let id = if index == 0 { assistant.uuid.clone() } else { format!("{}:{index}", assistant.uuid) };
         match block {
             ContentBlock::Prose { kind, text } if !text.is_empty() => {
-                let id = if index == 0 { assistant.uuid.clone() } else { format!("{}:{index}", assistant.uuid) };
                 cx.emit(blocks::completed_event(kind, blocks::block_text(&owner.scope(parts.id), &id, &text)));
                 let (frame_uuid, owner) = (assistant.uuid.clone(), owner.clone());
                 parts.shown_blocks.remember(ShownBlock { frame_uuid, owner, message_id: id });
             }
-            ContentBlock::ToolUse(call) => work::start_call(parts, &call, &owner, cx),
+            ContentBlock::ToolUse(call) => {
+                cx.tell(Fact::CallNamed { tool_id: call.id.clone(), id });
+                work::start_call(parts, &call, &owner, cx);
+            }
             _ => {}
         }
     }
@@ -157,6 +162,9 @@ pub fn read_user(parts: &mut Parts, user: User, cx: &mut Context) {
             (None, Some(id)) => parts.observed.note_stray_echo(id),
             (None, None) => {}
         }
+    }
+    if let Some((text, _)) = user.summary.and_then(prompt::text_and_blocks) {
+        cx.tell(Fact::Summary(text));
     }
     for why in &user.dropped_images {
         parts.notice(NoticeCode::AttachmentDropped, &format!("the model did not get an image: {why}"), None, cx);

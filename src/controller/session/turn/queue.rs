@@ -9,6 +9,8 @@ use crate::claude::link::control;
 use crate::claude::link::conversation::CONTINUATION;
 use crate::controller::context::Reservation;
 use crate::json::{self, Raw};
+use crate::store::transcript::prompt;
+use crate::timeline::live::Fact;
 use crate::wire::input::Mode;
 use crate::wire::turn::{Origin, TurnError};
 
@@ -18,6 +20,14 @@ pub struct Prompt {
     pub literal: bool,
     /// Counts the content toward the limit on queued bytes, until it is dropped.
     pub _reservation: Reservation,
+}
+
+impl Prompt {
+    /// What the timeline shows of it, which is what history will.
+    pub fn accepted(&self, turn_id: Uuid) -> Fact {
+        let (text, content) = prompt::text_and_blocks(&self.content).unwrap_or_default();
+        Fact::Accepted { turn_id, text, content }
+    }
 }
 
 struct QueuedTurn {

@@ -26,7 +26,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
         None => return parts.tasks.note_turn_end(parts.observed.says_idle()),
     };
     let outcome = result.deferred.as_ref().map_or(outcome, |call| continuing::defer(parts, call, cx));
-    parts.durable.follow_transcript(result.transcript_id.map(TranscriptId));
+    parts.follow_cli_transcript(result.transcript_id.map(TranscriptId), cx);
     let is_completed = matches!(outcome, Outcome::Completed);
     if let Some(stop) = result.early_stop.as_ref().filter(|stop| is_completed || stop.lacks_deferred_tool()) {
         explain_early_stop(parts, stop, cx);

@@ -73,7 +73,7 @@ fn once_stored(
     })
 }
 
-fn is_open(parts: &Parts) -> bool {
+pub(super) fn is_open(parts: &Parts) -> bool {
     parts.lifecycle.is_ready() || parts.lifecycle.pending_start().is_some()
 }
 

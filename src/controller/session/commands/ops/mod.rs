@@ -16,6 +16,7 @@ mod side_ask;
 mod stop_task;
 mod submit;
 mod suggest_files;
+pub mod timeline;
 mod tools;
 mod wake;
 mod wanted;

@@ -16,6 +16,7 @@ use crate::controller::session::cli::cli_end;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
 use crate::store::{Checkpoint, Cut, TranscriptId};
+use crate::timeline::live::Fact;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
 use crate::wire::ops::Response;
@@ -137,18 +138,21 @@ impl Rewinding {
                 parts.notice(NoticeCode::Info, message, None, cx);
                 parts.durable.follow_transcript(Some(id));
                 cli_end::restart(parts, cx);
-                self.finish()
+                self.finish(cx)
             });
         }
         match self.target {
-            Some(_) => {
-                Next::perform(Chore::Await(place, Awaited::RewindFrom(self.cut.leaf.clone())), |(), _, _| self.finish())
-            }
-            None => self.finish(),
+            Some(_) => Next::perform(Chore::Await(place, Awaited::RewindFrom(self.cut.leaf.clone())), |(), _, cx| {
+                self.finish(cx)
+            }),
+            None => self.finish(cx),
         }
     }
 
-    fn finish(self) -> Progress {
+    fn finish(mut self, cx: &mut Context) -> Progress {
+        if !self.dry_run {
+            cx.tell(Fact::Rewound(std::mem::take(&mut self.cut.removed_items)));
+        }
         let Self { cut, files_changed, .. } = self;
         let (removed_turns, text) = (cut.removed_turns, cut.text);
         let (conflicts, not_covered, undo_id) = (None, None, None);

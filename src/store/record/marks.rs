@@ -1,0 +1,60 @@
+//! The file beside the record that has the marks of a session's items. It is read from its end, only as far as a page
+//! needs. A damaged line costs its marks, and the transcript then stands in for them.
+
+use std::io;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::store::disk::{self, if_present};
+use crate::store::transcript::lines::LineReader;
+use crate::timeline::mark::MarkLine;
+
+pub const MARKS_FILE: &str = "timeline.jsonl";
+
+/// Tells this process from an earlier one with the same pid, as in a container that was started again.
+static THIS_PROCESS: LazyLock<u32> = LazyLock::new(|| uuid::Uuid::new_v4().as_u128() as u32);
+
+pub fn append(path: &Path, line: MarkLine) -> io::Result<()> {
+    let at = u64::try_from(jiff::Timestamp::now().as_microsecond()).unwrap_or(0);
+    let line = MarkLine { at, pid: std::process::id(), process: *THIS_PROCESS, ..line };
+    disk::append_to_private_file(path, &(serde_json::to_string(&line)? + "\n"))
+}
+
+pub fn is_own(line: &MarkLine) -> bool {
+    (line.pid, line.process) == (std::process::id(), *THIS_PROCESS)
+}
+
+pub struct MarkReader {
+    lines: Option<LineReader>,
+    end: u64,
+}
+
+impl MarkReader {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let lines = if_present(LineReader::open(path))?;
+        Ok(Self { end: lines.as_ref().map_or(0, LineReader::len), lines })
+    }
+
+    pub fn next_older(&mut self) -> io::Result<Option<MarkLine>> {
+        let Some(lines) = &mut self.lines else { return Ok(None) };
+        while let Some(span) = lines.before(self.end)? {
+            self.end = span.start;
+            if let Ok(line) = serde_json::from_slice(lines.read(&span)?) {
+                return Ok(Some(line));
+            }
+        }
+        Ok(None)
+    }
+
+    /// When a sidecar first showed an item of the session.
+    pub fn began_at(&mut self) -> io::Result<Option<u64>> {
+        let (Some(lines), mut start) = (&mut self.lines, 0) else { return Ok(None) };
+        while let Some(span) = lines.at(start)? {
+            start = span.end + 1;
+            if let Ok(line) = serde_json::from_slice::<MarkLine>(lines.read(&span)?) {
+                return Ok(Some(line.at));
+            }
+        }
+        Ok(None)
+    }
+}

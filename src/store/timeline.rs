@@ -1,0 +1,406 @@
+//! Reads a part of a session's timeline from its transcripts and its marks. `timeline::stored` has the rules.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use super::error::{AtPath, StoreError};
+use super::id::TranscriptId;
+use super::lock::{Claim, LOCK_FILE, LockAttempt};
+use super::record::marks::{self, MarkReader};
+use super::session::SessionStore;
+use super::transcript::branch::{Branch, BranchPosition, ResultRecord, Thread, TranscriptView};
+use super::transcript::last_turn::{self, LastTurn};
+use super::transcript::lines::LineReader;
+use super::transcript::turns::{self, StoredMessage};
+use super::transcript::{messages, prompt, subagents};
+use super::{output_file, paging, paths};
+use crate::claude::files::registry::RegistryRecord;
+use crate::claude::tools::builtin_tools::launches_subagent;
+use crate::json::Fields;
+use crate::timeline::item::{self, QUEUED, is_open};
+use crate::timeline::mark::Holds;
+use crate::timeline::output;
+use crate::timeline::page::{MAX_LIMIT, MAX_PAGE_BYTES, Wanted, Window};
+use crate::timeline::stored::{self, Draft, Marks, ROOM_AFTER_KILL, Turn};
+use crate::wire::error::Refusal;
+use crate::wire::peers::PeerStatus;
+use crate::wire::stored::{HistoryBody, HistoryMessage};
+use crate::wire::timeline::{Item, ItemRole, ItemStatus};
+
+/// A turn's first mark may be this many microseconds older than its first record.
+const MARK_LEAD: u64 = 60_000_000;
+/// An order that is made from a place in a file leaves this much room for a subagent's items.
+const ORDERS_PER_BYTE: u64 = 1 << 12;
+/// Such orders stay below this, which as a time is in the year 2005.
+const END_OF_PLACES: u64 = 1 << 50;
+const MAX_SUBAGENT_ITEMS: usize = 2000;
+
+/// The live CLI that has the session, if any. It is looked for only if a turn may still run.
+pub type FindHolder<'a> = &'a dyn Fn() -> Option<RegistryRecord>;
+
+pub struct Reading {
+    pub window: Window,
+    /// The files that change when the timeline does.
+    pub files: Vec<PathBuf>,
+    /// Something in it runs, so the end of a process would change it too.
+    pub runs: bool,
+}
+
+/// Where a call's result lies.
+struct Call {
+    transcript: Rc<Path>,
+    file: Rc<Path>,
+    results: Rc<[ResultRecord]>,
+}
+
+struct Reader<'a> {
+    session: &'a SessionStore,
+    cancel: &'a CancellationToken,
+    holder: LazyCell<Option<RegistryRecord>, Box<dyn FnOnce() -> Option<RegistryRecord> + 'a>>,
+    marks: Marks,
+    mark_lines: MarkReader,
+    /// The time of the oldest line of marks that has been read, and how far back they are needed.
+    marks_read_to: u64,
+    marks_needed_to: u64,
+    marks_began_at: u64,
+    calls: HashMap<String, Call>,
+    /// The file that results were last read from.
+    open_file: Option<(Rc<Path>, LineReader)>,
+    files: Vec<PathBuf>,
+    runs: bool,
+}
+
+impl SessionStore {
+    /// Tells apart the stores in which one id may stand for different sessions.
+    pub fn store_number(&self) -> u64 {
+        self.store.number()
+    }
+
+    /// The order behind which a session that opens now puts its items.
+    pub fn last_order(&self) -> u64 {
+        let newest = MarkReader::open(&self.folder().marks_file()).and_then(|mut lines| lines.next_older());
+        let orders =
+            newest.ok().flatten().map(|it| it.marks.iter().fold(it.at, |last, it| last.max(it.item.order % QUEUED)));
+        orders.map_or(0, |last| last % QUEUED + 2 * ROOM_AFTER_KILL)
+    }
+
+    /// Reads whole turns until it has more than `wanted`, or has passed the order `back_to`.
+    pub fn timeline(
+        &self,
+        wanted: &Wanted,
+        back_to: u64,
+        holder: FindHolder,
+        cancel: &CancellationToken,
+    ) -> Result<Reading, Refusal> {
+        let mut reader = Reader::new(self, holder, cancel).at(&self.folder().marks_file())?;
+        let (mut drafts, mut window) = reader.read_turns(wanted, back_to)?;
+        reader.read_marks_to(window.floor).at(&self.folder().marks_file())?;
+        let folder = self.folder();
+        let unstored = |turn: &str| prompt::text_and_blocks(&folder.prompt(turn.parse().ok()?).ok()??);
+        drafts.extend(reader.marks.take_rest(window.floor..wanted.before, unstored));
+        drafts.sort_by_key(|draft| draft.item.order);
+        let (mut bytes, mut count) = (0, 0);
+        while let Some(draft) = drafts.pop_if(|_| count < wanted.limit && bytes < MAX_PAGE_BYTES) {
+            let (order, before) = (draft.item.order, window.items.len());
+            reader.complete(draft, &mut window.items).at(&self.store.projects.root)?;
+            bytes += window.items[before..].iter().map(item::weight).sum::<usize>();
+            count += 1;
+            if !drafts.is_empty() && (count == wanted.limit || bytes >= MAX_PAGE_BYTES) {
+                window.floor = order;
+            }
+        }
+        let transcript = self.transcript()?.or_else(|| {
+            let cwd = self.record.cwd.clone().or_else(|| Some(reader.holder.as_ref()?.cwd.as_str().into()))?;
+            Some(self.store.projects.folder_of(&cwd).join(paths::file_name(self.record.current())))
+        });
+        let files = reader.files.into_iter().chain(transcript).chain([folder.marks_file()]).collect();
+        Ok(Reading { runs: reader.runs || window.items.iter().any(is_open), window, files })
+    }
+
+    /// The ids of the items that a rewind to before this turn removes.
+    pub fn items_from(&self, turn: Uuid) -> Result<Vec<String>, Refusal> {
+        let (turn_id, never) = (Some(turn.to_string()), CancellationToken::new());
+        let (mut wanted, mut main, mut children) = (Wanted::newest(MAX_LIMIT / 100), Vec::new(), Vec::new());
+        let first = loop {
+            let window = self.timeline(&wanted, 0, &|| None, &never)?.window;
+            for Item { id, order, turn_id, tool_id, parent_tool_id, .. } in window.items.iter().cloned() {
+                match parent_tool_id {
+                    Some(parent) => children.push((order, id, tool_id, parent)),
+                    None => main.push((order, id, tool_id, turn_id)),
+                }
+            }
+            let first = main.iter().filter(|item| item.3 == turn_id).map(|item| item.0).min();
+            if window.floor == 0 || first.is_some() && main.iter().any(|item| Some(item.0) < first) {
+                break first.unwrap_or(QUEUED);
+            }
+            wanted = Wanted { before: window.floor, place: window.place_before(window.floor).into(), ..wanted };
+        };
+        // A cut at a steer keeps the turn that the steer joined, and so that turn's end.
+        let kept_turn = main.iter().filter(|item| item.0 < first).max().and_then(|item| item.3.clone());
+        let kept_end = kept_turn.as_deref().map(item::id_of_end);
+        main.retain(|(order, id, ..)| (first..QUEUED).contains(order) && Some(id) != kept_end.as_ref());
+        let mut calls: HashSet<_> = main.iter().filter_map(|item| item.2.clone()).collect();
+        let mut ids: Vec<_> = main.into_iter().map(|item| item.1).collect();
+        children.sort();
+        for (_, id, tool_id, parent) in children {
+            if calls.contains(&parent) {
+                ids.push(id);
+                calls.extend(tool_id);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Whether a sidecar has a CLI for the session, with its pid where the system tells it.
+    fn writer(&self) -> Option<Option<u32>> {
+        // A reader leaves no file behind where no sidecar has been.
+        let attempt = self.store.own_dir.join(LOCK_FILE).exists().then(|| self.store.try_lock(self.id, Claim::Writing));
+        if let Some(Ok(LockAttempt::Held(pid))) = attempt { Some(pid) } else { None }
+    }
+}
+
+fn microseconds(timestamp: &str) -> u64 {
+    let time = timestamp.parse::<jiff::Timestamp>().unwrap_or_default();
+    u64::try_from(time.as_microsecond()).unwrap_or(0).min(QUEUED / 2)
+}
+
+/// Orders by the messages' times. Those are not always in sequence, and the sequence wins.
+fn by_time<'a>(messages: impl Iterator<Item = &'a StoredMessage>, mut last: u64) -> Vec<u64> {
+    let next = |stored: &StoredMessage| {
+        last = microseconds(&stored.message.timestamp).max(last + 2);
+        last
+    };
+    messages.map(next).collect()
+}
+
+impl<'a> Reader<'a> {
+    fn new(
+        session: &'a SessionStore,
+        holder: FindHolder<'a>,
+        cancel: &'a CancellationToken,
+    ) -> Result<Self, StoreError> {
+        let (mut mark_lines, mut marks) = (MarkReader::open(&session.folder().marks_file())?, Marks::default());
+        let marks_began_at = mark_lines.began_at()?.unwrap_or(u64::MAX);
+        let (mut marks_read_to, mut marks_needed_to, mut runs) = (0, u64::MAX, false);
+        if let Some(newest) = mark_lines.next_older()? {
+            let is_writer = |pid: Option<u32>| pid.is_none_or(|pid| pid == newest.pid && pid != std::process::id());
+            runs = marks::is_own(&newest) || session.writer().is_some_and(is_writer);
+            marks.running_life = runs.then_some(newest.life);
+            (marks_read_to, marks_needed_to) = (newest.at, newest.queued_since.unwrap_or(u64::MAX));
+            runs &= !marks::is_own(&newest);
+            marks.add_older(newest);
+        }
+        // The CLI of a sidecar is at work on that sidecar's turns alone, and those have marks.
+        let outsider = move || holder().filter(|cli| !cli.is_embedded || session.writer().is_none());
+        Ok(Self {
+            session,
+            cancel,
+            holder: LazyCell::new(Box::new(outsider)),
+            marks,
+            mark_lines,
+            marks_read_to,
+            marks_needed_to,
+            marks_began_at,
+            calls: HashMap::new(),
+            open_file: None,
+            files: Vec::new(),
+            runs,
+        })
+    }
+
+    fn read_marks_to(&mut self, time: u64) -> Result<(), StoreError> {
+        self.marks_needed_to = self.marks_needed_to.min(time);
+        while self.marks_read_to >= self.marks_needed_to.saturating_sub(MARK_LEAD)
+            && let Some(line) = self.mark_lines.next_older()?
+        {
+            StoreError::if_cancelled(self.cancel)?;
+            self.marks_read_to = line.at;
+            self.marks_needed_to = self.marks_needed_to.min(line.queued_since.unwrap_or(u64::MAX));
+            self.marks.add_older(line);
+        }
+        Ok(())
+    }
+
+    /// The window has no items yet.
+    fn read_turns(&mut self, wanted: &Wanted, back_to: u64) -> Result<(Vec<Draft>, Window), Refusal> {
+        let (session, scope) = (self.session, format!("timeline {}", self.session.id));
+        let (start, mut from): (TranscriptId, Option<BranchPosition>) = match &*wanted.place {
+            "" => (session.record.current(), None),
+            place => paging::decode_cursor(&scope, place)?,
+        };
+        let parts = &session.record.parts;
+        let older = &parts[..parts.iter().position(|part| part.id == start).ok_or_else(paging::foreign_cursor)?];
+        let ids: Vec<_> = older.iter().filter(|part| !part.is_replaced).map(|part| part.id).chain([start]).collect();
+        let (mut drafts, mut window) = (Vec::new(), Window { store: session.store_number(), ..Window::default() });
+        let mut is_newest = wanted.place.is_empty();
+        for (number, id) in ids.into_iter().enumerate().rev() {
+            let (from, Some(path)) = (from.take(), session.locate(id)?) else { continue };
+            let (mut lines, file): (_, Rc<Path>) = (LineReader::open(&path).at(&path)?, path.as_path().into());
+            if from.as_ref().is_some_and(|position| position.end > lines.len()) {
+                return Err(paging::foreign_cursor());
+            }
+            let mut branch = Branch::new(&mut lines, Thread::Main, from, self.cancel);
+            loop {
+                let view = TranscriptView { id, path: path.clone(), from: Some(branch.position().clone()) };
+                let Some(messages) = turns::previous(&mut branch, Thread::Main).at(&path)? else { break };
+                self.note_calls(&messages, &file, &file);
+                let turn = self.place_turn(messages, number, &view, std::mem::take(&mut is_newest)).at(&path)?;
+                let Some(begins) = turn.iter().map(|draft| draft.item.order).min() else { continue };
+                // The newest turn may still grow, and a cursor into it has to see the results that came since.
+                let end = view.from.filter(|_| !window.places.is_empty() || !wanted.place.is_empty());
+                window.places.push((begins, paging::encode_cursor(&scope, &(id, end))));
+                drafts.extend(turn.into_iter().filter(|draft| draft.item.order < wanted.before));
+                if drafts.len() > wanted.limit || begins <= back_to {
+                    window.places.push((0, paging::encode_cursor(&scope, &(id, Some(branch.position())))));
+                    window.floor = drafts.iter().map(|draft| draft.item.order).min().unwrap_or(begins);
+                    return Ok((drafts, window));
+                }
+            }
+        }
+        Ok((drafts, window))
+    }
+
+    fn note_calls(&mut self, messages: &[StoredMessage], transcript: &Rc<Path>, file: &Rc<Path>) {
+        for StoredMessage { message, results, .. } in messages {
+            if let HistoryBody::Tool { tool_id, .. } = &message.body {
+                let call = Call { transcript: transcript.clone(), file: file.clone(), results: results.clone() };
+                self.calls.entry(tool_id.clone()).or_insert(call);
+            }
+        }
+    }
+
+    /// `number` counts the session's transcripts, and `view` ends with the turn.
+    fn place_turn(
+        &mut self,
+        messages: Vec<StoredMessage>,
+        number: usize,
+        view: &TranscriptView,
+        is_newest: bool,
+    ) -> Result<Vec<Draft>, StoreError> {
+        let (Some(first), Some(last)) = (messages.first(), messages.last()) else { return Ok(Vec::new()) };
+        let (began_at, last_at) = (microseconds(&first.message.timestamp), microseconds(&last.message.timestamp));
+        self.read_marks_to(began_at)?;
+        // Older CLIs did not store why a reply ended.
+        let is_answered = !is_newest && matches!(last.message.body, HistoryBody::Assistant { .. })
+            || !matches!(last_turn::read(view)?, LastTurn::Cut);
+        // A place in the file is the surer order, but only times compare with those of marks. Places come before all times.
+        let (orders, end_gap) = if began_at < self.marks_began_at {
+            let order =
+                |stored: &StoredMessage| (((number.min(63) as u64) << 32) + stored.offset + 1) * ORDERS_PER_BYTE;
+            (messages.iter().map(order).collect(), ORDERS_PER_BYTE - 1)
+        } else {
+            (by_time(messages.iter(), 0), 1)
+        };
+        let messages = messages.into_iter().map(|stored| stored.message).zip(orders).collect();
+        let Some(turn) = Turn::of(messages, is_answered, end_gap) else { return Ok(Vec::new()) };
+        let (holder, mut runs) = (&self.holder, false);
+        let drafts = self.marks.place_turn(turn, || {
+            runs = is_newest && holder.as_ref().is_some_and(|cli| is_at_work(cli) || was_up_at(cli, last_at));
+            runs
+        });
+        self.runs |= runs;
+        Ok(drafts)
+    }
+
+    /// Gives a call its result, and adds its subagent's items.
+    fn complete(&mut self, mut draft: Draft, items: &mut Vec<Item>) -> Result<(), StoreError> {
+        StoreError::if_cancelled(self.cancel)?;
+        if draft.item.role != ItemRole::Tool {
+            items.push(draft.item);
+            return Ok(());
+        }
+        let call = draft.item.tool_id.as_ref().and_then(|tool_id| self.calls.remove(tool_id));
+        if let Some(call) = call.as_ref().filter(|_| draft.needs_result()) {
+            self.add_result(&mut draft, call)?;
+        }
+        let is_agent = draft.item.tool_name.as_deref().is_some_and(launches_subagent);
+        let bodies = match call.filter(|_| is_agent) {
+            Some(call) => self.read_subagent(&mut draft, &call.transcript)?,
+            None => Vec::new(),
+        };
+        let is_unanswered = draft.holds.is_none() && is_open(&draft.item) && !is_agent;
+        if is_unanswered && self.holder.as_ref().is_some_and(|cli| cli.status == PeerStatus::Waiting) {
+            draft.item.status = ItemStatus::Waiting;
+        }
+        let mut children = self.marks.place_children(&draft, bodies);
+        children.sort_by_key(|child| child.item.order);
+        items.push(draft.item);
+        let skipped = children.len().saturating_sub(MAX_SUBAGENT_ITEMS);
+        children.into_iter().skip(skipped).try_for_each(|child| self.complete(child, items))
+    }
+
+    fn add_result(&mut self, draft: &mut Draft, call: &Call) -> Result<(), StoreError> {
+        let open = match self.open_file.take().filter(|(file, _)| *file == call.file) {
+            Some(open) => open,
+            None => (call.file.clone(), LineReader::open(&call.file)?),
+        };
+        let tool_id = draft.item.tool_id.as_deref().unwrap_or_default();
+        draft.add_result(messages::result_of(&mut self.open_file.insert(open).1, tool_id, &call.results)?);
+        // Only the name is believed, since the transcript may be a stranger's or may have moved.
+        let overflow = output::overflow_file(&draft.item).filter(|_| draft.holds != Some(Holds::Text));
+        if let Some(name) = overflow.as_deref().and_then(|path| Path::new(path).file_name())
+            && let Ok(end) =
+                output_file::read_end(&paths::session_folder(&call.transcript).join("tool-results").join(name))
+        {
+            draft.item.text = end;
+        }
+        Ok(())
+    }
+
+    /// The subagent's prompt is left out, since the call's input has it.
+    fn read_subagent(&mut self, draft: &mut Draft, transcript: &Rc<Path>) -> Result<Vec<Item>, StoreError> {
+        let (call, folder) = (&mut draft.item, paths::session_folder(transcript).join("subagents"));
+        let result = call.result.as_deref().map(Fields::of).unwrap_or_default();
+        let agent = result.text("agentId").filter(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+        let named = agent.map(|id| folder.join(format!("agent-{id}.jsonl"))).filter(|path| path.is_file());
+        let (is_async, tool_id) = (result.flag("isAsync"), call.tool_id.as_deref().unwrap_or_default());
+        let found = named.map_or_else(|| subagents::find(transcript, tool_id, self.cancel), |path| Ok(Some(path)))?;
+        let meta = found.as_ref().map(|path| path.with_extension(subagents::META_SUFFIX.trim_start_matches('.')));
+        let is_finished = || {
+            let text = meta.as_ref().and_then(|meta| fs::read_to_string(meta).ok()).unwrap_or_default();
+            Fields::parse_start(&text).raw("finished").is_some_and(|value| value.get() != "false")
+        };
+        let launched_at = microseconds(&call.timestamp);
+        if draft.holds.is_none()
+            && is_async
+            && !is_finished()
+            && self.holder.as_ref().is_some_and(|cli| was_up_at(cli, launched_at))
+        {
+            call.status = ItemStatus::Running;
+        }
+        if is_open(call) {
+            self.files.extend([folder].into_iter().chain(found.clone()).chain(meta));
+        }
+        let Some(path) = found else { return Ok(Vec::new()) };
+        let (mut lines, mut turns) = (LineReader::open(&path)?, Vec::new());
+        let mut branch = Branch::new(&mut lines, Thread::Subagent, None, self.cancel);
+        while let Some(turn) = turns::previous(&mut branch, Thread::Subagent)? {
+            turns.push(turn);
+        }
+        let messages: Vec<_> = turns.into_iter().rev().flatten().collect();
+        self.note_calls(&messages, transcript, &path.as_path().into());
+        let in_place = || (1..=messages.len() as u64).map(|nth| call.order + nth.min(ORDERS_PER_BYTE - 2)).collect();
+        let orders: Vec<_> = if call.order < END_OF_PLACES { in_place() } else { by_time(messages.iter(), call.order) };
+        let child = |(message, order): (HistoryMessage, u64)| {
+            let item =
+                stored::item_of(message).filter(|item| !matches!(item.role, ItemRole::User | ItemRole::System))?;
+            Some(Item { order, turn_id: call.turn_id.clone(), parent_tool_id: call.tool_id.clone(), ..item })
+        };
+        Ok(messages.into_iter().map(|stored| stored.message).zip(orders).filter_map(child).collect())
+    }
+}
+
+fn is_at_work(cli: &RegistryRecord) -> bool {
+    matches!(cli.status, PeerStatus::Busy | PeerStatus::Waiting)
+}
+
+/// A CLI that came later has only taken up what another left unfinished.
+fn was_up_at(cli: &RegistryRecord, time: u64) -> bool {
+    cli.identity.registered_at_ms.is_none_or(|registered| registered <= time / 1000)
+}
