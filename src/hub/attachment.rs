@@ -236,7 +236,11 @@ impl Hub {
             return;
         };
         let known = connection.host_id.as_ref().and_then(|host_id| self.known_hosts.get_mut(host_id));
-        let remembered = known.and_then(|host| host.attachments.remove(&key));
+        let remembered = known.and_then(|host| host.attachments.remove(&audience.session_id));
+        // If another host has resumed the session since, this one still has its callbacks, and nothing else.
+        let remembered = remembered.map(|(then, was)| {
+            if then == key { was } else { Attachment { is_opener: !audience.is_ready, rank: 0, ..was } }
+        });
         let current = audience.hosts.extract_if(.., |host| host.connection == id).next();
         let is_opener = current.as_ref().or(remembered.as_ref()).map_or(!audience.is_ready, |host| host.is_opener);
         audience.arrivals += 1;

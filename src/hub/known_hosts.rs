@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
+use uuid::Uuid;
+
 use super::ConnectionId;
 use super::attachment::Attachment;
 use super::callbacks::Callbacks;
@@ -33,8 +35,8 @@ pub(super) struct KnownHosts {
 pub(super) struct KnownHost {
     /// Its newest, which may have ended.
     pub connection: ConnectionId,
-    /// How it was attached to each session when a connection last ended.
-    pub attachments: BTreeMap<Key, Attachment>,
+    /// How it was attached to each session when a connection last ended, by the session's id.
+    pub attachments: BTreeMap<Uuid, (Key, Attachment)>,
     /// Its requests that must not run twice.
     requests: HashMap<RequestId, KeptRequest>,
     /// The ids of those that are answered, oldest first.

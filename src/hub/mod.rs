@@ -169,8 +169,9 @@ impl Hub {
         let left: Vec<_> = sessions.into_iter().filter_map(|key| Some((key, self.remove_host(key, id)?))).collect();
         let Some(host_id) = host_id else { return };
         if let Some(host) = self.known_hosts.get_mut(&host_id) {
-            host.attachments.retain(|key, _| self.audiences.contains_key(key));
-            host.attachments.extend(left);
+            host.attachments.retain(|_, (key, _)| self.audiences.contains_key(key));
+            let id_of = |key| self.audiences.get(&key).map(|audience| audience.session_id);
+            host.attachments.extend(left.into_iter().filter_map(|(key, was)| Some((id_of(key)?, (key, was)))));
         }
         self.known_hosts.leave(host_id);
     }

@@ -146,7 +146,7 @@ class Sidecar(Requests, SidecarMethods):
         output: type[Output] | None = None,
         **handlers: "Unpack[HandlerOptions]",
     ) -> Session[Output]:
-        """Joins a session that is open in the daemon. Give the tools and hooks that it was started with."""
+        """Joins a session that is open in the daemon. A tool or hook that it lacks is refused; `open` adds it."""
         params = {**handlers, "session_id": session_id, "after_seq": after_seq, "watch": watch}
         return await self._open("session.attach", params, output)
 

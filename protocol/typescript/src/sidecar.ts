@@ -87,7 +87,7 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     return this.#open("session.resume", { ...options, session_id: sessionId });
   }
 
-  /** Joins a session that is open in the daemon. Give the tools and hooks that it was started with. */
+  /** Joins a session that is open in the daemon. A tool or hook that it lacks is refused; `open` adds it. */
   attach<Output = unknown>(sessionId: string, options: AttachOptions<Output> = {}): Promise<Session<Output>> {
     return this.#open("session.attach", { ...options, session_id: sessionId });
   }

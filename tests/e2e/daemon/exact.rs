@@ -101,6 +101,24 @@ fn an_answer_counts_on_the_hosts_next_connection() {
 }
 
 #[test]
+fn a_host_keeps_its_callbacks_though_its_session_was_resumed_meanwhile() {
+    let daemon = Daemon::on_stand_in();
+    let (mut listener, _) = link(&daemon, json!([]));
+    listener.call("session.start", json!({ "session_id": SESSION, "callbacks": [] }));
+    listener.turn("hi");
+    let (mut back, _) = link(&daemon, json!([]));
+    let mut app = daemon.launch().greeted();
+    app.call("session.close", json!({ "session_id": SESSION }));
+    app.call("session.open", json!({ "session_id": SESSION }));
+
+    back.call("session.attach", json!({ "session_id": SESSION }));
+    app.submit("tool; ask; answered; output x");
+    app.allow();
+    back.event("turn.completed");
+    assert!(has_no_request(&back));
+}
+
+#[test]
 fn a_position_from_an_earlier_life_is_never_accepted() {
     let daemon = Daemon::on_stand_in();
     let launch = || daemon.launch().without_offline_flags().greeted();

@@ -190,8 +190,8 @@ impl Sidecar {
         Ok(Session::new(&self.handle, self.handle.open("session.resume", params, handlers).await?))
     }
 
-    /// Joins a session that is open in the daemon. Give the options that it was started with: its functions and its
-    /// output type are used, and the rest stays as it is.
+    /// Joins a session that is open in the daemon. Of the options, only the functions and the output type are used. A
+    /// tool or hook that the session lacks is refused; [`open`](Self::open) adds it.
     pub async fn attach<Output>(&self, session_id: Uuid, options: Options<Output>) -> Result<Session<Output>> {
         let (given, handlers) = options.into_parts()?;
         let params = json!({ "session_id": session_id, "after_seq": given["after_seq"], "watch": given["watch"] });
