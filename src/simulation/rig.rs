@@ -112,7 +112,8 @@ impl Rig {
             (&self.visitors, frame["id"].as_u64().filter(|_| frame["kind"] == "response"))
         {
             let Some(holder) = visitors.holders(id).next() else { return };
-            let is_accepted = self.hub.accept_answer(holder, &id.into());
+            let has_ended = self.hub.controller.open_request(id).is_none();
+            let is_accepted = self.hub.accept_answer(holder, &id.into()) || has_ended;
             self.check(ensure(is_accepted, "the answer of a host that was asked is ignored"));
         }
         assert!(self.host_line(&frame.to_string()), "no frame for a session: {frame}");

@@ -41,6 +41,7 @@ fn a_repeat_is_answered_again_and_runs_once() {
     second.turn("next");
     assert_eq!((second.seen("turn.started").len(), session_count(&mut second)), (2, 1));
     second.call("session.close", json!({}));
+    second.finish();
 
     let (mut third, _) = link(&daemon, Value::Null);
     assert_eq!(call_as(&mut third, "a", "session.open", json!({})), started);
@@ -72,10 +73,12 @@ fn a_read_other_params_and_a_forgotten_id_are_no_repeat() {
     assert_eq!(received, Value::Null);
     call_as(&mut first, "read", "sidecar.read", json!({}));
     call_as(&mut first, "a", "session.start", json!({}));
+    first.finish();
 
     let (mut second, _) = link(&daemon, Value::Null);
     call_as(&mut second, "a", "session.start", json!({ "title": "other" }));
     assert!(call_as(&mut second, "read", "sidecar.read", json!({}))["result"]["sessions"][1].is_object());
+    second.finish();
 
     let (mut reloaded, _) = link(&daemon, json!([]));
     call_as(&mut reloaded, "a", "session.start", json!({ "title": "other" }));
@@ -106,6 +109,7 @@ fn a_host_keeps_its_callbacks_though_its_session_was_resumed_meanwhile() {
     let (mut listener, _) = link(&daemon, json!([]));
     listener.call("session.start", json!({ "session_id": SESSION, "callbacks": [] }));
     listener.turn("hi");
+    listener.finish();
     let (mut back, _) = link(&daemon, json!([]));
     let mut app = daemon.launch().greeted();
     app.call("session.close", json!({ "session_id": SESSION }));
@@ -137,6 +141,7 @@ fn a_position_from_an_earlier_life_is_never_accepted() {
     let second = live(&mut host);
     assert!(!first.iter().any(is_accepted) && second.iter().all(is_accepted) && is_accepted(&json!(0)));
 
+    host.finish();
     daemon.manage(&["stop", NAME]);
     live(&mut launch());
     assert!(!first.iter().chain(&second).any(is_accepted));
