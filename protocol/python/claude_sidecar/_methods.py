@@ -79,9 +79,22 @@ class WireOptions(TypedDict, total=False):
     plugin_dirs: Sequence[StrPath] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
-    """Variables for the CLI and its shells. They win over settings files."""
+    """Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+    session that brings its own credential or gateway gets no credential of the sidecar's."""
+    inherit_env: bool | None
+    """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+    the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+    CLI's opt-outs. A resume keeps this. Default: true."""
     profile: str | None
     """A name from `profile.list`."""
+    config_dir: str | None
+    """The folder for the session's login, user settings and history, which is made if it is missing. A
+    relative one starts at the host's folder. A stored session is found only in its own, so give the
+    same folder to every op that takes one. It is refused together with `profile`."""
+    worktree: str | None
+    """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+    session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -95,7 +108,8 @@ class WireOptions(TypedDict, total=False):
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
-    """Other local processes may start turns here."""
+    """Other local processes may start turns here, and the model may list and message this user's other
+    sessions."""
     title: str | None
     """The session's title."""
     persist: bool | None
@@ -110,6 +124,10 @@ class WireOptions(TypedDict, total=False):
     stall_after_ms: int | None
     """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
     call, an open request to the host or a compaction does not count. Nothing is stopped."""
+    wait_for_quota: bool | None
+    """A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+    `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+    this option."""
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
@@ -145,6 +163,7 @@ class SessionMethods(_Methods):
         self,
         *,
         cwd: StrPath | None = None,
+        config_dir: str | None = None,
         limit: int | None = None,
         cursor: str | None = None,
         follow: bool | None = None,
@@ -163,6 +182,7 @@ class SessionMethods(_Methods):
         - `internal`: The transcript can't be read."""
         return cast("wire.TimelinePage", await self._request("timeline.read", {
             "cwd": cwd,
+            "config_dir": config_dir,
             "limit": limit,
             "cursor": cursor,
             "follow": follow,
@@ -193,6 +213,8 @@ class SessionMethods(_Methods):
     async def rename(
         self,
         title: str,
+        *,
+        config_dir: str | None = None,
     ) -> None:
         """Sets the title of a session, open or stored.
         Errors:
@@ -200,11 +222,14 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.rename", {
             "title": title,
+            "config_dir": config_dir,
         })
 
     async def tag(
         self,
         tag: str | None = None,
+        *,
+        config_dir: str | None = None,
     ) -> None:
         """Sets or removes the tag of a session, open or stored.
         Errors:
@@ -212,11 +237,14 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.tag", {
             "tag": tag,
+            "config_dir": config_dir,
         })
 
     async def archive(
         self,
         archived: bool,
+        *,
+        config_dir: str | None = None,
     ) -> None:
         """Marks a session, open or stored, as archived or not. It stays in the list.
         Errors:
@@ -224,10 +252,13 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.archive", {
             "archived": archived,
+            "config_dir": config_dir,
         })
 
     async def delete(
         self,
+        *,
+        config_dir: str | None = None,
     ) -> None:
         """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
         lists, checkpoints and plans.
@@ -235,11 +266,15 @@ class SessionMethods(_Methods):
         - `unknownSession`: No such session is stored.
         - `sessionInUse`: It is open here or in another process.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
-        await self._request("session.delete", {})
+        await self._request("session.delete", {
+            "config_dir": config_dir,
+        })
 
     async def export(
         self,
         path: StrPath,
+        *,
+        config_dir: str | None = None,
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
         restrictions and choices, and no credential and nothing that widens its rights.
@@ -252,6 +287,7 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         return cast("wire.Exported", await self._request("session.export", {
             "path": path,
+            "config_dir": config_dir,
         }))
 
     async def rewind(
@@ -517,6 +553,7 @@ class SidecarMethods(_Methods):
         *,
         cwd: StrPath | None = None,
         profile: str | None = None,
+        config_dir: str | None = None,
         limit: int | None = None,
         cursor: str | None = None,
         follow: bool | None = None,
@@ -537,6 +574,7 @@ class SidecarMethods(_Methods):
             "session_id": session_id,
             "cwd": cwd,
             "profile": profile,
+            "config_dir": config_dir,
             "limit": limit,
             "cursor": cursor,
             "follow": follow,
@@ -549,6 +587,7 @@ class SidecarMethods(_Methods):
         *,
         cwd: StrPath | None = None,
         profile: str | None = None,
+        config_dir: str | None = None,
     ) -> wire.Imported:
         """Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
         again, or a later export of the same session, replaces what is stored.
@@ -563,6 +602,7 @@ class SidecarMethods(_Methods):
             "path": path,
             "cwd": cwd,
             "profile": profile,
+            "config_dir": config_dir,
         }))
 
     async def list_profiles(
@@ -577,6 +617,7 @@ class SidecarMethods(_Methods):
         self,
         *,
         profile: str | None = None,
+        config_dir: str | None = None,
     ) -> wire.LoginStatus:
         """Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
         The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
@@ -589,6 +630,7 @@ class SidecarMethods(_Methods):
         - `unsupported`: The CLI has no `auth status`."""
         return cast("wire.LoginStatus", await self._request("account.read", {
             "profile": profile,
+            "config_dir": config_dir,
         }))
 
     async def list_peers(
@@ -651,6 +693,7 @@ class SidecarMethods(_Methods):
         title: str,
         *,
         profile: str | None = None,
+        config_dir: str | None = None,
     ) -> None:
         """Sets the title of a session, open or stored.
         Errors:
@@ -660,6 +703,7 @@ class SidecarMethods(_Methods):
             "session_id": session_id,
             "title": title,
             "profile": profile,
+            "config_dir": config_dir,
         })
 
     async def tag_session(
@@ -668,6 +712,7 @@ class SidecarMethods(_Methods):
         tag: str | None = None,
         *,
         profile: str | None = None,
+        config_dir: str | None = None,
     ) -> None:
         """Sets or removes the tag of a session, open or stored.
         Errors:
@@ -677,6 +722,7 @@ class SidecarMethods(_Methods):
             "session_id": session_id,
             "tag": tag,
             "profile": profile,
+            "config_dir": config_dir,
         })
 
     async def archive_session(
@@ -685,6 +731,7 @@ class SidecarMethods(_Methods):
         archived: bool,
         *,
         profile: str | None = None,
+        config_dir: str | None = None,
     ) -> None:
         """Marks a session, open or stored, as archived or not. It stays in the list.
         Errors:
@@ -694,6 +741,7 @@ class SidecarMethods(_Methods):
             "session_id": session_id,
             "archived": archived,
             "profile": profile,
+            "config_dir": config_dir,
         })
 
     async def delete_session(
@@ -701,6 +749,7 @@ class SidecarMethods(_Methods):
         session_id: str,
         *,
         profile: str | None = None,
+        config_dir: str | None = None,
     ) -> None:
         """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
         lists, checkpoints and plans.
@@ -711,6 +760,7 @@ class SidecarMethods(_Methods):
         await self._request("session.delete", {
             "session_id": session_id,
             "profile": profile,
+            "config_dir": config_dir,
         })
 
     async def export_session(
@@ -719,6 +769,7 @@ class SidecarMethods(_Methods):
         path: StrPath,
         *,
         profile: str | None = None,
+        config_dir: str | None = None,
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
         restrictions and choices, and no credential and nothing that widens its rights.
@@ -733,4 +784,5 @@ class SidecarMethods(_Methods):
             "session_id": session_id,
             "path": path,
             "profile": profile,
+            "config_dir": config_dir,
         }))

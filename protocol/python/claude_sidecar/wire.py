@@ -28,6 +28,8 @@ class AccountInfo(_AccountInfo, total=False):
 class AccountReadParams(TypedDict, total=False):
     profile: str | None
     """The profile whose login is read. Default: the sidecar's own."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
 
 
 class _AgentInfo(TypedDict):
@@ -53,6 +55,50 @@ class ArchiveParams(_ArchiveParams, total=False):
     """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
+
+
+CallbackKind: TypeAlias = Literal["permission", "tool", "hook", "elicitation"]
+"""A kind of request that a host can answer: `permission.request`, `tool.call`, `hook.call` or
+`elicitation.request`."""
+
+
+class _HostTool(TypedDict):
+    name: str
+    """Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
+    Every frame and rule uses the name as it is declared here."""
+    description: str
+    """What the model is told about the tool."""
+    input_schema: dict[str, Any]
+    """A JSON Schema of an object, as pydantic, zod or schemars write it. A root `$ref`, older drafts and
+    any property name work. One that the model would not be shown is refused, with the place of the
+    flaw."""
+
+
+class HostTool(_HostTool, total=False):
+    """A tool that the host runs."""
+
+    read_only: bool | None
+    """Calls may run side by side."""
+
+
+class _Hook(TypedDict):
+    event: str
+    """One of Claude Code's hook events, such as `PreToolUse`."""
+
+
+class Hook(_Hook, total=False):
+    """A hook that the host runs."""
+
+    matcher: str | None
+    """Tool names joined by `|`, or a regular expression. Default: all."""
+    timeout_ms: int | None
+    """How long the CLI waits for the answer. In a daemon, the time of a `PreToolUse` or `UserPromptSubmit`
+    hook runs only while a host has the call."""
+    optional: bool | None
+    """In a daemon: a call counts as `{}` at once if no attached host serves it, or when its last such host
+    leaves."""
 
 
 class _Attach(TypedDict):
@@ -62,9 +108,19 @@ class _Attach(TypedDict):
 
 class Attach(_Attach, total=False):
     after_seq: int | None
-    """The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far."""
+    """The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far.
+    One from before the session was last closed counts as absent."""
     watch: bool | None
     """Get the events, and none of the requests."""
+    callbacks: list[CallbackKind] | None
+    """What this host has a callback for. It is asked nothing else. Default: what its `host_id` had when it
+    was last attached, or else all."""
+    tools: list[HostTool] | None
+    """The only tools that this host serves. One that the session lacks, or defines otherwise, refuses the
+    attach."""
+    hooks: list[Hook] | None
+    """The only hooks that this host serves. One that the session lacks at the same index refuses the
+    attach."""
 
 
 Status: TypeAlias = Literal["idle", "running", "waiting", "asleep"] | str
@@ -166,6 +222,9 @@ class Attached(_Attached, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    paused_until: str
+    """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+    `wait_for_quota`."""
     working: list[str]
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
@@ -178,6 +237,9 @@ class Attached(_Attached, total=False):
     empties it."""
     cli_pid: int
     """The process id of the CLI. It is absent while the session sleeps."""
+    open_requests: list[int]
+    """The ids of the session's requests that wait for an answer. Any other that the host still holds has
+    ended, even if its `request.cancelled` was lost. It is absent if there are none."""
 
 
 class _Background(TypedDict):
@@ -491,6 +553,8 @@ class DeleteParams(TypedDict, total=False):
     """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
 
 
 Done: TypeAlias = dict[str, Any]
@@ -574,6 +638,8 @@ class ExportParams(_ExportParams, total=False):
     """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
 
 
 class Exported(TypedDict):
@@ -668,6 +734,10 @@ class Greeting(_Greeting, total=False):
     daemon: Daemon
     """Only under `--daemon`. All other members then describe the daemon, which may be older than the
     binary that the host spawned."""
+    received_ids: list[RequestId]
+    """Those of `open_ids` that the daemon has taken in and will not run again. The others never arrived,
+    or only read. It is absent if the daemon can't tell, and a request that is sent again may then run
+    twice."""
 
 
 class _Hello(TypedDict):
@@ -682,7 +752,11 @@ class Hello(_Hello, total=False):
     """Anything that names the host, for the log."""
     host_id: str | None
     """A name that stays the same on each connection of one host to a daemon. A newer connection ends the
-    older one, which may only have gone silent."""
+    older one, which may only have gone silent. If it repeats a request of an earlier connection, with
+    the same id, op and params, it gets that request's response, and nothing runs twice."""
+    open_ids: list[RequestId] | None
+    """With `host_id`: the ids of the requests that still wait for a response. The daemon forgets all
+    others, so a host that starts to count its ids anew gives an empty list."""
 
 
 PromptOrigin: TypeAlias = Literal["host", "background", "peer"] | str
@@ -834,26 +908,14 @@ class HistoryParams(TypedDict, total=False):
     """The session's directory, which is looked at first."""
     profile: str | None
     """The profile that holds the session."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
     limit: int | None
     """The most messages on the page. Default 100."""
     cursor: str | None
     """The `next_cursor` of the previous page."""
     tool_id: str | None
     """Read the history of the subagent that this tool call launched."""
-
-
-class _Hook(TypedDict):
-    event: str
-    """One of Claude Code's hook events, such as `PreToolUse`."""
-
-
-class Hook(_Hook, total=False):
-    """A hook that the host runs."""
-
-    matcher: str | None
-    """Tool names joined by `|`, or a regular expression. Default: all."""
-    timeout_ms: int | None
-    """How long the CLI waits for the answer."""
 
 
 class PermissionRule(TypedDict, total=False):
@@ -978,25 +1040,6 @@ class HookOutput(_HookOutputContinue, total=False):
     hookSpecificOutput: HookSpecificOutput
 
 
-class _HostTool(TypedDict):
-    name: str
-    """Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
-    Every frame and rule uses the name as it is declared here."""
-    description: str
-    """What the model is told about the tool."""
-    input_schema: dict[str, Any]
-    """A JSON Schema of an object, as pydantic, zod or schemars write it. A root `$ref`, older drafts and
-    any property name work. One that the model would not be shown is refused, with the place of the
-    flaw."""
-
-
-class HostTool(_HostTool, total=False):
-    """A tool that the host runs."""
-
-    read_only: bool | None
-    """Calls may run side by side."""
-
-
 class ImageSource(TypedDict):
     media_type: str
     data: str
@@ -1016,6 +1059,8 @@ class ImportParams(_ImportParams, total=False):
     sidecar's own."""
     profile: str | None
     """The profile to store it in."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
 
 
 class Imported(TypedDict):
@@ -1201,6 +1246,8 @@ class ListParams(TypedDict, total=False):
     """Only the sessions of this directory. Default: those of every directory."""
     profile: str | None
     """The profile that holds the sessions."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
     query: str | None
     """Only sessions with this text in their title, a prompt or a reply. Case is ignored."""
     limit: int | None
@@ -1436,6 +1483,9 @@ class Open(TypedDict, total=False):
     """Go on with what the session had open when it was closed or its sidecar ended: the turn that was cut,
     and then the queued prompts. Each runs once, under the `turn_id` that it had. With nothing open, do
     nothing."""
+    callbacks: list[CallbackKind] | None
+    """For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools`
+    and `hooks` that it gives here, if it gives any. Default: all."""
     cwd: str | None
     """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
     paths start at it, and `~` is not expanded."""
@@ -1511,9 +1561,22 @@ class Open(TypedDict, total=False):
     plugin_dirs: list[str] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
-    """Variables for the CLI and its shells. They win over settings files."""
+    """Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+    session that brings its own credential or gateway gets no credential of the sidecar's."""
+    inherit_env: bool | None
+    """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+    the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+    CLI's opt-outs. A resume keeps this. Default: true."""
     profile: str | None
     """A name from `profile.list`."""
+    config_dir: str | None
+    """The folder for the session's login, user settings and history, which is made if it is missing. A
+    relative one starts at the host's folder. A stored session is found only in its own, so give the
+    same folder to every op that takes one. It is refused together with `profile`."""
+    worktree: str | None
+    """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+    session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -1531,7 +1594,8 @@ class Open(TypedDict, total=False):
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
-    """Other local processes may start turns here."""
+    """Other local processes may start turns here, and the model may list and message this user's other
+    sessions."""
     title: str | None
     """The session's title."""
     persist: bool | None
@@ -1546,6 +1610,10 @@ class Open(TypedDict, total=False):
     stall_after_ms: int | None
     """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
     call, an open request to the host or a compaction does not count. Nothing is stopped."""
+    wait_for_quota: bool | None
+    """A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+    `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+    this option."""
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
@@ -1599,6 +1667,9 @@ class Opened(_Opened, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    paused_until: str
+    """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+    `wait_for_quota`."""
     working: list[str]
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
@@ -1974,6 +2045,8 @@ class Rename(_Rename, total=False):
     """Default: the one open session. It is required once the host has had two open at once."""
     profile: str | None
     """The profile of a stored session."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
 
 
 class _RequestCancelled(TypedDict):
@@ -2016,6 +2089,9 @@ class Resume(_Resume, total=False):
     can tell is missing until then: the state's `model` is the option's or `default`, `session.read`
     lists no models, commands or agents, and an option that the CLI rejects fails the wake. It is
     refused together with `continue_turn`, `accept_peer_messages` and `persist: false`."""
+    callbacks: list[CallbackKind] | None
+    """For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools`
+    and `hooks` that it gives here, if it gives any. Default: all."""
     cwd: str | None
     """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
     paths start at it, and `~` is not expanded."""
@@ -2091,9 +2167,22 @@ class Resume(_Resume, total=False):
     plugin_dirs: list[str] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
-    """Variables for the CLI and its shells. They win over settings files."""
+    """Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+    session that brings its own credential or gateway gets no credential of the sidecar's."""
+    inherit_env: bool | None
+    """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+    the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+    CLI's opt-outs. A resume keeps this. Default: true."""
     profile: str | None
     """A name from `profile.list`."""
+    config_dir: str | None
+    """The folder for the session's login, user settings and history, which is made if it is missing. A
+    relative one starts at the host's folder. A stored session is found only in its own, so give the
+    same folder to every op that takes one. It is refused together with `profile`."""
+    worktree: str | None
+    """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+    session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -2111,7 +2200,8 @@ class Resume(_Resume, total=False):
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
-    """Other local processes may start turns here."""
+    """Other local processes may start turns here, and the model may list and message this user's other
+    sessions."""
     title: str | None
     """The session's title."""
     persist: bool | None
@@ -2126,6 +2216,10 @@ class Resume(_Resume, total=False):
     stall_after_ms: int | None
     """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
     call, an open request to the host or a compaction does not count. Nothing is stopped."""
+    wait_for_quota: bool | None
+    """A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+    `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+    this option."""
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
@@ -2255,6 +2349,9 @@ class SessionDetails(_SessionDetails, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    paused_until: str
+    """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+    `wait_for_quota`."""
     working: list[str]
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
@@ -2429,6 +2526,9 @@ class State(_State, total=False):
     """The title, once one is set."""
     turn_id: str
     """The running turn."""
+    paused_until: str
+    """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+    `wait_for_quota`."""
     working: list[str]
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
@@ -2454,6 +2554,9 @@ SidecarReadParams: TypeAlias = dict[str, Any]
 class Start(TypedDict, total=False):
     session_id: str | None
     """The id to give the session. Default: a new one."""
+    callbacks: list[CallbackKind] | None
+    """For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools`
+    and `hooks` that it gives here, if it gives any. Default: all."""
     cwd: str | None
     """An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
     paths start at it, and `~` is not expanded."""
@@ -2529,9 +2632,22 @@ class Start(TypedDict, total=False):
     plugin_dirs: list[str] | None
     """Folders of plugins to load."""
     env: dict[str, str | None] | None
-    """Variables for the CLI and its shells. They win over settings files."""
+    """Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+    session that brings its own credential or gateway gets no credential of the sidecar's."""
+    inherit_env: bool | None
+    """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+    the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+    CLI's opt-outs. A resume keeps this. Default: true."""
     profile: str | None
     """A name from `profile.list`."""
+    config_dir: str | None
+    """The folder for the session's login, user settings and history, which is made if it is missing. A
+    relative one starts at the host's folder. A stored session is found only in its own, so give the
+    same folder to every op that takes one. It is refused together with `profile`."""
+    worktree: str | None
+    """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+    session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -2549,7 +2665,8 @@ class Start(TypedDict, total=False):
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
     accept_peer_messages: bool | None
-    """Other local processes may start turns here."""
+    """Other local processes may start turns here, and the model may list and message this user's other
+    sessions."""
     title: str | None
     """The session's title."""
     persist: bool | None
@@ -2564,6 +2681,10 @@ class Start(TypedDict, total=False):
     stall_after_ms: int | None
     """Raise the notice `stalled` once for each silence of a turn that lasts this long. Time in a tool
     call, an open request to the host or a compaction does not count. Nothing is stopped."""
+    wait_for_quota: bool | None
+    """A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+    `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+    this option."""
     raw_events: bool | None
     """Send each line of the CLI as `cli.raw`."""
     extra_args: list[str] | None
@@ -2625,6 +2746,8 @@ class TagParams(TypedDict, total=False):
     """It replaces the session's tag. With none, or a blank one, the tag is removed."""
     profile: str | None
     """The profile of a stored session."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
 
 
 class Target(TypedDict, total=False):
@@ -2687,6 +2810,8 @@ class TimelineParams(TypedDict, total=False):
     """The session's directory, which is looked at first."""
     profile: str | None
     """The profile that holds the session."""
+    config_dir: str | None
+    """A config directory in place of a `profile`, as in the option of that name."""
     limit: int | None
     """The most items on the page. A subagent's items come with their call and don't count. Default 100."""
     cursor: str | None

@@ -21,7 +21,7 @@ export abstract class SessionMethods extends Methods {
    * - `internal`: The transcript can't be read.
    */
   async readTimeline(
-    options?: Pick<Params<"timeline.read">, "cwd" | "limit" | "cursor" | "follow" | "only"> & Abortable,
+    options?: Pick<Params<"timeline.read">, "cwd" | "config_dir" | "limit" | "cursor" | "follow" | "only"> & Abortable,
   ): Promise<Result<"timeline.read">> {
     return this.call("timeline.read", { ...options });
   }
@@ -60,7 +60,7 @@ export abstract class SessionMethods extends Methods {
    */
   async rename(
     title: NonNullable<Params<"session.rename">["title"]>,
-    options?: Abortable,
+    options?: Pick<Params<"session.rename">, "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.rename", { ...options, title });
   }
@@ -73,7 +73,7 @@ export abstract class SessionMethods extends Methods {
    */
   async tag(
     tag?: Params<"session.tag">["tag"],
-    options?: Abortable,
+    options?: Pick<Params<"session.tag">, "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.tag", { ...options, tag });
   }
@@ -86,7 +86,7 @@ export abstract class SessionMethods extends Methods {
    */
   async archive(
     archived: NonNullable<Params<"session.archive">["archived"]>,
-    options?: Abortable,
+    options?: Pick<Params<"session.archive">, "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.archive", { ...options, archived });
   }
@@ -100,7 +100,7 @@ export abstract class SessionMethods extends Methods {
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async delete(
-    options?: Abortable,
+    options?: Pick<Params<"session.delete">, "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.delete", { ...options });
   }
@@ -118,7 +118,7 @@ export abstract class SessionMethods extends Methods {
    */
   async export(
     path: NonNullable<Params<"session.export">["path"]>,
-    options?: Abortable,
+    options?: Pick<Params<"session.export">, "config_dir"> & Abortable,
   ): Promise<Result<"session.export">> {
     return this.call("session.export", { ...options, path });
   }
@@ -356,7 +356,7 @@ export abstract class SidecarMethods extends Methods {
    */
   async readTimeline(
     session_id: NonNullable<Params<"timeline.read">["session_id"]>,
-    options?: Pick<Params<"timeline.read">, "cwd" | "profile" | "limit" | "cursor" | "follow" | "only"> & Abortable,
+    options?: Pick<Params<"timeline.read">, "cwd" | "profile" | "config_dir" | "limit" | "cursor" | "follow" | "only"> & Abortable,
   ): Promise<Result<"timeline.read">> {
     return this.call("timeline.read", { ...options, session_id });
   }
@@ -374,7 +374,7 @@ export abstract class SidecarMethods extends Methods {
    */
   async importSession(
     path: NonNullable<Params<"session.import">["path"]>,
-    options?: Pick<Params<"session.import">, "cwd" | "profile"> & Abortable,
+    options?: Pick<Params<"session.import">, "cwd" | "profile" | "config_dir"> & Abortable,
   ): Promise<Result<"session.import">> {
     return this.call("session.import", { ...options, path });
   }
@@ -402,7 +402,7 @@ export abstract class SidecarMethods extends Methods {
    * - `unsupported`: The CLI has no `auth status`.
    */
   async readAccount(
-    options?: Pick<Params<"account.read">, "profile"> & Abortable,
+    options?: Pick<Params<"account.read">, "profile" | "config_dir"> & Abortable,
   ): Promise<Result<"account.read">> {
     return this.call("account.read", { ...options });
   }
@@ -459,7 +459,7 @@ export abstract class SidecarMethods extends Methods {
   async renameSession(
     session_id: NonNullable<Params<"session.rename">["session_id"]>,
     title: NonNullable<Params<"session.rename">["title"]>,
-    options?: Pick<Params<"session.rename">, "profile"> & Abortable,
+    options?: Pick<Params<"session.rename">, "profile" | "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.rename", { ...options, session_id, title });
   }
@@ -473,7 +473,7 @@ export abstract class SidecarMethods extends Methods {
   async tagSession(
     session_id: NonNullable<Params<"session.tag">["session_id"]>,
     tag?: Params<"session.tag">["tag"],
-    options?: Pick<Params<"session.tag">, "profile"> & Abortable,
+    options?: Pick<Params<"session.tag">, "profile" | "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.tag", { ...options, session_id, tag });
   }
@@ -487,7 +487,7 @@ export abstract class SidecarMethods extends Methods {
   async archiveSession(
     session_id: NonNullable<Params<"session.archive">["session_id"]>,
     archived: NonNullable<Params<"session.archive">["archived"]>,
-    options?: Pick<Params<"session.archive">, "profile"> & Abortable,
+    options?: Pick<Params<"session.archive">, "profile" | "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.archive", { ...options, session_id, archived });
   }
@@ -502,7 +502,7 @@ export abstract class SidecarMethods extends Methods {
    */
   async deleteSession(
     session_id: NonNullable<Params<"session.delete">["session_id"]>,
-    options?: Pick<Params<"session.delete">, "profile"> & Abortable,
+    options?: Pick<Params<"session.delete">, "profile" | "config_dir"> & Abortable,
   ): Promise<void> {
     await this.call("session.delete", { ...options, session_id });
   }
@@ -521,7 +521,7 @@ export abstract class SidecarMethods extends Methods {
   async exportSession(
     session_id: NonNullable<Params<"session.export">["session_id"]>,
     path: NonNullable<Params<"session.export">["path"]>,
-    options?: Pick<Params<"session.export">, "profile"> & Abortable,
+    options?: Pick<Params<"session.export">, "profile" | "config_dir"> & Abortable,
   ): Promise<Result<"session.export">> {
     return this.call("session.export", { ...options, session_id, path });
   }

@@ -69,6 +69,7 @@ export type Ops = {
    * and then the live events.
    * Errors:
    * - `unknownSession`: No such session is open.
+   * - `malformedRequest`: One of `tools` or `hooks` is not the session's. `session.open` changes them.
    * - `unsupported`: The sidecar runs without `--daemon`.
    */
   "session.attach": {
@@ -722,6 +723,8 @@ export type AccountInfo = {
 export type AccountReadParams = {
   /** The profile whose login is read. Default: the sidecar's own. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
 };
 
 /** A kind of subagent that the model can launch. */
@@ -741,15 +744,78 @@ export type ArchiveParams = {
   archived: boolean;
   /** The profile of a stored session. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
+};
+
+/**
+ * A kind of request that a host can answer: `permission.request`, `tool.call`, `hook.call` or
+ * `elicitation.request`.
+ */
+export type CallbackKind = "permission" | "tool" | "hook" | "elicitation";
+
+/** A tool that the host runs. */
+export type HostTool = {
+  /**
+   * Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
+   * Every frame and rule uses the name as it is declared here.
+   */
+  name: string;
+  /** What the model is told about the tool. */
+  description: string;
+  /**
+   * A JSON Schema of an object, as pydantic, zod or schemars write it. A root `$ref`, older drafts and
+   * any property name work. One that the model would not be shown is refused, with the place of the
+   * flaw.
+   */
+  input_schema: Record<string, unknown>;
+  /** Calls may run side by side. */
+  read_only?: boolean | null;
+};
+
+/** A hook that the host runs. */
+export type Hook = {
+  /** One of Claude Code's hook events, such as `PreToolUse`. */
+  event: string;
+  /** Tool names joined by `|`, or a regular expression. Default: all. */
+  matcher?: string | null;
+  /**
+   * How long the CLI waits for the answer. In a daemon, the time of a `PreToolUse` or `UserPromptSubmit`
+   * hook runs only while a host has the call.
+   */
+  timeout_ms?: number | null;
+  /**
+   * In a daemon: a call counts as `{}` at once if no attached host serves it, or when its last such host
+   * leaves.
+   */
+  optional?: boolean | null;
 };
 
 export type Attach = {
   /** An open session. */
   session_id: string;
-  /** The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far. */
+  /**
+   * The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far.
+   * One from before the session was last closed counts as absent.
+   */
   after_seq?: number | null;
   /** Get the events, and none of the requests. */
   watch?: boolean | null;
+  /**
+   * What this host has a callback for. It is asked nothing else. Default: what its `host_id` had when it
+   * was last attached, or else all.
+   */
+  callbacks?: Array<CallbackKind> | null;
+  /**
+   * The only tools that this host serves. One that the session lacks, or defines otherwise, refuses the
+   * attach.
+   */
+  tools?: Array<HostTool> | null;
+  /**
+   * The only hooks that this host serves. One that the session lacks at the same index refuses the
+   * attach.
+   */
+  hooks?: Array<Hook> | null;
 };
 
 /** What a session is doing. */
@@ -828,6 +894,11 @@ export type Attached = {
   title?: string;
   /** The running turn. */
   turn_id?: string;
+  /**
+   * When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+   * `wait_for_quota`.
+   */
+  paused_until?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
@@ -863,6 +934,11 @@ export type Attached = {
   complete: boolean;
   /** The `seq` of the session's newest event. Those after it are live. */
   seq: number;
+  /**
+   * The ids of the session's requests that wait for an answer. Any other that the host still holds has
+   * ended, even if its `request.cancelled` was lost. It is absent if there are none.
+   */
+  open_requests?: Array<number>;
 };
 
 export type Background = {
@@ -1132,6 +1208,8 @@ export type DeleteParams = {
   session_id?: string | null;
   /** The profile of a stored session. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
 };
 
 export type Done = Record<string, unknown>;
@@ -1199,6 +1277,8 @@ export type ExportParams = {
   path: string;
   /** The profile of a stored session. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
 };
 
 /** The file that an export wrote. */
@@ -1285,6 +1365,12 @@ export type Greeting = {
    * binary that the host spawned.
    */
   daemon?: Daemon;
+  /**
+   * Those of `open_ids` that the daemon has taken in and will not run again. The others never arrived,
+   * or only read. It is absent if the daemon can't tell, and a request that is sent again may then run
+   * twice.
+   */
+  received_ids?: Array<RequestId>;
 };
 
 /** Unknown members are ignored here, so that a later host can greet this sidecar. */
@@ -1295,9 +1381,15 @@ export type Hello = {
   client?: unknown;
   /**
    * A name that stays the same on each connection of one host to a daemon. A newer connection ends the
-   * older one, which may only have gone silent.
+   * older one, which may only have gone silent. If it repeats a request of an earlier connection, with
+   * the same id, op and params, it gets that request's response, and nothing runs twice.
    */
   host_id?: string | null;
+  /**
+   * With `host_id`: the ids of the requests that still wait for a response. The daemon forgets all
+   * others, so a host that starts to count its ids anew gives an empty list.
+   */
+  open_ids?: Array<RequestId> | null;
 };
 
 /** Who sent a prompt. */
@@ -1403,22 +1495,14 @@ export type HistoryParams = {
   cwd?: string | null;
   /** The profile that holds the session. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
   /** The most messages on the page. Default 100. */
   limit?: number | null;
   /** The `next_cursor` of the previous page. */
   cursor?: string | null;
   /** Read the history of the subagent that this tool call launched. */
   tool_id?: string | null;
-};
-
-/** A hook that the host runs. */
-export type Hook = {
-  /** One of Claude Code's hook events, such as `PreToolUse`. */
-  event: string;
-  /** Tool names joined by `|`, or a regular expression. Default: all. */
-  matcher?: string | null;
-  /** How long the CLI waits for the answer. */
-  timeout_ms?: number | null;
 };
 
 /** One rule. `Bash(npm test)` has the `toolName` `Bash` and the `ruleContent` `npm test`. */
@@ -1535,25 +1619,6 @@ export type HookOutput = {
   [member: string]: unknown;
 };
 
-/** A tool that the host runs. */
-export type HostTool = {
-  /**
-   * Bare and starting with a lower-case letter (`get_weather`), or full (`mcp__myapp__get_weather`).
-   * Every frame and rule uses the name as it is declared here.
-   */
-  name: string;
-  /** What the model is told about the tool. */
-  description: string;
-  /**
-   * A JSON Schema of an object, as pydantic, zod or schemars write it. A root `$ref`, older drafts and
-   * any property name work. One that the model would not be shown is refused, with the place of the
-   * flaw.
-   */
-  input_schema: Record<string, unknown>;
-  /** Calls may run side by side. */
-  read_only?: boolean | null;
-};
-
 export type ImageSource = {
   media_type: string;
   /** Base64. */
@@ -1571,6 +1636,8 @@ export type ImportParams = {
   cwd?: string | null;
   /** The profile to store it in. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
 };
 
 /** A session that is now stored here. */
@@ -1742,6 +1809,8 @@ export type ListParams = {
   cwd?: string | null;
   /** The profile that holds the sessions. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
   /** Only sessions with this text in their title, a prompt or a reply. Case is ignored. */
   query?: string | null;
   /** The most sessions on the page. Default 100. */
@@ -1951,6 +2020,11 @@ export type Open = {
    */
   continue_turn?: boolean | null;
   /**
+   * For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools`
+   * and `hooks` that it gives here, if it gives any. Default: all.
+   */
+  callbacks?: Array<CallbackKind> | null;
+  /**
    * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
    * paths start at it, and `~` is not expanded.
    */
@@ -2050,10 +2124,31 @@ export type Open = {
   plan_mode_instructions?: string | null;
   /** Folders of plugins to load. */
   plugin_dirs?: Array<string> | null;
-  /** Variables for the CLI and its shells. They win over settings files. */
+  /**
+   * Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+   * session that brings its own credential or gateway gets no credential of the sidecar's.
+   */
   env?: Record<string, string | null> | null;
+  /**
+   * With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+   * the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+   * CLI's opt-outs. A resume keeps this. Default: true.
+   */
+  inherit_env?: boolean | null;
   /** A name from `profile.list`. */
   profile?: string | null;
+  /**
+   * The folder for the session's login, user settings and history, which is made if it is missing. A
+   * relative one starts at the host's folder. A stored session is found only in its own, so give the
+   * same folder to every op that takes one. It is refused together with `profile`.
+   */
+  config_dir?: string | null;
+  /**
+   * Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+   * if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+   * session ends.
+   */
+  worktree?: string | null;
   /**
    * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
    * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -2076,7 +2171,10 @@ export type Open = {
    * `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`.
    */
   track_changes?: boolean | null;
-  /** Other local processes may start turns here. */
+  /**
+   * Other local processes may start turns here, and the model may list and message this user's other
+   * sessions.
+   */
   accept_peer_messages?: boolean | null;
   /** The session's title. */
   title?: string | null;
@@ -2096,6 +2194,12 @@ export type Open = {
    * call, an open request to the host or a compaction does not count. Nothing is stopped.
    */
   stall_after_ms?: number | null;
+  /**
+   * A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+   * `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+   * this option.
+   */
+  wait_for_quota?: boolean | null;
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
   /**
@@ -2143,6 +2247,11 @@ export type Opened = {
   title?: string;
   /** The running turn. */
   turn_id?: string;
+  /**
+   * When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+   * `wait_for_quota`.
+   */
+  paused_until?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
@@ -2467,6 +2576,8 @@ export type Rename = {
   title: string;
   /** The profile of a stored session. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
 };
 
 /** Whose a frame is. */
@@ -2506,6 +2617,11 @@ export type Resume = {
    * refused together with `continue_turn`, `accept_peer_messages` and `persist: false`.
    */
   asleep?: boolean | null;
+  /**
+   * For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools`
+   * and `hooks` that it gives here, if it gives any. Default: all.
+   */
+  callbacks?: Array<CallbackKind> | null;
   /**
    * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
    * paths start at it, and `~` is not expanded.
@@ -2606,10 +2722,31 @@ export type Resume = {
   plan_mode_instructions?: string | null;
   /** Folders of plugins to load. */
   plugin_dirs?: Array<string> | null;
-  /** Variables for the CLI and its shells. They win over settings files. */
+  /**
+   * Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+   * session that brings its own credential or gateway gets no credential of the sidecar's.
+   */
   env?: Record<string, string | null> | null;
+  /**
+   * With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+   * the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+   * CLI's opt-outs. A resume keeps this. Default: true.
+   */
+  inherit_env?: boolean | null;
   /** A name from `profile.list`. */
   profile?: string | null;
+  /**
+   * The folder for the session's login, user settings and history, which is made if it is missing. A
+   * relative one starts at the host's folder. A stored session is found only in its own, so give the
+   * same folder to every op that takes one. It is refused together with `profile`.
+   */
+  config_dir?: string | null;
+  /**
+   * Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+   * if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+   * session ends.
+   */
+  worktree?: string | null;
   /**
    * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
    * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -2632,7 +2769,10 @@ export type Resume = {
    * `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`.
    */
   track_changes?: boolean | null;
-  /** Other local processes may start turns here. */
+  /**
+   * Other local processes may start turns here, and the model may list and message this user's other
+   * sessions.
+   */
   accept_peer_messages?: boolean | null;
   /** The session's title. */
   title?: string | null;
@@ -2652,6 +2792,12 @@ export type Resume = {
    * call, an open request to the host or a compaction does not count. Nothing is stopped.
    */
   stall_after_ms?: number | null;
+  /**
+   * A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+   * `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+   * this option.
+   */
+  wait_for_quota?: boolean | null;
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
   /**
@@ -2755,6 +2901,11 @@ export type SessionDetails = {
   title?: string;
   /** The running turn. */
   turn_id?: string;
+  /**
+   * When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+   * `wait_for_quota`.
+   */
+  paused_until?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
@@ -2934,6 +3085,11 @@ export type State = {
   title?: string;
   /** The running turn. */
   turn_id?: string;
+  /**
+   * When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
+   * `wait_for_quota`.
+   */
+  paused_until?: string;
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
@@ -2974,6 +3130,11 @@ export type SidecarReadParams = Record<string, unknown>;
 export type Start = {
   /** The id to give the session. Default: a new one. */
   session_id?: string | null;
+  /**
+   * For a daemon: what this host has a callback for. It is asked nothing else, and only for the `tools`
+   * and `hooks` that it gives here, if it gives any. Default: all.
+   */
+  callbacks?: Array<CallbackKind> | null;
   /**
    * An existing directory. Default: the recorded one on resume, else the sidecar's own. Other relative
    * paths start at it, and `~` is not expanded.
@@ -3074,10 +3235,31 @@ export type Start = {
   plan_mode_instructions?: string | null;
   /** Folders of plugins to load. */
   plugin_dirs?: Array<string> | null;
-  /** Variables for the CLI and its shells. They win over settings files. */
+  /**
+   * Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+   * session that brings its own credential or gateway gets no credential of the sidecar's.
+   */
   env?: Record<string, string | null> | null;
+  /**
+   * With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+   * the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+   * CLI's opt-outs. A resume keeps this. Default: true.
+   */
+  inherit_env?: boolean | null;
   /** A name from `profile.list`. */
   profile?: string | null;
+  /**
+   * The folder for the session's login, user settings and history, which is made if it is missing. A
+   * relative one starts at the host's folder. A stored session is found only in its own, so give the
+   * same folder to every op that takes one. It is refused together with `profile`.
+   */
+  config_dir?: string | null;
+  /**
+   * Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+   * if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+   * session ends.
+   */
+  worktree?: string | null;
   /**
    * A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
    * have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -3100,7 +3282,10 @@ export type Start = {
    * `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`.
    */
   track_changes?: boolean | null;
-  /** Other local processes may start turns here. */
+  /**
+   * Other local processes may start turns here, and the model may list and message this user's other
+   * sessions.
+   */
   accept_peer_messages?: boolean | null;
   /** The session's title. */
   title?: string | null;
@@ -3120,6 +3305,12 @@ export type Start = {
    * call, an open request to the host or a compaction does not count. Nothing is stopped.
    */
   stall_after_ms?: number | null;
+  /**
+   * A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+   * `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+   * this option.
+   */
+  wait_for_quota?: boolean | null;
   /** Send each line of the CLI as `cli.raw`. */
   raw_events?: boolean | null;
   /**
@@ -3181,6 +3372,8 @@ export type TagParams = {
   tag?: string | null;
   /** The profile of a stored session. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
 };
 
 export type Target = {
@@ -3234,6 +3427,8 @@ export type TimelineParams = {
   cwd?: string | null;
   /** The profile that holds the session. */
   profile?: string | null;
+  /** A config directory in place of a `profile`, as in the option of that name. */
+  config_dir?: string | null;
   /** The most items on the page. A subagent's items come with their call and don't count. Default 100. */
   limit?: number | null;
   /** The `next_cursor` of the previous page. */

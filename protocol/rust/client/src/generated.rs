@@ -1058,14 +1058,36 @@ impl<Output> Options<Output> {
         self.with("plugin_dirs", plugin_dirs.into_iter().map(Into::<std::path::PathBuf>::into).collect::<Vec<_>>())
     }
 
-    /// Variables for the CLI and its shells. They win over settings files.
+    /// Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
+    /// session that brings its own credential or gateway gets no credential of the sidecar's.
     pub fn env(self, env: impl serde::Serialize) -> Self {
         self.with("env", env)
+    }
+
+    /// With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
+    /// the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
+    /// CLI's opt-outs. A resume keeps this. Default: true.
+    pub fn inherit_env(self, inherit_env: bool) -> Self {
+        self.with("inherit_env", inherit_env)
     }
 
     /// A name from `profile.list`.
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// The folder for the session's login, user settings and history, which is made if it is missing. A
+    /// relative one starts at the host's folder. A stored session is found only in its own, so give the
+    /// same folder to every op that takes one. It is refused together with `profile`.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
+
+    /// Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
+    /// if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
+    /// session ends.
+    pub fn worktree(self, worktree: impl Into<String>) -> Self {
+        self.with("worktree", Into::<String>::into(worktree))
     }
 
     /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
@@ -1087,7 +1109,8 @@ impl<Output> Options<Output> {
         self.with("track_changes", track_changes)
     }
 
-    /// Other local processes may start turns here.
+    /// Other local processes may start turns here, and the model may list and message this user's other
+    /// sessions.
     pub fn accept_peer_messages(self, accept_peer_messages: bool) -> Self {
         self.with("accept_peer_messages", accept_peer_messages)
     }
@@ -1122,6 +1145,13 @@ impl<Output> Options<Output> {
     /// call, an open request to the host or a compaction does not count. Nothing is stopped.
     pub fn stall_after_ms(self, stall_after_ms: u64) -> Self {
         self.with("stall_after_ms", stall_after_ms)
+    }
+
+    /// A turn that hits a usage limit with a reset time pauses until then, and goes on under its own
+    /// `turn_id`. Meanwhile the state has `paused_until`, the queue holds and no CLI runs. A resume keeps
+    /// this option.
+    pub fn wait_for_quota(self, wait_for_quota: bool) -> Self {
+        self.with("wait_for_quota", wait_for_quota)
     }
 
     /// Send each line of the CLI as `cli.raw`.
@@ -1159,6 +1189,7 @@ impl<Output> Options<Output> {
     }
 
     /// The `seq` of the last event that the host has, or 0 for all. Absent: only the running turn so far.
+    /// One from before the session was last closed counts as absent.
     pub fn after_seq(self, after_seq: u64) -> Self {
         self.with("after_seq", after_seq)
     }
@@ -1226,6 +1257,11 @@ impl Call<op::SessionHistory> {
         self.with("profile", Into::<String>::into(profile))
     }
 
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
+
     /// The most messages on the page. Default 100.
     pub fn limit(self, limit: u64) -> Self {
         self.with("limit", limit)
@@ -1252,6 +1288,11 @@ impl Call<op::TimelineRead> {
     /// The profile that holds the session.
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
     }
 
     /// The most items on the page. A subagent's items come with their call and don't count. Default 100.
@@ -1288,6 +1329,11 @@ impl Call<op::SessionList> {
         self.with("profile", Into::<String>::into(profile))
     }
 
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
+
     /// Only sessions with this text in their title, a prompt or a reply. Case is ignored.
     pub fn query(self, query: impl Into<String>) -> Self {
         self.with("query", Into::<String>::into(query))
@@ -1316,6 +1362,11 @@ impl Call<op::SessionImport> {
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
     }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
 }
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
@@ -1323,6 +1374,11 @@ impl Call<op::AccountRead> {
     /// The profile whose login is read. Default: the sidecar's own.
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
     }
 }
 
@@ -1363,6 +1419,11 @@ impl Call<op::SessionRename> {
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
     }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
 }
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
@@ -1376,6 +1437,11 @@ impl Call<op::SessionTag> {
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
     }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
 }
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
@@ -1383,6 +1449,11 @@ impl Call<op::SessionArchive> {
     /// The profile of a stored session.
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
     }
 }
 
@@ -1392,6 +1463,11 @@ impl Call<op::SessionDelete> {
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
     }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
 }
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
@@ -1399,6 +1475,11 @@ impl Call<op::SessionExport> {
     /// The profile of a stored session.
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
+    }
+
+    /// A config directory in place of a `profile`, as in the option of that name.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
     }
 }
 
