@@ -97,7 +97,7 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     match (&args.command, &args.daemon) {
         (Some(Command::Daemon(DaemonCommand::List)), _) => return Ok(daemon::list()?),
         (Some(Command::Daemon(DaemonCommand::Stop { name })), _) => return Ok(daemon::stop(name)?),
-        (_, Some(name)) if !args.be_daemon => return Ok(daemon::relay(name, &args)?),
+        (None, Some(name)) if !args.be_daemon => return Ok(daemon::relay(name, &args)?),
         _ => {}
     }
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -145,10 +145,17 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         sleep_after: args.sleep_after,
         max_awake: args.max_awake.map(Into::into),
     };
-    if let Some(Command::Acp(AcpArgs { trust_folders, hide_claude_auth, ignored })) = args.command {
+    if let Some(Command::Acp(AcpArgs { trust_folders, hide_claude_auth, ignored, general })) = args.command {
         let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
         let (allow_bypass, is_recorded) = (args.allow_bypass, recorder.is_some());
-        let flags = acp::Flags { allow_bypass, trust_folders, hide_claude_auth, is_recorded, ignored };
+        let flags = acp::Flags {
+            allow_bypass,
+            trust_folders,
+            hide_claude_auth,
+            is_recorded,
+            daemon: args.daemon.map(|_| general),
+            ignored,
+        };
         let runtime = Runtime::start(policy, launcher, Rc::new(Outbox::open()), recorder);
         return Ok(acp::serve(runtime, flags).await?);
     }

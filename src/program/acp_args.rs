@@ -24,6 +24,9 @@ pub struct AcpArgs {
     /// The words that mean nothing here.
     #[arg(skip)]
     pub ignored: Vec<String>,
+    /// The flags that are not ACP's own.
+    #[arg(skip)]
+    pub general: Vec<OsString>,
 }
 
 const AFTER_HELP: &str =
@@ -59,7 +62,8 @@ pub fn sort(words: &[OsString], program: &Command) -> Option<Sorted> {
             _ => ignored.push(text.into_owned()),
         }
     }
-    is_acp.then(|| Sorted { words: [general, own].concat(), ignored })
+    let is_for_daemon = general.iter().any(|word| word == "--be-relay" || word == "--be-daemon");
+    (is_acp && !is_for_daemon).then(|| Sorted { words: [general, own].concat(), ignored })
 }
 
 fn find_flag<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {

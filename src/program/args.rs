@@ -59,6 +59,9 @@ pub struct Args {
     /// This process is the daemon itself, which a relay has started
     #[arg(long, hide = true, requires = "daemon")]
     pub be_daemon: bool,
+    /// This process is the relay of `acp --daemon`, whatever the program's name is
+    #[arg(long, hide = true, requires = "daemon")]
+    pub be_relay: bool,
 }
 
 impl Args {
@@ -68,10 +71,17 @@ impl Args {
         let Some(Sorted { words, ignored }) = acp_args::sort(&words, &Self::command()) else {
             return Self::parse_or_exit(words);
         };
+        let own_start = words.iter().rposition(|word| word == "acp").unwrap_or(1);
+        let mut general = words[1..own_start.max(1)].to_vec();
         let mut args = Self::parse_or_exit(words);
+        if args.claude.is_none() {
+            general.extend(
+                std::env::var_os("CLAUDE_CODE_EXECUTABLE").into_iter().flat_map(|cli| ["--claude".into(), cli]),
+            );
+        }
         args.claude = args.claude.or_else(|| std::env::var_os("CLAUDE_CODE_EXECUTABLE"));
         if let Some(Command::Acp(acp)) = &mut args.command {
-            acp.ignored = ignored;
+            (acp.ignored, acp.general) = (ignored, general);
             args.sleep_after.get_or_insert(acp_args::DEFAULT_SLEEP_AFTER);
         }
         args
@@ -86,8 +96,11 @@ impl Args {
             error.exit()
         });
         if args.daemon.is_some() {
-            if args.command.is_some() {
-                Self::command().error(ErrorKind::ArgumentConflict, "--daemon can't be used with a subcommand").exit();
+            // An editor adds `--cli` to the agent's whole command line to log in.
+            if !matches!(args.command, None | Some(Command::Acp(_) | Command::Cli { .. })) {
+                Self::command()
+                    .error(ErrorKind::ArgumentConflict, "--daemon can't be used with a subcommand other than acp")
+                    .exit();
             }
             args.make_paths_absolute();
         }

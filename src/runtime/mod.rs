@@ -15,7 +15,7 @@ mod opening;
 mod peers;
 mod plugins;
 mod prepare;
-mod preview;
+pub mod preview;
 mod requests;
 mod resolve;
 mod side_files;

@@ -11,7 +11,7 @@ use crate::claude::tools::patch::{FileChange, MAX_FILE_BYTES};
 use crate::controller::context::{Key, Report};
 
 /// The user's dialog waits for this, and a network drive may never answer.
-const TIME_LIMIT: Duration = Duration::from_secs(1);
+pub const TIME_LIMIT: Duration = Duration::from_secs(1);
 
 impl Runtime {
     pub(super) async fn preview(self: Rc<Self>, key: Key, cli_request_id: String, change: FileChange) {
@@ -25,7 +25,7 @@ impl Runtime {
     }
 }
 
-fn read_text(path: &Path) -> io::Result<String> {
+pub fn read_text(path: &Path) -> io::Result<String> {
     // Merely opening a FIFO or a device can block, or have an effect.
     if !path.metadata()?.is_file() {
         return Err(ErrorKind::InvalidInput.into());

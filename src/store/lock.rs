@@ -32,6 +32,10 @@ pub enum Claim {
     Open,
     /// Nobody has the session open, and nobody can open it.
     Unused,
+    /// Its CLI is idle, and its sidecar lets go of it when asked.
+    Idle,
+    /// Another sidecar asks for that.
+    Wanted,
 }
 
 /// Held until it is dropped.
@@ -50,7 +54,11 @@ impl SessionLock {
     pub fn try_take(own_dir: &Path, id: SessionId, claim: Claim) -> io::Result<LockAttempt> {
         let byte = byte_of(id, claim);
         disk::create_folder(own_dir)?;
-        let path = own_dir.canonicalize()?.join(LOCK_FILE);
+        let path = own_dir.canonicalize()?.join(if matches!(claim, Claim::Idle | Claim::Wanted) {
+            "offers.lock"
+        } else {
+            LOCK_FILE
+        });
         let mut open_files = OPEN_FILES.lock().unwrap_or_else(PoisonError::into_inner);
         let mut lock_file = match open_files.remove(&path) {
             Some(open) => open,
@@ -102,7 +110,7 @@ impl Drop for SessionLock {
 
 /// Below 2^62, which every system takes as an offset.
 fn byte_of(id: SessionId, claim: Claim) -> u64 {
-    (super::paging::stable_hash(id.0.into_bytes()) >> 3) * 2 + u64::from(claim != Claim::Writing)
+    (super::paging::stable_hash(id.0.into_bytes()) >> 3) * 2 + u64::from(!matches!(claim, Claim::Writing | Claim::Idle))
 }
 
 #[cfg(unix)]

@@ -9,6 +9,7 @@ mod disk;
 mod error;
 mod files;
 mod fork;
+mod hand_over;
 mod id;
 mod list;
 mod lock;

@@ -1,6 +1,6 @@
 // Drives the built binary as an editor does, in throwaway folders. scripts/test-acp names the two programs.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
@@ -28,6 +28,7 @@ export async function eventually(holds) {
 /** A home and a project, which several agents may use one after the other. */
 export class Machine {
   #editors = [];
+  #daemons = [];
 
   constructor(t) {
     // Not TMPDIR: the CLI's sockets need a short path.
@@ -46,15 +47,17 @@ export class Machine {
     };
     t.after(async () => {
       const ends = await Promise.allSettled(this.#editors.map((editor) => editor.close()));
+      for (const name of this.#daemons) spawnSync(BINARY, ["daemon", "stop", name], { env: this.env });
       rmSync(this.root, { recursive: true, maxRetries: 3 });
       for (const end of ends) assert.ifError(end.reason);
     });
   }
 
-  async start({ command = [BINARY, "acp", ...this.flags], flags = [], env, can = {} } = {}) {
+  async start({ command = [BINARY, "acp", ...this.flags], flags = [], env, can = {}, name = "test" } = {}) {
     const editor = new Editor(this, [...command, ...flags], { ...this.env, ...env });
     this.#editors.push(editor);
-    editor.greeting = await editor.call("initialize", { protocolVersion: 1, clientCapabilities: can });
+    if (flags.includes("--daemon")) this.#daemons.push(flags[flags.indexOf("--daemon") + 1]);
+    editor.greeting = await editor.call("initialize", { protocolVersion: 1, clientCapabilities: can, clientInfo: { name, version: "1" } });
     return editor;
   }
 
@@ -86,12 +89,13 @@ class Editor {
   handlers = {};
   #lastId = 0;
   #arrived = new EventEmitter();
-  #promises = new Promises();
+  #promises;
   #problem;
   #stderr = "";
 
   constructor(machine, [program, ...args], env) {
     this.machine = machine;
+    this.#promises = new Promises(args.includes("--daemon"));
     this.process = spawn(program, args, { env, cwd: machine.root });
     this.ended = once(this.process, "close").finally(() => this.#fail(new Error(`the agent ended: ${this.#stderr}`)));
     this.process.stdin.on("error", () => {});

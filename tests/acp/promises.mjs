@@ -26,6 +26,12 @@ export class Promises {
   /** The client's requests that have no response yet. */
   open = new Map();
   #calls = new Map();
+  #outlivesPrompts;
+
+  /** A daemon's calls go on when the editor leaves. */
+  constructor(isDaemon) {
+    this.#outlivesPrompts = isDaemon;
+  }
 
   sent(frame) {
     if (frame?.method && frame.id !== undefined) this.open.set(frame.id, frame);
@@ -44,7 +50,7 @@ export class Promises {
     const request = this.open.get(frame.id);
     assert(this.open.delete(frame.id), `no request waits for the response ${frame.id}`);
     if (frame.result) assertFitsMethod(frame.result, request.method, "Response");
-    if (request.method === "session/prompt") this.#checkCallsEnded(request.params?.sessionId);
+    if (request.method === "session/prompt" && !this.#outlivesPrompts) this.#checkCallsEnded(request.params?.sessionId);
   }
 
   #follow({ sessionId, update: { sessionUpdate, toolCallId, status } }) {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { fileURLToPath } from "node:url";
-import { bash, current, open, script, tool } from "./editor.mjs";
+import { BINARY, bash, choose, current, Machine, open, script, tool } from "./editor.mjs";
 
 const PERMISSION = "session/request_permission";
 const can = { elicitation: { form: {} } };
@@ -35,6 +35,57 @@ test("`always` for an edit allows all edits, and the mode says so", async (t) =>
   assert.equal(thread.updates("current_mode_update")[0].currentModeId, "acceptEdits");
 });
 
+test("`always` for a command covers the files that it writes, and no other", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  const asked = editor.answer("allow-with-updates");
+  const outside = `${machine.root}/home`;
+  for (const command of ["echo hi > a", `touch ${outside}/b`, "echo 1 > c; echo 2 > d", `cd ${outside} && touch e`]) {
+    asked.length = 0;
+    await thread.say(script(bash(command), bash(command)));
+    assert.deepEqual([asked.length, thread.calls()[1].status], [1, "completed"], command);
+  }
+  const later = editor.answer("reject");
+  await thread.say(script(bash("echo hi > f"), tool("Write", { file_path: `${outside}/g`, content: "x" })));
+  assert.deepEqual([later.length, thread.updates("current_mode_update")], [2, []]);
+});
+
+test("a command that a rule asks about is asked about every time", async (t) => {
+  const settings = { permissions: { ask: ["Bash(touch *)"] } };
+  const { editor, thread } = await open(t, { params: { _meta: { claudeCode: { options: { settings } } } } });
+  let count = 0;
+  editor.handlers[PERMISSION] = ({ options }) => ++count && choose(options.at(-2).optionId)();
+  const commands = ["touch a", "touch a; echo 1 > b", "echo 1 > b; echo 2 > c; touch a"];
+  await thread.say(script(...commands.flatMap((command) => [bash(command), bash(command)])));
+  assert.equal(count, 6);
+});
+
+test("an approval has one diff, which spans the whole change", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  const asked = editor.answer("reject");
+  const oldText = `x\n${"same\n".repeat(40)}x\n`;
+  const path = machine.write("a.txt", oldText);
+  const edit = tool("Edit", { file_path: path, old_string: "x", new_string: "y", replace_all: true });
+  await thread.say(script(tool("Read", { file_path: path }), edit));
+  assert.deepEqual(asked[0].toolCall.content, [{ type: "diff", path, oldText, newText: oldText.replaceAll("x", "y") }]);
+});
+
+test("an approval that came between prompts comes again with the next", async (t) => {
+  const machine = new Machine(t);
+  const rules = [{ match: "<task-notification>", replies: [bash("touch followed"), "Done."] }];
+  const editor = await machine.start({ command: [BINARY, "acp", `--offline=${machine.write("script.json", { rules })}`] });
+  editor.answer("allow-once");
+  const thread = await editor.open();
+  await thread.say(script(bash("until [ -e end ]; do sleep 0.05; done", { run_in_background: true })));
+  delete editor.handlers[PERMISSION];
+  const from = editor.frames.length;
+  machine.write("end");
+  const { id } = await editor.until((frame) => frame.method === PERMISSION, from);
+  editor.answer("allow-once");
+  await thread.say("next");
+  assert.equal(editor.frames.find((frame) => frame.method === "$/cancel_request").params.requestId, id);
+  assert(machine.has("followed"));
+});
+
 test("a cancel withdraws the open request, and a late yes runs nothing", async (t) => {
   const { machine, editor, thread } = await open(t);
   const prompt = thread.prompt(script(bash("touch made")));
@@ -65,6 +116,8 @@ test("a rejected plan cancels the prompt, and an approved one changes the mode",
     [asked[0].toolCall.kind, asked[0].toolCall.content[0].content.text],
     ["switch_mode", "Paint it blue."],
   );
+  const always = asked[0].options.filter((option) => option.kind === "allow_always").map((option) => option.optionId);
+  assert.deepEqual([always[0], always.at(-1)], ["exit-plan-accept-edits", "exit-plan-keep-context"]);
   editor.answer("exit-plan-default");
   await thread.say(script(tool("ExitPlanMode", {})));
   assert.equal(thread.updates("current_mode_update")[0].currentModeId, "default");
@@ -80,7 +133,7 @@ test("a plan can be carried out in a fresh context", async (t) => {
   assert.doesNotMatch(JSON.stringify(machine.lastRequest().messages), /quince/);
 });
 
-test("Claude's questions are a form, and a client with no forms gets no such tool", async (t) => {
+test("Claude's questions are a form, or else the options of approvals", async (t) => {
   const { editor, thread } = await open(t, { can });
   const options = ["Red", "Blue"].map((label) => ({ label, description: label }));
   const questions = [false, true].map((multiSelect, n) => ({ question: `Q${n}?`, header: "H", options, multiSelect }));
@@ -99,8 +152,13 @@ test("Claude's questions are a form, and a client with no forms gets no such too
   );
 
   const plain = await open(t);
-  await plain.thread.say("hi");
-  assert(!plain.machine.lastRequest().tools.some(({ name }) => name === "AskUserQuestion"));
+  const picks = ["Blue", "Red", "Only Red"];
+  plain.editor.handlers[PERMISSION] = ({ options }) => {
+    const name = picks.shift();
+    return choose(options.find((option) => option.name === name).optionId)();
+  };
+  const said = await plain.thread.say(script(tool("AskUserQuestion", { questions }), "{{tool_result}}"));
+  assert.match(said, /Q0\?"="Blue".*Q1\?"="Red"/s);
 });
 
 test("the client's MCP server gets its variables, and its form reaches the user", async (t) => {
@@ -112,5 +170,5 @@ test("the client's MCP server gets its variables, and its form reaches the user"
   await thread.untilConnected("desk");
   assert.match(await thread.say(script(tool("mcp__desk__identify", {}), "{{tool_result}}")), /"token":"t0k"/);
   assert.match(await thread.say(script(tool("mcp__desk__book", {}), "{{tool_result}}")), /"name":"Who is coming\?"/);
-  assert.deepEqual([thread.calls()[0].kind, thread.calls()[0].title], ["other", "mcp__desk__book"]);
+  assert.deepEqual([thread.calls()[0].kind, thread.calls()[0].title], ["other", "desk: book"]);
 });

@@ -1,7 +1,7 @@
 // Sessions that were stored: list, load, resume, fork, close and delete.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { bash, open, script, tool } from "./editor.mjs";
+import { BINARY, bash, current, eventually, Machine, open, script, tool } from "./editor.mjs";
 
 const USER = "user_message_chunk";
 
@@ -60,11 +60,59 @@ test("an open session can be loaded and resumed, also before its first prompt an
   assert.match(JSON.stringify(machine.lastRequest()), /quince.*\/home/s);
 });
 
-test("a session that another agent has open is refused", async (t) => {
+test("a thread that is idle in another agent is shown, and moves to whichever gets a prompt", async (t) => {
   const { machine, thread } = await open(t);
+  await thread.set("model", "haiku");
+  await thread.say("quince");
+  const other = await (await machine.start()).open("load", { sessionId: thread.sessionId });
+  assert.deepEqual([other.text(), current(other.opened).model], ["You said: quince", "haiku"]);
+  await other.say("medlar");
+  await thread.say("sloe");
+  await other.say("next");
+  assert.match(JSON.stringify(machine.lastRequest()), /claude-haiku.*quince.*medlar.*sloe.*next/s);
+});
+
+test("a thread that is at work in another agent is shown, and takes no prompt until that is done", async (t) => {
+  const { machine, thread } = await open(t);
+  await thread.say("quince");
+  const running = thread.prompt(script([{ text: "Busy" }, { wait_for: machine.path("go") }]));
+  await thread.until("agent_message_chunk", (chunk) => chunk.content.text === "Busy");
+  const other = await (await machine.start()).open("load", { sessionId: thread.sessionId });
+  assert.match(other.text(), /^You said: quince/);
+  await assert.rejects(other.prompt("never sent"), { data: { code: "sessionInUse" } });
+  machine.write("go");
+  assert.equal((await running).stopReason, "end_turn");
+  await other.say("next");
+  assert.doesNotMatch(JSON.stringify(machine.requests()), /never sent/);
+});
+
+test("the commands come again after a load, later and with the first prompt", async (t) => {
+  const first = await open(t);
+  await first.thread.say("hi");
+  const thread = await reopened(first, "load");
+  await eventually(() => thread.updates("available_commands_update").length > 1);
+  await thread.say("next");
+  assert.equal(thread.updates("available_commands_update").length, 1);
+});
+
+test("the model writes a title, which the list has too", async (t) => {
+  const machine = new Machine(t);
+  const rules = [{ match: "<session>", replies: ['{"title":"Mend the build"}'] }];
+  const editor = await machine.start({ command: [BINARY, "acp", `--offline=${machine.write("script.json", { rules })}`] });
+  const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "" };
+  const thread = await editor.open("new", { _meta: { claudeCode: { options: { env } } } });
+  await thread.say("The build is broken again");
+  await thread.until("session_info_update", ({ title }) => title === "Mend the build");
+  await eventually(async () => (await editor.call("session/list", {})).sessions[0].title === "Mend the build");
+});
+
+test("a title is answered as it is stored", async (t) => {
+  const { editor, thread } = await open(t);
   await thread.say("hi");
-  const other = await machine.start();
-  await assert.rejects(other.open("load", { sessionId: thread.sessionId }), { data: { code: "sessionInUse" } });
+  for (const given of ["two\nlines", "a\tb  c\u200bd", "😀".repeat(150)]) {
+    const { title } = await thread.call("session/set_title", { title: given });
+    assert.equal((await editor.call("session/list", {})).sessions[0].title, title);
+  }
 });
 
 test("a fork goes its own way", async (t) => {
@@ -112,7 +160,7 @@ test("after /clear the client's id means the new conversation", async (t) => {
   const thread = await reopened(first, "load");
   assert.match(thread.text(USER), /^(\/clear)?after$/);
   const { sessions } = await thread.editor.call("session/list", {});
-  assert.equal(sessions.find((it) => it.sessionId === thread.sessionId).title, "after");
+  assert.equal(sessions.find((it) => it.sessionId === thread.sessionId).title, "before");
 });
 
 test("a delete removes that session alone, open or not, and succeeds twice", async (t) => {

@@ -30,7 +30,7 @@ pub fn ops_of(line: &[u8]) -> Vec<(&'static str, serde_json::Value)> {
         params::<prompt::CancelRequest>(text),
         params::<providers::SetProvider>(text),
     );
-    Capabilities::read(&serde_json::from_str(text).unwrap_or_default());
+    Capabilities::read(&serde_json::from_str(text).unwrap_or_default(), "zed");
     let input: &RawValue = serde_json::from_str(text).expect("params are JSON");
     for tool in ["Read", "Edit", "Write", "Grep", questions::TOOL] {
         _ = (tool_view::view(tool, input, Path::new("/work")), questions::read(tool, input));
@@ -42,7 +42,7 @@ pub fn ops_of(line: &[u8]) -> Vec<(&'static str, serde_json::Value)> {
     if let Ok(blocks) = params::<prompt::PromptParams>(text).and_then(|params| content::for_model(params.prompt)) {
         for words in blocks.iter().filter_map(|block| block.text.as_deref()) {
             assert!(words.starts_with(content::without_context(words)));
-            assert!(!content::title_of(words).contains('\n'));
+            assert!(!super::titles::title_of(words).contains('\n'));
         }
         ops.push(("input.submit", serde_json::json!({ "content": blocks })));
     }

@@ -4,10 +4,14 @@ pub const CLEAR: &str = "/clear";
 const MCP_SUFFIX: &str = " (MCP)";
 const MCP_PREFIX: &str = "mcp:";
 
-/// They concern the terminal, or are the CLI's own plumbing. An editor has its own way to start a new thread.
-const HIDDEN: [&str; 9] = [
+/// They concern the terminal, or are the CLI's own plumbing, or only say that they don't work here. An editor has its
+/// own way to start a new thread.
+const HIDDEN: &[&str] = &[
+    "agents",
+    "auto-mode-setup",
     "clear",
     "color",
+    "fast",
     "focus",
     "heapdump",
     "keybindings-help",

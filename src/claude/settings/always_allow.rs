@@ -1,7 +1,9 @@
 //! What "always allow" should grant, out of the CLI's suggestions for a call.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::rule_text::as_pattern;
+use crate::json::Fields;
 use crate::wire::options::PermissionMode;
 use crate::wire::requests::PermissionRequest;
 
@@ -18,6 +20,16 @@ pub fn set_mode(mode: PermissionMode) -> Map<String, Value> {
     Map::from_iter([("type".into(), "setMode".into()), ("mode".into(), mode.name().into())])
 }
 
+/// What tells a shell call from any other, if a person's "always" may stand for its next approval. The CLI's rules miss
+/// some commands, such as one with two redirects.
+pub fn exact_command(request: &PermissionRequest) -> Option<(String, bool)> {
+    let input = Fields::of(&request.input);
+    let is_usual = matches!(request.reason_type.as_deref(), None | Some("other" | "subcommandResults" | "workingDir"));
+    let needs_answer = [request.no_always, request.unchecked, request.needs_person].contains(&Some(true));
+    let command = input.get("command").filter(|_| request.tool.tool_name == "Bash" && is_usual && !needs_answer)?;
+    Some((command, input.flag("dangerouslyDisableSandbox")))
+}
+
 /// The rules if there are any, since a mode or a folder allows far more than was asked. With `may_last` they go into the
 /// project's local settings.
 pub fn grant(request: &PermissionRequest, may_last: bool) -> Option<Grant> {
@@ -27,6 +39,16 @@ pub fn grant(request: &PermissionRequest, may_last: bool) -> Option<Grant> {
     let suggestions = request.suggestions.iter().map(|suggestion| serde_json::to_value(suggestion).unwrap_or_default());
     let (mut rules, others): (Vec<_>, Vec<_>) = suggestions.partition(|update| update["type"] == "addRules");
     rules.retain(|update| update["behavior"] == "allow");
+    // A command's rule does not cover the file that it writes, for which the CLI suggests a whole folder.
+    if let Some(path) = request.blocked_path.as_ref().filter(|_| request.tool.tool_name == "Bash")
+        && others.iter().any(|update| update["type"] == "addDirectories")
+        && let Some(list) = rules.first_mut().and_then(|update| update["rules"].as_array_mut())
+    {
+        list.push(json!({ "toolName": "Edit", "ruleContent": format!("/{}", as_pattern(path.as_ref())) }));
+    }
+    if rules.is_empty() && exact_command(request).is_some() {
+        return Some(Grant { updates: Vec::new(), summary: "always allow this command in this session".into() });
+    }
     let lasts = may_last && !rules.is_empty() && !FILE_TOOLS.contains(&request.tool.tool_name.as_str());
     let (mut updates, mut parts) = (Vec::new(), Vec::new());
     for mut update in if rules.is_empty() { others } else { rules } {

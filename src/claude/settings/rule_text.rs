@@ -71,7 +71,7 @@ pub fn first_anchored_folder(rule: &str) -> Option<&str> {
 }
 
 /// The pattern that matches just this folder, escaped once as a pattern and once as a rule.
-fn as_pattern(folder: &Path) -> String {
+pub fn as_pattern(folder: &Path) -> String {
     let mut path = folder.to_string_lossy().into_owned();
     if cfg!(windows) {
         path = path.replace('\\', "/");

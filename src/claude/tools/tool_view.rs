@@ -70,7 +70,8 @@ pub fn view(name: &str, input: &RawValue, cwd: &Path) -> View {
         }
         "Edit" => {
             let change = fields.get("new_string").map(|new| (text("old_string"), new));
-            View { change, path, ..titled(Kind::Edit, name, shown_path) }
+            let reach = if fields.flag("replace_all") { " (every occurrence)" } else { "" };
+            View { change, path, ..titled(Kind::Edit, name, shown_path.map(|path| path + reach)) }
         }
         "Write" => {
             View { change: fields.get("content").map(|new| (None, new)), path, ..titled(Kind::Edit, name, shown_path) }
@@ -91,7 +92,10 @@ pub fn view(name: &str, input: &RawValue, cwd: &Path) -> View {
             let asked = fields.objects("questions").first().and_then(|question| question.get("question"));
             named(Kind::Other, asked, "Ask the user")
         }
-        _ => titled(Kind::Other, name, None),
+        _ => {
+            let of_server = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
+            named(Kind::Other, of_server.map(|(server, tool)| format!("{server}: {tool}")), name)
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
+use std::future::poll_fn;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
@@ -9,33 +10,40 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
+use tokio::task::{spawn_local, unconstrained};
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::Flags;
-use super::asks::Ask;
+use super::account::Account;
 use super::client::Client;
-use super::engine::Engine;
+use super::engine::{Engine, Listener};
 use super::opening::Opening;
 use super::rpc::{Error, Result, params};
 use super::session::Session;
 use crate::claude::launch::gateway::Gateway;
 use crate::json::Raw;
-use crate::runtime::{Recipient, Runtime};
+use crate::runtime::Runtime;
 use crate::store::Store;
-use crate::wire::frame::Frame;
+use crate::wire::events::Event;
+use crate::wire::ops::Response;
+use crate::wire::requests::Request;
 
 const MAX_OPEN_CALLS: usize = 4096;
 const MAX_OPEN_BYTES: usize = 256 << 20;
 /// A client learns of a session from the response, often on another task, and drops the updates that come before.
 const GREETING_DELAY: Duration = Duration::from_millis(20);
+/// A client that is busy with a long replay misses the commands that come right behind it.
+const SECOND_GREETING_DELAY: Duration = Duration::from_millis(1500);
 
 pub struct Agent {
     pub client: Rc<Client>,
     pub engine: Engine,
     pub flags: Flags,
     pub sessions: RefCell<HashMap<Uuid, Rc<Session>>>,
-    /// The open requests to the client.
-    pub asks: RefCell<HashMap<u64, Ask>>,
+    /// What withdraws each of the engine's open requests.
+    pub asks: RefCell<HashMap<u64, CancellationToken>>,
+    pub account: Account,
     pub gateway: RefCell<Option<Gateway>>,
     /// Trusted from the editor. Claude Code keeps that too, but never for the home folder.
     pub trusted_folders: RefCell<HashSet<PathBuf>>,
@@ -50,35 +58,45 @@ pub struct SessionParams {
     pub session_id: String,
 }
 
-struct Listener(Weak<Agent>);
+impl Listener for Agent {
+    fn see_response(&self, response: &Response) {
+        if let Response::Read(details) = response {
+            self.route(details.state.session_id).inspect(|session| session.take_state(&details.state));
+        }
+    }
 
-impl Recipient for Listener {
-    fn deliver(&self, frame: Frame) {
-        let Some(agent) = self.0.upgrade() else { return };
-        match frame {
-            Frame::Response { id, outcome } => agent.engine.complete(&id, outcome),
-            Frame::Event(event) => agent.take_event(event),
-            Frame::Request { id, request } => agent.ask(id, request),
+    fn take_event(self: Rc<Self>, event: Event) {
+        self.show_event(event);
+    }
+
+    fn take_request(self: Rc<Self>, id: u64, request: Request) {
+        self.ask(id, request);
+    }
+
+    fn lose_sessions(&self, why: &str) {
+        self.asks.take().values().for_each(CancellationToken::cancel);
+        for session in self.sessions.borrow().values() {
+            session.abandon_prompts(why);
+            session.lose_cli();
         }
     }
 
     fn flush(&self) {
-        if let Some(agent) = self.0.upgrade() {
-            agent.client.flush();
-        }
+        self.client.flush();
     }
 }
 
 impl Agent {
     pub fn connect(runtime: Rc<Runtime>, flags: Flags) -> Rc<Self> {
         Rc::new_cyclic(|agent| {
-            let connection = runtime.connect(Rc::new(Listener(agent.clone())));
+            let listener: Weak<Self> = agent.clone();
             Self {
                 client: Rc::new(Client::new(runtime.outbox().clone())),
-                engine: Engine::new(runtime, connection, flags.is_recorded),
+                engine: Engine::new(runtime, listener, flags.is_recorded, flags.daemon.clone()),
                 flags,
                 sessions: RefCell::default(),
                 asks: RefCell::default(),
+                account: Account::default(),
                 gateway: RefCell::default(),
                 trusted_folders: RefCell::default(),
                 open_calls: Cell::new(0),
@@ -86,6 +104,24 @@ impl Agent {
                 answered: Notify::new(),
             }
         })
+    }
+
+    /// Sends what the work has caused whenever it waits.
+    pub fn flushing<W: Future<Output = ()>>(&self, work: W) -> impl Future<Output = ()> + Unpin + use<W> {
+        let (runtime, mut work) = (self.engine.runtime.clone(), Box::pin(unconstrained(work)));
+        poll_fn(move |context| {
+            let progress = work.as_mut().poll(context);
+            runtime.flush();
+            progress
+        })
+    }
+
+    pub fn spawn(&self, work: impl Future<Output = ()> + 'static) {
+        spawn_local(self.flushing(work));
+    }
+
+    pub fn store(&self) -> Store {
+        Store::new(&self.engine.runtime.launcher().env)
     }
 
     /// Serves one request or notification to its end.
@@ -114,7 +150,14 @@ impl Agent {
         if let Some(session) = opened {
             tokio::time::sleep(GREETING_DELAY).await;
             session.greet();
-            self.offer_logins(&session).await;
+            let greet_again = async {
+                if method == "session/load" {
+                    session.owes_commands.set(true);
+                    tokio::time::sleep(SECOND_GREETING_DELAY).await;
+                    session.send_commands();
+                }
+            };
+            tokio::join!(self.offer_logins(&session), greet_again);
         }
     }
 
@@ -126,6 +169,8 @@ impl Agent {
             "_session/steering" => return self.steer(params(text)?).await,
             "session/set_config_option" => return self.set_config_option(params(text)?).await,
             "session/set_title" => return self.set_title(params(text)?).await,
+            "auth/status" => return Ok(json!(self.auth_status().await)),
+            "quota/status" => return Ok(json!(*self.account.quota.borrow())),
             "providers/list" => return Ok(self.list_providers()),
             "providers/set" => self.set_provider(params(text)?)?,
             "providers/disable" => self.disable_provider(params(text)?),
@@ -137,6 +182,9 @@ impl Agent {
             "session/cancel" => self.cancel(&*self.session(&params::<SessionParams>(text)?.session_id)?).await,
             "$/cancel_request" => self.cancel_request(params(text)?).await,
             _ => return Err(Error::unknown_method(method)),
+        }
+        if ["authenticate", "logout"].contains(&method) {
+            self.check_login();
         }
         Ok(json!({}))
     }
@@ -155,7 +203,7 @@ impl Agent {
     pub fn resolve(&self, name: &str) -> Result<Uuid> {
         let id = session_id(name)?;
         let is_open = self.sessions.borrow().contains_key(&id);
-        Ok(if is_open { id } else { Store::new(&self.engine.runtime.launcher().env).resolve(id).0 })
+        Ok(if is_open { id } else { self.store().resolve(id).0 })
     }
 
     pub fn route(&self, id: Uuid) -> Option<Rc<Session>> {

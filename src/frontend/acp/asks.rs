@@ -1,12 +1,13 @@
-//! Requests to the client: approvals, Claude's questions and the forms of MCP servers.
+//! The engine's requests: approvals, Claude's questions, the forms of MCP servers and the hooks for buffers.
 //!
-//! Each goes out under the id that the engine gave it. Any answer that is not a clear yes denies.
+//! Each is a task, which ends with an answer or is dropped when the engine withdraws the request. Any answer of the
+//! client that is not a clear yes denies.
 
-use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde::Serialize;
-use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::agent::Agent;
@@ -14,166 +15,131 @@ use super::events::call_ref;
 use super::permissions::{self, PermissionOption, allow, deny};
 use super::session::Session;
 use super::update::ToolCall;
-use crate::claude::tools::questions::{self, Question};
-use crate::wire::events::ToolRef;
+use crate::claude::tools::questions;
 use crate::wire::requests::{
-    Behavior, Elicitation, ElicitationAction, ElicitationResult, Labels, PermissionRequest, PermissionResult, Request,
+    Behavior, Elicitation, ElicitationAction, ElicitationResult, PermissionRequest, PermissionResult, Request,
 };
 
 pub const ELICIT: &str = "elicitation/create";
 
-pub enum Ask {
-    Approval { tool: ToolRef, choices: Vec<PermissionOption> },
-    Questions { tool: ToolRef, questions: Vec<Question> },
-    Form,
-}
-
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct RequestPermission<'a> {
+#[serde(rename_all = "camelCase", bound = "")]
+struct RequestPermission<'a, T> {
     session_id: &'a str,
-    tool_call: ToolCall,
-    options: &'a [PermissionOption],
+    tool_call: &'a ToolCall,
+    options: &'a [PermissionOption<T>],
 }
 
 impl Agent {
-    pub fn ask(&self, id: u64, request: Request) {
-        let ask = match request {
-            Request::Permission(request) => {
-                self.route(request.tool.scope.session_id).map(|session| self.ask_permission(id, &session, *request))
-            }
-            Request::Elicitation(request) => {
-                self.route(request.scope.session_id).and_then(|session| self.ask_for_server(id, &session, request))
-            }
-            // No session here has host tools or hooks.
-            _ => None,
+    pub fn ask(self: Rc<Self>, id: u64, request: Request) {
+        let session_id = match &request {
+            Request::Permission(request) => request.tool.scope.session_id,
+            Request::Elicitation(request) => request.scope.session_id,
+            Request::HookCall(call) => call.scope.session_id,
+            // The tool is that of another host of the daemon.
+            Request::ToolCall(_) => return,
         };
-        match ask {
-            Some(ask) => drop(self.asks.borrow_mut().insert(id, ask)),
-            None => self.engine.answer(id, &ElicitationResult { action: ElicitationAction::Decline, content: None }),
-        }
-    }
-
-    fn ask_permission(&self, id: u64, session: &Session, request: PermissionRequest) -> Ask {
-        let tool_call =
-            session.tools.borrow().await_approval(call_ref(&request.tool), &request.input, request.patch.as_deref());
-        if let Some(questions) = questions::read(&request.tool.tool_name, &request.input) {
-            let message = if let [only] = &questions[..] { &only.question } else { "Claude has some questions." };
-            let params = json!({
-                "mode": "form",
-                "sessionId": session.name,
-                "toolCallId": request.tool.tool_id,
-                "message": message,
-                "requestedSchema": form(&questions),
-            });
-            self.client.request(id, ELICIT, params);
-            return Ask::Questions { tool: request.tool, questions };
-        }
-        let choices = permissions::choices(session, &request);
-        let params = RequestPermission { session_id: &session.name, tool_call, options: &choices };
-        self.client.request(id, "session/request_permission", params);
-        Ask::Approval { tool: request.tool, choices }
-    }
-
-    /// Gives `None` if the client can't show this kind.
-    fn ask_for_server(&self, id: u64, session: &Session, request: Elicitation) -> Option<Ask> {
-        let mut params = match request.url {
-            Some(url) if self.client.can().urls => {
-                json!({ "mode": "url", "url": url, "elicitationId": Uuid::new_v4() })
+        let Some(session) = self.route(session_id) else { return };
+        let (agent, withdrawn) = (self.clone(), CancellationToken::new());
+        self.asks.borrow_mut().insert(id, withdrawn.clone());
+        self.spawn(async move {
+            let answer = match request {
+                Request::Permission(request) => {
+                    withdrawn.run_until_cancelled(agent.decide(&session, &request)).await.map(|it| json!(it))
+                }
+                Request::Elicitation(request) => {
+                    withdrawn.run_until_cancelled(ask_for_server(&session, request)).await.map(|it| json!(it))
+                }
+                // A file must not be left in the middle of its hand-over.
+                Request::HookCall(call) => Some(agent.serve_hook(&session, &call).await),
+                Request::ToolCall(_) => None,
+            };
+            if let Some(answer) = answer.filter(|_| !withdrawn.is_cancelled()) {
+                agent.asks.borrow_mut().remove(&id);
+                agent.engine.answer(id, &answer);
             }
-            None if self.client.can().forms => {
-                let given = request.schema.and_then(|schema| serde_json::from_str(schema.get()).ok());
-                let mut schema: Map<String, Value> = given.unwrap_or_default();
-                schema.insert("type".into(), "object".into());
-                schema.entry("properties").or_insert(json!({}));
-                json!({ "mode": "form", "requestedSchema": schema })
-            }
-            _ => return None,
-        };
-        params["sessionId"] = session.name.clone().into();
-        params["message"] = request.message.into();
-        params["_meta"] = json!({ "claudeCode": { "mcpServer": request.server } });
-        self.client.request(id, ELICIT, params);
-        Some(Ask::Form)
+        });
     }
 
     pub fn withdraw(&self, id: u64) {
-        if self.asks.borrow_mut().remove(&id).is_some() {
-            self.client.withdraw(id);
-        }
+        self.asks.borrow_mut().remove(&id).inspect(CancellationToken::cancel);
     }
 
-    pub fn take_answer(&self, id: &RawValue, outcome: Result<&str, String>) {
-        let number = id.get().trim_matches('"').parse().ok();
-        let Some((id, ask)) = number.and_then(|id| self.asks.borrow_mut().remove_entry(&id)) else { return };
-        let answer: Value = outcome.ok().and_then(|result| serde_json::from_str(result).ok()).unwrap_or_default();
-        match ask {
-            Ask::Approval { tool, choices } => {
-                let outcome = &answer["outcome"];
-                let is_chosen =
-                    |choice: &PermissionOption| outcome["outcome"] == "selected" && outcome["optionId"] == choice.id;
-                let session = self.route(tool.scope.session_id);
-                let result =
-                    choices.into_iter().find(is_chosen).zip(session).map(|(it, session)| it.take(&session, &tool));
-                self.decide(id, &tool, result.unwrap_or_else(|| deny("The user did not allow this call.")));
-            }
-            Ask::Questions { tool, questions } => {
-                let result = match answer["action"].as_str() {
-                    Some("accept") => {
-                        PermissionResult { answers: Some(answers(&questions, &answer["content"])), ..allow() }
-                    }
-                    // The model hears that there is no answer, and goes on.
-                    Some("decline") => allow(),
-                    _ => deny("The user closed the question."),
-                };
-                self.decide(id, &tool, result);
-            }
-            Ask::Form => {
-                let cancel = ElicitationResult { action: ElicitationAction::Cancel, content: None };
-                self.engine.answer(id, &serde_json::from_value(answer).unwrap_or(cancel));
-            }
+    async fn decide(&self, session: &Session, request: &PermissionRequest) -> PermissionResult {
+        if permissions::was_always_allowed(session, request) {
+            return allow();
         }
-    }
-
-    fn decide(&self, id: u64, tool: &ToolRef, result: PermissionResult) {
-        if let Some(session) = self.route(tool.scope.session_id).filter(|_| result.behavior == Behavior::Allow) {
-            session.tools.borrow().resume(call_ref(tool));
+        let change = permissions::whole_change(request).await;
+        session.until(|| session.is_greeted.get()).await;
+        let tool = call_ref(&request.tool);
+        let (thread, mut call) = (session.name.clone(), session.tools.borrow().await_approval(tool, &request.input));
+        if let Some(change) = change {
+            call.content = Some(vec![change]);
         }
-        self.engine.answer(id, &result);
-    }
-}
-
-/// Each question is two fields: its choices, and the user's own words.
-fn form(questions: &[Question]) -> Value {
-    let mut fields = Map::new();
-    for (index, question) in questions.iter().enumerate() {
-        let choice = |option: &questions::Choice| json!({ "const": option.label, "title": option.label, "description": option.description });
-        let choices: Vec<_> = question.options.iter().map(choice).collect();
-        let mut field = match question.multi_select {
-            true => json!({ "type": "array", "items": { "anyOf": choices } }),
-            false => json!({ "type": "string", "oneOf": choices }),
+        let mut result = match questions::read(&request.tool.tool_name, &request.input) {
+            Some(questions) => super::questions::ask(session, &thread, call, &questions).await,
+            None => match session.choose(&thread, &call, permissions::choices(session, request)).await {
+                Some(effect) => effect.take(session, request),
+                None => deny("The user did not allow this call."),
+            },
         };
-        field["title"] = question.header.clone().into();
-        if questions.len() > 1 {
-            field["description"] = question.question.clone().into();
+        // The user may have typed in the file while the approval was open.
+        if result.behavior == Behavior::Allow
+            && let Some(objection) = self.prepare_file(session, tool.id, tool.name, &request.input).await
+        {
+            result = deny(&objection);
         }
-        fields.insert(format!("question_{index}"), field);
-        let own_words = json!({ "type": "string", "title": "Other", "description": "Your own answer, or a remark" });
-        fields.insert(format!("question_{index}_custom"), own_words);
+        if result.behavior == Behavior::Allow {
+            session.tools.borrow().resume(tool);
+        }
+        result
     }
-    json!({ "type": "object", "properties": fields })
 }
 
-fn answers(questions: &[Question], filled: &Value) -> BTreeMap<String, Labels> {
-    let mut answers = BTreeMap::new();
-    for (index, question) in questions.iter().enumerate() {
-        let picked = &filled[format!("question_{index}")];
-        let picked = picked.as_array().map_or(std::slice::from_ref(picked), Vec::as_slice);
-        let given = picked.iter().chain([&filled[format!("question_{index}_custom")]]);
-        let labels: Vec<_> = given.filter_map(Value::as_str).map(str::trim).filter(|it| !it.is_empty()).collect();
-        if !labels.is_empty() {
-            answers.insert(question.question.clone(), Labels::Many(labels.into_iter().map(Into::into).collect()));
+impl Session {
+    /// Asks again whenever the client may have lost the request: after a load, and with the next prompt if it came
+    /// outside one, where some clients drop it.
+    pub async fn ask_user(&self, method: &str, params: impl Serialize) -> Value {
+        loop {
+            self.until(|| self.is_greeted.get()).await;
+            let asked_in = self.prompts.borrow().first().cloned();
+            let is_lost = || {
+                let prompts = self.prompts.borrow();
+                let is_in_prompt = prompts.iter().any(|open| asked_in.as_ref().is_some_and(|it| Rc::ptr_eq(it, open)));
+                !self.is_greeted.get() || !prompts.is_empty() && !is_in_prompt
+            };
+            tokio::select! {
+                biased;
+                answer = self.client.call(method, &params) => return answer.unwrap_or_default(),
+                () = self.until(is_lost) => {}
+            }
         }
     }
-    answers
+
+    /// Gives what the chosen option stands for. `thread` is the session's name, or that of one of its subagents.
+    pub async fn choose<T>(&self, thread: &str, tool_call: &ToolCall, options: Vec<PermissionOption<T>>) -> Option<T> {
+        let params = RequestPermission { session_id: thread, tool_call, options: &options };
+        let answer = self.ask_user("session/request_permission", params).await;
+        let outcome = Some(&answer["outcome"]).filter(|outcome| outcome["outcome"] == "selected")?;
+        options.into_iter().find(|option| outcome["optionId"] == option.id).map(|option| option.meaning)
+    }
+}
+
+async fn ask_for_server(session: &Session, request: Elicitation) -> ElicitationResult {
+    let without_answer = |action| ElicitationResult { action, content: None };
+    let mut params = match request.url {
+        Some(url) if session.client.can().urls => json!({ "mode": "url", "url": url, "elicitationId": Uuid::new_v4() }),
+        None if session.client.can().forms => {
+            let given = request.schema.and_then(|schema| serde_json::from_str(schema.get()).ok());
+            let mut schema: Map<String, Value> = given.unwrap_or_default();
+            schema.insert("type".into(), "object".into());
+            schema.entry("properties").or_insert(json!({}));
+            json!({ "mode": "form", "requestedSchema": schema })
+        }
+        _ => return without_answer(ElicitationAction::Decline),
+    };
+    params["sessionId"] = session.name.clone().into();
+    params["message"] = request.message.into();
+    params["_meta"] = json!({ "claudeCode": { "mcpServer": request.server } });
+    serde_json::from_value(session.ask_user(ELICIT, params).await).unwrap_or(without_answer(ElicitationAction::Cancel))
 }

@@ -1,11 +1,13 @@
 //! The editor at the other end: what it can do, and the way to write to it.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use tokio::sync::oneshot;
 
 use super::rpc;
 use super::update::Update;
@@ -27,11 +29,20 @@ pub struct Capabilities {
     pub notices: bool,
     pub compaction: bool,
     pub subagent_text: bool,
+    pub subagent_sessions: bool,
+    pub markdown_plans: bool,
+    pub boolean_options: bool,
+    /// Its `fs/*` methods read and write the editor's buffers, and a write is saved and offered for review.
+    pub buffers: bool,
+    /// It shows each option of an approval with its label. Others may bind one key to each kind.
+    pub shows_all_options: bool,
 }
 
 impl Capabilities {
-    /// One that is ill-typed counts as absent.
-    pub fn read(declared: &Value) -> Self {
+    /// One that is ill-typed counts as absent. What no capability tells goes by the client's name, and only for one that
+    /// was run: CodeCompanion declares `fs` too, but reads the disk, and its write would erase unsaved text.
+    pub fn read(declared: &Value, name: &str) -> Self {
+        let is_zed = name == "zed";
         let has = |path: &str| declared.pointer(path).is_some_and(|value| value.is_object() || *value == true);
         Self {
             terminal_login: has("/auth/terminal"),
@@ -45,6 +56,11 @@ impl Capabilities {
             notices: has("/session/notices"),
             compaction: has("/session/compaction"),
             subagent_text: has("/_meta/subagent-transcript"),
+            subagent_sessions: has("/subagents"),
+            markdown_plans: has("/plan"),
+            boolean_options: has("/session/configOptions/boolean"),
+            buffers: is_zed && has("/fs/readTextFile") && has("/fs/writeTextFile"),
+            shows_all_options: is_zed,
         }
     }
 }
@@ -79,11 +95,33 @@ pub struct Client {
     capabilities: Cell<Capabilities>,
     batch: RefCell<Batch>,
     outbox: Rc<Outbox>,
+    last_id: Cell<u64>,
+    waiting: RefCell<HashMap<u64, oneshot::Sender<Option<Value>>>>,
+}
+
+/// A request that is withdrawn unless it has been answered.
+struct OpenCall<'a> {
+    client: &'a Client,
+    id: u64,
+}
+
+impl Drop for OpenCall<'_> {
+    fn drop(&mut self) {
+        if self.client.waiting.borrow_mut().remove(&self.id).is_some() {
+            self.client.withdraw(self.id);
+        }
+    }
 }
 
 impl Client {
     pub fn new(outbox: Rc<Outbox>) -> Self {
-        Self { capabilities: Cell::default(), batch: RefCell::default(), outbox }
+        Self {
+            capabilities: Cell::default(),
+            batch: RefCell::default(),
+            outbox,
+            last_id: Cell::new(0),
+            waiting: RefCell::default(),
+        }
     }
 
     pub fn can(&self) -> Capabilities {
@@ -104,6 +142,23 @@ impl Client {
 
     pub fn request(&self, id: impl Serialize, method: &str, params: impl Serialize) {
         self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: Some(id), method, params });
+    }
+
+    /// Gives the result, or `None` for an error. To drop the future withdraws the request.
+    pub async fn call(&self, method: &str, params: impl Serialize) -> Option<Value> {
+        let (id, (sender, answer)) = (self.last_id.get() + 1, oneshot::channel());
+        self.last_id.set(id);
+        self.waiting.borrow_mut().insert(id, sender);
+        let _open = OpenCall { client: self, id };
+        self.request(id, method, params);
+        answer.await.ok().flatten()
+    }
+
+    pub fn take_answer(&self, id: &RawValue, outcome: Result<&str, String>) {
+        let id = id.get().trim_matches('"').parse().ok();
+        if let Some(sender) = id.and_then(|id| self.waiting.borrow_mut().remove(&id)) {
+            sender.send(outcome.ok().and_then(|result| serde_json::from_str(result).ok())).ok();
+        }
     }
 
     pub fn withdraw(&self, id: impl Serialize) {

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use serde::Serialize;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::agent::Agent;
 use super::content::{self, PromptBlock};
@@ -40,9 +40,21 @@ pub fn find(session: &Session, prompt: &[PromptBlock]) -> Option<Command> {
     }
 }
 
-fn entry(name: &str, description: &str, hint: &str) -> Value {
-    let input = Some(json!({ "hint": hint })).filter(|_| !hint.is_empty());
-    json!({ "name": name, "description": description, "input": input })
+#[derive(Clone, Serialize)]
+pub struct CommandEntry {
+    name: String,
+    description: String,
+    input: Option<Hint>,
+}
+
+#[derive(Clone, Serialize)]
+struct Hint {
+    hint: String,
+}
+
+fn entry(name: &str, description: &str, hint: &str) -> CommandEntry {
+    let input = (!hint.is_empty()).then(|| Hint { hint: hint.into() });
+    CommandEntry { name: name.into(), description: description.into(), input }
 }
 
 impl Session {
@@ -65,7 +77,7 @@ impl Session {
             own.push(entry("trust", "Trust this folder, and load its hooks, MCP servers and settings", ""));
         }
         let mut available_commands = self.commands.borrow().clone();
-        available_commands.retain(|command| own.iter().all(|own| own["name"] != command["name"]));
+        available_commands.retain(|command| own.iter().all(|own| own.name != command.name));
         available_commands.extend(own);
         self.send(Update::Commands { available_commands });
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::agent::Agent;
@@ -18,6 +18,8 @@ use crate::wire::session::{SetModel, SetPermission};
 use crate::wire::state::{Offers, State};
 
 pub const DEFAULT: &str = "default";
+pub const ON: &str = "on";
+const OFF: &str = "off";
 const MODES: [(PermissionMode, &str, &str); 6] = [
     (PermissionMode::Default, "Manual", "Ask before edits and commands"),
     (PermissionMode::AcceptEdits, "Accept edits", "Edit files without asking"),
@@ -56,6 +58,29 @@ struct FirstOption {
     value: Value,
 }
 
+#[derive(Clone, PartialEq, Serialize)]
+pub struct ConfigOption {
+    id: &'static str,
+    name: &'static str,
+    category: &'static str,
+    #[serde(flatten)]
+    control: Control,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+enum Control {
+    Select { current_value: String, options: Vec<Choice> },
+    Boolean { current_value: bool, description: &'static str },
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Choice {
+    value: String,
+    name: String,
+    description: Option<String>,
+}
+
 /// What the user can choose, and has chosen.
 #[derive(Default)]
 pub struct Choices {
@@ -69,7 +94,7 @@ pub struct Choices {
     /// The settings that the user has switched.
     pub switches: Map<String, Value>,
     /// The options as the client has them.
-    shown: Vec<Value>,
+    shown: Vec<ConfigOption>,
 }
 
 impl Choices {
@@ -102,19 +127,38 @@ impl Choices {
     }
 }
 
-pub fn choice(value: &str, name: &str, description: &str) -> Value {
-    json!({ "value": value, "name": name, "description": Some(description).filter(|text| !text.is_empty()) })
+pub fn choice(value: &str, name: &str, description: &str) -> Choice {
+    Choice {
+        value: value.into(),
+        name: name.into(),
+        description: (!description.is_empty()).then(|| description.into()),
+    }
 }
 
 fn capitalized(name: &str) -> String {
     name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect()
 }
 
-pub fn select(id: &str, name: &str, category: &str, current: &str, options: Vec<Value>) -> Value {
-    json!({ "id": id, "name": name, "category": category, "type": "select", "currentValue": current, "options": options })
+pub fn select(
+    id: &'static str,
+    name: &'static str,
+    category: &'static str,
+    current: &str,
+    options: Vec<Choice>,
+) -> ConfigOption {
+    ConfigOption { id, name, category, control: Control::Select { current_value: current.into(), options } }
 }
 
 impl Session {
+    pub fn toggle(&self, id: &'static str, name: &'static str, is_on: bool, description: &'static str) -> ConfigOption {
+        let values = vec![choice(ON, "On", description), choice(OFF, "Off", "")];
+        let mut option = select(id, name, "model_config", if is_on { ON } else { OFF }, values);
+        if self.client.can().boolean_options {
+            option.control = Control::Boolean { current_value: is_on, description };
+        }
+        option
+    }
+
     pub fn permits(&self, mode: &str) -> bool {
         let traits = self.traits.borrow();
         match serde_json::from_value(mode.into()) {
@@ -138,7 +182,7 @@ impl Session {
         json!({ "currentModeId": self.choices.borrow().mode, "availableModes": available })
     }
 
-    pub fn options(&self) -> Vec<Value> {
+    pub fn options(&self) -> Vec<ConfigOption> {
         let choices = self.choices.borrow();
         let modes = self.listed_modes().map(|(id, name, description)| choice(id, name, description));
         let mut options = vec![select("mode", "Mode", "mode", &choices.mode, modes.collect())];
@@ -224,6 +268,7 @@ impl Agent {
     /// The caller holds `control`.
     pub async fn set_first_options(&self, session: &Rc<Session>, first: FirstOptions) -> Result<()> {
         for FirstOption { config_id, value } in first.config_options.unwrap_or_default() {
+            self.renew(session).await?;
             self.set_option(session, &config_id, value).await?;
         }
         Ok(())
@@ -260,15 +305,16 @@ impl Agent {
 
 /// The value as the option lists it. A model may also go by its full id, and a switch by a boolean.
 fn listed_value(session: &Session, id: &str, given: Value) -> Result<String> {
-    let given = given.as_bool().map_or(given, |is_on| if is_on { "on" } else { "off" }.into());
+    let given = given.as_bool().map_or(given, |is_on| if is_on { ON } else { OFF }.into());
     let options = session.options();
-    let names = |list: &[Value], member: &str| -> Vec<String> {
-        list.iter().filter_map(|item| Some(item[member].as_str()?.to_owned())).collect()
+    let Some(option) = options.iter().find(|option| option.id == id) else {
+        let ids: Vec<_> = options.iter().map(|option| option.id).collect();
+        return Err(Error::bad_param("configId", format!("expected one of {}", ids.join(", "))));
     };
-    let Some(option) = options.iter().find(|option| option["id"] == id) else {
-        return Err(Error::bad_param("configId", format!("expected one of {}", names(&options, "id").join(", "))));
+    let values = match &option.control {
+        Control::Select { options, .. } => options.iter().map(|choice| choice.value.clone()).collect(),
+        Control::Boolean { .. } => vec![ON.to_owned(), OFF.to_owned()],
     };
-    let values = names(option["options"].as_array().map_or(&[], Vec::as_slice), "value");
     let choices = session.choices.borrow();
     let by_full_id = choices
         .models

@@ -13,9 +13,8 @@ use crate::wire::content::Block;
 use crate::wire::input::{InputBlock, InputKind, is_blank};
 
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-const CONTEXT_START: &str = "<context ref=\"";
+pub const CONTEXT_START: &str = "<context ref=\"";
 const CONTEXT_END: &str = "</context>";
-const MAX_TITLE_CHARS: usize = 100;
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -119,12 +118,6 @@ pub fn without_context(prompt: &str) -> &str {
         Some((words, rest)) if rest.trim_end().ends_with(CONTEXT_END) => words.trim_end(),
         _ => prompt,
     }
-}
-
-/// A title from the start of a prompt, which may be cut inside its embedded text.
-pub fn title_of(prompt: &str) -> String {
-    let words = prompt.split(CONTEXT_START).next().unwrap_or(prompt).split_whitespace();
-    words.flat_map(|word| " ".chars().chain(word.chars())).skip(1).take(MAX_TITLE_CHARS).collect()
 }
 
 /// A block of a stored prompt or of a tool's result. One that ACP has no form for is named.

@@ -1,69 +1,128 @@
-//! The sessions' side: typed requests to the runtime, each as a future.
+//! The sessions' side: typed requests, each as a future. They go to this process's runtime, or else to a daemon.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::ffi::OsString;
+use std::rc::{Rc, Weak};
 
 use serde::Serialize;
 use tokio::sync::oneshot;
+use tokio::task::spawn_local;
 use uuid::Uuid;
 
+use super::relay::{Output, Relay};
 use crate::hub::ConnectionId;
-use crate::json;
-use crate::runtime::Runtime;
+use crate::json::{self, Fields};
+use crate::runtime::{Recipient, Runtime};
 use crate::transport::lines::Line;
 use crate::wire::error::{ErrorCode, Refusal};
-use crate::wire::frame::RequestId;
-use crate::wire::ops::{Call, Response, call};
+use crate::wire::events::Event;
+use crate::wire::frame::{Frame, RequestId};
+use crate::wire::ops::{Call, Op, Response, call};
 use crate::wire::process::Cancel;
+use crate::wire::requests::Request;
 use crate::wire::session::Target;
 
 type Outcome = Result<Box<Response>, Refusal>;
 
+/// Who is told what the sessions send.
+pub trait Listener {
+    /// It sees each response in its place among the events, which the caller that waits for it does not.
+    fn see_response(&self, response: &Response);
+    fn take_event(self: Rc<Self>, event: Event);
+    fn take_request(self: Rc<Self>, id: u64, request: Request);
+    /// The daemon is gone, and its sessions with it. The next call starts another.
+    fn lose_sessions(&self, why: &str);
+    fn flush(&self);
+}
+
 pub struct Engine {
+    /// With a daemon it runs no session, and only serves stdio and knows the environment.
     pub runtime: Rc<Runtime>,
     connection: ConnectionId,
     is_recorded: bool,
+    /// The flags with which a relay reaches the daemon.
+    daemon: Option<Vec<OsString>>,
+    inbox: Rc<Inbox>,
+}
+
+struct Inbox {
+    listener: Weak<dyn Listener>,
     last_id: Cell<u64>,
-    waiting: RefCell<HashMap<RequestId, oneshot::Sender<Outcome>>>,
+    /// Each with the name of its op.
+    waiting: RefCell<HashMap<RequestId, (&'static str, oneshot::Sender<Outcome>)>>,
+    relay: RefCell<Option<Relay>>,
 }
 
 impl Engine {
-    pub fn new(runtime: Rc<Runtime>, connection: ConnectionId, is_recorded: bool) -> Self {
-        Self { runtime, connection, is_recorded, last_id: Cell::new(0), waiting: RefCell::default() }
+    pub fn new(
+        runtime: Rc<Runtime>,
+        listener: Weak<dyn Listener>,
+        is_recorded: bool,
+        daemon: Option<Vec<OsString>>,
+    ) -> Self {
+        let inbox =
+            Rc::new(Inbox { listener, last_id: Cell::new(0), waiting: RefCell::default(), relay: RefCell::default() });
+        Self { connection: runtime.connect(inbox.clone()), runtime, is_recorded, daemon, inbox }
+    }
+
+    pub fn is_in_daemon(&self) -> bool {
+        self.daemon.is_some()
     }
 
     /// The request is made now, not when the future is first polled, so requests keep the order of the calls.
     pub fn call<C: Call>(&self, params: C::Params) -> impl Future<Output = Result<C::Result, Refusal>> + use<C> {
-        let op = C::op(params);
-        self.last_id.set(self.last_id.get() + 1);
-        let (id, (sender, outcome)) = (self.last_request(), oneshot::channel());
-        self.waiting.borrow_mut().insert(id.clone(), sender);
-        self.record(|| format!(r#"{{"kind":"request","id":{id},"op":"{}","params":{}}}"#, op.name(), json::raw(&op)));
-        self.runtime.request(self.connection, id, op);
+        let outcome = self.request(C::op(params));
         async {
             let result = outcome.await.ok().transpose()?.and_then(|response| C::result(*response));
             result.ok_or_else(|| Refusal::new(ErrorCode::Internal, "a request got no response of its own"))
         }
     }
 
+    fn request(&self, op: Op) -> oneshot::Receiver<Outcome> {
+        self.inbox.last_id.set(self.inbox.last_id.get() + 1);
+        let (id, (sender, outcome)) = (self.last_request(), oneshot::channel());
+        self.inbox.waiting.borrow_mut().insert(id.clone(), (op.name(), sender));
+        let frame = || format!(r#"{{"kind":"request","id":{id},"op":"{}","params":{}}}"#, op.name(), json::raw(&op));
+        match &self.daemon {
+            Some(flags) => {
+                if let Err(error) = self.connect(flags) {
+                    self.inbox.refuse_all(&format!("the daemon can't be reached: {error}"));
+                }
+                self.inbox.send(frame());
+            }
+            None => {
+                self.record(frame);
+                self.runtime.request(self.connection, id, op);
+            }
+        }
+        outcome
+    }
+
+    fn connect(&self, flags: &[OsString]) -> std::io::Result<()> {
+        if self.inbox.relay.borrow().is_none() {
+            let (relay, output) = Relay::start(flags)?;
+            self.inbox.relay.replace(Some(relay));
+            spawn_local(self.inbox.clone().read(output, self.runtime.clone()));
+        }
+        Ok(())
+    }
+
     pub fn last_request(&self) -> RequestId {
-        self.last_id.get().into()
+        self.inbox.last_id.get().into()
     }
 
     pub async fn cancel(&self, id: RequestId) {
         self.call::<call::Cancel>(Cancel { id }).await.ok();
     }
 
-    pub fn complete(&self, id: &RequestId, outcome: Outcome) {
-        if let Some(sender) = self.waiting.borrow_mut().remove(id) {
-            sender.send(outcome).ok();
-        }
-    }
-
     pub fn answer(&self, id: u64, result: &impl Serialize) {
         let result = json::raw(result);
-        self.record(|| format!(r#"{{"kind":"response","id":{id},"result":{result}}}"#));
+        let frame = || format!(r#"{{"kind":"response","id":{id},"result":{result}}}"#);
+        if self.is_in_daemon() {
+            return self.inbox.send(frame());
+        }
+        self.record(frame);
         self.runtime.answer(&id.into(), Ok(result.get()));
     }
 
@@ -71,6 +130,70 @@ impl Engine {
     fn record(&self, frame: impl FnOnce() -> String) {
         if self.is_recorded {
             self.runtime.record_host_line(&Line::Whole(frame().as_str().into()));
+        }
+    }
+}
+
+impl Recipient for Inbox {
+    fn deliver(&self, frame: Frame) {
+        let Some(listener) = self.listener.upgrade() else { return };
+        match frame {
+            Frame::Response { id, outcome } => {
+                outcome.iter().for_each(|response| listener.see_response(response));
+                if let Some((_, sender)) = self.waiting.borrow_mut().remove(&id) {
+                    sender.send(outcome).ok();
+                }
+            }
+            Frame::Event(event) => listener.take_event(event),
+            Frame::Request { id, request } => listener.take_request(id, request),
+        }
+    }
+
+    fn flush(&self) {
+        self.listener.upgrade().inspect(|listener| listener.flush());
+    }
+}
+
+impl Inbox {
+    fn send(&self, frame: String) {
+        self.relay.borrow().as_ref().inspect(|relay| relay.send(frame));
+    }
+
+    async fn read(self: Rc<Self>, mut output: Output, runtime: Rc<Runtime>) {
+        while let Some(line) = output.next_line().await {
+            self.decode(&line).into_iter().for_each(|frame| self.deliver(frame));
+            if !output.has_more() {
+                runtime.flush();
+            }
+        }
+        let why = output.last_words().await;
+        self.relay.take();
+        self.listener.upgrade().inspect(|listener| listener.lose_sessions(&why));
+        self.refuse_all(&why);
+        runtime.flush();
+    }
+
+    fn refuse_all(&self, why: &str) {
+        for (_, sender) in self.waiting.take().into_values() {
+            sender.send(Err(Refusal::new(ErrorCode::Internal, why))).ok();
+        }
+    }
+
+    /// The daemon may be of a later release, so what is not known here is skipped.
+    fn decode(&self, line: &str) -> Option<Frame> {
+        let frame = Fields::parse(line).ok()?;
+        let (op, params) = (frame.string("op"), frame.raw("params").map(|params| params.get()));
+        match &*frame.text("kind")? {
+            "event" => Some(Frame::Event(Event::read(&op, params?)?.ok()?)),
+            "request" => Some(Frame::Request { id: frame.get("id")?, request: Request::read(&op, params?)?.ok()? }),
+            _ => {
+                let id: RequestId = frame.get("id")?;
+                let op = self.waiting.borrow().get(&id)?.0;
+                let result = frame.raw("result").and_then(|result| Response::read(op, result.get())?.ok());
+                let unreadable = || Refusal::new(ErrorCode::Internal, "the daemon is of another release; stop it");
+                let outcome = result.map(Box::new).ok_or_else(|| frame.get("error").unwrap_or_else(unreadable));
+                Some(Frame::Response { id, outcome })
+            }
         }
     }
 }

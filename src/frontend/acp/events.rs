@@ -1,5 +1,7 @@
 //! The sessions' events, as updates.
 
+use std::rc::Rc;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -13,14 +15,14 @@ use super::update::{Chunk, Severity, Status, Update};
 use crate::json::{Fields, Raw};
 use crate::wire::events::{BlockText, Event, Notice, NoticeCode, ToolRef};
 use crate::wire::meters::UsageUpdated;
-use crate::wire::turn::{TurnCompleted, TurnErrorCode};
+use crate::wire::turn::{TurnCompleted, TurnErrorCode, TurnStatus};
 
 pub fn call_ref(tool: &ToolRef) -> CallRef<'_> {
     CallRef { id: &tool.tool_id, name: &tool.tool_name, parent: tool.scope.parent_tool_id.as_deref() }
 }
 
 impl Agent {
-    pub fn take_event(&self, event: Event) {
+    pub fn show_event(self: &Rc<Self>, event: Event) {
         let with = |id: Uuid, act: &mut dyn FnMut(&Session)| {
             if let Some(session) = self.route(id) {
                 act(&session);
@@ -59,6 +61,7 @@ impl Agent {
                 session.tools.borrow_mut().show_output(&output.tool_id, &output.text, output.skipped_bytes);
             }),
             Event::UsageUpdated(usage) => with(usage.session_id, &mut |session| session.send_usage(usage)),
+            Event::QuotaUpdated(updated) => self.take_quota(&updated.quota),
             Event::CommandsUpdated(updated) => with(updated.session_id, &mut |session| {
                 session.take_commands(&updated.commands);
                 session.send_commands();
@@ -108,8 +111,8 @@ impl Session {
         }
     }
 
-    fn lose_cli(&self) {
-        self.has_ended.set(true);
+    pub fn lose_cli(&self) {
+        self.needs_opening.set(true);
         self.withdraw_logins();
         self.work.replace(Work::default());
         self.changed.notify_waiters();
@@ -119,7 +122,8 @@ impl Session {
         // A steer that merges, or a queued prompt that is cancelled, ends in the middle of another turn.
         if turn.merged_into.is_none() && !self.is_queued(turn.turn_id) {
             let mut stream = self.stream.borrow_mut();
-            stream.end_compaction(Status::Failed, None);
+            let was_stopped = turn.status == TurnStatus::Interrupted;
+            stream.end_compaction(if was_stopped { Status::Cancelled } else { Status::Failed }, None);
             stream.end_turn();
         }
         let is_reported = self.end_turn(turn);
@@ -130,14 +134,14 @@ impl Session {
             Some(error)
                 if !is_reported || matches!(error.code, TurnErrorCode::PromptBlocked | TurnErrorCode::Refusal) =>
             {
-                self.tell(Severity::Warning, error.message.clone());
+                self.tell(Severity::Warning, names::for_client(&error.message));
             }
             _ => {}
         }
     }
 
     fn take_notice(&self, notice: &Notice) {
-        let message = notice.message.clone();
+        let message = names::for_client(&notice.message);
         match notice.code {
             NoticeCode::CliExited => self.fail_waiting_prompts(&message),
             // The failed call says so already, and the other two are for developers.
@@ -146,6 +150,8 @@ impl Session {
             }
             _ if notice.scope.parent_tool_id.is_some() || message.is_empty() => {}
             NoticeCode::Compacting => self.stream.borrow_mut().begin_compaction(Uuid::new_v4().to_string()),
+            // The end of the turn tells the client.
+            NoticeCode::CompactionFailed if self.running_prompt().is_some_and(|it| it.cancelled.is_cancelled()) => {}
             NoticeCode::CompactionFailed => {
                 self.stream.borrow_mut().end_compaction(Status::Failed, None);
                 self.tell(Severity::Warning, message);
@@ -159,8 +165,7 @@ impl Session {
             NoticeCode::Retry if !self.client.can().notices => {
                 self.stream.borrow_mut().interject(Voice::Thought, format!("{message}\n\n"));
             }
-            NoticeCode::OptionIgnored => self.tell(Severity::Warning, names::for_client(&message)),
-            NoticeCode::Info => self.tell(Severity::Info, names::for_client(&message)),
+            NoticeCode::Info => self.tell(Severity::Info, message),
             _ => self.tell(Severity::Warning, message),
         }
     }

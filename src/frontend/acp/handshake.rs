@@ -61,7 +61,10 @@ impl Agent {
     /// It starts no CLI. Whichever version was asked for, the answer is the one that we speak.
     pub fn initialize(&self, params: Initialize) -> Value {
         tracing::info!("greeted by {} for version {}", params.client_info, params.protocol_version);
-        self.client.declare(Capabilities::read(&params.client_capabilities));
+        self.client.declare(Capabilities::read(
+            &params.client_capabilities,
+            params.client_info["name"].as_str().unwrap_or_default(),
+        ));
         json!({
             "protocolVersion": 1,
             "agentInfo": { "name": env!("CARGO_PKG_NAME"), "title": "Claude Agent", "version": env!("CARGO_PKG_VERSION") },
@@ -69,7 +72,8 @@ impl Agent {
                 "loadSession": true,
                 "promptCapabilities": { "image": true, "embeddedContext": true },
                 "mcpCapabilities": { "http": true, "sse": true },
-                "auth": { "logout": {} },
+                "auth": { "logout": {}, "status": {} },
+                "quota": {},
                 "providers": {},
                 "sessionCapabilities": {
                     "list": {}, "resume": {}, "close": {}, "delete": {}, "fork": {}, "title": {},

@@ -3,13 +3,16 @@
 //! Each request of the client is a task that calls the `Engine`. The sessions' events and requests are translated as
 //! they are delivered, so all that a request caused is written before its response.
 
+mod account;
 mod agent;
 mod asks;
+mod buffers;
 mod client;
 mod commands;
 mod config;
 mod content;
 mod diff;
+mod elsewhere;
 mod engine;
 mod events;
 #[cfg(any(test, fuzzing))]
@@ -22,6 +25,8 @@ mod opening;
 mod permissions;
 mod prompt;
 mod providers;
+mod questions;
+mod relay;
 mod replay;
 mod rewind;
 mod rpc;
@@ -31,17 +36,19 @@ mod stored;
 mod stream;
 mod switches;
 mod terminal;
+mod titles;
 mod tools;
 mod trust;
 mod update;
 
+use std::ffi::OsString;
 use std::future::poll_fn;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
-use tokio::task::{spawn_local, unconstrained};
+use tokio::task::spawn_local;
 
 use self::agent::Agent;
 use self::rpc::Message;
@@ -57,6 +64,8 @@ pub struct Flags {
     pub trust_folders: bool,
     pub hide_claude_auth: bool,
     pub is_recorded: bool,
+    /// With `--daemon`: the flags for a relay.
+    pub daemon: Option<Vec<OsString>>,
     /// The words of the command line that mean nothing here.
     pub ignored: Vec<String>,
 }
@@ -64,6 +73,7 @@ pub struct Flags {
 pub async fn serve(runtime: Rc<Runtime>, flags: Flags) -> std::io::Result<ExitCode> {
     let agent = Agent::connect(runtime.clone(), flags);
     let code = stdio::serve(runtime.clone(), Acp(agent.clone()), false).await;
+    agent.leave_daemon();
     let last_responses = async {
         agent.all_answered().await;
         runtime.outbox().backlog_at_most(0).await;
@@ -80,7 +90,7 @@ impl FrontEnd for Acp {
         match rpc::decode(&mut line) {
             Message::Blank => {}
             Message::Invalid { id, error } => agent.client.respond(id, Err(error)),
-            Message::Response { id, outcome } => agent.take_answer(id, outcome),
+            Message::Response { id, outcome } => agent.client.take_answer(id, outcome),
             Message::Call { id, method, params } => {
                 self.start(agent.serve(id.map(ToOwned::to_owned), method, params.to_owned())).await;
             }
@@ -94,12 +104,7 @@ impl FrontEnd for Acp {
 impl Acp {
     /// Runs the work up to its first wait before the next line is read, so that messages act in the order sent.
     async fn start(&self, work: impl Future<Output = ()> + 'static) {
-        let (runtime, mut work) = (self.0.engine.runtime.clone(), Box::pin(unconstrained(work)));
-        let mut task = poll_fn(move |context| {
-            let progress = work.as_mut().poll(context);
-            runtime.flush();
-            progress
-        });
+        let mut task = self.0.flushing(work);
         if poll_fn(|context| Poll::Ready(std::pin::Pin::new(&mut task).poll(context))).await.is_pending() {
             spawn_local(task);
         }

@@ -14,13 +14,15 @@ use super::setup::{Prepared, Setup};
 use super::update::Severity;
 use crate::claude::launch::login;
 use crate::runtime::blocking::blocking;
+use crate::store::SessionId;
 use crate::store::record::Depth;
-use crate::store::{SessionId, Store};
 use crate::wire::configure::Configure;
+use crate::wire::daemon::{Attach, SidecarReadParams};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::call;
 use crate::wire::options::{Open, Options, PermissionMode, Resume};
 use crate::wire::session::Interrupt;
+use crate::wire::stored::HistoryParams;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Opening {
@@ -48,6 +50,14 @@ enum Source {
     Nothing,
     Stored,
     CopyOf(Uuid),
+}
+
+/// What a conversation last ran with.
+#[derive(Default)]
+struct LastChoices {
+    mode: Option<String>,
+    model: Option<String>,
+    effort: Option<String>,
 }
 
 impl Agent {
@@ -92,10 +102,14 @@ impl Agent {
                     }
                     session.has_title.set(!matches!(source, Source::Nothing));
                     session.phase.set(Phase::Open);
+                    if !self.engine.is_in_daemon() {
+                        self.spawn(self.clone().let_go_when_asked(session.clone()));
+                    }
                 }
             }
             if opening == Opening::Load {
-                self.replay(&session).await?;
+                session.set_greeted(false);
+                self.replay(&session).await.inspect_err(|_| session.set_greeted(true))?;
             }
             drop(control);
             return Ok(session);
@@ -106,10 +120,12 @@ impl Agent {
         let before = session.setup.borrow().clone();
         // Leaving `_meta` out must not lift the restrictions in it.
         setup.meta = setup.meta.or_else(|| before.meta.clone());
-        if setup == before {
-            return self.renew(session).await;
-        }
+        let is_same = setup == before;
         session.setup.replace(setup);
+        // The next prompt opens it, with the setup that it has then.
+        if is_same || session.needs_opening.get() {
+            return Ok(());
+        }
         let mut applied = self.apply_setup(session).await;
         if applied.as_ref().is_err_and(Error::is_busy) {
             session.cancel_prompts();
@@ -127,13 +143,20 @@ impl Agent {
         Ok(control)
     }
 
-    async fn renew(&self, session: &Rc<Session>) -> Result<()> {
+    pub async fn renew(&self, session: &Rc<Session>) -> Result<()> {
         if session.phase.get() == Phase::Closed {
             return Err(Error::unknown_session(&session.name));
         }
-        if session.has_ended.get() {
-            self.apply_setup(session).await?;
-            session.has_ended.set(false);
+        if !session.work.borrow().is_awake {
+            self.ask_holder_to_let_go(session.id).await;
+        }
+        if session.needs_opening.get() {
+            match self.apply_setup(session).await {
+                // Work that another host of the daemon began keeps its options.
+                Err(error) if error.is_busy() => return Ok(()),
+                outcome => outcome?,
+            }
+            session.needs_opening.set(false);
         } else if session.has_old_login.get() {
             let setup = session.setup.borrow().clone();
             let env = self.prepare(setup).await?.options.env;
@@ -168,32 +191,74 @@ impl Agent {
         let Prepared { mut options, default_mode, traits, warnings } = self.prepare(setup).await?;
         let offer = super::trust::offer(&traits.withheld);
         session.traits.replace(traits);
-        let (original, stored_mode) = match source {
-            Source::Nothing => (None, None),
-            Source::Stored => (None, self.stored_mode(session.id).await?),
-            Source::CopyOf(id) => match self.route(id) {
-                Some(open) => (Some(id), Some(open.choices.borrow().mode.clone())),
-                None => (Some(id), self.stored_mode(id).await?),
-            },
+        self.finish_hand_overs(session).await;
+        let last = match source {
+            Source::Nothing => LastChoices::default(),
+            Source::Stored => self.last_choices(session.id).await?,
+            Source::CopyOf(id) => self.last_choices(id).await?,
         };
         if options.permission_mode.is_none() {
-            options.permission_mode = Some(self.first_mode(session, stored_mode, default_mode));
+            options.permission_mode = Some(self.first_mode(session, last.mode.clone(), default_mode));
         }
-        let opened = self.open_in_engine(session, original, options).await;
+        let opened = match source {
+            Source::Nothing => self.open_in_engine(session, None, options).await,
+            Source::Stored => self.open_stored(session, options, last).await,
+            Source::CopyOf(id) => self.open_in_engine(session, Some(id), options).await,
+        };
         for warning in warnings.into_iter().chain(offer) {
             session.tell(Severity::Warning, warning);
         }
         opened
     }
 
-    /// It fails for a session that is not stored, which `session.open` would start.
-    async fn stored_mode(&self, id: Uuid) -> Result<Option<String>> {
-        let launcher = self.engine.runtime.launcher().clone();
-        let read = move || {
-            let session = Store::new(&launcher.env).session(SessionId(id), None, Depth::Whole);
-            session.require_stored().map(|()| session.last_mode())
-        };
-        Ok(blocking(read).await?.filter(|mode| mode != PermissionMode::Bypass.name()))
+    /// A session that can't take the options now is only shown, and the next prompt tries again.
+    async fn open_stored(&self, session: &Session, mut options: Options, last: LastChoices) -> Result<()> {
+        if !self.is_idle_elsewhere(session.id) {
+            match self.open_in_engine(session, None, options.clone()).await {
+                Err(error) if error.is(ErrorCode::SessionInUse) => {}
+                Err(error) if error.is_busy() && self.engine.is_in_daemon() => {
+                    session.needs_opening.set(true);
+                    let attach = Attach { session_id: session.id.to_string(), ..Attach::default() };
+                    self.engine.call::<call::Attach>(attach).await?;
+                    return self.read_offers(session).await;
+                }
+                outcome => return outcome,
+            }
+        }
+        session.needs_opening.set(true);
+        options.model = options.model.or(last.model);
+        options.effort = options.effort.or_else(|| serde_json::from_value(last.effort?.into()).ok());
+        self.borrow_offers(session, options).await;
+        Ok(())
+    }
+
+    /// It fails for a session that is neither open nor stored, which `session.open` would start.
+    async fn last_choices(&self, id: Uuid) -> Result<LastChoices> {
+        let open = self.engine.call::<call::SidecarRead>(SidecarReadParams::default()).await?.sessions;
+        if let Some(state) = open.into_iter().find(|state| state.session_id == id) {
+            return Ok(LastChoices {
+                mode: Some(state.permission_mode),
+                model: state.chosen_model,
+                effort: state.effort,
+            });
+        }
+        let store = self.store();
+        let read = blocking(move || {
+            let session = store.session(SessionId(id), None, Depth::Whole);
+            session.require_stored()?;
+            let mode = session.last_mode().filter(|mode| mode != PermissionMode::Bypass.name());
+            let choices = session.record.memory.choices;
+            Ok(LastChoices { mode, model: choices.model, effort: choices.effort })
+        });
+        match read.await {
+            // An offline daemon has a config folder of its own.
+            Err(_) if self.engine.is_in_daemon() => {
+                let newest = HistoryParams { session_id: Some(id), limit: Some(1), ..HistoryParams::default() };
+                self.engine.call::<call::History>(newest).await?;
+                Ok(LastChoices::default())
+            }
+            outcome => Ok(outcome?),
+        }
     }
 
     /// The mode that a stored conversation was in, or else the user's default.
@@ -270,9 +335,23 @@ impl Agent {
         Ok(())
     }
 
+    /// Its sessions go on, and their prompts are answered.
+    pub fn leave_daemon(&self) {
+        for session in self.sessions.borrow().values().filter(|_| self.engine.is_in_daemon()) {
+            session.cancel_prompts();
+            session.abandon_prompts("the agent is ending");
+        }
+    }
+
     async fn end(&self, session: &Session) {
-        // It is refused only if the session has ended already.
-        self.engine.call::<call::Close>(target(session.id)).await.ok();
+        // Either is refused only if the session has ended already. An editor closes its threads as it quits, which must
+        // not end a daemon's work.
+        if self.engine.is_in_daemon() {
+            self.engine.call::<call::Detach>(target(session.id)).await.ok();
+            session.abandon_prompts("the thread was closed");
+        } else {
+            self.engine.call::<call::Close>(target(session.id)).await.ok();
+        }
         session.phase.set(Phase::Closed);
         session.changed.notify_waiters();
         self.sessions.borrow_mut().remove(&session.id);

@@ -1,39 +1,51 @@
-//! The choices of a permission request, and what each one does. Their ids are those that clients know.
+//! What an approval shows and offers, and what each choice does. Their ids are those that clients know.
+
+use std::io::ErrorKind;
 
 use serde::Serialize;
 
 use super::session::Session;
+use super::update::ToolContent;
 use crate::claude::settings::always_allow;
+use crate::claude::tools::patch::{FileChange, path_in};
 use crate::claude::tools::tool_view;
-use crate::wire::events::ToolRef;
+use crate::runtime::preview;
 use crate::wire::options::PermissionMode;
 use crate::wire::requests::{Behavior, PermissionRequest, PermissionResult};
 
 #[derive(Serialize)]
-pub struct PermissionOption {
+pub struct PermissionOption<T> {
     #[serde(rename = "optionId")]
-    pub id: &'static str,
+    pub id: String,
     name: String,
     kind: Kind,
     #[serde(skip)]
-    effect: Effect,
+    pub meaning: T,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Kind {
+pub enum Kind {
     AllowOnce,
     AllowAlways,
     RejectOnce,
 }
 
-enum Effect {
+pub enum Effect {
     Answer(PermissionResult),
+    /// The same command is not asked about again, even where no rule of the CLI can cover it.
+    AlwaysAllow(PermissionResult),
     /// End this turn, and carry the plan out in a new conversation.
     StartAfresh {
         plan: String,
         mode: PermissionMode,
     },
+}
+
+impl<T> PermissionOption<T> {
+    pub fn new(id: impl Into<String>, name: impl Into<String>, kind: Kind, meaning: T) -> Self {
+        Self { id: id.into(), name: name.into(), kind, meaning }
+    }
 }
 
 pub fn allow() -> PermissionResult {
@@ -55,61 +67,85 @@ fn end_turn(message: &str) -> PermissionResult {
     PermissionResult { interrupt: Some(true), ..deny(message) }
 }
 
-fn choice(id: &'static str, name: impl Into<String>, kind: Kind, result: PermissionResult) -> PermissionOption {
-    PermissionOption { id, name: name.into(), kind, effect: Effect::Answer(result) }
+/// The whole file before and after, as one diff: some clients show only the first, and some number it from line 1.
+pub async fn whole_change(request: &PermissionRequest) -> Option<ToolContent> {
+    let (name, input) = (&request.tool.tool_name, &request.input);
+    let change = FileChange::of_call(name, input, &path_in(name, input)?)?;
+    let compare = move || {
+        let on_disk = match preview::read_text(change.path()) {
+            Ok(text) => Some(text),
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(_) if change.replaces_file() => Some("(all that the file holds now, which can't be shown)\n".into()),
+            Err(_) => return None,
+        };
+        let (old, new_text) = change.versions(on_disk.as_deref())?;
+        Some(ToolContent::Diff { path: change.path().into(), old_text: on_disk.and(Some(old)), new_text })
+    };
+    tokio::time::timeout(preview::TIME_LIMIT, tokio::task::spawn_blocking(compare)).await.ok()?.ok()?
 }
 
-pub fn choices(session: &Session, request: &PermissionRequest) -> Vec<PermissionOption> {
+pub fn was_always_allowed(session: &Session, request: &PermissionRequest) -> bool {
+    let is_planning = session.choices.borrow().mode == PermissionMode::Plan.name();
+    !is_planning
+        && always_allow::exact_command(request).is_some_and(|it| session.allowed_commands.borrow().contains(&it))
+}
+
+pub fn choices(session: &Session, request: &PermissionRequest) -> Vec<PermissionOption<Effect>> {
     if let Some(plan) = tool_view::plan(&request.tool.tool_name, &request.input) {
         return plan_choices(session, plan);
     }
-    let mut choices = vec![choice("allow-once", "Yes", Kind::AllowOnce, allow())];
+    let mut choices = vec![PermissionOption::new("allow-once", "Yes", Kind::AllowOnce, Effect::Answer(allow()))];
     if let Some(grant) = always_allow::grant(request, session.traits.borrow().keeps_rules) {
-        let result = PermissionResult { updated_permissions: Some(grant.updates), ..allow() };
-        choices.push(choice("allow-with-updates", format!("Yes, and {}", grant.summary), Kind::AllowAlways, result));
+        let effect = Effect::AlwaysAllow(PermissionResult { updated_permissions: Some(grant.updates), ..allow() });
+        let name = format!("Yes, and {}", grant.summary);
+        choices.push(PermissionOption::new("allow-with-updates", name, Kind::AllowAlways, effect));
     }
-    choices.push(choice("reject", "No", Kind::RejectOnce, deny("The user refused this call.")));
+    let refusal = Effect::Answer(deny("The user refused this call."));
+    choices.push(PermissionOption::new("reject", "No", Kind::RejectOnce, refusal));
     choices
 }
 
-/// The mildest choice of each kind comes first, since some clients take the first of a kind.
-fn plan_choices(session: &Session, plan: String) -> Vec<PermissionOption> {
+/// A client with one key for each kind takes the first of that kind, or the last. So both are the mildest.
+fn plan_choices(session: &Session, plan: String) -> Vec<PermissionOption<Effect>> {
     use PermissionMode::{AcceptEdits, Auto, Bypass, Default};
-    let modes = [
-        ("exit-plan-default", "Yes, and ask before each change", Kind::AllowOnce, Default),
-        ("exit-plan-accept-edits", "Yes, and accept its edits", Kind::AllowAlways, AcceptEdits),
-        ("exit-plan-auto", "Yes, in auto mode", Kind::AllowAlways, Auto),
-        ("exit-plan-bypass", "Yes, and bypass permissions", Kind::AllowAlways, Bypass),
-    ];
-    let mut choices = Vec::new();
-    for (id, name, kind, mode) in modes.into_iter().filter(|(.., mode)| session.permits(mode.name())) {
+    let in_mode = |id: &str, name: &str, mode| {
         let result = PermissionResult { updated_permissions: Some(vec![always_allow::set_mode(mode)]), ..allow() };
-        choices.push(choice(id, name, kind, result));
-    }
+        let kind = if mode == Default { Kind::AllowOnce } else { Kind::AllowAlways };
+        session.permits(mode.name()).then(|| PermissionOption::new(id, name, kind, Effect::Answer(result)))
+    };
+    let mut choices = vec![
+        in_mode("exit-plan-default", "Yes, and ask before each change", Default),
+        in_mode("exit-plan-accept-edits", "Yes, and accept its edits", AcceptEdits),
+        in_mode("exit-plan-auto", "Yes, in auto mode", Auto),
+        in_mode("exit-plan-bypass", "Yes, and bypass permissions", Bypass),
+    ];
     if !plan.is_empty() && session.running_prompt().is_some() && !session.traits.borrow().literal_prompts {
         let (id, name, mode) = match session.permits(Auto.name()) {
             true => ("exit-plan-clear-auto", "Yes, in a fresh context and in auto mode", Auto),
             false => ("exit-plan-clear-accept-edits", "Yes, in a fresh context, and accept its edits", AcceptEdits),
         };
-        choices.push(PermissionOption {
-            id,
-            name: name.into(),
-            kind: Kind::AllowAlways,
-            effect: Effect::StartAfresh { plan, mode },
-        });
+        choices.push(Some(PermissionOption::new(id, name, Kind::AllowAlways, Effect::StartAfresh { plan, mode })));
     }
-    choices.push(choice("reject", "No, keep planning", Kind::RejectOnce, end_turn("The user wants to keep planning.")));
-    choices
+    if !session.client.can().shows_all_options && choices.iter().flatten().count() > 2 {
+        choices.push(in_mode("exit-plan-keep-context", "Yes, in this context, and accept its edits", AcceptEdits));
+    }
+    let refusal = Effect::Answer(end_turn("The user wants to keep planning."));
+    choices.push(Some(PermissionOption::new("reject", "No, keep planning", Kind::RejectOnce, refusal)));
+    choices.into_iter().flatten().collect()
 }
 
-impl PermissionOption {
-    pub fn take(self, session: &Session, tool: &ToolRef) -> PermissionResult {
-        match self.effect {
-            Effect::Answer(result) => result,
-            Effect::StartAfresh { plan, mode } => {
+impl Effect {
+    pub fn take(self, session: &Session, request: &PermissionRequest) -> PermissionResult {
+        match self {
+            Self::Answer(result) => result,
+            Self::AlwaysAllow(result) => {
+                session.allowed_commands.borrow_mut().extend(always_allow::exact_command(request));
+                result
+            }
+            Self::StartAfresh { plan, mode } => {
                 if let Some(prompt) = session.running_prompt() {
                     prompt.fresh_start.replace(Some((plan, mode.name())));
-                    session.tools.borrow_mut().count_as_approved(&tool.tool_id);
+                    session.tools.borrow_mut().count_as_approved(&request.tool.tool_id);
                 }
                 end_turn("The user approved the plan, and it goes on in a fresh context.")
             }

@@ -65,7 +65,7 @@ impl Prompt {
         self.turn_id.get().is_some()
     }
 
-    fn response(&self) -> Result<Value> {
+    fn response(&self, is_quota_used_up: bool) -> Result<Value> {
         let stop_reason = match self.error.take() {
             _ if self.cancelled.is_cancelled() || self.was_interrupted.get() => "cancelled",
             None => "end_turn",
@@ -74,7 +74,7 @@ impl Prompt {
                 TurnErrorCode::MaxTokens => "max_tokens",
                 TurnErrorCode::PromptBlocked | TurnErrorCode::Refusal => "refusal",
                 TurnErrorCode::AuthFailed => return Err(Error::auth_required(error.message)),
-                code => return Err(Error::failed(error.message).with_data(json!({ "code": code }))),
+                code => return Err(Error::of_turn(code, &error.message, is_quota_used_up)),
             },
         };
         let usage = self.usage.get();
@@ -148,15 +148,13 @@ impl Session {
         is_its_work
     }
 
-    /// No model is asked for a title: the first prompt is one.
-    fn name_after(&self, prompt: &[InputBlock]) {
-        if !self.has_title.get() {
-            let text: Vec<_> = prompt.iter().filter_map(|block| block.text.as_deref()).collect();
-            let title = content::title_of(&text.join(" "));
-            if !title.is_empty() {
-                self.send_title(title);
-            }
+    /// The engine will tell no more of them.
+    pub fn abandon_prompts(&self, why: &str) {
+        for prompt in self.prompts.borrow().iter().filter(|prompt| prompt.has_begun() || prompt.has_turn()) {
+            prompt.turn_id.set(None);
+            prompt.error.replace(Some(TurnError::new(TurnErrorCode::CliExited, why)));
         }
+        self.changed.notify_waiters();
     }
 
     /// The CLI died, and with it the subagents that prompts were waiting for.
@@ -169,13 +167,17 @@ impl Session {
 }
 
 impl Agent {
-    pub async fn prompt(&self, id: Option<&Raw>, params: PromptParams) -> Result<Value> {
+    pub async fn prompt(self: &Rc<Self>, id: Option<&Raw>, params: PromptParams) -> Result<Value> {
         let session = self.session(&params.session_id)?;
         let command = commands::find(&session, &params.prompt);
         let blocks = content::for_model(params.prompt)?;
         let request_id = id.and_then(|id| serde_json::from_str(id.get()).ok()).unwrap_or_default();
         let prompt = Rc::new(Prompt { request_id, ..Prompt::default() });
         session.prompts.borrow_mut().push(prompt.clone());
+        session.changed.notify_waiters();
+        if session.owes_commands.take() {
+            session.send_commands();
+        }
         let outcome = match command {
             Some(command) => self.run_command(&session, &prompt, command).await,
             None => self.run(&session, &prompt, blocks).await,
@@ -186,19 +188,22 @@ impl Agent {
         }
         session.prompts.borrow_mut().retain(|open| !Rc::ptr_eq(open, &prompt));
         session.changed.notify_waiters();
+        if session.has_old_login.get() || self.account.is_logged_out() {
+            self.check_login();
+        }
         match outcome {
             Err(error) if !prompt.cancelled.is_cancelled() => Err(error),
-            _ => prompt.response(),
+            _ => prompt.response(self.account.is_used_up.get()),
         }
     }
 
-    async fn run(&self, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
+    async fn run(self: &Rc<Self>, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
         let waits = || session.has_before(prompt, |earlier| earlier.goes_first.get());
         prompt.goes_first.set(waits());
         if prompt.cancelled.run_until_cancelled(session.until(|| !waits())).await.is_none() || blocks.is_empty() {
             return Ok(());
         }
-        session.name_after(&blocks);
+        self.name_after(session, &blocks);
         prompt.goes_first.set(false);
         session.changed.notify_waiters();
         self.run_turn(session, prompt, blocks).await?;
@@ -277,7 +282,8 @@ impl Agent {
         };
         let Some((session, prompt)) = self.sessions.borrow().values().find_map(find) else { return };
         prompt.cancelled.cancel();
-        if prompt.has_begun() {
+        let others_wait = session.prompts.borrow().iter().any(|other| other.has_turn() && !other.has_begun());
+        if prompt.has_begun() && !others_wait {
             self.stop_work(&session).await;
         } else if let turn_id @ Some(_) = prompt.turn_id.get() {
             let interrupt = Interrupt { session_id: session.address(), turn_id, stop_tasks: None };

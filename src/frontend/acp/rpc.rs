@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::json::{self, Fields};
 use crate::transport::lines::Line;
 use crate::wire::error::{ErrorCode, Refusal};
+use crate::wire::turn::TurnErrorCode;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -19,6 +20,8 @@ const INTERNAL_ERROR: i32 = -32603;
 const CANCELLED: i32 = -32800;
 const AUTH_REQUIRED: i32 = -32000;
 const NOT_FOUND: i32 = -32002;
+const QUOTA_EXCEEDED: i32 = -32003;
+const OVERLOADED: i32 = -32004;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -56,8 +59,23 @@ impl Error {
         Self::new(INTERNAL_ERROR, message)
     }
 
+    /// A rate limit is a used-up quota only if the account says so. Otherwise it passes, as an overload does.
+    pub fn of_turn(cause: TurnErrorCode, message: &str, is_quota_used_up: bool) -> Self {
+        let code = match cause {
+            TurnErrorCode::Billing => QUOTA_EXCEEDED,
+            TurnErrorCode::RateLimited if is_quota_used_up => QUOTA_EXCEEDED,
+            TurnErrorCode::RateLimited | TurnErrorCode::Overloaded => OVERLOADED,
+            _ => INTERNAL_ERROR,
+        };
+        Self::new(code, super::names::for_client(message)).with_data(json!({ "code": cause }))
+    }
+
+    pub fn is(&self, code: ErrorCode) -> bool {
+        self.data.as_ref().is_some_and(|data| data["code"] == json!(code))
+    }
+
     pub fn is_busy(&self) -> bool {
-        self.data.as_ref().is_some_and(|data| data["code"] == json!(ErrorCode::SessionBusy))
+        self.is(ErrorCode::SessionBusy)
     }
 
     /// For the error of a change that needs a new CLI, which would end all that runs, a dev server too.
@@ -78,6 +96,10 @@ impl From<Refusal> for Error {
         let (code, message) = match refusal.code {
             ErrorCode::UnknownSession => (NOT_FOUND, format!("Session not found: {message}")),
             ErrorCode::MalformedRequest | ErrorCode::PermissionModeRefused => (INVALID_PARAMS, message),
+            ErrorCode::SessionInUse => {
+                let cause = message.split("; ").next().unwrap_or_default();
+                (INTERNAL_ERROR, format!("{cause}; let its work finish there, or close it there, and try again"))
+            }
             ErrorCode::Cancelled => (CANCELLED, message),
             _ => (INTERNAL_ERROR, message),
         };

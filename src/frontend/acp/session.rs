@@ -1,13 +1,16 @@
 //! One session, as the client knows it.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, Notify};
 use uuid::Uuid;
 
+use super::buffers::Buffers;
 use super::client::Client;
+use super::commands::CommandEntry;
 use super::config::Choices;
 use super::mcp::Servers;
 use super::opening::Opening;
@@ -31,16 +34,23 @@ pub struct Session {
     pub traits: RefCell<Traits>,
     pub work: RefCell<Work>,
     pub choices: RefCell<Choices>,
-    pub commands: RefCell<Vec<Value>>,
+    pub commands: RefCell<Vec<CommandEntry>>,
     pub prompts: RefCell<Vec<Rc<Prompt>>>,
     pub stream: RefCell<Stream>,
     pub tools: RefCell<Tools>,
     pub servers: RefCell<Servers>,
+    pub buffers: Buffers,
+    /// Those that the user answered with "always".
+    pub allowed_commands: RefCell<HashSet<(String, bool)>>,
     pub phase: Cell<Phase>,
+    /// The client has the response that opened or loaded it, and so can be asked about it.
+    pub is_greeted: Cell<bool>,
+    /// The client may have missed the list of commands.
+    pub owes_commands: Cell<bool>,
     /// The next prompt needs a CLI that has read the login anew.
     pub has_old_login: Cell<bool>,
-    /// It is not stored, and its CLI died. The next prompt begins it again.
-    pub has_ended: Cell<bool>,
+    /// The engine does not have it with this setup, as when another process holds it. The next prompt opens it there.
+    pub needs_opening: Cell<bool>,
     pub lacks_live_output: Cell<bool>,
     pub has_title: Cell<bool>,
 }
@@ -57,9 +67,13 @@ pub enum Phase {
 pub struct Work {
     /// A turn runs, waits or is due.
     pub is_busy: bool,
+    /// It has a CLI in this engine.
+    pub is_awake: bool,
+    pub has_tasks: bool,
+    pub turn_id: Option<Uuid>,
     /// The tasks that a prompt waits for: all but the shells, which may run for ever.
     pub subagents: Vec<String>,
-    title: Option<String>,
+    pub title: Option<String>,
     pub todos: Vec<Todo>,
 }
 
@@ -82,7 +96,11 @@ impl Session {
             servers: RefCell::default(),
             phase: Cell::new(Phase::Opening),
             has_old_login: Cell::new(false),
-            has_ended: Cell::new(false),
+            needs_opening: Cell::new(false),
+            buffers: Buffers::default(),
+            allowed_commands: RefCell::default(),
+            is_greeted: Cell::new(false),
+            owes_commands: Cell::new(false),
             lacks_live_output: Cell::new(false),
             has_title: Cell::new(false),
         }
@@ -110,16 +128,25 @@ impl Session {
 
     /// What follows that result.
     pub fn greet(&self) {
+        self.set_greeted(true);
         self.send_commands();
         if self.client.can().notices && self.phase.get() == Phase::Open {
             self.stream.borrow_mut().release_notices();
         }
     }
 
+    pub fn set_greeted(&self, is_greeted: bool) {
+        self.is_greeted.set(is_greeted);
+        self.changed.notify_waiters();
+    }
+
     pub fn take_state(&self, state: &State) {
         let subagents = state.tasks.iter().filter(|task| task.kind != TaskKind::Shell);
         let before = self.work.replace(Work {
             is_busy: !matches!(state.status, Status::Idle | Status::Asleep),
+            is_awake: state.status != Status::Asleep,
+            has_tasks: !state.tasks.is_empty(),
+            turn_id: state.turn_id,
             subagents: subagents.map(|task| task.task_id.clone()).collect(),
             title: state.title.clone(),
             todos: state.todos.clone().unwrap_or_default(),
@@ -130,6 +157,7 @@ impl Session {
         if let Some(title) = state.title.clone().filter(|_| state.title != before.title) {
             self.send_title(title);
         }
+        self.buffers.note_work(self.work.borrow().is_busy || !state.tasks.is_empty());
         self.tools.borrow_mut().cwd = state.cwd.clone().into();
         self.change_choices(|choices| choices.follow(state));
         self.changed.notify_waiters();

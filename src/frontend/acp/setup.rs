@@ -1,6 +1,7 @@
 //! What a client asks of a session, and the options that come of it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -13,11 +14,12 @@ use crate::claude::launch;
 use crate::claude::launch::gateway::Gateway;
 use crate::claude::launch::sdk_options::{self, SdkOptions};
 use crate::claude::settings::{project, toggles, trust};
-use crate::claude::tools::questions;
 use crate::runtime::blocking::blocking;
 use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
 
 const ALL_SOURCES: [SettingSource; 3] = [SettingSource::User, SettingSource::Project, SettingSource::Local];
+/// With either of these, Claude Code asks no model for a title.
+const NO_TITLE_VARS: [&str; 2] = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_TERMINAL_TITLE"];
 
 /// The params that `session/new`, `load`, `resume` and `fork` share.
 #[derive(Clone, PartialEq, Deserialize)]
@@ -92,6 +94,8 @@ pub struct Traits {
     pub may_use_auto: bool,
     pub shows_subagent_text: bool,
     pub literal_prompts: bool,
+    pub asks_for_title: bool,
+    pub uses_buffers: bool,
     pub raw_messages: Value,
     /// The client's settings, unless they are a file, to which no switch can be added.
     pub inline_settings: Option<Map<String, Value>>,
@@ -192,8 +196,9 @@ impl Agent {
         let options = &mut prepared.options;
         options.env.get_or_insert_default().extend(self.gateway.borrow().iter().flat_map(Gateway::variables));
         options.elicitation = Some(can.forms || can.urls);
-        if !can.forms {
-            options.disallowed_tools.get_or_insert_default().push(questions::TOOL.into());
+        prepared.traits.uses_buffers = can.buffers && options.persist != Some(false) && !self.engine.is_in_daemon();
+        if prepared.traits.uses_buffers {
+            options.hooks = Some(super::buffers::hooks());
         }
         // CodeCompanion passes `--yolo`, and approves the calls by itself.
         let ignored = self.flags.ignored.iter().filter(|word| *word != "--yolo");
@@ -246,12 +251,15 @@ fn read_settings(
             None => Some(Map::new()),
         },
         default_switches: defaults.switches,
+        uses_buffers: false,
         withheld,
         keeps_rules: sources.contains(&SettingSource::Local),
         may_bypass,
         may_use_auto: !defaults.forbids_auto,
         shows_subagent_text: sdk.forwards_subagent_text,
         literal_prompts: sdk.verbatim_prompts,
+        asks_for_title: options.persist != Some(false)
+            && NO_TITLE_VARS.iter().all(|name| cli_env.get(name).is_none_or(OsStr::is_empty)),
         raw_messages: raw_messages.unwrap_or_default(),
     };
     let warn = |name| format!("The editor's option `{name}` is not supported, and has no effect.");

@@ -1,4 +1,4 @@
-//! Stored sessions: `session/list`, `session/set_title`, `session/delete`, and the reading of a conversation.
+//! Stored sessions: `session/list`, `session/delete`, and the reading of a conversation.
 
 use std::path::PathBuf;
 
@@ -6,13 +6,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::agent::{Agent, SessionParams, session_id};
-use super::content::title_of;
+use super::engine::target;
 use super::rpc::Result;
 use super::session::Session;
 use super::setup::absolute;
+use super::titles::title_of;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::call;
-use crate::wire::session::Rename;
 use crate::wire::stored::{DeleteParams, HistoryMessage, HistoryParams, ListParams};
 
 /// Some clients never ask for a second page.
@@ -22,13 +22,6 @@ const PAGE_SIZE: u32 = 1000;
 pub struct List {
     cwd: Option<PathBuf>,
     cursor: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SetTitle {
-    session_id: String,
-    title: String,
 }
 
 impl Agent {
@@ -53,17 +46,14 @@ impl Agent {
         Ok(result)
     }
 
-    pub async fn set_title(&self, SetTitle { session_id: name, title }: SetTitle) -> Result<Value> {
-        let id = session_id(&name)?;
-        let rename = Rename { session_id: Some(id.to_string()), title: title.clone(), profile: None, config_dir: None };
-        self.engine.call::<call::Rename>(rename).await?;
-        Ok(json!({ "title": title.trim() }))
-    }
-
     /// A session that is not there counts as deleted.
     pub async fn delete(&self, params: SessionParams) -> Result<()> {
         let Ok(id) = session_id(&params.session_id) else { return Ok(()) };
         self.close(params).await.ok();
+        self.ask_holder_to_let_go(id).await;
+        if self.engine.is_in_daemon() {
+            self.engine.call::<call::Close>(target(id)).await.ok();
+        }
         match self
             .engine
             .call::<call::Delete>(DeleteParams { session_id: Some(id.to_string()), profile: None, config_dir: None })

@@ -119,7 +119,7 @@ impl Stream {
                 tool_call_id: id,
                 title: Some("Compact the conversation".into()),
                 kind: Some(Kind::Think),
-                status: Some(status),
+                status: Some(if status == Status::Cancelled { Status::Failed } else { status }),
                 content: summary.map(|text| vec![ToolContent::text(text)]),
                 ..ToolCall::default()
             };

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::agent::Agent;
-use super::config::{DEFAULT, choice, select};
+use super::config::{ConfigOption, DEFAULT, ON, choice, select};
 use super::rpc::{Error, Result};
 use super::session::Session;
 use crate::claude::settings::toggles::{self, AGENT, FAST, ULTRACODE};
@@ -11,19 +11,14 @@ use crate::wire::configure::Configure;
 use crate::wire::ops::call;
 use crate::wire::options::{Open, Settings};
 
-const ON: &str = "on";
-
 impl Session {
-    pub fn switches(&self) -> Vec<Value> {
+    pub fn switches(&self) -> Vec<ConfigOption> {
         let (choices, traits) = (self.choices.borrow(), self.traits.borrow());
         if traits.inline_settings.is_none() {
             return Vec::new();
         }
         let value = |key| choices.switches.get(key).or(traits.default_switches.get(key)).unwrap_or(&Value::Null);
-        let toggle = |id, name, key, effect| {
-            let values = vec![choice(ON, "On", effect), choice("off", "Off", "")];
-            select(id, name, "model_config", if *value(key) == true { ON } else { "off" }, values)
-        };
+        let toggle = |id, name, key, effect| self.toggle(id, name, *value(key) == true, effect);
         let (model, mut options) = (choices.current_model(), Vec::new());
         if model.is_some_and(|model| model.supports_fast_mode == Some(true)) {
             options.push(toggle("fast", "Fast mode", FAST, "Answer sooner, at a higher price"));

@@ -100,16 +100,15 @@ impl Tools {
     }
 
     /// The whole call as a permission request repeats it.
-    pub fn await_approval(&self, tool: CallRef, input: &RawValue, patch: Option<&str>) -> ToolCall {
-        let mut shown = match self.open.get(tool.id) {
+    pub fn await_approval(&self, tool: CallRef, input: &RawValue) -> ToolCall {
+        let shown = match self.open.get(tool.id) {
             Some(call) => call.describe(tool, Some(input), Status::Pending),
             None => {
                 let call = Call { view: tool_view::view(tool.name, input, &self.cwd), ..Call::default() };
                 call.describe(tool, Some(input), Status::Pending)
             }
         };
-        if let Some(call) = self.open.get(tool.id) {
-            call.show_patch(patch, &mut shown);
+        if self.open.contains_key(tool.id) {
             self.send(tool.change(Some(Status::Pending)));
         }
         shown

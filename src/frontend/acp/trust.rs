@@ -2,10 +2,8 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
-
 use super::agent::Agent;
-use super::config::{choice, select};
+use super::config::{ConfigOption, choice, select};
 use super::rpc::Result;
 use super::session::Session;
 use super::update::Severity;
@@ -19,7 +17,7 @@ pub fn offer(withheld: &[&str]) -> Option<String> {
 }
 
 impl Session {
-    pub fn trust_option(&self) -> Option<Value> {
+    pub fn trust_option(&self) -> Option<ConfigOption> {
         if self.traits.borrow().withheld.is_empty() {
             return None;
         }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::commands::CommandEntry;
+use super::config::ConfigOption;
 use crate::claude::tools::tool_view::Kind;
 use crate::json::Raw;
 
@@ -19,7 +21,7 @@ pub enum Update {
     ToolCallChange(ToolCall),
     #[serde(rename = "available_commands_update")]
     Commands {
-        available_commands: Vec<Value>,
+        available_commands: Vec<CommandEntry>,
     },
     #[serde(rename = "current_mode_update")]
     Mode {
@@ -27,7 +29,7 @@ pub enum Update {
     },
     #[serde(rename = "config_option_update")]
     Config {
-        config_options: Vec<Value>,
+        config_options: Vec<ConfigOption>,
     },
     #[serde(rename = "session_info_update")]
     Info {
@@ -95,6 +97,8 @@ pub enum Status {
     InProgress,
     Completed,
     Failed,
+    /// Only for a compaction.
+    Cancelled,
 }
 
 /// A whole call, or a change in which each absent member stays as it was.

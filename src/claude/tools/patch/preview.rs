@@ -63,24 +63,32 @@ impl FileChange {
         &self.path
     }
 
-    /// `on_disk` is `None` for a file that does not exist.
-    pub fn patch(&self, on_disk: Option<&str>) -> Option<String> {
+    pub fn replaces_file(&self) -> bool {
+        matches!(self.kind, Kind::Write { .. })
+    }
+
+    /// The file before and after. `on_disk` is `None` for a file that does not exist.
+    pub fn versions(&self, on_disk: Option<&str>) -> Option<(String, String)> {
         // The CLI reads every file with plain line ends.
         let old = on_disk.unwrap_or_default().replace("\r\n", "\n");
-        let patch = match &self.kind {
-            Kind::Write { content } if old.is_empty() => created(&self.name, content),
+        let new = match &self.kind {
             // The file keeps its byte order mark.
-            Kind::Write { content } if old.starts_with(BOM) && !content.starts_with(BOM) => {
-                changed(&self.name, &old, &format!("{BOM}{content}"))?
-            }
-            Kind::Write { content } => changed(&self.name, &old, content)?,
+            Kind::Write { content } if old.starts_with(BOM) && !content.starts_with(BOM) => format!("{BOM}{content}"),
+            Kind::Write { content } => content.clone(),
             Kind::Edit { from, to, replace_all } => {
                 let found = edit::find(&old, from)?;
                 let to = if found == from { to } else { &edit::curl_like(found, to) };
-                changed(&self.name, &old, &Edit { from: found, to, replace_all: *replace_all }.apply(&old)?)?
+                Edit { from: found, to, replace_all: *replace_all }.apply(&old)?
             }
-            Kind::Cell(cell) => changed(&self.name, &old, &cell.apply(&old)?)?,
+            Kind::Cell(cell) => cell.apply(&old)?,
         };
+        Some((old, new))
+    }
+
+    pub fn patch(&self, on_disk: Option<&str>) -> Option<String> {
+        let (old, new) = self.versions(on_disk)?;
+        let is_new = old.is_empty() && self.replaces_file();
+        let patch = if is_new { created(&self.name, &new) } else { changed(&self.name, &old, &new)? };
         Some(patch).filter(|patch| patch.len() <= MAX_PATCH_BYTES)
     }
 }
