@@ -54,7 +54,7 @@ test("a command that a rule asks about is asked about every time", async (t) => 
   const { editor, thread } = await open(t, { params: { _meta: { claudeCode: { options: { settings } } } } });
   let count = 0;
   editor.handlers[PERMISSION] = ({ options }) => ++count && choose(options.at(-2).optionId)();
-  const commands = ["touch a", "touch a; echo 1 > b", "echo 1 > b; echo 2 > c; touch a"];
+  const commands = ["touch a", "touch a; echo 1 > b", "cd .. && touch a"];
   await thread.say(script(...commands.flatMap((command) => [bash(command), bash(command)])));
   assert.equal(count, 6);
 });

@@ -1,7 +1,10 @@
 // Sessions that were stored: list, load, resume, fork, close and delete.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { chmodSync } from "node:fs";
+import { createServer } from "node:http";
 import test from "node:test";
-import { BINARY, bash, current, eventually, Machine, open, script, tool } from "./editor.mjs";
+import { BINARY, bash, CLI, current, eventually, Machine, open, script, tool } from "./editor.mjs";
 
 const USER = "user_message_chunk";
 
@@ -96,11 +99,29 @@ test("the commands come again after a load, later and with the first prompt", as
 });
 
 test("the model writes a title, which the list has too", async (t) => {
+  // With --offline no title is asked for, so this model is the test's own. Only the CLI is told to keep quiet.
   const machine = new Machine(t);
-  const rules = [{ match: "<session>", replies: ['{"title":"Mend the build"}'] }];
-  const editor = await machine.start({ command: [BINARY, "acp", `--offline=${machine.write("script.json", { rules })}`] });
-  const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "" };
-  const thread = await editor.open("new", { _meta: { claudeCode: { options: { env } } } });
+  const block = { type: "text", text: '{"title":"Mend the build"}' };
+  const message = { id: "msg_1", role: "assistant", model: "m", content: [], usage: { input_tokens: 1 } };
+  const events = [
+    { type: "message_start", message },
+    { type: "content_block_start", index: 0, content_block: { ...block, text: "" } },
+    { type: "content_block_delta", index: 0, delta: { ...block, type: "text_delta" } },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 1 } },
+    { type: "message_stop" },
+  ];
+  const model = createServer((_, response) => {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+  });
+  await once(model.listen(0, "127.0.0.1").unref(), "listening");
+  const cli = machine.write("claude", `#!/bin/sh\nCLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 exec "${CLI}" "$@"\n`);
+  chmodSync(cli, 0o755);
+  const url = `http://127.0.0.1:${model.address().port}`;
+  const env = { CLAUDE_CODE_EXECUTABLE: cli, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "made-up" };
+  const editor = await machine.start({ command: [BINARY, "acp"], env });
+  const thread = await editor.open();
   await thread.say("The build is broken again");
   await thread.until("session_info_update", ({ title }) => title === "Mend the build");
   await eventually(async () => (await editor.call("session/list", {})).sessions[0].title === "Mend the build");

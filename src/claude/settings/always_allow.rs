@@ -30,6 +30,11 @@ pub fn exact_command(request: &PermissionRequest) -> Option<(String, bool)> {
     Some((command, input.flag("dangerouslyDisableSandbox")))
 }
 
+/// For a command of several parts, the CLI does not say whether an ask rule made it ask.
+pub fn may_hide_ask_rule(request: &PermissionRequest) -> bool {
+    request.reason_type.is_some()
+}
+
 /// The rules if there are any, since a mode or a folder allows far more than was asked. With `may_last` they go into the
 /// project's local settings.
 pub fn grant(request: &PermissionRequest, may_last: bool) -> Option<Grant> {

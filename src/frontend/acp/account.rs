@@ -79,7 +79,11 @@ impl Agent {
             accounts: vec![AuthAccount { label, description, active: true, email, organization }],
         };
         let has_gateway = self.gateway.borrow().is_some();
-        let status = match self.engine.call::<call::AccountRead>(AccountReadParams { profile: None, config_dir: None }).await {
+        let status = match self
+            .engine
+            .call::<call::AccountRead>(AccountReadParams { profile: None, config_dir: None })
+            .await
+        {
             _ if has_gateway => with("Model gateway".into(), "Set by the editor".into(), None, None),
             Ok(LoginStatus { logged_in: true, source, email, organization, subscription, .. }) => {
                 with(subscription.map_or("Claude".into(), |plan| format!("Claude {plan}")), source, email, organization)

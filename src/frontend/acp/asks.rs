@@ -15,10 +15,14 @@ use super::events::call_ref;
 use super::permissions::{self, PermissionOption, allow, deny};
 use super::session::Session;
 use super::update::ToolCall;
+use crate::claude::settings::always_allow;
 use crate::claude::tools::questions;
+use crate::json::{self, Fields};
+use crate::wire::ops::call;
 use crate::wire::requests::{
     Behavior, Elicitation, ElicitationAction, ElicitationResult, PermissionRequest, PermissionResult, Request,
 };
+use crate::wire::session::Control;
 
 pub const ELICIT: &str = "elicitation/create";
 
@@ -65,7 +69,20 @@ impl Agent {
         self.asks.borrow_mut().remove(&id).inspect(CancellationToken::cancel);
     }
 
+    /// An "always" that the agent keeps itself must not override an ask rule.
+    async fn needs_person(&self, session: &Session, request: &PermissionRequest) -> Option<bool> {
+        if always_allow::exact_command(request).is_none() || !always_allow::may_hide_ask_rule(request) {
+            return request.needs_person;
+        }
+        let read = Control { session_id: session.address(), request: json::raw(&json!({ "subtype": "get_settings" })) };
+        let Ok(settings) = self.engine.call::<call::Control>(read).await else { return Some(true) };
+        let settings = Fields::of(&settings.0);
+        let rules = settings.object("effective").object("permissions").get::<Vec<Value>>("ask");
+        Some(!settings.has("effective") || rules.is_some_and(|rules| !rules.is_empty()))
+    }
+
     async fn decide(&self, session: &Session, request: &PermissionRequest) -> PermissionResult {
+        let request = &PermissionRequest { needs_person: self.needs_person(session, request).await, ..request.clone() };
         if permissions::was_always_allowed(session, request) {
             return allow();
         }

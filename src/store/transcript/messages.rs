@@ -75,7 +75,8 @@ pub fn add_result(lines: &mut LineReader, message: &mut HistoryMessage, results:
 }
 /// The message in a record that is no part of a reply.
 pub fn single(record: &Record) -> Option<HistoryMessage> {
-    let uuid = record.chain_uuid().filter(|_| record.may_be_shown())?;
+    // The CLI stores a change of model as if it had been typed as a command.
+    let uuid = record.chain_uuid().filter(|_| record.may_be_shown() && !record.fields.flag("noCommandRan"))?;
     let body = match record.kind {
         RecordKind::User => prompt::from_user(record, uuid)?,
         RecordKind::Attachment => prompt::from_attachment(record, uuid)?,
