@@ -17,12 +17,15 @@ use crate::runtime::blocking::blocking;
 use crate::store::SessionId;
 use crate::store::record::Depth;
 use crate::wire::configure::Configure;
-use crate::wire::daemon::{Attach, SidecarReadParams};
+use crate::wire::daemon::{Attach, CallbackKind, SidecarReadParams};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::call;
 use crate::wire::options::{Open, Options, PermissionMode, Resume};
 use crate::wire::session::Interrupt;
 use crate::wire::stored::HistoryParams;
+
+/// A daemon asks its other hosts for their tools.
+pub const CALLBACKS: [CallbackKind; 3] = [CallbackKind::Permission, CallbackKind::Elicitation, CallbackKind::Hook];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Opening {
@@ -218,7 +221,9 @@ impl Agent {
                 Err(error) if error.is(ErrorCode::SessionInUse) => {}
                 Err(error) if error.is_busy() && self.engine.is_in_daemon() => {
                     session.needs_opening.set(true);
-                    let attach = Attach { session_id: session.id.to_string(), ..Attach::default() };
+                    session.traits.borrow_mut().uses_buffers = false;
+                    let callbacks = Some(vec![CallbackKind::Permission, CallbackKind::Elicitation]);
+                    let attach = Attach { session_id: session.id.to_string(), callbacks, ..Attach::default() };
                     self.engine.call::<call::Attach>(attach).await?;
                     return self.read_offers(session).await;
                 }
@@ -294,7 +299,8 @@ impl Agent {
             engine.call::<call::Resume>(Box::new(fork.with_options(options.clone()))).await?;
         }
         let open = async |options| {
-            let open = Open { session_id: Some(id), ..Open::default() }.with_options(options);
+            let open = Open { session_id: Some(id), callbacks: Some(CALLBACKS.into()), ..Open::default() }
+                .with_options(options);
             engine.call::<call::Open>(Box::new(open)).await?;
             engine.call::<call::Wake>(target(id)).await
         };

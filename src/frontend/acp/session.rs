@@ -70,7 +70,6 @@ pub struct Work {
     /// It has a CLI in this engine.
     pub is_awake: bool,
     pub has_tasks: bool,
-    pub turn_id: Option<Uuid>,
     /// The tasks that a prompt waits for: all but the shells, which may run for ever.
     pub subagents: Vec<String>,
     pub title: Option<String>,
@@ -146,7 +145,6 @@ impl Session {
             is_busy: !matches!(state.status, Status::Idle | Status::Asleep),
             is_awake: state.status != Status::Asleep,
             has_tasks: !state.tasks.is_empty(),
-            turn_id: state.turn_id,
             subagents: subagents.map(|task| task.task_id.clone()).collect(),
             title: state.title.clone(),
             todos: state.todos.clone().unwrap_or_default(),

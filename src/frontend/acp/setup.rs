@@ -196,7 +196,7 @@ impl Agent {
         let options = &mut prepared.options;
         options.env.get_or_insert_default().extend(self.gateway.borrow().iter().flat_map(Gateway::variables));
         options.elicitation = Some(can.forms || can.urls);
-        prepared.traits.uses_buffers = can.buffers && options.persist != Some(false) && !self.engine.is_in_daemon();
+        prepared.traits.uses_buffers = can.buffers && options.persist != Some(false);
         if prepared.traits.uses_buffers {
             options.hooks = Some(super::buffers::hooks());
         }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::agent::Agent;
 use super::config::{ConfigOption, DEFAULT, ON, choice, select};
+use super::opening::CALLBACKS;
 use super::rpc::{Error, Result};
 use super::session::Session;
 use crate::claude::settings::toggles::{self, AGENT, FAST, ULTRACODE};
@@ -53,7 +54,12 @@ impl Agent {
         let mut settings = session.traits.borrow().inline_settings.clone().unwrap_or_default();
         settings.extend(switches.clone());
         // Unlike `session.configure`, this keeps the restrictions that a stored session brought with it.
-        let open = Open { session_id: Some(session.id), settings: Some(Settings::Inline(settings)), ..Open::default() };
+        let open = Open {
+            session_id: Some(session.id),
+            settings: Some(Settings::Inline(settings)),
+            callbacks: Some(CALLBACKS.into()),
+            ..Open::default()
+        };
         self.engine.call::<call::Open>(Box::new(open)).await?;
         session.change_choices(|choices| choices.switches = switches);
         Ok(())

@@ -59,8 +59,14 @@ struct Files {
     edits: HashMap<String, OnDisk>,
 }
 
+/// A daemon's turn goes on without them when the editor is gone.
 pub fn hooks() -> Vec<Hook> {
-    let hook = |event: &str, matcher| Hook { event: event.into(), matcher: Some(matcher), timeout_ms: None };
+    let hook = |event: &str, matcher| Hook {
+        event: event.into(),
+        matcher: Some(matcher),
+        timeout_ms: None,
+        optional: Some(true),
+    };
     vec![hook(BEFORE, format!("{READ}|{}", EDITS.join("|"))), hook(AFTER, EDITS.join("|"))]
 }
 
