@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -32,6 +33,8 @@ pub enum Chore {
     ReplaceTranscript { place: Place, point: CutPoint, id: TranscriptId },
     /// Waits until the transcript shows it. The error says why it never did.
     Await(Place, Awaited),
+    /// Ends once the wall clock has reached `time`, and `at_least` has passed.
+    WaitUntil { time: jiff::Timestamp, at_least: Duration },
     /// Gives `Reviewed`.
     Review(Box<Reconfiguration>),
     /// Gives the `Text` at the end of a command's output.

@@ -5,7 +5,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::claude::link::conversation::CONTINUATION;
+use crate::claude::link::conversation::{AFTER_USAGE_LIMIT, CONTINUATION};
 
 /// The texts that the CLI adds to a turn. They neither start a script nor end one.
 const ASIDES: &[&str] = &[
@@ -86,7 +86,7 @@ impl Request {
     /// How far the conversation has come: its replies and its prompts. A retry adds only asides.
     pub fn length(&self) -> usize {
         let length = |message: &ModelMessage| match &*message.role {
-            "user" => texts(&message.content).filter(|text| !begins(text, ASIDES)).count(),
+            "user" => texts(&message.content).filter(|text| !is_aside(text)).count(),
             role => usize::from(role == "assistant"),
         };
         self.messages.iter().map(length).sum()
@@ -126,10 +126,15 @@ impl ModelMessage {
             {
                 Some(ModelPrompt::Text(question))
             } else {
-                (!begins(text, ASIDES) && !text.contains(CONTINUATION)).then_some(ModelPrompt::Text(text))
+                (!is_aside(text)).then_some(ModelPrompt::Text(text))
             }
         })
     }
+}
+
+/// Such a text is no prompt, and leaves the running script as it is.
+fn is_aside(text: &str) -> bool {
+    begins(text, ASIDES) || [CONTINUATION, AFTER_USAGE_LIMIT].iter().any(|own| text.contains(own))
 }
 
 fn begins(text: &str, starts: &[&str]) -> bool {

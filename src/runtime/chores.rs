@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use jiff::Timestamp;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_local;
 use tokio_util::sync::CancellationToken;
 
 use super::blocking::blocking;
-use super::{Runtime, resolve, stored, timeline};
+use super::{Runtime, clock, resolve, stored, timeline};
 use crate::controller::chores::{Chore, ChoreId, Product, StoreRequest};
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Place;
@@ -95,6 +96,7 @@ impl Runtime {
                 self.on_store(place, Depth::Places, move |it| it.replace_transcript(&point, id)).await?.into()
             }
             Chore::Await(place, awaited) => Box::pin(self.await_stored(place, awaited)).await?.into(),
+            Chore::WaitUntil { time, at_least } => clock::wait_until(time, at_least, Timestamp::now).await.into(),
             Chore::Review(request) => {
                 let launcher = self.launcher.clone();
                 blocking(move || resolve::review_change(&request, &launcher)).await?.into()

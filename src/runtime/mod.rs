@@ -5,6 +5,7 @@ mod account;
 pub mod address;
 pub mod blocking;
 mod chores;
+mod clock;
 mod environment;
 mod hosts;
 mod jobs;

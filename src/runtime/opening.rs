@@ -58,6 +58,7 @@ fn recall(env: &Environment, place: &Place, wants_unfinished: bool) -> Result<Re
     if !session.is_stored()? {
         return Ok(Recalled::default());
     }
+    let wants_unfinished = wants_unfinished || session.record.paused_turn().is_some();
     let unfinished = wants_unfinished.then(|| session.unfinished()).transpose()?.unwrap_or_default();
     let record = readable(session.record)?;
     let open = || record.turns.iter().filter(|turn| turn.is_open());

@@ -277,7 +277,7 @@ fn product_of(chore: &Chore, dice: &mut Dice) -> Option<Value> {
                 "undoes_compaction": dice.one_in(3), "kept": kept,
             }})
         }
-        Chore::ReplaceTranscript { .. } | Chore::Await(..) => json!({}),
+        Chore::ReplaceTranscript { .. } | Chore::Await(..) | Chore::WaitUntil { .. } => json!({}),
         Chore::Review(_) => json!({ "reviewed": { "needs_new_cli": dice.one_in(2), "wants_new_cli": dice.one_in(3) } }),
         Chore::ReadOutputEnd(_) => json!({ "text": "the end" }),
         // Only the order of the responses is checked.

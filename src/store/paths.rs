@@ -91,7 +91,7 @@ impl Projects {
 }
 
 /// The other worktrees of the git repository that holds `cwd`, wherever they are.
-fn git_worktrees(cwd: &Path) -> Vec<PathBuf> {
+pub fn git_worktrees(cwd: &Path) -> Vec<PathBuf> {
     let Some(git) = cwd.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists()) else {
         return Vec::new();
     };

@@ -19,6 +19,8 @@ pub struct Unfinished {
     /// That turn's id, if the record knows it.
     pub cut_turn: Option<Uuid>,
     pub has_deferred_call: bool,
+    /// The turn that waits for a usage limit, and until when, in seconds since 1970.
+    pub paused: Option<(Uuid, i64)>,
     /// The prompts that the CLI never stored, in the order in which they were accepted.
     pub prompts: Vec<(Accepted, Raw)>,
 }
@@ -46,14 +48,17 @@ impl SessionStore {
             let stored = saved::stored_prompts(&path, prompts.iter().map(|(it, _)| it.turn_id).collect()).at(&path)?;
             prompts.retain(|(accepted, _)| !stored.contains(&accepted.turn_id));
         }
-        let (last_turn, newest) = (self.last_turn(), record.last_started.and_then(|id| record.turn(id)));
+        let (last_turn, paused) = (self.last_turn(), record.paused_turn());
+        let newest = paused.map(|(id, _)| id).or(record.last_started).and_then(|id| record.turn(id));
+        // In the transcript, a paused turn looks like one that has failed.
+        let is_unended = matches!(last_turn, LastTurn::Cut) || paused.is_some();
         let runs_anew = |turn: &TurnRecord| prompts.iter().any(|(accepted, _)| accepted.turn_id == turn.id);
-        let has_cut_turn =
-            matches!(last_turn, LastTurn::Cut) && newest.is_none_or(|turn| turn.can_go_on() && !runs_anew(turn));
+        let has_cut_turn = is_unended && newest.is_none_or(|turn| turn.can_go_on() && !runs_anew(turn));
         Ok(Unfinished {
             has_cut_turn,
             cut_turn: newest.map(|turn| turn.id).filter(|_| has_cut_turn),
             has_deferred_call: matches!(last_turn, LastTurn::Deferred(_)),
+            paused,
             prompts,
         })
     }

@@ -9,6 +9,9 @@ pub const STRUCTURED_OUTPUT_TOOL: &str = "StructuredOutput";
 pub const CONTINUATION: &str = "The program was stopped in the middle of your last turn, and has been started again. The \
     user did not stop you, and their request still stands, so go on with it. Your last tool calls may have run in part \
     or in full, even if they are shown as rejected or cut off. Check what they did before you repeat one.";
+/// What the model is told when a turn goes on under `wait_for_quota`.
+pub const AFTER_USAGE_LIMIT: &str = "A usage limit held up your last turn, and has now been reset. The user's request \
+    still stands, so go on with it from where you were.";
 /// The result of a deferred call that had started when its CLI was killed. The next CLI would run it again.
 pub const NOT_REPEATED: &str = "This call had started when the program was stopped, so it may have run in part or in full. \
     It was not run again, and the user did not refuse it. Check what it did before you repeat it.";

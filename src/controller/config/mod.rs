@@ -150,6 +150,10 @@ impl Config {
         self.output_schema.as_ref()?.value(given)
     }
 
+    pub fn waits_for_quota(&self) -> bool {
+        self.options.wait_for_quota == Some(true)
+    }
+
     pub fn sends_deltas(&self) -> bool {
         self.options.deltas != Some(false)
     }

@@ -120,8 +120,8 @@ impl Session {
     }
 
     pub fn wants_cli(&self) -> bool {
-        let Parts { cli, lifecycle, queue, opening, .. } = &self.parts;
-        let has_input = !lifecycle.is_closing() && queue.has_unsent();
+        let Parts { cli, lifecycle, queue, opening, pause, .. } = &self.parts;
+        let has_input = !lifecycle.is_closing() && queue.has_unsent() && !pause.holds_queue();
         let has_need = match lifecycle.is_ready() {
             true => cli.wants_restart() || self.commands.next_needs_cli() || has_input,
             false => opening.step == Step::Prepared && !opening.is_asleep && !lifecycle.is_passing(),
@@ -146,10 +146,11 @@ impl Session {
         self.parts.durable.config.may_sleep() && !self.parts.cli_holds_what_would_be_lost()
     }
 
-    /// No turn and no command is under way. Tasks may be.
+    /// No turn and no command is under way. Tasks may be, and a turn may be paused.
     pub(super) fn is_idle(&self) -> bool {
-        let Parts { cli, lifecycle, turn, queue, interrupts, .. } = &self.parts;
+        let Parts { cli, lifecycle, turn, queue, interrupts, pause, .. } = &self.parts;
+        let queue_rests = queue.is_empty() || pause.holds_queue() && !queue.has_sent();
         let has_requests = self.commands.keep_session_awake() || cli.has_own_requests() || !interrupts.is_empty();
-        lifecycle.is_ready() && turn.is_none() && queue.is_empty() && !has_requests && !self.parts.storage.is_checking()
+        lifecycle.is_ready() && turn.is_none() && queue_rests && !has_requests && !self.parts.storage.is_checking()
     }
 }

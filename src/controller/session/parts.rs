@@ -24,6 +24,7 @@ use super::tools::tool_calls::ToolCalls;
 use super::tools::tool_servers::ToolServers;
 use super::turn::current::Turn;
 use super::turn::interrupts::Interrupts;
+use super::turn::pause::Pause;
 use super::turn::queue::Queue;
 use super::turn::resumption::Resumption;
 use super::turn::shown_blocks::ShownBlocks;
@@ -63,6 +64,7 @@ pub struct Parts {
     pub queue: Queue,
     /// The turn that the CLI is at work on. It is boxed, since it is large and most open sessions have none.
     pub turn: Option<Box<Turn>>,
+    pub pause: Pause,
     pub interrupts: Interrupts,
     pub silence: Silence,
     pub shown_blocks: ShownBlocks,
@@ -100,6 +102,7 @@ impl Parts {
             meters: Meters::default(),
             queue: Queue::default(),
             turn: None,
+            pause: Pause::default(),
             interrupts: Interrupts::default(),
             silence: Silence::default(),
             shown_blocks: ShownBlocks::default(),
@@ -196,9 +199,14 @@ impl Parts {
             agent: self.durable.config.agent().map(String::from),
             permission_mode: self.durable.permission_mode().to_owned(),
             title: self.durable.title.clone(),
-            turn_id: self.running_turn(),
-            paused_until: None,
-            queued: self.due_turn().map(Turn::id).into_iter().chain(self.queue.ids()).collect(),
+            turn_id: self.running_turn().or(self.pause.turn_id()),
+            paused_until: self.paused_until(),
+            queued: self
+                .due_turn()
+                .map(Turn::id)
+                .into_iter()
+                .chain(self.queue.ids().filter(|id| Some(*id) != self.pause.turn_id()))
+                .collect(),
             working: self.works.waiting().collect(),
             tasks: self.tasks.running().cloned().collect(),
             cost_usd: self.durable.cost_usd(),
@@ -208,6 +216,10 @@ impl Parts {
             todos: self.todos.list().cloned(),
             cli_pid: self.cli.pid(),
         }
+    }
+
+    fn paused_until(&self) -> Option<String> {
+        self.pause.wait().map(|wait| wait.until.to_string())
     }
 
     fn status(&self) -> Status {
@@ -245,6 +257,7 @@ impl Parts {
             || published.cwd != self.durable.working_folder()
             || published.transcript_id != self.durable.transcript_id.0
             || !published.working.iter().copied().eq(self.works.waiting())
+            || published.paused_until != self.paused_until()
             || published.title != self.durable.title
             || published.todos.as_ref() != self.todos.list()
             || !published.tasks.iter().map(|task| &task.task_id).eq(self.tasks.running().map(|task| &task.task_id))

@@ -68,8 +68,15 @@ impl Session {
             recalled.ended_turns.into_iter().for_each(|id| _ = parts.queue.use_id(id));
             parts.record.take_up(written, parts.durable.transcript_id, recalled.open_turns, recalled.queued_turns);
         }
-        opening.is_asleep &= !opening.is_new && parts.durable.config.may_sleep() && recalled.unfinished.is_empty();
-        opening.unfinished = recalled.unfinished;
+        // The host has asked for a paused turn to go on by itself, so that needs no `continue_turn`.
+        let is_open = opening.op == OpeningOp::Open;
+        let waits = is_open && recalled.unfinished.paused.is_some() && parts.durable.config.waits_for_quota();
+        opening.continues |= waits;
+        if is_open && opening.continues {
+            opening.unfinished = recalled.unfinished;
+        }
+        let needs_cli = !waits && !opening.unfinished.is_empty();
+        opening.is_asleep &= !opening.is_new && parts.durable.config.may_sleep() && !needs_cli;
         Ok(())
     }
 

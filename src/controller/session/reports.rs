@@ -8,7 +8,7 @@ use super::opening::Step;
 use super::parts::Parts;
 use super::tasks::live_output;
 use super::tools::{id_translation, mcp_watch, requests, work};
-use super::turn::{continuing, mentions, messages, notices, results, stall, turn_start};
+use super::turn::{continuing, mentions, messages, notices, pausing, results, stall, turn_start};
 use super::usage::{metering, totals};
 use crate::claude::link::answers;
 use crate::claude::link::frames::damaged::{self, LostRequest, Piece};
@@ -54,6 +54,7 @@ impl Session {
             self.recalled(product.and_then(TryInto::try_into), cx);
         } else if !saving::checked(&mut self.parts, chore, problem, cx)
             && !self.parts.timeline.output_read(chore, product.as_ref().ok(), cx)
+            && !pausing::time_has_come(&mut self.parts, chore)
         {
             self.commands.chore_done(chore, product, &mut self.parts, cx);
         }
@@ -198,7 +199,8 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
         System::ModeChanged(mode) => settings::note_mode(parts, mode),
         System::TitleChanged(title) => parts.durable.title = Some(title).filter(|title| !title.is_empty()),
         System::CommandsChanged(commands) => offers::note_commands(parts, commands, cx),
-        System::RateLimit { quota, warning } => {
+        System::RateLimit { quota, warning, blocks_until } => {
+            parts.observed.note_limit(blocks_until);
             if let Some(quota) = quota {
                 metering::note_quota(parts, quota, cx);
             }

@@ -9,7 +9,7 @@ use super::parts::Parts;
 use super::tasks::live_output;
 use super::timers::Timer;
 use super::tools::{mcp_watch, requests, work};
-use super::turn::{input, interrupt, stall, turn_end, turn_start};
+use super::turn::{input, interrupt, pausing, stall, turn_end, turn_start};
 use crate::controller::context::{Action, Context};
 
 /// How long we wait for a frame that should follow at once, before we take it for lost.
@@ -40,10 +40,15 @@ impl Session {
         self.commands.run(&mut self.parts, cx);
         requests::answer_deferral_guard(&mut self.parts, cx);
         warnings::send(&mut self.parts, cx);
+        pausing::advance(&mut self.parts, cx);
         let is_held_back = self.commands.hold_back_input(&self.parts) || renewal::is_due(&self.parts);
         self.parts.write_record(cx);
         input::send(&mut self.parts, is_held_back, cx);
         self.advance_close(cx);
+        pausing::advance(&mut self.parts, cx);
+        if self.parts.pause.holds_queue() {
+            self.sleep(cx);
+        }
         live_output::advance(&mut self.parts, cx);
         if self.parts.todos.begin_read(self.parts.durable.transcript_id.0) {
             cx.act(self.parts.key, Action::ReadTodos(self.parts.durable.place()));

@@ -42,6 +42,7 @@ impl Session {
                 let resumed = found.resumed;
                 self.note_found(*found);
                 self.parts.durable.has_conversation = resumed;
+                continuing::prepare_turn(&mut self.parts, cx);
                 self.announce_ready(start, cx);
                 self.admit_held(cx);
             }

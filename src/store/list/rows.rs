@@ -33,6 +33,8 @@ pub enum Row {
 pub struct Lister<'a> {
     store: &'a Store,
     project: Option<PathBuf>,
+    /// Those of the repository whose root is `project`.
+    worktrees: Vec<PathBuf>,
     index: Index,
     /// The sessions whose record has to be read. Any other is just its one transcript.
     marked: HashSet<SessionId>,
@@ -47,7 +49,9 @@ impl<'a> Lister<'a> {
         let index = Index::read(&store.own_dir)?;
         let mut marked: HashSet<_> = index.owners.values().chain(&index.new).chain(&index.moved).copied().collect();
         marked.retain(|id| store.record_folder(*id).path.exists());
-        Ok(Self { store, project, index, marked })
+        let root = project.as_deref().filter(|project| project.join(".git").is_dir());
+        let worktrees = root.map(paths::git_worktrees).unwrap_or_default();
+        Ok(Self { store, project, worktrees, index, marked })
     }
 
     fn session(&self, id: SessionId, depth: Depth) -> SessionStore {
@@ -128,7 +132,8 @@ impl<'a> Lister<'a> {
             |(path, _)| path.clone(),
         );
         let location = Location::new(&outline, session.as_ref().and_then(|session| session.record.moved.as_ref()));
-        let is_elsewhere = self.project.as_ref().is_some_and(|project| !location.belongs_to(project, &path));
+        let is_elsewhere = self.project.is_some()
+            && !self.project.iter().chain(&self.worktrees).any(|it| location.belongs_to(it, &path));
         if outline.first_cwd.is_none() || is_elsewhere {
             return Ok(None);
         }

@@ -66,6 +66,8 @@ pub struct SessionRecord {
     /// In the order in which they were accepted or began.
     pub turns: Vec<TurnRecord>,
     pub last_started: Option<Uuid>,
+    /// The turn that paused last, and until when.
+    pause: Option<(Uuid, i64)>,
     positions: HashMap<Uuid, usize>,
 }
 
@@ -82,6 +84,7 @@ impl SessionRecord {
             may_lack_restrictions: false,
             turns: Vec::new(),
             last_started: None,
+            pause: None,
             positions: HashMap::new(),
         }
     }
@@ -122,6 +125,11 @@ impl SessionRecord {
         self.positions.get(&id).map(|position| &self.turns[*position])
     }
 
+    /// The turn that was waiting for a usage limit when its sidecar ended, and until when.
+    pub fn paused_turn(&self) -> Option<(Uuid, i64)> {
+        self.pause.filter(|(id, _)| self.turn(*id).is_some_and(TurnRecord::is_open))
+    }
+
     /// The entries that name the transcripts after the first.
     pub fn transcript_entries(&self) -> impl Iterator<Item = RecordEntry> {
         self.parts.windows(2).map(|pair| RecordEntry::Transcript { id: pair[1].id, replaces: pair[0].is_replaced })
@@ -156,6 +164,7 @@ impl SessionRecord {
                 (turn.origin, turn.end, turn.is_dropped) = (turn.origin.or(Some(origin)), None, false);
                 self.last_started = Some(turn_id);
             }
+            RecordEntry::Paused { turn_id, until } => self.pause = until.map(|until| (turn_id, until)),
             RecordEntry::Ended(end) => {
                 let id = end.turn_id;
                 self.turn_mut(id).end = Some(end);

@@ -48,6 +48,11 @@ pub enum RecordEntry {
         turn_id: Uuid,
         origin: Origin,
     },
+    /// The turn waits for a usage limit until this time, in seconds since 1970. With none, it has got past that.
+    Paused {
+        turn_id: Uuid,
+        until: Option<i64>,
+    },
     Ended(Box<TurnEnd>),
     /// These turns were open when their sidecar ended, and the session went on without them.
     Dropped {
@@ -143,6 +148,6 @@ pub fn kind(line: &[u8]) -> Option<&[u8]> {
 
 /// Whether a line that is not whole may stand where restrictions were. A write of a turn that was cut short does not.
 pub fn may_hide_restrictions(line: &[u8]) -> bool {
-    let is_of_turn = matches!(kind(line), Some(b"accepted" | b"started" | b"ended" | b"dropped"));
+    let is_of_turn = matches!(kind(line), Some(b"accepted" | b"started" | b"paused" | b"ended" | b"dropped"));
     !is_of_turn || !Fields::parse(&String::from_utf8_lossy(line)).is_err_and(|error| error.is_eof())
 }

@@ -25,7 +25,18 @@ pub(super) fn read(info: &Fields) -> Option<Quota> {
     Some(Quota { status, window, windows })
 }
 
+/// Paid extra usage goes on past a limit, and may have a limit of its own that resets sooner.
+pub(super) fn blocks_until(info: &Fields) -> Option<jiff::Timestamp> {
+    let extra = time(info, "overageResetsAt").filter(|_| info.is("overageStatus", "rejected"));
+    let is_blocked = info.is("status", "rejected") && !info.flag("isUsingOverage");
+    time(info, "resetsAt").into_iter().chain(extra).min().filter(|_| is_blocked)
+}
+
+fn time(figures: &Fields, name: &str) -> Option<jiff::Timestamp> {
+    jiff::Timestamp::from_second(figures.get::<f64>(name)? as i64).ok()
+}
+
 fn read_window(name: &str, figures: &Fields) -> QuotaWindow {
-    let reset = figures.get::<f64>("resetsAt").and_then(|seconds| jiff::Timestamp::from_second(seconds as i64).ok());
+    let reset = time(figures, "resetsAt");
     QuotaWindow { name: name.into(), used: figures.get("utilization"), resets_at: reset.map(|time| time.to_string()) }
 }

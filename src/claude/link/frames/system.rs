@@ -24,6 +24,8 @@ pub enum System {
     RateLimit {
         quota: Option<Quota>,
         warning: Option<Map<String, Value>>,
+        /// When the API takes requests again, if it refuses them now.
+        blocks_until: Option<jiff::Timestamp>,
     },
     News(News),
 }
@@ -193,7 +195,7 @@ impl System {
     pub(super) fn rate_limit(line: &Fields) -> Self {
         let info = line.object("rate_limit_info");
         let warning = line.get("rate_limit_info").filter(|_| !info.is("status", "allowed"));
-        Self::RateLimit { quota: super::quota::read(&info), warning }
+        Self::RateLimit { quota: super::quota::read(&info), warning, blocks_until: super::quota::blocks_until(&info) }
     }
 }
 

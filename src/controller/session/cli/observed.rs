@@ -1,5 +1,6 @@
 //! What the running CLI's output has shown of it. The next CLI starts with none of this.
 
+use jiff::Timestamp;
 use uuid::Uuid;
 
 use crate::claude::link::choices::Choice;
@@ -22,6 +23,8 @@ pub struct Observed {
     is_outdated: bool,
     /// It was sent the external MCP servers, and from then on removes each one that a later list leaves out.
     was_sent_servers: bool,
+    /// The API refuses its requests until then. It says so once, and not with each refusal.
+    limit_resets_at: Option<Timestamp>,
     startup_error: String,
     noise_lines: u32,
     is_compacting: bool,
@@ -38,6 +41,14 @@ pub struct ChangedSettings {
 }
 
 impl Observed {
+    pub fn note_limit(&mut self, resets_at: Option<Timestamp>) {
+        self.limit_resets_at = resets_at;
+    }
+
+    pub fn limit_resets_at(&self) -> Option<Timestamp> {
+        self.limit_resets_at
+    }
+
     pub fn note_busy(&mut self, busy: bool) {
         self.busy = Some(busy);
         self.is_compacting &= busy;

@@ -93,6 +93,11 @@ impl RecordKeeper {
         self.unwritten.push(Note::Marks(line));
     }
 
+    /// With no time, the turn has got past the limit.
+    pub fn note_pause(&mut self, turn_id: Uuid, until: Option<jiff::Timestamp>) {
+        self.unwritten.push(Note::Entry(RecordEntry::Paused { turn_id, until: until.map(|time| time.as_second()) }));
+    }
+
     pub fn note_cut(&mut self, turns: impl Iterator<Item = Uuid>) {
         self.cut.extend(turns);
     }

@@ -1,12 +1,13 @@
 //! Turns that outlive their CLI: one whose tool call was deferred, and one that was cut.
 
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::outcome::Outcome;
 use super::queue::Prompt;
 use super::resumption::Resumption;
-use super::turn_start;
-use crate::claude::link::conversation::declared_tool_name;
+use super::{pausing, turn_start};
+use crate::claude::link::conversation::{CONTINUATION, declared_tool_name};
 use crate::claude::link::frames::{Agent, DeferredToolUse, Frame, System, ToolUse};
 use crate::controller::context::{Context, Reservation};
 use crate::controller::owner::Owner;
@@ -37,7 +38,7 @@ pub fn note_launch(parts: &mut Parts, mut last_turn: LastTurn) {
     parts.resumption = Resumption::new(last_turn);
 }
 
-/// The CLI has just come up. Call it before the state is told, so that the state shows the turns that are due.
+/// The CLI has just come up, or the session opens asleep. Call it before the state is told, so that the state shows the turns that are due.
 pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
     if parts.resumption.resumes_deferred_call() {
         turn_start::open_turn(parts, cx.new_id(), Origin::Resume, cx);
@@ -50,7 +51,7 @@ pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
         go_on(parts, unfinished, cx);
     } else if parts.resumption.was_cut() && !parts.resumption.resumes_deferred_call() {
         let id = cx.new_id();
-        parts.queue.push_continuation(id, id);
+        parts.queue.push_continuation(id, id, CONTINUATION);
     }
 }
 
@@ -60,7 +61,7 @@ pub fn go_on(parts: &mut Parts, unfinished: Unfinished, cx: &mut Context) {
     if unfinished.has_cut_turn {
         let input_id = cx.new_id();
         let turn_id = unfinished.cut_turn.filter(|id| !parts.queue.is_used(*id)).unwrap_or(input_id);
-        parts.queue.push_continuation(turn_id, input_id);
+        parts.queue.push_continuation(turn_id, input_id, CONTINUATION);
     }
     for (Accepted { turn_id, mode, literal }, content) in unfinished.prompts {
         if parts.queue.use_id(turn_id) {
@@ -69,6 +70,10 @@ pub fn go_on(parts: &mut Parts, unfinished: Unfinished, cx: &mut Context) {
             cx.tell(prompt.accepted(turn_id));
             parts.queue.push(turn_id, prompt, parts.turn.is_some());
         }
+    }
+    let paused = unfinished.paused.and_then(|(id, until)| Some((id, Timestamp::from_second(until).ok()?)));
+    if let Some((id, until)) = paused.filter(|_| parts.durable.config.waits_for_quota()) {
+        pausing::wait(parts, id, until, None, cx);
     }
     // What is left had reached its end in the transcript.
     parts.record.drop_open_turns(|id| parts.queue.is_used(id));
@@ -86,7 +91,11 @@ pub fn drop_open_turns(parts: &mut Parts, cx: &mut Context) {
 /// A turn that goes on keeps its id for the host, while the CLI knows its input by another.
 pub fn translate_input_ids(parts: &Parts, frame: &mut Frame) {
     let ids = match frame {
-        Frame::Lifecycle { input, .. } => input.as_mut_slice(),
+        Frame::Lifecycle { input, .. } => {
+            // Late news of the input with which a paused turn began says nothing about the one that goes on with it.
+            input.take_if(|id| parts.pause.turn_id() == Some(*id));
+            input.as_mut_slice()
+        }
         Frame::User(user) => user.echo.as_mut_slice(),
         Frame::Result(result) => &mut result.inputs,
         Frame::System(System::Init(init)) => &mut init.inputs,

@@ -131,6 +131,13 @@ impl Turn {
         self.api_error = Some(error);
     }
 
+    /// It waits out the error that ended its last request.
+    pub fn pause(&mut self, cx: &mut Context) {
+        self.blocks.end(false, cx);
+        // The result has counted what the replies so far used.
+        (self.api_error, self.earlier_usage, self.reply_usage) = Default::default();
+    }
+
     /// The model has answered, so earlier API errors are over. Returns the one that the turn got past.
     pub fn note_model_message(&mut self, usage: Spend) -> Option<ApiError> {
         (self.has_reply, self.unauthorized_retries, self.reply_usage) = (true, 0, usage);

@@ -42,7 +42,7 @@ pub fn send(parts: &mut Parts, is_held_back: bool, cx: &mut Context) {
         turn_end::end_input(parts, id, Outcome::failed(TurnErrorCode::MaxBudget, message), cx);
     }
     // An interrupt that is still on its way must not hit the next turn.
-    if is_held_back || !parts.cli.is_up() || interrupt::is_under_way(parts) {
+    if is_held_back || parts.pause.holds_queue() || !parts.cli.is_up() || interrupt::is_under_way(parts) {
         return;
     }
     if parts.running_turn().is_some() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::shown_blocks::ShownBlock;
-use super::{blocks, retraction, turn_start};
+use super::{blocks, pausing, retraction, turn_start};
 use crate::claude::link::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::link::frames::{ApiErrorKind, Assistant, ContentBlock, StreamEvent, User};
 use crate::controller::context::Context;
@@ -69,6 +69,7 @@ pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Cont
         None => {
             if !assistant.synthetic {
                 parts.storage.note_reply(&assistant.uuid);
+                pausing::note_reply(parts);
             }
             read_main_message(parts, assistant, cx)
         }

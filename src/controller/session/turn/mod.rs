@@ -11,6 +11,8 @@ pub mod mentions;
 pub mod messages;
 pub mod notices;
 pub mod outcome;
+pub mod pause;
+pub mod pausing;
 pub mod queue;
 pub mod results;
 pub mod resumption;

@@ -6,7 +6,6 @@ use uuid::Uuid;
 
 use super::outcome::Outcome;
 use crate::claude::link::control;
-use crate::claude::link::conversation::CONTINUATION;
 use crate::controller::context::Reservation;
 use crate::json::{self, Raw};
 use crate::store::transcript::prompt;
@@ -123,16 +122,32 @@ impl Queue {
         line.push_back(QueuedTurn { id, prompt, delivery: Delivery::default(), was_retried: false });
     }
 
-    /// Queues the input that makes the model go on with a turn that was cut. The CLI may know `id` already.
-    pub fn push_continuation(&mut self, id: Uuid, input_id: Uuid) {
-        let content = json::raw(&CONTINUATION);
+    /// Puts first the input that makes the model go on with a turn that was cut or has paused. The CLI may know `id`.
+    pub fn push_continuation(&mut self, id: Uuid, input_id: Uuid, text: &str) {
+        let (content, _reservation) = (json::raw(&text), Reservation::default());
+        let prompt = Prompt { content, mode: Mode::Queue, literal: false, _reservation };
         self.use_id(id);
         self.continuation = Some((id, input_id));
-        self.push(
-            id,
-            Prompt { content, mode: Mode::Queue, literal: false, _reservation: Reservation::default() },
-            false,
-        );
+        self.waiting.push_front(QueuedTurn { id, prompt, delivery: Delivery::default(), was_retried: false });
+    }
+
+    pub fn has_continuation(&self) -> bool {
+        self.continuation.is_some_and(|(turn, _)| self.ids().any(|id| id == turn))
+    }
+
+    /// Its turn goes on without it. Returns whether it was still waiting.
+    pub fn withdraw_continuation(&mut self) -> bool {
+        self.take_continuation().is_some()
+    }
+
+    fn take_continuation(&mut self) -> Option<QueuedTurn> {
+        let (turn, _) = self.continuation?;
+        self.waiting.remove(self.waiting.iter().position(|input| input.id == turn)?)
+    }
+
+    /// The CLI has an input that is to be a turn of its own.
+    pub fn has_prompt_sent(&self) -> bool {
+        self.sent.iter().any(|input| !input.delivery.joins)
     }
 
     pub fn origin_of(&self, id: Uuid) -> Origin {
@@ -179,7 +194,7 @@ impl Queue {
     }
 
     fn pop(&mut self) -> Option<QueuedTurn> {
-        self.waiting.pop_front().or_else(|| self.steers.pop_front())
+        self.take_continuation().or_else(|| self.waiting.pop_front()).or_else(|| self.steers.pop_front())
     }
 
     /// Removes the input that would be sent next, so that it can be failed.
@@ -224,7 +239,9 @@ impl Queue {
     }
 
     pub fn take_interrupted(&mut self) -> Vec<Uuid> {
-        self.recalled.drain(..).chain(self.dropped.drain(..)).collect()
+        let mut ids: Vec<_> = self.recalled.drain(..).chain(self.dropped.drain(..)).collect();
+        ids.sort_by_key(|id| self.origin_of(*id) != Origin::Resume);
+        ids
     }
 
     /// The CLI died. Unstarted input is retried, and fails if a second CLI dies with no turn running.

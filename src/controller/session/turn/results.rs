@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::outcome::Outcome;
 use super::turn_end::{self, FinalOutput};
-use super::{continuing, turn_start};
+use super::{continuing, pausing, turn_start};
 use crate::claude::link::frames::{EarlyStop, Ending, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::session::cli::settings;
@@ -27,6 +27,9 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
     };
     let outcome = result.deferred.as_ref().map_or(outcome, |call| continuing::defer(parts, call, cx));
     parts.follow_cli_transcript(result.transcript_id.map(TranscriptId), cx);
+    if pausing::try_pause(parts, &outcome, cx) {
+        return;
+    }
     let is_completed = matches!(outcome, Outcome::Completed);
     if let Some(stop) = result.early_stop.as_ref().filter(|stop| is_completed || stop.lacks_deferred_tool()) {
         explain_early_stop(parts, stop, cx);

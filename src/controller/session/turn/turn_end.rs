@@ -52,10 +52,14 @@ pub fn end_turn_without_result(parts: &mut Parts, seems_complete: bool, cx: &mut
     }
 }
 
-/// Ends input that had no turn of its own. If it was interrupted, it ends behind a turn that is stopping too.
+/// Ends input that no CLI is at work on. If it was interrupted, it ends behind a turn that is stopping too.
 pub fn end_input(parts: &mut Parts, id: Uuid, outcome: Outcome, cx: &mut Context) {
     if matches!(outcome, Outcome::Interrupted) && parts.turn_is_stopping() {
         parts.queue.hold_recalled(id);
+    } else if let Some(paused) = parts.pause.take_turn(id) {
+        let running = parts.turn.replace(paused);
+        end_turn(parts, outcome, FinalOutput::default(), cx);
+        parts.turn = running;
     } else {
         complete(parts, outcome.into_completion(parts.id, id), cx);
     }

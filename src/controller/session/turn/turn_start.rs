@@ -4,9 +4,9 @@ use uuid::Uuid;
 
 use super::current::Turn;
 use super::interrupt::abort_turn;
-use super::mentions;
 use super::outcome::Outcome;
 use super::turn_end::{end_input, end_turn_without_result};
+use super::{mentions, pausing};
 use crate::claude::link::frames::InputStage;
 use crate::controller::context::Context;
 use crate::controller::session::files::saving;
@@ -57,14 +57,19 @@ pub fn input_taken(parts: &mut Parts, id: Uuid, cx: &mut Context) {
     if parts.queue.origin_of(id) == Origin::Host {
         saving::check_prompt(parts, id, cx);
     }
+    if delivery.joins && parts.turn.is_none() {
+        pausing::try_go_on(parts, id, true);
+    }
     if let Some(turn) = parts.turn.as_mut().filter(|turn| turn.is_announced() && delivery.joins) {
         turn.merge(id);
         let outcome = Outcome::Merged(turn.id());
         return end_input(parts, id, outcome, cx);
     }
     end_turn_without_result(parts, true, cx);
-    open_turn(parts, id, parts.queue.origin_of(id), cx);
-    announce(parts, None, cx);
+    if !pausing::try_go_on(parts, id, false) {
+        open_turn(parts, id, parts.queue.origin_of(id), cx);
+        announce(parts, None, cx);
+    }
     if delivery.interrupted {
         abort_turn(parts, false, cx);
     }

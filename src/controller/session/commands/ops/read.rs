@@ -42,7 +42,12 @@ fn respond(parts: &Parts, cx: &Context) -> Progress {
         offers: parts.cli_info.offers(),
         pending: pending.collect(),
         grants: parts.durable.grants.as_options(parts.durable.permission_mode()),
-        queued_turns: parts.queue.prompts().map(|(turn_id, prompt)| queued_turn(turn_id, prompt)).collect(),
+        queued_turns: parts
+            .queue
+            .prompts()
+            .filter(|(id, _)| Some(*id) != parts.pause.turn_id())
+            .map(|(turn_id, prompt)| queued_turn(turn_id, prompt))
+            .collect(),
         quota: parts.meters.quota().cloned(),
     }))
 }
