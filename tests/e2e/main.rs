@@ -24,3 +24,4 @@ mod stdio;
 mod stored;
 mod timeline;
 mod turns;
+mod users;

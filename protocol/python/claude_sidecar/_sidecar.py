@@ -162,11 +162,12 @@ class Sidecar(Requests, SidecarMethods):
         *,
         cwd: StrPath | None = None,
         profile: str | None = None,
+        config_dir: StrPath | None = None,
         tool_id: str | None = None,
         newest_first: bool = False,
     ) -> AsyncIterator[wire.HistoryMessage]:
         """A conversation, open or stored. Newest first, it fetches only the pages that you read."""
-        params = {"session_id": session_id, "cwd": cwd, "profile": profile, "tool_id": tool_id}
+        params = {"session_id": session_id, "cwd": cwd, "profile": profile, "config_dir": config_dir, "tool_id": tool_id}
         return history(self._connection, params, newest_first)
 
     def turn(self, params: wire.Submit) -> AsyncIterator[wire.Event]:

@@ -100,7 +100,7 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
   /** A conversation, open or stored. */
   history(
     sessionId: string,
-    options?: HistoryOptions & Pick<Params<"session.history">, "cwd" | "profile">,
+    options?: HistoryOptions & Pick<Params<"session.history">, "cwd" | "profile" | "config_dir">,
   ): AsyncGenerator<HistoryMessage, void, undefined> {
     return history(this.#caller, { ...options, session_id: sessionId });
   }

@@ -74,7 +74,6 @@ impl Launch {
     }
 
     /// For a test that gives `--offline=SCRIPT` itself.
-    #[allow(dead_code, reason = "the conformance player uses it")]
     pub fn with_own_script(mut self) -> Self {
         self.offline_flags.remove(0);
         self

@@ -9,6 +9,7 @@ mod interrupts;
 mod outcomes;
 mod owners;
 mod queue;
+mod quota;
 mod steers;
 mod streams;
 mod tasks;

@@ -1,0 +1,104 @@
+//! Which credential reaches which server. These sidecars are not offline, and each server is the test's own.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use super::turn_in;
+use crate::harness::*;
+
+/// Refuses every request for a reply, and keeps its head.
+struct Gateway {
+    url: String,
+    heads: Arc<Mutex<String>>,
+}
+
+impl Gateway {
+    fn new() -> Self {
+        let (listener, heads) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<String>>::default());
+        let gateway = Self { url: format!("http://{}", listener.local_addr().unwrap()), heads: heads.clone() };
+        std::thread::spawn(move || {
+            for socket in listener.incoming().flatten() {
+                let mut reader = BufReader::new(&socket);
+                let lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+                let head = lines.collect::<Vec<_>>().join("\n").to_lowercase();
+                let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+                _ = std::io::copy(&mut reader.take(length.unwrap_or(0)), &mut std::io::sink());
+                heads.lock().unwrap().push_str(&head);
+                _ = (&socket)
+                    .write_all(b"HTTP/1.1 400 Bad Request\r\ncontent-length: 2\r\nconnection: close\r\n\r\n{}");
+            }
+        });
+        gateway
+    }
+
+    #[track_caller]
+    fn assert_got_only(&self, credential: &str) {
+        let heads = std::mem::take(&mut *self.heads.lock().unwrap());
+        assert!(heads.contains(credential) && !heads.contains("sidecars-"), "{heads}");
+    }
+}
+
+fn login(token: &str) -> String {
+    json!({ "claudeAiOauth": { "accessToken": token, "expiresAt": 4_102_444_800_000_u64, "scopes": ["user:inference"] } })
+        .to_string()
+}
+
+/// It has a made-up credential in each place where the CLI looks for one.
+fn sidecar_behind(gateway: &Gateway) -> Sidecar {
+    let sandbox = Sandbox::new();
+    let (config, helper) = (sandbox.root().join("home/.claude"), "echo sidecars-helper");
+    let settings = json!({ "apiKeyHelper": helper, "env": { "ANTHROPIC_AUTH_TOKEN": "sidecars-setting" } });
+    sandbox.write(config.join("settings.json"), settings.to_string());
+    sandbox.write(config.join(".credentials.json"), login("sidecars-login"));
+    sandbox.write(config.join(".claude.json"), r#"{"primaryApiKey":"sidecars-stored"}"#);
+    let launch = Launch::inside(&sandbox).without_offline_flags().env("ANTHROPIC_BASE_URL", &gateway.url);
+    let launch =
+        launch.env("ANTHROPIC_API_KEY", "sidecars-key").env("ANTHROPIC_CUSTOM_HEADERS", "x-team: sidecars-header");
+    launch.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("DISABLE_AUTOUPDATER", "1").greeted()
+}
+
+fn one_turn(sidecar: &mut Sidecar, options: Value) {
+    let state = sidecar.call("session.start", options);
+    assert_failed(&turn_in(sidecar, &state, "hi"), "apiError");
+    sidecar.call("session.close", json!({ "session_id": state["session_id"] }));
+}
+
+#[test]
+fn a_sessions_gateway_gets_no_credential_of_the_sidecars() {
+    let (sidecars, users) = (Gateway::new(), Gateway::new());
+    let mut s = sidecar_behind(&sidecars);
+    for (options, credential) in [
+        (json!({ "env": { "ANTHROPIC_BASE_URL": users.url, "ANTHROPIC_AUTH_TOKEN": "own" } }), "bearer own"),
+        (json!({ "env": { "ANTHROPIC_BASE_URL": users.url } }), "bearer none"),
+        (json!({ "settings": { "env": { "ANTHROPIC_BASE_URL": users.url } } }), "bearer none"),
+    ] {
+        one_turn(&mut s, options);
+        users.assert_got_only(credential);
+    }
+
+    let state = s.call("session.start", json!({}));
+    let settings = json!({ "env": { "ANTHROPIC_BASE_URL": users.url } });
+    s.call("session.configure", json!({ "session_id": state["session_id"], "settings": settings }));
+    turn_in(&mut s, &state, "hi");
+    users.assert_got_only("bearer none");
+}
+
+#[test]
+fn a_sessions_own_credential_is_the_only_one_that_is_sent() {
+    let gateway = Gateway::new();
+    let mut s = sidecar_behind(&gateway);
+    s.sandbox.write("user/.credentials.json", login("own-login"));
+    for (options, credential) in [
+        (json!({ "env": { "ANTHROPIC_API_KEY": "own" } }), "x-api-key: own"),
+        (json!({ "settings": { "apiKeyHelper": "echo own-helper" } }), "own-helper"),
+        (json!({ "config_dir": "user" }), "bearer own-login"),
+    ] {
+        one_turn(&mut s, options);
+        gateway.assert_got_only(credential);
+    }
+    assert_ne!(s.call("account.read", json!({ "config_dir": "user" }))["source"], "ANTHROPIC_API_KEY");
+
+    one_turn(&mut s, json!({ "config_dir": "nobody" }));
+    assert!(gateway.heads.lock().unwrap().contains("x-api-key: sidecars-key"));
+}
