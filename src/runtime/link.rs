@@ -90,12 +90,13 @@ type Held = (Lock, Vec<tempfile::TempDir>);
 async fn launch(
     runtime: &Rc<Runtime>,
     key: Key,
-    plan: Plan,
+    mut plan: Plan,
     signals: &mut UnboundedReceiver<Signal>,
 ) -> Result<(Tree, Pipes, Launched, Held), Refusal> {
     let launcher = runtime.launcher.clone();
     let prepare = async move {
         let lock = runtime.lock_session(key, plan.state.place()).await?;
+        super::worktrees::enter(&launcher, &mut plan).await?;
         blocking(move || Ok((launcher.prepare(&plan)?, lock))).await
     };
     let (Prepared { launch, found, last_turn, record, plugin_copies }, lock) = tokio::select! {

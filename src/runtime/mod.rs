@@ -24,6 +24,7 @@ mod stdin;
 pub mod stored;
 mod timeline;
 mod transcript;
+mod worktrees;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::HashMap;

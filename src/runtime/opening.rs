@@ -32,13 +32,15 @@ impl Runtime {
     }
 
     /// For a session that opens asleep.
-    pub(super) async fn look_up(self: Rc<Self>, key: Key, plan: Box<Plan>) {
+    pub(super) async fn look_up(self: Rc<Self>, key: Key, mut plan: Box<Plan>) {
         let (_place, launcher) = (self.chores.openings.acquire().await, self.launcher.clone());
         if self.holdings.borrow().contains_key(&key) {
-            let found = blocking(move || launcher.look_up(&plan)).await.map(|(found, record)| {
-                self.with_holdings(key, |holdings| holdings.record = Some(record));
-                Box::new(found)
-            });
+            let entered = super::worktrees::enter(&launcher, &mut plan).await;
+            let found =
+                blocking(move || entered.and_then(|()| launcher.look_up(&plan))).await.map(|(found, record)| {
+                    self.with_holdings(key, |holdings| holdings.record = Some(record));
+                    Box::new(found)
+                });
             self.report(key, Report::LookedUp(found));
         }
     }

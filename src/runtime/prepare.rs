@@ -192,7 +192,6 @@ impl Launcher {
             checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             reaches_peers: config.reaches_peers(),
-            worktree: options.worktree.as_deref(),
             persist: config.persists(),
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{Launcher, plugins};
 use crate::claude::launch::locate::config_dir;
+use crate::claude::launch::worktree;
 use crate::claude::settings::change::SettingsChange;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
 use crate::claude::settings::{self, Rules, Settings, hooks, rule_text};
@@ -166,7 +167,9 @@ pub fn review_change(request: &Reconfiguration, launcher: &Launcher) -> Result<R
     let (config, old_cwd) = (&*wanted.config, Path::new(wanted.cwd.as_deref().unwrap_or_default()));
     let has = |names: &[&str]| names.iter().any(|name| given.contains(name));
     let new_cwd = config.options.cwd.as_ref().filter(|_| has(&["cwd"])).map(|cwd| directory("cwd", cwd)).transpose()?;
-    let new_cwd = new_cwd.filter(|cwd| cwd != old_cwd);
+    // With `worktree`, the option `cwd` names the repository, and not where the session runs.
+    let repository = config.options.worktree.as_ref().and_then(|_| worktree::repository_of(old_cwd));
+    let new_cwd = new_cwd.filter(|cwd| cwd != old_cwd && repository.is_none_or(|root| !cwd.starts_with(root)));
     let (cwd, env) = (new_cwd.as_deref().unwrap_or(old_cwd), launcher.environment_of(&wanted.place())?);
     if config_dir(&env) != config_dir(&launcher.environment_of(&current.place())?) {
         return Err(Refusal::bad_param("env", "names another config directory than the one that holds the session"));

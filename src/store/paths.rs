@@ -9,12 +9,11 @@ use uuid::Uuid;
 use super::disk::{entries, if_present};
 use super::id::TranscriptId;
 use crate::claude::launch::locate::config_dir;
+use crate::claude::launch::worktree;
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;
 
 const MAX_SLUG_CHARS: usize = 200;
-/// Where in a repository the CLI makes its worktrees.
-const WORKTREES: &str = ".claude/worktrees";
 
 /// The `projects` folder of one config directory.
 #[derive(Clone)]
@@ -54,7 +53,7 @@ impl Projects {
         names.extend(git_worktrees(cwd).iter().map(|worktree| slug(worktree)));
         // Older CLIs ended a long slug with another hash, so only its start is compared.
         let mut starts: Vec<_> = names.iter().filter(|name| name.len() > MAX_SLUG_CHARS).cloned().collect();
-        starts.extend(cwd.ancestors().map(|repository| slug(&repository.join(WORKTREES))));
+        starts.extend(cwd.ancestors().map(|repository| slug(&repository.join(worktree::FOLDER))));
         starts.iter_mut().for_each(|start| start.truncate(MAX_SLUG_CHARS));
         let is_wanted = |name: &str| names.iter().any(|it| it == name) || starts.iter().any(|it| name.starts_with(it));
         let mut folders = self.folders()?;
@@ -100,11 +99,6 @@ pub fn git_worktrees(cwd: &Path) -> Vec<PathBuf> {
         Some(resolve(entry.path().join(pointer.trim_end()).parent()?))
     };
     entries(&git.join("worktrees")).unwrap_or_default().into_iter().filter_map(worktree).collect()
-}
-
-/// The repository in which the CLI made the worktree that `cwd` is in, if it is in one.
-pub fn repository_of_worktree(cwd: &Path) -> Option<&Path> {
-    cwd.ancestors().skip(1).find(|folder| folder.ends_with(WORKTREES))?.parent()?.parent()
 }
 
 /// A directory as the CLI sees it. It may be gone by now, while its sessions remain.

@@ -87,6 +87,36 @@ class FanOut(Example):
         self.assertEqual([sorted(outcomes[file]) for file in files[2:]], [["error", "file"]] * 2)
 
 
+class ManyUsers(Example):
+    def serve(self, *requests):
+        command = [sys.executable, EXAMPLES / "many_users.py", "--offline", f"--offline-dir={self.sandbox.root}/offline"]
+        lines = "".join(json.dumps({"key": f"made-up-{request['user']}", **request}) + "\n" for request in requests)
+        env = {**self.sandbox.env, "PYTHONPATH": f"{ROOT}/protocol/python"}
+        ran = subprocess.run(
+            command, cwd=self.sandbox.work, env=env, input=lines, capture_output=True, text=True, timeout=DEADLINE
+        )
+        self.assertEqual((ran.returncode, ran.stderr), (0, ""))
+        return {answer["user"]: answer for answer in map(json.loads, ran.stdout.splitlines())}
+
+    def test_two_users_at_once_get_only_their_own_chats_and_files(self):
+        write = script({"tool": "Write", "input": {"file_path": "diary", "content": "HUSH"}}, "noted")
+        first = self.serve({"user": "a", "text": write}, {"user": "../b", "text": "hello"})
+        self.assertEqual([first["a"]["chats"], first["../b"]["chats"]], [[write], ["hello"]])
+        [diary] = self.sandbox.work.glob("users/*/work/diary")
+
+        read = script({"tool": "Read", "input": {"file_path": str(diary)}}, "{{tool_result}}")
+        second = self.serve(
+            {"user": "a", "text": read, "session_id": first["a"]["session_id"]},
+            {"user": "../b", "text": read},
+            {"user": "c", "text": "hello", "session_id": first["a"]["session_id"]},
+        )
+        self.assertEqual(["HUSH" in second[user]["text"] for user in ("a", "../b")], [True, False])
+        self.assertEqual((second["a"]["chats"], second["c"]), ([write], {"user": "c", "error": "unknownSession"}))
+
+    def test_the_recipe_is_short(self):
+        self.assertLess(len((EXAMPLES / "many_users.py").read_text().splitlines()), 50)
+
+
 class Go(Example):
     def test_the_wire_is_enough(self):
         host = self.sandbox.root / "host"

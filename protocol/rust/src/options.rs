@@ -189,7 +189,7 @@ options! {
         /// op that takes one. It is refused together with `profile`.
         config_dir: PathBuf,
         /// Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository if it is
-        /// missing. The state's `cwd` is that folder. The worktree and its branch stay when the session ends.
+        /// missing. That is then the session's `cwd`, where relative paths start. The worktree and its branch stay when the session ends.
         worktree: String,
         /// A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may have up to
         /// 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not checked. Unknown keywords

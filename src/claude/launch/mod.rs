@@ -13,6 +13,7 @@ mod proxy;
 pub mod sdk_options;
 pub mod startup_failure;
 pub mod version;
+pub mod worktree;
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -84,7 +85,6 @@ pub struct Invocation<'a> {
     pub accept_peer_messages: bool,
     /// The model may list and message the user's other sessions.
     pub reaches_peers: bool,
-    pub worktree: Option<&'a str>,
     pub persist: bool,
     pub extra_args: &'a [String],
 }
@@ -140,7 +140,6 @@ impl Invocation<'_> {
         args.each("--add-dir", self.loads_instructions_alone().then_some(self.cwd));
         args.each("--add-dir", &self.add_dirs);
         args.each("--plugin-dir", &self.plugin_dirs);
-        args.each("--worktree", self.worktree);
         args.each("--model", self.model);
         args.each("--fallback-model", self.fallback_model);
         args.each("--effort", self.effort);

@@ -5,7 +5,6 @@ pub enum StartupFailure {
     IdInUse,
     BadOutputSchema,
     BypassAsRoot,
-    NoWorktree,
     UnknownFlag(String),
     Other,
 }
@@ -19,7 +18,6 @@ impl StartupFailure {
             None if output.contains("No conversation found") => Self::NoConversation,
             None if output.contains("is already in use") => Self::IdInUse,
             None if output.contains("--json-schema") => Self::BadOutputSchema,
-            None if output.contains("Error creating worktree") || output.contains("use --worktree") => Self::NoWorktree,
             None if output.contains("root/sudo privileges") => Self::BypassAsRoot,
             None => Self::Other,
         }

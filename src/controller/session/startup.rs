@@ -84,7 +84,7 @@ impl Session {
         for request in [mode.map(|mode| Request::SetPermissionMode { mode }), thinking].into_iter().flatten() {
             parts.cli.ask(&request, OnResponse::Restored, None, &mut parts.timers, cx);
         }
-        if resumed || parts.durable.config.options.worktree.is_some() {
+        if resumed {
             parts.cli.ask(&Request::ListPermissionRules, OnResponse::WorkingFolder, None, &mut parts.timers, cx);
         } else {
             parts.durable.worktree = None;
@@ -287,7 +287,6 @@ fn refusal_for(failure: StartupFailure, message: String, options: &Options) -> R
         StartupFailure::NoConversation => Refusal::new(ErrorCode::UnknownSession, message),
         StartupFailure::IdInUse => Refusal::new(ErrorCode::SessionInUse, message),
         StartupFailure::BadOutputSchema => Refusal::bad_param("output_schema", message),
-        StartupFailure::NoWorktree => Refusal::bad_param("worktree", message),
         StartupFailure::BypassAsRoot => Refusal::new(ErrorCode::PermissionModeRefused, message),
         StartupFailure::UnknownFlag(flag) if is_extra_arg(&flag) => {
             Refusal::bad_param("extra_args", format!("the CLI has no flag {flag}, or none that takes a value"))

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::claude::launch::worktree;
 use crate::store::paths;
 use crate::store::record::Move;
 use crate::store::transcript::outline::Outline;
@@ -38,8 +39,8 @@ impl<'a> Location<'a> {
     }
 
     fn project_of_worktree(&self) -> Option<&'a Path> {
-        let repository = paths::repository_of_worktree(self.recorded)?;
-        let began_in_it = self.first.starts_with(repository) && paths::repository_of_worktree(self.first).is_none();
+        let repository = worktree::repository_of(self.recorded)?;
+        let began_in_it = self.first.starts_with(repository) && worktree::repository_of(self.first).is_none();
         Some(if began_in_it { self.first } else { repository })
     }
 }

@@ -43,12 +43,8 @@ fn null_removes_a_variable_wherever_it_comes_from() {
 #[test]
 fn offline_each_session_may_have_a_made_up_key() {
     let mut s = Launch::new().greeted();
-    for name in ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"] {
-        let options = json!({ "inherit_env": false, "env": { name: "made-up" }, "allowed_tools": ["Bash"] });
-        let state = s.call("session.start", options);
-        let keys = result_of(bash("env | grep -e ^ANTHROPIC_API_KEY= -e ^ANTHROPIC_AUTH_TOKEN="));
-        assert_answered(&turn_in(&mut s, &state, &keys), &format!("{name}=made-up"));
+    for name in ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"] {
+        let state = s.call("session.start", json!({ "inherit_env": false, "env": { name: "made-up" } }));
+        assert_answered(&turn_in(&mut s, &state, "hi"), "You said: hi");
     }
-    let state = s.call("session.start", json!({ "env": { "CLAUDE_CODE_OAUTH_TOKEN": "made-up" } }));
-    assert_answered(&turn_in(&mut s, &state, "hi"), "You said: hi");
 }

@@ -57,6 +57,8 @@ pub struct Assistant<'a> {
     /// Written by the CLI, not the model: a command's output.
     pub synthetic: bool,
     pub api_error: Option<ApiError>,
+    /// When the usage limit resets that caused the error. The CLI raises no event for a time that it takes for past.
+    pub limit_resets_at: Option<Timestamp>,
     /// As at the reply's start, if it streams.
     pub usage: Spend,
     /// Only a reply that did not stream has it here.
@@ -116,6 +118,7 @@ impl<'a> Assistant<'a> {
             agent: Agent::of_message(line),
             time: line.text("timestamp").and_then(|time| time.parse().ok()),
             synthetic: message.is("model", "<synthetic>"),
+            limit_resets_at: super::quota::blocks_until(&line.object("api_error_params").object("rate_limit_info")),
             api_error: is_error.then(|| ApiError::of_reply(line, &message, text_of(&message))),
             usage: Spend::of_usage(&message.object("usage")),
             stop_reason: message.get("stop_reason"),

@@ -79,6 +79,9 @@ pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Cont
 fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) {
     turn_start::presume_input_taken(parts, cx);
     turn_start::announce(parts, None, cx);
+    if assistant.limit_resets_at.is_some() {
+        parts.observed.note_limit(assistant.limit_resets_at);
+    }
     let Some(turn) = &mut parts.turn else { return };
     if let Some(error) = assistant.api_error {
         let dropped = (error.kind == ApiErrorKind::MediaRemoved).then(|| error.message.clone());

@@ -29,8 +29,8 @@ const LIVE: &[&str] = &[
     // The review finds out whether it is another folder.
     "cwd",
 ];
-/// They say where the session is stored.
-const FIXED: [&str; 2] = ["profile", "persist"];
+/// They say where the session is stored, or how its folder was made.
+const FIXED: [&str; 3] = ["profile", "persist", "worktree"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asked {
