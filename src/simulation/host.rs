@@ -34,6 +34,7 @@ impl Host {
         for (name, value) in rare {
             params[name] = value.clone();
         }
+        params["wait_for_quota"] = dice.one_in(2).into();
         params["checkpoints"] = params["persist"].is_null().into();
         let op = ["session.resume", "session.open", "session.start", "session.start"][dice.below(4)];
         if op == "session.open" {

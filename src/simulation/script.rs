@@ -72,7 +72,11 @@ impl<'a> Script<'a> {
     }
 
     fn api_failure(&mut self) {
-        let status = if self.dice.one_in(2) { 401 } else { 529 };
+        let status = [401, 529, 429, 429][self.dice.below(4)];
+        if status == 429 {
+            let limit = json!({ "status": "rejected", "resetsAt": 4_102_444_800_u64 });
+            self.say(json!({ "type": "rate_limit_event", "rate_limit_info": limit }));
+        }
         for attempt in 0..self.dice.below(5) {
             self.say(json!({ "type": "system", "subtype": "api_retry", "attempt": attempt, "error_status": status }));
         }
