@@ -206,7 +206,10 @@ pub fn review_change(request: &Reconfiguration, launcher: &Launcher) -> Result<R
     change.needs_new_cli |=
         lists.any(|(new, old)| new.iter().any(|rule| !rule_text::fits_settings(rule) && !old.contains(rule)));
     let separation = |state: &DurableState, settings| launcher.separation(&state.config, &env, settings);
-    change.needs_new_cli |= separation(launched, &at_launch) != separation(wanted, &resolved.settings);
+    if separation(launched, &at_launch) != separation(wanted, &resolved.settings) {
+        // The running CLI is told nothing, since it would send its credential to a new address.
+        change = SettingsChange { needs_new_cli: true, ..SettingsChange::default() };
+    }
     let (warnings, cwd) = (resolver.warnings, new_cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned()));
     Ok(Reviewed { resolved, warnings, change, cwd })
 }
