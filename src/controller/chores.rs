@@ -9,7 +9,9 @@ use uuid::Uuid;
 
 use super::durable::{DurableState, Place};
 use super::resolved::{Resolved, Warning};
+use crate::claude::instructions::InstructionFile;
 use crate::claude::settings::change::SettingsChange;
+use crate::claude::tools::patch::Layout;
 use crate::process::environment::HostEnvironment;
 use crate::store::record::memory::Memory;
 use crate::store::{Cut, CutPoint, TranscriptId, Unfinished};
@@ -35,6 +37,10 @@ pub enum Chore {
     Await(Place, Awaited),
     /// Ends once the wall clock has reached `time`, and `at_least` has passed.
     WaitUntil { time: jiff::Timestamp, at_least: Duration },
+    /// Gives the `Layout` of a file that is about to be changed.
+    ReadLayout(PathBuf),
+    /// Gives the `Instructions` that go with these files.
+    FindInstructions { state: Box<DurableState>, paths: Vec<PathBuf> },
     /// Gives `Reviewed`.
     Review(Box<Reconfiguration>),
     /// Gives the `Text` at the end of a command's output.
@@ -144,6 +150,8 @@ products! {
     Recalled(Recalled),
     Unfinished(Unfinished),
     Cut(Cut),
+    Layout(Layout),
+    Instructions(Vec<InstructionFile>),
     Reviewed(Reviewed),
     Response(Response),
     Window(Window),

@@ -16,6 +16,7 @@ use super::host_request::HostRequest;
 use super::pending::Pending;
 use super::resolved::{Resolved, Warning};
 use super::shared_lists::SharedLists;
+use crate::claude::files::locations::Locations;
 use crate::claude::tools::patch::FileChange;
 use crate::store::record::Note;
 use crate::store::{LastTurn, SessionId, TranscriptId};
@@ -108,6 +109,8 @@ pub enum Report<'a> {
         turn_id: Uuid,
         warning: Box<Warning>,
     },
+    /// The folder for temporary files that the running CLI has really got.
+    TempBase(PathBuf),
     Todos(Vec<Todo>),
     /// The task ids of the shells that have an output file.
     Shells(Vec<String>),
@@ -137,6 +140,20 @@ pub struct Found {
     /// The order of the newest stored item.
     pub last_order: u64,
     pub carried: Carried,
+    pub surveyed: Surveyed,
+}
+
+/// What lies around the session's folder at one launch.
+#[derive(Default, serde::Deserialize, serde::Serialize)]
+#[serde(default)]
+pub struct Surveyed {
+    /// Those that the CLI loads.
+    pub settings_files: Vec<PathBuf>,
+    /// Those of them that restrict nothing.
+    pub dispensable: Vec<PathBuf>,
+    /// The project's instructions that the CLI does not load itself, as the model is to get them.
+    pub instructions: String,
+    pub locations: Locations,
 }
 
 /// What a CLI takes over from the files of those before it.

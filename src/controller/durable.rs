@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::config::{Config, HostTools};
 use super::grants::Grants;
 use super::resolved::Resolved;
+use crate::claude::files::locations::Locations;
 use crate::claude::link::choices::DEFAULT_MODEL;
 use crate::store::{SessionId, TranscriptId};
 use crate::wire::options::{Effort, PermissionMode};
@@ -46,6 +47,7 @@ pub struct DurableState {
     pub host_tools: Arc<HostTools>,
     /// Since this start or resume.
     pub spent_usd: f64,
+    pub locations: Locations,
 }
 
 /// Where a session is stored.
@@ -57,6 +59,7 @@ pub struct Place {
     pub cwd: Option<PathBuf>,
     pub config: Arc<Config>,
     pub resolved: Option<Arc<Resolved>>,
+    pub locations: Locations,
 }
 
 impl DurableState {
@@ -80,6 +83,7 @@ impl DurableState {
             grants: Grants::default(),
             host_tools: Arc::new(tools),
             spent_usd: 0.0,
+            locations: Locations::default(),
             config: Arc::new(config),
         }
     }
@@ -92,6 +96,7 @@ impl DurableState {
             cwd: self.cwd.as_ref().map(PathBuf::from),
             config: self.config.clone(),
             resolved: self.resolved.clone(),
+            locations: self.locations.clone(),
         }
     }
 

@@ -34,7 +34,6 @@ pub fn memory_of(state: &DurableState) -> Memory {
         granted_rules: restricting(&granted),
         skips_inherited_env: options.inherit_env == Some(false),
         skips_user_settings: !config.setting_sources().contains(&SettingSource::User.name()),
-        applies_project_restrictions: options.project_restrictions == Some(true),
     };
     let choices = Choices {
         model: state.chosen_model.clone(),
@@ -59,6 +58,8 @@ pub fn memory_of(state: &DurableState) -> Memory {
         setting_sources: options.setting_sources.clone(),
         agent: config.agent().filter(|name| !config.declares_agent(name)).map(String::from),
         checkpoints: options.checkpoints == Some(true),
+        skips_project_restrictions: options.project_restrictions == Some(false),
+        temp_bases: state.locations.temp_bases.clone(),
     };
     Memory { restrictions, choices, rights }
 }
@@ -89,7 +90,7 @@ pub fn state_from(
         skills: restrictions.skills,
         ask_all: restrictions.ask_all.then_some(true),
         permission_mode: restrictions.mode.or(wider_mode.clone()),
-        project_restrictions: restrictions.applies_project_restrictions.then_some(true),
+        project_restrictions: rights.skips_project_restrictions.then_some(false),
         model: choices.model,
         fallback_model: choices.fallback_model,
         effort: choices.effort.and_then(|name| serde_json::from_value(name.into()).ok()),
@@ -116,6 +117,7 @@ pub fn state_from(
         [before_plan, mode].into_iter().for_each(|mode| state.set_permission_mode(mode));
     }
     state.ultracode = keeps_ultracode;
+    state.locations.temp_bases = rights.temp_bases;
     state.grants.rules =
         restrictions.granted_rules.into_iter().filter(|(it, _)| [DENY, ASK].contains(&&**it)).collect();
     state.grants.rules.extend(filled(rights.granted_rules).map(|rules| (ALLOW.to_owned(), rules)));

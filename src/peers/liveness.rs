@@ -2,7 +2,7 @@
 
 pub use platform::check;
 
-use crate::claude::files::registry::ProcessIdentity;
+use crate::claude::files::registry::{ProcessIdentity, is_foreign_domain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Liveness {
@@ -10,6 +10,10 @@ pub enum Liveness {
     Dead,
     PidExists,
     Verified,
+}
+
+fn is_foreign(process: &ProcessIdentity, system: &str, own: &[Option<&str>]) -> bool {
+    process.domain.as_deref().is_some_and(|domain| is_foreign_domain(domain, system, own))
 }
 
 /// The verdict on a pid that exists, given its real start time if that is known.
@@ -54,8 +58,7 @@ mod platform {
         let machine = Some(machine.trim()).filter(|id| !id.is_empty());
         let namespace = fs::read_link("/proc/self/ns/pid").ok();
         let namespace = namespace.as_deref().and_then(|link| link.to_str());
-        let is_foreign = |domain| crate::claude::files::registry::is_foreign_domain(domain, machine, namespace);
-        if process.domain.as_deref().is_some_and(is_foreign) {
+        if super::is_foreign(process, "linux", &[machine, namespace]) {
             return Liveness::Dead;
         }
         // The command's name may hold anything, so fields are counted from its end: the state is 3, the start 22.
@@ -71,6 +74,9 @@ mod platform {
     /// `sysctl` answers for any user's process, and `proc_pidinfo` only for our own.
     #[cfg(target_os = "macos")]
     fn check_existing(process: &ProcessIdentity) -> Liveness {
+        if super::is_foreign(process, "darwin", &[]) {
+            return Liveness::Dead;
+        }
         let mut name = [libc::CTL_KERN, libc::KERN_PROC, libc::KERN_PROC_PID, process.pid as libc::c_int];
         // Room for one `kinfo_proc`, which begins with the seconds of the start time.
         let mut info = [0_u64; 128];
@@ -95,6 +101,9 @@ mod platform {
     use super::{Liveness, ProcessIdentity};
 
     pub fn check(process: &ProcessIdentity) -> Liveness {
+        if super::is_foreign(process, "win32", &[std::env::var("COMPUTERNAME").ok().as_deref()]) {
+            return Liveness::Dead;
+        }
         // SAFETY: the call takes plain values.
         let handle = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, process.pid) };
         if handle.is_null() {

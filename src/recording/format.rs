@@ -104,6 +104,7 @@ pub fn report(report: &Report) -> (&'static str, Value) {
         Report::FileLeftOut { turn_id, warning } => {
             ("file_left_out", json!({ "turn_id": turn_id, "warning": warning }))
         }
+        Report::TempBase(path) => ("temp_base", json!({ "path": path.to_string_lossy() })),
         Report::Todos(todos) => ("todos", json!({ "todos": todos })),
         Report::Shells(task_ids) => ("shells", json!({ "task_ids": task_ids })),
         Report::Released => ("released", Value::Null),
@@ -129,6 +130,7 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
         "not_recorded" => Report::NotRecorded(data.string("message")),
         "previewed" => Report::Previewed { cli_request_id: data.string("request_id"), patch: data.get("patch") },
         "file_left_out" => Report::FileLeftOut { turn_id: data.get("turn_id")?, warning: data.get("warning")? },
+        "temp_base" => Report::TempBase(data.get("path")?),
         "todos" => Report::Todos(data.get("todos").unwrap_or_default()),
         "shells" => Report::Shells(data.get("task_ids").unwrap_or_default()),
         "released" => Report::Released,
@@ -137,10 +139,11 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
 }
 
 fn write_found(found: &Found) -> Value {
-    let Found { cwd, title, resumed, transcript_id, warnings, carried, store, last_order, .. } = found;
+    let Found { cwd, title, resumed, transcript_id, warnings, carried, store, last_order, surveyed, .. } = found;
     json!({
         "cwd": cwd, "title": title, "resumed": resumed, "transcript_id": transcript_id,
         "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos, "store": store, "last_order": last_order,
+        "surveyed": surveyed,
     })
 }
 
@@ -155,6 +158,7 @@ fn read_found(data: &Fields) -> Found {
         store: data.get("store").unwrap_or(0),
         last_order: data.get("last_order").unwrap_or(0),
         carried: Carried { cost_usd: data.get("cost_usd"), todos: data.get("todos") },
+        surveyed: data.get("surveyed").unwrap_or_default(),
     }
 }
 
@@ -168,6 +172,8 @@ fn write_product(product: &Product) -> Value {
         Product::Nothing(_) => json!({}),
         Product::Recalled(recalled) => json!({ "recalled": recalled }),
         Product::Unfinished(unfinished) => json!({ "unfinished": unfinished }),
+        Product::Layout(layout) => json!({ "layout": layout }),
+        Product::Instructions(files) => json!({ "instructions": files }),
         Product::Cut(cut) => json!({ "cut": cut }),
         Product::Reviewed(reviewed) => {
             let Reviewed { warnings, change: SettingsChange { needs_new_cli, wants_new_cli, .. }, cwd, .. } =
@@ -189,6 +195,8 @@ fn read_product(data: &Fields) -> Option<Product> {
         "unfinished" => Product::Unfinished(data.get(name)?),
         "text" => Product::Text(data.get(name)?),
         "window" => Product::Window(serde_json::from_str(&data.string(name)).ok()?),
+        "layout" => Product::Layout(data.get(name)?),
+        "instructions" => Product::Instructions(data.get(name)?),
         "cut" => Product::Cut(data.get(name)?),
         "reviewed" => {
             let data = data.object(name);

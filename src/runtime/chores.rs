@@ -10,7 +10,8 @@ use tokio::task::spawn_local;
 use tokio_util::sync::CancellationToken;
 
 use super::blocking::blocking;
-use super::{Runtime, clock, resolve, stored, timeline};
+use super::{Runtime, clock, resolve, stored, surroundings, timeline};
+use crate::claude::tools::patch::Layout;
 use crate::controller::chores::{Chore, ChoreId, Product, StoreRequest};
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Place;
@@ -23,6 +24,8 @@ use crate::wire::ops::{Op, SessionOp};
 const MAX_QUICK: usize = 8;
 const MAX_SEARCHES: usize = 4;
 const MAX_MOVES: usize = 2;
+/// The edit of a larger file has no patch.
+const MAX_LAYOUT_BYTES: u64 = 64 << 20;
 /// An app may restore a thousand sessions at once, and each that is read costs a thread. A second goes on while one
 /// waits for another sidecar to let go of its session.
 const MAX_OPENINGS: usize = 2;
@@ -97,6 +100,11 @@ impl Runtime {
             }
             Chore::Await(place, awaited) => Box::pin(self.await_stored(place, awaited)).await?.into(),
             Chore::WaitUntil { time, at_least } => clock::wait_until(time, at_least, Timestamp::now).await.into(),
+            Chore::ReadLayout(path) => blocking(move || Ok(Layout::of_file(&path, MAX_LAYOUT_BYTES))).await?.into(),
+            Chore::FindInstructions { state, paths } => {
+                let launcher = self.launcher.clone();
+                blocking(move || surroundings::instructions_for(&launcher, &state, &paths)).await?.into()
+            }
             Chore::Review(request) => {
                 let launcher = self.launcher.clone();
                 blocking(move || resolve::review_change(&request, &launcher)).await?.into()

@@ -16,6 +16,7 @@ use super::Runtime;
 use super::locks::Lock;
 use super::prepare::Prepared;
 use super::stdin::Stdin;
+use crate::claude::files::temp_dir;
 use crate::claude::launch::version::{self, OLDEST_SUPPORTED};
 use crate::controller::Input;
 use crate::controller::context::{Key, Launched, Plan, Report, Signal};
@@ -132,7 +133,7 @@ async fn serve(
     let exited = CancellationToken::new();
     let stderr = spawn_local(stderr_tail(pipes.stderr, exited.clone()));
     let stdout_ended = CancellationToken::new();
-    let reader = Reader { runtime: runtime.clone(), key, exited: exited.clone() };
+    let reader = Reader { runtime: runtime.clone(), key, pid: tree.pid(), exited: exited.clone() };
     let reader = spawn_local(reader.run(pipes.stdout, stdout_ended.clone()));
     let exit = tokio::select! {
         never = stdin.serve(pipes.stdin) => match never {},
@@ -193,13 +194,14 @@ async fn stderr_tail(mut stderr: ChildStderr, exited: CancellationToken) -> Stri
 struct Reader {
     runtime: Rc<Runtime>,
     key: Key,
+    pid: u32,
     exited: CancellationToken,
 }
 
 impl Reader {
     async fn run(self, mut stdout: ChildStdout, ended: CancellationToken) {
         let (mut decoder, mut buffer) = (LineDecoder::new(MAX_LINE_BYTES), BytesMut::new());
-        let mut read_after_exit = 0;
+        let (mut read_after_exit, mut is_first) = (0, true);
         let mut exited = std::pin::pin!(self.exited.cancelled());
         while read_after_exit < BACKLOG_BYTES {
             buffer.reserve(READ_BYTES);
@@ -210,6 +212,12 @@ impl Reader {
             };
             if count == 0 {
                 break;
+            }
+            // By its first word, a script around the CLI has handed over to it.
+            if std::mem::take(&mut is_first)
+                && let Some(base) = temp_dir::base_of_process(self.pid)
+            {
+                self.runtime.report(self.key, Report::TempBase(base));
             }
             read_after_exit += if self.exited.is_cancelled() { count } else { 0 };
             self.pass_on(count >= BULK_READ_BYTES, || decoder.decode(&mut buffer).ok()?).await;

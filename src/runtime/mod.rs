@@ -23,6 +23,7 @@ mod side_files;
 mod stdin;
 pub mod stored;
 mod timeline;
+mod surroundings;
 mod transcript;
 mod worktrees;
 

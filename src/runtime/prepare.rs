@@ -10,6 +10,7 @@ use super::address::Address;
 use super::locks::check_not_live;
 use super::plugins;
 use super::resolve::{Resolver, directory};
+use super::surroundings::Surroundings;
 use crate::claude::files::todos;
 use crate::claude::launch::locate::locate;
 use crate::claude::launch::{self, Conversation, Invocation};
@@ -106,6 +107,7 @@ impl Launcher {
                 ..resolver.all(env)?
             }),
         };
+        let surveyed = Surroundings::read(state, &resolved, env, &cwd).survey();
         let found = Found {
             cwd: cwd.to_string_lossy().into_owned(),
             title: stored.title,
@@ -117,8 +119,9 @@ impl Launcher {
             last_order: session.last_order(),
             carried: Carried {
                 cost_usd: resumed.then(|| session.saved_cost_usd()),
-                todos: (options.todos == Some(true)).then(|| todos::read(env, transcript_id.0)),
+                todos: (options.todos == Some(true)).then(|| todos::read(env, &surveyed.locations, transcript_id.0)),
             },
+            surveyed,
         };
         Ok((found, cwd, session))
     }
@@ -156,6 +159,10 @@ impl Launcher {
         let plugins = plugins::folders(&resolved.plugins, state.resolved.is_some(), &mut found.warnings)?;
         let mut settings = resolved.settings.clone();
         self.withhold(config, &cwd, &mut env, &mut settings);
+        let surroundings = Surroundings::read(state, resolved, &env, &cwd);
+        surroundings.add_twin_hooks(&mut settings);
+        let (file_rules, store_variables) =
+            (surroundings.rules_to_repeat(), surroundings.store_variables(&mut found.warnings));
         let invocation = Invocation {
             conversation,
             cwd: &cwd,
@@ -176,17 +183,18 @@ impl Launcher {
                 && (state.mode_at_launch() == PermissionMode::Bypass.name() || !launch::refuses_bypass(&env)),
             rule_lists: config.rule_lists(),
             builtin_tools: options.builtin_tools.as_deref(),
-            rules: [&state.grants.rules, &resolved.project_rules, &deferred_rules],
+            rules: [&state.grants.rules, &resolved.project_rules, &file_rules, &deferred_rules],
             ask_all: options.ask_all == Some(true),
             setting_sources: config.setting_sources(),
             project_instructions: options.project_instructions != Some(false),
+            instructs_subagents: !found.surveyed.instructions.is_empty(),
             settings,
             mcp_servers: options.mcp_servers.as_ref().filter(|servers| !servers.is_empty()),
             early_tool_servers: match last_turn {
                 LastTurn::Deferred(_) => state.host_tools.servers(),
                 LastTurn::Ended | LastTurn::Cut => Default::default(),
             },
-            pinned_env: own_variables(options, &env),
+            pinned_env: [own_variables(options, &env), store_variables].concat(),
             output_schema: config.output_schema.as_ref().map(|schema| schema.text.as_str()),
             todos: options.todos == Some(true),
             checkpoints: options.checkpoints == Some(true),

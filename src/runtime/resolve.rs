@@ -1,27 +1,21 @@
 //! Reads what a session's options name: folders, a settings file, and the folder's own restrictions. It blocks.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
-
-use serde_json::json;
 
 use super::{Launcher, plugins};
 use crate::claude::launch::locate::config_dir;
 use crate::claude::launch::worktree;
 use crate::claude::settings::change::SettingsChange;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
-use crate::claude::settings::{self, Rules, Settings, hooks, rule_text};
+use crate::claude::settings::{self, Rules, Settings, files, hooks, rule_text, shells};
 use crate::controller::chores::{Reconfiguration, Reviewed};
 use crate::controller::config::{Config, permission_mode};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::{Resolved, Warning};
 use crate::process::environment::Environment;
 use crate::wire::error::Refusal;
-use crate::wire::events::NoticeCode;
 use crate::wire::{options, params};
 use crate::{json, offline};
-
-const MAX_SETTINGS_BYTES: u64 = 2 << 20;
 
 pub struct Resolver<'a> {
     pub config: &'a Config,
@@ -81,7 +75,7 @@ impl Resolver<'_> {
             Some(options::Settings::Inline(settings)) => (settings.clone(), self.cwd.to_owned()),
             Some(options::Settings::File(path)) => {
                 let path = self.cwd.join(path);
-                let settings = read_settings(&path).map_err(|problem| Refusal::bad_param("settings", problem))?;
+                let settings = files::read(&path).map_err(|problem| Refusal::bad_param("settings", problem))?;
                 (settings, directory("settings", path.parent().unwrap_or(self.cwd))?)
             }
         };
@@ -115,34 +109,25 @@ impl Resolver<'_> {
         }
     }
 
-    /// The deny and ask rules in those of the folder's settings files that the CLI does not load itself. In the
-    /// home folder, the folder's settings are those in the user's `config_dir`.
+    /// The deny and ask rules in those of the folder's settings files that the CLI does not load itself.
     fn project_rules(&mut self, config_dir: &Path) -> Result<Rules, Refusal> {
-        let (wanted, sources) = (self.config.options.project_restrictions, self.config.setting_sources());
+        let applies = self.config.options.project_restrictions != Some(false);
         let mut rules = Rules::new();
-        for (source, name) in settings::FOLDER_FILES {
-            let path = self.cwd.join(name);
-            let is_loaded = sources.contains(&source)
-                || sources.contains(&"user") && source == "project" && path.parent() == Some(config_dir);
-            if is_loaded || wanted == Some(false) || !path.exists() {
+        for file in files::of_session(config_dir, self.cwd, &self.config.setting_sources()) {
+            if !file.is_loaded && !applies {
                 continue;
             }
-            let settings = read_settings(&path);
-            if wanted == Some(true) {
-                let mut settings = settings.map_err(|problem| Refusal::bad_param("project_restrictions", problem))?;
-                let findings = review_restrictions(&settings).into_iter();
-                self.warnings.extend(findings.map(|finding| warning_for(name, finding)));
-                settings::substitute_restrictions(&mut settings, self.cwd);
-                for (behavior, rule) in settings::restrictions(&settings) {
-                    rules.entry(behavior.to_owned()).or_default().push(rule.to_owned());
-                }
-            } else if let count @ 1.. = settings.map_or(0, |settings| settings::restrictions(&settings).count()) {
-                let message = format!(
-                    "the deny and ask rules in {name} are not applied; set `project_restrictions` to apply them and \
-                     nothing else of the folder"
-                );
-                let data = json!({ "path": path.to_string_lossy(), "rules": count });
-                self.warnings.push(Warning { code: NoticeCode::ProjectRulesSkipped, message, data });
+            let name = file.path.strip_prefix(self.cwd).unwrap_or(&file.path).to_string_lossy();
+            let findings = file.contents.iter().flat_map(review_restrictions);
+            self.warnings.extend(findings.map(|finding| warning_for(&name, finding)));
+            if file.is_loaded {
+                continue;
+            }
+            if let Some(flaw) = file.flaw() {
+                return Err(Refusal::bad_param("project_restrictions", format!("{flaw}; mend that file")));
+            }
+            for (behavior, more) in file.restrictions() {
+                rules.entry(behavior).or_default().extend(more);
             }
         }
         Ok(rules)
@@ -197,6 +182,7 @@ pub fn review_change(request: &Reconfiguration, launcher: &Launcher) -> Result<R
         let mut all = resolved.settings.clone();
         settings::add_option_rules(&mut all, config.rule_lists(), cwd, |_| true);
         settings::add_directories(&mut all, &resolved.add_dirs);
+        shells::add_twins(&mut all);
         all
     };
     let [at_launch, now] = [launched, current].map(|state| as_settings(&state.config, &resolved_of(state)));
@@ -230,21 +216,4 @@ pub fn directory(param: &str, path: &Path) -> Result<PathBuf, Refusal> {
     let real =
         crate::process::paths::canonicalize(path).map_err(|error| refuse(format!("can't be opened ({error})")))?;
     if real.is_dir() { Ok(real) } else { Err(refuse("is a file".into())) }
-}
-
-fn read_settings(path: &Path) -> Result<Settings, String> {
-    let name = json::prefix(&path.to_string_lossy(), 300).to_owned();
-    if !path.is_file() {
-        return Err(format!("{name} is no file; settings are an object, or a file that holds one"));
-    }
-    let unreadable = |why: String| format!("{name} can't be read as a JSON object: {why}");
-    let mut text = String::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_SETTINGS_BYTES + 1).read_to_string(&mut text));
-    if read.map_err(|error| unreadable(error.to_string()))? as u64 > MAX_SETTINGS_BYTES {
-        return Err(unreadable("it is over 2 MiB".into()));
-    }
-    match text.trim_start_matches('\u{feff}').trim() {
-        "" => Ok(Settings::new()),
-        text => serde_json::from_str(text).map_err(|error| unreadable(error.to_string())),
-    }
 }

@@ -278,6 +278,7 @@ fn product_of(chore: &Chore, dice: &mut Dice) -> Option<Value> {
             }})
         }
         Chore::ReplaceTranscript { .. } | Chore::Await(..) | Chore::WaitUntil { .. } => json!({}),
+        Chore::ReadLayout(_) | Chore::FindInstructions { .. } => json!({}),
         Chore::Review(_) => json!({ "reviewed": { "needs_new_cli": dice.one_in(2), "wants_new_cli": dice.one_in(3) } }),
         Chore::ReadOutputEnd(_) => json!({ "text": "the end" }),
         // Only the order of the responses is checked.

@@ -53,12 +53,17 @@ pub fn own_plan_name(name: &str, id: TranscriptId) -> String {
 }
 
 /// Removes them all. The copies of the transcript go last, so that a delete that fails can be sent again.
-pub fn delete(projects: &Projects, temp_root: &Path, id: TranscriptId, transcripts: &[PathBuf]) -> io::Result<()> {
+pub fn delete(
+    projects: &Projects,
+    temp_roots: &[PathBuf],
+    id: TranscriptId,
+    transcripts: &[PathBuf],
+) -> io::Result<()> {
     let (name, config) = (id.to_string(), &projects.config_dir);
     let mut doomed = vec![config.join("session-env").join(&name)];
     doomed.push(config.join("debug").join(format!("{id}.txt")));
-    // The temp folder is shared, and a CLI with another TMPDIR had another, so this one is only tried.
-    for project in disk::entries(temp_root).unwrap_or_default() {
+    // A temp folder is shared and may be gone, so these are only tried.
+    for project in temp_roots.iter().flat_map(|root| disk::entries(root).unwrap_or_default()) {
         _ = disk::remove(&project.path().join(&name));
     }
     for transcript in transcripts {

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::disk::{entries, if_present};
 use super::id::TranscriptId;
+use crate::claude::files::spelling;
 use crate::claude::launch::locate::config_dir;
 use crate::claude::launch::worktree;
 use crate::process::environment::Environment;
@@ -106,18 +107,9 @@ pub fn resolve(cwd: &Path) -> PathBuf {
     as_the_cli_spells(&real_path(cwd)).components().collect()
 }
 
-/// macOS may give an accented letter as two characters, and there the CLI composes them. Elsewhere it changes nothing.
-fn as_the_cli_spells(path: &Path) -> PathBuf {
-    #[cfg(target_os = "macos")]
-    if let Some(text) = path.to_str() {
-        return unicode_normalization::UnicodeNormalization::nfc(text).collect::<String>().into();
-    }
-    path.into()
-}
-
 /// The name of the folder that the CLI makes for a resolved directory.
 pub fn slug(cwd: &Path) -> String {
-    let units: Vec<u16> = as_the_cli_spells(cwd).to_string_lossy().encode_utf16().collect();
+    let units: Vec<u16> = spelling::of_folder(cwd).encode_utf16().collect();
     let plain = |&unit: &u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     let slug: String = units.iter().take(MAX_SLUG_CHARS).map(plain).collect();
     if units.len() <= MAX_SLUG_CHARS {

@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 
 use super::error::AtPath;
 use super::list::archived;
+use super::record::Depth;
 use super::session::SessionStore;
 use super::transcript::branch::TranscriptView;
 use super::{disk, files};
+use crate::claude::files::temp_dir;
 use crate::wire::error::Refusal;
 
 impl SessionStore {
@@ -38,11 +40,14 @@ impl SessionStore {
     /// Call it with the session locked. The record goes last, so that a delete that fails can be sent again.
     pub fn delete(&self) -> Result<(), Refusal> {
         let (projects, mut was_stored) = (&self.store.projects, self.record.exists);
+        let recorded = self.folder().read(Depth::Whole).memory.rights.temp_bases;
+        let temp_roots = recorded.iter().map(|base| temp_dir::root_in(base));
+        let temp_roots: Vec<_> = temp_roots.chain([self.store.temp_root.clone()]).collect();
         for part in &self.record.parts {
             let copies = projects.copies(part.id).at(&projects.root)?;
             was_stored |= !copies.is_empty();
             if was_stored {
-                files::delete(projects, &self.store.temp_root, part.id, &copies).at(&projects.root)?;
+                files::delete(projects, &temp_roots, part.id, &copies).at(&projects.root)?;
             }
         }
         if was_stored { self.folder().remove().at(&self.folder().path) } else { Err(self.unknown()) }

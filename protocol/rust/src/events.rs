@@ -245,7 +245,8 @@ pub struct ToolCompleted {
     /// The host, a hook or a rule refused the call.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub denied: Option<bool>,
-    /// A unified diff, for edits.
+    /// For an edit, a unified diff that turns the file's old bytes into the new, line ends included. It is absent for a
+    /// file that has mixed line ends or is not UTF-8, for a diff over 1 MiB, and in a session with hooks turned off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
     /// The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool. An edit's
@@ -340,13 +341,13 @@ pub enum NoticeCode {
     /// The CLI would never apply a deny or ask rule as it is written, so it got one that covers at least the same calls,
     /// such as `Edit(./a)` for `Write(./a)`. `data.path` names the written rule, and the message has the other.
     RuleReplaced,
-    /// The settings turn the sandbox on, and it can't run here, so commands run without it. Each new CLI raises this.
+    /// The sandbox can't run here, and the settings say `failIfUnavailable: false`, so commands run without it. Each new
+    /// CLI raises this.
     SandboxUnavailable,
     /// A plugin, or a part of it such as its hooks, could not be loaded. The first turn raises this. `data.plugin` is the
     /// CLI's name for it.
     PluginFailed,
-    /// The folder has deny or ask rules that are not applied. `data` has the file's `path` and the number of `rules`.
-    /// The option `project_restrictions` applies them.
+    /// Only release 0.1 raised this, for a folder whose deny and ask rules it did not apply.
     ProjectRulesSkipped,
     /// An answer wrote a grant to a settings file that `setting_sources` does not load. It holds for this session, but
     /// not for a later one with the same options. `data.source` names the file's source.
@@ -364,6 +365,11 @@ pub enum NoticeCode {
     /// The turn has been silent for `stall_after_ms`. `data.silent_ms` says how long, and `data.phase` is `starting`,
     /// `waiting` (for the model), `streaming`, `retrying` or `finishing`.
     Stalled,
+    /// The session has a budget, and the CLI only guesses what `data.model` costs. A session raises this once.
+    CostGuessed,
+    /// The model's server gave the call `data.tool_id` the id of an earlier one. The call runs, but the CLI may keep its
+    /// result from the model.
+    CallIdRepeated,
     /// Anything else. For a peer's message that joins a turn, `data.text` is the message.
     Info,
     #[serde(other)]

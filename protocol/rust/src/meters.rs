@@ -20,6 +20,12 @@ pub struct UsageUpdated {
     /// The size of the model's context window. It is absent until the CLI has told it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_context_tokens: Option<u64>,
+    /// The CLI has no price for a model that was used, so it took that of another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_guessed: Option<bool>,
+    /// The CLI does not know the model, so the size of its window is a guess.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_context_guessed: Option<bool>,
 }
 
 /// One model's share of a turn.
@@ -28,6 +34,9 @@ pub struct ModelUsage {
     #[serde(flatten)]
     pub usage: Usage,
     pub cost_usd: f64,
+    /// The CLI has no price for a model that was used, so it took that of another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_guessed: Option<bool>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

@@ -151,12 +151,12 @@ options! {
         /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and MCP
         /// servers unasked, so name them only for folders that you trust.
         setting_sources: Vec<SettingSource>,
-        /// Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That leaves
-        /// out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders. Default: true.
+        /// Load the project's instructions as a terminal does, and nothing else of the folder: each `CLAUDE.md`,
+        /// `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a subfolder's once the model works
+        /// on a file there. `AGENTS.md` stands in where a project has no `CLAUDE.md`. Default: true.
         project_instructions: bool,
         /// Apply the deny and ask rules in the folder's `.claude/settings.json` and `.claude/settings.local.json`, and
-        /// nothing else of them. They are read once, and a file that can't be read is refused. Left out, such rules
-        /// raise the notice `projectRulesSkipped`; `false` skips them with no notice.
+        /// nothing else of them. They are read once, and a file that can't be read refuses the start. Default: true.
         project_restrictions: bool,
         /// Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings are
         /// refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with one leading

@@ -89,7 +89,8 @@ pub struct PermissionRequest {
     pub reason_type: Option<String>,
     /// For Edit, Write and NotebookEdit: the `patch` that `tool.completed` will have if the call is allowed unchanged
     /// and the file stays as it is. It is left out when that is not certain: for a file that is not UTF-8, is over
-    /// 4 MiB or can't be read within 1 s, for a diff over 1 MiB, and for a new notebook cell, whose id is random.
+    /// 4 MiB or can't be read within 1 s, for an edit amid mixed line ends, for a diff over 1 MiB, and for a new
+    /// notebook cell, whose id is random.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
     /// Auto mode could not check this call. Show it to a person; an allow covers this call only.

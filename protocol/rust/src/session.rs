@@ -127,6 +127,9 @@ pub struct ContextUsage {
     pub tokens: u64,
     /// The room that the CLI gives the conversation before it compacts. It can be less than the model's window.
     pub max_tokens: u64,
+    /// The CLI does not know the model, so the size of its window is a guess.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_context_guessed: Option<bool>,
     /// What takes up the room.
     pub categories: Vec<ContextCategory>,
 }

@@ -63,6 +63,12 @@ pub struct State {
     /// As in `usage.updated`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_context_tokens: Option<u64>,
+    /// The CLI has no price for a model that was used, so it took that of another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_guessed: Option<bool>,
+    /// The CLI does not know the model, so the size of its window is a guess.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_context_guessed: Option<bool>,
     /// The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear` empties it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub todos: Option<Vec<Todo>>,

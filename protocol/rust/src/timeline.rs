@@ -120,6 +120,9 @@ pub struct Item {
     /// What a turn cost. A turn that ran outside a sidecar has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
+    /// The CLI has no price for a model that was used, so it took that of another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_guessed: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     /// How long a turn ran.

@@ -42,6 +42,9 @@ pub struct TurnCompleted {
     pub usage: Usage,
     /// What that usage cost.
     pub cost_usd: f64,
+    /// The CLI has no price for a model that was used, so it took that of another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_guessed: Option<bool>,
     /// The same usage and cost by each model's full id. It is absent if nothing was used, or the CLI did not tell.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model_usage: Option<BTreeMap<String, ModelUsage>>,
@@ -105,6 +108,9 @@ pub struct WorkCompleted {
     pub usage: Usage,
     /// What that usage cost.
     pub cost_usd: f64,
+    /// The CLI has no price for a model that was used, so it took that of another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_guessed: Option<bool>,
     /// The turns that did the work, oldest first.
     pub turn_ids: Vec<Uuid>,
 }

@@ -1,5 +1,7 @@
 //! The files that the CLI keeps beside its transcripts.
 
+pub mod locations;
 pub mod registry;
+pub mod spelling;
 pub mod temp_dir;
 pub mod todos;

@@ -78,19 +78,33 @@ impl RegistryRecord {
     }
 }
 
-/// Whether a Linux `pidDomain`, which is `linux:<machine id>:<pid namespace>`, is another machine's or container's.
-/// A part that this machine can't tell is not compared.
-#[cfg(target_os = "linux")]
-pub fn is_foreign_domain(domain: &str, own_machine: Option<&str>, own_namespace: Option<&str>) -> bool {
-    let Some((machine, namespace)) = domain.strip_prefix("linux:").and_then(|rest| rest.split_once(':')) else {
-        return domain != "linux";
+/// Whether a `pidDomain` is another machine's or container's. It is `linux:<machine id>:<pid namespace>`, `darwin` or
+/// `win32:<host name>`. `own` has the parts of this process's, and one that either side can't tell is not compared.
+pub fn is_foreign_domain(domain: &str, system: &str, own: &[Option<&str>]) -> bool {
+    let mut parts = domain.splitn(own.len().max(1) + 1, ':');
+    // Some builds for macOS write a bare `linux`.
+    let is_same_system = parts.next() == Some(system) || domain == "linux" && system == "darwin";
+    // Windows keeps only the first 15 letters of a host's name in COMPUTERNAME.
+    let short = |name: &str| name.split('.').next().unwrap_or_default().chars().take(15).collect::<String>();
+    let differs = |theirs: &str, own: &str| match system {
+        "win32" => short(theirs).to_lowercase() != short(own).to_lowercase(),
+        _ => theirs != own,
     };
-    own_machine.is_some_and(|own| own != machine) || own_namespace.is_some_and(|own| own != namespace)
+    !is_same_system || parts.zip(own).any(|(theirs, own)| own.is_some_and(|own| differs(theirs, own)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_domain_is_compared_on_each_system() {
+        let domains = ["linux:m:pid:[1]", "linux:m:pid:[2]", "linux", "darwin", "win32:desk.lan", "win32:other"];
+        let foreign = |system, own: &[Option<&str>]| domains.map(|domain| is_foreign_domain(domain, system, own));
+        assert_eq!(foreign("linux", &[Some("m"), Some("pid:[1]")]), [false, true, false, true, true, true]);
+        assert_eq!(foreign("darwin", &[]), [true, true, false, false, true, true]);
+        assert_eq!(foreign("win32", &[Some("DESK")]), [true, true, true, true, false, true]);
+    }
 
     #[test]
     fn only_canonical_file_names_are_records() {

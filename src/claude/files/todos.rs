@@ -6,6 +6,7 @@ use std::path::Path;
 
 use uuid::Uuid;
 
+use super::locations::Locations;
 use crate::claude::launch::locate::config_dir;
 use crate::json::{self, Fields};
 use crate::process::environment::Environment;
@@ -21,10 +22,11 @@ pub fn changes_list(tool_name: &str) -> bool {
 }
 
 /// The list in the order in which it was made. It blocks. An entry that can't be read is left out.
-pub fn read(env: &Environment, transcript_id: Uuid) -> Vec<Todo> {
-    let shared_list = env.get("CLAUDE_CODE_TASK_LIST_ID").filter(|name| !name.is_empty()).map(|name| {
-        name.to_string_lossy().replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-")
-    });
+pub fn read(env: &Environment, locations: &Locations, transcript_id: Uuid) -> Vec<Todo> {
+    // The CLI replaces each UTF-16 unit.
+    let plain = |unit| char::from_u32(u32::from(unit)).filter(|it| it.is_ascii_alphanumeric() || *it == '_');
+    let folder_name = |name: &String| name.encode_utf16().map(|unit: u16| plain(unit).unwrap_or('-')).collect();
+    let shared_list: Option<String> = locations.task_list.as_ref().map(folder_name);
     let folder = config_dir(env).join("tasks").join(shared_list.unwrap_or_else(|| transcript_id.to_string()));
     let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::claude::link::conversation::BARE_TOOL_SERVER;
-use crate::claude::settings::{rule_text, rules};
+use crate::claude::settings::{rule_text, rules, shells};
 
 const AGENT_RULE_LISTS: [&str; 2] = ["tools", "disallowedTools"];
 
@@ -42,6 +42,10 @@ pub fn adapt_agent(agent: &mut Map<String, Value>) -> Result<(), (&'static str, 
             let whole = whole.filter(|rules| rules.iter().all(|rule| rule_text::fits_argument(rule)));
             let problem = "holds a rule that the CLI would misread; name tools here, and give rules to the session";
             adapted.extend(whole.ok_or((list, problem))?.into_iter().map(rules::cli_rule).map(Value::from));
+        }
+        if list == AGENT_RULE_LISTS[1] {
+            let twins = adapted.iter().filter_map(|rule| shells::twin_rule(rule.as_str()?)).map(Value::from);
+            adapted.extend(twins.filter(|twin| !adapted.contains(twin)).collect::<Vec<_>>());
         }
         *entries = adapted;
     }

@@ -30,7 +30,8 @@ pub struct NotFound {
 
 /// Where a CLI with this environment keeps its settings, its login and its transcripts.
 pub fn config_dir(env: &Environment) -> PathBuf {
-    env.get(CONFIG_DIR_VAR).map_or_else(|| env.home().unwrap_or_default().join(".claude"), PathBuf::from)
+    let folder = env.get(CONFIG_DIR_VAR).map_or_else(|| env.home().unwrap_or_default().join(".claude"), PathBuf::from);
+    crate::claude::files::spelling::composed(&folder)
 }
 
 /// An absolute path. `explicit` is a path, or a bare name to look for in place of `claude`.

@@ -22,17 +22,19 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
-use super::settings::{self, Rules, extend, object, rule_text, rules};
+use super::settings::{self, Rules, extend, object, rule_text, rules, shells};
 use super::tools::mcp;
 use crate::process::environment::Environment;
 use crate::process::{Launch, SecretFile};
 
-const STREAM_ARGS: [&str; 6] = [
+const STREAM_ARGS: [&str; 7] = [
     "--output-format=stream-json",
     "--input-format=stream-json",
     "--verbose",
     "--include-partial-messages",
     "--replay-user-messages",
+    // No other frame says why a command hook stopped a turn.
+    "--include-hook-events",
     "--permission-prompt-tool=stdio",
 ];
 /// The tool with which a model lists other sessions.
@@ -68,10 +70,12 @@ pub struct Invocation<'a> {
     pub rule_lists: [&'a [String]; 2],
     pub builtin_tools: Option<&'a [String]>,
     /// Rules to add to the settings.
-    pub rules: [&'a Rules; 3],
+    pub rules: [&'a Rules; 4],
     pub ask_all: bool,
     pub setting_sources: Vec<&'a str>,
     pub project_instructions: bool,
+    /// `initialize` will add to the prompt of each subagent.
+    pub instructs_subagents: bool,
     pub settings: Map<String, Value>,
     pub mcp_servers: Option<&'a mcp::External>,
     /// The servers of the host's tools, if a deferred call may need one. The CLI looks for that call's tool before it
@@ -115,6 +119,7 @@ impl Invocation<'_> {
             ("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", on(true)),
             ("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING", on(self.checkpoints)),
             ("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", on(self.loads_instructions_alone())),
+            ("CLAUDE_CODE_ENABLE_APPEND_SUBAGENT_PROMPT", on(self.instructs_subagents)),
             ("CLAUDE_CODE_ENABLE_TODO_TOOLS", on(self.todos)),
             // Chooses the tools that keep the list in files.
             ("CLAUDE_CODE_ENABLE_TASKS", on(self.todos)),
@@ -149,9 +154,9 @@ impl Invocation<'_> {
         args.each("--agent", self.agent);
         args.each("--betas", self.betas);
         // An answer can remove a rule that came as an argument, and none that came through the settings.
-        for (flag, rules) in ["--allowedTools", "--disallowedTools"].into_iter().zip(self.rule_lists) {
-            args.each(flag, rules.iter().filter(|rule| rule_text::fits_argument(rule)));
-        }
+        let [allowed, denied] = self.rule_lists.map(|list| list.iter().filter(|rule| rule_text::fits_argument(rule)));
+        args.each("--allowedTools", allowed);
+        args.each("--disallowedTools", shells::with_twins(denied));
         args.each("--disallowedTools", (!self.reaches_peers).then_some(PEER_LIST_TOOL));
         args.each("--tools", self.builtin_tools.map(|names| names.join(",")));
         args.each("--json-schema", self.output_schema);
@@ -167,6 +172,7 @@ impl Invocation<'_> {
         for (behavior, rules) in self.rules.into_iter().flatten() {
             settings::add_rules(&mut settings, behavior, rules, self.cwd);
         }
+        shells::add_twins(&mut settings);
         if self.ultracode {
             settings.insert("ultracode".into(), true.into());
         }
@@ -206,14 +212,26 @@ impl Args {
     }
 }
 
-fn instruction_globs(cwd: &Path) -> [String; 3] {
+/// The instructions in and below the folder, and those of the folders above it.
+fn instruction_globs(cwd: &Path) -> Vec<String> {
     let escape = |character: char| match character {
         '\\' if cfg!(windows) => "/".to_owned(),
         '*' | '?' | '[' | ']' | '{' | '}' | '(' | ')' | '!' | '+' | '@' | '\\' => format!("\\{character}"),
         _ => character.to_string(),
     };
-    let folder: String = cwd.to_string_lossy().chars().map(escape).collect();
-    ["CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**"].map(|name| format!("{folder}/**/{name}"))
+    let inside = |folder: &Path, name: &str| {
+        let folder: String = folder.to_string_lossy().chars().map(escape).collect();
+        format!("{}/{name}", folder.trim_end_matches('/'))
+    };
+    let below = ["**/CLAUDE.md", "**/CLAUDE.local.md", "**/.claude/rules/**"].map(|name| inside(cwd, name));
+    // Further up, a `.claude` folder may be the user's own.
+    let repository = settings::trust::repository_of(cwd);
+    let above = cwd.ancestors().skip(1).flat_map(|folder| {
+        let is_project = repository.as_ref().is_some_and(|root| folder.starts_with(root));
+        let names = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**"];
+        names.into_iter().take(if is_project { 4 } else { 2 }).map(move |name| inside(folder, name))
+    });
+    below.into_iter().chain(above).collect()
 }
 
 /// Whether the CLI would refuse to start with bypass mode within reach.

@@ -73,30 +73,9 @@ pub fn applied_settings(answer: &RawValue) -> (Option<String>, Option<String>) {
     (applied.get("model"), applied.get("effort"))
 }
 
-/// One ill-typed member makes the CLI ignore all of `--settings`, and start all the same. This is its path and its flaw.
-pub fn rejected_settings(answer: &RawValue) -> Option<(String, String)> {
-    let answer = Fields::of(answer);
-    let were_loaded = answer.objects("sources").iter().any(|source| source.is("source", "flagSettings"));
-    let errors = answer.objects("errors");
-    let error = errors.iter().min_by_key(|error| error.string("file").ends_with(".json")).filter(|_| !were_loaded)?;
-    Some((error.string("path"), error.string("message")))
-}
-
 /// Whether the user has asked for workflows on every task, with `/effort ultracode`.
 pub fn wants_ultracode(answer: &RawValue) -> bool {
     Fields::of(answer).object("applied").flag("ultracodeRequested")
-}
-
-/// Whether any loaded settings turn the sandbox on, from `get_settings`.
-pub fn wants_sandbox(answer: &RawValue) -> bool {
-    Fields::of(answer).object("effective").object("sandbox").flag("enabled")
-}
-
-/// Why the sandbox does not run, from `get_sandbox_dialog`.
-pub fn why_no_sandbox(answer: &RawValue) -> Option<String> {
-    let answer = Fields::of(answer);
-    let reason = || answer.get("unavailable_reason").unwrap_or_else(|| "the CLI gave no reason".into());
-    (answer.get("enabled") == Some(false)).then(reason)
 }
 
 /// A key that was sent with `apply_flag_settings`, and that `get_settings` does not show.
@@ -133,6 +112,7 @@ pub fn total_spend(answer: &RawValue) -> Option<Spend> {
 pub struct TokenCounts {
     pub tokens: u64,
     pub max_tokens: u64,
+    pub is_guessed: bool,
     pub categories: Vec<ContextCategory>,
 }
 
@@ -142,6 +122,7 @@ pub fn context_usage(answer: &RawValue) -> TokenCounts {
     TokenCounts {
         tokens: count(&answer, "totalTokens"),
         max_tokens: count(&answer, "maxTokens"),
+        is_guessed: answer.is("autocompactSource", "unknown-model"),
         categories: answer
             .objects("categories")
             .iter()

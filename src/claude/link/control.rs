@@ -135,7 +135,9 @@ pub struct Initialize<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub system_prompt: Option<[&'a str; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub append_system_prompt: Option<&'a str>,
+    pub append_system_prompt: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub append_subagent_system_prompt: Option<&'a str>,
     /// Unless false, the CLI records its first prompt and tool definitions, and ignores later ones, on resume too.
     pub system_prompt_snapshot: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

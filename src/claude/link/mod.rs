@@ -10,4 +10,5 @@ pub mod mcp_status;
 pub mod mentions;
 pub mod peer_message;
 pub mod prompt;
+pub mod settings_report;
 pub mod spend_by_model;

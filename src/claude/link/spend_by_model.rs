@@ -1,6 +1,6 @@
 //! What the CLI says that each model has used.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::value::RawValue;
 
@@ -11,6 +11,8 @@ use crate::json::Fields;
 pub struct SpendByModel {
     spent: BTreeMap<String, Spend>,
     context_windows: BTreeMap<String, u64>,
+    /// The models that the CLI does not know. It gives them the price and the window of another.
+    guessed: BTreeSet<String>,
 }
 
 impl SpendByModel {
@@ -20,6 +22,7 @@ impl SpendByModel {
             let figures = Fields::of(figures);
             read.spent.insert(name.to_owned(), Spend::of_model(&figures));
             read.context_windows.extend(figures.get("contextWindow").map(|tokens| (name.to_owned(), tokens)));
+            read.guessed.extend(figures.is("costBasis", "unknown").then(|| name.to_owned()));
         }
         read
     }
@@ -29,14 +32,21 @@ impl SpendByModel {
         Fields::of(answer).object("session").raw_object("model_usage").map(Self::read)
     }
 
+    pub fn guessed(&self) -> &BTreeSet<String> {
+        &self.guessed
+    }
+
     pub fn usd(&self) -> f64 {
         self.spent.values().map(|spend| spend.usd).sum()
     }
 
-    /// The window of this model. The CLI may list it under another spelling, and then the busiest model stands in.
-    pub fn context_window(&self, model: &str) -> Option<u64> {
+    /// The window of this model, and whether that is a guess. The CLI may list the model under another spelling, and
+    /// then the busiest one stands in.
+    pub fn context_window(&self, model: &str) -> Option<(u64, bool)> {
         let busiest = || self.spent.iter().max_by_key(|(_, spend)| spend.tokens()).map(|(name, _)| name);
-        self.context_windows.get(model).or_else(|| self.context_windows.get(busiest()?)).copied()
+        let windows = &self.context_windows;
+        let (name, tokens) = windows.get_key_value(model).or_else(|| windows.get_key_value(busiest()?))?;
+        Some((*tokens, self.guessed.contains(name)))
     }
 
     pub fn add(&mut self, more: &Self) {

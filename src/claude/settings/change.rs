@@ -38,7 +38,8 @@ impl SettingsChange {
         Self {
             apply: values_in(wanted),
             undo: values_in(now),
-            needs_new_cli: takes_away(at_launch, now, wanted),
+            // Only a start finds out whether a sandbox can run.
+            needs_new_cli: takes_away(at_launch, now, wanted) || changed.iter().any(|key| *key == super::SANDBOX),
             wants_new_cli: changed.iter().any(|key| !LIVE_KEYS.contains(&key.as_str())),
         }
     }

@@ -8,10 +8,10 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::{matcher, rules};
+use super::{matcher, rules, shells};
 use crate::claude::link::control::{self, HookMatcher};
 use crate::claude::link::conversation::declared_tool_name;
-use crate::claude::link::frames::{HookCallback, ToolResult, ToolUse};
+use crate::claude::link::frames::{EDIT_WATCH, HookCallback, ToolResult, ToolUse};
 use crate::json::{self, Fields, Raw};
 use crate::process::environment::Environment;
 
@@ -28,6 +28,7 @@ const BATCH_EVENT: &str = "PostToolBatch";
 const SUCCESS_EVENT: &str = "PostToolUse";
 const FAILURE_EVENT: &str = "PostToolUseFailure";
 const GUARD_EVENT: &str = "PreToolUse";
+const PROMPT_EVENT: &str = "UserPromptSubmit";
 const BARE_FLAG: &str = "--bare";
 const BARE_VARIABLE: &str = "CLAUDE_CODE_SIMPLE";
 /// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
@@ -72,22 +73,22 @@ pub fn matchers<'a>(
         on_failure: None,
     };
     let mut matchers = BTreeMap::from(
-        [
-            ("UserPromptSubmit", GATE),
-            (BATCH_EVENT, CALL_WATCH),
-            (SUCCESS_EVENT, CALL_WATCH),
-            (FAILURE_EVENT, CALL_WATCH),
-        ]
-        .map(|(event, id)| (event, vec![own(id)])),
+        [(PROMPT_EVENT, GATE), (BATCH_EVENT, CALL_WATCH), (SUCCESS_EVENT, CALL_WATCH), (FAILURE_EVENT, CALL_WATCH)]
+            .map(|(event, id)| (event, vec![own(id)])),
     );
     if guards_deferred_call {
         matchers.insert(GUARD_EVENT, vec![own(DEFERRAL_GUARD)]);
     }
+    let before_edits = HookMatcher { matcher: Some("Write|Edit|NotebookEdit".into()), ..own(EDIT_WATCH) };
+    matchers.entry(GUARD_EVENT).or_default().push(before_edits);
     for (index, hook) in hooks.enumerate() {
-        let matches_tools = matcher::is_about_tools(hook.event);
+        let for_cli = |text: &str| match matcher::is_about_tools(hook.event) {
+            true => matcher::for_cli(shells::widened(text).as_deref().unwrap_or(text)),
+            false => text.to_owned(),
+        };
         matchers.entry(hook.event).or_default().push(HookMatcher {
             hook_callback_ids: [index.to_string()],
-            matcher: hook.matcher.map(if matches_tools { matcher::for_cli } else { str::to_owned }),
+            matcher: hook.matcher.map(for_cli),
             timeout: hook.timeout_ms.map(|milliseconds| (milliseconds.get() as f64 / 1000.0).min(NO_TIMEOUT_SECONDS)),
             on_failure: guards_tool(hook.event).then_some("block"),
         });
@@ -152,7 +153,7 @@ fn input_for_host(input: Fields) -> Raw {
     json::raw(&input)
 }
 
-/// What one of the host's hooks answered, less its null members: the CLI drops the whole output for one of those.
+/// What one of the host's hooks answered.
 pub struct HookOutput<'a> {
     output: Fields<'a>,
     specific: Fields<'a>,
@@ -161,22 +162,18 @@ pub struct HookOutput<'a> {
 }
 
 impl<'a> HookOutput<'a> {
-    /// The error says what is wrong with it.
-    pub fn read(text: &'a str, guards_tool: bool) -> Result<Self, String> {
-        let output = serde_json::from_str::<&RawValue>(text).ok().filter(|output| output.get().starts_with('{'));
-        let output = Fields::of(output.ok_or("expected an object; `{}` is neutral")?).without_nulls();
-        let specific = output.object("hookSpecificOutput").without_nulls();
-        let decision = specific.object("decision").without_nulls();
-        if guards_tool {
-            check_guard(&output, &specific)?;
-        }
+    /// `output` has been through `hook_result::for_cli`.
+    pub fn read(output: &'a RawValue) -> Self {
+        let output = Fields::of(output);
+        let specific = output.object("hookSpecificOutput");
+        let decision = specific.object("decision");
         let mut read = Self { updates: decision.get("updatedPermissions"), output, specific, decision };
         if read.denies()
             && let Some(updates) = &mut read.updates
         {
             updates.clear();
         }
-        Ok(read)
+        read
     }
 
     pub fn denies(&self) -> bool {
@@ -217,29 +214,6 @@ fn with_member(object: Fields, member: &str, value: Option<Raw>) -> Raw {
     json::raw(&object)
 }
 
-/// A CLI that predates `onFailure` runs the tool when it can't read the output, even one that was meant to deny.
-fn check_guard(output: &Fields, specific: &Fields) -> Result<(), String> {
-    let expect = |fields: &Fields, names: &[&str], starts: &[char], kind: &str| {
-        let is_other = |name: &&&str| fields.raw(name).is_some_and(|value| !value.get().starts_with(starts));
-        names.iter().find(is_other).map_or(Ok(()), |name| Err(format!("{name}: expected {kind}")))
-    };
-    expect(output, &["continue", "suppressOutput"], &['t', 'f'], "a boolean")?;
-    expect(output, &["stopReason", "systemMessage", "reason", "terminalSequence"], &['"'], "a string")?;
-    expect(output, &["hookSpecificOutput"], &['{'], "an object")?;
-    expect(specific, &["permissionDecisionReason", "additionalContext"], &['"'], "a string")?;
-    expect(specific, &["updatedInput"], &['{'], "an object")?;
-    if output.has("hookSpecificOutput") && !specific.is("hookEventName", "PreToolUse") {
-        return Err("hookEventName: expected `PreToolUse`".into());
-    }
-    check_choice(output, "decision", &["approve", "block"])?;
-    check_choice(specific, "permissionDecision", &["allow", "deny", "ask", "defer"])
-}
-
-fn check_choice(fields: &Fields, name: &str, choices: &[&str]) -> Result<(), String> {
-    let is_valid = !fields.has(name) || choices.iter().any(|choice| fields.is(name, choice));
-    if is_valid { Ok(()) } else { Err(format!("{name}: expected one of {}", choices.join(", "))) }
-}
-
 /// The output of a PreToolUse hook that blocks its tool.
 pub fn tool_denial(reason: &str) -> Value {
     tool_decision("deny", reason)
@@ -254,6 +228,19 @@ fn tool_decision(decision: &str, reason: &str) -> Value {
     let output =
         json!({ "hookEventName": GUARD_EVENT, "permissionDecision": decision, "permissionDecisionReason": reason });
     json!({ "hookSpecificOutput": output })
+}
+
+/// Whether the files that a hook on this event names have reached the model.
+pub fn may_bring_instructions(event: &str) -> bool {
+    [SUCCESS_EVENT, PROMPT_EVENT].contains(&event)
+}
+
+/// The output of a hook that decides nothing, and may add to what the model knows.
+pub fn with_context(event: &str, context: Option<String>) -> Value {
+    context.map_or_else(
+        || json!({}),
+        |context| json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } }),
+    )
 }
 
 /// The output of a UserPromptSubmit hook that keeps its prompt from the model.

@@ -2,6 +2,8 @@
 
 pub mod always_allow;
 pub mod change;
+pub mod files;
+pub mod hook_result;
 pub mod hooks;
 pub mod matcher;
 pub mod pattern;
@@ -10,6 +12,7 @@ pub mod review;
 pub mod rule_flaw;
 pub mod rule_text;
 pub mod rules;
+pub mod shells;
 pub mod toggles;
 pub mod trust;
 
@@ -78,6 +81,17 @@ pub fn default_mode(settings: &Settings) -> Option<&str> {
 
 pub fn variable_names(settings: &Settings) -> impl Iterator<Item = &String> {
     settings.get("env").and_then(Value::as_object).into_iter().flat_map(Map::keys)
+}
+
+/// The variables that the settings set to a text.
+pub fn variables(settings: &Settings) -> impl Iterator<Item = (&str, &str)> {
+    let variables = settings.get("env").and_then(Value::as_object).into_iter().flatten();
+    variables.filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
+}
+
+/// The patterns of the instruction files that are not to be loaded.
+pub fn instruction_excludes(settings: &Settings) -> impl Iterator<Item = &str> {
+    settings.get("claudeMdExcludes").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 
 pub fn rules<'a>(settings: &'a Settings, behavior: &str) -> impl Iterator<Item = &'a str> + use<'a> {

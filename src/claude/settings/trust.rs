@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::project::read_json;
+use crate::claude::files::spelling;
 use crate::claude::launch::locate::{CONFIG_DIR_VAR, config_dir};
 use crate::json::Fields;
 use crate::process::environment::Environment;
@@ -19,7 +20,7 @@ pub fn is_trusted(env: &Environment, cwd: &Path) -> bool {
     let (Some(folder), Ok(cwd)) = (folder, dunce::canonicalize(cwd)) else { return false };
     let config = read_json(&folder.join(".claude.json"));
     let is_listed = |folder: &Path| {
-        let key = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let key = spelling::of_folder(folder).replace(std::path::MAIN_SEPARATOR, "/");
         config["projects"][key]["hasTrustDialogAccepted"] == true
     };
     for folder in cwd.ancestors() {
@@ -31,6 +32,12 @@ pub fn is_trusted(env: &Environment, cwd: &Path) -> bool {
         }
     }
     false
+}
+
+/// The main checkout of the repository that the folder is in.
+pub fn repository_of(cwd: &Path) -> Option<PathBuf> {
+    let root = cwd.ancestors().find(|folder| folder.join(".git").exists())?;
+    Some(main_worktree(root).unwrap_or_else(|| root.to_owned()))
 }
 
 /// The checkout that this linked worktree belongs to. That one has to name it too, or any folder could claim to be one.
@@ -47,7 +54,7 @@ fn main_worktree(folder: &Path) -> Option<PathBuf> {
 /// Has the CLI record the trust, since it guards that file with a lock of its own. This CLI loads no settings.
 pub async fn grant(program: &Path, env: &Environment, cwd: &Path) -> Result<(), String> {
     let cwd = dunce::canonicalize(cwd).map_err(|error| error.to_string())?;
-    let path = cwd.to_string_lossy();
+    let path = spelling::of_folder(&cwd);
     let request = json!({ "subtype": "set_cwd", "path": path, "trust_accepted": true, "trusted_directory": path });
     let line = json!({ "type": "control_request", "request_id": "trust", "request": request });
     let args = [

@@ -12,3 +12,4 @@ pub mod tool_id;
 pub mod tool_outcome;
 pub mod tool_output;
 pub mod tool_view;
+pub mod touched_files;

@@ -1,6 +1,7 @@
 //! The unified diff of a change that one of the CLI's file tools makes.
 
 mod edit;
+mod layout;
 mod notebook;
 mod preview;
 
@@ -11,28 +12,38 @@ use similar::{Algorithm, ChangeTag};
 
 use self::edit::Edit;
 pub use self::edit::MAX_FILE_BYTES;
+pub use self::layout::Layout;
+use self::layout::LineEnds;
 pub use self::preview::{FileChange, path_in};
 use crate::json::Fields;
 
 const CONTEXT_LINES: usize = 3;
 pub const MAX_PATCH_BYTES: usize = 1 << 20;
 
-/// The diff of a change that was made, from the details of the tool's result.
-///
-/// The CLI's own hunks show leading tabs as spaces, and so may not apply. They serve only where the two versions of the
-/// file can't be rebuilt.
-pub fn unified_diff(details: &RawValue) -> Option<String> {
+/// The diff of a change that was made, from the details of the tool's result. `None` unless it is sure to turn the old
+/// bytes into the new. `layout_of` tells how the file at a path was laid out before.
+pub fn unified_diff(details: &RawValue, layout_of: impl FnOnce(&str) -> Layout) -> Option<String> {
     let details = Fields::of(details);
     if let Some(path) = details.text("notebook_path") {
-        return changed(&path, &details.text("original_file")?, &details.text("updated_file")?);
+        let (old, new) = (details.text("original_file")?, details.text("updated_file")?);
+        return changed(&path, &old, &new).filter(|_| layout_of(&path).line_ends == LineEnds::Lf);
     }
     details.raw_list("structuredPatch")?;
     let (path, hunks) = (details.text("filePath")?, details.objects("structuredPatch"));
     if details.is("type", "create") {
         return Some(created(&path, &details.string("content")));
     }
-    let rebuilt = versions(&details).filter(|(old, new)| agrees_with(&hunks, old, new));
-    rebuilt.and_then(|(old, new)| changed(&path, &old, &new)).or_else(|| with_names(&path, &print_hunks(&hunks)?))
+    let layout = layout_of(&path);
+    if let Some((old, new)) = versions(&details).filter(|(old, new)| agrees_with(&hunks, old, new)) {
+        let (old, new) = layout.restore(old, new, details.has("content"))?;
+        return changed(&path, &old, &new);
+    }
+    // The CLI's own hunks serve where the two versions can't be rebuilt, and they hide nothing.
+    let (printed, written) = (print_hunks(&hunks)?, details.string("newString") + &details.string("content"));
+    let is_indented = printed.lines().any(|line| line.get(1..).is_some_and(|line| line.starts_with("  ")));
+    let may_hide_tabs = is_indented && !(layout.has_no_leading_tab && Layout::of_text(&written).has_no_leading_tab);
+    with_names(&path, &printed)
+        .filter(|_| layout.line_ends == LineEnds::Lf && !may_hide_tabs && !written.contains('\r'))
 }
 
 /// The file before and after.

@@ -7,6 +7,7 @@
 const SEPARATOR: char = '@';
 /// Random ids have 20 or more letters and digits in a row, and a UUID ends in 12.
 const MIN_RANDOM_RUN: usize = 12;
+const MIN_API_RUN: usize = 20;
 
 /// The host's id for the call `cli_id` in the reply `api_message_id`.
 pub fn for_host(cli_id: &str, api_message_id: &str) -> String {
@@ -27,7 +28,15 @@ pub fn split(host_id: &str) -> (&str, Option<&str>) {
 pub fn looks_random(cli_id: &str) -> bool {
     let mut runs = cli_id.split(|letter: char| !letter.is_ascii_alphanumeric()).map(|run| run.trim_start_matches('0'));
     let is_uuid = cli_id.len().checked_sub(36).and_then(|at| cli_id.get(at..)?.parse::<uuid::Uuid>().ok()).is_some();
-    is_uuid || runs.any(|run| run.len() >= MIN_RANDOM_RUN && is_mixed(run))
+    is_uuid || is_in_api_format(cli_id) || runs.any(|run| run.len() >= MIN_RANDOM_RUN && is_mixed(run))
+}
+
+/// Such as `toolu_01…` or `toolu_bdrk_01…`. By chance, its random part may have few capitals and digits.
+fn is_in_api_format(cli_id: &str) -> bool {
+    let Some((prefix, random)) = cli_id.rsplit_once('_') else { return false };
+    matches!(prefix.split('_').next(), Some("toolu" | "srvtoolu" | "mcptoolu"))
+        && random.len() >= MIN_API_RUN
+        && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// A name has few capitals and at most a digit or two. Random text has many of one or the other.
@@ -44,6 +53,8 @@ mod tests {
     fn a_random_id_stays_and_a_counted_one_gains_its_reply() {
         for random in [
             "toolu_01A09q90qw90lq917835lq9",
+            "toolu_01abcdefghijkLmnopqrstuv",
+            "toolu_vrtx_01abcdefghijkLmnopqrstuv",
             "toolu_bdrk_01WuBnYkTzMdPqRsXeVfGhJc",
             "call_DdmOkpDqYsRtVbNxLwEfAzUu",
             "toolu_349dc587f97741ef8a41bbe188de84ef",

@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use super::patch;
+use super::patch::{self, Layout};
 use super::tool_content::ToolContent;
 use crate::json::{self, Fields, Raw};
 use crate::wire::content::Block;
@@ -30,14 +30,16 @@ pub struct StoredResult {
 
 impl ToolOutcome {
     /// `content` is what the model got, and `details` the object that the tool itself returned.
-    pub fn read(content: Option<&RawValue>, details: Option<&RawValue>, is_error: bool) -> Self {
+    pub fn read(
+        content: Option<&RawValue>,
+        details: Option<&RawValue>,
+        is_error: bool,
+        layout_of: impl FnOnce(&str) -> Layout,
+    ) -> Self {
         let content = ToolContent::read(content);
-        let mut patch = details.filter(|_| !is_error).and_then(patch::unified_diff);
-        let mut truncated = content.truncated;
-        if let Some(patch) = patch.as_mut().filter(|patch| patch.len() > patch::MAX_PATCH_BYTES) {
-            patch.truncate(json::prefix(patch, patch::MAX_PATCH_BYTES).len());
-            truncated = true;
-        }
+        let mut patch = details.filter(|_| !is_error).and_then(|details| patch::unified_diff(details, layout_of));
+        // A part of a patch would not apply.
+        let truncated = patch.take_if(|patch| patch.len() > patch::MAX_PATCH_BYTES).is_some() || content.truncated;
         let mut is_trimmed = false;
         let result = details.map(|details| trim(details, MAX_RESULT_BYTES, MAX_TRIM_DEPTH, &mut is_trimmed));
         let (result_truncated, truncated) = (is_trimmed.then_some(true), truncated.then_some(true));
@@ -78,7 +80,7 @@ mod tests {
     use super::*;
 
     fn result_of(details: Value) -> (Value, bool) {
-        let outcome = ToolOutcome::read(None, Some(&json::raw(&details)), false);
+        let outcome = ToolOutcome::read(None, Some(&json::raw(&details)), false, |_| Layout::default());
         assert!(outcome.result.as_ref().unwrap().get().len() <= MAX_RESULT_BYTES);
         (json!(outcome.result), outcome.result_truncated.is_some())
     }

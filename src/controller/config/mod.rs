@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 pub use self::tools::HostTools;
 use super::resolved::Warning;
+use crate::claude::instructions;
 use crate::claude::launch::{PEER_LIST_TOOL, definitions, flags};
 use crate::claude::tools::schema::OutputSchema;
 use crate::json::Raw;
-use crate::process::environment::HostEnvironment;
+use crate::process::environment::{Environment, HostEnvironment};
 use crate::store::record::memory::Memory;
 use crate::wire::configure::{Thinking, ThinkingKind};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -112,6 +113,14 @@ impl Config {
     pub fn setting_sources(&self) -> Vec<&'static str> {
         let sources = self.options.setting_sources.as_deref().unwrap_or(&[SettingSource::User]);
         sources.iter().map(|source| source.name()).collect()
+    }
+
+    /// Whether the sidecar has to give the model the project's instructions. `env` is the CLI's, where that is known.
+    pub fn needs_instructions(&self, env: Option<&Environment>) -> bool {
+        let arguments = self.options.extra_args.as_deref().unwrap_or_default();
+        self.options.project_instructions != Some(false)
+            && !self.setting_sources().contains(&SettingSource::Project.name())
+            && !env.is_some_and(|env| instructions::are_off(arguments, env))
     }
 
     pub fn check_mode(&self, mode: PermissionMode) -> Result<(), Refusal> {

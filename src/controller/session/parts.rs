@@ -213,6 +213,8 @@ impl Parts {
             total_cost_usd: self.meters.total_cost_usd(self.durable.spent_usd),
             context_tokens: self.meters.context_tokens(),
             max_context_tokens: self.meters.max_context_tokens(),
+            cost_guessed: self.meters.cost_guessed(),
+            max_context_guessed: self.meters.max_context_guessed(),
             todos: self.todos.list().cloned(),
             cli_pid: self.cli.pid(),
         }

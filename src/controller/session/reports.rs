@@ -1,7 +1,7 @@
 //! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
 
 use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse};
-use super::cli::{cli_end, offers, sandbox, settings, warnings};
+use super::cli::{cli_end, offers, safeguards, settings, warnings};
 use super::core::Session;
 use super::files::saving;
 use super::opening::Step;
@@ -41,6 +41,7 @@ impl Session {
             Report::NotRecorded(problem) => saving::not_recorded(parts, &problem, cx),
             Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
             Report::FileLeftOut { turn_id, warning } => mentions::left_out(parts, turn_id, *warning, cx),
+            Report::TempBase(base) => parts.durable.locations.add_temp_base(base),
             Report::Todos(list) => parts.todos.finish_read(list),
             Report::Shells(task_ids) => live_output::listed(parts, task_ids, cx),
             Report::Released => self.finish_close(cx),
@@ -52,6 +53,8 @@ impl Session {
         let problem = product.as_ref().err().map(|refusal| refusal.message.as_str());
         if self.parts.opening.step == Step::Recalling(Some(chore)) {
             self.recalled(product.and_then(TryInto::try_into), cx);
+        } else if self.parts.observed.lookups.awaits(chore) {
+            requests::looked_up(&mut self.parts, chore, product.ok(), cx);
         } else if !saving::checked(&mut self.parts, chore, problem, cx)
             && !self.parts.timeline.output_read(chore, product.as_ref().ok(), cx)
             && !pausing::time_has_come(&mut self.parts, chore)
@@ -85,7 +88,7 @@ impl Session {
 
     fn read_frame(&mut self, mut frame: Frame, line: &str, cx: &mut Context) -> bool {
         let parts = &mut self.parts;
-        id_translation::translate(parts, &mut frame);
+        id_translation::translate(parts, &mut frame, cx);
         continuing::translate_input_ids(parts, &mut frame);
         if parts.durable.config.options.raw_events == Some(true)
             && parts.lifecycle.is_ready()
@@ -130,12 +133,13 @@ impl Session {
         match on_response {
             OnResponse::Command(caller) => self.commands.answered(caller, answer, parts, cx),
             OnResponse::Initialized => self.initialized(answer, cx),
-            OnResponse::FirstSettings => {
-                let answer = answer.ok();
-                sandbox::check(parts, answer, cx);
-                self.first_settings_read(answer, cx);
+            OnResponse::FirstSettings => self.first_settings_read(answer.ok(), cx),
+            OnResponse::Sandbox => safeguards::note_sandbox(parts, answer.ok()),
+            OnResponse::RequiredSandbox => self.safeguard_checked(safeguards::require_sandbox(answer.ok()), cx),
+            OnResponse::FolderRules => {
+                safeguards::note_folder_rules(parts, answer.ok());
+                self.safeguard_checked(Ok(()), cx);
             }
-            OnResponse::Sandbox => sandbox::checked(parts, answer.ok()),
             OnResponse::SettingsAfterSlashCommand => settings::note_after_slash_command(parts, answer.ok()),
             OnResponse::McpStatus => _ = answer.map(|answer| mcp_watch::note_status(parts, answer, cx)),
             OnResponse::Restored => self.restored(answer, cx),
@@ -225,6 +229,10 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
 fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     turn_start::turn_initialized(parts, &init.inputs, cx);
     mcp_watch::turn_initialized(parts, &init.mcp_servers, cx);
+    if init.transcript_id.is_some_and(|id| id != parts.durable.transcript_id.0) {
+        parts.observed.lookups.forget_instructions();
+        parts.call_ids.note_new_conversation();
+    }
     parts.follow_cli_transcript(init.transcript_id.map(TranscriptId), cx);
     parts.shells.distrust_files();
     if let Some(mode) = init.permission_mode {

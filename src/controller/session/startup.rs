@@ -4,7 +4,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
-use super::cli::{cli_end, offers, settings};
+use super::cli::{cli_end, offers, safeguards, settings};
 use super::core::Session;
 use super::timers::Timer;
 use super::tools::tool_servers::ToolServers;
@@ -18,7 +18,7 @@ use crate::claude::link::control::{Initialize, Request};
 use crate::claude::link::frames::Frame;
 use crate::claude::settings::hooks;
 use crate::controller::config::Config;
-use crate::controller::context::{Caller, Context, Found, Launched, Plan};
+use crate::controller::context::{Caller, Context, Found, Launched, Plan, Surveyed};
 use crate::store::TranscriptId;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{Event, NoticeCode};
@@ -50,7 +50,7 @@ impl Session {
         }
     }
 
-    fn note_found(&mut self, found: Found) {
+    fn note_found(&mut self, mut found: Found) -> Surveyed {
         let parts = &mut self.parts;
         parts.durable.cwd = Some(found.cwd);
         parts.durable.follow_transcript(found.transcript_id);
@@ -61,21 +61,24 @@ impl Session {
         parts.timeline.live.go_on_after(found.last_order);
         parts.meters.note_launch(found.carried.cost_usd);
         parts.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
+        parts.durable.locations.renew(std::mem::take(&mut found.surveyed.locations));
+        found.surveyed
     }
 
     pub(super) fn launched(&mut self, launched: Launched, cx: &mut Context) {
         let resumed = launched.found.resumed;
-        self.note_found(launched.found);
+        let mut surveyed = self.note_found(launched.found);
+        let instructions = std::mem::take(&mut surveyed.instructions);
         let parts = &mut self.parts;
         parts.storage.note_launch();
-        parts.observed.note_launch(parts.durable.clone());
+        parts.observed.note_launch(parts.durable.clone(), surveyed);
         if !parts.cli.launched(launched.pid, resumed) {
             return;
         }
         continuing::note_launch(parts, launched.last_turn);
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
-        let request =
-            initialize(&parts.durable.config.options, &parts.tool_servers, parts.resumption.has_deferred_call(), cx);
+        let (options, has_deferred_call) = (&parts.durable.config.options, parts.resumption.has_deferred_call());
+        let request = initialize(options, &parts.tool_servers, has_deferred_call, &instructions, cx);
         // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
         let durable = &parts.durable;
@@ -130,8 +133,9 @@ impl Session {
         offers::note_commands(parts, answer.commands.clone(), cx);
         parts.resumption.note_initialized(answer.resumes_deferred_call, parts.observed.says_busy());
         parts.cli_info.note_initialized(answer, &mut cx.lists);
-        // A start does not wait long just for the model's name. It does wait to learn if the host's settings were read.
+        // A start does not wait long just for the model's name. It does wait to learn if any settings were read.
         if parts.durable.config.options.settings.is_none()
+            && parts.observed.surveyed().settings_files.is_empty()
             && let Some(id) = parts.cli.find_request(OnResponse::FirstSettings)
         {
             parts.timers.start(Timer::ControlRequest(id), cx.now, SHORT_TIMEOUT);
@@ -139,13 +143,17 @@ impl Session {
         self.finish_startup(cx);
     }
 
-    /// The settings carry `ask_all` and the granted rules too, so a CLI that ignored them must not run.
     pub(super) fn first_settings_read(&mut self, answer: Option<&RawValue>, cx: &mut Context) {
-        if let Some((path, flaw)) = answer.and_then(answers::rejected_settings) {
-            return self.abandon_launch(Refusal::bad_param(format!("settings.{path}"), flaw), cx);
-        }
+        let verdict = answer.map_or(Ok(()), |answer| safeguards::check_settings(&mut self.parts, answer, cx));
         settings::note_applied(&mut self.parts, answer);
-        self.finish_startup(cx);
+        self.safeguard_checked(verdict, cx);
+    }
+
+    pub(super) fn safeguard_checked(&mut self, verdict: Result<(), Refusal>, cx: &mut Context) {
+        match verdict {
+            Ok(()) => self.finish_startup(cx),
+            Err(refusal) => self.abandon_launch(refusal, cx),
+        }
     }
 
     pub(super) fn restored(&mut self, answer: ControlResult, cx: &mut Context) {
@@ -244,8 +252,11 @@ fn initialize<'a>(
     options: &'a Options,
     servers: &'a ToolServers,
     guards_deferred_call: bool,
+    instructions: &'a str,
     cx: &Context,
 ) -> Request<'a> {
+    let instructions = Some(instructions).filter(|text| !text.is_empty());
+    let appended: Vec<_> = options.append_system_prompt.as_deref().into_iter().chain(instructions).collect();
     let host_hooks = options.hooks.iter().flatten().map(|hook| hooks::HostHook {
         event: &hook.event,
         matcher: hook.matcher.as_deref(),
@@ -259,7 +270,8 @@ fn initialize<'a>(
         hooks: hooks::matchers(host_hooks, guards_deferred_call),
         sdk_mcp_servers: servers.names().collect(),
         system_prompt: options.system_prompt.as_deref().map(|prompt| [prompt]),
-        append_system_prompt: options.append_system_prompt.as_deref(),
+        append_system_prompt: (!appended.is_empty()).then(|| appended.join("\n\n")),
+        append_subagent_system_prompt: instructions,
         system_prompt_snapshot: false,
         agents: options.agents.as_ref(),
         skills: options.skills.as_deref(),

@@ -21,7 +21,7 @@ const NAMES: &[(&str, &str)] = &[
     ("session_id", "sessionId"),
     ("setting_sources", "settingSources"),
     ("system_prompt", "systemPrompt"),
-    // The front end sets this one by itself.
+    // An editor has no such option.
     ("project_restrictions", "The folder's deny and ask rules can't be applied until its settings are mended"),
 ];
 

@@ -227,7 +227,6 @@ fn read_settings(
         None if is_trusted || trust::is_trusted(env, cwd) => options.setting_sources = Some(ALL_SOURCES.into()),
         None => withheld = project::needs_trust(env, cwd),
     }
-    options.project_restrictions = Some(options.setting_sources.is_none());
     let sources = options.setting_sources.get_or_insert_with(|| vec![SettingSource::User]).clone();
     let mut defaults = project::defaults(env, cwd, &sources, options.settings.as_ref());
     let mut cli_env = env.clone();

@@ -1,5 +1,6 @@
 //! What a record keeps of a session's options. It holds no secret: no `env`, no MCP server, and no other settings.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,6 @@ pub struct Restrictions {
     pub skips_user_settings: bool,
     /// `inherit_env` was false.
     pub skips_inherited_env: bool,
-    pub applies_project_restrictions: bool,
 }
 
 /// What the user chose. Every resume and fork brings it back.
@@ -75,6 +75,9 @@ pub struct Rights {
     /// An agent of the settings, which has tools and a mode of its own.
     pub agent: Option<String>,
     pub checkpoints: bool,
+    pub skips_project_restrictions: bool,
+    /// Where its CLIs kept temporary files. A delete may remove the session's own from there.
+    pub temp_bases: BTreeSet<PathBuf>,
 }
 
 impl Memory {

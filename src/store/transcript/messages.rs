@@ -1,12 +1,14 @@
 //! Turns records into the messages that the user saw.
 
 use std::io;
+use std::path::Path;
 
 use super::branch::{ResultRecord, Segment, Thread};
 use super::lines::LineReader;
 use super::prompt;
 use super::record::{Record, RecordKind};
 use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
+use crate::claude::tools::patch::{Layout, MAX_FILE_BYTES};
 use crate::claude::tools::tool_id;
 use crate::claude::tools::tool_outcome::{StoredResult, ToolOutcome};
 use crate::json::{self, Fields};
@@ -56,7 +58,9 @@ pub fn result_of(lines: &mut LineReader, tool_id: &str, results: &[ResultRecord]
     Ok(Record::parse(lines.read(&stored.span)?).and_then(|record| {
         let block = record.blocks().into_iter().find(|block| block.is("tool_use_id", &stored.cli_id))?;
         let is_error = block.flag("is_error");
-        let outcome = ToolOutcome::read(block.raw("content"), record.fields.raw_object("toolUseResult"), is_error);
+        // The transcript hides how the file was laid out, so the file as it is now has to tell.
+        let layout_of = |path: &str| Layout::of_file(&Path::new(&record.fields.string("cwd")).join(path), MAX_FILE_BYTES as u64);
+        let outcome = ToolOutcome::read(block.raw("content"), record.fields.raw_object("toolUseResult"), is_error, layout_of);
         Some(StoredResult { outcome, is_error, denied: (is_error && record.is_denial()).then_some(true) })
     }))
 }

@@ -6,6 +6,9 @@ use serde_json::{Map, Value};
 use crate::claude::tools::mcp;
 use crate::json::{self, Fields};
 
+/// The callback id of the hook that comes before each edit.
+pub const EDIT_WATCH: &str = "edits";
+
 pub enum CliRequest<'a> {
     Permission(PermissionAsk<'a>),
     Hook(HookCallback<'a>),
@@ -37,6 +40,8 @@ pub struct PermissionAsk<'a> {
 pub struct HookCallback<'a> {
     /// Its index among the host's hooks. `None` for the sidecar's own.
     pub host_hook: Option<usize>,
+    /// It is the sidecar's own, on a call that is about to change a file.
+    pub precedes_edit: bool,
     pub input: Fields<'a>,
     pub tool: Option<ToolUse<'a>>,
     pub agent_id: Option<String>,
@@ -93,6 +98,7 @@ impl<'a> CliRequest<'a> {
                 let input = request.object("input");
                 Self::Hook(HookCallback {
                     host_hook: request.string("callback_id").parse().ok(),
+                    precedes_edit: request.is("callback_id", EDIT_WATCH),
                     tool: input.raw("tool_name").map(|_| ToolUse::read(&input, "tool_input")),
                     agent_id: input.get("agent_id"),
                     input,

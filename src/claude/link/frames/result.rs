@@ -112,6 +112,9 @@ impl ApiError {
             | (_, Some(401 | 403)) => ApiErrorKind::Auth,
             ("overloaded", _) | (_, Some(529)) => ApiErrorKind::Overloaded,
             ("rate_limit", _) | (_, Some(429)) => ApiErrorKind::RateLimited,
+            // A gateway may answer 404 or 500 when no model of its own takes images.
+            _ if blames_media(&message) => ApiErrorKind::Other,
+            (_, Some(400 | 422)) if blames_model(&message) => ApiErrorKind::ModelNotFound,
             ("model_not_found", _) | (_, Some(404)) => ApiErrorKind::ModelNotFound,
             ("prompt_too_long" | "blocking_limit", _) | (_, Some(413)) => ApiErrorKind::PromptTooLong,
             _ => ApiErrorKind::Other,
@@ -129,11 +132,39 @@ impl ApiError {
         Self::new(&name, line.get("api_error_status"), text)
     }
 
+    /// Whether it is about something that the conversation holds, and so comes again with each later turn.
+    pub fn blames_conversation(&self) -> bool {
+        let parts =
+            ["messages.", "messages[", "content block", "tool_use", "tool_result", "surrogate", "content filter"];
+        blames_media(&self.message) || matches!(self.status, Some(400 | 422)) && has_any(&self.message, &parts)
+    }
+
     /// Older CLIs give the status in the result alone.
     pub fn completed_by(&self, other: &Self) -> Self {
         let kind = if self.kind == ApiErrorKind::Other { other.kind } else { self.kind };
         Self { kind, status: self.status.or(other.status), message: self.message.clone() }
     }
+}
+
+fn has_any(message: &str, phrases: &[&str]) -> bool {
+    let message = message.to_lowercase();
+    phrases.iter().any(|phrase| message.contains(phrase))
+}
+
+/// The words are whole, so that a model's name such as `gpt-image-1` does not count.
+fn blames_media(message: &str) -> bool {
+    let mut words = message.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+    let is_medium =
+        |word: &str| ["image", "images", "pdf", "multimodal"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    words.any(is_medium) && !has_any(message, &["too long", "too large (max"])
+}
+
+/// Gateways have no common code for a model that they don't know.
+fn blames_model(message: &str) -> bool {
+    let named =
+        ["invalid model", "unknown model", "unsupported model", "valid model", "no such model", "model identifier"];
+    let missing = ["not found", "not_found", "does not exist", "not exist", "no healthy deployment"];
+    has_any(message, &named) || has_any(message, &["model"]) && has_any(message, &missing)
 }
 
 impl TurnResult {
@@ -175,8 +206,10 @@ fn read_ending(line: &Fields) -> Ending {
     let message = || {
         let errors = line.get::<Vec<String>>("errors").unwrap_or_default();
         let readable: Vec<_> = errors.into_iter().filter(|error| !error.starts_with("[ede_diagnostic]")).collect();
-        let messages = [readable.join("; "), line.string("result"), reason.clone(), subtype.clone()];
-        messages.into_iter().find(|message| !message.is_empty()).unwrap_or_else(|| "the CLI gave no reason".into())
+        let messages = [readable.join("; "), line.string("result")];
+        let name = if reason.is_empty() { &subtype } else { &reason };
+        let unexplained = || format!("the CLI ended the turn, and gave no more reason than `{name}`");
+        messages.into_iter().find(|message| !message.is_empty()).unwrap_or_else(unexplained)
     };
     let status = line.get("api_error_status");
     match (&*subtype, &*reason) {

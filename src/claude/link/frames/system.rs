@@ -54,10 +54,30 @@ pub enum News {
     Retry(Retry),
     Compacting,
     CompactionFailed(String),
-    Compacted { trigger: String, tokens_before: Option<u64>, tokens_after: Option<u64>, kept: Vec<String> },
-    ModelFallback { from: String, to: String, lasting: bool, retracts: Vec<String> },
-    PermissionDenied { tool_id: String, agent_id: Option<String>, tool_name: String, message: String },
-    Info { message: String, blocks_prompt: bool },
+    Compacted {
+        trigger: String,
+        tokens_before: Option<u64>,
+        tokens_after: Option<u64>,
+        kept: Vec<String>,
+    },
+    ModelFallback {
+        from: String,
+        to: String,
+        lasting: bool,
+        retracts: Vec<String>,
+    },
+    PermissionDenied {
+        tool_id: String,
+        agent_id: Option<String>,
+        tool_name: String,
+        message: String,
+    },
+    Info {
+        message: String,
+        blocks_prompt: bool,
+    },
+    /// What a hook of the settings said as it stopped the turn.
+    HookStopped(String),
 }
 
 pub struct Retry {
@@ -65,7 +85,7 @@ pub struct Retry {
     pub max_retries: u64,
     pub delay_ms: f64,
     pub status: Option<u16>,
-    pub error: String,
+    pub cause: String,
     /// The Unix time at which the usage limit resets, if the retry waits for that.
     pub limit_resets_at: Option<f64>,
     pub limit: Option<String>,
@@ -199,6 +219,16 @@ impl System {
     }
 }
 
+fn cause_of_retry(name: &str, status: Option<u16>) -> String {
+    match (name, status) {
+        ("authentication_failed", _) => "the credential was refused".into(),
+        ("rate_limit", _) => "a rate limit was reached".into(),
+        ("overloaded", _) | (_, Some(529)) => "the server is overloaded".into(),
+        (_, Some(status)) => format!("the server answered with the status {status}"),
+        (_, None) => "the server did not answer in full".into(),
+    }
+}
+
 impl News {
     fn read(subtype: &str, line: &Fields) -> Option<Self> {
         Some(match subtype {
@@ -207,7 +237,7 @@ impl News {
                 max_retries: line.get("max_retries").unwrap_or(0),
                 delay_ms: line.get("retry_delay_ms").unwrap_or(0.0),
                 status: line.get("error_status"),
-                error: line.string("error"),
+                cause: cause_of_retry(&line.string("error"), line.get("error_status")),
                 limit_resets_at: line.object("usage_limit").get("resets_at"),
                 limit: line.object("usage_limit").get("rate_limit_type"),
             }),
@@ -230,6 +260,11 @@ impl News {
                 tool_name: line.string("tool_name"),
                 message: line.string("message"),
             },
+            "hook_response" => {
+                let output = line.text("stdout").filter(|it| !it.is_empty()).or_else(|| line.text("output"))?;
+                let output = Fields::parse_start(output.trim());
+                Self::HookStopped(output.get("stopReason").filter(|_| output.get("continue") == Some(false))?)
+            }
             "informational" => {
                 Self::Info { message: line.get("content")?, blocks_prompt: line.flag("prevent_continuation") }
             }

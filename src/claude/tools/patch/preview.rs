@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::value::RawValue;
 
 use super::edit::{self, Edit};
+use super::layout::{Layout, LineEnds};
 use super::notebook::CellEdit;
 use super::{MAX_PATCH_BYTES, changed, created};
 use crate::json::Fields;
@@ -87,6 +88,12 @@ impl FileChange {
 
     pub fn patch(&self, on_disk: Option<&str>) -> Option<String> {
         let (old, new) = self.versions(on_disk)?;
+        let layout = Layout::of_text(on_disk.unwrap_or_default());
+        let (old, new) = match self.kind {
+            Kind::Write { .. } => (on_disk.unwrap_or_default().to_owned(), new),
+            Kind::Cell(_) if layout.line_ends != LineEnds::Lf => return None,
+            _ => layout.restore(old, new, false)?,
+        };
         let is_new = old.is_empty() && self.replaces_file();
         let patch = if is_new { created(&self.name, &new) } else { changed(&self.name, &old, &new)? };
         Some(patch).filter(|patch| patch.len() <= MAX_PATCH_BYTES)

@@ -2,10 +2,11 @@
 
 pub mod cli_end;
 pub mod cli_info;
+pub mod lookups;
 pub mod observed;
 pub mod offers;
 pub mod process;
 pub mod renewal;
-pub mod sandbox;
+pub mod safeguards;
 pub mod settings;
 pub mod warnings;

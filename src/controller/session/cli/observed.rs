@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use uuid::Uuid;
 
+use super::lookups::Lookups;
 use crate::claude::link::choices::Choice;
+use crate::controller::context::Surveyed;
 use crate::controller::durable::DurableState;
 use crate::controller::session::recent::Recent;
 
@@ -19,6 +21,8 @@ pub struct Observed {
     /// What the prompt that it got last would choose, if that is a slash command.
     choice: Option<Choice>,
     launched_with: Option<Box<DurableState>>,
+    surveyed: Box<Surveyed>,
+    pub lookups: Lookups,
     /// Its rules or settings are no longer the session's.
     is_outdated: bool,
     /// It was sent the external MCP servers, and from then on removes each one that a later list leaves out.
@@ -109,8 +113,12 @@ impl Observed {
         self.choice.take()
     }
 
-    pub fn note_launch(&mut self, state: DurableState) {
-        self.launched_with = Some(Box::new(state));
+    pub fn note_launch(&mut self, state: DurableState, surveyed: Surveyed) {
+        (self.launched_with, self.surveyed) = (Some(Box::new(state)), Box::new(surveyed));
+    }
+
+    pub fn surveyed(&self) -> &Surveyed {
+        &self.surveyed
     }
 
     pub fn launched_with(&self) -> Option<&DurableState> {
@@ -172,6 +180,7 @@ impl Observed {
 
     pub fn note_compaction(&mut self, kept: Vec<String>) {
         self.kept_by_compaction = kept;
+        self.lookups.forget_instructions();
     }
 
     pub fn has_seen_assistant(&self, uuid: &str) -> bool {

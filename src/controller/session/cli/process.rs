@@ -41,6 +41,10 @@ pub enum OnResponse {
     WorkingFolder,
     /// Whether the sandbox runs. Nothing waits for this answer either.
     Sandbox,
+    /// The same, for a CLI that must not run without it.
+    RequiredSandbox,
+    /// Whether the CLI applies the folder's allow rules.
+    FolderRules,
     /// A slash command may have changed the model or the effort.
     SettingsAfterSlashCommand,
     Interrupted,
@@ -150,6 +154,8 @@ impl Cli {
             && !self.awaits(OnResponse::Initialized)
             && !self.awaits(OnResponse::Restored)
             && !self.awaits(OnResponse::FirstSettings)
+            && !self.awaits(OnResponse::RequiredSandbox)
+            && !self.awaits(OnResponse::FolderRules)
             && !self.awaits(OnResponse::OutputProbe);
         if is_done {
             self.link = Link::Up;

@@ -7,6 +7,7 @@ use super::shells::Shell;
 use crate::claude::link::control::Request;
 use crate::claude::tools::builtin_tools;
 use crate::controller::context::{Action, Context};
+use crate::controller::durable::Place;
 use crate::controller::session::cli::process::{CONTROL_TIMEOUT, ControlResult, OnResponse};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::timers::Timer;
@@ -23,11 +24,16 @@ pub fn advance(parts: &mut Parts, cx: &mut Context) {
     }
     follow_work(parts);
     if let Some(folder) = parts.shells.begin_baseline() {
-        cx.act(parts.key, Action::ListShells(folder));
+        list(parts, folder, cx);
     }
     poll(parts, false, cx);
     let has_work = parts.shells.is_watching() || only_candidate(parts, cx).is_some();
     parts.timers.run_while(has_work, Timer::ShellOutput, cx.now, POLL_GAP);
+}
+
+/// The CLI may have told more of its locations since it was launched.
+fn list(parts: &Parts, folder: Place, cx: &mut Context) {
+    cx.act(parts.key, Action::ListShells(Place { locations: parts.durable.locations.clone(), ..folder }));
 }
 
 fn follow_work(parts: &mut Parts) {
@@ -61,7 +67,7 @@ pub fn timer_fired(parts: &mut Parts, cx: &mut Context) {
         return;
     }
     if let Some(folder) = only_candidate(parts, cx).and_then(|(tool_id, _)| parts.shells.begin_search(&tool_id)) {
-        cx.act(parts.key, Action::ListShells(folder));
+        list(parts, folder, cx);
     }
     poll(parts, true, cx);
 }

@@ -20,6 +20,8 @@ struct Call {
     reply: Option<String>,
     launches_subagent: bool,
     has_result: bool,
+    /// The model no longer sees it.
+    is_cleared: bool,
 }
 
 #[derive(Default)]
@@ -30,11 +32,21 @@ pub struct CallIds {
     streaming_reply: String,
     /// How often even the reply's id did not tell two calls apart.
     clashes: u64,
+    /// The host's id of a call whose id its agent had used before.
+    repeated: Option<String>,
 }
 
 impl CallIds {
     pub fn note_reply_start(&mut self, reply: &str) {
         reply.clone_into(&mut self.streaming_reply);
+    }
+
+    pub fn note_new_conversation(&mut self) {
+        self.calls.iter_mut().for_each(|call| call.is_cleared = true);
+    }
+
+    pub fn take_repeated(&mut self) -> Option<String> {
+        self.repeated.take()
     }
 
     /// The host's id for a call in this reply of the model. `None` stands for the reply that streams.
@@ -47,6 +59,10 @@ impl CallIds {
         };
         let known = self.calls.iter().position(|call| call.cli_id == cli_id && is_same(call));
         let position = known.unwrap_or_else(|| self.add(cli_id, agent, &reply));
+        let is_earlier = |call: &Call| call.cli_id == cli_id && call.agent == *agent && !call.is_cleared;
+        if self.calls[position].reply.is_none() && self.calls.iter().skip(position + 1).any(is_earlier) {
+            self.repeated = Some(self.calls[position].host_id.clone());
+        }
         let call = &mut self.calls[position];
         (call.agent, call.reply, call.launches_subagent) = (agent.clone(), Some(reply), launches_subagent(tool_name));
         call.host_id.clone()
@@ -104,6 +120,7 @@ impl CallIds {
             reply: None,
             launches_subagent: false,
             has_result: false,
+            is_cleared: false,
         });
         0
     }

@@ -26,6 +26,7 @@ pub fn take_in(parts: &mut Parts, updates: &mut Vec<Map<String, Value>>) -> Resu
             warnings.push(Warning::of_flaw(&format!("updated_permissions[{index}].rules[{at}]"), &flaw));
         }
         let (update, destination) = Update::adapt(written).map_err(at_index)?;
+        settings::shells::add_twins_to_update(written);
         if matches!(update, Update::RemoveRules { .. }) && destination.source().is_none() {
             further.push((index, destination.other_in_memory(written)));
         } else if !matches!(update, Update::RemoveRules { .. } | Update::RemoveDirectories { .. }) {

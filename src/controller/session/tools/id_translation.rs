@@ -1,10 +1,17 @@
 //! Gives each call in a frame the id that the host knows it by. No other flow sees the CLI's own ids.
 
+use serde_json::json;
+
 use crate::claude::link::frames::{Agent, CliRequest, ContentBlock, Frame, News, StreamEvent, System, TaskNews};
 use crate::claude::tools::{mcp, tool_id};
+use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
+use crate::wire::events::NoticeCode;
 
-pub fn translate(parts: &mut Parts, frame: &mut Frame) {
+const REPEATED: &str = "the model's server gave a call the id of an earlier one. The call runs, but the model may not be \
+    shown its result; use a server or gateway that gives each call an id of its own";
+
+pub fn translate(parts: &mut Parts, frame: &mut Frame, cx: &mut Context) {
     match frame {
         Frame::Stream { event: StreamEvent::MessageStart { id, .. }, .. } => parts.call_ids.note_reply_start(id),
         Frame::Stream { message_id, event: StreamEvent::BlockStart { tool: Some((id, name)), .. } } => {
@@ -39,6 +46,9 @@ pub fn translate(parts: &mut Parts, frame: &mut Frame) {
         }
         Frame::Request { request, .. } => translate_request(parts, request),
         _ => {}
+    }
+    if let Some(tool_id) = parts.call_ids.take_repeated() {
+        parts.notice(NoticeCode::CallIdRepeated, REPEATED, Some(json!({ "tool_id": tool_id })), cx);
     }
 }
 

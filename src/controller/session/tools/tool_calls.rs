@@ -1,13 +1,16 @@
 //! Tool calls, from their one `tool.started` to their one `tool.completed`.
 
+use std::collections::VecDeque;
+
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::link::frames::{ToolResult, ToolUse};
 use crate::claude::tools::builtin_tools::NETWORK_ACCESS;
+use crate::claude::tools::patch::{self, Layout};
 use crate::claude::tools::tool_outcome::ToolOutcome;
-use crate::claude::tools::{patch, tool_output};
+use crate::claude::tools::tool_output;
 use crate::controller::owner::Owner;
 use crate::controller::session::recent::Recent;
 use crate::json::Raw;
@@ -25,6 +28,8 @@ pub struct ToolCalls {
     denied: Recent,
     /// What the tools of subagents and workflows returned, by call. Their results come later, without it.
     details: Vec<(String, Owner, Raw)>,
+    /// Of the files that calls are about to change. A subagent's call may start only later.
+    layouts: VecDeque<(String, Layout)>,
 }
 
 /// Once it is taken out of `ToolCalls`, the host is owed its `tool.completed`.
@@ -46,6 +51,7 @@ impl ToolCalls {
             failed: Recent::default(),
             denied: Recent::default(),
             details: Vec::new(),
+            layouts: VecDeque::new(),
         }
     }
 
@@ -127,6 +133,16 @@ impl ToolCalls {
         }
     }
 
+    pub fn note_layout(&mut self, tool_id: &str, layout: Layout) {
+        self.layouts.truncate(MAX_KEPT_DETAILS);
+        self.layouts.push_front((tool_id.to_owned(), layout));
+    }
+
+    pub fn take_layout(&mut self, tool_id: &str) -> Layout {
+        let position = self.layouts.iter().position(|(id, _)| id == tool_id);
+        position.and_then(|at| self.layouts.remove(at)).map(|(_, layout)| layout).unwrap_or_default()
+    }
+
     pub fn take_details(&mut self, tool_id: &str) -> Option<Raw> {
         let position = self.details.iter().position(|(id, ..)| id == tool_id)?;
         Some(self.details.swap_remove(position).2)
@@ -182,8 +198,8 @@ impl OpenCall {
     }
 
     /// The CLI reports a call that an interrupt cut as rejected, so its word on that does not count then.
-    pub fn completed(self, result: ToolResult, was_interrupted: bool) -> ToolCompleted {
-        let outcome = ToolOutcome::read(result.content, result.details, result.is_error);
+    pub fn completed(self, result: ToolResult, layout: Layout, was_interrupted: bool) -> ToolCompleted {
+        let outcome = ToolOutcome::read(result.content, result.details, result.is_error, |_| layout);
         ToolCompleted {
             tool: self.reference,
             content: outcome.content,

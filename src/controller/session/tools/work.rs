@@ -61,7 +61,8 @@ pub fn complete_call(parts: &mut Parts, result: ToolResult, cx: &mut Context) {
         if is_stopping && result.is_error {
             cx.tell(Fact::CallCut { tool_id: call.id().into() });
         }
-        cx.emit(Event::ToolCompleted(call.completed(result, is_stopping)));
+        let layout = parts.tool_calls.take_layout(call.id());
+        cx.emit(Event::ToolCompleted(call.completed(result, layout, is_stopping)));
     }
 }
 

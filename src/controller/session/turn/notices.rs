@@ -66,6 +66,7 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
                 None => parts.notice(NoticeCode::PermissionDenied, &message, data, cx),
             }
         }
+        News::HookStopped(reason) => parts.turn.iter_mut().for_each(|turn| turn.note_hook_stop(reason.clone())),
         // The turn that runs by now may be the host's next one, whose prompt was not blocked.
         News::Info { message, blocks_prompt: true } if message.contains(hooks::GATE_REASON) => {}
         News::Info { message, blocks_prompt } => {
@@ -78,8 +79,9 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
 }
 
 fn note_retry(parts: &mut Parts, retry: Retry, cx: &mut Context) {
-    let Retry { attempt, max_retries, delay_ms, status, error, limit_resets_at, limit } = retry;
-    let mut message = format!("the request to the model failed ({error}); retry {attempt} of {max_retries}");
+    let Retry { attempt, max_retries, delay_ms, status, cause, limit_resets_at, limit } = retry;
+    let mut message =
+        format!("the request to the model failed, since {cause}; this is retry {attempt} of {max_retries}");
     let mut data = json!({ "attempt": attempt, "max_retries": max_retries, "delay_ms": delay_ms as u64 });
     if let Some(status) = status {
         data["http_status"] = status.into();

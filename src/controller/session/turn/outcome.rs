@@ -37,9 +37,9 @@ impl Outcome {
             ApiErrorKind::MaxTokens => TurnErrorCode::MaxTokens,
             ApiErrorKind::MediaRemoved | ApiErrorKind::Other => TurnErrorCode::ApiError,
         };
-        let cure = match (code, error.status) {
-            (TurnErrorCode::PromptTooLong, _) => TOO_LONG_CURE,
-            (TurnErrorCode::ApiError, Some(400 | 422)) => REJECTED_CURE,
+        let cure = match code {
+            TurnErrorCode::PromptTooLong => TOO_LONG_CURE,
+            TurnErrorCode::ApiError if error.blames_conversation() => REJECTED_CURE,
             _ => "",
         };
         Self::Failed(TurnError { code, message: format!("{}{cure}", error.message), http_status: error.status })
@@ -62,6 +62,7 @@ impl Outcome {
             text: String::new(),
             usage: Usage::default(),
             cost_usd: 0.0,
+            cost_guessed: None,
             model_usage: None,
             duration_ms: 0,
             tool_calls: 0,

@@ -9,7 +9,10 @@ use crate::controller::session::tools::work;
 use crate::controller::session::usage::metering;
 use crate::json::Raw;
 use crate::wire::events::{CancelReason, Event, Failure};
-use crate::wire::turn::TurnCompleted;
+use crate::wire::turn::{TurnCompleted, TurnErrorCode};
+
+const GUESSED_BUDGET: &str = "\n\nThe cost is a guess, since the CLI has no price for this model. Raise the budget, or \
+    limit the work with `max_turns` instead.";
 
 /// What the CLI's result gave.
 #[derive(Default)]
@@ -39,6 +42,12 @@ pub fn end_turn(parts: &mut Parts, outcome: Outcome, output: FinalOutput, cx: &m
     }
     (completed.usage, completed.cost_usd) = parts.spending.take_unreported();
     completed.model_usage = parts.meters.take_unreported();
+    completed.cost_guessed = completed.model_usage.iter().flatten().find_map(|(_, share)| share.cost_guessed);
+    if let Some(error) = completed.error.as_mut().filter(|_| parts.meters.cost_guessed().is_some())
+        && error.code == TurnErrorCode::MaxBudget
+    {
+        error.message += GUESSED_BUDGET;
+    }
     metering::tell_all(parts, cx);
     completed.salvaged = salvaged.is_some().then_some(true);
     completed.structured_output = output.structured.or(salvaged);

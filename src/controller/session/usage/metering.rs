@@ -1,5 +1,6 @@
 //! `usage.updated` and `quota.updated`. Only a result has a price, so between results the CLI is asked for its total.
 
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::claude::link::control::Request;
@@ -9,7 +10,7 @@ use crate::controller::context::Context;
 use crate::controller::session::cli::process::{OnResponse, SHORT_TIMEOUT};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::turn::current::Turn;
-use crate::wire::events::Event;
+use crate::wire::events::{Event, NoticeCode};
 use crate::wire::meters::{Quota, QuotaUpdated};
 
 /// A reply of the main conversation is whole. The result that follows a last reply has its price.
@@ -68,6 +69,12 @@ pub fn tell_all(parts: &mut Parts, cx: &mut Context) {
 }
 
 fn tell_next(parts: &mut Parts, cx: &mut Context) -> bool {
+    if parts.durable.config.options.max_budget_usd.is_some()
+        && let Some(model) = parts.meters.take_first_guess()
+    {
+        let message = format!("the CLI has no price for {model}, so `max_budget_usd` is held against a guess");
+        parts.notice(NoticeCode::CostGuessed, &message, Some(json!({ "model": model })), cx);
+    }
     let update = parts.meters.next_update(parts.id, parts.durable.spent_usd).filter(|_| parts.lifecycle.is_ready());
     update.map(|update| cx.emit(Event::UsageUpdated(update))).is_some()
 }

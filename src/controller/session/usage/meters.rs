@@ -1,6 +1,6 @@
 //! The figures that a panel shows while a turn runs. `Spending` counts what has ended; this adds what runs.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use uuid::Uuid;
@@ -28,9 +28,13 @@ pub struct Meters {
     counted: Option<SpendByModel>,
     /// Since the last `turn.completed`.
     unreported: SpendByModel,
+    /// The models whose price a CLI has guessed since this start or resume.
+    guessed: BTreeSet<String>,
+    has_told_of_guess: bool,
 
     context_tokens: Option<u64>,
     max_context_tokens: Option<u64>,
+    window_is_guessed: bool,
     /// The context's size after each reply that the host has not been told of.
     untold_replies: VecDeque<u64>,
     told: Option<UsageUpdated>,
@@ -66,11 +70,33 @@ impl Meters {
     /// The CLI's total while it works.
     pub fn note_running_total(&mut self, total: &SpendByModel, model: &str) {
         self.running_usd = (total.usd() - self.counted_usd).max(0.0);
-        self.max_context_tokens = total.context_window(model).or(self.max_context_tokens);
+        self.note_basis(total, model);
+    }
+
+    fn note_basis(&mut self, total: &SpendByModel, model: &str) {
+        self.guessed.extend(total.guessed().iter().cloned());
+        if let Some((tokens, is_guessed)) = total.context_window(model) {
+            (self.max_context_tokens, self.window_is_guessed) = (Some(tokens), is_guessed);
+        }
+    }
+
+    pub fn cost_guessed(&self) -> Option<bool> {
+        (!self.guessed.is_empty()).then_some(true)
+    }
+
+    pub fn max_context_guessed(&self) -> Option<bool> {
+        self.window_is_guessed.then_some(true)
+    }
+
+    /// The first model whose price is a guess, once.
+    pub fn take_first_guess(&mut self) -> Option<String> {
+        let model = self.guessed.first().filter(|_| !self.has_told_of_guess)?.clone();
+        self.has_told_of_guess = true;
+        Some(model)
     }
 
     pub fn count_result(&mut self, result: &TurnResult, model: &str) {
-        self.max_context_tokens = result.total_by_model.context_window(model).or(self.max_context_tokens);
+        self.note_basis(&result.total_by_model, model);
         if let Some(spent) = &result.spent_by_model {
             self.unreported.add(spent);
             self.counted = None;
@@ -89,8 +115,10 @@ impl Meters {
     /// Each model's share of the next `turn.completed`.
     pub fn take_unreported(&mut self) -> Option<BTreeMap<String, ModelUsage>> {
         let used = std::mem::take(&mut self.unreported).into_used();
-        let shares =
-            used.map(|(model, spend)| (model, ModelUsage { usage: usage_of(spend), cost_usd: rounded_usd(spend.usd) }));
+        let shares = used.map(|(model, spend)| {
+            let cost_guessed = self.guessed.contains(&model).then_some(true);
+            (model, ModelUsage { usage: usage_of(spend), cost_usd: rounded_usd(spend.usd), cost_guessed })
+        });
         Some(shares.collect::<BTreeMap<_, _>>()).filter(|shares| !shares.is_empty())
     }
 
@@ -142,6 +170,8 @@ impl Meters {
             total_cost_usd: self.total_cost_usd(spent_usd),
             context_tokens: reply.or(self.context_tokens).unwrap_or(0),
             max_context_tokens: self.max_context_tokens,
+            cost_guessed: self.cost_guessed(),
+            max_context_guessed: self.max_context_guessed(),
         };
         let has_changed = match &self.told {
             Some(told) => *told != update,

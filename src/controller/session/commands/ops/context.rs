@@ -9,8 +9,9 @@ use crate::wire::session::ContextUsage;
 pub fn command() -> QueuedCommand {
     QueuedCommand::new(Needs::Cli, Access::Shared, |_, _| {
         Next::ask(&Request::GetContextUsage, |answer, _, _| {
-            let answers::TokenCounts { tokens, max_tokens, categories } = answers::context_usage(answer?);
-            Next::respond(Response::Context(ContextUsage { tokens, max_tokens, categories }))
+            let answers::TokenCounts { tokens, max_tokens, is_guessed, categories } = answers::context_usage(answer?);
+            let max_context_guessed = is_guessed.then_some(true);
+            Next::respond(Response::Context(ContextUsage { tokens, max_tokens, max_context_guessed, categories }))
         })
     })
 }

@@ -1,23 +1,25 @@
 //! `hook.call` for the host's hooks, and the hooks that the sidecar keeps for itself.
 
 use super::asking::{ask_host, owner_of_agent, owner_of_call};
-use super::unseen_calls;
+use super::{lookups, unseen_calls};
 use crate::claude::link::control;
 use crate::claude::link::conversation::{NOT_REPEATED, STRUCTURED_OUTPUT_TOOL};
 use crate::claude::link::frames::HookCallback;
-use crate::claude::settings::hooks;
+use crate::claude::settings::{hook_result, hooks};
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::session::cli::process::{OnResponse, SHORT_TIMEOUT};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::grants;
 use crate::controller::session::turn::turn_start;
-use crate::json;
 use crate::wire::requests::{HookCall, Request};
 
 const WAS_DEFERRED: &str = "This call was put off earlier, and waits for a decision.";
 
 pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx: &mut Context) {
+    if callback.precedes_edit {
+        return lookups::answer(parts, cli_request_id, &callback, cx);
+    }
     if let Some(call) = parts.resumption.deferred_call().filter(|call| hooks::guarded_call(&callback) == Some(&call.id))
     {
         if call.had_started {
@@ -71,11 +73,18 @@ fn answer_gate(parts: &mut Parts, id: &str, callback: &HookCallback, cx: &mut Co
         // From here on only an interrupt can stop that turn, so it has to be known.
         turn_start::ensure_turn(parts, cx);
     }
-    parts.cli.write(control::answer(id, &json::empty_object()), cx);
+    lookups::answer(parts, id.to_owned(), callback, cx);
 }
 
-pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Result<Vec<u8>, String> {
-    let mut output = hooks::HookOutput::read(result, open.guards_tool())?;
+/// Gives the line for the CLI, and what is wrong with a member that it leaves out.
+pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Result<(Vec<u8>, Option<String>), String> {
+    let Request::HookCall(call) = &open.request else { return Err("no hook was called".into()) };
+    let (result, left_out) = match hook_result::for_cli(result, &call.event)? {
+        // The part that is wrong may be the one that denies.
+        (_, Some(problem)) if open.guards_tool() => return Err(problem),
+        read => read,
+    };
+    let mut output = hooks::HookOutput::read(&result);
     if let Some(tool_id) = open.tool_id.as_ref().filter(|_| output.denies()) {
         parts.tool_calls.mark_denied(tool_id);
     }
@@ -90,5 +99,5 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     if let Some(updates) = output.permission_updates() {
         grants::take_in(parts, updates)?;
     }
-    Ok(output.into_answer(&open.cli_request_id))
+    Ok((output.into_answer(&open.cli_request_id), left_out))
 }

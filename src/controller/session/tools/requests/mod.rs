@@ -4,6 +4,7 @@ mod asking;
 mod elicitation;
 mod hook;
 pub mod hook_clock;
+mod lookups;
 mod permission;
 mod tool_call;
 mod unseen_calls;
@@ -11,6 +12,7 @@ mod unseen_calls;
 use serde_json::json;
 
 pub use self::hook::answer_deferral_guard;
+pub use self::lookups::looked_up;
 pub use self::permission::previewed;
 use super::fallback;
 use crate::claude::link::control;
@@ -81,7 +83,10 @@ pub fn host_answered(parts: &mut Parts, id: u64, answer: Answer, cx: &mut Contex
             }
             tool_call::read_answer(&open, rpc_id, result)
         }
-        HostRequestKind::Hook { .. } => hook::read_answer(parts, &open, result),
+        HostRequestKind::Hook { .. } => hook::read_answer(parts, &open, result).map(|(line, left_out)| {
+            left_out.iter().for_each(|problem| complain(parts, &format!("was applied in part: {problem}"), cx));
+            line
+        }),
         HostRequestKind::Elicitation => elicitation::read_answer(&open, result),
     };
     match line {
