@@ -104,7 +104,7 @@ pub fn git_worktrees(cwd: &Path) -> Vec<PathBuf> {
 
 /// A directory as the CLI sees it. It may be gone by now, while its sessions remain.
 pub fn resolve(cwd: &Path) -> PathBuf {
-    as_the_cli_spells(&real_path(cwd)).components().collect()
+    Path::new(&spelling::of_folder(&real_path(cwd))).components().collect()
 }
 
 /// The name of the folder that the CLI makes for a resolved directory.

@@ -75,7 +75,7 @@ fn rule(entry: &str) {
 
 /// One object stands for a file tool's input, its result and, in `on_disk`, the file.
 fn edit(call: &RawValue) {
-    patch::unified_diff(call);
+    patch::unified_diff(call, |_| patch::Layout::of_text(&Fields::of(call).string("on_disk")));
     let on_disk = Fields::of(call).text("on_disk");
     for tool in ["Write", "Edit", "NotebookEdit"] {
         let change = patch::path_in(tool, call).and_then(|path| FileChange::of_call(tool, call, &path));

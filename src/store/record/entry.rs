@@ -91,6 +91,8 @@ pub struct TurnEnd {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<Uuid>,
     pub cost_usd: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost_guessed: Option<bool>,
     pub usage: Usage,
     pub duration_ms: u64,
     /// What a turn that failed or was interrupted had said so far. A CLI that is killed stores none of that.
@@ -110,6 +112,7 @@ impl TurnEnd {
             error: turn.error.clone(),
             merged_into: turn.merged_into,
             cost_usd: turn.cost_usd,
+            cost_guessed: turn.cost_guessed,
             usage: turn.usage,
             duration_ms: turn.duration_ms,
             cut_text: (is_unfinished && !turn.text.is_empty()).then(|| turn.text.clone()),

@@ -51,7 +51,7 @@ fn a_pre_tool_use_hook_that_denies_or_errs_blocks_its_tool() {
         (Ok(json!("yes")), "hook"),
         (Ok(json!({ "decision": "deny" })), "hook"),
         (Ok(output("PreToolUse", json!({ "permissionDecision": "Deny" }))), "hook"),
-        (Ok(json!({ "hookSpecificOutput": { "permissionDecision": "deny" } })), "hook"),
+        (Ok(json!({ "deny": true })), "hook"),
     ] {
         let turn = sidecar.submit(echoing(bash("touch made")));
         let hook = sidecar.request("hook.call");

@@ -34,6 +34,7 @@ fn a_patch_turns_the_old_file_into_the_new_one() {
         ("spaces to a tab", "all:\n  make\n", "  make", "\tmake"),
         ("deleted line", "\ta\nold\n\tb", "old", ""),
         ("bom", "\u{feff}a\nold\n", "old", "new"),
+        ("crlf", "a\r\nold\r\nb", "old", "new\nnewer"),
     ] {
         check(
             &mut sidecar,
@@ -48,6 +49,9 @@ fn a_patch_turns_the_old_file_into_the_new_one() {
         ("created open", None, "a"),
         ("replaced", Some("\ta\nb\n"), "\ta\n\tc"),
         ("filled", Some(""), "a\n"),
+        ("crlf to lf", Some("a\r\nb\r\n"), "a\nb\nc\n"),
+        ("crlf kept", Some("a\r\nb\r\n"), "a\r\nc\r\n"),
+        ("lf to crlf", Some("a\nb\n"), "a\r\nc\r\n"),
     ] {
         check(&mut sidecar, name, before, "Write", json!({ "content": content }));
     }
@@ -57,13 +61,14 @@ fn a_patch_turns_the_old_file_into_the_new_one() {
     );
 }
 
-/// The CLI reports a file with its line ends as LF, whatever they are on disk.
 #[test]
-fn the_patch_of_a_crlf_file_has_plain_line_ends() {
+fn an_edit_whose_bytes_are_not_certain_has_no_patch() {
     let mut sidecar = Launch::new().session(json!({ "permission_mode": "acceptEdits" }));
-    let file = sidecar.sandbox.write("crlf", "a\r\nold\r\n");
-    let edit = call("Edit", json!({ "file_path": file, "old_string": "old", "new_string": "new" }));
-    sidecar.turn(script(json!([call("Read", json!({ "file_path": file })), edit])));
-    let patch = sidecar.event_where("tool.completed", |tool| tool["tool_name"] == "Edit")["patch"].take();
-    assert_eq!(patch, format!("--- {0}\n+++ {0}\n@@ -1,2 +1,2 @@\n a\n-old\n+new\n", file.display()));
+    for (name, before) in [("mixed", &b"a\r\nold\nb\r\n"[..]), ("utf-16", b"\xff\xfeo\0l\0d\0\n\0")] {
+        let file = sidecar.sandbox.write(name, before);
+        let edit = call("Edit", json!({ "file_path": file, "old_string": "old", "new_string": "new" }));
+        sidecar.turn(script(json!([call("Read", json!({ "file_path": file })), edit])));
+        let edited = sidecar.event_where("tool.completed", |tool| tool["tool_name"] == "Edit");
+        assert_eq!((&edited["is_error"], edited.get("patch")), (&json!(false), None), "{name}");
+    }
 }

@@ -42,7 +42,7 @@ fn an_edit_is_previewed() {
     let cases = [
         ("plain", "a\n\told\nb", edit("old", "new  \n$& newer")),
         ("crlf", "a\r\nold\r\nb\r\n", edit("old\nb", "new\nc")),
-        ("mixed line ends", "a\r\nold\nb\rc\n", edit("old", "new")),
+        ("lone cr", "a\nold\nb\rc\n", edit("old", "new")),
         ("curly", "é “old” isn’t\n", edit("\"old\" isn't", "(\"new\") 'is' it's")),
         ("curly kept", "“old”\n", edit("“old”", "\"new\"")),
         ("all", "old old\n1\n2\n3\n4\n5\n6\n7\nold\n", all("old", "new")),

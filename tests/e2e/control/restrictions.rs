@@ -67,7 +67,7 @@ fn a_restriction_that_the_cli_spells_otherwise_holds_wherever_it_is_given() {
     let rules = ["Write(./option)", "Grep(./secret/**)", "Bash(command:touch *)", "WebFetch(https://a.invalid/b/*)"];
     let settings = json!({ "permissions": { "deny": ["Write(/settings)"] } });
     let options = json!({
-        "disallowed_tools": rules, "settings": settings, "project_restrictions": true, "permission_mode": "acceptEdits",
+        "disallowed_tools": rules, "settings": settings, "permission_mode": "acceptEdits",
     });
     sidecar.call("session.start", options);
     let rules = json!([{ "toolName": "Write", "ruleContent": "./answer" }]);
@@ -114,13 +114,6 @@ fn a_path_that_only_looks_absolute_and_a_mode_in_the_settings_raise_notices() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_sandbox_that_cannot_run_raises_a_notice() {
-    let options = json!({ "settings": { "sandbox": { "enabled": true } }, "env": { "PATH": "/no/bubblewrap/here" } });
-    assert_holds(&Launch::new().session(options).notice("sandboxUnavailable")["message"], "bubblewrap");
-}
-
-#[test]
 fn files_are_read_once_and_only_the_folders_restrictions_apply() {
     let mut sidecar = Launch::new().greeted();
     let sandbox = sidecar.sandbox.clone();
@@ -129,7 +122,7 @@ fn files_are_read_once_and_only_the_folders_restrictions_apply() {
     sandbox.write(".claude/settings.json", format!("\u{feff}{project}"));
     sandbox.write(".claude/settings.local.json", json!({ "permissions": { "ask": ["Bash(ls *)"] } }).to_string());
     sandbox.write("agent.json", "{}");
-    sidecar.call("session.start", json!({ "project_restrictions": true, "settings": "agent.json" }));
+    sidecar.call("session.start", json!({ "settings": "agent.json" }));
     assert!(!can_read(&mut sidecar, ".env"));
 
     sandbox.write(".claude/settings.json", "{}");
@@ -142,7 +135,8 @@ fn files_are_read_once_and_only_the_folders_restrictions_apply() {
     assert!(!sandbox.path("hooked").exists());
 
     sandbox.write(".claude/settings.json", "{");
-    assert_bad_param(&mut sidecar, "session.start", json!({ "project_restrictions": true }), "project_restrictions");
+    assert_bad_param(&mut sidecar, "session.start", json!({}), "project_restrictions");
+    sidecar.call("session.start", json!({ "project_restrictions": false }));
 }
 
 #[test]

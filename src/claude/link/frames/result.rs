@@ -112,11 +112,11 @@ impl ApiError {
             | (_, Some(401 | 403)) => ApiErrorKind::Auth,
             ("overloaded", _) | (_, Some(529)) => ApiErrorKind::Overloaded,
             ("rate_limit", _) | (_, Some(429)) => ApiErrorKind::RateLimited,
+            ("prompt_too_long" | "blocking_limit", _) | (_, Some(413)) => ApiErrorKind::PromptTooLong,
             // A gateway may answer 404 or 500 when no model of its own takes images.
             _ if blames_media(&message) => ApiErrorKind::Other,
             (_, Some(400 | 422)) if blames_model(&message) => ApiErrorKind::ModelNotFound,
             ("model_not_found", _) | (_, Some(404)) => ApiErrorKind::ModelNotFound,
-            ("prompt_too_long" | "blocking_limit", _) | (_, Some(413)) => ApiErrorKind::PromptTooLong,
             _ => ApiErrorKind::Other,
         };
         Self { kind, status, message: login_hint::rewritten(message) }
@@ -156,7 +156,7 @@ fn blames_media(message: &str) -> bool {
     let mut words = message.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
     let is_medium =
         |word: &str| ["image", "images", "pdf", "multimodal"].iter().any(|it| word.eq_ignore_ascii_case(it));
-    words.any(is_medium) && !has_any(message, &["too long", "too large (max"])
+    words.any(is_medium)
 }
 
 /// Gateways have no common code for a model that they don't know.

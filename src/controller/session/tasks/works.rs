@@ -168,11 +168,13 @@ impl Work {
             error,
             usage: Usage::default(),
             cost_usd: 0.0,
+            cost_guessed: None,
             turn_ids: ends().map(|end| end.turn_id).collect(),
         };
         let mut own = shared.clone();
         for (end, _) in self.ends.iter().filter(|(_, counts)| *counts) {
             (own.usage, own.cost_usd) = (sum(own.usage, end.usage), rounded_usd(own.cost_usd + end.cost_usd));
+            own.cost_guessed = own.cost_guessed.or(end.cost_guessed);
         }
         let steers = self.steers.into_iter().map(|turn_id| WorkCompleted { turn_id, ..shared.clone() });
         std::iter::once(own).chain(steers).collect()
