@@ -93,9 +93,7 @@ impl Search {
     pub fn at_start(&self) -> String {
         let mut found = Findings::default();
         // The CLI loads these itself, with their imports.
-        if !self.uses_agents_file {
-            self.shared_files(&self.cwd).iter().for_each(|file| self.read(file, &self.cwd, 0, &mut found));
-        }
+        SHARED.iter().for_each(|name| self.read(&self.cwd.join(name), &self.cwd, 0, &mut found));
         self.read_rules(&self.cwd, |patterns| patterns.is_empty(), &mut found);
         found.files.clear();
         for folder in self.cwd.ancestors().collect::<Vec<_>>().into_iter().rev() {
@@ -128,8 +126,9 @@ impl Search {
     }
 
     fn shared_files(&self, folder: &Path) -> Vec<PathBuf> {
-        let names = if self.uses_agents_file { &[AGENTS][..] } else { &SHARED };
         let is_users = |file: &PathBuf| self.user_folders.iter().any(|own| file.parent() == Some(own));
+        let lacks_own = || !SHARED.map(|name| folder.join(name)).iter().any(|file| file.is_file() && !is_users(file));
+        let names = if self.uses_agents_file && lacks_own() { &[AGENTS][..] } else { &SHARED };
         names
             .iter()
             .map(|name| folder.join(name))

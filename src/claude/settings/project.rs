@@ -23,8 +23,8 @@ pub struct Defaults {
 /// Null for a file that is missing or unreadable. A cloned folder may link the name to a device or a pipe.
 pub fn read_json(path: &Path) -> Value {
     let is_plain = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
-    let text = if is_plain { std::fs::read_to_string(path).unwrap_or_default() } else { String::new() };
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+    let bytes = if is_plain { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    serde_json::from_str(&crate::text::of_file(&bytes).unwrap_or_default()).unwrap_or_default()
 }
 
 /// A restriction counts wherever it stands, and a default only in a source that is loaded.

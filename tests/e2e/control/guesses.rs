@@ -4,13 +4,11 @@ use super::*;
 
 #[test]
 fn the_price_and_the_window_of_an_unknown_model_are_marked() {
-    let mut sidecar = Launch::new().session(json!({ "model": "my-local-model" }));
+    let mut sidecar = Launch::new().session(json!({ "model": "claude-local" }));
     let turn = sidecar.turn("hi");
     let (state, context) = (sidecar.state(), sidecar.call("session.context", json!({})));
     let usage = sidecar.seen("usage.updated").pop().unwrap();
-    assert!(
-        [&turn, &turn["model_usage"]["my-local-model"], &state, &usage].iter().all(|it| it["cost_guessed"] == true)
-    );
+    assert!([&turn, &turn["model_usage"]["claude-local"], &state, &usage].iter().all(|it| it["cost_guessed"] == true));
     assert!([&state, &usage, &context].iter().all(|it| it["max_context_guessed"] == true));
 
     sidecar.call("model.set", json!({ "model": "claude-sonnet-4-5" }));
@@ -21,16 +19,16 @@ fn the_price_and_the_window_of_an_unknown_model_are_marked() {
 
 #[test]
 fn a_budget_says_that_it_rests_on_a_guess() {
-    let mut sidecar = Launch::new().session(json!({ "model": "my-local-model", "max_budget_usd": 0.000_001 }));
+    let mut sidecar = Launch::new().session(json!({ "model": "claude-local", "max_budget_usd": 0.000_001 }));
     let failed = sidecar.turn(echoing(bash("ls")));
     assert_failed(&failed, "maxBudget");
     assert_holds(&failed["error"]["message"], "a guess");
-    assert_eq!(sidecar.notice("costGuessed")["data"]["model"], "my-local-model");
+    assert_eq!(sidecar.notice("costGuessed")["data"]["model"], "claude-local");
 }
 
 #[test]
 fn only_a_fault_in_the_conversation_advises_a_rewind() {
-    let mut sidecar = Launch::new().session(json!({ "model": "my-local-model", "max_retries": 0 }));
+    let mut sidecar = Launch::new().session(json!({ "model": "claude-local", "max_retries": 0 }));
     for (status, message, code, advises) in [
         (400, "Invalid model name passed in model=nosuch.", "modelNotFound", false),
         (400, "max_tokens: 64000 is too large", "apiError", false),

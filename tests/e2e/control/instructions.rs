@@ -42,7 +42,8 @@ fn counts(files: &[(&str, &str)], mut options: Value) -> Vec<Vec<usize>> {
 
 #[test]
 fn each_file_is_loaded_once_and_when_the_cli_would_load_it() {
-    let agents = [("AGENTS.md", ""), ("package/AGENTS.md", ""), ("package/read/AGENTS.md", "")];
+    let agents =
+        [("AGENTS.md", ""), ("package/AGENTS.md", ""), ("package/read/AGENTS.md", ""), ("package/shown/CLAUDE.md", "")];
     for files in [&FILES[..], &agents] {
         let of_cli = counts(files, json!({ "setting_sources": ["user", "project", "local"] }));
         assert_eq!(counts(files, json!({})), of_cli);
