@@ -13,9 +13,12 @@ use crate::controller::config::{Config, permission_mode};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::{Resolved, Warning};
 use crate::process::environment::Environment;
+use crate::store::record::memory::is_restricting_mode;
 use crate::wire::error::Refusal;
 use crate::wire::{options, params};
 use crate::{json, offline};
+
+const MODE_IS_AN_OPTION: &str = "a session takes its mode from the option `permission_mode` alone";
 
 pub struct Resolver<'a> {
     pub config: &'a Config,
@@ -85,8 +88,7 @@ impl Resolver<'_> {
         if let Some(mode) = settings::default_mode(&settings) {
             let is_other = permission_mode(mode, self.config.allow_bypass)? != self.config.permission_mode;
             if is_other && self.config.options.permission_mode.is_none() {
-                let problem = "a session takes its mode from the option `permission_mode` alone";
-                self.warnings.push(Warning::ignored("settings.permissions.defaultMode", problem));
+                self.warnings.push(Warning::ignored("settings.permissions.defaultMode", MODE_IS_AN_OPTION));
             }
         }
         if self.offline {
@@ -109,6 +111,16 @@ impl Resolver<'_> {
         }
     }
 
+    /// The user's own file is loaded unasked, so there only a mode that restricts is worth a notice.
+    fn check_mode_of(&mut self, file: &str, settings: &Settings) {
+        let options = &self.config.options;
+        let matters = |mode: &str| is_restricting_mode(mode) || options.setting_sources.is_some();
+        let is_lost = |mode: &str| matters(mode) && !["manual", self.config.permission_mode.name()].contains(&mode);
+        if options.permission_mode.is_none() && settings::default_mode(settings).is_some_and(is_lost) {
+            self.warnings.push(Warning::ignored(&format!("{file}.permissions.defaultMode"), MODE_IS_AN_OPTION));
+        }
+    }
+
     /// The deny and ask rules in those of the folder's settings files that the CLI does not load itself.
     fn project_rules(&mut self, config_dir: &Path) -> Result<Rules, Refusal> {
         let applies = self.config.options.project_restrictions != Some(false);
@@ -121,6 +133,7 @@ impl Resolver<'_> {
             let findings = file.contents.iter().flat_map(review_restrictions);
             self.warnings.extend(findings.map(|finding| warning_for(&name, finding)));
             if file.is_loaded {
+                file.contents.iter().for_each(|settings| self.check_mode_of(&name, settings));
                 continue;
             }
             if let Some(flaw) = file.flaw() {

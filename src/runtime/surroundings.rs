@@ -7,7 +7,7 @@ use crate::claude::files::locations::{Locations, STORE_VARIABLES};
 use crate::claude::instructions::{InstructionFile, Search};
 use crate::claude::launch::locate::config_dir;
 use crate::claude::settings::files::{self, SettingsFile};
-use crate::claude::settings::{self, Rules, Settings, rule_flaw, shells};
+use crate::claude::settings::{self, Rules, Settings, rule_text, shells};
 use crate::controller::context::Surveyed;
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::{Resolved, Warning};
@@ -52,19 +52,12 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    /// The restrictions of the loaded files that the CLI would not apply in full by itself.
+    /// The deny and ask rules of the loaded files. The CLI would apply some only in another spelling, and it loses all of
+    /// a file's when that gets a flaw while it runs.
     pub fn rules_to_repeat(&self) -> Rules {
         let mut rules = Rules::new();
-        for file in self.loaded() {
-            let is_replaced = |(_, rule): (_, &str)| rule_flaw::substitute(rule).is_some();
-            let has_replaced = file.contents.iter().flat_map(settings::restrictions).any(is_replaced);
-            for (behavior, mut more) in file.restrictions() {
-                more.retain(|rule| settings::rule_text::fits_settings(rule));
-                if !has_replaced {
-                    more = more.iter().filter_map(|rule| shells::twin_rule(rule)).collect();
-                }
-                rules.entry(behavior).or_default().extend(more);
-            }
+        for (behavior, more) in self.loaded().flat_map(SettingsFile::restrictions) {
+            rules.entry(behavior).or_default().extend(more.into_iter().filter(|rule| rule_text::fits_settings(rule)));
         }
         rules
     }

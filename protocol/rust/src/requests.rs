@@ -56,7 +56,8 @@ requests! {
     /// One of the host's hooks fired. The result is Claude Code's hook output, and `{}` changes nothing.
     ///
     /// Errors: for `PreToolUse`, an error response or a malformed result blocks the tool. For any other event it counts
-    /// as `{}`.
+    /// as `{}`. A member that is unknown or ill-typed raises `badResponse`, and the rest is applied. For `PreToolUse` it
+    /// blocks the tool if it may have been meant as a decision.
     "hook.call" HookCall(HookCall) -> HookOutput;
     /// An MCP server asks the user to fill a form or to open a page. It comes only with the option `elicitation`.
     ///

@@ -95,7 +95,7 @@ pub enum HistoryBody {
         /// The largest members of `result` were left out, to keep it within 64 KiB.
         #[serde(skip_serializing_if = "Option::is_none")]
         result_truncated: Option<bool>,
-        /// Text or a patch was cut at 1 MiB, or media over 8 MiB left out.
+        /// Text was cut at 1 MiB, or a patch over 1 MiB or media over 8 MiB left out.
         #[serde(skip_serializing_if = "Option::is_none")]
         truncated: Option<bool>,
     },

@@ -3,10 +3,13 @@
 
 use serde_json::value::RawValue;
 
+use super::hooks;
 use crate::json::{self, Fields, Raw};
 
 const SPECIFIC: &str = "hookSpecificOutput";
 const EVENT_NAME: &str = "hookEventName";
+const DECIDING_WORDS: [&str; 11] =
+    ["deny", "denied", "block", "reject", "stop", "allow", "approv", "contin", "decis", "permis", "hookspec"];
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -74,7 +77,7 @@ fn members_for(event: &str) -> &'static [Member] {
 }
 
 /// Gives the result with each member in the CLI's spelling and place, and the first problem for which one is left out.
-/// `continue_` and `stop_reason` stand for `continue` and `stopReason`.
+/// `continue_` and `stop_reason` stand for `continue` and `stopReason`. The error makes a guarded call fail.
 pub fn for_cli(result: &str, event: &str) -> Result<(Raw, Option<String>), String> {
     let result = serde_json::from_str::<&RawValue>(result).ok().filter(|result| result.get().starts_with('{'));
     let result = Fields::of(result.ok_or("expected an object; `{}` is neutral")?).without_nulls();
@@ -103,22 +106,33 @@ pub fn for_cli(result: &str, event: &str) -> Result<(Raw, Option<String>), Strin
         specific.push((EVENT_NAME, json::raw(&event)));
         common.push((SPECIFIC, object(&specific)));
     }
-    Ok((object(&common), reading.problem))
+    match reading.lost_decision {
+        Some(problem) if hooks::guards_tool(event) => Err(problem),
+        _ => Ok((object(&common), reading.problem)),
+    }
 }
 
 #[derive(Default)]
 struct Reading {
     problem: Option<String>,
+    /// A problem with a member that may have been meant to keep a call from running.
+    lost_decision: Option<String>,
 }
 
 impl Reading {
     fn note(&mut self, problem: String) {
+        self.lost_decision.get_or_insert(problem.clone());
         self.problem.get_or_insert(problem);
     }
 
     fn member(&mut self, known: &[Member], written: &str, value: &RawValue) -> Option<(&'static str, Raw)> {
         let Some((name, kind)) = find(known, written) else {
-            self.note(format!("{}: this hook's result has no such member", json::prefix(written, 100)));
+            let problem = format!("{}: this hook's result has no such member", json::prefix(written, 100));
+            let text = format!("{written} {}", json::prefix(value.get(), 100)).to_lowercase();
+            match DECIDING_WORDS.iter().any(|word| text.contains(word)) {
+                true => self.note(problem),
+                false => _ = self.problem.get_or_insert(problem),
+            }
             return None;
         };
         let starts = |letters: &str| value.get().starts_with(|first| letters.contains(first));
@@ -172,12 +186,15 @@ mod tests {
             (json!({ "async_": true, "continue_": false, "reason": null }), json!({ "continue": false }), None),
             (json!({ "hook_specific_output": { "permission_decision": "deny" } }), denial.clone(), None),
             (json!({ "permissionDecision": "deny" }), denial, None),
-            (json!({ "continue": false, "stopReason": 5 }), json!({ "continue": false }), Some("stopReason")),
-            (json!({ "deny": true }), json!({}), Some("deny")),
-            (json!({ SPECIFIC: { EVENT_NAME: "Stop" } }), json!({}), Some(EVENT_NAME)),
+            (json!({ "continue": false, "logged": true }), json!({ "continue": false }), Some("logged")),
         ] {
             let (result, left_out) = for_cli(&given.to_string(), "PreToolUse").unwrap();
             assert_eq!((json!(result), left_out.as_deref().and_then(|it| it.split(':').next())), (wanted, problem));
+        }
+        for given in [json!({ "stopReason": 5 }), json!({ "deny": true }), json!({ SPECIFIC: { EVENT_NAME: "Stop" } })]
+        {
+            assert!(for_cli(&given.to_string(), "PreToolUse").is_err(), "{given}");
+            assert!(for_cli(&given.to_string(), "PostToolUse").unwrap().1.is_some(), "{given}");
         }
     }
 }

@@ -35,9 +35,12 @@ pub fn review(settings: &Settings) -> Vec<Finding> {
     findings
 }
 
-/// The findings about the deny and ask rules alone.
+/// The findings about the deny and ask rules, and about keys that may be meant as one of their lists.
 pub fn review_restrictions(settings: &Settings) -> Vec<Finding> {
     let mut findings = Vec::new();
+    if let Some(Value::Object(permissions)) = settings.get(super::PERMISSIONS) {
+        review_keys(permissions, "permissions.", &mut findings);
+    }
     review_rules(settings, &[DENY, ASK], &mut findings);
     findings.truncate(MAX_FINDINGS);
     findings

@@ -28,6 +28,23 @@ fn a_settings_file_that_the_cli_drops_refuses_the_start_if_it_restricts() {
 }
 
 #[test]
+fn a_rule_outlasts_a_flaw_that_its_file_gets_later() {
+    let mut sidecar = Launch::new().greeted();
+    let mut settings = json!({ "permissions": { "deny": ["Read(./.env)"] } });
+    write_user_settings(&sidecar.sandbox, settings.clone());
+    sidecar.call("session.start", json!({}));
+    sidecar.turn("hi");
+    settings["cleanupPeriodDays"] = "soon".into();
+    write_user_settings(&sidecar.sandbox, settings);
+    let request = json!({ "request": { "subtype": "get_settings" } });
+    wait_until("the CLI has dropped the file", || {
+        !holds(&sidecar.call("cli.control", request.clone()), "userSettings")
+    });
+    let file = sidecar.sandbox.write(".env", "made-up-secret");
+    assert_holds(&sidecar.turn(echoing(call("Read", json!({ "file_path": file }))))["text"], "denied");
+}
+
+#[test]
 fn the_local_rules_of_a_repository_hold_in_its_package() {
     let mut sidecar = Launch::new().greeted();
     sidecar.sandbox.write(".git/HEAD", "");

@@ -79,11 +79,7 @@ fn answer_gate(parts: &mut Parts, id: &str, callback: &HookCallback, cx: &mut Co
 /// Gives the line for the CLI, and what is wrong with a member that it leaves out.
 pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Result<(Vec<u8>, Option<String>), String> {
     let Request::HookCall(call) = &open.request else { return Err("no hook was called".into()) };
-    let (result, left_out) = match hook_result::for_cli(result, &call.event)? {
-        // The part that is wrong may be the one that denies.
-        (_, Some(problem)) if open.guards_tool() => return Err(problem),
-        read => read,
-    };
+    let (result, left_out) = hook_result::for_cli(result, &call.event)?;
     let mut output = hooks::HookOutput::read(&result);
     if let Some(tool_id) = open.tool_id.as_ref().filter(|_| output.denies()) {
         parts.tool_calls.mark_denied(tool_id);
