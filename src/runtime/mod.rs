@@ -22,8 +22,8 @@ mod resolve;
 mod side_files;
 mod stdin;
 pub mod stored;
-mod timeline;
 mod surroundings;
+mod timeline;
 mod transcript;
 mod worktrees;
 

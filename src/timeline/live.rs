@@ -506,6 +506,7 @@ impl Live {
         let end = Item {
             error: turn.error.clone(),
             cost_usd: Some(turn.cost_usd),
+            cost_guessed: turn.cost_guessed,
             usage: Some(turn.usage),
             duration_ms: Some(turn.duration_ms),
             caused_by: turn.caused_by,

@@ -59,8 +59,10 @@ pub fn result_of(lines: &mut LineReader, tool_id: &str, results: &[ResultRecord]
         let block = record.blocks().into_iter().find(|block| block.is("tool_use_id", &stored.cli_id))?;
         let is_error = block.flag("is_error");
         // The transcript hides how the file was laid out, so the file as it is now has to tell.
-        let layout_of = |path: &str| Layout::of_file(&Path::new(&record.fields.string("cwd")).join(path), MAX_FILE_BYTES as u64);
-        let outcome = ToolOutcome::read(block.raw("content"), record.fields.raw_object("toolUseResult"), is_error, layout_of);
+        let layout_of =
+            |path: &str| Layout::of_file(&Path::new(&record.fields.string("cwd")).join(path), MAX_FILE_BYTES as u64);
+        let outcome =
+            ToolOutcome::read(block.raw("content"), record.fields.raw_object("toolUseResult"), is_error, layout_of);
         Some(StoredResult { outcome, is_error, denied: (is_error && record.is_denial()).then_some(true) })
     }))
 }
