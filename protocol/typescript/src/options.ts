@@ -9,7 +9,8 @@ interface Opening<Output> extends Handlers, Abortable {
   output?: Schema<Output>;
 }
 
-export type SessionOptions<Output = unknown> = Omit<Start, "session_id" | "tools" | "hooks" | "callbacks"> & Opening<Output>;
+export type SessionOptions<Output = unknown> = Omit<Start, "session_id" | "tools" | "hooks" | "callbacks"> &
+  Opening<Output>;
 
 export type StartOptions<Output = unknown> = SessionOptions<Output> & Pick<Start, "session_id">;
 

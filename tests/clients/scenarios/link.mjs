@@ -4,12 +4,13 @@
 //   cut_at     a pattern: the first line of either side that fits it is lost, and so is the link
 //   deaf_at    a pattern: from the first line of the sidecar that fits it until the cut, its lines are lost
 //   refusals   after the cut, so many attempts at a new link fail
+//   forgets    after the cut, the daemon does not know the host, as if very many others had come and gone
 import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const [faults, ...args] = process.argv.slice(2);
-const { later, noise, cut_at, deaf_at, refusals = 0 } = JSON.parse(faults);
+const { later, noise, cut_at, deaf_at, refusals = 0, forgets } = JSON.parse(faults);
 const wasCut = existsSync("link-cut");
 if (wasCut) appendFileSync("link-cut", "x");
 if (wasCut && statSync("link-cut").size <= refusals) process.exit(255);
@@ -42,7 +43,7 @@ function fromLater(line) {
 createInterface({ input: process.stdin })
   .on("line", (line) => {
     cutAt(line);
-    sidecar.stdin.write(`${line}\n`);
+    sidecar.stdin.write(`${wasCut && forgets ? line.replace(/"host_id": ?"/, "$&other-") : line}\n`);
   })
   .on("close", () => sidecar.stdin.end());
 let isDeaf = false;
