@@ -20,7 +20,9 @@ class Daemon(unittest.IsolatedAsyncioTestCase):
 
     async def spawn(self, **options):
         asyncio.get_running_loop().set_debug(False)
-        sidecar = await Sidecar.spawn(daemon="test", offline=True, cwd=self.sandbox.work, env=self.sandbox.env, **options)
+        sidecar = await Sidecar.spawn(
+            daemon="test", offline=True, cwd=self.sandbox.work, env=self.sandbox.env, **options
+        )
         self.addAsyncCleanup(sidecar.close)
         return sidecar
 

@@ -167,7 +167,13 @@ class Sidecar(Requests, SidecarMethods):
         newest_first: bool = False,
     ) -> AsyncIterator[wire.HistoryMessage]:
         """A conversation, open or stored. Newest first, it fetches only the pages that you read."""
-        params = {"session_id": session_id, "cwd": cwd, "profile": profile, "config_dir": config_dir, "tool_id": tool_id}
+        params = {
+            "session_id": session_id,
+            "cwd": cwd,
+            "profile": profile,
+            "config_dir": config_dir,
+            "tool_id": tool_id,
+        }
         return history(self._connection, params, newest_first)
 
     def turn(self, params: wire.Submit) -> AsyncIterator[wire.Event]:
