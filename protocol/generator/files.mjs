@@ -10,6 +10,9 @@ import { typescriptMethods } from "./typescript-methods.mjs";
 export function generatedFiles() {
   const at = (path) => new URL(`../${path}`, import.meta.url);
   const { $defs } = JSON.parse(readFileSync(at("schema.json"), "utf8"));
+  // The schema leaves open the names that the sidecar sends. Grants go back in as options, so they need those types.
+  $defs.Grants.properties.permission_mode.$ref = "#/$defs/PermissionMode";
+  delete $defs.Grants.properties.permission_mode.type;
   return [
     [at("typescript/src/wire.ts"), typescriptTypes($defs)],
     [at("typescript/src/methods.ts"), typescriptMethods($defs)],

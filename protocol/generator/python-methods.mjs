@@ -2,8 +2,15 @@ import { sessionMethods, sidecarMethods } from "./methods.mjs";
 import { docstring, KEYWORDS, typeOf } from "./python.mjs";
 import { members, NOTICE } from "./schema.mjs";
 
-/** Members that also take a `pathlib.Path`. */
-const PATHS = { cwd: "StrPath", path: "StrPath", add_dirs: "Sequence[StrPath]", plugin_dirs: "Sequence[StrPath]" };
+/** Members that take more than their wire type, such as a `pathlib.Path`. */
+const WIDER = {
+  cwd: "StrPath",
+  path: "StrPath",
+  config_dir: "StrPath",
+  add_dirs: "Sequence[StrPath]",
+  plugin_dirs: "Sequence[StrPath]",
+  env: "Mapping[str, str | None]",
+};
 
 /** The base classes that give `Session` and `Sidecar` a method for each op, and the options that pass through. */
 export function pythonMethods(definitions) {
@@ -38,7 +45,7 @@ ${sidecarMethods(definitions).map(method).join("\n")}`;
 }
 
 function annotation({ name, type, required }) {
-  const written = (PATHS[name] ?? typeOf(type, "wire.")).replace(/ \| None$/, "");
+  const written = (WIDER[name] ?? typeOf(type, "wire.")).replace(/ \| None$/, "");
   return required ? written : `${written} | None`;
 }
 

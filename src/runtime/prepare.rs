@@ -203,7 +203,7 @@ impl Launcher {
             persist: config.persists(),
             extra_args: options.extra_args.as_deref().unwrap_or_default(),
         };
-        let launch = invocation.into_launch(program, env);
+        let launch = invocation.into_launch(program, launch::trace::joined(env, options));
         Ok(Prepared { launch, found, last_turn, record: (session.folder(), cwd), plugin_copies: plugins.copies })
     }
 }

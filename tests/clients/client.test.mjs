@@ -1,11 +1,14 @@
 // The TypeScript client, on the real CLI and the scripted model.
 import assert from "node:assert/strict";
+import { AsyncLocalStorage } from "node:async_hooks";
 import { EventEmitter, once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import test from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { ExitError, RequestError } from "claude-sidecar";
+import { context, trace } from "@opentelemetry/api";
+import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
+import { ExitError, RequestError, tool } from "claude-sidecar";
 import { spawn } from "./sandbox.mjs";
 import { problems } from "./validator.mjs";
 
@@ -46,6 +49,26 @@ test("turns stream apart from each other, and onEvent sees all", async (t) => {
   assert.equal(await sidecar.wait(), 0);
   assert.deepEqual([all[0].op, all.at(-1).op], ["session.ready", "session.closed"]);
   for (const event of all) assert.deepEqual(problems(event), []);
+});
+
+test("a session's functions run in its caller's async context", async (t) => {
+  const [user, seen] = [new AsyncLocalStorage(), new Set()];
+  const note = (place) => () => void seen.add(`${place} ${user.getStore()}`);
+  const sidecar = await user.run("spawner", () => spawn(t));
+  const tools = [tool({ name: "whoami", description: "Names the user.", run: note("tool") })];
+  const options = { tools, hooks: { PreToolUse: note("hook") }, onEvent: note("event") };
+  await user.run("caller", () => sidecar.run(calling("whoami"), options));
+  assert.deepEqual([...seen].sort(), ["event caller", "hook caller", "tool caller"]);
+});
+
+test("the CLI gets the caller's span, and none without one", async (t) => {
+  context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
+  t.after(() => context.disable());
+  const sidecar = await spawn(t);
+  const span = { traceId: "a".repeat(32), spanId: "b".repeat(16), traceFlags: 1 };
+  const parentOf = ({ state }) => /TRACEPARENT=([^\0]*)/.exec(readFileSync(`/proc/${state.cli_pid}/environ`))?.[1];
+  const traced = await context.with(trace.setSpanContext(context.active(), span), () => sidecar.start());
+  assert.deepEqual([traced, await sidecar.start()].map(parentOf), [`00-${span.traceId}-${span.spanId}-01`, undefined]);
 });
 
 test("a refusal is a RequestError, for a turn too", async (t) => {

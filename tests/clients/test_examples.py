@@ -89,7 +89,12 @@ class FanOut(Example):
 
 class ManyUsers(Example):
     def serve(self, *requests):
-        command = [sys.executable, EXAMPLES / "many_users.py", "--offline", f"--offline-dir={self.sandbox.root}/offline"]
+        command = [
+            sys.executable,
+            EXAMPLES / "many_users.py",
+            "--offline",
+            f"--offline-dir={self.sandbox.root}/offline",
+        ]
         lines = "".join(json.dumps({"key": f"made-up-{request['user']}", **request}) + "\n" for request in requests)
         env = {**self.sandbox.env, "PYTHONPATH": f"{ROOT}/protocol/python"}
         ran = subprocess.run(

@@ -21,6 +21,7 @@ HERE = Path(__file__).parent / "scenarios"
 PROGRAMS = {
     "python": [sys.executable, HERE / "scenario.py"],
     "typescript": ["node", HERE / "scenario.mjs"],
+    "bun": ["bun", HERE / "scenario.mjs"],
     "rust": [BINARY.parent / "examples/scenario"],
 }
 # It notes its pid, so that a scenario can kill it. A scenario's sidecars share their stored sessions.
@@ -79,6 +80,8 @@ def add_test(client, scenario):
     setattr(Scenarios, name, lambda self: self.play(PROGRAMS[client], scenario))
 
 
-for client in PROGRAMS:
+for client in "python", "typescript", "rust":
     for scenario in json.loads((HERE / "scenarios.json").read_text("utf-8")):
         add_test(client, scenario)
+        if client == "typescript" and scenario["drive"] in ("open", "cancel", "attach", "timeline"):
+            add_test("bun", scenario)

@@ -1,85 +1,126 @@
 /// <reference lib="dom" />
-// Draws what the conversation holds. All text goes in as text nodes, so nothing that a model or tool wrote is ever markup.
+// Draws the items of a timeline.
 import type { wire } from "claude-sidecar";
+import { diff, element, fillTerminal, markdown } from "./dom.js";
+import { post } from "./link.js";
 
-export interface Item {
-  role: "user" | "assistant" | "thinking" | "system" | "tool";
-  text: string;
-  /** History and events overlap, and the first delta of a block replaces what history had of it. */
-  isLive?: boolean;
-  call?: Pick<wire.PermissionRequest, "tool_name" | "parent_tool_id" | "patch"> & {
-    input?: unknown;
-    is_error?: boolean;
-    denied?: boolean;
-  };
-  ask?: wire.PermissionRequest;
+export interface Card {
+  node: HTMLElement;
+  /** Where the cards of a call's subagent go. */
+  inner?: HTMLElement;
+  draw(item: wire.Item): void;
 }
 
 type Answer = (answer: wire.PermissionResult) => void;
 type Question = { question: string; multiSelect?: boolean; options: { label: string; description: string }[] };
+type Input = { command?: string; file_path?: string; description?: string; plan?: string; questions?: Question[] };
 
-export function element<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  properties: Partial<HTMLElementTagNameMap[Tag]>,
-  ...children: (Node | string)[]
-): HTMLElementTagNameMap[Tag] {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+const UNSENT: Record<string, string> = { queued: "Queued", interrupted: "Stopped", failed: "Failed" };
+const MARKERS: Record<string, string> = { compaction: "The conversation was summarized.", clear: "A fresh start." };
+const OUTCOMES: Record<string, string> = { interrupted: "Stopped.", deferred: "A call was put off." };
 
-export function card({ role, text, call, ask }: Item, answer: Answer): HTMLElement {
-  if (!call) return element("div", { className: role }, text);
-  const input = (call.input ?? {}) as {
-    command?: string;
-    file_path?: string;
-    description?: string;
-    questions?: Question[];
+export function card({ role }: wire.Item): Card {
+  if (role === "tool") return callCard();
+  const node = element("div", {});
+  const draw = (item: wire.Item) => {
+    node.className = `${role} ${item.status}`;
+    // Of a subagent, the calls are shown. Its words come back as the result of the call that launched it.
+    node.replaceChildren(...(item.parent_tool_id ? [] : partsOf(item)));
   };
-  const outcome = call.denied ? "denied" : call.is_error ? "failed" : "done";
-  const status = ask ? "waiting" : call.is_error === undefined ? "running" : outcome;
-  const subject = input.command ?? input.file_path ?? input.description ?? "";
-  const parts: Node[] = [element("header", {}, element("b", {}, call.tool_name), element("code", {}, subject), status)];
-  const patch = call.patch ?? ask?.patch;
-  if (patch) parts.push(diff(patch));
-  else if (ask && !input.questions) parts.push(element("pre", {}, JSON.stringify(ask.input, null, 2)));
-  else if (text) parts.push(element("pre", {}, text));
-  if (ask) parts.push(input.questions ? questions(input.questions, answer) : approval(answer));
-  // The plan at the side shows what these calls do.
-  const hidden = ["TaskCreate", "TaskUpdate"].includes(call.tool_name) && !ask;
-  return element("section", { className: `tool ${status} ${call.parent_tool_id ? "inner" : ""}`, hidden }, ...parts);
+  return { node, draw };
 }
 
-function diff(patch: string): HTMLElement {
-  const lines = patch.slice(patch.indexOf("@@")).trimEnd().split("\n");
-  const kinds: Record<string, string> = { "+": "added", "-": "removed", "@": "place" };
-  return element("pre", {}, ...lines.map((line) => element("div", { className: kinds[line.charAt(0)] ?? "" }, line)));
+function partsOf({ role, status, text, subtype = "", outcome = "", error, changes, turn_id = "" }: wire.Item) {
+  const note = (words?: string) => (words ? [element("small", {}, words)] : []);
+  if (role === "user") return [text, ...note(UNSENT[status])];
+  if (role === "assistant") return [markdown(text)];
+  if (role === "thinking" || role === "system") return note(MARKERS[subtype] ?? text);
+  if (role !== "turn") return [];
+  return [...note(error?.message ?? OUTCOMES[outcome]), ...(changes?.length ? [changesCard(turn_id, changes)] : [])];
 }
 
-function approval(answer: Answer): HTMLElement {
-  const allow = element("button", { className: "primary", onclick: () => answer({ behavior: "allow" }) }, "Allow");
-  return element("footer", {}, allow, element("button", { onclick: () => answer({ behavior: "deny" }) }, "Deny"));
+/** Its parts stay in place as the call goes on, so that neither a scrolled box nor a half-filled form is lost. */
+function callCard(): Card {
+  const [header, output] = [element("header", {}), element("pre", { className: "terminal" })];
+  const [detail, inner] = [element("div", {}), element("div", { className: "inner" })];
+  const node = element("section", {}, header, inner, output, detail);
+  let shown: unknown;
+  const draw = (item: wire.Item) => {
+    const { tool_name = "", tool_id, status, approval } = item;
+    const ask = approval?.params as wire.PermissionRequest | undefined;
+    const input: Input = item.input ?? {};
+    const patch = item.patch ?? ask?.patch;
+    const answered = (item.result as { answers?: object } | undefined)?.answers;
+    const answers = Object.entries(answered ?? {}).map(([question, answer]) => `${question} ${answer}`);
+    const subject = input.command ?? input.file_path ?? input.description ?? answers.join("\n");
+    node.className = `tool ${status}`;
+    // The plan at the side shows what these calls do.
+    node.hidden = ["TaskCreate", "TaskUpdate"].includes(tool_name) && !ask;
+    header.replaceChildren(element("b", {}, tool_name), element("code", {}, subject), element("span", {}, status));
+    fillTerminal(output, patch && status === "completed" ? "" : item.text);
+    if (shown === (approval?.id ?? patch)) return;
+    shown = approval?.id ?? patch;
+    detail.replaceChildren(patch ? diff(patch) : "");
+    if (!ask) return;
+    const answer: Answer = (answer) => void post("/answer", { tool_id, answer });
+    if (input.questions) return detail.append(questions(input.questions, answer));
+    if (!patch)
+      detail.append(input.plan ? markdown(input.plan) : element("pre", {}, JSON.stringify(ask.input, null, 2)));
+    const allow = element("button", { className: "primary", onclick: () => answer({ behavior: "allow" }) }, "Allow");
+    detail.append(
+      element("footer", {}, allow, element("button", { onclick: () => answer({ behavior: "deny" }) }, "Deny")),
+    );
+  };
+  return { node, inner, draw };
 }
 
 function questions(all: Question[], answer: Answer): HTMLElement {
   const sets = all.map(({ question, multiSelect, options }) => {
     const choices = options.map(({ label, description }) => {
       const box = element("input", { type: multiSelect ? "checkbox" : "radio", name: question, value: label });
-      box.required = !multiSelect;
       return element("label", {}, box, label, element("small", {}, description));
     });
-    return element("fieldset", {}, element("legend", {}, question), ...choices);
+    const own = element("input", { name: question, placeholder: "Or in your own words", autocomplete: "off" });
+    return element("fieldset", {}, element("legend", {}, question), ...choices, own);
   });
-  const form = element(
-    "form",
-    {},
-    ...sets,
-    element("footer", {}, element("button", { className: "primary" }, "Answer")),
-  );
+  const submit = element("button", { className: "primary", disabled: true }, "Answer");
+  const form = element("form", {}, ...sets, element("footer", {}, submit));
+  const chosen = ({ question, multiSelect }: Question) => {
+    const given = new FormData(form).getAll(question).map(String).filter(Boolean);
+    return multiSelect ? given : given.slice(-1); // The user's own words come last, and win over a choice.
+  };
+  form.oninput = () => submit.toggleAttribute("disabled", !all.every((each) => chosen(each).length > 0));
   form.onsubmit = (event) => {
     event.preventDefault();
-    const chosen = (question: string) => new FormData(form).getAll(question).map(String);
-    answer({ behavior: "allow", answers: Object.fromEntries(all.map(({ question }) => [question, chosen(question)])) });
+    answer({ behavior: "allow", answers: Object.fromEntries(all.map((each) => [each.question, chosen(each)])) });
   };
   return form;
+}
+
+function changesCard(turn_id: string, changes: wire.FileChange[]): HTMLElement {
+  const files = changes.map(({ path, kind, added, removed }) => {
+    const summary = element("summary", {}, element("code", {}, path), ` ${kind}, +${added} −${removed}`);
+    const file = element("details", {}, summary);
+    summary.onclick = async () => {
+      if (file.open) return;
+      const { files } = await post<wire.ChangedFiles>("/changes", { turn_id, text: path });
+      file.replaceChildren(summary, files[0]?.patch ? diff(files[0].patch) : "This file has no diff to show.");
+    };
+    return file;
+  });
+  // An undo gives the id that takes it back. The browser keeps that, so that Redo is still there after a reload.
+  const label = () => (localStorage.getItem(turn_id) ? "Redo" : "Undo");
+  const [button, report] = [element("button", {}, label()), element("small", {})];
+  button.onclick = async () => {
+    const undo_id = localStorage.getItem(turn_id) ?? undefined;
+    button.disabled = true;
+    const done = await post<wire.Reverted>("/revert", { turn_id, undo_id }).finally(() => (button.disabled = false));
+    if (undo_id && done.conflicts.length === 0) localStorage.removeItem(turn_id);
+    if (!undo_id && done.undo_id) localStorage.setItem(turn_id, done.undo_id);
+    const left = [...done.conflicts, ...done.not_covered].map(({ path, message }) => `${path}: ${message}`);
+    report.textContent = [`Files restored: ${done.restored.length}.`, ...left].join("\n");
+    button.textContent = label();
+  };
+  const header = element("header", {}, element("b", {}, "Changed files"));
+  return element("section", { className: "changes" }, header, ...files, element("footer", {}, button, report));
 }

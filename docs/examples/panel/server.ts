@@ -6,16 +6,32 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { type Event, RequestError, Sidecar, type wire } from "claude-sidecar";
+import { type Event, type Session, Sidecar, type wire } from "claude-sidecar";
 
-/** One line of the stream to a page: an event of the protocol, or one of these. */
-export type Update =
-  | Event
-  | { op: "opened"; params: { state: wire.State; history: wire.HistoryMessage[]; queued: wire.QueuedTurn[] } }
-  | { op: "prompt"; params: { turn_id: string; text: string } }
-  | { op: "ask"; params: wire.PermissionRequest };
+/** One line of the stream to a page: all that it shows now. */
+export interface View {
+  /** Absent for a session that runs in a terminal. */
+  state?: wire.State;
+  /** In their order. An item that the page has already is only named by its id. */
+  items: (wire.Item | string)[];
+  hasOlder: boolean;
+  notice?: string;
+}
+
+/** What a page may send with its requests. */
+export interface Asked {
+  session_id: string;
+  text: string;
+  cursor?: string;
+  turn_id?: string;
+  undo_id?: string;
+  task_id: string;
+  tool_id: string;
+  answer: wire.PermissionResult;
+}
 
 const { values: flags } = parseArgs({
   options: {
@@ -29,9 +45,13 @@ const source = (path: string) => here(`../../panel/${path}`);
 const FILES: Record<string, [type: string, path: string]> = {
   "/": ["text/html", source("index.html")],
   "/style.css": ["text/css", source("style.css")],
-  "/page.js": ["text/javascript", here("page.js")],
-  "/cards.js": ["text/javascript", here("cards.js")],
+  "/page.js": ["text/javascript", here("page.bundle.js")],
 };
+
+function quit(sentence: string): never {
+  console.error(sentence);
+  process.exit(1);
+}
 
 // The token is kept in a file, so that an open page still works after a restart.
 const tokenFile = resolve(flags.state, "token");
@@ -45,74 +65,79 @@ copySample(false);
 const daemon = flags.project
   ? { daemon: "panel" }
   : { daemon: "panel-offline", offline: source("script.json"), args: ["--offline-dir", resolve(flags.state, "home")] };
-const sidecar = await Sidecar.spawn(daemon);
-/** What one page does reaches all that follow its session. */
-const pages = new EventEmitter().setMaxListeners(0);
+const sidecar = await Sidecar.spawn(daemon).catch((error) => quit(`The panel can't start, since ${error.message}`));
+/** Carries events to the pages of a session, and their clicks to whatever waits for them. */
+const relay = new EventEmitter().setMaxListeners(0);
 
-/** Each page has a connection of its own, so the daemon sends it the running turn and the open requests. */
-async function follow(session_id: string, response: ServerResponse): Promise<void> {
-  let early: Update[] | undefined = [];
-  const send = (update: Update) => (early ? early.push(update) : response.write(`${JSON.stringify(update)}\n`));
-  const onPermission = async (params: wire.PermissionRequest, signal: AbortSignal): Promise<wire.PermissionResult> => {
-    send({ op: "ask", params });
-    return (await once(pages, `answer ${session_id} ${params.tool_id}`, { signal }))[0];
-  };
-  const handlers = { onEvent: send, onPermission };
-  const options = { ...handlers, cwd, live_output: true, todos: true };
-  const link = await Sidecar.spawn(daemon);
-  response.on("close", () => link.close());
-  if (response.destroyed) return link.close();
-  pages.on(`prompt ${session_id}`, send);
-  response.on("close", () => pages.off(`prompt ${session_id}`, send));
-  const startNew = () => {
-    copySample(true); // The script has something to fix in each new chat.
-    return link.start({ ...options, session_id });
-  };
-  const session = await link
-    .attach(session_id, handlers)
-    .catch(ifUnknown(() => link.resume(session_id, { ...options, asleep: true })))
-    .catch(ifUnknown(startNew));
-  const { queued_turns: queued } = await session.read();
-  const history = await historyOf(session_id);
-  const updates: Update[] = [{ op: "opened", params: { state: session.state, history, queued } }, ...early];
-  early = undefined;
-  updates.forEach(send);
-  await link.wait();
-}
-
-/** The newest messages, with each subagent's calls behind the call that launched it. */
-async function historyOf(session_id: string, tool_id?: string): Promise<wire.HistoryMessage[]> {
-  const { messages } = await sidecar.request("session.history", { session_id, tool_id, limit: 1000 });
-  const expanded = messages.map(async (message) => {
-    if (message.role !== "tool") return tool_id ? [] : [message];
-    const inner = message.tool_name === "Agent" ? await historyOf(session_id, message.tool_id).catch(() => []) : [];
-    return [{ ...message, parent_tool_id: tool_id }, ...inner];
+async function open(session_id: string): Promise<Session> {
+  const session = await sidecar.open(session_id, {
+    cwd,
+    live_output: true,
+    todos: true,
+    track_changes: true,
+    onEvent: (event) => relay.emit(`event ${session_id}`, event),
+    onPermission: async ({ tool_id }, signal) => (await once(relay, `answer ${session_id} ${tool_id}`, { signal }))[0],
   });
-  return (await Promise.all(expanded)).flat();
+  if (session.how === "started") copySample(true); // The script has something to fix in each new chat.
+  return session;
 }
 
-function ifUnknown<Value>(next: () => Promise<Value>): (error: unknown) => Promise<Value> {
-  return (error) => (error instanceof RequestError && error.code === "unknownSession" ? next() : Promise.reject(error));
+/** Sends a page a new view after each change, until it leaves. A slow page skips to the newest. */
+async function follow(session_id: string, response: ServerResponse): Promise<void> {
+  const { peers } = await sidecar.listPeers();
+  const isElsewhere = peers.some((peer) => peer.session_id === session_id && !peer.own);
+  const session = isElsewhere ? undefined : await open(session_id);
+  using timeline = await sidecar.timeline(session_id, { only: true });
+  const sent = new WeakSet<wire.Item>();
+  let notice: string | undefined;
+  let wake = () => {};
+  const onEvent = ({ op, params }: Event) => {
+    if (op === "notice") notice = params.message;
+    wake();
+  };
+  const onOlder = (loads: Promise<void>[]) => loads.push(timeline.loadOlder());
+  timeline.subscribe(() => wake());
+  response.on("close", () => wake());
+  relay.on(`event ${session_id}`, onEvent).on(`older ${session_id}`, onOlder);
+  while (!response.destroyed && !session?.closed && !timeline.failure) {
+    const changed = new Promise<void>((resolve) => {
+      wake = resolve;
+    });
+    const items = timeline.getSnapshot().map((item) => (sent.has(item) ? item.id : sent.add(item) && item));
+    const view: View = { state: session?.state, items, hasOlder: timeline.hasOlder, notice };
+    notice = undefined;
+    await Promise.all([new Promise((done) => response.write(`${JSON.stringify(view)}\n`, done)), changed, sleep(40)]);
+  }
+  relay.off(`event ${session_id}`, onEvent).off(`older ${session_id}`, onOlder);
 }
 
 /** A page can do these things and no others. */
 async function act(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-  const body = (await json(request)) as { session_id: string; text: string; id: string; answer: wire.PermissionResult };
-  const { session_id, text, id, answer } = body;
+  const { session_id, text, cursor, turn_id, undo_id, task_id, tool_id, answer } = (await json(request)) as Asked;
   switch (request.url) {
     case "/follow":
       return follow(session_id, response);
+    case "/older": {
+      const loads: Promise<void>[] = [];
+      relay.emit(`older ${session_id}`, loads);
+      return Promise.all(loads);
+    }
     case "/list":
-      return sidecar.request("session.list", { cwd, query: text || undefined });
+      return sidecar.request("session.list", { cwd, cursor, query: text || undefined });
     case "/wake":
       return sidecar.request("session.wake", { session_id });
     case "/send":
-      pages.emit(`prompt ${session_id}`, { op: "prompt", params: { turn_id: id, text } });
-      return sidecar.request("input.submit", { session_id, text, turn_id: id });
+      return sidecar.request("input.submit", { session_id, text, turn_id });
     case "/stop":
       return sidecar.request("turn.interrupt", { session_id, stop_tasks: true });
+    case "/stop-task":
+      return sidecar.request("task.stop", { session_id, task_id });
     case "/answer":
-      return pages.emit(`answer ${session_id} ${id}`, answer);
+      return relay.emit(`answer ${session_id} ${tool_id}`, answer);
+    case "/changes":
+      return sidecar.request("changes.read", { session_id, turn_id, path: text });
+    case "/revert":
+      return sidecar.request("changes.revert", undo_id ? { session_id, undo_id } : { session_id, turn_id });
     default:
       throw new Error(`there is no ${request.url}`);
   }
@@ -134,12 +159,16 @@ const server = createServer(async (request, response) => {
     response.end(JSON.stringify(await act(request, response)));
   } catch (error) {
     response.statusCode = 400;
-    response.end(response.headersSent ? undefined : String(error));
+    response.end(response.headersSent ? undefined : (error as Error).message);
   }
 });
 const origin = () => `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-server.listen(Number(flags.port), "127.0.0.1", () => console.log(`Open ${origin()}/#token=${token}`));
-// If the daemon has died, so has this connection. A restart finds a new one.
+try {
+  await once(server.listen(Number(flags.port), "127.0.0.1"), "listening");
+} catch (error) {
+  const cause = (error as NodeJS.ErrnoException).code === "EADDRINUSE" ? "is in use" : "can't be used";
+  quit(`Port ${flags.port} ${cause}. Choose another with --port.`);
+}
+console.log(`Open ${origin()}/#token=${token}`);
 await sidecar.wait();
-console.error("The daemon has ended. Start the panel again.");
-process.exit(1);
+quit("The daemon has ended. Start the panel again, and the chats will be there.");

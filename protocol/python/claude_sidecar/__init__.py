@@ -8,6 +8,7 @@ from ._result import Result
 from ._run import run, run_sync
 from ._session import Session
 from ._sidecar import Sidecar
+from ._timeline import Timeline
 from ._tools import Content, Tool, tool
 from ._turn import Turn
 
@@ -23,6 +24,7 @@ __all__ = [
     "SessionOptions",
     "Sidecar",
     "StartOptions",
+    "Timeline",
     "Tool",
     "ToolError",
     "Turn",

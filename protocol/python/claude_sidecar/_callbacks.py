@@ -54,8 +54,7 @@ class Callbacks:
             respond(error={"code": "unknownOperation", "message": f"the host has no callback for {op}"})
             return
         try:
-            result = callback(params)
-            respond(result=await result if inspect.isawaitable(result) else result)
+            respond(result=await _without_exit(callback, params))
         except asyncio.CancelledError:
             # Something that the callback awaited may be what was cancelled, and then the sidecar still waits.
             respond(error={"code": "cancelled", "message": "the host's callback was cancelled"})
@@ -64,6 +63,15 @@ class Callbacks:
             respond(error={"code": "internal", "message": f"{type(error).__name__}: {error}".removesuffix(": ")})
             subject = params.get("tool_name") or params.get("event") or params.get("server")
             self._report(f"the callback for {op} ({subject})", error)
+
+
+async def _without_exit(callback: Callback[Any, Any], params: Frame) -> Any:
+    """A `sys.exit`, as from argparse on the model's arguments, would end the event loop with all its sessions."""
+    try:
+        result = callback(params)
+        return await result if inspect.isawaitable(result) else result
+    except SystemExit as error:
+        raise RuntimeError(f"the function called sys.exit({error.code!r})") from error
 
 
 async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

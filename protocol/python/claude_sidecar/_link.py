@@ -11,11 +11,12 @@ from contextlib import suppress
 from typing import Any, TypeAlias, cast
 
 from ._errors import ExitError
+from ._forks import keep_from_forks
 
 Frame = dict[str, Any]
 StrPath: TypeAlias = str | os.PathLike[str]
 
-STDIN, STDOUT = 0, 1
+STDIN, STDOUT, STDERR = 0, 1, 2
 STDERR_TAIL_CHARS = 16_384
 PIPE_GRACE_SECONDS = 1.0
 """After the exit, how long a process that the command left behind may hold its pipes open."""
@@ -42,10 +43,17 @@ class Link(asyncio.SubprocessProtocol):
         apart: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":
             apart = {"creationflags": subprocess.CREATE_NO_WINDOW}
+        loop = asyncio.get_running_loop()
         try:
-            await asyncio.get_running_loop().subprocess_exec(lambda: self, *argv, cwd=cwd, env=env, **apart)
+            await loop.subprocess_exec(lambda: self, *argv, cwd=cwd, env=env, **apart)
         except OSError as error:
             reason = f"the sidecar could not be started ({error}); install it, or give its path as `command`"
+            raise ExitError(reason, None, "") from error
+        except NotImplementedError as error:
+            reason = (
+                f"the sidecar could not be started, since this event loop ({type(loop).__name__}) can't run "
+                "subprocesses; use one that can, which on Windows is asyncio.ProactorEventLoop"
+            )
             raise ExitError(reason, None, "") from error
 
     def send(self, frame: Frame) -> None:
@@ -70,6 +78,8 @@ class Link(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
         self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(STDIN))
+        for pipe in STDIN, STDOUT, STDERR:
+            keep_from_forks(self._process.get_pipe_transport(pipe))
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == STDOUT:

@@ -52,14 +52,14 @@ class WireOptions(TypedDict, total=False):
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-    Default: true."""
+    """Load the project's instructions as a terminal does, and nothing else of the folder: each
+    `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+    subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+    `CLAUDE.md`. Default: true."""
     project_restrictions: bool | None
     """Apply the deny and ask rules in the folder's `.claude/settings.json` and
     `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-    with no notice."""
+    be read refuses the start. Default: true."""
     settings: wire.Settings | None
     """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
     are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
@@ -78,23 +78,26 @@ class WireOptions(TypedDict, total=False):
     """Replaces the steps that the model is told to follow in plan mode."""
     plugin_dirs: Sequence[StrPath] | None
     """Folders of plugins to load."""
-    env: dict[str, str | None] | None
+    env: Mapping[str, str | None] | None
     """Variables for the CLI and its shells, where `null` removes one. They win over settings files. A
     session that brings its own credential or gateway gets no credential of the sidecar's."""
     inherit_env: bool | None
     """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
     the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
     CLI's opt-outs. A resume keeps this. Default: true."""
+    trace_context: wire.TraceContext | None
+    """The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+    restarts none. The Python and TypeScript clients fill it in from the caller's span."""
     profile: str | None
     """A name from `profile.list`."""
-    config_dir: str | None
+    config_dir: StrPath | None
     """The folder for the session's login, user settings and history, which is made if it is missing. A
     relative one starts at the host's folder. A stored session is found only in its own, so give the
     same folder to every op that takes one. It is refused together with `profile`."""
     worktree: str | None
     """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-    session ends."""
+    if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+    branch stay when the session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -163,7 +166,7 @@ class SessionMethods(_Methods):
         self,
         *,
         cwd: StrPath | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
         limit: int | None = None,
         cursor: str | None = None,
         follow: bool | None = None,
@@ -214,7 +217,7 @@ class SessionMethods(_Methods):
         self,
         title: str,
         *,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Sets the title of a session, open or stored.
         Errors:
@@ -229,7 +232,7 @@ class SessionMethods(_Methods):
         self,
         tag: str | None = None,
         *,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Sets or removes the tag of a session, open or stored.
         Errors:
@@ -244,7 +247,7 @@ class SessionMethods(_Methods):
         self,
         archived: bool,
         *,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Marks a session, open or stored, as archived or not. It stays in the list.
         Errors:
@@ -258,7 +261,7 @@ class SessionMethods(_Methods):
     async def delete(
         self,
         *,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
         lists, checkpoints and plans.
@@ -274,7 +277,7 @@ class SessionMethods(_Methods):
         self,
         path: StrPath,
         *,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
         restrictions and choices, and no credential and nothing that widens its rights.
@@ -388,7 +391,7 @@ class SessionMethods(_Methods):
         settings: wire.Settings | None = None,
         agent: str | None = None,
         setting_sources: list[wire.SettingSource] | None = None,
-        env: dict[str, str | None] | None = None,
+        env: Mapping[str, str | None] | None = None,
     ) -> wire.State:
         """Changes options of an open session, and gives its state. Each param replaces the option of that name
         as a whole, and is checked as at a start. Either all of them change or none does. The change applies
@@ -553,7 +556,7 @@ class SidecarMethods(_Methods):
         *,
         cwd: StrPath | None = None,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
         limit: int | None = None,
         cursor: str | None = None,
         follow: bool | None = None,
@@ -587,7 +590,7 @@ class SidecarMethods(_Methods):
         *,
         cwd: StrPath | None = None,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> wire.Imported:
         """Stores a session from a file that `session.export` wrote: all of it, or nothing. The same file
         again, or a later export of the same session, replaces what is stored.
@@ -617,7 +620,7 @@ class SidecarMethods(_Methods):
         self,
         *,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> wire.LoginStatus:
         """Tells whether the CLI is logged in. It asks the CLI each time, needs no session and calls no model.
         The user's settings count, and no project's do. To log in, run `claude-sidecar cli auth login` in a
@@ -693,7 +696,7 @@ class SidecarMethods(_Methods):
         title: str,
         *,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Sets the title of a session, open or stored.
         Errors:
@@ -712,7 +715,7 @@ class SidecarMethods(_Methods):
         tag: str | None = None,
         *,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Sets or removes the tag of a session, open or stored.
         Errors:
@@ -731,7 +734,7 @@ class SidecarMethods(_Methods):
         archived: bool,
         *,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Marks a session, open or stored, as archived or not. It stays in the list.
         Errors:
@@ -749,7 +752,7 @@ class SidecarMethods(_Methods):
         session_id: str,
         *,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> None:
         """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
         lists, checkpoints and plans.
@@ -769,7 +772,7 @@ class SidecarMethods(_Methods):
         path: StrPath,
         *,
         profile: str | None = None,
-        config_dir: str | None = None,
+        config_dir: StrPath | None = None,
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
         restrictions and choices, and no credential and nothing that widens its rights.

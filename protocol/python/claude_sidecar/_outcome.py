@@ -1,12 +1,14 @@
 """From `turn.completed` to a result, or to the error that stands for it."""
 
 import json
+import uuid
 from collections.abc import Sequence
 from typing import Any, cast
 
 from . import wire
 from ._errors import TurnError, TurnTimeoutError
 from ._result import Result
+from ._types import adapter_for
 
 NOT_FAILED = ("completed", "interrupted", "merged", "deferred")
 NO_OUTPUT = "noStructuredOutput"
@@ -16,11 +18,7 @@ class Outcomes:
     """Reads the turns of one session, whose answers have the type `output`."""
 
     def __init__(self, output: Any) -> None:
-        self._adapter = None
-        if output is not None:
-            from pydantic import TypeAdapter  # Slow to import, and a host with no tools or output never needs it.
-
-            self._adapter = TypeAdapter(output)
+        self._adapter = None if output is None else adapter_for(output)
 
     def options(self) -> dict[str, Any]:
         return {"output_schema": self._adapter.json_schema()} if self._adapter else {}
@@ -54,22 +52,18 @@ def error_code(end: wire.TurnCompleted) -> str | None:
     return end["error"]["code"] if "error" in end else "internal"
 
 
-def combine(ends: Sequence[wire.TurnCompleted]) -> wire.TurnCompleted:
-    """A turn and its follow-ups as one: the last answer, the last output, the first failure, and the sums."""
-    outputs = [end for end in ends if "structured_output" in end]
-    # A turn that only starts an agent, or only notes its end, need not give the output as well.
-    failures = [end for end in ends if error_code(end) and not (outputs and error_code(end) == NO_OUTPUT)]
-    whole = (failures[0] if failures else ends[-1]).copy()
-    if error_code(whole) and not failures:
-        whole["status"] = "completed"
-        del whole["error"]
-    if outputs:
-        whole["structured_output"] = outputs[-1]["structured_output"]
-    whole["turn_id"] = ends[0]["turn_id"]
-    whole["text"] = next((end["text"] for end in reversed(ends) if end["text"]), "")
-    whole["cost_usd"] = sum(end["cost_usd"] for end in ends)
-    whole["duration_ms"] = sum(end["duration_ms"] for end in ends)
-    whole["tool_calls"] = sum(end["tool_calls"] for end in ends)
-    usages = [cast(dict[str, int], end["usage"]) for end in ends]
-    whole["usage"] = cast(wire.Usage, {name: sum(usage[name] for usage in usages) for name in usages[0]})
-    return whole
+def whole_of(work: wire.WorkCompleted, ends: Sequence[wire.TurnCompleted]) -> wire.TurnCompleted:
+    """The end of a prompt's work in the shape of one turn's end. `ends` has those of its turns among others."""
+    own = [end for end in ends if end["turn_id"] in (work["turn_id"], *work["turn_ids"])]
+    last = {name: value for name, value in own[-1].items() if name not in ("error", "structured_output", "caused_by")}
+    sums = {"duration_ms": sum(end["duration_ms"] for end in own), "tool_calls": sum(end["tool_calls"] for end in own)}
+    return cast(wire.TurnCompleted, {**last, **work, **sums})
+
+
+def timeout_before_start() -> TurnTimeoutError:
+    """No session began and nothing was spent, so the result has the nil UUID for its ids."""
+    nil, usage = str(uuid.UUID(int=0)), cast(wire.Usage, dict.fromkeys(wire.Usage.__annotations__, 0))
+    spent = {"usage": usage, "cost_usd": 0.0, "duration_ms": 0, "tool_calls": 0, "tasks_running": []}
+    end = cast(wire.TurnCompleted, {"session_id": nil, "turn_id": nil, "status": "interrupted", "text": "", **spent})
+    message = "the timeout passed while the session waited for a CLI"
+    return TurnTimeoutError("timeout", message, Outcomes(None).result(end))

@@ -9,10 +9,10 @@ from ._connection import ask, ignore, present
 from ._errors import ExitError, RequestError
 from ._handlers import approved, by_name
 from ._methods import SessionMethods
-from ._outcome import NO_OUTPUT, combine, error_code
 from ._pages import history
 from ._result import Output, Result
 from ._streams import EventStream
+from ._timeline import Timeline, Timelines
 from ._tracker import Tracker
 from ._turn import Turn
 
@@ -22,11 +22,12 @@ Prompt: TypeAlias = str | Sequence[wire.InputBlock]
 class Session(SessionMethods, Generic[Output]):
     """One conversation. Get one from `Sidecar.open`, `start`, `resume` or `attach`."""
 
-    def __init__(self, tracker: Tracker, how: wire.OpenedHow) -> None:
+    def __init__(self, tracker: Tracker, timelines: Timelines, how: wire.OpenedHow) -> None:
         self.id = tracker.id
         self.how = how
         """Whether the call that gave this `started` the session, `resumed` it or `attached` to it."""
         self._tracker = tracker
+        self._timelines = timelines
         self._caller = tracker.caller
 
     @property
@@ -78,23 +79,28 @@ class Session(SessionMethods, Generic[Output]):
 
         Raises `TurnError` if a turn failed, or gave no `output`. A timeout or a cancellation stops all the work.
         """
-        with self._tracker.collecting() as ends:
-            turn = self.send(prompt, literal=literal)
+        timed_out = False
 
-            async def finish() -> None:
-                if error_code(await turn._completion()) in (None, NO_OUTPUT):
-                    await self.settled()
+        def stop() -> None:
+            self._caller.call("turn.interrupt", self._params({"stop_tasks": True}), ignore)
 
-            timed_out = False
-            try:
-                await asyncio.wait_for(finish(), timeout)
-            except asyncio.TimeoutError:
-                timed_out = True
-                await self.interrupt(stop_tasks=True)
-            except asyncio.CancelledError:
-                self._caller.call("turn.interrupt", self._params({"stop_tasks": True}), ignore)
-                raise
-            whole = combine(ends[ends.index(await turn._completion()) :])
+        def expire() -> None:
+            nonlocal timed_out
+            timed_out = True
+            stop()
+
+        turn_id = str(uuid.uuid4())
+        work = self._tracker.track_work(turn_id)
+        self.send(prompt, literal=literal, turn_id=turn_id)
+        timer = None if timeout is None else asyncio.get_running_loop().call_later(timeout, expire)
+        try:
+            whole = await work.completion()
+        except asyncio.CancelledError:
+            stop()
+            raise
+        finally:
+            if timer:
+                timer.cancel()
         return self._tracker.outcomes.result(whole, needs_output=True, timed_out=timed_out)
 
     async def settled(self) -> None:
@@ -109,6 +115,10 @@ class Session(SessionMethods, Generic[Output]):
         else:
             self._tracker.streams.add(stream)
         return stream.read()
+
+    async def timeline(self, *, limit: int | None = None, only: bool | None = None) -> Timeline:
+        """All that a screen shows of this session, kept up to date. See `Sidecar.timeline`."""
+        return await self._timelines.follow(self._params({"limit": limit, "only": only}))
 
     def history(self, *, tool_id: str | None = None, newest_first: bool = False) -> AsyncIterator[wire.HistoryMessage]:
         """The conversation, or that of the subagent `tool_id`. Newest first, it fetches pages as you read."""

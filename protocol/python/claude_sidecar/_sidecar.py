@@ -1,24 +1,27 @@
 import asyncio
 import contextvars
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from . import wire
 from ._binary import default_binary
 from ._callbacks import Callback, Callbacks, require_plain
-from ._connection import Command, Connection, ask, present
+from ._connection import Command, Connection, ask, ignore, present
 from ._daemon import DaemonConnection
 from ._errors import RequestError
 from ._handlers import Handlers
 from ._link import Frame, StrPath
 from ._methods import SidecarMethods
 from ._options import HandlerOptions, OpenOptions, ResumeOptions, StartOptions
-from ._outcome import Outcomes
+from ._outcome import Outcomes, timeout_before_start
 from ._pages import history, pages
 from ._requests import Requests
 from ._result import Output, Result
 from ._session import Prompt, Session
-from ._streams import EventStream, TurnStreams
+from ._streams import EventStream, TurnStreams, canonical
+from ._timeline import Timeline, Timelines
+from ._tracing import current_trace
 from ._tracker import Tracker
 
 if TYPE_CHECKING:
@@ -100,6 +103,9 @@ class Sidecar(Requests, SidecarMethods):
             else Connection(command, self._receive, self._end)
         )
         self._callbacks = Callbacks(self._connection.respond, self._report)
+        self._timelines = Timelines(self._connection)
+        if isinstance(self._connection, DaemonConnection):
+            self._connection.on_relink = self._timelines.read_again
         self._fallbacks = fallbacks
         self._on_event = on_event
         self._on_error = on_error
@@ -114,9 +120,15 @@ class Sidecar(Requests, SidecarMethods):
         timeout: float | None = None,
         **options: "Unpack[StartOptions]",
     ) -> Result[Output]:
-        """Gives one prompt a session of its own. See `Session.run`."""
-        async with await self.start(output=output, **options) as session:
-            return await session.run(prompt, literal=literal, timeout=timeout)
+        """Gives one prompt a session of its own. See `Session.run`. The `timeout` also covers the wait for a CLI."""
+        began = time.monotonic()
+        try:
+            session = await asyncio.wait_for(self.start(output=output, **options), timeout)
+        except asyncio.TimeoutError:
+            raise timeout_before_start() from None
+        async with session:
+            left = None if timeout is None else timeout - (time.monotonic() - began)
+            return await session.run(prompt, literal=literal, timeout=left)
 
     async def open(
         self, session_id: str | None = None, *, output: type[Output] | None = None, **options: "Unpack[OpenOptions]"
@@ -155,6 +167,23 @@ class Sidecar(Requests, SidecarMethods):
         async for page in pages(self._connection, "session.list", filters):
             for session in page["sessions"]:
                 yield session
+
+    async def timeline(
+        self,
+        session_id: str,
+        *,
+        limit: int | None = None,
+        only: bool | None = None,
+        cwd: StrPath | None = None,
+        profile: str | None = None,
+        config_dir: StrPath | None = None,
+    ) -> Timeline:
+        """All that a screen shows of a session, kept up to date. It may be open, stored or running in a terminal.
+
+        It begins with the newest `limit` items. With `only`, the session's turns give no text or tool events.
+        """
+        place = {"session_id": session_id, "cwd": cwd, "profile": profile, "config_dir": config_dir}
+        return await self._timelines.follow(present({**place, "limit": limit, "only": only}))
 
     def history(
         self,
@@ -220,8 +249,12 @@ class Sidecar(Requests, SidecarMethods):
         handlers, outcomes = Handlers(options), Outcomes(output)
         if op != "session.attach":
             options |= handlers.options() | outcomes.options()
+            options.setdefault("trace_context", current_trace())
+        if op == "session.open" and (held := self._sessions.get(canonical(str(options["session_id"])))):
+            handlers.inherit(held.handlers)
         if "received_ids" in self.hello and not options.get("watch"):  # Only a daemon has other hosts to ask.
             options |= handlers.declaration(self._fallbacks)
+        given_up, adopted = False, list[Tracker]()
 
         def adopt(state: wire.State) -> Session[Any]:
             how, tracker = cast(wire.Opened, state).get("how") or HOW[op], self._sessions.get(state["session_id"])
@@ -231,9 +264,22 @@ class Sidecar(Requests, SidecarMethods):
                 if tracker:
                     tracker.end(RequestError("cancelled", "the session was attached again"))
                 tracker = self._sessions[state["session_id"]] = Tracker(self._connection, state, handlers, outcomes)
-            return Session(tracker, how)
+                adopted.append(tracker)
+            if given_up:
+                undo()
+            return Session(tracker, self._timelines, how)
 
-        return cast(Session[Any], await ask(self._connection, op, present(options), adopt))
+        def undo() -> None:
+            """The caller gave up too late for a cancel, and has nothing with which to close the session."""
+            if adopted and op in ("session.start", "session.resume"):
+                self._connection.call("session.close", {"session_id": adopted.pop().id}, ignore)
+
+        try:
+            return cast(Session[Any], await ask(self._connection, op, present(options), adopt))
+        except asyncio.CancelledError:
+            given_up = True
+            undo()
+            raise
 
     def _receive(self, frame: Frame) -> None:
         params = frame.get("params") or {}
@@ -251,6 +297,7 @@ class Sidecar(Requests, SidecarMethods):
         if event["op"] == "request.cancelled":
             self._callbacks.cancel(params["id"])
         self._turns.deliver(event, params)
+        self._timelines.deliver(event["op"], params)
         if session:
             session.deliver(event, params)
             if session.closed:
@@ -292,5 +339,6 @@ class Sidecar(Requests, SidecarMethods):
     def _end(self, error: Exception) -> None:
         self._callbacks.cancel_all()
         self._turns.fail(error)
+        self._timelines.end(error)
         while self._sessions:
             self._sessions.popitem()[1].end(error)

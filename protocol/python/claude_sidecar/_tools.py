@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypedDict, TypeVar, o
 from . import wire
 from ._callbacks import invoke
 from ._errors import ToolError
+from ._types import adapter_for
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -86,8 +87,6 @@ class Tool(Generic[Arguments, Returned]):
 
     def _read_signature(self) -> Any:
         """A pydantic adapter that checks the arguments, and gives them without calling the function."""
-        from pydantic import TypeAdapter  # Slow to import, and a host with no tools or output never needs it.
-
         parameters = []
         for parameter in inspect.signature(self.function, eval_str=True).parameters.values():
             if parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
@@ -107,7 +106,7 @@ class Tool(Generic[Arguments, Returned]):
         stand_in.__annotations__ = {
             each.name: each.annotation for each in parameters if each.annotation is not each.empty
         }
-        return TypeAdapter(stand_in)
+        return adapter_for(stand_in)
 
 
 @overload

@@ -3,21 +3,36 @@
 import asyncio
 import copy
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from . import wire
 from ._connection import Caller, ignore
 from ._errors import RequestError
 from ._handlers import Handlers
 from ._link import Frame
-from ._outcome import Outcomes
+from ._outcome import Outcomes, whole_of
 from ._streams import EventStream
 from ._turn import Turn
 
-AGENT_TASKS = ("agent", "workflow")
-"""The tasks that end by themselves. A shell may run for ever, as a dev server does."""
+METERS = ("cost_usd", "total_cost_usd", "context_tokens", "max_context_tokens", "cost_guessed", "max_context_guessed")
+"""The members of the state that move with `usage.updated`, which no `session.updated` follows."""
+
+
+class Work:
+    """All that one prompt sets off."""
+
+    def __init__(self) -> None:
+        self.ends: list[wire.TurnCompleted] = []
+        """Of all turns that have ended meanwhile, since only `work.completed` tells which are its own."""
+        self._outcome: asyncio.Queue[wire.TurnCompleted | Exception] = asyncio.Queue()
+
+    def finish(self, outcome: wire.TurnCompleted | Exception) -> None:
+        self._outcome.put_nowait(outcome)
+
+    async def completion(self) -> wire.TurnCompleted:
+        if isinstance(outcome := await self._outcome.get(), Exception):
+            raise copy.copy(outcome)
+        return outcome
 
 
 class Tracker:
@@ -34,7 +49,7 @@ class Tracker:
         """The turn that runs, or else the last one that ran."""
         self.turns: dict[str, Turn[Any]] = {}
         self.streams: weakref.WeakSet[EventStream] = weakref.WeakSet()
-        self._collectors: dict[object, list[wire.TurnCompleted]] = {}
+        self._works: dict[str, Work] = {}
         self._changed = asyncio.Event()
         self._begin_at(state)
 
@@ -53,14 +68,8 @@ class Tracker:
             self.turns[turn_id] = Turn(turn_id, self.outcomes, interrupt)
         return self.turns[turn_id]
 
-    @contextmanager
-    def collecting(self) -> Iterator[list[wire.TurnCompleted]]:
-        """A list that gains each turn that ends."""
-        key = object()
-        try:
-            yield self._collectors.setdefault(key, [])
-        finally:
-            del self._collectors[key]
+    def track_work(self, turn_id: str) -> Work:
+        return self._works.setdefault(turn_id, Work())
 
     def deliver(self, event: wire.Event, params: Frame) -> None:
         if event["op"] == "turn.started":
@@ -72,11 +81,17 @@ class Tracker:
         if event["op"] == "session.ready" or event["op"] == "session.updated":
             self.state = event["params"]
             self._changed.set()
+        elif event["op"] == "usage.updated":
+            rest = {name: value for name, value in self.state.items() if name not in METERS}
+            self.state = cast(wire.State, rest | {name: params[name] for name in METERS if name in params})
         elif event["op"] == "turn.completed":
             self.turns.pop(params["turn_id"], None)
-            for ends in self._collectors.values():
-                ends.append(event["params"])
+            for work in self._works.values():
+                work.ends.append(event["params"])
             self._changed.set()
+        elif event["op"] == "work.completed" and params["turn_id"] in self._works:
+            work = self._works.pop(params["turn_id"])
+            work.finish(whole_of(event["params"], work.ends))
         elif event["op"] == "session.closed":
             self.end(None)
 
@@ -90,11 +105,13 @@ class Tracker:
     def fail_turn(self, turn_id: str, error: Exception) -> None:
         if turn := self.turns.pop(turn_id, None):
             turn._finish(error)
+        if work := self._works.pop(turn_id, None):
+            work.finish(error)
         self._changed.set()
 
     def fail_turns(self, error: Exception) -> None:
-        while self.turns:
-            self.turns.popitem()[1]._finish(error)
+        for turn_id in [*self.turns, *self._works]:
+            self.fail_turn(turn_id, error)
         self._changed.set()
 
     def end(self, error: Exception | None) -> None:
@@ -111,5 +128,4 @@ class Tracker:
             self.current = self.track(turn_id)
 
     def _is_working(self) -> bool:
-        has_agents = any(task["type"] in AGENT_TASKS for task in self.state["tasks"])
-        return bool(self.turns) or has_agents or self.state["status"] not in ("idle", "asleep")
+        return bool(self.turns or self.state.get("working")) or self.state["status"] not in ("idle", "asleep")

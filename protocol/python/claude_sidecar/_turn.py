@@ -56,16 +56,20 @@ class Turn(Generic[Output]):
             raise
 
     async def text(self) -> AsyncGenerator[str, None]:
-        """The answer in pieces, as it is written, without that of subagents. Raises `TurnError` if the turn failed."""
-        streamed: set[str] = set()
+        """The answer in pieces, as it is written, with a blank line between its blocks and nothing of subagents.
+
+        Raises `TurnError` if the turn failed.
+        """
+        begun: set[str] = set()
         async with aclosing(aiter(self)) as events:
             async for event in events:
-                if event["op"] == "message.delta":
-                    streamed.add(event["params"]["message_id"])
-                    yield event["params"]["text"]
-                elif event["op"] == "message.completed":
+                if event["op"] == "message.delta" or event["op"] == "message.completed":
                     block = event["params"]
-                    if "parent_tool_id" not in block and block["message_id"] not in streamed:
+                    is_new = block["message_id"] not in begun
+                    if block["text"] and "parent_tool_id" not in block and (is_new or event["op"] == "message.delta"):
+                        if is_new and begun:
+                            yield "\n\n"
+                        begun.add(block["message_id"])
                         yield block["text"]
         await self
 

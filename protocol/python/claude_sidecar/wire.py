@@ -232,6 +232,10 @@ class Attached(_Attached, total=False):
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
+    max_context_guessed: bool
+    """The CLI does not know the model, so the size of its window is a guess."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -510,7 +514,7 @@ class ContextCategory(_ContextCategory, total=False):
     """An older CLI does not tell it."""
 
 
-class ContextUsage(TypedDict):
+class _ContextUsage(TypedDict):
     tokens: int
     """The tokens that are in the context now."""
     max_tokens: int
@@ -518,6 +522,11 @@ class ContextUsage(TypedDict):
     window."""
     categories: list[ContextCategory]
     """What takes up the room."""
+
+
+class ContextUsage(_ContextUsage, total=False):
+    max_context_guessed: bool
+    """The CLI does not know the model, so the size of its window is a guess."""
 
 
 class _Control(TypedDict):
@@ -690,6 +699,19 @@ class Failure(_Failure, total=False):
     """The status of the API's answer, if that was the cause."""
 
 
+PermissionMode: TypeAlias = (
+    Literal["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]
+)
+"""Which tool calls ask.
+- `default`, or `manual`: a call asks unless it only reads or a rule allows it.
+- `acceptEdits`: edits in the session's folders don't ask either.
+- `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
+  anything.
+- `dontAsk`: a call that would ask is denied.
+- `auto`: the CLI's classifier decides.
+- `bypassPermissions`: calls run unasked. It needs `--allow-bypass`."""
+
+
 class Grants(TypedDict, total=False):
     """What the answers' `updated_permissions` have granted. Each member is an option of `session.start`
     and `session.resume`, and is absent if there is nothing in it."""
@@ -700,7 +722,7 @@ class Grants(TypedDict, total=False):
     """The rules that deny calls."""
     add_dirs: list[str]
     """The directories that were added."""
-    permission_mode: str
+    permission_mode: PermissionMode
     """The mode that an answer chose, while it is in force. \"Always allow edits\" is `acceptEdits`."""
     settings: dict[str, Any]
     """The rules that make a call ask, which have no option of their own."""
@@ -837,7 +859,7 @@ class ToolHistoryMessage(_ToolHistoryMessage, total=False):
     result_truncated: bool
     """The largest members of `result` were left out, to keep it within 64 KiB."""
     truncated: bool
-    """Text or a patch was cut at 1 MiB, or media over 8 MiB left out."""
+    """Text was cut at 1 MiB, or a patch over 1 MiB or media over 8 MiB left out."""
 
 
 class SystemHistoryMessage(TypedDict):
@@ -1206,9 +1228,13 @@ class Item(_Item, total=False):
     """Why a turn failed."""
     cost_usd: float
     """What a turn cost. A turn that ran outside a sidecar has none."""
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
     usage: Usage
     duration_ms: int
     """How long a turn ran."""
+    changes: list[FileChange]
+    """As in `turn.completed`."""
     caused_by: str
     """For a turn that background work started: the host's turn that launched that work."""
 
@@ -1400,9 +1426,7 @@ class ModelSet(TypedDict):
     """The full id of the model now in use."""
 
 
-class ModelUsage(TypedDict):
-    """One model's share of a turn."""
-
+class _ModelUsage(TypedDict):
     input_tokens: int
     output_tokens: int
     cache_creation_tokens: int
@@ -1410,6 +1434,13 @@ class ModelUsage(TypedDict):
     total_tokens: int
     """The sum of the other four."""
     cost_usd: float
+
+
+class ModelUsage(_ModelUsage, total=False):
+    """One model's share of a turn."""
+
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
 
 
 NoticeCode: TypeAlias = (
@@ -1437,6 +1468,8 @@ NoticeCode: TypeAlias = (
         "recordDamaged",
         "recordNotSaved",
         "stalled",
+        "costGuessed",
+        "callIdRepeated",
         "info",
     ]
     | str
@@ -1463,17 +1496,17 @@ class Notice(_Notice, total=False):
     """Details for programs, which depend on the code."""
 
 
-PermissionMode: TypeAlias = (
-    Literal["default", "manual", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]
-)
-"""Which tool calls ask.
-- `default`, or `manual`: a call asks unless it only reads or a rule allows it.
-- `acceptEdits`: edits in the session's folders don't ask either.
-- `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
-  anything.
-- `dontAsk`: a call that would ask is denied.
-- `auto`: the CLI's classifier decides.
-- `bypassPermissions`: calls run unasked. It needs `--allow-bypass`."""
+class _TraceContext(TypedDict):
+    traceparent: str
+    """The ids of the trace and the span, and the trace's flags."""
+
+
+class TraceContext(_TraceContext, total=False):
+    """Declares an enum whose variants have a fixed spelling on the wire. A span, as the headers of W3C
+    Trace Context name it."""
+
+    tracestate: str | None
+    """What tracing vendors add."""
 
 
 class Open(TypedDict, total=False):
@@ -1534,14 +1567,14 @@ class Open(TypedDict, total=False):
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-    Default: true."""
+    """Load the project's instructions as a terminal does, and nothing else of the folder: each
+    `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+    subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+    `CLAUDE.md`. Default: true."""
     project_restrictions: bool | None
     """Apply the deny and ask rules in the folder's `.claude/settings.json` and
     `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-    with no notice."""
+    be read refuses the start. Default: true."""
     settings: Settings | None
     """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
     are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
@@ -1567,6 +1600,9 @@ class Open(TypedDict, total=False):
     """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
     the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
     CLI's opt-outs. A resume keeps this. Default: true."""
+    trace_context: TraceContext | None
+    """The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+    restarts none. The Python and TypeScript clients fill it in from the caller's span."""
     profile: str | None
     """A name from `profile.list`."""
     config_dir: str | None
@@ -1575,8 +1611,8 @@ class Open(TypedDict, total=False):
     same folder to every op that takes one. It is refused together with `profile`."""
     worktree: str | None
     """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-    session ends."""
+    if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+    branch stay when the session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -1677,6 +1713,10 @@ class Opened(_Opened, total=False):
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
+    max_context_guessed: bool
+    """The CLI does not know the model, so the size of its window is a guess."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -1880,8 +1920,8 @@ class PermissionRequest(_PermissionRequest, total=False):
     patch: str
     """For Edit, Write and NotebookEdit: the `patch` that `tool.completed` will have if the call is allowed
     unchanged and the file stays as it is. It is left out when that is not certain: for a file that is
-    not UTF-8, is over 4 MiB or can't be read within 1 s, for a diff over 1 MiB, and for a new notebook
-    cell, whose id is random."""
+    not UTF-8, is over 4 MiB or can't be read within 1 s, for an edit amid mixed line ends, for a diff
+    over 1 MiB, and for a new notebook cell, whose id is random."""
     unchecked: bool
     """Auto mode could not check this call. Show it to a person; an allow covers this call only."""
     needs_person: bool
@@ -2140,14 +2180,14 @@ class Resume(_Resume, total=False):
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-    Default: true."""
+    """Load the project's instructions as a terminal does, and nothing else of the folder: each
+    `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+    subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+    `CLAUDE.md`. Default: true."""
     project_restrictions: bool | None
     """Apply the deny and ask rules in the folder's `.claude/settings.json` and
     `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-    with no notice."""
+    be read refuses the start. Default: true."""
     settings: Settings | None
     """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
     are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
@@ -2173,6 +2213,9 @@ class Resume(_Resume, total=False):
     """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
     the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
     CLI's opt-outs. A resume keeps this. Default: true."""
+    trace_context: TraceContext | None
+    """The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+    restarts none. The Python and TypeScript clients fill it in from the caller's span."""
     profile: str | None
     """A name from `profile.list`."""
     config_dir: str | None
@@ -2181,8 +2224,8 @@ class Resume(_Resume, total=False):
     same folder to every op that takes one. It is refused together with `profile`."""
     worktree: str | None
     """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-    session ends."""
+    if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+    branch stay when the session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -2359,6 +2402,10 @@ class SessionDetails(_SessionDetails, total=False):
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
+    max_context_guessed: bool
+    """The CLI does not know the model, so the size of its window is a guess."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -2536,6 +2583,10 @@ class State(_State, total=False):
     """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
+    max_context_guessed: bool
+    """The CLI does not know the model, so the size of its window is a guess."""
     todos: list[Todo]
     """The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
     empties it."""
@@ -2605,14 +2656,14 @@ class Start(TypedDict, total=False):
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
     MCP servers unasked, so name them only for folders that you trust."""
     project_instructions: bool | None
-    """Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-    leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-    Default: true."""
+    """Load the project's instructions as a terminal does, and nothing else of the folder: each
+    `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+    subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+    `CLAUDE.md`. Default: true."""
     project_restrictions: bool | None
     """Apply the deny and ask rules in the folder's `.claude/settings.json` and
     `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-    be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-    with no notice."""
+    be read refuses the start. Default: true."""
     settings: Settings | None
     """Claude Code settings, or the path of a file that holds them, which is read once. Ill-typed settings
     are refused, and an unknown key or a rule that can't match raises a notice. In a rule, a path with
@@ -2638,6 +2689,9 @@ class Start(TypedDict, total=False):
     """With `false`, the session gets its own `env` and only a minimum of the sidecar's variables: `PATH`,
     the home, temp and config folders, the user's name, the shell, the locale, the time zone and the
     CLI's opt-outs. A resume keeps this. Default: true."""
+    trace_context: TraceContext | None
+    """The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+    restarts none. The Python and TypeScript clients fill it in from the caller's span."""
     profile: str | None
     """A name from `profile.list`."""
     config_dir: str | None
@@ -2646,8 +2700,8 @@ class Start(TypedDict, total=False):
     same folder to every op that takes one. It is refused together with `profile`."""
     worktree: str | None
     """Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-    if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-    session ends."""
+    if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+    branch stay when the session ends."""
     output_schema: dict[str, Any] | None
     """A JSON Schema for each turn's `structured_output`, as pydantic, zod or schemars write it. It may
     have up to 120 KB, or 24 KB on Windows, and one that can't be used is refused. `format` is not
@@ -2868,14 +2922,16 @@ class ToolCompleted(_ToolCompleted, total=False):
     denied: bool
     """The host, a hook or a rule refused the call."""
     patch: str
-    """A unified diff, for edits."""
+    """For an edit, a unified diff that turns the file's old bytes into the new, line ends included. It is
+    absent for a file that has mixed line ends or is not UTF-8, for a diff over 1 MiB, and in a session
+    with hooks turned off."""
     result: Any
     """The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
     An edit's `originalFile` is left out."""
     result_truncated: bool
     """The largest members of `result` were left out, to keep it within 64 KiB."""
     truncated: bool
-    """Text or a patch was cut at 1 MiB, or media over 8 MiB left out."""
+    """Text was cut at 1 MiB, or a patch over 1 MiB or media over 8 MiB left out."""
 
 
 class _ToolDelta(TypedDict):
@@ -2972,6 +3028,8 @@ class _TurnCompleted(TypedDict):
 
 
 class TurnCompleted(_TurnCompleted, total=False):
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
     model_usage: dict[str, ModelUsage]
     """The same usage and cost by each model's full id. It is absent if nothing was used, or the CLI did
     not tell."""
@@ -3032,6 +3090,10 @@ class _UsageUpdated(TypedDict):
 class UsageUpdated(_UsageUpdated, total=False):
     max_context_tokens: int
     """The size of the model's context window. It is absent until the CLI has told it."""
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
+    max_context_guessed: bool
+    """The CLI does not know the model, so the size of its window is a guess."""
 
 
 class _WorkCompleted(TypedDict):
@@ -3060,6 +3122,8 @@ class WorkCompleted(_WorkCompleted, total=False):
     """The last answer that `output_schema` asks for."""
     error: TurnError
     """Why it failed."""
+    cost_guessed: bool
+    """The CLI has no price for a model that was used, so it took that of another."""
 
 
 class SessionReadyEvent(TypedDict):

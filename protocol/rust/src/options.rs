@@ -182,6 +182,9 @@ options! {
         /// temp and config folders, the user's name, the shell, the locale, the time zone and the CLI's opt-outs. A
         /// resume keeps this. Default: true.
         inherit_env: bool,
+        /// The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and restarts
+        /// none. The Python and TypeScript clients fill it in from the caller's span.
+        trace_context: TraceContext,
         /// A name from `profile.list`.
         profile: String,
         /// The folder for the session's login, user settings and history, which is made if it is missing. A relative
@@ -235,6 +238,17 @@ options! {
 }
 
 /// Declares an enum whose variants have a fixed spelling on the wire.
+/// A span, as the headers of W3C Trace Context name it.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TraceContext {
+    /// The ids of the trace and the span, and the trace's flags.
+    pub traceparent: String,
+    /// What tracing vendors add.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tracestate: Option<String>,
+}
+
 macro_rules! names {
     ($(#[$meta:meta])* $enum:ident { $($variant:ident = $name:literal,)+ }) => {
         $(#[$meta])*

@@ -87,8 +87,8 @@ export class Dispatch {
     const { tools, hooks } = this.options();
     const callbacks: CallbackKind[] = [];
     if (this.#handlers.onPermission ?? fallbacks.onPermission) callbacks.push("permission");
-    if (tools?.length || fallbacks.onTool) callbacks.push("tool");
-    if (hooks?.length || fallbacks.onHook) callbacks.push("hook");
+    if (this.tools.size > 0 || fallbacks.onTool) callbacks.push("tool");
+    if (this.#hooks.length > 0 || fallbacks.onHook) callbacks.push("hook");
     if (this.#handlers.onElicitation ?? fallbacks.onElicitation) callbacks.push("elicitation");
     return { callbacks, tools, hooks };
   }

@@ -7,6 +7,7 @@ export { type RunOptions, run } from "./run.js";
 export type { Schema } from "./schema.js";
 export type { Prompt, SendOptions, Session } from "./session.js";
 export { Sidecar } from "./sidecar.js";
+export type { Timeline, TimelineOptions } from "./timeline.js";
 export { Content, type Tool, type ToolContext, tool } from "./tools.js";
 export type { Turn } from "./turn.js";
 export type { Callback, Event, Op, Options, Params, Result } from "./types.js";

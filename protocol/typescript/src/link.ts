@@ -22,6 +22,7 @@ export class Link {
   readonly #onFrame: (frame: object) => void;
   #unfinishedLine = "";
   #stderr = "";
+  #keepsAlive = true;
   #fault: string | undefined;
 
   constructor(command: Command, onFrame: (frame: object) => void) {
@@ -78,9 +79,13 @@ export class Link {
 
   /** Whether the process and its pipes keep Node running. If Node exits, the end of stdin ends the sidecar. */
   keepAlive(keep: boolean): void {
+    // Bun counts the calls, so one too many would keep it running for ever.
+    if (keep === this.#keepsAlive) return;
+    this.#keepsAlive = keep;
     for (const handle of [this.#child, ...(this.#child.stdio as unknown as Socket[])]) {
-      if (keep) handle.ref();
-      else handle.unref();
+      // Under Bun, not every pipe has these.
+      if (keep) handle.ref?.();
+      else handle.unref?.();
     }
   }
 

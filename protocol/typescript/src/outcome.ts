@@ -1,10 +1,10 @@
 // From `turn.completed` to a result, or to the error that stands for it.
 import { AbortError, TurnError } from "./errors.js";
 import { check, type Schema } from "./schema.js";
-import type { TurnCompleted, Usage } from "./wire.js";
+import type { TurnCompleted, WorkCompleted } from "./wire.js";
 
 const NOT_FAILED = ["completed", "interrupted", "merged", "deferred"];
-export const NO_OUTPUT = "noStructuredOutput";
+const NO_OUTPUT = "noStructuredOutput";
 
 /** How a turn ended. From `run`, it covers the turns that background agents caused too. */
 export type TurnResult<Output = unknown> = TurnCompleted & {
@@ -35,26 +35,23 @@ export async function resultOf<Output>(end: TurnCompleted, expected: Expected<Ou
   return result;
 }
 
-export function errorCode(end: TurnCompleted): string | undefined {
+function errorCode(end: TurnCompleted): string | undefined {
   return NOT_FAILED.includes(end.status) ? undefined : (end.error?.code ?? "internal");
 }
 
-/** A turn and its follow-ups as one: the last answer, the last output, the first failure, and the sums. */
-export function combine(first: TurnCompleted, followUps: TurnCompleted[]): TurnCompleted {
-  const ends = [first, ...followUps];
-  const newestFirst = [...ends].reverse();
-  const withOutput = newestFirst.find((end) => end.structured_output !== undefined);
-  // A turn that only starts an agent, or only notes its end, need not give the output as well.
-  const failure = ends.find((end) => errorCode(end) && !(withOutput && errorCode(end) === NO_OUTPUT));
-  const whole = { ...(failure ?? newestFirst[0] ?? first), turn_id: first.turn_id, usage: { ...first.usage } };
-  if (errorCode(whole) && !failure) {
-    whole.status = "completed";
-    delete whole.error;
-  }
-  if (withOutput) whole.structured_output = withOutput.structured_output;
-  whole.text = newestFirst.find((end) => end.text)?.text ?? "";
-  const sum = (amount: (end: TurnCompleted) => number) => ends.reduce((total, end) => total + amount(end), 0);
-  for (const name of ["cost_usd", "duration_ms", "tool_calls"] as const) whole[name] = sum((end) => end[name]);
-  for (const name of Object.keys(whole.usage) as (keyof Usage)[]) whole.usage[name] = sum((end) => end.usage[name]);
-  return whole;
+/** The end of a prompt's work in the shape of one turn's end. `ends` has those of its turns among others. */
+export function wholeOf(work: WorkCompleted, ends: TurnCompleted[]): TurnCompleted {
+  const own = ends.filter(({ turn_id }) => turn_id === work.turn_id || work.turn_ids.includes(turn_id));
+  const { error: _error, structured_output: _output, caused_by: _cause, ...last } = own.at(-1) as TurnCompleted;
+  const sum = (name: "duration_ms" | "tool_calls") => own.reduce((total, end) => total + end[name], 0);
+  return { ...last, ...work, duration_ms: sum("duration_ms"), tool_calls: sum("tool_calls") };
+}
+
+/** No session began and nothing was spent, so the result has the nil UUID for its ids. */
+export function abortBeforeStart(reason: unknown): AbortError {
+  const nil = "00000000-0000-0000-0000-000000000000";
+  const usage = { input_tokens: 0, output_tokens: 0, cache_creation_tokens: 0, cache_read_tokens: 0, total_tokens: 0 };
+  const spent = { usage, cost_usd: 0, duration_ms: 0, tool_calls: 0, tasks_running: [] };
+  const result = { session_id: nil, turn_id: nil, status: "interrupted", text: "", output: undefined, ...spent };
+  return new AbortError(reason, result);
 }

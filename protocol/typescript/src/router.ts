@@ -4,6 +4,7 @@ import type { Members, RequestFrame, ResponseFrame } from "./connection.js";
 import type { DaemonListener } from "./daemon.js";
 import { RequestError } from "./errors.js";
 import { TurnStreams } from "./streams.js";
+import { Timelines } from "./timeline.js";
 import type { Tracker } from "./tracker.js";
 import type { Event, Options } from "./types.js";
 import type { State } from "./wire.js";
@@ -11,6 +12,7 @@ import type { State } from "./wire.js";
 /** Gives each event and request of the sidecar to its session, its turn and its callback. */
 export class Router implements DaemonListener {
   readonly turns = new TurnStreams();
+  readonly timelines: Timelines;
   readonly #sessions = new Map<string, Tracker>();
   readonly #options: Options;
   readonly #activity: Activity;
@@ -20,6 +22,7 @@ export class Router implements DaemonListener {
   constructor(options: Options, activity: Activity, respond: (response: ResponseFrame) => void) {
     this.#options = options;
     this.#activity = activity;
+    this.timelines = new Timelines(activity, (listener) => this.#observe(listener));
     this.#callbacks = new Callbacks(respond, options.onError);
     this.#fallbacks = new Map<string, AnyCallback | undefined>([
       ["permission.request", options.onPermission ?? (() => ({ behavior: "deny" }))],
@@ -74,9 +77,14 @@ export class Router implements DaemonListener {
     this.#callbacks.cancel(id);
   }
 
+  onRelink(): void {
+    this.timelines.readAgain();
+  }
+
   onEnd(exit: Error): void {
     this.#callbacks.cancelAll();
     this.turns.fail(exit);
+    this.timelines.end(exit);
     for (const session of this.#sessions.values()) session.end(exit);
     this.#sessions.clear();
   }
@@ -85,18 +93,23 @@ export class Router implements DaemonListener {
     if (event.op === "request.cancelled") this.#callbacks.cancel(event.params.id);
     this.#activity.noteEvent(event);
     this.turns.deliver(event, params);
+    this.timelines.deliver(event, params.session_id);
     session?.deliver(event, params);
     if (session?.closed) this.#sessions.delete(session.state.session_id);
     for (const observer of [this.#options.onEvent, session?.dispatch.onEvent]) {
-      try {
-        observer?.(event);
-      } catch (error) {
-        // Thrown from here, it would lose the other frames of this read.
-        queueMicrotask(() => {
-          if (!this.#options.onError) throw error;
-          this.#options.onError(error);
-        });
-      }
+      if (observer) this.#observe(() => observer(event));
+    }
+  }
+
+  #observe(observer: () => void): void {
+    try {
+      observer();
+    } catch (error) {
+      // Thrown from here, it would lose the other frames of this read.
+      queueMicrotask(() => {
+        if (!this.#options.onError) throw error;
+        this.#options.onError(error);
+      });
     }
   }
 }

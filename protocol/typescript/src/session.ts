@@ -4,15 +4,16 @@ import { ask, IGNORE } from "./connection.js";
 import { ExitError, RequestError } from "./errors.js";
 import { approved, byName } from "./handlers.js";
 import { SessionMethods } from "./methods.js";
-import { combine, errorCode, NO_OUTPUT, resultOf, type TurnResult } from "./outcome.js";
+import { resultOf, type TurnResult } from "./outcome.js";
 import { type HistoryOptions, history } from "./pages.js";
 import type { Schema } from "./schema.js";
 import { canonical, EventStream } from "./streams.js";
+import type { Timeline, TimelineOptions, Timelines } from "./timeline.js";
 import type { Tool } from "./tools.js";
 import type { Tracker } from "./tracker.js";
 import { type Limits, type OpenTurn, Turn, watchLimits } from "./turn.js";
 import type { Abortable, Event, Op, Result } from "./types.js";
-import type { HistoryMessage, InputBlock, OpenedHow, State, Submit, TurnCompleted } from "./wire.js";
+import type { HistoryMessage, InputBlock, OpenedHow, State, Submit } from "./wire.js";
 
 export type Prompt = string | readonly InputBlock[];
 export type SendOptions = Omit<Submit, "session_id" | "text" | "content"> & Limits;
@@ -24,15 +25,23 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
   readonly how: OpenedHow;
   readonly #tracker: Tracker;
   readonly #activity: Activity;
+  readonly #timelines: Timelines;
   readonly #schema: Schema<Output> | undefined;
   readonly #turns = new WeakMap<OpenTurn, Turn<Output>>();
 
-  constructor(tracker: Tracker, activity: Activity, schema: Schema<Output> | undefined, how: OpenedHow) {
+  constructor(
+    tracker: Tracker,
+    activity: Activity,
+    timelines: Timelines,
+    schema: Schema<Output> | undefined,
+    how: OpenedHow,
+  ) {
     super();
     this.how = how;
     this.id = tracker.state.session_id;
     this.#tracker = tracker;
     this.#activity = activity;
+    this.#timelines = timelines;
     this.#schema = schema;
   }
 
@@ -70,20 +79,17 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
     const { signal, timeout_ms, ...rest } = options;
     signal?.throwIfAborted();
     const turn = this.#submit(prompt, rest);
-    const ends: TurnCompleted[] = [];
-    this.#tracker.collectors.add(ends);
+    const release = this.#activity.hold();
     const unwatch = watchLimits(options, (reason) => {
       turn.abort ??= { reason };
       this.#tracker.caller.call("turn.interrupt", { session_id: this.id, stop_tasks: true }, IGNORE);
     });
     try {
-      const first = await turn.completion();
-      if ([undefined, NO_OUTPUT].includes(errorCode(first))) await this.settled();
-      const whole = combine(first, ends.slice(ends.indexOf(first) + 1));
+      const whole = await this.#tracker.workOf(turn);
       return await resultOf(whole, { schema: this.#schema, needsOutput: true, abort: turn.abort });
     } finally {
       unwatch();
-      this.#tracker.collectors.delete(ends);
+      release();
     }
   }
 
@@ -98,6 +104,11 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
     if (this.closed) stream.end(this.#tracker.failure);
     else this.#tracker.streams.add(stream);
     return this.#follow(stream);
+  }
+
+  /** All that a screen shows of this session, kept up to date. */
+  timeline(options?: Pick<TimelineOptions, "limit" | "only" | "signal">): Promise<Timeline> {
+    return this.#timelines.follow(this.#tracker.caller, this.id, options);
   }
 
   history(options?: HistoryOptions): AsyncGenerator<HistoryMessage, void, undefined> {

@@ -6,14 +6,16 @@ import { Dispatch } from "./handlers.js";
 import type { Command } from "./link.js";
 import { SidecarMethods } from "./methods.js";
 import type { AttachOptions, OpenOptions, ResumeOptions, StartOptions } from "./options.js";
-import type { TurnResult } from "./outcome.js";
+import { abortBeforeStart, type TurnResult } from "./outcome.js";
 import { type HistoryOptions, history, pages } from "./pages.js";
 import { Router } from "./router.js";
 import { jsonSchema } from "./schema.js";
 import { type Prompt, Session } from "./session.js";
-import { EventStream } from "./streams.js";
+import { canonical, EventStream } from "./streams.js";
+import type { Timeline, TimelineOptions } from "./timeline.js";
+import { currentTrace } from "./tracing.js";
 import { Tracker } from "./tracker.js";
-import type { Limits } from "./turn.js";
+import { type Limits, watchLimits } from "./turn.js";
 import type { Abortable, Event, Op, Options, Params, Result } from "./types.js";
 import type { Greeting, HistoryMessage, OpenedHow, State, StoredSession, Submit } from "./wire.js";
 
@@ -56,16 +58,26 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     return this.#hello;
   }
 
-  /** Gives one prompt a session of its own. See the session's `run`. */
+  /** Gives one prompt a session of its own. See the session's `run`. The limits also cover the wait for a CLI. */
   async run<Output = unknown>(
     prompt: Prompt,
     { literal, timeout_ms, ...options }: StartOptions<Output> & Pick<Submit, "literal"> & Limits = {},
   ): Promise<TurnResult<Output>> {
-    const session = await this.start(options);
+    options.signal?.throwIfAborted();
+    const limits = new AbortController();
+    const { signal } = limits;
+    const unwatch = watchLimits({ signal: options.signal, timeout_ms }, (reason) => limits.abort(reason));
+    let session: Session<Output> | undefined;
     try {
-      return await session.run(prompt, { literal, timeout_ms, signal: options.signal });
+      session = await this.start({ ...options, signal }).catch((error) => {
+        if (!signal.aborted) throw error;
+        return undefined;
+      });
+      if (!session || signal.aborted) throw abortBeforeStart(signal.reason);
+      return await session.run(prompt, { literal, signal });
     } finally {
-      await session.close();
+      unwatch();
+      await session?.close();
     }
   }
 
@@ -95,6 +107,11 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
   /** The stored sessions, newest first. It fetches pages of `limit` as you read. */
   async *sessions(filters: Params<"session.list"> & Abortable = {}): AsyncGenerator<StoredSession, void, undefined> {
     for await (const page of pages(this.#caller, "session.list", filters)) yield* page.sessions;
+  }
+
+  /** All that a screen shows of a session, kept up to date. It may be open, stored or running in a terminal. */
+  timeline(sessionId: string, options?: TimelineOptions): Promise<Timeline> {
+    return this.#router.timelines.follow(this.#caller, sessionId, options);
   }
 
   /** A conversation, open or stored. */
@@ -177,7 +194,10 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     const dispatch = new Dispatch({ tools, hooks, onPermission, onElicitation, onEvent }, params.allowed_tools);
     if (op !== "session.attach") {
       Object.assign(params, dispatch.options(), output && { output_schema: jsonSchema(output, "`output`") });
+      if (params.trace_context === undefined) params.trace_context = currentTrace();
     }
+    const earlier = op === "session.open" && this.#router.session(canonical(params.session_id ?? ""));
+    if (earlier) dispatch.inherit(earlier.dispatch);
     // Only a daemon has other hosts to ask.
     if (this.#hello.received_ids && !("watch" in params && params.watch)) {
       Object.assign(params, dispatch.declaration(this.#options));
@@ -187,7 +207,13 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
       const tracker = held ?? new Tracker(this.#caller, state, dispatch);
       if (held) held.openAgain(state, dispatch);
       else this.#router.add(tracker);
-      return new Session(tracker, this.#activity, output, state.how ?? HOW[op as keyof typeof HOW]);
+      return new Session(
+        tracker,
+        this.#activity,
+        this.#router.timelines,
+        output,
+        state.how ?? HOW[op as keyof typeof HOW],
+      );
     });
   }
 }

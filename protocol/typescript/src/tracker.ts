@@ -1,13 +1,19 @@
 import { type Caller, IGNORE, type Members } from "./connection.js";
 import { RequestError } from "./errors.js";
 import type { Dispatch } from "./handlers.js";
+import { wholeOf } from "./outcome.js";
 import type { EventStream } from "./streams.js";
 import { OpenTurn } from "./turn.js";
 import type { Event } from "./types.js";
 import type { State, TurnCompleted } from "./wire.js";
 
-/** The tasks that end by themselves. A shell may run for ever, as a dev server does. */
-const AGENT_TASKS = ["agent", "workflow"];
+/** All that one prompt sets off. */
+interface Work {
+  /** Of all turns that have ended meanwhile, since only `work.completed` tells which are its own. */
+  ends: TurnCompleted[];
+  resolve(whole: TurnCompleted): void;
+  reject(error: Error): void;
+}
 
 /** Follows one session's events, and hands them to whatever waits for them. */
 export class Tracker {
@@ -17,8 +23,7 @@ export class Tracker {
   current: OpenTurn | undefined;
   readonly turns = new Map<string, OpenTurn>();
   readonly streams = new Set<EventStream>();
-  /** Each gains every turn that ends. */
-  readonly collectors = new Set<TurnCompleted[]>();
+  readonly #works = new Map<string, Work>();
   readonly #waiting: (() => void)[] = [];
 
   constructor(
@@ -43,6 +48,12 @@ export class Tracker {
     return turn;
   }
 
+  /** The end of the work of a prompt that has just been submitted. */
+  async workOf(turn: OpenTurn): Promise<TurnCompleted> {
+    if (turn.done) return turn.completion();
+    return new Promise((resolve, reject) => this.#works.set(turn.id, { ends: [], resolve, reject }));
+  }
+
   deliver(event: Event, { turn_id = "" }: Members): void {
     if (event.op === "turn.started") this.current = this.track(turn_id);
     this.turns.get(turn_id)?.push(event);
@@ -50,10 +61,27 @@ export class Tracker {
     if (event.op === "session.ready" || event.op === "session.updated") {
       this.state = event.params;
       this.#wake();
+    } else if (event.op === "usage.updated") {
+      // No `session.updated` follows when only the meters move.
+      const { cost_usd, total_cost_usd, context_tokens, max_context_tokens, cost_guessed, max_context_guessed } =
+        event.params;
+      this.state = {
+        ...this.state,
+        cost_usd,
+        total_cost_usd,
+        context_tokens,
+        max_context_tokens,
+        cost_guessed,
+        max_context_guessed,
+      };
     } else if (event.op === "turn.completed") {
       this.turns.delete(turn_id);
-      for (const ends of this.collectors) ends.push(event.params);
+      for (const { ends } of this.#works.values()) ends.push(event.params);
       this.#wake();
+    } else if (event.op === "work.completed") {
+      const work = this.#works.get(turn_id);
+      work?.resolve(wholeOf(event.params, work.ends));
+      this.#works.delete(turn_id);
     } else if (event.op === "session.closed") {
       this.end();
     }
@@ -64,10 +92,12 @@ export class Tracker {
     if (this.failure) throw this.failure;
   }
 
-  failTurns(error: Error, ids = [...this.turns.keys()]): void {
+  failTurns(error: Error, ids = [...this.turns.keys(), ...this.#works.keys()]): void {
     for (const id of ids) {
       this.turns.get(id)?.finish(error);
       this.turns.delete(id);
+      this.#works.get(id)?.reject(error);
+      this.#works.delete(id);
     }
     this.#wake();
   }
@@ -88,9 +118,8 @@ export class Tracker {
   }
 
   #isWorking(): boolean {
-    const { status, tasks } = this.state;
-    const hasAgents = tasks.some((task) => AGENT_TASKS.includes(task.type));
-    return this.turns.size > 0 || hasAgents || (status !== "idle" && status !== "asleep");
+    const { status, working = [] } = this.state;
+    return this.turns.size > 0 || working.length > 0 || (status !== "idle" && status !== "asleep");
   }
 
   #wake(): void {

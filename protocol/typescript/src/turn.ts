@@ -81,16 +81,19 @@ export class Turn<Output = unknown> implements Promise<TurnResult<Output | undef
     return this.#open.stream.read();
   }
 
-  /** The answer in pieces, as it is written, without that of subagents. Throws `TurnError` if the turn failed. */
+  /**
+   * The answer in pieces, as it is written, with a blank line between its blocks and nothing of subagents. Throws
+   * `TurnError` if the turn failed.
+   */
   async *text(): AsyncGenerator<string, void, undefined> {
-    const streamed = new Set<string>();
+    const begun = new Set<string>();
     for await (const { op, params } of this) {
-      if (op === "message.delta") {
-        streamed.add(params.message_id);
-        yield params.text;
-      } else if (op === "message.completed" && !params.parent_tool_id && !streamed.has(params.message_id)) {
-        yield params.text;
-      }
+      if ((op !== "message.delta" && op !== "message.completed") || "parent_tool_id" in params) continue;
+      const isNew = !begun.has(params.message_id);
+      if (params.text === "" || (op === "message.completed" && !isNew)) continue;
+      if (isNew && begun.size > 0) yield "\n\n";
+      begun.add(params.message_id);
+      yield params.text;
     }
     await this;
   }

@@ -683,7 +683,8 @@ export type Requests = {
   /**
    * One of the host's hooks fired. The result is Claude Code's hook output, and `{}` changes nothing.
    * Errors: for `PreToolUse`, an error response or a malformed result blocks the tool. For any other
-   * event it counts as `{}`.
+   * event it counts as `{}`. A member that is unknown or ill-typed raises `badResponse`, and the rest is
+   * applied. For `PreToolUse` it blocks the tool if it may have been meant as a decision.
    */
   "hook.call": {
     params: HookCall;
@@ -920,6 +921,10 @@ export type Attached = {
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
+  /** The CLI does not know the model, so the size of its window is a guess. */
+  max_context_guessed?: boolean;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -1176,6 +1181,8 @@ export type ContextUsage = {
    * window.
    */
   max_tokens: number;
+  /** The CLI does not know the model, so the size of its window is a guess. */
+  max_context_guessed?: boolean;
   /** What takes up the room. */
   categories: Array<ContextCategory>;
 };
@@ -1322,6 +1329,18 @@ export type Failure = {
 };
 
 /**
+ * Which tool calls ask.
+ * - `default`, or `manual`: a call asks unless it only reads or a rule allows it.
+ * - `acceptEdits`: edits in the session's folders don't ask either.
+ * - `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
+ *   anything.
+ * - `dontAsk`: a call that would ask is denied.
+ * - `auto`: the CLI's classifier decides.
+ * - `bypassPermissions`: calls run unasked. It needs `--allow-bypass`.
+ */
+export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
+
+/**
  * What the answers' `updated_permissions` have granted. Each member is an option of `session.start`
  * and `session.resume`, and is absent if there is nothing in it.
  */
@@ -1333,7 +1352,7 @@ export type Grants = {
   /** The directories that were added. */
   add_dirs?: Array<string>;
   /** The mode that an answer chose, while it is in force. "Always allow edits" is `acceptEdits`. */
-  permission_mode?: string;
+  permission_mode?: PermissionMode;
   /** The rules that make a call ask, which have no option of their own. */
   settings?: Record<string, unknown>;
 };
@@ -1456,7 +1475,7 @@ export type HistoryMessage =
       result?: unknown;
       /** The largest members of `result` were left out, to keep it within 64 KiB. */
       result_truncated?: boolean;
-      /** Text or a patch was cut at 1 MiB, or media over 8 MiB left out. */
+      /** Text was cut at 1 MiB, or a patch over 1 MiB or media over 8 MiB left out. */
       truncated?: boolean;
     }
   | {
@@ -1771,9 +1790,13 @@ export type Item = {
   error?: TurnError;
   /** What a turn cost. A turn that ran outside a sidecar has none. */
   cost_usd?: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
   usage?: Usage;
   /** How long a turn ran. */
   duration_ms?: number;
+  /** As in `turn.completed`. */
+  changes?: Array<FileChange>;
   /** For a turn that background work started: the host's turn that launched that work. */
   caused_by?: string;
 };
@@ -1953,6 +1976,8 @@ export type ModelUsage = {
   /** The sum of the other four. */
   total_tokens: number;
   cost_usd: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
 };
 
 export type NoticeCode =
@@ -1979,6 +2004,8 @@ export type NoticeCode =
   | "recordDamaged"
   | "recordNotSaved"
   | "stalled"
+  | "costGuessed"
+  | "callIdRepeated"
   | "info"
   | (string & {});
 
@@ -1999,16 +2026,15 @@ export type Notice = {
 };
 
 /**
- * Which tool calls ask.
- * - `default`, or `manual`: a call asks unless it only reads or a rule allows it.
- * - `acceptEdits`: edits in the session's folders don't ask either.
- * - `plan`: the model explores and writes a plan, and asks to leave this mode before it changes
- *   anything.
- * - `dontAsk`: a call that would ask is denied.
- * - `auto`: the CLI's classifier decides.
- * - `bypassPermissions`: calls run unasked. It needs `--allow-bypass`.
+ * Declares an enum whose variants have a fixed spelling on the wire. A span, as the headers of W3C
+ * Trace Context name it.
  */
-export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
+export type TraceContext = {
+  /** The ids of the trace and the span, and the trace's flags. */
+  traceparent: string;
+  /** What tracing vendors add. */
+  tracestate?: string | null;
+};
 
 export type Open = {
   /** The session, by its id or by that of any transcript it has had. Default: a new one. */
@@ -2088,16 +2114,16 @@ export type Open = {
    */
   setting_sources?: Array<SettingSource> | null;
   /**
-   * Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-   * leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-   * Default: true.
+   * Load the project's instructions as a terminal does, and nothing else of the folder: each
+   * `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+   * subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+   * `CLAUDE.md`. Default: true.
    */
   project_instructions?: boolean | null;
   /**
    * Apply the deny and ask rules in the folder's `.claude/settings.json` and
    * `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-   * be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-   * with no notice.
+   * be read refuses the start. Default: true.
    */
   project_restrictions?: boolean | null;
   /**
@@ -2135,6 +2161,11 @@ export type Open = {
    * CLI's opt-outs. A resume keeps this. Default: true.
    */
   inherit_env?: boolean | null;
+  /**
+   * The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+   * restarts none. The Python and TypeScript clients fill it in from the caller's span.
+   */
+  trace_context?: TraceContext | null;
   /** A name from `profile.list`. */
   profile?: string | null;
   /**
@@ -2145,8 +2176,8 @@ export type Open = {
   config_dir?: string | null;
   /**
    * Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-   * if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-   * session ends.
+   * if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+   * branch stay when the session ends.
    */
   worktree?: string | null;
   /**
@@ -2273,6 +2304,10 @@ export type Opened = {
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
+  /** The CLI does not know the model, so the size of its window is a guess. */
+  max_context_guessed?: boolean;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -2444,8 +2479,8 @@ export type PermissionRequest = {
   /**
    * For Edit, Write and NotebookEdit: the `patch` that `tool.completed` will have if the call is allowed
    * unchanged and the file stays as it is. It is left out when that is not certain: for a file that is
-   * not UTF-8, is over 4 MiB or can't be read within 1 s, for a diff over 1 MiB, and for a new notebook
-   * cell, whose id is random.
+   * not UTF-8, is over 4 MiB or can't be read within 1 s, for an edit amid mixed line ends, for a diff
+   * over 1 MiB, and for a new notebook cell, whose id is random.
    */
   patch?: string;
   /** Auto mode could not check this call. Show it to a person; an allow covers this call only. */
@@ -2686,16 +2721,16 @@ export type Resume = {
    */
   setting_sources?: Array<SettingSource> | null;
   /**
-   * Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-   * leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-   * Default: true.
+   * Load the project's instructions as a terminal does, and nothing else of the folder: each
+   * `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+   * subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+   * `CLAUDE.md`. Default: true.
    */
   project_instructions?: boolean | null;
   /**
    * Apply the deny and ask rules in the folder's `.claude/settings.json` and
    * `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-   * be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-   * with no notice.
+   * be read refuses the start. Default: true.
    */
   project_restrictions?: boolean | null;
   /**
@@ -2733,6 +2768,11 @@ export type Resume = {
    * CLI's opt-outs. A resume keeps this. Default: true.
    */
   inherit_env?: boolean | null;
+  /**
+   * The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+   * restarts none. The Python and TypeScript clients fill it in from the caller's span.
+   */
+  trace_context?: TraceContext | null;
   /** A name from `profile.list`. */
   profile?: string | null;
   /**
@@ -2743,8 +2783,8 @@ export type Resume = {
   config_dir?: string | null;
   /**
    * Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-   * if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-   * session ends.
+   * if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+   * branch stay when the session ends.
    */
   worktree?: string | null;
   /**
@@ -2927,6 +2967,10 @@ export type SessionDetails = {
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
+  /** The CLI does not know the model, so the size of its window is a guess. */
+  max_context_guessed?: boolean;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -3111,6 +3155,10 @@ export type State = {
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
+  /** The CLI does not know the model, so the size of its window is a guess. */
+  max_context_guessed?: boolean;
   /**
    * The model's list of things to do, with the `todos` option. A resume keeps it, and a fork or `/clear`
    * empties it.
@@ -3199,16 +3247,16 @@ export type Start = {
    */
   setting_sources?: Array<SettingSource> | null;
   /**
-   * Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-   * leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-   * Default: true.
+   * Load the project's instructions as a terminal does, and nothing else of the folder: each
+   * `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+   * subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+   * `CLAUDE.md`. Default: true.
    */
   project_instructions?: boolean | null;
   /**
    * Apply the deny and ask rules in the folder's `.claude/settings.json` and
    * `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-   * be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-   * with no notice.
+   * be read refuses the start. Default: true.
    */
   project_restrictions?: boolean | null;
   /**
@@ -3246,6 +3294,11 @@ export type Start = {
    * CLI's opt-outs. A resume keeps this. Default: true.
    */
   inherit_env?: boolean | null;
+  /**
+   * The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+   * restarts none. The Python and TypeScript clients fill it in from the caller's span.
+   */
+  trace_context?: TraceContext | null;
   /** A name from `profile.list`. */
   profile?: string | null;
   /**
@@ -3256,8 +3309,8 @@ export type Start = {
   config_dir?: string | null;
   /**
    * Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-   * if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-   * session ends.
+   * if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+   * branch stay when the session ends.
    */
   worktree?: string | null;
   /**
@@ -3478,7 +3531,11 @@ export type ToolCompleted = {
   is_error: boolean;
   /** The host, a hook or a rule refused the call. */
   denied?: boolean;
-  /** A unified diff, for edits. */
+  /**
+   * For an edit, a unified diff that turns the file's old bytes into the new, line ends included. It is
+   * absent for a file that has mixed line ends or is not UTF-8, for a diff over 1 MiB, and in a session
+   * with hooks turned off.
+   */
   patch?: string;
   /**
    * The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
@@ -3487,7 +3544,7 @@ export type ToolCompleted = {
   result?: unknown;
   /** The largest members of `result` were left out, to keep it within 64 KiB. */
   result_truncated?: boolean;
-  /** Text or a patch was cut at 1 MiB, or media over 8 MiB left out. */
+  /** Text was cut at 1 MiB, or a patch over 1 MiB or media over 8 MiB left out. */
   truncated?: boolean;
 };
 
@@ -3567,6 +3624,8 @@ export type TurnCompleted = {
   usage: Usage;
   /** What that usage cost. */
   cost_usd: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
   /**
    * The same usage and cost by each model's full id. It is absent if nothing was used, or the CLI did
    * not tell.
@@ -3643,6 +3702,10 @@ export type UsageUpdated = {
   context_tokens: number;
   /** The size of the model's context window. It is absent until the CLI has told it. */
   max_context_tokens?: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
+  /** The CLI does not know the model, so the size of its window is a guess. */
+  max_context_guessed?: boolean;
 };
 
 /** The end of all that one prompt set off. */
@@ -3667,6 +3730,8 @@ export type WorkCompleted = {
   usage: Usage;
   /** What that usage cost. */
   cost_usd: number;
+  /** The CLI has no price for a model that was used, so it took that of another. */
+  cost_guessed?: boolean;
   /** The turns that did the work, oldest first. */
   turn_ids: Array<string>;
 };

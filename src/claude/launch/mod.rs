@@ -12,6 +12,7 @@ pub mod plugin;
 mod proxy;
 pub mod sdk_options;
 pub mod startup_failure;
+pub mod trace;
 pub mod version;
 pub mod worktree;
 

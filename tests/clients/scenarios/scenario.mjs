@@ -1,5 +1,6 @@
 // Plays one scenario on the TypeScript client, and prints what it saw. test_scenarios.py describes both.
 // Most drives leave their sidecar open: the process must end all the same.
+import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { ExitError, RequestError, run, Sidecar, ToolError, TurnError, tool } from "claude-sidecar";
@@ -137,8 +138,60 @@ const drives = {
     await started.close();
     const resumed = await sidecar.open(id, { tools: [forecast] });
     const attached = await sidecar.open(id, options);
+    await sidecar.open(id);
     seen.hows = [started.how, resumed.how, attached.how];
     return resumed.send(prompt);
+  },
+
+  async two_runs() {
+    const session = await (await Sidecar.spawn(spawning)).start(options);
+    const [first, second] = await Promise.all([session.run(prompt), session.run("Next")]);
+    seen.second = second.text;
+    return first;
+  },
+
+  async crowded() {
+    const sidecar = await Sidecar.spawn({ ...spawning, args: ["--max-awake=1"] });
+    const older = await sidecar.start();
+    await older.send("First");
+    await older.close();
+    const asleep = await sidecar.open(older.id);
+    await (await sidecar.start()).send(prompt).text().next();
+    seen.send = await asleep.send("Next", { timeout_ms }).catch(codeOf);
+    seen.run = await asleep.run("Next", { timeout_ms }).catch(codeOf);
+    return sidecar.run("Next", { timeout_ms }).finally(() => sidecar.close());
+  },
+
+  async timeline() {
+    const sidecar = await Sidecar.spawn(spawning);
+    const session = await sidecar.start(options);
+    await session.send("First");
+    const timeline = await session.timeline({ limit: 1 });
+    (await sidecar.timeline(session.id)).close();
+    while (timeline.hasOlder) await timeline.loadOlder();
+    const { subscribe, getSnapshot } = timeline;
+    const before = getSnapshot();
+    assert.equal(getSnapshot(), before);
+    const turn = session.send(prompt);
+    await new Promise((resolve) =>
+      subscribe(() => {
+        const last = getSnapshot().at(-1);
+        if (last.text === "So far") writeFileSync("seen", "");
+        if (last.role === "turn" && last.turn_id === turn.id) resolve();
+      }),
+    );
+    timeline.close();
+    if (!daemon) assert.equal(getSnapshot()[0], before[0]);
+    seen.items = getSnapshot().map(({ role, text }) => `${role} ${text.slice(0, 10)}`.trim());
+    return turn;
+  },
+
+  async undo() {
+    const session = await (await Sidecar.spawn(spawning)).start({ track_changes: true, allowed_tools: ["Bash"] });
+    const result = await session.send(prompt);
+    seen.changed = (await session.readChanges({ turn_id: result.turn_id })).files.map(({ path }) => path);
+    seen.restored = (await session.revertChanges({ turn_id: result.turn_id })).restored;
+    return result;
   },
 
   async set_tools() {

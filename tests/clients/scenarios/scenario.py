@@ -184,8 +184,58 @@ async def drive_open():
         await started.close()
         resumed = await sidecar.open(session_id, tools=[forecast])
         attached = await sidecar.open(session_id, **options)
+        await sidecar.open(session_id)
         seen["hows"] = [session.how for session in (started, resumed, attached)]
         return await resumed.send(prompt)
+
+
+async def drive_two_runs():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        session = await sidecar.start(**options)
+        first, second = await asyncio.gather(session.run(prompt), session.run("Next"))
+        seen["second"] = second.text
+        return first
+
+
+async def drive_crowded():
+    async with await Sidecar.spawn(**spawning, args=["--max-awake=1"]) as sidecar:
+        async with await sidecar.start() as older:
+            await older.send("First")
+        asleep = await sidecar.open(older.id)
+        await anext((await sidecar.start()).send(prompt).text())
+        timeout = scenario["timeout_ms"] / 1000
+        with noting_error("send"):
+            await asleep.send("Next", timeout=timeout)
+        with noting_error("run"):
+            await asleep.run("Next", timeout=timeout)
+        return await sidecar.run("Next", timeout=timeout)
+
+
+async def drive_timeline():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        session = await sidecar.start(**options)
+        await session.send("First")
+        timeline = await session.timeline(limit=1)
+        (await sidecar.timeline(session.id)).close()
+        while timeline.has_older:
+            await timeline.load_older()
+        turn = session.send(prompt)
+        async for items in timeline:
+            if items[-1]["text"] == "So far":
+                Path("seen").touch()
+            if items[-1]["role"] == "turn" and items[-1]["turn_id"] == turn.id:
+                break
+        seen["items"] = [f"{item['role']} {item['text'][:10]}".strip() for item in timeline.items]
+        return await turn
+
+
+async def drive_undo():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        session = await sidecar.start(track_changes=True, allowed_tools=["Bash"])
+        result = await session.send(prompt)
+        seen["changed"] = [file["path"] for file in (await session.read_changes(turn_id=result.turn_id))["files"]]
+        seen["restored"] = (await session.revert_changes(turn_id=result.turn_id))["restored"]
+        return result
 
 
 async def drive_set_tools():

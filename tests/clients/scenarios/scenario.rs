@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
-use claude_sidecar_client::wire::{ElicitationAction, ElicitationResult, PermissionMode, TurnCompleted};
+use claude_sidecar_client::wire::{ElicitationAction, ElicitationResult, ItemRole, PermissionMode, TurnCompleted};
 use claude_sidecar_client::{
     BoxError, Builder, Event, Hook, Options, Prompt, Result, Sidecar, Tool, ToolError, TurnResult, Uuid,
 };
@@ -195,8 +195,62 @@ async fn open() -> Result<TurnResult> {
     started.close().await?;
     let resumed = sidecar.open(id, Options::new().tool(forecast())).await?;
     let attached = sidecar.open(id, options()).await?;
+    sidecar.open(id, Options::new()).await?;
     see("hows", [started.how(), resumed.how(), attached.how()]);
     resumed.send(prompt()).await
+}
+
+async fn two_runs() -> Result<TurnResult> {
+    let session = spawning().spawn().await?.start(options()).await?;
+    let (first, second) = tokio::join!(biased; session.run(prompt()), session.run("Next"));
+    see("second", &second?.text);
+    first
+}
+
+async fn crowded() -> Result<TurnResult> {
+    let sidecar = spawning().arg("--max-awake=1").spawn().await?;
+    let older = sidecar.start(Options::new()).await?;
+    older.send("First").await?;
+    older.close().await?;
+    let asleep = sidecar.open(older.id(), Options::new()).await?;
+    sidecar.start(Options::new()).await?.send(SCENARIO["prompt"].as_str().unwrap()).text().next().await;
+    see("send", asleep.send(prompt()).await.unwrap_err().code());
+    see("run", asleep.run(prompt()).await.unwrap_err().code());
+    sidecar.run(prompt(), Options::new()).await
+}
+
+async fn timeline() -> Result<TurnResult> {
+    let sidecar = spawning().spawn().await?;
+    let session = sidecar.start(options()).await?;
+    session.send("First").await?;
+    let mut timeline = session.timeline().limit(1).live().await?;
+    drop(sidecar.timeline(session.id()).live().await?);
+    while timeline.has_older() {
+        timeline.load_older().await?;
+    }
+    let turn = session.send(prompt());
+    loop {
+        timeline.changed().await?;
+        let last = timeline.items().pop().unwrap();
+        if last.text == "So far" {
+            std::fs::write("seen", "").unwrap();
+        }
+        if last.role == ItemRole::Turn && last.turn_id == Some(turn.id().to_string()) {
+            break;
+        }
+    }
+    let lines = timeline.items().into_iter().map(|it| format!("{} {:.10}", json!(it.role).as_str().unwrap(), it.text));
+    see("items", lines.map(|line| line.trim().to_owned()).collect::<Vec<_>>());
+    turn.await
+}
+
+async fn undo() -> Result<TurnResult> {
+    let session = spawning().spawn().await?.start(Options::new().track_changes(true).allowed_tools(["Bash"])).await?;
+    let result = session.send(prompt()).await?;
+    let changed = session.read_changes().turn_id(result.turn_id).await?.files;
+    see("changed", changed.iter().map(|file| &file.path).collect::<Vec<_>>());
+    see("restored", session.revert_changes().turn_id(result.turn_id).await?.restored);
+    Ok(result)
 }
 
 async fn set_tools() -> Result<TurnResult> {
@@ -268,6 +322,10 @@ async fn drive() -> Result<TurnResult> {
         "cancel" => cancel().await,
         "stored" => stored().await,
         "open" => open().await,
+        "two_runs" => two_runs().await,
+        "crowded" => crowded().await,
+        "timeline" => timeline().await,
+        "undo" => undo().await,
         "set_tools" => set_tools().await,
         "attach" => attach().await,
         "continue_turn" => continue_turn().await,

@@ -32,6 +32,11 @@ export async function host(sidecar: Sidecar): Promise<string[]> {
   return texts;
 }
 
+declare function useSyncExternalStore<Snapshot>(
+  subscribe: (onChange: () => void) => () => void,
+  getSnapshot: () => Snapshot,
+): Snapshot;
+
 export async function typed(sidecar: Sidecar): Promise<number[]> {
   const input = z.object({ degrees: z.number() });
   const round = tool({ name: "round", description: "", input, run: ({ degrees }) => degrees.toFixed() });
@@ -43,6 +48,9 @@ export async function typed(sidecar: Sidecar): Promise<number[]> {
   tool({ name: "round", description: "", input, run: ({ city }) => city });
   // @ts-expect-error: a misspelt option
   await run("Hi", { disalowed_tools: [] });
+  await sidecar.start({ ...(await session.read()).grants, env: { SECRET: null } });
+  const { subscribe, getSnapshot } = await session.timeline();
+  degrees.push(useSyncExternalStore(subscribe, getSnapshot).length);
   // @ts-expect-error: no such mode
   await session.setPermissionMode("later");
   return degrees;

@@ -14,11 +14,10 @@ from temporalio.exceptions import ApplicationError
 
 from .. import wire
 from .._errors import ExitError, RequestError, TurnError
-from .._outcome import combine
 from .._session import Session
 from .._sidecar import Sidecar
-from .._tracker import AGENT_TASKS
 from ._approvals import with_approvals
+from ._ends import AGENT_TASKS, combine
 from ._errors import final, may_pass
 from ._fitting import fit_outcome
 from ._messages import Approval, Snapshot, TurnOutcome, TurnRequest

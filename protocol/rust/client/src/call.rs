@@ -70,6 +70,10 @@ impl<O> Call<O> {
         Self { handle: handle.clone(), session: session.cloned(), params, op: PhantomData }
     }
 
+    pub(crate) fn into_parts(self) -> Result<(Handle, Value)> {
+        Ok((self.handle, self.params.finish()?))
+    }
+
     /// Sets any param by its name, such as one that a later sidecar adds.
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
         self.params.set(name, value);

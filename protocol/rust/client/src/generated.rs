@@ -1004,17 +1004,17 @@ impl<Output> Options<Output> {
         self.with("setting_sources", setting_sources.into_iter().collect::<Vec<_>>())
     }
 
-    /// Load the folder's `CLAUDE.md`, `.claude/CLAUDE.md` and `.claude/rules`, and nothing else of it. That
-    /// leaves out `AGENTS.md`, `CLAUDE.local.md`, and the `CLAUDE.md` of parent folders and subfolders.
-    /// Default: true.
+    /// Load the project's instructions as a terminal does, and nothing else of the folder: each
+    /// `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a
+    /// subfolder's once the model works on a file there. `AGENTS.md` stands in where a project has no
+    /// `CLAUDE.md`. Default: true.
     pub fn project_instructions(self, project_instructions: bool) -> Self {
         self.with("project_instructions", project_instructions)
     }
 
     /// Apply the deny and ask rules in the folder's `.claude/settings.json` and
     /// `.claude/settings.local.json`, and nothing else of them. They are read once, and a file that can't
-    /// be read is refused. Left out, such rules raise the notice `projectRulesSkipped`; `false` skips them
-    /// with no notice.
+    /// be read refuses the start. Default: true.
     pub fn project_restrictions(self, project_restrictions: bool) -> Self {
         self.with("project_restrictions", project_restrictions)
     }
@@ -1071,6 +1071,12 @@ impl<Output> Options<Output> {
         self.with("inherit_env", inherit_env)
     }
 
+    /// The span under which the CLI's OpenTelemetry spans go. It holds from the next start of a CLI, and
+    /// restarts none. The Python and TypeScript clients fill it in from the caller's span.
+    pub fn trace_context(self, trace_context: wire::TraceContext) -> Self {
+        self.with("trace_context", trace_context)
+    }
+
     /// A name from `profile.list`.
     pub fn profile(self, profile: impl Into<String>) -> Self {
         self.with("profile", Into::<String>::into(profile))
@@ -1084,8 +1090,8 @@ impl<Output> Options<Output> {
     }
 
     /// Work in the CLI's git worktree of this name, which it makes in `.claude/worktrees` of the repository
-    /// if it is missing. The state's `cwd` is that folder. The worktree and its branch stay when the
-    /// session ends.
+    /// if it is missing. That is then the session's `cwd`, where relative paths start. The worktree and its
+    /// branch stay when the session ends.
     pub fn worktree(self, worktree: impl Into<String>) -> Self {
         self.with("worktree", Into::<String>::into(worktree))
     }

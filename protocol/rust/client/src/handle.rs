@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::handlers::Handlers;
+use crate::timeline::Timelines;
 use crate::tracker::Tracker;
 use crate::wire::{OpenedHow, Raw};
 use crate::{Exit, Result};
@@ -46,14 +47,25 @@ pub struct Joined {
 pub struct Handle {
     /// The one that runs the driver. A handle may be used on a thread outside it.
     pub runtime: tokio::runtime::Handle,
+    pub timelines: Timelines,
     messages: mpsc::UnboundedSender<Message>,
     next_id: Arc<AtomicU64>,
     exit: watch::Receiver<Option<Exit>>,
 }
 
 impl Handle {
-    pub fn new(messages: mpsc::UnboundedSender<Message>, exit: watch::Receiver<Option<Exit>>) -> Self {
-        Self { runtime: tokio::runtime::Handle::current(), messages, next_id: Arc::new(FIRST_ID.into()), exit }
+    pub fn new(
+        messages: mpsc::UnboundedSender<Message>,
+        exit: watch::Receiver<Option<Exit>>,
+        timelines: Timelines,
+    ) -> Self {
+        Self {
+            runtime: tokio::runtime::Handle::current(),
+            timelines,
+            messages,
+            next_id: Arc::new(FIRST_ID.into()),
+            exit,
+        }
     }
 
     pub fn send(&self, op: &str, params: Value, reply: Reply) -> u64 {

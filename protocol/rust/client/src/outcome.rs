@@ -3,10 +3,11 @@
 use std::ops::Deref;
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
+use uuid::Uuid;
 
 use crate::tool::parse;
-use crate::wire::{TurnCompleted, TurnErrorCode, TurnStatus};
+use crate::wire::{TurnCompleted, TurnStatus, Usage, WorkCompleted};
 use crate::{Error, Result};
 
 /// How a turn ended. The members of [`TurnCompleted`], such as `text`, `status` and `cost_usd`, are reached through it.
@@ -41,27 +42,29 @@ pub fn with_output<Output: DeserializeOwned>(completed: TurnCompleted) -> Result
     }
 }
 
-pub fn lacks_only_output(end: &TurnCompleted) -> bool {
-    end.error.as_ref().is_some_and(|error| error.code == TurnErrorCode::NoStructuredOutput)
+/// The end of a prompt's work in the shape of one turn's end. `ends` has those of its turns among others.
+pub fn whole_of(work: WorkCompleted, mut ends: Vec<TurnCompleted>) -> Result<TurnCompleted> {
+    ends.retain(|end| end.turn_id == work.turn_id || work.turn_ids.contains(&end.turn_id));
+    Ok(TurnCompleted {
+        turn_id: work.turn_id,
+        status: work.status,
+        text: work.text,
+        structured_output: work.structured_output,
+        error: work.error,
+        usage: work.usage,
+        cost_usd: work.cost_usd,
+        caused_by: None,
+        duration_ms: ends.iter().map(|end| end.duration_ms).sum(),
+        tool_calls: ends.iter().map(|end| end.tool_calls).sum(),
+        ..ends.pop().ok_or(Error::EventsLost)?
+    })
 }
 
-/// A turn and its follow-ups as one: the last answer, the last output, the first failure, and the sums.
-pub fn combine(first: &TurnCompleted, follow_ups: &[TurnCompleted]) -> TurnCompleted {
-    let ends = || std::iter::once(first).chain(follow_ups);
-    let output = ends().rev().find_map(|end| end.structured_output.clone());
-    // A turn that only starts an agent, or only notes its end, need not give the output as well.
-    let failure = ends().find(|end| end.status == TurnStatus::Failed && !(output.is_some() && lacks_only_output(end)));
-    let mut whole = failure.or(follow_ups.last()).unwrap_or(first).clone();
-    if whole.status == TurnStatus::Failed && failure.is_none() {
-        (whole.status, whole.error) = (TurnStatus::Completed, None);
-    }
-    whole.turn_id = first.turn_id;
-    whole.structured_output = output;
-    whole.text = ends().rfind(|end| !end.text.is_empty()).unwrap_or(first).text.clone();
-    macro_rules! sum {
-        ($($($member:ident).+),+) => { $(whole.$($member).+ = ends().map(|end| end.$($member).+).sum();)+ };
-    }
-    sum!(cost_usd, duration_ms, tool_calls, usage.total_tokens);
-    sum!(usage.input_tokens, usage.output_tokens, usage.cache_creation_tokens, usage.cache_read_tokens);
-    whole
+/// No session began and nothing was spent, so the result has the nil UUID for its ids.
+pub fn timeout_before_start() -> Error {
+    let end = json!({
+        "session_id": Uuid::nil(), "turn_id": Uuid::nil(), "status": TurnStatus::Interrupted, "text": "",
+        "usage": Usage::default(), "cost_usd": 0, "duration_ms": 0, "tool_calls": 0, "tasks_running": [],
+    });
+    crate::link::read("turn.completed", &crate::wire::raw(&end)).map_or_else(|error| error, Error::Timeout)
 }

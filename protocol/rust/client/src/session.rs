@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::handle::{Handle, Joined, Reply};
-use crate::outcome::{check, combine, lacks_only_output, with_output};
+use crate::outcome::{check, with_output};
 use crate::tracker::{Tracker, TurnRecord};
-use crate::wire::{OpenedHow, State, TurnCompleted, TurnStatus};
+use crate::wire::{OpenedHow, State, TurnCompleted};
 use crate::{Call, Error, Events, Prompt, Result, Tool, Turn, TurnResult, op};
 
 /// One conversation. It stays open until it is closed or its sidecar ends, and its clones are the same session.
@@ -60,7 +60,8 @@ impl<Output> Session<Output> {
     pub fn send(&self, prompt: impl Into<Prompt>) -> Turn<Output> {
         let prompt = prompt.into();
         let timeout = prompt.timeout;
-        let record = self.submit(prompt).unwrap_or_else(|error| TurnRecord::failed(Uuid::nil(), error));
+        let record =
+            self.submit(prompt, drop).map_or_else(|error| TurnRecord::failed(Uuid::nil(), error), |sent| sent.0);
         let turn = Turn::new(&self.handle, self.id(), record);
         if let Some(timeout) = timeout {
             turn.interrupt_after(timeout);
@@ -99,6 +100,11 @@ impl<Output> Session<Output> {
     /// Every event from now until the session closes, those of background work too.
     pub fn events(&self) -> Events {
         Events::new(self.tracker.events(), &self.handle)
+    }
+
+    /// All that a screen shows of this session. Await it for the newest page, or go on with `live`.
+    pub fn timeline(&self) -> Call<op::TimelineRead> {
+        self.call()
     }
 
     /// The conversation so far. Await it for the newest page, or go on with `oldest_first` or `newest_first`.
@@ -145,7 +151,8 @@ impl<Output> Session<Output> {
         Call::new(&self.handle, Some(&self.tracker))
     }
 
-    fn submit(&self, prompt: Prompt) -> Result<Arc<TurnRecord>> {
+    /// `prepare` gets the turn's id before any event of it can come.
+    fn submit<T>(&self, prompt: Prompt, prepare: impl FnOnce(Uuid) -> T) -> Result<(Arc<TurnRecord>, T)> {
         let mut params = prompt.with("session_id", self.id()).params.finish()?;
         // The id is ours, so that the turn is known before its response, and can be sent again after a lost link.
         let turn_id = match params.get("turn_id") {
@@ -153,20 +160,19 @@ impl<Output> Session<Output> {
             None => Uuid::new_v4(),
         };
         params["turn_id"] = json!(turn_id);
-        let record = self.tracker.track(turn_id)?;
+        let sent = (self.tracker.track(turn_id)?, prepare(turn_id));
         let tracker = self.tracker.clone();
         let reply = move |outcome: Result<_>| outcome.map_or_else(|error| tracker.fail_turn(turn_id, error), drop);
         self.handle.send("input.submit", params, Reply::Result(Box::new(reply)));
-        Ok(record)
+        Ok(sent)
     }
 
     async fn run_to_the_end(&self, prompt: Prompt) -> Result<TurnCompleted> {
-        let mut ends = self.tracker.ends();
-        let first = self.submit(prompt)?.end().await?;
-        if first.status != TurnStatus::Failed || lacks_only_output(&first) {
-            self.settled().await?;
+        let (record, work) = self.submit(prompt, |turn_id| self.tracker.work_of(turn_id))?;
+        match work.await {
+            Ok(whole) => whole,
+            // The session ended before the prompt went out, and the turn has the reason.
+            Err(_) => record.end().await,
         }
-        let ends = std::iter::from_fn(|| ends.try_recv().ok());
-        Ok(combine(&first, &ends.skip_while(|end| end.turn_id != first.turn_id).skip(1).collect::<Vec<_>>()))
     }
 }

@@ -3,15 +3,18 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::time::{Instant, timeout};
 use uuid::Uuid;
 
 use crate::callbacks::Reporter;
 use crate::driver::{self, EventObserver};
 use crate::handle::{Handle, Message};
 use crate::link::{Command, LineObserver, read};
+use crate::outcome::timeout_before_start;
 use crate::wire::Greeting;
 use crate::{Call, CallbackError, Error, Event, Exit, Options, Prompt, Result, Session, TurnResult, op};
 
@@ -161,7 +164,7 @@ impl Sidecar {
         &self.hello
     }
 
-    /// Gives one prompt a session of its own. See [`Session::run`].
+    /// Gives one prompt a session of its own. See [`Session::run`]. The prompt's timeout also covers the wait for a CLI.
     pub async fn run<Output: DeserializeOwned>(
         &self,
         prompt: impl Into<Prompt>,
@@ -212,6 +215,11 @@ impl Sidecar {
         self.call()
     }
 
+    /// All that a screen shows of a session that is open, stored or running in a terminal. See [`Session::timeline`].
+    pub fn timeline(&self, session_id: Uuid) -> Call<op::TimelineRead> {
+        self.call().with("session_id", session_id)
+    }
+
     /// A conversation, open or stored. See [`Session::history`].
     pub fn history(&self, session_id: Uuid) -> Call<op::SessionHistory> {
         self.call().with("session_id", session_id)
@@ -237,9 +245,12 @@ impl Sidecar {
         Call::new(&self.handle, None)
     }
 
-    async fn run_untyped<Output>(&self, prompt: Prompt, options: Options<Output>) -> Result<TurnResult> {
+    async fn run_untyped<Output>(&self, mut prompt: Prompt, options: Options<Output>) -> Result<TurnResult> {
         let (params, handlers) = options.into_parts()?;
-        let session: Session = Session::new(&self.handle, self.handle.open("session.start", params, handlers).await?);
+        let (began, start) = (Instant::now(), self.handle.open("session.start", params, handlers));
+        let started = timeout(prompt.timeout.unwrap_or(Duration::MAX), start).await;
+        let session: Session = Session::new(&self.handle, started.map_err(|_| timeout_before_start())??);
+        prompt.timeout = prompt.timeout.map(|whole| whole.saturating_sub(began.elapsed()));
         let close = self.handle.on_drop("session.close", json!({ "session_id": session.id() }));
         let result = session.run(prompt).await;
         close.disarm();

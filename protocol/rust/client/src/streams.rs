@@ -60,17 +60,20 @@ impl Stream for Events {
     }
 }
 
-/// A stream of a turn's answer in pieces, without that of subagents. If the turn fails, its last item is the error.
+/// A stream of a turn's answer in pieces, with a blank line between its blocks and nothing of subagents. If the turn
+/// fails, its last item is the error.
 #[must_use]
 pub struct Text {
     events: Events,
-    streamed: HashSet<String>,
+    begun: HashSet<String>,
+    /// The first piece of a block, which follows the blank line.
+    held: Option<String>,
     outcome: Option<BoxFuture<Result<()>>>,
 }
 
 impl Text {
     pub(crate) fn new(events: Events, outcome: BoxFuture<Result<()>>) -> Self {
-        Self { events, streamed: HashSet::new(), outcome: Some(outcome) }
+        Self { events, begun: HashSet::new(), held: None, outcome: Some(outcome) }
     }
 
     pub async fn next(&mut self) -> Option<Result<String>> {
@@ -82,24 +85,31 @@ impl Stream for Text {
     type Item = Result<String>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Self::Item>> {
+        if let Some(piece) = self.held.take() {
+            return Poll::Ready(Some(Ok(piece)));
+        }
         while let Some(event) = ready!(self.events.events.poll_recv(context)) {
-            let piece = match event {
-                Ok(Event::MessageDelta(block)) => {
-                    self.streamed.insert(block.message_id);
-                    Ok(block.text)
-                }
+            let (id, piece) = match event {
+                Ok(Event::MessageDelta(block)) => (block.message_id, block.text),
                 Ok(Event::MessageCompleted(block))
-                    if block.scope.parent_tool_id.is_none() && !self.streamed.remove(&block.message_id) =>
+                    if block.scope.parent_tool_id.is_none() && !self.begun.contains(&block.message_id) =>
                 {
-                    Ok(block.text)
+                    (block.message_id, block.text)
                 }
                 Ok(_) => continue,
                 Err(error) => {
                     self.outcome = None;
-                    Err(error)
+                    return Poll::Ready(Some(Err(error)));
                 }
             };
-            return Poll::Ready(Some(piece));
+            if piece.is_empty() {
+                continue;
+            }
+            if self.begun.insert(id) && self.begun.len() > 1 {
+                self.held = Some(piece);
+                return Poll::Ready(Some(Ok("\n\n".into())));
+            }
+            return Poll::Ready(Some(Ok(piece)));
         }
         let Some(outcome) = &mut self.outcome else { return Poll::Ready(None) };
         let outcome = ready!(outcome.as_mut().poll(context));

@@ -4,16 +4,14 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use serde_json::{Value, json};
-use tokio::sync::{mpsc, watch};
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot, watch};
 use uuid::Uuid;
 
 use crate::handlers::Handlers;
+use crate::outcome::whole_of;
 use crate::wire::{State, Status, TurnCompleted};
 use crate::{Error, Event, Result};
-
-/// The tasks that end by themselves. A shell may run for ever, as a dev server does.
-const AGENT_TASKS: [&str; 2] = ["agent", "workflow"];
 
 type EventSender = mpsc::UnboundedSender<Result<Event>>;
 pub type EventReceiver = mpsc::UnboundedReceiver<Result<Event>>;
@@ -75,6 +73,13 @@ impl OpenTurn {
     }
 }
 
+/// All that one prompt sets off.
+struct Work {
+    /// Of all turns that have ended meanwhile, since only `work.completed` tells which are its own.
+    ends: Vec<TurnCompleted>,
+    whole: oneshot::Sender<Result<TurnCompleted>>,
+}
+
 pub struct Progress {
     pub state: State,
     /// The turn that runs, or else the last one that ran.
@@ -83,8 +88,7 @@ pub struct Progress {
     failure: Option<Error>,
     turns: HashMap<Uuid, OpenTurn>,
     streams: Vec<EventSender>,
-    /// Each gets the end of every turn.
-    collectors: Vec<mpsc::UnboundedSender<TurnCompleted>>,
+    works: HashMap<Uuid, Work>,
 }
 
 impl Progress {
@@ -94,11 +98,13 @@ impl Progress {
 
     fn fail_turns(&mut self, error: &Error) {
         self.turns.drain().for_each(|(_, turn)| turn.finish(Err(error.clone())));
+        self.works.drain().for_each(|(_, work)| drop(work.whole.send(Err(error.clone()))));
     }
 
     fn is_working(&self) -> bool {
-        let has_agents = self.state.tasks.iter().any(|task| AGENT_TASKS.iter().any(|kind| json!(task.kind) == *kind));
-        !self.turns.is_empty() || has_agents || !matches!(self.state.status, Status::Idle | Status::Asleep)
+        !self.turns.is_empty()
+            || !self.state.working.is_empty()
+            || !matches!(self.state.status, Status::Idle | Status::Asleep)
     }
 }
 
@@ -119,7 +125,7 @@ impl Tracker {
             failure: None,
             turns: HashMap::new(),
             streams: Vec::new(),
-            collectors: Vec::new(),
+            works: HashMap::new(),
         };
         if let Some(turn_id) = running {
             progress.begin(turn_id);
@@ -169,10 +175,14 @@ impl Tracker {
         receiver
     }
 
-    /// The ends of all turns from now on.
-    pub fn ends(&self) -> mpsc::UnboundedReceiver<TurnCompleted> {
-        let (sender, receiver) = mpsc::unbounded_channel();
-        self.progress.send_modify(|progress| progress.collectors.push(sender));
+    /// The end of the work of a turn that is tracked and not yet submitted.
+    pub fn work_of(&self, turn_id: Uuid) -> oneshot::Receiver<Result<TurnCompleted>> {
+        let (whole, receiver) = oneshot::channel();
+        self.progress.send_modify(|progress| {
+            if progress.turns.contains_key(&turn_id) {
+                progress.works.insert(turn_id, Work { ends: Vec::new(), whole });
+            }
+        });
         receiver
     }
 
@@ -193,8 +203,22 @@ impl Tracker {
             }
             match event {
                 Event::SessionReady(state) | Event::SessionUpdated(state) => progress.state = state.clone(),
+                // No `session.updated` follows when only the meters move.
+                Event::UsageUpdated(usage) => {
+                    let state = &mut progress.state;
+                    (state.cost_usd, state.total_cost_usd) = (usage.cost_usd, usage.total_cost_usd);
+                    state.context_tokens = Some(usage.context_tokens);
+                    state.max_context_tokens = usage.max_context_tokens;
+                    state.cost_guessed = usage.cost_guessed;
+                    state.max_context_guessed = usage.max_context_guessed;
+                }
+                Event::WorkCompleted(end) => {
+                    if let Some(work) = progress.works.remove(&end.turn_id) {
+                        let _ = work.whole.send(whole_of(end.clone(), work.ends));
+                    }
+                }
                 Event::TurnCompleted(end) => {
-                    progress.collectors.retain(|ends| ends.send(end.clone()).is_ok());
+                    progress.works.values_mut().for_each(|work| work.ends.push(end.clone()));
                     if let Some(turn) = progress.turns.remove(&end.turn_id) {
                         turn.finish(Ok(end.clone()));
                     }
@@ -207,6 +231,9 @@ impl Tracker {
 
     pub fn fail_turn(&self, turn_id: Uuid, error: Error) {
         self.progress.send_modify(|progress| {
+            if let Some(work) = progress.works.remove(&turn_id) {
+                let _ = work.whole.send(Err(error.clone()));
+            }
             if let Some(turn) = progress.turns.remove(&turn_id) {
                 turn.finish(Err(error));
             }
@@ -235,6 +262,6 @@ impl Tracker {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -13,6 +13,7 @@ use crate::callbacks::{Callbacks, Reporter};
 use crate::handle::{Handle, Joined, Message, Reply, Request, request_frame};
 use crate::handlers::Handlers;
 use crate::link::{Command, Frame, Link, read};
+use crate::timeline::Timelines;
 use crate::tracker::Tracker;
 use crate::wire::{Greeting, Opened, OpenedHow, PROTOCOL, Raw, State};
 use crate::{Error, Event, Exit, Result};
@@ -27,6 +28,7 @@ struct Driver {
     link: Link,
     open: BTreeMap<u64, Request>,
     sessions: HashMap<Uuid, (Arc<Tracker>, Place)>,
+    timelines: Timelines,
     callbacks: Callbacks,
     reporter: Reporter,
     on_event: Option<EventObserver>,
@@ -51,6 +53,7 @@ pub async fn start(
         link: Link::spawn(&command)?,
         open: BTreeMap::new(),
         sessions: HashMap::new(),
+        timelines: Timelines::default(),
         callbacks: Callbacks::new(reporter.clone()),
         reporter,
         on_event,
@@ -62,8 +65,9 @@ pub async fn start(
     }
     let (messages, inbox) = mpsc::unbounded_channel();
     let (ended, exit) = watch::channel(None);
+    let handle = Handle::new(messages, exit, driver.timelines.clone());
     tokio::spawn(async move { ended.send_replace(Some(driver.run(inbox).await)) });
-    Ok((Handle::new(messages, exit), read("hello", &greeting)?))
+    Ok((handle, read("hello", &greeting)?))
 }
 
 impl Driver {
@@ -87,6 +91,7 @@ impl Driver {
                         if !self.reattach(&exit, &mut inbox).await {
                             break exit;
                         }
+                        self.timelines.read_again();
                     }
                 },
             }
@@ -94,14 +99,21 @@ impl Driver {
         for (tracker, _) in self.sessions.values() {
             tracker.end(Some(exit.clone().into()));
         }
+        self.timelines.end(&exit.clone().into());
         exit
     }
 
     fn send(&mut self, mut request: Request) {
-        if let Reply::Open(handlers, _) = &request.reply
+        if let Reply::Open(handlers, _) = &mut request.reply
             && self.daemon.as_ref().is_some_and(|daemon| daemon.takes_callbacks)
             && request.params["watch"] != true
         {
+            let named = request.params["session_id"].as_str().and_then(|id| id.parse().ok());
+            let held = named.and_then(|id| self.sessions.get(&id)).filter(|_| request.op == "session.open");
+            if let Some((tracker, _)) = held {
+                let given = std::mem::replace(handlers, tracker.handlers().clone());
+                handlers.replace(given, &request.params);
+            }
             handlers.declare(&mut request.params);
         }
         self.link.send(&request_frame(request.id, &request.op, &request.params));
@@ -202,6 +214,7 @@ impl Driver {
         let read = Event::read(&frame.op, frame.params());
         let event = read.clone().unwrap_or_else(|_| Event::unknown(&frame.op, frame.params()));
         self.callbacks.note(&event, &ids);
+        self.timelines.deliver(&event);
         let mut session = ids.session_id.and_then(|id| self.sessions.get_mut(&id));
         // Observers come first, so that whoever awaits a turn finds that they have seen all of it.
         let own = session.as_ref().and_then(|(tracker, _)| tracker.handlers().on_event.clone());
@@ -215,7 +228,9 @@ impl Driver {
         match (&*frame.op, read) {
             ("session.closed", _) => self.forget(session_id, None),
             // Whoever waits for these would wait for ever.
-            ("turn.completed" | "session.updated", Err(error)) => self.forget(session_id, Some(error)),
+            ("turn.completed" | "work.completed" | "session.updated", Err(error)) => {
+                self.forget(session_id, Some(error))
+            }
             _ => {}
         }
     }

@@ -24,6 +24,7 @@ const LIVE: &[&str] = &[
     "deltas",
     "raw_events",
     "stall_after_ms",
+    "trace_context",
     "elicitation",
     "wait_for_quota",
     // The review finds out whether it is another folder.
