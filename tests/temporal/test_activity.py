@@ -160,6 +160,11 @@ class Activity(unittest.IsolatedAsyncioTestCase):
         with self.assertRaisesRegex(ApplicationError, "missingSnapshot.*the same store"):
             await self.attempt(self.request("Elsewhere", 4, snapshot=old))
 
+    async def test_a_restriction_moves_with_the_session(self):
+        first = await self.attempt(TurnRequest(self.id, 1, prompt="Hi", options={"disallowed_tools": ["Bash"]}))
+        await self.attempt(self.request(script(COUNT, "Done."), 2, snapshot=first.snapshot))
+        self.assertEqual(self.runs(), 0)
+
     async def test_a_denial_reaches_the_model_and_a_second_call_waits_again(self):
         asked = await self.attempt(self.request(script(COUNT, COUNT, "Done."), needs_approval="Bash"))
         for step, allow in (2, False), (3, True):
