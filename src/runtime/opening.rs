@@ -48,9 +48,8 @@ impl Runtime {
 
 fn recall(env: &Environment, place: &Place, wants_unfinished: bool) -> Result<Recalled, Refusal> {
     let (store, id, cwd) = (Store::new(env), place.id, place.config.options.cwd.as_deref());
-    if let owner = store.resolve(id.0)
-        && owner != id
-    {
+    let owner = store.resolve(id.0);
+    if owner != id {
         let message = format!("{id} has just become a transcript of the session {owner}; ask again");
         return Err(Refusal::new(ErrorCode::UnknownSession, message));
     }
