@@ -30,7 +30,7 @@ UNLESS_EXPECTED = {"error": None, "calls": [], "stderr": "^$"}
 
 
 def setUpModule():
-    subprocess.run([ROOT / "scripts/fetch-mcp-sdk"], check=True)
+    subprocess.run([ROOT / "scripts/lib/fetch-mcp-sdk"], check=True)
 
 
 class Scenarios(unittest.TestCase):

@@ -9,8 +9,8 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp-server");
 
 pub fn config() -> Value {
     static FETCHED: Once = Once::new();
-    let mut fetch = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/fetch-mcp-sdk"));
-    FETCHED.call_once(|| assert!(fetch.status().unwrap().success(), "scripts/fetch-mcp-sdk failed"));
+    let mut fetch = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/lib/fetch-mcp-sdk"));
+    FETCHED.call_once(|| assert!(fetch.status().unwrap().success(), "scripts/lib/fetch-mcp-sdk failed"));
     json!({ "command": "node", "args": [format!("{FOLDER}/server.mjs")], "env": { "TOKEN": "hush-hush" } })
 }
 
