@@ -19,7 +19,7 @@ use super::shared_lists::SharedLists;
 use crate::claude::files::locations::Locations;
 use crate::claude::tools::patch::FileChange;
 use crate::store::record::Note;
-use crate::store::{LastTurn, SessionId, TranscriptId};
+use crate::store::{LastTurn, LeftOff, SessionId, TranscriptId};
 use crate::timeline::item::QUEUED;
 use crate::timeline::known::Known;
 use crate::timeline::live::Fact;
@@ -137,8 +137,7 @@ pub struct Found {
     pub warnings: Vec<Warning>,
     /// As in a `Topic`.
     pub store: u64,
-    /// The order of the newest stored item.
-    pub last_order: u64,
+    pub left_off: LeftOff,
     pub carried: Carried,
     pub surveyed: Surveyed,
 }

@@ -139,10 +139,10 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
 }
 
 fn write_found(found: &Found) -> Value {
-    let Found { cwd, title, resumed, transcript_id, warnings, carried, store, last_order, surveyed, .. } = found;
+    let Found { cwd, title, resumed, transcript_id, warnings, carried, store, left_off, surveyed, .. } = found;
     json!({
         "cwd": cwd, "title": title, "resumed": resumed, "transcript_id": transcript_id,
-        "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos, "store": store, "last_order": last_order,
+        "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos, "store": store, "left_off": left_off,
         "surveyed": surveyed,
     })
 }
@@ -156,7 +156,7 @@ fn read_found(data: &Fields) -> Found {
         resolved: Default::default(),
         warnings: data.get("warnings").unwrap_or_default(),
         store: data.get("store").unwrap_or(0),
-        last_order: data.get("last_order").unwrap_or(0),
+        left_off: data.get("left_off").unwrap_or_default(),
         carried: Carried { cost_usd: data.get("cost_usd"), todos: data.get("todos") },
         surveyed: data.get("surveyed").unwrap_or_default(),
     }

@@ -116,7 +116,7 @@ impl Launcher {
             resolved,
             warnings: resolver.warnings,
             store: session.store_number(),
-            last_order: session.last_order(),
+            left_off: if resumed { session.left_off() } else { Default::default() },
             carried: Carried {
                 cost_usd: resumed.then(|| session.saved_cost_usd()),
                 todos: (options.todos == Some(true)).then(|| todos::read(env, &surveyed.locations, transcript_id.0)),

@@ -12,7 +12,7 @@ use super::files::{SessionFiles, own_plan_name};
 use super::id::{SessionId, TranscriptId};
 use super::paths;
 use super::record::memory::Restrictions;
-use super::record::{Note, RecordEntry};
+use super::record::{Note, RecordEntry, marks};
 use super::session::SessionStore;
 use super::transcript::branch::TranscriptView;
 use super::transcript::cut::{self, CutPoint};
@@ -50,7 +50,10 @@ impl SessionStore {
             notes.extend(ends.map(|end| Note::Entry(RecordEntry::Ended(end))));
             record.remove().and_then(|()| record.write(fork.cwd, notes)).at(&record.path)?;
             // The marks of the turns behind the cut show nothing without their transcript.
-            if_present(std::fs::copy(self.folder().marks_file(), record.marks_file())).at(&record.path)?;
+            if if_present(std::fs::copy(self.folder().marks_file(), record.marks_file())).at(&record.path)?.is_some() {
+                // A line of another life, since what still runs in the source has ended for the fork.
+                marks::append(&record.marks_file(), Default::default()).at(&record.path)?;
+            }
         }
         let stored = copy.store(Some(fork.cwd), mend::give_up_deferred_call).at(&target.transcript);
         stored.inspect_err(|_| _ = record.remove()).map(|()| Some(target.transcript))

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -18,7 +19,7 @@ use super::transcript::branch::{Branch, BranchPosition, ResultRecord, Thread, Tr
 use super::transcript::last_turn::{self, LastTurn};
 use super::transcript::lines::LineReader;
 use super::transcript::turns::{self, StoredMessage};
-use super::transcript::{messages, prompt, subagents};
+use super::transcript::{context, messages, prompt, subagents};
 use super::{output_file, paging, paths};
 use crate::claude::files::registry::RegistryRecord;
 use crate::claude::tools::builtin_tools::launches_subagent;
@@ -52,6 +53,28 @@ pub struct Reading {
     pub runs: bool,
 }
 
+/// What a screen last showed of a session. Nothing that can't be read stops a launch.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct LeftOff {
+    /// New items go behind this order.
+    pub last_order: u64,
+    pub context_tokens: Option<u64>,
+    pub max_context_tokens: Option<u64>,
+}
+
+/// The live CLI that has the session.
+struct Holder {
+    cli: RegistryRecord,
+    /// Then it is at work on that sidecar's turns alone, and those have marks.
+    is_of_sidecar: bool,
+}
+
+type LazyHolder<'a> = LazyCell<Option<Holder>, Box<dyn FnOnce() -> Option<Holder> + 'a>>;
+
+fn outsider<'a>(holder: &'a LazyHolder) -> Option<&'a RegistryRecord> {
+    holder.as_ref().filter(|holder| !holder.is_of_sidecar).map(|holder| &holder.cli)
+}
+
 /// Where a call's result lies.
 struct Call {
     transcript: Rc<Path>,
@@ -62,7 +85,7 @@ struct Call {
 struct Reader<'a> {
     session: &'a SessionStore,
     cancel: &'a CancellationToken,
-    holder: LazyCell<Option<RegistryRecord>, Box<dyn FnOnce() -> Option<RegistryRecord> + 'a>>,
+    holder: LazyHolder<'a>,
     marks: Marks,
     mark_lines: MarkReader,
     /// The time of the oldest line of marks that has been read, and how far back they are needed.
@@ -70,6 +93,8 @@ struct Reader<'a> {
     marks_needed_to: u64,
     marks_began_at: u64,
     calls: HashMap<String, Call>,
+    /// Each is read once, so that transcripts which name each other can't hold the reading up.
+    read_subagents: HashSet<PathBuf>,
     /// The file that results were last read from.
     open_file: Option<(Rc<Path>, LineReader)>,
     files: Vec<PathBuf>,
@@ -82,12 +107,15 @@ impl SessionStore {
         self.store.number()
     }
 
-    /// The order behind which a session that opens now puts its items.
-    pub fn last_order(&self) -> u64 {
+    pub fn left_off(&self) -> LeftOff {
         let newest = MarkReader::open(&self.folder().marks_file()).and_then(|mut lines| lines.next_older());
-        let orders =
-            newest.ok().flatten().map(|it| it.marks.iter().fold(it.at, |last, it| last.max(it.item.order % QUEUED)));
-        orders.map_or(0, |last| last % QUEUED + 2 * ROOM_AFTER_KILL)
+        let newest = newest.ok().flatten().unwrap_or_default();
+        let last_order = newest.marks.iter().map(|mark| mark.item.order % QUEUED).fold(newest.at % QUEUED, u64::max);
+        LeftOff {
+            last_order: last_order + 2 * ROOM_AFTER_KILL,
+            context_tokens: self.transcript().ok().flatten().and_then(|path| context::tokens(&path).ok()?),
+            max_context_tokens: newest.max_context_tokens,
+        }
     }
 
     /// Reads whole turns until it has more than `wanted`, or has passed the order `back_to`.
@@ -116,7 +144,7 @@ impl SessionStore {
             }
         }
         let transcript = self.transcript()?.or_else(|| {
-            let cwd = self.record.cwd.clone().or_else(|| Some(reader.holder.as_ref()?.cwd.as_str().into()))?;
+            let cwd = self.record.cwd.clone().or_else(|| Some(reader.holder.as_ref()?.cli.cwd.as_str().into()))?;
             Some(self.store.projects.folder_of(&cwd).join(paths::file_name(self.record.current())))
         });
         let files = reader.files.into_iter().chain(transcript).chain([folder.marks_file()]).collect();
@@ -196,18 +224,19 @@ impl<'a> Reader<'a> {
             runs &= !marks::is_own(&newest);
             marks.add_older(newest);
         }
-        // The CLI of a sidecar is at work on that sidecar's turns alone, and those have marks.
-        let outsider = move || holder().filter(|cli| !cli.is_embedded || session.writer().is_none());
+        let holder =
+            move || holder().map(|cli| Holder { is_of_sidecar: cli.is_embedded && session.writer().is_some(), cli });
         Ok(Self {
             session,
             cancel,
-            holder: LazyCell::new(Box::new(outsider)),
+            holder: LazyCell::new(Box::new(holder)),
             marks,
             mark_lines,
             marks_read_to,
             marks_needed_to,
             marks_began_at,
             calls: HashMap::new(),
+            read_subagents: HashSet::new(),
             open_file: None,
             files: Vec::new(),
             runs,
@@ -301,38 +330,48 @@ impl<'a> Reader<'a> {
         let Some(turn) = Turn::of(messages, is_answered, end_gap) else { return Ok(Vec::new()) };
         let (holder, mut runs) = (&self.holder, false);
         let drafts = self.marks.place_turn(turn, || {
-            runs = is_newest && holder.as_ref().is_some_and(|cli| is_at_work(cli) || was_up_at(cli, last_at));
+            runs = is_newest && outsider(holder).is_some_and(|cli| is_at_work(cli) || was_up_at(cli, last_at));
             runs
         });
         self.runs |= runs;
-        Ok(drafts)
+        // The CLI of a sidecar can store a turn that it began by itself before that sidecar has marked it.
+        let is_unmarked = began_at >= self.marks_began_at && drafts.iter().all(|draft| draft.holds.is_none());
+        let awaits_marks =
+            is_unmarked && self.holder.as_ref().is_some_and(|it| it.is_of_sidecar && was_up_at(&it.cli, began_at));
+        Ok(if awaits_marks { Vec::new() } else { drafts })
     }
 
-    /// Gives a call its result, and adds its subagent's items.
-    fn complete(&mut self, mut draft: Draft, items: &mut Vec<Item>) -> Result<(), StoreError> {
-        StoreError::if_cancelled(self.cancel)?;
-        if draft.item.role != ItemRole::Tool {
+    /// Adds an item, and those of its subagents.
+    fn complete(&mut self, draft: Draft, items: &mut Vec<Item>) -> Result<(), StoreError> {
+        let mut family = vec![draft];
+        while let Some(mut draft) = family.pop() {
+            StoreError::if_cancelled(self.cancel)?;
+            if draft.item.role == ItemRole::Tool {
+                family.extend(self.complete_call(&mut draft)?.into_iter().rev().take(MAX_SUBAGENT_ITEMS));
+            }
             items.push(draft.item);
-            return Ok(());
         }
+        Ok(())
+    }
+
+    /// Gives a call its result, and returns its subagent's items, oldest first.
+    fn complete_call(&mut self, draft: &mut Draft) -> Result<Vec<Draft>, StoreError> {
         let call = draft.item.tool_id.as_ref().and_then(|tool_id| self.calls.remove(tool_id));
         if let Some(call) = call.as_ref().filter(|_| draft.needs_result()) {
-            self.add_result(&mut draft, call)?;
+            self.add_result(draft, call)?;
         }
         let is_agent = draft.item.tool_name.as_deref().is_some_and(launches_subagent);
         let bodies = match call.filter(|_| is_agent) {
-            Some(call) => self.read_subagent(&mut draft, &call.transcript)?,
+            Some(call) => self.read_subagent(draft, &call.transcript)?,
             None => Vec::new(),
         };
         let is_unanswered = draft.holds.is_none() && is_open(&draft.item) && !is_agent;
-        if is_unanswered && self.holder.as_ref().is_some_and(|cli| cli.status == PeerStatus::Waiting) {
+        if is_unanswered && outsider(&self.holder).is_some_and(|cli| cli.status == PeerStatus::Waiting) {
             draft.item.status = ItemStatus::Waiting;
         }
-        let mut children = self.marks.place_children(&draft, bodies);
+        let mut children = self.marks.place_children(draft, bodies);
         children.sort_by_key(|child| child.item.order);
-        items.push(draft.item);
-        let skipped = children.len().saturating_sub(MAX_SUBAGENT_ITEMS);
-        children.into_iter().skip(skipped).try_for_each(|child| self.complete(child, items))
+        Ok(children)
     }
 
     fn add_result(&mut self, draft: &mut Draft, call: &Call) -> Result<(), StoreError> {
@@ -370,14 +409,14 @@ impl<'a> Reader<'a> {
         if draft.holds.is_none()
             && is_async
             && !is_finished()
-            && self.holder.as_ref().is_some_and(|cli| was_up_at(cli, launched_at))
+            && outsider(&self.holder).is_some_and(|cli| was_up_at(cli, launched_at))
         {
             call.status = ItemStatus::Running;
         }
         if is_open(call) {
             self.files.extend([folder].into_iter().chain(found.clone()).chain(meta));
         }
-        let Some(path) = found else { return Ok(Vec::new()) };
+        let Some(path) = found.filter(|path| self.read_subagents.insert(path.clone())) else { return Ok(Vec::new()) };
         let (mut lines, mut turns) = (LineReader::open(&path)?, Vec::new());
         let mut branch = Branch::new(&mut lines, Thread::Subagent, None, self.cancel);
         while let Some(turn) = turns::previous(&mut branch, Thread::Subagent)? {

@@ -9,6 +9,7 @@ use super::item::{self, QUEUED, is_open, is_prose};
 use super::mark::{JOINED_PEER, Mark, MarkLine};
 use super::output::{self, MAX_OUTPUT_BYTES, end_of};
 use crate::claude::tools::builtin_tools::{NETWORK_ACCESS, launches_subagent};
+use crate::claude::tools::tool_output::MAX_FAILED_OUTPUT;
 use crate::json;
 use crate::wire::content::Block;
 use crate::wire::events::{
@@ -71,6 +72,8 @@ struct Entry {
     /// For a call: how its result and its task ended.
     result: Option<ItemStatus>,
     task_end: Option<ItemStatus>,
+    /// How many bytes a command has been seen to print.
+    printed: u64,
 }
 
 #[derive(Default)]
@@ -278,7 +281,10 @@ impl Live {
         if item.parent_tool_id.is_none() && item.turn_id == self.running_turn && item.role != ItemRole::User {
             self.of_turn.push(id.clone());
         }
-        self.entries.insert(id.clone(), Entry { item, changed_at: self.now, is_stored, result: None, task_end: None });
+        self.entries.insert(
+            id.clone(),
+            Entry { item, changed_at: self.now, is_stored, result: None, task_end: None, printed: 0 },
+        );
         id
     }
 
@@ -380,7 +386,7 @@ impl Live {
 
     fn complete_call(&mut self, done: &ToolCompleted) {
         let mut overflow = None;
-        self.change_call(&done.tool.tool_id, |Entry { item, result, .. }| {
+        self.change_call(&done.tool.tool_id, |Entry { item, result, printed, .. }| {
             (item.content, item.is_error, item.denied) = (Some(done.content.clone()), Some(done.is_error), done.denied);
             (item.patch, item.result) = (done.patch.clone(), done.result.clone());
             (item.result_truncated, item.truncated) = (done.result_truncated, done.truncated);
@@ -388,7 +394,8 @@ impl Live {
             *result = was_cut.or(Some(output::status(item)));
             // A command that was stopped, or that goes on in the background, keeps what it has printed.
             let text = output::text(item);
-            if was_cut.is_none() && !text.is_empty() {
+            let lacks_end = done.is_error && *printed > MAX_FAILED_OUTPUT as u64;
+            if was_cut.is_none() && !text.is_empty() && !lacks_end {
                 item.text = text;
             }
             overflow = output::overflow_file(item);
@@ -397,7 +404,8 @@ impl Live {
     }
 
     fn add_output(&mut self, piece: &ShellOutput) {
-        let Some(Entry { item, .. }) = self.call_mut(&piece.tool_id) else { return };
+        let Some(Entry { item, printed, .. }) = self.call_mut(&piece.tool_id) else { return };
+        *printed = printed.saturating_add(piece.skipped_bytes.unwrap_or(0)).saturating_add(piece.text.len() as u64);
         let is_whole = piece.skipped_bytes.is_none();
         if !is_whole {
             item.text.clear();

@@ -36,6 +36,9 @@ pub struct MarkLine {
     /// When the oldest prompt that still waits was accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queued_since: Option<u64>,
+    /// The size of the model's context window, which the CLI does not store.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_context_tokens: Option<u64>,
     /// The ids of items that earlier lines have, and that are gone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub removed: Vec<String>,

@@ -107,7 +107,9 @@ impl Marks {
     /// Give it the lines from the newest to the oldest.
     pub fn add_older(&mut self, line: MarkLine) {
         let last_order = self.last_order_of_life.entry(line.life).or_default();
-        for mark in line.marks.into_iter().rev() {
+        for mut mark in line.marks.into_iter().rev() {
+            // An imported file may be a stranger's, and no stored item may pass for an open request.
+            (mark.item.order, mark.item.approval, mark.item.task) = (mark.item.order % (2 * QUEUED), None, None);
             *last_order = (mark.item.order % QUEUED).max(*last_order);
             let key = mark::key(&mark.item).to_owned();
             if !self.removed.contains(&mark.item.id) && self.seen.insert(key.clone()) {
@@ -266,6 +268,8 @@ impl Draft {
 
     pub fn add_result(&mut self, stored: Option<StoredResult>) {
         let (mark_has_outcome, item) = (self.item.is_error.is_some(), &mut self.item);
+        // The failure of a call that a kill cut is only the CLI's note of that, which it may write as late as the next resume.
+        let stored = stored.filter(|stored| self.holds.is_none() || mark_has_outcome || !stored.is_error);
         let Some(StoredResult { outcome, is_error, denied }) = stored else {
             item.status = if self.was_cut { ItemStatus::Interrupted } else { item.status };
             return;
@@ -277,12 +281,9 @@ impl Draft {
         if !mark_has_outcome {
             (item.is_error, item.denied) = (Some(is_error), denied);
             (item.result_truncated, item.truncated) = (outcome.result_truncated, outcome.truncated);
-            // The CLI of a killed sidecar stores the calls that it ends as failed.
-            if self.holds.is_none() || !is_error {
-                item.status = output::status(item);
-            }
+            item.status = output::status(item);
         }
-        if self.holds != Some(Holds::Text) && (mark_has_outcome || item.status != ItemStatus::Interrupted) {
+        if self.holds != Some(Holds::Text) {
             item.text = output::text(item);
         }
     }

@@ -80,7 +80,9 @@ pub fn play(lines: &mut [Line], mode: Mode) -> Verdict {
         Line::Expect(batch) => host.expect(batch),
     });
     let verdict = verdict.and_then(|()| {
-        let has_store = !host.flags.iter().any(|flag| flag.contains(&*with_slashes(&stand_in)));
+        // The stand-in stores nothing, and offline mode refuses a folder in which a login is stored.
+        let has_store = !host.flags.iter().any(|flag| flag.contains(&*with_slashes(&stand_in)))
+            && !host.sandbox.config_dir().join(".credentials.json").exists();
         host.joining.take().map_or(Ok(()), |joining| joining.finish(has_store.then(|| host.launch())))
     });
     verdict.map_err(|problem| {

@@ -187,6 +187,15 @@ fn a_fork_has_the_items_up_to_its_cut() {
 }
 
 #[test]
+fn what_runs_in_a_source_has_ended_for_its_fork() {
+    let (mut s, f) = followed(json!({ "allowed_tools": ["Bash"] }));
+    s.turn(script(json!([in_background(held_bash("never")), "A"])));
+    let fork = s.call("session.resume", json!({ "session_id": f.session, "fork": true }));
+    assert_eq!(outline(&read_all(&mut s, &f.session, 9)), "user tool:running assistant turn");
+    assert_eq!(outline(&read_all(&mut s, &fork["session_id"], 9)), "user tool:interrupted assistant turn");
+}
+
+#[test]
 fn text_that_a_killed_cli_never_stored_stays() {
     let (mut s, mut f) = followed(json!({}));
     let turn = s.submit(script(json!([[{ "text": "Half" }, { "hang": true }]])));
@@ -235,8 +244,8 @@ fn a_session_that_no_sidecar_runs_is_followed_through_its_transcript() {
     let prompt = script(json!([held_bash("go"), "B"]));
     let args = ["cli", "--resume", first.session.as_str().unwrap(), "--allowedTools=Bash", "--print", &prompt];
     let mut terminal = Launch::inside(&s.sandbox)
-        .args(args)
         .command()
+        .args(args)
         .stdin(std::process::Stdio::null())
         .stdout(std::process::Stdio::null())
         .spawn()
@@ -263,6 +272,16 @@ fn a_host_can_ask_for_the_timeline_alone_and_stop_following() {
     s.turn(says("B"));
     assert_eq!((f.items(&s).len(), s.seen("message.completed").len()), (4, 1));
     assert_eq!(read_all(&mut s, &f.session, 2).len(), 7);
+}
+
+#[test]
+fn a_session_that_comes_back_asleep_has_its_context_meter() {
+    let (mut s, mut f) = followed(json!({}));
+    s.turn(says("A"));
+    let meter = |state: &Value| ["context_tokens", "max_context_tokens"].map(|name| state[name].as_u64().unwrap());
+    let before = meter(&s.state());
+    let opened = f.restart(s).call("session.open", json!({ "session_id": f.session }));
+    assert_eq!((meter(&opened), &opened["status"]), (before, &json!("asleep")));
 }
 
 #[test]

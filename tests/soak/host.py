@@ -8,6 +8,7 @@ from collections.abc import Awaitable
 from typing import Any, TypeVar
 
 from conversation import Conversation
+from screen import Screen
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -45,6 +46,7 @@ class Host:
         self.counts: Counter[str] = Counter()
         self.reported_usd: dict[str, float] = {}
         self.conversations: defaultdict[str, Conversation] = defaultdict(Conversation)
+        self.screens: dict[str, Screen] = {}
         self.recent: dict[str, deque[str]] = {}
 
     def write(self, frame: Json) -> None:
@@ -93,6 +95,9 @@ class Host:
         require(frame["id"] in self.responses, f"a response to no open request: {frame}")
         if list(frame.get("result", {})) == ["turn_id"]:
             self.expect_end(frame["result"]["turn_id"])
+        if "items" in (page := frame.get("result", {})):
+            difference = self.screens.setdefault(page["session_id"], Screen(page)).difference(page)
+            require(not difference, f"a late page is not what was followed: {difference}")
         self.responses.pop(frame["id"]).set_result(frame)
 
     def expect_end(self, turn: str) -> None:
@@ -108,6 +113,8 @@ class Host:
     async def take_event(self, op: str, params: Json) -> None:
         session, turn = params["session_id"], params.get("turn_id", "")
         self.conversations[session].take_event(op, params)
+        if session in self.screens:
+            self.screens[session].take_event(op, params)
         if op in ("session.ready", "session.updated"):
             self.states[session] = params
             async with self.state_changed:

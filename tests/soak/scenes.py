@@ -49,13 +49,18 @@ class Actor:
             self.rough_replies: 4,
         }
         cleared_at = 0
+        await self.join_timeline()
         while self.submitted < turns:
-            await self.random.choices(list(scenes), list(scenes.values()))[0]()
+            scene = self.random.choices(list(scenes), list(scenes.values()))[0]
+            await asyncio.gather(scene(), self.join_timeline(self.random.uniform(0, 0.3)))
             if self.submitted - cleared_at >= CONVERSATION_TURNS:
                 cleared_at = self.submitted
                 await self.check_history()
                 await self.expect(Turn((await self.call("input.submit", text="/clear"))["turn_id"], ""))
                 self.live.items.clear()
+                # The sidecar remembers a little of each item that a follower has, which would look like a leak.
+                await self.call("timeline.unfollow")
+                del self.host.screens[self.session]
         # The last turn reports what is left of the cost, and shows that the session still works.
         await self.expect(await self.submit())
         await self.check_history()
@@ -69,6 +74,12 @@ class Actor:
     @property
     def live(self) -> Conversation:
         return self.host.conversations[self.session]
+
+    async def join_timeline(self, after_seconds: float = 0) -> None:
+        """The host holds each page against what it has followed."""
+        await asyncio.sleep(after_seconds)
+        await self.call("timeline.read", follow=True, limit=40)
+        self.host.counts["timelines joined"] += 1
 
     async def check_history(self, tool_id: str | None = None) -> None:
         messages = (await self.call("session.history", limit=10_000, tool_id=tool_id))["messages"]

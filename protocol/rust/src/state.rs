@@ -57,7 +57,7 @@ pub struct State {
     /// stores that as it exits, so a resume lacks what an earlier CLI spent if that one was killed outright.
     #[serde(default)]
     pub total_cost_usd: f64,
-    /// As in `usage.updated`. It is absent while it is not known, as before the first reply.
+    /// As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<u64>,
     /// As in `usage.updated`.

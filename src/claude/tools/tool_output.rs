@@ -7,13 +7,18 @@ use crate::wire::content::Block;
 pub const NO_RESULT: &str = "The call ended without a result.";
 pub const DEFERRED: &str = "The call was deferred, and has not run.";
 
+/// Of a command that fails, the CLI reads only this many characters, and then cuts out their middle with this note.
+pub const MAX_FAILED_OUTPUT: usize = 30_000;
+const CUT: &str = " characters truncated] ...\n\n";
+
 /// How the result of a call begins that did not run to its end.
-const STOPPED: [&str; 5] = [
+const STOPPED: [&str; 6] = [
     NO_RESULT,
     DEFERRED,
     "The user doesn't want to proceed with this tool use",
     "The user doesn't want to take this action right now",
     "[Request interrupted by user",
+    "[Tool call interrupted",
 ];
 
 /// These have no output. Their result tells the model that they worked, or what to do next.
@@ -90,6 +95,7 @@ fn without_notes(name: &str, text: &str) -> String {
     text = text.strip_prefix("<tool_use_error>").and_then(|it| it.strip_suffix("</tool_use_error>")).unwrap_or(text);
     if is_shell(name) && text.starts_with("Exit code ") {
         text = text.split_once('\n').map_or("", |(_, output)| output);
+        text = text.rsplit_once(CUT).map_or(text, |(_, end)| end);
     }
     if name == "WebSearch" {
         text = text.split_once("\nREMINDER:").map_or(text, |(results, _)| results.trim_end());
@@ -126,6 +132,7 @@ mod tests {
     fn the_words_for_the_model_are_left_out() {
         for (name, content, is_error, output) in [
             ("Bash", "Exit code 3\nout\nerr", true, "out\nerr"),
+            ("Bash", "Exit code 1\n1\n\n... [9 characters truncated] ...\n\n7", true, "7"),
             ("Bash", "(Bash completed with no output)", false, ""),
             ("Edit", "<tool_use_error>No such file</tool_use_error>", true, "No such file"),
             ("Write", "File created successfully at: /a", false, ""),

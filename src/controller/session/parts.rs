@@ -36,6 +36,7 @@ use crate::controller::durable::DurableState;
 use crate::controller::owner::Owner;
 use crate::store::TranscriptId;
 use crate::timeline::live::Fact;
+use crate::timeline::mark::MarkLine;
 use crate::wire::events::{Event, Notice, NoticeCode};
 use crate::wire::state::{State, Status};
 use crate::wire::turn::Origin;
@@ -152,7 +153,11 @@ impl Parts {
     /// Sends the record all that has changed. Nothing is written for a session that may yet fail to start.
     pub fn write_record(&mut self, cx: &mut Context) {
         self.show(cx);
-        self.timeline.live.take_marks().into_iter().for_each(|line| self.record.note_marks(line));
+        if let Some(line) = self.timeline.live.take_marks() {
+            let is_known = self.meters.max_context_guessed().is_none();
+            let max_context_tokens = self.meters.max_context_tokens().filter(|_| is_known);
+            self.record.note_marks(MarkLine { max_context_tokens, ..line });
+        }
         if self.lifecycle.is_ready() {
             self.record.write(self.key, &self.durable, cx);
         }

@@ -58,7 +58,8 @@ impl Session {
         parts.durable.resolved = Some(found.resolved);
         parts.cli_info.warn(found.warnings);
         parts.timeline.note_store(found.store);
-        parts.timeline.live.go_on_after(found.last_order);
+        parts.timeline.live.go_on_after(found.left_off.last_order);
+        parts.meters.note_stored(found.left_off);
         parts.meters.note_launch(found.carried.cost_usd);
         parts.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
         parts.durable.locations.renew(std::mem::take(&mut found.surveyed.locations));

@@ -3,6 +3,7 @@
 pub mod attachments;
 mod boundary;
 pub mod branch;
+pub mod context;
 pub mod cost;
 pub mod cut;
 pub mod history;

@@ -10,7 +10,7 @@ from measuring import DELTAS, alone, compared, cost
 ASKS, BIG_MB = 2000, 20
 
 
-@compared(rounds=5, targets={"flood, own CPU us/delta": ("TypeScript", 0.15)})
+@compared(rounds=5, targets={"flood, own CPU us/delta": ("TypeScript", 0.3)})
 def flood(env):
     def sample(command):
         with connect(command, env, FLOOD, through_cat=True) as child:

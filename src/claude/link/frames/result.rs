@@ -244,7 +244,7 @@ impl Spend {
         Self::read(model, ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"])
     }
 
-    pub(super) fn of_usage(usage: &Fields) -> Self {
+    pub fn of_usage(usage: &Fields) -> Self {
         Self::read(usage, ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
     }
 

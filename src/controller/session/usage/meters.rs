@@ -10,6 +10,7 @@ use crate::claude::link::answers::UsageCheck;
 use crate::claude::link::frames::TurnResult;
 use crate::claude::link::spend_by_model::SpendByModel;
 use crate::controller::durable::rounded_usd;
+use crate::store::LeftOff;
 use crate::wire::meters::{ModelUsage, Quota, UsageUpdated};
 
 /// The least time between two checks that each cost a request to the account's server.
@@ -35,6 +36,8 @@ pub struct Meters {
     context_tokens: Option<u64>,
     max_context_tokens: Option<u64>,
     window_is_guessed: bool,
+    /// The state has these figures until a CLI has told newer ones.
+    stored: LeftOff,
     /// The context's size after each reply that the host has not been told of.
     untold_replies: VecDeque<u64>,
     told: Option<UsageUpdated>,
@@ -131,12 +134,16 @@ impl Meters {
         self.context_tokens = Some(tokens);
     }
 
+    pub fn note_stored(&mut self, stored: LeftOff) {
+        self.stored = stored;
+    }
+
     pub fn context_tokens(&self) -> Option<u64> {
-        self.context_tokens
+        self.context_tokens.or(self.stored.context_tokens)
     }
 
     pub fn max_context_tokens(&self) -> Option<u64> {
-        self.max_context_tokens
+        self.max_context_tokens.or(self.stored.max_context_tokens)
     }
 
     pub fn note_reply(&mut self, context_tokens: Option<u64>) {
