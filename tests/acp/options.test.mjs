@@ -136,3 +136,10 @@ test("the adapter's variables for thinking are followed", async (t) => {
   await limited.thread.say("hi");
   assert.equal(limited.machine.lastRequest().thinking.budget_tokens, 2000);
 });
+
+test("a switch is a boolean for a client that takes those", async (t) => {
+  const { thread } = await open(t, { can: { session: { configOptions: { boolean: {} } } } });
+  assert.equal(current(await thread.set("model", "fable")).fast, false);
+  const set = await thread.call("session/set_config_option", { configId: "fast", type: "boolean", value: true });
+  assert.equal(current(set).fast, true);
+});

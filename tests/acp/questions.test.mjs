@@ -100,7 +100,7 @@ test("a cancel withdraws the open request, and a late yes runs nothing", async (
 
 /** A session in plan mode whose model has written its plan. */
 async function planned(t) {
-  const opened = await open(t);
+  const opened = await open(t, { can: { plan: {} } });
   await opened.thread.call("session/set_mode", { modeId: "plan" });
   await opened.thread.say("quince");
   const [file_path] = JSON.stringify(opened.machine.lastRequest()).match(/\/[\w./-]+\/plans\/[\w-]+\.md/);
@@ -116,6 +116,7 @@ test("a rejected plan cancels the prompt, and an approved one changes the mode",
     [asked[0].toolCall.kind, asked[0].toolCall.content[0].content.text],
     ["switch_mode", "Paint it blue."],
   );
+  assert.equal(thread.updates("plan_update")[0].plan.content, "Paint it blue.");
   const always = asked[0].options.filter((option) => option.kind === "allow_always").map((option) => option.optionId);
   assert.deepEqual([always[0], always.at(-1)], ["exit-plan-accept-edits", "exit-plan-keep-context"]);
   editor.answer("exit-plan-default");
@@ -131,6 +132,8 @@ test("a plan can be carried out in a fresh context", async (t) => {
   assert.equal(thread.calls()[0].status, "completed");
   assert.equal(thread.updates("current_mode_update").at(-1).currentModeId, "auto");
   assert.doesNotMatch(JSON.stringify(machine.lastRequest().messages), /quince/);
+  const loaded = await editor.open("load", { sessionId: thread.sessionId });
+  assert.doesNotMatch(loaded.text("user_message_chunk"), /\/clear|approved/);
 });
 
 test("Claude's questions are a form, or else the options of approvals", async (t) => {

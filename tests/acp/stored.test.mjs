@@ -43,6 +43,15 @@ test("a load after /compact has the whole conversation, and the summary is not t
   assert.equal(thread.calls()[0].title, "Compact the conversation");
 });
 
+test("a load shows no change of model as a prompt or an answer", async (t) => {
+  const first = await open(t);
+  await first.thread.say("one");
+  await first.thread.set("model", "sonnet");
+  await first.thread.say("two");
+  const thread = await reopened(first, "load");
+  assert.deepEqual([thread.text(USER), thread.text()], ["onetwo", "You said: oneYou said: two"]);
+});
+
 test("a resume replays nothing, and the model remembers", async (t) => {
   const first = await open(t);
   await first.thread.say("quince");
@@ -175,11 +184,12 @@ test("a close cancels the running prompt, and the session is gone", async (t) =>
   await assert.rejects(thread.prompt("hi"), { code: -32002 });
 });
 
-test("after /clear the client's id means the new conversation", async (t) => {
+test("after /clear a load shows both conversations, and the id stays", async (t) => {
   const first = await open(t);
   for (const prompt of ["before", "/clear", "after"]) await first.thread.say(prompt);
   const thread = await reopened(first, "load");
-  assert.match(thread.text(USER), /^(\/clear)?after$/);
+  assert.equal(thread.text(USER), "before/clearafter");
+  assert.match(thread.text(), /before.*context was cleared.*after/s);
   const { sessions } = await thread.editor.call("session/list", {});
   assert.equal(sessions.find((it) => it.sessionId === thread.sessionId).title, "before");
 });

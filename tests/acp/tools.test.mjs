@@ -94,3 +94,40 @@ test("the task list is a plan and no call, also after a load", async (t) => {
   const loaded = await (await machine.start()).open("load", { sessionId: thread.sessionId });
   assert.deepEqual([loaded.updates("plan").at(-1).entries, loaded.calls()], [entries, []]);
 });
+
+test("a stopped command keeps its output, and shows none of the text for the model", async (t) => {
+  const { editor, thread } = await open(t, { can: { _meta: { terminal_output: true } } });
+  editor.answer("allow-once");
+  const prompt = thread.prompt(script(bash("echo early; sleep 600")));
+  await thread.until("tool_call_update", (update) => update._meta?.terminal_output);
+  thread.cancel();
+  await prompt;
+  const pieces = thread.updates("tool_call_update").map((update) => update._meta?.terminal_output?.data);
+  assert.deepEqual([pieces.join(""), thread.calls()[0].rawOutput], ["early\n", "early\n"]);
+});
+
+test("a subagent is a session of its own for a client that asks, also after a load", async (t) => {
+  const { machine, editor, thread } = await open(t, { can: { subagents: {} } });
+  const asked = editor.answer("allow-once");
+  const prompt = script(bash("touch made"), "Private");
+  await thread.say(script(tool("Agent", { description: "Look", prompt, run_in_background: true }), "Begun."));
+  await editor.close();
+  const loaded = await (await machine.start({ can: { subagents: {} } })).open("load", { sessionId: thread.sessionId });
+  for (const parent of [thread, loaded]) {
+    const updates = parent.updates("subagent_update");
+    assert.deepEqual(updates.map((it) => `${it.title} ${it.state.state}`), ["Look running", "Look idle"]);
+    const child = new parent.constructor(parent.editor, updates[0].sessionId, {}, 0);
+    assert.deepEqual([child.text(), child.calls()[0].title, parent.calls().length], ["Private", "touch made", 1]);
+    assert.equal(asked[0].sessionId, child.sessionId);
+  }
+});
+
+test("a running task's progress shows in its call", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  editor.answer("allow-once");
+  const prompt = script(bash("until [ -e go ]; do sleep 0.05; done", { description: "Wait for it" }), "Done");
+  const said = thread.say(script(tool("Agent", { description: "Look", prompt, run_in_background: true }), "Begun."));
+  await thread.until("tool_call_update", (update) => /Wait for it/.test(update.content?.[1]?.content.text));
+  machine.write("go");
+  await said;
+});

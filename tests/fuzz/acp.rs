@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::client::Capabilities;
 use super::rpc::{Message, decode, params};
-use super::{config, content, diff, handshake, prompt, providers, setup, stored};
+use super::{config, content, handshake, prompt, providers, setup, stored};
 use crate::claude::tools::{questions, tool_view};
 use crate::transport::lines::Line;
 use crate::wire::options::Start;
@@ -14,7 +14,6 @@ use crate::wire::options::Start;
 /// Reads a line as the params of every method. Gives the ops that come of it, with their params.
 pub fn ops_of(line: &[u8]) -> Vec<(&'static str, serde_json::Value)> {
     decode(&mut Line::TooLong { start: line.into() });
-    diff::hunks(&String::from_utf8_lossy(line).replace("\\n", "\n"));
     let mut line = Line::Whole(line.into());
     let text = match decode(&mut line) {
         Message::Call { params, .. } | Message::Response { outcome: Ok(params), .. } => params,

@@ -65,7 +65,7 @@ impl Listener for Agent {
         }
     }
 
-    fn take_event(self: Rc<Self>, event: Event) {
+    fn take_event(&self, event: Event) {
         self.show_event(event);
     }
 
@@ -76,6 +76,8 @@ impl Listener for Agent {
     fn lose_sessions(&self, why: &str) {
         self.asks.take().values().for_each(CancellationToken::cancel);
         for session in self.sessions.borrow().values() {
+            session.tools.borrow_mut().abandon_all();
+            session.shown.borrow_mut().is_followed = false;
             session.abandon_prompts(why);
             session.lose_cli();
         }

@@ -11,7 +11,6 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::agent::Agent;
-use super::events::call_ref;
 use super::permissions::{self, PermissionOption, allow, deny};
 use super::session::Session;
 use super::update::ToolCall;
@@ -88,8 +87,7 @@ impl Agent {
         }
         let change = permissions::whole_change(request).await;
         session.until(|| session.is_greeted.get()).await;
-        let tool = call_ref(&request.tool);
-        let (thread, mut call) = (session.name.clone(), session.tools.borrow().await_approval(tool, &request.input));
+        let (thread, mut call) = session.tools.borrow_mut().for_approval(request);
         if let Some(change) = change {
             call.content = Some(vec![change]);
         }
@@ -102,12 +100,10 @@ impl Agent {
         };
         // The user may have typed in the file while the approval was open.
         if result.behavior == Behavior::Allow
-            && let Some(objection) = self.prepare_file(session, tool.id, tool.name, &request.input).await
+            && let Some(objection) =
+                self.prepare_file(session, &request.tool.tool_id, &request.tool.tool_name, &request.input).await
         {
             result = deny(&objection);
-        }
-        if result.behavior == Behavior::Allow {
-            session.tools.borrow().resume(tool);
         }
         result
     }

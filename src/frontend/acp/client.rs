@@ -29,6 +29,8 @@ pub struct Capabilities {
     pub notices: bool,
     pub compaction: bool,
     pub subagent_text: bool,
+    pub subagent_sessions: bool,
+    pub markdown_plans: bool,
     pub boolean_options: bool,
     /// Its `fs/*` methods read and write the editor's buffers, and a write is saved and offered for review.
     pub buffers: bool,
@@ -54,6 +56,8 @@ impl Capabilities {
             notices: has("/session/notices"),
             compaction: has("/session/compaction"),
             subagent_text: has("/_meta/subagent-transcript"),
+            subagent_sessions: has("/subagents"),
+            markdown_plans: has("/plan"),
             boolean_options: has("/session/configOptions/boolean"),
             buffers: is_zed && has("/fs/readTextFile") && has("/fs/writeTextFile"),
             shows_all_options: is_zed,

@@ -20,6 +20,8 @@ pub enum Command {
     SideQuestion(String),
     Mcp(String),
     Rewind(String),
+    Diff(String),
+    Undo(String),
     Trust,
 }
 
@@ -35,6 +37,8 @@ pub fn find(session: &Session, prompt: &[PromptBlock]) -> Option<Command> {
         "/btw" => Some(Command::SideQuestion(argument())),
         "/mcp" => Some(Command::Mcp(argument())),
         "/rewind" => Some(Command::Rewind(argument())),
+        "/diff" => Some(Command::Diff(argument())),
+        "/undo" => Some(Command::Undo(argument())),
         "/trust" if argument().is_empty() => Some(Command::Trust),
         _ => None,
     }
@@ -71,6 +75,8 @@ impl Session {
         let mut own = vec![
             entry("btw", "Ask a side question, which leaves no trace in the conversation", "question"),
             entry("mcp", "List the MCP servers, or reconnect one and log in to it", "[reconnect|enable|disable NAME]"),
+            entry("diff", "Show what Claude has changed in files, by its commands too", "[path]"),
+            entry("undo", "Take back Claude's last changes to files, and keep the conversation", "[all|back]"),
             entry("rewind", "Take back the last prompt; with `files`, also undo its edits", "[files]"),
         ];
         if !self.traits.borrow().withheld.is_empty() {
@@ -93,6 +99,8 @@ impl Agent {
                 prompt.cancelled.run_until_cancelled(self.mcp_command(session, &argument)).await.transpose()?
             }
             Command::Rewind(argument) => self.in_turn(session, prompt, self.rewind(session, &argument)).await?,
+            Command::Diff(path) => self.in_turn(session, prompt, self.diff(session, path)).await?,
+            Command::Undo(argument) => self.in_turn(session, prompt, self.undo(session, &argument)).await?,
             Command::Trust => self.in_turn(session, prompt, self.trust_command(session)).await?,
         };
         if let Some(answer) = answer {

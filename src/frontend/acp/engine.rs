@@ -29,7 +29,7 @@ type Outcome = Result<Box<Response>, Refusal>;
 pub trait Listener {
     /// It sees each response in its place among the events, which the caller that waits for it does not.
     fn see_response(&self, response: &Response);
-    fn take_event(self: Rc<Self>, event: Event);
+    fn take_event(&self, event: Event);
     fn take_request(self: Rc<Self>, id: u64, request: Request);
     /// The daemon is gone, and its sessions with it. The next call starts another.
     fn lose_sessions(&self, why: &str);

@@ -1,17 +1,17 @@
 //! The Agent Client Protocol, version 1, which editors speak. `docs/acp.md` is its manual.
 //!
-//! Each request of the client is a task that calls the `Engine`. The sessions' events and requests are translated as
+//! Each request of the client is a task that calls the `Engine`. The sessions' items and events are translated as
 //! they are delivered, so all that a request caused is written before its response.
 
 mod account;
 mod agent;
 mod asks;
 mod buffers;
+mod changes;
 mod client;
 mod commands;
 mod config;
 mod content;
-mod diff;
 mod elsewhere;
 mod engine;
 mod events;
@@ -19,6 +19,7 @@ mod events;
 #[path = "../../../tests/fuzz/acp.rs"]
 pub mod fuzz;
 mod handshake;
+mod items;
 mod mcp;
 mod names;
 mod opening;
@@ -27,7 +28,6 @@ mod prompt;
 mod providers;
 mod questions;
 mod relay;
-mod replay;
 mod rewind;
 mod rpc;
 mod session;

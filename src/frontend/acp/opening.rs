@@ -97,6 +97,9 @@ impl Agent {
                 Phase::Opening => {
                     let opened = async {
                         self.launch(&session, source).await?;
+                        if opening != Opening::Load {
+                            self.follow(&session).await?;
+                        }
                         self.set_first_options(&session, first_options).await
                     };
                     if let Err(error) = opened.await {
@@ -160,6 +163,7 @@ impl Agent {
                 outcome => outcome?,
             }
             session.needs_opening.set(false);
+            self.follow(session).await?;
         } else if session.has_old_login.get() {
             let setup = session.setup.borrow().clone();
             let env = self.prepare(setup).await?.options.env;
@@ -358,6 +362,7 @@ impl Agent {
         } else {
             self.engine.call::<call::Close>(target(session.id)).await.ok();
         }
+        self.engine.call::<call::Unfollow>(target(session.id)).await.ok();
         session.phase.set(Phase::Closed);
         session.changed.notify_waiters();
         self.sessions.borrow_mut().remove(&session.id);

@@ -20,7 +20,9 @@ use crate::json::Raw;
 use crate::wire::input::{InputBlock, Mode, Submit};
 use crate::wire::ops::call;
 use crate::wire::session::{Interrupt, SetPermission};
-use crate::wire::turn::{TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
+use crate::wire::turn::{TurnError, TurnErrorCode, TurnStatus, Usage, WorkCompleted};
+
+pub const PLAN_REQUEST: &str = "The user approved this plan. Carry it out.\n\n";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,10 +47,8 @@ pub struct Prompt {
     /// It has something to do that no queue of the engine orders, so later prompts are not submitted yet.
     pub goes_first: Cell<bool>,
     has_begun: Cell<bool>,
-    /// Its own turn, while that waits or runs.
-    turn_id: Cell<Option<Uuid>>,
-    /// The subagents that ran when it began, which it does not wait for.
-    earlier_subagents: RefCell<Vec<String>>,
+    /// The inputs whose work is not done: its own, and then the steers that came meanwhile.
+    inputs: RefCell<Vec<Uuid>>,
     usage: Cell<Usage>,
     was_interrupted: Cell<bool>,
     error: RefCell<Option<TurnError>>,
@@ -62,7 +62,11 @@ impl Prompt {
     }
 
     pub fn has_turn(&self) -> bool {
-        self.turn_id.get().is_some()
+        !self.inputs.borrow().is_empty()
+    }
+
+    fn first_input(&self) -> Option<Uuid> {
+        self.inputs.borrow().first().copied()
     }
 
     fn response(&self, is_quota_used_up: bool) -> Result<Value> {
@@ -110,15 +114,13 @@ impl Session {
         self.prompts.borrow().iter().take_while(|open| !std::ptr::eq(&***open, prompt)).any(|open| fits(open))
     }
 
-    pub fn is_queued(&self, turn_id: Uuid) -> bool {
-        self.prompts.borrow().iter().any(|prompt| prompt.turn_id.get() == Some(turn_id) && !prompt.has_begun())
+    pub fn prompt_of(&self, turn_id: Uuid) -> Option<Rc<Prompt>> {
+        self.prompts.borrow().iter().find(|prompt| prompt.inputs.borrow().contains(&turn_id)).cloned()
     }
 
     pub fn begin_turn(&self, turn_id: Uuid) {
-        if let Some(prompt) = self.prompts.borrow().iter().find(|prompt| prompt.turn_id.get() == Some(turn_id)) {
-            if !prompt.has_begun.replace(true) {
-                prompt.earlier_subagents.replace(self.work.borrow().subagents.clone());
-            }
+        if let Some(prompt) = self.prompt_of(turn_id) {
+            prompt.has_begun.set(true);
             self.stream.borrow_mut().begin_prompt();
             self.changed.notify_waiters();
         }
@@ -128,41 +130,24 @@ impl Session {
         self.prompts.borrow().iter().rfind(|prompt| prompt.has_begun()).cloned()
     }
 
-    /// A turn that is no prompt's own, such as a steer or a subagent's follow-up, counts for the oldest that is open.
-    /// Gives whether a prompt's response will tell of the turn's error.
-    pub fn end_turn(&self, turn: &TurnCompleted) -> bool {
-        let prompts = self.prompts.borrow();
-        let owner = prompts.iter().find(|prompt| prompt.turn_id.get() == Some(turn.turn_id));
-        let Some(prompt) = owner.or_else(|| prompts.iter().find(|prompt| prompt.has_begun())) else { return false };
-        prompt.count(turn.usage);
-        if owner.is_some() {
-            prompt.turn_id.set(None);
-            prompt.was_interrupted.set(turn.status == TurnStatus::Interrupted);
-        }
-        // A turn that ran before the prompt's own is none of its work.
-        let is_its_work = prompt.turn_id.get().is_none();
-        if let Some(error) = turn.error.as_ref().filter(|_| is_its_work) {
+    pub fn end_work(&self, work: &WorkCompleted) {
+        let Some(prompt) = self.prompt_of(work.turn_id) else { return };
+        prompt.inputs.borrow_mut().retain(|id| *id != work.turn_id);
+        prompt.count(work.usage);
+        prompt.was_interrupted.set(work.status == TurnStatus::Interrupted);
+        if let Some(error) = &work.error {
             prompt.error.borrow_mut().get_or_insert_with(|| error.clone());
         }
         self.changed.notify_waiters();
-        is_its_work
     }
 
     /// The engine will tell no more of them.
     pub fn abandon_prompts(&self, why: &str) {
         for prompt in self.prompts.borrow().iter().filter(|prompt| prompt.has_begun() || prompt.has_turn()) {
-            prompt.turn_id.set(None);
+            prompt.inputs.take();
             prompt.error.replace(Some(TurnError::new(TurnErrorCode::CliExited, why)));
         }
         self.changed.notify_waiters();
-    }
-
-    /// The CLI died, and with it the subagents that prompts were waiting for.
-    pub fn fail_waiting_prompts(&self, why: &str) {
-        for prompt in self.prompts.borrow().iter().filter(|prompt| prompt.has_begun() && prompt.turn_id.get().is_none())
-        {
-            prompt.error.borrow_mut().get_or_insert_with(|| TurnError::new(TurnErrorCode::CliExited, why));
-        }
     }
 }
 
@@ -211,18 +196,6 @@ impl Agent {
             prompt.goes_first.set(true);
             self.start_afresh(session, prompt, plan, mode).await?;
         }
-        prompt.goes_first.set(false);
-        session.changed.notify_waiters();
-        let had_subagents = Cell::new(false);
-        let is_done = || {
-            let (work, earlier) = (session.work.borrow(), prompt.earlier_subagents.borrow());
-            let has_own_subagents = work.subagents.iter().any(|task| !earlier.contains(task));
-            // A session that is busy with the next prompt owes this one nothing, unless its subagents have yet to report.
-            had_subagents.set(had_subagents.get() || has_own_subagents);
-            let has_moved_on = !had_subagents.get() && session.prompts.borrow().iter().any(|other| other.has_turn());
-            !prompt.has_begun() || !has_own_subagents && (!work.is_busy || has_moved_on)
-        };
-        prompt.cancelled.run_until_cancelled(session.until(is_done)).await;
         Ok(())
     }
 
@@ -231,13 +204,39 @@ impl Agent {
         if prompt.cancelled.is_cancelled() {
             return Ok(());
         }
-        let turn_id = Uuid::new_v4();
-        prompt.turn_id.set(Some(turn_id));
-        let submitted = self.engine.call::<call::Submit>(submit(session, blocks, Mode::Queue, Some(turn_id)));
+        let submitted = self.submit(session, Some(prompt), blocks, Mode::Queue);
         drop(control);
         submitted.await?;
-        session.until(|| prompt.turn_id.get().is_none()).await;
+        session.until(|| !prompt.has_turn()).await;
         Ok(())
+    }
+
+    /// The request is made at once. `prompt` stays open until the work that comes of it is done.
+    fn submit<'a>(
+        &self,
+        session: &Session,
+        prompt: Option<&'a Prompt>,
+        blocks: Vec<InputBlock>,
+        mode: Mode,
+    ) -> impl Future<Output = Result<()>> + use<'a> {
+        let (id, literal) = (Uuid::new_v4(), Some(session.traits.borrow().literal_prompts));
+        session.shown.borrow_mut().whole.insert(id.to_string());
+        prompt.inspect(|prompt| prompt.inputs.borrow_mut().push(id));
+        let (session_id, content) = (session.address(), Some(blocks));
+        let submitted = self.engine.call::<call::Submit>(Submit {
+            session_id,
+            text: None,
+            content,
+            mode: Some(mode),
+            literal,
+            turn_id: Some(id),
+        });
+        async move {
+            let forget =
+                |_: &_| prompt.iter().for_each(|prompt| prompt.inputs.borrow_mut().retain(|other| *other != id));
+            submitted.await.inspect_err(forget)?;
+            Ok(())
+        }
     }
 
     /// Carries out an approved plan in a conversation that holds nothing else.
@@ -248,7 +247,7 @@ impl Agent {
         }
         let set = SetPermission { session_id: session.address(), permission_mode: mode.into() };
         self.engine.call::<call::SetPermission>(set).await?;
-        let request = format!("The user approved this plan. Carry it out.\n\n{plan}");
+        let request = format!("{PLAN_REQUEST}{plan}");
         self.run_turn(session, prompt, vec![content::text(request)]).await
     }
 
@@ -259,13 +258,15 @@ impl Agent {
             return Err(Error::bad_param("prompt", "is blank; send some text"));
         }
         let _control = self.take_control(&session).await?;
-        let is_at_work =
-            |prompt: &Rc<Prompt>| (prompt.has_begun() || prompt.has_turn()) && !prompt.cancelled.is_cancelled();
-        let is_running = session.prompts.borrow().iter().any(is_at_work);
+        let is_at_work = |prompt: &&Rc<Prompt>| prompt.has_turn() && !prompt.cancelled.is_cancelled();
+        let running = session.prompts.borrow().iter().find(is_at_work).cloned();
+        let is_running = running.is_some();
         if !is_running && params.meta["steering"]["idleBehavior"] == "promptRequired" {
             return Ok(json!({ "outcome": "promptRequired", "reason": "noRunningTurn" }));
         }
-        self.engine.call::<call::Submit>(submit(&session, blocks, Mode::Steer, None)).await?;
+        self.submit(&session, running.as_deref(), blocks, Mode::Steer)
+            .await
+            .inspect_err(|_| session.changed.notify_waiters())?;
         Ok(json!({ "outcome": if is_running { "injected" } else { "startedNewTurn" } }))
     }
 
@@ -285,8 +286,9 @@ impl Agent {
         let others_wait = session.prompts.borrow().iter().any(|other| other.has_turn() && !other.has_begun());
         if prompt.has_begun() && !others_wait {
             self.stop_work(&session).await;
-        } else if let turn_id @ Some(_) = prompt.turn_id.get() {
-            let interrupt = Interrupt { session_id: session.address(), turn_id, stop_tasks: None };
+        } else if let turn_id @ Some(_) = prompt.first_input() {
+            let stop_tasks = Some(prompt.has_begun() && session.work.borrow().has_subagents);
+            let interrupt = Interrupt { session_id: session.address(), turn_id, stop_tasks };
             self.engine.call::<call::Interrupt>(interrupt).await.ok();
         }
     }
@@ -294,7 +296,7 @@ impl Agent {
     /// A shell in the background, such as a dev server, goes on unless subagents have to be stopped.
     async fn stop_work(&self, session: &Session) {
         let _control = session.control.lock().await;
-        let has_subagents = || !session.work.borrow().subagents.is_empty();
+        let has_subagents = || session.work.borrow().has_subagents;
         let interrupt = |stop_tasks| {
             let interrupt = Interrupt { session_id: session.address(), turn_id: None, stop_tasks: Some(stop_tasks) };
             self.engine.call::<call::Interrupt>(interrupt)
@@ -305,10 +307,4 @@ impl Agent {
             interrupt(true).await.ok();
         }
     }
-}
-
-fn submit(session: &Session, blocks: Vec<InputBlock>, mode: Mode, turn_id: Option<Uuid>) -> Submit {
-    let literal = Some(session.traits.borrow().literal_prompts);
-    let session_id = session.address();
-    Submit { session_id, text: None, content: Some(blocks), mode: Some(mode), literal, turn_id }
 }

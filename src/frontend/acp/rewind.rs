@@ -3,13 +3,13 @@
 use uuid::Uuid;
 
 use super::agent::Agent;
-use super::content;
 use super::rpc::{Error, Result};
 use super::session::Session;
+use super::{changes, content};
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::call;
 use crate::wire::session::Rewind;
-use crate::wire::stored::{HistoryBody, HistoryMessage, PromptOrigin};
+use crate::wire::stored::{HistoryBody, HistoryMessage, HistoryParams, PromptOrigin};
 
 impl Agent {
     /// Gives what to tell the user. The caller holds `control`.
@@ -29,17 +29,24 @@ impl Agent {
             }
             Err(refusal) => return Err(refusal.into()),
         };
-        let effect = match &rewound.files_changed[..] {
-            [] => "No file was changed back.".into(),
-            changed => format!("These files were restored: {}.", changed.join(", ")),
-        };
+        let left_out =
+            changes::left_out(&rewound.conflicts.unwrap_or_default(), &rewound.not_covered.unwrap_or_default());
+        let effect =
+            changes::describe(&rewound.files_changed) + &left_out.map_or(String::new(), |rows| format!("\n\n{rows}"));
         let quoted = content::without_context(&rewound.text).replace('\n', "\n> ");
         Ok(format!("Claude has forgotten this prompt and its answer:\n\n> {quoted}\n\n{effect}"))
     }
 
     async fn last_prompt(&self, session: &Session) -> Result<Option<Uuid>> {
-        let history = self.history(session, |message| turn_of_prompt(message).is_some()).await?;
-        Ok(history.iter().find_map(turn_of_prompt).and_then(|turn_id| turn_id.parse().ok()))
+        let mut params = HistoryParams { session_id: Some(session.id), ..HistoryParams::default() };
+        loop {
+            let page = self.engine.call::<call::History>(params.clone()).await?;
+            let turn_id = page.messages.iter().rev().find_map(turn_of_prompt);
+            if turn_id.is_some() || page.next_cursor.is_none() {
+                return Ok(turn_id.and_then(|turn_id| turn_id.parse().ok()));
+            }
+            params.cursor = page.next_cursor;
+        }
     }
 }
 

@@ -12,13 +12,14 @@ use super::buffers::Buffers;
 use super::client::Client;
 use super::commands::CommandEntry;
 use super::config::Choices;
+use super::items::Shown;
 use super::mcp::Servers;
 use super::opening::Opening;
 use super::prompt::Prompt;
 use super::setup::{Setup, Traits};
 use super::stream::Stream;
 use super::tools::Tools;
-use super::update::{Severity, Update};
+use super::update::{self, PlanEntry, Severity, Update};
 use crate::wire::state::{State, Status, TaskKind, Todo, TodoStatus};
 
 pub struct Session {
@@ -36,6 +37,7 @@ pub struct Session {
     pub choices: RefCell<Choices>,
     pub commands: RefCell<Vec<CommandEntry>>,
     pub prompts: RefCell<Vec<Rc<Prompt>>>,
+    pub shown: RefCell<Shown>,
     pub stream: RefCell<Stream>,
     pub tools: RefCell<Tools>,
     pub servers: RefCell<Servers>,
@@ -53,6 +55,8 @@ pub struct Session {
     pub needs_opening: Cell<bool>,
     pub lacks_live_output: Cell<bool>,
     pub has_title: Cell<bool>,
+    /// What takes back the last `/undo`.
+    pub last_undo: Cell<Option<Uuid>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,8 +74,8 @@ pub struct Work {
     /// It has a CLI in this engine.
     pub is_awake: bool,
     pub has_tasks: bool,
-    /// The tasks that a prompt waits for: all but the shells, which may run for ever.
-    pub subagents: Vec<String>,
+    /// A task other than a shell runs.
+    pub has_subagents: bool,
     pub title: Option<String>,
     pub todos: Vec<Todo>,
 }
@@ -93,6 +97,8 @@ impl Session {
             commands: RefCell::default(),
             prompts: RefCell::default(),
             servers: RefCell::default(),
+            shown: RefCell::default(),
+            last_undo: Cell::new(None),
             phase: Cell::new(Phase::Opening),
             has_old_login: Cell::new(false),
             needs_opening: Cell::new(false),
@@ -140,12 +146,11 @@ impl Session {
     }
 
     pub fn take_state(&self, state: &State) {
-        let subagents = state.tasks.iter().filter(|task| task.kind != TaskKind::Shell);
         let before = self.work.replace(Work {
             is_busy: !matches!(state.status, Status::Idle | Status::Asleep),
             is_awake: state.status != Status::Asleep,
             has_tasks: !state.tasks.is_empty(),
-            subagents: subagents.map(|task| task.task_id.clone()).collect(),
+            has_subagents: state.tasks.iter().any(|task| task.kind != TaskKind::Shell),
             title: state.title.clone(),
             todos: state.todos.clone().unwrap_or_default(),
         });
@@ -164,11 +169,11 @@ impl Session {
     pub fn send_plan(&self) {
         let entry = |todo: &Todo| {
             let status = match todo.status {
-                TodoStatus::InProgress => "in_progress",
-                TodoStatus::Completed => "completed",
-                TodoStatus::Pending | TodoStatus::Unknown => "pending",
+                TodoStatus::InProgress => update::Status::InProgress,
+                TodoStatus::Completed => update::Status::Completed,
+                TodoStatus::Pending | TodoStatus::Unknown => update::Status::Pending,
             };
-            json!({ "content": todo.text, "priority": "medium", "status": status })
+            PlanEntry { content: todo.text.clone(), priority: "medium", status }
         };
         self.send(Update::Plan { entries: self.work.borrow().todos.iter().map(entry).collect() });
     }

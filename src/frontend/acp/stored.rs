@@ -1,4 +1,4 @@
-//! Stored sessions: `session/list`, `session/delete`, and the reading of a conversation.
+//! Stored sessions: `session/list` and `session/delete`.
 
 use std::path::PathBuf;
 
@@ -8,12 +8,11 @@ use serde_json::{Value, json};
 use super::agent::{Agent, SessionParams, session_id};
 use super::engine::target;
 use super::rpc::Result;
-use super::session::Session;
 use super::setup::absolute;
 use super::titles::title_of;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::call;
-use crate::wire::stored::{DeleteParams, HistoryMessage, HistoryParams, ListParams};
+use crate::wire::stored::{DeleteParams, ListParams};
 
 /// Some clients never ask for a second page.
 const PAGE_SIZE: u32 = 1000;
@@ -61,25 +60,6 @@ impl Agent {
         {
             Err(refusal) if refusal.code != ErrorCode::UnknownSession => Err(refusal.into()),
             _ => Ok(()),
-        }
-    }
-
-    /// The conversation, newest first. It goes back to the start, or else to the first page in which one `is_enough`.
-    pub async fn history(
-        &self,
-        session: &Session,
-        is_enough: fn(&HistoryMessage) -> bool,
-    ) -> Result<Vec<HistoryMessage>> {
-        let session_id = Some(session.id);
-        let mut params = HistoryParams { session_id, limit: Some(PAGE_SIZE), ..HistoryParams::default() };
-        let mut messages = Vec::new();
-        loop {
-            let page = self.engine.call::<call::History>(params.clone()).await?;
-            params.cursor = page.next_cursor.filter(|_| !page.messages.iter().any(is_enough));
-            messages.extend(page.messages.into_iter().rev());
-            if params.cursor.is_none() {
-                return Ok(messages);
-            }
         }
     }
 }

@@ -18,6 +18,15 @@ pub enum Voice {
     Thought,
 }
 
+impl Voice {
+    pub fn update(self, chunk: Chunk) -> Update {
+        match self {
+            Self::Answer => Update::AgentMessageChunk(chunk),
+            Self::Thought => Update::AgentThoughtChunk(chunk),
+        }
+    }
+}
+
 pub struct Stream {
     client: Rc<Client>,
     session: String,
@@ -26,7 +35,8 @@ pub struct Stream {
     /// A turn ended with an answer, and nothing was shown since.
     follows_answer: bool,
     held_notices: Vec<(Severity, String)>,
-    compaction: Option<String>,
+    /// Its id, and how it has ended if that is not yet shown.
+    compaction: Option<(String, Option<Status>)>,
 }
 
 impl Stream {
@@ -34,12 +44,12 @@ impl Stream {
         Self { client, session, message: None, follows_answer: false, held_notices: Vec::new(), compaction: None }
     }
 
-    pub fn write(&mut self, voice: Voice, block_id: String, text: String) {
+    pub fn write(&mut self, voice: Voice, block_id: &str, text: String) {
         if !text.is_empty() {
             let needs_gap = std::mem::take(&mut self.follows_answer) && voice == Voice::Answer;
             let text = if needs_gap { format!("{GAP}{text}") } else { text };
             self.message.take_if(|(open, _)| *open != voice);
-            let message_id = self.message.get_or_insert((voice, block_id)).1.clone();
+            let message_id = self.message.get_or_insert_with(|| (voice, block_id.into())).1.clone();
             self.send(voice, Chunk::text(message_id, text));
         }
     }
@@ -53,12 +63,8 @@ impl Stream {
         self.follows_answer |= matches!(self.message.take(), Some((Voice::Answer, _)));
     }
 
-    pub fn send(&self, voice: Voice, chunk: Chunk) {
-        let update = match voice {
-            Voice::Answer => Update::AgentMessageChunk(chunk),
-            Voice::Thought => Update::AgentThoughtChunk(chunk),
-        };
-        self.client.update(&self.session, update);
+    fn send(&self, voice: Voice, chunk: Chunk) {
+        self.client.update(&self.session, voice.update(chunk));
     }
 
     /// A whole message of the sidecar's own.
@@ -98,15 +104,25 @@ impl Stream {
     }
 
     pub fn begin_compaction(&mut self, id: String) {
-        if self.compaction.is_none() {
-            self.end_message();
-            self.show_compaction(id.clone(), Status::InProgress, None);
-            self.compaction = Some(id);
+        self.settle_compaction(false);
+        self.end_message();
+        self.show_compaction(id.clone(), Status::InProgress, None);
+        self.compaction = Some((id, None));
+    }
+
+    pub fn expect_compaction(&mut self, status: Status) {
+        self.compaction.iter_mut().for_each(|(_, end)| *end = Some(status));
+    }
+
+    /// Shows the end that was expected, since something else has followed.
+    pub fn settle_compaction(&mut self, was_stopped: bool) {
+        if let Some((_, Some(status))) = self.compaction {
+            self.end_compaction(if was_stopped && status == Status::Failed { Status::Cancelled } else { status }, None);
         }
     }
 
     pub fn end_compaction(&mut self, status: Status, summary: Option<String>) {
-        if let Some(id) = self.compaction.take() {
+        if let Some((id, _)) = self.compaction.take() {
             self.show_compaction(id, status, summary);
         }
     }

@@ -1,235 +1,340 @@
-//! A session's tool calls, from the first piece of their input to their result.
+//! The items that are tool calls, from the first piece of their input to their result.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use diffy::{Line, Patch};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::client::Client;
+use super::content;
 use super::terminal::LiveOutput;
-use super::update::{Content, Location, Status, ToolCall, ToolContent, Update};
-use super::{content, diff};
+use super::update::{Activity, Content, Location, MarkdownPlan, Status, ToolCall, ToolContent, Update};
+use crate::claude::tools::builtin_tools::launches_subagent;
 use crate::claude::tools::tool_view::{self, Kind, View};
-use crate::json;
-use crate::wire::content::Block;
+use crate::json::{self, Fields};
+use crate::wire::requests::PermissionRequest;
+use crate::wire::state::TaskKind;
+use crate::wire::timeline::{Item, ItemStatus};
 
 pub struct Tools {
     client: Rc<Client>,
     session: String,
     pub cwd: PathBuf,
+    /// By the id of its item.
     open: HashMap<String, Call>,
-}
-
-/// Which call is meant.
-#[derive(Clone, Copy)]
-pub struct CallRef<'a> {
-    pub id: &'a str,
-    pub name: &'a str,
-    pub parent: Option<&'a str>,
-}
-
-pub struct Outcome<'a> {
-    pub content: &'a [Block],
-    pub is_error: bool,
-    pub patch: Option<&'a str>,
-    /// The object that the tool itself returned.
-    pub result: Option<&'a RawValue>,
+    finished: HashSet<String>,
+    /// The calls whose subagent the client has as a session of its own.
+    subagents: HashSet<String>,
+    last_plan: String,
 }
 
 #[derive(Default)]
 struct Call {
+    id: String,
+    name: String,
+    parent: Option<String>,
+    /// The session in which the client shows it.
+    thread: String,
     view: View,
+    has_input: bool,
+    status: Option<Status>,
     /// The client has a terminal under the call's id.
     has_terminal: bool,
+    subagent: Option<String>,
     /// The CLI is told that the call was denied, but the user approved it.
     is_approved: bool,
-    parent: Option<String>,
-    name: String,
+    activity: Option<String>,
     output: LiveOutput,
-}
-
-impl CallRef<'_> {
-    fn change(self, status: Option<Status>) -> ToolCall {
-        let mut meta = json!({ "claudeCode": { "toolName": self.name } });
-        if let Some(parent) = self.parent {
-            meta["claudeCode"]["parentToolUseId"] = parent.into();
-        }
-        ToolCall { tool_call_id: self.id.into(), status, meta: Some(meta), ..ToolCall::default() }
-    }
 }
 
 fn add_meta(call: &mut ToolCall, name: &str, value: Value) {
     call.meta.get_or_insert_default()[name] = value;
 }
 
+/// `None` once the call has ended. Some clients hide a pending call, so one is in progress unless it waits. A background
+/// command's call ends with its launch, since the prompt does not wait for it.
+fn open_status(item: &Item) -> Option<Status> {
+    let is_in_background = item.content.is_some() && item.task.as_ref().is_some_and(|it| it.kind == TaskKind::Shell);
+    match item.status {
+        ItemStatus::Waiting => Some(Status::Pending),
+        ItemStatus::Running if item.input.is_none() => Some(Status::Pending),
+        ItemStatus::Running if !is_in_background => Some(Status::InProgress),
+        _ => None,
+    }
+}
+
 impl Tools {
     pub fn new(client: Rc<Client>, session: String) -> Self {
-        Self { client, session, cwd: PathBuf::new(), open: HashMap::new() }
+        let (open, finished, subagents, last_plan) = Default::default();
+        Self { client, session, cwd: PathBuf::new(), open, finished, subagents, last_plan }
     }
 
-    /// The input is still being written.
-    pub fn announce(&mut self, tool: CallRef) {
-        if !self.open.contains_key(tool.id) {
-            self.show(tool, None, Status::Pending);
+    /// A load shows all of them again.
+    pub fn forget(&mut self) {
+        *self = Self { cwd: std::mem::take(&mut self.cwd), ..Self::new(self.client.clone(), self.session.clone()) };
+    }
+
+    /// The session in which the client shows the items under this call.
+    pub fn thread_of(&self, parent: Option<&str>) -> String {
+        parent
+            .filter(|id| self.subagents.contains(*id))
+            .map_or(self.session.clone(), |id| format!("{}/{id}", self.session))
+    }
+
+    /// Gives whether the call is new to the client.
+    pub fn show(&mut self, item: &Item) -> bool {
+        let name = item.tool_name.as_deref().unwrap_or_default();
+        if tool_view::keeps_task_list(name) || self.finished.contains(&item.id) {
+            return false;
         }
-    }
-
-    /// Some clients hide a pending call, and nothing tells when one that needs no approval begins to run.
-    pub fn start(&mut self, tool: CallRef, input: &RawValue) {
-        self.show(tool, Some(input), Status::InProgress);
-    }
-
-    fn show(&mut self, tool: CallRef, input: Option<&RawValue>, status: Status) {
-        if tool_view::keeps_task_list(tool.name) {
-            return;
+        let (known, status) = (self.open.remove(&item.id), open_status(item));
+        let is_new = known.is_none();
+        let mut call = known.unwrap_or_else(|| {
+            self.call(item.tool_id.as_deref().unwrap_or(&item.id), name, item.parent_tool_id.as_deref())
+        });
+        if is_new || item.input.is_some() && !call.has_input {
+            self.introduce(&mut call, item.input.as_deref(), status.unwrap_or(Status::InProgress), is_new);
         }
-        let view = tool_view::view(tool.name, input.unwrap_or(json::empty_object()), &self.cwd);
-        let has_terminal = view.kind == Kind::Execute && self.client.can().terminal_output.is_some();
-        let call =
-            Call { view, has_terminal, name: tool.name.into(), parent: tool.parent.map(Into::into), ..Call::default() };
-        let mut shown = call.describe(tool, input, status);
-        if self.open.insert(tool.id.into(), call).is_some() {
-            return self.send(shown);
+        if status.is_none() {
+            self.finished.insert(item.id.clone());
+            self.complete(call, item);
+            return is_new;
         }
-        if has_terminal {
-            add_meta(&mut shown, "terminal_info", json!({ "terminal_id": tool.id, "cwd": self.cwd.to_string_lossy() }));
+        let activity =
+            item.task.as_ref().and_then(|task| task.activity.clone()).filter(|_| call.view.kind != Kind::Execute);
+        if call.status != status || call.activity != activity {
+            let has_progressed = call.activity != activity;
+            (call.status, call.activity) = (status, activity);
+            self.send(&call, ToolCall { content: has_progressed.then(|| call.content()), ..call.change(status) });
         }
-        self.client.update(&self.session, Update::ToolCall(shown));
+        let rest = call.output.rest_of(&item.text);
+        self.open.insert(item.id.clone(), call);
+        self.add_output(&item.id, &rest);
+        is_new
     }
 
-    /// The whole call as a permission request repeats it.
-    pub fn await_approval(&self, tool: CallRef, input: &RawValue) -> ToolCall {
-        let shown = match self.open.get(tool.id) {
-            Some(call) => call.describe(tool, Some(input), Status::Pending),
-            None => {
-                let call = Call { view: tool_view::view(tool.name, input, &self.cwd), ..Call::default() };
-                call.describe(tool, Some(input), Status::Pending)
-            }
-        };
-        if self.open.contains_key(tool.id) {
-            self.send(tool.change(Some(Status::Pending)));
+    fn call(&self, id: &str, name: &str, parent: Option<&str>) -> Call {
+        let (thread, parent) = (self.thread_of(parent), parent.map(Into::into));
+        Call { id: id.into(), name: name.into(), parent, thread, ..Call::default() }
+    }
+
+    fn introduce(&mut self, call: &mut Call, input: Option<&RawValue>, status: Status, is_new: bool) {
+        (call.has_input, call.status) = (input.is_some(), Some(status));
+        let input = input.unwrap_or(json::empty_object());
+        call.view = tool_view::view(&call.name, input, &self.cwd);
+        call.has_terminal = call.view.kind == Kind::Execute && self.client.can().terminal_output.is_some();
+        if call.has_input && launches_subagent(&call.name) && self.client.can().subagent_sessions {
+            self.subagents.insert(call.id.clone());
+            call.subagent = Some(self.thread_of(Some(&call.id)));
+            self.send_activity(call, Activity::Running);
         }
-        shown
-    }
-
-    pub fn is_open(&self, id: &str) -> bool {
-        self.open.contains_key(id)
-    }
-
-    pub fn resume(&self, tool: CallRef) {
-        if self.open.contains_key(tool.id) {
-            self.send(tool.change(Some(Status::InProgress)));
+        self.show_plan(&call.name, input);
+        let mut shown = call.describe(input, status);
+        if !is_new {
+            return self.send(call, shown);
         }
-    }
-
-    pub fn count_as_approved(&mut self, id: &str) {
-        if let Some(call) = self.open.get_mut(id) {
-            call.is_approved = true;
-        }
-    }
-
-    /// A background command's call has ended already, and shows no more.
-    pub fn show_output(&mut self, id: &str, text: &str, skipped_bytes: Option<u64>) {
-        let Some(piece) = self.open.get_mut(id).map(|call| call.output.add(text, skipped_bytes)) else { return };
-        let call = &self.open[id];
-        let tool = CallRef { id, name: &call.name, parent: call.parent.as_deref() };
         if call.has_terminal {
-            return self.write_terminal(tool, &piece);
+            add_meta(&mut shown, "terminal_info", json!({ "terminal_id": call.id, "cwd": self.cwd.to_string_lossy() }));
+        }
+        self.client.update(&call.thread, Update::ToolCall(shown));
+    }
+
+    fn send_activity(&self, call: &Call, state: Activity) {
+        if let Some(session_id) = call.subagent.clone() {
+            let (title, description) = (call.view.title.clone(), call.view.note.clone());
+            self.client.update(&call.thread, Update::Subagent { session_id, title, description, state });
+        }
+    }
+
+    fn show_plan(&mut self, name: &str, input: &RawValue) {
+        let plan = tool_view::plan(name, input).filter(|plan| !plan.is_empty() && *plan != self.last_plan);
+        if let Some(content) = plan.filter(|_| self.client.can().markdown_plans) {
+            self.last_plan.clone_from(&content);
+            let path = Fields::of(input).get::<PathBuf>("planFilePath").filter(|path| path.is_absolute());
+            self.client
+                .update(&self.session, Update::MarkdownPlan { plan: MarkdownPlan { plan_id: "plan", content, path } });
+        }
+    }
+
+    /// The whole call as a permission request repeats it, and the session that it is shown in.
+    pub fn for_approval(&mut self, request: &PermissionRequest) -> (String, ToolCall) {
+        let (tool, input) = (&request.tool, &request.input);
+        self.show_plan(&tool.tool_name, input);
+        let mut call = self.call(&tool.tool_id, &tool.tool_name, tool.scope.parent_tool_id.as_deref());
+        call.view = tool_view::view(&call.name, input, &self.cwd);
+        call.has_terminal = self.open.values().any(|open| open.id == call.id && open.has_terminal);
+        let shown = call.describe(input, Status::Pending);
+        (call.thread, shown)
+    }
+
+    pub fn count_as_approved(&mut self, tool_id: &str) {
+        self.open.values_mut().filter(|call| call.id == tool_id).for_each(|call| call.is_approved = true);
+    }
+
+    pub fn add_output(&mut self, item_id: &str, text: &str) {
+        let is_command = |call: &&mut Call| call.view.kind == Kind::Execute && !text.is_empty();
+        let Some(call) = self.open.get_mut(item_id).filter(is_command) else { return };
+        call.output.add(text);
+        let call = &self.open[item_id];
+        if call.has_terminal {
+            return self.write_terminal(call, text);
         }
         let content = Some(vec![ToolContent::fenced("console", call.output.preview())]);
-        self.send(ToolCall { content, ..tool.change(None) });
+        self.send(call, ToolCall { content, ..call.change(None) });
     }
 
     /// ACP can't take a call back, so one that will have no result fails.
-    pub fn abandon(&mut self, tool: CallRef, why: &str) {
-        self.complete(tool, Outcome { content: &[Block::text(why)], is_error: true, patch: None, result: None });
+    pub fn abandon(&mut self, item_id: &str) {
+        self.finished.remove(item_id);
+        if let Some(call) = self.open.remove(item_id) {
+            self.complete(
+                call,
+                &Item { status: ItemStatus::Failed, text: "The call was not made.".into(), ..Item::default() },
+            );
+        }
     }
 
-    pub fn complete(&mut self, tool: CallRef, outcome: Outcome) {
-        let Some(call) = self.open.remove(tool.id) else { return };
-        if call.is_approved {
-            return self.send(tool.change(Some(Status::Completed)));
+    /// The engine will tell no more of them.
+    pub fn abandon_all(&mut self) {
+        for call in std::mem::take(&mut self.open).into_values() {
+            self.complete(call, &Item { status: ItemStatus::Interrupted, ..Item::default() });
         }
-        let mut shown = tool.change(Some(if outcome.is_error { Status::Failed } else { Status::Completed }));
-        let blocks: Vec<_> = outcome.content.iter().map(content::for_client).collect();
-        let text = only_text(&blocks);
-        shown.raw_output = Some(text.as_ref().map_or_else(|| json::raw(&outcome.content), json::raw));
-        if let Some(result) = outcome.result.and_then(|result| serde_json::from_str::<Value>(result.get()).ok()) {
+    }
+
+    fn complete(&self, call: Call, item: &Item) {
+        let is_ok = call.is_approved || matches!(item.status, ItemStatus::Completed | ItemStatus::Running);
+        let mut shown = call.change(Some(if is_ok { Status::Completed } else { Status::Failed }));
+        let (texts, media): (Vec<_>, Vec<_>) =
+            item.content.iter().flatten().map(content::for_client).partition(|block| block.as_text().is_some());
+        let for_model = texts.iter().filter_map(Content::as_text).collect::<Vec<_>>().join("\n");
+        let text = match item.status {
+            ItemStatus::Denied => tool_view::without_markup(&for_model),
+            ItemStatus::Interrupted if item.text.is_empty() => "Stopped.",
+            _ => &item.text,
+        };
+        shown.raw_output = Some(json::raw(&text)).filter(|_| !call.is_approved);
+        if let Some(result) = item.result.as_ref().and_then(|result| serde_json::from_str::<Value>(result.get()).ok()) {
             shown.meta.get_or_insert_default()["claudeCode"]["toolResponse"] = result;
         }
         match call.view.kind {
             Kind::Execute if call.has_terminal => {
-                let text = text.unwrap_or_default();
-                let (exit_code, output) = tool_view::shell_result(&text, outcome.is_error);
-                self.write_terminal(tool, &call.output.rest_of(output));
-                let exit = json!({ "terminal_id": tool.id, "exit_code": exit_code, "signal": null });
-                add_meta(&mut shown, "terminal_exit", exit);
+                self.write_terminal(&call, &call.output.rest_of(text));
+                let exit_code = tool_view::shell_result(&for_model, !is_ok).0;
+                add_meta(
+                    &mut shown,
+                    "terminal_exit",
+                    json!({ "terminal_id": call.id, "exit_code": exit_code, "signal": null }),
+                );
             }
-            Kind::Edit if !outcome.is_error => call.show_patch(outcome.patch, &mut shown),
+            Kind::Edit if is_ok => {
+                let patch = item.patch.as_deref().filter(|_| item.truncated != Some(true));
+                if let Some((locations, content)) =
+                    call.view.path.as_ref().zip(patch).and_then(|(path, patch)| hunks(path, patch))
+                {
+                    (shown.locations, shown.content) = (Some(locations), Some(content));
+                }
+            }
             // The plan stays in view, whatever became of it.
             Kind::SwitchMode => {}
             kind => {
-                let show = |block| match (block, kind) {
-                    (Content::Text { text }, Kind::Execute) => ToolContent::fenced("console", &text),
-                    (Content::Text { text }, _) if outcome.is_error || matches!(kind, Kind::Read | Kind::Search) => {
-                        ToolContent::fenced("", tool_view::without_markup(&text))
-                    }
-                    (content, _) => ToolContent::Content { content },
-                };
-                shown.content = Some(blocks.into_iter().map(show).collect());
+                let text = Some(text).filter(|text| !text.is_empty()).map(|text| match kind {
+                    Kind::Execute => ToolContent::fenced("console", text),
+                    _ if !is_ok || matches!(kind, Kind::Read | Kind::Search) => ToolContent::fenced("", text),
+                    _ => ToolContent::text(text.into()),
+                });
+                let media = media.into_iter().map(|content| ToolContent::Content { content });
+                shown.content = Some(text.into_iter().chain(media).chain(call.session()).collect());
             }
         }
-        self.send(shown);
+        let stop_reason =
+            if is_ok { Some("end_turn") } else { (item.status == ItemStatus::Interrupted).then_some("cancelled") };
+        self.send_activity(&call, Activity::Idle { stop_reason });
+        self.send(&call, shown);
     }
 
-    fn write_terminal(&self, tool: CallRef, data: &str) {
+    fn write_terminal(&self, call: &Call, data: &str) {
         if let Some(member) = self.client.can().terminal_output.filter(|_| !data.is_empty()) {
-            let mut change = tool.change(None);
-            add_meta(&mut change, member, json!({ "terminal_id": tool.id, "data": data }));
-            self.send(change);
+            let mut change = call.change(None);
+            add_meta(&mut change, member, json!({ "terminal_id": call.id, "data": data }));
+            self.send(call, change);
         }
     }
 
-    fn send(&self, change: ToolCall) {
-        self.client.update(&self.session, Update::ToolCallChange(change));
+    fn send(&self, call: &Call, change: ToolCall) {
+        self.client.update(&call.thread, Update::ToolCallChange(change));
     }
 }
 
-fn only_text(blocks: &[Content]) -> Option<String> {
-    let texts = blocks.iter().map(|block| if let Content::Text { text } = block { Some(text.as_str()) } else { None });
-    texts.collect::<Option<Vec<_>>>().map(|texts| texts.join("\n"))
+/// Each hunk as the text before and after. Gives `None` for a new file, whose input shows all of it already.
+fn hunks(path: &Path, patch: &str) -> Option<(Vec<Location>, Vec<ToolContent>)> {
+    // The header is left out, since its names are not quoted as git's are.
+    let (header, body) = patch.split_at(patch.find("\n@@ ")? + 1);
+    let patch = Patch::from_str(body).ok().filter(|_| !header.starts_with("--- /dev/null\n"))?;
+    let show = |hunk: &diffy::Hunk<str>| {
+        let (mut old, mut new_text) = (String::new(), String::new());
+        for line in hunk.lines() {
+            match *line {
+                Line::Context(text) => [&mut old, &mut new_text].into_iter().for_each(|side| side.push_str(text)),
+                Line::Delete(text) => old.push_str(text),
+                Line::Insert(text) => new_text.push_str(text),
+            }
+        }
+        let location = Location { path: path.into(), line: hunk.new_range().start().max(1).try_into().ok() };
+        (location, ToolContent::Diff { path: path.into(), old_text: Some(old), new_text })
+    };
+    Some(patch.hunks().iter().map(show).unzip())
 }
 
 impl Call {
-    /// A diff comes first in the content, since some clients look no further.
-    fn describe(&self, tool: CallRef, input: Option<&RawValue>, status: Status) -> ToolCall {
-        let View { kind, title, path, line, change, note } = self.view.clone();
-        let content = match (path.clone(), change) {
-            (Some(path), Some((old_text, new_text))) => Some(ToolContent::Diff { path, old_text, new_text }),
-            _ if self.has_terminal => Some(ToolContent::Terminal { terminal_id: tool.id.into() }),
-            _ => note.map(ToolContent::text),
-        };
-        ToolCall {
-            name: Some(tool.name.into()),
-            title: Some(title),
-            kind: Some(kind),
-            content: Some(Vec::from_iter(content)),
-            locations: Some(Vec::from_iter(path.map(|path| Location { path, line }))),
-            raw_input: Some(input.unwrap_or(json::empty_object()).to_owned()),
-            ..tool.change(Some(status))
+    fn change(&self, status: Option<Status>) -> ToolCall {
+        let mut meta = json!({ "claudeCode": { "toolName": self.name } });
+        if let Some(parent) = &self.parent {
+            meta["claudeCode"]["parentToolUseId"] = parent.as_str().into();
         }
+        ToolCall { tool_call_id: self.id.clone(), status, meta: Some(meta), ..ToolCall::default() }
     }
 
-    /// The input of a new file shows all of it already.
-    fn show_patch(&self, patch: Option<&str>, shown: &mut ToolCall) {
-        let hunks = patch.filter(|patch| !diff::creates_file(patch)).map(diff::hunks).unwrap_or_default();
-        let Some(path) = self.view.path.as_ref().filter(|_| !hunks.is_empty()) else { return };
-        shown.locations =
-            Some(hunks.iter().map(|hunk| Location { path: path.clone(), line: Some(hunk.line) }).collect());
-        let show =
-            |hunk: diff::Hunk| ToolContent::Diff { path: path.clone(), old_text: Some(hunk.old), new_text: hunk.new };
-        shown.content = Some(hunks.into_iter().map(show).collect());
+    fn session(&self) -> Option<ToolContent> {
+        self.subagent.clone().map(|session_id| ToolContent::Session { session_id })
+    }
+
+    /// A diff comes first, since some clients look no further.
+    fn content(&self) -> Vec<ToolContent> {
+        let first = match (self.view.path.clone(), self.view.change.clone()) {
+            (Some(path), Some((old_text, new_text))) => Some(ToolContent::Diff { path, old_text, new_text }),
+            _ if self.has_terminal => Some(ToolContent::Terminal { terminal_id: self.id.clone() }),
+            _ => self.view.note.clone().map(ToolContent::text),
+        };
+        first.into_iter().chain(self.activity.clone().map(ToolContent::text)).chain(self.session()).collect()
+    }
+
+    fn describe(&self, input: &RawValue, status: Status) -> ToolCall {
+        ToolCall {
+            name: Some(self.name.clone()),
+            title: Some(self.view.title.clone()),
+            kind: Some(self.view.kind),
+            content: Some(self.content()),
+            locations: Some(Vec::from_iter(self.view.path.clone().map(|path| Location { path, line: self.view.line }))),
+            raw_input: Some(input.to_owned()),
+            ..self.change(Some(status))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_side_of_a_hunk_is_the_text_of_its_file() {
+        let patch =
+            "--- /f\n+++ /f\n@@ -1,2 +1,2 @@\n a\n--- b\n+é\n@@ -9,1 +12,1 @@\n-y\n\\ No newline at end of file\n+z\n";
+        let (locations, content) = hunks(Path::new("/f"), patch).unwrap();
+        let diff = |old, new| json!({ "type": "diff", "path": "/f", "oldText": old, "newText": new });
+        assert_eq!(json!(content), json!([diff("a\n-- b\n", "a\né\n"), diff("y", "z\n")]));
+        assert_eq!(locations[1].line, Some(12));
     }
 }

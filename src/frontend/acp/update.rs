@@ -39,10 +39,21 @@ pub enum Update {
     Usage {
         used: u64,
         size: u64,
-        cost: Value,
+        cost: Option<Cost>,
     },
     Plan {
-        entries: Vec<Value>,
+        entries: Vec<PlanEntry>,
+    },
+    #[serde(rename = "plan_update")]
+    MarkdownPlan {
+        plan: MarkdownPlan,
+    },
+    #[serde(rename = "subagent_update")]
+    Subagent {
+        session_id: String,
+        title: String,
+        description: Option<String>,
+        state: Activity,
     },
     Notice {
         severity: Severity,
@@ -55,6 +66,21 @@ pub enum Update {
         #[serde(skip_serializing_if = "Option::is_none")]
         summary: Option<Vec<Content>>,
     },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "markdown", rename_all = "camelCase")]
+pub struct MarkdownPlan {
+    pub plan_id: &'static str,
+    pub content: String,
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "state", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Activity {
+    Running,
+    Idle { stop_reason: Option<&'static str> },
 }
 
 #[derive(Serialize)]
@@ -81,6 +107,12 @@ impl Chunk {
 pub enum Content {
     Text { text: String },
     Image { data: String, mime_type: String },
+}
+
+impl Content {
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text { text } = self { Some(text) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -132,6 +164,7 @@ pub enum ToolContent {
     Content { content: Content },
     Diff { path: PathBuf, old_text: Option<String>, new_text: String },
     Terminal { terminal_id: String },
+    Session { session_id: String },
 }
 
 impl ToolContent {
@@ -139,12 +172,29 @@ impl ToolContent {
         Self::Content { content: Content::Text { text } }
     }
 
-    /// Text in a Markdown fence that nothing in it can close.
     pub fn fenced(language: &str, text: &str) -> Self {
-        let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        Self::text(format!("{fence}{language}\n{}\n{fence}", text.trim_end()))
+        Self::text(fenced(language, text))
     }
+}
+
+/// Text in a Markdown fence that nothing in it can close.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+}
+
+#[derive(Serialize)]
+pub struct PlanEntry {
+    pub content: String,
+    pub priority: &'static str,
+    pub status: Status,
+}
+
+#[derive(Serialize)]
+pub struct Cost {
+    pub amount: f64,
+    pub currency: &'static str,
 }
 
 #[derive(Clone, Serialize)]

@@ -1,0 +1,86 @@
+//! `/diff` and `/undo`.
+
+use uuid::Uuid;
+
+use super::agent::Agent;
+use super::rpc::Result;
+use super::session::Session;
+use super::update::fenced;
+use crate::wire::changes::{Conflict, FileChange, NotCovered, ReadChanges, RevertChanges, Reverted};
+use crate::wire::ops::call;
+
+/// How far back `/undo` looks for a turn that changed a file.
+const MAX_ITEMS: u32 = 10_000;
+/// An editor renders the answer as one message.
+const MAX_PATCH_BYTES: usize = 256 << 10;
+
+impl Agent {
+    /// Gives what to tell the user.
+    pub async fn diff(&self, session: &Session, path: String) -> Result<String> {
+        let path = Some(path).filter(|path| !path.is_empty());
+        let read = ReadChanges { session_id: session.address(), turn_id: None, path, limit: None, cursor: None };
+        let changed = self.engine.call::<call::ReadChanges>(read).await?;
+        let mut room = MAX_PATCH_BYTES;
+        let show = |FileChange { path, added, removed, patch, uncertain, .. }: &FileChange| {
+            let doubt = if *uncertain == Some(true) { ", perhaps not by Claude" } else { "" };
+            let patch = patch.as_ref().filter(|patch| patch.len() <= room).inspect(|patch| room -= patch.len());
+            let body = patch.map_or("Its diff is binary or too long to show here.".into(), |it| fenced("diff", it));
+            format!("`{path}` (+{added} −{removed}{doubt})\n\n{body}")
+        };
+        let mut paragraphs: Vec<_> = changed.files.iter().map(show).collect();
+        if paragraphs.is_empty() {
+            paragraphs.push("Claude has changed no file here.".into());
+        }
+        paragraphs.extend(changed.next_cursor.map(|_| "There are more. Send /diff with a file or a folder.".into()));
+        paragraphs.extend(left_out(&[], &changed.not_covered));
+        Ok(paragraphs.join("\n\n"))
+    }
+
+    /// Gives what to tell the user. The caller holds `control`.
+    pub async fn undo(&self, session: &Session, argument: &str) -> Result<String> {
+        let revert = async |turn_id, undo_id| {
+            let revert = RevertChanges { session_id: session.address(), turn_id, undo_id, paths: None, dry_run: None };
+            self.engine.call::<call::RevertChanges>(revert).await
+        };
+        let steps = match (argument, session.last_undo.get()) {
+            ("", _) => self.turns_with_changes(session).await?.into_iter().map(|turn| (Some(turn), None)).collect(),
+            ("all", _) => vec![(None, None)],
+            ("back", undo_id) => Vec::from_iter(undo_id.map(|id| (None, Some(id)))),
+            _ => return Ok("Send /undo for Claude's last changes to files, /undo all for all, or /undo back.".into()),
+        };
+        // A turn that is undone already has nothing to restore, so each `/undo` goes one further back.
+        for (turn_id, undo_id) in steps {
+            let Reverted { restored, conflicts, not_covered, undo_id, .. } = revert(turn_id, undo_id).await?;
+            if restored.is_empty() && conflicts.is_empty() && not_covered.is_empty() {
+                continue;
+            }
+            session.last_undo.set(undo_id.or(session.last_undo.get()));
+            let again = undo_id.map(|_| "Send /undo back to reverse this.".into());
+            let paragraphs = [describe(&restored)].into_iter().chain(left_out(&conflicts, &not_covered)).chain(again);
+            return Ok(paragraphs.collect::<Vec<_>>().join("\n\n"));
+        }
+        Ok("There is nothing to undo.".into())
+    }
+
+    /// The newest comes first.
+    async fn turns_with_changes(&self, session: &Session) -> Result<Vec<Uuid>> {
+        let (items, _) = self.read_items(session, MAX_ITEMS, None).await?;
+        let turns = items.into_iter().rev().filter(|item| item.changes.as_ref().is_some_and(|files| !files.is_empty()));
+        Ok(turns.filter_map(|item| item.turn_id?.parse().ok()).collect())
+    }
+}
+
+pub fn describe(restored: &[String]) -> String {
+    if restored.is_empty() {
+        "No file was changed back.".into()
+    } else {
+        format!("These files were restored: `{}`.", restored.join("`, `"))
+    }
+}
+
+pub fn left_out(conflicts: &[Conflict], not_covered: &[NotCovered]) -> Option<String> {
+    let causes =
+        conflicts.iter().map(|it| (&it.path, &it.message)).chain(not_covered.iter().map(|it| (&it.path, &it.message)));
+    let rows: String = causes.map(|(path, message)| format!("\n- `{path}`: {message}")).collect();
+    (!rows.is_empty()).then(|| format!("These are left out:\n{rows}"))
+}

@@ -1,0 +1,253 @@
+//! A session's timeline as updates. A load and the live stream both come this way.
+
+use std::collections::{HashMap, HashSet};
+
+use super::agent::Agent;
+use super::content;
+use super::engine::target;
+use super::names;
+use super::prompt::PLAN_REQUEST;
+use super::rpc::Result;
+use super::session::Session;
+use super::stream::Voice;
+use super::update::{Chunk, Content, Severity, Status, Update};
+use crate::claude::link::commands::CLEAR;
+use crate::wire::events::Event;
+use crate::wire::ops::call;
+use crate::wire::stored::PromptOrigin;
+use crate::wire::timeline::{Item, ItemRole, ItemStatus, ItemSubtype, TimelineParams};
+use crate::wire::turn::{TurnErrorCode, TurnStatus};
+
+const PAGE_SIZE: u32 = 10_000;
+
+/// What the client has of the items other than calls. ACP only appends, so nothing may be sent twice.
+#[derive(Default)]
+pub struct Shown {
+    blocks: HashMap<String, Prose>,
+    /// The prompts, markers and ends of turns. A prompt that the client sent is here from the start.
+    pub whole: HashSet<String>,
+    /// The turn of the last text.
+    turn_id: Option<String>,
+    /// The events that wait behind a replay.
+    held: Option<Vec<Event>>,
+    pub is_followed: bool,
+}
+
+struct Prose {
+    voice: Voice,
+    parent: Option<String>,
+    bytes: usize,
+}
+
+impl Agent {
+    /// Has the session's items sent from now on.
+    pub async fn follow(&self, session: &Session) -> Result<()> {
+        if !session.shown.borrow().is_followed {
+            self.read_items(session, 1, None).await?;
+        }
+        Ok(())
+    }
+
+    /// Sends the whole conversation, and then goes on as `follow` does.
+    pub async fn replay(&self, session: &Session) -> Result<()> {
+        self.engine.call::<call::Unfollow>(target(session.id)).await.ok();
+        session.shown.replace(Shown { held: Some(Vec::new()), ..Shown::default() });
+        session.tools.borrow_mut().forget();
+        session.stream.borrow_mut().end_message();
+        let outcome = self.send_stored_items(session).await;
+        let held = session.shown.borrow_mut().held.take();
+        held.into_iter().flatten().for_each(|event| session.take_item_event(event));
+        if !session.work.borrow().todos.is_empty() {
+            session.send_plan();
+        }
+        outcome
+    }
+
+    async fn send_stored_items(&self, session: &Session) -> Result<()> {
+        let (mut items, mut cursor) = self.read_items(session, PAGE_SIZE, None).await?;
+        while cursor.is_some() {
+            let older;
+            (older, cursor) = self.read_items(session, PAGE_SIZE, cursor).await?;
+            items.extend(older);
+        }
+        items.sort_by_key(|item| item.order);
+        session.shown.borrow_mut().whole.extend(never_shown(&items));
+        for item in items {
+            session.show_item(&item, true);
+            self.client.catch_up().await;
+        }
+        session.stream.borrow_mut().settle_compaction(false);
+        Ok(())
+    }
+
+    pub async fn read_items(
+        &self,
+        session: &Session,
+        limit: u32,
+        cursor: Option<String>,
+    ) -> Result<(Vec<Item>, Option<String>)> {
+        let follow = (!session.shown.borrow().is_followed).then_some(true);
+        let (session_id, cwd) = (Some(session.id), Some(session.setup.borrow().cwd.clone()));
+        let params = TimelineParams {
+            session_id,
+            cwd,
+            limit: Some(limit),
+            cursor,
+            follow,
+            only: follow,
+            ..TimelineParams::default()
+        };
+        let page = self.engine.call::<call::Timeline>(params).await?;
+        session.shown.borrow_mut().is_followed = true;
+        Ok((page.items, page.next_cursor))
+    }
+}
+
+/// The ids of what the user neither typed nor saw: the two prompts that carry a plan into a fresh context, and the
+/// CLI's answer to a change of model.
+fn never_shown(items: &[Item]) -> Vec<String> {
+    let (mut ids, mut prompt, mut awaits_output) = (Vec::new(), None::<&Item>, false);
+    for item in items.iter().filter(|item| item.parent_tool_id.is_none()) {
+        if item.role == ItemRole::User {
+            if let Some(clear) = prompt.filter(|before| before.text == CLEAR && item.text.starts_with(PLAN_REQUEST)) {
+                ids.extend([clear.id.clone(), item.id.clone()]);
+            }
+            (prompt, awaits_output) = (Some(item), item.text.starts_with(['/', '!']));
+        } else if item.subtype == Some(ItemSubtype::Command) && !std::mem::take(&mut awaits_output) {
+            ids.push(item.id.clone());
+        }
+    }
+    ids
+}
+
+impl Session {
+    pub fn take_item_event(&self, event: Event) {
+        if let Some(held) = &mut self.shown.borrow_mut().held {
+            return held.push(event);
+        }
+        match event {
+            Event::ItemUpdated(updated) => self.show_item(&updated.item, false),
+            Event::ItemDelta(delta) => {
+                self.tools.borrow_mut().add_output(&delta.id, &delta.text);
+                self.add_text(&delta.id, delta.text);
+            }
+            Event::ItemRemoved(removed) => self.remove_item(&removed.id),
+            _ => {}
+        }
+    }
+
+    fn show_item(&self, item: &Item, is_replay: bool) {
+        let is_main = item.parent_tool_id.is_none();
+        if is_main && item.role != ItemRole::System && item.status != ItemStatus::Queued {
+            self.stream.borrow_mut().settle_compaction(item.outcome == Some(TurnStatus::Interrupted));
+        }
+        match item.role {
+            ItemRole::Assistant => self.show_prose(Voice::Answer, item),
+            ItemRole::Thinking => self.show_prose(Voice::Thought, item),
+            ItemRole::Tool => {
+                if self.tools.borrow_mut().show(item) && is_main {
+                    self.stream.borrow_mut().end_message();
+                }
+            }
+            _ if !is_main || item.status == ItemStatus::Queued => {}
+            ItemRole::System if item.subtype == Some(ItemSubtype::Compaction) => self.show_compaction(item),
+            _ if !self.shown.borrow_mut().whole.insert(item.id.clone()) => {}
+            ItemRole::User if item.origin != Some(PromptOrigin::Background) => self.show_prompt(item),
+            ItemRole::System if item.subtype == Some(ItemSubtype::Clear) => {
+                self.stream.borrow_mut().say("*Claude's context was cleared here.*\n\n".into());
+            }
+            ItemRole::System if !item.text.is_empty() => self.stream.borrow_mut().say(item.text.clone()),
+            ItemRole::Turn => self.show_end(item, is_replay),
+            _ => {}
+        }
+    }
+
+    fn show_prose(&self, voice: Voice, item: &Item) {
+        let mut shown = self.shown.borrow_mut();
+        if item.parent_tool_id.is_none() && !shown.blocks.contains_key(&item.id) {
+            shown.turn_id.clone_from(&item.turn_id);
+        }
+        let new = || Prose { voice, parent: item.parent_tool_id.clone(), bytes: 0 };
+        let bytes = shown.blocks.entry(item.id.clone()).or_insert_with(new).bytes;
+        drop(shown);
+        if let Some(rest) = item.text.get(bytes..).filter(|rest| !rest.is_empty()) {
+            self.add_text(&item.id, rest.into());
+        }
+    }
+
+    /// A subagent's text goes only to a client that can set it apart.
+    fn add_text(&self, id: &str, text: String) {
+        let mut shown = self.shown.borrow_mut();
+        let Some(Prose { voice, parent, bytes }) = shown.blocks.get_mut(id) else { return };
+        *bytes += text.len();
+        let Some(parent) = parent else { return self.stream.borrow_mut().write(*voice, id, text) };
+        let thread = self.tools.borrow().thread_of(Some(parent));
+        if thread != self.name || self.traits.borrow().shows_subagent_text {
+            self.client.update(&thread, voice.update(Chunk::text(id.into(), text).of_subagent(parent)));
+        }
+    }
+
+    fn show_prompt(&self, item: &Item) {
+        self.stream.borrow_mut().end_message();
+        let blocks = item.content.as_ref().map(|blocks| blocks.iter().map(content::for_client).collect());
+        for mut block in blocks.unwrap_or_else(|| vec![Content::Text { text: item.text.clone() }]) {
+            if let Content::Text { text } = &mut block {
+                text.truncate(content::without_context(text).len());
+                if text.is_empty() {
+                    continue;
+                }
+            }
+            self.send(Update::UserMessageChunk(Chunk { content: block, message_id: item.id.clone(), meta: None }));
+        }
+    }
+
+    /// Its summary comes after its end, and whether it was cancelled only with the end of its turn.
+    fn show_compaction(&self, item: &Item) {
+        let mut stream = self.stream.borrow_mut();
+        if self.shown.borrow_mut().whole.insert(item.id.clone()) {
+            stream.begin_compaction(item.id.clone());
+        }
+        match item.status {
+            ItemStatus::Running => {}
+            ItemStatus::Completed if !item.text.is_empty() => {
+                stream.end_compaction(Status::Completed, Some(item.text.clone()))
+            }
+            ItemStatus::Completed => stream.expect_compaction(Status::Completed),
+            ItemStatus::Interrupted => stream.end_compaction(Status::Cancelled, None),
+            _ => stream.expect_compaction(Status::Failed),
+        }
+    }
+
+    fn show_end(&self, item: &Item, is_replay: bool) {
+        // A queued prompt that is cancelled ends in the middle of another turn.
+        if self.shown.borrow().turn_id == item.turn_id {
+            self.stream.borrow_mut().end_turn();
+        }
+        let Some(error) = &item.error else { return };
+        let message = names::for_client(&error.message);
+        let turn_id = item.caused_by.or_else(|| item.turn_id.as_ref()?.parse().ok());
+        let is_answered = turn_id.and_then(|id| self.prompt_of(id)).is_some();
+        match error.code {
+            _ if is_replay => self.stream.borrow_mut().say(format!("**Note:** {message}\n\n")),
+            // A CLI keeps the credential that it started with.
+            TurnErrorCode::AuthFailed => self.has_old_login.set(true),
+            // Their stop reason has no room for the cause.
+            TurnErrorCode::PromptBlocked | TurnErrorCode::Refusal => self.tell(Severity::Warning, message),
+            _ if !is_answered => self.tell(Severity::Warning, message),
+            _ => {}
+        }
+    }
+
+    /// ACP can't take anything back, so the user is told. A rewind, which comes between turns, says so itself.
+    fn remove_item(&self, id: &str) {
+        self.tools.borrow_mut().abandon(id);
+        let mut shown = self.shown.borrow_mut();
+        shown.whole.remove(id);
+        let was_read = shown.blocks.remove(id).is_some_and(|prose| prose.parent.is_none() && prose.bytes > 0);
+        drop(shown);
+        if was_read && self.work.borrow().is_busy {
+            self.tell(Severity::Info, "Claude gave up the text above.".into());
+            self.stream.borrow_mut().end_message();
+        }
+    }
+}
