@@ -1,8 +1,10 @@
 // `acp --daemon`: work that outlives the editor.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { createInterface } from "node:readline";
 import test from "node:test";
-import { BINARY, bash, eventually, open, script } from "./editor.mjs";
+import { BINARY, bash, CLI, eventually, Machine, open, script } from "./editor.mjs";
 
 const flags = ["--daemon", "work"];
 const PERMISSION = "session/request_permission";
@@ -50,6 +52,34 @@ test("an editor that quits, with or without closing its thread, leaves the turn 
     machine.write("go");
     await eventually(() => machine.has("made"));
   }
+});
+
+test("Zed joins another host's session, shows its prompts and leaves its guard in place", async (t) => {
+  const machine = new Machine(t);
+  const can = { fs: { readTextFile: true, writeTextFile: true } };
+  const editor = await machine.start({ flags, can, name: "zed" });
+  editor.answer("allow-once");
+  const host = spawn(BINARY, [...machine.flags, ...flags, "--claude", CLI], { env: machine.env, cwd: machine.work });
+  t.after(() => host.kill());
+  const send = (frame) => host.stdin.write(`${JSON.stringify(frame)}\n`);
+  const frames = [];
+  createInterface(host.stdout).on("line", (line) => {
+    const frame = JSON.parse(line);
+    frames.push(frame);
+    const hookSpecificOutput = { hookEventName: "PreToolUse", permissionDecision: "deny" };
+    if (frame.op === "hook.call") send({ kind: "response", id: frame.id, result: { hookSpecificOutput } });
+  });
+  const sessionId = randomUUID();
+  send({ kind: "request", id: 1, op: "hello", params: { protocol: 1 } });
+  const params = { session_id: sessionId, hooks: [{ event: "PreToolUse", matcher: "Bash" }] };
+  send({ kind: "request", id: 2, op: "session.start", params });
+  await eventually(() => frames.some((frame) => frame.op === "session.ready"));
+  const thread = await editor.open("load", { sessionId });
+  send({ kind: "request", id: 3, op: "input.submit", params: { text: "quince" } });
+  await eventually(() => thread.text() === "You said: quince");
+  assert.equal(thread.text("user_message_chunk"), "quince");
+  await thread.say(script(bash("touch made")));
+  assert.deepEqual([machine.has("made"), thread.calls()[0].status], [false, "failed"]);
 });
 
 test("a stopped daemon ends the prompt, and the next prompt starts another", async (t) => {

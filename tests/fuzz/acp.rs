@@ -5,8 +5,9 @@ use std::path::Path;
 use serde_json::value::RawValue;
 
 use super::client::Capabilities;
+use super::content;
+use super::requests::{config, handshake, prompt, providers, setup, stored, titles};
 use super::rpc::{Message, decode, params};
-use super::{config, content, handshake, prompt, providers, setup, stored};
 use crate::claude::tools::{questions, tool_view};
 use crate::transport::lines::Line;
 use crate::wire::options::Start;
@@ -41,7 +42,7 @@ pub fn ops_of(line: &[u8]) -> Vec<(&'static str, serde_json::Value)> {
     if let Ok(blocks) = params::<prompt::PromptParams>(text).and_then(|params| content::for_model(params.prompt)) {
         for words in blocks.iter().filter_map(|block| block.text.as_deref()) {
             assert!(words.starts_with(content::without_context(words)));
-            assert!(!super::titles::title_of(words).contains('\n'));
+            assert!(!titles::title_of(words).contains('\n'));
         }
         ops.push(("input.submit", serde_json::json!({ "content": blocks })));
     }

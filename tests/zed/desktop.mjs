@@ -103,8 +103,8 @@ export class Desktop {
     await this.press("Return");
   }
 
-  async picture(name) {
-    await pause(DRAW_MS);
+  async picture(name, draws = 1) {
+    await pause(draws * DRAW_MS);
     this.#run("import", "-window", "root", `${ZED_PICTURES}/${name}.png`);
   }
 

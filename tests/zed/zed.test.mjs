@@ -44,7 +44,7 @@ test("Zed reviews an edit of an unsaved buffer, reopens the thread, and rejoins 
   await newThread("ctrl-alt-1");
   assert.equal(desktop.read("work/greet.py"), SAVED);
   await after("stopReason", () => desktop.type("Make the greeting friendlier"));
-  await desktop.picture("review");
+  await desktop.picture("review", 4);
   assert.match(desktop.read("work/greet.py"), /never saved.*Good morning/s);
   await desktop.press("ctrl-alt-4");
   await desktop.until(() => /never saved.*Hello/s.test(desktop.read("work/greet.py")));
@@ -67,5 +67,6 @@ test("Zed reviews an edit of an unsaved buffer, reopens the thread, and rejoins 
   }
   await after("and the second", () => desktop.write("go"));
   await desktop.picture("rejoined");
+  assert.match(desktop.read("from-agent"), /user_message_chunk[^\n]*your time.*The first half.*and the second/s);
   assert.doesNotMatch(desktop.read("from-agent"), /"error":\{"code"/);
 });

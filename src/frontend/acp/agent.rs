@@ -15,10 +15,10 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::Flags;
-use super::account::Account;
 use super::client::Client;
 use super::engine::{Engine, Listener};
-use super::opening::Opening;
+use super::requests::account::Account;
+use super::requests::opening::Opening;
 use super::rpc::{Error, Result, params};
 use super::session::Session;
 use crate::claude::launch::gateway::Gateway;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::rpc;
-use super::update::Update;
+use super::updates::update::Update;
 use crate::transport::{Batch, Outbox};
 
 /// A long replay waits for the client whenever this much is unread.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::rpc::{Error, Result};
-use super::update::Content;
+use super::updates::update::Content;
 use crate::claude::link::commands;
 use crate::json::Fields;
 use crate::wire::content::Block;

@@ -3,43 +3,21 @@
 //! Each request of the client is a task that calls the `Engine`. The sessions' items and events are translated as
 //! they are delivered, so all that a request caused is written before its response.
 
-mod account;
 mod agent;
 mod asks;
 mod buffers;
-mod changes;
 mod client;
-mod commands;
-mod config;
 mod content;
-mod elsewhere;
 mod engine;
-mod events;
 #[cfg(any(test, fuzzing))]
 #[path = "../../../tests/fuzz/acp.rs"]
 pub mod fuzz;
-mod handshake;
-mod items;
-mod mcp;
 mod names;
-mod opening;
-mod permissions;
-mod prompt;
-mod providers;
-mod questions;
 mod relay;
-mod rewind;
+mod requests;
 mod rpc;
 mod session;
-mod setup;
-mod stored;
-mod stream;
-mod switches;
-mod terminal;
-mod titles;
-mod tools;
-mod trust;
-mod update;
+mod updates;
 
 use std::ffi::OsString;
 use std::future::poll_fn;

@@ -10,16 +10,17 @@ use uuid::Uuid;
 
 use super::buffers::Buffers;
 use super::client::Client;
-use super::commands::CommandEntry;
-use super::config::Choices;
-use super::items::Shown;
-use super::mcp::Servers;
-use super::opening::Opening;
-use super::prompt::Prompt;
-use super::setup::{Setup, Traits};
-use super::stream::Stream;
-use super::tools::Tools;
-use super::update::{self, PlanEntry, Severity, Update};
+use super::requests::commands::CommandEntry;
+use super::requests::config::Choices;
+use super::requests::mcp::Servers;
+use super::requests::opening::Opening;
+use super::requests::prompt::Prompt;
+use super::requests::setup::{Setup, Traits};
+use super::updates::items::Shown;
+use super::updates::stream::Stream;
+use super::updates::tools::Tools;
+use super::updates::update::{self, PlanEntry, Severity, Update};
+use crate::wire::daemon::CallbackKind;
 use crate::wire::state::{State, Status, TaskKind, Todo, TodoStatus};
 
 pub struct Session {
@@ -54,6 +55,8 @@ pub struct Session {
     /// The engine does not have it with this setup, as when another process holds it. The next prompt opens it there.
     pub needs_opening: Cell<bool>,
     pub lacks_live_output: Cell<bool>,
+    /// Another host of the daemon opened it, without the hooks for buffers.
+    pub lacks_hooks: Cell<bool>,
     pub has_title: Cell<bool>,
     /// What takes back the last `/undo`.
     pub last_undo: Cell<Option<Uuid>>,
@@ -107,6 +110,7 @@ impl Session {
             is_greeted: Cell::new(false),
             owes_commands: Cell::new(false),
             lacks_live_output: Cell::new(false),
+            lacks_hooks: Cell::new(false),
             has_title: Cell::new(false),
         }
     }
@@ -114,6 +118,16 @@ impl Session {
     /// The `session_id` of its ops.
     pub fn address(&self) -> Option<String> {
         Some(self.id.to_string())
+    }
+
+    pub fn uses_buffers(&self) -> bool {
+        self.traits.borrow().uses_buffers && !self.lacks_hooks.get()
+    }
+
+    /// A daemon asks its other hosts for their own tools and hooks.
+    pub fn callbacks(&self) -> Option<Vec<CallbackKind>> {
+        let hook = self.uses_buffers().then_some(CallbackKind::Hook);
+        Some([CallbackKind::Permission, CallbackKind::Elicitation].into_iter().chain(hook).collect())
     }
 
     pub fn send(&self, update: Update) {

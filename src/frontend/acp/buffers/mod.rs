@@ -19,7 +19,7 @@ use tokio::time::{Instant, sleep, timeout};
 use self::versions::{Buffer, plain};
 use super::agent::Agent;
 use super::session::Session;
-use super::update::Severity;
+use super::updates::update::Severity;
 use crate::json::Fields;
 use crate::runtime::blocking::blocking;
 use crate::runtime::preview;
@@ -160,8 +160,7 @@ impl Agent {
     /// Gets the buffer's text onto the disk for a file tool. Gives why the call must not run, if it must not.
     pub async fn prepare_file(&self, session: &Session, call_id: &str, tool: &str, input: &RawValue) -> Option<String> {
         let is_edit = EDITS.contains(&tool);
-        let path =
-            session.file_of(input).filter(|_| session.traits.borrow().uses_buffers && (is_edit || tool == READ))?;
+        let path = session.file_of(input).filter(|_| session.uses_buffers() && (is_edit || tool == READ))?;
         let mut files = session.buffers.files.lock().await;
         files.edits.remove(call_id);
         let Some((buffer, Some((text, modified)))) = session.settled(&path).await else {

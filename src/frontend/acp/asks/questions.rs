@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::asks::ELICIT;
+use super::ELICIT;
 use super::permissions::{Kind, PermissionOption, allow, deny};
-use super::session::Session;
-use super::update::{ToolCall, ToolContent};
 use crate::claude::tools::questions::{self, Question};
+use crate::frontend::acp::session::Session;
+use crate::frontend::acp::updates::update::{ToolCall, ToolContent};
 use crate::wire::requests::{Labels, PermissionResult};
 
 type Answers = BTreeMap<String, Labels>;

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use uuid::Uuid;
 
-use super::client::Client;
 use super::update::{Chunk, Content, Severity, Status, ToolCall, ToolContent, Update};
 use crate::claude::tools::tool_view::Kind;
+use crate::frontend::acp::client::Client;
 
 /// Many clients ignore the ids of messages, and would run one into the next.
 const GAP: &str = "\n\n";

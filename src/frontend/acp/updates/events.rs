@@ -3,11 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::agent::Agent;
-use super::names;
-use super::session::{Session, Work};
 use super::stream::Voice;
 use super::update::{Cost, Severity, Update};
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::names;
+use crate::frontend::acp::session::{Session, Work};
 use crate::json::{Fields, Raw};
 use crate::wire::events::{Event, Notice, NoticeCode};
 use crate::wire::meters::UsageUpdated;
@@ -40,9 +40,11 @@ impl Agent {
 }
 
 impl Session {
+    /// ACP can't mark a figure as a guess, so a guess is left out.
     fn send_usage(&self, usage: &UsageUpdated) {
-        if let Some(size) = usage.max_context_tokens {
-            let cost = Some(Cost { amount: usage.total_cost_usd, currency: "USD" });
+        if let Some(size) = usage.max_context_tokens.filter(|_| usage.max_context_guessed != Some(true)) {
+            let cost =
+                (usage.cost_guessed != Some(true)).then_some(Cost { amount: usage.total_cost_usd, currency: "USD" });
             self.send(Update::Usage { used: usage.context_tokens, size, cost });
         }
     }

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::agent::Agent;
-use super::content::PromptBlock;
-use super::rpc::{Error, Result};
 use crate::claude::launch;
 use crate::claude::launch::gateway::Gateway;
 use crate::claude::launch::sdk_options::{self, SdkOptions};
 use crate::claude::settings::{project, toggles, trust};
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::content::PromptBlock;
+use crate::frontend::acp::rpc::{Error, Result};
 use crate::runtime::blocking::blocking;
 use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
 
@@ -198,7 +198,7 @@ impl Agent {
         options.elicitation = Some(can.forms || can.urls);
         prepared.traits.uses_buffers = can.buffers && options.persist != Some(false);
         if prepared.traits.uses_buffers {
-            options.hooks = Some(super::buffers::hooks());
+            options.hooks = Some(crate::frontend::acp::buffers::hooks());
         }
         // CodeCompanion passes `--yolo`, and approves the calls by itself.
         let ignored = self.flags.ignored.iter().filter(|word| *word != "--yolo");
@@ -242,6 +242,7 @@ fn read_settings(
     options.raw_events = Some(raw_messages.as_ref().is_some_and(|wanted| *wanted != false));
     (options.live_output, options.todos) = (Some(true), Some(true));
     options.checkpoints = Some(options.persist != Some(false));
+    options.track_changes = options.checkpoints;
     defaults.switches.extend(options.agent.clone().map(|agent| (toggles::AGENT.into(), agent.into())));
     let traits = Traits {
         inline_settings: match &options.settings {

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::agent::Agent;
-use super::rpc::{Error, Result};
-use super::session::Session;
 use super::trust::UNTRUSTED;
-use super::update::Update;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::rpc::{Error, Result};
+use crate::frontend::acp::session::Session;
+use crate::frontend::acp::updates::update::Update;
 use crate::wire::cli_types::{AgentInfo, ModelInfo};
 use crate::wire::configure::Configure;
 use crate::wire::ops::call;

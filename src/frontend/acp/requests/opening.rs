@@ -5,27 +5,24 @@ use std::rc::Rc;
 use tokio::sync::MutexGuard;
 use uuid::Uuid;
 
-use super::agent::{Agent, SessionParams, session_id};
 use super::config::FirstOptions;
-use super::engine::target;
-use super::rpc::{Error, Result, params};
-use super::session::{Phase, Session};
 use super::setup::{Prepared, Setup};
-use super::update::Severity;
 use crate::claude::launch::login;
+use crate::frontend::acp::agent::{Agent, SessionParams, session_id};
+use crate::frontend::acp::engine::target;
+use crate::frontend::acp::rpc::{Error, Result, params};
+use crate::frontend::acp::session::{Phase, Session};
+use crate::frontend::acp::updates::update::Severity;
 use crate::runtime::blocking::blocking;
 use crate::store::SessionId;
 use crate::store::record::Depth;
 use crate::wire::configure::Configure;
-use crate::wire::daemon::{Attach, CallbackKind, SidecarReadParams};
+use crate::wire::daemon::{Attach, SidecarReadParams};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::call;
 use crate::wire::options::{Open, Options, PermissionMode, Resume};
 use crate::wire::session::Interrupt;
 use crate::wire::stored::HistoryParams;
-
-/// A daemon asks its other hosts for their tools.
-pub const CALLBACKS: [CallbackKind; 3] = [CallbackKind::Permission, CallbackKind::Elicitation, CallbackKind::Hook];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Opening {
@@ -58,6 +55,7 @@ enum Source {
 /// What a conversation last ran with.
 #[derive(Default)]
 struct LastChoices {
+    is_open: bool,
     mode: Option<String>,
     model: Option<String>,
     effort: Option<String>,
@@ -157,7 +155,13 @@ impl Agent {
             self.ask_holder_to_let_go(session.id).await;
         }
         if session.needs_opening.get() {
-            match self.apply_setup(session).await {
+            let mut applied = self.apply_setup(session).await;
+            // Its holder's turn has only just ended.
+            if applied.as_ref().is_err_and(|it| it.is(ErrorCode::SessionInUse)) && self.is_idle_elsewhere(session.id) {
+                self.ask_holder_to_let_go(session.id).await;
+                applied = self.apply_setup(session).await;
+            }
+            match applied {
                 // Work that another host of the daemon began keeps its options.
                 Err(error) if error.is_busy() => return Ok(()),
                 outcome => outcome?,
@@ -220,13 +224,22 @@ impl Agent {
 
     /// A session that can't take the options now is only shown, and the next prompt tries again.
     async fn open_stored(&self, session: &Session, mut options: Options, last: LastChoices) -> Result<()> {
+        if last.is_open && options.hooks.is_some() {
+            // To give hooks would replace those of the host that opened it, which may be guards.
+            let attach = Attach {
+                session_id: session.id.to_string(),
+                hooks: options.hooks.clone(),
+                callbacks: session.callbacks(),
+                ..Attach::default()
+            };
+            session.lacks_hooks.set(self.engine.call::<call::Attach>(attach).await.is_err());
+        }
         if !self.is_idle_elsewhere(session.id) {
             match self.open_in_engine(session, None, options.clone()).await {
                 Err(error) if error.is(ErrorCode::SessionInUse) => {}
                 Err(error) if error.is_busy() && self.engine.is_in_daemon() => {
                     session.needs_opening.set(true);
-                    session.traits.borrow_mut().uses_buffers = false;
-                    let callbacks = Some(vec![CallbackKind::Permission, CallbackKind::Elicitation]);
+                    let callbacks = session.callbacks();
                     let attach = Attach { session_id: session.id.to_string(), callbacks, ..Attach::default() };
                     self.engine.call::<call::Attach>(attach).await?;
                     return self.read_offers(session).await;
@@ -246,6 +259,7 @@ impl Agent {
         let open = self.engine.call::<call::SidecarRead>(SidecarReadParams::default()).await?.sessions;
         if let Some(state) = open.into_iter().find(|state| state.session_id == id) {
             return Ok(LastChoices {
+                is_open: true,
                 mode: Some(state.permission_mode),
                 model: state.chosen_model,
                 effort: state.effort,
@@ -257,7 +271,7 @@ impl Agent {
             session.require_stored()?;
             let mode = session.last_mode().filter(|mode| mode != PermissionMode::Bypass.name());
             let choices = session.record.memory.choices;
-            Ok(LastChoices { mode, model: choices.model, effort: choices.effort })
+            Ok(LastChoices { is_open: false, mode, model: choices.model, effort: choices.effort })
         });
         match read.await {
             // An offline daemon has a config folder of its own.
@@ -289,7 +303,8 @@ impl Agent {
     }
 
     /// It wakes the session too, since only a CLI can tell the models and commands that the client is shown.
-    async fn open_in_engine(&self, session: &Session, fork_of: Option<Uuid>, options: Options) -> Result<()> {
+    async fn open_in_engine(&self, session: &Session, fork_of: Option<Uuid>, mut options: Options) -> Result<()> {
+        options.hooks.take_if(|_| !session.uses_buffers());
         let (id, engine) = (session.id, &self.engine);
         if let Some(session_id) = fork_of {
             let is_asleep = Some(options.persist != Some(false));
@@ -303,8 +318,8 @@ impl Agent {
             engine.call::<call::Resume>(Box::new(fork.with_options(options.clone()))).await?;
         }
         let open = async |options| {
-            let open = Open { session_id: Some(id), callbacks: Some(CALLBACKS.into()), ..Open::default() }
-                .with_options(options);
+            let open =
+                Open { session_id: Some(id), callbacks: session.callbacks(), ..Open::default() }.with_options(options);
             engine.call::<call::Open>(Box::new(open)).await?;
             engine.call::<call::Wake>(target(id)).await
         };

@@ -4,11 +4,11 @@ use std::io::ErrorKind;
 
 use serde::Serialize;
 
-use super::session::Session;
-use super::update::ToolContent;
 use crate::claude::settings::always_allow;
 use crate::claude::tools::patch::{FileChange, path_in};
 use crate::claude::tools::tool_view;
+use crate::frontend::acp::session::Session;
+use crate::frontend::acp::updates::update::ToolContent;
 use crate::runtime::preview;
 use crate::wire::options::PermissionMode;
 use crate::wire::requests::{Behavior, PermissionRequest, PermissionResult};

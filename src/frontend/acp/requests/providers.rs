@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::agent::Agent;
-use super::rpc::{Error, Result};
 use crate::claude::launch::gateway::{Api, Gateway};
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::rpc::{Error, Result};
 
 const PROVIDER_ID: &str = "main";
 

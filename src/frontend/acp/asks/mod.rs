@@ -3,6 +3,9 @@
 //! Each is a task, which ends with an answer or is dropped when the engine withdraws the request. Any answer of the
 //! client that is not a clear yes denies.
 
+mod permissions;
+mod questions;
+
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -10,12 +13,11 @@ use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
+use self::permissions::{PermissionOption, allow, deny};
 use super::agent::Agent;
-use super::permissions::{self, PermissionOption, allow, deny};
 use super::session::Session;
-use super::update::ToolCall;
+use super::updates::update::ToolCall;
 use crate::claude::settings::always_allow;
-use crate::claude::tools::questions;
 use crate::json::{self, Fields};
 use crate::wire::ops::call;
 use crate::wire::requests::{
@@ -91,8 +93,8 @@ impl Agent {
         if let Some(change) = change {
             call.content = Some(vec![change]);
         }
-        let mut result = match questions::read(&request.tool.tool_name, &request.input) {
-            Some(questions) => super::questions::ask(session, &thread, call, &questions).await,
+        let mut result = match crate::claude::tools::questions::read(&request.tool.tool_name, &request.input) {
+            Some(questions) => questions::ask(session, &thread, call, &questions).await,
             None => match session.choose(&thread, &call, permissions::choices(session, request)).await {
                 Some(effect) => effect.take(session, request),
                 None => deny("The user did not allow this call."),

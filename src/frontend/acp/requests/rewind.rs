@@ -2,10 +2,11 @@
 
 use uuid::Uuid;
 
-use super::agent::Agent;
-use super::rpc::{Error, Result};
-use super::session::Session;
-use super::{changes, content};
+use super::changes;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::content;
+use crate::frontend::acp::rpc::{Error, Result};
+use crate::frontend::acp::session::Session;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::call;
 use crate::wire::session::Rewind;

@@ -2,10 +2,10 @@
 
 use uuid::Uuid;
 
-use super::agent::Agent;
-use super::rpc::Result;
-use super::session::Session;
-use super::update::fenced;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::rpc::Result;
+use crate::frontend::acp::session::Session;
+use crate::frontend::acp::updates::update::fenced;
 use crate::wire::changes::{Conflict, FileChange, NotCovered, ReadChanges, RevertChanges, Reverted};
 use crate::wire::ops::call;
 

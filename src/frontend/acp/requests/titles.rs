@@ -7,10 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
-use super::agent::Agent;
-use super::content::CONTEXT_START;
-use super::rpc::Result;
-use super::session::Session;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::content::CONTEXT_START;
+use crate::frontend::acp::rpc::Result;
+use crate::frontend::acp::session::Session;
 use crate::json::{self, Fields};
 use crate::wire::input::InputBlock;
 use crate::wire::ops::call;

@@ -2,12 +2,11 @@
 
 use serde_json::Value;
 
-use super::agent::Agent;
 use super::config::{ConfigOption, DEFAULT, ON, choice, select};
-use super::opening::CALLBACKS;
-use super::rpc::{Error, Result};
-use super::session::Session;
 use crate::claude::settings::toggles::{self, AGENT, FAST, ULTRACODE};
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::rpc::{Error, Result};
+use crate::frontend::acp::session::Session;
 use crate::wire::configure::Configure;
 use crate::wire::ops::call;
 use crate::wire::options::{Open, Settings};
@@ -57,7 +56,7 @@ impl Agent {
         let open = Open {
             session_id: Some(session.id),
             settings: Some(Settings::Inline(settings)),
-            callbacks: Some(CALLBACKS.into()),
+            callbacks: session.callbacks(),
             ..Open::default()
         };
         self.engine.call::<call::Open>(Box::new(open)).await?;

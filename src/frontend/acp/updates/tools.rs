@@ -8,12 +8,12 @@ use diffy::{Line, Patch};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::client::Client;
-use super::content;
 use super::terminal::LiveOutput;
 use super::update::{Activity, Content, Location, MarkdownPlan, Status, ToolCall, ToolContent, Update};
 use crate::claude::tools::builtin_tools::launches_subagent;
 use crate::claude::tools::tool_view::{self, Kind, View};
+use crate::frontend::acp::client::Client;
+use crate::frontend::acp::content;
 use crate::json::{self, Fields};
 use crate::wire::requests::PermissionRequest;
 use crate::wire::state::TaskKind;
@@ -272,7 +272,8 @@ impl Tools {
 fn hunks(path: &Path, patch: &str) -> Option<(Vec<Location>, Vec<ToolContent>)> {
     // The header is left out, since its names are not quoted as git's are.
     let (header, body) = patch.split_at(patch.find("\n@@ ")? + 1);
-    let patch = Patch::from_str(body).ok().filter(|_| !header.starts_with("--- /dev/null\n"))?;
+    let body = body.replace("\r\n", "\n");
+    let patch = Patch::from_str(&body).ok().filter(|_| !header.starts_with("--- /dev/null\n"))?;
     let show = |hunk: &diffy::Hunk<str>| {
         let (mut old, mut new_text) = (String::new(), String::new());
         for line in hunk.lines() {

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::agent::Agent;
 use super::config::{ConfigOption, choice, select};
-use super::rpc::Result;
-use super::session::Session;
-use super::update::Severity;
 use crate::claude::settings::trust;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::rpc::Result;
+use crate::frontend::acp::session::Session;
+use crate::frontend::acp::updates::update::Severity;
 
 pub const UNTRUSTED: &str = "untrusted";
 

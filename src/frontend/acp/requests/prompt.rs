@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use super::agent::Agent;
 use super::commands;
-use super::content::{self, PromptBlock};
-use super::rpc::{Error, Result};
-use super::session::Session;
 use crate::claude::link::commands::CLEAR;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::content::{self, PromptBlock};
+use crate::frontend::acp::rpc::{Error, Result};
+use crate::frontend::acp::session::Session;
 use crate::json::Raw;
 use crate::wire::input::{InputBlock, Mode, Submit};
 use crate::wire::ops::call;

@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::agent::Agent;
-use super::content;
-use super::engine::target;
-use super::names;
-use super::prompt::PLAN_REQUEST;
-use super::rpc::Result;
-use super::session::Session;
 use super::stream::Voice;
 use super::update::{Chunk, Content, Severity, Status, Update};
 use crate::claude::link::commands::CLEAR;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::content;
+use crate::frontend::acp::engine::target;
+use crate::frontend::acp::names;
+use crate::frontend::acp::requests::prompt::PLAN_REQUEST;
+use crate::frontend::acp::rpc::Result;
+use crate::frontend::acp::session::Session;
 use crate::wire::events::Event;
 use crate::wire::ops::call;
 use crate::wire::stored::PromptOrigin;
@@ -145,7 +145,8 @@ impl Session {
             ItemRole::Assistant => self.show_prose(Voice::Answer, item),
             ItemRole::Thinking => self.show_prose(Voice::Thought, item),
             ItemRole::Tool => {
-                if self.tools.borrow_mut().show(item) && is_main {
+                let is_new = self.tools.borrow_mut().show(item);
+                if is_new && is_main {
                     self.stream.borrow_mut().end_message();
                 }
             }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::commands::CommandEntry;
-use super::config::ConfigOption;
 use crate::claude::tools::tool_view::Kind;
+use crate::frontend::acp::requests::commands::CommandEntry;
+use crate::frontend::acp::requests::config::ConfigOption;
 use crate::json::Raw;
 
 #[derive(Serialize)]

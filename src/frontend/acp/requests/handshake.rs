@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::agent::Agent;
-use super::client::Capabilities;
-use super::rpc::{Error, Result};
 use crate::claude::launch::gateway::{Api, Gateway};
 use crate::claude::launch::login;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::client::Capabilities;
+use crate::frontend::acp::rpc::{Error, Result};
 
 /// With any of these set, a browser can't reach the CLI's callback.
 const REMOTE_VARS: [&str; 5] = ["NO_BROWSER", "SSH_CONNECTION", "SSH_CLIENT", "SSH_TTY", "CLAUDE_CODE_REMOTE"];

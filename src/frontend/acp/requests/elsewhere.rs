@@ -9,9 +9,9 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
-use super::agent::Agent;
-use super::engine::target;
-use super::session::{Phase, Session};
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::engine::target;
+use crate::frontend::acp::session::{Phase, Session};
 use crate::store::{Claim, LockAttempt, SessionId, SessionLock, Store};
 use crate::wire::ops::call;
 use crate::wire::options::{Options, Start};

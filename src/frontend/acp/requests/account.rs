@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::agent::Agent;
+use crate::frontend::acp::agent::Agent;
 use crate::wire::account::{AccountReadParams, LoginStatus};
 use crate::wire::meters::{Quota, QuotaStatus, QuotaWindow};
 use crate::wire::ops::call;

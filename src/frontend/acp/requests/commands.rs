@@ -5,13 +5,13 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::agent::Agent;
-use super::content::{self, PromptBlock};
 use super::prompt::Prompt;
-use super::rpc::Result;
-use super::session::Session;
-use super::update::Update;
 use crate::claude::link::commands;
+use crate::frontend::acp::agent::Agent;
+use crate::frontend::acp::content::{self, PromptBlock};
+use crate::frontend::acp::rpc::Result;
+use crate::frontend::acp::session::Session;
+use crate::frontend::acp::updates::update::Update;
 use crate::wire::cli_types::CommandInfo;
 use crate::wire::ops::call;
 use crate::wire::session::SideAsk;

@@ -1,0 +1,18 @@
+//! What the client asks: its methods, and the slash commands that the agent runs itself.
+
+pub mod account;
+pub mod changes;
+pub mod commands;
+pub mod config;
+pub mod elsewhere;
+pub mod handshake;
+pub mod mcp;
+pub mod opening;
+pub mod prompt;
+pub mod providers;
+pub mod rewind;
+pub mod setup;
+pub mod stored;
+pub mod switches;
+pub mod titles;
+pub mod trust;
