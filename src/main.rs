@@ -2,6 +2,7 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
+mod changes;
 mod claude;
 mod controller;
 mod daemon;

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::durable::{DurableState, Place};
 use super::resolved::{Resolved, Warning};
+use crate::changes::{Ending, Reach};
 use crate::claude::instructions::InstructionFile;
 use crate::claude::settings::change::SettingsChange;
 use crate::claude::tools::patch::Layout;
@@ -16,6 +17,7 @@ use crate::process::environment::HostEnvironment;
 use crate::store::record::memory::Memory;
 use crate::store::{Cut, CutPoint, TranscriptId, Unfinished};
 use crate::timeline::page::Window;
+use crate::wire::changes::{FileChange, ReadChanges, RevertChanges, Reverted};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Op, Response};
 
@@ -24,29 +26,46 @@ pub type ChoreId = u64;
 
 pub enum Chore {
     /// Waits until no other CLI has the session, and reads its record. Gives `Recalled`.
-    Recall { place: Place, wants_unfinished: bool },
+    Recall {
+        place: Place,
+        wants_unfinished: bool,
+    },
     /// Gives the fork's `Recalled`.
     Fork(Box<ForkChore>),
     /// Gives `Unfinished`.
     ReadUnfinished(Place),
     /// Gives `Cut`.
-    FindCut { place: Place, before_turn: Uuid },
+    FindCut {
+        place: Place,
+        before_turn: Uuid,
+    },
     /// Stores the conversation up to `point` as the session's next transcript.
-    ReplaceTranscript { place: Place, point: CutPoint, id: TranscriptId },
+    ReplaceTranscript {
+        place: Place,
+        point: CutPoint,
+        id: TranscriptId,
+    },
     /// Waits until the transcript shows it. The error says why it never did.
     Await(Place, Awaited),
     /// Ends once the wall clock has reached `time`, and `at_least` has passed.
-    WaitUntil { time: jiff::Timestamp, at_least: Duration },
+    WaitUntil {
+        time: jiff::Timestamp,
+        at_least: Duration,
+    },
     /// Gives the `Layout` of a file that is about to be changed.
     ReadLayout(PathBuf),
     /// Gives the `Instructions` that go with these files.
-    FindInstructions { state: Box<DurableState>, paths: Vec<PathBuf> },
+    FindInstructions {
+        state: Box<DurableState>,
+        paths: Vec<PathBuf>,
+    },
     /// Gives `Reviewed`.
     Review(Box<Reconfiguration>),
     /// Gives the `Text` at the end of a command's output.
     ReadOutputEnd(PathBuf),
     /// Serves a host's request from the store. Gives its `Response`, or for a timeline a `Window`.
     Serve(Box<StoreRequest>),
+    Changes(Box<ChangesChore>),
 }
 
 /// The CLI writes its transcript about 0.1 s late, and says nothing when it has, or when it can't.
@@ -56,6 +75,53 @@ pub enum Awaited {
     Reply(String),
     /// A conversation that no longer ends with this record.
     RewindFrom(Option<String>),
+}
+
+pub struct ChangesChore {
+    pub place: Place,
+    /// Where the agent works now, and the other folders that it was given.
+    pub folder: PathBuf,
+    pub further: Vec<PathBuf>,
+    pub work: ChangesWork,
+}
+
+/// The ops give their `Response`.
+pub enum ChangesWork {
+    /// Gives `Captured`, with the summary of this turn.
+    Capture(Capture, Option<Uuid>),
+    Read(ReadChanges),
+    Revert(RevertChanges),
+    /// Reverts these turns and all after them. Gives `Reverted`.
+    Rewind {
+        turns: Vec<Uuid>,
+        is_dry_run: bool,
+    },
+}
+
+pub enum Capture {
+    Begin {
+        call: String,
+        turn: Option<Uuid>,
+        reach: Reach,
+    },
+    End {
+        call: String,
+        ending: Ending,
+    },
+    /// Looks at what the commands that still run have done.
+    CatchUp,
+    /// The CLI has ended.
+    Rest,
+    /// Finds the reverts that the model has to be told of.
+    News,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Captured {
+    pub summary: Option<(Uuid, Vec<FileChange>)>,
+    /// The paths that the news is about.
+    pub reverted: Vec<String>,
 }
 
 pub struct ForkChore {
@@ -152,6 +218,8 @@ products! {
     Cut(Cut),
     Layout(Layout),
     Instructions(Vec<InstructionFile>),
+    Captured(Captured),
+    Reverted(Reverted),
     Reviewed(Reviewed),
     Response(Response),
     Window(Window),

@@ -45,6 +45,7 @@ pub fn memory_of(state: &DurableState) -> Memory {
         append_system_prompt: options.append_system_prompt.clone(),
         plan_mode_instructions: options.plan_mode_instructions.clone(),
         project_instructions: options.project_instructions,
+        track_changes: options.track_changes,
         wait_for_quota: options.wait_for_quota,
     };
     let rights = Rights {
@@ -106,6 +107,7 @@ pub fn state_from(
         setting_sources: rights.setting_sources.or(restrictions.skips_user_settings.then(Vec::new)),
         agent: rights.agent,
         checkpoints: (rights.checkpoints && given.persist != Some(false)).then_some(true),
+        track_changes: choices.track_changes.filter(|_| given.persist != Some(false)),
         ..Options::default()
     };
     let keeps_ultracode = choices.ultracode && given.effort.is_none();

@@ -174,6 +174,8 @@ fn write_product(product: &Product) -> Value {
         Product::Unfinished(unfinished) => json!({ "unfinished": unfinished }),
         Product::Layout(layout) => json!({ "layout": layout }),
         Product::Instructions(files) => json!({ "instructions": files }),
+        Product::Captured(captured) => json!({ "captured": captured }),
+        Product::Reverted(reverted) => json!({ "reverted": reverted }),
         Product::Cut(cut) => json!({ "cut": cut }),
         Product::Reviewed(reviewed) => {
             let Reviewed { warnings, change: SettingsChange { needs_new_cli, wants_new_cli, .. }, cwd, .. } =
@@ -197,6 +199,8 @@ fn read_product(data: &Fields) -> Option<Product> {
         "window" => Product::Window(serde_json::from_str(&data.string(name)).ok()?),
         "layout" => Product::Layout(data.get(name)?),
         "instructions" => Product::Instructions(data.get(name)?),
+        "captured" => Product::Captured(data.get(name)?),
+        "reverted" => Product::Reverted(data.get(name)?),
         "cut" => Product::Cut(data.get(name)?),
         "reviewed" => {
             let data = data.object(name);

@@ -10,6 +10,7 @@ use tokio::task::spawn_local;
 use tokio_util::sync::CancellationToken;
 
 use super::blocking::blocking;
+use super::changes::Trackers;
 use super::{Runtime, clock, resolve, stored, surroundings, timeline};
 use crate::claude::tools::patch::Layout;
 use crate::controller::chores::{Chore, ChoreId, Product, StoreRequest};
@@ -42,12 +43,21 @@ pub struct Chores {
     pub openings: Semaphore,
     /// Of followed sessions whose files have changed.
     pub rereadings: Semaphore,
+    trackers: Trackers,
 }
 
 impl Default for Chores {
     fn default() -> Self {
         let [quick, searches, moves, openings] = [MAX_QUICK, MAX_SEARCHES, MAX_MOVES, MAX_OPENINGS].map(Semaphore::new);
-        Self { open: RefCell::default(), quick, searches, moves, openings, rereadings: Semaphore::new(MAX_QUICK) }
+        Self {
+            open: RefCell::default(),
+            quick,
+            searches,
+            moves,
+            openings,
+            rereadings: Semaphore::new(MAX_QUICK),
+            trackers: Trackers::default(),
+        }
     }
 }
 
@@ -113,6 +123,7 @@ impl Runtime {
                 let unreadable = |error: std::io::Error| Refusal::new(ErrorCode::Internal, error.to_string());
                 blocking(move || output_file::read_end(&path).map_err(unreadable)).await?.into()
             }
+            Chore::Changes(chore) => Box::pin(self.chores.trackers.run(key, *chore, self.launcher.clone())).await?,
             Chore::Serve(request) => self.serve_from_store(request, cancel).await?,
         })
     }

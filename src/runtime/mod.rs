@@ -4,6 +4,7 @@
 mod account;
 pub mod address;
 pub mod blocking;
+mod changes;
 mod chores;
 mod clock;
 mod environment;

@@ -197,7 +197,6 @@ impl Launcher {
             pinned_env: [own_variables(options, &env), store_variables].concat(),
             output_schema: config.output_schema.as_ref().map(|schema| schema.text.as_str()),
             todos: options.todos == Some(true),
-            checkpoints: options.checkpoints == Some(true),
             accept_peer_messages: options.accept_peer_messages == Some(true),
             reaches_peers: config.reaches_peers(),
             persist: config.persists(),

@@ -47,6 +47,10 @@ impl Resolver<'_> {
         let options = &self.config.options;
         let Some(cause) = hooks::why_off(options.extra_args.as_deref().unwrap_or_default(), env) else { return Ok(()) };
         let problem = format!("would never fire, since {cause} turns hooks off; drop one of them");
+        if options.track_changes == Some(true) {
+            let problem = format!("can't follow shell commands, since {cause} turns hooks off");
+            self.warnings.push(Warning::ignored("track_changes", &problem));
+        }
         for (index, hook) in options.hooks.iter().flatten().enumerate() {
             if hooks::guards_tool(&hook.event) {
                 return Err(Refusal::bad_param(format!("hooks[{index}]"), problem));

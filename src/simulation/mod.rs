@@ -4,7 +4,7 @@
 mod changes;
 #[cfg(test)]
 mod cli;
-mod dice;
+pub mod dice;
 mod file_work;
 #[cfg(test)]
 mod host;

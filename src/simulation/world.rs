@@ -14,7 +14,7 @@ use super::host::{Host, session_id};
 use super::promises::{ensure, text};
 use super::rig::Rig;
 use super::screen::Screen;
-use crate::controller::chores::{Chore, ChoreId, StoreRequest};
+use crate::controller::chores::{ChangesWork, Chore, ChoreId, StoreRequest};
 use crate::controller::context::{Action, Key, Report, Signal};
 use crate::controller::{Input, Policy};
 use crate::hub::LogLimits;
@@ -279,6 +279,10 @@ fn product_of(chore: &Chore, dice: &mut Dice) -> Option<Value> {
         }
         Chore::ReplaceTranscript { .. } | Chore::Await(..) | Chore::WaitUntil { .. } => json!({}),
         Chore::ReadLayout(_) | Chore::FindInstructions { .. } => json!({}),
+        Chore::Changes(chore) => match chore.work {
+            ChangesWork::Rewind { .. } => json!({ "reverted": { "restored": [], "conflicts": [], "not_covered": [] } }),
+            _ => json!({ "captured": {} }),
+        },
         Chore::Review(_) => json!({ "reviewed": { "needs_new_cli": dice.one_in(2), "wants_new_cli": dice.one_in(3) } }),
         Chore::ReadOutputEnd(_) => json!({ "text": "the end" }),
         // Only the order of the responses is checked.

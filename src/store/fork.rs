@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
+use super::changes;
 use super::copy::{Purpose, SessionCopy};
 use super::disk::if_present;
 use super::error::AtPath;
@@ -54,6 +55,9 @@ impl SessionStore {
                 // A line of another life, since what still runs in the source has ended for the fork.
                 marks::append(&record.marks_file(), Default::default()).at(&record.path)?;
             }
+            let [from, to] = [&self.folder(), &record].map(changes::folder);
+            let copied = crate::changes::copy_store(&from, &to, self.turns_from(Vec::from_iter(removed_turns)));
+            copied.at(&to).inspect_err(|_| _ = record.remove())?;
         }
         let stored = copy.store(Some(fork.cwd), mend::give_up_deferred_call).at(&target.transcript);
         stored.inspect_err(|_| _ = record.remove()).map(|()| Some(target.transcript))

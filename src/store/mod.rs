@@ -4,6 +4,7 @@
 //! replaced or removed only when the host asks for just that.
 
 mod bundle;
+mod changes;
 mod copy;
 mod disk;
 mod error;

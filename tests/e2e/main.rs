@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod account;
+mod changes;
 mod control;
 mod conversation;
 mod daemon;

@@ -102,6 +102,9 @@ pub struct ChangedFiles {
     /// It is absent on the last page.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
+    /// The `undo_id` of the session's last revert, for a host whose sidecar was killed before it answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_undo_id: Option<Uuid>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

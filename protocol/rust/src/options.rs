@@ -205,7 +205,7 @@ options! {
         hooks: Vec<Hook>,
         /// The host answers `elicitation.request`; otherwise these are declined.
         elicitation: bool,
-        /// Keep what `session.rewind` needs to restore files. It turns `track_changes` on.
+        /// Keep what `session.rewind` needs to restore files. It is the default of `track_changes`.
         checkpoints: bool,
         /// Follow what the agent changes in files, through shell commands too, for `changes` in `turn.completed`,
         /// `changes.read` and `changes.revert`. It needs `persist`.

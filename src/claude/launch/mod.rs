@@ -85,7 +85,6 @@ pub struct Invocation<'a> {
     /// Variables that no settings file may override.
     pub pinned_env: Vec<(String, String)>,
     pub output_schema: Option<&'a str>,
-    pub checkpoints: bool,
     pub todos: bool,
     pub accept_peer_messages: bool,
     /// The model may list and message the user's other sessions.
@@ -118,7 +117,6 @@ impl Invocation<'_> {
         let on = |wanted: bool| wanted.then(|| "1".to_owned());
         [
             ("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", on(true)),
-            ("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING", on(self.checkpoints)),
             ("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", on(self.loads_instructions_alone())),
             ("CLAUDE_CODE_ENABLE_APPEND_SUBAGENT_PROMPT", on(self.instructs_subagents)),
             ("CLAUDE_CODE_ENABLE_TODO_TOOLS", on(self.todos)),

@@ -141,16 +141,6 @@ pub fn side_answer(answer: &RawValue) -> Option<String> {
     answer.get("response").filter(|_| !answer.flag("synthetic"))
 }
 
-/// The files that change, which only a dry run lists, or why none can.
-pub fn rewound_files(answer: &RawValue) -> Result<Vec<String>, String> {
-    let answer = Fields::of(answer);
-    if answer.flag("canRewind") {
-        Ok(answer.get("filesChanged").unwrap_or_default())
-    } else {
-        Err(answer.string("error"))
-    }
-}
-
 /// A refusal comes as a success too.
 pub fn rewound_conversation(answer: &RawValue) -> Result<(), String> {
     let answer = Fields::of(answer);

@@ -74,10 +74,6 @@ pub enum Request<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         last_seen_user_message_uuid: Option<&'a str>,
     },
-    RewindFiles {
-        user_message_id: Uuid,
-        dry_run: bool,
-    },
     McpMessage {
         server_name: &'a str,
         message: Value,

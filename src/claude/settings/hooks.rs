@@ -11,7 +11,8 @@ use serde_json::{Map, Value, json};
 use super::{matcher, rules, shells};
 use crate::claude::link::control::{self, HookMatcher};
 use crate::claude::link::conversation::declared_tool_name;
-use crate::claude::link::frames::{EDIT_WATCH, HookCallback, ToolResult, ToolUse};
+use crate::claude::link::frames::{CHANGES_HOOK, EDIT_WATCH, HookCallback, ToolResult, ToolUse};
+use crate::claude::tools::writes::WRITING_TOOLS;
 use crate::json::{self, Fields, Raw};
 use crate::process::environment::Environment;
 
@@ -28,7 +29,7 @@ const BATCH_EVENT: &str = "PostToolBatch";
 const SUCCESS_EVENT: &str = "PostToolUse";
 const FAILURE_EVENT: &str = "PostToolUseFailure";
 const GUARD_EVENT: &str = "PreToolUse";
-const PROMPT_EVENT: &str = "UserPromptSubmit";
+pub const PROMPT_EVENT: &str = "UserPromptSubmit";
 const BARE_FLAG: &str = "--bare";
 const BARE_VARIABLE: &str = "CLAUDE_CODE_SIMPLE";
 /// The longest timeout that a JavaScript timer can hold, for callbacks that must have no deadline.
@@ -65,6 +66,7 @@ pub fn why_off(arguments: &[String], env: &Environment) -> Option<&'static str> 
 pub fn matchers<'a>(
     hooks: impl Iterator<Item = HostHook<'a>>,
     guards_deferred_call: bool,
+    tracks_changes: bool,
 ) -> BTreeMap<&'a str, Vec<HookMatcher>> {
     let own = |id: &str| HookMatcher {
         hook_callback_ids: [id.into()],
@@ -81,6 +83,11 @@ pub fn matchers<'a>(
     }
     let before_edits = HookMatcher { matcher: Some("Write|Edit|NotebookEdit".into()), ..own(EDIT_WATCH) };
     matchers.entry(GUARD_EVENT).or_default().push(before_edits);
+    // The CLI calls hooks in this order, so a capture comes before any hook of the host.
+    for event in [PROMPT_EVENT, GUARD_EVENT, SUCCESS_EVENT, FAILURE_EVENT].into_iter().filter(|_| tracks_changes) {
+        let matcher = matcher::is_about_tools(event).then(|| WRITING_TOOLS.into());
+        matchers.entry(event).or_default().insert(0, HookMatcher { matcher, ..own(CHANGES_HOOK) });
+    }
     for (index, hook) in hooks.enumerate() {
         let for_cli = |text: &str| match matcher::is_about_tools(hook.event) {
             true => matcher::for_cli(shells::widened(text).as_deref().unwrap_or(text)),
@@ -241,6 +248,13 @@ pub fn with_context(event: &str, context: Option<String>) -> Value {
         || json!({}),
         |context| json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } }),
     )
+}
+
+/// Whether this answer to a PermissionRequest hook lets its call run.
+pub fn answer_allows(answer: &[u8]) -> bool {
+    let answer = String::from_utf8_lossy(answer);
+    let output = Fields::parse(&answer).unwrap_or_default().object("response").object("response");
+    output.object("hookSpecificOutput").object("decision").is("behavior", "allow")
 }
 
 /// The output of a UserPromptSubmit hook that keeps its prompt from the model.

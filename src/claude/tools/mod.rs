@@ -13,3 +13,4 @@ pub mod tool_outcome;
 pub mod tool_output;
 pub mod tool_view;
 pub mod touched_files;
+pub mod writes;

@@ -47,7 +47,7 @@ pub fn unified_diff(details: &RawValue, layout_of: impl FnOnce(&str) -> Layout) 
 }
 
 /// The file before and after.
-fn versions(details: &Fields) -> Option<(String, String)> {
+pub fn versions(details: &Fields) -> Option<(String, String)> {
     let old = details.text("originalFile").filter(|old| old.len() <= MAX_FILE_BYTES)?.into_owned();
     let new = details.get("content").or_else(|| {
         let (from, to) = (details.text("oldString")?, details.text("newString")?);

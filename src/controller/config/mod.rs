@@ -93,8 +93,15 @@ impl Config {
         if self.options.checkpoints == Some(true) && !self.persists() {
             return Err(Refusal::bad_param("checkpoints", "a rewind needs a transcript; leave `persist` on"));
         }
+        if self.options.track_changes == Some(true) && !self.persists() {
+            return Err(Refusal::bad_param("track_changes", "changes are kept with the session; leave `persist` on"));
+        }
         self.check_mode(mode)?;
         self.check_tools(tools)
+    }
+
+    pub fn tracks_changes(&self) -> bool {
+        self.options.track_changes.or(self.options.checkpoints) == Some(true)
     }
 
     pub fn agent(&self) -> Option<&str> {

@@ -5,6 +5,7 @@
 //! beside this one are `Session` itself, which the controller feeds.
 
 mod admission;
+mod changes;
 mod cli;
 mod closing;
 pub mod commands;

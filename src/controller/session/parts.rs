@@ -3,6 +3,7 @@
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::changes::captures::Captures;
 use super::cli::cli_info::CliInfo;
 use super::cli::observed::Observed;
 use super::cli::process::Cli;
@@ -72,6 +73,7 @@ pub struct Parts {
 
     pub tool_calls: ToolCalls,
     pub call_ids: CallIds,
+    pub captures: Captures,
     pub tasks: Tasks,
     pub works: Works,
     pub schedule: Schedule,
@@ -109,6 +111,7 @@ impl Parts {
             shown_blocks: ShownBlocks::default(),
             tool_calls: ToolCalls::new(id),
             call_ids: CallIds::default(),
+            captures: Captures::default(),
             tasks: Tasks::new(id),
             works: Works::default(),
             schedule: Schedule::default(),

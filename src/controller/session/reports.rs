@@ -1,5 +1,7 @@
 //! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
 
+use super::changes::captures::Output;
+use super::changes::capturing;
 use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse};
 use super::cli::{cli_end, offers, safeguards, settings, warnings};
 use super::core::Session;
@@ -27,6 +29,12 @@ impl Session {
     pub fn report(&mut self, report: Report, cx: &mut Context) -> bool {
         let parts = &mut self.parts;
         match report {
+            Report::Line(line) if parts.captures.are_pending() => parts.captures.hold(Output::Line(line.into())),
+            Report::Exited { why } if parts.captures.are_pending() => parts.captures.hold(Output::Exit(why)),
+            Report::Done(chore, product) if parts.captures.is_running(chore) => {
+                capturing::captured(parts, chore, product.and_then(TryInto::try_into), cx);
+                self.read_held_output(cx);
+            }
             Report::Line(line) => return self.read_line(line, cx),
             Report::LineTooLong => {
                 notices::note_noise(parts, "the CLI printed a line over 256 MiB, which is skipped", cx);
@@ -47,6 +55,16 @@ impl Session {
             Report::Released => self.finish_close(cx),
         }
         true
+    }
+
+    fn read_held_output(&mut self, cx: &mut Context) {
+        while let Some(output) = self.parts.captures.release() {
+            match output {
+                Output::Line(line) => _ = self.read_line(&line, cx),
+                Output::Exit(why) => self.exited(&why, cx),
+            }
+            self.settle(cx);
+        }
     }
 
     fn chore_done(&mut self, chore: ChoreId, product: Result<Product, Refusal>, cx: &mut Context) {
@@ -88,6 +106,10 @@ impl Session {
 
     fn read_frame(&mut self, mut frame: Frame, line: &str, cx: &mut Context) -> bool {
         let parts = &mut self.parts;
+        if matches!(frame, Frame::Result(_)) && capturing::delays_result(parts, cx) {
+            parts.captures.put_back(Output::Line(line.into()));
+            return true;
+        }
         id_translation::translate(parts, &mut frame, cx);
         continuing::translate_input_ids(parts, &mut frame);
         if parts.durable.config.options.raw_events == Some(true)
@@ -160,6 +182,9 @@ impl Session {
     /// `why` is the CLI's exit status and the end of its stderr.
     fn exited(&mut self, why: &str, cx: &mut Context) {
         let parts = &mut self.parts;
+        if capturing::delays_exit(parts, cx) {
+            return parts.captures.put_back(Output::Exit(why.into()));
+        }
         let (startup_error, had_resumed) = (parts.observed.startup_error().to_owned(), parts.cli.has_resumed());
         let message = format!("the CLI ended with {why}");
         let link = cli_end::forget_process(parts, cx);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::changes::capturing;
 use super::cli::process::ControlFailure;
 use super::cli::{cli_end, renewal, warnings};
 use super::core::Session;
@@ -33,6 +34,7 @@ impl Session {
         }
         work::complete_questions(&mut self.parts, cx);
         self.parts.complete_work(cx);
+        capturing::advance(&mut self.parts, cx);
         interrupt::advance(&mut self.parts, cx);
         if !self.commands.are_running() {
             renewal::replace_outdated_cli(&mut self.parts, cx);

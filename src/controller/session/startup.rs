@@ -78,8 +78,8 @@ impl Session {
         }
         continuing::note_launch(parts, launched.last_turn);
         parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
-        let (options, has_deferred_call) = (&parts.durable.config.options, parts.resumption.has_deferred_call());
-        let request = initialize(options, &parts.tool_servers, has_deferred_call, &instructions, cx);
+        let (config, has_deferred_call) = (&parts.durable.config, parts.resumption.has_deferred_call());
+        let request = initialize(config, &parts.tool_servers, has_deferred_call, &instructions, cx);
         // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
         let durable = &parts.durable;
@@ -250,12 +250,13 @@ impl Session {
 }
 
 fn initialize<'a>(
-    options: &'a Options,
+    config: &'a Config,
     servers: &'a ToolServers,
     guards_deferred_call: bool,
     instructions: &'a str,
     cx: &Context,
 ) -> Request<'a> {
+    let options = &config.options;
     let instructions = Some(instructions).filter(|text| !text.is_empty());
     let appended: Vec<_> = options.append_system_prompt.as_deref().into_iter().chain(instructions).collect();
     let host_hooks = options.hooks.iter().flatten().map(|hook| hooks::HostHook {
@@ -268,7 +269,7 @@ fn initialize<'a>(
         },
     });
     Request::Initialize(Initialize {
-        hooks: hooks::matchers(host_hooks, guards_deferred_call),
+        hooks: hooks::matchers(host_hooks, guards_deferred_call, config.tracks_changes()),
         sdk_mcp_servers: servers.names().collect(),
         system_prompt: options.system_prompt.as_deref().map(|prompt| [prompt]),
         append_system_prompt: (!appended.is_empty()).then(|| appended.join("\n\n")),

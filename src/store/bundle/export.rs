@@ -8,6 +8,7 @@ use tar::{Builder, Header, HeaderMode};
 use tempfile::NamedTempFile;
 
 use super::manifest::*;
+use crate::store::changes;
 use crate::store::disk::{self, if_present};
 use crate::store::error::{AtPath, StoreError};
 use crate::store::files::SessionFiles;
@@ -65,7 +66,10 @@ fn write(
         sources.extend(self::sources(&earlier_prefix(files.id), files)?);
     }
     let record_name = format!("{RECORD}/{RECORD_FILE}");
-    sources.extend(regular_files(named_files(RECORD, &session.folder().path)?)?.filter(|file| file.0 != record_name));
+    let (mut own_files, local) =
+        (named_files(RECORD, &session.folder().path)?, changes::local_folder(&session.folder()));
+    own_files.retain(|(name, path)| *name != record_name && !path.starts_with(&local));
+    sources.extend(regular_files(own_files)?);
     sources.push((record_name, record.path().into(), record.as_file().metadata()?));
     let placeholder = |(name, _, metadata): &ExportedFile| ManifestFile {
         name: name.clone(),

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::conflicts;
 use super::journal::{self, Journal};
 use super::manifest::*;
+use crate::store::changes;
 use crate::store::disk::{self, if_present};
 use crate::store::error::StoreError;
 use crate::store::files::SessionFiles;
@@ -78,6 +79,7 @@ impl Staging {
             return Err(Refusal::new(ErrorCode::ImportConflict, message).into());
         }
         self.write_record(&staged, incoming, &stored.record)?;
+        disk::remove(&changes::local_folder(&staged))?;
         // Copies in other folders go last, so that the session is stored somewhere at every moment.
         let mut outdated: Vec<_> = [Mark::New, Mark::Moved].map(|mark| staged.mark_path(mark)).into();
         for StagedPart { target, .. } in &self.parts {

@@ -120,6 +120,11 @@ impl RecordFolder {
         if entries.is_empty() { Ok(()) } else { self.append(cwd, entries) }
     }
 
+    /// Starts the record of a session that has none.
+    pub fn begin(&self, cwd: &Path) -> io::Result<()> {
+        self.append(cwd, Vec::new())
+    }
+
     fn append(&self, cwd: &Path, mut entries: Vec<RecordEntry>) -> io::Result<()> {
         let is_new = if_present(fs::metadata(self.file()))?.is_none_or(|file| file.len() == 0);
         if is_new {

@@ -55,6 +55,8 @@ pub struct Choices {
     pub append_system_prompt: Option<String>,
     pub plan_mode_instructions: Option<String>,
     pub project_instructions: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub track_changes: Option<bool>,
     pub wait_for_quota: Option<bool>,
 }
 

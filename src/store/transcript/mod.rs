@@ -6,6 +6,7 @@ pub mod branch;
 pub mod context;
 pub mod cost;
 pub mod cut;
+pub mod edits;
 pub mod history;
 pub mod last_turn;
 pub mod lines;

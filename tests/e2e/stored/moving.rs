@@ -64,7 +64,7 @@ fn a_moved_session_reads_resumes_and_rewinds_only_in_its_new_place() {
     let file = export(&mut old, &session, "session.tar");
     let mut tops: Vec<_> = unpack(&file).iter().map(|(name, _)| name.split('/').next().unwrap().to_owned()).collect();
     tops.dedup();
-    assert_eq!(tops, ["manifest.json", "transcript.jsonl", "session", "file-history", "record"]);
+    assert_eq!(tops, ["manifest.json", "transcript.jsonl", "session", "record"]);
 
     let moved = new.sandbox.write("project/file", "edited");
     let cwd = moved.parent().unwrap();
@@ -138,7 +138,11 @@ fn a_file_of_format_1_opens_whole() {
     assert_eq!(s.call("cli.control", json!({ "request": { "subtype": "get_plan" } }))["content"], "The plan");
     say(&mut s, &session, "banana");
     assert_eq!(model_saw(&s), ["apple", "banana"]);
-    s.call("session.rewind", json!({ "before_turn": history[0]["turn_id"], "files": true }));
+    // Nothing tells that the file's text is the agent's, so it has to be named.
+    let turn = &history[0]["turn_id"];
+    let planned = s.call("session.rewind", json!({ "before_turn": turn, "files": true, "dry_run": true }));
+    assert_eq!(planned["conflicts"][0]["reason"], "uncertain");
+    s.call("changes.revert", json!({ "turn_id": turn, "paths": ["file"] }));
     assert_eq!(fs::read_to_string(edited).unwrap(), "original");
 }
 

@@ -42,6 +42,19 @@ fn each_session_is_one_row_and_goes_on_where_it_was() {
 }
 
 #[test]
+fn its_turns_rewind_without_losing_later_work() {
+    let mut s = on_released_folder();
+    let [file, made] =
+        [("file", "edited"), ("made", "new, and the user's")].map(|(name, it)| s.sandbox.write(name, it));
+    s.call("session.resume", json!({ "session_id": id("checkpoints"), "checkpoints": true }));
+    let rewound = s.call("session.rewind", json!({ "before_turn": id("editing_turn"), "files": true }));
+    assert_eq!((&rewound["files_changed"], &rewound["conflicts"][0]["path"]), (&json!([file]), &json!("made")));
+    assert_eq!([&file, &made].map(|path| fs::read_to_string(path).unwrap()), ["original", "new, and the user's"]);
+    s.call("changes.revert", json!({ "undo_id": rewound["undo_id"] }));
+    assert_eq!(fs::read_to_string(file).unwrap(), "edited");
+}
+
+#[test]
 fn its_exports_import_and_go_on() {
     let mut s = Launch::new().greeted();
     for file in ["session.tar", "with-plan-and-tasks.tar"] {

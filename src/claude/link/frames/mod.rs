@@ -12,7 +12,9 @@ mod system;
 use std::borrow::Cow;
 
 pub use conversation::{Agent, Assistant, ContentBlock, ToolResult, User};
-pub use requests::{CliRequest, ControlError, EDIT_WATCH, ElicitationAsk, HookCallback, PermissionAsk, ToolUse};
+pub use requests::{
+    CHANGES_HOOK, CliRequest, ControlError, EDIT_WATCH, ElicitationAsk, HookCallback, PermissionAsk, ToolUse,
+};
 pub use result::{ApiError, ApiErrorKind, DeferredToolUse, EarlyStop, Ending, Spend, TurnResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;

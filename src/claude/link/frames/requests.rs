@@ -42,10 +42,15 @@ pub struct HookCallback<'a> {
     pub host_hook: Option<usize>,
     /// It is the sidecar's own, on a call that is about to change a file.
     pub precedes_edit: bool,
+    /// It is the sidecar's hook for changes to files.
+    pub is_for_changes: bool,
     pub input: Fields<'a>,
     pub tool: Option<ToolUse<'a>>,
     pub agent_id: Option<String>,
 }
+
+/// The callback id of the hooks that hold a call while the files are captured.
+pub const CHANGES_HOOK: &str = "changes";
 
 pub struct ElicitationAsk<'a> {
     pub server: String,
@@ -99,6 +104,7 @@ impl<'a> CliRequest<'a> {
                 Self::Hook(HookCallback {
                     host_hook: request.string("callback_id").parse().ok(),
                     precedes_edit: request.is("callback_id", EDIT_WATCH),
+                    is_for_changes: request.is("callback_id", CHANGES_HOOK),
                     tool: input.raw("tool_name").map(|_| ToolUse::read(&input, "tool_input")),
                     agent_id: input.get("agent_id"),
                     input,

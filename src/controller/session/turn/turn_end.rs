@@ -4,6 +4,7 @@ use uuid::Uuid;
 
 use super::outcome::Outcome;
 use crate::controller::context::Context;
+use crate::controller::session::changes::capturing;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::work;
 use crate::controller::session::usage::metering;
@@ -78,6 +79,7 @@ fn complete(parts: &mut Parts, mut completed: TurnCompleted, cx: &mut Context) {
     completed.tasks_running = parts.tasks.running().map(|task| task.task_id.clone()).collect();
     completed.caused_by = parts.works.caused_by(completed.turn_id);
     parts.works.note_end(&completed);
+    completed.changes = capturing::changes_of(parts, &completed);
     parts.interrupts.note_end(&completed);
     parts.record.note_end(&completed);
     if let Some(error) = completed.error.clone() {

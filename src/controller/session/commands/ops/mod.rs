@@ -2,6 +2,7 @@
 
 mod attach;
 mod background;
+mod changes;
 mod configure;
 mod context;
 mod control;
@@ -44,9 +45,8 @@ pub fn command(op: SessionOp, allow_bypass: bool, queued_bytes: &QueuedBytes) ->
         SessionOp::Tag(_) | SessionOp::Archive(_) | SessionOp::Delete(_) | SessionOp::Export(_) => {
             return Err(Refusal::new(ErrorCode::Internal, "this op works on files, and was routed past them"));
         }
-        SessionOp::ReadChanges(_) | SessionOp::RevertChanges(_) => {
-            return Err(Refusal::new(ErrorCode::Unsupported, "this session does not track changes"));
-        }
+        SessionOp::ReadChanges(params) => changes::read(params),
+        SessionOp::RevertChanges(params) => changes::revert(params)?,
         SessionOp::Configure(params) => configure::command(params),
         SessionOp::Background(params) => background::command(params),
         SessionOp::Context(_) => context::command(),

@@ -1,22 +1,26 @@
-//! `session.rewind`: find the cut, list the files, cut the conversation, restore the files.
+//! `session.rewind`: find the cut, cut the conversation, take back the changes to files.
 //! The steps that can be refused come before those that change anything.
 //!
 //! The CLI can't undo a compaction in place: it refuses after a resume, and otherwise forgets the rewind at the next
 //! one. Then what is kept is stored as a new transcript, and a new CLI resumes that.
 
+use std::path::Path;
 use std::time::Duration;
 
 use uuid::Uuid;
 
+use super::changes;
 use crate::claude::link::answers;
 use crate::claude::link::control::Request;
-use crate::controller::chores::{Awaited, Chore};
+use crate::controller::chores::{Awaited, ChangesWork, Chore};
 use crate::controller::context::Context;
+use crate::controller::session::changes::capturing;
 use crate::controller::session::cli::cli_end;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
 use crate::store::{Checkpoint, Cut, TranscriptId};
 use crate::timeline::live::Fact;
+use crate::wire::changes::Reverted;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
 use crate::wire::ops::Response;
@@ -47,27 +51,27 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
         let message = "a rewind needs a transcript; start the session with `persist` on";
         return Err(Refusal::new(ErrorCode::Unsupported, message));
     }
-    if with_files && config.options.checkpoints != Some(true) {
-        return Err(Refusal::bad_param("files", "needs a session with the `checkpoints` option"));
+    if with_files && !config.tracks_changes() {
+        return Err(Refusal::bad_param("files", "needs a session with the option `checkpoints` or `track_changes`"));
     }
     if parts.turn.is_some() {
         return retry(params, retries);
     }
     let chore = Chore::FindCut { place: parts.durable.place(), before_turn: params.before_turn };
     Next::perform(chore, move |cut: Cut, parts, cx| {
-        let checkpoint = match &cut.checkpoint {
-            Checkpoint::Missing if with_files => {
-                let message = "files are saved only where a turn starts, not at a steer; name the turn that it joined";
-                return Err(Refusal::new(ErrorCode::Unsupported, message));
-            }
-            Checkpoint::At(prompt) if with_files => prompt.parse().ok(),
-            _ => None,
-        };
+        if with_files && cut.checkpoint == Checkpoint::Missing {
+            let message = "changes are taken back by whole turns, not from a steer on; name the turn that it joined";
+            return Err(Refusal::new(ErrorCode::Unsupported, message));
+        }
+        if with_files && parts.tasks.subagents_have_work() {
+            return Err(changes::busy());
+        }
         let dry_run = params.dry_run == Some(true);
         let copies = !dry_run && cut.undoes_compaction;
         let target = Some(cut.target.parse().unwrap_or(params.before_turn)).filter(|_| !dry_run && !copies);
-        Rewinding { params, retries, cut, dry_run, copies, target, checkpoint, files_changed: Vec::new() }
-            .list_files(parts, cx)
+        let rewinding = Rewinding { params, retries, cut, dry_run, copies, target, reverted: None };
+        rewinding.check_can_restart(parts)?;
+        rewinding.cut_conversation(parts, cx)
     })
 }
 
@@ -80,9 +84,7 @@ struct Rewinding {
     copies: bool,
     /// The first message to remove, if the running CLI cuts the conversation itself.
     target: Option<Uuid>,
-    /// The prompt at which the files were saved, if they are to be restored.
-    checkpoint: Option<Uuid>,
-    files_changed: Vec<String>,
+    reverted: Option<Reverted>,
 }
 
 impl Rewinding {
@@ -92,16 +94,6 @@ impl Rewinding {
             return Err(Refusal::new(ErrorCode::SessionBusy, message));
         }
         Ok(())
-    }
-
-    fn list_files(mut self, parts: &mut Parts, cx: &mut Context) -> Progress {
-        self.check_can_restart(parts)?;
-        let Some(user_message_id) = self.checkpoint else { return self.cut_conversation(parts, cx) };
-        Next::ask(&Request::RewindFiles { user_message_id, dry_run: true }, move |answer, parts, cx| {
-            self.files_changed = answers::rewound_files(answer?).map_err(refused)?;
-            self.check_can_restart(parts)?;
-            self.cut_conversation(parts, cx)
-        })
     }
 
     fn cut_conversation(self, parts: &mut Parts, cx: &mut Context) -> Progress {
@@ -119,13 +111,24 @@ impl Rewinding {
         })
     }
 
-    fn restore_files(self, parts: &mut Parts, cx: &mut Context) -> Progress {
-        let Some(user_message_id) = self.checkpoint.filter(|_| !self.dry_run) else {
+    fn restore_files(mut self, parts: &mut Parts, cx: &mut Context) -> Progress {
+        if self.params.files != Some(true) {
             return self.await_store(parts, cx);
-        };
-        Next::ask(&Request::RewindFiles { user_message_id, dry_run: false }, |answer, parts, cx| {
-            answers::rewound_files(answer?).map_err(refused)?;
-            self.await_store(parts, cx)
+        }
+        let work = ChangesWork::Rewind { turns: self.cut.removed_turns.clone(), is_dry_run: self.dry_run };
+        changes::once_captured(parts, cx, |parts, _| {
+            Next::perform(capturing::chore(parts, work), |mut reverted: Reverted, parts, cx| {
+                let folder = Path::new(parts.durable.working_folder());
+                let whole = |path: &String| folder.join(path).components().collect::<std::path::PathBuf>();
+                reverted.restored = reverted.restored.iter().map(|it| whole(it).to_string_lossy().into()).collect();
+                if let Some(first) = reverted.conflicts.first().filter(|_| !self.dry_run) {
+                    let message =
+                        format!("The rewind left some files as they are, such as {}. {}", first.path, first.message);
+                    parts.notice(NoticeCode::Info, &message, None, cx);
+                }
+                self.reverted = Some(reverted);
+                self.await_store(parts, cx)
+            })
         })
     }
 
@@ -153,9 +156,9 @@ impl Rewinding {
         if !self.dry_run {
             cx.tell(Fact::Rewound(std::mem::take(&mut self.cut.removed_items)));
         }
-        let Self { cut, files_changed, .. } = self;
-        let (removed_turns, text) = (cut.removed_turns, cut.text);
-        let (conflicts, not_covered, undo_id) = (None, None, None);
+        let (has_files, Cut { removed_turns, text, .. }) = (self.reverted.is_some(), self.cut);
+        let Reverted { restored: files_changed, conflicts, not_covered, undo_id } = self.reverted.unwrap_or_default();
+        let (conflicts, not_covered) = (has_files.then_some(conflicts), has_files.then_some(not_covered));
         Next::respond(Response::Rewind(Rewound { removed_turns, text, files_changed, conflicts, not_covered, undo_id }))
     }
 }

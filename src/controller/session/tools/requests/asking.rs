@@ -6,6 +6,7 @@ use crate::claude::tools::builtin_tools::{NETWORK_ACCESS, is_shell, launches_sub
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::owner::{Launcher, Owner};
+use crate::controller::session::changes::capturing;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::{fallback, work};
 use crate::controller::session::turn::turn_start;
@@ -81,6 +82,7 @@ pub fn ask_host(parts: &mut Parts, open: HostRequest, cx: &mut Context) {
     } else if parts.lifecycle.is_ending() || call_has_ended || owner_is_stopping && !only_observes {
         fallback::dismiss(parts, &open, cx);
     } else {
+        capturing::host_asked(parts, &open, cx);
         parts.requests.send(open, cx);
     }
 }

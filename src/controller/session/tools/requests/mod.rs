@@ -19,6 +19,7 @@ use crate::claude::link::control;
 use crate::claude::link::frames::CliRequest;
 use crate::controller::context::{Answer, Context};
 use crate::controller::host_request::HostRequestKind;
+use crate::controller::session::changes::capturing;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::timers::Timer;
 use crate::controller::session::turn::interrupt;
@@ -35,6 +36,7 @@ pub fn cli_asked(parts: &mut Parts, id: String, request: CliRequest, cx: &mut Co
             parts.cli.write(control::refusal(&id, "the session is not open yet"), cx);
         }
         CliRequest::Permission(ask) => permission::ask(parts, id, ask, cx),
+        CliRequest::Hook(callback) if callback.is_for_changes => capturing::hook_called(parts, id, &callback, cx),
         CliRequest::Hook(callback) => hook::ask(parts, id, callback, cx),
         CliRequest::Mcp { server, message } => tool_call::serve_mcp(parts, id, server, message, cx),
         CliRequest::Elicitation(ask) => elicitation::ask(parts, id, ask, cx),
@@ -90,7 +92,7 @@ pub fn host_answered(parts: &mut Parts, id: u64, answer: Answer, cx: &mut Contex
         HostRequestKind::Elicitation => elicitation::read_answer(&open, result),
     };
     match line {
-        Ok(line) => parts.cli.write(line, cx),
+        Ok(line) => capturing::host_answered(parts, &open, line, cx),
         Err(problem) => {
             complain(parts, &format!("is malformed: {problem}"), cx);
             fallback::fail(parts, &open, "", cx);

@@ -1,0 +1,297 @@
+//! Brings a snapshot up to date, and tells what differs.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::baseline::Baseline;
+use super::gap::Gap;
+use super::git::GIT;
+use super::rules::{RuleBook, Rules};
+use super::snapshot::{Entry, Folder, Found, Held, Snapshot, Tally};
+use super::stamp::{OpenFolder, Stamp, is_absence, nanoseconds, stamp_of};
+use super::version::{Content, Hash, MAX_FILE_BYTES};
+
+const MAX_ENTRIES: usize = 400_000;
+const MAX_COPIES: usize = 20_000;
+const MAX_COPIED_BYTES: u64 = 256 << 20;
+/// To read this many files costs less than to read a large index.
+const FEW_FILES: usize = 64;
+const IGNORED: Held = Held::Nowhere(Gap::Ignored);
+
+#[derive(Default)]
+pub struct Differences {
+    /// Each file before and after. The two may still turn out to have the same bytes.
+    pub files: BTreeMap<PathBuf, (Option<Found>, Option<Found>)>,
+    pub gaps: Vec<(PathBuf, Gap)>,
+    pub made_folders: Vec<PathBuf>,
+}
+
+/// Adds what differs to `told`, unless this is the first scan. Returns whether the snapshot may have changed.
+pub fn scan(snapshot: &mut Snapshot, skipped: &Path, baseline: &mut Baseline, told: Option<&mut Differences>) -> bool {
+    let is_first = snapshot.folders.is_empty();
+    let stale = if is_first { vec![snapshot.root.clone()] } else { snapshot.stale_folders() };
+    let (is_told, mut untold) = (told.is_some(), Differences::default());
+    let differences = told.unwrap_or(&mut untold);
+    let has_work = !stale.is_empty() && !snapshot.is_too_large;
+    if has_work {
+        let mut rules = RuleBook::new(&snapshot.root);
+        let is_in_git = rules.of(&snapshot.root).repository.is_some();
+        let (now, tally) = (nanoseconds(SystemTime::now()), snapshot.tally);
+        let mut scan = Scan { snapshot, skipped, rules, is_in_git, now, tally, unread: Vec::new(), differences };
+        match scan.walk(stale, is_told && !is_first) {
+            Ok(()) => scan.read_files(baseline),
+            Err(TooLarge) => (snapshot.folders, snapshot.is_too_large) = (Default::default(), true),
+        }
+        snapshot.count();
+    }
+    if snapshot.is_too_large {
+        differences.gaps.push((snapshot.root.clone(), Gap::FolderTooLarge));
+    }
+    has_work
+}
+
+struct TooLarge;
+
+struct Scan<'a> {
+    snapshot: &'a mut Snapshot,
+    skipped: &'a Path,
+    rules: RuleBook,
+    is_in_git: bool,
+    now: i64,
+    /// What the snapshot would hold if every file were copied.
+    tally: Tally,
+    /// They are read after the walk, so that nothing is copied of a folder that turns out to be too large.
+    unread: Vec<UnreadFile>,
+    differences: &'a mut Differences,
+}
+
+struct UnreadFile {
+    path: PathBuf,
+    position: usize,
+    size: u64,
+    in_index: Option<Hash>,
+    before: Option<Found>,
+    is_told: bool,
+}
+
+/// One name in a folder that is being compared with what it held.
+struct Sighting<'a> {
+    path: PathBuf,
+    stamp: Stamp,
+    before: Option<Found>,
+    rules: &'a Rules,
+    is_told: bool,
+}
+
+impl Scan<'_> {
+    fn walk(&mut self, stale: Vec<PathBuf>, is_told: bool) -> Result<(), TooLarge> {
+        for path in stale {
+            // It may have gone with a folder above it.
+            if path == self.snapshot.root || self.snapshot.folders.contains_key(&path) {
+                let mut due = vec![(path, is_told)];
+                while let Some((path, is_told)) = due.pop() {
+                    self.visit(path, is_told, &mut due)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, path: PathBuf, is_told: bool, due: &mut Vec<(PathBuf, bool)>) -> Result<(), TooLarge> {
+        let stamp = stamp_of(&path).unwrap_or_default();
+        let mut folder = Folder { stamp, is_racy: stamp.is_racy(self.now), ..Folder::default() };
+        let names = match list(&path) {
+            Ok(names) => names,
+            Err(error) if is_absence(&error) => Vec::new(),
+            Err(_) => {
+                self.forget(&path, false);
+                self.name(&path, Gap::Unreadable, is_told);
+                self.snapshot.folders.insert(path, Folder { is_unread: true, ..folder });
+                return Ok(());
+            }
+        };
+        let old = self.snapshot.folders.remove(&path);
+        let (is_new, old) = (old.is_none(), old.unwrap_or_default());
+        // What was there all along, but out of sight, must not pass for new.
+        self.name(&path, Gap::Unreadable, is_told && old.is_unread);
+        let (is_told, rules) = (is_told && !old.is_unread, self.rules.of(&path));
+        folder.objects = rules.repository.as_ref().map(|repository| repository.objects.clone());
+        folder.entries.reserve_exact(names.len());
+        let mut old_entries = old.entries.iter().peekable();
+        for (name, stamp) in names {
+            while let Some(gone) = old_entries.next_if(|entry| *entry.name < *name) {
+                self.remove(path.join(&*gone.name), old.found(gone), is_told);
+            }
+            let (earlier, inner) = (old_entries.next_if(|entry| *entry.name == *name), path.join(&name));
+            if name == GIT || inner.as_os_str() == self.skipped {
+                self.name(&inner, Gap::Repository, is_told && is_new && name == GIT);
+                continue;
+            }
+            let mut before = earlier.map(|entry| old.found(entry));
+            if let Some(other_kind) = before.take_if(|before| before.stamp.is_folder() != stamp.is_folder()) {
+                self.remove(inner.clone(), other_kind, is_told);
+            }
+            self.tally.entries += usize::from(before.is_none());
+            let is_as_before = earlier.is_some_and(|entry| entry.stamp == stamp && !entry.is_racy);
+            let sighting = Sighting { path: inner, stamp, before, rules: &rules, is_told };
+            let held = match &sighting.before {
+                Some(before) if is_as_before || before.held == Held::Folder => before.held,
+                _ if self.is_ignored(&sighting) => IGNORED,
+                _ if stamp.is_folder() => self.enter(sighting, due),
+                _ => self.see_file(sighting, folder.entries.len(), is_new),
+            };
+            folder.entries.push(Entry { name: name.into(), stamp, is_racy: stamp.is_racy(self.now), held });
+        }
+        for gone in old_entries {
+            self.remove(path.join(&*gone.name), old.found(gone), is_told);
+        }
+        self.snapshot.folders.insert(path, folder);
+        let is_too_large = self.tally.entries > MAX_ENTRIES || !self.is_in_git && !has_room(&self.tally);
+        if is_too_large { Err(TooLarge) } else { Ok(()) }
+    }
+
+    /// What is followed stays so, or else a new ignore rule would make it look deleted.
+    fn is_ignored(&mut self, Sighting { path, stamp, before, rules, is_told }: &Sighting) -> bool {
+        let is_ignored = match before {
+            Some(before) => before.held == IGNORED && rules.ignores(path, stamp.is_folder()),
+            None => rules.ignores(path, stamp.is_folder()) && !rules.tracks(path),
+        };
+        self.name(path, Gap::Ignored, is_ignored && *is_told && before.as_ref().is_none_or(|it| it.stamp != *stamp));
+        is_ignored
+    }
+
+    fn enter(&mut self, Sighting { path, before, is_told, .. }: Sighting, due: &mut Vec<(PathBuf, bool)>) -> Held {
+        let was_ignored = before.is_some();
+        self.name(&path, Gap::Ignored, is_told && was_ignored);
+        self.differences.made_folders.extend((is_told && !was_ignored).then(|| path.clone()));
+        due.push((path, is_told && !was_ignored));
+        Held::Folder
+    }
+
+    fn see_file(&mut self, sighting: Sighting, position: usize, is_in_new_folder: bool) -> Held {
+        let Sighting { path, stamp, before, rules, is_told } = sighting;
+        let is_worth_asking = is_in_new_folder && !is_told || self.unread.len() >= FEW_FILES;
+        let repository = rules.repository.as_ref().filter(|_| is_worth_asking && !rules.converts(&path));
+        let indexed = repository.and_then(|repository| repository.indexed(&path, &stamp));
+        let held = match indexed {
+            _ if stamp.size > MAX_FILE_BYTES => Held::Nowhere(Gap::FileTooLarge),
+            // A change that is told is kept anyway, and git may not have its bytes for long.
+            Some(indexed) if indexed.is_current && !is_told => Held::InGit(indexed.hash),
+            _ => {
+                if indexed.is_none() && before.is_none() {
+                    self.tally.copies += 1;
+                    self.tally.copied_bytes += stamp.size;
+                }
+                let in_index = indexed.map(|indexed| indexed.hash).filter(|_| !is_told);
+                self.unread.push(UnreadFile { path, position, size: stamp.size, in_index, before, is_told });
+                return Held::Nowhere(Gap::Unreadable);
+            }
+        };
+        self.compare(path, before, Found { stamp, held, objects: None }, is_told);
+        held
+    }
+
+    fn read_files(mut self, baseline: &mut Baseline) {
+        let mut unread = std::mem::take(&mut self.unread);
+        unread.sort_by_key(|file| file.size);
+        self.snapshot.count();
+        let mut tally = self.snapshot.tally;
+        for UnreadFile { path, position, size, in_index, before, is_told } in unread {
+            let with_it = Tally { copies: tally.copies + 1, copied_bytes: tally.copied_bytes + size, ..tally };
+            let held = hold(&path, in_index, before.as_ref(), has_room(&with_it), baseline);
+            let held = held.unwrap_or_else(Held::Nowhere);
+            if matches!(held, Held::Copied(_)) {
+                tally = with_it;
+            }
+            if let Some(folder) = path.parent().and_then(|parent| self.snapshot.folders.get_mut(parent)) {
+                folder.entries[position].held = held;
+                let after = folder.found(&folder.entries[position]);
+                self.compare(path, before, after, is_told);
+            }
+        }
+    }
+
+    fn compare(&mut self, path: PathBuf, before: Option<Found>, after: Found, is_told: bool) {
+        let is_same = before.as_ref().is_some_and(|before| match (before.held, after.held) {
+            (Held::Nowhere(_), _) | (_, Held::Nowhere(_)) => before.stamp == after.stamp,
+            (one, other) => one == other && before.stamp.mode == after.stamp.mode,
+        });
+        if is_told && !is_same {
+            self.differences.files.insert(path, (before, Some(after)));
+        }
+    }
+
+    fn remove(&mut self, path: PathBuf, before: Found, is_told: bool) {
+        match before.held {
+            Held::Folder => self.forget(&path, is_told),
+            _ if is_told => _ = self.differences.files.insert(path, (Some(before), None)),
+            _ => {}
+        }
+    }
+
+    fn forget(&mut self, path: &Path, is_told: bool) {
+        let mut due = vec![path.to_owned()];
+        while let Some(path) = due.pop() {
+            let Some(folder) = self.snapshot.folders.remove(&path) else { continue };
+            self.name(&path, Gap::Unreadable, is_told && folder.is_unread);
+            for entry in &folder.entries {
+                match entry.held {
+                    Held::Folder => due.push(path.join(&*entry.name)),
+                    _ => self.remove(path.join(&*entry.name), folder.found(entry), is_told),
+                }
+            }
+        }
+    }
+
+    fn name(&mut self, path: &Path, gap: Gap, is_told: bool) {
+        self.differences.gaps.extend(is_told.then(|| (path.to_owned(), gap)));
+    }
+}
+
+fn has_room(tally: &Tally) -> bool {
+    tally.copies <= MAX_COPIES && tally.copied_bytes <= MAX_COPIED_BYTES
+}
+
+fn hold(
+    path: &Path,
+    in_index: Option<Hash>,
+    before: Option<&Found>,
+    has_room: bool,
+    baseline: &mut Baseline,
+) -> Result<Held, Gap> {
+    let was_in_git = before.and_then(|before| if let Held::InGit(hash) = before.held { Some(hash) } else { None });
+    if !has_room && in_index.or(was_in_git).is_none() {
+        return Err(Gap::FolderTooLarge);
+    }
+    let content = Content::read(path)?.ok_or(Gap::Unreadable)?;
+    let hash = Hash::of(&content.bytes)?;
+    if [in_index, was_in_git].contains(&Some(hash)) {
+        return Ok(Held::InGit(hash));
+    }
+    if !has_room {
+        return Err(Gap::FolderTooLarge);
+    }
+    baseline.add(hash, &content.bytes).map(|()| Held::Copied(hash))
+}
+
+/// The files, links and folders in a folder, in the order of their names.
+fn list(path: &Path) -> io::Result<Vec<(OsString, Stamp)>> {
+    let (open, mut names) = (OpenFolder::open(path)?, Vec::new());
+    for entry in path.read_dir()? {
+        let name = entry?.file_name();
+        match open.stamp(&name) {
+            Ok(stamp) if stamp.is_folder() || stamp.has_content() => names.push((name, stamp)),
+            Err(error) if !is_absence(&error) => return Err(error),
+            _ => {}
+        }
+        // That is enough to tell that it is too large, even without the two names that are skipped.
+        if names.len() > MAX_ENTRIES + 2 {
+            break;
+        }
+    }
+    names.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+    Ok(names)
+}

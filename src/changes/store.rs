@@ -1,0 +1,210 @@
+//! A session's store: its journal and its pack, which travel with it, and what holds on this machine only.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+use super::gap::Gap;
+use super::journal::{Author, Entry, Journal, Line, Run, Selection, Step};
+use super::pack::Pack;
+use super::stamp::{FILE, is_absence, stamp_of};
+use super::version::{Content, Version};
+use super::workspace::{Workspace, is_own};
+use super::writing::{draft_path, private_file, private_folder};
+use crate::wire::changes::FileChange;
+
+/// An export leaves this folder of the store out, and an import drops it.
+pub const LOCAL_FOLDER: &str = "local";
+const JOURNAL: &str = "journal.jsonl";
+const PACK: &str = "versions.pack";
+/// The paths outside the session's folder that it wrote on this machine. A journal may come from a stranger, so a
+/// revert writes to no others.
+const OUTSIDE: &str = "outside.jsonl";
+
+pub struct Store {
+    folder: PathBuf,
+    /// Where all sessions show what they may be writing.
+    pub(super) writers: PathBuf,
+    pub(super) journal: Journal,
+    pub(super) pack: Pack,
+    /// The change of each path as it was last worked out, with the versions that it came from.
+    pub(super) counted: HashMap<String, (Vec<Run>, Option<FileChange>)>,
+}
+
+/// What is known of a turn that ran with no tracker.
+#[derive(Default)]
+pub struct Untracked {
+    pub turn: Uuid,
+    pub edits: Vec<UntrackedEdit>,
+    /// The files that it may have edited, each as it was before.
+    pub saved: Vec<(PathBuf, Option<Vec<u8>>)>,
+    /// In nanoseconds since 1970. A saved file that is younger may hold someone else's work.
+    pub ended_at: i64,
+    /// The files and folders in which it may have changed more.
+    pub unknown: Vec<PathBuf>,
+}
+
+pub struct UntrackedEdit {
+    /// Relative to the session's folder, or else absolute.
+    pub path: PathBuf,
+    pub before: Option<Vec<u8>>,
+    pub after: Vec<u8>,
+}
+
+impl Store {
+    /// Nothing is read or written yet.
+    pub fn new(folder: PathBuf, writers: PathBuf) -> Self {
+        let (journal, pack) = (Journal::new(folder.join(JOURNAL)), Pack::new(folder.join(PACK)));
+        Self { folder, writers, journal, pack, counted: HashMap::new() }
+    }
+
+    pub(super) fn local(&self, name: &str) -> PathBuf {
+        self.folder.join(LOCAL_FOLDER).join(name)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.exists()
+    }
+
+    /// Makes the store if need be, and reads what is new in it. It is this process's alone until the file is dropped.
+    pub fn lock(&mut self, workspace: &Workspace) -> io::Result<File> {
+        private_folder(&self.folder.join(LOCAL_FOLDER))?;
+        let lock = private_file().write(true).open(self.local("lock"))?;
+        lock.lock()?;
+        self.pack.catch_up()?;
+        self.journal.catch_up()?;
+        self.settle_cut_revert(workspace)?;
+        Ok(lock)
+    }
+
+    /// A revert holds the lock to its end, so one that is not over was killed. The files show how far it got.
+    fn settle_cut_revert(&mut self, workspace: &Workspace) -> io::Result<()> {
+        let Some(entry) = self.journal.entry(self.journal.reverting) else { return Ok(()) };
+        let (mut left, mut doubt, outside) = (Vec::new(), Vec::new(), self.outside());
+        for step in entry.steps.iter().filter(|step| is_own(&step.path) || outside.contains(&step.path)) {
+            let path = workspace.path(&step.path);
+            _ = fs::remove_file(draft_path(&path, entry.id));
+            match Content::read(&path).and_then(|content| content.map(|it| it.version()).transpose()) {
+                Ok(now) if now == step.after => {}
+                Ok(now) if now == step.before => left.push(step.path.clone()),
+                _ => doubt.push(step.path.clone()),
+            }
+        }
+        self.journal.add(Line::Reverted { entry: entry.id, left, doubt, was_cut: true })
+    }
+
+    /// A revert keeps what it overwrites even if the store is full.
+    pub(super) fn keep(&mut self, content: Option<&Content>, is_capped: bool) -> Result<Option<Version>, Gap> {
+        let Some(content) = content else { return Ok(None) };
+        let version = content.version()?;
+        if is_capped && !self.pack.has(version.hash) && !self.pack.has_room_for(content.bytes.len()) {
+            return Err(Gap::StoreFull);
+        }
+        self.pack.add(version.hash, &content.bytes).map_err(|_| Gap::NotWritten)?;
+        Ok(Some(version))
+    }
+
+    pub(super) fn content(&self, version: Option<Version>) -> Result<Option<Content>, Gap> {
+        version.map(|Version { hash, mode }| Ok(Content { bytes: self.pack.get(hash)?, mode })).transpose()
+    }
+
+    pub(super) fn add(&mut self, entry: Entry) -> io::Result<()> {
+        self.allow_outside(&entry)?;
+        self.journal.add(Line::Changed(entry))
+    }
+
+    fn allow_outside(&self, entry: &Entry) -> io::Result<()> {
+        let outside = entry.steps.iter().filter(|step| !is_own(&step.path));
+        let lines: String = outside.map(|step| format!("\n{}", serde_json::Value::from(&*step.path))).collect();
+        if lines.is_empty() {
+            return Ok(());
+        }
+        private_file().append(true).open(self.local(OUTSIDE))?.write_all(lines.as_bytes())
+    }
+
+    pub(super) fn outside(&self) -> HashSet<String> {
+        let text = fs::read_to_string(self.local(OUTSIDE)).unwrap_or_default();
+        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    pub fn has_any_of(&self, selection: &Selection) -> bool {
+        self.journal.selected(selection).next().is_some()
+    }
+
+    /// The turns of which it has anything.
+    pub fn turns(&self) -> HashSet<Uuid> {
+        let turn_of = |entry: &Entry| if let Author::Agent { turn } = entry.author { turn } else { None };
+        let open = self.journal.open_calls.values().filter_map(|(turn, _)| *turn);
+        self.journal.entries.iter().filter_map(turn_of).chain(open).collect()
+    }
+
+    /// Takes in turns that are older than all in the journal, for as long as this value lives. Give them oldest first.
+    pub fn adopt(&mut self, workspace: &Workspace, turns: Vec<Untracked>) -> io::Result<()> {
+        let mut entries = Vec::new();
+        for Untracked { turn, edits, saved, ended_at, unknown } in turns {
+            // A revert names the entry, so its id has to be the same each time.
+            let mut entry = Entry { id: turn, ..Entry::new(Author::Agent { turn: Some(turn) }) };
+            let key = |path: &Path| workspace.lossy_key(&workspace.path(&path.to_string_lossy()));
+            entry.gaps.extend(unknown.iter().map(|path| Gap::NotTracked.at(key(path))));
+            let guessed = saved.into_iter().filter_map(|(path, before)| {
+                let whole = workspace.path(&key(&path));
+                let (after, stamp) = (Content::read(&whole).ok()??.bytes, stamp_of(&whole).ok()?);
+                Some((UntrackedEdit { path, before, after }, stamp.changed > ended_at))
+            });
+            for (UntrackedEdit { path, before, after }, is_uncertain) in
+                edits.into_iter().map(|it| (it, false)).chain(guessed)
+            {
+                let path = key(&path);
+                // The file tools leave a mode as it is.
+                let now = Content::read(&workspace.path(&path)).ok().flatten().filter(|content| !content.is_link());
+                let mode = now.map_or(FILE | 0o644, |content| content.mode);
+                let mut keep =
+                    |bytes: Option<Vec<u8>>| self.keep(bytes.map(|bytes| Content { bytes, mode }).as_ref(), true);
+                match keep(before).and_then(|before| Ok((before, keep(Some(after))?))) {
+                    Ok((before, after)) => {
+                        entry.steps.push(Step { path, before, after, is_uncertain, undoes: Vec::new() })
+                    }
+                    Err(gap) => entry.gaps.push(gap.at(path)),
+                }
+            }
+            self.allow_outside(&entry)?;
+            entries.push(entry);
+        }
+        self.journal.entries.splice(..0, entries);
+        Ok(())
+    }
+
+    /// The files that reverts have changed since the model was last told, in the order of their paths.
+    pub fn take_untold(&mut self, workspace: &Workspace) -> io::Result<Vec<String>> {
+        let untold = self.journal.entries.iter().filter(|entry| self.journal.untold.contains(&entry.id));
+        let mut paths: Vec<_> = untold.flat_map(|entry| &entry.steps).map(|step| workspace.shown(&step.path)).collect();
+        paths.sort();
+        paths.dedup();
+        if !self.journal.untold.is_empty() {
+            self.journal.add(Line::Told)?;
+        }
+        Ok(paths)
+    }
+}
+
+/// Gives a fork the store of its source, without the turns that it does not have.
+pub fn copy_store(source: &Path, target: &Path, without: HashSet<Uuid>) -> io::Result<()> {
+    // The journal comes first, so that the pack has all that it names.
+    for name in [JOURNAL.into(), PACK.into(), Path::new(LOCAL_FOLDER).join(OUTSIDE)] as [PathBuf; 3] {
+        let mut from = match File::open(source.join(&name)) {
+            Err(error) if is_absence(&error) => continue,
+            opened => opened?,
+        };
+        private_folder(&target.join(LOCAL_FOLDER))?;
+        io::copy(&mut from, &mut private_file().write(true).open(target.join(&name))?)?;
+    }
+    if without.is_empty() || !target.exists() {
+        return Ok(());
+    }
+    let mut journal = Journal::new(target.join(JOURNAL));
+    journal.catch_up()?;
+    journal.add(Line::Forgot { turns: without })
+}

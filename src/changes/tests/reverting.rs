@@ -1,0 +1,74 @@
+//! What a revert leaves alone.
+
+use super::*;
+use crate::wire::changes::ConflictReason;
+
+fn reasons(reverted: &Reverted) -> Vec<(&str, ConflictReason)> {
+    reverted.conflicts.iter().map(|conflict| (&*conflict.path, conflict.reason)).collect()
+}
+
+#[test]
+fn later_work_is_merged_or_its_file_stays() {
+    let site = Site::new();
+    site.write("merged", "1\n2\n3\n4\n5\n");
+    site.write("clashing", "old\n");
+    let mut agent = site.agent("a");
+    let turn = agent.command(|| {
+        site.write("merged", "agent\n2\n3\n4\n5\n");
+        ["clashing", "added"].iter().for_each(|name| site.write(name, "agent\n"));
+    });
+    agent.command(|| site.write("merged", "agent\n2\nlater\n4\n5\n"));
+    site.write("merged", "agent\n2\nlater\n4\nuser\n");
+    site.write("clashing", "user\n");
+    site.write("added", "agent\nuser\n");
+    let reverted = agent.revert(of_turn(turn));
+    assert_eq!(reasons(&reverted), ["added", "clashing"].map(|path| (path, ConflictReason::ChangedSince)));
+    assert_eq!(
+        ["merged", "clashing", "added"].map(|it| site.text(it)),
+        ["1\n2\nlater\n4\nuser\n", "user\n", "agent\nuser\n"]
+    );
+    assert_eq!(agent.revert(of(Selection::Session)).restored, ["merged"]);
+    assert_eq!(site.text("merged"), "1\n2\n3\n4\nuser\n");
+    assert_eq!(agent.revert(of(Selection::Session)).undo_id, None);
+}
+
+#[test]
+#[cfg(unix)]
+fn no_link_is_followed_out_of_place() {
+    let site = Site::new();
+    site.run("mkdir folder ../elsewhere; echo old | tee folder/file >file");
+    let mut agent = site.agent("a");
+    let turn = agent.command(|| site.run("echo new | tee folder/file file >../elsewhere/file"));
+    site.run("rm -r folder file; ln -s ../elsewhere folder; ln -s ../elsewhere/file file");
+    let reverted = agent.revert(of_turn(turn));
+    assert_eq!(reasons(&reverted), [("file", ConflictReason::ChangedSince), ("folder/file", ConflictReason::Blocked)]);
+    assert_eq!(site.text("../elsewhere/file"), "new\n");
+}
+
+#[test]
+fn a_store_from_elsewhere_writes_only_in_its_folder() {
+    let (site, turn) = (Site::new(), Uuid::new_v4());
+    let mut agent = site.agent("a");
+    for name in ["../outside", ".git/config", "inside"] {
+        site.write(name, "old");
+        agent.call(turn, &Reach::File(name.into()), || site.write(name, "new"));
+    }
+    assert_eq!(agent.revert(Revert { is_dry_run: true, ..of_turn(turn) }).restored.len(), 3);
+    fs::remove_dir_all(agent.tracker.store.local("")).unwrap();
+    let reverted = site.agent("a").revert(of_turn(turn));
+    assert_eq!((reverted.restored, reverted.not_covered.len()), (vec!["inside".to_owned()], 2));
+}
+
+#[test]
+fn a_damaged_version_is_named_and_never_written() {
+    let site = Site::new();
+    site.write("file", "the old text");
+    let turn = site.agent("a").command(|| site.write("file", "new"));
+    let pack = site.root.path().join("config/a/versions.pack");
+    let mut bytes = fs::read(&pack).unwrap();
+    let at = memchr::memmem::find(&bytes, b"old").unwrap();
+    bytes[at] = b'x';
+    fs::write(pack, bytes).unwrap();
+    let reverted = site.agent("a").revert(of_turn(turn));
+    assert_eq!((reverted.not_covered[0].reason, &*site.text("file")), (NotCoveredReason::CaptureFailed, "new"));
+}
