@@ -51,6 +51,6 @@ fn play(recipe: &str) {
 fn each_recipe_plays_as_printed() {
     let recipes: Vec<_> =
         GUIDE.split("\n## ").skip(1).filter(|section| frame_lines(section).next().is_some()).collect();
-    assert_eq!(recipes.len(), 5);
+    assert_eq!(recipes.len(), 6);
     recipes.into_iter().for_each(play);
 }
