@@ -20,6 +20,8 @@ pub struct Promises {
     /// The session of each transcript that a state has named.
     transcripts: BTreeMap<String, String>,
     last_ask: u64,
+    /// The frames are those of a recording by a sidecar that had no `work.completed`.
+    is_of_first_release: bool,
     /// What the very next frame has to be.
     due: Option<&'static str>,
     /// Inputs that the CLI must never get again.
@@ -137,7 +139,7 @@ impl Promises {
             self.sessions.insert(id.into(), Session { turns, ..Session::default() });
             session.turns = started;
         }
-        ensure(session.open_work.is_empty(), "a prompt's work never ends")?;
+        ensure(self.is_of_first_release || session.open_work.is_empty(), "a prompt's work never ends")?;
         session.is_empty(|_| true, true)
     }
 
@@ -155,6 +157,7 @@ impl Promises {
         let named = named.map(|id| self.transcripts.get(&id).cloned().unwrap_or(id));
         let id = named.or_else(only_session).unwrap_or(UNNAMED.into());
         match text(&request["op"]) {
+            "hello" => self.is_of_first_release = result["sidecar"]["version"] == "0.1.0",
             "session.open" if result["how"] == "attached" => {
                 // It may have queued what the session had left open.
                 let turns = &mut self.sessions.entry(text(&result["session_id"]).into()).or_default().turns;

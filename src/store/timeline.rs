@@ -148,7 +148,8 @@ impl SessionStore {
             Some(self.store.projects.folder_of(&cwd).join(paths::file_name(self.record.current())))
         });
         let files = reader.files.into_iter().chain(transcript).chain([folder.marks_file()]).collect();
-        Ok(Reading { runs: reader.runs || window.items.iter().any(is_open), window, files })
+        let runs = reader.runs || reader.marks.has_running_turn || window.items.iter().any(is_open);
+        Ok(Reading { runs, window, files })
     }
 
     /// The ids of the items that a rewind to before this turn removes.
@@ -215,13 +216,12 @@ impl<'a> Reader<'a> {
     ) -> Result<Self, StoreError> {
         let (mut mark_lines, mut marks) = (MarkReader::open(&session.folder().marks_file())?, Marks::default());
         let marks_began_at = mark_lines.began_at()?.unwrap_or(u64::MAX);
-        let (mut marks_read_to, mut marks_needed_to, mut runs) = (0, u64::MAX, false);
+        let (mut marks_read_to, mut marks_needed_to) = (0, u64::MAX);
         if let Some(newest) = mark_lines.next_older()? {
             let is_writer = |pid: Option<u32>| pid.is_none_or(|pid| pid == newest.pid && pid != std::process::id());
-            runs = marks::is_own(&newest) || session.writer().is_some_and(is_writer);
+            let runs = marks::is_own(&newest) || session.writer().is_some_and(is_writer);
             marks.running_life = runs.then_some(newest.life);
             (marks_read_to, marks_needed_to) = (newest.at, newest.queued_since.unwrap_or(u64::MAX));
-            runs &= !marks::is_own(&newest);
             marks.add_older(newest);
         }
         let holder =
@@ -239,7 +239,7 @@ impl<'a> Reader<'a> {
             read_subagents: HashSet::new(),
             open_file: None,
             files: Vec::new(),
-            runs,
+            runs: false,
         })
     }
 

@@ -99,6 +99,8 @@ pub struct Marks {
     last_order_of_life: HashMap<u64, u64>,
     /// The life whose open items go on.
     pub running_life: Option<u64>,
+    /// `take_rest` has met a turn that runs, which has no item yet.
+    pub has_running_turn: bool,
     /// The turns of which the transcript has something.
     found_turns: HashSet<Option<String>>,
 }
@@ -236,7 +238,9 @@ impl Marks {
                 item::place(&mut draft.item, behind + left_queued);
             }
             let Draft { item, holds, .. } = &mut draft;
-            if !orders.contains(&item.order) || item.role == ItemRole::Turn && is_open(item) {
+            let is_running_turn = item.role == ItemRole::Turn && is_open(item);
+            self.has_running_turn |= is_running_turn;
+            if !orders.contains(&item.order) || is_running_turn {
                 continue;
             }
             if *holds != Some(Holds::All) {
