@@ -17,6 +17,9 @@ const HANDWRITTEN = [
   "tools.set",
 ];
 
+/** The params that say where a session is stored. A session's own methods take them from how it was opened. */
+const PLACE = ["profile", "config_dir"];
+
 const NAMES = {
   "turn.interrupt": "interrupt",
   "permission.set": "set_permission_mode",
@@ -33,7 +36,7 @@ export function sessionMethods(definitions) {
   return ops(definitions)
     .filter((op) => has(op, "session_id"))
     .map((op) => {
-      const params = op.params.filter(({ name }) => name !== "session_id" && name !== "profile");
+      const params = op.params.filter(({ name }) => !["session_id", ...PLACE].includes(name));
       return method({ ...op, params }, op.noun === "session" ? op.verb : `${op.verb}_${op.noun}`);
     });
 }
@@ -47,6 +50,13 @@ export function sidecarMethods(definitions) {
       const params = [...id, ...op.params.filter(({ name }) => name !== "session_id")];
       return method({ ...op, params }, `${op.verb}_${op.noun}`);
     });
+}
+
+/** The ops that need to be told where a closed session is stored. */
+export function storedOps(definitions) {
+  const takesPlace = ({ params }) => definitions[referencedName(params)]?.properties?.profile;
+  const opens = /^session\.(open|start|resume)$/;
+  return rows(definitions.Ops).flatMap((row) => (takesPlace(row) && !opens.test(row.op) ? [`"${row.op}"`] : []));
 }
 
 function ops(definitions) {

@@ -1,4 +1,4 @@
-import { sessionMethods, sidecarMethods } from "./methods.mjs";
+import { sessionMethods, sidecarMethods, storedOps } from "./methods.mjs";
 import { docstring, KEYWORDS, typeOf } from "./python.mjs";
 import { members, NOTICE } from "./schema.mjs";
 
@@ -24,6 +24,9 @@ from typing import Any, TypedDict, cast
 
 from . import wire
 from ._link import StrPath
+
+STORED_OPS = (${storedOps(definitions).join(", ")})
+"""They need to be told where a closed session is stored."""
 
 
 class WireOptions(TypedDict, total=False):

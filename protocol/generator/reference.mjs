@@ -14,7 +14,7 @@ const INTRODUCTIONS = {
     "[common errors](../README.md#errors).",
   Events:
     "These are the frames that the sidecar sends unasked, and that need no answer. Under `--daemon`, the params of a " +
-    "session's events also have a [`seq`](../../docs/daemon.md#coming-back), which counts from 1.",
+    "session's events also have a [`seq`](../../docs/daemon.md#events), which counts them.",
   Requests:
     "These are the requests that the sidecar sends. Each ends exactly once: with the host's response, or with the " +
     "event `request.cancelled`. The sidecar sets no deadline, and neither decides nor runs anything itself. Only a " +

@@ -1,6 +1,6 @@
 // The parts of the Rust client that follow from the tables: its events, its methods and their setters.
 // The types themselves are those of the protocol crate, which have the names of the schema's definitions.
-import { sessionMethods, sidecarMethods } from "./methods.mjs";
+import { sessionMethods, sidecarMethods, storedOps } from "./methods.mjs";
 import { choices, members, NOTICE, referencedName, rows, wrap } from "./schema.mjs";
 
 /** The modules of the protocol crate that hold no type of a frame, or whose tables the client has its own form of. */
@@ -25,6 +25,9 @@ use serde_json::value::RawValue;
 
 use crate::link::read;
 use crate::{Call, Decision, Options, Prompt, Result, Session, Sidecar};
+
+/// They need to be told where a closed session is stored.
+pub const STORED_OPS: &[&str] = &[${storedOps(definitions).join(", ")}];
 
 /// The types of the protocol, as the sidecar itself uses them.
 #[allow(ambiguous_glob_reexports)]

@@ -1,4 +1,4 @@
-import { sessionMethods, sidecarMethods } from "./methods.mjs";
+import { sessionMethods, sidecarMethods, storedOps } from "./methods.mjs";
 import { NOTICE } from "./schema.mjs";
 import { comment } from "./typescript.mjs";
 
@@ -6,6 +6,9 @@ import { comment } from "./typescript.mjs";
 export function typescriptMethods(definitions) {
   return `// ${NOTICE}
 import type { Abortable, Op, Params, Result } from "./types.js";
+
+/** They need to be told where a closed session is stored. */
+export const STORED_OPS = [${storedOps(definitions).join(", ")}];
 
 abstract class Methods {
   /** Sends an op, with the \`signal\` taken out of its params. */

@@ -88,7 +88,7 @@ test("a loss or a change is found, and an addition is none", () => {
     types.Submit.properties.later = { type: "string" };
     types.Usage.properties.later = { type: "string" };
     types.Usage.required.push("later");
-    types.ErrorCode.anyOf[0].enum.push("later");
+    types.ErrorCode.anyOf.push({ const: "later" });
     types.Ops.properties.later = types.Ops.properties.hello;
   };
   assert.deepEqual(after(additions), []);
@@ -97,7 +97,7 @@ test("a loss or a change is found, and an addition is none", () => {
     [(types) => delete types.Events.properties.notice, "Events notice params is gone"],
     [(types) => delete types.Submit.properties.literal, "Ops input.submit params.literal is gone"],
     [(types) => (types.Submit.required = ["text"]), "Ops input.submit params.text is now required"],
-    [(types) => types.ErrorCode.anyOf[0].enum.shift(), "Refusal.code lost the value helloRequired"],
+    [(types) => types.ErrorCode.anyOf.shift(), "Refusal.code lost the value helloRequired"],
     [(types) => types.Submitted.required.pop(), "Ops input.submit result.turn_id may now be absent"],
     [(types) => (types.Refusal.properties.message.type = ["string", "null"]), "Refusal.message may now be null"],
     [(types) => types.HistoryMessage.anyOf.shift(), "Ops session.history result.messages[](user) is gone"],

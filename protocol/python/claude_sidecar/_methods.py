@@ -6,6 +6,9 @@ from typing import Any, TypedDict, cast
 from . import wire
 from ._link import StrPath
 
+STORED_OPS = ("session.history", "timeline.read", "session.list", "session.import", "account.read", "peer.list", "session.rename", "session.tag", "session.archive", "session.delete", "session.export")
+"""They need to be told where a closed session is stored."""
+
 
 class WireOptions(TypedDict, total=False):
     cwd: StrPath | None
@@ -166,7 +169,6 @@ class SessionMethods(_Methods):
         self,
         *,
         cwd: StrPath | None = None,
-        config_dir: StrPath | None = None,
         limit: int | None = None,
         cursor: str | None = None,
         follow: bool | None = None,
@@ -185,7 +187,6 @@ class SessionMethods(_Methods):
         - `internal`: The transcript can't be read."""
         return cast("wire.TimelinePage", await self._request("timeline.read", {
             "cwd": cwd,
-            "config_dir": config_dir,
             "limit": limit,
             "cursor": cursor,
             "follow": follow,
@@ -216,8 +217,6 @@ class SessionMethods(_Methods):
     async def rename(
         self,
         title: str,
-        *,
-        config_dir: StrPath | None = None,
     ) -> None:
         """Sets the title of a session, open or stored.
         Errors:
@@ -225,14 +224,11 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.rename", {
             "title": title,
-            "config_dir": config_dir,
         })
 
     async def tag(
         self,
         tag: str | None = None,
-        *,
-        config_dir: StrPath | None = None,
     ) -> None:
         """Sets or removes the tag of a session, open or stored.
         Errors:
@@ -240,14 +236,11 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.tag", {
             "tag": tag,
-            "config_dir": config_dir,
         })
 
     async def archive(
         self,
         archived: bool,
-        *,
-        config_dir: StrPath | None = None,
     ) -> None:
         """Marks a session, open or stored, as archived or not. It stays in the list.
         Errors:
@@ -255,13 +248,10 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         await self._request("session.archive", {
             "archived": archived,
-            "config_dir": config_dir,
         })
 
     async def delete(
         self,
-        *,
-        config_dir: StrPath | None = None,
     ) -> None:
         """Removes a stored session: all its transcripts, its record, subagents, large tool results, task
         lists, checkpoints and plans.
@@ -269,15 +259,11 @@ class SessionMethods(_Methods):
         - `unknownSession`: No such session is stored.
         - `sessionInUse`: It is open here or in another process.
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
-        await self._request("session.delete", {
-            "config_dir": config_dir,
-        })
+        await self._request("session.delete", {})
 
     async def export(
         self,
         path: StrPath,
-        *,
-        config_dir: StrPath | None = None,
     ) -> wire.Exported:
         """Writes a stored or an idle session to one tar file, to go on with it elsewhere. The file holds its
         restrictions and choices, and no credential and nothing that widens its rights.
@@ -290,7 +276,6 @@ class SessionMethods(_Methods):
         - `unknownProfile`: No profile has that name, or the profiles file is broken."""
         return cast("wire.Exported", await self._request("session.export", {
             "path": path,
-            "config_dir": config_dir,
         }))
 
     async def rewind(

@@ -8,7 +8,7 @@ from . import wire
 from ._connection import ask, ignore, present
 from ._errors import ExitError, RequestError
 from ._handlers import approved, by_name
-from ._methods import SessionMethods
+from ._methods import STORED_OPS, SessionMethods
 from ._pages import history
 from ._result import Output, Result
 from ._streams import EventStream
@@ -118,11 +118,11 @@ class Session(SessionMethods, Generic[Output]):
 
     async def timeline(self, *, limit: int | None = None, only: bool | None = None) -> Timeline:
         """All that a screen shows of this session, kept up to date. See `Sidecar.timeline`."""
-        return await self._timelines.follow(self._params({"limit": limit, "only": only}))
+        return await self._timelines.follow(self._params({**self._tracker.place, "limit": limit, "only": only}))
 
     def history(self, *, tool_id: str | None = None, newest_first: bool = False) -> AsyncIterator[wire.HistoryMessage]:
         """The conversation, or that of the subagent `tool_id`. Newest first, it fetches pages as you read."""
-        return history(self._caller, self._params({"tool_id": tool_id}), newest_first)
+        return history(self._caller, self._params({**self._tracker.place, "tool_id": tool_id}), newest_first)
 
     async def set_tools(self, tools: Sequence[Callable[..., Any]]) -> None:
         """Replaces the session's tools, for queued turns too."""
@@ -160,7 +160,7 @@ class Session(SessionMethods, Generic[Output]):
         await self.close()
 
     async def _request(self, op: str, params: Mapping[str, Any] | None) -> Any:
-        params = self._params(params)
+        params = self._params(params) | (self._tracker.place if op in STORED_OPS else {})
         rules = params.get("allowed_tools") if op == "session.configure" else None
         if not isinstance(rules, list):
             return await ask(self._caller, op, params)

@@ -265,6 +265,7 @@ class Sidecar(Requests, SidecarMethods):
                     tracker.end(RequestError("cancelled", "the session was attached again"))
                 tracker = self._sessions[state["session_id"]] = Tracker(self._connection, state, handlers, outcomes)
                 adopted.append(tracker)
+            tracker.place |= present({name: options.get(name) for name in ("profile", "config_dir")})
             if given_up:
                 undo()
             return Session(tracker, self._timelines, how)

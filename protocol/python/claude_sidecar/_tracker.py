@@ -43,6 +43,8 @@ class Tracker:
         self.caller = caller
         self.handlers = handlers
         self.outcomes = outcomes
+        self.place: dict[str, Any] = {}
+        """The `profile` or `config_dir` with which it was opened."""
         self.closed = False
         self.failure: Exception | None = None
         self.current: Turn[Any] | None = None

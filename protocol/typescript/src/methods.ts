@@ -1,6 +1,9 @@
 // Generated from protocol/schema.json by scripts/generate. Do not edit.
 import type { Abortable, Op, Params, Result } from "./types.js";
 
+/** They need to be told where a closed session is stored. */
+export const STORED_OPS = ["session.history", "timeline.read", "session.list", "session.import", "account.read", "peer.list", "session.rename", "session.tag", "session.archive", "session.delete", "session.export"];
+
 abstract class Methods {
   /** Sends an op, with the `signal` taken out of its params. */
   protected abstract call<O extends Op>(op: O, params: object): Promise<Result<O>>;
@@ -21,7 +24,7 @@ export abstract class SessionMethods extends Methods {
    * - `internal`: The transcript can't be read.
    */
   async readTimeline(
-    options?: Pick<Params<"timeline.read">, "cwd" | "config_dir" | "limit" | "cursor" | "follow" | "only"> & Abortable,
+    options?: Pick<Params<"timeline.read">, "cwd" | "limit" | "cursor" | "follow" | "only"> & Abortable,
   ): Promise<Result<"timeline.read">> {
     return this.call("timeline.read", { ...options });
   }
@@ -60,7 +63,7 @@ export abstract class SessionMethods extends Methods {
    */
   async rename(
     title: NonNullable<Params<"session.rename">["title"]>,
-    options?: Pick<Params<"session.rename">, "config_dir"> & Abortable,
+    options?: Abortable,
   ): Promise<void> {
     await this.call("session.rename", { ...options, title });
   }
@@ -73,7 +76,7 @@ export abstract class SessionMethods extends Methods {
    */
   async tag(
     tag?: Params<"session.tag">["tag"],
-    options?: Pick<Params<"session.tag">, "config_dir"> & Abortable,
+    options?: Abortable,
   ): Promise<void> {
     await this.call("session.tag", { ...options, tag });
   }
@@ -86,7 +89,7 @@ export abstract class SessionMethods extends Methods {
    */
   async archive(
     archived: NonNullable<Params<"session.archive">["archived"]>,
-    options?: Pick<Params<"session.archive">, "config_dir"> & Abortable,
+    options?: Abortable,
   ): Promise<void> {
     await this.call("session.archive", { ...options, archived });
   }
@@ -100,7 +103,7 @@ export abstract class SessionMethods extends Methods {
    * - `unknownProfile`: No profile has that name, or the profiles file is broken.
    */
   async delete(
-    options?: Pick<Params<"session.delete">, "config_dir"> & Abortable,
+    options?: Abortable,
   ): Promise<void> {
     await this.call("session.delete", { ...options });
   }
@@ -118,7 +121,7 @@ export abstract class SessionMethods extends Methods {
    */
   async export(
     path: NonNullable<Params<"session.export">["path"]>,
-    options?: Pick<Params<"session.export">, "config_dir"> & Abortable,
+    options?: Abortable,
   ): Promise<Result<"session.export">> {
     return this.call("session.export", { ...options, path });
   }

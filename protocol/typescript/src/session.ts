@@ -3,7 +3,7 @@ import type { Activity } from "./activity.js";
 import { ask, IGNORE } from "./connection.js";
 import { ExitError, RequestError } from "./errors.js";
 import { approved, byName } from "./handlers.js";
-import { SessionMethods } from "./methods.js";
+import { SessionMethods, STORED_OPS } from "./methods.js";
 import { resultOf, type TurnResult } from "./outcome.js";
 import { type HistoryOptions, history } from "./pages.js";
 import type { Schema } from "./schema.js";
@@ -108,11 +108,11 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
 
   /** All that a screen shows of this session, kept up to date. */
   timeline(options?: Pick<TimelineOptions, "limit" | "only" | "signal">): Promise<Timeline> {
-    return this.#timelines.follow(this.#tracker.caller, this.id, options);
+    return this.#timelines.follow(this.#tracker.caller, this.id, { ...this.#tracker.place, ...options });
   }
 
   history(options?: HistoryOptions): AsyncGenerator<HistoryMessage, void, undefined> {
-    return history(this.#tracker.caller, { ...options, session_id: this.id });
+    return history(this.#tracker.caller, { ...this.#tracker.place, ...options, session_id: this.id });
   }
 
   /** Replaces the session's tools, for queued turns too. */
@@ -157,8 +157,8 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
   }
 
   async #request<Value>(op: string, { signal, ...given }: Abortable & { allowed_tools?: unknown }): Promise<Value> {
-    const { caller, dispatch } = this.#tracker;
-    const params = { ...given, session_id: this.id };
+    const { caller, dispatch, place } = this.#tracker;
+    const params = { ...(STORED_OPS.includes(op) && place), ...given, session_id: this.id };
     const rules = given.allowed_tools;
     if (op !== "session.configure" || !Array.isArray(rules)) return ask(caller, op, params, signal);
     // New rules replace the old ones, among which are the approvals of this session's tools.

@@ -207,6 +207,8 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
       const tracker = held ?? new Tracker(this.#caller, state, dispatch);
       if (held) held.openAgain(state, dispatch);
       else this.#router.add(tracker);
+      const { profile, config_dir } = params;
+      if (profile ?? config_dir) tracker.place = { profile, config_dir };
       return new Session(
         tracker,
         this.#activity,

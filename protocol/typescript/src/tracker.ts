@@ -5,7 +5,7 @@ import { wholeOf } from "./outcome.js";
 import type { EventStream } from "./streams.js";
 import { OpenTurn } from "./turn.js";
 import type { Event } from "./types.js";
-import type { State, TurnCompleted } from "./wire.js";
+import type { Start, State, TurnCompleted } from "./wire.js";
 
 /** All that one prompt sets off. */
 interface Work {
@@ -17,6 +17,8 @@ interface Work {
 
 /** Follows one session's events, and hands them to whatever waits for them. */
 export class Tracker {
+  /** The `profile` or `config_dir` with which it was opened. */
+  place: Pick<Start, "profile" | "config_dir"> = {};
   closed = false;
   failure: Error | undefined;
   /** The turn that runs, or else the last one that ran. */

@@ -143,6 +143,17 @@ const drives = {
     return resumed.send(prompt);
   },
 
+  async own_folder() {
+    const session = await (await Sidecar.spawn(spawning)).start({ config_dir: "../user" });
+    const result = await session.run(prompt);
+    await session.rename("Open");
+    await session.close();
+    await session.rename("Closed");
+    seen.history = [];
+    for await (const message of session.history()) seen.history.push(message.role);
+    return result;
+  },
+
   async two_runs() {
     const session = await (await Sidecar.spawn(spawning)).start(options);
     const [first, second] = await Promise.all([session.run(prompt), session.run("Next")]);

@@ -189,6 +189,16 @@ async def drive_open():
         return await resumed.send(prompt)
 
 
+async def drive_own_folder():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        async with await sidecar.start(config_dir="../user") as session:
+            result = await session.run(prompt)
+            await session.rename("Open")
+        await session.rename("Closed")
+        seen["history"] = [message["role"] async for message in session.history()]
+        return result
+
+
 async def drive_two_runs():
     async with await Sidecar.spawn(**spawning) as sidecar:
         session = await sidecar.start(**options)

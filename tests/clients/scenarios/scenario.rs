@@ -200,6 +200,17 @@ async fn open() -> Result<TurnResult> {
     resumed.send(prompt()).await
 }
 
+async fn own_folder() -> Result<TurnResult> {
+    let session = spawning().spawn().await?.start(Options::new().config_dir("../user")).await?;
+    let result = session.run(prompt()).await;
+    session.rename("Open").await?;
+    session.close().await?;
+    session.rename("Closed").await?;
+    let history = session.history().oldest_first().await?;
+    see("history", history.iter().map(|message| json!(message)["role"].take()).collect::<Value>());
+    result
+}
+
 async fn two_runs() -> Result<TurnResult> {
     let session = spawning().spawn().await?.start(options()).await?;
     let (first, second) = tokio::join!(biased; session.run(prompt()), session.run("Next"));
@@ -322,6 +333,7 @@ async fn drive() -> Result<TurnResult> {
         "cancel" => cancel().await,
         "stored" => stored().await,
         "open" => open().await,
+        "own_folder" => own_folder().await,
         "two_runs" => two_runs().await,
         "crowded" => crowded().await,
         "timeline" => timeline().await,

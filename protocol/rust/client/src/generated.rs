@@ -5,6 +5,9 @@ use serde_json::value::RawValue;
 use crate::link::read;
 use crate::{Call, Decision, Options, Prompt, Result, Session, Sidecar};
 
+/// They need to be told where a closed session is stored.
+pub const STORED_OPS: &[&str] = &["session.history", "timeline.read", "session.list", "session.import", "account.read", "peer.list", "session.rename", "session.tag", "session.archive", "session.delete", "session.export"];
+
 /// The types of the protocol, as the sidecar itself uses them.
 #[allow(ambiguous_glob_reexports)]
 pub mod wire {

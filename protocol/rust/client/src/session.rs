@@ -8,11 +8,12 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::generated::STORED_OPS;
 use crate::handle::{Handle, Joined, Reply};
 use crate::outcome::{check, with_output};
 use crate::tracker::{Tracker, TurnRecord};
 use crate::wire::{OpenedHow, State, TurnCompleted};
-use crate::{Call, Error, Events, Prompt, Result, Tool, Turn, TurnResult, op};
+use crate::{Call, Error, Events, Op, Prompt, Result, Tool, Turn, TurnResult, op};
 
 /// One conversation. It stays open until it is closed or its sidecar ends, and its clones are the same session.
 pub struct Session<Output = Value> {
@@ -147,8 +148,9 @@ impl<Output> Session<Output> {
         }
     }
 
-    pub(crate) fn call<O>(&self) -> Call<O> {
-        Call::new(&self.handle, Some(&self.tracker))
+    pub(crate) fn call<O: Op>(&self) -> Call<O> {
+        let place = self.tracker.place.iter().filter(|_| STORED_OPS.contains(&O::NAME));
+        place.fold(Call::new(&self.handle, Some(&self.tracker)), |call, (name, value)| call.with(name, value))
     }
 
     /// `prepare` gets the turn's id before any event of it can come.

@@ -110,12 +110,14 @@ impl Progress {
 
 pub struct Tracker {
     pub id: Uuid,
+    /// The `profile` or `config_dir` with which it was opened.
+    pub place: Vec<(&'static str, Value)>,
     handlers: Mutex<Handlers>,
     progress: watch::Sender<Progress>,
 }
 
 impl Tracker {
-    pub fn new(state: State, handlers: Handlers) -> Self {
+    pub fn new(state: State, handlers: Handlers, params: &Value) -> Self {
         // A resume that goes on with a cut or deferred turn has it queued.
         let (id, running) = (state.session_id, state.turn_id.or(state.queued.first().copied()));
         let mut progress = Progress {
@@ -130,7 +132,8 @@ impl Tracker {
         if let Some(turn_id) = running {
             progress.begin(turn_id);
         }
-        Self { id, handlers: Mutex::new(handlers), progress: watch::Sender::new(progress) }
+        let place = ["profile", "config_dir"].into_iter().filter_map(|name| Some((name, params.get(name)?.clone())));
+        Self { id, place: place.collect(), handlers: Mutex::new(handlers), progress: watch::Sender::new(progress) }
     }
 
     /// As in the sidecar, what the new `open` gave in its `params` replaces the old, and the rest stays.

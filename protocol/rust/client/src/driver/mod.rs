@@ -195,7 +195,7 @@ impl Driver {
             return Ok(Joined { tracker: held.clone(), how });
         }
         let place = Place::after(params, &read(op, result)?);
-        let tracker = Arc::new(Tracker::new(state, handlers));
+        let tracker = Arc::new(Tracker::new(state, handlers, params));
         if let Some((earlier, _)) = self.sessions.insert(tracker.id, (tracker.clone(), place)) {
             earlier.end(Some(Error::Closed));
         }
