@@ -154,6 +154,8 @@ const drives = {
     return result;
   },
 
+  timed: async () => (await (await Sidecar.spawn(spawning)).start(options)).run(prompt, { timeout_ms }),
+
   async two_runs() {
     const session = await (await Sidecar.spawn(spawning)).start(options);
     const [first, second] = await Promise.all([session.run(prompt), session.run("Next")]);

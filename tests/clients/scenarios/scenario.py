@@ -199,6 +199,11 @@ async def drive_own_folder():
         return result
 
 
+async def drive_timed():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        return await (await sidecar.start(**options)).run(prompt, timeout=scenario["timeout_ms"] / 1000)
+
+
 async def drive_two_runs():
     async with await Sidecar.spawn(**spawning) as sidecar:
         session = await sidecar.start(**options)

@@ -334,6 +334,7 @@ async fn drive() -> Result<TurnResult> {
         "stored" => stored().await,
         "open" => open().await,
         "own_folder" => own_folder().await,
+        "timed" => spawning().spawn().await?.start(options()).await?.run(prompt()).await,
         "two_runs" => two_runs().await,
         "crowded" => crowded().await,
         "timeline" => timeline().await,
