@@ -115,3 +115,19 @@ test("a cloned folder's restrictions hold", async (t) => {
   await thread.say(script(tool("Read", { file_path: machine.path("secret.txt") })));
   assert.equal(thread.calls()[0].status, "failed");
 });
+
+test("trust lifts no rule of settings that the CLI would drop", async (t) => {
+  const machine = cloned(t);
+  const sandbox = { network: { httpProxyPort: null } };
+  machine.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Read(./secret.txt)"] }, sandbox }));
+  const thread = await (await machine.start()).open();
+  await assert.rejects(thread.say("/trust"), /httpProxyPort/);
+  await thread.say(script(tool("Read", { file_path: machine.path("secret.txt") }))).catch(() => {});
+  assert.ok(thread.calls().every((call) => call.status === "failed"));
+});
+
+test("advice on a rejected image names the editor's command", async (t) => {
+  const thread = await (await cloned(t).start()).open();
+  const rejection = { status: 400, message: "This model does not support image input" };
+  await assert.rejects(thread.say(script(rejection)), /Remove it with \/rewind/);
+});

@@ -2,6 +2,9 @@
 
 use crate::wire::ops;
 
+const REWIND_BY_OP: &str = "`session.rewind`, with the first turn that failed as `before_turn`";
+const REWIND_BY_COMMAND: &str = "/rewind, once for each prompt back to the first that failed";
+
 const NAMES: &[(&str, &str)] = &[
     ("add_dirs", "additionalDirectories"),
     ("allowed_tools", "allowedTools"),
@@ -28,6 +31,7 @@ const NAMES: &[(&str, &str)] = &[
 /// Renames the param that a message begins with, and those that it has in backticks. Advice to send one of our ops is
 /// left out, since an editor's user can't.
 pub fn for_client(message: &str) -> String {
+    let message = message.replace(REWIND_BY_OP, REWIND_BY_COMMAND);
     let names_op = |clause: &str| ops::NAMES.iter().any(|op| op.contains('.') && clause.contains(op));
     let clauses = message.split("; ").enumerate().filter(|(at, clause)| *at == 0 || !names_op(clause));
     let message = &clauses.map(|(_, clause)| clause).collect::<Vec<_>>().join("; ");
