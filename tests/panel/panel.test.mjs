@@ -240,7 +240,10 @@ test("the stop button ends a turn, and a queued prompt shows after a reload", as
 
 test("the meters are true in the middle of a turn, and after a return to it", async (t) => {
   const page = await open(t);
-  const reply = (tokens) => [{ tool: "TaskList", input: {} }, { usage: { input_tokens: tokens - 1, output_tokens: 1 } }];
+  const reply = (tokens) => [
+    { tool: "TaskList", input: {} },
+    { usage: { input_tokens: tokens - 1, output_tokens: 1 } },
+  ];
   await send(page, inline(reply(5000), [{ wait_for: `${root}/away` }, ...reply(7000)], { hang: true }));
   await page.locator("#tokens", { hasText: "5,000" }).waitFor();
   const url = page.url();
