@@ -98,6 +98,7 @@ pub enum NotCoveredReason {
 pub struct ChangedFiles {
     /// In the order of their paths.
     pub files: Vec<FileChange>,
+    /// Where the agent may have changed more than `files` shows.
     pub not_covered: Vec<NotCovered>,
     /// It is absent on the last page.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,6 +114,7 @@ pub struct Reverted {
     pub restored: Vec<String>,
     /// The files that stay as they are.
     pub conflicts: Vec<Conflict>,
+    /// What could not be taken back.
     pub not_covered: Vec<NotCovered>,
     /// Takes this revert back. It is absent in a dry run, and if nothing was restored.
     #[serde(skip_serializing_if = "Option::is_none")]
