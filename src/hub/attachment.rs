@@ -149,8 +149,11 @@ impl Hub {
     /// Serves `session.detach`.
     pub fn detach(&mut self, caller: Caller, params: Target) {
         let key = self.require_daemon().and_then(|()| self.controller.find(params.session_id.as_deref()));
-        if let (Ok(key), Some(connection)) = (&key, self.connection_of(caller)) {
-            self.remove_host(*key, connection);
+        let session_id = key.as_ref().ok().and_then(|key| Some(self.audiences.get(key)?.session_id));
+        if let Some((id, connection)) = session_id.zip(self.connection_of(caller)) {
+            // The same id may still be closing from its last time open.
+            let keys: Vec<_> = self.keys_by_id.range((id, 0)..=(id, Key::MAX)).map(|(_, key)| *key).collect();
+            keys.into_iter().for_each(|key| _ = self.remove_host(key, connection));
         }
         self.respond(caller, key.map(|_| Box::new(Response::Detach(Done {}))));
     }

@@ -44,6 +44,7 @@ pub struct Rig {
     owed: BTreeMap<Key, Owed>,
     files: FileWork,
     last_id: u64,
+    last_frame_at: Duration,
     dialogue: Vec<String>,
 }
 
@@ -72,6 +73,7 @@ impl Rig {
             owed: BTreeMap::new(),
             files: FileWork::default(),
             last_id: 0,
+            last_frame_at: Duration::ZERO,
             dialogue: Vec::new(),
         }
     }
@@ -188,6 +190,11 @@ impl Rig {
         self.feed(format!("cli{key}: {what}"), Input::Report(key, report));
     }
 
+    /// A followed session asks for the output of a running command for as long as that runs, which is no progress.
+    pub fn last_progress(&self) -> Duration {
+        if self.hub.controller.cx.followed.is_empty() { self.now } else { self.last_frame_at }
+    }
+
     /// Moves the clock to the next deadline, if there is one by then.
     pub fn tick_by(&mut self, latest: Duration) -> bool {
         let Some(deadline) = self.hub.controller.deadline().filter(|deadline| *deadline <= latest) else {
@@ -228,6 +235,7 @@ impl Rig {
                 Delivery::Numbered(to, event) => (*to, serde_json::to_string(event).unwrap()),
                 Delivery::Internal(..) => continue,
             };
+            self.last_frame_at = self.now;
             let is_own = to == self.connection;
             self.dialogue.push(if is_own { format!("  host< {line}") } else { format!("  {to:?}< {line}") });
             let frame = read(&line);

@@ -203,10 +203,11 @@ impl World {
 
     /// Lets all happen that will, with no further fault, and no request but the host's answers.
     fn come_to_rest(&mut self, host_answers: bool, dice: &mut Dice) {
+        let began = self.rig.now;
         let rests = (0..MAX_STEPS_TO_REST).any(|_| {
             !(self.drive(false, dice)
                 || host_answers && (self.host.answer(&mut self.rig, dice) || self.rig.attend())
-                || self.rig.tick_by(self.rig.now + LONG_WAIT))
+                || self.rig.tick_by(self.rig.last_progress().max(began) + LONG_WAIT))
         });
         self.rig.check(ensure(rests, "it never comes to rest"));
     }
