@@ -34,9 +34,15 @@ def make_repository(work: Path, env: dict[str, str]) -> None:
     (work / ".gitignore").write_text("*.log\nbuild/\n")
     # Git reads a file again each time if it is as young as the index.
     time.sleep(1.1)
-    for words in (["init"], ["add", "-A"], ["commit", "-m", "all"]):
+    for words in (["init", "--initial-branch=main"], ["add", "-A"], ["commit", "-m", "all"]):
         git(work, env, *words)
     (work / "untracked").write_bytes(os.urandom(UNTRACKED_BYTES))
+
+
+def heap_mib(child: Sidecar) -> float:
+    """Without the guard, which ends with its CLI."""
+    memory = child.process.memory_info()
+    return (memory.rss - memory.shared) / 2**20
 
 
 def first_delta_ms(child: Sidecar) -> float:
@@ -66,7 +72,7 @@ def changes(command: list[str], env: dict[str, str]) -> Iterator[tuple[str, floa
         child.hello()
         child.start(track_changes=True)
         delta = statistics.median(first_delta_ms(child) for _ in range(CALLS))
-        idle = child.memory()
+        idle = heap_mib(child)
         first = added_ms(child, "shell", 1)
         status = statistics.median(git(work, env, "status", "--porcelain") for _ in range(CALLS))
         shell, edit = added_ms(child, "shell", CALLS), added_ms(child, "edit", CALLS)
@@ -75,7 +81,7 @@ def changes(command: list[str], env: dict[str, str]) -> Iterator[tuple[str, floa
         child.split()[1][0].kill()
         while child.event("session.updated")["status"] != "asleep":
             pass
-        asleep = child.memory()
+        asleep = heap_mib(child)
     yield f"`git status` on {FILES:,} files, ms", status, None
     yield "Added to a shell command that writes, ms", shell, None
     yield "The same, as a multiple of `git status`", shell / status, 3
