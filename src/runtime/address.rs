@@ -43,6 +43,8 @@ impl<'a> Address<'a> {
                     SessionOp::Archive(it) => folder!(it),
                     SessionOp::Delete(it) => folder!(it),
                     SessionOp::Export(it) => folder!(it),
+                    SessionOp::ReadChanges(it) => Self::new(&None, &it.config_dir),
+                    SessionOp::RevertChanges(it) => Self::new(&None, &it.config_dir),
                     _ => Self::default(),
                 },
             ),

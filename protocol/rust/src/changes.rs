@@ -1,6 +1,7 @@
 //! What the agent changed in files, and how that is taken back.
 
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,9 @@ session_params! {
         pub limit: Option<NonZeroU32>,
         /// The `next_cursor` of the page before.
         pub cursor: Option<String>,
+        /// The session must be of this config directory, or it is not found.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config_dir: Option<PathBuf>,
     }
     RevertChanges {
         /// Default: all turns of the session.
@@ -28,6 +32,9 @@ session_params! {
         pub paths: Option<Vec<String>>,
         /// Only tell what would happen.
         pub dry_run: Option<bool>,
+        /// The session must be of this config directory, or it is not found.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub config_dir: Option<PathBuf>,
     }
 }
 

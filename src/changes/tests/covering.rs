@@ -154,7 +154,7 @@ fn pages_give_each_file_once() {
     let mut agent = site.agent("a");
     agent.command(|| site.run("mkdir in; touch a in/b in/c in/d inner"));
     let (limit, path) = (2.try_into().ok(), Some("in".into()));
-    let mut params = ReadChanges { session_id: None, turn_id: None, path, limit, cursor: None };
+    let mut params = ReadChanges { session_id: None, turn_id: None, path, limit, cursor: None, config_dir: None };
     for expected in [&["in/b", "in/c"][..], &["in/d"]] {
         let page = agent.read_page(&params);
         assert_eq!(page.files.iter().map(|file| &file.path).collect::<Vec<_>>(), expected);

@@ -98,7 +98,14 @@ impl Agent {
     }
 
     fn read(&mut self, turn_id: Option<Uuid>) -> ChangedFiles {
-        self.read_page(&ReadChanges { session_id: None, turn_id, path: None, limit: None, cursor: None })
+        self.read_page(&ReadChanges {
+            session_id: None,
+            turn_id,
+            path: None,
+            limit: None,
+            cursor: None,
+            config_dir: None,
+        })
     }
 
     fn read_page(&mut self, params: &ReadChanges) -> ChangedFiles {

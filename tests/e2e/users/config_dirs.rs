@@ -12,6 +12,9 @@ fn in_folder(folder: &str, id: &Value, mut params: Value) -> Value {
 fn assert_not_found(sidecar: &mut Sidecar, folder: &str, id: &Value) {
     for (op, params) in [
         ("session.history", json!({})),
+        ("timeline.read", json!({})),
+        ("changes.read", json!({})),
+        ("changes.revert", json!({})),
         ("session.rename", json!({ "title": "taken" })),
         ("session.tag", json!({ "tag": "taken" })),
         ("session.archive", json!({ "archived": true })),

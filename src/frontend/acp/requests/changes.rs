@@ -18,7 +18,14 @@ impl Agent {
     /// Gives what to tell the user.
     pub async fn diff(&self, session: &Session, path: String) -> Result<String> {
         let path = Some(path).filter(|path| !path.is_empty());
-        let read = ReadChanges { session_id: session.address(), turn_id: None, path, limit: None, cursor: None };
+        let read = ReadChanges {
+            session_id: session.address(),
+            turn_id: None,
+            path,
+            limit: None,
+            cursor: None,
+            config_dir: None,
+        };
         let changed = self.engine.call::<call::ReadChanges>(read).await?;
         let mut room = MAX_PATCH_BYTES;
         let show = |FileChange { path, added, removed, patch, uncertain, .. }: &FileChange| {
@@ -39,7 +46,14 @@ impl Agent {
     /// Gives what to tell the user. The caller holds `control`.
     pub async fn undo(&self, session: &Session, argument: &str) -> Result<String> {
         let revert = async |turn_id, undo_id| {
-            let revert = RevertChanges { session_id: session.address(), turn_id, undo_id, paths: None, dry_run: None };
+            let revert = RevertChanges {
+                session_id: session.address(),
+                turn_id,
+                undo_id,
+                paths: None,
+                dry_run: None,
+                config_dir: None,
+            };
             self.engine.call::<call::RevertChanges>(revert).await
         };
         let steps = match (argument, session.last_undo.get()) {
