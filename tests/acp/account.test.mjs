@@ -19,8 +19,16 @@ test("a used-up quota is sent, and fails the prompt with its own code", async (t
   const editor = await machine.start({ command });
   assert.deepEqual(await editor.call("quota/status", {}), { pools: [] });
   const reset = Math.round(Date.now() / 1000) + 3600;
-  const limits = { status: "rejected", "representative-claim": "five_hour", reset, "5h-utilization": 1, "5h-reset": reset };
-  const headers = Object.fromEntries(Object.entries(limits).map(([name, it]) => [`anthropic-ratelimit-unified-${name}`, it]));
+  const limits = {
+    status: "rejected",
+    "representative-claim": "five_hour",
+    reset,
+    "5h-utilization": 1,
+    "5h-reset": reset,
+  };
+  const headers = Object.fromEntries(
+    Object.entries(limits).map(([name, it]) => [`anthropic-ratelimit-unified-${name}`, it]),
+  );
   await assert.rejects((await editor.open()).prompt(script([{ status: 429 }, { headers }])), { code: -32003 });
   const { params } = editor.frames.find((frame) => frame.method === "quota/status_update");
   const [{ state, meters }] = params.pools;

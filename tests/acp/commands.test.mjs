@@ -7,7 +7,9 @@ test("the commands follow the session's response, with /btw and /rewind and with
   const { editor, thread } = await open(t);
   const names = (await thread.until("available_commands_update")).availableCommands.map((command) => command.name);
   assert(editor.frames[thread.from].result.sessionId);
-  const listed = ["compact", "btw", "rewind", "clear", "login", "trust", "agents", "fast"].filter((name) => names.includes(name));
+  const listed = ["compact", "btw", "rewind", "clear", "login", "trust", "agents", "fast"].filter((name) =>
+    names.includes(name),
+  );
   assert.deepEqual(listed, ["compact", "btw", "rewind"]);
   assert.match(await thread.say("/context"), /Context Usage/);
 });
@@ -76,5 +78,23 @@ test("a compaction that the user stops is cancelled", async (t) => {
   await thread.until("compaction_update");
   thread.cancel();
   await prompt;
-  assert.deepEqual(thread.updates("compaction_update").map((update) => update.status), ["in_progress", "cancelled"]);
+  assert.deepEqual(
+    thread.updates("compaction_update").map((update) => update.status),
+    ["in_progress", "cancelled"],
+  );
+});
+
+test("/diff shows what a command changed, and each /undo takes back one more turn", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  editor.answer("allow-once");
+  machine.write("a.txt", "one\n");
+  for (const command of ["echo two >> a.txt", "echo new > b.txt"]) await thread.say(script(bash(command)));
+  await thread.say("no change");
+  assert.match(await thread.say("/diff"), /a\.txt.*```diff.*\+two.*b\.txt.*\+new/s);
+  assert.match(await thread.say("/undo"), /restored: `b\.txt`/);
+  assert.match(await thread.say("/undo"), /restored: `a\.txt`/);
+  assert.deepEqual([machine.read("a.txt"), machine.has("b.txt")], ["one\n", false]);
+  assert.match(await thread.say("/undo"), /nothing to undo/);
+  await thread.say("/undo back");
+  assert.equal(machine.read("a.txt"), "one\ntwo\n");
 });

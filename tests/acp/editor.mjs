@@ -57,7 +57,11 @@ export class Machine {
     const editor = new Editor(this, [...command, ...flags], { ...this.env, ...env });
     this.#editors.push(editor);
     if (flags.includes("--daemon")) this.#daemons.push(flags[flags.indexOf("--daemon") + 1]);
-    editor.greeting = await editor.call("initialize", { protocolVersion: 1, clientCapabilities: can, clientInfo: { name, version: "1" } });
+    editor.greeting = await editor.call("initialize", {
+      protocolVersion: 1,
+      clientCapabilities: can,
+      clientInfo: { name, version: "1" },
+    });
     return editor;
   }
 

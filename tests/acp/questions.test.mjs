@@ -72,7 +72,9 @@ test("an approval has one diff, which spans the whole change", async (t) => {
 test("an approval that came between prompts comes again with the next", async (t) => {
   const machine = new Machine(t);
   const rules = [{ match: "<task-notification>", replies: [bash("touch followed"), "Done."] }];
-  const editor = await machine.start({ command: [BINARY, "acp", `--offline=${machine.write("script.json", { rules })}`] });
+  const editor = await machine.start({
+    command: [BINARY, "acp", `--offline=${machine.write("script.json", { rules })}`],
+  });
   editor.answer("allow-once");
   const thread = await editor.open();
   await thread.say(script(bash("until [ -e end ]; do sleep 0.05; done", { run_in_background: true })));

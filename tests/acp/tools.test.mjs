@@ -115,7 +115,10 @@ test("a subagent is a session of its own for a client that asks, also after a lo
   const loaded = await (await machine.start({ can: { subagents: {} } })).open("load", { sessionId: thread.sessionId });
   for (const parent of [thread, loaded]) {
     const updates = parent.updates("subagent_update");
-    assert.deepEqual(updates.map((it) => `${it.title} ${it.state.state}`), ["Look running", "Look idle"]);
+    assert.deepEqual(
+      updates.map((it) => `${it.title} ${it.state.state}`),
+      ["Look running", "Look idle"],
+    );
     const child = new parent.constructor(parent.editor, updates[0].sessionId, {}, 0);
     assert.deepEqual([child.text(), child.calls()[0].title, parent.calls().length], ["Private", "touch made", 1]);
     assert.equal(asked[0].sessionId, child.sessionId);

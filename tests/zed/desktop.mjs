@@ -51,7 +51,11 @@ export class Desktop {
   configure(agents, keys) {
     const flags = [`--offline=${this.root}/script.json`, `--offline-dir=${this.root}/kept`];
     const tap = `tee -a ${this.root}/from-zed | "$@" | tee -a ${this.root}/from-agent`;
-    const server = (more) => ({ type: "custom", command: "sh", args: ["-c", tap, "sh", BINARY, "acp", ...flags, ...more] });
+    const server = (more) => ({
+      type: "custom",
+      command: "sh",
+      args: ["-c", tap, "sh", BINARY, "acp", ...flags, ...more],
+    });
     this.write("home/.config/zed/keymap.json", [{ bindings: keys }]);
     this.write("home/.config/zed/settings.json", {
       telemetry: { diagnostics: false, metrics: false },

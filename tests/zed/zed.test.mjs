@@ -21,7 +21,12 @@ test("Zed reviews an edit of an unsaved buffer, reopens the thread, and rejoins 
   const thread = (name) => ["agent::NewExternalAgentThread", { agent: { custom: { name } } }];
   desktop.configure(
     { Claude: [], Lasting: ["--daemon", "zed"] },
-    { "ctrl-alt-1": thread("Claude"), "ctrl-alt-2": thread("Lasting"), "ctrl-alt-3": "agent::OpenHistory", "ctrl-alt-4": "agent::RejectAll" },
+    {
+      "ctrl-alt-1": thread("Claude"),
+      "ctrl-alt-2": thread("Lasting"),
+      "ctrl-alt-3": "agent::OpenHistory",
+      "ctrl-alt-4": "agent::RejectAll",
+    },
   );
   const after = async (text, act) => {
     const before = desktop.count("from-agent", text);

@@ -60,11 +60,12 @@ async def converse(agent, client):
     fork = (await agent.fork_session(session_id=session, cwd=cwd)).session_id
     await agent.close_session(session_id=fork)
     await agent.close_session(session_id=session)
-    assert [stored.session_id for stored in (await agent.list_sessions(cwd=cwd)).sessions] == [session]
+    assert {stored.session_id for stored in (await agent.list_sessions(cwd=cwd)).sessions} == {session, fork}
     client.updates.clear()
     await agent.load_session(cwd=cwd, session_id=session, mcp_servers=[])
     assert client.text("agent_thought_chunk") == "Hm"
-    await agent.delete_session(session_id=session)
+    for stored in (session, fork):
+        await agent.delete_session(session_id=stored)
     assert (await agent.list_sessions(cwd=cwd)).sessions == []
 
 
