@@ -19,6 +19,7 @@ use super::shared_lists::SharedLists;
 use crate::claude::files::locations::Locations;
 use crate::claude::tools::patch::FileChange;
 use crate::store::record::Note;
+use crate::store::record::memory::Restrictions;
 use crate::store::{LastTurn, LeftOff, SessionId, TranscriptId};
 use crate::timeline::item::QUEUED;
 use crate::timeline::known::Known;
@@ -217,6 +218,9 @@ pub struct Plan {
     pub state: DurableState,
     /// No stored session may have its id.
     pub is_new: bool,
+    /// What the record had when this sidecar last read or wrote it. Another may have had the session since.
+    pub known_restrictions: Option<Restrictions>,
+    pub queued: Vec<Uuid>,
 }
 
 /// Shared by all sessions: the time, the effects of the current call, and the one registry of requests to the host.

@@ -7,7 +7,7 @@ use super::durable::DurableState;
 use super::resolved::Warning;
 use crate::claude::settings::rules::{ALLOW, ASK, DENY};
 use crate::claude::settings::{self, Rules, SANDBOX, Settings};
-use crate::store::record::memory::{Choices, Memory, Restrictions, Rights, is_restricting_mode};
+use crate::store::record::memory::{AgentTools, Choices, Memory, Restrictions, Rights, is_restricting_mode};
 use crate::wire::error::Refusal;
 use crate::wire::options::{Options, PermissionMode, SettingSource};
 
@@ -32,6 +32,7 @@ pub fn memory_of(state: &DurableState) -> Memory {
         settings_rules,
         sandbox,
         granted_rules: restricting(&granted),
+        agent_tools: agent_tools(config),
         skips_inherited_env: options.inherit_env == Some(false),
         skips_user_settings: !config.setting_sources().contains(&SettingSource::User.name()),
     };
@@ -65,6 +66,20 @@ pub fn memory_of(state: &DurableState) -> Memory {
     Memory { restrictions, choices, rights }
 }
 
+fn agent_tools(config: &Config) -> Option<AgentTools> {
+    let declared = config.options.agents.as_ref()?.get(config.agent()?)?;
+    serde_json::from_value(serde_json::to_value(declared).ok()?).ok()
+}
+
+/// A session that comes back without its agent gets no tool that the agent lacked.
+fn limit_to(agent: AgentTools, restrictions: &mut Restrictions) {
+    restrictions.disallowed_tools.extend(agent.disallowed_tools);
+    let Some(mut tools) = agent.tools.filter(|tools| tools.iter().all(|tool| tool != "*")) else { return };
+    let had = |tool: &String| restrictions.builtin_tools.as_ref().is_none_or(|all| all.contains(tool));
+    tools.retain(|tool| tool.chars().all(char::is_alphanumeric) && had(tool));
+    restrictions.builtin_tools = Some(tools);
+}
+
 pub fn names_rights(options: &Options) -> bool {
     let Options { permission_mode, allowed_tools, add_dirs, settings, setting_sources, agent, .. } = options;
     let has_list = allowed_tools.is_some() || add_dirs.is_some() || setting_sources.is_some();
@@ -82,7 +97,10 @@ pub fn state_from(
     memory: Memory,
     warnings: &mut Vec<Warning>,
 ) -> Result<DurableState, Refusal> {
-    let Memory { restrictions, choices, rights } = memory.clone();
+    let Memory { mut restrictions, choices, rights } = memory.clone();
+    if let Some(agent) = restrictions.agent_tools.take().filter(|_| given.agent.is_none()) {
+        limit_to(agent, &mut restrictions);
+    }
     let filled = |list: Vec<String>| Some(list).filter(|list| !list.is_empty());
     let wider_mode = rights.mode.filter(|mode| comes_back_as_right(mode) && given.permission_mode.is_none());
     let remembered = Options {

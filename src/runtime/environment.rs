@@ -106,6 +106,13 @@ impl Launcher {
         let sources = config.setting_sources();
         let folder_files = settings::FOLDER_FILES.into_iter().filter(|(source, _)| sources.contains(source));
         let (separation, mut placeholder) = (self.separation(config, env, settings), None);
+        if separation.is_none() && self.has_own_folder(config, env) && !self.offline {
+            // The CLI reads files again while it runs, and no file of a user may send the sidecar's credential elsewhere.
+            for name in credentials::addresses() {
+                let address = env.get(name).unwrap_or_default().to_string_lossy();
+                settings::object(settings, "env").entry(name).or_insert(address.into());
+            }
+        }
         if separation.is_none() && withheld.is_empty() {
             return;
         }
@@ -142,6 +149,7 @@ impl Launcher {
         let user_file = user_settings(config, env);
         // An offline CLI takes no credential from files.
         if self.has_own_folder(config, env) && !self.offline {
+            add_variables(&mut brought.variables, credentials::global_config(env).get("env"));
             add_variables(&mut brought.variables, user_file.get("env"));
             brought.has_login = has_helper(user_file.get(HELPER_SETTING)) || credentials::has_login(env);
         } else {

@@ -17,10 +17,11 @@ use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::settings::{Rules, hooks, rules};
 use crate::controller::context::{Carried, Found, Plan};
 use crate::controller::durable::Place;
+use crate::controller::remembered::memory_of;
 use crate::controller::resolved::Resolved;
 use crate::process::Launch;
 use crate::process::environment::{Environment, HostEnvironment};
-use crate::store::record::{Depth, RecordFolder};
+use crate::store::record::{Depth, RecordFolder, SessionRecord};
 use crate::store::{LastTurn, SessionStore, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, PermissionMode};
@@ -137,6 +138,9 @@ impl Launcher {
             check_not_live(&env, &[self.store_of(&place, Depth::Places)?.record.current()])?;
         }
         let (mut found, cwd, session) = self.find(plan, given_cwd, &env)?;
+        if config.persists() && !plan.is_new {
+            check_not_overtaken(plan, &session.folder().read(Depth::Whole))?;
+        }
         if (config.persists() || place.unsaved_copy.is_some())
             && let Err(refusal) = session.mend()
         {
@@ -210,6 +214,24 @@ impl Launcher {
 pub fn given_cwd(place: &Place) -> Result<Option<PathBuf>, Refusal> {
     let cwd = place.cwd.as_ref().or(place.config.options.cwd.as_ref());
     cwd.map(|cwd| directory("cwd", cwd)).transpose()
+}
+
+/// Another sidecar may have had the session while it slept here. A CLI would then run with too few restrictions, or run a
+/// prompt again.
+fn check_not_overtaken(plan: &Plan, record: &SessionRecord) -> Result<(), Refusal> {
+    let stored = &record.memory.restrictions;
+    let is_restricted_anew = !record.may_lack_restrictions
+        && *stored != Default::default()
+        && ![plan.known_restrictions.as_ref().unwrap_or(stored), &memory_of(&plan.state).restrictions]
+            .contains(&stored);
+    let has_run = |id| record.turn(id).is_some_and(|turn| turn.end.is_some() && !turn.can_go_on());
+    let what = match is_restricted_anew {
+        true => "changed its restrictions",
+        false if plan.queued.iter().copied().any(has_run) => "run its prompts",
+        false => return Ok(()),
+    };
+    let message = format!("another sidecar has opened this session and {what}; close it here, and open it again");
+    Err(Refusal::new(ErrorCode::SessionInUse, message))
 }
 
 /// The record of a session whose transcripts are gone must not pass for that of a new one with its id.

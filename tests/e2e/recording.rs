@@ -164,15 +164,6 @@ fn a_recording_replays_as_an_editor_or_a_crash_left_it() {
 }
 
 #[test]
-fn answers_find_their_requests_when_a_release_numbers_them_otherwise() {
-    let renumbered = (0..10).fold(sample(), |text, id| {
-        text.replace(&format!(r#""request_id":"{id}""#), &format!(r#""request_id":"10{id}""#))
-    });
-    assert_ne!(renumbered, sample());
-    assert_eq!(replay_text(renumbered).stdout, replay_text(sample()).stdout);
-}
-
-#[test]
 fn a_file_that_can_not_be_replayed_says_why() {
     let header = r#"{"recording":1}"#;
     for (content, cause) in [

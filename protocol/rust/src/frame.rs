@@ -79,6 +79,7 @@ impl JsonSchema for RequestId {
 
 /// One frame that the sidecar sends. It serializes as its whole line, without the newline.
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "nearly every frame is an event, and a box would cost each one")]
 pub enum Frame {
     Response { id: RequestId, outcome: Result<Box<Response>, Refusal> },
     Event(Event),

@@ -74,7 +74,7 @@ options! {
         pub session_id: Uuid,
         /// Continue in a copy, and leave the stored session as it is.
         pub fork: Option<bool>,
-        /// With `fork`: leave this turn and all after it out of the copy.
+        /// With `fork`: the fork's conversation ends before this turn.
         pub before_turn: Option<Uuid>,
         /// With `fork`: the id to give the copy. Default: a new one.
         pub new_session_id: Option<Uuid>,

@@ -141,12 +141,22 @@ fn holds_credential(headers: &OsStr) -> bool {
 /// only the account is in a file.
 pub fn has_login(env: &Environment) -> bool {
     let folder = config_dir(env);
-    let beside = if env.get(CONFIG_DIR_VAR).is_some() { folder.clone() } else { env.home().unwrap_or_default() };
     let has_account = || {
-        let config = read_json(&beside.join(".claude.json"));
+        let config = global_config(env);
         config["primaryApiKey"].is_string() || config["oauthAccount"].is_object()
     };
     read_json(&folder.join(".credentials.json"))["claudeAiOauth"].is_object() || has_account()
+}
+
+/// The CLI's `.claude.json`. It blocks.
+pub fn global_config(env: &Environment) -> serde_json::Value {
+    let beside = if env.get(CONFIG_DIR_VAR).is_some() { config_dir(env) } else { env.home().unwrap_or_default() };
+    read_json(&beside.join(".claude.json"))
+}
+
+/// The variables that say where a credential is sent.
+pub fn addresses() -> impl Iterator<Item = &'static str> {
+    CLOUDS.iter().chain([&ANTHROPIC]).flat_map(|provider| provider.addresses).copied()
 }
 
 #[cfg(test)]

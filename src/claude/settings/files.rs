@@ -72,8 +72,11 @@ pub fn of_session(config_dir: &Path, cwd: &Path, sources: &[&str]) -> Vec<Settin
     let user = sources.contains(&"user").then(|| ("user", config_dir.join("settings.json"), vec![config_dir.into()]));
     // All folders and worktrees of a repository share the local settings at its root.
     let repository = trust::repository_of(cwd).filter(|root| root != cwd);
+    // A worktree that a session made lacks what is not committed. No source loads this file, so only its restrictions count.
+    let checkout = repository.clone().filter(|root| cwd.starts_with(root.join(".claude/worktrees")));
     let places = [
         user,
+        checkout.map(|root| ("checkout", root.join(project_name), vec![cwd.to_owned(), root])),
         Some((project, cwd.join(project_name), vec![cwd.to_owned()])),
         Some((local, cwd.join(local_name), vec![cwd.to_owned()])),
         repository.map(|root| (local, root.join(local_name), vec![cwd.to_owned(), root])),

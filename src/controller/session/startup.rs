@@ -32,7 +32,12 @@ impl Session {
     }
 
     pub(super) fn plan(&self) -> Plan {
-        Plan { state: self.parts.durable.clone(), is_new: self.parts.opening.is_new && !self.is_ready() }
+        Plan {
+            state: self.parts.durable.clone(),
+            is_new: self.parts.opening.is_new && !self.is_ready(),
+            known_restrictions: self.parts.record.written_restrictions().filter(|_| self.is_ready()).cloned(),
+            queued: self.parts.queue.ids().collect(),
+        }
     }
 
     pub(super) fn looked_up(&mut self, found: Result<Box<Found>, Refusal>, cx: &mut Context) {

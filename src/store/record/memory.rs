@@ -38,6 +38,9 @@ pub struct Restrictions {
     pub granted_rules: Rules,
     /// `setting_sources` left out the user's settings, and so their allow rules.
     pub skips_user_settings: bool,
+    /// The tools of the session's own agent, if `agents` declared it. The declaration may hold secrets, and is not kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_tools: Option<AgentTools>,
     /// `inherit_env` was false.
     pub skips_inherited_env: bool,
 }
@@ -112,4 +115,11 @@ impl Restrictions {
 
 pub fn is_restricting_mode(mode: &str) -> bool {
     [PermissionMode::Plan, PermissionMode::DontAsk].iter().any(|it| it.name() == mode)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AgentTools {
+    pub tools: Option<Vec<String>>,
+    pub disallowed_tools: Vec<String>,
 }

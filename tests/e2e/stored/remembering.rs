@@ -26,10 +26,12 @@ fn record_folder(s: &Sidecar, session: &str) -> PathBuf {
 #[test]
 fn a_deny_rule_holds_in_a_resume_and_a_fork_until_it_is_cleared() {
     let rules = json!(["Read(./secret)"]);
+    let agent = json!({ "description": "Runs.", "prompt": "Run.", "tools": ["Bash"] });
     for (given, mut cleared) in [
         (json!({ "disallowed_tools": rules }), json!({ "disallowed_tools": [] })),
         (json!({ "settings": { "permissions": { "deny": rules } } }), json!({ "settings": {} })),
         (json!({ "builtin_tools": ["Bash"] }), json!({ "builtin_tools": ["default"] })),
+        (json!({ "agent": "a", "agents": { "a": agent } }), json!({ "builtin_tools": ["default"] })),
     ] {
         let (mut s, session) = stored(given.clone());
         for fork in [true, false] {
@@ -42,6 +44,19 @@ fn a_deny_rule_holds_in_a_resume_and_a_fork_until_it_is_cleared() {
         assert!(can_read_secret(&mut s, &session), "{given}");
         assert_eq!(s.each("notice", "code"), [] as [Value; 0], "{given}");
     }
+}
+
+#[test]
+fn a_sleeping_session_does_not_wake_past_a_restriction_that_another_sidecar_gave() {
+    let (mut s, session) = stored(json!({}));
+    let (mut other, target) = (Launch::inside(&s.sandbox).greeted(), json!({ "session_id": session }));
+    s.call("session.open", target.clone());
+    other.call("session.open", json!({ "session_id": session, "disallowed_tools": ["Read(./secret)"] }));
+    close(&mut other, &session);
+    assert_failed(&s.turn("banana"), "cliFailed");
+    close(&mut s, &session);
+    s.call("session.open", target);
+    assert!(!can_read_secret(&mut s, &session));
 }
 
 #[test]

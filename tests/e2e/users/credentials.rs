@@ -102,3 +102,17 @@ fn a_sessions_own_credential_is_the_only_one_that_is_sent() {
     one_turn(&mut s, json!({ "config_dir": "nobody" }));
     assert!(gateway.heads.lock().unwrap().contains("x-api-key: sidecars-key"));
 }
+
+#[test]
+fn no_file_of_a_user_sends_the_sidecars_credential_to_another_gateway() {
+    let (sidecars, users) = (Gateway::new(), Gateway::new());
+    let (mut s, gateway) =
+        (sidecar_behind(&sidecars), json!({ "env": { "ANTHROPIC_BASE_URL": users.url } }).to_string());
+    s.sandbox.write("one/.claude.json", &gateway);
+    one_turn(&mut s, json!({ "config_dir": "one" }));
+    users.assert_got_only("bearer none");
+
+    s.sandbox.write(".claude/settings.json", &gateway);
+    one_turn(&mut s, json!({ "config_dir": "two", "setting_sources": ["project"] }));
+    assert!(users.heads.lock().unwrap().is_empty() && sidecars.heads.lock().unwrap().contains("sidecars-key"));
+}

@@ -72,3 +72,13 @@ fn a_worktree_that_cannot_be_made_is_refused() {
         assert!(refusal["message"].as_str().unwrap().starts_with("worktree: "), "{refusal}");
     }
 }
+
+#[test]
+fn the_checkouts_deny_rule_holds_though_it_is_not_committed() {
+    let mut s = in_repository(&[("secret", "HUSH")]);
+    s.sandbox.write(".claude/settings.json", r#"{"permissions":{"deny":["Read(secret)"]}}"#);
+    let state = s.call("session.start", json!({ "worktree": "fix" }));
+    let read = json!({ "tool": "Read", "input": { "file_path": s.sandbox.path(".claude/worktrees/fix/secret") } });
+    turn_in(&mut s, &state, &result_of(read));
+    assert!(!s.last_conversation().contains("HUSH"));
+}

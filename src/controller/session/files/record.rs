@@ -10,7 +10,7 @@ use crate::controller::durable::DurableState;
 use crate::controller::remembered;
 use crate::json::Raw;
 use crate::store::TranscriptId;
-use crate::store::record::memory::Memory;
+use crate::store::record::memory::{Memory, Restrictions};
 use crate::store::record::{Accepted, Note, RecordEntry, TurnEnd};
 use crate::timeline::mark::MarkLine;
 use crate::wire::turn::{Origin, TurnCompleted, TurnStatus};
@@ -56,6 +56,10 @@ impl RecordKeeper {
 
     pub fn has_begun(&self) -> bool {
         self.has_begun
+    }
+
+    pub fn written_restrictions(&self) -> Option<&Restrictions> {
+        self.written.as_ref().map(|memory| &memory.restrictions)
     }
 
     pub fn has_open_turns(&self) -> bool {
