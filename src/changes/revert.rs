@@ -66,7 +66,8 @@ impl Store {
         live: &[Uuid],
     ) -> io::Result<(Reverted, Vec<Step>)> {
         let mut plan = self.plan(workspace, revert);
-        let is_real = !revert.is_dry_run && !(plan.entry.steps.is_empty() && plan.done_before.is_empty());
+        let has_work = !plan.entry.steps.is_empty() || !plan.done_before.is_empty();
+        let is_real = has_work && !revert.is_dry_run;
         if is_real {
             let paths = plan.entry.steps.iter().map(|step| workspace.path(&step.path)).collect();
             let _writer = Writer::start(self, paths, true)?;

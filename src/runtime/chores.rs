@@ -109,7 +109,10 @@ impl Runtime {
                 self.on_store(place, Depth::Places, move |it| it.replace_transcript(&point, id)).await?.into()
             }
             Chore::Await(place, awaited) => Box::pin(self.await_stored(place, awaited)).await?.into(),
-            Chore::WaitUntil { time, at_least } => clock::wait_until(time, at_least, Timestamp::now).await.into(),
+            Chore::WaitUntil { time, at_least } => {
+                clock::wait_until(time, at_least, Timestamp::now).await;
+                Product::from(())
+            }
             Chore::ReadLayout(path) => blocking(move || Ok(Layout::of_file(&path, MAX_LAYOUT_BYTES))).await?.into(),
             Chore::FindInstructions { state, paths } => {
                 let launcher = self.launcher.clone();

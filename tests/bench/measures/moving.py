@@ -5,10 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import transcripts
 from children import FLOOD, Sidecar, check, clock
 from measuring import alone, median_of
-
-import transcripts
 
 
 def seconds(*argv: str | Path) -> float:

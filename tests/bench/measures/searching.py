@@ -3,10 +3,9 @@
 import shutil
 import subprocess
 
+import transcripts
 from children import FLOOD, Sidecar, check, clock
 from measuring import alone, median_of
-
-import transcripts
 
 ABSENT = "a phrase nobody wrote"
 IN_TOOL_OUTPUT = "let frame = parse"

@@ -3,10 +3,9 @@
 import json
 import time
 
+import transcripts
 from children import FLOOD, Sidecar, check, clock
 from measuring import alone, compared, median_of, timed_call
-
-import transcripts
 
 SESSIONS = 2000
 

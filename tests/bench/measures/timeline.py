@@ -4,10 +4,9 @@ import json
 import time
 
 import flood_cli
+import transcripts
 from children import FLOOD, Sidecar, check
 from measuring import DELTAS, alone, compared, timed_call
-
-import transcripts
 
 FOLLOWED, IDLE_SECONDS = 100, 10
 

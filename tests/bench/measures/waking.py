@@ -2,10 +2,9 @@
 
 import time
 
+import transcripts
 from children import REAL_CLI, Sidecar, check, clock
 from measuring import alone, median_of
-
-import transcripts
 
 TABS = 1000
 TYPING_S = 1
