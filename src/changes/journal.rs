@@ -52,6 +52,9 @@ pub struct Entry {
     /// They go with the last file in them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub made_folders: Vec<String>,
+    /// Something went away of which no copy is kept. It may have been moved, so a file that came may be its only copy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_hold_moved: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
@@ -111,7 +114,14 @@ impl Selection {
 
 impl Entry {
     pub fn new(author: Author) -> Self {
-        Self { id: Uuid::new_v4(), author, steps: Vec::new(), gaps: Vec::new(), made_folders: Vec::new() }
+        Self {
+            id: Uuid::new_v4(),
+            author,
+            steps: Vec::new(),
+            gaps: Vec::new(),
+            made_folders: Vec::new(),
+            may_hold_moved: false,
+        }
     }
 }
 

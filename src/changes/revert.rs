@@ -18,6 +18,9 @@ use super::writers::Writer;
 use super::writing::{draft_path, missing_folders, write_draft};
 use crate::wire::changes::{Conflict, ConflictReason, Reverted};
 
+const MAY_BE_MOVED: &str = "The command also removed something that can't be restored, and may have moved it here. So \
+                            this stays unless the file is named.";
+
 pub struct Revert {
     pub selection: Selection,
     /// As the host names files and folders.
@@ -123,6 +126,8 @@ impl Store {
         };
         let named: Option<HashSet<_>> =
             revert.paths.as_ref().map(|paths| paths.iter().map(|path| workspace.named_path(path)).collect());
+        let moving: HashSet<_> =
+            self.journal.selected(selection).filter(|it| it.may_hold_moved).map(|it| it.id).collect();
         let mut files = Vec::new();
         for (key, steps) in self.journal.standing(selection) {
             let path = workspace.path(key);
@@ -130,12 +135,14 @@ impl Store {
                 let is_named = named.as_ref().is_some_and(|named| named.contains(&path));
                 let is_uncertain = !is_named && steps.iter().any(|(_, step)| step.is_uncertain);
                 let undoes: Vec<_> = steps.iter().map(|(entry, _)| *entry).collect();
-                files.push((key.to_owned(), path, journal::runs(&steps), undoes, is_uncertain));
+                let may_be_moved = !is_named && undoes.iter().any(|entry| moving.contains(entry));
+                files.push((key.to_owned(), path, journal::runs(&steps), undoes, is_uncertain, may_be_moved));
             }
         }
         // A file comes before those that a folder of the same name held.
         let mut removed = HashSet::new();
-        for (key, path, runs, undoes, is_uncertain) in files.into_iter().filter(|file| !file.2.is_empty()) {
+        for (key, path, runs, undoes, is_uncertain, may_be_moved) in files.into_iter().filter(|file| !file.2.is_empty())
+        {
             let mut step = || -> Result<Option<Step>, Obstacle> {
                 if !is_own(&key) && !outside.contains(&key) {
                     return Err(Gap::Elsewhere.into());
@@ -147,6 +154,9 @@ impl Store {
                 }
                 if is_uncertain {
                     return Err(Obstacle::Uncertain);
+                }
+                if may_be_moved && next.is_none() {
+                    return Err(Obstacle::Blocked(MAY_BE_MOVED.into()));
                 }
                 let mut version = |content: Option<Content>| match revert.is_dry_run {
                     true => content.map(|content| content.version()).transpose(),

@@ -103,6 +103,7 @@ impl Claim<'_> {
     }
 
     fn name(&mut self, path: &Path, gap: Gap) {
+        self.entry.may_hold_moved |= path.symlink_metadata().is_err();
         self.entry.gaps.push(gap.at(self.workspace.lossy_key(path)));
     }
 

@@ -165,3 +165,14 @@ fn what_the_ops_need_is_named_when_missing() {
     let unstored = json!({ "track_changes": true, "persist": false });
     assert_eq!(s.refused("session.start", unstored)["data"]["path"], "track_changes");
 }
+
+#[test]
+fn a_revert_does_not_delete_the_only_copy_of_an_ignored_file_that_was_moved() {
+    let mut s = Launch::new().session(options());
+    assert!(s.sandbox.command("git").args(["init", "-q"]).status().unwrap().success());
+    s.sandbox.write(".gitignore", "local\n");
+    s.sandbox.write("local", "mine");
+    s.turn(script(json!([bash("mv local moved"), "Done"])));
+    let reverted = s.call("changes.revert", json!({}));
+    assert_eq!((paths(&reverted["conflicts"]), text(&s, "moved").as_deref()), (vec!["moved"], Some("mine")));
+}

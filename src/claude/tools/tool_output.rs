@@ -9,6 +9,8 @@ pub const DEFERRED: &str = "The call was deferred, and has not run.";
 
 /// Of a command that fails, the CLI reads only this many characters, and then cuts out their middle with this note.
 pub const MAX_FAILED_OUTPUT: usize = 30_000;
+/// The CLI ends a command's output with this line if the command left the session's folders.
+const FOLDER_RESET: &str = "Shell cwd was reset to ";
 const CUT: &str = " characters truncated] ...\n\n";
 
 /// How the result of a call begins that did not run to its end.
@@ -75,7 +77,11 @@ pub fn for_people(name: &str, content: &[Block], details: &Fields, is_error: boo
         _ if is_shell(name) && details.has("stdout") => {
             let streams = ["stdout", "stderr"].into_iter().filter_map(|stream| details.text(stream));
             let streams = streams.filter(|text| !text.is_empty() && !details.flag("isImage"));
-            streams.collect::<Vec<_>>().join("\n")
+            let output = streams.collect::<Vec<_>>().join("\n");
+            match output.rsplit_once(FOLDER_RESET).filter(|(_, folder)| !folder.trim_end().contains('\n')) {
+                Some((before, _)) => before.trim_end().into(),
+                None => output,
+            }
         }
         _ if launches_subagent(name) && details.has("content") => text_of(details.objects("content").into_iter()),
         "Read" if details.object("file").has("content") => details.object("file").string("content"),

@@ -57,7 +57,7 @@ impl Agent {
             self.engine.call::<call::RevertChanges>(revert).await
         };
         let steps = match (argument, session.last_undo.get()) {
-            ("", _) => self.turns_with_changes(session).await?.into_iter().map(|turn| (Some(turn), None)).collect(),
+            ("", _) => self.ended_turns(session).await?.into_iter().map(|turn| (Some(turn), None)).collect(),
             ("all", _) => vec![(None, None)],
             ("back", undo_id) => Vec::from_iter(undo_id.map(|id| (None, Some(id)))),
             _ => return Ok("Send /undo for Claude's last changes to files, /undo all for all, or /undo back.".into()),
@@ -65,7 +65,7 @@ impl Agent {
         // A turn that is undone already has nothing to restore, so each `/undo` goes one further back.
         for (turn_id, undo_id) in steps {
             let Reverted { restored, conflicts, not_covered, undo_id, .. } = revert(turn_id, undo_id).await?;
-            if restored.is_empty() && conflicts.is_empty() && not_covered.is_empty() {
+            if restored.is_empty() && conflicts.is_empty() && (not_covered.is_empty() || turn_id.is_some()) {
                 continue;
             }
             session.last_undo.set(undo_id.or(session.last_undo.get()));
@@ -76,10 +76,10 @@ impl Agent {
         Ok("There is nothing to undo.".into())
     }
 
-    /// The newest comes first.
-    async fn turns_with_changes(&self, session: &Session) -> Result<Vec<Uuid>> {
+    /// The newest comes first. A turn's item can lack changes that were made in the background or before a kill.
+    async fn ended_turns(&self, session: &Session) -> Result<Vec<Uuid>> {
         let (items, _) = self.read_items(session, MAX_ITEMS, None).await?;
-        let turns = items.into_iter().rev().filter(|item| item.changes.as_ref().is_some_and(|files| !files.is_empty()));
+        let turns = items.into_iter().rev().filter(|item| item.outcome.is_some());
         Ok(turns.filter_map(|item| item.turn_id?.parse().ok()).collect())
     }
 }
