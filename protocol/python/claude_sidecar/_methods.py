@@ -109,7 +109,7 @@ class WireOptions(TypedDict, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    """Keep what `session.rewind` needs to restore files. It is the default of `track_changes`."""
     track_changes: bool | None
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
@@ -145,7 +145,7 @@ class WireResumeOptions(TypedDict, total=False):
     fork: bool | None
     """Continue in a copy, and leave the stored session as it is."""
     before_turn: str | None
-    """With `fork`: leave this turn and all after it out of the copy."""
+    """With `fork`: the fork's conversation ends before this turn."""
     new_session_id: str | None
     """With `fork`: the id to give the copy. Default: a new one."""
     continue_turn: bool | None

@@ -229,7 +229,7 @@ class Attached(_Attached, total=False):
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
     context_tokens: int
-    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
     cost_guessed: bool
@@ -394,11 +394,14 @@ class _ChangedFiles(TypedDict):
     files: list[FileChange]
     """In the order of their paths."""
     not_covered: list[NotCovered]
+    """Where the agent may have changed more than `files` shows."""
 
 
 class ChangedFiles(_ChangedFiles, total=False):
     next_cursor: str
     """It is absent on the last page."""
+    last_undo_id: str
+    """The `undo_id` of the session's last revert, for a host whose sidecar was killed before it answered."""
 
 
 class CliRaw(TypedDict):
@@ -1625,7 +1628,7 @@ class Open(TypedDict, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    """Keep what `session.rewind` needs to restore files. It is the default of `track_changes`."""
     track_changes: bool | None
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
@@ -1710,7 +1713,7 @@ class Opened(_Opened, total=False):
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
     context_tokens: int
-    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
     cost_guessed: bool
@@ -2060,6 +2063,8 @@ class ReadChanges(TypedDict, total=False):
     """How many files to give at most. Default: 200. A page also ends after 8 MiB of patches."""
     cursor: str | None
     """The `next_cursor` of the page before."""
+    config_dir: str | None
+    """The session must be of this config directory, or it is not found."""
 
 
 class _Refusal(TypedDict):
@@ -2117,7 +2122,7 @@ class Resume(_Resume, total=False):
     fork: bool | None
     """Continue in a copy, and leave the stored session as it is."""
     before_turn: str | None
-    """With `fork`: leave this turn and all after it out of the copy."""
+    """With `fork`: the fork's conversation ends before this turn."""
     new_session_id: str | None
     """With `fork`: the id to give the copy. Default: a new one."""
     continue_turn: bool | None
@@ -2238,7 +2243,7 @@ class Resume(_Resume, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    """Keep what `session.rewind` needs to restore files. It is the default of `track_changes`."""
     track_changes: bool | None
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""
@@ -2281,6 +2286,8 @@ class RevertChanges(TypedDict, total=False):
     """Only these files, and the files in these folders."""
     dry_run: bool | None
     """Only tell what would happen."""
+    config_dir: str | None
+    """The session must be of this config directory, or it is not found."""
 
 
 class _Reverted(TypedDict):
@@ -2289,6 +2296,7 @@ class _Reverted(TypedDict):
     conflicts: list[Conflict]
     """The files that stay as they are."""
     not_covered: list[NotCovered]
+    """What could not be taken back."""
 
 
 class Reverted(_Reverted, total=False):
@@ -2399,7 +2407,7 @@ class SessionDetails(_SessionDetails, total=False):
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
     context_tokens: int
-    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
     cost_guessed: bool
@@ -2580,7 +2588,7 @@ class State(_State, total=False):
     """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
     are none."""
     context_tokens: int
-    """As in `usage.updated`. It is absent while it is not known, as before the first reply."""
+    """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
     """As in `usage.updated`."""
     cost_guessed: bool
@@ -2714,7 +2722,7 @@ class Start(TypedDict, total=False):
     elicitation: bool | None
     """The host answers `elicitation.request`; otherwise these are declined."""
     checkpoints: bool | None
-    """Keep what `session.rewind` needs to restore files. It turns `track_changes` on."""
+    """Keep what `session.rewind` needs to restore files. It is the default of `track_changes`."""
     track_changes: bool | None
     """Follow what the agent changes in files, through shell commands too, for `changes` in
     `turn.completed`, `changes.read` and `changes.revert`. It needs `persist`."""

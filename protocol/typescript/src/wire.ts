@@ -917,7 +917,7 @@ export type Attached = {
    * outright.
    */
   total_cost_usd: number;
-  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  /** As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply. */
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
@@ -1067,9 +1067,12 @@ export type NotCovered = {
 export type ChangedFiles = {
   /** In the order of their paths. */
   files: Array<FileChange>;
+  /** Where the agent may have changed more than `files` shows. */
   not_covered: Array<NotCovered>;
   /** It is absent on the last page. */
   next_cursor?: string;
+  /** The `undo_id` of the session's last revert, for a host whose sidecar was killed before it answered. */
+  last_undo_id?: string;
 };
 
 export type CliRaw = {
@@ -2195,7 +2198,7 @@ export type Open = {
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
-  /** Keep what `session.rewind` needs to restore files. It turns `track_changes` on. */
+  /** Keep what `session.rewind` needs to restore files. It is the default of `track_changes`. */
   checkpoints?: boolean | null;
   /**
    * Follow what the agent changes in files, through shell commands too, for `changes` in
@@ -2300,7 +2303,7 @@ export type Opened = {
    * outright.
    */
   total_cost_usd: number;
-  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  /** As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply. */
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
@@ -2593,6 +2596,8 @@ export type ReadChanges = {
   limit?: number | null;
   /** The `next_cursor` of the page before. */
   cursor?: string | null;
+  /** The session must be of this config directory, or it is not found. */
+  config_dir?: string | null;
 };
 
 /** The `error` of a response. */
@@ -2635,7 +2640,7 @@ export type Resume = {
   session_id: string;
   /** Continue in a copy, and leave the stored session as it is. */
   fork?: boolean | null;
-  /** With `fork`: leave this turn and all after it out of the copy. */
+  /** With `fork`: the fork's conversation ends before this turn. */
   before_turn?: string | null;
   /** With `fork`: the id to give the copy. Default: a new one. */
   new_session_id?: string | null;
@@ -2802,7 +2807,7 @@ export type Resume = {
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
-  /** Keep what `session.rewind` needs to restore files. It turns `track_changes` on. */
+  /** Keep what `session.rewind` needs to restore files. It is the default of `track_changes`. */
   checkpoints?: boolean | null;
   /**
    * Follow what the agent changes in files, through shell commands too, for `changes` in
@@ -2858,6 +2863,8 @@ export type RevertChanges = {
   paths?: Array<string> | null;
   /** Only tell what would happen. */
   dry_run?: boolean | null;
+  /** The session must be of this config directory, or it is not found. */
+  config_dir?: string | null;
 };
 
 export type Reverted = {
@@ -2865,6 +2872,7 @@ export type Reverted = {
   restored: Array<string>;
   /** The files that stay as they are. */
   conflicts: Array<Conflict>;
+  /** What could not be taken back. */
   not_covered: Array<NotCovered>;
   /** Takes this revert back. It is absent in a dry run, and if nothing was restored. */
   undo_id?: string;
@@ -2963,7 +2971,7 @@ export type SessionDetails = {
    * outright.
    */
   total_cost_usd: number;
-  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  /** As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply. */
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
@@ -3151,7 +3159,7 @@ export type State = {
    * outright.
    */
   total_cost_usd: number;
-  /** As in `usage.updated`. It is absent while it is not known, as before the first reply. */
+  /** As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply. */
   context_tokens?: number;
   /** As in `usage.updated`. */
   max_context_tokens?: number;
@@ -3328,7 +3336,7 @@ export type Start = {
   hooks?: Array<Hook> | null;
   /** The host answers `elicitation.request`; otherwise these are declined. */
   elicitation?: boolean | null;
-  /** Keep what `session.rewind` needs to restore files. It turns `track_changes` on. */
+  /** Keep what `session.rewind` needs to restore files. It is the default of `track_changes`. */
   checkpoints?: boolean | null;
   /**
    * Follow what the agent changes in files, through shell commands too, for `changes` in

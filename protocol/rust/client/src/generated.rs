@@ -1107,7 +1107,7 @@ impl<Output> Options<Output> {
         self.with("output_schema", output_schema)
     }
 
-    /// Keep what `session.rewind` needs to restore files. It turns `track_changes` on.
+    /// Keep what `session.rewind` needs to restore files. It is the default of `track_changes`.
     pub fn checkpoints(self, checkpoints: bool) -> Self {
         self.with("checkpoints", checkpoints)
     }
@@ -1179,7 +1179,7 @@ impl<Output> Options<Output> {
         self.with("fork", fork)
     }
 
-    /// With `fork`: leave this turn and all after it out of the copy.
+    /// With `fork`: the fork's conversation ends before this turn.
     pub fn before_turn(self, before_turn: uuid::Uuid) -> Self {
         self.with("before_turn", before_turn)
     }
@@ -1527,6 +1527,11 @@ impl Call<op::ChangesRead> {
     pub fn cursor(self, cursor: impl Into<String>) -> Self {
         self.with("cursor", Into::<String>::into(cursor))
     }
+
+    /// The session must be of this config directory, or it is not found.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
+    }
 }
 
 #[allow(clippy::wrong_self_convention, clippy::should_implement_trait)]
@@ -1549,6 +1554,11 @@ impl Call<op::ChangesRevert> {
     /// Only tell what would happen.
     pub fn dry_run(self, dry_run: bool) -> Self {
         self.with("dry_run", dry_run)
+    }
+
+    /// The session must be of this config directory, or it is not found.
+    pub fn config_dir(self, config_dir: impl Into<std::path::PathBuf>) -> Self {
+        self.with("config_dir", Into::<std::path::PathBuf>::into(config_dir))
     }
 }
 
