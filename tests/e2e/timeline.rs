@@ -190,7 +190,8 @@ fn a_fork_has_the_items_up_to_its_cut() {
 fn what_runs_in_a_source_has_ended_for_its_fork() {
     let (mut s, f) = followed(json!({ "allowed_tools": ["Bash"] }));
     s.turn(script(json!([in_background(held_bash("never")), "A"])));
-    let fork = s.call("session.resume", json!({ "session_id": f.session, "fork": true }));
+    // A CLI would begin a turn about the task that the fork lacks.
+    let fork = s.call("session.resume", json!({ "session_id": f.session, "fork": true, "asleep": true }));
     assert_eq!(outline(&read_all(&mut s, &f.session, 9)), "user tool:running assistant turn");
     assert_eq!(outline(&read_all(&mut s, &fork["session_id"], 9)), "user tool:interrupted assistant turn");
 }

@@ -98,7 +98,7 @@ mod tests {
             (r#"{"persist":"no"}"#, r#"persist: invalid type: string "no", expected a boolean"#),
             (
                 r#"{"hooks":[{"on":1}]}"#,
-                "hooks[0].on: unknown member; the known ones are `event`, `matcher`, `timeout_ms`",
+                "hooks[0].on: unknown member; the known ones are `event`, `matcher`, `timeout_ms`, `optional`",
             ),
             (r#"{"tools":["Bash"]}"#, r#"tools[0]: invalid type: string "Bash", expected an object"#),
             (r#"{"hooks":{}}"#, "hooks: invalid type: object, expected a list"),

@@ -8,7 +8,6 @@ use crate::controller::chores::{Chore, Recalled};
 use crate::controller::context::{Action, Context};
 use crate::controller::remembered;
 use crate::controller::resolved::Warning;
-use crate::store::record::memory::Rights;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
 use crate::wire::options::PermissionMode;
@@ -48,11 +47,11 @@ impl Session {
         given.cwd = given.cwd.or(recalled.cwd);
         // Rights that a resume merely goes without stay in the record for the next open, until it has some of its own.
         if opening.op == OpeningOp::Resume && !remembered::names_rights(&given) {
-            memory.rights = Rights::default();
+            memory.rights = memory.rights.without_any();
         }
         let written = (opening.op != OpeningOp::Fork && !may_lack_restrictions).then(|| memory.clone());
         if opening.op != OpeningOp::Open || may_lack_restrictions {
-            memory.rights = Rights::default();
+            memory.rights = memory.rights.without_any();
         }
         if may_lack_restrictions {
             let is_dont_ask = |mode: &Option<String>| mode.as_deref() == Some(PermissionMode::DontAsk.name());

@@ -123,3 +123,10 @@ pub struct AgentTools {
     pub tools: Option<Vec<String>>,
     pub disallowed_tools: Vec<String>,
 }
+
+impl Rights {
+    /// Keeps only what is here because it must stay on this machine, and is no right.
+    pub fn without_any(self) -> Self {
+        Self { temp_bases: self.temp_bases, ..Self::default() }
+    }
+}

@@ -53,6 +53,8 @@ fn a_turn_id_that_the_transcript_holds_fails_its_turn_instead_of_hanging() {
     let again = json!({ "text": says("B"), "turn_id": first["turn_id"] });
     assert_eq!(s.refused("input.submit", again.clone())["data"]["path"], "turn_id");
     s.call("session.close", json!({}));
+    // With its record, the session would refuse the id at once.
+    std::fs::remove_dir_all(s.sandbox.config_dir().join("claude-sidecar/sessions")).unwrap();
     s.call("session.resume", json!({ "session_id": first["session_id"] }));
     s.call("input.submit", again);
     assert_failed(&s.completed(first["turn_id"].as_str().unwrap()), "cliFailed");

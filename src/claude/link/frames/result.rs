@@ -134,8 +134,16 @@ impl ApiError {
 
     /// Whether it is about something that the conversation holds, and so comes again with each later turn.
     pub fn blames_conversation(&self) -> bool {
-        let parts =
-            ["messages.", "messages[", "content block", "tool_use", "tool_result", "surrogate", "content filter"];
+        let parts = [
+            "messages.",
+            "messages[",
+            "content block",
+            "tool_use",
+            "tool_result",
+            "surrogate",
+            "content filter",
+            "download the file",
+        ];
         blames_media(&self.message) || matches!(self.status, Some(400 | 422)) && has_any(&self.message, &parts)
     }
 

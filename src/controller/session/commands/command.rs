@@ -113,7 +113,7 @@ pub enum Next {
     /// Its caller is a fork, which has been given its copy.
     End,
     Perform {
-        chore: Chore,
+        chore: Box<Chore>,
         then: Box<OnDone>,
     },
     AwaitLaunch {
@@ -153,7 +153,10 @@ impl Next {
         chore: Chore,
         then: impl FnOnce(T, &mut Parts, &mut Context) -> Progress + 'static,
     ) -> Progress {
-        Ok(Self::Perform { chore, then: Box::new(|product, parts, cx| then(product?.try_into()?, parts, cx)) })
+        Ok(Self::Perform {
+            chore: Box::new(chore),
+            then: Box::new(|product, parts, cx| then(product?.try_into()?, parts, cx)),
+        })
     }
 
     /// `then` learns whether the session's next CLI came up.

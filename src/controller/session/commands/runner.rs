@@ -179,7 +179,7 @@ impl Commands {
                 Wait::Answer { request_id, has_timeout: timeout.is_some(), then }
             }
             Ok(Next::End) => return,
-            Ok(Next::Perform { chore, then }) => Wait::Chore { id: cx.begin_chore(parts.key, chore), then },
+            Ok(Next::Perform { chore, then }) => Wait::Chore { id: cx.begin_chore(parts.key, *chore), then },
             Ok(Next::AwaitLaunch { then }) => Wait::Launch { then },
             Ok(Next::WaitUntil { holds, timeout, then }) => {
                 parts.timers.start(Timer::Condition(caller), cx.now, timeout);
