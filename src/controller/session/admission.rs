@@ -3,10 +3,10 @@
 use super::closing::STARTUP_WAIT;
 use super::commands::Command;
 use super::core::Session;
-use super::opening::Step;
+use super::opening::OpeningStep;
 use super::timers::Timer;
 use super::tools::{fallback, requests};
-use super::turn::{input, interrupt};
+use super::turn::{input, interrupting};
 use crate::controller::context::{Answer, Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::CloseReason;
@@ -35,17 +35,17 @@ impl Session {
             self.parts.timers.start(Timer::StartupWait, cx.now, STARTUP_WAIT);
         }
         self.commands.hold(caller, command);
-        if self.parts.opening.step == Step::Prepared {
+        if self.parts.opening.step == OpeningStep::Prepared {
             self.commands.admit_work_on_files(self.is_passing());
         }
     }
 
     fn check_room(&self, command: &Command) -> Result<(), Refusal> {
-        let open_requests = self.commands.len() + self.parts.interrupts.len();
+        let open_requests = self.commands.len() + self.parts.turns.interrupts.len();
         let message = match command {
             Command::Close => return Ok(()),
             Command::Interrupt { .. } if open_requests < MAX_OPEN_REQUESTS + ROOM_FOR_INTERRUPTS => return Ok(()),
-            Command::Submit { .. } if self.parts.queue.len() + self.commands.held_turns() >= MAX_QUEUED_TURNS => {
+            Command::Submit { .. } if self.parts.turns.queue.len() + self.commands.held_turns() >= MAX_QUEUED_TURNS => {
                 "1,000 turns are queued in this session; wait for some to start"
             }
             _ if open_requests >= MAX_OPEN_REQUESTS => "4,096 requests are open in this session; wait for some answers",
@@ -61,7 +61,7 @@ impl Session {
                 let submitted = input::submit(parts, turn_id, prompt, cx);
                 cx.conclude(caller, submitted.map(Response::Submit));
             }
-            Command::Interrupt { turn_id, stop_tasks } => interrupt::begin(parts, caller, turn_id, stop_tasks, cx),
+            Command::Interrupt { turn_id, stop_tasks } => interrupting::begin(parts, caller, turn_id, stop_tasks, cx),
             Command::Close => self.close(CloseReason::Requested, Some(caller), cx),
             Command::Queued(command) => self.commands.enqueue(caller, command, parts, cx),
         }
@@ -71,7 +71,7 @@ impl Session {
     pub(super) fn admit_held(&mut self, cx: &mut Context) {
         for (caller, command) in self.commands.take_held() {
             self.admit(caller, command, cx);
-            interrupt::advance(&mut self.parts, cx);
+            interrupting::advance(&mut self.parts, cx);
             self.commands.run(&mut self.parts, cx);
         }
     }
@@ -83,7 +83,7 @@ impl Session {
         for (position, (caller, command)) in held.into_iter().enumerate() {
             if Some(position) <= last && !matches!(command, Command::Queued(_)) {
                 self.admit(caller, command, cx);
-                interrupt::advance(&mut self.parts, cx);
+                interrupting::advance(&mut self.parts, cx);
             } else {
                 self.commands.hold(caller, command);
             }

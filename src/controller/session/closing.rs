@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::cli::process::Link;
+use super::cli::process::CliState;
 use super::core::Session;
-use super::lifecycle::{Farewell, closed_first};
-use super::opening::Step;
+use super::lifecycle::{SessionEnd, closed_first};
+use super::opening::OpeningStep;
 use super::timers::Timer;
 use super::turn::current::Turn;
-use super::turn::{continuing, interrupt};
+use super::turn::{continuing, interrupting};
 use crate::controller::context::{Action, Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{CancelReason, CloseReason, Event, SessionClosed};
@@ -39,7 +39,9 @@ impl Session {
 
     /// A CLI that is ended in the first moments of a turn does not store its prompt.
     fn would_lose_prompt(&self) -> bool {
-        self.parts.awaits_stored_prompt() && !self.parts.storage.is_answered() && !self.parts.turn_is_stopping()
+        self.parts.awaits_stored_prompt()
+            && !self.parts.files.transcript.is_answered()
+            && !self.parts.turns.is_stopping()
     }
 
     /// The start gets this refusal once the session's processes are gone.
@@ -54,24 +56,24 @@ impl Session {
             return;
         }
         let keeps_calls_open = continuing::must_keep_calls_open(parts, reason == CloseReason::Shutdown);
-        parts.requests.withdraw(|_| true, CancelReason::Closed, cx);
-        let running = parts.turn.as_deref().filter(|turn| !turn.is_interrupted()).map(Turn::id);
-        parts.record.note_cut(running.into_iter().chain(parts.queue.uninterrupted_ids()));
-        parts.queue.interrupt(|_| true);
-        if let Some(turn) = &mut parts.turn {
+        parts.tools.requests.withdraw(|_| true, CancelReason::Closed, cx);
+        let running = parts.turns.current.as_deref().filter(|turn| !turn.is_interrupted()).map(Turn::id);
+        parts.files.record.note_cut(running.into_iter().chain(parts.turns.queue.uninterrupted_ids()));
+        parts.turns.queue.interrupt(|_| true);
+        if let Some(turn) = &mut parts.turns.current {
             turn.mark_interrupted();
         }
-        match parts.cli.link() {
-            Link::Up if !keeps_calls_open => parts.cli.ask_to_end(END_GRACE, &mut parts.timers, cx),
-            Link::Up | Link::Launching | Link::Initializing | Link::Stopping => {
+        match parts.cli.state() {
+            CliState::Up if !keeps_calls_open => parts.cli.ask_to_end(END_GRACE, &mut parts.timers, cx),
+            CliState::Up | CliState::Launching | CliState::Initializing | CliState::Stopping => {
                 parts.cli.terminate(&mut parts.timers, cx)
             }
-            Link::Asleep => {}
+            CliState::Asleep => {}
         }
         // Nothing is left to wait for if its record is all that it was reading.
-        if let Step::Recalling(Some(chore)) = parts.opening.step {
+        if let OpeningStep::Recalling(Some(chore)) = parts.opening.step {
             cx.act(parts.key, Action::GiveUp(chore));
-            parts.opening.step = Step::Prepared;
+            parts.opening.step = OpeningStep::Prepared;
         }
         self.commands.close_queue(parts, cx);
     }
@@ -82,7 +84,7 @@ impl Session {
                 self.parts.timers.start(Timer::Command(caller), cx.now, DRAIN_WAIT);
             }
         }
-        if cx.draining && !self.is_closing() && self.is_idle() && !self.parts.tasks.subagents_have_work() {
+        if cx.draining && !self.is_closing() && self.is_idle() && !self.parts.tasks.tracked.subagents_have_work() {
             self.close_now(CloseReason::Shutdown, cx);
         }
         let Some(reason) = self.parts.lifecycle.close_reason() else { return };
@@ -92,9 +94,9 @@ impl Session {
             self.commands.run(&mut self.parts, cx);
         }
         let parts = &mut self.parts;
-        let works_on_files = parts.opening.step != Step::Prepared || self.commands.work_on_files();
+        let works_on_files = parts.opening.step != OpeningStep::Prepared || self.commands.work_on_files();
         if parts.cli.is_asleep() && !works_on_files && parts.lifecycle.begin_releasing() {
-            interrupt::advance(parts, cx);
+            interrupting::advance(parts, cx);
             parts.write_record(cx);
             let discards = (parts.opening.has_copy && !parts.lifecycle.is_ready()).then(|| parts.durable.place());
             cx.act(parts.key, Action::Release { discards });
@@ -102,9 +104,9 @@ impl Session {
     }
 
     pub(super) fn finish_close(&mut self, cx: &mut Context) {
-        let Some(Farewell { close, unanswered_start, start_error }) = self.parts.lifecycle.finish() else { return };
+        let Some(SessionEnd { close, unanswered_start, start_error }) = self.parts.lifecycle.finish() else { return };
         self.commands.refuse_all(&mut self.parts, cx);
-        interrupt::advance(&mut self.parts, cx);
+        interrupting::advance(&mut self.parts, cx);
         let start_failed = start_error.is_some();
         match unanswered_start {
             None => cx.emit(Event::SessionClosed(SessionClosed { session_id: self.parts.id, reason: close.reason })),

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::cli::process::Link;
+use super::cli::process::CliState;
 use super::commands::Commands;
 use super::lifecycle::Lifecycle;
-use super::opening::{Opening, OpeningOp, Step};
+use super::opening::{Opening, OpeningOp, OpeningStep};
 use super::parts::Parts;
 use crate::controller::config::Config;
 use crate::controller::context::{Caller, Context, Key, Topic};
@@ -58,7 +58,7 @@ impl Session {
 
     /// It does nothing until `take_turn`.
     pub fn waits_in_line(&self) -> bool {
-        self.parts.opening.step == Step::InLine
+        self.parts.opening.step == OpeningStep::InLine
     }
 
     pub fn durable(&self) -> &DurableState {
@@ -80,8 +80,9 @@ impl Session {
 
     /// Whether the changes to this timeline come from this session's events.
     pub fn is_at_work_on(&self, topic: Topic) -> bool {
-        let Parts { cli, queue, .. } = &self.parts;
-        self.topic() == Some(topic) && (!cli.is_asleep() || !queue.is_empty() || self.commands.keep_session_awake())
+        let Parts { cli, turns, .. } = &self.parts;
+        self.topic() == Some(topic)
+            && (!cli.is_asleep() || !turns.queue.is_empty() || self.commands.keep_session_awake())
     }
 
     pub fn deadline(&self) -> Option<Duration> {
@@ -104,7 +105,7 @@ impl Session {
 
     /// The model has scheduled a wake-up or a cron job that has yet to run.
     pub fn has_scheduled_jobs(&self) -> bool {
-        !self.parts.schedule.is_empty()
+        !self.parts.tasks.schedule.is_empty()
     }
 
     pub fn cli_pid(&self) -> Option<u32> {
@@ -116,29 +117,29 @@ impl Session {
     }
 
     pub fn cli_is_stopping(&self) -> bool {
-        self.parts.cli.link() == Link::Stopping
+        self.parts.cli.state() == CliState::Stopping
     }
 
     pub fn wants_cli(&self) -> bool {
-        let Parts { cli, lifecycle, queue, opening, pause, .. } = &self.parts;
-        let has_input = !lifecycle.is_closing() && queue.has_unsent() && !pause.holds_queue();
+        let Parts { cli, lifecycle, turns, opening, .. } = &self.parts;
+        let has_input = !lifecycle.is_closing() && turns.queue.has_unsent() && !turns.pause.holds_queue();
         let has_need = match lifecycle.is_ready() {
             true => cli.wants_restart() || self.commands.next_needs_cli() || has_input,
-            false => opening.step == Step::Prepared && !opening.is_asleep && !lifecycle.is_passing(),
+            false => opening.step == OpeningStep::Prepared && !opening.is_asleep && !lifecycle.is_passing(),
         };
         cli.is_asleep() && !lifecycle.is_ending() && has_need
     }
 
     /// Whether its CLI counts toward `--max-awake`. Only one that will go to sleep by itself does.
     pub fn holds_place(&self) -> bool {
-        let Parts { cli, requests, tasks, .. } = &self.parts;
-        let only_shells_run = self.is_idle() && tasks.only_shells_run();
-        !cli.is_asleep() && self.may_sleep() && requests.is_empty() && !only_shells_run
+        let Parts { cli, tools, tasks, .. } = &self.parts;
+        let only_shells_run = self.is_idle() && tasks.tracked.only_shells_run();
+        !cli.is_asleep() && self.may_sleep() && tools.requests.is_empty() && !only_shells_run
     }
 
     pub fn can_sleep_now(&self) -> bool {
-        let Parts { cli, lifecycle, requests, tasks, .. } = &self.parts;
-        let has_work = !self.is_idle() || !requests.is_empty() || !tasks.are_over();
+        let Parts { cli, lifecycle, tools, tasks, .. } = &self.parts;
+        let has_work = !self.is_idle() || !tools.requests.is_empty() || !tasks.tracked.are_over();
         cli.is_up() && self.may_sleep() && !lifecycle.is_closing() && !has_work
     }
 
@@ -148,9 +149,13 @@ impl Session {
 
     /// No turn and no command is under way. Tasks may be, and a turn may be paused.
     pub(super) fn is_idle(&self) -> bool {
-        let Parts { cli, lifecycle, turn, queue, interrupts, pause, .. } = &self.parts;
-        let queue_rests = queue.is_empty() || pause.holds_queue() && !queue.has_sent();
-        let has_requests = self.commands.keep_session_awake() || cli.has_own_requests() || !interrupts.is_empty();
-        lifecycle.is_ready() && turn.is_none() && queue_rests && !has_requests && !self.parts.storage.is_checking()
+        let Parts { cli, lifecycle, turns, .. } = &self.parts;
+        let queue_rests = turns.queue.is_empty() || turns.pause.holds_queue() && !turns.queue.has_sent();
+        let has_requests = self.commands.keep_session_awake() || cli.has_own_requests() || !turns.interrupts.is_empty();
+        lifecycle.is_ready()
+            && turns.current.is_none()
+            && queue_rests
+            && !has_requests
+            && !self.parts.files.transcript.is_checking()
     }
 }

@@ -1,8 +1,9 @@
 //! One session as a pure state machine.
 //!
-//! Each topic has a folder with its state and its logic. The state is a few structs with private fields, which `Parts`
-//! holds side by side. The logic is functions over `Parts`. `commands/` runs the host's requests in order, and the files
-//! beside this one are `Session` itself, which the controller feeds.
+//! Each topic has a folder with its state and its logic. `Parts` holds one struct of state for each topic, and the logic
+//! is functions over `Parts`. State lies in files named for a thing, and logic in files named for an activity, as with
+//! `pause.rs` and `pausing.rs`. `commands/` runs the host's requests in order, and the files beside this one are
+//! `Session` itself, which the controller feeds.
 
 mod admission;
 mod changes;
@@ -15,7 +16,7 @@ mod lifecycle;
 mod opening;
 mod parts;
 mod recalling;
-mod recent;
+mod recent_ids;
 mod reports;
 mod settle;
 mod startup;

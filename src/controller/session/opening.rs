@@ -16,7 +16,7 @@ pub enum OpeningOp {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum OpeningStep {
     /// Another session with its id, or an import, comes first.
     InLine,
     /// Waits for its record. A fork has no chore of its own, and gets that with its copy.
@@ -27,7 +27,7 @@ pub enum Step {
 
 pub struct Opening {
     pub op: OpeningOp,
-    pub step: Step,
+    pub step: OpeningStep,
     /// It starts no CLI until something needs one.
     pub is_asleep: bool,
     /// It goes on with what was cut.
@@ -46,7 +46,7 @@ impl Opening {
     pub fn new(op: OpeningOp) -> Self {
         Self {
             op,
-            step: if op == OpeningOp::Fork { Step::Recalling(None) } else { Step::InLine },
+            step: if op == OpeningOp::Fork { OpeningStep::Recalling(None) } else { OpeningStep::InLine },
             is_asleep: false,
             continues: false,
             is_new: op == OpeningOp::Start,

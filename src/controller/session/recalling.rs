@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::core::Session;
-use super::opening::{OpeningOp, Step};
+use super::opening::{OpeningOp, OpeningStep};
 use crate::controller::chores::{Chore, Recalled};
 use crate::controller::context::{Action, Context};
 use crate::controller::remembered;
@@ -17,12 +17,12 @@ impl Session {
     pub fn take_turn(&mut self, cx: &mut Context) {
         let parts = &mut self.parts;
         if parts.opening.op == OpeningOp::Start || parts.lifecycle.pending_start().is_none() {
-            parts.cli_info.warn(std::mem::take(&mut parts.opening.warnings));
+            parts.cli.info.warn(std::mem::take(&mut parts.opening.warnings));
             return self.prepared(cx);
         }
         let wants_unfinished = parts.opening.continues && parts.opening.op == OpeningOp::Open;
         let chore = cx.begin_chore(parts.key, Chore::Recall { place: parts.durable.place(), wants_unfinished });
-        parts.opening.step = Step::Recalling(Some(chore));
+        parts.opening.step = OpeningStep::Recalling(Some(chore));
     }
 
     pub fn recalled(&mut self, recalled: Result<Recalled, Refusal>, cx: &mut Context) {
@@ -62,10 +62,15 @@ impl Session {
         parts.durable = remembered::state_from(&parts.durable, given, memory, &mut warnings)?;
         parts.durable.follow_transcript(recalled.transcript_id);
         parts.durable.unsaved_copy = recalled.unsaved_copy;
-        parts.cli_info.warn(warnings);
+        parts.cli.info.warn(warnings);
         if is_stored {
-            recalled.ended_turns.into_iter().for_each(|id| _ = parts.queue.use_id(id));
-            parts.record.take_up(written, parts.durable.transcript_id, recalled.open_turns, recalled.queued_turns);
+            recalled.ended_turns.into_iter().for_each(|id| _ = parts.turns.queue.use_id(id));
+            parts.files.record.take_up(
+                written,
+                parts.durable.transcript_id,
+                recalled.open_turns,
+                recalled.queued_turns,
+            );
         }
         // The host has asked for a paused turn to go on by itself, so that needs no `continue_turn`.
         let is_open = opening.op == OpeningOp::Open;
@@ -81,7 +86,7 @@ impl Session {
 
     fn prepared(&mut self, cx: &mut Context) {
         let opening = &mut self.parts.opening;
-        (opening.step, opening.given, opening.warnings) = (Step::Prepared, None, Vec::new());
+        (opening.step, opening.given, opening.warnings) = (OpeningStep::Prepared, None, Vec::new());
         if opening.is_asleep && self.parts.lifecycle.pending_start().is_some() {
             cx.act(self.parts.key, Action::LookUp(Box::new(self.plan())));
         }

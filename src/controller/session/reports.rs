@@ -1,15 +1,15 @@
-//! All that the runtime reports: routes each line of the CLI to its flow, and handles the CLI's exit.
+//! All that the runtime reports: passes each line of the CLI on to its topic, and handles the CLI's exit.
 
 use super::changes::captures::Output;
 use super::changes::capturing;
-use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse};
-use super::cli::{cli_end, offers, safeguards, settings, warnings};
+use super::cli::process::{CliState, ControlFailure, ControlResult, OnResponse};
+use super::cli::{cli_end, safeguards, settings, warnings};
 use super::core::Session;
 use super::files::saving;
-use super::opening::Step;
+use super::opening::OpeningStep;
 use super::parts::Parts;
-use super::tasks::live_output;
-use super::tools::{id_translation, mcp_watch, requests, work};
+use super::tasks::{live_output, tracking};
+use super::tools::{id_translation, mcp_watch, requests};
 use super::turn::{continuing, mentions, messages, notices, pausing, results, stall, turn_start};
 use super::usage::{metering, totals};
 use crate::claude::link::answers;
@@ -50,7 +50,7 @@ impl Session {
             Report::Previewed { cli_request_id, patch } => requests::previewed(parts, &cli_request_id, patch, cx),
             Report::FileLeftOut { turn_id, warning } => mentions::left_out(parts, turn_id, *warning, cx),
             Report::TempBase(base) => parts.durable.locations.add_temp_base(base),
-            Report::Todos(list) => parts.todos.finish_read(list),
+            Report::Todos(list) => parts.tasks.todos.finish_read(list),
             Report::Shells(task_ids) => live_output::listed(parts, task_ids, cx),
             Report::Released => self.finish_close(cx),
         }
@@ -69,9 +69,9 @@ impl Session {
 
     fn chore_done(&mut self, chore: ChoreId, product: Result<Product, Refusal>, cx: &mut Context) {
         let problem = product.as_ref().err().map(|refusal| refusal.message.as_str());
-        if self.parts.opening.step == Step::Recalling(Some(chore)) {
+        if self.parts.opening.step == OpeningStep::Recalling(Some(chore)) {
             self.recalled(product.and_then(TryInto::try_into), cx);
-        } else if self.parts.observed.lookups.awaits(chore) {
+        } else if self.parts.cli.observed.hooks.awaits(chore) {
             requests::looked_up(&mut self.parts, chore, product.ok(), cx);
         } else if !saving::checked(&mut self.parts, chore, problem, cx)
             && !self.parts.timeline.output_read(chore, product.as_ref().ok(), cx)
@@ -126,15 +126,15 @@ impl Session {
             Frame::Assistant(assistant) => messages::read_assistant(parts, assistant, cx),
             Frame::User(user) => messages::read_user(parts, user, cx),
             Frame::Result(result) => match result.ending {
-                Ending::Failed(error) if parts.cli.link() == Link::Initializing => {
-                    parts.observed.note_startup_error(error);
+                Ending::Failed(error) if parts.cli.state() == CliState::Initializing => {
+                    parts.cli.observed.startup_error = error;
                 }
                 _ => results::read_result(parts, *result, cx),
             },
             Frame::Lifecycle { input, stage } => turn_start::input_progressed(parts, input, stage, cx),
             Frame::System(system) => read_system(parts, system, cx),
             Frame::Request { request, .. }
-                if parts.cli.is_starting() && request.needs_host() && parts.resumption.hold_request(line) => {}
+                if parts.cli.is_starting() && request.needs_host() && parts.turns.resumption.hold_request(line) => {}
             Frame::Request { id, request } => requests::cli_asked(parts, id, request, cx),
             Frame::NamelessRequest => requests::cli_asked_unreadably(parts, None, cx),
             Frame::Withdrawal { id } => requests::cli_withdrew(parts, &id, cx),
@@ -185,16 +185,16 @@ impl Session {
         if capturing::delays_exit(parts, cx) {
             return parts.captures.put_back(Output::Exit(why.into()));
         }
-        let (startup_error, had_resumed) = (parts.observed.startup_error().to_owned(), parts.cli.has_resumed());
+        let (startup_error, had_resumed) = (parts.cli.observed.startup_error.clone(), parts.cli.has_resumed());
         let message = format!("the CLI ended with {why}");
-        let link = cli_end::forget_process(parts, cx);
-        if link == Link::Up {
+        let state = cli_end::forget_process(parts, cx);
+        if state == CliState::Up {
             parts.notice(NoticeCode::CliExited, &message, None, cx);
         }
         self.end_all_that_needs_cli(&message, cx);
-        match link {
-            Link::Initializing if why.contains(&startup_error) => self.exited_at_startup(message, had_resumed, cx),
-            Link::Initializing => self.exited_at_startup(format!("{message} ({startup_error})"), had_resumed, cx),
+        match state {
+            CliState::Initializing if why.contains(&startup_error) => self.exited_at_startup(message, had_resumed, cx),
+            CliState::Initializing => self.exited_at_startup(format!("{message} ({startup_error})"), had_resumed, cx),
             _ if !self.parts.durable.config.persists() && self.is_ready() => self.close_now(CloseReason::CliExited, cx),
             _ => {}
         }
@@ -227,9 +227,9 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
         System::Init(init) => read_init(parts, init, cx),
         System::ModeChanged(mode) => settings::note_mode(parts, mode),
         System::TitleChanged(title) => parts.durable.title = Some(title).filter(|title| !title.is_empty()),
-        System::CommandsChanged(commands) => offers::note_commands(parts, commands, cx),
+        System::CommandsChanged(commands) => settings::note_commands(parts, commands, cx),
         System::RateLimit { quota, warning, blocks_until } => {
-            parts.observed.note_limit(blocks_until);
+            parts.cli.observed.limit_resets_at = blocks_until;
             if let Some(quota) = quota {
                 metering::note_quota(parts, quota, cx);
             }
@@ -238,15 +238,15 @@ fn read_system(parts: &mut Parts, system: System, cx: &mut Context) {
             }
         }
         System::Busy(busy) => {
-            parts.observed.note_busy(busy);
-            parts.tasks.note_busy(busy);
+            parts.cli.observed.note_busy(busy);
+            parts.tasks.tracked.note_busy(busy);
         }
         System::Progress { request_id } => {
             if let Ok(id) = request_id.parse() {
                 parts.cli.repeat_withdrawal(id, cx);
             }
         }
-        System::Task(news) => work::read_task_news(parts, news, cx),
+        System::Task(news) => tracking::read_task_news(parts, news, cx),
         System::News(news) => notices::read_news(parts, news, cx),
     }
 }
@@ -255,16 +255,16 @@ fn read_init(parts: &mut Parts, init: Init, cx: &mut Context) {
     turn_start::turn_initialized(parts, &init.inputs, cx);
     mcp_watch::turn_initialized(parts, &init.mcp_servers, cx);
     if init.transcript_id.is_some_and(|id| id != parts.durable.transcript_id.0) {
-        parts.observed.lookups.forget_instructions();
-        parts.call_ids.note_new_conversation();
+        parts.cli.observed.hooks.forget_instructions();
+        parts.tools.ids.note_new_conversation();
     }
     parts.follow_cli_transcript(init.transcript_id.map(TranscriptId), cx);
-    parts.shells.distrust_files();
+    parts.tasks.shells.distrust_files();
     if let Some(mode) = init.permission_mode {
         settings::note_mode(parts, mode);
     }
     if let Some(model) = init.model
-        && parts.observed.note_model(&model)
+        && parts.cli.observed.model.replace(model.clone()).as_ref() != Some(&model)
     {
         parts.durable.model = Some(model);
     }

@@ -7,10 +7,10 @@ use super::cli::process::ControlFailure;
 use super::cli::{cli_end, renewal, warnings};
 use super::core::Session;
 use super::parts::Parts;
-use super::tasks::live_output;
+use super::tasks::{live_output, tracking};
 use super::timers::Timer;
-use super::tools::{mcp_watch, requests, work};
-use super::turn::{input, interrupt, pausing, stall, turn_end, turn_start};
+use super::tools::{calling, mcp_watch, requests};
+use super::turn::{input, interrupting, pausing, stall, turn_end, turn_start};
 use crate::controller::context::{Action, Context};
 
 /// How long we wait for a frame that should follow at once, before we take it for lost.
@@ -32,10 +32,10 @@ impl Session {
             }
             return;
         }
-        work::complete_questions(&mut self.parts, cx);
-        self.parts.complete_work(cx);
+        calling::complete_questions(&mut self.parts, cx);
+        tracking::complete_work(&mut self.parts, cx);
         capturing::advance(&mut self.parts, cx);
-        interrupt::advance(&mut self.parts, cx);
+        interrupting::advance(&mut self.parts, cx);
         if !self.commands.are_running() {
             renewal::replace_outdated_cli(&mut self.parts, cx);
         }
@@ -48,11 +48,11 @@ impl Session {
         input::send(&mut self.parts, is_held_back, cx);
         self.advance_close(cx);
         pausing::advance(&mut self.parts, cx);
-        if self.parts.pause.holds_queue() {
+        if self.parts.turns.pause.holds_queue() {
             self.sleep(cx);
         }
         live_output::advance(&mut self.parts, cx);
-        if self.parts.todos.begin_read(self.parts.durable.transcript_id.0) {
+        if self.parts.tasks.todos.begin_read(self.parts.durable.transcript_id.0) {
             cx.act(self.parts.key, Action::ReadTodos(self.parts.durable.place()));
         }
         stall::set_timer(&mut self.parts, cx.now);
@@ -65,9 +65,9 @@ impl Session {
 
     /// The timeline keeps a finished item until the transcript has it, and until no page that may lack it is being read.
     fn forget_items(&mut self, cx: &Context) {
-        let (Parts { timeline, durable, storage, timers, .. }, is_read) =
+        let (Parts { timeline, durable, files, timers, .. }, is_read) =
             (&mut self.parts, self.commands.work_on_files());
-        let (live, is_stored) = (&mut timeline.live, durable.config.persists() && !storage.has_unsaved_turn());
+        let (live, is_stored) = (&mut timeline.live, durable.config.persists() && !files.transcript.has_unsaved_turn());
         if !is_stored {
             live.keep_at_most(MAX_UNSTORED_ITEMS);
         } else if !is_read {
@@ -79,12 +79,12 @@ impl Session {
     /// These timers run for as long as their condition holds.
     fn set_timers(&mut self, now: Duration) {
         let parts = &self.parts;
-        let (has_turn, says_busy) = (parts.turn.is_some(), parts.observed.says_busy());
+        let (has_turn, says_busy) = (parts.turns.current.is_some(), parts.cli.observed.says_busy());
         let conditions = [
-            (Timer::LostResult, has_turn && parts.observed.says_idle() && parts.requests.is_empty()),
+            (Timer::LostResult, has_turn && parts.cli.observed.says_idle() && parts.tools.requests.is_empty()),
             (Timer::DroppedInput, turn_start::input_seems_dropped(parts)),
-            (Timer::TaskReport, parts.tasks.next_unreported().is_some()),
-            (Timer::FollowUp, parts.tasks.follow_up_is_due() && !has_turn && !says_busy),
+            (Timer::TaskReport, parts.tasks.tracked.next_unreported().is_some()),
+            (Timer::FollowUp, parts.tasks.tracked.follow_up_is_due() && !has_turn && !says_busy),
         ];
         for (timer, condition) in conditions {
             self.parts.timers.run_while(condition, timer, now, LAG);
@@ -104,7 +104,7 @@ impl Session {
                     Some(reason) => self.close_now(reason, cx),
                     None => self.admit_held_interrupts(cx),
                 },
-                Timer::Interrupt => interrupt::timed_out(parts, cx),
+                Timer::Interrupt => interrupting::timed_out(parts, cx),
                 Timer::Terminate => parts.cli.terminate(&mut parts.timers, cx),
                 Timer::Kill => parts.cli.kill(cx),
                 // The settle that follows does it.
@@ -112,10 +112,10 @@ impl Session {
                 Timer::Sleep => self.sleep(cx),
                 Timer::LostResult => turn_end::end_turn_without_result(parts, true, cx),
                 Timer::DroppedInput => turn_start::input_dropped(parts, cx),
-                Timer::FollowUp => parts.tasks.expect_no_follow_up(),
-                Timer::TaskReport => work::end_unreported_tasks(parts, cx),
+                Timer::FollowUp => parts.tasks.tracked.expect_no_follow_up(),
+                Timer::TaskReport => tracking::end_unreported_tasks(parts, cx),
                 Timer::McpCheck => mcp_watch::check(parts, cx),
-                Timer::McpLogin => parts.mcp_servers.end_logins(),
+                Timer::McpLogin => parts.tools.mcp_servers.end_logins(),
                 Timer::ShellOutput => live_output::timer_fired(parts, cx),
                 Timer::Stall => stall::timer_fired(parts, cx),
                 Timer::Hook(id) => requests::hook_clock::timed_out(parts, id, cx),

@@ -3,13 +3,13 @@
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::cli::process::{ControlFailure, ControlResult, Link, OnResponse, SHORT_TIMEOUT};
-use super::cli::{cli_end, offers, safeguards, settings};
+use super::cli::process::{CliState, ControlFailure, ControlResult, OnResponse, SHORT_TIMEOUT};
+use super::cli::{cli_end, safeguards, settings};
 use super::core::Session;
 use super::timers::Timer;
-use super::tools::tool_servers::ToolServers;
+use super::tools::host_servers::HostServers;
 use super::tools::{id_translation, mcp_watch, requests};
-use super::turn::outcome::Outcome;
+use super::turn::outcome::TurnOutcome;
 use super::turn::{continuing, turn_end};
 use super::usage::totals;
 use crate::claude::launch::startup_failure::StartupFailure;
@@ -35,8 +35,8 @@ impl Session {
         Plan {
             state: self.parts.durable.clone(),
             is_new: self.parts.opening.is_new && !self.is_ready(),
-            known_restrictions: self.parts.record.written_restrictions().filter(|_| self.is_ready()).cloned(),
-            queued: self.parts.queue.ids().collect(),
+            known_restrictions: self.parts.files.record.written_restrictions().filter(|_| self.is_ready()).cloned(),
+            queued: self.parts.turns.queue.ids().collect(),
         }
     }
 
@@ -61,12 +61,12 @@ impl Session {
         parts.durable.follow_transcript(found.transcript_id);
         parts.durable.title = parts.durable.title.take().or(found.title);
         parts.durable.resolved = Some(found.resolved);
-        parts.cli_info.warn(found.warnings);
+        parts.cli.info.warn(found.warnings);
         parts.timeline.note_store(found.store);
         parts.timeline.live.go_on_after(found.left_off.last_order);
-        parts.meters.note_stored(found.left_off);
-        parts.meters.note_launch(found.carried.cost_usd);
-        parts.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
+        parts.usage.meters.note_stored(found.left_off);
+        parts.usage.meters.note_launch(found.carried.cost_usd);
+        parts.tasks.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
         parts.durable.locations.renew(std::mem::take(&mut found.surveyed.locations));
         found.surveyed
     }
@@ -76,15 +76,16 @@ impl Session {
         let mut surveyed = self.note_found(launched.found);
         let instructions = std::mem::take(&mut surveyed.instructions);
         let parts = &mut self.parts;
-        parts.storage.note_launch();
-        parts.observed.note_launch(parts.durable.clone(), surveyed);
+        parts.files.transcript.note_launch();
+        parts.cli.observed.launched_with = Some(Box::new(parts.durable.clone()));
+        *parts.cli.observed.surveyed = surveyed;
         if !parts.cli.launched(launched.pid, resumed) {
             return;
         }
         continuing::note_launch(parts, launched.last_turn);
-        parts.tool_servers = ToolServers::new(&parts.durable.host_tools);
-        let (config, has_deferred_call) = (&parts.durable.config, parts.resumption.has_deferred_call());
-        let request = initialize(config, &parts.tool_servers, has_deferred_call, &instructions, cx);
+        parts.tools.host_servers = HostServers::new(&parts.durable.host_tools);
+        let (config, has_deferred_call) = (&parts.durable.config, parts.turns.resumption.has_deferred_call());
+        let request = initialize(config, &parts.tools.host_servers, has_deferred_call, &instructions, cx);
         // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
         let durable = &parts.durable;
@@ -99,7 +100,7 @@ impl Session {
             parts.durable.worktree = None;
         }
         parts.cli.ask(&Request::GetSettings, OnResponse::FirstSettings, None, &mut parts.timers, cx);
-        parts.shells.note_launch(Some(parts.durable.place()));
+        parts.tasks.shells.note_launch(Some(parts.durable.place()));
         if parts.durable.config.options.live_output == Some(true) {
             parts.cli.ask(&Request::OUTPUT_PROBE, OnResponse::OutputProbe, None, &mut parts.timers, cx);
         }
@@ -119,7 +120,7 @@ impl Session {
 
     pub(super) fn initialized(&mut self, answer: ControlResult, cx: &mut Context) {
         let mut answer = match answer {
-            Ok(answer) if self.parts.cli.link() == Link::Initializing => answers::initialized(answer),
+            Ok(answer) if self.parts.cli.state() == CliState::Initializing => answers::initialized(answer),
             Err(failure @ ControlFailure::Refused(_)) => return self.abandon_launch(failure.into(), cx),
             _ => return,
         };
@@ -134,14 +135,14 @@ impl Session {
         totals::cli_started(parts, answer.reports_own_spending, cx);
         mcp_watch::cli_started(parts);
         for job in std::mem::take(&mut answer.restored_jobs) {
-            parts.schedule.apply(job);
+            parts.tasks.schedule.apply(job);
         }
-        offers::note_commands(parts, answer.commands.clone(), cx);
-        parts.resumption.note_initialized(answer.resumes_deferred_call, parts.observed.says_busy());
-        parts.cli_info.note_initialized(answer, &mut cx.lists);
+        settings::note_commands(parts, answer.commands.clone(), cx);
+        parts.turns.resumption.note_initialized(answer.resumes_deferred_call, parts.cli.observed.says_busy());
+        parts.cli.info.note_initialized(answer, &mut cx.lists);
         // A start does not wait long just for the model's name. It does wait to learn if any settings were read.
         if parts.durable.config.options.settings.is_none()
-            && parts.observed.surveyed().settings_files.is_empty()
+            && parts.cli.observed.surveyed.settings_files.is_empty()
             && let Some(id) = parts.cli.find_request(OnResponse::FirstSettings)
         {
             parts.timers.start(Timer::ControlRequest(id), cx.now, SHORT_TIMEOUT);
@@ -181,7 +182,7 @@ impl Session {
         }
         let parts = &mut self.parts;
         continuing::start_deferred_call(parts, cx);
-        for line in parts.resumption.take_early_requests() {
+        for line in parts.turns.resumption.take_early_requests() {
             if let Some(Frame::Request { id, mut request }) = Frame::parse(&line) {
                 id_translation::translate_request(parts, &mut request);
                 requests::cli_asked(parts, id, request, cx);
@@ -214,7 +215,7 @@ impl Session {
 
     /// The runtime could not spawn the process.
     pub(super) fn launch_failed(&mut self, refusal: Refusal, cx: &mut Context) {
-        if cli_end::forget_process(&mut self.parts, cx) != Link::Stopping {
+        if cli_end::forget_process(&mut self.parts, cx) != CliState::Stopping {
             self.fail_launch(refusal, cx);
         }
     }
@@ -227,9 +228,9 @@ impl Session {
             self.commands.launch_ended(Err(refusal), &mut self.parts, cx);
         } else if self.commands.next_needs_cli() {
             self.commands.refuse_next(refusal, &mut self.parts, cx);
-        } else if let Some(turn_id) = self.parts.queue.take_next() {
+        } else if let Some(turn_id) = self.parts.turns.queue.take_next() {
             let message = format!("the session could not wake: {}", refusal.message);
-            turn_end::end_input(&mut self.parts, turn_id, Outcome::failed(TurnErrorCode::CliFailed, message), cx);
+            turn_end::end_input(&mut self.parts, turn_id, TurnOutcome::failed(TurnErrorCode::CliFailed, message), cx);
         }
     }
 
@@ -239,7 +240,7 @@ impl Session {
         match StartupFailure::of(&message) {
             // The CLI neither resumes nor reuses a transcript with no message, as when it died in its first moments.
             StartupFailure::NoConversation
-                if had_resumed && (parts.lifecycle.is_ready() || parts.record.has_open_turns()) =>
+                if had_resumed && (parts.lifecycle.is_ready() || parts.files.record.has_open_turns()) =>
             {
                 parts.durable.follow_transcript(Some(TranscriptId(cx.new_id())));
                 parts.cli.restart_after_exit();
@@ -256,7 +257,7 @@ impl Session {
 
 fn initialize<'a>(
     config: &'a Config,
-    servers: &'a ToolServers,
+    servers: &'a HostServers,
     guards_deferred_call: bool,
     instructions: &'a str,
     cx: &Context,

@@ -36,7 +36,7 @@ fn capture(parts: &mut Parts, capture: Capture, answer: Answer, cx: &mut Context
 
 fn start_next(parts: &mut Parts, cx: &mut Context) {
     let mut captures = std::mem::take(&mut parts.captures);
-    captures.start_next(|it| cx.begin_chore(parts.key, chore(parts, ChangesWork::Capture(it, parts.running_turn()))));
+    captures.start_next(|it| cx.begin_chore(parts.key, chore(parts, ChangesWork::Capture(it, parts.turns.running()))));
     parts.captures = captures;
 }
 
@@ -96,17 +96,17 @@ pub fn hook_called(parts: &mut Parts, id: String, callback: &HookCallback, cx: &
 }
 
 fn watch(parts: &mut Parts, call: &ToolUse, agent_id: Option<&str>) {
-    let launcher = agent_id.and_then(|id| parts.tasks.tool_id_of(id));
-    let of_agent = || launcher.map(|launcher| parts.tasks.owner_launched_by(launcher.into(), None));
-    let of_workflow = || parts.tasks.workflow_of(Some(agent_id?));
-    let owner = parts.tool_calls.owner_of(&call.id).cloned().or_else(of_workflow).or_else(of_agent);
+    let launcher = agent_id.and_then(|id| parts.tasks.tracked.tool_id_of(id));
+    let of_agent = || launcher.map(|launcher| parts.tasks.tracked.owner_launched_by(launcher.into(), None));
+    let of_workflow = || parts.tasks.tracked.workflow_of(Some(agent_id?));
+    let owner = parts.tools.calls.owner_of(&call.id).cloned().or_else(of_workflow).or_else(of_agent);
     parts.captures.calls.retain(|watched| watched.tool_id != call.id);
     parts.captures.calls.push(WatchedCall {
         tool_id: call.id.clone(),
         tool_name: call.name.clone(),
-        turn: owner.as_ref().and_then(Owner::turn_id).or(parts.turn.as_ref().map(|turn| turn.id())),
+        turn: owner.as_ref().and_then(Owner::turn_id).or(parts.turns.current.as_ref().map(|turn| turn.id())),
         reach: writes::reach(&call.name, call.input),
-        was_open: parts.tool_calls.is_open(&call.id),
+        was_open: parts.tools.calls.is_open(&call.id),
         stage: Stage::Running,
     });
 }
@@ -134,7 +134,7 @@ pub fn host_asked(parts: &mut Parts, open: &HostRequest, cx: &mut Context) {
 /// Sends the CLI the host's answer. If that may let a call run, the files are captured first.
 pub fn host_answered(parts: &mut Parts, open: &HostRequest, line: Vec<u8>, cx: &mut Context) {
     let waits = parts.captures.call(open.tool_id.as_deref()).is_some_and(|it| it.stage == Stage::AwaitingLeave);
-    match open.tool_id.as_deref().filter(|id| (waits || open.guards_tool()) && !parts.tool_calls.has_failed(id)) {
+    match open.tool_id.as_deref().filter(|id| (waits || open.guards_tool()) && !parts.tools.calls.has_failed(id)) {
         // A hook with no verdict may answer while the permission is still asked for.
         Some(tool_id) if open.guards_tool() || hooks::answer_allows(&line) => begin(parts, tool_id, line, cx),
         _ => parts.cli.write(line, cx),
@@ -154,12 +154,12 @@ fn end_calls(parts: &mut Parts, is_over: impl Fn(&WatchedCall, &Parts) -> bool, 
 /// Ends the calls that no hook reports: those that were denied or interrupted, and those in the background.
 pub fn advance(parts: &mut Parts, cx: &mut Context) {
     for call in &mut parts.captures.calls {
-        call.was_open |= parts.tool_calls.is_open(&call.tool_id);
+        call.was_open |= parts.tools.calls.is_open(&call.tool_id);
     }
     let is_over = |call: &WatchedCall, parts: &Parts| match &call.stage {
-        _ if parts.tool_calls.is_open(&call.tool_id) => false,
-        Stage::InBackground(task_id) => !parts.tasks.contains(task_id),
-        _ => call.was_open || parts.turn.is_none() && !parts.tasks.subagents_have_work(),
+        _ if parts.tools.calls.is_open(&call.tool_id) => false,
+        Stage::InBackground(task_id) => !parts.tasks.tracked.contains(task_id),
+        _ => call.was_open || parts.turns.current.is_none() && !parts.tasks.tracked.subagents_have_work(),
     };
     end_calls(parts, is_over, cx);
 }
@@ -167,11 +167,11 @@ pub fn advance(parts: &mut Parts, cx: &mut Context) {
 /// Returns whether the CLI's result has to wait for a capture, so that `turn.completed` has all changes.
 pub fn delays_result(parts: &mut Parts, cx: &mut Context) -> bool {
     let is_of_turn = |call: &WatchedCall, parts: &Parts| {
-        let owner = parts.tool_calls.owner_of(&call.tool_id).filter(|_| !matches!(call.stage, Stage::InBackground(_)));
-        owner.is_some_and(|owner| matches!(owner, Owner::Turn(_)) || parts.tasks.is_in_foreground(owner))
+        let owner = parts.tools.calls.owner_of(&call.tool_id).filter(|_| !matches!(call.stage, Stage::InBackground(_)));
+        owner.is_some_and(|owner| matches!(owner, Owner::Turn(_)) || parts.tasks.tracked.is_in_foreground(owner))
     };
     end_calls(parts, is_of_turn, cx);
-    if let Some(turn) = parts.turn.as_deref().filter(|_| parts.durable.config.tracks_changes()) {
+    if let Some(turn) = parts.turns.current.as_deref().filter(|_| parts.durable.config.tracks_changes()) {
         let has_more = turn.origin() == Origin::Resume
             || parts.captures.calls.iter().any(|call| call.turn == Some(turn.id()) && call.reach.is_some());
         if has_more && parts.captures.caught_up.replace(turn.id()) != Some(turn.id()) {

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::observed::Observed;
-use super::process::Link;
+use super::process::CliState;
 use crate::controller::context::{Action, Context, Signal};
 use crate::controller::session::parts::Parts;
-use crate::controller::session::tools::work;
+use crate::controller::session::tasks::tracking;
+use crate::controller::session::tools::calling;
 use crate::controller::session::turn::turn_end::{self, FinalOutput};
 use crate::controller::session::usage::totals;
 use crate::wire::events::{CancelReason, NoticeCode};
@@ -29,39 +29,36 @@ pub fn restart(parts: &mut Parts, cx: &mut Context) {
     }
 }
 
-/// The process is gone, or never came. Returns what the link was.
-pub fn forget_process(parts: &mut Parts, cx: &mut Context) -> Link {
+/// The process is gone, or never came. Returns the state that it was in.
+pub fn forget_process(parts: &mut Parts, cx: &mut Context) -> CliState {
     totals::cli_ended(parts);
-    parts.observed = Observed::default();
-    parts.spending.forget_cli();
-    parts.meters.forget_cli();
-    parts.shells.forget_cli();
+    parts.tasks.shells.forget_cli();
     parts.cli.forget_process(&mut parts.timers, cx.now)
 }
 
 /// Ends the requests, calls, tasks and turns of every owner, since only the CLI could have ended them.
 pub fn end_all_work(parts: &mut Parts, message: &str, cx: &mut Context) {
-    let (error, agents) = (TurnError::new(TurnErrorCode::CliExited, message), parts.tasks.turns_of_agents());
-    if parts.lifecycle.is_ending() || parts.turn_is_stopping() {
-        parts.works.cut(&agents, TurnStatus::Interrupted, None);
+    let (error, agents) = (TurnError::new(TurnErrorCode::CliExited, message), parts.tasks.tracked.turns_of_agents());
+    if parts.lifecycle.is_ending() || parts.turns.is_stopping() {
+        parts.tasks.works.cut(&agents, TurnStatus::Interrupted, None);
     } else {
-        parts.works.cut(&agents, TurnStatus::Failed, Some(&error));
+        parts.tasks.works.cut(&agents, TurnStatus::Failed, Some(&error));
     }
-    parts.requests.withdraw(|_| true, CancelReason::CliExited, cx);
-    work::abort_calls(parts, &|_| true, cx);
-    parts.tasks.note_all_ending();
-    work::end_unreported_tasks(parts, cx);
-    parts.tasks.forget_cli();
-    if parts.schedule.forget_cli() && !parts.lifecycle.is_ending() {
+    parts.tools.requests.withdraw(|_| true, CancelReason::CliExited, cx);
+    calling::abort_calls(parts, &|_| true, cx);
+    parts.tasks.tracked.note_all_ending();
+    tracking::end_unreported_tasks(parts, cx);
+    parts.tasks.tracked.forget_cli();
+    if parts.tasks.schedule.forget_cli() && !parts.lifecycle.is_ending() {
         parts.notice(NoticeCode::Info, "the CLI ended before its scheduled wake-ups or cron jobs had run", None, cx);
     }
 
-    let had_turn = parts.running_turn().is_some();
-    if let Some(turn) = &parts.turn {
+    let had_turn = parts.turns.running().is_some();
+    if let Some(turn) = &parts.turns.current {
         turn_end::end_turn(parts, turn.outcome_at_exit(error.clone()), FinalOutput::default(), cx);
     }
-    for (id, outcome) in parts.queue.recover(had_turn, parts.durable.config.persists(), &error) {
+    for (id, outcome) in parts.turns.queue.recover(had_turn, parts.durable.config.persists(), &error) {
         turn_end::end_input(parts, id, outcome, cx);
     }
-    parts.complete_work(cx);
+    tracking::complete_work(parts, cx);
 }

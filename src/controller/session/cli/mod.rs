@@ -2,11 +2,10 @@
 
 pub mod cli_end;
 pub mod cli_info;
-pub mod lookups;
 pub mod observed;
-pub mod offers;
 pub mod process;
 pub mod renewal;
 pub mod safeguards;
 pub mod settings;
+pub mod waiting_hooks;
 pub mod warnings;

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 
+use super::cli_info::CliInfo;
+use super::observed::Observed;
 use crate::claude::link::control::{self, Request};
 use crate::claude::link::frames::ControlError;
 use crate::controller::context::{Action, Caller, Context, Key, Plan, Signal};
@@ -17,9 +19,10 @@ pub const SHORT_TIMEOUT: Duration = Duration::from_secs(2);
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 const TERMINATE_GRACE: Duration = Duration::from_millis(1500);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum CliState {
     /// There is no process.
+    #[default]
     Asleep,
     /// The runtime checks the plan and spawns the process.
     Launching,
@@ -84,9 +87,12 @@ impl From<ControlFailure> for Refusal {
     }
 }
 
+#[derive(Default)]
 pub struct Cli {
+    pub info: CliInfo,
+    pub observed: Observed,
     key: Key,
-    link: Link,
+    state: CliState,
     pid: Option<u32>,
     /// The process took up the session's own transcript.
     resumed: bool,
@@ -97,23 +103,23 @@ pub struct Cli {
 
 impl Cli {
     pub fn new(key: Key) -> Self {
-        Self { key, link: Link::Asleep, pid: None, resumed: false, wants_restart: false, requests: Pending::default() }
+        Self { key, ..Self::default() }
     }
 
-    pub fn link(&self) -> Link {
-        self.link
+    pub fn state(&self) -> CliState {
+        self.state
     }
 
     pub fn is_up(&self) -> bool {
-        self.link == Link::Up
+        self.state == CliState::Up
     }
 
     pub fn is_asleep(&self) -> bool {
-        self.link == Link::Asleep
+        self.state == CliState::Asleep
     }
 
     pub fn is_starting(&self) -> bool {
-        matches!(self.link, Link::Launching | Link::Initializing)
+        matches!(self.state, CliState::Launching | CliState::Initializing)
     }
 
     pub fn pid(&self) -> Option<u32> {
@@ -133,7 +139,7 @@ impl Cli {
     }
 
     pub fn launch(&mut self, plan: Plan, timers: &mut Timers, cx: &mut Context) {
-        (self.link, self.wants_restart) = (Link::Launching, false);
+        (self.state, self.wants_restart) = (CliState::Launching, false);
         timers.start(Timer::Startup, cx.now, STARTUP_TIMEOUT);
         cx.act(self.key, Action::Launch(Box::new(plan)));
     }
@@ -141,24 +147,20 @@ impl Cli {
     /// Returns whether the process is still wanted, and so has to be initialized.
     pub fn launched(&mut self, pid: u32, resumed: bool) -> bool {
         (self.pid, self.resumed) = (Some(pid), resumed);
-        let is_wanted = self.link == Link::Launching;
+        let is_wanted = self.state == CliState::Launching;
         if is_wanted {
-            self.link = Link::Initializing;
+            self.state = CliState::Initializing;
         }
         is_wanted
     }
 
     /// Returns whether the CLI has just come up, which it does with the last answer of its startup.
     pub fn finish_startup(&mut self, timers: &mut Timers) -> bool {
-        let is_done = self.link == Link::Initializing
-            && !self.awaits(OnResponse::Initialized)
-            && !self.awaits(OnResponse::Restored)
-            && !self.awaits(OnResponse::FirstSettings)
-            && !self.awaits(OnResponse::RequiredSandbox)
-            && !self.awaits(OnResponse::FolderRules)
-            && !self.awaits(OnResponse::OutputProbe);
+        use OnResponse::{FirstSettings, FolderRules, Initialized, OutputProbe, RequiredSandbox, Restored};
+        let startup = [Initialized, Restored, FirstSettings, RequiredSandbox, FolderRules, OutputProbe];
+        let is_done = self.state == CliState::Initializing && !startup.into_iter().any(|answer| self.awaits(answer));
         if is_done {
-            self.link = Link::Up;
+            self.state = CliState::Up;
             timers.stop(Timer::Startup);
         }
         is_done
@@ -181,18 +183,18 @@ impl Cli {
     }
 
     fn stop(&mut self, signal: Signal, cx: &mut Context) {
-        self.link = Link::Stopping;
+        self.state = CliState::Stopping;
         cx.act(self.key, Action::Signal(signal));
     }
 
-    /// The process is gone, or never came. Returns what the link was.
-    pub fn forget_process(&mut self, timers: &mut Timers, now: Duration) -> Link {
-        (self.pid, self.resumed) = (None, false);
+    /// The process is gone, or never came. Returns the state that it was in.
+    pub fn forget_process(&mut self, timers: &mut Timers, now: Duration) -> CliState {
+        (self.pid, self.resumed, self.observed) = (None, false, Observed::default());
         timers.resume(now);
         for timer in [Timer::Startup, Timer::Terminate, Timer::Kill] {
             timers.stop(timer);
         }
-        std::mem::replace(&mut self.link, Link::Asleep)
+        std::mem::replace(&mut self.state, CliState::Asleep)
     }
 
     pub fn write(&self, line: Vec<u8>, cx: &mut Context) {
@@ -258,16 +260,9 @@ impl Cli {
     /// Whether a request is open that the session made for itself, and not for a command. A look at the MCP servers
     /// or the cost does not count, since nothing has to wait for it.
     pub fn has_own_requests(&self) -> bool {
-        self.open_requests().any(|(_, on_response)| {
-            !matches!(
-                on_response,
-                OnResponse::Command(_)
-                    | OnResponse::McpStatus
-                    | OnResponse::WorkingFolder
-                    | OnResponse::Sandbox
-                    | OnResponse::RunningTotal
-            )
-        })
+        use OnResponse::{Command, McpStatus, RunningTotal, Sandbox, WorkingFolder};
+        self.open_requests()
+            .any(|(_, it)| !matches!(it, Command(_) | McpStatus | WorkingFolder | Sandbox | RunningTotal))
     }
 
     pub fn awaits_command(&self) -> bool {

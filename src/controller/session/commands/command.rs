@@ -9,7 +9,7 @@ use crate::controller::chores::{Chore, Product};
 use crate::controller::context::{Context, Reservation};
 use crate::controller::session::cli::process::{CONTROL_TIMEOUT, ControlResult};
 use crate::controller::session::parts::Parts;
-use crate::controller::session::turn::queue::Prompt;
+use crate::controller::session::turn::queue::QueuedPrompt;
 use crate::json::{self, Raw};
 use crate::wire::error::Refusal;
 use crate::wire::ops::Response;
@@ -18,7 +18,7 @@ use crate::wire::ops::Response;
 pub enum Command {
     Submit {
         turn_id: Option<Uuid>,
-        prompt: Prompt,
+        prompt: QueuedPrompt,
     },
     Interrupt {
         turn_id: Option<Uuid>,

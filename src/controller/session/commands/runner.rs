@@ -8,7 +8,7 @@ use crate::controller::chores::{ChoreId, Product};
 use crate::controller::context::{Action, Caller, Context, Reservation};
 use crate::controller::session::cli::process::{ControlFailure, ControlResult, OnResponse};
 use crate::controller::session::lifecycle::closed_first;
-use crate::controller::session::opening::Step;
+use crate::controller::session::opening::OpeningStep;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::timers::Timer;
 use crate::wire::error::Refusal;
@@ -24,19 +24,20 @@ pub struct Commands {
     reservations: HashMap<Caller, Reservation>,
 }
 
+/// On which a command runs. They hold for each of its steps.
 #[derive(Clone, Copy)]
-struct StepKind {
+struct Terms {
     needs: Needs,
     access: Access,
 }
 
 struct Running {
     caller: Caller,
-    kind: StepKind,
-    wait: Wait,
+    terms: Terms,
+    wait: CommandWait,
 }
 
-enum Wait {
+enum CommandWait {
     Answer { request_id: u64, has_timeout: bool, then: Box<OnAnswer> },
     Chore { id: ChoreId, then: Box<OnDone> },
     Launch { then: Box<OnDone> },
@@ -80,8 +81,9 @@ impl Commands {
     }
 
     pub fn work_on_files(&self) -> bool {
-        let works =
-            |running: &Running| running.kind.needs == Needs::Files || matches!(running.wait, Wait::Chore { .. });
+        let works = |running: &Running| {
+            running.terms.needs == Needs::Files || matches!(running.wait, CommandWait::Chore { .. })
+        };
         self.queued.iter().any(|(_, command)| command.needs == Needs::Files) || self.running.iter().any(works)
     }
 
@@ -102,7 +104,7 @@ impl Commands {
     }
 
     fn is_changing(&self, parts: &Parts) -> bool {
-        self.running.iter().any(|running| running.kind.access == Access::Exclusive)
+        self.running.iter().any(|running| running.terms.access == Access::Exclusive)
             || parts.cli.awaits(OnResponse::SettingsAfterSlashCommand)
     }
 
@@ -111,12 +113,12 @@ impl Commands {
     }
 
     pub fn keep_session_awake(&self) -> bool {
-        !self.queued.is_empty() || self.running.iter().any(|running| running.kind.access != Access::Passive)
+        !self.queued.is_empty() || self.running.iter().any(|running| running.terms.access != Access::Passive)
     }
 
     /// Resumes the commands whose condition holds, and starts those that can start.
     pub fn run(&mut self, parts: &mut Parts, cx: &mut Context) {
-        let is_met = |running: &&Running| matches!(&running.wait, Wait::Condition { holds, .. } if holds(parts));
+        let is_met = |running: &&Running| matches!(&running.wait, CommandWait::Condition { holds, .. } if holds(parts));
         for caller in self.running.iter().filter(is_met).map(|running| running.caller).collect::<Vec<_>>() {
             self.end_wait(caller, true, parts, cx);
         }
@@ -133,7 +135,7 @@ impl Commands {
 
     /// The commands that wait for the CLI with no deadline, unless they have one as a whole.
     pub fn waiting_without_limit(&self) -> impl Iterator<Item = Caller> {
-        let waits = |running: &&Running| matches!(running.wait, Wait::Answer { has_timeout: false, .. });
+        let waits = |running: &&Running| matches!(running.wait, CommandWait::Answer { has_timeout: false, .. });
         self.running.iter().filter(waits).map(|running| running.caller)
     }
 
@@ -143,8 +145,8 @@ impl Commands {
             Needs::NoStartup => !parts.cli.is_starting(),
             Needs::Cli => parts.cli.is_up(),
             Needs::Files => {
-                let is_alone = || self.running.iter().all(|running| running.kind.needs != Needs::Files);
-                parts.opening.step == Step::Prepared && (command.access != Access::Exclusive || is_alone())
+                let is_alone = || self.running.iter().all(|running| running.terms.needs != Needs::Files);
+                parts.opening.step == OpeningStep::Prepared && (command.access != Access::Exclusive || is_alone())
             }
         };
         has_what_it_needs && !self.is_changing(parts)
@@ -153,16 +155,16 @@ impl Commands {
     fn start(&mut self, caller: Caller, command: QueuedCommand, parts: &mut Parts, cx: &mut Context) {
         let progress = (command.start)(parts, cx);
         self.reservations.extend(command.reservation.map(|reservation| (caller, reservation)));
-        self.advance(caller, StepKind { needs: command.needs, access: command.access }, progress, parts, cx);
+        self.advance(caller, Terms { needs: command.needs, access: command.access }, progress, parts, cx);
     }
 
-    fn advance(&mut self, caller: Caller, kind: StepKind, progress: Progress, parts: &mut Parts, cx: &mut Context) {
+    fn advance(&mut self, caller: Caller, terms: Terms, progress: Progress, parts: &mut Parts, cx: &mut Context) {
         let wait = match progress {
             Err(refusal) => return refuse(caller, refusal, parts, cx),
             Ok(Next::Respond(response)) => {
                 parts.timers.stop(Timer::Command(caller));
                 // A host that gets the response knows of its effects already.
-                if kind.access != Access::Passive {
+                if terms.access != Access::Passive {
                     parts.publish(cx);
                 }
                 return cx.respond(caller, *response);
@@ -174,19 +176,19 @@ impl Commands {
                     parts.cli.complete(request_id, &mut parts.timers);
                     let lost = ControlFailure::Lost(parts.lifecycle.refusal_for_lost_cli("the CLI ended"));
                     let progress = then(Err(lost), parts, cx);
-                    return self.advance(caller, kind, progress, parts, cx);
+                    return self.advance(caller, terms, progress, parts, cx);
                 }
-                Wait::Answer { request_id, has_timeout: timeout.is_some(), then }
+                CommandWait::Answer { request_id, has_timeout: timeout.is_some(), then }
             }
             Ok(Next::End) => return,
-            Ok(Next::Perform { chore, then }) => Wait::Chore { id: cx.begin_chore(parts.key, *chore), then },
-            Ok(Next::AwaitLaunch { then }) => Wait::Launch { then },
+            Ok(Next::Perform { chore, then }) => CommandWait::Chore { id: cx.begin_chore(parts.key, *chore), then },
+            Ok(Next::AwaitLaunch { then }) => CommandWait::Launch { then },
             Ok(Next::WaitUntil { holds, timeout, then }) => {
                 parts.timers.start(Timer::Condition(caller), cx.now, timeout);
-                Wait::Condition { holds, then }
+                CommandWait::Condition { holds, then }
             }
         };
-        self.running.push(Running { caller, kind, wait });
+        self.running.push(Running { caller, terms, wait });
     }
 
     fn take_running(&mut self, is_wanted: impl Fn(&Running) -> bool) -> Option<Running> {
@@ -196,15 +198,15 @@ impl Commands {
     /// Gives a command the CLI's answer to its control request.
     pub fn answered(&mut self, caller: Caller, answer: ControlResult, parts: &mut Parts, cx: &mut Context) {
         let running = self.take_running(|running| running.caller == caller);
-        if let Some(Running { kind, wait: Wait::Answer { then, .. }, .. }) = running {
-            if kind.access == Access::Exclusive && matches!(answer, Err(ControlFailure::TimedOut)) && parts.cli.is_up()
+        if let Some(Running { terms, wait: CommandWait::Answer { then, .. }, .. }) = running {
+            if terms.access == Access::Exclusive && matches!(answer, Err(ControlFailure::TimedOut)) && parts.cli.is_up()
             {
                 let message = "the CLI did not answer a change, so it is ended; the next request wakes the session";
                 parts.notice(NoticeCode::CliExited, message, None, cx);
                 parts.cli.terminate(&mut parts.timers, cx);
             }
             let progress = then(answer, parts, cx);
-            self.advance(caller, kind, progress, parts, cx);
+            self.advance(caller, terms, progress, parts, cx);
         }
     }
 
@@ -215,29 +217,31 @@ impl Commands {
         parts: &mut Parts,
         cx: &mut Context,
     ) {
-        self.resume(|wait| matches!(wait, Wait::Chore { id, .. } if *id == chore), product, parts, cx);
+        self.resume(|wait| matches!(wait, CommandWait::Chore { id, .. } if *id == chore), product, parts, cx);
     }
 
     pub fn await_launch(&self) -> bool {
-        self.running.iter().any(|running| matches!(running.wait, Wait::Launch { .. }))
+        self.running.iter().any(|running| matches!(running.wait, CommandWait::Launch { .. }))
     }
 
     /// A CLI has come up, or won't.
     pub fn launch_ended(&mut self, outcome: Result<(), Refusal>, parts: &mut Parts, cx: &mut Context) {
-        self.resume(|wait| matches!(wait, Wait::Launch { .. }), outcome.map(Product::from), parts, cx);
+        self.resume(|wait| matches!(wait, CommandWait::Launch { .. }), outcome.map(Product::from), parts, cx);
     }
 
     fn resume(
         &mut self,
-        is_wanted: impl Fn(&Wait) -> bool,
+        is_wanted: impl Fn(&CommandWait) -> bool,
         product: Result<Product, Refusal>,
         parts: &mut Parts,
         cx: &mut Context,
     ) {
         let running = self.take_running(|running| is_wanted(&running.wait));
-        if let Some(Running { caller, kind, wait: Wait::Chore { then, .. } | Wait::Launch { then } }) = running {
+        if let Some(Running { caller, terms, wait: CommandWait::Chore { then, .. } | CommandWait::Launch { then } }) =
+            running
+        {
             let progress = then(product, parts, cx);
-            self.advance(caller, kind, progress, parts, cx);
+            self.advance(caller, terms, progress, parts, cx);
         }
     }
 
@@ -245,15 +249,15 @@ impl Commands {
     pub fn end_wait(&mut self, caller: Caller, is_met: bool, parts: &mut Parts, cx: &mut Context) {
         parts.timers.stop(Timer::Condition(caller));
         let running = self.take_running(|running| running.caller == caller);
-        if let Some(Running { kind, wait: Wait::Condition { then, .. }, .. }) = running {
+        if let Some(Running { terms, wait: CommandWait::Condition { then, .. }, .. }) = running {
             let progress = then(is_met, parts, cx);
-            self.advance(caller, kind, progress, parts, cx);
+            self.advance(caller, terms, progress, parts, cx);
         }
     }
 
     /// The CLI is gone, so no condition will come to hold.
     pub fn end_all_waits(&mut self, parts: &mut Parts, cx: &mut Context) {
-        let waiting = self.running.iter().filter(|running| matches!(running.wait, Wait::Condition { .. }));
+        let waiting = self.running.iter().filter(|running| matches!(running.wait, CommandWait::Condition { .. }));
         for caller in waiting.map(|running| running.caller).collect::<Vec<_>>() {
             self.end_wait(caller, false, parts, cx);
         }
@@ -265,11 +269,11 @@ impl Commands {
         self.held.retain(|(held, _)| *held != caller);
         self.queued.retain(|(queued, _)| *queued != caller);
         let running = self.take_running(|running| {
-            running.caller == caller && matches!(running.kind.access, Access::Passive | Access::Shared)
+            running.caller == caller && matches!(running.terms.access, Access::Passive | Access::Shared)
         });
         match running.map(|running| running.wait) {
-            Some(Wait::Answer { request_id, .. }) => parts.cli.withdraw(request_id, &mut parts.timers, cx),
-            Some(Wait::Chore { id, .. }) => cx.act(parts.key, Action::GiveUp(id)),
+            Some(CommandWait::Answer { request_id, .. }) => parts.cli.withdraw(request_id, &mut parts.timers, cx),
+            Some(CommandWait::Chore { id, .. }) => cx.act(parts.key, Action::GiveUp(id)),
             _ => {}
         }
         let was_found = self.len() < before;
@@ -304,7 +308,7 @@ impl Commands {
     /// The session has ended, so nothing that a command waits for will come.
     pub fn refuse_all(&mut self, parts: &mut Parts, cx: &mut Context) {
         for running in std::mem::take(&mut self.running) {
-            if let Wait::Chore { id, .. } = running.wait {
+            if let CommandWait::Chore { id, .. } = running.wait {
                 cx.act(parts.key, Action::GiveUp(id));
             }
             refuse(running.caller, closed_first(), parts, cx);

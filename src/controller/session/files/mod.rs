@@ -1,5 +1,11 @@
 //! The session's files: its record, and whether its turns reach the transcript.
 
-pub mod record;
+mod record;
 pub mod saving;
-pub mod storage;
+mod transcript_checks;
+
+#[derive(Default)]
+pub struct Files {
+    pub record: record::RecordKeeper,
+    pub transcript: transcript_checks::TranscriptChecks,
+}

@@ -15,11 +15,13 @@ use crate::store::record::{Accepted, Note, RecordEntry, TurnEnd};
 use crate::timeline::mark::MarkLine;
 use crate::wire::turn::{Origin, TurnCompleted, TurnStatus};
 
+#[derive(Default)]
 pub struct RecordKeeper {
     /// The session has had a turn or a prompt. Until then it leaves nothing on the disk.
     has_begun: bool,
-    /// `None` if the record can't be relied on to have any of it.
-    written: Option<Memory>,
+    written: Memory,
+    /// The record can't be relied on to have any of `written`, so all of it has to be written again.
+    is_unsure: bool,
     written_transcript: Option<TranscriptId>,
     /// The state that `written` was last compared with. Most settles change none of it.
     compared: Option<Box<DurableState>>,
@@ -34,24 +36,11 @@ pub struct RecordKeeper {
 }
 
 impl RecordKeeper {
-    pub fn new(transcript: TranscriptId) -> Self {
-        Self {
-            has_begun: false,
-            written: Some(Memory::default()),
-            written_transcript: Some(transcript),
-            compared: None,
-            unwritten: Vec::new(),
-            left_open: Vec::new(),
-            left_queued: Vec::new(),
-            cut: HashSet::new(),
-            has_failed: false,
-        }
-    }
-
     /// The session is a stored one.
     pub fn take_up(&mut self, written: Option<Memory>, transcript: TranscriptId, open: Vec<Uuid>, queued: Vec<Uuid>) {
         (self.has_begun, self.written_transcript) = (true, written.as_ref().map(|_| transcript));
-        (self.written, self.left_open, self.left_queued) = (written, open, queued);
+        (self.is_unsure, self.written) = (written.is_none(), written.unwrap_or_default());
+        (self.left_open, self.left_queued) = (open, queued);
     }
 
     pub fn has_begun(&self) -> bool {
@@ -59,7 +48,7 @@ impl RecordKeeper {
     }
 
     pub fn written_restrictions(&self) -> Option<&Restrictions> {
-        self.written.as_ref().map(|memory| &memory.restrictions)
+        (!self.is_unsure).then_some(&self.written.restrictions)
     }
 
     pub fn has_open_turns(&self) -> bool {
@@ -78,7 +67,7 @@ impl RecordKeeper {
     pub fn note_prompt(&mut self, accepted: Accepted, content: Raw) {
         // What could not be written gets another try with each prompt.
         if std::mem::take(&mut self.has_failed) {
-            (self.written, self.written_transcript, self.compared) = (None, None, None);
+            (self.is_unsure, self.written_transcript, self.compared) = (true, None, None);
         }
         let is_first = !std::mem::replace(&mut self.has_begun, true);
         self.unwritten.push(Note::Prompt { accepted, content, is_first });
@@ -139,7 +128,7 @@ impl RecordKeeper {
         self.compared = Some(Box::new(state.clone()));
         let Memory { restrictions, choices, rights } = remembered::memory_of(state);
         let now = Memory { restrictions: restrictions.clone(), choices: choices.clone(), rights: rights.clone() };
-        let old = self.written.replace(now);
+        let old = Some(std::mem::replace(&mut self.written, now)).filter(|_| !std::mem::take(&mut self.is_unsure));
         let (old, mut notes) = (old.as_ref(), Vec::new());
         if old.is_none_or(|old| old.restrictions != restrictions) {
             notes.push(Note::Restrictions(Box::new(restrictions)));

@@ -3,7 +3,7 @@
 use serde_json::json;
 use uuid::Uuid;
 
-use super::storage::Sought;
+use super::transcript_checks::Sought;
 use crate::controller::chores::{Awaited, Chore, ChoreId};
 use crate::controller::context::{Action, Context};
 use crate::controller::owner::Owner;
@@ -17,33 +17,33 @@ pub fn check_prompt(parts: &mut Parts, turn: Uuid, cx: &mut Context) {
 
 /// The running turn has completed. A local command has no reply to look for, and nothing that a resume would miss.
 pub fn check_turn(parts: &mut Parts, called_model: bool, cx: &mut Context) {
-    let Some(turn) = parts.running_turn() else { return };
-    if let Some(chore) = parts.storage.prompt_check(turn) {
-        parts.storage.end_check(chore);
+    let Some(turn) = parts.turns.running() else { return };
+    if let Some(chore) = parts.files.transcript.prompt_check(turn) {
+        parts.files.transcript.end_check(chore);
         cx.act(parts.key, Action::GiveUp(chore));
     }
-    match parts.storage.take_newest_reply().filter(|_| called_model) {
+    match parts.files.transcript.take_newest_reply().filter(|_| called_model) {
         Some(reply) => check(parts, turn, Sought::Reply, Awaited::Reply(reply), cx),
-        None => parts.record.note_stored(turn),
+        None => parts.files.record.note_stored(turn),
     }
 }
 
 fn check(parts: &mut Parts, turn: Uuid, sought: Sought, awaited: Awaited, cx: &mut Context) {
     if parts.durable.config.persists() {
         let chore = cx.begin_chore(parts.key, Chore::Await(parts.durable.place(), awaited));
-        parts.storage.begin_check(chore, turn, sought);
+        parts.files.transcript.begin_check(chore, turn, sought);
     }
 }
 
 /// `problem` says why it is not stored. Returns whether the chore was such a check.
 pub fn checked(parts: &mut Parts, chore: ChoreId, problem: Option<&str>, cx: &mut Context) -> bool {
-    match (parts.storage.end_check(chore), problem) {
+    match (parts.files.transcript.end_check(chore), problem) {
         (None, _) => return false,
-        (Some((turn, _)), None) => parts.record.note_stored(turn),
+        (Some((turn, _)), None) => parts.files.record.note_stored(turn),
         // The prompt stays beside the record.
         (Some((_, Sought::Prompt)), Some(_)) => {}
         (Some((_, Sought::Reply)), Some(problem)) => {
-            parts.storage.note_unsaved_turn();
+            parts.files.transcript.note_unsaved_turn();
             let message = format!(
                 "the last turn was not saved: {problem}; the session stays awake and remembers it, but a resume won't"
             );
@@ -55,7 +55,7 @@ pub fn checked(parts: &mut Parts, chore: ChoreId, problem: Option<&str>, cx: &mu
 }
 
 pub fn not_recorded(parts: &mut Parts, problem: &str, cx: &mut Context) {
-    if parts.record.note_failure() {
+    if parts.files.record.note_failure() {
         let message =
             format!("the session's record was not saved: {problem}; a resume may lack its restrictions and its queue");
         parts.notice_for(&Owner::Session, NoticeCode::RecordNotSaved, &message, None, cx);

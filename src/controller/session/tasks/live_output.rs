@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::running::Tasks;
 use super::shells::Shell;
+use super::tracked::TrackedTasks;
 use crate::claude::link::control::Request;
 use crate::claude::tools::builtin_tools;
 use crate::controller::context::{Action, Context};
@@ -19,15 +19,15 @@ const POLL_GAP: Duration = Duration::from_millis(100);
 /// Brings the watched commands in line with the open calls and the tasks, and keeps the timer running for them.
 pub fn advance(parts: &mut Parts, cx: &mut Context) {
     let is_wanted = parts.durable.config.options.live_output == Some(true) || parts.timeline.is_followed(cx);
-    if !is_wanted || !parts.shells.is_on() || !parts.cli.is_up() {
+    if !is_wanted || !parts.tasks.shells.is_on() || !parts.cli.is_up() {
         return parts.timers.stop(Timer::ShellOutput);
     }
     follow_work(parts);
-    if let Some(folder) = parts.shells.begin_baseline() {
+    if let Some(folder) = parts.tasks.shells.begin_baseline() {
         list(parts, folder, cx);
     }
     poll(parts, false, cx);
-    let has_work = parts.shells.is_watching() || only_candidate(parts, cx).is_some();
+    let has_work = parts.tasks.shells.is_watching() || only_candidate(parts, cx).is_some();
     parts.timers.run_while(has_work, Timer::ShellOutput, cx.now, POLL_GAP);
 }
 
@@ -37,7 +37,7 @@ fn list(parts: &Parts, folder: Place, cx: &mut Context) {
 }
 
 fn follow_work(parts: &mut Parts) {
-    let Parts { shells, tasks, tool_calls, .. } = parts;
+    let (shells, tasks, tool_calls) = (&mut parts.tasks.shells, &parts.tasks.tracked, &parts.tools.calls);
     for task in tasks.shells() {
         shells.note_named(task.task_id, task.tool_id, task.scope, task.in_background);
     }
@@ -47,17 +47,17 @@ fn follow_work(parts: &mut Parts) {
     shells.note_unmatched(unmatched.cloned().collect());
 }
 
-fn runs(shell: &Shell, tasks: &Tasks, tool_calls: &ToolCalls) -> bool {
+fn runs(shell: &Shell, tasks: &TrackedTasks, tool_calls: &ToolCalls) -> bool {
     tasks.runs_in_background(&shell.task_id) || tool_calls.is_open(&shell.tool_id)
 }
 
 /// The call whose command a new output file must be of: it is the only one that can be running an unknown command.
 fn only_candidate(parts: &Parts, cx: &Context) -> Option<(String, Scope)> {
-    let tool_id = parts.shells.only_unmatched()?;
-    let call = parts.tool_calls.references().find(|call| call.tool_id == tool_id)?;
-    let waits_for_host = parts.requests.iter(cx).any(|(_, open)| open.is_about(tool_id));
+    let tool_id = parts.tasks.shells.only_unmatched()?;
+    let call = parts.tools.calls.references().find(|call| call.tool_id == tool_id)?;
+    let waits_for_host = parts.tools.requests.iter(cx).any(|(_, open)| open.is_about(tool_id));
     // Another subagent's calls may reach us after their commands have begun.
-    let has_rival = parts.tasks.has_agent_other_than(call.scope.parent_tool_id.as_deref());
+    let has_rival = parts.tasks.tracked.has_agent_other_than(call.scope.parent_tool_id.as_deref());
     let is_certain = builtin_tools::is_shell(&call.tool_name) && !waits_for_host && !has_rival;
     is_certain.then(|| (tool_id.to_owned(), call.scope.clone()))
 }
@@ -66,30 +66,30 @@ pub fn timer_fired(parts: &mut Parts, cx: &mut Context) {
     if !parts.cli.is_up() {
         return;
     }
-    if let Some(folder) = only_candidate(parts, cx).and_then(|(tool_id, _)| parts.shells.begin_search(&tool_id)) {
+    if let Some(folder) = only_candidate(parts, cx).and_then(|(tool_id, _)| parts.tasks.shells.begin_search(&tool_id)) {
         list(parts, folder, cx);
     }
     poll(parts, true, cx);
 }
 
 pub fn listed(parts: &mut Parts, task_ids: Vec<String>, cx: &mut Context) {
-    let (candidate, was_watching) = (only_candidate(parts, cx), parts.shells.is_watching());
-    parts.shells.finish_listing(task_ids, candidate);
+    let (candidate, was_watching) = (only_candidate(parts, cx), parts.tasks.shells.is_watching());
+    parts.tasks.shells.finish_listing(task_ids, candidate);
     if !was_watching && parts.cli.is_up() {
         poll(parts, true, cx);
     }
 }
 
 fn poll(parts: &mut Parts, all_are_due: bool, cx: &mut Context) {
-    let Parts { shells, tasks, tool_calls, cli, timers, .. } = parts;
+    let Parts { tasks, tools, cli, timers, .. } = parts;
     let ask = |task_id: &str| {
         cli.ask(&Request::GetTaskOutput { task_id }, OnResponse::ShellOutput, Some(CONTROL_TIMEOUT), timers, cx)
     };
-    shells.poll(all_are_due, |shell| runs(shell, tasks, tool_calls), ask);
+    tasks.shells.poll(all_are_due, |shell| runs(shell, &tasks.tracked, &tools.calls), ask);
 }
 
 pub fn polled(parts: &mut Parts, request_id: u64, answer: ControlResult, cx: &mut Context) {
-    let Parts { shells, tasks, tool_calls, .. } = parts;
+    let (shells, tasks, tool_calls) = (&mut parts.tasks.shells, &parts.tasks.tracked, &parts.tools.calls);
     if let Some(output) = shells.finish_poll(request_id, answer, |shell| runs(shell, tasks, tool_calls)) {
         cx.emit(Event::ShellOutput(output));
     }

@@ -4,13 +4,13 @@ use jiff::Timestamp;
 
 use crate::claude::tools::schedule::Change;
 
-struct Job {
+struct ScheduledJob {
     id: String,
     last_run: Option<Timestamp>,
 }
 
 #[derive(Default)]
-pub struct Schedule(Vec<Job>);
+pub struct Schedule(Vec<ScheduledJob>);
 
 impl Schedule {
     pub fn is_empty(&self) -> bool {
@@ -21,7 +21,7 @@ impl Schedule {
         match change {
             Change::Added { id, last_run } => {
                 self.0.retain(|job| job.id != id);
-                self.0.push(Job { id, last_run });
+                self.0.push(ScheduledJob { id, last_run });
             }
             Change::Removed { ids } => self.0.retain(|job| !ids.contains(&job.id)),
         }

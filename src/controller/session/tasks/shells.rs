@@ -27,7 +27,7 @@ pub struct Shell {
 }
 
 /// What a listing of the output files is for.
-enum Listing {
+enum ListingPurpose {
     /// To learn which files are no running command's.
     Baseline,
     /// To find the file of this call.
@@ -45,7 +45,7 @@ pub struct Shells {
     has_baseline: bool,
     /// The open calls that may run a command, and have no known task.
     unmatched: Vec<String>,
-    listing: Option<Listing>,
+    listing: Option<ListingPurpose>,
     /// A call has ended unmatched since the listing began, so the listing may miss its file or mistake it.
     listing_is_outdated: bool,
 }
@@ -126,15 +126,15 @@ impl Shells {
 
     /// The folder to list, if the old files are not known.
     pub fn begin_baseline(&mut self) -> Option<Place> {
-        if self.has_baseline { None } else { self.begin_listing(Listing::Baseline) }
+        if self.has_baseline { None } else { self.begin_listing(ListingPurpose::Baseline) }
     }
 
     /// The folder to list, to find this call's file.
     pub fn begin_search(&mut self, tool_id: &str) -> Option<Place> {
-        if self.has_baseline { self.begin_listing(Listing::Search(tool_id.into())) } else { None }
+        if self.has_baseline { self.begin_listing(ListingPurpose::Search(tool_id.into())) } else { None }
     }
 
-    fn begin_listing(&mut self, listing: Listing) -> Option<Place> {
+    fn begin_listing(&mut self, listing: ListingPurpose) -> Option<Place> {
         let folder = self.folder.clone().filter(|_| self.listing.is_none())?;
         (self.listing, self.listing_is_outdated) = (Some(listing), false);
         Some(folder)
@@ -143,11 +143,11 @@ impl Shells {
     /// `candidate` is the one call that can have made a new file, if there is just one.
     pub fn finish_listing(&mut self, task_ids: Vec<String>, candidate: Option<(String, Scope)>) {
         match (self.listing.take().filter(|_| !self.listing_is_outdated), candidate) {
-            (Some(Listing::Baseline), _) => {
+            (Some(ListingPurpose::Baseline), _) => {
                 self.old_files.extend(task_ids);
                 self.has_baseline = true;
             }
-            (Some(Listing::Search(wanted)), Some((tool_id, scope))) if wanted == tool_id => {
+            (Some(ListingPurpose::Search(wanted)), Some((tool_id, scope))) if wanted == tool_id => {
                 let new: Vec<_> = task_ids.iter().filter(|task_id| !self.old_files.contains(*task_id)).collect();
                 if let [task_id] = new[..] {
                     self.watch(task_id, &tool_id, scope);

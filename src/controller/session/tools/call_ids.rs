@@ -12,7 +12,7 @@ const REMEMBERED: usize = 256;
 /// Beyond this many, so are those that never got one.
 const LIMIT: usize = 4096;
 
-struct Call {
+struct KnownCall {
     cli_id: String,
     host_id: String,
     agent: Agent,
@@ -27,7 +27,7 @@ struct Call {
 #[derive(Default)]
 pub struct CallIds {
     /// Newest first.
-    calls: VecDeque<Call>,
+    calls: VecDeque<KnownCall>,
     /// The reply that streams, since an older CLI names it only at its start.
     streaming_reply: String,
     /// How often even the reply's id did not tell two calls apart.
@@ -53,13 +53,13 @@ impl CallIds {
     pub fn made(&mut self, cli_id: &str, tool_name: &str, agent: &Agent, reply: Option<&str>) -> String {
         let reply = reply.unwrap_or(&self.streaming_reply).to_owned();
         let is_random = tool_id::looks_random(cli_id);
-        let is_same = |call: &Call| match &call.reply {
+        let is_same = |call: &KnownCall| match &call.reply {
             Some(known) => *known == reply && !call.has_result && (is_random || call.agent == *agent),
             None => is_random || !call.has_result && call.agent.may_be(agent),
         };
         let known = self.calls.iter().position(|call| call.cli_id == cli_id && is_same(call));
         let position = known.unwrap_or_else(|| self.add(cli_id, agent, &reply));
-        let is_earlier = |call: &Call| call.cli_id == cli_id && call.agent == *agent && !call.is_cleared;
+        let is_earlier = |call: &KnownCall| call.cli_id == cli_id && call.agent == *agent && !call.is_cleared;
         if self.calls[position].reply.is_none() && self.calls.iter().skip(position + 1).any(is_earlier) {
             self.repeated = Some(self.calls[position].host_id.clone());
         }
@@ -89,7 +89,8 @@ impl CallIds {
     }
 
     fn find(&self, cli_id: &str, agent: &Agent) -> Option<usize> {
-        let newest = |fits: &dyn Fn(&Call) -> bool| self.calls.iter().position(|it| it.cli_id == cli_id && fits(it));
+        let newest =
+            |fits: &dyn Fn(&KnownCall) -> bool| self.calls.iter().position(|it| it.cli_id == cli_id && fits(it));
         newest(&|call| !call.has_result && call.agent == *agent)
             .or_else(|| newest(&|call| !call.has_result && call.agent.may_be(agent)))
             // A late word on a call that has ended. Only an agent whose replies we don't see can mean a new one.
@@ -101,7 +102,7 @@ impl CallIds {
     fn add(&mut self, cli_id: &str, agent: &Agent, reply: &str) -> usize {
         let is_reused = self.calls.iter().any(|call| call.cli_id == cli_id);
         let mut host_id = if is_reused { tool_id::qualified(cli_id, reply) } else { tool_id::for_host(cli_id, reply) };
-        let clashes = |call: &Call| call.cli_id == cli_id && call.reply.as_deref() == Some(reply);
+        let clashes = |call: &KnownCall| call.cli_id == cli_id && call.reply.as_deref() == Some(reply);
         if is_reused && (reply.is_empty() || self.calls.iter().any(clashes)) {
             self.clashes += 1;
             host_id = tool_id::qualified(cli_id, &format!("{reply}#{}", self.clashes));
@@ -113,7 +114,7 @@ impl CallIds {
         }
         self.calls.truncate(LIMIT - 1);
         let (cli_id, agent) = (cli_id.to_owned(), agent.clone());
-        self.calls.push_front(Call {
+        self.calls.push_front(KnownCall {
             cli_id,
             host_id,
             agent,

@@ -15,7 +15,7 @@ pub const NO_HOST: &str = "the host is no longer there to answer";
 /// The host failed to answer, so a call that the request guards counts as denied. `message` may be blank.
 pub fn fail(parts: &mut Parts, open: &HostRequest, message: &str, cx: &mut Context) {
     if let Some(tool_id) = open.tool_id.as_ref().filter(|_| open.guards_tool()) {
-        parts.tool_calls.mark_denied(tool_id);
+        parts.tools.calls.mark_denied(tool_id);
     }
     parts.cli.write(safe_answer(open, message), cx);
 }
@@ -32,13 +32,13 @@ pub fn end_requests(
     reason: CancelReason,
     cx: &mut Context,
 ) {
-    for open in parts.requests.withdraw(is_wanted, reason, cx) {
+    for open in parts.tools.requests.withdraw(is_wanted, reason, cx) {
         dismiss(parts, &open, cx);
     }
 }
 
 pub fn host_left(parts: &mut Parts, cx: &mut Context) {
-    for open in parts.requests.withdraw(|_| true, CancelReason::Closed, cx) {
+    for open in parts.tools.requests.withdraw(|_| true, CancelReason::Closed, cx) {
         fail(parts, &open, NO_HOST, cx);
     }
 }

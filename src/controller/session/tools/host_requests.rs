@@ -10,6 +10,7 @@ use crate::controller::owner::Owner;
 use crate::timeline::live::Fact;
 use crate::wire::events::{CancelReason, Event, RequestCancelled};
 
+#[derive(Default)]
 pub struct HostRequests {
     key: Key,
     session_id: Uuid,
@@ -20,7 +21,7 @@ pub struct HostRequests {
 
 impl HostRequests {
     pub fn new(key: Key, session_id: Uuid) -> Self {
-        Self { key, session_id, ids: BTreeSet::new(), held: Vec::new() }
+        Self { key, session_id, ..Self::default() }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Gives each call in a frame the id that the host knows it by. No other flow sees the CLI's own ids.
+//! Gives each call in a frame the id that the host knows it by. No other code sees the CLI's own ids.
 
 use serde_json::json;
 
@@ -13,22 +13,22 @@ const REPEATED: &str = "the model's server gave a call the id of an earlier one.
 
 pub fn translate(parts: &mut Parts, frame: &mut Frame, cx: &mut Context) {
     match frame {
-        Frame::Stream { event: StreamEvent::MessageStart { id, .. }, .. } => parts.call_ids.note_reply_start(id),
+        Frame::Stream { event: StreamEvent::MessageStart { id, .. }, .. } => parts.tools.ids.note_reply_start(id),
         Frame::Stream { message_id, event: StreamEvent::BlockStart { tool: Some((id, name)), .. } } => {
-            *id = parts.call_ids.made(id, name, &Agent::Main, message_id.as_deref());
+            *id = parts.tools.ids.made(id, name, &Agent::Main, message_id.as_deref());
         }
-        Frame::Assistant(assistant) if !parts.observed.has_seen_assistant(&assistant.uuid) => {
+        Frame::Assistant(assistant) if !parts.cli.observed.has_seen_assistant(&assistant.uuid) => {
             translate_parent(parts, &mut assistant.parent_tool_id, &assistant.agent);
             for block in &mut assistant.blocks {
                 if let ContentBlock::ToolUse(call) = block {
-                    call.id = parts.call_ids.made(&call.id, &call.name, &assistant.agent, Some(&assistant.message_id));
+                    call.id = parts.tools.ids.made(&call.id, &call.name, &assistant.agent, Some(&assistant.message_id));
                 }
             }
         }
         Frame::User(user) => {
             translate_parent(parts, &mut user.parent_tool_id, &user.agent);
             for result in &mut user.results {
-                result.tool_id = parts.call_ids.answered(&result.tool_id, &user.agent);
+                result.tool_id = parts.tools.ids.answered(&result.tool_id, &user.agent);
             }
         }
         Frame::System(System::Task(TaskNews::Started(start))) => {
@@ -47,7 +47,7 @@ pub fn translate(parts: &mut Parts, frame: &mut Frame, cx: &mut Context) {
         Frame::Request { request, .. } => translate_request(parts, request),
         _ => {}
     }
-    if let Some(tool_id) = parts.call_ids.take_repeated() {
+    if let Some(tool_id) = parts.tools.ids.take_repeated() {
         parts.notice(NoticeCode::CallIdRepeated, REPEATED, Some(json!({ "tool_id": tool_id })), cx);
     }
 }
@@ -69,13 +69,13 @@ pub fn translate_request(parts: &mut Parts, request: &mut CliRequest) {
 
 fn translate_id(parts: &mut Parts, id: &mut String, agent: &Agent) {
     if !id.is_empty() {
-        *id = parts.call_ids.meant(id, agent);
+        *id = parts.tools.ids.meant(id, agent);
     }
 }
 
 fn translate_parent(parts: &Parts, parent: &mut Option<String>, agent: &Agent) {
     let Some(cli_id) = parent else { return };
-    let of_task = agent.id().and_then(|agent_id| parts.tasks.tool_id_of(agent_id));
+    let of_task = agent.id().and_then(|agent_id| parts.tasks.tracked.tool_id_of(agent_id));
     let of_task = of_task.filter(|host_id| tool_id::split(host_id).0 == cli_id);
-    *cli_id = of_task.map_or_else(|| parts.call_ids.launcher(cli_id), str::to_owned);
+    *cli_id = of_task.map_or_else(|| parts.tools.ids.launcher(cli_id), str::to_owned);
 }

@@ -22,26 +22,26 @@ const LOGIN_TIMEOUT: Duration = Duration::from_secs(300);
 /// A new CLI connects to every server anew, and knows of no login that was begun.
 pub fn cli_started(parts: &mut Parts) {
     let has_option = parts.durable.config.options.mcp_servers.as_ref().is_some_and(|servers| !servers.is_empty());
-    parts.mcp_servers.set_stale(has_option || !parts.mcp_servers.is_empty());
-    parts.mcp_servers.end_logins();
+    parts.tools.mcp_servers.set_stale(has_option || !parts.tools.mcp_servers.is_empty());
+    parts.tools.mcp_servers.end_logins();
 }
 
 /// Each turn begins with the servers' names and statuses, but not their errors.
 pub fn turn_initialized(parts: &mut Parts, statuses: &[(String, String)], cx: &mut Context) {
-    let mut external = statuses.iter().filter(|(name, _)| !parts.tool_servers.contains(name));
-    if external.any(|(name, status)| !parts.mcp_servers.has_status(name, status)) {
+    let mut external = statuses.iter().filter(|(name, _)| !parts.tools.host_servers.contains(name));
+    if external.any(|(name, status)| !parts.tools.mcp_servers.has_status(name, status)) {
         check(parts, cx);
     }
 }
 
 pub fn begin_login(parts: &mut Parts, name: String, cx: &Context) {
-    parts.mcp_servers.begin_login(name);
+    parts.tools.mcp_servers.begin_login(name);
     parts.timers.stop(Timer::McpLogin);
     parts.timers.start(Timer::McpLogin, cx.now, LOGIN_TIMEOUT);
 }
 
 pub fn schedule(parts: &mut Parts, now: Duration) {
-    let is_due = parts.mcp_servers.may_change() && can_check(parts);
+    let is_due = parts.tools.mcp_servers.may_change() && can_check(parts);
     parts.timers.run_while(is_due, Timer::McpCheck, now, CHECK_INTERVAL);
 }
 
@@ -52,7 +52,7 @@ fn can_check(parts: &Parts) -> bool {
 /// An answer that is on its way may be older than the change, so the CLI is then asked again after it.
 pub fn check(parts: &mut Parts, cx: &mut Context) {
     let asks_now = can_check(parts);
-    parts.mcp_servers.set_stale(!asks_now);
+    parts.tools.mcp_servers.set_stale(!asks_now);
     if asks_now {
         parts.cli.ask(&Request::McpStatus, OnResponse::McpStatus, Some(CONTROL_TIMEOUT), &mut parts.timers, cx);
     }
@@ -61,9 +61,9 @@ pub fn check(parts: &mut Parts, cx: &mut Context) {
 /// Reads an answer to `mcp_status`, and tells the host what changed. Returns all servers but the host's own.
 pub fn note_status(parts: &mut Parts, answer: &RawValue, cx: &mut Context) -> Vec<Server> {
     let mut servers = mcp_status::servers(answer, parts.durable.config.options.mcp_servers.as_ref());
-    servers.retain(|server| !parts.tool_servers.contains(&server.details.name));
+    servers.retain(|server| !parts.tools.host_servers.contains(&server.details.name));
     let details: Vec<_> = servers.iter().map(|server| server.details.clone()).collect();
-    for server in parts.mcp_servers.note(&details) {
+    for server in parts.tools.mcp_servers.note(&details) {
         if server.status == FAILED {
             let why = server.error.as_deref().unwrap_or("the CLI gave no reason");
             let message = format!("the MCP server `{}` failed: {why}", server.name);
@@ -72,6 +72,6 @@ pub fn note_status(parts: &mut Parts, answer: &RawValue, cx: &mut Context) -> Ve
         cx.emit(Event::McpUpdated(McpUpdated { session_id: parts.id, server }));
     }
     let summary = |McpServerDetails { name, status, error, .. }| McpServer { name, status, error };
-    parts.cli_info.note_mcp_servers(details.into_iter().map(summary).collect());
+    parts.cli.info.note_mcp_servers(details.into_iter().map(summary).collect());
     servers
 }

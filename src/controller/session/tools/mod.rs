@@ -1,13 +1,29 @@
 //! Tool calls, the servers that offer the tools, and the CLI's requests that the host answers.
 
-pub mod call_ids;
+mod call_ids;
+pub mod calling;
 pub mod fallback;
-pub mod grants;
-pub mod host_requests;
+mod granting;
+mod host_requests;
+pub mod host_servers;
 pub mod id_translation;
-pub mod mcp_servers;
+mod mcp_servers;
 pub mod mcp_watch;
 pub mod requests;
 pub mod tool_calls;
-pub mod tool_servers;
-pub mod work;
+
+#[derive(Default)]
+pub struct Tools {
+    pub calls: tool_calls::ToolCalls,
+    pub ids: call_ids::CallIds,
+    pub requests: host_requests::HostRequests,
+    pub host_servers: host_servers::HostServers,
+    pub mcp_servers: mcp_servers::McpServers,
+}
+
+impl Tools {
+    pub fn new(key: crate::controller::context::Key, session_id: uuid::Uuid) -> Self {
+        let requests = host_requests::HostRequests::new(key, session_id);
+        Self { calls: tool_calls::ToolCalls::new(session_id), requests, ..Self::default() }
+    }
+}

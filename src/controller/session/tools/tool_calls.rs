@@ -12,20 +12,21 @@ use crate::claude::tools::patch::{self, Layout};
 use crate::claude::tools::tool_outcome::ToolOutcome;
 use crate::claude::tools::tool_output;
 use crate::controller::owner::Owner;
-use crate::controller::session::recent::Recent;
+use crate::controller::session::recent_ids::RecentIds;
 use crate::json::Raw;
 use crate::wire::content::Block;
 use crate::wire::events::{ToolCompleted, ToolRef, ToolStarted};
 
 const MAX_KEPT_DETAILS: usize = 256;
 
+#[derive(Default)]
 pub struct ToolCalls {
     session_id: Uuid,
     open: Vec<OpenCall>,
-    ended: Recent,
+    ended: RecentIds,
     /// A workflow's calls that failed or were denied. Their results come later, with no mark of that.
-    failed: Recent,
-    denied: Recent,
+    failed: RecentIds,
+    denied: RecentIds,
     /// What the tools of subagents and workflows returned, by call. Their results come later, without it.
     details: Vec<(String, Owner, Raw)>,
     /// Of the files that calls are about to change. A subagent's call may start only later.
@@ -44,15 +45,7 @@ pub struct OpenCall {
 
 impl ToolCalls {
     pub fn new(session_id: Uuid) -> Self {
-        Self {
-            session_id,
-            open: Vec::new(),
-            ended: Recent::default(),
-            failed: Recent::default(),
-            denied: Recent::default(),
-            details: Vec::new(),
-            layouts: VecDeque::new(),
-        }
+        Self { session_id, ..Self::default() }
     }
 
     /// How frames name a call.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::answer::{self, Answer};
+use super::answer_text::{self, AnswerText};
 use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
 use crate::claude::link::frames::{BlockKind, StreamEvent, was_cut_off};
 use crate::controller::context::Context;
@@ -10,7 +10,7 @@ use crate::timeline::live::Fact;
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
 
 /// A block that is still streaming.
-struct Draft {
+struct StreamingBlock {
     index: usize,
     kind: BlockKind,
     /// Its `message_id` or its `tool_id`.
@@ -30,9 +30,9 @@ pub struct Blocks {
     message_finished: bool,
     /// Blocks below this index are complete.
     next_index: usize,
-    drafts: Vec<Draft>,
+    drafts: Vec<StreamingBlock>,
     ended_ids: HashSet<String>,
-    answer: Answer,
+    answer: AnswerText,
 }
 
 impl Blocks {
@@ -45,18 +45,18 @@ impl Blocks {
             next_index: 0,
             drafts: Vec::new(),
             ended_ids: HashSet::new(),
-            answer: Answer::default(),
+            answer: AnswerText::default(),
         }
     }
 
-    pub fn answer(&mut self) -> &mut Answer {
+    pub fn answer(&mut self) -> &mut AnswerText {
         &mut self.answer
     }
 
     pub fn finish_message(&mut self, stop_reason: &str) {
         self.message_finished = true;
         if was_cut_off(stop_reason) {
-            self.answer.expect_rest(&self.message, answer::NOTHING);
+            self.answer.expect_rest(&self.message, answer_text::NOTHING);
         } else {
             self.answer.close();
         }
@@ -91,7 +91,7 @@ impl Blocks {
             StreamEvent::MessageFinished { stop_reason, .. } => self.finish_message(&stop_reason),
             StreamEvent::Abandoned { from_index } => {
                 if from_index > 0 {
-                    self.answer.expect_rest(&self.message, answer::PARAGRAPH);
+                    self.answer.expect_rest(&self.message, answer_text::PARAGRAPH);
                 }
                 for draft in self.drafts.extract_if(.., |draft| draft.index >= from_index).collect::<Vec<_>>() {
                     self.discard(draft, cx);
@@ -101,7 +101,7 @@ impl Blocks {
     }
 
     fn draft(&mut self, index: usize, kind: BlockKind, id: String, tool_name: String) {
-        self.drafts.push(Draft { index, kind, id, tool_name, text: String::new(), is_shown: false });
+        self.drafts.push(StreamingBlock { index, kind, id, tool_name, text: String::new(), is_shown: false });
     }
 
     fn delta(&mut self, index: usize, kind: BlockKind, text: &str, cx: &mut Context) {
@@ -197,9 +197,10 @@ impl Blocks {
     }
 
     /// Prose that streamed before this block is whole, though its own frame never came.
-    fn take_draft(&mut self, position: usize, cx: &mut Context) -> Draft {
+    fn take_draft(&mut self, position: usize, cx: &mut Context) -> StreamingBlock {
         let taken = self.drafts.remove(position);
-        let is_earlier_prose = |draft: &mut Draft| draft.index < taken.index && draft.kind != BlockKind::ToolInput;
+        let is_earlier_prose =
+            |draft: &mut StreamingBlock| draft.index < taken.index && draft.kind != BlockKind::ToolInput;
         for draft in self.drafts.extract_if(.., is_earlier_prose).collect::<Vec<_>>() {
             self.keep(&draft, cx);
         }
@@ -217,7 +218,7 @@ impl Blocks {
         }
     }
 
-    fn keep(&mut self, draft: &Draft, cx: &mut Context) {
+    fn keep(&mut self, draft: &StreamingBlock, cx: &mut Context) {
         self.pass(draft.index);
         self.finish(draft.kind, &draft.id, &draft.text, draft.text.len(), cx);
     }
@@ -236,7 +237,7 @@ impl Blocks {
         }
     }
 
-    fn discard(&mut self, draft: Draft, cx: &mut Context) {
+    fn discard(&mut self, draft: StreamingBlock, cx: &mut Context) {
         if draft.is_shown {
             cx.emit(match draft.kind {
                 BlockKind::ToolInput => Event::ToolDiscarded(draft.tool(&self.scope)),
@@ -249,7 +250,7 @@ impl Blocks {
     }
 }
 
-impl Draft {
+impl StreamingBlock {
     fn tool(&self, scope: &Scope) -> ToolRef {
         ToolRef { scope: scope.clone(), tool_id: self.id.clone(), tool_name: self.tool_name.clone() }
     }

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::outcome::Outcome;
-use super::queue::Prompt;
+use super::outcome::TurnOutcome;
+use super::queue::QueuedPrompt;
 use super::resumption::Resumption;
 use super::{pausing, turn_start};
 use crate::claude::link::conversation::{CONTINUATION, declared_tool_name};
@@ -13,7 +13,7 @@ use crate::controller::context::{Context, Reservation};
 use crate::controller::owner::Owner;
 use crate::controller::session::opening::OpeningOp;
 use crate::controller::session::parts::Parts;
-use crate::controller::session::tools::work;
+use crate::controller::session::tools::calling;
 use crate::store::record::Accepted;
 use crate::store::{LastTurn, Unfinished};
 use crate::timeline::live::Fact;
@@ -21,26 +21,26 @@ use crate::wire::events::{Event, NoticeCode};
 use crate::wire::turn::{DeferredCall, Origin};
 
 /// Ends the call for now. The next CLI starts it again under the same id.
-pub fn defer(parts: &mut Parts, call: &DeferredToolUse, cx: &mut Context) -> Outcome {
-    if let Some(open) = parts.tool_calls.take(&call.id) {
-        work::end_work_of_call(parts, open.id(), cx);
+pub fn defer(parts: &mut Parts, call: &DeferredToolUse, cx: &mut Context) -> TurnOutcome {
+    if let Some(open) = parts.tools.calls.take(&call.id) {
+        calling::end_work_of_call(parts, open.id(), cx);
         cx.emit(Event::ToolCompleted(open.deferred()));
     }
     let tool_name = declared_tool_name(&call.name).to_owned();
-    Outcome::Deferred(DeferredCall { tool_id: call.id.clone(), tool_name, input: call.input.clone() })
+    TurnOutcome::Deferred(DeferredCall { tool_id: call.id.clone(), tool_name, input: call.input.clone() })
 }
 
 /// A stored call gets the host's id before the CLI can ask about it, since a request doesn't name the call's reply.
 pub fn note_launch(parts: &mut Parts, mut last_turn: LastTurn) {
     if let LastTurn::Deferred(call) = &mut last_turn {
-        call.id = parts.call_ids.made(&call.id, &call.name, &Agent::Main, Some(&call.reply_id));
+        call.id = parts.tools.ids.made(&call.id, &call.name, &Agent::Main, Some(&call.reply_id));
     }
-    parts.resumption = Resumption::new(last_turn);
+    parts.turns.resumption = Resumption::new(last_turn);
 }
 
 /// The CLI has just come up, or the session opens asleep. Call it before the state is told, so that the state shows the turns that are due.
 pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
-    if parts.resumption.resumes_deferred_call() {
+    if parts.turns.resumption.resumes_deferred_call() {
         turn_start::open_turn(parts, cx.new_id(), Origin::Resume, cx);
     }
     if parts.lifecycle.is_ready() || !parts.opening.continues {
@@ -49,9 +49,9 @@ pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
     if parts.opening.op == OpeningOp::Open {
         let unfinished = std::mem::take(&mut parts.opening.unfinished);
         go_on(parts, unfinished, cx);
-    } else if parts.resumption.was_cut() && !parts.resumption.resumes_deferred_call() {
+    } else if parts.turns.resumption.was_cut() && !parts.turns.resumption.resumes_deferred_call() {
         let id = cx.new_id();
-        parts.queue.push_continuation(id, id, CONTINUATION);
+        parts.turns.queue.push_continuation(id, id, CONTINUATION);
     }
 }
 
@@ -60,15 +60,15 @@ pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
 pub fn go_on(parts: &mut Parts, unfinished: Unfinished, cx: &mut Context) {
     if unfinished.has_cut_turn {
         let input_id = cx.new_id();
-        let turn_id = unfinished.cut_turn.filter(|id| !parts.queue.is_used(*id)).unwrap_or(input_id);
-        parts.queue.push_continuation(turn_id, input_id, CONTINUATION);
+        let turn_id = unfinished.cut_turn.filter(|id| !parts.turns.queue.is_used(*id)).unwrap_or(input_id);
+        parts.turns.queue.push_continuation(turn_id, input_id, CONTINUATION);
     }
     for (Accepted { turn_id, mode, literal }, content) in unfinished.prompts {
-        if parts.queue.use_id(turn_id) {
-            let prompt = Prompt { content, mode, literal, _reservation: Reservation::default() };
+        if parts.turns.queue.use_id(turn_id) {
+            let prompt = QueuedPrompt { content, mode, literal, _reservation: Reservation::default() };
             cx.tell(Fact::Requeued { turn_id });
             cx.tell(prompt.accepted(turn_id));
-            parts.queue.push(turn_id, prompt, parts.turn.is_some());
+            parts.turns.queue.push(turn_id, prompt, parts.turns.current.is_some());
         }
     }
     let paused = unfinished.paused.and_then(|(id, until)| Some((id, Timestamp::from_second(until).ok()?)));
@@ -76,12 +76,12 @@ pub fn go_on(parts: &mut Parts, unfinished: Unfinished, cx: &mut Context) {
         pausing::wait(parts, id, until, None, cx);
     }
     // What is left had reached its end in the transcript.
-    parts.record.drop_open_turns(|id| parts.queue.is_used(id));
+    parts.files.record.drop_open_turns(|id| parts.turns.queue.is_used(id));
 }
 
 /// The host sends a new prompt instead of going on, so what waited from before must never run behind it.
 pub fn drop_open_turns(parts: &mut Parts, cx: &mut Context) {
-    let dropped = parts.record.drop_open_turns(|id| parts.queue.is_used(id));
+    let dropped = parts.files.record.drop_open_turns(|id| parts.turns.queue.is_used(id));
     if !dropped.is_empty() {
         let message = "prompts that were queued when the session last ended are given up, since a new one came first";
         parts.notice_for(&Owner::Session, NoticeCode::Info, message, Some(json!({ "turn_ids": dropped })), cx);
@@ -93,7 +93,7 @@ pub fn translate_input_ids(parts: &Parts, frame: &mut Frame) {
     let ids = match frame {
         Frame::Lifecycle { input, .. } => {
             // Late news of the input with which a paused turn began says nothing about the one that goes on with it.
-            input.take_if(|id| parts.pause.turn_id() == Some(*id));
+            input.take_if(|id| parts.turns.pause.turn_id() == Some(*id));
             input.as_mut_slice()
         }
         Frame::User(user) => user.echo.as_mut_slice(),
@@ -101,24 +101,24 @@ pub fn translate_input_ids(parts: &Parts, frame: &mut Frame) {
         Frame::System(System::Init(init)) => &mut init.inputs,
         _ => return,
     };
-    ids.iter_mut().for_each(|id| *id = parts.queue.turn_id(*id));
+    ids.iter_mut().for_each(|id| *id = parts.turns.queue.turn_id(*id));
 }
 
 /// The CLI prints neither the start of a deferred call's turn nor the call itself, so they are told from here.
 pub fn start_deferred_call(parts: &mut Parts, cx: &mut Context) {
-    let Some(owner) = parts.due_turn().map(|turn| turn.owner()) else { return };
+    let Some(owner) = parts.turns.due().map(|turn| turn.owner()) else { return };
     turn_start::announce(parts, None, cx);
-    if let LastTurn::Deferred(stored) = parts.resumption.take_last_turn() {
+    if let LastTurn::Deferred(stored) = parts.turns.resumption.take_last_turn() {
         stored.message_id.into_iter().for_each(|id| cx.tell(Fact::CallNamed { tool_id: stored.id.clone(), id }));
         let call = ToolUse { id: stored.id, name: stored.name, input: &stored.input };
-        parts.tool_calls.forget_ended(&call.id);
-        work::start_call(parts, &call, &owner, cx);
+        parts.tools.calls.forget_ended(&call.id);
+        calling::start_call(parts, &call, &owner, cx);
     }
 }
 
 /// Whether the CLI has to be terminated. One that is asked to end stores each open call as rejected by the user.
 pub fn must_keep_calls_open(parts: &Parts, is_shutdown: bool) -> bool {
-    let Some(turn) = parts.turn.as_deref().filter(|turn| !turn.is_interrupted()) else { return false };
-    let waits_again = turn.origin() == Origin::Resume && !parts.requests.is_empty();
-    waits_again || is_shutdown && parts.tool_calls.newest_named(|_| true).is_some()
+    let Some(turn) = parts.turns.current.as_deref().filter(|turn| !turn.is_interrupted()) else { return false };
+    let waits_again = turn.origin() == Origin::Resume && !parts.tools.requests.is_empty();
+    waits_again || is_shutdown && parts.tools.calls.newest_named(|_| true).is_some()
 }

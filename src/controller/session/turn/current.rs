@@ -5,7 +5,7 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::blocks::Blocks;
-use super::outcome::Outcome;
+use super::outcome::TurnOutcome;
 use crate::claude::link::frames::{ApiError, ApiErrorKind, Ending, Spend, ToolUse, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::owner::Owner;
@@ -232,7 +232,7 @@ impl Turn {
         self.origin != Origin::Host || names_turn || !result.unsolicited && result.inputs.is_empty()
     }
 
-    pub fn outcome_of(&self, result: &TurnResult, needs_output: bool) -> Outcome {
+    pub fn outcome_of(&self, result: &TurnResult, needs_output: bool) -> TurnOutcome {
         let lacks_output = needs_output && result.structured_output.is_none();
         if let Some(message) = self.command_error.as_ref().filter(|_| !result.called_model)
             && matches!(result.ending, Ending::Success)
@@ -240,48 +240,50 @@ impl Turn {
             return if self.interrupted {
                 self.cut_short()
             } else {
-                Outcome::failed(TurnErrorCode::CommandFailed, message)
+                TurnOutcome::failed(TurnErrorCode::CommandFailed, message)
             };
         }
         match (&result.ending, &self.api_error, &self.block_reason) {
             (Ending::Success, _, Some(why)) if !result.called_model => {
-                Outcome::failed(TurnErrorCode::PromptBlocked, why)
+                TurnOutcome::failed(TurnErrorCode::PromptBlocked, why)
             }
-            (Ending::Success, None, _) if !lacks_output || !result.called_model => Outcome::Completed,
+            (Ending::Success, None, _) if !lacks_output || !result.called_model => TurnOutcome::Completed,
             _ if self.interrupted => self.cut_short(),
-            (Ending::Aborted, ..) => Outcome::Interrupted,
-            (Ending::MaxTurns(message), ..) => Outcome::failed(TurnErrorCode::MaxTurns, message),
-            (Ending::MaxBudget(message), ..) => Outcome::failed(TurnErrorCode::MaxBudget, message),
-            (Ending::NoStructuredOutput(message), ..) => Outcome::failed(TurnErrorCode::NoStructuredOutput, message),
-            (Ending::Api(error), ..) if error.kind == ApiErrorKind::PromptTooLong => Outcome::api_failure(error),
-            (Ending::Api(of_result), Some(error), _) => Outcome::api_failure(&error.completed_by(of_result)),
-            (_, Some(error), _) | (Ending::Api(error), ..) => Outcome::api_failure(error),
-            (Ending::Failed(message), ..) => Outcome::failed(TurnErrorCode::CliFailed, message),
+            (Ending::Aborted, ..) => TurnOutcome::Interrupted,
+            (Ending::MaxTurns(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxTurns, message),
+            (Ending::MaxBudget(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxBudget, message),
+            (Ending::NoStructuredOutput(message), ..) => {
+                TurnOutcome::failed(TurnErrorCode::NoStructuredOutput, message)
+            }
+            (Ending::Api(error), ..) if error.kind == ApiErrorKind::PromptTooLong => TurnOutcome::api_failure(error),
+            (Ending::Api(of_result), Some(error), _) => TurnOutcome::api_failure(&error.completed_by(of_result)),
+            (_, Some(error), _) | (Ending::Api(error), ..) => TurnOutcome::api_failure(error),
+            (Ending::Failed(message), ..) => TurnOutcome::failed(TurnErrorCode::CliFailed, message),
             (Ending::Success, ..) => {
-                Outcome::failed(TurnErrorCode::NoStructuredOutput, "the model gave no value for `output_schema`")
+                TurnOutcome::failed(TurnErrorCode::NoStructuredOutput, "the model gave no value for `output_schema`")
             }
         }
     }
 
-    pub fn outcome_without_result(&self, seems_complete: bool) -> Outcome {
+    pub fn outcome_without_result(&self, seems_complete: bool) -> TurnOutcome {
         match &self.api_error {
             _ if self.interrupted => self.cut_short(),
-            Some(error) => Outcome::api_failure(error),
-            None if seems_complete => Outcome::Completed,
-            None => Outcome::failed(TurnErrorCode::CliFailed, "the CLI ended the turn without a result"),
+            Some(error) => TurnOutcome::api_failure(error),
+            None if seems_complete => TurnOutcome::Completed,
+            None => TurnOutcome::failed(TurnErrorCode::CliFailed, "the CLI ended the turn without a result"),
         }
     }
 
-    pub fn outcome_at_exit(&self, error: TurnError) -> Outcome {
-        if self.interrupted { self.cut_short() } else { Outcome::Failed(error) }
+    pub fn outcome_at_exit(&self, error: TurnError) -> TurnOutcome {
+        if self.interrupted { self.cut_short() } else { TurnOutcome::Failed(error) }
     }
 
-    fn cut_short(&self) -> Outcome {
-        self.abort_error.clone().map_or(Outcome::Interrupted, Outcome::Failed)
+    fn cut_short(&self) -> TurnOutcome {
+        self.abort_error.clone().map_or(TurnOutcome::Interrupted, TurnOutcome::Failed)
     }
 
     /// Ends the blocks that still stream, and gives all of `turn.completed` that the turn knows by itself.
-    pub fn finish(mut self, outcome: Outcome, cx: &mut Context) -> TurnCompleted {
+    pub fn finish(mut self, outcome: TurnOutcome, cx: &mut Context) -> TurnCompleted {
         self.blocks.end(self.api_error.is_none(), cx);
         TurnCompleted {
             text: self.blocks.answer().text(),

@@ -10,7 +10,7 @@ use crate::controller::session::parts::Parts;
 
 /// The CLI is taking this input in, and so reads its files now.
 pub fn check(parts: &Parts, input: Uuid, cx: &mut Context) {
-    let prompt = parts.queue.sent_prompt(input).filter(|prompt| !prompt.literal);
+    let prompt = parts.turns.queue.sent_prompt(input).filter(|prompt| !prompt.literal);
     let paths = prompt.map(|prompt| mentions::in_prompt(&prompt.content)).unwrap_or_default();
     if !paths.is_empty() {
         let (place, folder) = (parts.durable.place(), parts.durable.working_folder().into());
@@ -20,6 +20,6 @@ pub fn check(parts: &Parts, input: Uuid, cx: &mut Context) {
 
 /// The news may come after its turn has ended.
 pub fn left_out(parts: &Parts, turn_id: Uuid, Warning { code, message, data }: Warning, cx: &mut Context) {
-    let owner = Owner::turn_or_session(parts.running_turn().filter(|running| *running == turn_id));
+    let owner = Owner::turn_or_session(parts.turns.running().filter(|running| *running == turn_id));
     parts.notice_for(&owner, code, &message, Some(data), cx);
 }

@@ -10,7 +10,7 @@ use crate::controller::context::Context;
 use crate::controller::session::cli::settings;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::timers::Timer;
-use crate::controller::session::tools::work;
+use crate::controller::session::tools::calling;
 use crate::controller::session::usage::metering;
 use crate::store::transcript::prompt;
 use crate::timeline::live::Fact;
@@ -20,7 +20,7 @@ use crate::wire::turn::Origin;
 /// Returns false if the event changed nothing but the turn's blocks, as nearly all do.
 pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEvent, cx: &mut Context) -> bool {
     let starts_message = matches!(event, StreamEvent::MessageStart { .. });
-    let changes_state = parts.running_turn().is_none() || parts.observed.says_idle();
+    let changes_state = parts.turns.running().is_none() || parts.cli.observed.says_idle();
     if changes_state {
         if starts_message {
             turn_start::ensure_turn(parts, cx);
@@ -35,8 +35,8 @@ pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEve
         _ => None,
     };
     let is_late =
-        matches!(&event, StreamEvent::BlockStart { tool: Some((id, _)), .. } if parts.tool_calls.has_started(id));
-    if let Some(turn) = parts.turn.as_mut().filter(|_| !is_late) {
+        matches!(&event, StreamEvent::BlockStart { tool: Some((id, _)), .. } if parts.tools.calls.has_started(id));
+    if let Some(turn) = parts.turns.current.as_mut().filter(|_| !is_late) {
         if !starts_message {
             turn.blocks().enter(message_id.unwrap_or_default(), cx);
         }
@@ -48,7 +48,7 @@ pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEve
         turn.blocks().stream(event, cx);
     }
     if starts_message {
-        parts.storage.note_reply_start();
+        parts.files.transcript.note_reply_start();
         metering::reply_started(parts, cx);
     } else if let Some(stop_reason) = finished {
         metering::reply_ended(parts, &stop_reason, cx);
@@ -60,7 +60,7 @@ pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Cont
     if assistant.uuid.is_empty() {
         assistant.uuid = cx.new_id().to_string();
     }
-    if !parts.observed.note_assistant(&assistant.uuid) {
+    if !parts.cli.observed.note_assistant(&assistant.uuid) {
         return;
     }
     retraction::retract(parts, &assistant.retracts, cx);
@@ -68,7 +68,7 @@ pub fn read_assistant(parts: &mut Parts, mut assistant: Assistant, cx: &mut Cont
         Some(launcher) => read_subagent_message(parts, launcher, assistant, cx),
         None => {
             if !assistant.synthetic {
-                parts.storage.note_reply(&assistant.uuid);
+                parts.files.transcript.note_reply(&assistant.uuid);
                 pausing::note_reply(parts);
             }
             read_main_message(parts, assistant, cx)
@@ -80,9 +80,9 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
     turn_start::presume_input_taken(parts, cx);
     turn_start::announce(parts, None, cx);
     if assistant.limit_resets_at.is_some() {
-        parts.observed.note_limit(assistant.limit_resets_at);
+        parts.cli.observed.limit_resets_at = assistant.limit_resets_at;
     }
-    let Some(turn) = &mut parts.turn else { return };
+    let Some(turn) = &mut parts.turns.current else { return };
     if let Some(error) = assistant.api_error {
         let dropped = (error.kind == ApiErrorKind::MediaRemoved).then(|| error.message.clone());
         turn.note_api_error(error);
@@ -95,7 +95,7 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
         turn.note_command_error(message);
     }
     if let Some(time) = assistant.time.filter(|_| turn.origin() != Origin::Host) {
-        parts.schedule.note_own_turn(time);
+        parts.tasks.schedule.note_own_turn(time);
     }
     let past_error = turn.note_model_message(assistant.usage);
     turn.blocks().enter(&assistant.message_id, cx);
@@ -104,23 +104,25 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
         parts.notice(NoticeCode::Info, &error.message, None, cx);
     }
     for block in assistant.blocks {
-        let Some(blocks) = parts.turn.as_mut().map(|turn| turn.blocks()) else { return };
+        let Some(blocks) = parts.turns.current.as_mut().map(|turn| turn.blocks()) else { return };
         match block {
             ContentBlock::Prose { text, .. } if is_command_output => blocks.command_output(&assistant.uuid, &text, cx),
             ContentBlock::Prose { kind, text } => {
                 if let Some(message_id) = blocks.prose(kind, &text, cx) {
                     let (frame_uuid, owner) = (assistant.uuid.clone(), owner.clone());
-                    parts.shown_blocks.remember(ShownBlock { frame_uuid, owner, message_id });
+                    parts.turns.shown_blocks.remember(ShownBlock { frame_uuid, owner, message_id });
                 }
             }
             ContentBlock::ToolUse(call) => {
                 blocks.other_block((call.name != STRUCTURED_OUTPUT_TOOL).then_some(&call.id), cx);
-                work::start_call(parts, &call, &owner, cx);
+                calling::start_call(parts, &call, &owner, cx);
             }
             ContentBlock::Other => blocks.other_block(None, cx),
         }
     }
-    if let Some((turn, stop_reason)) = parts.turn.as_mut().zip(assistant.stop_reason).filter(|_| !assistant.synthetic) {
+    if let Some((turn, stop_reason)) =
+        parts.turns.current.as_mut().zip(assistant.stop_reason).filter(|_| !assistant.synthetic)
+    {
         turn.note_reply_end(&stop_reason, assistant.usage);
         turn.blocks().finish_message(&stop_reason);
         metering::reply_ended(parts, &stop_reason, cx);
@@ -131,7 +133,7 @@ fn read_subagent_message(parts: &mut Parts, launcher: String, assistant: Assista
     if !parts.lifecycle.is_ready() {
         return;
     }
-    let owner = work::owner_launched_by(parts, launcher);
+    let owner = calling::owner_launched_by(parts, launcher);
     metering::subagent_spoke(parts, cx);
     if let Some(error) = assistant.api_error {
         return parts.notice_for(&owner, NoticeCode::Info, &error.message, None, cx);
@@ -142,11 +144,11 @@ fn read_subagent_message(parts: &mut Parts, launcher: String, assistant: Assista
             ContentBlock::Prose { kind, text } if !text.is_empty() => {
                 cx.emit(blocks::completed_event(kind, blocks::block_text(&owner.scope(parts.id), &id, &text)));
                 let (frame_uuid, owner) = (assistant.uuid.clone(), owner.clone());
-                parts.shown_blocks.remember(ShownBlock { frame_uuid, owner, message_id: id });
+                parts.turns.shown_blocks.remember(ShownBlock { frame_uuid, owner, message_id: id });
             }
             ContentBlock::ToolUse(call) => {
                 cx.tell(Fact::CallNamed { tool_id: call.id.clone(), id });
-                work::start_call(parts, &call, &owner, cx);
+                calling::start_call(parts, &call, &owner, cx);
             }
             _ => {}
         }
@@ -162,8 +164,8 @@ pub fn read_user(parts: &mut Parts, user: User, cx: &mut Context) {
                     parts.notice(NoticeCode::Info, "a peer's message joined the turn", Some(data), cx);
                 }
             }
-            (None, Some(id)) if parts.turn.is_some() => turn_start::input_taken(parts, id, cx),
-            (None, Some(id)) => parts.observed.note_stray_echo(id),
+            (None, Some(id)) if parts.turns.current.is_some() => turn_start::input_taken(parts, id, cx),
+            (None, Some(id)) => parts.cli.observed.stray_echo = Some(id),
             (None, None) => {}
         }
     }
@@ -178,6 +180,6 @@ pub fn read_user(parts: &mut Parts, user: User, cx: &mut Context) {
         if user.parent_tool_id.is_none() {
             settings::note_tool_result(parts, &result);
         }
-        work::complete_call(parts, result, cx);
+        calling::complete_call(parts, result, cx);
     }
 }

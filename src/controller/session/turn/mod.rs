@@ -1,24 +1,25 @@
 //! Turns: the queue of prompts, the turn that runs, what it shows, and how it ends.
 
-pub mod answer;
-pub mod blocks;
+mod answer_text;
+mod blocks;
 pub mod continuing;
 pub mod current;
 pub mod input;
-pub mod interrupt;
-pub mod interrupts;
+pub mod interrupting;
+mod interrupts;
 pub mod mentions;
 pub mod messages;
 pub mod notices;
 pub mod outcome;
-pub mod pause;
+mod pause;
 pub mod pausing;
 pub mod queue;
 pub mod results;
-pub mod resumption;
-pub mod retraction;
-pub mod shown_blocks;
-pub mod silence;
+mod resumption;
+mod retraction;
+mod shown_blocks;
+mod silence;
 pub mod stall;
+pub mod state;
 pub mod turn_end;
 pub mod turn_start;

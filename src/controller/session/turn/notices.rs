@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::current::Turn;
-use super::{interrupt, retraction, turn_start};
+use super::{interrupting, retraction, turn_start};
 use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::link::frames::{News, Retry};
 use crate::claude::settings::hooks;
@@ -16,7 +16,8 @@ const MAX_NOISE_NOTICES: u32 = 100;
 
 /// The CLI printed a line that is no frame.
 pub fn note_noise(parts: &mut Parts, sample: &str, cx: &mut Context) {
-    let message = match parts.observed.count_noise() {
+    parts.cli.observed.noise_lines = parts.cli.observed.noise_lines.saturating_add(1);
+    let message = match parts.cli.observed.noise_lines {
         ..MAX_NOISE_NOTICES => sample,
         MAX_NOISE_NOTICES => "further stray output of this CLI is not shown",
         _ => return,
@@ -27,23 +28,23 @@ pub fn note_noise(parts: &mut Parts, sample: &str, cx: &mut Context) {
 pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
     match news {
         News::Retry(retry) => note_retry(parts, retry, cx),
+        // The CLI repeats this while a long compaction runs.
         News::Compacting => {
-            if parts.observed.note_compaction_start() {
+            if !std::mem::replace(&mut parts.cli.observed.is_compacting, true) {
                 parts.notice(NoticeCode::Compacting, "the conversation is being compacted", None, cx);
             }
         }
         News::CompactionFailed(message) => {
-            parts.observed.note_compaction_end();
+            parts.cli.observed.is_compacting = false;
             parts.notice(NoticeCode::CompactionFailed, &message, None, cx);
-            if let Some(turn) = &mut parts.turn {
+            if let Some(turn) = &mut parts.turns.current {
                 turn.note_command_error(message);
             }
         }
         News::Compacted { trigger, tokens_before, tokens_after, kept } => {
-            parts.observed.note_compaction_end();
-            parts.observed.note_compaction(kept);
-            parts.meters.note_context(tokens_after.unwrap_or(0));
-            if let Some(turn) = &mut parts.turn {
+            parts.cli.observed.note_compaction(kept);
+            parts.usage.meters.note_context(tokens_after.unwrap_or(0));
+            if let Some(turn) = &mut parts.turns.current {
                 turn.note_compaction(tokens_after);
             }
             let data = json!({ "trigger": trigger, "tokens_before": tokens_before, "tokens_after": tokens_after });
@@ -59,18 +60,21 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
         }
         News::PermissionDenied { tool_id, agent_id, tool_name, message } => {
             let data = Some(json!({ "tool_id": tool_id, "tool_name": declared_tool_name(&tool_name) }));
-            parts.tool_calls.mark_denied(&tool_id);
-            let workflow = agent_id.and_then(|agent_id| parts.tasks.workflow_of(Some(&agent_id)));
-            match parts.tool_calls.owner_of(&tool_id).or(workflow.as_ref()) {
+            parts.tools.calls.mark_denied(&tool_id);
+            let workflow = agent_id.and_then(|agent_id| parts.tasks.tracked.workflow_of(Some(&agent_id)));
+            match parts.tools.calls.owner_of(&tool_id).or(workflow.as_ref()) {
                 Some(owner) => parts.notice_for(owner, NoticeCode::PermissionDenied, &message, data, cx),
                 None => parts.notice(NoticeCode::PermissionDenied, &message, data, cx),
             }
         }
-        News::HookStopped(reason) => parts.turn.iter_mut().for_each(|turn| turn.note_hook_stop(reason.clone())),
+        News::HookStopped(reason) => {
+            parts.turns.current.iter_mut().for_each(|turn| turn.note_hook_stop(reason.clone()))
+        }
         // The turn that runs by now may be the host's next one, whose prompt was not blocked.
         News::Info { message, blocks_prompt: true } if message.contains(hooks::GATE_REASON) => {}
         News::Info { message, blocks_prompt } => {
-            let is_turn_error = blocks_prompt && parts.turn.as_mut().is_some_and(|turn| turn.note_block(&message));
+            let is_turn_error =
+                blocks_prompt && parts.turns.current.as_mut().is_some_and(|turn| turn.note_block(&message));
             if !is_turn_error {
                 parts.notice(NoticeCode::Info, &message, None, cx);
             }
@@ -96,8 +100,8 @@ fn note_retry(parts: &mut Parts, retry: Retry, cx: &mut Context) {
     parts.notice(NoticeCode::Retry, &message, Some(data), cx);
     if status == Some(401) {
         turn_start::announce(parts, None, cx);
-        if parts.turn.as_deref_mut().is_some_and(Turn::count_unauthorized) {
-            interrupt::abort_turn(parts, false, cx);
+        if parts.turns.current.as_deref_mut().is_some_and(Turn::count_unauthorized) {
+            interrupting::abort_turn(parts, false, cx);
         }
     }
 }

@@ -11,7 +11,7 @@ const REJECTED_CURE: &str = "\n\nIf later turns fail in the same way, the conver
 const TOO_LONG_CURE: &str = "\n\nIf later turns fail too, submit `/compact`, or remove the large input with \
     `session.rewind`, with the first turn that failed as `before_turn`.";
 
-pub enum Outcome {
+pub enum TurnOutcome {
     Completed,
     Interrupted,
     Failed(TurnError),
@@ -20,7 +20,7 @@ pub enum Outcome {
     Merged(Uuid),
 }
 
-impl Outcome {
+impl TurnOutcome {
     pub fn failed(code: TurnErrorCode, message: impl Into<String>) -> Self {
         Self::Failed(TurnError::new(code, message))
     }

@@ -8,21 +8,21 @@ use crate::controller::chores::ChoreId;
 
 #[derive(Default)]
 pub struct Pause {
-    wait: Option<Wait>,
+    wait: Option<QuotaWait>,
     /// Kept until the CLI takes it up again. A turn that paused before the session opened has none.
     turn: Option<Box<Turn>>,
     /// The turn that paused last, and how often it has since the model last answered in it.
     streak: Option<(Uuid, u32)>,
 }
 
-pub struct Wait {
+pub struct QuotaWait {
     pub turn_id: Uuid,
     pub until: Timestamp,
     pub chore: ChoreId,
 }
 
 impl Pause {
-    pub fn wait(&self) -> Option<&Wait> {
+    pub fn wait(&self) -> Option<&QuotaWait> {
         self.wait.as_ref()
     }
 
@@ -30,12 +30,12 @@ impl Pause {
         self.wait.is_some()
     }
 
-    pub fn begin(&mut self, wait: Wait, turn: Option<Box<Turn>>) {
+    pub fn begin(&mut self, wait: QuotaWait, turn: Option<Box<Turn>>) {
         self.streak = Some((wait.turn_id, self.streak_of(wait.turn_id) + 1));
         (self.wait, self.turn) = (Some(wait), turn);
     }
 
-    pub fn end_wait_if(&mut self, is_over: impl FnOnce(&Wait) -> bool) -> Option<Wait> {
+    pub fn end_wait_if(&mut self, is_over: impl FnOnce(&QuotaWait) -> bool) -> Option<QuotaWait> {
         self.wait.take_if(|wait| is_over(wait))
     }
 

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use uuid::Uuid;
 
-use super::outcome::Outcome;
+use super::outcome::TurnOutcome;
 use crate::claude::link::control;
 use crate::controller::context::Reservation;
 use crate::json::{self, Raw};
@@ -13,7 +13,7 @@ use crate::timeline::live::Fact;
 use crate::wire::input::Mode;
 use crate::wire::turn::{Origin, TurnError};
 
-pub struct Prompt {
+pub struct QueuedPrompt {
     pub content: Raw,
     pub mode: Mode,
     pub literal: bool,
@@ -21,7 +21,7 @@ pub struct Prompt {
     pub _reservation: Reservation,
 }
 
-impl Prompt {
+impl QueuedPrompt {
     /// What the timeline shows of it, which is what history will.
     pub fn accepted(&self, turn_id: Uuid) -> Fact {
         let (text, content) = prompt::text_and_blocks(&self.content).unwrap_or_default();
@@ -29,17 +29,17 @@ impl Prompt {
     }
 }
 
-struct QueuedTurn {
+struct QueuedInput {
     id: Uuid,
-    prompt: Prompt,
-    delivery: Delivery,
+    prompt: QueuedPrompt,
+    delivery: InputDelivery,
     /// A CLI died while this was all that it had to do.
     was_retried: bool,
 }
 
 /// What happened to an input on its way to the CLI.
 #[derive(Clone, Copy, Default)]
-pub struct Delivery {
+pub struct InputDelivery {
     /// It was sent to join a running turn.
     pub joins: bool,
     pub interrupted: bool,
@@ -48,10 +48,10 @@ pub struct Delivery {
 #[derive(Default)]
 pub struct Queue {
     /// Written to the CLI, and not yet taken in.
-    sent: Vec<QueuedTurn>,
+    sent: Vec<QueuedInput>,
     /// Steers that wait for a turn to join.
-    steers: VecDeque<QueuedTurn>,
-    waiting: VecDeque<QueuedTurn>,
+    steers: VecDeque<QueuedInput>,
+    waiting: VecDeque<QueuedInput>,
     /// Interrupted after they were sent. They end behind the turn that ran ahead of them.
     recalled: Vec<Uuid>,
     /// Interrupted before they were sent. They end behind the recalled ones.
@@ -69,7 +69,7 @@ impl Queue {
     }
 
     /// The inputs that will still run, in their order.
-    pub fn prompts(&self) -> impl Iterator<Item = (Uuid, &Prompt)> {
+    pub fn prompts(&self) -> impl Iterator<Item = (Uuid, &QueuedPrompt)> {
         self.sent.iter().chain(&self.steers).chain(&self.waiting).map(|input| (input.id, &input.prompt))
     }
 
@@ -95,11 +95,11 @@ impl Queue {
         self.sent.iter().map(|input| input.id)
     }
 
-    pub fn sent_prompt(&self, id: Uuid) -> Option<&Prompt> {
+    pub fn sent_prompt(&self, id: Uuid) -> Option<&QueuedPrompt> {
         self.sent.iter().find(|input| input.id == id).map(|input| &input.prompt)
     }
 
-    pub fn last_sent(&self) -> Option<&Prompt> {
+    pub fn last_sent(&self) -> Option<&QueuedPrompt> {
         self.sent.last().map(|input| &input.prompt)
     }
 
@@ -116,19 +116,19 @@ impl Queue {
         self.used_ids.contains(&id)
     }
 
-    pub fn push(&mut self, id: Uuid, prompt: Prompt, turn_is_open: bool) {
+    pub fn push(&mut self, id: Uuid, prompt: QueuedPrompt, turn_is_open: bool) {
         let has_turn_to_join = turn_is_open || self.has_sent() || self.has_unsent();
         let line = if prompt.mode == Mode::Steer && has_turn_to_join { &mut self.steers } else { &mut self.waiting };
-        line.push_back(QueuedTurn { id, prompt, delivery: Delivery::default(), was_retried: false });
+        line.push_back(QueuedInput { id, prompt, delivery: InputDelivery::default(), was_retried: false });
     }
 
     /// Puts first the input that makes the model go on with a turn that was cut or has paused. The CLI may know `id`.
     pub fn push_continuation(&mut self, id: Uuid, input_id: Uuid, text: &str) {
         let (content, _reservation) = (json::raw(&text), Reservation::default());
-        let prompt = Prompt { content, mode: Mode::Queue, literal: false, _reservation };
+        let prompt = QueuedPrompt { content, mode: Mode::Queue, literal: false, _reservation };
         self.use_id(id);
         self.continuation = Some((id, input_id));
-        self.waiting.push_front(QueuedTurn { id, prompt, delivery: Delivery::default(), was_retried: false });
+        self.waiting.push_front(QueuedInput { id, prompt, delivery: InputDelivery::default(), was_retried: false });
     }
 
     pub fn has_continuation(&self) -> bool {
@@ -140,7 +140,7 @@ impl Queue {
         self.take_continuation().is_some()
     }
 
-    fn take_continuation(&mut self) -> Option<QueuedTurn> {
+    fn take_continuation(&mut self) -> Option<QueuedInput> {
         let (turn, _) = self.continuation?;
         self.waiting.remove(self.waiting.iter().position(|input| input.id == turn)?)
     }
@@ -176,8 +176,8 @@ impl Queue {
         self.steers.pop_front().map(|steer| self.send(steer, true))
     }
 
-    fn send(&mut self, mut input: QueuedTurn, joins: bool) -> Vec<u8> {
-        let Prompt { content, mode, literal, .. } = &input.prompt;
+    fn send(&mut self, mut input: QueuedInput, joins: bool) -> Vec<u8> {
+        let QueuedPrompt { content, mode, literal, .. } = &input.prompt;
         let line = match self.origin_of(input.id) {
             Origin::Resume => control::synthetic_input(self.input_id(input.id), content),
             _ => control::input(input.id, content, joins, *literal, *mode != Mode::Context),
@@ -188,12 +188,12 @@ impl Queue {
     }
 
     /// The CLI has taken this input in, or given it up.
-    pub fn take_sent(&mut self, id: Uuid) -> Option<Delivery> {
+    pub fn take_sent(&mut self, id: Uuid) -> Option<InputDelivery> {
         let position = self.sent.iter().position(|input| input.id == id)?;
         Some(self.sent.remove(position).delivery)
     }
 
-    fn pop(&mut self) -> Option<QueuedTurn> {
+    fn pop(&mut self) -> Option<QueuedInput> {
         self.take_continuation().or_else(|| self.waiting.pop_front()).or_else(|| self.steers.pop_front())
     }
 
@@ -246,13 +246,13 @@ impl Queue {
 
     /// The CLI died. Unstarted input is retried, and fails if a second CLI dies with no turn running.
     /// Returns the inputs that end here.
-    pub fn recover(&mut self, had_turn: bool, can_retry: bool, error: &TurnError) -> Vec<(Uuid, Outcome)> {
+    pub fn recover(&mut self, had_turn: bool, can_retry: bool, error: &TurnError) -> Vec<(Uuid, TurnOutcome)> {
         let (mut ended, mut retried) = (Vec::new(), Vec::new());
         for mut input in std::mem::take(&mut self.sent) {
             if input.delivery.interrupted {
-                ended.push((input.id, Outcome::Interrupted));
+                ended.push((input.id, TurnOutcome::Interrupted));
             } else if input.was_retried && !had_turn || !can_retry {
-                ended.push((input.id, Outcome::Failed(error.clone())));
+                ended.push((input.id, TurnOutcome::Failed(error.clone())));
             } else {
                 input.was_retried |= !had_turn;
                 retried.push(input);
@@ -262,7 +262,7 @@ impl Queue {
             self.waiting.push_front(input);
         }
         while !can_retry && let Some(id) = self.take_next() {
-            ended.push((id, Outcome::Failed(error.clone())));
+            ended.push((id, TurnOutcome::Failed(error.clone())));
         }
         ended
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::outcome::Outcome;
+use super::outcome::TurnOutcome;
 use super::turn_end::{self, FinalOutput};
 use super::{continuing, pausing, turn_start};
 use crate::claude::link::frames::{EarlyStop, Ending, TurnResult};
@@ -15,22 +15,21 @@ use crate::store::TranscriptId;
 use crate::wire::events::NoticeCode;
 
 pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
-    parts.durable.spent_usd += parts.spending.count_result(&result);
     metering::read_result(parts, &result, cx);
     find_turn(parts, &result, cx);
-    let outcome = match &parts.turn {
+    let outcome = match &parts.turns.current {
         Some(turn) if turn.is_ended_by(&result) => {
             turn.outcome_of(&result, parts.durable.config.output_schema.is_some())
         }
         Some(_) => return,
-        None => return parts.tasks.note_turn_end(parts.observed.says_idle()),
+        None => return parts.tasks.tracked.note_turn_end(parts.cli.observed.says_idle()),
     };
     let outcome = result.deferred.as_ref().map_or(outcome, |call| continuing::defer(parts, call, cx));
     parts.follow_cli_transcript(result.transcript_id.map(TranscriptId), cx);
     if pausing::try_pause(parts, &outcome, cx) {
         return;
     }
-    let is_completed = matches!(outcome, Outcome::Completed);
+    let is_completed = matches!(outcome, TurnOutcome::Completed);
     if let Some(stop) = result.early_stop.as_ref().filter(|stop| is_completed || stop.lacks_deferred_tool()) {
         explain_early_stop(parts, stop, cx);
     }
@@ -42,7 +41,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
             settings::ask_after_slash_command(parts, result.text.as_deref(), cx);
         }
     }
-    let succeeded = matches!(result.ending, Ending::Success) && !matches!(outcome, Outcome::Failed(_));
+    let succeeded = matches!(result.ending, Ending::Success) && !matches!(outcome, TurnOutcome::Failed(_));
     let structured = result.structured_output.and_then(|given| parts.durable.config.output_value(given));
     let text = result.text.filter(|text| succeeded && !text.is_empty());
     let text = text.map(|text| structured.as_ref().map_or(text, |value| value.get().to_owned()));
@@ -50,7 +49,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
 }
 
 fn explain_early_stop(parts: &Parts, stop: &EarlyStop, cx: &mut Context) {
-    let Some(turn) = parts.turn.as_deref().filter(|turn| turn.is_announced()) else { return };
+    let Some(turn) = parts.turns.current.as_deref().filter(|turn| turn.is_announced()) else { return };
     let message = match turn.hook_stop_reason() {
         Some(reason) => format!("{}: {reason}", stop.explanation),
         None => stop.explanation.to_owned(),
@@ -65,7 +64,7 @@ fn find_turn(parts: &mut Parts, result: &TurnResult, cx: &mut Context) {
     }
     if !result.unsolicited {
         turn_start::presume_input_taken(parts, cx);
-    } else if result.called_model && !parts.tasks.suppresses_follow_ups() && result.inputs.is_empty() {
+    } else if result.called_model && !parts.tasks.tracked.suppresses_follow_ups() && result.inputs.is_empty() {
         turn_start::ensure_turn(parts, cx);
         turn_start::announce(parts, None, cx);
     }

@@ -8,8 +8,8 @@ use crate::wire::events::{BlockDiscarded, Event};
 
 pub fn retract(parts: &mut Parts, frame_uuids: &[String], cx: &mut Context) {
     for uuid in frame_uuids {
-        while let Some(ShownBlock { owner, message_id, .. }) = parts.shown_blocks.take(uuid) {
-            match parts.turn.as_mut().filter(|turn| turn.owner() == owner) {
+        while let Some(ShownBlock { owner, message_id, .. }) = parts.turns.shown_blocks.take(uuid) {
+            match parts.turns.current.as_mut().filter(|turn| turn.owner() == owner) {
                 Some(turn) => turn.blocks().answer().retract(&message_id),
                 // Nothing of a turn may follow its end.
                 None if matches!(owner, Owner::Turn(_)) => continue,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Phase {
+pub enum TurnPhase {
     /// The CLI has not begun the turn.
     #[default]
     Starting,
@@ -16,7 +16,7 @@ pub enum Phase {
     Finishing,
 }
 
-impl Phase {
+impl TurnPhase {
     pub fn name(self) -> &'static str {
         match self {
             Self::Starting => "starting",
@@ -30,19 +30,19 @@ impl Phase {
 
 #[derive(Default)]
 pub struct Silence {
-    phase: Phase,
+    phase: TurnPhase,
     /// When it began. `None` while a silence is no stall, as during a tool call.
     since: Option<Duration>,
     was_told: bool,
 }
 
 impl Silence {
-    pub fn phase(&self) -> Phase {
+    pub fn phase(&self) -> TurnPhase {
         self.phase
     }
 
     /// Returns whether this ends a silence that the host was told of.
-    pub fn note_sign(&mut self, phase: Phase, now: Duration) -> bool {
+    pub fn note_sign(&mut self, phase: TurnPhase, now: Duration) -> bool {
         (self.phase, self.since) = (phase, self.since.map(|_| now));
         std::mem::take(&mut self.was_told)
     }

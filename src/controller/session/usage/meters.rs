@@ -83,8 +83,13 @@ impl Meters {
         }
     }
 
+    /// Since this start or resume.
+    pub fn has_guessed_price(&self) -> bool {
+        !self.guessed.is_empty()
+    }
+
     pub fn cost_guessed(&self) -> Option<bool> {
-        (!self.guessed.is_empty()).then_some(true)
+        self.has_guessed_price().then_some(true)
     }
 
     pub fn max_context_guessed(&self) -> Option<bool> {

@@ -1,6 +1,12 @@
 //! Tokens, cost and quota.
 
 pub mod metering;
-pub mod meters;
-pub mod spending;
+mod meters;
+mod spending;
 pub mod totals;
+
+#[derive(Default)]
+pub struct SessionUsage {
+    pub meters: meters::Meters,
+    spending: spending::Spending,
+}

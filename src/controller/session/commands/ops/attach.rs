@@ -1,7 +1,7 @@
 //! `session.open`, for a session that is open already.
 
 use super::configure;
-use super::wanted::Asked;
+use super::option_change::Asked;
 use crate::controller::chores::Chore;
 use crate::controller::context::Context;
 use crate::controller::session::commands::{Access, Command, Needs, Next, Progress, QueuedCommand};
@@ -20,7 +20,8 @@ pub fn attach(options: Options, continues: bool) -> Command {
 }
 
 fn go_on(parts: &mut Parts, cx: &mut Context) -> Progress {
-    let is_at_work = |parts: &Parts| parts.turn.is_some() || !parts.queue.is_empty() || parts.lifecycle.is_closing();
+    let is_at_work =
+        |parts: &Parts| parts.turns.current.is_some() || !parts.turns.queue.is_empty() || parts.lifecycle.is_closing();
     if is_at_work(parts) || !parts.durable.config.persists() {
         return respond(parts, cx);
     }

@@ -25,7 +25,7 @@ pub fn revert(params: RevertChanges) -> Result<QueuedCommand, Refusal> {
     let command = QueuedCommand::new(Needs::Files, Access::Exclusive, |parts, cx| {
         once_captured(parts, cx, |parts, _| {
             let has_writers = parts.captures.calls.iter().any(|call| call.reach.is_some());
-            if parts.running_turn().is_some() || has_writers || parts.tasks.subagents_have_work() {
+            if parts.turns.running().is_some() || has_writers || parts.tasks.tracked.subagents_have_work() {
                 return Err(busy());
             }
             if params.dry_run != Some(true) {
@@ -34,7 +34,7 @@ pub fn revert(params: RevertChanges) -> Result<QueuedCommand, Refusal> {
             serve(parts, ChangesWork::Revert(params))
         })
     });
-    Ok(command.checked_on_arrival(|parts| if parts.queue.is_empty() { Ok(()) } else { Err(busy()) }))
+    Ok(command.checked_on_arrival(|parts| if parts.turns.queue.is_empty() { Ok(()) } else { Err(busy()) }))
 }
 
 pub fn once_captured(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::wanted::{Asked, Wanted};
+use super::option_change::{Asked, OptionChange};
 use crate::claude::link::answers;
 use crate::claude::link::control::Request;
 use crate::claude::settings::change;
@@ -35,12 +35,12 @@ pub fn command(params: Configure) -> QueuedCommand {
 }
 
 pub fn apply(options: Options, asked: Asked, then: Then, parts: &mut Parts, cx: &mut Context) -> Progress {
-    let wanted = Wanted::new(&parts.durable, options.clone(), asked)?;
+    let wanted = OptionChange::new(&parts.durable, options.clone(), asked)?;
     if wanted.changed.is_empty() && asked == Asked::WhatDiffers {
         return then(parts, cx);
     }
     let review = Reconfiguration {
-        launched: parts.observed.launched_with().unwrap_or(&parts.durable).clone(),
+        launched: parts.cli.observed.launched_with.as_deref().unwrap_or(&parts.durable).clone(),
         current: parts.durable.clone(),
         wanted: wanted.state,
         given: wanted.changed,
@@ -60,7 +60,7 @@ pub fn apply(options: Options, asked: Asked, then: Then, parts: &mut Parts, cx: 
 }
 
 /// One control request of the change.
-struct Step {
+struct ControlStep {
     request: Raw,
     /// The request that takes it back.
     undo: Option<Raw>,
@@ -73,7 +73,7 @@ enum StepKind {
     ReadSettings,
 }
 
-impl Step {
+impl ControlStep {
     fn new(request: &Request, undo: Option<&Request>, kind: StepKind) -> Self {
         Self { request: json::raw(request), undo: undo.map(json::raw), kind }
     }
@@ -84,15 +84,15 @@ struct Attempt {
     asked: Asked,
     then: Then,
     reviewed: Reviewed,
-    steps: VecDeque<Step>,
+    steps: VecDeque<ControlStep>,
     /// What takes back the steps that were done, oldest first.
     undo: Vec<Raw>,
 }
 
 impl Attempt {
     /// Worked out anew at each step, since the CLI's own news changes the state meanwhile.
-    fn wanted(&self, parts: &Parts) -> Result<Wanted, Refusal> {
-        let mut wanted = Wanted::new(&parts.durable, self.options.clone(), self.asked)?;
+    fn wanted(&self, parts: &Parts) -> Result<OptionChange, Refusal> {
+        let mut wanted = OptionChange::new(&parts.durable, self.options.clone(), self.asked)?;
         wanted.is_for_next_cli |= self.reviewed.cwd.is_some();
         Ok(wanted)
     }
@@ -104,7 +104,8 @@ impl Attempt {
             return Ok(());
         }
         let (old, new, steps) = (&parts.durable, &wanted.state, &mut self.steps);
-        let mut plain = |new: Request, old: Request| steps.push_back(Step::new(&new, Some(&old), StepKind::Plain));
+        let mut plain =
+            |new: Request, old: Request| steps.push_back(ControlStep::new(&new, Some(&old), StepKind::Plain));
         if wanted.has("permission_mode") {
             let [old, new] = [old, new].map(|state| Request::SetPermissionMode { mode: state.permission_mode() });
             plain(new, old);
@@ -119,29 +120,30 @@ impl Attempt {
             change::set_effort(&mut undo, old.chosen_effort.as_deref());
         }
         let [apply, undo] = [apply, undo].map(|settings| Request::ApplyFlagSettings { settings: settings.into() });
-        steps.push_back(Step::new(&apply, Some(&undo), StepKind::ApplySettings));
-        steps.push_back(Step::new(&Request::GetSettings, None, StepKind::ReadSettings));
+        steps.push_back(ControlStep::new(&apply, Some(&undo), StepKind::ApplySettings));
+        steps.push_back(ControlStep::new(&Request::GetSettings, None, StepKind::ReadSettings));
         let (old, new) = (&old.config.options, &new.config.options);
         if wanted.has("thinking") {
             let [old, new] = [old, new].map(|options| Request::set_thinking(options.thinking.unwrap_or_default()));
-            steps.push_back(Step::new(&new, Some(&old), StepKind::Plain));
+            steps.push_back(ControlStep::new(&new, Some(&old), StepKind::Plain));
         }
         if wanted.has("mcp_servers") {
             let servers = [old, new].map(|options| options.mcp_servers.as_ref());
-            let [with_old, with_new] = servers.map(|servers| mcp::set_servers(parts.tool_servers.names(), servers));
+            let [with_old, with_new] =
+                servers.map(|servers| mcp::set_servers(parts.tools.host_servers.names(), servers));
             // The CLI removes a server that it started with only after it was sent that server in this way.
-            steps.push_back(Step::new(&with_old, None, StepKind::Plain));
-            steps.push_back(Step::new(&with_new, Some(&with_old), StepKind::Plain));
-            parts.observed.note_servers_sent();
+            steps.push_back(ControlStep::new(&with_old, None, StepKind::Plain));
+            steps.push_back(ControlStep::new(&with_new, Some(&with_old), StepKind::Plain));
+            parts.cli.observed.was_sent_servers = true;
         }
         if let Some(title) = wanted.state.title.as_deref().filter(|_| wanted.has("title")) {
-            steps.push_back(Step::new(&Request::RenameSession { title }, None, StepKind::Plain));
+            steps.push_back(ControlStep::new(&Request::RenameSession { title }, None, StepKind::Plain));
         }
         Ok(())
     }
 
     fn go_on(mut self, parts: &mut Parts, cx: &mut Context) -> Progress {
-        let Some(Step { request, undo, kind }) = self.steps.pop_front() else { return self.keep(parts, cx) };
+        let Some(ControlStep { request, undo, kind }) = self.steps.pop_front() else { return self.keep(parts, cx) };
         Next::ask(&Request::Raw(&request), move |answer, parts, cx| {
             let outcome = match (answer, kind) {
                 (Ok(answer), StepKind::ReadSettings) => self.check_settings(answer, parts),
@@ -171,7 +173,7 @@ impl Attempt {
         }
         match self.options.model {
             Some(_) => settings::note_applied(parts, Some(answer)),
-            None => settings::note_effort(parts, answer),
+            None => _ = settings::note_effort(parts, answer),
         }
         Ok(())
     }
@@ -203,7 +205,7 @@ impl Attempt {
             wanted.state.model = wanted.state.chosen_model.clone();
         }
         if ["disallowed_tools", "builtin_tools", "settings", "hooks"].iter().any(|name| wanted.has(name)) {
-            parts.cli_info.check_tool_names_again();
+            parts.cli.info.check_tool_names_again();
         }
         let (checks_servers, restarts) = (wanted.has("mcp_servers"), wanted.is_for_next_cli && parts.cli.is_up());
         let before = std::mem::replace(&mut parts.durable, wanted.state);
@@ -211,7 +213,7 @@ impl Attempt {
             cli_end::restart(parts, cx);
             return Next::await_launch(move |launched, parts, cx| match launched {
                 Ok(()) => {
-                    parts.cli_info.warn(warnings);
+                    parts.cli.info.warn(warnings);
                     then(parts, cx)
                 }
                 Err(refusal) => {
@@ -221,19 +223,19 @@ impl Attempt {
                 }
             });
         }
-        parts.cli_info.warn(warnings);
+        parts.cli.info.warn(warnings);
         if parts.cli.is_up() {
             if checks_servers {
                 mcp_watch::check(parts, cx);
             }
             if change.needs_new_cli || change.wants_new_cli {
-                parts.observed.note_outdated();
+                parts.cli.observed.is_outdated = true;
             }
         }
         then(parts, cx)
     }
 
-    fn check_replaceable(&self, wanted: &Wanted, is_busy: bool, parts: &Parts) -> Result<(), Refusal> {
+    fn check_replaceable(&self, wanted: &OptionChange, is_busy: bool, parts: &Parts) -> Result<(), Refusal> {
         let (code, cure) = match (wanted.is_for_next_cli || self.reviewed.change.needs_new_cli) && parts.cli.is_up() {
             true if !parts.durable.config.persists() => {
                 (ErrorCode::Unsupported, "with `persist: false`, start a new session")

@@ -31,7 +31,9 @@ pub fn on_files(op: Op, host: Option<Arc<HostEnvironment>>) -> Result<Command, R
     let access = if matches!(op, Op::History(_)) { Access::Shared } else { Access::Exclusive };
     let is_export = matches!(op, Op::Session(SessionOp::Export(_)));
     // An export must not pass over a turn that turns out to be unsaved.
-    let lags = move |parts: &Parts| if is_export { parts.storage.is_checking() } else { parts.awaits_stored_prompt() };
+    let lags = move |parts: &Parts| {
+        if is_export { parts.files.transcript.is_checking() } else { parts.awaits_stored_prompt() }
+    };
     let command = once_stored(access, lags, move |parts, _| {
         let is_open = is_open(parts);
         if is_export {
@@ -52,7 +54,7 @@ pub fn fork(fork_key: Key, fork: Place, before_turn: Option<Uuid>) -> Command {
             return Err(Refusal::new(ErrorCode::UnknownSession, message));
         }
         let memory = is_open.then(|| remembered::memory_of(&parts.durable));
-        let (source, may_be_empty) = (parts.durable.place(), is_open && !parts.record.has_begun());
+        let (source, may_be_empty) = (parts.durable.place(), is_open && !parts.files.record.has_begun());
         let chore = ForkChore { source, memory, may_be_empty, before_turn, fork, fork_key };
         Next::perform(Chore::Fork(Box::new(chore)), move |recalled, _, cx| {
             cx.copies.push((fork_key, Ok(recalled)));
@@ -79,14 +81,14 @@ pub(super) fn is_open(parts: &Parts) -> bool {
 
 /// Prompts that come behind an export wait for it, so only those before it count.
 fn check_nothing_waits(parts: &Parts) -> Result<(), Refusal> {
-    if parts.queue.is_empty() { Ok(()) } else { Err(busy()) }
+    if parts.turns.queue.is_empty() { Ok(()) } else { Err(busy()) }
 }
 
 fn check_exportable(parts: &Parts) -> Result<(), Refusal> {
-    if parts.turn.is_some() || parts.tasks.count_as_running() || !parts.requests.is_empty() {
+    if parts.turns.current.is_some() || parts.tasks.tracked.count_as_running() || !parts.tools.requests.is_empty() {
         return Err(busy());
     }
-    if parts.storage.has_unsaved_turn() {
+    if parts.files.transcript.has_unsaved_turn() {
         let message = "a turn did not reach the transcript, so the file would lack it; to export the rest, close the session first";
         return Err(Refusal::new(ErrorCode::SessionBusy, message));
     }

@@ -9,6 +9,7 @@ mod control;
 mod files;
 mod mcp;
 mod model;
+mod option_change;
 mod permission_mode;
 mod read;
 mod rename;
@@ -20,7 +21,6 @@ mod suggest_files;
 pub mod timeline;
 mod tools;
 mod wake;
-mod wanted;
 
 pub use self::attach::attach;
 pub use self::files::{fork, on_files};

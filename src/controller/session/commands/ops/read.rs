@@ -9,7 +9,7 @@ use crate::controller::session::cli::process::SHORT_TIMEOUT;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::mcp_watch;
-use crate::controller::session::turn::queue::Prompt;
+use crate::controller::session::turn::queue::QueuedPrompt;
 use crate::json;
 use crate::wire::input::Mode;
 use crate::wire::ops::Response;
@@ -32,27 +32,28 @@ pub fn command() -> QueuedCommand {
 }
 
 fn respond(parts: &Parts, cx: &Context) -> Progress {
-    let pending = parts.requests.iter(cx).map(|(id, open)| OpenRequest {
+    let pending = parts.tools.requests.iter(cx).map(|(id, open)| OpenRequest {
         id,
         op: open.request.op().into(),
         params: json::raw(&open.request),
     });
     Next::respond(Response::Read(SessionDetails {
         state: parts.state(),
-        offers: parts.cli_info.offers(),
+        offers: parts.cli.info.offers(),
         pending: pending.collect(),
         grants: parts.durable.grants.as_options(parts.durable.permission_mode()),
         queued_turns: parts
+            .turns
             .queue
             .prompts()
-            .filter(|(id, _)| Some(*id) != parts.pause.turn_id())
+            .filter(|(id, _)| Some(*id) != parts.turns.pause.turn_id())
             .map(|(turn_id, prompt)| queued_turn(turn_id, prompt))
             .collect(),
-        quota: parts.meters.quota().cloned(),
+        quota: parts.usage.meters.quota().cloned(),
     }))
 }
 
-fn queued_turn(turn_id: Uuid, prompt: &Prompt) -> QueuedTurn {
+fn queued_turn(turn_id: Uuid, prompt: &QueuedPrompt) -> QueuedTurn {
     let (text, attachments) = prompt::text_of(&prompt.content, MAX_QUEUED_TEXT_BYTES + 1);
     QueuedTurn {
         turn_id,

@@ -33,7 +33,7 @@ const RETRY_AFTER: Duration = Duration::from_millis(100);
 pub fn command(params: Rewind) -> QueuedCommand {
     QueuedCommand::new(Needs::Cli, Access::Exclusive, |parts, _| find_cut(params, RETRIES, parts)).checked_on_arrival(
         |parts| {
-            if parts.running_turn().is_some() || !parts.queue.is_empty() { Err(busy()) } else { Ok(()) }
+            if parts.turns.running().is_some() || !parts.turns.queue.is_empty() { Err(busy()) } else { Ok(()) }
         },
     )
 }
@@ -54,7 +54,7 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
     if with_files && !config.tracks_changes() {
         return Err(Refusal::bad_param("files", "needs a session with the option `checkpoints` or `track_changes`"));
     }
-    if parts.turn.is_some() {
+    if parts.turns.current.is_some() {
         return retry(params, retries);
     }
     let chore = Chore::FindCut { place: parts.durable.place(), before_turn: params.before_turn };
@@ -63,7 +63,7 @@ fn find_cut(params: Rewind, retries: u32, parts: &Parts) -> Progress {
             let message = "changes are taken back by whole turns, not from a steer on; name the turn that it joined";
             return Err(Refusal::new(ErrorCode::Unsupported, message));
         }
-        if with_files && parts.tasks.subagents_have_work() {
+        if with_files && parts.tasks.tracked.subagents_have_work() {
             return Err(changes::busy());
         }
         let dry_run = params.dry_run == Some(true);
@@ -89,7 +89,7 @@ struct Rewinding {
 
 impl Rewinding {
     fn check_can_restart(&self, parts: &Parts) -> Result<(), Refusal> {
-        if self.copies && (parts.turn.is_some() || !parts.tasks.are_over()) {
+        if self.copies && (parts.turns.current.is_some() || !parts.tasks.tracked.are_over()) {
             let message = "this rewind restarts the CLI, which would end its tasks; stop them, or wait for their end";
             return Err(Refusal::new(ErrorCode::SessionBusy, message));
         }

@@ -1,9 +1,9 @@
-//! The checks of `input.submit` that need no session. `flows::input` does the rest.
+//! The checks of `input.submit` that need no session. `turn/input.rs` does the rest.
 
 use crate::claude::link::prompt;
 use crate::controller::context::QueuedBytes;
 use crate::controller::session::commands::Command;
-use crate::controller::session::turn::queue::Prompt;
+use crate::controller::session::turn::queue::QueuedPrompt;
 use crate::wire::error::Refusal;
 use crate::wire::input::{Mode, Submit};
 
@@ -18,6 +18,6 @@ pub fn command(mut params: Submit, queued_bytes: &QueuedBytes) -> Result<Command
     let reservation = queued_bytes.reserve(content.get().len())?;
     Ok(Command::Submit {
         turn_id: params.turn_id,
-        prompt: Prompt { content, mode, literal, _reservation: reservation },
+        prompt: QueuedPrompt { content, mode, literal, _reservation: reservation },
     })
 }

@@ -25,12 +25,12 @@ fn ask(query: String, retries: u8) -> Progress {
     let asked = query.clone();
     Next::ask(&Request::FileSuggestions { query: &asked }, move |answer, parts, _| {
         let paths = answers::suggested_paths(answer?);
-        if paths.is_empty() && retries > 0 && !parts.observed.has_file_index() {
+        if paths.is_empty() && retries > 0 && !parts.cli.observed.has_file_index {
             return Next::wait_until(|_| false, INDEX_RETRY_GAP, move |_, _, _| ask(query, retries - 1));
         }
         // An empty query is answered without the index.
         if !query.is_empty() {
-            parts.observed.note_file_index();
+            parts.cli.observed.has_file_index = true;
         }
         Next::respond(Response::SuggestFiles(SuggestedFiles { paths }))
     })

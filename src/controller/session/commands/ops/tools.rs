@@ -25,7 +25,7 @@ pub fn command(params: SetTools) -> Result<QueuedCommand, Refusal> {
             return done();
         }
         Next::wait_until(
-            |parts| parts.tool_servers.are_all_listed(),
+            |parts| parts.tools.host_servers.are_all_listed(),
             LISTING_TIMEOUT,
             move |were_fetched, parts, cx| {
                 if !were_fetched && parts.cli.is_up() {
@@ -43,12 +43,13 @@ pub fn command(params: SetTools) -> Result<QueuedCommand, Refusal> {
 
 /// Tells the CLI that the tools changed. Returns whether it has anything to fetch.
 fn announce(parts: &mut Parts, cx: &mut Context) -> bool {
-    let Some(changes) = parts.tool_servers.change(&parts.durable.host_tools) else { return false };
+    let Some(changes) = parts.tools.host_servers.change(&parts.durable.host_tools) else { return false };
     for server in &changes.stale {
         parts.cli.tell(&mcp::tools_changed(server), cx);
     }
     if let Some(servers) = &changes.grown {
-        let external = parts.durable.config.options.mcp_servers.as_ref().filter(|_| parts.observed.was_sent_servers());
+        let external =
+            parts.durable.config.options.mcp_servers.as_ref().filter(|_| parts.cli.observed.was_sent_servers);
         parts.cli.tell(&mcp::set_servers(servers.iter().map(String::as_str), external), cx);
     }
     true

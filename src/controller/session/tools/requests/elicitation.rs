@@ -19,7 +19,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, ask: ElicitationAsk, cx: &
     let ElicitationAsk { server, message, schema, url } = ask;
     // The CLI does not say which call made the server ask, if any did.
     let prefix = mcp::full_name(&mcp::spelt_in_names(&server), "");
-    let call = parts.tool_calls.newest_named(|name| name.starts_with(&prefix));
+    let call = parts.tools.calls.newest_named(|name| name.starts_with(&prefix));
     let owner = call.map_or(Owner::Session, |call| call.owner().clone());
     let (scope, schema) = (owner.scope(parts.id), schema.map(ToOwned::to_owned));
     let request = Request::Elicitation(Elicitation { scope, server, message, schema, url });

@@ -40,5 +40,5 @@ pub fn timed_out(parts: &mut Parts, id: u64, cx: &mut Context) {
 
 fn withdraw(parts: &mut Parts, id: u64, cx: &mut Context) -> Option<HostRequest> {
     let cli_request_id = cx.host_requests.get(id)?.1.cli_request_id.clone();
-    parts.requests.withdraw(|open| open.cli_request_id == cli_request_id, CancelReason::Withdrawn, cx).pop()
+    parts.tools.requests.withdraw(|open| open.cli_request_id == cli_request_id, CancelReason::Withdrawn, cx).pop()
 }

@@ -4,7 +4,7 @@ mod asking;
 mod elicitation;
 mod hook;
 pub mod hook_clock;
-mod lookups;
+mod own_hooks;
 mod permission;
 mod tool_call;
 mod unseen_calls;
@@ -12,7 +12,7 @@ mod unseen_calls;
 use serde_json::json;
 
 pub use self::hook::answer_deferral_guard;
-pub use self::lookups::looked_up;
+pub use self::own_hooks::looked_up;
 pub use self::permission::previewed;
 use super::fallback;
 use crate::claude::link::control;
@@ -22,13 +22,13 @@ use crate::controller::host_request::HostRequestKind;
 use crate::controller::session::changes::capturing;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::timers::Timer;
-use crate::controller::session::turn::interrupt;
+use crate::controller::session::turn::interrupting;
 use crate::wire::events::{CancelReason, NoticeCode};
 use crate::wire::turn::{TurnError, TurnErrorCode};
 
 pub fn cli_asked(parts: &mut Parts, id: String, request: CliRequest, cx: &mut Context) {
     // Asking the host again could run its tool twice.
-    if parts.requests.is_held(&id) || parts.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) {
+    if parts.tools.requests.is_held(&id) || parts.tools.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) {
         return;
     }
     match request {
@@ -50,23 +50,23 @@ pub fn cli_asked(parts: &mut Parts, id: String, request: CliRequest, cx: &mut Co
 pub fn cli_asked_unreadably(parts: &mut Parts, id: Option<&str>, cx: &mut Context) {
     const MESSAGE: &str = "a request of the CLI arrived garbled; see that nothing else writes to its stdout";
     match id {
-        Some(id) if parts.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) => {}
+        Some(id) if parts.tools.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) => {}
         Some(id) => parts.cli.write(control::refusal(id, MESSAGE), cx),
         None => {
-            if let Some(turn) = parts.turn.as_mut().filter(|turn| !turn.is_interrupted()) {
+            if let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_interrupted()) {
                 turn.set_abort_error(TurnError::new(TurnErrorCode::CliFailed, MESSAGE));
-                interrupt::abort_turn(parts, false, cx);
+                interrupting::abort_turn(parts, false, cx);
             }
         }
     }
 }
 
 pub fn cli_withdrew(parts: &mut Parts, id: &str, cx: &mut Context) {
-    parts.requests.withdraw(|open| open.cli_request_id == id, CancelReason::Withdrawn, cx);
+    parts.tools.requests.withdraw(|open| open.cli_request_id == id, CancelReason::Withdrawn, cx);
 }
 
 pub fn host_answered(parts: &mut Parts, id: u64, answer: Answer, cx: &mut Context) {
-    let Some(open) = parts.requests.take(id, cx) else { return };
+    let Some(open) = parts.tools.requests.take(id, cx) else { return };
     parts.timers.stop(Timer::Hook(id));
     let result = match answer {
         Ok(result) => result,

@@ -12,7 +12,7 @@ use crate::claude::tools::patch::FileChange;
 use crate::controller::context::{Action, Context};
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::session::parts::Parts;
-use crate::controller::session::tools::grants;
+use crate::controller::session::tools::granting;
 use crate::json::{self, Fields, Raw};
 use crate::wire::params;
 use crate::wire::requests::{Behavior, Labels, PermissionRequest, PermissionResult, Request};
@@ -23,7 +23,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, mut ask: PermissionAsk, cx
         return parts.cli.write(control::answer(&cli_request_id, &allow), cx);
     }
     let owner = owner_of_call(parts, &mut ask.tool, ask.agent_id.as_deref(), cx);
-    let tool = parts.tool_calls.reference(&ask.tool, &owner);
+    let tool = parts.tools.calls.reference(&ask.tool, &owner);
     let kind = HostRequestKind::Permission { tool_name: tool.tool_name.clone() };
     let request = Request::Permission(Box::new(PermissionRequest {
         tool,
@@ -38,13 +38,13 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, mut ask: PermissionAsk, cx
         needs_person: ask.needs_person.then_some(true),
         no_always: ask.no_always.then_some(true),
     }));
-    let written_path = parts.tool_calls.written_path(&ask.tool.id);
+    let written_path = parts.tools.calls.written_path(&ask.tool.id);
     let change = written_path.and_then(|path| FileChange::of_call(&ask.tool.name, ask.tool.input, path));
     let open = HostRequest { request, kind, owner, tool_id: Some(ask.tool.id), cli_request_id };
     match change {
         Some(change) => {
             cx.act(parts.key, Action::Preview { cli_request_id: open.cli_request_id.clone(), change });
-            parts.requests.hold(open);
+            parts.tools.requests.hold(open);
         }
         None => ask_host(parts, open, cx),
     }
@@ -52,7 +52,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, mut ask: PermissionAsk, cx
 
 /// Asks the host now, unless the request has ended while its file was read.
 pub fn previewed(parts: &mut Parts, cli_request_id: &str, patch: Option<String>, cx: &mut Context) {
-    let Some(mut open) = parts.requests.take_held(cli_request_id) else { return };
+    let Some(mut open) = parts.tools.requests.take_held(cli_request_id) else { return };
     if let Request::Permission(request) = &mut open.request {
         request.patch = patch;
     }
@@ -68,7 +68,7 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     let result: PermissionResult = params::read_result(result)?;
     let interrupt = result.interrupt == Some(true);
     if result.behavior == Behavior::Deny {
-        parts.tool_calls.mark_denied(&asked.tool.tool_id);
+        parts.tools.calls.mark_denied(&asked.tool.tool_id);
         let message = result.message.filter(|message| !message.trim().is_empty());
         let message = message.unwrap_or_else(|| format!("{} was refused", asked.tool.tool_name));
         return Ok(control::answer(&open.cli_request_id, &Decision::Deny { message: &message, interrupt }));
@@ -78,8 +78,8 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     }
     let updated_input = updated_input(&result, &asked.input)?;
     let mut updated_permissions = result.updated_permissions.unwrap_or_default();
-    grants::take_in(parts, &mut updated_permissions)?;
-    parts.tool_calls.mark_allowed(&asked.tool.tool_id);
+    granting::take_in(parts, &mut updated_permissions)?;
+    parts.tools.calls.mark_allowed(&asked.tool.tool_id);
     let allow = Decision::Allow { updated_input: updated_input.as_deref(), updated_permissions };
     Ok(control::answer(&open.cli_request_id, &allow))
 }

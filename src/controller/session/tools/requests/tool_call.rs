@@ -18,7 +18,7 @@ pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, mess
     match message {
         Message::Routine(reply) => parts.cli.write(mcp::answer(&cli_request_id, &reply), cx),
         Message::List { id } => {
-            let listing = parts.tool_servers.list(server, &id, tools);
+            let listing = parts.tools.host_servers.list(server, &id, tools);
             parts.cli.write(mcp::answer(&cli_request_id, &listing), cx);
         }
         Message::Cancelled { id } => {
@@ -27,7 +27,7 @@ pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, mess
                 HostRequestKind::ToolCall { server: called, rpc_id } => *called == server && *rpc_id == id,
                 _ => false,
             };
-            parts.requests.withdraw(is_cancelled, CancelReason::Withdrawn, cx);
+            parts.tools.requests.withdraw(is_cancelled, CancelReason::Withdrawn, cx);
         }
         // The model can still call a tool that `tools.set` removed.
         Message::Call { id, name, .. } if !parts.lifecycle.is_ready() || !tools.has(&server, &name) => {
@@ -36,7 +36,7 @@ pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, mess
         Message::Call { id, name, arguments, tool_id } => {
             let mut call = ToolUse { id: tool_id, name: mcp::full_name(&server, &name), input: arguments };
             let owner = owner_of_call(parts, &mut call, None, cx);
-            let tool = parts.tool_calls.reference(&call, &owner);
+            let tool = parts.tools.calls.reference(&call, &owner);
             let request = Request::ToolCall(ToolCall { tool, arguments: arguments.to_owned(), redelivered: None });
             let kind = HostRequestKind::ToolCall { server, rpc_id: id };
             ask_host(parts, HostRequest { request, kind, owner, tool_id: Some(call.id), cli_request_id }, cx);

@@ -7,11 +7,11 @@ use crate::claude::settings::hooks;
 use crate::claude::tools::touched_files;
 use crate::controller::chores::{Chore, ChoreId, Product};
 use crate::controller::context::Context;
-use crate::controller::session::cli::lookups::Lookup;
+use crate::controller::session::cli::waiting_hooks::WaitingHook;
 use crate::controller::session::parts::Parts;
 
 pub fn answer(parts: &mut Parts, cli_request_id: String, callback: &HookCallback, cx: &mut Context) {
-    let lookup = Lookup {
+    let lookup = WaitingHook {
         cli_request_id,
         event: callback.input.string("hook_event_name"),
         agent_id: callback.agent_id.clone(),
@@ -26,22 +26,22 @@ pub fn answer(parts: &mut Parts, cli_request_id: String, callback: &HookCallback
         is_needed.then(|| Chore::FindInstructions { state: Box::new(parts.durable.clone()), paths })
     };
     match chore {
-        Some(chore) => parts.observed.lookups.begin(cx.begin_chore(parts.key, chore), lookup),
+        Some(chore) => parts.cli.observed.hooks.begin(cx.begin_chore(parts.key, chore), lookup),
         None => finish(parts, &lookup, cx),
     }
 }
 
 pub fn looked_up(parts: &mut Parts, chore: ChoreId, product: Option<Product>, cx: &mut Context) {
-    let Some(lookup) = parts.observed.lookups.end(chore) else { return };
+    let Some(lookup) = parts.cli.observed.hooks.end(chore) else { return };
     match product {
-        Some(Product::Layout(layout)) => parts.tool_calls.note_layout(&lookup.tool_id, *layout),
-        Some(Product::Instructions(files)) => parts.observed.lookups.add_instructions(&lookup.agent_id, *files),
+        Some(Product::Layout(layout)) => parts.tools.calls.note_layout(&lookup.tool_id, *layout),
+        Some(Product::Instructions(files)) => parts.cli.observed.hooks.add_instructions(&lookup.agent_id, *files),
         _ => {}
     }
     finish(parts, &lookup, cx);
 }
 
-fn finish(parts: &mut Parts, lookup: &Lookup, cx: &mut Context) {
-    let context = parts.observed.lookups.take_instructions(&lookup.agent_id);
+fn finish(parts: &mut Parts, lookup: &WaitingHook, cx: &mut Context) {
+    let context = parts.cli.observed.hooks.take_instructions(&lookup.agent_id);
     parts.cli.write(control::answer(&lookup.cli_request_id, &hooks::with_context(&lookup.event, context)), cx);
 }

@@ -12,7 +12,7 @@ const MAX_CONTEXT_BYTES: usize = 9900;
 /// The main conversation is `None`.
 type AgentId = Option<String>;
 
-pub struct Lookup {
+pub struct WaitingHook {
     pub cli_request_id: String,
     pub event: String,
     pub agent_id: AgentId,
@@ -26,13 +26,13 @@ struct Instructed {
 }
 
 #[derive(Default)]
-pub struct Lookups {
-    waiting: Vec<(ChoreId, Lookup)>,
+pub struct WaitingHooks {
+    waiting: Vec<(ChoreId, WaitingHook)>,
     agents: HashMap<AgentId, Instructed>,
 }
 
-impl Lookups {
-    pub fn begin(&mut self, chore: ChoreId, lookup: Lookup) {
+impl WaitingHooks {
+    pub fn begin(&mut self, chore: ChoreId, lookup: WaitingHook) {
         self.waiting.push((chore, lookup));
     }
 
@@ -40,7 +40,7 @@ impl Lookups {
         self.waiting.iter().any(|(id, _)| *id == chore)
     }
 
-    pub fn end(&mut self, chore: ChoreId) -> Option<Lookup> {
+    pub fn end(&mut self, chore: ChoreId) -> Option<WaitingHook> {
         self.waiting.extract_if(.., |(id, _)| *id == chore).next().map(|(_, lookup)| lookup)
     }
 

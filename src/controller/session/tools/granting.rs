@@ -39,7 +39,7 @@ pub fn take_in(parts: &mut Parts, updates: &mut Vec<Map<String, Value>>) -> Resu
     }
     override_removed_rules(parts, &state, updates, &mut warnings);
     parts.durable = state;
-    parts.cli_info.warn(warnings);
+    parts.cli.info.warn(warnings);
     Ok(())
 }
 
@@ -110,7 +110,7 @@ fn override_removed_rules(
     updates: &mut Vec<Map<String, Value>>,
     warnings: &mut Vec<Warning>,
 ) {
-    let (before, Some(launched)) = (&parts.durable, parts.observed.launched_with()) else { return };
+    let (before, Some(launched)) = (&parts.durable, parts.cli.observed.launched_with.as_deref()) else { return };
     let kept_by_cli = |behavior: &str| -> Vec<String> {
         let removed = rules_of(before, behavior).filter(|rule| !has_rule(after, behavior, rule));
         let was_argument = |rule: &str| rule_text::fits_argument(rule) && Arc::ptr_eq(&launched.config, &before.config);
@@ -123,12 +123,12 @@ fn override_removed_rules(
     let (allowed, restricted) = (kept_by_cli(ALLOW), [DENY, ASK].map(kept_by_cli).concat());
     let is_allowed_again = |rule: &&String| !has_rule(before, ALLOW, rule) && !has_rule(after, ASK, rule);
     let allowed_again: Vec<_> = rules_of(after, ALLOW).filter(is_allowed_again).cloned().collect();
-    if parts.observed.is_outdated() && !allowed_again.is_empty() {
+    if parts.cli.observed.is_outdated && !allowed_again.is_empty() {
         updates.push(rules::asking_update(&allowed_again, false));
     }
     if !allowed.is_empty() {
         updates.push(rules::asking_update(&allowed, true));
-        parts.observed.note_outdated();
+        parts.cli.observed.is_outdated = true;
     }
     if !restricted.is_empty() {
         let message = "a removed deny or ask rule holds until no turn or task runs, since only a new CLI can drop it";
@@ -137,7 +137,7 @@ fn override_removed_rules(
             message: message.into(),
             data: json!({ "rules": restricted.len() }),
         });
-        parts.observed.note_outdated();
+        parts.cli.observed.is_outdated = true;
     }
 }
 

@@ -11,7 +11,7 @@ pub enum Sought {
 }
 
 #[derive(Default)]
-pub struct Storage {
+pub struct TranscriptChecks {
     /// The uuid of the model's newest message, until it is looked for.
     newest_reply: Option<String>,
     /// Each with its turn.
@@ -21,7 +21,7 @@ pub struct Storage {
     has_unsaved_turn: bool,
 }
 
-impl Storage {
+impl TranscriptChecks {
     /// A new CLI knows only what is stored.
     pub fn note_launch(&mut self) {
         (self.newest_reply, self.has_unsaved_turn) = (None, false);

@@ -41,7 +41,7 @@ pub enum Asked {
     WhatDiffers,
 }
 
-pub struct Wanted {
+pub struct OptionChange {
     pub state: DurableState,
     /// The names of the options.
     pub changed: Vec<&'static str>,
@@ -50,7 +50,7 @@ pub struct Wanted {
     pub warnings: Vec<Warning>,
 }
 
-impl Wanted {
+impl OptionChange {
     pub fn new(current: &DurableState, given: Options, asked: Asked) -> Result<Self, Refusal> {
         let (mut state, mut warnings) = (current.clone(), Vec::new());
         let (mut config, tools) = current.config.changed(given.clone(), &mut warnings)?;

@@ -5,15 +5,15 @@ pub const PARAGRAPH: &str = "\n\n";
 /// What goes between a text that ran out of room and its rest, which may begin inside a word.
 pub const NOTHING: &str = "";
 
-struct Piece {
+struct AnswerPart {
     message_id: String,
     separator: &'static str,
     text: String,
 }
 
 #[derive(Default)]
-pub struct Answer {
-    pieces: Vec<Piece>,
+pub struct AnswerText {
+    pieces: Vec<AnswerPart>,
     /// The reply that the last piece came from.
     reply: String,
     /// No tool was called since the last piece.
@@ -23,7 +23,7 @@ pub struct Answer {
     spans_replies: bool,
 }
 
-impl Answer {
+impl AnswerText {
     pub fn push(&mut self, reply: &str, message_id: &str, text: &str) {
         let continuation = self.continuation.take();
         if continuation.is_some() {
@@ -33,7 +33,7 @@ impl Answer {
         }
         (self.reply, self.can_continue) = (reply.into(), true);
         let separator = continuation.unwrap_or(PARAGRAPH);
-        self.pieces.push(Piece { message_id: message_id.into(), separator, text: text.into() });
+        self.pieces.push(AnswerPart { message_id: message_id.into(), separator, text: text.into() });
     }
 
     /// The reply broke off, and the CLI asks the model for the rest.

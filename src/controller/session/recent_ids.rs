@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 const REMEMBERED: usize = 64;
 
 #[derive(Default)]
-pub struct Recent(VecDeque<String>);
+pub struct RecentIds(VecDeque<String>);
 
-impl Recent {
+impl RecentIds {
     pub fn contains(&self, id: &str) -> bool {
         self.0.iter().any(|recent| recent == id)
     }

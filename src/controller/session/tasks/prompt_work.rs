@@ -8,7 +8,7 @@ use crate::controller::durable::rounded_usd;
 use crate::wire::turn::{Origin, TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage, WorkCompleted};
 
 /// A background task has ended, and the model has yet to hear of that.
-struct Report {
+struct DueReport {
     task_id: String,
     /// The prompt whose work launched the task.
     prompt: Uuid,
@@ -16,7 +16,7 @@ struct Report {
     is_awaited: bool,
 }
 
-struct Work {
+struct PromptWork {
     prompt: Uuid,
     /// The steers that joined one of its turns.
     steers: Vec<Uuid>,
@@ -27,18 +27,18 @@ struct Work {
 }
 
 #[derive(Default)]
-pub struct Works {
-    open: Vec<Work>,
+pub struct PromptWorks {
+    open: Vec<PromptWork>,
     /// The prompt behind each turn that no host began. `None` for a peer's turn or a scheduled one.
     causes: HashMap<Uuid, Option<Uuid>>,
-    reports: Vec<Report>,
+    reports: Vec<DueReport>,
     /// The tasks that the CLI has said it is reporting now.
     named: Vec<String>,
     /// The running turn, and the prompts that it works for.
     current: Option<(Uuid, Vec<Uuid>)>,
 }
 
-impl Works {
+impl PromptWorks {
     fn prompt_of(&self, turn: Uuid) -> Option<Uuid> {
         self.causes.get(&turn).copied().unwrap_or(Some(turn))
     }
@@ -47,9 +47,9 @@ impl Works {
         self.causes.get(&turn).copied().flatten()
     }
 
-    fn work_mut(&mut self, prompt: Uuid) -> &mut Work {
+    fn work_mut(&mut self, prompt: Uuid) -> &mut PromptWork {
         let position = self.open.iter().position(|work| work.prompt == prompt).unwrap_or_else(|| {
-            self.open.push(Work { prompt, steers: Vec::new(), ends: Vec::new(), cut: None });
+            self.open.push(PromptWork { prompt, steers: Vec::new(), ends: Vec::new(), cut: None });
             self.open.len() - 1
         });
         &mut self.open[position]
@@ -57,7 +57,7 @@ impl Works {
 
     pub fn note_task_end(&mut self, task_id: &str, launched_in: Option<Uuid>, is_awaited: bool) {
         if let Some(prompt) = launched_in.and_then(|turn| self.prompt_of(turn)) {
-            self.reports.push(Report { task_id: task_id.into(), prompt, is_awaited });
+            self.reports.push(DueReport { task_id: task_id.into(), prompt, is_awaited });
         }
     }
 
@@ -131,20 +131,16 @@ impl Works {
         self.open.iter().filter(|work| !work.ends.is_empty()).map(|work| work.prompt)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.open.is_empty()
-    }
-
     /// The results of the work that is done now.
     pub fn take_done(&mut self, session_id: Uuid, agents: &[Uuid]) -> Vec<WorkCompleted> {
         let runs = |prompt| self.current.as_ref().is_some_and(|(_, prompts)| prompts.contains(&prompt));
-        let is_done = |work: &Work| !runs(work.prompt) && !self.waits_for_tasks(work.prompt, agents);
+        let is_done = |work: &PromptWork| !runs(work.prompt) && !self.waits_for_tasks(work.prompt, agents);
         let done: Vec<_> = self.open.iter().filter(|work| is_done(work)).map(|work| work.prompt).collect();
         self.open.extract_if(.., |work| done.contains(&work.prompt)).flat_map(|it| it.results(session_id)).collect()
     }
 }
 
-impl Work {
+impl PromptWork {
     /// The last answer, the last output, the first failure and the sums: for the prompt, and then for each steer.
     fn results(self, session_id: Uuid) -> Vec<WorkCompleted> {
         let ends = || self.ends.iter().map(|(end, _)| end);

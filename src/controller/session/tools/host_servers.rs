@@ -9,7 +9,7 @@ use crate::controller::config::HostTools;
 use crate::json::Raw;
 
 #[derive(Default)]
-pub struct ToolServers {
+pub struct HostServers {
     registered: BTreeSet<String>,
     /// Those whose current tools the CLI has fetched.
     listed: BTreeSet<String>,
@@ -24,7 +24,7 @@ pub struct ServerChanges {
     pub grown: Option<BTreeSet<String>>,
 }
 
-impl ToolServers {
+impl HostServers {
     /// For a new CLI, which is told of them in `initialize`.
     pub fn new(tools: &HostTools) -> Self {
         Self { registered: tools.servers(), ..Self::default() }

@@ -79,7 +79,7 @@ pub struct ShellTask<'a> {
 }
 
 #[derive(Default)]
-pub struct Tasks {
+pub struct TrackedTasks {
     session_id: Uuid,
     tracked: Vec<Tracked>,
     /// The turn of each call that launched a subagent. Its frames can come long after.
@@ -93,7 +93,7 @@ pub struct Tasks {
     blocked_follow_up: bool,
 }
 
-impl Tasks {
+impl TrackedTasks {
     pub fn new(session_id: Uuid) -> Self {
         Self { session_id, ..Self::default() }
     }
