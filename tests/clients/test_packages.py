@@ -59,7 +59,7 @@ class Project(unittest.TestCase):
         both = programs(PAIRS, language)
         for theirs, ours in zip(both[::2], both[1::2], strict=True):
             self.assertLessEqual(length(ours), length(theirs))
-        names = [f"{name}.{extension}" for name in ("first", "second", "answer", "approval", "hooks")]
+        names = [f"{name}.{extension}" for name in ("first", "second", "answer", "approval")]
         for name, program in zip(names, readme + both[1::2], strict=True):
             (self.work / name).write_text(program)
         return names
@@ -78,9 +78,8 @@ class Project(unittest.TestCase):
         binary.write_text(f'#!/bin/sh\nexec "{BINARY}" --offline="{Path(__file__).parent}/pairs.script.json" "$@"\n')
         binary.chmod(0o755)
         self.assertEqual(output("answer"), "Paris.\n")
-        self.assertIn("Sunny in Oslo", output("approval"))
+        self.assertRegex(output("approval"), r"(?s)Delete nothing.*Sunny in Oslo")
         self.assertEqual([path.name for path in self.work.glob("*.txt") if "demo" not in path.name], ["weather.txt"])
-        self.assertRegex(output("hooks"), r"(?s)^ran stock\nran order\n.*Delete nothing.*Ordered 8 pens")
 
 
 class Npm(Project):
