@@ -19,9 +19,9 @@ use tokio::process::{ChildStderr, ChildStdout};
 
 pub use self::output::output;
 #[cfg(unix)]
-pub use self::unix::{Stdin, Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
+pub use self::unix::{PassingFolder, Stdin, Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
 #[cfg(windows)]
-pub use self::windows::{Stdin, Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
+pub use self::windows::{PassingFolder, Stdin, Tree, raise_descriptor_limit, reset_signals, run_guard_if_asked};
 use crate::process::environment::Environment;
 
 pub struct Launch {

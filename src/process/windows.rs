@@ -26,6 +26,21 @@ pub fn run_guard_if_asked() -> Option<ExitCode> {
     None
 }
 
+/// A temporary folder. Nothing outlives a killed sidecar here, so then it stays.
+pub struct PassingFolder(tempfile::TempDir);
+
+impl PassingFolder {
+    pub async fn new() -> io::Result<Self> {
+        tempfile::TempDir::with_prefix("claude-sidecar-").map(Self)
+    }
+
+    pub fn path(&self) -> &std::path::Path {
+        self.0.path()
+    }
+
+    pub async fn remove(self) {}
+}
+
 /// Windows has no signal mask.
 pub fn reset_signals() {}
 

@@ -50,6 +50,7 @@ use crate::controller::context::{Action, Caller, Key, Report};
 use crate::controller::durable::Place;
 use crate::controller::{Controller, Input, Policy};
 use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
+use crate::process::PassingFolder;
 use crate::recording::Recorder;
 use crate::store::SessionLock;
 use crate::store::record::Note;
@@ -94,7 +95,7 @@ struct Holdings {
     /// Held until all of them are gone.
     open_mark: Option<SessionLock>,
     record: Option<RecordTarget>,
-    unsaved_copy: Option<tempfile::TempDir>,
+    unsaved_copy: Option<PassingFolder>,
 }
 
 impl Runtime {
@@ -304,7 +305,10 @@ impl Runtime {
     async fn release(self: Rc<Self>, key: Key, holdings: Holdings, discards: Option<Place>) {
         holdings.release.cancel();
         holdings.tasks.join_all().await;
-        drop((holdings.open_mark, holdings.unsaved_copy));
+        drop(holdings.open_mark);
+        if let Some(folder) = holdings.unsaved_copy {
+            folder.remove().await;
+        }
         if let Some(place) = discards.filter(|place| place.config.persists()) {
             let launcher = self.launcher.clone();
             // A fork with no conversation has nothing stored.

@@ -1,8 +1,7 @@
 //! What a session needs from the store before it has a CLI: its record, a fork's copy, and the checks of a launch.
 
+use std::path::Path;
 use std::rc::Rc;
-
-use tempfile::TempDir;
 
 use super::Runtime;
 use super::blocking::blocking;
@@ -12,6 +11,7 @@ use super::resolve::directory;
 use crate::controller::chores::{ForkChore, Recalled};
 use crate::controller::context::{Key, Plan, Report};
 use crate::controller::durable::Place;
+use crate::process::PassingFolder;
 use crate::process::environment::Environment;
 use crate::store::record::{Depth, SessionRecord};
 use crate::store::{Fork, Store};
@@ -26,7 +26,14 @@ impl Runtime {
     pub(super) async fn fork(&self, chore: ForkChore) -> Result<Recalled, Refusal> {
         let (key, launcher) = (chore.fork_key, self.launcher.clone());
         let _lock = self.lock_session(key, chore.fork.clone()).await?;
-        let (recalled, unsaved) = blocking(move || fork(&launcher.environment_of(&chore.fork)?, chore)).await?;
+        let no_folder = |error| Refusal::new(ErrorCode::Internal, format!("can't copy the session: {error}"));
+        let unsaved =
+            if chore.fork.config.persists() { None } else { Some(PassingFolder::new().await.map_err(no_folder)?) };
+        let (recalled, unsaved) = blocking(move || {
+            let unsaved_in = unsaved.as_ref().map(PassingFolder::path);
+            Ok((fork(&launcher.environment_of(&chore.fork)?, chore, unsaved_in)?, unsaved))
+        })
+        .await?;
         self.with_holdings(key, |holdings| holdings.unsaved_copy = unsaved);
         Ok(recalled)
     }
@@ -35,7 +42,8 @@ impl Runtime {
     pub(super) async fn look_up(self: Rc<Self>, key: Key, mut plan: Box<Plan>) {
         let (_place, launcher) = (self.chores.openings.acquire().await, self.launcher.clone());
         if self.holdings.borrow().contains_key(&key) {
-            let entered = super::worktrees::enter(&launcher, &mut plan).await;
+            // Boxed, so that the sessions that wait for their place don't each hold its state.
+            let entered = Box::pin(super::worktrees::enter(&launcher, &mut plan)).await;
             let found =
                 blocking(move || entered.and_then(|()| launcher.look_up(&plan))).await.map(|(found, record)| {
                     self.with_holdings(key, |holdings| holdings.record = Some(record));
@@ -53,9 +61,9 @@ fn recall(env: &Environment, place: &Place, wants_unfinished: bool) -> Result<Re
         let message = format!("{id} has just become a transcript of the session {owner}; ask again");
         return Err(Refusal::new(ErrorCode::UnknownSession, message));
     }
-    // This comes first, since a dying CLI may have yet to write the transcript.
-    check_not_live(env, &[store.session(id, cwd, Depth::Places).record.current()])?;
     let session = store.session(id, cwd, Depth::Whole);
+    // This comes first, since a dying CLI may have yet to write the transcript.
+    check_not_live(env, &[session.record.current()])?;
     if !session.is_stored()? {
         return Ok(Recalled::default());
     }
@@ -80,8 +88,8 @@ fn recall(env: &Environment, place: &Place, wants_unfinished: bool) -> Result<Re
     Ok(recalled)
 }
 
-/// Also gives the folder that holds the copy, if the fork is not to be stored.
-fn fork(env: &Environment, chore: ForkChore) -> Result<(Recalled, Option<TempDir>), Refusal> {
+/// `unsaved_in` gets the copy, if the fork is not to be stored.
+fn fork(env: &Environment, chore: ForkChore, unsaved_in: Option<&Path>) -> Result<Recalled, Refusal> {
     let ForkChore { source: place, fork: Place { id, config, .. }, before_turn, .. } = &chore;
     let store = Store::new(env);
     if store.resolve(id.0) != *id || store.session(*id, None, Depth::Places).is_stored()? {
@@ -99,15 +107,10 @@ fn fork(env: &Environment, chore: ForkChore) -> Result<(Recalled, Option<TempDir
     source.record = readable(source.record)?;
     let may_lack_restrictions = chore.memory.is_none() && source.record.may_lack_restrictions;
     let memory = chore.memory.clone().unwrap_or_else(|| source.record.memory.clone());
-    let unsaved = (!config.persists()).then(|| TempDir::with_prefix("claude-sidecar-fork-")).transpose();
-    let unsaved =
-        unsaved.map_err(|error| Refusal::new(ErrorCode::Internal, format!("can't copy the session: {error}")))?;
-    let (restrictions, unsaved_in) = (&memory.restrictions, unsaved.as_ref().map(TempDir::path));
+    let restrictions = &memory.restrictions;
     let copy = source.fork(&Fork { id: *id, before_turn: *before_turn, cwd: &cwd, restrictions, unsaved_in })?;
-    let (is_stored, unsaved_copy) = (copy.is_some(), copy.filter(|_| unsaved.is_some()));
-    let recalled =
-        Recalled { is_stored, cwd: Some(cwd), memory, may_lack_restrictions, unsaved_copy, ..Recalled::default() };
-    Ok((recalled, unsaved))
+    let (is_stored, unsaved_copy) = (copy.is_some(), copy.filter(|_| unsaved_in.is_some()));
+    Ok(Recalled { is_stored, cwd: Some(cwd), memory, may_lack_restrictions, unsaved_copy, ..Recalled::default() })
 }
 
 /// A newer record may hold restrictions that this release would not apply.

@@ -1,8 +1,9 @@
 //! Stores a conversation up to a point as a new transcript, with the files that it names.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tempfile::NamedTempFile;
@@ -10,6 +11,7 @@ use tempfile::NamedTempFile;
 use super::disk::{self, if_present};
 use super::error::StoreError;
 use super::files::SessionFiles;
+use super::named_files;
 use super::transcript::branch::TranscriptView;
 use super::transcript::cut::CutPoint;
 use super::transcript::lines::LineReader;
@@ -31,6 +33,8 @@ pub struct SessionCopy<'a> {
     pub point: &'a CutPoint,
     pub target: &'a SessionFiles,
     pub purpose: Purpose,
+    /// A fork before a turn. It may go to someone who is not to read what came later.
+    pub hides_later_turns: bool,
     /// The session's title and tag as they are now, and not as they were at the point.
     pub labels: &'a Outline,
 }
@@ -47,8 +51,9 @@ impl SessionCopy<'_> {
         let mut transcript = NamedTempFile::new_in(disk::create_parent(&target.transcript)?)?;
         self.write_transcript(&rewriter, cwd, transcript.as_file_mut())?;
         finish(&TranscriptView { id: target.id, path: transcript.path().into(), from: None })?;
-        let stored =
-            self.copy_side_files(&rewriter).and_then(|()| Ok(transcript.persist_noclobber(&target.transcript)?));
+        let stored = self
+            .copy_side_files(&rewriter, transcript.path())
+            .and_then(|()| Ok(transcript.persist_noclobber(&target.transcript)?));
         if stored.is_err() && !target.transcript.exists() {
             self.remove();
         }
@@ -68,6 +73,7 @@ impl SessionCopy<'_> {
         let Self { source, target, .. } = *self;
         let mut rewriter = Rewriter::default();
         (rewriter.plan_name, rewriter.old_plan_name) = (target.plan_name.clone(), source.plan_name.clone());
+        rewriter.drops_logs = self.hides_later_turns;
         rewriter.replace_member("sessionId", &source.id.to_string(), &target.id.to_string());
         if let Some((old, new)) = source.plan_name.as_ref().zip(target.plan_name.as_ref()) {
             rewriter.replace_member("slug", old, new);
@@ -100,15 +106,19 @@ impl SessionCopy<'_> {
         file.flush()
     }
 
-    fn copy_side_files(&self, rewriter: &Rewriter) -> io::Result<()> {
+    /// `copied` is the new transcript.
+    fn copy_side_files(&self, rewriter: &Rewriter, copied: &Path) -> io::Result<()> {
         let Self { source, target, .. } = *self;
-        copy_folder(&source.folder.join("subagents"), &target.folder.join("subagents"), Some(rewriter))?;
-        copy_folder(&source.folder.join("tool-results"), &target.folder.join("tool-results"), None)?;
+        let [subagents, results] = ["subagents", "tool-results"].map(|name| source.folder.join(name));
+        let reached = || named_files::reached_from(copied, &[&subagents, &results, &source.file_history]);
+        let only = self.hides_later_turns.then(reached).transpose()?;
+        copy_folder(&subagents, &target.folder.join("subagents"), only.as_ref(), Some(rewriter))?;
+        copy_folder(&results, &target.folder.join("tool-results"), only.as_ref(), None)?;
         if self.purpose != Purpose::UnsavedFork {
-            copy_folder(&source.file_history, &target.file_history, None)?;
+            copy_folder(&source.file_history, &target.file_history, only.as_ref(), None)?;
         }
         if self.purpose == Purpose::Rewind {
-            copy_folder(&source.tasks, &target.tasks, None)?;
+            copy_folder(&source.tasks, &target.tasks, None, None)?;
             if let Some((from, to)) = source.plan().zip(target.plan()) {
                 if_present(fs::copy(from, to))?;
             }
@@ -119,8 +129,14 @@ impl SessionCopy<'_> {
 
 /// Transcripts go through the `rewriter`. The times are kept, because the CLI takes a file that is older than its saved
 /// copy for unchanged.
-fn copy_folder(source: &Path, target: &Path, rewriter: Option<&Rewriter>) -> io::Result<()> {
-    for name in disk::files_under(source)? {
+fn copy_folder(
+    source: &Path,
+    target: &Path,
+    only: Option<&HashSet<PathBuf>>,
+    rewriter: Option<&Rewriter>,
+) -> io::Result<()> {
+    let is_wanted = |name: &PathBuf| only.is_none_or(|only| only.contains(&source.join(name)));
+    for name in disk::files_under(source)?.into_iter().filter(is_wanted) {
         let Some(mut from) = if_present(File::open(source.join(&name)))? else { continue };
         let (mut to, metadata) = (disk::create_file(&target.join(&name))?, from.metadata()?);
         match rewriter.filter(|_| name.extension().is_some_and(|ending| ending == "jsonl")) {

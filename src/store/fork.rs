@@ -7,7 +7,6 @@ use uuid::Uuid;
 
 use super::changes;
 use super::copy::{Purpose, SessionCopy};
-use super::disk::if_present;
 use super::error::AtPath;
 use super::files::{SessionFiles, own_plan_name};
 use super::id::{SessionId, TranscriptId};
@@ -19,6 +18,7 @@ use super::transcript::branch::TranscriptView;
 use super::transcript::cut::{self, CutPoint};
 use super::transcript::mend;
 use crate::wire::error::Refusal;
+use crate::wire::timeline::Item;
 
 pub struct Fork<'a> {
     pub id: SessionId,
@@ -40,38 +40,49 @@ impl SessionStore {
         let folder = fork.unsaved_in.map_or_else(|| projects.folder_of(fork.cwd), PathBuf::from);
         let target = self.files_of_copy(&source, id, folder.join(paths::file_name(id)));
         let purpose = if fork.unsaved_in.is_some() { Purpose::UnsavedFork } else { Purpose::Fork };
-        let labels = self.outline()?;
-        let copy = SessionCopy { source: &source, point: &point, target: &target, purpose, labels: &labels };
+        let (labels, hides_later_turns) = (self.outline()?, fork.before_turn.is_some());
+        let copy = SessionCopy {
+            source: &source,
+            point: &point,
+            target: &target,
+            purpose,
+            hides_later_turns,
+            labels: &labels,
+        };
         let record = self.store.record_folder(fork.id);
         // The record comes first, so that the conversation is never there without its restrictions.
         if purpose == Purpose::Fork {
+            let later_turns = self.turns_from(removed_turns);
+            let later_items = fork.before_turn.map(|turn| self.items_from(turn)).transpose()?;
+            let later_items: HashSet<_> = later_items.into_iter().flatten().collect();
             let mut notes = vec![Note::Restrictions(Box::new(fork.restrictions.clone()))];
-            let kept = self.record.turns.iter().filter(|turn| !removed_turns.contains(&turn.id));
+            let kept = self.record.turns.iter().filter(|turn| !later_turns.contains(&turn.id));
             let ends = kept.filter_map(|turn| turn.end.clone().filter(|_| turn.origin.is_some() && !turn.is_open()));
             notes.extend(ends.map(|end| Note::Entry(RecordEntry::Ended(end))));
             record.remove().and_then(|()| record.write(fork.cwd, notes)).at(&record.path)?;
-            // The marks of the turns behind the cut show nothing without their transcript.
-            if if_present(std::fs::copy(self.folder().marks_file(), record.marks_file())).at(&record.path)?.is_some() {
-                // A line of another life, since what still runs in the source has ended for the fork.
-                marks::append(&record.marks_file(), Default::default()).at(&record.path)?;
-            }
+            let keeps = |item: &Item| {
+                let turn = item.turn_id.as_ref().and_then(|id| id.parse().ok());
+                !later_items.contains(&item.id) && turn.is_none_or(|turn| !later_turns.contains(&turn))
+            };
+            let marked =
+                marks::copy(&self.folder().marks_file(), &record.marks_file(), hides_later_turns.then_some(keeps));
             let [from, to] = [&self.folder(), &record].map(changes::folder);
-            let copied = crate::changes::copy_store(&from, &to, self.turns_from(Vec::from_iter(removed_turns)));
-            copied.at(&to).inspect_err(|_| _ = record.remove())?;
+            let copied = marked.and_then(|()| crate::changes::copy_store(&from, &to, later_turns));
+            copied.at(&record.path).inspect_err(|_| _ = record.remove())?;
         }
         let stored = copy.store(Some(fork.cwd), mend::give_up_deferred_call).at(&target.transcript);
         stored.inspect_err(|_| _ = record.remove()).map(|()| Some(target.transcript))
     }
 
     /// Also gives the turns that lie behind the point.
-    fn fork_point(&self, before_turn: Option<Uuid>) -> Result<(Option<CutPoint>, HashSet<Uuid>), Refusal> {
+    fn fork_point(&self, before_turn: Option<Uuid>) -> Result<(Option<CutPoint>, Vec<Uuid>), Refusal> {
         let Some(turn) = before_turn else {
             let whole = |view: TranscriptView| cut::whole(&view).at(&view.path);
-            return Ok((self.view()?.map(whole).transpose()?, HashSet::new()));
+            return Ok((self.view()?.map(whole).transpose()?, Vec::new()));
         };
         for view in self.transcripts()? {
             if let Some(cut) = cut::before(&view, turn).at(&view.path)? {
-                return Ok((Some(cut.kept), cut.removed_turns.into_iter().collect()));
+                return Ok((Some(cut.kept), cut.removed_turns));
             }
         }
         Err(self.unknown_turn(turn))
@@ -82,7 +93,14 @@ impl SessionStore {
         let source = self.files_of(point.source)?;
         let target = self.files_of_copy(&source, id, source.transcript.with_file_name(paths::file_name(id)));
         let (labels, folder) = (self.outline()?, self.folder());
-        let copy = SessionCopy { source: &source, point, target: &target, purpose: Purpose::Rewind, labels: &labels };
+        let copy = SessionCopy {
+            source: &source,
+            point,
+            target: &target,
+            purpose: Purpose::Rewind,
+            hides_later_turns: false,
+            labels: &labels,
+        };
         copy.store(None, |_| Ok(())).at(&target.transcript)?;
         let entry = Note::Entry(RecordEntry::Transcript { id, replaces: true });
         let noted = folder.write(self.cwd.as_deref().unwrap_or(Path::new("")), vec![entry]).at(&folder.file());

@@ -14,6 +14,7 @@ mod hand_over;
 mod id;
 mod list;
 mod lock;
+mod named_files;
 pub mod output_file;
 mod paging;
 mod paths;

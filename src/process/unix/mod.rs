@@ -4,6 +4,7 @@ mod guard;
 mod link;
 #[cfg(any(target_os = "macos", test))]
 mod own_file;
+mod passing_folder;
 mod private_file;
 mod stdin;
 #[cfg(target_os = "linux")]
@@ -29,6 +30,7 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::{mpsc, watch};
 
 use self::link::{GuardEvent, GuardRequest, SpawnSpec};
+pub use self::passing_folder::PassingFolder;
 pub use self::stdin::Stdin;
 use self::system::OrphanReaper;
 use super::{Exit, Launch, Pipes};
@@ -45,7 +47,11 @@ static ORIGINAL_DESCRIPTOR_LIMIT: OnceLock<u64> = OnceLock::new();
 
 /// Call first in `main`: a guard is this same binary, and needs no flag parser and no runtime.
 pub fn run_guard_if_asked() -> Option<ExitCode> {
-    (std::env::args_os().nth(1)? == GUARD_FLAG).then(guard::run)
+    match std::env::args_os().nth(1)?.to_str()? {
+        GUARD_FLAG => Some(guard::run()),
+        passing_folder::GUARD_FLAG => Some(passing_folder::run_guard()),
+        _ => None,
+    }
 }
 
 /// Call before any thread starts. A host's blocked and ignored signals are inherited: with SIGCHLD blocked a guard
@@ -95,7 +101,7 @@ impl Tree {
         let (events, mut requests) = link.into_split();
         let (publish, progress) = watch::channel(Progress::default());
         let (kills, requested_kills) = mpsc::unbounded_channel();
-        let (guard, reaper) = OrphanReaper::around(|own_file| spawn_guard(own_file, guard_link))?;
+        let (guard, reaper) = OrphanReaper::around(|own_file| spawn_guard(own_file, GUARD_FLAG, guard_link))?;
         tokio::spawn(supervise(guard, reaper, events, publish, requested_kills));
 
         let spec = SpawnSpec::new(launch, ORIGINAL_DESCRIPTOR_LIMIT.get().copied());
@@ -164,12 +170,12 @@ fn hand_over_pipes(link: &UnixStream) -> io::Result<(ChildStdin, ChildStdout, Ch
     ))
 }
 
-fn spawn_guard(own_file: &Path, link: UnixStream) -> io::Result<Child> {
+fn spawn_guard(own_file: &Path, flag: &str, link: UnixStream) -> io::Result<Child> {
     let link = link.into_std()?;
     link.set_nonblocking(false)?;
     Command::new(own_file)
         .arg0(guard::NAME)
-        .arg(GUARD_FLAG)
+        .arg(flag)
         // The program can read its parent's variables, and the sidecar's may hold keys that are not meant for it.
         .env_clear()
         .stdin(OwnedFd::from(link))

@@ -1,13 +1,15 @@
 //! The file beside the record that has the marks of a session's items. It is read from its end, only as far as a page
 //! needs. A damaged line costs its marks, and the transcript then stands in for them.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::store::disk::{self, if_present};
 use crate::store::transcript::lines::LineReader;
 use crate::timeline::mark::MarkLine;
+use crate::wire::timeline::Item;
 
 pub const MARKS_FILE: &str = "timeline.jsonl";
 
@@ -18,6 +20,25 @@ pub fn append(path: &Path, line: MarkLine) -> io::Result<()> {
     let at = u64::try_from(jiff::Timestamp::now().as_microsecond()).unwrap_or(0);
     let line = MarkLine { at, pid: std::process::id(), process: *THIS_PROCESS, ..line };
     disk::append_to_private_file(path, &(serde_json::to_string(&line)? + "\n"))
+}
+
+/// Copies the marks of the items that it `keeps`, for a fork.
+pub fn copy(source: &Path, target: &Path, keeps: Option<impl Fn(&Item) -> bool>) -> io::Result<()> {
+    let Some(mut source) = if_present(File::open(source))? else { return Ok(()) };
+    let mut copy = BufWriter::new(disk::create_file(target)?);
+    match keeps {
+        None => _ = io::copy(&mut source, &mut copy)?,
+        Some(keeps) => {
+            for line in BufReader::new(source).split(b'\n') {
+                let Ok(mut line) = serde_json::from_slice::<MarkLine>(&line?) else { continue };
+                line.marks.retain(|mark| keeps(&mark.item));
+                writeln!(copy, "{}", serde_json::to_string(&line)?)?;
+            }
+        }
+    }
+    copy.flush()?;
+    // A line of another life, since what still runs in the source has ended for the fork.
+    append(target, MarkLine::default())
 }
 
 pub fn is_own(line: &MarkLine) -> bool {

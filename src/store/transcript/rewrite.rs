@@ -20,6 +20,8 @@ const MAX_HELD_LINE_BYTES: u64 = 4 << 20;
 /// How each type of record begins that ties a session to a directory.
 const PLACE_TYPES: [&str; 3] = ["file-history-", "worktree-state", "relocated"];
 const PLAN_MEMBER: &str = "slug";
+/// How the CLI's logs of prompts, calls and requests begin. They have a turn's text, and can come before its first record.
+const LOGS: [&str; 3] = [r#"{"type":"queue-operation""#, r#"{"type":"call-started""#, r#"{"type":"api-request"#];
 
 #[derive(Default)]
 pub struct Rewriter {
@@ -29,6 +31,7 @@ pub struct Rewriter {
     pub plan_name: Option<String>,
     pub old_plan_name: Option<String>,
     pub relocation: Option<Relocation>,
+    pub drops_logs: bool,
 }
 
 impl Rewriter {
@@ -89,13 +92,16 @@ impl Rewriter {
     }
 
     fn copy_lines(&self, lines: &[u8], suspects: &Suspects, target: &mut impl Write) -> io::Result<()> {
-        if !suspects.are_in(lines) {
+        if !self.drops_logs && !suspects.are_in(lines) {
             return target.write_all(lines);
         }
         lines.split_inclusive(|&byte| byte == b'\n').try_for_each(|line| self.copy_line(line, suspects, target))
     }
 
     fn copy_line(&self, line: &[u8], suspects: &Suspects, target: &mut impl Write) -> io::Result<()> {
+        if self.drops(line) {
+            return Ok(());
+        }
         if !suspects.are_in(line) {
             return target.write_all(line);
         }
@@ -122,8 +128,15 @@ impl Rewriter {
         target.write_all(b"\n")
     }
 
+    fn drops(&self, line: &[u8]) -> bool {
+        self.drops_logs && LOGS.iter().any(|log| line.starts_with(log.as_bytes()))
+    }
+
     /// `start` is the part that was read already.
     fn copy_long_line(&self, start: &mut Vec<u8>, rest: &mut impl BufRead, target: &mut impl Write) -> io::Result<()> {
+        if self.drops(start) {
+            return rest.skip_until(b'\n').map(drop);
+        }
         let mut spilled = tempfile::tempfile()?;
         while !start.is_empty() {
             spilled.write_all(start)?;

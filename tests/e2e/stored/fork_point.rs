@@ -120,3 +120,50 @@ fn a_fork_still_waits_for_a_rewind_when_a_later_one_is_cancelled() {
     say(&mut sidecar, &fork, "cherry");
     assert_eq!(model_saw(&sidecar), ["apple", "cherry"]);
 }
+
+fn files_that_hold(folder: &Path, text: &str) -> Vec<String> {
+    let found = std::process::Command::new("grep").args(["-rlF", "--", text]).arg(folder).output().unwrap();
+    String::from_utf8(found.stdout).unwrap().lines().map(String::from).collect()
+}
+
+#[test]
+fn a_fork_before_a_turn_has_the_files_of_earlier_turns_and_no_word_of_later_ones() {
+    let mut sidecar = Launch::new().greeted();
+    let source = start(
+        &mut sidecar,
+        json!({ "allowed_tools": ["Bash", "Agent", "Write"], "checkpoints": true, "track_changes": false }),
+    );
+    let fruit = sidecar.sandbox.path("fruit");
+    let write = |word| json!({ "tool": "Write", "input": { "file_path": fruit, "content": word } });
+    let [_, later] = ["apple", "banana"].map(|word| {
+        let long_output = bash(&format!("yes {word}-output | head -n 9000"));
+        let helper = subagent(json!([bash(&format!("yes {word}-help | head -n 9000")), "found"]), false);
+        say(&mut sidecar, &source, script(json!([long_output, write(word), helper, word])))
+    });
+    say(&mut sidecar, &source, script(json!([write(""), "ok"])));
+    let fork = fork_asleep(&mut sidecar, &source, json!({ "before_turn": later }));
+    let config = sidecar.sandbox.config_dir();
+    let of_fork = |text| Vec::from_iter(files_that_hold(&config, text).into_iter().filter(|it| it.contains(&fork)));
+    assert_eq!(of_fork("banana"), [""; 0]);
+    for text in ["apple-output", "apple-help"] {
+        assert!(of_fork(text).iter().any(|path| path.contains("tool-results")), "{text}");
+    }
+    assert!(of_fork("apple-help").iter().any(|path| path.contains("subagents")));
+    say(&mut sidecar, &fork, "cherry");
+}
+
+#[test]
+fn a_fork_that_may_store_nothing_leaves_no_copy_behind_a_close_or_a_kill() {
+    let (mut sidecar, source, _) = conversation(Launch::new(), ["apple"]);
+    let root = sidecar.sandbox.root().to_owned();
+    let copies = || files_that_hold(&root, "apple").iter().filter(|path| path.contains("/claude-sidecar-")).count();
+    let unsaved = json!({ "session_id": source, "fork": true, "persist": false });
+    let fork = string(&sidecar.call("session.resume", unsaved.clone())["session_id"]);
+    assert_eq!(copies(), 1);
+    close(&mut sidecar, &fork);
+    assert_eq!(copies(), 0);
+    sidecar.call("session.resume", unsaved);
+    sidecar.signal(Signal::KILL);
+    sidecar.abandon();
+    wait_until("the copy is gone", || copies() == 0);
+}
