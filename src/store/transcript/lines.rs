@@ -16,7 +16,8 @@ const MAX_LINE_BYTES: u64 = 256 << 20;
 /// Where a line lies in its file, without its newline.
 pub type Span = Range<u64>;
 
-/// A file as long as it was when opened. What the CLI appends later is not seen.
+/// A file as long as it was when opened. What the CLI appends later is not seen. It cuts a reply that it takes back off
+/// the end, and what is gone reads as empty lines.
 pub struct LineReader {
     file: File,
     len: u64,
@@ -111,7 +112,13 @@ impl LineReader {
             self.buffer = vec![0; wanted];
         }
         self.file.seek(SeekFrom::Start(span.start))?;
-        self.file.read_exact(&mut self.buffer[..wanted])?;
+        let mut unread = &mut self.buffer[..wanted];
+        while !unread.is_empty()
+            && let count @ 1.. = self.file.read(unread)?
+        {
+            unread = &mut unread[count..];
+        }
+        unread.fill(b'\n');
         self.held = span;
         Ok(())
     }
@@ -123,6 +130,20 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_line_that_is_cut_off_meanwhile_costs_no_other() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "kept\ntaken back\n").unwrap();
+        let mut lines = LineReader::open(file.path()).unwrap();
+        file.as_file().set_len(5).unwrap();
+        let (mut text, mut end) = (Vec::new(), lines.len());
+        while let Some(span) = lines.before(end).unwrap() {
+            text.extend_from_slice(lines.read(&span).unwrap());
+            end = span.start;
+        }
+        assert_eq!(text, b"kept");
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
