@@ -11,7 +11,6 @@ use super::locks::check_not_live;
 use super::plugins;
 use super::resolve::{Resolver, directory};
 use super::surroundings::Surroundings;
-use crate::claude::files::todos;
 use crate::claude::launch::locate::locate;
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::settings::{Rules, hooks, rules};
@@ -61,32 +60,32 @@ impl Launcher {
     }
 
     pub fn store_of(&self, place: &Place, depth: Depth) -> Result<SessionStore, Refusal> {
-        let session = Store::new(&self.environment_of(place)?).session(place.id, place.cwd.as_deref(), depth);
-        Ok(session.known_to_have(place.transcript_id, place.unsaved_copy.clone()))
+        Ok(session_at(&self.environment_of(place)?, place, place.cwd.as_deref(), depth))
     }
 
     /// The checks of a launch, for a session that opens asleep. It needs no CLI to be installed.
     pub fn look_up(&self, plan: &Plan) -> Result<(Found, RecordTarget), Refusal> {
         let place = plan.state.place();
-        let env = self.environment_of(&place)?;
-        let (found, cwd, session) = self.find(plan, given_cwd(&place)?, &env)?;
+        let (env, given_cwd) = (self.environment_of(&place)?, given_cwd(&place)?);
+        let session = session_at(&env, &place, given_cwd.as_deref(), Depth::Places);
+        let (mut found, cwd) = self.find(plan, &session, given_cwd, &env)?;
+        Surroundings::read(&plan.state, &found.resolved.clone(), &env, &cwd).survey(&mut found);
         Ok((found, (session.folder(), cwd)))
     }
 
-    /// Gives the findings, the real folder, and the session's files.
+    /// Gives what the store and the options say, and the session's real folder.
     fn find(
         &self,
         plan: &Plan,
+        session: &SessionStore,
         cwd: Option<PathBuf>,
         env: &Environment,
-    ) -> Result<(Found, PathBuf, SessionStore), Refusal> {
+    ) -> Result<(Found, PathBuf), Refusal> {
         let (state, place) = (&plan.state, plan.state.place());
         let (config, options) = (&state.config, &state.config.options);
-        let session = Store::new(env).session(place.id, cwd.as_deref(), Depth::Places);
-        let session = session.known_to_have(place.transcript_id, place.unsaved_copy.clone());
         let (transcript_id, resumed) = (session.record.current(), session.transcript()?.is_some());
         if plan.is_new {
-            take_id(&place, &session)?;
+            take_id(&place, session)?;
         } else if state.has_conversation && transcript_id == place.transcript_id && !resumed {
             return Err(session.unknown());
         }
@@ -108,7 +107,6 @@ impl Launcher {
                 ..resolver.all(env)?
             }),
         };
-        let surveyed = Surroundings::read(state, &resolved, env, &cwd).survey();
         let found = Found {
             cwd: cwd.to_string_lossy().into_owned(),
             title: stored.title,
@@ -118,13 +116,10 @@ impl Launcher {
             warnings: resolver.warnings,
             store: session.store_number(),
             left_off: if resumed { session.left_off() } else { Default::default() },
-            carried: Carried {
-                cost_usd: resumed.then(|| session.saved_cost_usd()),
-                todos: (options.todos == Some(true)).then(|| todos::read(env, &surveyed.locations, transcript_id.0)),
-            },
-            surveyed,
+            carried: Carried { cost_usd: resumed.then(|| session.saved_cost_usd()), todos: None },
+            surveyed: Default::default(),
         };
-        Ok((found, cwd, session))
+        Ok((found, cwd))
     }
 
     pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
@@ -133,13 +128,14 @@ impl Launcher {
         let mut env = self.environment_of(&place)?;
         let given_cwd = given_cwd(&place)?;
         let program = self.locate_cli()?;
+        let session = session_at(&env, &place, given_cwd.as_deref(), Depth::Whole);
         if !plan.is_new {
             // This comes first, since a dying CLI may have yet to write the transcript.
-            check_not_live(&env, &[self.store_of(&place, Depth::Places)?.record.current()])?;
+            check_not_live(&env, &[session.record.current()])?;
         }
-        let (mut found, cwd, session) = self.find(plan, given_cwd, &env)?;
+        let (mut found, cwd) = self.find(plan, &session, given_cwd, &env)?;
         if config.persists() && !plan.is_new {
-            check_not_overtaken(plan, &session.folder().read(Depth::Whole))?;
+            check_not_overtaken(plan, &session.record)?;
         }
         if (config.persists() || place.unsaved_copy.is_some())
             && let Err(refusal) = session.mend()
@@ -151,7 +147,7 @@ impl Launcher {
             (None, id) if found.resumed => Conversation::Resume(id),
             (None, id) => Conversation::New(id),
         };
-        let resolved = &found.resolved;
+        let resolved = &found.resolved.clone();
         let last_turn = session.last_turn();
         // Without hooks, only a rule can make a deferred call ask.
         let mut deferred_rules = Rules::new();
@@ -164,6 +160,8 @@ impl Launcher {
         let mut settings = resolved.settings.clone();
         self.withhold(config, &cwd, &mut env, &mut settings);
         let surroundings = Surroundings::read(state, resolved, &env, &cwd);
+        surroundings.survey(&mut found);
+        found.surveyed.instructions = surroundings.instructions().map(|search| search.at_start()).unwrap_or_default();
         surroundings.add_twin_hooks(&mut settings);
         let (file_rules, store_variables) =
             (surroundings.rules_to_repeat(), surroundings.store_variables(&mut found.warnings));
@@ -209,6 +207,10 @@ impl Launcher {
         let launch = invocation.into_launch(program, launch::trace::joined(env, options));
         Ok(Prepared { launch, found, last_turn, record: (session.folder(), cwd), plugin_copies: plugins.copies })
     }
+}
+
+fn session_at(env: &Environment, place: &Place, cwd: Option<&Path>, depth: Depth) -> SessionStore {
+    Store::new(env).session(place.id, cwd, depth).known_to_have(place.transcript_id, place.unsaved_copy.clone())
 }
 
 pub fn given_cwd(place: &Place) -> Result<Option<PathBuf>, Refusal> {

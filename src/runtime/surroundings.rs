@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::Launcher;
 use crate::claude::files::locations::{Locations, STORE_VARIABLES};
+use crate::claude::files::todos;
 use crate::claude::instructions::{InstructionFile, Search};
 use crate::claude::launch::locate::config_dir;
 use crate::claude::settings::files::{self, SettingsFile};
 use crate::claude::settings::{self, Rules, Settings, rule_text, shells};
-use crate::controller::context::Surveyed;
+use crate::controller::context::{Found, Surveyed};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::{Resolved, Warning};
 use crate::process::environment::Environment;
@@ -37,19 +38,24 @@ impl<'a> Surroundings<'a> {
         self.loaded().flat_map(|file| &file.contents).chain([&self.resolved.settings])
     }
 
-    pub fn survey(&self) -> Surveyed {
+    /// Adds which settings files count, and what lies in the places that they decide.
+    pub fn survey(&self, found: &mut Found) {
         let is_pinned = |name: &str| self.state.config.options.env.as_ref().is_some_and(|env| env.contains_key(name));
         let mut env = self.env.clone();
         for (name, value) in self.settings().flat_map(settings::variables).filter(|(name, _)| !is_pinned(name)) {
             env.set(name, value);
         }
         let dispensable = self.loaded().filter(|file| file.is_dispensable()).map(|file| file.path.clone()).collect();
-        Surveyed {
+        let locations = Locations::of(&env);
+        if let Some(transcript) = found.transcript_id.filter(|_| self.state.config.options.todos == Some(true)) {
+            found.carried.todos = Some(todos::read(self.env, &locations, transcript.0));
+        }
+        found.surveyed = Surveyed {
             settings_files: self.loaded().map(|file| file.path.clone()).collect(),
             dispensable,
-            instructions: self.instructions().map(|search| search.at_start()).unwrap_or_default(),
-            locations: Locations::of(&env),
-        }
+            instructions: String::new(),
+            locations,
+        };
     }
 
     /// The deny and ask rules of the loaded files. The CLI would apply some only in another spelling, and it loses all of

@@ -1,6 +1,8 @@
 //! One stored session: which transcripts it has, and all that is read from the current one.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -33,8 +35,8 @@ pub struct SessionStore {
     /// Where its transcripts are looked for first.
     pub(super) cwd: Option<PathBuf>,
     pub record: SessionRecord,
-    /// The conversation of a fork that is not to be stored. It stands in for the first transcript.
-    unsaved_copy: Option<PathBuf>,
+    /// Where each transcript was last found, since a search looks into the folder of every project.
+    found: Mutex<HashMap<TranscriptId, PathBuf>>,
 }
 
 /// What a resume needs to know of a session.
@@ -65,15 +67,17 @@ impl Store {
             lost.sort_by_cached_key(marked_at);
             lost.into_iter().for_each(|transcript| record.add_part(transcript, false));
         }
-        SessionStore { store: self.clone(), id, cwd: cwd.map(PathBuf::from), record, unsaved_copy: None }
+        SessionStore { store: self.clone(), id, cwd: cwd.map(PathBuf::from), record, found: Mutex::default() }
     }
 }
 
 impl SessionStore {
-    /// For an open session, which knows of a transcript that no record names if it is not stored.
+    /// For an open session, which knows of a transcript that no record names if it is not stored. The `unsaved_copy`
+    /// of a fork that is not to be stored stands in for its first transcript.
     pub fn known_to_have(mut self, transcript: TranscriptId, unsaved_copy: Option<PathBuf>) -> Self {
         self.record.add_part(transcript, false);
-        Self { unsaved_copy, ..self }
+        let found = HashMap::from_iter(unsaved_copy.map(|copy| (self.id.first_transcript(), copy)));
+        Self { found: found.into(), ..self }
     }
 
     pub fn folder(&self) -> RecordFolder {
@@ -81,10 +85,12 @@ impl SessionStore {
     }
 
     pub(super) fn locate(&self, id: TranscriptId) -> Result<Option<PathBuf>, Refusal> {
-        match &self.unsaved_copy {
-            Some(copy) if id == self.id.first_transcript() => Ok(Some(copy.clone())),
-            _ => self.store.locate(id, self.cwd.as_deref()),
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        // The CLI moves a transcript when its session enters a worktree.
+        if let Some(path) = found.get(&id).filter(|path| path.is_file()) {
+            return Ok(Some(path.clone()));
         }
+        Ok(self.store.locate(id, self.cwd.as_deref())?.inspect(|path| _ = found.insert(id, path.clone())))
     }
 
     /// The current transcript. The CLI writes none before the first prompt.
