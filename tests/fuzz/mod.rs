@@ -2,6 +2,7 @@
 
 pub mod import;
 mod links;
+mod record;
 mod texts;
 
 type Target = fn(&[u8]);
@@ -16,6 +17,8 @@ const TARGETS: &[(&str, Target)] = &[
     ("acp-whole", links::acp),
     ("import", crate::store::fuzz::read),
     ("import-whole", import::import),
+    ("record", record::read),
+    ("record-whole", record::store),
     ("recording", links::recording),
     ("texts", texts::read),
     #[cfg(unix)]

@@ -38,7 +38,8 @@ const parts = {
   recording: ["src/recording"],
   handshake: ["src/daemon"],
   import: ["src/store"],
-  texts: ["src/claude/schema", "src/claude/patch", "src/offline"],
+  record: ["src/store/record", "src/timeline"],
+  texts: ["src/claude/tools", "src/claude/settings", "src/offline"],
 };
 const sources = parts[target].flatMap((part) => read(part, ".rs"));
 const names = sources.flatMap((source) => [...source.matchAll(/"([\w$./]{2,40})"|^ +(?:pub )?(\w+): /gm)]);

@@ -3,7 +3,7 @@
 mod conflicts;
 mod export;
 #[cfg(any(test, fuzzing))]
-#[path = "../../../tests/fuzz/records.rs"]
+#[path = "../../../tests/fuzz/bundle.rs"]
 pub mod fuzz;
 mod import;
 mod install;
