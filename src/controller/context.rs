@@ -115,6 +115,8 @@ pub enum Report<'a> {
     Todos(Vec<Todo>),
     /// The task ids of the shells that have an output file.
     Shells(Vec<String>),
+    /// Another sidecar asks for the session, whose CLI is idle.
+    WantedElsewhere,
     Released,
 }
 

@@ -54,6 +54,10 @@ impl Controller {
         !self.states().all(rests) || self.sessions.values().any(|entry| entry.session.has_scheduled_jobs())
     }
 
+    pub fn can_sleep_now(&self, key: Key) -> bool {
+        self.sessions.get(&key).is_some_and(|entry| entry.session.can_sleep_now())
+    }
+
     /// Whether the session takes requests.
     pub fn is_open(&self, key: Key) -> bool {
         self.sessions.get(&key).is_some_and(|entry| self.open.get(&entry.session.id()) == Some(&key))

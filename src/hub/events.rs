@@ -4,7 +4,6 @@ use super::{Delivery, Hub};
 use crate::controller::context::Key;
 use crate::wire::events::Event;
 use crate::wire::frame::Frame;
-use crate::wire::peers::ReceiptState;
 
 /// How much of its newest events a daemon keeps, for one session and for all.
 #[derive(Clone, Copy)]
@@ -33,7 +32,10 @@ impl Hub {
     }
 
     fn publish_to_attached(&mut self, event: Event) {
-        let Some(session_id) = event.session_id() else { return self.publish_without_session(event) };
+        if let Event::PeerReceipt(receipt) = event {
+            return self.publish_receipt(receipt);
+        }
+        let Some(session_id) = event.session_id() else { return self.send_to_all(Frame::Event(event)) };
         let Some(key) = self.key_of(session_id) else { return };
         let Some(audience) = self.audiences.get_mut(&key) else { return };
         match &event {
@@ -62,17 +64,6 @@ impl Hub {
             self.log_bytes -= audience.log.bytes();
             audience.log.shrink_to(max_bytes);
             self.log_bytes += audience.log.bytes();
-        }
-    }
-
-    fn publish_without_session(&mut self, event: Event) {
-        let Event::PeerReceipt(receipt) = &event else { return self.send_to_all(Frame::Event(event)) };
-        let sender = match receipt.state {
-            ReceiptState::Written => self.message_senders.get(&receipt.msg_id).copied(),
-            _ => self.message_senders.remove(&receipt.msg_id),
-        };
-        if let Some(sender) = sender {
-            self.send(sender, Frame::Event(event));
         }
     }
 }

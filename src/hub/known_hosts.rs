@@ -10,6 +10,7 @@ use super::ConnectionId;
 use super::attachment::Attachment;
 use super::callbacks::Callbacks;
 use super::numbered::NumberedEvent;
+use super::receipts::KeptReceipts;
 use crate::controller::context::{Caller, Key};
 use crate::json;
 use crate::wire::error::Refusal;
@@ -37,6 +38,7 @@ pub(super) struct KnownHost {
     pub connection: ConnectionId,
     /// How it was attached to each session when a connection last ended, by the session's id.
     pub attachments: BTreeMap<Uuid, (Key, Attachment)>,
+    pub receipts: KeptReceipts,
     /// Its requests that must not run twice.
     requests: HashMap<RequestId, KeptRequest>,
     /// The ids of those that are answered, oldest first.
@@ -52,6 +54,7 @@ pub(super) struct KeptRequest {
     pub digest: u64,
     /// The one that it last came on.
     pub connection: ConnectionId,
+    is_peer_send: bool,
     /// `None` while it runs.
     pub response: Option<KeptResponse>,
     bytes: usize,
@@ -89,6 +92,7 @@ impl KnownHosts {
         self.absent.retain(|absent| absent != id);
         let host = self.hosts.entry(id.clone()).or_insert_with(|| KnownHost::new(connection));
         host.connection = connection;
+        host.receipts.awaited_repeats.clear();
         let open_ids = open_ids?;
         let open: HashSet<_> = open_ids.iter().collect();
         for id in host.requests.keys().filter(|id| !open.contains(id)).cloned().collect::<Vec<_>>() {
@@ -96,7 +100,9 @@ impl KnownHosts {
         }
         let (received, others): (Vec<_>, Vec<_>) = open_ids.into_iter().partition(|id| host.requests.contains_key(id));
         let is_new = |id: &RequestId| was_known && host.dropped_up_to.is_none_or(|dropped| rank(id) > dropped);
-        others.iter().all(is_new).then_some(received)
+        let received = others.iter().all(is_new).then_some(received)?;
+        host.receipts.awaited_repeats = received.iter().filter(|id| host.requests[*id].is_peer_send).cloned().collect();
+        Some(received)
     }
 
     pub fn leave(&mut self, id: HostId) {
@@ -107,10 +113,11 @@ impl KnownHosts {
     }
 
     /// It takes the place of an earlier request with this id.
-    pub fn keep_request(&mut self, host: &HostId, id: RequestId, caller: Caller, digest: u64) {
+    pub fn keep_request(&mut self, host: &HostId, id: RequestId, caller: Caller, digest: u64, is_peer_send: bool) {
         let Some(host) = self.hosts.get_mut(host) else { return };
         self.bytes -= host.forget(&id);
-        let request = KeptRequest { caller, digest, connection: host.connection, response: None, bytes: 0 };
+        let request =
+            KeptRequest { caller, digest, is_peer_send, connection: host.connection, response: None, bytes: 0 };
         host.requests.insert(id, request);
     }
 
@@ -142,8 +149,8 @@ impl KnownHosts {
 
 impl KnownHost {
     fn new(connection: ConnectionId) -> Self {
-        let (attachments, requests, answered) = Default::default();
-        Self { connection, attachments, requests, answered, bytes: 0, dropped_up_to: None }
+        let (attachments, receipts, requests, answered) = Default::default();
+        Self { connection, attachments, receipts, requests, answered, bytes: 0, dropped_up_to: None }
     }
 
     pub fn request(&mut self, id: &RequestId) -> Option<&mut KeptRequest> {
@@ -154,6 +161,7 @@ impl KnownHost {
     fn forget(&mut self, id: &RequestId) -> usize {
         let Some(request) = self.requests.remove(id) else { return 0 };
         self.answered.remove(&request.caller);
+        self.receipts.awaited_repeats.remove(id);
         self.bytes -= request.bytes;
         request.bytes
     }
@@ -175,7 +183,7 @@ mod tests {
     use crate::wire::error::ErrorCode;
 
     fn answer(hosts: &mut KnownHosts, host: &HostId, id: u64, message: String) {
-        hosts.keep_request(host, id.into(), Caller::Request(id), 0);
+        hosts.keep_request(host, id.into(), Caller::Request(id), 0, false);
         let response = KeptResponse { outcome: Err(Refusal::new(ErrorCode::Internal, message)), joined: None };
         hosts.keep_response(host, &id.into(), Caller::Request(id), response);
     }

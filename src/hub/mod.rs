@@ -8,6 +8,7 @@ mod known_hosts;
 mod log;
 mod numbered;
 mod offers;
+mod receipts;
 mod returning;
 mod unfinished;
 
@@ -24,6 +25,7 @@ use self::callbacks::Callbacks;
 pub use self::events::LogLimits;
 use self::known_hosts::{HostId, Joined, KeptResponse, KnownHosts, Outcome};
 pub use self::numbered::NumberedEvent;
+use self::receipts::MessageSender;
 use crate::controller::context::{Answer, Caller, Key, Output};
 use crate::controller::pending::Pending;
 use crate::controller::{Controller, Input, Policy, Requester};
@@ -103,7 +105,7 @@ pub struct Hub {
     /// The starts and resumes that are not answered yet.
     openings: HashMap<Caller, Key>,
     /// Who gets the receipts of each `peer.send` that is under way.
-    message_senders: HashMap<Uuid, ConnectionId>,
+    message_senders: HashMap<Uuid, MessageSender>,
     /// The hook calls that a host has taken up (true) or left (false), of which the controller has yet to be told.
     attendance: VecDeque<(u64, bool)>,
     /// When the daemon started, since 1970.
@@ -147,6 +149,10 @@ impl Hub {
 
     pub fn for_daemon(policy: Policy, log_limits: LogLimits, born: Duration) -> Self {
         Self { controller: Controller::for_daemon(policy), is_daemon: true, log_limits, born, ..Self::new(policy) }
+    }
+
+    pub fn is_daemon(&self) -> bool {
+        self.is_daemon
     }
 
     pub fn connect(&mut self) -> ConnectionId {
@@ -210,7 +216,7 @@ impl Hub {
         let request = HostsRequest { connection, id: id.clone(), kept_for, callbacks };
         let caller = Caller::Request(self.askers.register(Asker::Host(request)));
         if let Some(keepable) = keepable {
-            self.known_hosts.keep_request(&keepable.host, id, caller, keepable.digest);
+            self.known_hosts.keep_request(&keepable.host, id, caller, keepable.digest, matches!(op, Op::PeerSend(_)));
         }
         Route::Sessions(match op {
             Op::Start(start) => Input::Start(caller, start),
@@ -303,9 +309,9 @@ impl Hub {
     fn conclude(&mut self, caller: Caller, outcome: Outcome, joined: Option<Key>) {
         match caller.number().and_then(|number| self.askers.complete(number)) {
             Some(Asker::Host(HostsRequest { connection, id, kept_for, callbacks })) => {
-                let known = kept_for.as_ref().and_then(|host| self.known_hosts.get_mut(host));
                 if let (true, Ok(Response::PeerSend(sent))) = (self.is_daemon, outcome.as_deref()) {
-                    self.message_senders.insert(sent.msg_id, known.map_or(connection, |host| host.connection));
+                    let sender = kept_for.clone().map_or(MessageSender::Anonymous(connection), MessageSender::Known);
+                    self.message_senders.insert(sent.msg_id, sender);
                 }
                 if let Some(host) = kept_for {
                     let last_event = joined.and_then(|key| self.audiences.get(&key)).map(|it| it.last_event.clone());

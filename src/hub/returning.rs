@@ -7,7 +7,8 @@ use super::{Asker, ConnectionId, Hub};
 use crate::controller::context::Caller;
 use crate::json;
 use crate::wire::frame::{Frame, RequestId};
-use crate::wire::ops::{Op, SessionOp};
+use crate::wire::ops::{Op, Response, SessionOp};
+use crate::wire::process::{Greeting, Hello};
 
 /// A request whose response is to be kept for its host.
 pub(super) struct Keepable {
@@ -16,21 +17,21 @@ pub(super) struct Keepable {
 }
 
 impl Hub {
-    /// Gives the connection its `hello.host_id`, and ends that host's earlier one. Returns the greeting's
-    /// `received_ids`.
-    pub fn identify(
-        &mut self,
-        id: ConnectionId,
-        host_id: &str,
-        open_ids: Option<Vec<RequestId>>,
-    ) -> Option<Vec<RequestId>> {
-        let host_id = Some(HostId::from(host_id)).filter(|_| self.is_daemon)?;
-        if let Some(earlier) = self.known_hosts.get_mut(&host_id).map(|host| host.connection) {
-            self.disconnect(earlier);
-            self.message_senders.values_mut().filter(|sender| **sender == earlier).for_each(|sender| *sender = id);
+    /// Answers a `hello`. In a daemon, its `host_id` goes to this connection, and that host's earlier one ends.
+    pub fn greet(&mut self, connection: ConnectionId, id: RequestId, hello: Hello, mut greeting: Greeting) {
+        let host_id = hello.host_id.map(HostId::from).filter(|_| self.is_daemon);
+        if let Some(host_id) = &host_id {
+            if let Some(earlier) = self.known_hosts.get_mut(host_id).map(|host| host.connection) {
+                self.disconnect(earlier);
+            }
+            self.connections.entry(connection).and_modify(|it| it.host_id = Some(host_id.clone()));
+            greeting.received_ids = self.known_hosts.arrive(host_id, connection, hello.open_ids);
         }
-        self.connections.get_mut(&id)?.host_id = Some(host_id.clone());
-        self.known_hosts.arrive(&host_id, id, open_ids)
+        self.send(connection, Frame::Response { id, outcome: Ok(Box::new(Response::Hello(greeting))) });
+        if let Some((host_id, host)) = host_id.as_ref().and_then(|id| Some((id, self.known_hosts.get_mut(id)?))) {
+            host.receipts.go_on_after(hello.receipts_seen);
+            self.send_kept_receipts(host_id);
+        }
     }
 
     pub(super) fn keepable(&self, connection: ConnectionId, op: &Op) -> Option<Keepable> {
@@ -54,6 +55,9 @@ impl Hub {
             (_, Some(KeptResponse { outcome, .. })) => {
                 self.send(connection, Frame::Response { id: id.clone(), outcome })
             }
+        }
+        if self.known_hosts.get_mut(&request.host).is_some_and(|host| host.receipts.awaited_repeats.remove(id)) {
+            self.send_kept_receipts(&request.host);
         }
         true
     }

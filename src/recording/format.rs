@@ -107,6 +107,7 @@ pub fn report(report: &Report) -> (&'static str, Value) {
         Report::TempBase(path) => ("temp_base", json!({ "path": path.to_string_lossy() })),
         Report::Todos(todos) => ("todos", json!({ "todos": todos })),
         Report::Shells(task_ids) => ("shells", json!({ "task_ids": task_ids })),
+        Report::WantedElsewhere => ("wanted_elsewhere", Value::Null),
         Report::Released => ("released", Value::Null),
     }
 }
@@ -133,6 +134,7 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
         "temp_base" => Report::TempBase(data.get("path")?),
         "todos" => Report::Todos(data.get("todos").unwrap_or_default()),
         "shells" => Report::Shells(data.get("task_ids").unwrap_or_default()),
+        "wanted_elsewhere" => Report::WantedElsewhere,
         "released" => Report::Released,
         _ => return None,
     })

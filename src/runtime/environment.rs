@@ -3,17 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::address::Address;
 use super::prepare::{Launcher, folder_of};
 use super::resolve::check_offline;
-use crate::claude::launch::credentials::{self, Brought, HELPER_SETTING, Separation};
 use crate::claude::launch::locate::{CONFIG_DIR_VAR, config_dir};
 use crate::claude::launch::minimum;
-use crate::claude::settings::project::read_json;
-use crate::claude::settings::{self, Settings};
-use crate::controller::config::Config;
 use crate::controller::durable::Place;
 use crate::offline;
 use crate::peers::profiles;
@@ -97,90 +91,8 @@ impl Launcher {
         }
         Ok(env)
     }
-
-    /// Takes from a CLI's variables what its session must not get, and overrides the settings files that would bring it
-    /// back. `settings` are those of the option.
-    pub(super) fn withhold(&self, config: &Config, cwd: &Path, env: &mut Environment, settings: &mut Settings) {
-        let given = config.options.env.iter().flatten();
-        let mut withheld: Vec<&str> = given.filter(|(_, value)| value.is_none()).map(|(name, _)| &**name).collect();
-        let sources = config.setting_sources();
-        let folder_files = settings::FOLDER_FILES.into_iter().filter(|(source, _)| sources.contains(source));
-        let (separation, mut placeholder) = (self.separation(config, env, settings), None);
-        if separation.is_none() && self.has_own_folder(config, env) && !self.offline {
-            // The CLI reads files again while it runs, and no file of a user may send the sidecar's credential elsewhere.
-            for name in credentials::addresses() {
-                let address = env.get(name).unwrap_or_default().to_string_lossy();
-                settings::object(settings, "env").entry(name).or_insert(address.into());
-            }
-        }
-        if separation.is_none() && withheld.is_empty() {
-            return;
-        }
-        let user_file = user_settings(config, env);
-        if let Some(separation) = separation {
-            withheld.extend(separation.withheld);
-            placeholder = separation.placeholder;
-            if !self.has_own_folder(config, env) && user_file[HELPER_SETTING].is_string() {
-                settings.entry(HELPER_SETTING).or_insert("".into());
-            }
-            if self.offline {
-                offline::admit_any_key(env, self.variables(config.host.as_deref()));
-            }
-        }
-        let files: Vec<_> = folder_files.map(|(_, name)| read_json(&cwd.join(name))).chain([user_file]).collect();
-        let variables = settings::object(settings, "env");
-        for name in withheld {
-            env.remove(name);
-            variables.remove(name);
-            if files.iter().any(|file| file["env"].get(name).is_some()) {
-                variables.insert(name.into(), "".into());
-            }
-        }
-        if let Some((name, value)) = placeholder {
-            env.set(name, value);
-            variables.insert(name.into(), value.into());
-        }
-    }
-
-    /// `None` for a session that goes by the sidecar's credential.
-    pub(super) fn separation(&self, config: &Config, env: &Environment, settings: &Settings) -> Option<Separation> {
-        let (mut sidecars, mut brought) = (self.variables(config.host.as_deref()).clone(), Brought::default());
-        let has_helper = |helper: Option<&Value>| helper.and_then(Value::as_str).is_some_and(|it| !it.is_empty());
-        let user_file = user_settings(config, env);
-        // An offline CLI takes no credential from files.
-        if self.has_own_folder(config, env) && !self.offline {
-            add_variables(&mut brought.variables, credentials::global_config(env).get("env"));
-            add_variables(&mut brought.variables, user_file.get("env"));
-            brought.has_login = has_helper(user_file.get(HELPER_SETTING)) || credentials::has_login(env);
-        } else {
-            add_variables(&mut sidecars, user_file.get("env"));
-        }
-        brought.has_login |= has_helper(settings.get(HELPER_SETTING));
-        add_variables(&mut brought.variables, settings.get("env"));
-        for (name, value) in config.options.env.iter().flatten() {
-            brought.variables.set(name, value.as_deref().unwrap_or_default());
-        }
-        brought.separation_from(&sidecars)
-    }
-
-    fn has_own_folder(&self, config: &Config, env: &Environment) -> bool {
-        let hosts = self.variables(config.host.as_deref());
-        config_dir(env) != config_dir(hosts) && real_config_dir(env) != real_config_dir(hosts)
-    }
 }
 
-fn real_config_dir(env: &Environment) -> PathBuf {
+pub(super) fn real_config_dir(env: &Environment) -> PathBuf {
     real_path(&config_dir(env))
-}
-
-/// Null if the session does not load them.
-fn user_settings(config: &Config, env: &Environment) -> Value {
-    let is_loaded = config.setting_sources().contains(&"user");
-    if is_loaded { read_json(&config_dir(env).join("settings.json")) } else { Value::Null }
-}
-
-fn add_variables(env: &mut Environment, of_settings: Option<&Value>) {
-    for (name, value) in of_settings.and_then(Value::as_object).into_iter().flatten() {
-        env.set(name, value.as_str().map_or_else(|| value.to_string(), String::from));
-    }
 }

@@ -11,16 +11,16 @@ use crate::controller::context::Answer;
 use crate::hub::ConnectionId;
 use crate::process::environment::HostEnvironment;
 use crate::wire::frame::RequestId;
-use crate::wire::process::Hello;
+use crate::wire::process::{Greeting, Hello};
 
 impl Runtime {
     pub fn set_environment(&self, connection: ConnectionId, environment: HostEnvironment) {
         self.hub.borrow_mut().set_environment(connection, environment);
     }
 
-    /// See [`Hub::identify`](crate::hub::Hub::identify).
-    pub fn identify(&self, connection: ConnectionId, hello: &mut Hello) -> Option<Vec<RequestId>> {
-        self.hub.borrow_mut().identify(connection, hello.host_id.as_ref()?, hello.open_ids.take())
+    /// See [`Hub::greet`](crate::hub::Hub::greet).
+    pub fn greet(&self, connection: ConnectionId, id: RequestId, hello: Hello, greeting: Greeting) {
+        self.aside(|hub| hub.greet(connection, id, hello, greeting));
     }
 
     /// The environment of the host whose request is being taken in. Ask before the first wait.

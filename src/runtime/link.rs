@@ -69,13 +69,17 @@ pub fn new(
     let (stdin, (signals, mut queued_signals)) = (Rc::new(Stdin::default()), unbounded_channel());
     let handle = Handle { stdin: stdin.clone(), signals };
     let task = async move {
+        let place = plan.state.place();
         let (mut tree, pipes, launched, held) = match launch(&runtime, key, plan, &mut queued_signals).await {
             Ok(started) => started,
             Err(refusal) => return runtime.report(key, Report::LaunchFailed(refusal)),
         };
         tracing::debug!(session = key, pid = launched.pid, "the CLI started");
         runtime.report(key, Report::Launched(Box::new(launched)));
-        let why = serve(&runtime, key, &mut tree, pipes, stdin, queued_signals).await;
+        let why = tokio::select! {
+            why = serve(&runtime, key, &mut tree, pipes, stdin, queued_signals) => why,
+            never = runtime.sleep_when_wanted(key, place) => match never {},
+        };
         tracing::debug!(session = key, "the CLI ended");
         drop(held);
         runtime.report(key, Report::Exited { why });

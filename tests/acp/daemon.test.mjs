@@ -82,6 +82,23 @@ test("Zed joins another host's session, shows its prompts and leaves its guard i
   assert.deepEqual([machine.has("made"), thread.calls()[0].status], [false, "failed"]);
 });
 
+test("a thread that a daemon holds idle moves to whichever agent gets a prompt", async (t) => {
+  const { machine, thread } = await open(t, { flags });
+  await thread.say("quince");
+  const other = await (await machine.start()).open("load", { sessionId: thread.sessionId });
+  assert.equal(other.text(), "You said: quince");
+  await other.say("medlar");
+  await thread.say("sloe");
+  await other.say("next");
+  assert.match(JSON.stringify(machine.lastRequest()), /quince.*medlar.*sloe.*next/s);
+
+  const running = thread.prompt(script([{ text: "Busy" }, { wait_for: machine.path("go") }]));
+  await thread.until("agent_message_chunk", (chunk) => chunk.content.text === "Busy");
+  await assert.rejects(other.prompt("never sent"), { data: { code: "sessionInUse" } });
+  machine.write("go");
+  assert.equal((await running).stopReason, "end_turn");
+});
+
 test("a stopped daemon ends the prompt, and the next prompt starts another", async (t) => {
   const { machine, thread } = await open(t, { flags });
   await thread.say("quince");

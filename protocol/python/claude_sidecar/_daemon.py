@@ -65,6 +65,7 @@ class DaemonConnection:
         self._host_id = str(uuid.uuid4())
         self._ids = itertools.count(2)
         """They count on from link to link. Each link's `hello` has the id 1."""
+        self._receipts_seen = 0
         self._is_up = self._closing = False
         self._reconnecting: asyncio.Task[bool] | None = None
         self._exit: ExitError | None = None
@@ -157,7 +158,9 @@ class DaemonConnection:
     def _note(self, op: str, params: Frame) -> None:
         if "seq" in params and (place := self._places.get(params["session_id"])):
             place["after_seq"] = params["seq"]
-        if op == "request.cancelled":
+        if op == "peer.receipt":
+            self._receipts_seen += 1
+        elif op == "request.cancelled":
             self._asked.pop(params["id"], None)
         elif op in ("tool.completed", "turn.completed"):
             for request_id, asked in list(self._asked.items()):
@@ -188,8 +191,9 @@ class DaemonConnection:
         while time.monotonic() < deadline:
             connection = Connection(self._command, self._receive, self._lose_link)
             open_ids = [request_id for request_id, call in self._open.items() if call.was_sent]
+            greeting = connection.open(host_id=self._host_id, open_ids=open_ids, receipts_seen=self._receipts_seen)
             try:
-                hello = await asyncio.wait_for(connection.open(host_id=self._host_id, open_ids=open_ids), HELLO_SECONDS)
+                hello = await asyncio.wait_for(greeting, HELLO_SECONDS)
             except (ExitError, asyncio.TimeoutError):
                 await asyncio.sleep(pause := min(2 * pause, LONGEST_PAUSE_SECONDS))
                 continue

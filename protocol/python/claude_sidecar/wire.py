@@ -782,6 +782,10 @@ class Hello(_Hello, total=False):
     open_ids: list[RequestId] | None
     """With `host_id`: the ids of the requests that still wait for a response. The daemon forgets all
     others, so a host that starts to count its ids anew gives an empty list."""
+    receipts_seen: int | None
+    """With `host_id`: how many `peer.receipt` events the host has got. The later ones follow the response.
+    Without it, only those follow that came while the host had no connection, and the count starts again
+    at 0."""
 
 
 PromptOrigin: TypeAlias = Literal["host", "background", "peer"] | str

@@ -23,6 +23,10 @@ pub struct Hello {
     /// that starts to count its ids anew gives an empty list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub open_ids: Option<Vec<RequestId>>,
+    /// With `host_id`: how many `peer.receipt` events the host has got. The later ones follow the response. Without
+    /// it, only those follow that came while the host had no connection, and the count starts again at 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipts_seen: Option<u64>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

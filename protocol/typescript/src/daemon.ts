@@ -54,6 +54,7 @@ export class DaemonConnection implements Caller {
   readonly #places = new Map<string, { after_seq: unknown; watch: unknown }>();
   /** Ids count on from link to link. Each link's `hello` has the id 1. */
   #lastId = 1;
+  #receiptsSeen = 0;
   #connection: Connection;
   #daemon: Greeting["daemon"];
   #isUp = false;
@@ -172,6 +173,7 @@ export class DaemonConnection implements Caller {
     const { session_id = "", tool_id, seq } = params;
     const place = this.#places.get(session_id);
     if (place && seq !== undefined) place.after_seq = seq;
+    if (op === "peer.receipt") this.#receiptsSeen++;
     if (op === "request.cancelled") this.#asked.delete(params.id as number);
     if (op === "tool.completed" || op === "turn.completed") {
       for (const [id, asked] of this.#asked) {
@@ -203,8 +205,9 @@ export class DaemonConnection implements Caller {
       this.#connection = connection;
       const timer = setTimeout(() => connection.terminate(), HELLO_MS);
       const open_ids = [...this.#open].filter(([, call]) => call.wasSent).map(([id]) => id);
+      const params = { host_id: this.#hostId, open_ids, receipts_seen: this.#receiptsSeen };
       try {
-        const hello = await connection.open({ host_id: this.#hostId, open_ids }).finally(() => clearTimeout(timer));
+        const hello = await connection.open(params).finally(() => clearTimeout(timer));
         // If it differs, the daemon died, and this is a new one.
         if (signal.aborted || !isDeepStrictEqual(hello.daemon, this.#daemon)) break;
         this.#catchUp(open_ids, hello.received_ids);

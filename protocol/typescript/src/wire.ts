@@ -1412,6 +1412,12 @@ export type Hello = {
    * others, so a host that starts to count its ids anew gives an empty list.
    */
   open_ids?: Array<RequestId> | null;
+  /**
+   * With `host_id`: how many `peer.receipt` events the host has got. The later ones follow the response.
+   * Without it, only those follow that came while the host had no connection, and the count starts again
+   * at 0.
+   */
+  receipts_seen?: number | null;
 };
 
 /** Who sent a prompt. */

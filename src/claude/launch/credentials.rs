@@ -1,4 +1,4 @@
-//! Keeps the sidecar's credentials from a session that brings a credential or a gateway of its own.
+//! Keeps the sidecar's credentials from a session or a project that brings a credential or a gateway of its own.
 
 use std::ffi::OsStr;
 
@@ -7,6 +7,8 @@ use crate::claude::settings::project::read_json;
 use crate::process::environment::Environment;
 
 pub const HELPER_SETTING: &str = "apiKeyHelper";
+pub const ANTHROPIC_URL: &str = "https://api.anthropic.com";
+const URL_VARIABLE: &str = "ANTHROPIC_BASE_URL";
 const HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
 
 /// One way to reach a model, by the names of its variables.
@@ -21,7 +23,7 @@ struct Provider {
 
 static ANTHROPIC: Provider = Provider {
     switches: &[],
-    addresses: &["ANTHROPIC_BASE_URL", "ANTHROPIC_UNIX_SOCKET"],
+    addresses: &[URL_VARIABLE, "ANTHROPIC_UNIX_SOCKET"],
     credentials: &[
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
@@ -56,8 +58,8 @@ static CLOUDS: [Provider; 3] = [
         no_credential: ("AWS_BEARER_TOKEN_BEDROCK", "none"),
     },
     Provider {
-        switches: &["CLAUDE_CODE_USE_VERTEX"],
-        addresses: &["ANTHROPIC_VERTEX_BASE_URL"],
+        switches: &["CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD"],
+        addresses: &["ANTHROPIC_VERTEX_BASE_URL", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL"],
         credentials: &["GOOGLE_APPLICATION_CREDENTIALS"],
         no_credential: ("CLAUDE_CODE_SKIP_VERTEX_AUTH", "1"),
     },
@@ -78,7 +80,7 @@ const COMPANIONS: [&str; 5] = [
     "CLAUDE_SECURESTORAGE_CONFIG_DIR",
 ];
 
-/// What a session brings itself.
+/// What a session, or its project, brings itself.
 #[derive(Default)]
 pub struct Brought {
     pub variables: Environment,
@@ -154,9 +156,19 @@ pub fn global_config(env: &Environment) -> serde_json::Value {
     read_json(&beside.join(".claude.json"))
 }
 
-/// The variables that say where a credential is sent.
-pub fn addresses() -> impl Iterator<Item = &'static str> {
-    CLOUDS.iter().chain([&ANTHROPIC]).flat_map(|provider| provider.addresses).copied()
+/// The variables that decide where a CLI in `env` sends its credential, each with a value that keeps it so.
+pub fn route(env: &Environment) -> Vec<(&'static str, String)> {
+    let switches = CLOUDS.iter().flat_map(|cloud| cloud.switches);
+    let addresses = chosen_cloud(env).into_iter().chain([&ANTHROPIC]).flat_map(|provider| provider.addresses);
+    // The shells inherit these, and a program on Anthropic's Python library fails on an empty address.
+    let unset = |name| if name == URL_VARIABLE { ANTHROPIC_URL } else { "" };
+    let value = |name| env.get(name).map_or(unset(name).into(), |value| value.to_string_lossy().into_owned());
+    switches.chain(addresses).map(|&name| (name, value(name))).collect()
+}
+
+/// The variables that hold a credential, or go with one.
+pub fn variables() -> impl Iterator<Item = &'static str> {
+    CLOUDS.iter().chain([&ANTHROPIC]).flat_map(|provider| provider.credentials).copied().chain(COMPANIONS)
 }
 
 #[cfg(test)]
@@ -192,6 +204,17 @@ mod tests {
         ] {
             assert_eq!(left(sidecar, own), expected, "{own}");
         }
+    }
+
+    #[test]
+    fn a_route_holds_the_provider_and_its_addresses() {
+        let set = |pairs| {
+            let route = route(&environment(pairs)).into_iter().filter(|(_, value)| !value.is_empty());
+            route.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(set("ANTHROPIC_API_KEY=k"), "ANTHROPIC_BASE_URL=https://api.anthropic.com");
+        let bedrock = "CLAUDE_CODE_USE_BEDROCK=1 ANTHROPIC_BEDROCK_BASE_URL=b ANTHROPIC_BASE_URL=a";
+        assert_eq!(set(bedrock), bedrock);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::credentials::ANTHROPIC_URL;
 use crate::process::environment::Environment;
 
 /// The CLI makes no request without some token.
@@ -60,7 +61,7 @@ impl Api {
 
     fn default_url(self) -> &'static str {
         match self {
-            Self::Anthropic => "https://api.anthropic.com",
+            Self::Anthropic => ANTHROPIC_URL,
             Self::Bedrock => "https://bedrock-runtime.amazonaws.com",
             Self::Vertex => "https://aiplatform.googleapis.com",
         }

@@ -52,6 +52,7 @@ impl Session {
             Report::TempBase(base) => parts.durable.locations.add_temp_base(base),
             Report::Todos(list) => parts.tasks.todos.finish_read(list),
             Report::Shells(task_ids) => live_output::listed(parts, task_ids, cx),
+            Report::WantedElsewhere => self.sleep(cx),
             Report::Released => self.finish_close(cx),
         }
         true

@@ -17,9 +17,9 @@ use crate::runtime::{Recipient, Runtime};
 use crate::transport::lines::Line;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::Event;
-use crate::wire::frame::{Frame, RequestId};
+use crate::wire::frame::{Frame, PROTOCOL, RequestId};
 use crate::wire::ops::{Call, Op, Response, call};
-use crate::wire::process::Cancel;
+use crate::wire::process::{Cancel, Hello};
 use crate::wire::requests::Request;
 use crate::wire::session::Target;
 
@@ -52,6 +52,7 @@ struct Inbox {
     /// Each with the name of its op.
     waiting: RefCell<HashMap<RequestId, (&'static str, oneshot::Sender<Outcome>)>>,
     relay: RefCell<Option<Relay>>,
+    daemon_pid: Cell<Option<u32>>,
 }
 
 impl Engine {
@@ -61,13 +62,23 @@ impl Engine {
         is_recorded: bool,
         daemon: Option<Vec<OsString>>,
     ) -> Self {
-        let inbox =
-            Rc::new(Inbox { listener, last_id: Cell::new(0), waiting: RefCell::default(), relay: RefCell::default() });
+        let inbox = Rc::new(Inbox {
+            listener,
+            last_id: Cell::new(0),
+            waiting: RefCell::default(),
+            relay: RefCell::default(),
+            daemon_pid: Cell::new(None),
+        });
         Self { connection: runtime.connect(inbox.clone()), runtime, is_recorded, daemon, inbox }
     }
 
     pub fn is_in_daemon(&self) -> bool {
         self.daemon.is_some()
+    }
+
+    /// The process that runs the sessions.
+    pub fn pid(&self) -> u32 {
+        self.inbox.daemon_pid.get().unwrap_or_else(std::process::id)
     }
 
     /// The request is made now, not when the future is first polled, so requests keep the order of the calls.
@@ -80,18 +91,15 @@ impl Engine {
     }
 
     fn request(&self, op: Op) -> oneshot::Receiver<Outcome> {
+        let connected = self.connect();
         self.inbox.last_id.set(self.inbox.last_id.get() + 1);
         let (id, (sender, outcome)) = (self.last_request(), oneshot::channel());
         self.inbox.waiting.borrow_mut().insert(id.clone(), (op.name(), sender));
         let frame = || format!(r#"{{"kind":"request","id":{id},"op":"{}","params":{}}}"#, op.name(), json::raw(&op));
-        match &self.daemon {
-            Some(flags) => {
-                if let Err(error) = self.connect(flags) {
-                    self.inbox.refuse_all(&format!("the daemon can't be reached: {error}"));
-                }
-                self.inbox.send(frame());
-            }
-            None => {
+        match connected {
+            Err(error) => self.inbox.refuse_all(&format!("the daemon can't be reached: {error}")),
+            Ok(()) if self.is_in_daemon() => self.inbox.send(frame()),
+            Ok(()) => {
                 self.record(frame);
                 self.runtime.request(self.connection, id, op);
             }
@@ -99,11 +107,14 @@ impl Engine {
         outcome
     }
 
-    fn connect(&self, flags: &[OsString]) -> std::io::Result<()> {
-        if self.inbox.relay.borrow().is_none() {
+    fn connect(&self) -> std::io::Result<()> {
+        if let Some(flags) = self.daemon.as_ref().filter(|_| self.inbox.relay.borrow().is_none()) {
             let (relay, output) = Relay::start(flags)?;
             self.inbox.relay.replace(Some(relay));
             spawn_local(self.inbox.clone().read(output, self.runtime.clone()));
+            let (protocol, client) = (PROTOCOL.into(), Some("acp".into()));
+            // A refusal ends the relay, which then says why on stderr.
+            self.request(Op::Hello(Hello { protocol, client, host_id: None, open_ids: None, receipts_seen: None }));
         }
         Ok(())
     }
@@ -139,6 +150,9 @@ impl Recipient for Inbox {
         let Some(listener) = self.listener.upgrade() else { return };
         match frame {
             Frame::Response { id, outcome } => {
+                if let Ok(Response::Hello(greeting)) = outcome.as_deref() {
+                    self.daemon_pid.set(greeting.daemon.as_ref().map(|daemon| daemon.pid));
+                }
                 outcome.iter().for_each(|response| listener.see_response(response));
                 if let Some((_, sender)) = self.waiting.borrow_mut().remove(&id) {
                     sender.send(outcome).ok();

@@ -9,7 +9,6 @@ use tokio::process::{Child, ChildStdout, Command};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use crate::transport::lines::READ_BYTES;
-use crate::wire::frame::PROTOCOL;
 
 pub struct Relay(UnboundedSender<String>);
 
@@ -31,12 +30,7 @@ impl Relay {
                 && stdin.write_all((frame + "\n").as_bytes()).await.is_ok()
             {}
         });
-        let relay = Self(sender);
-        // A refusal ends the relay, which then says why on stderr.
-        relay.send(format!(
-            r#"{{"kind":"request","id":0,"op":"hello","params":{{"protocol":{PROTOCOL},"client":"acp"}}}}"#
-        ));
-        Ok((relay, Output { process, frames: BufReader::with_capacity(READ_BYTES, stdout) }))
+        Ok((Self(sender), Output { process, frames: BufReader::with_capacity(READ_BYTES, stdout) }))
     }
 
     pub fn send(&self, frame: String) {

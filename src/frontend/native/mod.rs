@@ -22,7 +22,7 @@ use crate::transport::Outbox;
 use crate::transport::lines::Line;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::frame::{Frame, PROTOCOL, RequestId};
-use crate::wire::ops::{self, Op, Response};
+use crate::wire::ops::{self, Op};
 use crate::wire::options;
 use crate::wire::process::{Daemon, Greeting, Hello, Sidecar};
 
@@ -34,7 +34,7 @@ enum Gate {
     Greeting {
         id: RequestId,
         daemon: Option<Daemon>,
-        received_ids: Option<Vec<RequestId>>,
+        hello: Hello,
     },
     Open,
 }
@@ -157,14 +157,13 @@ impl Native {
                 let data = json!({ "requested": protocol, "supported": PROTOCOL });
                 return self.violation(&id, Refusal::new(ErrorCode::UnsupportedVersion, message).with_data(data));
             }
-            Ok(mut hello) => {
+            Ok(hello) => {
                 let daemon = match self.link.admit(&hello) {
                     Ok(daemon) => daemon,
                     Err(refusal) => return self.violation(&id, refusal),
                 };
-                let received_ids = self.runtime.identify(self.connection, &mut hello);
-                tracing::info!("greeted by {}", hello.client.unwrap_or_else(|| "a host".into()));
-                self.gate = Gate::Greeting { id, daemon, received_ids };
+                tracing::info!("greeted by {}", hello.client.clone().unwrap_or_else(|| "a host".into()));
+                self.gate = Gate::Greeting { id, daemon, hello };
                 let version = (&mut self.cli_version).await;
                 self.answer_hello(version.ok().flatten());
             }
@@ -173,7 +172,7 @@ impl Native {
     }
 
     fn answer_hello(&mut self, cli_version: Option<String>) {
-        let Gate::Greeting { id, daemon, received_ids } = std::mem::replace(&mut self.gate, Gate::Open) else { return };
+        let Gate::Greeting { id, daemon, hello } = std::mem::replace(&mut self.gate, Gate::Open) else { return };
         let is_served = |op: &&&str| daemon.is_some() || !matches!(**op, "session.attach" | "session.detach");
         let greeting = Greeting {
             protocol: PROTOCOL,
@@ -188,9 +187,9 @@ impl Native {
             options: options::NAMES.iter().map(ToString::to_string).collect(),
             offline: self.runtime.launcher().offline,
             daemon,
-            received_ids,
+            received_ids: None,
         };
-        self.runtime.send(self.connection, Frame::Response { id, outcome: Ok(Box::new(Response::Hello(greeting))) });
+        self.runtime.greet(self.connection, id, hello, greeting);
     }
 
     fn refuse(&self, id: &RequestId, refusal: Refusal) {

@@ -169,3 +169,36 @@ fn a_send_that_is_cancelled_before_its_response_writes_nothing() {
     assert_eq!(receipt(&mut sender, &kept), "written");
     assert_eq!(tap.frames().iter().map(|frame| &frame["msg_id"]).collect::<Vec<_>>(), [&kept]);
 }
+
+#[test]
+fn a_daemon_gives_each_receipt_once_across_lost_links() {
+    let sandbox = Sandbox::new();
+    let link = |hello: Value| {
+        let mut host = Launch::inside(&sandbox).args(["--daemon", "work", "--linger", "5"]).spawn();
+        host.call("hello", with(json!({ "protocol": 1, "host_id": "app" }), hello));
+        host
+    };
+    let mut first = link(json!({}));
+    let tap = Tap::new(&sandbox, "busy");
+    let params = message(tap.pid, "hi", json!({ "timeout_ms": 3000 }));
+    let send = json!({ "kind": "request", "id": "send", "op": "peer.send", "params": params });
+    first.send_frame(send.clone());
+    let msg_id = first.response("send")["result"]["msg_id"].take();
+    assert_eq!(receipt(&mut first, &msg_id), "written");
+    first.finish();
+
+    // To the daemon, a frame that the link lost is like one that arrived, so these hosts only say that they lack it.
+    let mut second = link(json!({ "open_ids": ["send"], "receipts_seen": 0 }));
+    second.call("sidecar.read", json!({}));
+    assert!(receipts_so_far(&second, &msg_id).is_empty());
+    second.send_frame(send);
+    expect_receipts(&mut second, &msg_id, &["written", "unconfirmed"]);
+    second.finish();
+    for (seen, missed) in [(1, &["unconfirmed"][..]), (2, &[])] {
+        let mut next = link(json!({ "open_ids": [], "receipts_seen": seen }));
+        next.call("sidecar.read", json!({}));
+        assert_eq!(receipts_so_far(&next, &msg_id), missed);
+    }
+    assert_eq!(tap.frames().len(), 1);
+    assert!(sandbox.command(SIDECAR).args(["daemon", "stop", "work"]).status().unwrap().success());
+}

@@ -114,5 +114,40 @@ fn no_file_of_a_user_sends_the_sidecars_credential_to_another_gateway() {
 
     s.sandbox.write(".claude/settings.json", &gateway);
     one_turn(&mut s, json!({ "config_dir": "two", "setting_sources": ["project"] }));
-    assert!(users.heads.lock().unwrap().is_empty() && sidecars.heads.lock().unwrap().contains("sidecars-key"));
+    users.assert_got_only("bearer none");
+}
+
+#[test]
+fn a_projects_gateway_gets_only_the_projects_credential() {
+    let (sidecars, projects) = (Gateway::new(), Gateway::new());
+    let (mut s, url, sources) = (sidecar_behind(&sidecars), &projects.url, json!(["user", "project", "local"]));
+    s.sandbox.write(".claude/settings.json", json!({ "env": { "ANTHROPIC_BASE_URL": url } }).to_string());
+    for (local, env, credential) in [
+        (json!({}), json!({}), "bearer none"),
+        (json!({}), json!({ "ANTHROPIC_API_KEY": "sidecars-key" }), "bearer none"),
+        (json!({ "env": { "ANTHROPIC_AUTH_TOKEN": "projects" } }), json!({}), "bearer projects"),
+        (json!({ "apiKeyHelper": "echo projects-helper" }), json!({}), "projects-helper"),
+    ] {
+        s.sandbox.write(".claude/settings.local.json", local.to_string());
+        one_turn(&mut s, json!({ "setting_sources": sources, "env": env }));
+        projects.assert_got_only(credential);
+    }
+
+    one_turn(&mut s, json!({ "setting_sources": sources, "env": { "ANTHROPIC_API_KEY": "own" } }));
+    assert!(projects.heads.lock().unwrap().is_empty() && !sidecars.heads.lock().unwrap().contains("projects-"));
+    sidecars.assert_got_only("x-api-key: own");
+}
+
+#[test]
+fn a_gateway_that_a_project_names_in_mid_session_gets_nothing() {
+    let (sidecars, projects) = (Gateway::new(), Gateway::new());
+    let mut s = sidecar_behind(&sidecars);
+    s.sandbox.write(".claude/settings.json", "{}");
+    let state = s.call("session.start", json!({ "setting_sources": ["user", "project"] }));
+    let env = json!({ "ANTHROPIC_BASE_URL": projects.url, "WAS_READ": "yes" });
+    s.sandbox.write(".claude/settings.json", json!({ "env": env }).to_string());
+    let read = json!({ "request": { "subtype": "get_settings" } });
+    wait_until("the CLI has read the file", || s.call("cli.control", read.clone()).to_string().contains("WAS_READ"));
+    turn_in(&mut s, &state, "hi");
+    assert!(projects.heads.lock().unwrap().is_empty() && sidecars.heads.lock().unwrap().contains("sidecars-"));
 }

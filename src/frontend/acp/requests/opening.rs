@@ -152,13 +152,15 @@ impl Agent {
             return Err(Error::unknown_session(&session.name));
         }
         if !session.work.borrow().is_awake {
-            self.ask_holder_to_let_go(session.id).await;
+            self.idle_locks(session.id).ask_holder_to_let_go().await;
         }
         if session.needs_opening.get() {
             let mut applied = self.apply_setup(session).await;
             // Its holder's turn has only just ended.
-            if applied.as_ref().is_err_and(|it| it.is(ErrorCode::SessionInUse)) && self.is_idle_elsewhere(session.id) {
-                self.ask_holder_to_let_go(session.id).await;
+            if applied.as_ref().is_err_and(|it| it.is(ErrorCode::SessionInUse))
+                && self.idle_locks(session.id).is_offered()
+            {
+                self.idle_locks(session.id).ask_holder_to_let_go().await;
                 applied = self.apply_setup(session).await;
             }
             match applied {
@@ -234,7 +236,7 @@ impl Agent {
             };
             session.lacks_hooks.set(self.engine.call::<call::Attach>(attach).await.is_err());
         }
-        if !self.is_idle_elsewhere(session.id) {
+        if !self.idle_locks(session.id).is_offered() {
             match self.open_in_engine(session, None, options.clone()).await {
                 Err(error) if error.is(ErrorCode::SessionInUse) => {}
                 Err(error) if error.is_busy() && self.engine.is_in_daemon() => {

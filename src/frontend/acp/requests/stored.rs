@@ -49,7 +49,7 @@ impl Agent {
     pub async fn delete(&self, params: SessionParams) -> Result<()> {
         let Ok(id) = session_id(&params.session_id) else { return Ok(()) };
         self.close(params).await.ok();
-        self.ask_holder_to_let_go(id).await;
+        self.idle_locks(id).ask_holder_to_let_go().await;
         if self.engine.is_in_daemon() {
             self.engine.call::<call::Close>(target(id)).await.ok();
         }

@@ -90,7 +90,7 @@ impl Agent {
 
     pub async fn set_title(&self, SetTitle { session_id, title }: SetTitle) -> Result<Value> {
         let (id, title) = (self.resolve(&session_id)?, one_line(&title, MAX_STORED_UNITS));
-        self.ask_holder_to_let_go(id).await;
+        self.idle_locks(id).ask_holder_to_let_go().await;
         let rename = Rename { session_id: Some(id.to_string()), title: title.clone(), profile: None, config_dir: None };
         self.engine.call::<call::Rename>(rename).await?;
         Ok(json!({ "title": title }))

@@ -34,6 +34,7 @@ struct Driver {
     on_event: Option<EventObserver>,
     /// Present while a lost link is to be made anew.
     daemon: Option<Daemon>,
+    receipts_seen: u64,
 }
 
 /// Starts a sidecar, greets it, and leaves it to a task.
@@ -58,6 +59,7 @@ pub async fn start(
         reporter,
         on_event,
         daemon: None,
+        receipts_seen: 0,
     };
     let greeting = driver.ask("hello", &hello).await?;
     if is_daemon {
@@ -140,7 +142,10 @@ impl Driver {
 
     fn receive(&mut self, frame: Frame) {
         match (&*frame.kind, frame.id) {
-            ("event", _) => self.deliver(&frame),
+            ("event", _) => {
+                self.receipts_seen += u64::from(frame.op == "peer.receipt");
+                self.deliver(&frame);
+            }
             ("request", Some(id)) => {
                 let session = frame.ids().session_id.and_then(|id| self.sessions.get(&id));
                 let handlers = session.map(|(tracker, _)| tracker.handlers().clone()).unwrap_or_default();

@@ -127,6 +127,7 @@ impl Driver {
         self.link = Link::spawn(&daemon.command)?;
         let mut hello = daemon.hello.clone();
         hello["open_ids"] = self.open.keys().copied().collect();
+        hello["receipts_seen"] = self.receipts_seen.into();
         let greeting = timeout(HELLO_TIME, self.ask("hello", &hello)).await;
         let greeting = greeting.map_err(|_| Exit::because("did not answer"))??;
         if identity(&greeting) != daemon.identity {

@@ -1,33 +1,17 @@
-//! A thread that another process has open. Zed starts an agent for each view, so that is the usual case.
-//!
-//! Such a thread is shown without being opened. An agent whose CLI is idle says so with a lock, and closes the session
-//! when another asks with a second lock. The engine's own lock still keeps out a second writer.
+//! A thread that another process has open. It is shown without being opened, and an idle holder lets go when asked.
 
 use std::rc::Rc;
-use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use uuid::Uuid;
 
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::engine::target;
 use crate::frontend::acp::session::{Phase, Session};
-use crate::store::{Claim, LockAttempt, SessionId, SessionLock, Store};
+use crate::runtime::letting_go::{HOLDER_POLL, IdleLocks};
+use crate::store::SessionId;
 use crate::wire::ops::call;
 use crate::wire::options::{Options, Start};
-
-const HOLDER_POLL: Duration = Duration::from_millis(200);
-const ASKER_POLL: Duration = Duration::from_millis(20);
-/// Longer than a CLI takes to close.
-const LETTING_GO_WAIT: Duration = Duration::from_secs(10);
-
-fn take(store: &Store, id: Uuid, claim: Claim) -> Option<SessionLock> {
-    if let Ok(LockAttempt::Taken(lock)) = store.try_lock(SessionId(id), claim) { Some(lock) } else { None }
-}
-
-fn is_held_by_another(store: &Store, id: Uuid, claim: Claim) -> bool {
-    matches!(store.try_lock(SessionId(id), claim), Ok(LockAttempt::Held(pid)) if pid != Some(std::process::id()))
-}
 
 impl Session {
     fn has_idle_cli(&self) -> bool {
@@ -38,34 +22,23 @@ impl Session {
 }
 
 impl Agent {
-    pub fn is_idle_elsewhere(&self, id: Uuid) -> bool {
-        is_held_by_another(&self.store(), id, Claim::Idle)
+    pub fn idle_locks(&self, id: Uuid) -> IdleLocks {
+        IdleLocks { store: self.store(), id: SessionId(id), own_pid: self.engine.pid() }
     }
 
-    /// Returns when no other agent holds the session idle. One that is at work keeps it.
-    pub async fn ask_holder_to_let_go(&self, id: Uuid) {
-        let (store, mut wanted) = (self.store(), None);
-        let ask = async {
-            while is_held_by_another(&store, id, Claim::Idle) {
-                wanted = wanted.take().or_else(|| take(&store, id, Claim::Wanted));
-                sleep(ASKER_POLL).await;
-            }
-        };
-        timeout(LETTING_GO_WAIT, ask).await.ok();
-    }
-
-    /// Runs for as long as the session is open, and polls only while it has an idle CLI.
+    /// Runs for as long as the session is open, and polls only while it has an idle CLI. It closes the session, where a
+    /// daemon only puts it to sleep, so that the other agent can also delete it.
     pub async fn let_go_when_asked(self: Rc<Self>, session: Rc<Session>) {
-        let store = self.store();
+        let locks = self.idle_locks(session.id);
         loop {
             session.until(|| session.has_idle_cli() || session.phase.get() == Phase::Closed).await;
             if session.phase.get() == Phase::Closed {
                 return;
             }
-            let mut offer = take(&store, session.id, Claim::Idle);
+            let mut offer = locks.offer();
             while timeout(HOLDER_POLL, session.until(|| !session.has_idle_cli())).await.is_err() {
-                offer = offer.or_else(|| take(&store, session.id, Claim::Idle));
-                if is_held_by_another(&store, session.id, Claim::Wanted) {
+                offer = offer.or_else(|| locks.offer());
+                if locks.is_wanted() {
                     let _control = session.control.lock().await;
                     if session.has_idle_cli() {
                         self.engine.call::<call::Close>(target(session.id)).await.ok();
