@@ -2,6 +2,7 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
+mod blocking;
 mod changes;
 mod claude;
 mod controller;
@@ -34,15 +35,15 @@ use std::time::Duration;
 use claude_sidecar_protocol as wire;
 use tokio::task::{LocalSet, spawn_local};
 
+use crate::claude::launch::shell_env::ShellVariables;
 use crate::controller::Policy;
-use crate::frontend::acp;
 use crate::frontend::native::Native;
+use crate::frontend::{acp, exit_codes};
 use crate::offline::Offline;
 use crate::process::environment::Environment;
 use crate::program::acp_args::AcpArgs;
-use crate::program::args::{Args, Command, DaemonCommand};
-use crate::program::shell_env::ShellVariables;
-use crate::program::{doctor, exit, logging, run_cli, transfer};
+use crate::program::args::{Args, DaemonCommand, ProgramCommand};
+use crate::program::{doctor, logging, run_cli, transfer};
 use crate::recording::Recorder;
 use crate::runtime::{Launcher, Runtime};
 use crate::transport::Outbox;
@@ -63,14 +64,14 @@ fn main() -> ExitCode {
         daemon::leave_starter();
     }
     match args.command {
-        Some(Command::Acp(_)) => logging::start_for_editor(),
+        Some(ProgramCommand::Acp(_)) => logging::start_for_editor(),
         _ => logging::start(),
     }
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("internal error, please report it: {panic}");
         recording::finish();
         logging::flush();
-        std::process::exit(exit::INTERNAL.into());
+        std::process::exit(exit_codes::INTERNAL.into());
     }));
     process::raise_descriptor_limit();
     let code = run(args).unwrap_or_else(|problem| {
@@ -78,7 +79,7 @@ fn main() -> ExitCode {
         if is_daemon {
             daemon::report_failed_start(&*problem);
         }
-        ExitCode::from(exit::ENVIRONMENT)
+        ExitCode::from(exit_codes::ENVIRONMENT)
     });
     recording::finish();
     logging::flush();
@@ -86,19 +87,19 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
-    if let Some(Command::Schema) = args.command {
+    if let Some(ProgramCommand::Schema) = args.command {
         return match std::io::stdout().write_all(format!("{:#}\n", wire::schema::document()).as_bytes()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(ExitCode::SUCCESS),
         };
     }
-    if let Some(Command::Replay { file }) = &args.command {
+    if let Some(ProgramCommand::Replay { file }) = &args.command {
         return Ok(recording::replay(file).map(|()| ExitCode::SUCCESS)?);
     }
     match (&args.command, &args.daemon) {
-        (Some(Command::Daemon(DaemonCommand::List)), _) => return Ok(daemon::list()?),
-        (Some(Command::Daemon(DaemonCommand::Stop { name })), _) => return Ok(daemon::stop(name)?),
-        (None, Some(name)) if !args.be_daemon => return Ok(daemon::relay(name, &args)?),
+        (Some(ProgramCommand::Daemon(DaemonCommand::List)), _) => return Ok(daemon::list()?),
+        (Some(ProgramCommand::Daemon(DaemonCommand::Stop { name })), _) => return Ok(daemon::stop(name)?),
+        (None, Some(name)) if !args.be_daemon => return Ok(daemon::relay(name, args.daemon_flags(), args.keep_going)?),
         _ => {}
     }
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -113,16 +114,16 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
 }
 
 async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
-    let flags = daemon::Flags::of(&args);
+    let flags = args.daemon_flags();
     let explicit_cli = args.claude.filter(|path| !path.is_empty()).map(PathBuf::from);
     let inherited = Environment::inherited();
     let inherited = if args.shell_env { ShellVariables::read(&inherited).await.add_to(inherited) } else { inherited };
-    if let Some(Command::Doctor) = args.command {
+    if let Some(ProgramCommand::Doctor) = args.command {
         return Ok(doctor::run(explicit_cli.as_deref(), inherited, args.offline.is_some()).await);
     }
     let offline = match args.offline {
         Some(script) => {
-            let config = offline::Config { script, dir: args.offline_dir, requests: args.offline_requests };
+            let config = offline::OfflineFlags { script, dir: args.offline_dir, requests: args.offline_requests };
             Some(Offline::start(config, &inherited).await?)
         }
         None => None,
@@ -134,11 +135,11 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         offline: offline.is_some(),
     };
     match args.command {
-        Some(Command::Cli { args }) => {
+        Some(ProgramCommand::Cli { args }) => {
             return Ok(run_cli::run(&launcher.locate_cli()?, &args, &launcher.env, launcher.offline).await?);
         }
-        Some(Command::Export(args)) => return Ok(transfer::export(&launcher, args)),
-        Some(Command::Import(args)) => return Ok(transfer::import(&launcher, args)),
+        Some(ProgramCommand::Export(args)) => return Ok(transfer::export(&launcher, args)),
+        Some(ProgramCommand::Import(args)) => return Ok(transfer::import(&launcher, args)),
         _ => {}
     }
     let policy = Policy {
@@ -146,10 +147,10 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
         sleep_after: args.sleep_after,
         max_awake: args.max_awake.map(Into::into),
     };
-    if let Some(Command::Acp(AcpArgs { trust_folders, hide_claude_auth, ignored, general })) = args.command {
+    if let Some(ProgramCommand::Acp(AcpArgs { trust_folders, hide_claude_auth, ignored, general })) = args.command {
         let recorder = args.record.map(|path| Recorder::create(&path, &policy)).transpose()?;
         let (allow_bypass, is_recorded) = (args.allow_bypass, recorder.is_some());
-        let flags = acp::Flags {
+        let flags = acp::AcpFlags {
             allow_bypass,
             trust_folders,
             hide_claude_auth,
@@ -166,7 +167,7 @@ async fn serve(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     };
     if let Some(name) = args.daemon {
         let policy = Policy { sleep_after: policy.sleep_after.or(Some(daemon::SLEEP_AFTER)), ..policy };
-        let settings = daemon::Settings { name, flags, linger: args.linger, shell_env: args.shell_env };
+        let settings = daemon::DaemonSettings { name, flags, linger: args.linger, shell_env: args.shell_env };
         return Ok(daemon::serve(Runtime::start_for_daemon(policy, launcher), settings).await?);
     }
     let env = launcher.env.clone();

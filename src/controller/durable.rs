@@ -7,7 +7,7 @@ use super::config::{Config, HostTools};
 use super::grants::Grants;
 use super::resolved::Resolved;
 use crate::claude::files::locations::Locations;
-use crate::claude::link::choices::DEFAULT_MODEL;
+use crate::claude::link::model_choice::DEFAULT_MODEL;
 use crate::store::{SessionId, TranscriptId};
 use crate::wire::options::{Effort, PermissionMode};
 

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::settings::rules::{ALLOW, ASK, DENY};
 use crate::claude::settings::{self, Rules};
+use crate::claude::tools::names::declared_tool_name;
 use crate::wire::configure;
 
 /// What a CLI knows only in memory, and so the next one has to be told.

@@ -3,13 +3,10 @@
 #![cfg_attr(not(unix), allow(dead_code, reason = "there is no daemon there"))]
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::program::args::Args;
 use crate::wire::error::{ErrorCode, Refusal};
 
 /// Leaving one of these out is a choice too. For any other, a host that leaves it out takes what the daemon has.
@@ -17,27 +14,9 @@ const MUST_BE_EQUAL: [&str; 3] = ["--offline", "--allow-bypass", "--shell-env"];
 
 /// The value of each given flag, empty for a switch. As plain text, a later release's flag is refused by its name.
 #[derive(Default, Deserialize, Serialize)]
-pub struct Flags(BTreeMap<String, String>);
+pub struct DaemonFlags(pub BTreeMap<String, String>);
 
-impl Flags {
-    /// The paths in `args` have to be absolute.
-    pub fn of(args: &Args) -> Self {
-        let path = |path: &Path| path.to_string_lossy().into_owned();
-        let seconds = |span: Duration| span.as_secs_f64().to_string();
-        let flags = [
-            ("--offline", args.offline.as_ref().map(|script| script.as_deref().map(path).unwrap_or_default())),
-            ("--allow-bypass", args.allow_bypass.then(String::new)),
-            ("--shell-env", args.shell_env.then(String::new)),
-            ("--claude", args.claude.as_deref().filter(|cli| !cli.is_empty()).map(Path::new).map(path)),
-            ("--offline-dir", args.offline_dir.as_deref().map(path)),
-            ("--offline-requests", args.offline_requests.as_deref().map(path)),
-            ("--sleep-after", args.sleep_after.map(seconds)),
-            ("--max-awake", args.max_awake.map(|count| count.to_string())),
-            ("--linger", args.linger.map(seconds)),
-        ];
-        Self(flags.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect())
-    }
-
+impl DaemonFlags {
     /// Checks what a host was started with against these, the flags of the daemon `name`.
     pub fn check(&self, host: &Self, name: &str) -> Result<(), Refusal> {
         let mut compared = MUST_BE_EQUAL.into_iter().chain(host.0.keys().map(String::as_str));
@@ -66,7 +45,8 @@ mod tests {
 
     #[test]
     fn a_difference_is_refused_by_its_name() {
-        let flags = |pairs: &[(&str, &str)]| Flags(pairs.iter().map(|&(flag, it)| (flag.into(), it.into())).collect());
+        let flags =
+            |pairs: &[(&str, &str)]| DaemonFlags(pairs.iter().map(|&(flag, it)| (flag.into(), it.into())).collect());
         let daemon = flags(&[("--offline", ""), ("--linger", "5")]);
         let refused =
             |host| daemon.check(&flags(host), "work").err().map(|refusal| refusal.data.unwrap()["flag"].take());

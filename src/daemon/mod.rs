@@ -11,7 +11,7 @@ mod unsupported;
 
 use std::time::Duration;
 
-pub use self::flags::Flags;
+pub use self::flags::DaemonFlags;
 #[cfg(all(unix, any(test, fuzzing)))]
 pub use self::unix::fuzz;
 #[cfg(unix)]
@@ -21,9 +21,9 @@ pub use self::unsupported::{leave_starter, list, relay, report_failed_start, ser
 
 /// What the daemon's process was started with.
 #[cfg_attr(not(unix), expect(dead_code, reason = "there is no daemon there"))]
-pub struct Settings {
+pub struct DaemonSettings {
     pub name: String,
-    pub flags: Flags,
+    pub flags: DaemonFlags,
     pub linger: Option<Duration>,
     /// Each host's login shell adds to that host's variables.
     pub shell_env: bool,

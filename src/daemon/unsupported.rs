@@ -4,15 +4,14 @@ use std::io;
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use super::Settings;
-use crate::program::args::Args;
+use super::{DaemonFlags, DaemonSettings};
 use crate::runtime::Runtime;
 
 fn refuse<T>() -> io::Result<T> {
     Err(io::Error::other("daemons are not supported on Windows; leave out --daemon, or run the sidecar in WSL"))
 }
 
-pub fn relay(_: &str, _: &Args) -> io::Result<ExitCode> {
+pub fn relay(_: &str, _: DaemonFlags, _: bool) -> io::Result<ExitCode> {
     refuse()
 }
 
@@ -24,7 +23,7 @@ pub fn stop(_: &str) -> io::Result<ExitCode> {
     refuse()
 }
 
-pub async fn serve(_: Rc<Runtime>, _: Settings) -> io::Result<ExitCode> {
+pub async fn serve(_: Rc<Runtime>, _: DaemonSettings) -> io::Result<ExitCode> {
     refuse()
 }
 

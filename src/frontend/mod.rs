@@ -1,6 +1,7 @@
 //! The protocols that a host can speak. A front end translates, and leaves the sessions to the controller.
 
 pub mod acp;
+pub mod exit_codes;
 pub mod native;
 pub mod stdio;
 

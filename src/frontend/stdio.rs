@@ -8,8 +8,8 @@ use bytes::BytesMut;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::codec::Decoder;
 
-use super::{FrontEnd, MAX_LINE_BYTES, ProtocolError};
-use crate::program::{exit, signals};
+use super::{FrontEnd, MAX_LINE_BYTES, ProtocolError, exit_codes};
+use crate::process::signals;
 use crate::runtime::Runtime;
 use crate::transport::Inbox;
 use crate::transport::lines::{LineDecoder, READ_BYTES};
@@ -41,7 +41,7 @@ pub async fn serve(runtime: Rc<Runtime>, mut front_end: impl FrontEnd, drain: bo
     front_end.finish();
     runtime.shut_down(began + CLOSE_DEADLINE).await;
     timeout_at(began + FLUSH_DEADLINE, outbox.backlog_at_most(0)).await.ok();
-    Ok(outcome.map_or(ExitCode::from(exit::PROTOCOL), |()| ExitCode::SUCCESS))
+    Ok(outcome.map_or(ExitCode::from(exit_codes::PROTOCOL), |()| ExitCode::SUCCESS))
 }
 
 /// Gives the front end each line until the input ends. A daemon reads each of its hosts with this too.

@@ -1,16 +1,13 @@
 //! Which hosts are attached to which session, and how one that attaches catches up.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use uuid::Uuid;
 
+use super::audience::{Attachment, Audience};
 use super::callbacks::Callbacks;
 use super::known_hosts::Joined;
-use super::log::Log;
 use super::numbered::NumberedEvent;
-use super::offers::Offer;
 use super::{ConnectionId, Delivery, Hub};
 use crate::controller::Implied;
 use crate::controller::context::{Caller, Key};
@@ -23,38 +20,6 @@ use crate::wire::state::{Opened, OpenedHow};
 
 /// How many ids of closed sessions are remembered, so that a new session with such an id does not count from 1.
 const MAX_CLOSED_IDS: usize = 4096;
-
-/// The hub's side of one session.
-#[derive(Default)]
-pub(super) struct Audience {
-    pub session_id: Uuid,
-    pub is_ready: bool,
-    /// In the order of their `rank`.
-    pub hosts: Vec<Attachment>,
-    /// How many hosts it has had.
-    pub arrivals: u64,
-    /// One of them could answer `permission.request`.
-    pub had_approver: bool,
-    pub log: Log,
-    /// Its `session.closed`, for a host that learns only later that it had opened the session.
-    pub last_event: Rc<OnceCell<Rc<NumberedEvent>>>,
-    /// Where the registry's requests of this session have been sent, by their id.
-    pub offers: BTreeMap<u64, Offer>,
-    /// Attaches that came while the session was starting.
-    pub early_attaches: Vec<(Caller, Attach)>,
-}
-
-#[derive(Clone)]
-pub(super) struct Attachment {
-    pub connection: ConnectionId,
-    /// It is sent no requests.
-    pub watches: bool,
-    pub callbacks: Callbacks,
-    /// It started or resumed the session.
-    pub is_opener: bool,
-    /// Higher for a newer host. A lost link does not make a host newer.
-    rank: u64,
-}
 
 impl Hub {
     /// Serves `session.attach`. The response and all that the host missed go in line together, ahead of any live event.

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use uuid::Uuid;
 
-use super::ConnectionId;
-use super::attachment::Attachment;
+use super::audience::Attachment;
 use super::callbacks::Callbacks;
 use super::numbered::NumberedEvent;
 use super::receipts::KeptReceipts;
+use super::{ConnectionId, HostId};
 use crate::controller::context::{Caller, Key};
 use crate::json;
 use crate::wire::error::Refusal;
@@ -22,7 +22,6 @@ const MAX_RESPONSES_PER_HOST: usize = 4096;
 /// Of all hosts' responses.
 const MAX_BYTES: usize = 32 << 20;
 
-pub(super) type HostId = Rc<str>;
 pub(super) type Outcome = Result<Box<Response>, Refusal>;
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::numbered::NumberedEvent;
-use super::unfinished::Unfinished;
+use super::unfinished::OpenBeginnings;
 use crate::wire::events::Event;
 
 /// An empty log allocates nothing.
@@ -19,7 +19,7 @@ pub struct Log {
     /// The `seq` of the running turn's `turn.started`.
     turn_start: Option<u64>,
     /// What had begun and not ended just before the oldest of `events`.
-    unfinished: Unfinished,
+    unfinished: OpenBeginnings,
 }
 
 impl Log {

@@ -1,9 +1,11 @@
 //! Who asked, and who is told. The hub stands between the connections and the controller, and is as pure as that.
 
 mod attachment;
+mod audience;
 mod callbacks;
 mod events;
 mod following;
+pub mod host_frame;
 mod known_hosts;
 mod log;
 mod numbered;
@@ -20,11 +22,9 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use self::attachment::Audience;
+use self::audience::Audience;
 use self::callbacks::Callbacks;
-pub use self::events::LogLimits;
-use self::known_hosts::{HostId, Joined, KeptResponse, KnownHosts, Outcome};
-pub use self::numbered::NumberedEvent;
+use self::known_hosts::{Joined, KeptResponse, KnownHosts, Outcome};
 use self::receipts::MessageSender;
 use crate::controller::context::{Answer, Caller, Key, Output};
 use crate::controller::pending::Pending;
@@ -36,11 +36,17 @@ use crate::wire::frame::{Frame, RequestId};
 use crate::wire::ops::{Op, Response, SessionOp};
 use crate::wire::state::OpenedHow;
 
+pub use self::events::LogLimits;
+pub use self::numbered::NumberedEvent;
+
 const MAX_BATCH_ROOM: usize = 512;
 
 /// Names one host's link for as long as the process lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConnectionId(u64);
+
+/// The `host_id` of a `hello`.
+type HostId = Rc<str>;
 
 #[derive(Default)]
 struct Connection {

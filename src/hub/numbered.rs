@@ -13,10 +13,10 @@ pub struct NumberedEvent {
     /// With the `seq`.
     params: Raw,
     /// The id of the turn, the tool call or the block that it is a part of, and which part.
-    pub(super) part: Option<(Box<str>, Part)>,
+    pub(super) part: Option<(Box<str>, EventPart)>,
 }
 
-pub(super) enum Part {
+pub(super) enum EventPart {
     Start,
     Text(Box<str>),
     /// A piece of a tool call's input.
@@ -44,32 +44,32 @@ impl NumberedEvent {
     /// What a delta adds to its block.
     pub(super) fn piece(&self) -> Option<&str> {
         match &self.part.as_ref()?.1 {
-            Part::Text(piece) | Part::Input(piece) => Some(piece),
-            Part::Start | Part::End => None,
+            EventPart::Text(piece) | EventPart::Input(piece) => Some(piece),
+            EventPart::Start | EventPart::End => None,
         }
     }
 
     /// The same delta with another piece, to be sent and not kept.
     pub(super) fn with_piece(&self, piece: &str) -> Self {
         let (piece, mut members) = (json::raw(&piece), Fields::of(&self.params));
-        members.set(if matches!(self.part, Some((_, Part::Input(_)))) { "partial_json" } else { "text" }, &piece);
+        members.set(if matches!(self.part, Some((_, EventPart::Input(_)))) { "partial_json" } else { "text" }, &piece);
         Self { seq: self.seq, op: self.op, params: json::raw(&members), part: None }
     }
 }
 
-fn part_of(event: &Event) -> Option<(Box<str>, Part)> {
+fn part_of(event: &Event) -> Option<(Box<str>, EventPart)> {
     let (id, part) = match event {
-        Event::TurnStarted(turn) => (turn.turn_id.to_string(), Part::Start),
-        Event::TurnCompleted(turn) => (turn.turn_id.to_string(), Part::End),
+        Event::TurnStarted(turn) => (turn.turn_id.to_string(), EventPart::Start),
+        Event::TurnCompleted(turn) => (turn.turn_id.to_string(), EventPart::End),
         Event::MessageDelta(block) | Event::ThinkingDelta(block) => {
-            (block.message_id.clone(), Part::Text(block.text.as_str().into()))
+            (block.message_id.clone(), EventPart::Text(block.text.as_str().into()))
         }
-        Event::MessageCompleted(block) | Event::ThinkingCompleted(block) => (block.message_id.clone(), Part::End),
-        Event::MessageDiscarded(block) => (block.message_id.clone(), Part::End),
-        Event::ToolDelta(delta) => (delta.tool.tool_id.clone(), Part::Input(delta.partial_json.as_str().into())),
-        Event::ToolStarted(call) => (call.tool.tool_id.clone(), Part::Start),
-        Event::ToolCompleted(call) => (call.tool.tool_id.clone(), Part::End),
-        Event::ToolDiscarded(tool) => (tool.tool_id.clone(), Part::End),
+        Event::MessageCompleted(block) | Event::ThinkingCompleted(block) => (block.message_id.clone(), EventPart::End),
+        Event::MessageDiscarded(block) => (block.message_id.clone(), EventPart::End),
+        Event::ToolDelta(delta) => (delta.tool.tool_id.clone(), EventPart::Input(delta.partial_json.as_str().into())),
+        Event::ToolStarted(call) => (call.tool.tool_id.clone(), EventPart::Start),
+        Event::ToolCompleted(call) => (call.tool.tool_id.clone(), EventPart::End),
+        Event::ToolDiscarded(tool) => (tool.tool_id.clone(), EventPart::End),
         _ => return None,
     };
     Some((id.into(), part))

@@ -1,33 +1,11 @@
 //! Which host is asked. The requests themselves are in the controller's one registry; this notes where each was sent.
 
-use super::attachment::{Attachment, Audience};
-use super::known_hosts::HostId;
+use super::audience::{Attachment, Audience, Offer};
 use super::{ConnectionId, Delivery, Hub};
 use crate::controller::context::Key;
 use crate::wire::events::{CancelReason, Event, RequestCancelled};
 use crate::wire::frame::{Frame, RequestId};
 use crate::wire::requests::Request;
-
-#[derive(Default)]
-pub(super) struct Offer {
-    /// The attached hosts that have been sent the request.
-    holders: Vec<ConnectionId>,
-    /// A host had it and left. It may come back, with the dialog still open or the tool already run.
-    was_taken_back: bool,
-    /// Their answers count on any connection, even before that has attached.
-    asked_hosts: Vec<HostId>,
-    /// What the controller was last told: whether a host has the request.
-    is_attended: Option<bool>,
-}
-
-impl Audience {
-    pub(super) fn take_back_offers(&mut self, from: ConnectionId) {
-        for offer in self.offers.values_mut().filter(|offer| offer.holders.contains(&from)) {
-            offer.holders.retain(|holder| *holder != from);
-            offer.was_taken_back = true;
-        }
-    }
-}
 
 /// Code runs on one host, while a question for the user is shown on all.
 fn runs_code(request: &Request) -> bool {

@@ -2,8 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::known_hosts::HostId;
-use super::{ConnectionId, Delivery, Hub};
+use super::{ConnectionId, Delivery, HostId, Hub};
 use crate::wire::events::Event;
 use crate::wire::frame::{Frame, RequestId};
 use crate::wire::peers::{PeerReceipt, ReceiptState};

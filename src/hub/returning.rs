@@ -2,8 +2,8 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::known_hosts::{HostId, KeptResponse};
-use super::{Asker, ConnectionId, Hub};
+use super::known_hosts::KeptResponse;
+use super::{Asker, ConnectionId, HostId, Hub};
 use crate::controller::context::Caller;
 use crate::json;
 use crate::wire::frame::{Frame, RequestId};

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::numbered::{NumberedEvent, Part};
+use super::numbered::{EventPart, NumberedEvent};
 
 #[derive(Clone, Default)]
-pub struct Unfinished {
+pub struct OpenBeginnings {
     /// By the id of the turn, the tool call or the block.
     open: BTreeMap<Box<str>, Beginning>,
 }
@@ -20,13 +20,13 @@ struct Beginning {
     text: String,
 }
 
-impl Unfinished {
+impl OpenBeginnings {
     /// Takes a session's events in order.
     pub fn note(&mut self, event: &Rc<NumberedEvent>) {
         let Some((id, part)) = &event.part else { return };
         match (part, self.open.get_mut(id)) {
-            (Part::End, _) => _ = self.open.remove(id),
-            (Part::Text(piece) | Part::Input(piece), Some(block)) => {
+            (EventPart::End, _) => _ = self.open.remove(id),
+            (EventPart::Text(piece) | EventPart::Input(piece), Some(block)) => {
                 block.event = event.clone();
                 block.text += piece;
             }

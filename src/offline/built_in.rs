@@ -3,13 +3,12 @@
 use serde_json::{Value, json};
 
 use super::request::OfferedTool;
-use super::script::Reply;
-use super::step::{Deltas, Step};
+use super::step::{Deltas, ReplyStep, ScriptedReply};
 use crate::json;
 
 const MAX_QUOTED_BYTES: usize = 200;
 
-pub fn replies(prompt: &str, tools: &[OfferedTool]) -> Vec<Reply> {
+pub fn replies(prompt: &str, tools: &[OfferedTool]) -> Vec<ScriptedReply> {
     let asks = |phrase| prompt.to_lowercase().contains(phrase);
     if asks("run a command") {
         tool_turn("Bash", json!({ "command": "echo Hello from the shell", "description": "Print a greeting" }))
@@ -25,14 +24,16 @@ pub fn replies(prompt: &str, tools: &[OfferedTool]) -> Vec<Reply> {
     }
 }
 
-fn tool_turn(name: &str, input: Value) -> Vec<Reply> {
-    let call = Step::Tool { id: None, name: name.into(), input: json::raw(&input) };
-    vec![Reply(vec![call]), by_word("The tool said: {{tool_result}}")]
+fn tool_turn(name: &str, input: Value) -> Vec<ScriptedReply> {
+    let call = ReplyStep::Tool { id: None, name: name.into(), input: json::raw(&input) };
+    vec![ScriptedReply(vec![call]), by_word("The tool said: {{tool_result}}")]
 }
 
-fn by_word(text: &str) -> Reply {
+fn by_word(text: &str) -> ScriptedReply {
     let words = text.split_inclusive(' ').map(Deltas::once).enumerate();
-    Reply(words.map(|(index, word)| if index == 0 { Step::Text(word) } else { Step::More(word) }).collect())
+    ScriptedReply(
+        words.map(|(index, word)| if index == 0 { ReplyStep::Text(word) } else { ReplyStep::More(word) }).collect(),
+    )
 }
 
 /// The simplest value that a schema allows.

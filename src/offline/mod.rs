@@ -3,7 +3,7 @@
 mod built_in;
 mod envelope;
 mod model;
-mod reply;
+mod playing;
 mod request;
 pub mod script;
 mod seal;
@@ -26,7 +26,7 @@ use crate::process::environment::Environment;
 
 /// The `--offline` flags.
 #[derive(Default)]
-pub struct Config {
+pub struct OfflineFlags {
     pub script: Option<PathBuf>,
     /// The HOME that stays between runs.
     pub dir: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Config {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum OfflineError {
     #[error("can't read the --offline script {}: {}", .0.display(), .1)]
     ScriptUnreadable(PathBuf, io::Error),
     #[error("the --offline script {} is not valid: {}", .0.display(), .1)]
@@ -43,7 +43,7 @@ pub enum Error {
     #[error("can't append to the --offline-requests file {}: {}", .0.display(), .1)]
     Requests(PathBuf, io::Error),
     #[error(transparent)]
-    Folder(#[from] seal::Error),
+    Folder(#[from] seal::FolderError),
     #[error("can't listen on 127.0.0.1 for the scripted model: {0}")]
     Listen(io::Error),
 }
@@ -56,16 +56,17 @@ pub struct Offline {
 }
 
 impl Offline {
-    pub async fn start(config: Config, inherited: &Environment) -> Result<Self, Error> {
+    pub async fn start(config: OfflineFlags, inherited: &Environment) -> Result<Self, OfflineError> {
         let script = config.script.as_deref().map(read_script).transpose()?.unwrap_or_default();
         let folders = seal::Folders::create(config.dir.as_deref(), inherited)?;
         let log = config.requests.as_deref().map(open_log).transpose()?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Error::Listen)?;
-        let url = format!("http://{}", listener.local_addr().map_err(Error::Listen)?);
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(OfflineError::Listen)?;
+        let url = format!("http://{}", listener.local_addr().map_err(OfflineError::Listen)?);
         let key = format!("offline-{}", Uuid::new_v4().simple());
         let mut environment = folders.environment(inherited, &url);
         environment.set(if script.subscription { "CLAUDE_CODE_OAUTH_TOKEN" } else { "ANTHROPIC_API_KEY" }, &key);
-        let server = tokio::spawn(server::Server { key, log, model: model::Model::new(script.rules) }.run(listener));
+        let server =
+            tokio::spawn(server::ModelServer { key, log, model: model::Model::new(script.rules) }.run(listener));
         Ok(Self { environment, server, _folders: folders })
     }
 
@@ -81,17 +82,17 @@ impl Drop for Offline {
     }
 }
 
-fn read_script(path: &Path) -> Result<script::Script, Error> {
-    let bytes = std::fs::read(path).map_err(|error| Error::ScriptUnreadable(path.into(), error))?;
-    script::parse_file(&bytes).map_err(|problem| Error::BadScript(path.into(), problem))
+fn read_script(path: &Path) -> Result<script::ModelScript, OfflineError> {
+    let bytes = std::fs::read(path).map_err(|error| OfflineError::ScriptUnreadable(path.into(), error))?;
+    script::parse_file(&bytes).map_err(|problem| OfflineError::BadScript(path.into(), problem))
 }
 
-fn open_log(path: &Path) -> Result<File, Error> {
+fn open_log(path: &Path) -> Result<File, OfflineError> {
     let mut options = File::options();
     // It holds whole conversations.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path).map_err(|error| Error::Requests(path.into(), error))
+    options.create(true).append(true).open(path).map_err(|error| OfflineError::Requests(path.into(), error))
 }
 
 #[cfg(test)]
@@ -102,7 +103,7 @@ mod tests {
 
     #[tokio::test]
     async fn the_model_takes_only_the_key_of_its_run() {
-        let offline = Offline::start(Config::default(), &Environment::default()).await.unwrap();
+        let offline = Offline::start(OfflineFlags::default(), &Environment::default()).await.unwrap();
         let var = |name| offline.environment().get(name).unwrap().to_str().unwrap();
         let address = var("ANTHROPIC_BASE_URL").strip_prefix("http://").unwrap();
         let body = r#"{"model":"claude-x","messages":[]}"#;

@@ -30,7 +30,7 @@ const STEER: &str = "The user sent a new message while you were working:";
 const COMPACTION: &[&str] = &["CRITICAL: Respond with TEXT ONLY.", "Your task is to create a detailed summary"];
 
 #[derive(Deserialize)]
-pub struct Request {
+pub struct MessagesRequest {
     pub model: String,
     #[serde(default)]
     pub stream: bool,
@@ -66,7 +66,7 @@ pub enum ModelPrompt<'a> {
     Compaction,
 }
 
-impl Request {
+impl MessagesRequest {
     pub fn wants_thinking_summaries(&self) -> bool {
         self.thinking["display"] == "summarized"
     }
@@ -172,7 +172,7 @@ mod tests {
         let messages: Vec<_> = messages
             .map(|(texts, role)| json!({ "role": role, "content": Value::from_iter(texts.iter().map(block)) }))
             .collect();
-        let request: Request = serde_json::from_value(json!({ "model": "m", "messages": messages })).unwrap();
+        let request: MessagesRequest = serde_json::from_value(json!({ "model": "m", "messages": messages })).unwrap();
         assert_eq!(request.prompt(), (prompt, replies));
     }
 

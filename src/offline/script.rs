@@ -1,16 +1,13 @@
 //! The script format, in a file or inline in a prompt. `docs/offline.md` describes it.
 
-use std::fmt;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess};
-use serde::{Deserialize, Deserializer};
-
-use super::step::{Deltas, Fault, Step};
+use super::step::ScriptedReply;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"an object such as {"rules": [{"match": "hi", "replies": ["Hello."]}]}"#)]
-pub struct Script {
+pub struct ModelScript {
     /// The CLI logs in as a subscriber, and so reads the quota headers of replies.
     #[serde(default)]
     pub subscription: bool,
@@ -22,48 +19,15 @@ pub struct Script {
 pub struct ScriptRule {
     #[serde(rename = "match", default)]
     pub phrase: String,
-    pub replies: Vec<Reply>,
+    pub replies: Vec<ScriptedReply>,
 }
 
-/// What the model does for one call.
-#[derive(Clone)]
-pub struct Reply(pub Vec<Step>);
-
-impl Reply {
-    pub fn text(text: impl Into<String>) -> Self {
-        Self(vec![Step::Text(Deltas::once(text))])
-    }
-
-    fn checked(steps: Vec<Step>) -> Result<Self, &'static str> {
-        if steps.iter().filter(|step| matches!(step, Step::Envelope(_))).count() > 1 {
-            return Err("put `stop`, `usage`, `message_id` and `headers` together in one step");
-        }
-        let mut open = None;
-        for step in &steps {
-            match (step, open) {
-                (Step::More(_), None | Some(&Step::Tool { .. } | &Step::Block { .. })) => {
-                    return Err("`more` needs a `text` or `thinking` step before it");
-                }
-                (Step::Fail { fault: Fault::Status { .. }, .. }, Some(_)) => {
-                    return Err("`status` must come before any output; use `break` to fail in the middle");
-                }
-                (Step::Attempts(_), _) if steps.len() > 1 => return Err("`attempts` must be the reply's only step"),
-                (Step::Text(_) | Step::Thinking { .. } | Step::Tool { .. } | Step::Block { .. }, _) => {
-                    open = Some(step)
-                }
-                _ => {}
-            }
-        }
-        Ok(Self(steps))
-    }
-}
-
-pub fn parse_file(bytes: &[u8]) -> Result<Script, String> {
+pub fn parse_file(bytes: &[u8]) -> Result<ModelScript, String> {
     parse(&crate::text::of_file(bytes).map_err(|error| error.to_string())?)
 }
 
 /// The script between `@@[` and `]@@`, if the prompt has one. Scripts nest, so the outermost marks count.
-pub fn parse_inline(prompt: &str) -> Option<Result<Vec<Reply>, String>> {
+pub fn parse_inline(prompt: &str) -> Option<Result<Vec<ScriptedReply>, String>> {
     prompt.get(prompt.find("@@[")? + 2..prompt.rfind("]@@")? + 1).map(parse)
 }
 
@@ -72,35 +36,6 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let parsed = serde_path_to_error::deserialize(&mut reader).map_err(|error| error.to_string())?;
     reader.end().map_err(|error| error.to_string())?;
     Ok(parsed)
-}
-
-impl<'de> Deserialize<'de> for Reply {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ReplyVisitor)
-    }
-}
-
-/// Unlike an untagged enum, it keeps the place and the cause of a mistake.
-struct ReplyVisitor;
-
-impl<'de> de::Visitor<'de> for ReplyVisitor {
-    type Value = Reply;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a reply: a text, a step or a list of steps")
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Reply, E> {
-        Ok(Reply::text(text))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, step: A) -> Result<Reply, A::Error> {
-        Reply::checked(vec![Step::deserialize(MapAccessDeserializer::new(step))?]).map_err(de::Error::custom)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, steps: A) -> Result<Reply, A::Error> {
-        Reply::checked(Vec::deserialize(SeqAccessDeserializer::new(steps))?).map_err(de::Error::custom)
-    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::claude::launch::locate::{CONFIG_DIR_VAR, config_dir};
+use crate::claude::files::config::{CONFIG_DIR_VAR, config_dir};
 use crate::process::environment::Environment;
 
 /// All that is taken from the sidecar's own environment: what shells need, and what Windows needs to start a program.
@@ -45,7 +45,7 @@ const TEMP_VARS: &[&str] = if cfg!(windows) { &["TMPDIR", "TEMP", "TMP"] } else 
 const MAX_TEMP_PATH_BYTES: usize = 56;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum FolderError {
     #[error("can't create the folder {} for --offline: {}", .0.display(), .1)]
     Create(PathBuf, io::Error),
     #[error("--offline-dir {} holds a real Claude Code config; name a folder that is only for offline runs", .0.display())]
@@ -58,18 +58,19 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn create(kept_home: Option<&Path>, inherited: &Environment) -> Result<Self, Error> {
+    pub fn create(kept_home: Option<&Path>, inherited: &Environment) -> Result<Self, FolderError> {
         let parent = short_temp_dir();
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let throwaway = builder.prefix("offline-").tempdir_in(&parent).map_err(|error| Error::Create(parent, error))?;
+        let throwaway =
+            builder.prefix("offline-").tempdir_in(&parent).map_err(|error| FolderError::Create(parent, error))?;
         let home = match kept_home {
             Some(dir) => checked_home(dir, inherited)?,
             None => throwaway.path().join("home"),
         };
         for dir in [home.join(".claude"), throwaway.path().join("tmp")] {
-            std::fs::create_dir_all(&dir).map_err(|error| Error::Create(dir, error))?;
+            std::fs::create_dir_all(&dir).map_err(|error| FolderError::Create(dir, error))?;
         }
         Ok(Self { throwaway, home })
     }
@@ -115,11 +116,11 @@ fn short_temp_dir() -> PathBuf {
     if fits || cfg!(windows) { usual } else { "/tmp".into() }
 }
 
-fn checked_home(dir: &Path, inherited: &Environment) -> Result<PathBuf, Error> {
+fn checked_home(dir: &Path, inherited: &Environment) -> Result<PathBuf, FolderError> {
     let home = std::fs::create_dir_all(dir).and_then(|()| std::path::absolute(dir));
-    let home = home.map_err(|error| Error::Create(dir.into(), error))?;
+    let home = home.map_err(|error| FolderError::Create(dir.into(), error))?;
     if is_real_config(&home.join(".claude"), inherited) {
-        return Err(Error::RealConfig(dir.into()));
+        return Err(FolderError::RealConfig(dir.into()));
     }
     Ok(home)
 }
@@ -225,7 +226,8 @@ mod tests {
         inherited.set(CONFIG_DIR_VAR, root.path().join("work/.claude"));
         std::fs::create_dir_all(root.path().join("other/.claude")).unwrap();
         std::fs::write(root.path().join("other/.claude/.credentials.json"), "{}").unwrap();
-        let refused = |dir: &str| matches!(checked_home(&root.path().join(dir), &inherited), Err(Error::RealConfig(_)));
+        let refused =
+            |dir: &str| matches!(checked_home(&root.path().join(dir), &inherited), Err(FolderError::RealConfig(_)));
         assert_eq!(["home", "work", "home/../work", "other", "fresh"].map(refused), [true, true, true, true, false]);
     }
 }

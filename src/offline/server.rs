@@ -20,25 +20,25 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
 use super::model::{Model, ReplyPlan};
-use super::reply::{self, Cut};
-use super::request::Request;
-use super::step::{Fault, Step};
+use super::playing::{self, ReplyCut};
+use super::request::MessagesRequest;
+use super::step::{Fault, ReplyStep};
 use crate::json;
 
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 /// Each awake CLI keeps a connection, whose buffer would else grow with its conversation. A request's head must fit.
 const MAX_BUFFER_BYTES: usize = 16 << 10;
 
-type Response = hyper::Response<Either<Full<Bytes>, Events>>;
+type HttpResponse = hyper::Response<Either<Full<Bytes>, Events>>;
 
-pub struct Server {
+pub struct ModelServer {
     /// Any local process can connect, and only our CLIs know this.
     pub key: String,
     pub log: Option<File>,
     pub model: Model,
 }
 
-impl Server {
+impl ModelServer {
     pub async fn run(self, listener: TcpListener) {
         let server = Arc::new(self);
         loop {
@@ -57,7 +57,7 @@ impl Server {
         }
     }
 
-    async fn respond(self: Arc<Self>, request: hyper::Request<Incoming>) -> Result<Response, Cut> {
+    async fn respond(self: Arc<Self>, request: hyper::Request<Incoming>) -> Result<HttpResponse, ReplyCut> {
         let header = |name: &str| request.headers().get(name)?.to_str().ok();
         let token = header(AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
         // A session with a key of its own has the run's key in its address.
@@ -66,7 +66,7 @@ impl Server {
             return Ok(refusal(401, "this server takes only the key of its own offline run"));
         }
         let route = (request.method() == Method::POST).then(|| behind_key.unwrap_or(request.uri().path()).to_owned());
-        let body = request.into_body().collect().await.map_err(|_| Cut)?.to_bytes();
+        let body = request.into_body().collect().await.map_err(|_| ReplyCut)?.to_bytes();
         match route.as_deref() {
             Some("/v1/messages") => match self.read(body.into()) {
                 Ok(request) => {
@@ -83,7 +83,7 @@ impl Server {
         }
     }
 
-    fn read(&self, mut body: Vec<u8>) -> Result<Request, String> {
+    fn read(&self, mut body: Vec<u8>) -> Result<MessagesRequest, String> {
         json::repair_surrogates(&mut body);
         let request = serde_json::from_slice(&body).map_err(|error| format!("not a Messages request: {error}"))?;
         if let Some(mut log) = self.log.as_ref() {
@@ -95,24 +95,25 @@ impl Server {
     }
 }
 
-async fn answer(plan: ReplyPlan, request: Request) -> Result<Response, Cut> {
-    if let [before @ .., Step::Fail { fault: Fault::Status { status, error_type, message }, .. }] = &plan.steps[..] {
+async fn answer(plan: ReplyPlan, request: MessagesRequest) -> Result<HttpResponse, ReplyCut> {
+    if let [before @ .., ReplyStep::Fail { fault: Fault::Status { status, error_type, message }, .. }] = &plan.steps[..]
+    {
         for step in before {
-            if let Step::Wait(until) = step {
-                reply::wait(until).await;
+            if let ReplyStep::Wait(until) = step {
+                playing::wait(until).await;
             }
         }
-        return Ok(whole(*status, &reply::error(*status, error_type.as_deref(), message)));
+        return Ok(whole(*status, &playing::error(*status, error_type.as_deref(), message)));
     }
     if !request.stream {
-        return Ok(whole(200, &reply::whole(&request.model, &plan).await?));
+        return Ok(whole(200, &playing::whole(&request.model, &plan).await?));
     }
     let model = request.model;
     // With room for one chunk, each is written out before the next is made, and so before a cut.
     let (chunks, events) = mpsc::channel(1);
     tokio::spawn(async move {
         tokio::select! {
-            played = reply::stream(&model, &plan, &chunks) => if let Err(cut) = played {
+            played = playing::stream(&model, &plan, &chunks) => if let Err(cut) = played {
                 _ = chunks.send(Err(cut)).await;
             },
             () = chunks.closed() => {}
@@ -121,28 +122,28 @@ async fn answer(plan: ReplyPlan, request: Request) -> Result<Response, Cut> {
     Ok(response(200, "text/event-stream", Either::Right(Events(events))))
 }
 
-fn refusal(status: u16, message: &str) -> Response {
-    whole(status, &reply::error(status, None, message))
+fn refusal(status: u16, message: &str) -> HttpResponse {
+    whole(status, &playing::error(status, None, message))
 }
 
-fn whole(status: u16, body: &Value) -> Response {
+fn whole(status: u16, body: &Value) -> HttpResponse {
     response(status, "application/json", Either::Left(body.to_string().into()))
 }
 
-fn response(status: u16, content_type: &'static str, body: Either<Full<Bytes>, Events>) -> Response {
-    let mut response = Response::new(body);
+fn response(status: u16, content_type: &'static str, body: Either<Full<Bytes>, Events>) -> HttpResponse {
+    let mut response = HttpResponse::new(body);
     *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }
 
-struct Events(mpsc::Receiver<Result<Bytes, Cut>>);
+struct Events(mpsc::Receiver<Result<Bytes, ReplyCut>>);
 
 impl Body for Events {
     type Data = Bytes;
-    type Error = Cut;
+    type Error = ReplyCut;
 
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Result<Frame<Bytes>, Cut>>> {
+    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Result<Frame<Bytes>, ReplyCut>>> {
         self.0.poll_recv(context).map_ok(Frame::data)
     }
 }

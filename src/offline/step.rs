@@ -1,20 +1,22 @@
-//! One step of a scripted reply, and how it is written in a script.
+//! A scripted reply and its steps, and how they are written in a script.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, MapAccess, SeqAccess};
+use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::envelope::{Envelope, parse_headers};
-use super::script::Reply;
 use crate::json::{self, Raw};
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "StepFields")]
-pub enum Step {
+pub enum ReplyStep {
     Text(Deltas),
     /// With `on_request`, the text is sent only if the request asks for summaries, as current models do.
     Thinking {
@@ -35,8 +37,8 @@ pub enum Step {
     },
     Envelope(Box<Envelope>),
     /// One reply for each attempt at the same request. The last one repeats.
-    Attempts(Vec<Reply>),
-    Wait(Wait),
+    Attempts(Vec<ScriptedReply>),
+    Wait(ReplyWait),
     /// With no `times`, on every attempt.
     Fail {
         fault: Fault,
@@ -53,7 +55,7 @@ pub struct Deltas {
 }
 
 #[derive(Clone)]
-pub enum Wait {
+pub enum ReplyWait {
     Delay(Duration),
     File(PathBuf),
     Forever,
@@ -99,7 +101,7 @@ struct StepFields {
     error_type: Option<String>,
     block: Option<Map<String, Value>>,
     deltas: Option<Vec<Value>>,
-    attempts: Option<Vec<Reply>>,
+    attempts: Option<Vec<ScriptedReply>>,
     message_id: Option<String>,
     stop: Option<String>,
     stop_details: Option<Value>,
@@ -141,45 +143,45 @@ impl StepFields {
     }
 
     /// Takes the key that names the step, and those that go with it.
-    fn take_step(&mut self) -> Result<Step, String> {
+    fn take_step(&mut self) -> Result<ReplyStep, String> {
         Ok(if let Some(text) = self.text.take() {
-            Step::Text(self.deltas(text))
+            ReplyStep::Text(self.deltas(text))
         } else if let Some(text) = self.thinking.take() {
-            Step::Thinking { deltas: self.deltas(text), on_request: self.on_request.take().unwrap_or(false) }
+            ReplyStep::Thinking { deltas: self.deltas(text), on_request: self.on_request.take().unwrap_or(false) }
         } else if let Some(text) = self.more.take() {
-            Step::More(self.deltas(text))
+            ReplyStep::More(self.deltas(text))
         } else if let Some(name) = self.tool.take() {
             let input = self.input.take().unwrap_or_else(|| json::raw(&serde_json::Map::new()));
             if !input.get().starts_with('{') {
                 return Err("`input` must be an object".into());
             }
-            Step::Tool { id: self.id.take(), name, input }
+            ReplyStep::Tool { id: self.id.take(), name, input }
         } else if let Some(start) = self.block.take() {
-            Step::Block { start, deltas: self.deltas.take().unwrap_or_default() }
+            ReplyStep::Block { start, deltas: self.deltas.take().unwrap_or_default() }
         } else if let Some(replies) = self.attempts.take() {
             if replies.is_empty() {
                 return Err("`attempts` needs at least one reply".into());
             }
-            Step::Attempts(replies)
+            ReplyStep::Attempts(replies)
         } else if let Some(path) = self.wait_for.take() {
-            Step::Wait(Wait::File(path))
+            ReplyStep::Wait(ReplyWait::File(path))
         } else if self.hang.take() == Some(true) {
-            Step::Wait(Wait::Forever)
+            ReplyStep::Wait(ReplyWait::Forever)
         } else if let Some(status) = self.status.take() {
             if !(400..600).contains(&status) {
                 return Err("`status` must be from 400 to 599".into());
             }
             let message = self.message.take().unwrap_or_else(|| "scripted failure".into());
             let fault = Fault::Status { status, error_type: self.error_type.take(), message };
-            Step::Fail { fault, times: self.times.take() }
+            ReplyStep::Fail { fault, times: self.times.take() }
         } else if let Some(fault) = self.fault.take() {
-            Step::Fail { fault, times: self.times.take() }
+            ReplyStep::Fail { fault, times: self.times.take() }
         } else if self.envelope_key().is_some() {
-            Step::Envelope(Box::new(self.take_envelope()?))
+            ReplyStep::Envelope(Box::new(self.take_envelope()?))
         } else {
             let needs = "a step needs `text`, `thinking`, `more`, `tool`, `block`, `delay_ms`, `wait_for`, `status`, \
                          `break`, `attempts`, `stop`, `usage`, `message_id`, `headers` or `\"hang\": true`";
-            Step::Wait(Wait::Delay(self.delay().ok_or(needs)?))
+            ReplyStep::Wait(ReplyWait::Delay(self.delay().ok_or(needs)?))
         })
     }
 
@@ -212,7 +214,7 @@ fn first_present(keys: impl IntoIterator<Item = (&'static str, bool)>) -> Option
     keys.into_iter().find_map(|(key, present)| present.then_some(key))
 }
 
-impl TryFrom<StepFields> for Step {
+impl TryFrom<StepFields> for ReplyStep {
     type Error = String;
 
     fn try_from(mut fields: StepFields) -> Result<Self, String> {
@@ -223,5 +225,71 @@ impl TryFrom<StepFields> for Step {
             }
             None => Ok(step),
         }
+    }
+}
+
+/// What the model does for one call.
+#[derive(Clone)]
+pub struct ScriptedReply(pub Vec<ReplyStep>);
+
+impl ScriptedReply {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self(vec![ReplyStep::Text(Deltas::once(text))])
+    }
+
+    fn checked(steps: Vec<ReplyStep>) -> Result<Self, &'static str> {
+        if steps.iter().filter(|step| matches!(step, ReplyStep::Envelope(_))).count() > 1 {
+            return Err("put `stop`, `usage`, `message_id` and `headers` together in one step");
+        }
+        let mut open = None;
+        for step in &steps {
+            match (step, open) {
+                (ReplyStep::More(_), None | Some(&ReplyStep::Tool { .. } | &ReplyStep::Block { .. })) => {
+                    return Err("`more` needs a `text` or `thinking` step before it");
+                }
+                (ReplyStep::Fail { fault: Fault::Status { .. }, .. }, Some(_)) => {
+                    return Err("`status` must come before any output; use `break` to fail in the middle");
+                }
+                (ReplyStep::Attempts(_), _) if steps.len() > 1 => {
+                    return Err("`attempts` must be the reply's only step");
+                }
+                (
+                    ReplyStep::Text(_) | ReplyStep::Thinking { .. } | ReplyStep::Tool { .. } | ReplyStep::Block { .. },
+                    _,
+                ) => open = Some(step),
+                _ => {}
+            }
+        }
+        Ok(Self(steps))
+    }
+}
+
+impl<'de> Deserialize<'de> for ScriptedReply {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ReplyVisitor)
+    }
+}
+
+/// Unlike an untagged enum, it keeps the place and the cause of a mistake.
+struct ReplyVisitor;
+
+impl<'de> de::Visitor<'de> for ReplyVisitor {
+    type Value = ScriptedReply;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a reply: a text, a step or a list of steps")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<ScriptedReply, E> {
+        Ok(ScriptedReply::text(text))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, step: A) -> Result<ScriptedReply, A::Error> {
+        ScriptedReply::checked(vec![ReplyStep::deserialize(MapAccessDeserializer::new(step))?])
+            .map_err(de::Error::custom)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, steps: A) -> Result<ScriptedReply, A::Error> {
+        ScriptedReply::checked(Vec::deserialize(SeqAccessDeserializer::new(steps))?).map_err(de::Error::custom)
     }
 }

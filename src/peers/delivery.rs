@@ -14,8 +14,8 @@ use super::directory::LivePeer;
 use super::liveness::{self, Liveness};
 use super::queue::{Observation, PeerMessage, SendQueue};
 use super::{registry, socket};
+use crate::blocking::blocking;
 use crate::process::environment::Environment;
-use crate::runtime::blocking::blocking;
 use crate::wire::peers::PeerReceipt;
 
 /// The pause between looks starts short, for a peer that answers at once, and doubles.

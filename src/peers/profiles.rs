@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::claude::launch::locate::{self, CONFIG_DIR_VAR};
+use crate::claude::files::config::{self, CONFIG_DIR_VAR};
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -82,7 +82,7 @@ pub fn named<'a>(profiles: &'a [Profile], name: &str) -> Result<&'a Profile, Ref
 /// Each real directory once, under the name of the first source that has it.
 pub fn discover(env: &Environment) -> Result<Vec<Profile>, Refusal> {
     let home = env.home().unwrap_or_default();
-    let current = locate::config_dir(env);
+    let current = config::config_dir(env);
     let mut found = FoundProfile { current: real_path(&current), real_dirs: Vec::new(), profiles: Vec::new() };
     found.add("default", home.join(".claude"), ProfileSource::Default, None);
 

@@ -7,8 +7,8 @@ use std::{fs, io};
 use uuid::Uuid;
 
 use super::liveness::{self, Liveness};
+use crate::claude::files::config::config_dir;
 use crate::claude::files::registry::{ProcessIdentity, RegistryRecord, dir, file, pid_in};
-use crate::claude::launch::locate::config_dir;
 use crate::json::{self, Fields};
 use crate::process::environment::Environment;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -88,7 +88,7 @@ mod tests {
     fn a_session_is_held_only_by_a_whole_record_of_a_live_process() {
         let config = tempfile::tempdir().unwrap();
         let mut env = Environment::default();
-        env.set(crate::claude::launch::locate::CONFIG_DIR_VAR, config.path());
+        env.set(crate::claude::files::config::CONFIG_DIR_VAR, config.path());
         let (pid, id) = (std::process::id(), Uuid::new_v4());
         assert!(holder(&env, id).unwrap().is_none());
         fs::create_dir(dir(config.path())).unwrap();

@@ -6,8 +6,8 @@ use super::delivery::refresh;
 use super::directory::LivePeer;
 use super::queue::Observation;
 use super::socket;
+use crate::blocking::blocking;
 use crate::claude::link::peer_message;
-use crate::runtime::blocking::blocking;
 use crate::wire::error::Refusal;
 
 /// Only a terminal session obeys, and the others show no sign of refusing.

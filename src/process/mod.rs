@@ -5,6 +5,7 @@
 pub mod environment;
 mod output;
 pub mod paths;
+pub mod signals;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

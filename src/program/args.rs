@@ -8,15 +8,15 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::acp_args::{self, AcpArgs, Sorted};
-
 use super::transfer::{ExportArgs, ImportArgs};
+use crate::daemon::DaemonFlags;
 
 /// Embeds Claude Code in your app. Spawn it, and speak one JSON frame per line on its stdin and stdout.
 #[derive(Parser)]
 #[command(version, after_help = AFTER_HELP)]
 pub struct Args {
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<ProgramCommand>,
     /// The CLI to run [default: on PATH, then in the usual install places]
     #[arg(long, value_name = "PATH", env = "CLAUDE_SIDECAR_CLI", hide_env_values = true, global = true)]
     pub claude: Option<std::ffi::OsString>,
@@ -80,11 +80,29 @@ impl Args {
             );
         }
         args.claude = args.claude.or_else(|| std::env::var_os("CLAUDE_CODE_EXECUTABLE"));
-        if let Some(Command::Acp(acp)) = &mut args.command {
+        if let Some(ProgramCommand::Acp(acp)) = &mut args.command {
             (acp.ignored, acp.general) = (ignored, general);
             args.sleep_after.get_or_insert(acp_args::DEFAULT_SLEEP_AFTER);
         }
         args
+    }
+
+    /// Those that belong to a daemon as a whole.
+    pub fn daemon_flags(&self) -> DaemonFlags {
+        let path = |path: &Path| path.to_string_lossy().into_owned();
+        let seconds = |span: Duration| span.as_secs_f64().to_string();
+        let flags = [
+            ("--offline", self.offline.as_ref().map(|script| script.as_deref().map(path).unwrap_or_default())),
+            ("--allow-bypass", self.allow_bypass.then(String::new)),
+            ("--shell-env", self.shell_env.then(String::new)),
+            ("--claude", self.claude.as_deref().filter(|cli| !cli.is_empty()).map(Path::new).map(path)),
+            ("--offline-dir", self.offline_dir.as_deref().map(path)),
+            ("--offline-requests", self.offline_requests.as_deref().map(path)),
+            ("--sleep-after", self.sleep_after.map(seconds)),
+            ("--max-awake", self.max_awake.map(|count| count.to_string())),
+            ("--linger", self.linger.map(seconds)),
+        ];
+        DaemonFlags(flags.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect())
     }
 
     fn parse_or_exit(words: Vec<std::ffi::OsString>) -> Self {
@@ -97,7 +115,7 @@ impl Args {
         });
         if args.daemon.is_some() {
             // An editor adds `--cli` to the agent's whole command line to log in.
-            if !matches!(args.command, None | Some(Command::Acp(_) | Command::Cli { .. })) {
+            if !matches!(args.command, None | Some(ProgramCommand::Acp(_) | ProgramCommand::Cli { .. })) {
                 Self::command()
                     .error(ErrorKind::ArgumentConflict, "--daemon can't be used with a subcommand other than acp")
                     .exit();
@@ -122,7 +140,7 @@ impl Args {
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum ProgramCommand {
     /// Speak the Agent Client Protocol, for Zed, JetBrains, Neovim, Emacs and acpx
     Acp(AcpArgs),
     /// Check the CLI, its credential and an offline round trip; calls no model

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use crate::claude::launch::locate::{candidates, locate};
 use crate::claude::launch::version::version;
+use crate::frontend::exit_codes;
 use crate::process::environment::Environment;
 use crate::process::{self, Launch};
-use crate::program::exit;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const ANSWER: &str = "pong";
@@ -24,22 +24,22 @@ struct Problem {
     fix: &'static str,
 }
 
-type Finding = Result<String, Problem>;
+type CheckResult = Result<String, Problem>;
 
 /// With `offline`, the user's own config is left alone, and so the credential is not looked for.
 pub async fn run(explicit: Option<&Path>, env: Environment, offline: bool) -> ExitCode {
     show("sidecar", Ok(env!("CARGO_PKG_VERSION").into()));
-    let Some(cli) = find_cli(explicit, &env) else { return ExitCode::from(exit::ENVIRONMENT) };
+    let Some(cli) = find_cli(explicit, &env) else { return ExitCode::from(exit_codes::ENVIRONMENT) };
     let passed = [
         show("version", check_version(&cli, &env).await),
         offline || show("credential", check_credential(&cli, &env).await),
         show("round trip", check_round_trip(&cli, &env).await),
     ];
-    if passed.contains(&false) { ExitCode::from(exit::ENVIRONMENT) } else { ExitCode::SUCCESS }
+    if passed.contains(&false) { ExitCode::from(exit_codes::ENVIRONMENT) } else { ExitCode::SUCCESS }
 }
 
 /// Prints the finding, and tells whether it is good.
-fn show(check: &str, finding: Finding) -> bool {
+fn show(check: &str, finding: CheckResult) -> bool {
     let (mark, text) = match &finding {
         Ok(found) => ("ok", found.clone()),
         Err(Problem { what, fix }) => ("FAIL", format!("{what}\nfix: {fix}")),
@@ -64,13 +64,13 @@ fn find_cli(explicit: Option<&Path>, env: &Environment) -> Option<PathBuf> {
     found
 }
 
-async fn check_version(cli: &Path, env: &Environment) -> Finding {
+async fn check_version(cli: &Path, env: &Environment) -> CheckResult {
     let what = format!("`{} --version` fails, or gives no answer in time", cli.display());
     version(cli, env).await.ok_or(Problem { what, fix: REINSTALL })
 }
 
 /// Asks a session that gets no prompt, so the model is not called. The user's hooks and MCP servers stay off.
-async fn check_credential(cli: &Path, env: &Environment) -> Finding {
+async fn check_credential(cli: &Path, env: &Environment) -> CheckResult {
     let options = json!({
         "persist": false,
         "settings": { "disableAllHooks": true },
@@ -88,7 +88,7 @@ async fn check_credential(cli: &Path, env: &Environment) -> Finding {
     }
 }
 
-async fn check_round_trip(cli: &Path, env: &Environment) -> Finding {
+async fn check_round_trip(cli: &Path, env: &Environment) -> CheckResult {
     let input = ("input.submit", json!({ "text": format!("ping @@{}@@", json!([ANSWER])) }));
     let problem = |what| Problem { what, fix: REINSTALL };
     let frames = converse(cli, env, true, json!({ "persist": false }), input).await.map_err(problem)?;

@@ -8,7 +8,7 @@ use clap::Args;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::exit;
+use crate::frontend::exit_codes;
 use crate::json;
 use crate::runtime::address::Address;
 use crate::runtime::{Launcher, stored};
@@ -63,7 +63,7 @@ fn print(outcome: Result<impl Serialize, Refusal>) -> ExitCode {
         }
         Err(refusal) => {
             tracing::error!("{}: {refusal}", json::raw(&refusal.code).get().trim_matches('"'));
-            ExitCode::from(exit::ENVIRONMENT)
+            ExitCode::from(exit_codes::ENVIRONMENT)
         }
     }
 }

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use super::format::{self, RELEASE, VERSION, kind};
 use crate::controller::Input;
 use crate::controller::context::Report;
-use crate::frontend::native::envelope::HostFrame;
+use crate::hub::host_frame::HostFrame;
 use crate::hub::{ConnectionId, Delivery, Hub};
 use crate::json::{self, Fields};
 use crate::transport::Batch;

@@ -6,7 +6,7 @@ use tokio::sync::Semaphore;
 
 use super::Launcher;
 use super::address::Address;
-use super::blocking::blocking;
+use crate::blocking::blocking;
 use crate::claude::launch::account;
 use crate::claude::settings::Settings;
 use crate::controller::config::Config;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use uuid::Uuid;
 
 use super::Launcher;
-use super::blocking::blocking;
+use crate::blocking::blocking;
 use crate::changes::{Revert, Selection, Tracker, Workspace};
 use crate::controller::chores::{Capture, Captured, ChangesChore, ChangesWork, Product};
 use crate::controller::context::Key;

@@ -9,9 +9,9 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_local;
 use tokio_util::sync::CancellationToken;
 
-use super::blocking::blocking;
 use super::changes::Trackers;
 use super::{Runtime, clock, resolve, stored, surroundings, timeline};
+use crate::blocking::blocking;
 use crate::claude::tools::patch::Layout;
 use crate::controller::chores::{Chore, ChoreId, Product, StoreRequest};
 use crate::controller::context::{Key, Report};

@@ -9,9 +9,8 @@ use serde_json::Value;
 
 use super::environment::real_config_dir;
 use super::prepare::Launcher;
+use crate::claude::files::config::{self, config_dir, read_json};
 use crate::claude::launch::credentials::{self, Brought, HELPER_SETTING, Separation};
-use crate::claude::launch::locate::config_dir;
-use crate::claude::settings::project::read_json;
 use crate::claude::settings::{self, Settings, files};
 use crate::controller::config::Config;
 use crate::offline;
@@ -31,7 +30,7 @@ impl Launcher {
         let mut route = Vec::new();
         if files_may_redirect {
             let mut in_effect = env.clone();
-            add_variables(&mut in_effect, credentials::global_config(env).get("env"));
+            add_variables(&mut in_effect, config::global_config(env).get("env"));
             add_variables(&mut in_effect, user_file.get("env"));
             add_sessions_variables(&mut in_effect, config, settings);
             if separation.is_none() {
@@ -75,7 +74,7 @@ impl Launcher {
         let user_file = user_settings(config, env);
         // An offline CLI takes no credential from files.
         if self.has_own_folder(config, env) && !self.offline {
-            add_variables(&mut brought.variables, credentials::global_config(env).get("env"));
+            add_variables(&mut brought.variables, config::global_config(env).get("env"));
             add_variables(&mut brought.variables, user_file.get("env"));
             brought.has_login = is_helper(user_file.get(HELPER_SETTING)) || credentials::has_login(env);
         } else {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::address::Address;
 use super::prepare::{Launcher, folder_of};
 use super::resolve::check_offline;
-use crate::claude::launch::locate::{CONFIG_DIR_VAR, config_dir};
-use crate::claude::launch::minimum;
+use crate::claude::files::config::{CONFIG_DIR_VAR, config_dir};
+use crate::claude::launch::minimal_env;
 use crate::controller::durable::Place;
 use crate::offline;
 use crate::peers::profiles;
@@ -25,7 +25,7 @@ impl Launcher {
         let mut env = self.inherited_by(place)?;
         // An offline environment is a minimum already, and the rest of it is the seal.
         if place.config.options.inherit_env == Some(false) && !self.offline {
-            minimum::reduce(&mut env);
+            minimal_env::reduce(&mut env);
         }
         self.with_own_variables(env, &Address::of_options(&place.config.options))
     }

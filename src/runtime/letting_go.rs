@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::Runtime;
-use super::blocking::blocking;
+use crate::blocking::blocking;
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Place;
 use crate::store::{Claim, LockAttempt, SessionId, SessionLock, Store};

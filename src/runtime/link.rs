@@ -16,13 +16,13 @@ use super::Runtime;
 use super::locks::Lock;
 use super::prepare::Prepared;
 use super::stdin::Stdin;
+use crate::blocking::blocking;
 use crate::claude::files::temp_dir;
 use crate::claude::launch::version::{self, OLDEST_SUPPORTED};
 use crate::controller::Input;
 use crate::controller::context::{Key, Launched, Plan, Report, Signal};
 use crate::json;
 use crate::process::{Exit, Pipes, Tree};
-use crate::runtime::blocking::blocking;
 use crate::transport::lines::{Line, LineDecoder, READ_BYTES};
 use crate::wire::error::{ErrorCode, Refusal};
 

@@ -6,7 +6,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::Runtime;
-use super::blocking::blocking;
+use crate::blocking::blocking;
 use crate::controller::context::Key;
 use crate::controller::durable::Place;
 use crate::peers::registry;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::Runtime;
-use super::blocking::blocking;
+use crate::blocking::blocking;
 use crate::claude::link::mentions::{self, Prospect};
 use crate::controller::context::{Key, Mentions, Report};
 use crate::controller::resolved::Warning;

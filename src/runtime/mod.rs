@@ -3,7 +3,6 @@
 
 mod account;
 pub mod address;
-pub mod blocking;
 mod changes;
 mod chores;
 mod clock;
@@ -314,7 +313,7 @@ impl Runtime {
         if let Some(place) = discards.filter(|place| place.config.persists()) {
             let launcher = self.launcher.clone();
             // A fork with no conversation has nothing stored.
-            _ = blocking::blocking(move || stored::delete(&launcher.environment_of(&place)?, place.id)).await;
+            _ = crate::blocking::blocking(move || stored::delete(&launcher.environment_of(&place)?, place.id)).await;
         }
         self.report(key, Report::Released);
     }

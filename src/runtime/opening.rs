@@ -4,10 +4,10 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::Runtime;
-use super::blocking::blocking;
 use super::locks::check_not_live;
 use super::prepare::{folder_of, given_cwd, id_in_use};
 use super::resolve::directory;
+use crate::blocking::blocking;
 use crate::controller::chores::{ForkChore, Recalled};
 use crate::controller::context::{Key, Plan, Report};
 use crate::controller::durable::Place;

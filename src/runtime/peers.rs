@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::{Mutex, MutexGuard};
 
+use crate::blocking::blocking;
 use crate::claude::files::temp_dir;
 use crate::controller::OwnCli;
 use crate::peers::directory::{self, LivePeer};
 use crate::peers::{Messenger, check_platform, profiles, rename};
 use crate::process::environment::Environment;
 use crate::runtime::Runtime;
-use crate::runtime::blocking::blocking;
 use crate::wire::error::Refusal;
 use crate::wire::events::Event;
 use crate::wire::ops::SessionOp;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Launcher, plugins};
-use crate::claude::launch::locate::config_dir;
+use crate::claude::files::config::config_dir;
 use crate::claude::launch::worktree;
 use crate::claude::settings::change::SettingsChange;
 use crate::claude::settings::review::{Finding, review, review_restrictions};

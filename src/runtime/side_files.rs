@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Runtime;
-use super::blocking::blocking;
+use crate::blocking::blocking;
 use crate::claude::files::{temp_dir, todos};
 use crate::controller::context::{Key, Report};
 use crate::controller::durable::Place;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::Launcher;
+use crate::claude::files::config::config_dir;
 use crate::claude::files::locations::{Locations, STORE_VARIABLES};
 use crate::claude::files::todos;
 use crate::claude::instructions::{InstructionFile, Search};
-use crate::claude::launch::locate::config_dir;
 use crate::claude::settings::files::{self, SettingsFile};
 use crate::claude::settings::{self, Rules, Settings, rule_text, shells};
 use crate::controller::context::{Found, Surveyed};

@@ -15,10 +15,10 @@ use tokio::task::spawn_local;
 use tokio_util::sync::CancellationToken;
 
 use super::address::Address;
-use super::blocking::blocking;
 use super::{Launcher, Runtime};
+use crate::blocking::blocking;
+use crate::claude::files::config::config_dir;
 use crate::claude::files::registry::{self as registry_files, ProcessIdentity};
-use crate::claude::launch::locate::config_dir;
 use crate::controller::chores::StoreRequest;
 use crate::controller::context::Topic;
 use crate::controller::{Input, Rereading};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Runtime;
-use super::blocking::blocking;
+use crate::blocking::blocking;
 use crate::controller::chores::Awaited;
 use crate::controller::durable::Place;
 use crate::store::SessionStore;

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::blocking::blocking;
 use super::prepare::{Launcher, folder_of, given_cwd};
 use super::resolve::directory;
+use crate::blocking::blocking;
+use crate::claude::files::config::read_json;
 use crate::claude::launch::worktree::{self, Order};
 use crate::claude::settings::Settings;
-use crate::claude::settings::project::read_json;
 use crate::controller::context::Plan;
 use crate::controller::durable::Place;
 use crate::json;

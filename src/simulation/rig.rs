@@ -14,7 +14,7 @@ use super::visitors::Visitors;
 use crate::controller::chores::Chore;
 use crate::controller::context::{Action, Key, Report};
 use crate::controller::{Input, Policy};
-use crate::frontend::native::envelope::HostFrame;
+use crate::hub::host_frame::HostFrame;
 use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
 use crate::json::Fields;
 use crate::recording::read_report;

@@ -8,8 +8,8 @@ use uuid::Uuid;
 
 use super::disk::{entries, if_present};
 use super::id::TranscriptId;
+use crate::claude::files::config::config_dir;
 use crate::claude::files::spelling;
-use crate::claude::launch::locate::config_dir;
 use crate::claude::launch::worktree;
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;

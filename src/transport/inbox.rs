@@ -9,7 +9,7 @@ use crate::transport::lines::READ_BYTES;
 
 pub enum Inbox {
     #[cfg(unix)]
-    Stream(super::stream::Stream, Vec<u8>),
+    Stream(super::stream::WatchedPipe, Vec<u8>),
     #[cfg(unix)]
     Socket(tokio::net::unix::OwnedReadHalf),
     /// tokio's own stdin can't be cancelled, and would hold up the exit.
@@ -19,7 +19,7 @@ pub enum Inbox {
 impl Inbox {
     pub fn open() -> std::io::Result<Self> {
         #[cfg(unix)]
-        if let Some(stream) = super::stream::Stream::watch(rustix::stdio::stdin()) {
+        if let Some(stream) = super::stream::WatchedPipe::watch(rustix::stdio::stdin()) {
             return Ok(Self::Stream(stream, vec![0; READ_BYTES]));
         }
         let (sender, receiver) = channel(1);

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 #[derive(Default)]
 pub struct Outbox {
     #[cfg(unix)]
-    stream: Option<super::stream::Stream>,
+    stream: Option<super::stream::WatchedPipe>,
     /// Started when first needed.
     writer: OnceCell<mpsc::Sender<Vec<u8>>>,
     shared: Arc<Shared>,
@@ -28,7 +28,7 @@ impl Outbox {
     pub fn open() -> Self {
         Self {
             #[cfg(unix)]
-            stream: super::stream::Stream::watch(rustix::stdio::stdout()),
+            stream: super::stream::WatchedPipe::watch(rustix::stdio::stdout()),
             writer: OnceCell::new(),
             shared: Arc::default(),
         }

@@ -9,9 +9,9 @@ use tokio::io::Interest;
 use tokio::net::unix::pipe::Receiver;
 
 /// tokio's pipe type only watches the descriptor here. Its own reads would need non-blocking mode.
-pub struct Stream(Receiver);
+pub struct WatchedPipe(Receiver);
 
-impl Stream {
+impl WatchedPipe {
     /// `None` for a file or a terminal.
     pub fn watch(descriptor: BorrowedFd) -> Option<Self> {
         let kind = FileType::from_raw_mode(fstat(descriptor).ok()?.st_mode);

@@ -6,8 +6,9 @@ use serde_json::value::RawValue;
 
 use super::client::Capabilities;
 use super::content;
-use super::requests::{config, handshake, prompt, providers, setup, stored, titles};
-use super::rpc::{Message, decode, params};
+use super::requests::{config, handshake, prompt, providers, stored, titles};
+use super::rpc::{RpcMessage, decode, params};
+use super::session::setup;
 use crate::claude::tools::{questions, tool_view};
 use crate::transport::lines::Line;
 use crate::wire::options::Start;
@@ -17,14 +18,18 @@ pub fn ops_of(line: &[u8]) -> Vec<(&'static str, serde_json::Value)> {
     decode(&mut Line::TooLong { start: line.into() });
     let mut line = Line::Whole(line.into());
     let text = match decode(&mut line) {
-        Message::Call { params, .. } | Message::Response { outcome: Ok(params), .. } => params,
-        Message::Invalid { id, error } => {
+        RpcMessage::Call { params, .. } | RpcMessage::Response { outcome: Ok(params), .. } => params,
+        RpcMessage::Invalid { id, error } => {
             serde_json::to_string(&(id, error)).expect("an error can be sent");
             return Vec::new();
         }
-        Message::Blank | Message::Response { .. } => return Vec::new(),
+        RpcMessage::Blank | RpcMessage::Response { .. } => return Vec::new(),
     };
-    _ = (params::<handshake::Initialize>(text), params::<handshake::Authenticate>(text), params::<stored::List>(text));
+    _ = (
+        params::<handshake::InitializeParams>(text),
+        params::<handshake::Authenticate>(text),
+        params::<stored::List>(text),
+    );
     _ = (
         params::<config::SetOption>(text),
         params::<prompt::CancelRequest>(text),

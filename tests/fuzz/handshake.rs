@@ -5,8 +5,8 @@
 
 use std::io::Read;
 
-use crate::daemon::Flags;
-use crate::daemon::unix::handshake::{FAREWELL_MARK, Opening, Status, encode, read_opening};
+use crate::daemon::DaemonFlags;
+use crate::daemon::unix::handshake::{ClientOpening, DaemonStatus, FAREWELL_MARK, encode, read_opening};
 use crate::daemon::unix::relay::copy_output;
 
 pub fn read(input: &[u8]) {
@@ -14,13 +14,13 @@ pub fn read(input: &[u8]) {
         let line = encode(&opening);
         assert_eq!(memchr::memchr2(b'\n', FAREWELL_MARK, &line), Some(line.len() - 1), "an opening is one line");
         assert_eq!(encode(&read_opening(&line).unwrap()), line);
-        if let Opening::Host(host) = opening {
+        if let ClientOpening::Host(host) = opening {
             assert!(host.flags.check(&host.flags, "fuzz").is_ok(), "a daemon takes the flags that it started with");
-            _ = Flags::default().check(&host.flags, "fuzz");
+            _ = DaemonFlags::default().check(&host.flags, "fuzz");
             assert!(host.environment().vars.vars().all(|(name, _)| host.env.iter().any(|(given, _)| given == name)));
         }
     }
-    _ = serde_json::from_slice::<Status>(input);
+    _ = serde_json::from_slice::<DaemonStatus>(input);
     for stream in [input.to_vec(), [b"{}\n", &[FAREWELL_MARK][..], input].concat()] {
         let (whole, split) = (relay(&stream, 0), relay(&stream, stream.len() / 2));
         assert_eq!(Some(&whole.0[..]), stream.split(|byte| *byte == FAREWELL_MARK).next(), "the host gets the frames");

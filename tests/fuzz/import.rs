@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::claude::launch::locate::CONFIG_DIR_VAR;
+use crate::claude::files::config::CONFIG_DIR_VAR;
 use crate::process::environment::Environment;
 use crate::store::record::Depth;
 use crate::store::{SessionId, Store};

@@ -10,10 +10,10 @@ use uuid::Uuid;
 
 use crate::claude::link::answers;
 use crate::claude::link::frames::Frame;
-use crate::claude::link::frames::damaged::{self, Piece};
+use crate::claude::link::frames::damaged::{self, LinePiece};
 use crate::controller::{Input, Policy};
 use crate::frontend::native::decode::{Decoded, decode};
-use crate::frontend::native::envelope::HostFrame;
+use crate::hub::host_frame::HostFrame;
 use crate::recording::Mask;
 use crate::simulation::rig::Rig;
 use crate::transport::lines::Line;
@@ -92,7 +92,7 @@ pub fn has_cli_frame(text: &str) -> bool {
     for line in text.split('\n') {
         mask.line("from_cli", Some(1), line);
         for piece in damaged::split(line) {
-            let Piece::Frame(frame) = piece else { continue };
+            let LinePiece::Frame(frame) = piece else { continue };
             let frame = Frame::parse(frame);
             if let Some(Frame::Response { answer: Ok(answer), .. }) = frame {
                 _ = (answers::initialized(answer), answers::total_spend(answer), answers::context_usage(answer));

@@ -8,7 +8,7 @@ use std::path::Path;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::claude::launch::locate::CONFIG_DIR_VAR;
+use crate::claude::files::config::CONFIG_DIR_VAR;
 use crate::process::environment::Environment;
 use crate::store::record::memory::Rights;
 use crate::store::record::{Depth, SessionRecord, portable};

@@ -8,8 +8,9 @@ use tokio_util::codec::Decoder;
 
 use crate::claude::files::registry::RegistryRecord;
 use crate::claude::settings;
-use crate::claude::settings::{matcher, pattern, rule_flaw, rule_text, rules};
+use crate::claude::settings::{matcher, rule_flaw, rule_text, rules};
 use crate::claude::tools::patch::{self, FileChange};
+use crate::claude::tools::pattern;
 use crate::claude::tools::schema::{self, OutputSchema};
 use crate::claude::tools::shell_output::{Cursor, Tail};
 use crate::json::Fields;

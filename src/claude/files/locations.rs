@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::config::CONFIG_DIR_VAR;
 use super::temp_dir;
-use crate::claude::launch::locate::CONFIG_DIR_VAR;
 use crate::process::environment::Environment;
 
 /// The variables that decide where transcripts go.

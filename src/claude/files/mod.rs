@@ -1,5 +1,6 @@
 //! The files that the CLI keeps beside its transcripts.
 
+pub mod config;
 pub mod locations;
 pub mod registry;
 pub mod spelling;

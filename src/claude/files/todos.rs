@@ -6,8 +6,8 @@ use std::path::Path;
 
 use uuid::Uuid;
 
+use super::config::config_dir;
 use super::locations::Locations;
-use crate::claude::launch::locate::config_dir;
 use crate::json::{self, Fields};
 use crate::process::environment::Environment;
 use crate::wire::state::{Todo, TodoStatus};

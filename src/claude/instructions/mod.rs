@@ -6,6 +6,7 @@
 
 mod markdown;
 mod patterns;
+pub mod touched_files;
 
 use std::collections::HashSet;
 use std::fs;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use self::patterns::Patterns;
-use super::launch::locate::config_dir;
+use super::files::config::{config_dir, is_on};
 use super::settings::hooks;
 use crate::process::environment::Environment;
 use crate::process::paths::{canonicalize, real_path};
@@ -48,7 +49,7 @@ impl InstructionFile {
 pub fn are_off(arguments: &[String], env: &Environment) -> bool {
     hooks::why_off(arguments, env).is_some()
         || arguments.iter().any(|argument| argument == "--safe-mode")
-        || env.get("CLAUDE_CODE_DISABLE_CLAUDE_MDS").is_some_and(|value| value != "0" && value != "false")
+        || is_on(env, "CLAUDE_CODE_DISABLE_CLAUDE_MDS")
 }
 
 pub struct Search {

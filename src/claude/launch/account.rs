@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::claude::link::answers::credential_source;
 use crate::json::{self, Fields};
 use crate::process::environment::Environment;
 use crate::process::{self, Launch};
@@ -39,10 +40,4 @@ fn status(stdout: &str) -> Option<LoginStatus> {
         organization: status.get("orgName"),
         subscription: status.get("subscriptionType"),
     })
-}
-
-/// The first of these members that names where the credential comes from, or `none`.
-pub fn credential_source(account: &Fields, members: &[&str]) -> String {
-    let mut sources = members.iter().map(|member| account.string(member));
-    sources.find(|source| !["", "none", "firstParty"].contains(&source.as_str())).unwrap_or_else(|| "none".into())
 }

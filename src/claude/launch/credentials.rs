@@ -2,8 +2,7 @@
 
 use std::ffi::OsStr;
 
-use super::locate::{CONFIG_DIR_VAR, config_dir};
-use crate::claude::settings::project::read_json;
+use crate::claude::files::config::{config_dir, global_config, is_on, read_json};
 use crate::process::environment::Environment;
 
 pub const HELPER_SETTING: &str = "apiKeyHelper";
@@ -127,8 +126,7 @@ impl Brought {
 }
 
 fn chosen_cloud(env: &Environment) -> Option<&'static Provider> {
-    let is_on = |name: &&str| env.get(name).is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"));
-    CLOUDS.iter().find(|cloud| cloud.switches.iter().any(is_on))
+    CLOUDS.iter().find(|cloud| cloud.switches.iter().any(|name| is_on(env, name)))
 }
 
 fn holds_credential(headers: &OsStr) -> bool {
@@ -148,12 +146,6 @@ pub fn has_login(env: &Environment) -> bool {
         config["primaryApiKey"].is_string() || config["oauthAccount"].is_object()
     };
     read_json(&folder.join(".credentials.json"))["claudeAiOauth"].is_object() || has_account()
-}
-
-/// The CLI's `.claude.json`. It blocks.
-pub fn global_config(env: &Environment) -> serde_json::Value {
-    let beside = if env.get(CONFIG_DIR_VAR).is_some() { config_dir(env) } else { env.home().unwrap_or_default() };
-    read_json(&beside.join(".claude.json"))
 }
 
 /// The variables that decide where a CLI in `env` sends its credential, each with a value that keeps it so.

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::claude::link::conversation::BARE_TOOL_SERVER;
 use crate::claude::settings::{rule_text, rules, shells};
+use crate::claude::tools::names::BARE_TOOL_SERVER;
 
 const AGENT_RULE_LISTS: [&str; 2] = ["tools", "disallowedTools"];
 

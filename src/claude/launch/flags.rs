@@ -1,4 +1,4 @@
-//! Which flags, control requests and hook events of the CLI a host may not use directly.
+//! Which flags and control requests of the CLI a host may not use directly.
 
 use crate::json::Fields;
 
@@ -95,44 +95,6 @@ const UNSAVED_REQUESTS: &[&str] = &[
 
 /// The CLI drops any other beta, and says so only on stderr.
 pub const BETAS: &[&str] = &["context-1m-2025-08-07"];
-
-/// The events that reach only a command hook. `Setup` is over before a callback can be registered, `CwdChanged` and
-/// `FileChanged` raise none, and nothing that a session can do raises the other two.
-pub const COMMAND_HOOK_EVENTS: &[&str] = &["Setup", "CwdChanged", "FileChanged", "DirectoryAdded", "TeammateIdle"];
-
-/// The events that reach a callback.
-pub const HOOK_EVENTS: &[&str] = &[
-    "PreToolUse",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PostToolBatch",
-    "Notification",
-    "UserPromptSubmit",
-    "UserPromptExpansion",
-    "SessionStart",
-    "SessionEnd",
-    "Stop",
-    "StopFailure",
-    "Interrupt",
-    "SubagentStart",
-    "SubagentStop",
-    "PreCompact",
-    "PostCompact",
-    "PreModelSwitch",
-    "PostModelSwitch",
-    "PermissionRequest",
-    "PermissionDenied",
-    "TaskCreated",
-    "TaskCompleted",
-    "Elicitation",
-    "ElicitationResult",
-    "ConfigChange",
-    "WorktreeCreate",
-    "WorktreeRemove",
-    "InstructionsLoaded",
-    "MessageDisplay",
-    "PreSkillShellCommand",
-];
 
 fn owner(table: &[(&'static str, &[&str])], name: &str) -> Option<&'static str> {
     table.iter().find(|(_, names)| names.contains(&name)).map(|(owner, _)| *owner)

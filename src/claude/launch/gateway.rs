@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::credentials::ANTHROPIC_URL;
+use crate::claude::files::config::is_on;
 use crate::process::environment::Environment;
 
 /// The CLI makes no request without some token.
@@ -38,8 +39,8 @@ impl Api {
 
     /// The one that a CLI with these variables uses, and its address.
     pub fn in_use(env: &Environment) -> (Self, String) {
-        let is_on = |api: &Self| api.switch().and_then(|name| env.get(name)).is_some_and(|value| value != "0");
-        let api = Self::ALL.into_iter().find(is_on).unwrap_or(Self::Anthropic);
+        let is_chosen = |api: &Self| api.switch().is_some_and(|name| is_on(env, name));
+        let api = Self::ALL.into_iter().find(is_chosen).unwrap_or(Self::Anthropic);
         (api, env.get(api.url_variable()).map_or(api.default_url().into(), |url| url.to_string_lossy().into()))
     }
 

@@ -1,4 +1,4 @@
-//! Finds the CLI's executable and its config folder.
+//! Finds the CLI's executable.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,6 @@ use std::{fmt, fs};
 use crate::process::environment::Environment;
 
 const NAME: &str = "claude";
-pub const CONFIG_DIR_VAR: &str = "CLAUDE_CONFIG_DIR";
 
 /// Where installers put the CLI, for the GUI app whose PATH names none of them.
 const UNDER_HOME: &[&str] = if cfg!(windows) {
@@ -26,12 +25,6 @@ pub struct NotFound {
     /// What the user named, if anything.
     explicit: Option<PathBuf>,
     pub tried: Vec<PathBuf>,
-}
-
-/// Where a CLI with this environment keeps its settings, its login and its transcripts.
-pub fn config_dir(env: &Environment) -> PathBuf {
-    let folder = env.get(CONFIG_DIR_VAR).map_or_else(|| env.home().unwrap_or_default().join(".claude"), PathBuf::from);
-    crate::claude::files::spelling::composed(&folder)
 }
 
 /// An absolute path. `explicit` is a path, or a bare name to look for in place of `claude`.

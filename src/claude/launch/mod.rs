@@ -7,10 +7,11 @@ pub mod flags;
 pub mod gateway;
 pub mod locate;
 pub mod login;
-pub mod minimum;
+pub mod minimal_env;
 pub mod plugin;
 mod proxy;
 pub mod sdk_options;
+pub mod shell_env;
 pub mod startup_failure;
 pub mod trace;
 pub mod version;
@@ -23,8 +24,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
+use super::link::mcp;
 use super::settings::{self, Rules, extend, object, rule_text, rules, shells};
-use super::tools::mcp;
 use crate::process::environment::Environment;
 use crate::process::{Launch, SecretFile};
 
@@ -132,7 +133,7 @@ impl Invocation<'_> {
     }
 
     fn args(&self) -> Vec<OsString> {
-        let mut args = Args(STREAM_ARGS.map(OsString::from).into());
+        let mut args = CliArguments(STREAM_ARGS.map(OsString::from).into());
         match &self.conversation {
             Conversation::New(id) => args.each("--session-id", [id.to_string()]),
             Conversation::Resume(id) => args.each("--resume", [id.to_string()]),
@@ -197,9 +198,9 @@ impl Invocation<'_> {
     }
 }
 
-struct Args(Vec<OsString>);
+struct CliArguments(Vec<OsString>);
 
-impl Args {
+impl CliArguments {
     /// Flag and value are one argument, so that no value can be read as a flag.
     fn each(&mut self, flag: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
         let joined = |value: &OsStr| [flag.as_ref(), value].join(OsStr::new("="));

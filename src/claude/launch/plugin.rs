@@ -24,7 +24,7 @@ pub struct Definitions(BTreeMap<PathBuf, Vec<u8>>);
 
 impl Definitions {
     pub fn read(folder: &Path) -> io::Result<Self> {
-        let places = places(&crate::claude::settings::project::read_json(&folder.join(MANIFEST)));
+        let places = places(&crate::claude::files::config::read_json(&folder.join(MANIFEST)));
         let (mut files, mut room) = (BTreeMap::new(), MAX_BYTES);
         for path in leaves(folder)? {
             if is_definition(&path, &places) && folder.join(&path).is_file() {

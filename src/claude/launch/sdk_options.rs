@@ -64,14 +64,14 @@ pub struct SdkOptions {
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a text, a list of texts, or an object with `append`")]
-enum SystemPrompt {
+enum SdkSystemPrompt {
     Whole(String),
     Parts(Vec<String>),
     Preset { append: Option<String>, prompt: Option<String> },
 }
 
 #[derive(Deserialize)]
-struct Plugin {
+struct SdkPlugin {
     path: PathBuf,
 }
 
@@ -150,12 +150,12 @@ impl SdkOptions {
             "title" => options.title = typed(value)?,
             "persistSession" => options.persist = typed(value)?,
             "plugins" => {
-                options.plugin_dirs = Some(typed::<Vec<Plugin>>(value)?.into_iter().map(|it| it.path).collect())
+                options.plugin_dirs = Some(typed::<Vec<SdkPlugin>>(value)?.into_iter().map(|it| it.path).collect())
             }
             "systemPrompt" => match typed(value)? {
-                SystemPrompt::Whole(text) => options.system_prompt = Some(text),
-                SystemPrompt::Parts(parts) => options.system_prompt = Some(parts.join("\n\n")),
-                SystemPrompt::Preset { append, prompt } => {
+                SdkSystemPrompt::Whole(text) => options.system_prompt = Some(text),
+                SdkSystemPrompt::Parts(parts) => options.system_prompt = Some(parts.join("\n\n")),
+                SdkSystemPrompt::Preset { append, prompt } => {
                     (options.append_system_prompt, options.system_prompt) = (append, prompt);
                 }
             },

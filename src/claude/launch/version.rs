@@ -18,9 +18,9 @@ const LAST_WORDS: &[u8] = b"(Claude Code)\n";
 pub const OLDEST_SUPPORTED: &str = "2.1.285";
 
 /// A program, its time of change when it was asked, and what it said.
-type Answer = (PathBuf, Option<SystemTime>, Option<String>);
+type KnownVersion = (PathBuf, Option<SystemTime>, Option<String>);
 
-static KNOWN: Mutex<Vec<Answer>> = Mutex::new(Vec::new());
+static KNOWN: Mutex<Vec<KnownVersion>> = Mutex::new(Vec::new());
 
 /// The version of a CLI that is too old. One that can't tell its version is given a try.
 pub async fn too_old(program: &Path, env: &Environment) -> Option<String> {

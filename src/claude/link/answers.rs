@@ -4,7 +4,6 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::frames::Spend;
-use crate::claude::launch::account::credential_source;
 use crate::claude::tools::schedule;
 use crate::json::{self, Fields, Raw};
 use crate::wire::session::ContextCategory;
@@ -23,7 +22,7 @@ pub struct Initialized {
     /// Its results say what was spent since the last one.
     pub reports_own_spending: bool,
     pub usage_check: UsageCheck,
-    pub restored_jobs: Vec<schedule::Change>,
+    pub restored_jobs: Vec<schedule::ScheduleChange>,
 }
 
 /// What it takes for the CLI to answer `get_usage`.
@@ -52,7 +51,7 @@ pub fn initialized(answer: &RawValue) -> Initialized {
     };
     Initialized {
         usage_check,
-        restored_jobs: schedule::Change::restored(&answer),
+        restored_jobs: schedule::ScheduleChange::restored(&answer),
         models: list("models"),
         commands: list("commands"),
         agents: list("agents"),
@@ -166,6 +165,12 @@ pub fn was_backgrounded(answer: &RawValue) -> bool {
 
 pub fn suggested_paths(answer: &RawValue) -> Vec<String> {
     Fields::of(answer).objects("suggestions").iter().filter_map(|suggestion| suggestion.get("path")).collect()
+}
+
+/// The first of these members that names where the credential comes from, or `none`.
+pub fn credential_source(account: &Fields, members: &[&str]) -> String {
+    let mut sources = members.iter().map(|member| account.string(member));
+    sources.find(|source| !["", "none", "firstParty"].contains(&source.as_str())).unwrap_or_else(|| "none".into())
 }
 
 #[cfg(test)]

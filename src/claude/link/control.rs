@@ -178,18 +178,18 @@ pub enum Decision<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Line<'a, T> {
+enum InputLine<'a, T> {
     ControlRequest {
         request_id: String,
         request: T,
     },
     ControlResponse {
-        response: Response<'a, T>,
+        response: ControlResponse<'a, T>,
     },
     User {
         uuid: Uuid,
         parent_tool_use_id: (),
-        message: Message<T>,
+        message: UserMessage<T>,
         priority: &'static str,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         client_composed: bool,
@@ -202,19 +202,19 @@ enum Line<'a, T> {
 
 #[derive(Serialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
-enum Response<'a, T> {
+enum ControlResponse<'a, T> {
     Success { request_id: &'a str, response: T },
     Error { request_id: &'a str, error: T },
 }
 
 #[derive(Serialize)]
-struct Message<T> {
+struct UserMessage<T> {
     role: &'static str,
     content: T,
 }
 
 pub fn request(id: u64, request: &Request) -> Vec<u8> {
-    encode(&Line::ControlRequest { request_id: id.to_string(), request })
+    encode(&InputLine::ControlRequest { request_id: id.to_string(), request })
 }
 
 pub fn withdrawal(id: u64) -> Vec<u8> {
@@ -222,17 +222,17 @@ pub fn withdrawal(id: u64) -> Vec<u8> {
 }
 
 pub fn answer(request_id: &str, response: &impl Serialize) -> Vec<u8> {
-    encode(&Line::ControlResponse { response: Response::Success { request_id, response } })
+    encode(&InputLine::ControlResponse { response: ControlResponse::Success { request_id, response } })
 }
 
 pub fn refusal(request_id: &str, error: &str) -> Vec<u8> {
-    encode(&Line::ControlResponse { response: Response::Error { request_id, error } })
+    encode(&InputLine::ControlResponse { response: ControlResponse::Error { request_id, error } })
 }
 
 /// Input that does not `join` has the priority that no turn takes in, not even one that the CLI is just starting.
 pub fn input(uuid: Uuid, content: &RawValue, join: bool, literal: bool, calls_model: bool) -> Vec<u8> {
-    let (message, priority) = (Message { role: "user", content }, if join { "next" } else { "later" });
-    encode(&Line::User {
+    let (message, priority) = (UserMessage { role: "user", content }, if join { "next" } else { "later" });
+    encode(&InputLine::User {
         uuid,
         parent_tool_use_id: (),
         message,
@@ -245,8 +245,8 @@ pub fn input(uuid: Uuid, content: &RawValue, join: bool, literal: bool, calls_mo
 
 /// Input that nobody typed. The CLI tells the model so, and history leaves it out.
 pub fn synthetic_input(uuid: Uuid, content: &RawValue) -> Vec<u8> {
-    let (message, priority) = (Message { role: "user", content }, "later");
-    encode(&Line::User {
+    let (message, priority) = (UserMessage { role: "user", content }, "later");
+    encode(&InputLine::User {
         uuid,
         parent_tool_use_id: (),
         message,

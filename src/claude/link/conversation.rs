@@ -1,7 +1,5 @@
 //! How a conversation is shown to the host. Live events and history share these rules, so they agree.
 
-/// The MCP server that holds the host tools with a bare name.
-pub const BARE_TOOL_SERVER: &str = "sidecar";
 /// The CLI's tool for `output_schema`. The host never sees it as a tool.
 pub const STRUCTURED_OUTPUT_TOOL: &str = "StructuredOutput";
 /// What the model is told under `continue_turn`. The CLI's own switch for that hides the open call from the model, which
@@ -20,12 +18,6 @@ pub const NOT_REPEATED: &str = "This call had started when the program was stopp
 /// A subagent's blocks and a command's output have no deltas to wait for, and go by that uuid.
 pub fn block_id(api_message_id: &str, index: usize) -> String {
     format!("{api_message_id}:{index}")
-}
-
-/// A tool's name as the host declared it.
-pub fn declared_tool_name(cli_name: &str) -> &str {
-    let bare = || cli_name.strip_prefix("mcp__")?.strip_prefix(BARE_TOOL_SERVER)?.strip_prefix("__");
-    bare().unwrap_or(cli_name)
 }
 
 /// A peer's text without the words that the CLI puts around it for the model, if they are there.

@@ -21,17 +21,17 @@ const MAX_ERROR_BYTES: usize = 2000;
 /// The option `mcp_servers`. It has each server's `env`, which the CLI's answer leaves out.
 pub type Configured<'a> = Option<&'a BTreeMap<String, Map<String, Value>>>;
 
-pub struct Server {
+pub struct ServerReport {
     pub details: McpServerDetails,
-    pub secrets: Secrets,
+    pub secrets: ServerSecrets,
 }
 
 /// The servers in the answer to `mcp_status`.
-pub fn servers(answer: &RawValue, configured: Configured) -> Vec<Server> {
+pub fn servers(answer: &RawValue, configured: Configured) -> Vec<ServerReport> {
     let read = |server: &Fields| {
         let name = server.string("name");
         let reported = server.get::<Map<String, Value>>("config");
-        let secrets = Secrets::of(reported.iter().chain(configured.and_then(|servers| servers.get(&name))));
+        let secrets = ServerSecrets::of(reported.iter().chain(configured.and_then(|servers| servers.get(&name))));
         let details = McpServerDetails {
             name,
             status: server.string("status"),
@@ -39,7 +39,7 @@ pub fn servers(answer: &RawValue, configured: Configured) -> Vec<Server> {
             source: server.get("source").or_else(|| server.get("scope")),
             tools: server.objects("tools").iter().map(tool).collect(),
         };
-        Server { details, secrets }
+        ServerReport { details, secrets }
     };
     Fields::of(answer).objects("mcpServers").iter().map(read).collect()
 }
@@ -55,9 +55,9 @@ pub fn login_url(answer: &RawValue) -> Option<String> {
 }
 
 /// The texts in a server's configuration that an error must not quote, longest first.
-pub struct Secrets(Vec<String>);
+pub struct ServerSecrets(Vec<String>);
 
-impl Secrets {
+impl ServerSecrets {
     fn of<'a>(configs: impl Iterator<Item = &'a Map<String, Value>>) -> Self {
         let mut texts = Vec::new();
         for (name, value) in configs.flatten() {

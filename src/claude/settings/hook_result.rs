@@ -12,7 +12,7 @@ const DECIDING_WORDS: [&str; 11] =
     ["deny", "denied", "block", "reject", "stop", "allow", "approv", "contin", "decis", "permis", "hookspec"];
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum MemberKind {
     Flag,
     Number,
     Text,
@@ -22,9 +22,9 @@ enum Kind {
     OneOf(&'static [&'static str]),
     Members(&'static [Member]),
 }
-type Member = (&'static str, Kind);
+type Member = (&'static str, MemberKind);
 
-use Kind::*;
+use MemberKind::*;
 
 const COMMON: &[Member] = &[
     ("continue", Flag),
@@ -81,7 +81,7 @@ fn members_for(event: &str) -> &'static [Member] {
 pub fn for_cli(result: &str, event: &str) -> Result<(Raw, Option<String>), String> {
     let result = serde_json::from_str::<&RawValue>(result).ok().filter(|result| result.get().starts_with('{'));
     let result = Fields::of(result.ok_or("expected an object; `{}` is neutral")?).without_nulls();
-    let (own, mut reading) = (members_for(event), Reading::default());
+    let (own, mut reading) = (members_for(event), ResultReading::default());
     let (mut common, mut specific) = (Vec::new(), Vec::new());
     for (name, value) in result.iter() {
         if is_spelling_of(name, SPECIFIC) && value.get().starts_with('{') {
@@ -113,13 +113,13 @@ pub fn for_cli(result: &str, event: &str) -> Result<(Raw, Option<String>), Strin
 }
 
 #[derive(Default)]
-struct Reading {
+struct ResultReading {
     problem: Option<String>,
     /// A problem with a member that may have been meant to keep a call from running.
     lost_decision: Option<String>,
 }
 
-impl Reading {
+impl ResultReading {
     fn note(&mut self, problem: String) {
         self.lost_decision.get_or_insert(problem.clone());
         self.problem.get_or_insert(problem);

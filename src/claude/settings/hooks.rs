@@ -1,7 +1,6 @@
 //! Hooks as the CLI knows them: how they are registered, what they are given, and what they may answer.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::num::NonZeroU64;
 use std::time::Duration;
 
@@ -9,9 +8,10 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{matcher, rules, shells};
+use crate::claude::files::config::is_on;
 use crate::claude::link::control::{self, HookMatcher};
-use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::link::frames::{CHANGES_HOOK, EDIT_WATCH, HookCallback, ToolResult, ToolUse};
+use crate::claude::tools::names::declared_tool_name;
 use crate::claude::tools::writes::WRITING_TOOLS;
 use crate::json::{self, Fields, Raw};
 use crate::process::environment::Environment;
@@ -57,9 +57,8 @@ pub fn time_until_block(event: &str) -> Option<Duration> {
 
 /// What keeps a CLI with these further arguments and variables from calling any hook.
 pub fn why_off(arguments: &[String], env: &Environment) -> Option<&'static str> {
-    let is_on = |value: &OsStr| ["1", "true", "yes", "on"].iter().any(|word| value.eq_ignore_ascii_case(word));
     let by_flag = arguments.iter().any(|argument| argument == BARE_FLAG).then_some(BARE_FLAG);
-    by_flag.or(env.get(BARE_VARIABLE).is_some_and(is_on).then_some(BARE_VARIABLE))
+    by_flag.or(is_on(env, BARE_VARIABLE).then_some(BARE_VARIABLE))
 }
 
 /// The hooks to register, by event: the sidecar's own, and the host's, whose callback id is their index.

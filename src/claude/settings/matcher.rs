@@ -1,9 +1,8 @@
 //! A hook's matcher: a list of names, or a JavaScript pattern. The CLI takes one that can't match without a word.
 
-use super::pattern;
 use super::rules::cli_rule;
-use crate::claude::link::conversation::BARE_TOOL_SERVER;
-use crate::claude::tools::mcp;
+use crate::claude::tools::names::{self, BARE_TOOL_SERVER};
+use crate::claude::tools::pattern;
 
 const SEPARATORS: [char; 3] = ['|', ',', ' '];
 
@@ -14,7 +13,8 @@ pub fn is_about_tools(event: &str) -> bool {
 
 /// The names that a matcher lists, or `None` if it is a pattern.
 pub fn names(matcher: &str) -> Option<Vec<&str>> {
-    let is_list = matcher.chars().all(|character| mcp::is_name_character(character) || SEPARATORS.contains(&character));
+    let is_list =
+        matcher.chars().all(|character| names::is_name_character(character) || SEPARATORS.contains(&character));
     is_list.then(|| matcher.split(SEPARATORS).filter(|name| !name.is_empty()).collect())
 }
 
@@ -22,7 +22,7 @@ pub fn names(matcher: &str) -> Option<Vec<&str>> {
 pub fn for_cli(matcher: &str) -> String {
     match names(matcher) {
         Some(_) => matcher.split_inclusive(SEPARATORS).map(cli_rule).collect(),
-        None => pattern::with_optional_prefix(matcher, &mcp::full_name(BARE_TOOL_SERVER, "")),
+        None => pattern::with_optional_prefix(matcher, &names::full_name(BARE_TOOL_SERVER, "")),
     }
 }
 

@@ -3,17 +3,17 @@
 pub mod always_allow;
 pub mod change;
 pub mod files;
+pub mod hook_events;
 pub mod hook_result;
 pub mod hooks;
 pub mod matcher;
-pub mod pattern;
+pub mod picker;
 pub mod project;
 pub mod review;
 pub mod rule_flaw;
 pub mod rule_text;
 pub mod rules;
 pub mod shells;
-pub mod toggles;
 pub mod trust;
 
 use std::collections::BTreeMap;

@@ -4,27 +4,18 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{FOLDER_FILES, toggles};
-use crate::claude::launch::locate::config_dir;
+use super::{FOLDER_FILES, picker};
+use crate::claude::files::config::{config_dir, read_json};
 use crate::process::environment::Environment;
 use crate::wire::options::{PermissionMode, SettingSource, Settings};
-
-const MAX_FILE_BYTES: u64 = 64 << 20;
 
 #[derive(Default)]
 pub struct Defaults {
     pub mode: Option<String>,
     pub forbids_bypass: bool,
     pub forbids_auto: bool,
-    /// The values of `toggles::KEYS`.
+    /// The values of `picker::KEYS`.
     pub switches: Map<String, Value>,
-}
-
-/// Null for a file that is missing or unreadable. A cloned folder may link the name to a device or a pipe.
-pub fn read_json(path: &Path) -> Value {
-    let is_plain = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
-    let bytes = if is_plain { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
-    serde_json::from_str(&crate::text::of_file(&bytes).unwrap_or_default()).unwrap_or_default()
 }
 
 /// A restriction counts wherever it stands, and a default only in a source that is loaded.
@@ -49,9 +40,7 @@ pub fn defaults(env: &Environment, cwd: &Path, sources: &[SettingSource], given:
         if source.is_some_and(|source| !sources.contains(&source)) {
             continue;
         }
-        defaults
-            .switches
-            .extend(toggles::KEYS.iter().filter_map(|&key| Some((key.into(), settings.get(key)?.clone()))));
+        defaults.switches.extend(picker::KEYS.iter().filter_map(|&key| Some((key.into(), settings.get(key)?.clone()))));
         let Some(mode) = permissions["defaultMode"].as_str() else { continue };
         // What is checked in must not switch off the questions of all who clone it.
         let never_asks = [PermissionMode::Bypass.name(), PermissionMode::Auto.name()].contains(&mode);

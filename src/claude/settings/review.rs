@@ -6,8 +6,7 @@ use serde_json::Value;
 
 use super::rule_flaw::{self, Flaw};
 use super::rules::{ALLOW, ASK, BEHAVIORS, DENY};
-use super::{Settings, matcher, rule_text, rules};
-use crate::claude::launch::flags;
+use super::{Settings, hook_events, matcher, rule_text, rules};
 
 /// The paths of the keys that the pinned CLI documents. Inside a key, only those that restrict the model are listed.
 const KEYS: &str = include_str!("keys.txt");
@@ -82,7 +81,7 @@ fn review_rules(settings: &Settings, behaviors: &[&str], findings: &mut Vec<Find
 
 fn review_hooks(settings: &Settings, findings: &mut Vec<Finding>) {
     for (event, hooks) in settings.get("hooks").and_then(Value::as_object).into_iter().flatten() {
-        let known = [flags::HOOK_EVENTS, flags::COMMAND_HOOK_EVENTS].concat();
+        let known = [hook_events::HOOK_EVENTS, hook_events::COMMAND_HOOK_EVENTS].concat();
         if !known.contains(&event.as_str()) {
             findings.push(Finding::UnknownKey { path: format!("hooks.{event}"), key: event.clone(), known });
         }

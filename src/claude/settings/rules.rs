@@ -7,8 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::rule_flaw::{self, Flaw};
 use super::rule_text;
-use crate::claude::link::conversation::{BARE_TOOL_SERVER, declared_tool_name};
-use crate::claude::tools::mcp;
+use crate::claude::tools::names::{self, BARE_TOOL_SERVER, declared_tool_name};
 
 pub const ALLOW: &str = "allow";
 pub const DENY: &str = "deny";
@@ -18,7 +17,7 @@ pub const BEHAVIORS: [&str; 3] = [ALLOW, DENY, ASK];
 /// A rule as the CLI must get it. Only a host tool's bare name starts with a lower-case letter.
 pub fn cli_rule(rule: &str) -> String {
     let is_bare = rule.starts_with(|first: char| first.is_ascii_lowercase()) && !rule.starts_with("mcp__");
-    if is_bare { mcp::full_name(BARE_TOOL_SERVER, rule) } else { rule.to_owned() }
+    if is_bare { names::full_name(BARE_TOOL_SERVER, rule) } else { rule.to_owned() }
 }
 
 /// A suggestion as the host gets it. The CLI's own destination would write a file into the project.
@@ -74,7 +73,7 @@ pub fn asking_update(rules: &[String], asks: bool) -> Map<String, Value> {
 /// A change of permissions that goes with an answer to the CLI.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
-pub enum Update {
+pub enum PermissionUpdate {
     AddRules { rules: Vec<Rule>, behavior: String },
     ReplaceRules { rules: Vec<Rule>, behavior: String },
     RemoveRules { rules: Vec<Rule>, behavior: String },
@@ -139,7 +138,7 @@ impl Rule {
     }
 }
 
-impl Update {
+impl PermissionUpdate {
     /// Reads one of the host's updates, and rewrites it as the CLI must get it.
     pub fn adapt(update: &mut Map<String, Value>) -> Result<(Self, Destination), String> {
         update.retain(|_, value| !value.is_null());

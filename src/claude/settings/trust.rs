@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::project::read_json;
+use crate::claude::files::config::{CONFIG_DIR_VAR, config_dir, read_json};
 use crate::claude::files::spelling;
-use crate::claude::launch::locate::{CONFIG_DIR_VAR, config_dir};
 use crate::json::Fields;
 use crate::process::environment::Environment;
 use crate::process::{self, Launch};

@@ -33,18 +33,18 @@ pub fn is_offered(name: &str, listed: &[String]) -> bool {
 }
 
 /// Where a call has moved the session.
-pub enum Move {
+pub enum FolderMove {
     IntoWorktree(String),
     Back(String),
 }
 
 /// `details` is what the tool itself returned.
-pub fn move_by(name: &str, details: &RawValue) -> Option<Move> {
+pub fn move_by(name: &str, details: &RawValue) -> Option<FolderMove> {
     match name {
-        "EnterWorktree" => Fields::of(details).get("worktreePath").map(Move::IntoWorktree),
+        "EnterWorktree" => Fields::of(details).get("worktreePath").map(FolderMove::IntoWorktree),
         "ExitWorktree" => {
             let details = Fields::of(details);
-            details.get("restoredCwd").or_else(|| details.get("originalCwd")).map(Move::Back)
+            details.get("restoredCwd").or_else(|| details.get("originalCwd")).map(FolderMove::Back)
         }
         _ => None,
     }

@@ -1,8 +1,9 @@
 //! The CLI's tools: their names, inputs and results.
 
 pub mod builtin_tools;
-pub mod mcp;
+pub mod names;
 pub mod patch;
+pub mod pattern;
 pub mod questions;
 pub mod schedule;
 pub mod schema;
@@ -12,5 +13,4 @@ pub mod tool_id;
 pub mod tool_outcome;
 pub mod tool_output;
 pub mod tool_view;
-pub mod touched_files;
 pub mod writes;

@@ -14,11 +14,11 @@ pub struct Question {
     pub header: Option<String>,
     #[serde(default)]
     pub multi_select: bool,
-    pub options: Vec<Choice>,
+    pub options: Vec<OfferedAnswer>,
 }
 
 #[derive(Deserialize)]
-pub struct Choice {
+pub struct OfferedAnswer {
     pub label: String,
     pub description: Option<String>,
 }

@@ -8,7 +8,7 @@ use crate::json::Fields;
 /// Stands for the id of a wake-up, which the CLI doesn't give.
 const WAKEUP: &str = "wakeup";
 
-pub enum Change {
+pub enum ScheduleChange {
     /// `last_run` is absent for a job that recurs, and on a CLI that doesn't give the time.
     Added {
         id: String,
@@ -19,7 +19,7 @@ pub enum Change {
     },
 }
 
-impl Change {
+impl ScheduleChange {
     /// The cron jobs that a CLI took over from its transcript, out of its answer to `initialize`.
     pub fn restored(answer: &Fields) -> Vec<Self> {
         let added = |job: &Fields| {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use crate::claude::settings::pattern;
+use super::pattern;
 use crate::json::Raw;
 
 /// It travels as one argument, and the system limits those.

@@ -28,7 +28,7 @@ impl Tail {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Piece {
+pub struct OutputPiece {
     pub text: String,
     /// Left out before the text.
     pub skipped_bytes: u64,
@@ -47,7 +47,7 @@ pub struct Cursor {
 
 impl Cursor {
     /// What is new in `tail`. `is_last` says that the command has ended.
-    pub fn advance(&mut self, tail: &Tail, is_last: bool) -> Option<Piece> {
+    pub fn advance(&mut self, tail: &Tail, is_last: bool) -> Option<OutputPiece> {
         // The CLI deletes the output of a foreground command as that ends.
         if tail.total_bytes == 0 {
             return None;
@@ -66,7 +66,7 @@ impl Cursor {
             given_len: given.len(),
             given_end: given[json::prefix(given, given.len().saturating_sub(KEPT_BYTES)).len()..].to_owned(),
         };
-        (!text.is_empty() || skipped_bytes > 0).then(|| Piece { text: text.to_owned(), skipped_bytes })
+        (!text.is_empty() || skipped_bytes > 0).then(|| OutputPiece { text: text.to_owned(), skipped_bytes })
     }
 
     /// Where the new text starts, and how many bytes before it were missed. `None` if `tail` is of other output.
@@ -128,13 +128,13 @@ mod tests {
     }
 
     /// The pieces when the file is looked at each time it has grown by `step`.
-    fn pieces(file: &[u8], step: usize) -> Vec<Piece> {
+    fn pieces(file: &[u8], step: usize) -> Vec<OutputPiece> {
         let mut cursor = Cursor::default();
         let ends = (0..file.len()).step_by(step).flat_map(|end| [(end, false); 2]).chain([(file.len(), true)]);
         ends.filter_map(|(end, is_last)| cursor.advance(&tail(&file[..end]), is_last)).collect()
     }
 
-    fn joined(pieces: &[Piece]) -> (String, u64) {
+    fn joined(pieces: &[OutputPiece]) -> (String, u64) {
         (pieces.iter().map(|piece| piece.text.as_str()).collect(), pieces.iter().map(|piece| piece.skipped_bytes).sum())
     }
 

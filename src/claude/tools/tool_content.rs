@@ -13,7 +13,7 @@ const MAX_MEDIA_BYTES: usize = 8 << 20;
 
 /// A tool result as blocks, within the size limits.
 #[derive(Default)]
-pub struct ToolContent {
+pub struct ResultContent {
     pub blocks: Vec<Block>,
     pub truncated: bool,
     text_bytes: usize,
@@ -24,16 +24,16 @@ struct BlockParts<'a> {
     #[serde(rename = "type", borrow)]
     kind: Cow<'a, str>,
     text: Option<&'a RawValue>,
-    source: Option<Source<'a>>,
+    source: Option<MediaSource<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Source<'a> {
+struct MediaSource<'a> {
     #[serde(borrow)]
     data: Option<&'a RawValue>,
 }
 
-impl ToolContent {
+impl ResultContent {
     /// `content` is a string or a list of blocks.
     pub fn read(content: Option<&RawValue>) -> Self {
         let mut read = Self::default();
@@ -79,7 +79,7 @@ mod tests {
     use super::*;
 
     fn read(content: Value) -> (Value, bool) {
-        let read = ToolContent::read(Some(&json::raw(&content)));
+        let read = ResultContent::read(Some(&json::raw(&content)));
         (serde_json::to_value(read.blocks).unwrap(), read.truncated)
     }
 

@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 
 use super::patch::{self, Layout};
-use super::tool_content::ToolContent;
+use super::tool_content::ResultContent;
 use crate::json::{self, Fields, Raw};
 use crate::wire::content::Block;
 
@@ -36,7 +36,7 @@ impl ToolOutcome {
         is_error: bool,
         layout_of: impl FnOnce(&str) -> Layout,
     ) -> Self {
-        let content = ToolContent::read(content);
+        let content = ResultContent::read(content);
         let mut patch = details.filter(|_| !is_error).and_then(|details| patch::unified_diff(details, layout_of));
         // A part of a patch would not apply.
         let truncated = patch.take_if(|patch| patch.len() > patch::MAX_PATCH_BYTES).is_some() || content.truncated;

@@ -12,7 +12,7 @@ const EXIT_PLAN_MODE: &str = "ExitPlanMode";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ToolKind {
     Read,
     Edit,
     Search,
@@ -25,8 +25,8 @@ pub enum Kind {
 }
 
 #[derive(Clone, Default)]
-pub struct View {
-    pub kind: Kind,
+pub struct ToolView {
+    pub kind: ToolKind,
     pub title: String,
     /// Absolute.
     pub path: Option<PathBuf>,
@@ -48,14 +48,14 @@ pub fn plan(name: &str, input: &RawValue) -> Option<String> {
 }
 
 /// Any member of the input may be missing, as it is while the model still writes it.
-pub fn view(name: &str, input: &RawValue, cwd: &Path) -> View {
+pub fn view(name: &str, input: &RawValue, cwd: &Path) -> ToolView {
     let fields = Fields::of(input);
     let text = |member| fields.get::<String>(member).filter(|text| !text.is_empty());
     let path = ["file_path", "notebook_path", "path"].into_iter().find_map(text).map(|path| cwd.join(path));
     let shown_path = path.as_ref().map(|path| path.strip_prefix(cwd).unwrap_or(path).display().to_string());
     let titled = |kind, verb: &str, object: Option<String>| {
         let title = object.map_or_else(|| verb.into(), |object| format!("{verb} {object}"));
-        View { kind, title, ..View::default() }
+        ToolView { kind, title, ..ToolView::default() }
     };
     let named = |kind, title: Option<String>, stand_in: &str| titled(kind, title.as_deref().unwrap_or(stand_in), None);
     match name {
@@ -66,35 +66,43 @@ pub fn view(name: &str, input: &RawValue, cwd: &Path) -> View {
                 _ if line > 1 => format!(" (from line {line})"),
                 _ => String::new(),
             };
-            View { line: Some(line), path, ..titled(Kind::Read, name, shown_path.map(|path| path + &range)) }
+            ToolView { line: Some(line), path, ..titled(ToolKind::Read, name, shown_path.map(|path| path + &range)) }
         }
         "Edit" => {
             let change = fields.get("new_string").map(|new| (text("old_string"), new));
             let reach = if fields.flag("replace_all") { " (every occurrence)" } else { "" };
-            View { change, path, ..titled(Kind::Edit, name, shown_path.map(|path| path + reach)) }
+            ToolView { change, path, ..titled(ToolKind::Edit, name, shown_path.map(|path| path + reach)) }
         }
-        "Write" => {
-            View { change: fields.get("content").map(|new| (None, new)), path, ..titled(Kind::Edit, name, shown_path) }
+        "Write" => ToolView {
+            change: fields.get("content").map(|new| (None, new)),
+            path,
+            ..titled(ToolKind::Edit, name, shown_path)
+        },
+        "NotebookEdit" => {
+            ToolView { note: text("new_source"), path, ..titled(ToolKind::Edit, "Edit notebook", shown_path) }
         }
-        "NotebookEdit" => View { note: text("new_source"), path, ..titled(Kind::Edit, "Edit notebook", shown_path) },
         "Bash" | "PowerShell" => {
-            View { note: text("description"), ..named(Kind::Execute, text("command"), "Terminal") }
+            ToolView { note: text("description"), ..named(ToolKind::Execute, text("command"), "Terminal") }
         }
-        "Grep" => View { path, ..titled(Kind::Search, "grep", grep_arguments(&fields, shown_path)) },
-        "Glob" => View { path, ..titled(Kind::Search, "Find", text("pattern").map(|pattern| format!("`{pattern}`"))) },
-        "WebFetch" => View { note: text("prompt"), ..titled(Kind::Fetch, "Fetch", text("url")) },
-        "WebSearch" => titled(Kind::Fetch, "Search", text("query").map(|query| format!("\"{query}\""))),
-        "Agent" | "Task" => View { note: text("prompt"), ..named(Kind::Think, text("description"), "Subagent") },
-        "Skill" => titled(Kind::Other, "Load skill", text("skill")),
-        "EnterPlanMode" => titled(Kind::SwitchMode, "Enter plan mode", None),
-        EXIT_PLAN_MODE => View { note: text("plan"), ..titled(Kind::SwitchMode, "Approve the plan", None) },
+        "Grep" => ToolView { path, ..titled(ToolKind::Search, "grep", grep_arguments(&fields, shown_path)) },
+        "Glob" => {
+            ToolView { path, ..titled(ToolKind::Search, "Find", text("pattern").map(|pattern| format!("`{pattern}`"))) }
+        }
+        "WebFetch" => ToolView { note: text("prompt"), ..titled(ToolKind::Fetch, "Fetch", text("url")) },
+        "WebSearch" => titled(ToolKind::Fetch, "Search", text("query").map(|query| format!("\"{query}\""))),
+        "Agent" | "Task" => {
+            ToolView { note: text("prompt"), ..named(ToolKind::Think, text("description"), "Subagent") }
+        }
+        "Skill" => titled(ToolKind::Other, "Load skill", text("skill")),
+        "EnterPlanMode" => titled(ToolKind::SwitchMode, "Enter plan mode", None),
+        EXIT_PLAN_MODE => ToolView { note: text("plan"), ..titled(ToolKind::SwitchMode, "Approve the plan", None) },
         questions::TOOL => {
             let asked = fields.objects("questions").first().and_then(|question| question.get("question"));
-            named(Kind::Other, asked, "Ask the user")
+            named(ToolKind::Other, asked, "Ask the user")
         }
         _ => {
             let of_server = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
-            named(Kind::Other, of_server.map(|(server, tool)| format!("{server}: {tool}")), name)
+            named(ToolKind::Other, of_server.map(|(server, tool)| format!("{server}: {tool}")), name)
         }
     }
 }

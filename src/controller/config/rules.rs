@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use super::check_argument;
-use crate::claude::launch::flags;
 use crate::claude::settings::rule_flaw::{self, Flaw};
 use crate::claude::settings::rules::cli_rule;
-use crate::claude::settings::{matcher, rule_text};
+use crate::claude::settings::{hook_events, matcher, rule_text};
 use crate::controller::resolved::Warning;
 use crate::wire::error::Refusal;
 use crate::wire::options::Hook;
@@ -68,11 +67,12 @@ fn read(
 
 pub fn check_hooks(hooks: &[Hook]) -> Result<(), Refusal> {
     for (index, hook) in hooks.iter().enumerate() {
-        if !flags::HOOK_EVENTS.contains(&hook.event.as_str()) {
-            let problem = if flags::COMMAND_HOOK_EVENTS.contains(&hook.event.as_str()) {
+        if !hook_events::HOOK_EVENTS.contains(&hook.event.as_str()) {
+            let problem = if hook_events::COMMAND_HOOK_EVENTS.contains(&hook.event.as_str()) {
                 "the CLI calls no host back on this event; declare a command hook in `settings`".to_owned()
             } else {
-                let nearest = params::nearest(&hook.event, flags::HOOK_EVENTS.iter().copied()).unwrap_or_default();
+                let nearest =
+                    params::nearest(&hook.event, hook_events::HOOK_EVENTS.iter().copied()).unwrap_or_default();
                 format!("this event would never fire for a host; the nearest one that does is `{nearest}`")
             };
             return Err(Refusal::bad_param(format!("hooks[{index}].event"), problem));

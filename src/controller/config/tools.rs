@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::claude::link::conversation::BARE_TOOL_SERVER;
-use crate::claude::tools::{mcp, schema};
+use crate::claude::link::mcp;
+use crate::claude::tools::names::{self, BARE_TOOL_SERVER};
+use crate::claude::tools::schema;
 use crate::wire::error::Refusal;
 use crate::wire::options::HostTool;
 
@@ -58,7 +59,7 @@ impl HostTools {
     }
 
     pub fn full_names(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|tool| mcp::full_name(&tool.server, &tool.name))
+        self.0.iter().map(|tool| names::full_name(&tool.server, &tool.name))
     }
 
     pub fn has_bare(&self, name: &str) -> bool {
@@ -66,7 +67,7 @@ impl HostTools {
     }
 
     pub fn check_distinct_from(&self, server: &str) -> Result<(), Refusal> {
-        let server = mcp::spelt_in_names(server);
+        let server = names::spelt_in_names(server);
         match self.0.iter().position(|tool| tool.server == server) {
             Some(index) => Err(Refusal::bad_param(
                 format!("tools[{index}].name"),
@@ -83,7 +84,7 @@ fn members(tool: &mcp::Tool) -> (&str, &str, &str, String, bool) {
 }
 
 fn split_name(name: &str) -> Result<(&str, &str), &'static str> {
-    if !name.chars().all(mcp::is_name_character) {
+    if !name.chars().all(names::is_name_character) {
         return Err("may hold only A-Z, a-z, 0-9, `_` and `-`");
     }
     let (server, tool) = match name.strip_prefix("mcp__").map(|rest| rest.split_once("__").unwrap_or_default()) {
@@ -98,7 +99,7 @@ fn split_name(name: &str) -> Result<(&str, &str), &'static str> {
         None if name.starts_with(|first: char| first.is_ascii_lowercase()) => (BARE_TOOL_SERVER, name),
         None => return Err("must start with a lower-case letter, since capitals are for built-in tools"),
     };
-    if mcp::full_name(server, tool).len() > MAX_FULL_NAME_CHARS {
+    if names::full_name(server, tool).len() > MAX_FULL_NAME_CHARS {
         return Err("is too long: a full name has at most 128 characters, a bare one 114");
     }
     Ok((server, tool))

@@ -13,8 +13,8 @@ use super::tools::{id_translation, mcp_watch, requests};
 use super::turn::{continuing, mentions, messages, notices, pausing, results, stall, turn_start};
 use super::usage::{metering, totals};
 use crate::claude::link::answers;
-use crate::claude::link::frames::damaged::{self, LostRequest, Piece};
-use crate::claude::link::frames::{Ending, Frame, Init, System};
+use crate::claude::link::frames::damaged::{self, LinePiece, LostRequest};
+use crate::claude::link::frames::{Frame, Init, System, TurnEnding};
 use crate::controller::chores::{ChoreId, Product};
 use crate::controller::context::{Context, Report};
 use crate::json;
@@ -89,12 +89,12 @@ impl Session {
         }
         for piece in damaged::split(line) {
             match piece {
-                Piece::Frame(line) => {
+                LinePiece::Frame(line) => {
                     if let Some(frame) = Frame::parse(line) {
                         self.read_frame(frame, line, cx);
                     }
                 }
-                Piece::Noise(noise) => {
+                LinePiece::Noise(noise) => {
                     notices::note_noise(&mut self.parts, json::prefix(noise, NOISE_SAMPLE_BYTES), cx);
                     if let Some(request) = LostRequest::find(noise) {
                         requests::cli_asked_unreadably(&mut self.parts, request.id, cx);
@@ -127,7 +127,7 @@ impl Session {
             Frame::Assistant(assistant) => messages::read_assistant(parts, assistant, cx),
             Frame::User(user) => messages::read_user(parts, user, cx),
             Frame::Result(result) => match result.ending {
-                Ending::Failed(error) if parts.cli.state() == CliState::Initializing => {
+                TurnEnding::Failed(error) if parts.cli.state() == CliState::Initializing => {
                     parts.cli.observed.startup_error = error;
                 }
                 _ => results::read_result(parts, *result, cx),

@@ -14,7 +14,7 @@ pub const FOLDER_VAR: &str = "CLAUDE_SIDECAR_DAEMON_DIR";
 const UNDER_HOME: &str = ".local/state/claude-sidecar";
 pub const SOCKET_SUFFIX: &str = ".sock";
 
-pub struct Address {
+pub struct DaemonFiles {
     pub name: String,
     pub folder: PathBuf,
 }
@@ -38,7 +38,7 @@ pub fn private_folder() -> io::Result<PathBuf> {
     }
 }
 
-impl Address {
+impl DaemonFiles {
     pub fn of(name: &str) -> io::Result<Self> {
         let address = Self { name: name.into(), folder: private_folder()? };
         let socket = address.socket();

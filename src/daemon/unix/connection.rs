@@ -10,13 +10,13 @@ use tokio::task::spawn_local;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::handshake::{self, FAREWELL_MARK, Farewell, Host, Opening, Status};
-use super::server::Server;
-use crate::daemon::Flags;
+use super::handshake::{self, ClientOpening, DaemonFarewell, DaemonStatus, FAREWELL_MARK, HostOpening};
+use super::server::DaemonServer;
+use crate::claude::launch::shell_env::ShellVariables;
+use crate::daemon::DaemonFlags;
+use crate::frontend::exit_codes;
 use crate::frontend::native::{HostLink, Native};
 use crate::frontend::stdio::{CLOSE_DEADLINE, read_lines};
-use crate::program::exit;
-use crate::program::shell_env::ShellVariables;
 use crate::transport::{Inbox, SocketOutbox};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::process::{Daemon, Hello};
@@ -25,7 +25,7 @@ use crate::wire::process::{Daemon, Hello};
 const MAX_OPENING_BYTES: u64 = 32 << 20;
 const MAX_HOSTS: usize = 256;
 
-pub async fn serve(server: Rc<Server>, socket: UnixStream) {
+pub async fn serve(server: Rc<DaemonServer>, socket: UnixStream) {
     let (mut reader, writer) = socket.into_split();
     let opening =
         match timeout(handshake::WAIT, read_opening(&mut reader)).await.unwrap_or_else(|late| Err(late.into())) {
@@ -36,7 +36,7 @@ pub async fn serve(server: Rc<Server>, socket: UnixStream) {
         return;
     }
     let outbox = SocketOutbox::new(writer);
-    outbox.send(handshake::encode(&Status {
+    outbox.send(handshake::encode(&DaemonStatus {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
         hosts: *server.hosts.borrow(),
@@ -44,9 +44,9 @@ pub async fn serve(server: Rc<Server>, socket: UnixStream) {
     }));
     let mut last_bytes = Vec::new();
     match opening {
-        Opening::Status => {}
-        Opening::Stop => server.stopping.cancel(),
-        Opening::Host(host) => {
+        ClientOpening::Status => {}
+        ClientOpening::Stop => server.stopping.cancel(),
+        ClientOpening::Host(host) => {
             last_bytes.push(FAREWELL_MARK);
             last_bytes.extend(handshake::encode(&serve_host(server, host, reader, outbox.clone()).await));
         }
@@ -55,13 +55,18 @@ pub async fn serve(server: Rc<Server>, socket: UnixStream) {
 }
 
 /// The client sends nothing more until it has been answered, so the buffer holds no frame.
-async fn read_opening(reader: &mut OwnedReadHalf) -> io::Result<Opening> {
+async fn read_opening(reader: &mut OwnedReadHalf) -> io::Result<ClientOpening> {
     let mut line = Vec::new();
     BufReader::new(reader.take(MAX_OPENING_BYTES)).read_until(b'\n', &mut line).await?;
     handshake::read_opening(&line)
 }
 
-async fn serve_host(server: Rc<Server>, host: Host, reader: OwnedReadHalf, outbox: Rc<SocketOutbox>) -> Farewell {
+async fn serve_host(
+    server: Rc<DaemonServer>,
+    host: HostOpening,
+    reader: OwnedReadHalf,
+    outbox: Rc<SocketOutbox>,
+) -> DaemonFarewell {
     let (runtime, name) = (&server.runtime, &server.settings.name);
     server.hosts.send_modify(|count| *count += 1);
     let mut environment = host.environment();
@@ -71,7 +76,8 @@ async fn serve_host(server: Rc<Server>, host: Host, reader: OwnedReadHalf, outbo
     if runtime.launcher().offline {
         environment.vars = crate::offline::reseal(&runtime.launcher().env, &environment.vars);
     }
-    let link = Rc::new(Link { server: server.clone(), flags: host.flags, outbox, replaced: CancellationToken::new() });
+    let link =
+        Rc::new(SocketLink { server: server.clone(), flags: host.flags, outbox, replaced: CancellationToken::new() });
     let cli_version = spawn_local(server.clone().cli_version());
     let mut front_end = Native::connect(runtime.clone(), link.clone(), host.keep_going, cli_version);
     let connection = front_end.connection;
@@ -92,31 +98,31 @@ async fn serve_host(server: Rc<Server>, host: Host, reader: OwnedReadHalf, outbo
         // What a replaced connection has yet to deliver must not run, since the newer one sends it again.
         biased;
         () = link.replaced.cancelled() => {
-            (exit::DISMISSED, Some("a newer connection with the same `host_id` took this one's place".into()))
+            (exit_codes::DISMISSED, Some("a newer connection with the same `host_id` took this one's place".into()))
         }
-        why = link.outbox.given_up() => (exit::DAEMON_LOST, Some(format!("the daemon `{name}` dropped a host that {why}"))),
+        why = link.outbox.given_up() => (exit_codes::DAEMON_LOST, Some(format!("the daemon `{name}` dropped a host that {why}"))),
         outcome = converse => match outcome {
             Ok(()) => (0, None),
-            Err(_) => (exit::PROTOCOL, front_end.last_violation.take()),
+            Err(_) => (exit_codes::PROTOCOL, front_end.last_violation.take()),
         },
-        () = server.stopped.cancelled() => (exit::DISMISSED, Some(format!("the daemon `{name}` was stopped"))),
+        () = server.stopped.cancelled() => (exit_codes::DISMISSED, Some(format!("the daemon `{name}` was stopped"))),
     };
     tracing::info!("a host left: {}", message.as_deref().unwrap_or("its input ended"));
     runtime.disconnect(connection);
     link.replaced.cancel();
     server.named_hosts.borrow_mut().retain(|_, replaced| !replaced.is_cancelled());
     server.hosts.send_modify(|count| *count -= 1);
-    Farewell { exit_code, message }
+    DaemonFarewell { exit_code, message }
 }
 
-struct Link {
-    server: Rc<Server>,
-    flags: Flags,
+struct SocketLink {
+    server: Rc<DaemonServer>,
+    flags: DaemonFlags,
     outbox: Rc<SocketOutbox>,
     replaced: CancellationToken,
 }
 
-impl HostLink for Link {
+impl HostLink for SocketLink {
     fn send(&self, lines: Vec<u8>) {
         self.outbox.send(lines);
     }

@@ -1,7 +1,7 @@
 //! What passes on the socket besides frames. Releases differ on the two ends, so members are only ever added.
 //!
-//! The client sends one `Opening` line and the daemon one `Status` line. For a host, frames follow in both directions,
-//! and the daemon's last bytes are `FAREWELL_MARK` and a `Farewell`. Without those, the daemon has died.
+//! The client sends one `ClientOpening` line and the daemon one `DaemonStatus` line. For a host, frames follow in both directions,
+//! and the daemon's last bytes are `FAREWELL_MARK` and a `DaemonFarewell`. Without those, the daemon has died.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::address::Address;
-use crate::daemon::Flags;
+use super::address::DaemonFiles;
+use crate::daemon::DaemonFlags;
 use crate::process::environment::{Environment, HostEnvironment};
 
 /// No frame holds this byte, since JSON escapes it.
@@ -24,15 +24,15 @@ const USUAL_UMASK: u32 = 0o022;
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Opening {
-    Host(Host),
+pub enum ClientOpening {
+    Host(HostOpening),
     Status,
     Stop,
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Host {
-    pub flags: Flags,
+pub struct HostOpening {
+    pub flags: DaemonFlags,
     pub keep_going: bool,
     pub env: Vec<(OsString, OsString)>,
     /// Absent if it has been removed.
@@ -41,7 +41,7 @@ pub struct Host {
     pub umask: Option<u32>,
 }
 
-impl Host {
+impl HostOpening {
     /// What it would have passed on to a sidecar of its own.
     pub fn environment(&self) -> HostEnvironment {
         let mut vars = Environment::default();
@@ -54,7 +54,7 @@ impl Host {
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Status {
+pub struct DaemonStatus {
     pub pid: u32,
     pub version: String,
     pub hosts: usize,
@@ -63,7 +63,7 @@ pub struct Status {
 
 /// How the relay is to end.
 #[derive(Deserialize, Serialize)]
-pub struct Farewell {
+pub struct DaemonFarewell {
     pub exit_code: u8,
     /// For its stderr.
     pub message: Option<String>,
@@ -75,13 +75,16 @@ pub fn encode(line: &impl Serialize) -> Vec<u8> {
     bytes
 }
 
-pub fn read_opening(line: &[u8]) -> io::Result<Opening> {
+pub fn read_opening(line: &[u8]) -> io::Result<ClientOpening> {
     // The parser's own message could quote the environment.
     serde_json::from_slice(line).map_err(|_| ErrorKind::InvalidData.into())
 }
 
 /// Gives `None` if no daemon listens, or if it exited before it answered.
-pub fn open(address: &Address, opening: &Opening) -> io::Result<Option<(Status, BufReader<UnixStream>)>> {
+pub fn open(
+    address: &DaemonFiles,
+    opening: &ClientOpening,
+) -> io::Result<Option<(DaemonStatus, BufReader<UnixStream>)>> {
     let Some(stream) = address.connect()? else { return Ok(None) };
     let set_wait = |stream: &UnixStream, wait| stream.set_read_timeout(wait).and(stream.set_write_timeout(wait));
     // macOS refuses this once the other end has closed, which the next read shows anyway.
@@ -97,7 +100,7 @@ pub fn open(address: &Address, opening: &Opening) -> io::Result<Option<(Status, 
     }
 }
 
-pub fn not_answering(address: &Address) -> io::Error {
+pub fn not_answering(address: &DaemonFiles) -> io::Error {
     let (name, log) = (&address.name, address.log());
     io::Error::other(format!("the daemon `{name}` runs and does not answer; {} has its pid and its log", log.display()))
 }

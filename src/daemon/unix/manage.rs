@@ -4,8 +4,8 @@ use std::io;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use super::address::{Address, SOCKET_SUFFIX, private_folder};
-use super::handshake::{self, Opening, Status};
+use super::address::{DaemonFiles, SOCKET_SUFFIX, private_folder};
+use super::handshake::{self, ClientOpening, DaemonStatus};
 use crate::transport::write_stdout;
 
 const LOCK_POLL: Duration = Duration::from_millis(10);
@@ -18,9 +18,9 @@ pub fn list() -> io::Result<ExitCode> {
     let width = names.iter().map(String::len).fold("NAME".len(), usize::max);
     let mut table = format!("{:width$}  PID      VERSION   HOSTS  SESSIONS  LOG\n", "NAME");
     for name in names {
-        let address = Address::of(&name)?;
-        match handshake::open(&address, &Opening::Status) {
-            Ok(Some((Status { pid, version, hosts, sessions }, _))) => {
+        let address = DaemonFiles::of(&name)?;
+        match handshake::open(&address, &ClientOpening::Status) {
+            Ok(Some((DaemonStatus { pid, version, hosts, sessions }, _))) => {
                 let log = address.log();
                 table +=
                     &format!("{name:width$}  {pid:<7}  {version:8}  {hosts:<5}  {sessions:<8}  {}\n", log.display());
@@ -36,13 +36,13 @@ pub fn list() -> io::Result<ExitCode> {
 
 /// Returns when the daemon is gone. That none ran is no failure.
 pub fn stop(name: &str) -> io::Result<ExitCode> {
-    let (address, began) = (Address::of(name)?, Instant::now());
+    let (address, began) = (DaemonFiles::of(name)?, Instant::now());
     let mut told_pid = None;
     while address.try_lock()?.is_none() {
         if began.elapsed() > handshake::WAIT {
             return Err(handshake::not_answering(&address));
         }
-        let opening = if told_pid.is_some() { Opening::Status } else { Opening::Stop };
+        let opening = if told_pid.is_some() { ClientOpening::Status } else { ClientOpening::Stop };
         // If another answers, the lock is that of a daemon which a host has started since.
         if handshake::open(&address, &opening)?.is_some_and(|(it, _)| *told_pid.get_or_insert(it.pid) != it.pid) {
             break;

@@ -7,35 +7,34 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::address::Address;
-use super::handshake::{self, FAREWELL_MARK, Farewell, Host, Opening};
+use super::address::DaemonFiles;
+use super::handshake::{self, ClientOpening, DaemonFarewell, FAREWELL_MARK, HostOpening};
 use super::start::start;
-use crate::daemon::Flags;
+use crate::daemon::DaemonFlags;
+use crate::frontend::exit_codes;
 use crate::frontend::stdio::FLUSH_DEADLINE;
-use crate::program::args::Args;
-use crate::program::exit;
 use crate::transport::lines::READ_BYTES;
 use crate::transport::{read_stdin, write_stdout};
 
 const RETRY_PAUSE: Duration = Duration::from_millis(5);
 
-pub fn relay(name: &str, args: &Args) -> io::Result<ExitCode> {
+pub fn relay(name: &str, flags: DaemonFlags, keep_going: bool) -> io::Result<ExitCode> {
     for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
         signal_hook::flag::register_conditional_shutdown(signal, 0, Arc::new(true.into()))?;
     }
-    let address = Address::of(name)?;
-    let host = Host {
-        flags: Flags::of(args),
-        keep_going: args.keep_going,
+    let address = DaemonFiles::of(name)?;
+    let host = HostOpening {
+        flags,
+        keep_going,
         env: std::env::vars_os().collect(),
         folder: std::env::current_dir().ok().map(Into::into),
         umask: Some(own_umask()),
     };
-    let daemon = connect_or_start(&address, &Opening::Host(host))?;
+    let daemon = connect_or_start(&address, &ClientOpening::Host(host))?;
     let to_daemon = daemon.get_ref().try_clone()?;
     std::thread::Builder::new().name("stdin".into()).spawn(move || copy_input(to_daemon))?;
-    let farewell = copy_output(daemon, write_stdout).unwrap_or_else(|| Farewell {
-        exit_code: exit::DAEMON_LOST,
+    let farewell = copy_output(daemon, write_stdout).unwrap_or_else(|| DaemonFarewell {
+        exit_code: exit_codes::DAEMON_LOST,
         message: Some(format!("the daemon `{name}` died; its log is {}", address.log().display())),
     });
     if let Some(message) = farewell.message {
@@ -51,7 +50,7 @@ fn own_umask() -> u32 {
     mask.bits() as _
 }
 
-fn connect_or_start(address: &Address, opening: &Opening) -> io::Result<BufReader<UnixStream>> {
+fn connect_or_start(address: &DaemonFiles, opening: &ClientOpening) -> io::Result<BufReader<UnixStream>> {
     let began = Instant::now();
     while began.elapsed() < handshake::WAIT {
         if let Some((_, daemon)) = handshake::open(address, opening)? {
@@ -79,7 +78,10 @@ fn copy_input(mut daemon: UnixStream) {
 }
 
 /// Gives `None` if the daemon ended with no farewell.
-pub(super) fn copy_output(mut daemon: impl Read, mut write: impl FnMut(&[u8]) -> io::Result<()>) -> Option<Farewell> {
+pub(super) fn copy_output(
+    mut daemon: impl Read,
+    mut write: impl FnMut(&[u8]) -> io::Result<()>,
+) -> Option<DaemonFarewell> {
     let mut chunk = vec![0; READ_BYTES];
     loop {
         let bytes = match daemon.read(&mut chunk) {
@@ -89,7 +91,7 @@ pub(super) fn copy_output(mut daemon: impl Read, mut write: impl FnMut(&[u8]) ->
         };
         let mark = memchr::memchr(FAREWELL_MARK, bytes);
         if write(&bytes[..mark.unwrap_or(bytes.len())]).is_err() {
-            return Some(Farewell { exit_code: 0, message: None });
+            return Some(DaemonFarewell { exit_code: 0, message: None });
         }
         if let Some(mark) = mark {
             let mut rest = serde_json::Deserializer::from_reader(bytes[mark + 1..].chain(daemon));

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use super::address::{Address, FOLDER_VAR};
+use super::address::{DaemonFiles, FOLDER_VAR};
 
 const READY: &str = "ready";
 /// All that a daemon gets of its starter's variables: what finds the CLI and the config that `--offline` must stay out
@@ -17,7 +17,7 @@ const PASSED_ON: [&str; 7] =
     ["HOME", "PATH", "SHELL", "RUST_LOG", "CLAUDE_SIDECAR_CLI", "CLAUDE_CODE_EXECUTABLE", "CLAUDE_CONFIG_DIR"];
 
 /// Returns once the daemon listens. It gets this process's own flags.
-pub fn start(address: &Address, lock: File) -> io::Result<()> {
+pub fn start(address: &DaemonFiles, lock: File) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(std::env::args_os().skip(1)).arg("--be-daemon").env_clear();
     command.envs(PASSED_ON.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::rpc;
-use super::updates::update::Update;
+use super::update::Update;
 use crate::transport::{Batch, Outbox};
 
 /// A long replay waits for the client whenever this much is unread.
@@ -66,7 +66,7 @@ impl Capabilities {
 }
 
 #[derive(Serialize)]
-struct Call<'a, Id, T> {
+struct OutgoingCall<'a, Id, T> {
     jsonrpc: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<Id>,
@@ -75,13 +75,13 @@ struct Call<'a, Id, T> {
 }
 
 #[derive(Serialize)]
-struct Response<'a> {
+struct OutgoingResponse<'a> {
     jsonrpc: &'static str,
     id: &'a RawValue,
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<rpc::Error>,
+    error: Option<rpc::RpcError>,
 }
 
 #[derive(Serialize)]
@@ -100,12 +100,12 @@ pub struct Client {
 }
 
 /// A request that is withdrawn unless it has been answered.
-struct OpenCall<'a> {
+struct AwaitedCall<'a> {
     client: &'a Client,
     id: u64,
 }
 
-impl Drop for OpenCall<'_> {
+impl Drop for AwaitedCall<'_> {
     fn drop(&mut self) {
         if self.client.waiting.borrow_mut().remove(&self.id).is_some() {
             self.client.withdraw(self.id);
@@ -137,11 +137,11 @@ impl Client {
             Ok(result) => (Some(result), None),
             Err(error) => (None, Some(error)),
         };
-        self.batch.borrow_mut().push(&Response { jsonrpc: "2.0", id, result, error });
+        self.batch.borrow_mut().push(&OutgoingResponse { jsonrpc: "2.0", id, result, error });
     }
 
     pub fn request(&self, id: impl Serialize, method: &str, params: impl Serialize) {
-        self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: Some(id), method, params });
+        self.batch.borrow_mut().push(&OutgoingCall { jsonrpc: "2.0", id: Some(id), method, params });
     }
 
     /// Gives the result, or `None` for an error. To drop the future withdraws the request.
@@ -149,7 +149,7 @@ impl Client {
         let (id, (sender, answer)) = (self.last_id.get() + 1, oneshot::channel());
         self.last_id.set(id);
         self.waiting.borrow_mut().insert(id, sender);
-        let _open = OpenCall { client: self, id };
+        let _open = AwaitedCall { client: self, id };
         self.request(id, method, params);
         answer.await.ok().flatten()
     }
@@ -166,7 +166,7 @@ impl Client {
     }
 
     pub fn notify(&self, method: &str, params: impl Serialize) {
-        self.batch.borrow_mut().push(&Call { jsonrpc: "2.0", id: None::<()>, method, params });
+        self.batch.borrow_mut().push(&OutgoingCall { jsonrpc: "2.0", id: None::<()>, method, params });
     }
 
     pub fn update(&self, session_id: &str, update: Update) {

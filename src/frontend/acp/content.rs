@@ -5,9 +5,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::rpc::{Error, Result};
-use super::updates::update::Content;
-use crate::claude::link::commands;
+use super::rpc::{Result, RpcError};
+use super::update::AcpContent;
+use crate::claude::link::slash_commands;
 use crate::json::Fields;
 use crate::wire::content::Block;
 use crate::wire::input::{InputBlock, InputKind, is_blank};
@@ -45,10 +45,12 @@ impl PromptBlock {
 pub fn for_model(prompt: Vec<PromptBlock>) -> Result<Vec<InputBlock>> {
     let (mut blocks, mut contexts) = (Vec::new(), Vec::new());
     for (index, block) in prompt.into_iter().enumerate() {
-        let refuse = |problem: &str| Error::bad_param(&format!("prompt[{index}]"), problem);
+        let refuse = |problem: &str| RpcError::bad_param(&format!("prompt[{index}]"), problem);
         match block {
             PromptBlock::Text { text: words } if is_blank(&words) => {}
-            PromptBlock::Text { text: words } if blocks.is_empty() => blocks.push(text(commands::as_typed(words))),
+            PromptBlock::Text { text: words } if blocks.is_empty() => {
+                blocks.push(text(slash_commands::as_typed(words)))
+            }
             PromptBlock::Text { text: words } => blocks.push(text(words)),
             PromptBlock::ResourceLink { uri } => blocks.push(text(link(&uri))),
             PromptBlock::Audio {} => return Err(refuse("the model takes no audio; send text or an image")),
@@ -121,15 +123,15 @@ pub fn without_context(prompt: &str) -> &str {
 }
 
 /// A block of a stored prompt or of a tool's result. One that ACP has no form for is named.
-pub fn for_client(block: &Block) -> Content {
+pub fn for_client(block: &Block) -> AcpContent {
     let block = Fields::of(&block.0);
     let (kind, source) = (block.string("type"), block.object("source"));
     match (kind.as_str(), source.get("data")) {
-        ("text", _) => Content::Text { text: block.string("text") },
-        ("image", Some(data)) => Content::Image { data, mime_type: source.string("media_type") },
+        ("text", _) => AcpContent::Text { text: block.string("text") },
+        ("image", Some(data)) => AcpContent::Image { data, mime_type: source.string("media_type") },
         _ => {
             let name = block.get("tool_name").or_else(|| source.get("url"));
-            Content::Text { text: name.unwrap_or_else(|| format!("[{kind}]")) }
+            AcpContent::Text { text: name.unwrap_or_else(|| format!("[{kind}]")) }
         }
     }
 }

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 use tokio::task::spawn_local;
 use uuid::Uuid;
 
-use super::relay::{Output, Relay};
+use super::relay::{Relay, RelayOutput};
 use crate::hub::ConnectionId;
 use crate::json::{self, Fields};
 use crate::runtime::{Recipient, Runtime};
@@ -43,10 +43,10 @@ pub struct Engine {
     is_recorded: bool,
     /// The flags with which a relay reaches the daemon.
     daemon: Option<Vec<OsString>>,
-    inbox: Rc<Inbox>,
+    inbox: Rc<EngineInbox>,
 }
 
-struct Inbox {
+struct EngineInbox {
     listener: Weak<dyn Listener>,
     last_id: Cell<u64>,
     /// Each with the name of its op.
@@ -62,7 +62,7 @@ impl Engine {
         is_recorded: bool,
         daemon: Option<Vec<OsString>>,
     ) -> Self {
-        let inbox = Rc::new(Inbox {
+        let inbox = Rc::new(EngineInbox {
             listener,
             last_id: Cell::new(0),
             waiting: RefCell::default(),
@@ -145,7 +145,7 @@ impl Engine {
     }
 }
 
-impl Recipient for Inbox {
+impl Recipient for EngineInbox {
     fn deliver(&self, frame: Frame) {
         let Some(listener) = self.listener.upgrade() else { return };
         match frame {
@@ -168,12 +168,12 @@ impl Recipient for Inbox {
     }
 }
 
-impl Inbox {
+impl EngineInbox {
     fn send(&self, frame: String) {
         self.relay.borrow().as_ref().inspect(|relay| relay.send(frame));
     }
 
-    async fn read(self: Rc<Self>, mut output: Output, runtime: Rc<Runtime>) {
+    async fn read(self: Rc<Self>, mut output: RelayOutput, runtime: Rc<Runtime>) {
         while let Some(line) = output.next_line().await {
             self.decode(&line).into_iter().for_each(|frame| self.deliver(frame));
             if !output.has_more() {

@@ -3,21 +3,22 @@
 //! Each request of the client is a task that calls the `Engine`. The sessions' items and events are translated as
 //! they are delivered, so all that a request caused is written before its response.
 
+mod account;
 mod agent;
 mod asks;
-mod buffers;
 mod client;
 mod content;
+mod dispatch;
 mod engine;
 #[cfg(any(test, fuzzing))]
 #[path = "../../../tests/fuzz/acp.rs"]
 pub mod fuzz;
-mod names;
 mod relay;
 mod requests;
+mod rewording;
 mod rpc;
 mod session;
-mod updates;
+mod update;
 
 use std::ffi::OsString;
 use std::future::poll_fn;
@@ -29,7 +30,7 @@ use std::time::Duration;
 use tokio::task::spawn_local;
 
 use self::agent::Agent;
-use self::rpc::Message;
+use self::rpc::RpcMessage;
 use super::{FrontEnd, ProtocolError, stdio};
 use crate::runtime::Runtime;
 use crate::transport::lines::Line;
@@ -37,7 +38,7 @@ use crate::transport::lines::Line;
 /// How long the requests that the shutdown cut short get to be answered.
 const LAST_RESPONSES_WAIT: Duration = Duration::from_millis(250);
 
-pub struct Flags {
+pub struct AcpFlags {
     pub allow_bypass: bool,
     pub trust_folders: bool,
     pub hide_claude_auth: bool,
@@ -48,7 +49,7 @@ pub struct Flags {
     pub ignored: Vec<String>,
 }
 
-pub async fn serve(runtime: Rc<Runtime>, flags: Flags) -> std::io::Result<ExitCode> {
+pub async fn serve(runtime: Rc<Runtime>, flags: AcpFlags) -> std::io::Result<ExitCode> {
     let agent = Agent::connect(runtime.clone(), flags);
     let code = stdio::serve(runtime.clone(), Acp(agent.clone()), false).await;
     agent.leave_daemon();
@@ -66,10 +67,10 @@ impl FrontEnd for Acp {
     async fn receive(&mut self, mut line: Line) -> Result<(), ProtocolError> {
         let agent = self.0.clone();
         match rpc::decode(&mut line) {
-            Message::Blank => {}
-            Message::Invalid { id, error } => agent.client.respond(id, Err(error)),
-            Message::Response { id, outcome } => agent.client.take_answer(id, outcome),
-            Message::Call { id, method, params } => {
+            RpcMessage::Blank => {}
+            RpcMessage::Invalid { id, error } => agent.client.respond(id, Err(error)),
+            RpcMessage::Response { id, outcome } => agent.client.take_answer(id, outcome),
+            RpcMessage::Call { id, method, params } => {
                 self.start(agent.serve(id.map(ToOwned::to_owned), method, params.to_owned())).await;
             }
         }

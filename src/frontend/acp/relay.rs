@@ -12,14 +12,14 @@ use crate::transport::lines::READ_BYTES;
 
 pub struct Relay(UnboundedSender<String>);
 
-pub struct Output {
+pub struct RelayOutput {
     process: Child,
     frames: BufReader<ChildStdout>,
 }
 
 impl Relay {
     /// The relay ends with its stdin, and so with this process.
-    pub fn start(flags: &[OsString]) -> io::Result<(Self, Output)> {
+    pub fn start(flags: &[OsString]) -> io::Result<(Self, RelayOutput)> {
         let mut command = Command::new(dunce::canonicalize(std::env::current_exe()?)?);
         command.args(flags).arg("--be-relay");
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -30,7 +30,7 @@ impl Relay {
                 && stdin.write_all((frame + "\n").as_bytes()).await.is_ok()
             {}
         });
-        Ok((Self(sender), Output { process, frames: BufReader::with_capacity(READ_BYTES, stdout) }))
+        Ok((Self(sender), RelayOutput { process, frames: BufReader::with_capacity(READ_BYTES, stdout) }))
     }
 
     pub fn send(&self, frame: String) {
@@ -38,7 +38,7 @@ impl Relay {
     }
 }
 
-impl Output {
+impl RelayOutput {
     pub async fn next_line(&mut self) -> Option<String> {
         let mut line = String::new();
         self.frames.read_line(&mut line).await.is_ok_and(|count| count > 0).then_some(line)

@@ -23,17 +23,17 @@ const NOT_FOUND: i32 = -32002;
 const QUOTA_EXCEEDED: i32 = -32003;
 const OVERLOADED: i32 = -32004;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, RpcError>;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Error {
+pub struct RpcError {
     code: i32,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Box<Value>>,
 }
 
-impl Error {
+impl RpcError {
     fn new(code: i32, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }
     }
@@ -67,7 +67,7 @@ impl Error {
             TurnErrorCode::RateLimited | TurnErrorCode::Overloaded => OVERLOADED,
             _ => INTERNAL_ERROR,
         };
-        Self::new(code, super::names::for_client(message)).with_data(json!({ "code": cause }))
+        Self::new(code, super::rewording::for_client(message)).with_data(json!({ "code": cause }))
     }
 
     pub fn is(&self, code: ErrorCode) -> bool {
@@ -90,9 +90,9 @@ impl Error {
     }
 }
 
-impl From<Refusal> for Error {
+impl From<Refusal> for RpcError {
     fn from(refusal: Refusal) -> Self {
-        let message = super::names::for_client(&refusal.message);
+        let message = super::rewording::for_client(&refusal.message);
         let (code, message) = match refusal.code {
             ErrorCode::UnknownSession => (NOT_FOUND, format!("Session not found: {message}")),
             ErrorCode::MalformedRequest | ErrorCode::PermissionModeRefused => (INVALID_PARAMS, message),
@@ -107,7 +107,7 @@ impl From<Refusal> for Error {
     }
 }
 
-pub enum Message<'a> {
+pub enum RpcMessage<'a> {
     Blank,
     /// A request, or with no id a notification.
     Call {
@@ -122,7 +122,7 @@ pub enum Message<'a> {
     },
     Invalid {
         id: &'a RawValue,
-        error: Error,
+        error: RpcError,
     },
 }
 
@@ -130,8 +130,9 @@ pub fn params<T: DeserializeOwned>(params: &str) -> Result<T> {
     Ok(crate::wire::params::read(params)?)
 }
 
-pub fn decode(line: &mut Line) -> Message<'_> {
-    let invalid = |code, message: String| Message::Invalid { id: RawValue::NULL, error: Error::new(code, message) };
+pub fn decode(line: &mut Line) -> RpcMessage<'_> {
+    let invalid =
+        |code, message: String| RpcMessage::Invalid { id: RawValue::NULL, error: RpcError::new(code, message) };
     let bytes = match line {
         Line::Whole(bytes) => bytes,
         Line::TooLong { start } => return too_long(start),
@@ -143,7 +144,7 @@ pub fn decode(line: &mut Line) -> Message<'_> {
     };
     match Fields::parse(text) {
         Ok(fields) => read(&fields),
-        Err(_) if text.is_empty() => Message::Blank,
+        Err(_) if text.is_empty() => RpcMessage::Blank,
         Err(_) => match serde_json::from_str::<&RawValue>(text) {
             Ok(_) => invalid(INVALID_REQUEST, "Invalid request: send one JSON object per line, and no batch".into()),
             Err(error) => invalid(PARSE_ERROR, format!("Parse error: {error}; send one JSON object per line")),
@@ -151,37 +152,37 @@ pub fn decode(line: &mut Line) -> Message<'_> {
     }
 }
 
-fn read<'a>(fields: &Fields<'a>) -> Message<'a> {
+fn read<'a>(fields: &Fields<'a>) -> RpcMessage<'a> {
     // Both may be null and still be there.
     let member = |wanted| fields.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value);
     let (id, has_result) = (member("id"), member("result").is_some());
-    let invalid = |id, problem| Message::Invalid {
+    let invalid = |id, problem| RpcMessage::Invalid {
         id,
-        error: Error::new(INVALID_REQUEST, format!("Invalid request: {problem}")),
+        error: RpcError::new(INVALID_REQUEST, format!("Invalid request: {problem}")),
     };
     if id.is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f'])) {
         return invalid(RawValue::NULL, "`id` must be a string or a number");
     }
     let or_empty = |name| fields.raw(name).map_or("{}", RawValue::get);
     match (fields.get("method"), id) {
-        (Some(method), _) => Message::Call { id, method, params: or_empty("params") },
+        (Some(method), _) => RpcMessage::Call { id, method, params: or_empty("params") },
         (None, Some(id)) if fields.has("error") => {
-            Message::Response { id, outcome: Err(fields.object("error").string("message")) }
+            RpcMessage::Response { id, outcome: Err(fields.object("error").string("message")) }
         }
-        (None, Some(id)) if has_result => Message::Response { id, outcome: Ok(or_empty("result")) },
+        (None, Some(id)) if has_result => RpcMessage::Response { id, outcome: Ok(or_empty("result")) },
         (None, _) => invalid(id.unwrap_or(RawValue::NULL), "`method` is required, as a string"),
     }
 }
 
-fn too_long(start: &[u8]) -> Message<'_> {
+fn too_long(start: &[u8]) -> RpcMessage<'_> {
     let text = start.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let fields = Fields::parse_start(text);
     let problem = "the message is over 64 MiB; link a large file in place of embedding it";
     match fields.raw("id") {
         // The member that was cut short is not among the fields.
         Some(id) if !fields.has("method") && !text.contains(r#""params""#) => {
-            Message::Response { id, outcome: Err(problem.into()) }
+            RpcMessage::Response { id, outcome: Err(problem.into()) }
         }
-        id => Message::Invalid { id: id.unwrap_or(RawValue::NULL), error: Error::new(INVALID_REQUEST, problem) },
+        id => RpcMessage::Invalid { id: id.unwrap_or(RawValue::NULL), error: RpcError::new(INVALID_REQUEST, problem) },
     }
 }

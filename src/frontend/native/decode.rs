@@ -1,6 +1,6 @@
 //! One line of the host as a frame, or why it is none.
 
-use super::envelope::HostFrame;
+use crate::hub::host_frame::HostFrame;
 use crate::json::{self, Fields};
 use crate::text;
 use crate::transport::lines::Line;

@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio_util::codec::Decoder;
 
 use super::decode::{Decoded, decode};
-use super::envelope::HostFrame;
+use crate::hub::host_frame::HostFrame;
 use crate::transport::lines::{Line, LineDecoder};
 
 /// The lines of a stream that arrives in chunks of these sizes, over and over.

@@ -4,7 +4,6 @@ pub mod decode;
 #[cfg(test)]
 mod decode_tests;
 mod encoder;
-pub mod envelope;
 
 use std::rc::Rc;
 
@@ -14,9 +13,9 @@ use tokio::task::JoinHandle;
 
 use self::decode::Decoded;
 use self::encoder::Encoder;
-use self::envelope::HostFrame;
 use super::{FrontEnd, ProtocolError};
 use crate::hub::ConnectionId;
+use crate::hub::host_frame::HostFrame;
 use crate::runtime::Runtime;
 use crate::transport::Outbox;
 use crate::transport::lines::Line;

@@ -94,7 +94,7 @@ struct InFlight {
     idle_since: Option<Instant>,
 }
 
-struct Batch {
+struct JoinedMessages {
     ids: Vec<Uuid>,
     body: String,
 }
@@ -176,7 +176,7 @@ impl SendQueue {
 
     /// From here on the frame counts as sent, whatever happens to the write.
     pub fn take_frame(&mut self, observation: Observation, now: Instant) -> Option<OutgoingFrame> {
-        let Batch { ids, body } = self.next_batch(observation, now)?;
+        let JoinedMessages { ids, body } = self.next_batch(observation, now)?;
         let mut ids = ids.into_iter().peekable();
         let entries: Vec<QueuedMessage> =
             self.waiting.extract_if(.., |e| ids.next_if_eq(&e.message.id).is_some()).collect();
@@ -217,7 +217,7 @@ impl SendQueue {
     }
 
     /// Only `now` passes a message that waits for the rate limit, or a frame that has outlasted its messages.
-    fn next_batch(&mut self, observation: Observation, now: Instant) -> Option<Batch> {
+    fn next_batch(&mut self, observation: Observation, now: Instant) -> Option<JoinedMessages> {
         match &self.in_flight {
             Some(flight) if !flight.entries.is_empty() => None,
             Some(_) => self.batch(observation, true, now),
@@ -226,7 +226,7 @@ impl SendQueue {
     }
 
     /// The oldest message that the peer can take, with those that follow it from the same sender.
-    fn batch(&mut self, observation: Observation, urgent_only: bool, now: Instant) -> Option<Batch> {
+    fn batch(&mut self, observation: Observation, urgent_only: bool, now: Instant) -> Option<JoinedMessages> {
         let mut sendable = self.waiting.iter_mut().filter(|entry| {
             entry.decide(observation) == SendDecision::Send
                 && (!urgent_only || entry.message.priority == PeerPriority::Now)
@@ -245,7 +245,7 @@ impl SendQueue {
             first.wait_reason = wait_reason;
             return None;
         }
-        Some(Batch { ids, body })
+        Some(JoinedMessages { ids, body })
     }
 }
 

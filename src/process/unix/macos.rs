@@ -96,21 +96,21 @@ impl OrphanReaper {
     /// One round. False once nothing is left that this user may kill.
     pub fn kill_orphans(&mut self) -> bool {
         // These were last seen long ago, so a dead one's group id may be a stranger's by now.
-        self.family.0.retain(Process::is_alive);
+        self.family.0.retain(KnownProcess::is_alive);
         self.family.refresh(|_| {});
         self.family.kill(Scope::All)
     }
 }
 
 #[derive(Default)]
-struct Family(BTreeSet<Process>);
+struct Family(BTreeSet<KnownProcess>);
 
 impl Family {
     /// Adds `pids` and all that descend from them. Each is watched before its children are listed, so no fork is missed.
     fn add(&mut self, pids: impl IntoIterator<Item = Pid>, mut watch: impl FnMut(Pid)) {
         let mut unseen: Vec<_> = pids.into_iter().collect();
         while let Some(pid) = unseen.pop() {
-            if Process::of(pid).is_some_and(|process| self.0.insert(process)) {
+            if KnownProcess::of(pid).is_some_and(|process| self.0.insert(process)) {
                 watch(pid);
                 unseen.extend(relatives(pid));
             }
@@ -119,25 +119,26 @@ impl Family {
 
     /// One that has just exited gets a last look: the `job &` of a shell is still in that shell's group.
     fn refresh(&mut self, watch: impl FnMut(Pid)) {
-        let unreused = |known: &Process| known.pid().filter(|&pid| Process::of(pid).is_none_or(|now| now == *known));
+        let unreused =
+            |known: &KnownProcess| known.pid().filter(|&pid| KnownProcess::of(pid).is_none_or(|now| now == *known));
         let found: Vec<_> = self.0.iter().filter_map(unreused).flat_map(relatives).collect();
-        self.0.retain(Process::is_alive);
+        self.0.retain(KnownProcess::is_alive);
         self.add(found, watch);
     }
 
     fn kill(&self, scope: Scope) -> bool {
-        let alive = self.0.iter().filter(|process| process.is_alive()).filter_map(Process::pid);
+        let alive = self.0.iter().filter(|process| process.is_alive()).filter_map(KnownProcess::pid);
         alive.filter(|&pid| scope.includes(pid) && kill_process(pid, Signal::KILL).is_ok()).count() > 0
     }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Process {
+struct KnownProcess {
     pid: c_int,
     started: (u64, u64),
 }
 
-impl Process {
+impl KnownProcess {
     /// `None` for a zombie too.
     fn of(pid: Pid) -> Option<Self> {
         let pid = pid.as_raw_pid();

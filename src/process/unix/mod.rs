@@ -81,13 +81,13 @@ pub struct Tree {
     /// The guard ends the tree when this closes, and so also when the sidecar dies.
     requests: Arc<OwnedWriteHalf>,
     /// Closes when no process is left.
-    progress: watch::Receiver<Progress>,
+    progress: watch::Receiver<TreeProgress>,
     /// Gets a message for each kill, and closes when the tree is dropped. After either, the guard has `GUARD_TIMEOUT`.
     kills: mpsc::UnboundedSender<()>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct TreeProgress {
     /// The program's pid, or the errno of its failed start.
     start: Option<Result<u32, i32>>,
     exit: Option<Exit>,
@@ -99,7 +99,7 @@ impl Tree {
         let (link, guard_link) = UnixStream::pair()?;
         let (stdin, stdout, stderr) = hand_over_pipes(&link)?;
         let (events, mut requests) = link.into_split();
-        let (publish, progress) = watch::channel(Progress::default());
+        let (publish, progress) = watch::channel(TreeProgress::default());
         let (kills, requested_kills) = mpsc::unbounded_channel();
         let (guard, reaper) = OrphanReaper::around(|own_file| spawn_guard(own_file, GUARD_FLAG, guard_link))?;
         tokio::spawn(supervise(guard, reaper, events, publish, requested_kills));
@@ -190,7 +190,7 @@ async fn supervise(
     mut guard: Child,
     mut reaper: OrphanReaper,
     mut events: OwnedReadHalf,
-    publish: watch::Sender<Progress>,
+    publish: watch::Sender<TreeProgress>,
     mut kills: mpsc::UnboundedReceiver<()>,
 ) {
     let relay = async {

@@ -108,7 +108,7 @@ mod tests {
     fn an_import_that_stops_after_any_rename_is_all_or_nothing_at_the_next_look() {
         for done in 0..=4 {
             let (config, mut env, id) = (tempfile::tempdir().unwrap(), Environment::default(), SessionId::default());
-            env.set(crate::claude::launch::locate::CONFIG_DIR_VAR, config.path());
+            env.set(crate::claude::files::config::CONFIG_DIR_VAR, config.path());
             let at = |name: &str| config.path().join(name);
             let (transcript, copy) = (format!("projects/new/{id}.jsonl"), format!("projects/old/{id}.jsonl"));
             for (name, content) in [(&*copy, "old"), ("tasks/1", "old")] {

@@ -25,7 +25,7 @@ struct Disk {
 impl Disk {
     fn with(records: &[Value]) -> Self {
         let (config, mut env) = (TempDir::new().unwrap(), Environment::default());
-        env.set(crate::claude::launch::locate::CONFIG_DIR_VAR, config.path());
+        env.set(crate::claude::files::config::CONFIG_DIR_VAR, config.path());
         let disk = Self { store: Store::new(&env), config };
         disk.write("-w", ID, records);
         disk

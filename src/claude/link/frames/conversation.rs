@@ -7,14 +7,15 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use super::requests::ToolUse;
-use super::result::{ApiError, Spend};
+use super::result::ApiError;
+use super::spend::Spend;
 use super::stream::BlockKind;
 use crate::claude::link::conversation::without_peer_notice;
 use crate::json::{self, Fields};
 
 /// Who made a tool call.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Agent {
+pub enum CallMaker {
     Main,
     /// A subagent or a workflow's agent, by its id.
     Named(String),
@@ -22,7 +23,7 @@ pub enum Agent {
     Unknown,
 }
 
-impl Agent {
+impl CallMaker {
     pub fn named(agent_id: Option<String>) -> Self {
         agent_id.map_or(Self::Main, Self::Named)
     }
@@ -50,7 +51,7 @@ pub struct Assistant<'a> {
     pub message_id: String,
     /// For a subagent, the call that launched it.
     pub parent_tool_id: Option<String>,
-    pub agent: Agent,
+    pub agent: CallMaker,
     /// When the CLI wrote it, by its own clock.
     pub time: Option<Timestamp>,
     pub blocks: Vec<ContentBlock<'a>>,
@@ -77,7 +78,7 @@ pub enum ContentBlock<'a> {
 
 pub struct User<'a> {
     pub parent_tool_id: Option<String>,
-    pub agent: Agent,
+    pub agent: CallMaker,
     /// The input that this frame echoes, now that the CLI took it in.
     pub echo: Option<Uuid>,
     pub peer_text: Option<String>,
@@ -115,7 +116,7 @@ impl<'a> Assistant<'a> {
             uuid: line.string("uuid"),
             message_id: message.string("id"),
             parent_tool_id: line.get("parent_tool_use_id"),
-            agent: Agent::of_message(line),
+            agent: CallMaker::of_message(line),
             time: line.text("timestamp").and_then(|time| time.parse().ok()),
             synthetic: message.is("model", "<synthetic>"),
             limit_resets_at: super::quota::blocks_until(&line.object("api_error_params").object("rate_limit_info")),
@@ -165,7 +166,7 @@ impl<'a> User<'a> {
         let (blocks, is_echo) = (message.objects("content"), line.flag("isReplay"));
         Self {
             parent_tool_id: line.get("parent_tool_use_id"),
-            agent: Agent::of_message(line),
+            agent: CallMaker::of_message(line),
             echo: line.get("uuid").filter(|_| is_echo),
             dropped_images: blocks.iter().filter(|_| is_echo).filter_map(why_image_was_dropped).collect(),
             retracts: line.get("retracted_message_uuids").unwrap_or_default(),

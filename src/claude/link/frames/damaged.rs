@@ -9,13 +9,13 @@ use crate::json::Fields;
 const MAX_TRIES: usize = 32;
 
 #[derive(Debug, PartialEq)]
-pub enum Piece<'a> {
+pub enum LinePiece<'a> {
     Frame(&'a str),
     Noise(&'a str),
 }
 
 /// Cuts a line into whole frames and the noise around them.
-pub fn split(line: &str) -> Vec<Piece<'_>> {
+pub fn split(line: &str) -> Vec<LinePiece<'_>> {
     let (mut pieces, mut noise_start, mut from) = (Vec::new(), 0, 0);
     for _ in 0..MAX_TRIES {
         let Some(start) = line[from..].find("{\"").map(|found| from + found) else { break };
@@ -25,12 +25,12 @@ pub fn split(line: &str) -> Vec<Piece<'_>> {
         // An object inside a broken frame may be a tool's input, which the model wrote. It must never count as a frame.
         let is_nested = line[from..].trim_start().starts_with([',', '}', ']']);
         if is_whole && !is_nested && Fields::parse_start(&line[start..from]).text("type").is_some() {
-            pieces.extend([Piece::Noise(line[noise_start..start].trim()), Piece::Frame(&line[start..from])]);
+            pieces.extend([LinePiece::Noise(line[noise_start..start].trim()), LinePiece::Frame(&line[start..from])]);
             noise_start = from;
         }
     }
-    pieces.push(Piece::Noise(line[noise_start..].trim()));
-    pieces.retain(|piece| *piece != Piece::Noise(""));
+    pieces.push(LinePiece::Noise(line[noise_start..].trim()));
+    pieces.retain(|piece| *piece != LinePiece::Noise(""));
     pieces
 }
 
@@ -50,7 +50,7 @@ impl<'a> LostRequest<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::Piece::{Frame, Noise};
+    use super::LinePiece::{Frame, Noise};
     use super::*;
 
     const FRAME: &str = r#"{"type":"result","result":"{\"é"}"#;

@@ -6,18 +6,20 @@ mod login_hint;
 mod quota;
 mod requests;
 mod result;
+mod spend;
 mod stream;
 mod system;
 
 use std::borrow::Cow;
 
-pub use conversation::{Agent, Assistant, ContentBlock, ToolResult, User};
+pub use conversation::{Assistant, CallMaker, ContentBlock, ToolResult, User};
 pub use requests::{
     CHANGES_HOOK, CliRequest, ControlError, EDIT_WATCH, ElicitationAsk, HookCallback, PermissionAsk, ToolUse,
 };
-pub use result::{ApiError, ApiErrorKind, DeferredToolUse, EarlyStop, Ending, Spend, TurnResult};
+pub use result::{ApiError, ApiErrorKind, DeferredToolUse, EarlyStop, TurnEnding, TurnResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+pub use spend::{Spend, SpendByModel};
 pub use stream::{BlockKind, StreamEvent, waits_for_tools, was_cut_off};
 pub use system::{Init, News, Retry, System, TaskEnd, TaskNews, TaskProgress, TaskStart, TaskType};
 use uuid::Uuid;

@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::claude::tools::mcp;
+use crate::claude::link::mcp;
 use crate::json::{self, Fields};
 
 /// The callback id of the hook that comes before each edit.
@@ -12,7 +12,7 @@ pub const EDIT_WATCH: &str = "edits";
 pub enum CliRequest<'a> {
     Permission(PermissionAsk<'a>),
     Hook(HookCallback<'a>),
-    Mcp { server: String, message: mcp::Message<'a> },
+    Mcp { server: String, message: mcp::McpMessage<'a> },
     Elicitation(ElicitationAsk<'a>),
     Unknown { subtype: String },
 }
@@ -82,7 +82,7 @@ impl ControlError {
 impl<'a> CliRequest<'a> {
     /// False for the routine traffic of an MCP server, without which a CLI can't start.
     pub fn needs_host(&self) -> bool {
-        !matches!(self, Self::Mcp { message, .. } if !matches!(message, mcp::Message::Call { .. }))
+        !matches!(self, Self::Mcp { message, .. } if !matches!(message, mcp::McpMessage::Call { .. }))
     }
 
     pub fn read(request: &Fields<'a>) -> Self {
@@ -112,7 +112,7 @@ impl<'a> CliRequest<'a> {
             }
             "mcp_message" => Self::Mcp {
                 server: request.string("server_name"),
-                message: mcp::Message::read(&request.object("message")),
+                message: mcp::McpMessage::read(&request.object("message")),
             },
             "elicitation" => Self::Elicitation(ElicitationAsk {
                 server: request.string("mcp_server_name"),

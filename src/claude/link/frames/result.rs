@@ -1,15 +1,15 @@
-//! The `result` frame, which ends a turn, and what it says was spent.
+//! The `result` frame, which ends a turn.
 
 use uuid::Uuid;
 
-use super::login_hint;
-use crate::claude::link::spend_by_model::SpendByModel;
+use super::spend::Spend;
+use super::{SpendByModel, login_hint};
 use crate::json::{Fields, Raw};
 
 pub struct TurnResult {
     pub inputs: Vec<Uuid>,
     pub transcript_id: Option<Uuid>,
-    pub ending: Ending,
+    pub ending: TurnEnding,
     pub text: Option<String>,
     /// The CLI ended the turn on purpose, though with no error.
     pub early_stop: Option<EarlyStop>,
@@ -37,7 +37,7 @@ pub struct DeferredToolUse {
     pub input: Raw,
 }
 
-pub enum Ending {
+pub enum TurnEnding {
     Success,
     Aborted,
     MaxTurns(String),
@@ -209,7 +209,7 @@ pub(super) fn inputs(line: &Fields) -> Vec<Uuid> {
 }
 
 /// The subtype alone misleads: an API failure is a `success`, and an interrupt an error.
-fn read_ending(line: &Fields) -> Ending {
+fn read_ending(line: &Fields) -> TurnEnding {
     let (subtype, reason) = (line.string("subtype"), line.string("terminal_reason"));
     let message = || {
         let errors = line.get::<Vec<String>>("errors").unwrap_or_default();
@@ -221,77 +221,15 @@ fn read_ending(line: &Fields) -> Ending {
     };
     let status = line.get("api_error_status");
     match (&*subtype, &*reason) {
-        (_, "aborted_streaming" | "aborted_tools") => Ending::Aborted,
-        ("error_max_turns", _) => Ending::MaxTurns(message()),
-        ("error_max_budget_usd", _) => Ending::MaxBudget(message()),
-        ("error_max_structured_output_retries", _) => Ending::NoStructuredOutput(message()),
-        _ if !line.flag("is_error") && !subtype.starts_with("error") => Ending::Success,
+        (_, "aborted_streaming" | "aborted_tools") => TurnEnding::Aborted,
+        ("error_max_turns", _) => TurnEnding::MaxTurns(message()),
+        ("error_max_budget_usd", _) => TurnEnding::MaxBudget(message()),
+        ("error_max_structured_output_retries", _) => TurnEnding::NoStructuredOutput(message()),
+        _ if !line.flag("is_error") && !subtype.starts_with("error") => TurnEnding::Success,
         (_, "api_error" | "prompt_too_long" | "blocking_limit") => {
-            Ending::Api(ApiError::new(&reason, status, message()))
+            TurnEnding::Api(ApiError::new(&reason, status, message()))
         }
-        _ if status.is_some() => Ending::Api(ApiError::new(&reason, status, message())),
-        _ => Ending::Failed(login_hint::rewritten(message())),
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Spend {
-    pub input: u64,
-    pub output: u64,
-    pub cache_creation: u64,
-    pub cache_read: u64,
-    pub usd: f64,
-}
-
-impl Spend {
-    pub fn of_models(models: &Fields) -> Self {
-        models.values().map(|model| Self::of_model(&Fields::of(model))).fold(Self::default(), Self::plus)
-    }
-
-    pub fn of_model(model: &Fields) -> Self {
-        Self::read(model, ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"])
-    }
-
-    pub fn of_usage(usage: &Fields) -> Self {
-        Self::read(usage, ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
-    }
-
-    fn read(fields: &Fields, names: [&str; 4]) -> Self {
-        let [input, output, cache_creation, cache_read] = names.map(|name| fields.get(name).unwrap_or(0));
-        // The cap keeps any sum finite, and so a JSON number.
-        let usd = fields.get::<f64>("costUSD").unwrap_or(0.0).clamp(0.0, 1e9);
-        Self { input, output, cache_creation, cache_read, usd }
-    }
-
-    pub fn tokens(&self) -> u64 {
-        [self.input, self.output, self.cache_creation, self.cache_read].into_iter().fold(0, u64::saturating_add)
-    }
-
-    /// These tokens, at the mean price of a total that includes them.
-    pub fn priced_like(self, total: Self) -> Self {
-        Self { usd: total.usd * (self.tokens() as f64 / total.tokens().max(1) as f64).min(1.0), ..self }
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        self.combine(other, u64::saturating_add, self.usd + other.usd)
-    }
-
-    /// The larger of each figure, for two reports on one reply.
-    pub fn at_least(self, other: Self) -> Self {
-        self.combine(other, u64::max, self.usd.max(other.usd))
-    }
-
-    pub fn minus(self, other: Self) -> Self {
-        self.combine(other, u64::saturating_sub, (self.usd - other.usd).max(0.0))
-    }
-
-    fn combine(self, other: Self, tokens: fn(u64, u64) -> u64, usd: f64) -> Self {
-        Self {
-            input: tokens(self.input, other.input),
-            output: tokens(self.output, other.output),
-            cache_creation: tokens(self.cache_creation, other.cache_creation),
-            cache_read: tokens(self.cache_read, other.cache_read),
-            usd,
-        }
+        _ if status.is_some() => TurnEnding::Api(ApiError::new(&reason, status, message())),
+        _ => TurnEnding::Failed(login_hint::rewritten(message())),
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::result::Spend;
+use super::spend::Spend;
 use crate::json::{Fields, Text};
 
 pub enum StreamEvent<'a> {

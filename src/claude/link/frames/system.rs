@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use super::conversation::Agent;
+use super::conversation::CallMaker;
 use super::result::inputs;
 use crate::json::Fields;
 use crate::wire::meters::Quota;
@@ -106,7 +106,7 @@ pub struct Init {
 pub struct TaskStart {
     pub task_id: String,
     pub tool_id: Option<String>,
-    pub launched_by: Agent,
+    pub launched_by: CallMaker,
     pub task_type: TaskType,
     pub in_background: bool,
     pub description: String,
@@ -289,8 +289,8 @@ impl TaskNews {
                 task_id,
                 tool_id: line.get("tool_use_id"),
                 launched_by: match line.get("parent_task_id") {
-                    None if line.flag("owned_by_subagent") => Agent::Unknown,
-                    parent => Agent::named(parent),
+                    None if line.flag("owned_by_subagent") => CallMaker::Unknown,
+                    parent => CallMaker::named(parent),
                 },
                 task_type: TaskType::named(&line.string("task_type")),
                 in_background: line.get("is_backgrounded").unwrap_or(true),

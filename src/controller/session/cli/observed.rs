@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use uuid::Uuid;
 
 use super::waiting_hooks::WaitingHooks;
-use crate::claude::link::choices::Choice;
+use crate::claude::link::model_choice::ModelChoice;
 use crate::controller::context::Surveyed;
 use crate::controller::durable::DurableState;
 use crate::controller::session::recent_ids::RecentIds;
@@ -21,7 +21,7 @@ pub struct Observed {
     pub model: Option<String>,
     pub effort: Option<String>,
     /// What the prompt that it got last would choose, if that is a slash command.
-    pub choice: Option<Choice>,
+    pub choice: Option<ModelChoice>,
     pub launched_with: Option<Box<DurableState>>,
     pub surveyed: Box<Surveyed>,
     pub hooks: WaitingHooks,

@@ -4,10 +4,10 @@ use serde_json::value::RawValue;
 
 use super::process::{OnResponse, SHORT_TIMEOUT};
 use crate::claude::link::answers;
-use crate::claude::link::choices::Choice;
 use crate::claude::link::control::Request;
 use crate::claude::link::frames::ToolResult;
-use crate::claude::tools::builtin_tools::{self, Move};
+use crate::claude::link::model_choice::ModelChoice;
+use crate::claude::tools::builtin_tools::{self, FolderMove};
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::json::Raw;
@@ -37,7 +37,7 @@ pub fn note_after_slash_command(parts: &mut Parts, answer: Option<&RawValue>) {
     if let Some((Some(model), effort)) = answer.map(answers::applied_settings) {
         let has_new_model = observed.model.replace(model.clone()).as_ref() != Some(&model);
         let has_new_effort = std::mem::replace(&mut observed.effort, effort.clone()) != effort;
-        if has_new_model || matches!(observed.choice, Some(Choice::Model(_))) {
+        if has_new_model || matches!(observed.choice, Some(ModelChoice::Model(_))) {
             (durable.model, durable.chosen_model) = (Some(model.clone()), Some(model));
         } else if has_new_effort {
             durable.chosen_effort = effort;
@@ -45,8 +45,8 @@ pub fn note_after_slash_command(parts: &mut Parts, answer: Option<&RawValue>) {
         durable.ultracode = answer.is_some_and(answers::wants_ultracode);
     }
     match observed.choice.take() {
-        Some(Choice::Model(name)) => durable.chosen_model = Some(name),
-        Some(Choice::Effort(effort)) => durable.chosen_effort = effort,
+        Some(ModelChoice::Model(name)) => durable.chosen_model = Some(name),
+        Some(ModelChoice::Effort(effort)) => durable.chosen_effort = effort,
         None => {}
     }
 }
@@ -63,9 +63,9 @@ pub fn note_effort(parts: &mut Parts, answer: &RawValue) -> Option<String> {
 pub fn note_tool_result(parts: &mut Parts, result: &ToolResult) {
     let call = parts.tools.calls.name_of(&result.tool_id).zip(result.details).filter(|_| !result.is_error);
     match call.and_then(|(name, details)| builtin_tools::move_by(name, details)) {
-        Some(Move::IntoWorktree(folder)) => parts.durable.follow_folder(folder),
+        Some(FolderMove::IntoWorktree(folder)) => parts.durable.follow_folder(folder),
         // A session that was resumed inside the worktree can't be launched there again, since it may be gone.
-        Some(Move::Back(folder)) => (parts.durable.cwd, parts.durable.worktree) = (Some(folder), None),
+        Some(FolderMove::Back(folder)) => (parts.durable.cwd, parts.durable.worktree) = (Some(folder), None),
         None => {}
     }
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::settings;
 use crate::claude::settings::{matcher, rule_text};
 use crate::claude::tools::builtin_tools;
+use crate::claude::tools::names::declared_tool_name;
 use crate::controller::context::Context;
 use crate::controller::owner::Owner;
 use crate::controller::resolved::Warning;

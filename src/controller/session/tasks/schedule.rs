@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::claude::tools::schedule::Change;
+use crate::claude::tools::schedule::ScheduleChange;
 
 struct ScheduledJob {
     id: String,
@@ -17,13 +17,13 @@ impl Schedule {
         self.0.is_empty()
     }
 
-    pub fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: ScheduleChange) {
         match change {
-            Change::Added { id, last_run } => {
+            ScheduleChange::Added { id, last_run } => {
                 self.0.retain(|job| job.id != id);
                 self.0.push(ScheduledJob { id, last_run });
             }
-            Change::Removed { ids } => self.0.retain(|job| !ids.contains(&job.id)),
+            ScheduleChange::Removed { ids } => self.0.retain(|job| !ids.contains(&job.id)),
         }
     }
 

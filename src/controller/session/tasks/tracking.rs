@@ -1,7 +1,7 @@
 //! Follows the CLI's news of its tasks, and tells the host when a prompt's work is done.
 
 use crate::claude::link::control::Request;
-use crate::claude::link::frames::{Agent, TaskEnd, TaskNews, TaskStart, TaskType};
+use crate::claude::link::frames::{CallMaker, TaskEnd, TaskNews, TaskStart, TaskType};
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::session::parts::Parts;
@@ -31,7 +31,8 @@ fn start_task(parts: &mut Parts, start: TaskStart, cx: &mut Context) {
         return;
     }
     let parent = start.tool_id.as_deref().and_then(|tool_id| parts.tools.calls.owner_of(tool_id));
-    let workflow = parts.tasks.tracked.workflow_of(start.launched_by.id()).filter(|_| start.launched_by != Agent::Main);
+    let workflow =
+        parts.tasks.tracked.workflow_of(start.launched_by.id()).filter(|_| start.launched_by != CallMaker::Main);
     let moved_call = start.tool_id.clone().filter(|_| start.task_type == TaskType::ToolCall);
     if let Some(update) = parts.tasks.tracked.start(start, parent.or(workflow.as_ref())) {
         cx.emit(Event::TaskUpdated(update));

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use crate::claude::link::frames::Agent;
+use crate::claude::link::frames::CallMaker;
 use crate::claude::tools::builtin_tools::launches_subagent;
 use crate::claude::tools::tool_id;
 
@@ -15,7 +15,7 @@ const LIMIT: usize = 4096;
 struct KnownCall {
     cli_id: String,
     host_id: String,
-    agent: Agent,
+    agent: CallMaker,
     /// The model's reply that made it. A request about the call can come first, and doesn't name that.
     reply: Option<String>,
     launches_subagent: bool,
@@ -50,7 +50,7 @@ impl CallIds {
     }
 
     /// The host's id for a call in this reply of the model. `None` stands for the reply that streams.
-    pub fn made(&mut self, cli_id: &str, tool_name: &str, agent: &Agent, reply: Option<&str>) -> String {
+    pub fn made(&mut self, cli_id: &str, tool_name: &str, agent: &CallMaker, reply: Option<&str>) -> String {
         let reply = reply.unwrap_or(&self.streaming_reply).to_owned();
         let is_random = tool_id::looks_random(cli_id);
         let is_same = |call: &KnownCall| match &call.reply {
@@ -69,13 +69,13 @@ impl CallIds {
     }
 
     /// The host's id for the call that a request or a report is about. A workflow's calls are first heard of so.
-    pub fn meant(&mut self, cli_id: &str, agent: &Agent) -> String {
+    pub fn meant(&mut self, cli_id: &str, agent: &CallMaker) -> String {
         let position = self.find(cli_id, agent).unwrap_or_else(|| self.add(cli_id, agent, ""));
         self.calls[position].host_id.clone()
     }
 
     /// As `meant`, for the call's result. From here on the CLI's id is free for another call.
-    pub fn answered(&mut self, cli_id: &str, agent: &Agent) -> String {
+    pub fn answered(&mut self, cli_id: &str, agent: &CallMaker) -> String {
         let position = self.find(cli_id, agent).unwrap_or_else(|| self.add(cli_id, agent, ""));
         self.calls[position].has_result = true;
         self.calls[position].host_id.clone()
@@ -88,18 +88,18 @@ impl CallIds {
         call.map_or(cli_id, |call| &call.host_id).to_owned()
     }
 
-    fn find(&self, cli_id: &str, agent: &Agent) -> Option<usize> {
+    fn find(&self, cli_id: &str, agent: &CallMaker) -> Option<usize> {
         let newest =
             |fits: &dyn Fn(&KnownCall) -> bool| self.calls.iter().position(|it| it.cli_id == cli_id && fits(it));
         newest(&|call| !call.has_result && call.agent == *agent)
             .or_else(|| newest(&|call| !call.has_result && call.agent.may_be(agent)))
             // A late word on a call that has ended. Only an agent whose replies we don't see can mean a new one.
-            .or_else(|| newest(&|call| call.agent == *agent && (call.reply.is_some() || *agent == Agent::Main)))
+            .or_else(|| newest(&|call| call.agent == *agent && (call.reply.is_some() || *agent == CallMaker::Main)))
             .or_else(|| newest(&|_| true).filter(|_| tool_id::looks_random(cli_id)))
     }
 
     /// Returns its position.
-    fn add(&mut self, cli_id: &str, agent: &Agent, reply: &str) -> usize {
+    fn add(&mut self, cli_id: &str, agent: &CallMaker, reply: &str) -> usize {
         let is_reused = self.calls.iter().any(|call| call.cli_id == cli_id);
         let mut host_id = if is_reused { tool_id::qualified(cli_id, reply) } else { tool_id::for_host(cli_id, reply) };
         let clashes = |call: &KnownCall| call.cli_id == cli_id && call.reply.as_deref() == Some(reply);

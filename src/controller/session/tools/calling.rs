@@ -51,7 +51,7 @@ pub fn complete_call(parts: &mut Parts, result: ToolResult, cx: &mut Context) {
     }
     if let Some(call) = parts.tools.calls.take(&result.tool_id) {
         let details = result.details.filter(|_| !result.is_error);
-        if let Some(change) = details.and_then(|details| schedule::Change::read(call.tool_name(), details)) {
+        if let Some(change) = details.and_then(|details| schedule::ScheduleChange::read(call.tool_name(), details)) {
             parts.tasks.schedule.apply(change);
         }
         end_work_of_call(parts, call.id(), cx);

@@ -1,8 +1,8 @@
 //! What the CLI is told when the host gives no answer that can be used. It is always the safe one.
 
 use crate::claude::link::control::{self, Decision};
+use crate::claude::link::mcp;
 use crate::claude::settings::hooks;
-use crate::claude::tools::mcp;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::session::parts::Parts;
@@ -53,7 +53,7 @@ fn safe_answer(open: &HostRequest, message: &str) -> Vec<u8> {
         }
         HostRequestKind::ToolCall { rpc_id, .. } => {
             let text = message_or("the host gave no usable result");
-            mcp::answer(id, &mcp::call_result(rpc_id, vec![mcp::Content::Text { text }], true))
+            mcp::answer(id, &mcp::call_result(rpc_id, vec![mcp::McpContent::Text { text }], true))
         }
         HostRequestKind::Hook { guards_tool: true } => {
             control::answer(id, &hooks::tool_denial(&message_or("the host's hook failed")))

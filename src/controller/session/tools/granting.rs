@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::claude::settings;
 use crate::claude::settings::rule_text;
-use crate::claude::settings::rules::{self, ALLOW, ASK, DENY, Destination, Rule, Update};
+use crate::claude::settings::rules::{self, ALLOW, ASK, DENY, Destination, PermissionUpdate, Rule};
 use crate::controller::config::permission_mode;
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::Warning;
@@ -25,11 +25,11 @@ pub fn take_in(parts: &mut Parts, updates: &mut Vec<Map<String, Value>>) -> Resu
         for (at, flaw) in rules::substitute_restrictions(written) {
             warnings.push(Warning::of_flaw(&format!("updated_permissions[{index}].rules[{at}]"), &flaw));
         }
-        let (update, destination) = Update::adapt(written).map_err(at_index)?;
+        let (update, destination) = PermissionUpdate::adapt(written).map_err(at_index)?;
         settings::shells::add_twins_to_update(written);
-        if matches!(update, Update::RemoveRules { .. }) && destination.source().is_none() {
+        if matches!(update, PermissionUpdate::RemoveRules { .. }) && destination.source().is_none() {
             further.push((index, destination.other_in_memory(written)));
-        } else if !matches!(update, Update::RemoveRules { .. } | Update::RemoveDirectories { .. }) {
+        } else if !matches!(update, PermissionUpdate::RemoveRules { .. } | PermissionUpdate::RemoveDirectories { .. }) {
             warnings.extend(unread_file(destination, &state));
         }
         apply(update, destination, written, &mut state).map_err(at_index)?;
@@ -44,39 +44,39 @@ pub fn take_in(parts: &mut Parts, updates: &mut Vec<Map<String, Value>>) -> Resu
 }
 
 fn apply(
-    update: Update,
+    update: PermissionUpdate,
     destination: Destination,
     written: &mut Map<String, Value>,
     state: &mut DurableState,
 ) -> Result<(), String> {
     let texts = |rules: &[Rule]| rules.iter().map(Rule::text).collect::<Vec<_>>();
     match update {
-        Update::AddRules { rules, behavior } => {
+        PermissionUpdate::AddRules { rules, behavior } => {
             let list = state.grants.list(&behavior);
             list.extend(texts(&rules));
             list.sort();
             list.dedup();
         }
-        Update::ReplaceRules { rules, behavior } => match option_rules_mut(state, &behavior) {
+        PermissionUpdate::ReplaceRules { rules, behavior } => match option_rules_mut(state, &behavior) {
             Some(list) if destination == Destination::CliArg => *list = texts(&rules),
             _ => *state.grants.list(&behavior) = texts(&rules),
         },
-        Update::RemoveRules { rules, behavior } => {
+        PermissionUpdate::RemoveRules { rules, behavior } => {
             let is_kept = |text: &String| !rules.iter().any(|rule| rule.is_spelt(text));
             state.grants.list(&behavior).retain(is_kept);
             if let Some(list) = option_rules_mut(state, &behavior).filter(|_| destination.source().is_none()) {
                 list.retain(is_kept);
             }
         }
-        Update::AddDirectories { directories } => {
+        PermissionUpdate::AddDirectories { directories } => {
             state.grants.directories.retain(|known| !directories.contains(known));
             state.grants.directories.extend(directories);
         }
-        Update::RemoveDirectories { directories } => remove_directories(&directories, state),
-        Update::SetMode { mode } => {
+        PermissionUpdate::RemoveDirectories { directories } => remove_directories(&directories, state),
+        PermissionUpdate::SetMode { mode } => {
             let mode = permission_mode(&mode, state.config.allow_bypass).map_err(|refusal| refusal.message)?;
             state.config.check_mode(mode).map_err(|refusal| refusal.message)?;
-            Update::rename_mode(written, mode.name());
+            PermissionUpdate::rename_mode(written, mode.name());
             state.grants.mode = Some(mode.name().to_owned());
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::claude::tools::mcp;
+use crate::claude::link::mcp;
 use crate::controller::config::HostTools;
 use crate::json::Raw;
 

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use crate::claude::link::frames::{Agent, CliRequest, ContentBlock, Frame, News, StreamEvent, System, TaskNews};
-use crate::claude::tools::{mcp, tool_id};
+use crate::claude::link::frames::{CallMaker, CliRequest, ContentBlock, Frame, News, StreamEvent, System, TaskNews};
+use crate::claude::link::mcp;
+use crate::claude::tools::tool_id;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::wire::events::NoticeCode;
@@ -15,7 +16,7 @@ pub fn translate(parts: &mut Parts, frame: &mut Frame, cx: &mut Context) {
     match frame {
         Frame::Stream { event: StreamEvent::MessageStart { id, .. }, .. } => parts.tools.ids.note_reply_start(id),
         Frame::Stream { message_id, event: StreamEvent::BlockStart { tool: Some((id, name)), .. } } => {
-            *id = parts.tools.ids.made(id, name, &Agent::Main, message_id.as_deref());
+            *id = parts.tools.ids.made(id, name, &CallMaker::Main, message_id.as_deref());
         }
         Frame::Assistant(assistant) if !parts.cli.observed.has_seen_assistant(&assistant.uuid) => {
             translate_parent(parts, &mut assistant.parent_tool_id, &assistant.agent);
@@ -37,11 +38,11 @@ pub fn translate(parts: &mut Parts, frame: &mut Frame, cx: &mut Context) {
             }
         }
         Frame::System(System::News(News::PermissionDenied { tool_id, agent_id, .. })) => {
-            translate_id(parts, tool_id, &Agent::named(agent_id.clone()));
+            translate_id(parts, tool_id, &CallMaker::named(agent_id.clone()));
         }
         Frame::Result(result) => {
             if let Some(call) = &mut result.deferred {
-                translate_id(parts, &mut call.id, &Agent::Main);
+                translate_id(parts, &mut call.id, &CallMaker::Main);
             }
         }
         Frame::Request { request, .. } => translate_request(parts, request),
@@ -54,26 +55,26 @@ pub fn translate(parts: &mut Parts, frame: &mut Frame, cx: &mut Context) {
 
 pub fn translate_request(parts: &mut Parts, request: &mut CliRequest) {
     match request {
-        CliRequest::Permission(ask) => translate_id(parts, &mut ask.tool.id, &Agent::named(ask.agent_id.clone())),
+        CliRequest::Permission(ask) => translate_id(parts, &mut ask.tool.id, &CallMaker::named(ask.agent_id.clone())),
         CliRequest::Hook(callback) => {
             if let Some(call) = &mut callback.tool {
-                translate_id(parts, &mut call.id, &Agent::named(callback.agent_id.clone()));
+                translate_id(parts, &mut call.id, &CallMaker::named(callback.agent_id.clone()));
             }
         }
-        CliRequest::Mcp { message: mcp::Message::Call { tool_id, .. }, .. } => {
-            translate_id(parts, tool_id, &Agent::Unknown);
+        CliRequest::Mcp { message: mcp::McpMessage::Call { tool_id, .. }, .. } => {
+            translate_id(parts, tool_id, &CallMaker::Unknown);
         }
         _ => {}
     }
 }
 
-fn translate_id(parts: &mut Parts, id: &mut String, agent: &Agent) {
+fn translate_id(parts: &mut Parts, id: &mut String, agent: &CallMaker) {
     if !id.is_empty() {
         *id = parts.tools.ids.meant(id, agent);
     }
 }
 
-fn translate_parent(parts: &Parts, parent: &mut Option<String>, agent: &Agent) {
+fn translate_parent(parts: &Parts, parent: &mut Option<String>, agent: &CallMaker) {
     let Some(cli_id) = parent else { return };
     let of_task = agent.id().and_then(|agent_id| parts.tasks.tracked.tool_id_of(agent_id));
     let of_task = of_task.filter(|host_id| tool_id::split(host_id).0 == cli_id);

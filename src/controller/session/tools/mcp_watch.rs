@@ -6,7 +6,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::claude::link::control::Request;
-use crate::claude::link::mcp_status::{self, FAILED, Server};
+use crate::claude::link::mcp_status::{self, FAILED, ServerReport};
 use crate::controller::context::Context;
 use crate::controller::session::cli::process::{CONTROL_TIMEOUT, OnResponse};
 use crate::controller::session::parts::Parts;
@@ -59,7 +59,7 @@ pub fn check(parts: &mut Parts, cx: &mut Context) {
 }
 
 /// Reads an answer to `mcp_status`, and tells the host what changed. Returns all servers but the host's own.
-pub fn note_status(parts: &mut Parts, answer: &RawValue, cx: &mut Context) -> Vec<Server> {
+pub fn note_status(parts: &mut Parts, answer: &RawValue, cx: &mut Context) -> Vec<ServerReport> {
     let mut servers = mcp_status::servers(answer, parts.durable.config.options.mcp_servers.as_ref());
     servers.retain(|server| !parts.tools.host_servers.contains(&server.details.name));
     let details: Vec<_> = servers.iter().map(|server| server.details.clone()).collect();

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::link::frames::{ToolResult, ToolUse};
 use crate::claude::tools::builtin_tools::NETWORK_ACCESS;
+use crate::claude::tools::names::declared_tool_name;
 use crate::claude::tools::patch::{self, Layout};
 use crate::claude::tools::tool_outcome::ToolOutcome;
 use crate::claude::tools::tool_output;

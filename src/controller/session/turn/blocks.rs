@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::answer_text::{self, AnswerText};
-use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id, declared_tool_name};
+use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id};
 use crate::claude::link::frames::{BlockKind, StreamEvent, was_cut_off};
+use crate::claude::tools::names::declared_tool_name;
 use crate::controller::context::Context;
 use crate::timeline::live::Fact;
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};

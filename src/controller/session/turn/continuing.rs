@@ -7,8 +7,9 @@ use super::outcome::TurnOutcome;
 use super::queue::QueuedPrompt;
 use super::resumption::Resumption;
 use super::{pausing, turn_start};
-use crate::claude::link::conversation::{CONTINUATION, declared_tool_name};
-use crate::claude::link::frames::{Agent, DeferredToolUse, Frame, System, ToolUse};
+use crate::claude::link::conversation::CONTINUATION;
+use crate::claude::link::frames::{CallMaker, DeferredToolUse, Frame, System, ToolUse};
+use crate::claude::tools::names::declared_tool_name;
 use crate::controller::context::{Context, Reservation};
 use crate::controller::owner::Owner;
 use crate::controller::session::opening::OpeningOp;
@@ -33,7 +34,7 @@ pub fn defer(parts: &mut Parts, call: &DeferredToolUse, cx: &mut Context) -> Tur
 /// A stored call gets the host's id before the CLI can ask about it, since a request doesn't name the call's reply.
 pub fn note_launch(parts: &mut Parts, mut last_turn: LastTurn) {
     if let LastTurn::Deferred(call) = &mut last_turn {
-        call.id = parts.tools.ids.made(&call.id, &call.name, &Agent::Main, Some(&call.reply_id));
+        call.id = parts.tools.ids.made(&call.id, &call.name, &CallMaker::Main, Some(&call.reply_id));
     }
     parts.turns.resumption = Resumption::new(last_turn);
 }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::blocks::Blocks;
 use super::outcome::TurnOutcome;
-use crate::claude::link::frames::{ApiError, ApiErrorKind, Ending, Spend, ToolUse, TurnResult};
+use crate::claude::link::frames::{ApiError, ApiErrorKind, Spend, ToolUse, TurnEnding, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::owner::Owner;
 use crate::json::Raw;
@@ -235,7 +235,7 @@ impl Turn {
     pub fn outcome_of(&self, result: &TurnResult, needs_output: bool) -> TurnOutcome {
         let lacks_output = needs_output && result.structured_output.is_none();
         if let Some(message) = self.command_error.as_ref().filter(|_| !result.called_model)
-            && matches!(result.ending, Ending::Success)
+            && matches!(result.ending, TurnEnding::Success)
         {
             return if self.interrupted {
                 self.cut_short()
@@ -244,22 +244,24 @@ impl Turn {
             };
         }
         match (&result.ending, &self.api_error, &self.block_reason) {
-            (Ending::Success, _, Some(why)) if !result.called_model => {
+            (TurnEnding::Success, _, Some(why)) if !result.called_model => {
                 TurnOutcome::failed(TurnErrorCode::PromptBlocked, why)
             }
-            (Ending::Success, None, _) if !lacks_output || !result.called_model => TurnOutcome::Completed,
+            (TurnEnding::Success, None, _) if !lacks_output || !result.called_model => TurnOutcome::Completed,
             _ if self.interrupted => self.cut_short(),
-            (Ending::Aborted, ..) => TurnOutcome::Interrupted,
-            (Ending::MaxTurns(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxTurns, message),
-            (Ending::MaxBudget(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxBudget, message),
-            (Ending::NoStructuredOutput(message), ..) => {
+            (TurnEnding::Aborted, ..) => TurnOutcome::Interrupted,
+            (TurnEnding::MaxTurns(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxTurns, message),
+            (TurnEnding::MaxBudget(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxBudget, message),
+            (TurnEnding::NoStructuredOutput(message), ..) => {
                 TurnOutcome::failed(TurnErrorCode::NoStructuredOutput, message)
             }
-            (Ending::Api(error), ..) if error.kind == ApiErrorKind::PromptTooLong => TurnOutcome::api_failure(error),
-            (Ending::Api(of_result), Some(error), _) => TurnOutcome::api_failure(&error.completed_by(of_result)),
-            (_, Some(error), _) | (Ending::Api(error), ..) => TurnOutcome::api_failure(error),
-            (Ending::Failed(message), ..) => TurnOutcome::failed(TurnErrorCode::CliFailed, message),
-            (Ending::Success, ..) => {
+            (TurnEnding::Api(error), ..) if error.kind == ApiErrorKind::PromptTooLong => {
+                TurnOutcome::api_failure(error)
+            }
+            (TurnEnding::Api(of_result), Some(error), _) => TurnOutcome::api_failure(&error.completed_by(of_result)),
+            (_, Some(error), _) | (TurnEnding::Api(error), ..) => TurnOutcome::api_failure(error),
+            (TurnEnding::Failed(message), ..) => TurnOutcome::failed(TurnErrorCode::CliFailed, message),
+            (TurnEnding::Success, ..) => {
                 TurnOutcome::failed(TurnErrorCode::NoStructuredOutput, "the model gave no value for `output_schema`")
             }
         }

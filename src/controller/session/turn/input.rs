@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::outcome::TurnOutcome;
 use super::queue::QueuedPrompt;
 use super::{continuing, interrupting, turn_end};
-use crate::claude::link::choices::Choice;
+use crate::claude::link::model_choice::ModelChoice;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::store::record::Accepted;
@@ -58,7 +58,8 @@ pub fn send(parts: &mut Parts, is_held_back: bool, cx: &mut Context) {
     } else if parts.turns.current.is_none()
         && let Some(line) = parts.turns.queue.send_turn()
     {
-        parts.cli.observed.choice = parts.turns.queue.last_sent().and_then(|prompt| Choice::of_prompt(&prompt.content));
+        parts.cli.observed.choice =
+            parts.turns.queue.last_sent().and_then(|prompt| ModelChoice::of_prompt(&prompt.content));
         parts.cli.write(line, cx);
     }
 }

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::current::Turn;
 use super::{interrupting, retraction, turn_start};
-use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::link::frames::{News, Retry};
 use crate::claude::settings::hooks;
+use crate::claude::tools::names::declared_tool_name;
 use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::wire::events::NoticeCode;

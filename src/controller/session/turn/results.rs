@@ -5,7 +5,7 @@ use serde_json::json;
 use super::outcome::TurnOutcome;
 use super::turn_end::{self, FinalOutput};
 use super::{continuing, pausing, turn_start};
-use crate::claude::link::frames::{EarlyStop, Ending, TurnResult};
+use crate::claude::link::frames::{EarlyStop, TurnEnding, TurnResult};
 use crate::controller::context::Context;
 use crate::controller::session::cli::settings;
 use crate::controller::session::files::saving;
@@ -41,7 +41,7 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
             settings::ask_after_slash_command(parts, result.text.as_deref(), cx);
         }
     }
-    let succeeded = matches!(result.ending, Ending::Success) && !matches!(outcome, TurnOutcome::Failed(_));
+    let succeeded = matches!(result.ending, TurnEnding::Success) && !matches!(outcome, TurnOutcome::Failed(_));
     let structured = result.structured_output.and_then(|given| parts.durable.config.output_value(given));
     let text = result.text.filter(|text| succeeded && !text.is_empty());
     let text = text.map(|text| structured.as_ref().map_or(text, |value| value.get().to_owned()));

@@ -4,8 +4,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::claude::link::control::Request;
-use crate::claude::link::frames::{TurnResult, waits_for_tools};
-use crate::claude::link::spend_by_model::SpendByModel;
+use crate::claude::link::frames::{SpendByModel, TurnResult, waits_for_tools};
 use crate::controller::context::Context;
 use crate::controller::session::cli::process::{OnResponse, SHORT_TIMEOUT};
 use crate::controller::session::parts::Parts;

@@ -7,8 +7,7 @@ use uuid::Uuid;
 
 use super::spending::usage_of;
 use crate::claude::link::answers::UsageCheck;
-use crate::claude::link::frames::TurnResult;
-use crate::claude::link::spend_by_model::SpendByModel;
+use crate::claude::link::frames::{SpendByModel, TurnResult};
 use crate::controller::durable::rounded_usd;
 use crate::store::LeftOff;
 use crate::wire::meters::{ModelUsage, Quota, UsageUpdated};

@@ -4,8 +4,7 @@ use serde_json::value::RawValue;
 
 use crate::claude::link::answers;
 use crate::claude::link::control::Request;
-use crate::claude::link::frames::Spend;
-use crate::claude::link::spend_by_model::SpendByModel;
+use crate::claude::link::frames::{Spend, SpendByModel};
 use crate::controller::context::Context;
 use crate::controller::session::cli::process::{CONTROL_TIMEOUT, OnResponse};
 use crate::controller::session::parts::Parts;

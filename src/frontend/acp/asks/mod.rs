@@ -15,8 +15,8 @@ use uuid::Uuid;
 
 use self::permissions::{PermissionOption, allow, deny};
 use super::agent::Agent;
-use super::session::Session;
-use super::updates::update::ToolCall;
+use super::session::AcpSession;
+use super::update::ToolCall;
 use crate::claude::settings::always_allow;
 use crate::json::{self, Fields};
 use crate::wire::ops::call;
@@ -56,7 +56,7 @@ impl Agent {
                     withdrawn.run_until_cancelled(ask_for_server(&session, request)).await.map(|it| json!(it))
                 }
                 // A file must not be left in the middle of its hand-over.
-                Request::HookCall(call) => Some(agent.serve_hook(&session, &call).await),
+                Request::HookCall(call) => Some(session.serve_hook(agent.env(), &call).await),
                 Request::ToolCall(_) => None,
             };
             if let Some(answer) = answer.filter(|_| !withdrawn.is_cancelled()) {
@@ -71,7 +71,7 @@ impl Agent {
     }
 
     /// An "always" that the agent keeps itself must not override an ask rule.
-    async fn needs_person(&self, session: &Session, request: &PermissionRequest) -> Option<bool> {
+    async fn needs_person(&self, session: &AcpSession, request: &PermissionRequest) -> Option<bool> {
         if always_allow::exact_command(request).is_none() || !always_allow::may_hide_ask_rule(request) {
             return request.needs_person;
         }
@@ -82,7 +82,7 @@ impl Agent {
         Some(!settings.has("effective") || rules.is_some_and(|rules| !rules.is_empty()))
     }
 
-    async fn decide(&self, session: &Session, request: &PermissionRequest) -> PermissionResult {
+    async fn decide(&self, session: &AcpSession, request: &PermissionRequest) -> PermissionResult {
         let request = &PermissionRequest { needs_person: self.needs_person(session, request).await, ..request.clone() };
         if permissions::was_always_allowed(session, request) {
             return allow();
@@ -103,7 +103,7 @@ impl Agent {
         // The user may have typed in the file while the approval was open.
         if result.behavior == Behavior::Allow
             && let Some(objection) =
-                self.prepare_file(session, &request.tool.tool_id, &request.tool.tool_name, &request.input).await
+                session.prepare_file(self.env(), &request.tool.tool_id, &request.tool.tool_name, &request.input).await
         {
             result = deny(&objection);
         }
@@ -111,7 +111,7 @@ impl Agent {
     }
 }
 
-impl Session {
+impl AcpSession {
     /// Asks again whenever the client may have lost the request: after a load, and with the next prompt if it came
     /// outside one, where some clients drop it.
     pub async fn ask_user(&self, method: &str, params: impl Serialize) -> Value {
@@ -140,7 +140,7 @@ impl Session {
     }
 }
 
-async fn ask_for_server(session: &Session, request: Elicitation) -> ElicitationResult {
+async fn ask_for_server(session: &AcpSession, request: Elicitation) -> ElicitationResult {
     let without_answer = |action| ElicitationResult { action, content: None };
     let mut params = match request.url {
         Some(url) if session.client.can().urls => json!({ "mode": "url", "url": url, "elicitationId": Uuid::new_v4() }),

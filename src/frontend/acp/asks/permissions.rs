@@ -7,8 +7,8 @@ use serde::Serialize;
 use crate::claude::settings::always_allow;
 use crate::claude::tools::patch::{FileChange, path_in};
 use crate::claude::tools::tool_view;
-use crate::frontend::acp::session::Session;
-use crate::frontend::acp::updates::update::ToolContent;
+use crate::frontend::acp::session::AcpSession;
+use crate::frontend::acp::update::ToolContent;
 use crate::runtime::preview;
 use crate::wire::options::PermissionMode;
 use crate::wire::requests::{Behavior, PermissionRequest, PermissionResult};
@@ -18,14 +18,14 @@ pub struct PermissionOption<T> {
     #[serde(rename = "optionId")]
     pub id: String,
     name: String,
-    kind: Kind,
+    kind: OptionKind,
     #[serde(skip)]
     pub meaning: T,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum OptionKind {
     AllowOnce,
     AllowAlways,
     RejectOnce,
@@ -43,7 +43,7 @@ pub enum Effect {
 }
 
 impl<T> PermissionOption<T> {
-    pub fn new(id: impl Into<String>, name: impl Into<String>, kind: Kind, meaning: T) -> Self {
+    pub fn new(id: impl Into<String>, name: impl Into<String>, kind: OptionKind, meaning: T) -> Self {
         Self { id: id.into(), name: name.into(), kind, meaning }
     }
 }
@@ -84,33 +84,33 @@ pub async fn whole_change(request: &PermissionRequest) -> Option<ToolContent> {
     tokio::time::timeout(preview::TIME_LIMIT, tokio::task::spawn_blocking(compare)).await.ok()?.ok()?
 }
 
-pub fn was_always_allowed(session: &Session, request: &PermissionRequest) -> bool {
+pub fn was_always_allowed(session: &AcpSession, request: &PermissionRequest) -> bool {
     let is_planning = session.choices.borrow().mode == PermissionMode::Plan.name();
     !is_planning
         && always_allow::exact_command(request).is_some_and(|it| session.allowed_commands.borrow().contains(&it))
 }
 
-pub fn choices(session: &Session, request: &PermissionRequest) -> Vec<PermissionOption<Effect>> {
+pub fn choices(session: &AcpSession, request: &PermissionRequest) -> Vec<PermissionOption<Effect>> {
     if let Some(plan) = tool_view::plan(&request.tool.tool_name, &request.input) {
         return plan_choices(session, plan);
     }
-    let mut choices = vec![PermissionOption::new("allow-once", "Yes", Kind::AllowOnce, Effect::Answer(allow()))];
+    let mut choices = vec![PermissionOption::new("allow-once", "Yes", OptionKind::AllowOnce, Effect::Answer(allow()))];
     if let Some(grant) = always_allow::grant(request, session.traits.borrow().keeps_rules) {
         let effect = Effect::AlwaysAllow(PermissionResult { updated_permissions: Some(grant.updates), ..allow() });
         let name = format!("Yes, and {}", grant.summary);
-        choices.push(PermissionOption::new("allow-with-updates", name, Kind::AllowAlways, effect));
+        choices.push(PermissionOption::new("allow-with-updates", name, OptionKind::AllowAlways, effect));
     }
     let refusal = Effect::Answer(deny("The user refused this call."));
-    choices.push(PermissionOption::new("reject", "No", Kind::RejectOnce, refusal));
+    choices.push(PermissionOption::new("reject", "No", OptionKind::RejectOnce, refusal));
     choices
 }
 
 /// A client with one key for each kind takes the first of that kind, or the last. So both are the mildest.
-fn plan_choices(session: &Session, plan: String) -> Vec<PermissionOption<Effect>> {
+fn plan_choices(session: &AcpSession, plan: String) -> Vec<PermissionOption<Effect>> {
     use PermissionMode::{AcceptEdits, Auto, Bypass, Default};
     let in_mode = |id: &str, name: &str, mode| {
         let result = PermissionResult { updated_permissions: Some(vec![always_allow::set_mode(mode)]), ..allow() };
-        let kind = if mode == Default { Kind::AllowOnce } else { Kind::AllowAlways };
+        let kind = if mode == Default { OptionKind::AllowOnce } else { OptionKind::AllowAlways };
         session.permits(mode.name()).then(|| PermissionOption::new(id, name, kind, Effect::Answer(result)))
     };
     let mut choices = vec![
@@ -124,18 +124,23 @@ fn plan_choices(session: &Session, plan: String) -> Vec<PermissionOption<Effect>
             true => ("exit-plan-clear-auto", "Yes, in a fresh context and in auto mode", Auto),
             false => ("exit-plan-clear-accept-edits", "Yes, in a fresh context, and accept its edits", AcceptEdits),
         };
-        choices.push(Some(PermissionOption::new(id, name, Kind::AllowAlways, Effect::StartAfresh { plan, mode })));
+        choices.push(Some(PermissionOption::new(
+            id,
+            name,
+            OptionKind::AllowAlways,
+            Effect::StartAfresh { plan, mode },
+        )));
     }
     if !session.client.can().shows_all_options && choices.iter().flatten().count() > 2 {
         choices.push(in_mode("exit-plan-keep-context", "Yes, in this context, and accept its edits", AcceptEdits));
     }
     let refusal = Effect::Answer(end_turn("The user wants to keep planning."));
-    choices.push(Some(PermissionOption::new("reject", "No, keep planning", Kind::RejectOnce, refusal)));
+    choices.push(Some(PermissionOption::new("reject", "No, keep planning", OptionKind::RejectOnce, refusal)));
     choices.into_iter().flatten().collect()
 }
 
 impl Effect {
-    pub fn take(self, session: &Session, request: &PermissionRequest) -> PermissionResult {
+    pub fn take(self, session: &AcpSession, request: &PermissionRequest) -> PermissionResult {
         match self {
             Self::Answer(result) => result,
             Self::AlwaysAllow(result) => {

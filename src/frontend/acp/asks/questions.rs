@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::ELICIT;
-use super::permissions::{Kind, PermissionOption, allow, deny};
+use super::permissions::{OptionKind, PermissionOption, allow, deny};
 use crate::claude::tools::questions::{self, Question};
-use crate::frontend::acp::session::Session;
-use crate::frontend::acp::updates::update::{ToolCall, ToolContent};
+use crate::frontend::acp::session::AcpSession;
+use crate::frontend::acp::update::{ToolCall, ToolContent};
 use crate::wire::requests::{Labels, PermissionResult};
 
 type Answers = BTreeMap<String, Labels>;
 
-pub async fn ask(session: &Session, thread: &str, call: ToolCall, questions: &[Question]) -> PermissionResult {
+pub async fn ask(session: &AcpSession, thread: &str, call: ToolCall, questions: &[Question]) -> PermissionResult {
     let answers = match session.client.can().forms {
         true => ask_by_form(session, thread, &call, questions).await,
         false => ask_by_options(session, thread, call, questions).await,
@@ -25,7 +25,7 @@ pub async fn ask(session: &Session, thread: &str, call: ToolCall, questions: &[Q
     }
 }
 
-async fn ask_by_form(session: &Session, thread: &str, call: &ToolCall, questions: &[Question]) -> Option<Answers> {
+async fn ask_by_form(session: &AcpSession, thread: &str, call: &ToolCall, questions: &[Question]) -> Option<Answers> {
     let message = if let [only] = questions { &only.question } else { "Claude has some questions." };
     let params = json!({
         "mode": "form",
@@ -44,14 +44,14 @@ async fn ask_by_form(session: &Session, thread: &str, call: &ToolCall, questions
 
 /// A question that takes several answers is asked until the user is done.
 async fn ask_by_options(
-    session: &Session,
+    session: &AcpSession,
     thread: &str,
     mut call: ToolCall,
     questions: &[Question],
 ) -> Option<Answers> {
     let mut answers = Answers::new();
     for question in questions {
-        let row = |choice: &questions::Choice| {
+        let row = |choice: &questions::OfferedAnswer| {
             format!("- **{}** {}", choice.label, choice.description.as_deref().unwrap_or_default())
         };
         call.title = Some(question.question.clone());
@@ -61,12 +61,12 @@ async fn ask_by_options(
             let left = question.options.iter().enumerate().filter(|(_, choice)| !chosen.contains(&choice.label));
             let mut options: Vec<_> = left
                 .map(|(at, it)| {
-                    PermissionOption::new(format!("answer-{at}"), &it.label, Kind::AllowOnce, Some(&it.label))
+                    PermissionOption::new(format!("answer-{at}"), &it.label, OptionKind::AllowOnce, Some(&it.label))
                 })
                 .collect();
             let end =
                 if chosen.is_empty() { "Skip this question".into() } else { format!("Only {}", chosen.join(", ")) };
-            options.push(PermissionOption::new("reject", end, Kind::RejectOnce, None));
+            options.push(PermissionOption::new("reject", end, OptionKind::RejectOnce, None));
             let Some(label) = session.choose(thread, &call, options).await? else { break };
             chosen.push(label.clone());
         }
@@ -81,7 +81,7 @@ async fn ask_by_options(
 fn form(questions: &[Question]) -> Value {
     let mut fields = Map::new();
     for (index, question) in questions.iter().enumerate() {
-        let choice = |option: &questions::Choice| json!({ "const": option.label, "title": option.label, "description": option.description });
+        let choice = |option: &questions::OfferedAnswer| json!({ "const": option.label, "title": option.label, "description": option.description });
         let choices: Vec<_> = question.options.iter().map(choice).collect();
         let mut field = match question.multi_select {
             true => json!({ "type": "array", "items": { "anyOf": choices } }),

@@ -4,8 +4,8 @@ use uuid::Uuid;
 
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::rpc::Result;
-use crate::frontend::acp::session::Session;
-use crate::frontend::acp::updates::update::fenced;
+use crate::frontend::acp::session::AcpSession;
+use crate::frontend::acp::update::fenced;
 use crate::wire::changes::{Conflict, FileChange, NotCovered, ReadChanges, RevertChanges, Reverted};
 use crate::wire::ops::call;
 
@@ -16,7 +16,7 @@ const MAX_PATCH_BYTES: usize = 256 << 10;
 
 impl Agent {
     /// Gives what to tell the user.
-    pub async fn diff(&self, session: &Session, path: String) -> Result<String> {
+    pub async fn diff(&self, session: &AcpSession, path: String) -> Result<String> {
         let path = Some(path).filter(|path| !path.is_empty());
         let read = ReadChanges {
             session_id: session.address(),
@@ -44,7 +44,7 @@ impl Agent {
     }
 
     /// Gives what to tell the user. The caller holds `control`.
-    pub async fn undo(&self, session: &Session, argument: &str) -> Result<String> {
+    pub async fn undo(&self, session: &AcpSession, argument: &str) -> Result<String> {
         let revert = async |turn_id, undo_id| {
             let revert = RevertChanges {
                 session_id: session.address(),
@@ -77,7 +77,7 @@ impl Agent {
     }
 
     /// The newest comes first. A turn's item can lack changes that were made in the background or before a kill.
-    async fn ended_turns(&self, session: &Session) -> Result<Vec<Uuid>> {
+    async fn ended_turns(&self, session: &AcpSession) -> Result<Vec<Uuid>> {
         let (items, _) = self.read_items(session, MAX_ITEMS, None).await?;
         let turns = items.into_iter().rev().filter(|item| item.outcome.is_some());
         Ok(turns.filter_map(|item| item.turn_id?.parse().ok()).collect())

@@ -2,21 +2,20 @@
 
 use std::rc::Rc;
 
-use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::prompt::Prompt;
-use crate::claude::link::commands;
+use crate::claude::link::slash_commands;
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::content::{self, PromptBlock};
 use crate::frontend::acp::rpc::Result;
-use crate::frontend::acp::session::Session;
-use crate::frontend::acp::updates::update::Update;
+use crate::frontend::acp::session::AcpSession;
+use crate::frontend::acp::session::prompts::OpenPrompt;
+use crate::frontend::acp::update::{Update, entry};
 use crate::wire::cli_types::CommandInfo;
 use crate::wire::ops::call;
 use crate::wire::session::SideAsk;
 
-pub enum Command {
+pub enum SlashCommand {
     SideQuestion(String),
     Mcp(String),
     Rewind(String),
@@ -25,7 +24,7 @@ pub enum Command {
     Trust,
 }
 
-pub fn find(session: &Session, prompt: &[PromptBlock]) -> Option<Command> {
+pub fn find(session: &AcpSession, prompt: &[PromptBlock]) -> Option<SlashCommand> {
     let first = prompt.first()?.as_text().filter(|_| !session.traits.borrow().literal_prompts)?;
     let (name, rest) = first.split_once(char::is_whitespace).unwrap_or((first, ""));
     let argument = || {
@@ -34,39 +33,22 @@ pub fn find(session: &Session, prompt: &[PromptBlock]) -> Option<Command> {
         texts.collect::<String>().trim().to_owned()
     };
     match name {
-        "/btw" => Some(Command::SideQuestion(argument())),
-        "/mcp" => Some(Command::Mcp(argument())),
-        "/rewind" => Some(Command::Rewind(argument())),
-        "/diff" => Some(Command::Diff(argument())),
-        "/undo" => Some(Command::Undo(argument())),
-        "/trust" if argument().is_empty() => Some(Command::Trust),
+        "/btw" => Some(SlashCommand::SideQuestion(argument())),
+        "/mcp" => Some(SlashCommand::Mcp(argument())),
+        "/rewind" => Some(SlashCommand::Rewind(argument())),
+        "/diff" => Some(SlashCommand::Diff(argument())),
+        "/undo" => Some(SlashCommand::Undo(argument())),
+        "/trust" if argument().is_empty() => Some(SlashCommand::Trust),
         _ => None,
     }
 }
 
-#[derive(Clone, Serialize)]
-pub struct CommandEntry {
-    name: String,
-    description: String,
-    input: Option<Hint>,
-}
-
-#[derive(Clone, Serialize)]
-struct Hint {
-    hint: String,
-}
-
-fn entry(name: &str, description: &str, hint: &str) -> CommandEntry {
-    let input = (!hint.is_empty()).then(|| Hint { hint: hint.into() });
-    CommandEntry { name: name.into(), description: description.into(), input }
-}
-
-impl Session {
+impl AcpSession {
     pub fn take_commands(&self, offered: &RawValue) {
         let offered: Vec<CommandInfo> = serde_json::from_str(offered.get()).unwrap_or_default();
         let listed = |command: &CommandInfo| {
             let hint = command.argument_hint.as_deref().unwrap_or_default();
-            Some(entry(&commands::name_in_editor(&command.name)?, &command.description, hint))
+            Some(entry(&slash_commands::name_in_editor(&command.name)?, &command.description, hint))
         };
         self.commands.replace(offered.iter().filter_map(listed).collect());
     }
@@ -90,18 +72,23 @@ impl Session {
 }
 
 impl Agent {
-    pub async fn run_command(&self, session: &Rc<Session>, prompt: &Prompt, command: Command) -> Result<()> {
+    pub async fn run_command(
+        &self,
+        session: &Rc<AcpSession>,
+        prompt: &OpenPrompt,
+        command: SlashCommand,
+    ) -> Result<()> {
         let answer = match command {
             // These two wait for no other prompt, so they are answered while a turn runs.
-            Command::SideQuestion(question) => self.ask_aside(session, prompt, question).await?,
-            Command::Mcp(argument) => {
+            SlashCommand::SideQuestion(question) => self.ask_aside(session, prompt, question).await?,
+            SlashCommand::Mcp(argument) => {
                 drop(self.take_control(session).await?);
                 prompt.cancelled.run_until_cancelled(self.mcp_command(session, &argument)).await.transpose()?
             }
-            Command::Rewind(argument) => self.in_turn(session, prompt, self.rewind(session, &argument)).await?,
-            Command::Diff(path) => self.in_turn(session, prompt, self.diff(session, path)).await?,
-            Command::Undo(argument) => self.in_turn(session, prompt, self.undo(session, &argument)).await?,
-            Command::Trust => self.in_turn(session, prompt, self.trust_command(session)).await?,
+            SlashCommand::Rewind(argument) => self.in_turn(session, prompt, self.rewind(session, &argument)).await?,
+            SlashCommand::Diff(path) => self.in_turn(session, prompt, self.diff(session, path)).await?,
+            SlashCommand::Undo(argument) => self.in_turn(session, prompt, self.undo(session, &argument)).await?,
+            SlashCommand::Trust => self.in_turn(session, prompt, self.trust_command(session)).await?,
         };
         if let Some(answer) = answer {
             let mut stream = session.stream.borrow_mut();
@@ -114,8 +101,8 @@ impl Agent {
     /// Runs the work after the earlier prompts and with `control` held, unless the prompt is cancelled first.
     async fn in_turn(
         &self,
-        session: &Rc<Session>,
-        prompt: &Prompt,
+        session: &Rc<AcpSession>,
+        prompt: &OpenPrompt,
         work: impl Future<Output = Result<String>>,
     ) -> Result<Option<String>> {
         prompt.goes_first.set(true);
@@ -127,7 +114,12 @@ impl Agent {
         if prompt.cancelled.is_cancelled() { Ok(None) } else { work.await.map(Some) }
     }
 
-    async fn ask_aside(&self, session: &Rc<Session>, prompt: &Prompt, question: String) -> Result<Option<String>> {
+    async fn ask_aside(
+        &self,
+        session: &Rc<AcpSession>,
+        prompt: &OpenPrompt,
+        question: String,
+    ) -> Result<Option<String>> {
         if question.is_empty() {
             return Ok(Some("Write a question after /btw.".into()));
         }

@@ -9,7 +9,7 @@ use crate::claude::launch::gateway::{Api, Gateway};
 use crate::claude::launch::login;
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::client::Capabilities;
-use crate::frontend::acp::rpc::{Error, Result};
+use crate::frontend::acp::rpc::{Result, RpcError};
 
 /// With any of these set, a browser can't reach the CLI's callback.
 const REMOTE_VARS: [&str; 5] = ["NO_BROWSER", "SSH_CONNECTION", "SSH_CLIENT", "SSH_TTY", "CLAUDE_CODE_REMOTE"];
@@ -29,7 +29,7 @@ const REMOTE: Login = Login { id: "claude-login", name: "Open Claude Code, and t
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Initialize {
+pub struct InitializeParams {
     protocol_version: u64,
     #[serde(default)]
     client_capabilities: Value,
@@ -47,19 +47,19 @@ pub struct Authenticate {
 
 #[derive(Deserialize)]
 struct AuthenticateMeta {
-    gateway: Option<Address>,
+    gateway: Option<GatewayAddress>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Address {
+struct GatewayAddress {
     base_url: String,
     headers: Option<BTreeMap<String, String>>,
 }
 
 impl Agent {
     /// It starts no CLI. Whichever version was asked for, the answer is the one that we speak.
-    pub fn initialize(&self, params: Initialize) -> Value {
+    pub fn initialize(&self, params: InitializeParams) -> Value {
         tracing::info!("greeted by {} for version {}", params.client_info, params.protocol_version);
         self.client.declare(Capabilities::read(
             &params.client_capabilities,
@@ -121,12 +121,12 @@ impl Agent {
         match (params.method_id.as_str(), params.meta.and_then(|meta| meta.gateway)) {
             // The login itself happens in the terminal. Some clients call this before every session all the same.
             (id, _) if [SUBSCRIPTION.id, CONSOLE.id, REMOTE.id].contains(&id) => {}
-            ("gateway" | "gateway-bedrock", None) => return Err(Error::bad_param("_meta.gateway", "is required")),
-            (id @ ("gateway" | "gateway-bedrock"), Some(Address { base_url, headers })) => {
+            ("gateway" | "gateway-bedrock", None) => return Err(RpcError::bad_param("_meta.gateway", "is required")),
+            (id @ ("gateway" | "gateway-bedrock"), Some(GatewayAddress { base_url, headers })) => {
                 let api = if id == "gateway" { Api::Anthropic } else { Api::Bedrock };
                 self.use_gateway(Gateway { api, url: base_url, headers: headers.unwrap_or_default(), project: None })?;
             }
-            _ => return Err(Error::bad_param("methodId", "is none of the `authMethods` that `initialize` gave")),
+            _ => return Err(RpcError::bad_param("methodId", "is none of the `authMethods` that `initialize` gave")),
         }
         Ok(())
     }
@@ -135,6 +135,6 @@ impl Agent {
         self.gateway.take();
         self.outdate_all_sessions();
         let launcher = self.engine.runtime.launcher();
-        login::log_out(&launcher.locate_cli()?, &launcher.env).await.map_err(Error::failed)
+        login::log_out(&launcher.locate_cli()?, &launcher.env).await.map_err(RpcError::failed)
     }
 }

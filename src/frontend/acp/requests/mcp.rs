@@ -1,7 +1,5 @@
 //! MCP servers: the command `/mcp`, and the login to a server that wants one.
 
-use std::collections::HashMap;
-
 use serde_json::json;
 use uuid::Uuid;
 
@@ -11,8 +9,8 @@ use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::asks::ELICIT;
 use crate::frontend::acp::engine::target;
 use crate::frontend::acp::rpc::Result;
-use crate::frontend::acp::session::{Phase, Session};
-use crate::frontend::acp::updates::update::Severity;
+use crate::frontend::acp::session::{AcpSession, SessionPhase};
+use crate::frontend::acp::update::Severity;
 use crate::json;
 use crate::wire::mcp::{McpLogin, McpReconnect, McpServerDetails};
 use crate::wire::ops::call;
@@ -21,41 +19,13 @@ use crate::wire::session::Control;
 const USAGE: &str =
     "Send /mcp to list the MCP servers. After it, `reconnect`, `enable` or `disable` takes a server's name, or `all`.";
 
-#[derive(Default)]
-pub struct Servers {
-    /// The last status of each server that has finished connecting.
-    statuses: HashMap<String, String>,
-    /// By server, the id of the elicitation that holds its login page. The request has that id too.
-    logins: HashMap<String, Uuid>,
-}
-
-impl Session {
-    pub fn take_server(&self, server: &McpServerDetails) {
-        let mut servers = self.servers.borrow_mut();
-        servers.statuses.insert(server.name.clone(), server.status.clone());
-        if server.status == CONNECTED
-            && let Some(id) = servers.logins.remove(&server.name)
-        {
-            self.client.notify("elicitation/complete", json!({ "elicitationId": id }));
-        }
-        self.changed.notify_waiters();
-    }
-
-    /// A login page works only with the CLI that gave it. A client ignores this for a request that it has answered.
-    pub fn withdraw_logins(&self) {
-        for (_, id) in self.servers.borrow_mut().logins.drain() {
-            self.client.withdraw(id);
-        }
-    }
-}
-
 impl Agent {
     /// Follows the client's own servers until each has tried to connect. The user's are the same in every session,
     /// and are left to `/mcp`.
-    pub async fn offer_logins(&self, session: &Session) {
+    pub async fn offer_logins(&self, session: &AcpSession) {
         let mut waiting = session.setup.borrow().server_names();
         let status = |name: &String| session.servers.borrow().statuses.get(name).cloned();
-        while !waiting.is_empty() && session.phase.get() == Phase::Open {
+        while !waiting.is_empty() && session.phase.get() == SessionPhase::Open {
             let Some(position) = waiting.iter().position(|name| status(name).is_some()) else {
                 session.changed.notified().await;
                 continue;
@@ -74,7 +44,7 @@ impl Agent {
     }
 
     /// Gives what to tell the user.
-    pub async fn mcp_command(&self, session: &Session, argument: &str) -> Result<String> {
+    pub async fn mcp_command(&self, session: &AcpSession, argument: &str) -> Result<String> {
         let (action, name) =
             argument.split_once(char::is_whitespace).map_or((argument, ""), |(it, name)| (it, name.trim()));
         let servers = self.list_servers(session).await?;
@@ -101,18 +71,18 @@ impl Agent {
         Ok(paragraphs.join("\n\n"))
     }
 
-    async fn list_servers(&self, session: &Session) -> Result<Vec<McpServerDetails>> {
+    async fn list_servers(&self, session: &AcpSession) -> Result<Vec<McpServerDetails>> {
         Ok(self.engine.call::<call::McpList>(target(session.id)).await?.servers)
     }
 
-    async fn switch_server(&self, session: &Session, server_name: &str, enabled: bool) -> Result<()> {
+    async fn switch_server(&self, session: &AcpSession, server_name: &str, enabled: bool) -> Result<()> {
         let request = json::raw(&Request::McpToggle { server_name, enabled });
         self.engine.call::<call::Control>(Control { session_id: session.address(), request }).await?;
         Ok(())
     }
 
     /// Gives a link for the user, if the server wants a login.
-    async fn reconnect(&self, session: &Session, name: &str) -> Result<Option<String>> {
+    async fn reconnect(&self, session: &AcpSession, name: &str) -> Result<Option<String>> {
         let reconnect = McpReconnect { session_id: session.address(), name: name.into() };
         match self.engine.call::<call::McpReconnect>(reconnect).await? {
             server if server.status == NEEDS_LOGIN => {
@@ -124,7 +94,7 @@ impl Agent {
 
     /// Gives the login page, and asks a client that can to open it. The CLI hears from the browser itself, so the
     /// client's answer changes nothing.
-    async fn log_in(&self, session: &Session, name: &str) -> Result<Option<String>> {
+    async fn log_in(&self, session: &AcpSession, name: &str) -> Result<Option<String>> {
         let login = McpLogin { session_id: session.address(), name: name.into(), callback_url: None };
         let step = self.engine.call::<call::McpLogin>(login).await?;
         if let Some(url) = step.url.as_ref().filter(|_| self.client.can().urls) {

@@ -2,18 +2,20 @@
 
 use std::rc::Rc;
 
+use serde_json::{Value, json};
 use tokio::sync::MutexGuard;
 use uuid::Uuid;
 
 use super::config::FirstOptions;
-use super::setup::{Prepared, Setup};
+use super::preparing::PreparedOptions;
+use crate::blocking::blocking;
 use crate::claude::launch::login;
 use crate::frontend::acp::agent::{Agent, SessionParams, session_id};
 use crate::frontend::acp::engine::target;
-use crate::frontend::acp::rpc::{Error, Result, params};
-use crate::frontend::acp::session::{Phase, Session};
-use crate::frontend::acp::updates::update::Severity;
-use crate::runtime::blocking::blocking;
+use crate::frontend::acp::rpc::{Result, RpcError, params};
+use crate::frontend::acp::session::setup::Setup;
+use crate::frontend::acp::session::{AcpSession, SessionPhase};
+use crate::frontend::acp::update::Severity;
 use crate::store::SessionId;
 use crate::store::record::Depth;
 use crate::wire::configure::Configure;
@@ -25,14 +27,14 @@ use crate::wire::session::Interrupt;
 use crate::wire::stored::HistoryParams;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Opening {
+pub enum OpeningMethod {
     New,
     Load,
     Resume,
     Fork,
 }
 
-impl Opening {
+impl OpeningMethod {
     pub fn of(method: &str) -> Option<Self> {
         match method {
             "session/new" => Some(Self::New),
@@ -46,7 +48,7 @@ impl Opening {
 
 /// Where a session's conversation comes from.
 #[derive(Clone, Copy)]
-enum Source {
+enum ConversationSource {
     Nothing,
     Stored,
     CopyOf(Uuid),
@@ -61,41 +63,52 @@ struct LastChoices {
     effort: Option<String>,
 }
 
+impl AcpSession {
+    /// The result of the request that opened it.
+    pub fn describe(&self, opening: OpeningMethod) -> Value {
+        let mut result = json!({ "sessionId": self.name, "modes": self.modes(), "configOptions": self.options() });
+        if let (OpeningMethod::Load | OpeningMethod::Resume, Some(members)) = (opening, result.as_object_mut()) {
+            members.shift_remove("sessionId");
+        }
+        result
+    }
+}
+
 impl Agent {
-    pub async fn open(self: &Rc<Self>, opening: Opening, text: &str) -> Result<Rc<Session>> {
+    pub async fn open(self: &Rc<Self>, opening: OpeningMethod, text: &str) -> Result<Rc<AcpSession>> {
         let (setup, first_options): (Setup, FirstOptions) = (params(text)?, params(text)?);
         setup.check()?;
         let stored = match opening {
-            Opening::New => setup.resumes().map(|(name, forks)| (name.to_owned(), forks)),
-            _ => Some((params::<SessionParams>(text)?.session_id, opening == Opening::Fork)),
+            OpeningMethod::New => setup.resumes().map(|(name, forks)| (name.to_owned(), forks)),
+            _ => Some((params::<SessionParams>(text)?.session_id, opening == OpeningMethod::Fork)),
         };
         let (name, id, source) = match stored {
-            Some((name, false)) => (name.clone(), self.resolve(&name)?, Source::Stored),
+            Some((name, false)) => (name.clone(), self.resolve(&name)?, ConversationSource::Stored),
             other => {
                 let original = other.map(|(name, _)| self.resolve(&name)).transpose()?;
                 let id = Uuid::new_v4();
-                (id.to_string(), id, original.map_or(Source::Nothing, Source::CopyOf))
+                (id.to_string(), id, original.map_or(ConversationSource::Nothing, ConversationSource::CopyOf))
             }
         };
         loop {
-            let new = || Rc::new(Session::new(name.clone(), id, setup.clone(), self.client.clone()));
+            let new = || Rc::new(AcpSession::new(name.clone(), id, setup.clone(), self.client.clone()));
             let session = self.sessions.borrow_mut().entry(id).or_insert_with(new).clone();
             let control = session.control.lock().await;
             match session.phase.get() {
                 // It was closed, or failed to open, while this request waited.
-                Phase::Closed => continue,
-                Phase::Open if session_id(&session.name)? != session_id(&name)? => {
+                SessionPhase::Closed => continue,
+                SessionPhase::Open if session_id(&session.name)? != session_id(&name)? => {
                     let message = format!("this conversation is open as {}; close that session first", session.name);
                     return Err(Refusal::new(ErrorCode::SessionInUse, message).into());
                 }
-                Phase::Open => {
+                SessionPhase::Open => {
                     self.open_again(&session, setup).await?;
                     self.set_first_options(&session, first_options).await?;
                 }
-                Phase::Opening => {
+                SessionPhase::Opening => {
                     let opened = async {
                         self.launch(&session, source).await?;
-                        if opening != Opening::Load {
+                        if opening != OpeningMethod::Load {
                             self.follow(&session).await?;
                         }
                         self.set_first_options(&session, first_options).await
@@ -104,14 +117,14 @@ impl Agent {
                         self.end(&session).await;
                         return Err(error);
                     }
-                    session.has_title.set(!matches!(source, Source::Nothing));
-                    session.phase.set(Phase::Open);
+                    session.has_title.set(!matches!(source, ConversationSource::Nothing));
+                    session.phase.set(SessionPhase::Open);
                     if !self.engine.is_in_daemon() {
                         self.spawn(self.clone().let_go_when_asked(session.clone()));
                     }
                 }
             }
-            if opening == Opening::Load {
+            if opening == OpeningMethod::Load {
                 session.set_greeted(false);
                 self.replay(&session).await.inspect_err(|_| session.set_greeted(true))?;
             }
@@ -120,7 +133,7 @@ impl Agent {
         }
     }
 
-    async fn open_again(&self, session: &Rc<Session>, mut setup: Setup) -> Result<()> {
+    async fn open_again(&self, session: &Rc<AcpSession>, mut setup: Setup) -> Result<()> {
         let before = session.setup.borrow().clone();
         // Leaving `_meta` out must not lift the restrictions in it.
         setup.meta = setup.meta.or_else(|| before.meta.clone());
@@ -131,7 +144,7 @@ impl Agent {
             return Ok(());
         }
         let mut applied = self.apply_setup(session).await;
-        if applied.as_ref().is_err_and(Error::is_busy) {
+        if applied.as_ref().is_err_and(RpcError::is_busy) {
             session.cancel_prompts();
             let stop = Interrupt { session_id: session.address(), turn_id: None, stop_tasks: Some(true) };
             self.engine.call::<call::Interrupt>(stop).await?;
@@ -141,15 +154,15 @@ impl Agent {
     }
 
     /// Waits for the session's `control`, and makes sure that the session can take a prompt.
-    pub async fn take_control<'a>(&self, session: &'a Rc<Session>) -> Result<MutexGuard<'a, ()>> {
+    pub async fn take_control<'a>(&self, session: &'a Rc<AcpSession>) -> Result<MutexGuard<'a, ()>> {
         let control = session.control.lock().await;
         self.renew(session).await?;
         Ok(control)
     }
 
-    pub async fn renew(&self, session: &Rc<Session>) -> Result<()> {
-        if session.phase.get() == Phase::Closed {
-            return Err(Error::unknown_session(&session.name));
+    pub async fn renew(&self, session: &Rc<AcpSession>) -> Result<()> {
+        if session.phase.get() == SessionPhase::Closed {
+            return Err(RpcError::unknown_session(&session.name));
         }
         if !session.work.borrow().is_awake {
             self.idle_locks(session.id).ask_holder_to_let_go().await;
@@ -186,7 +199,7 @@ impl Agent {
     }
 
     /// Gives the open session the options that its setup and its folder's trust now lead to. The caller holds `control`.
-    pub async fn apply_setup(&self, session: &Rc<Session>) -> Result<()> {
+    pub async fn apply_setup(&self, session: &Rc<AcpSession>) -> Result<()> {
         let setup = session.setup.borrow().clone();
         let mut prepared = self.prepare(setup).await?;
         session.choices.borrow().restore(&mut prepared.options);
@@ -199,24 +212,24 @@ impl Agent {
         Ok(())
     }
 
-    async fn launch(&self, session: &Rc<Session>, source: Source) -> Result<()> {
+    async fn launch(&self, session: &Rc<AcpSession>, source: ConversationSource) -> Result<()> {
         let setup = session.setup.borrow().clone();
-        let Prepared { mut options, default_mode, traits, warnings } = self.prepare(setup).await?;
+        let PreparedOptions { mut options, default_mode, traits, warnings } = self.prepare(setup).await?;
         let offer = super::trust::offer(&traits.withheld);
         session.traits.replace(traits);
-        self.finish_hand_overs(session).await;
+        session.finish_hand_overs(self.env()).await;
         let last = match source {
-            Source::Nothing => LastChoices::default(),
-            Source::Stored => self.last_choices(session.id).await?,
-            Source::CopyOf(id) => self.last_choices(id).await?,
+            ConversationSource::Nothing => LastChoices::default(),
+            ConversationSource::Stored => self.last_choices(session.id).await?,
+            ConversationSource::CopyOf(id) => self.last_choices(id).await?,
         };
         if options.permission_mode.is_none() {
             options.permission_mode = Some(self.first_mode(session, last.mode.clone(), default_mode));
         }
         let opened = match source {
-            Source::Nothing => self.open_in_engine(session, None, options).await,
-            Source::Stored => self.open_stored(session, options, last).await,
-            Source::CopyOf(id) => self.open_in_engine(session, Some(id), options).await,
+            ConversationSource::Nothing => self.open_in_engine(session, None, options).await,
+            ConversationSource::Stored => self.open_stored(session, options, last).await,
+            ConversationSource::CopyOf(id) => self.open_in_engine(session, Some(id), options).await,
         };
         for warning in warnings.into_iter().chain(offer) {
             session.tell(Severity::Warning, warning);
@@ -225,7 +238,7 @@ impl Agent {
     }
 
     /// A session that can't take the options now is only shown, and the next prompt tries again.
-    async fn open_stored(&self, session: &Session, mut options: Options, last: LastChoices) -> Result<()> {
+    async fn open_stored(&self, session: &AcpSession, mut options: Options, last: LastChoices) -> Result<()> {
         if last.is_open && options.hooks.is_some() {
             // To give hooks would replace those of the host that opened it, which may be guards.
             let attach = Attach {
@@ -287,7 +300,7 @@ impl Agent {
     }
 
     /// The mode that a stored conversation was in, or else the user's default.
-    fn first_mode(&self, session: &Session, stored: Option<String>, default: Option<String>) -> String {
+    fn first_mode(&self, session: &AcpSession, stored: Option<String>, default: Option<String>) -> String {
         match stored.filter(|mode| session.permits(mode)).or(default) {
             Some(mode) if session.permits(&mode) => return mode,
             Some(mode) => {
@@ -305,7 +318,7 @@ impl Agent {
     }
 
     /// It wakes the session too, since only a CLI can tell the models and commands that the client is shown.
-    async fn open_in_engine(&self, session: &Session, fork_of: Option<Uuid>, mut options: Options) -> Result<()> {
+    async fn open_in_engine(&self, session: &AcpSession, fork_of: Option<Uuid>, mut options: Options) -> Result<()> {
         options.hooks.take_if(|_| !session.uses_buffers());
         let (id, engine) = (session.id, &self.engine);
         if let Some(session_id) = fork_of {
@@ -336,17 +349,17 @@ impl Agent {
         self.read_offers(session).await
     }
 
-    async fn read_offers(&self, session: &Session) -> Result<()> {
+    async fn read_offers(&self, session: &AcpSession) -> Result<()> {
         let account = self.refresh(session).await?;
         if self.flags.hide_claude_auth && login::is_subscription(&account) {
-            let error = Error::auth_required("this editor does not take a Claude subscription; use an API key");
+            let error = RpcError::auth_required("this editor does not take a Claude subscription; use an API key");
             return Err(error.with_data(serde_json::json!({ "reason": "claude_subscription_not_supported" })));
         }
         Ok(())
     }
 
     /// Reads the session's state and what it offers, and gives its account.
-    pub async fn refresh(&self, session: &Session) -> Result<serde_json::Map<String, serde_json::Value>> {
+    pub async fn refresh(&self, session: &AcpSession) -> Result<serde_json::Map<String, serde_json::Value>> {
         let details = self.engine.call::<call::Read>(target(session.id)).await?;
         session.take_offers(&details.offers);
         Ok(details.offers.account)
@@ -356,7 +369,7 @@ impl Agent {
         let session = self.session(&params.session_id)?;
         session.cancel_prompts();
         let _control = session.control.lock().await;
-        if session.phase.get() != Phase::Closed {
+        if session.phase.get() != SessionPhase::Closed {
             self.end(&session).await;
         }
         Ok(())
@@ -370,7 +383,7 @@ impl Agent {
         }
     }
 
-    async fn end(&self, session: &Session) {
+    async fn end(&self, session: &AcpSession) {
         // Either is refused only if the session has ended already. An editor closes its threads as it quits, which must
         // not end a daemon's work.
         if self.engine.is_in_daemon() {
@@ -380,7 +393,7 @@ impl Agent {
             self.engine.call::<call::Close>(target(session.id)).await.ok();
         }
         self.engine.call::<call::Unfollow>(target(session.id)).await.ok();
-        session.phase.set(Phase::Closed);
+        session.phase.set(SessionPhase::Closed);
         session.changed.notify_waiters();
         self.sessions.borrow_mut().remove(&session.id);
     }

@@ -2,25 +2,23 @@
 //!
 //! A prompt goes into its session's queue as it comes. It waits here only behind a command of the front end's own.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::commands;
-use crate::claude::link::commands::CLEAR;
+use crate::claude::link::slash_commands::CLEAR;
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::content::{self, PromptBlock};
-use crate::frontend::acp::rpc::{Error, Result};
-use crate::frontend::acp::session::Session;
+use crate::frontend::acp::rpc::{Result, RpcError};
+use crate::frontend::acp::session::AcpSession;
+use crate::frontend::acp::session::prompts::OpenPrompt;
 use crate::json::Raw;
 use crate::wire::input::{InputBlock, Mode, Submit};
 use crate::wire::ops::call;
 use crate::wire::session::{Interrupt, SetPermission};
-use crate::wire::turn::{TurnError, TurnErrorCode, TurnStatus, Usage, WorkCompleted};
 
 pub const PLAN_REQUEST: &str = "The user approved this plan. Carry it out.\n\n";
 
@@ -39,125 +37,13 @@ pub struct CancelRequest {
     request_id: Value,
 }
 
-/// A `session/prompt` that has no response yet.
-#[derive(Default)]
-pub struct Prompt {
-    request_id: Value,
-    pub cancelled: CancellationToken,
-    /// It has something to do that no queue of the engine orders, so later prompts are not submitted yet.
-    pub goes_first: Cell<bool>,
-    has_begun: Cell<bool>,
-    /// The inputs whose work is not done: its own, and then the steers that came meanwhile.
-    inputs: RefCell<Vec<Uuid>>,
-    usage: Cell<Usage>,
-    was_interrupted: Cell<bool>,
-    error: RefCell<Option<TurnError>>,
-    /// A plan that the user approved for a fresh context, and the mode to carry it out in.
-    pub fresh_start: RefCell<Option<(String, &'static str)>>,
-}
-
-impl Prompt {
-    pub fn has_begun(&self) -> bool {
-        self.has_begun.get()
-    }
-
-    pub fn has_turn(&self) -> bool {
-        !self.inputs.borrow().is_empty()
-    }
-
-    fn first_input(&self) -> Option<Uuid> {
-        self.inputs.borrow().first().copied()
-    }
-
-    fn response(&self, is_quota_used_up: bool) -> Result<Value> {
-        let stop_reason = match self.error.take() {
-            _ if self.cancelled.is_cancelled() || self.was_interrupted.get() => "cancelled",
-            None => "end_turn",
-            Some(error) => match error.code {
-                TurnErrorCode::MaxTurns => "max_turn_requests",
-                TurnErrorCode::MaxTokens => "max_tokens",
-                TurnErrorCode::PromptBlocked | TurnErrorCode::Refusal => "refusal",
-                TurnErrorCode::AuthFailed => return Err(Error::auth_required(error.message)),
-                code => return Err(Error::of_turn(code, &error.message, is_quota_used_up)),
-            },
-        };
-        let usage = self.usage.get();
-        let usage = json!({
-            "inputTokens": usage.input_tokens,
-            "outputTokens": usage.output_tokens,
-            "cachedReadTokens": usage.cache_read_tokens,
-            "cachedWriteTokens": usage.cache_creation_tokens,
-            "totalTokens": usage.total_tokens,
-        });
-        Ok(json!({ "stopReason": stop_reason, "usage": usage }))
-    }
-
-    fn count(&self, more: Usage) {
-        let mut usage = self.usage.get();
-        usage.input_tokens = usage.input_tokens.saturating_add(more.input_tokens);
-        usage.output_tokens = usage.output_tokens.saturating_add(more.output_tokens);
-        usage.cache_read_tokens = usage.cache_read_tokens.saturating_add(more.cache_read_tokens);
-        usage.cache_creation_tokens = usage.cache_creation_tokens.saturating_add(more.cache_creation_tokens);
-        usage.total_tokens = usage.total_tokens.saturating_add(more.total_tokens);
-        self.usage.set(usage);
-    }
-}
-
-impl Session {
-    pub fn cancel_prompts(&self) {
-        for prompt in self.prompts.borrow().iter() {
-            prompt.cancelled.cancel();
-        }
-    }
-
-    pub fn has_before(&self, prompt: &Prompt, fits: impl Fn(&Prompt) -> bool) -> bool {
-        self.prompts.borrow().iter().take_while(|open| !std::ptr::eq(&***open, prompt)).any(|open| fits(open))
-    }
-
-    pub fn prompt_of(&self, turn_id: Uuid) -> Option<Rc<Prompt>> {
-        self.prompts.borrow().iter().find(|prompt| prompt.inputs.borrow().contains(&turn_id)).cloned()
-    }
-
-    pub fn begin_turn(&self, turn_id: Uuid) {
-        if let Some(prompt) = self.prompt_of(turn_id) {
-            prompt.has_begun.set(true);
-            self.stream.borrow_mut().begin_prompt();
-            self.changed.notify_waiters();
-        }
-    }
-
-    pub fn running_prompt(&self) -> Option<Rc<Prompt>> {
-        self.prompts.borrow().iter().rfind(|prompt| prompt.has_begun()).cloned()
-    }
-
-    pub fn end_work(&self, work: &WorkCompleted) {
-        let Some(prompt) = self.prompt_of(work.turn_id) else { return };
-        prompt.inputs.borrow_mut().retain(|id| *id != work.turn_id);
-        prompt.count(work.usage);
-        prompt.was_interrupted.set(work.status == TurnStatus::Interrupted);
-        if let Some(error) = &work.error {
-            prompt.error.borrow_mut().get_or_insert_with(|| error.clone());
-        }
-        self.changed.notify_waiters();
-    }
-
-    /// The engine will tell no more of them.
-    pub fn abandon_prompts(&self, why: &str) {
-        for prompt in self.prompts.borrow().iter().filter(|prompt| prompt.has_begun() || prompt.has_turn()) {
-            prompt.inputs.take();
-            prompt.error.replace(Some(TurnError::new(TurnErrorCode::CliExited, why)));
-        }
-        self.changed.notify_waiters();
-    }
-}
-
 impl Agent {
     pub async fn prompt(self: &Rc<Self>, id: Option<&Raw>, params: PromptParams) -> Result<Value> {
         let session = self.session(&params.session_id)?;
         let command = commands::find(&session, &params.prompt);
         let blocks = content::for_model(params.prompt)?;
         let request_id = id.and_then(|id| serde_json::from_str(id.get()).ok()).unwrap_or_default();
-        let prompt = Rc::new(Prompt { request_id, ..Prompt::default() });
+        let prompt = Rc::new(OpenPrompt::new(request_id));
         session.prompts.borrow_mut().push(prompt.clone());
         session.changed.notify_waiters();
         if session.owes_commands.take() {
@@ -182,7 +68,12 @@ impl Agent {
         }
     }
 
-    async fn run(self: &Rc<Self>, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
+    async fn run(
+        self: &Rc<Self>,
+        session: &Rc<AcpSession>,
+        prompt: &OpenPrompt,
+        blocks: Vec<InputBlock>,
+    ) -> Result<()> {
         let waits = || session.has_before(prompt, |earlier| earlier.goes_first.get());
         prompt.goes_first.set(waits());
         if prompt.cancelled.run_until_cancelled(session.until(|| !waits())).await.is_none() || blocks.is_empty() {
@@ -199,7 +90,7 @@ impl Agent {
         Ok(())
     }
 
-    async fn run_turn(&self, session: &Rc<Session>, prompt: &Prompt, blocks: Vec<InputBlock>) -> Result<()> {
+    async fn run_turn(&self, session: &Rc<AcpSession>, prompt: &OpenPrompt, blocks: Vec<InputBlock>) -> Result<()> {
         let control = self.take_control(session).await?;
         if prompt.cancelled.is_cancelled() {
             return Ok(());
@@ -214,8 +105,8 @@ impl Agent {
     /// The request is made at once. `prompt` stays open until the work that comes of it is done.
     fn submit<'a>(
         &self,
-        session: &Session,
-        prompt: Option<&'a Prompt>,
+        session: &AcpSession,
+        prompt: Option<&'a OpenPrompt>,
         blocks: Vec<InputBlock>,
         mode: Mode,
     ) -> impl Future<Output = Result<()>> + use<'a> {
@@ -240,7 +131,13 @@ impl Agent {
     }
 
     /// Carries out an approved plan in a conversation that holds nothing else.
-    async fn start_afresh(&self, session: &Rc<Session>, prompt: &Prompt, plan: String, mode: &str) -> Result<()> {
+    async fn start_afresh(
+        &self,
+        session: &Rc<AcpSession>,
+        prompt: &OpenPrompt,
+        plan: String,
+        mode: &str,
+    ) -> Result<()> {
         self.run_turn(session, prompt, vec![content::text(CLEAR.into())]).await?;
         if prompt.cancelled.is_cancelled() {
             return Ok(());
@@ -255,10 +152,10 @@ impl Agent {
         let session = self.session(&params.session_id)?;
         let blocks = content::for_model(params.prompt)?;
         if blocks.is_empty() {
-            return Err(Error::bad_param("prompt", "is blank; send some text"));
+            return Err(RpcError::bad_param("prompt", "is blank; send some text"));
         }
         let _control = self.take_control(&session).await?;
-        let is_at_work = |prompt: &&Rc<Prompt>| prompt.has_turn() && !prompt.cancelled.is_cancelled();
+        let is_at_work = |prompt: &&Rc<OpenPrompt>| prompt.has_turn() && !prompt.cancelled.is_cancelled();
         let running = session.prompts.borrow().iter().find(is_at_work).cloned();
         let is_running = running.is_some();
         if !is_running && params.meta["steering"]["idleBehavior"] == "promptRequired" {
@@ -270,14 +167,14 @@ impl Agent {
         Ok(json!({ "outcome": if is_running { "injected" } else { "startedNewTurn" } }))
     }
 
-    pub async fn cancel(&self, session: &Session) {
+    pub async fn cancel(&self, session: &AcpSession) {
         session.cancel_prompts();
         self.stop_work(session).await;
     }
 
     /// Any other request is short, and just runs to its end.
     pub async fn cancel_request(&self, CancelRequest { request_id }: CancelRequest) {
-        let find = |session: &Rc<Session>| {
+        let find = |session: &Rc<AcpSession>| {
             let prompt = session.prompts.borrow().iter().find(|prompt| prompt.request_id == request_id).cloned()?;
             Some((session.clone(), prompt))
         };
@@ -294,7 +191,7 @@ impl Agent {
     }
 
     /// A shell in the background, such as a dev server, goes on unless subagents have to be stopped.
-    async fn stop_work(&self, session: &Session) {
+    async fn stop_work(&self, session: &AcpSession) {
         let _control = session.control.lock().await;
         let has_subagents = || session.work.borrow().has_subagents;
         let interrupt = |stop_tasks| {

@@ -5,8 +5,8 @@ use uuid::Uuid;
 use super::changes;
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::content;
-use crate::frontend::acp::rpc::{Error, Result};
-use crate::frontend::acp::session::Session;
+use crate::frontend::acp::rpc::{Result, RpcError};
+use crate::frontend::acp::session::AcpSession;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::call;
 use crate::wire::session::Rewind;
@@ -14,7 +14,7 @@ use crate::wire::stored::{HistoryBody, HistoryMessage, HistoryParams, PromptOrig
 
 impl Agent {
     /// Gives what to tell the user. The caller holds `control`.
-    pub async fn rewind(&self, session: &Session, argument: &str) -> Result<String> {
+    pub async fn rewind(&self, session: &AcpSession, argument: &str) -> Result<String> {
         if !["", "files"].contains(&argument) {
             return Ok("Send /rewind to take back the last prompt, or /rewind files to undo its edits too.".into());
         }
@@ -26,7 +26,7 @@ impl Agent {
         let rewound = match self.engine.call::<call::Rewind>(rewind).await {
             Ok(rewound) => rewound,
             Err(refusal) if refusal.code == ErrorCode::SessionBusy => {
-                return Err(Error::failed("Claude is still at work; stop it or wait, and then send /rewind again"));
+                return Err(RpcError::failed("Claude is still at work; stop it or wait, and then send /rewind again"));
             }
             Err(refusal) => return Err(refusal.into()),
         };
@@ -38,7 +38,7 @@ impl Agent {
         Ok(format!("Claude has forgotten this prompt and its answer:\n\n> {quoted}\n\n{effect}"))
     }
 
-    async fn last_prompt(&self, session: &Session) -> Result<Option<Uuid>> {
+    async fn last_prompt(&self, session: &AcpSession) -> Result<Option<Uuid>> {
         let mut params = HistoryParams { session_id: Some(session.id), ..HistoryParams::default() };
         loop {
             let page = self.engine.call::<call::History>(params.clone()).await?;

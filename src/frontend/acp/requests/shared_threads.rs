@@ -7,17 +7,17 @@ use uuid::Uuid;
 
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::engine::target;
-use crate::frontend::acp::session::{Phase, Session};
+use crate::frontend::acp::session::{AcpSession, SessionPhase};
 use crate::runtime::letting_go::{HOLDER_POLL, IdleLocks};
 use crate::store::SessionId;
 use crate::wire::ops::call;
 use crate::wire::options::{Options, Start};
 
-impl Session {
+impl AcpSession {
     fn has_idle_cli(&self) -> bool {
         let work = self.work.borrow();
         let has_work = work.is_busy || work.has_tasks || !self.prompts.borrow().is_empty();
-        self.phase.get() == Phase::Open && work.is_awake && !has_work
+        self.phase.get() == SessionPhase::Open && work.is_awake && !has_work
     }
 }
 
@@ -28,11 +28,11 @@ impl Agent {
 
     /// Runs for as long as the session is open, and polls only while it has an idle CLI. It closes the session, where a
     /// daemon only puts it to sleep, so that the other agent can also delete it.
-    pub async fn let_go_when_asked(self: Rc<Self>, session: Rc<Session>) {
+    pub async fn let_go_when_asked(self: Rc<Self>, session: Rc<AcpSession>) {
         let locks = self.idle_locks(session.id);
         loop {
-            session.until(|| session.has_idle_cli() || session.phase.get() == Phase::Closed).await;
-            if session.phase.get() == Phase::Closed {
+            session.until(|| session.has_idle_cli() || session.phase.get() == SessionPhase::Closed).await;
+            if session.phase.get() == SessionPhase::Closed {
                 return;
             }
             let mut offer = locks.offer();
@@ -49,7 +49,7 @@ impl Agent {
     }
 
     /// Only a CLI can tell the models and commands that the client is shown, so one that stores nothing is asked.
-    pub async fn borrow_offers(&self, session: &Session, options: Options) {
+    pub async fn borrow_offers(&self, session: &AcpSession, options: Options) {
         let Options { cwd, model, effort, permission_mode, setting_sources, settings, plugin_dirs, env, .. } = options;
         session.choices.borrow_mut().mode = permission_mode.clone().unwrap_or_default();
         session.tools.borrow_mut().cwd = cwd.clone().unwrap_or_default();

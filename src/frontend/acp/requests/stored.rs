@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::setup::absolute;
 use super::titles::title_of;
 use crate::frontend::acp::agent::{Agent, SessionParams, session_id};
 use crate::frontend::acp::engine::target;
 use crate::frontend::acp::rpc::Result;
+use crate::frontend::acp::session::setup::absolute;
 use crate::wire::error::ErrorCode;
 use crate::wire::ops::call;
 use crate::wire::stored::{DeleteParams, ListParams};

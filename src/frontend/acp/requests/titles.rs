@@ -10,7 +10,7 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::content::CONTEXT_START;
 use crate::frontend::acp::rpc::Result;
-use crate::frontend::acp::session::Session;
+use crate::frontend::acp::session::AcpSession;
 use crate::json::{self, Fields};
 use crate::wire::input::InputBlock;
 use crate::wire::ops::call;
@@ -59,7 +59,7 @@ pub fn title_of(prompt: &str) -> String {
 }
 
 impl Agent {
-    pub fn name_after(self: &Rc<Self>, session: &Rc<Session>, prompt: &[InputBlock]) {
+    pub fn name_after(self: &Rc<Self>, session: &Rc<AcpSession>, prompt: &[InputBlock]) {
         if session.has_title.get() {
             return;
         }
@@ -75,7 +75,7 @@ impl Agent {
     }
 
     /// The CLI stores the answer, so the list has it too.
-    async fn ask_for_title(self: Rc<Self>, session: Rc<Session>, description: String) {
+    async fn ask_for_title(self: Rc<Self>, session: Rc<AcpSession>, description: String) {
         session.until(|| session.running_prompt().is_some() || session.prompts.borrow().is_empty()).await;
         let request =
             json::raw(&json!({ "subtype": "generate_session_title", "description": description, "persist": true }));

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 
 use super::option_change::{Asked, OptionChange};
-use crate::claude::link::answers;
 use crate::claude::link::control::Request;
+use crate::claude::link::{answers, mcp};
 use crate::claude::settings::change;
-use crate::claude::tools::mcp;
 use crate::controller::chores::{Chore, Reconfiguration, Reviewed};
 use crate::controller::context::Context;
 use crate::controller::session::cli::process::ControlFailure;

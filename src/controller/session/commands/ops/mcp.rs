@@ -1,7 +1,7 @@
 //! `mcp.list`, `mcp.reconnect` and `mcp.login`.
 
 use crate::claude::link::control::Request;
-use crate::claude::link::mcp_status::{self, Secrets, Server};
+use crate::claude::link::mcp_status::{self, ServerReport, ServerSecrets};
 use crate::controller::session::cli::process::ControlFailure;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::tools::mcp_watch;
@@ -34,7 +34,7 @@ pub fn login(McpLogin { name, callback_url, .. }: McpLogin) -> QueuedCommand {
     })
 }
 
-fn begin_login(Server { details, secrets }: Server) -> Progress {
+fn begin_login(ServerReport { details, secrets }: ServerReport) -> Progress {
     Next::ask(&Request::McpAuthenticate { server_name: &details.name.clone() }, move |answer, parts, cx| {
         let url = mcp_status::login_url(answer.map_err(|failure| refusal(failure, &secrets))?);
         mcp_watch::begin_login(parts, details.name, cx);
@@ -42,7 +42,7 @@ fn begin_login(Server { details, secrets }: Server) -> Progress {
     })
 }
 
-fn finish_login(Server { details, secrets }: Server, callback_url: &str) -> Progress {
+fn finish_login(ServerReport { details, secrets }: ServerReport, callback_url: &str) -> Progress {
     let request = Request::McpOauthCallbackUrl { server_name: &details.name.clone(), callback_url };
     Next::ask(&request, move |answer, _, _| {
         answer.map_err(|failure| refusal(failure, &secrets))?;
@@ -63,7 +63,7 @@ fn connect(name: String, response: fn(McpServerDetails) -> Response) -> Progress
 }
 
 /// Gives `then` the server as it is now.
-fn with_server(name: String, then: impl FnOnce(Server) -> Progress + 'static) -> Progress {
+fn with_server(name: String, then: impl FnOnce(ServerReport) -> Progress + 'static) -> Progress {
     Next::ask(&Request::McpStatus, move |answer, parts, cx| {
         let server = mcp_watch::note_status(parts, answer?, cx).into_iter().find(|server| server.details.name == name);
         let problem = || format!("the session has no MCP server `{}`; see mcp.list", json::prefix(&name, 200));
@@ -71,7 +71,7 @@ fn with_server(name: String, then: impl FnOnce(Server) -> Progress + 'static) ->
     })
 }
 
-fn refusal(failure: ControlFailure, secrets: &Secrets) -> Refusal {
+fn refusal(failure: ControlFailure, secrets: &ServerSecrets) -> Refusal {
     let refusal = Refusal::from(failure);
     Refusal { message: secrets.hide_in(refusal.message), ..refusal }
 }

@@ -1,8 +1,8 @@
 //! `model.set`: sets the model, then the effort, then reads the full id of the model in use.
 
 use crate::claude::link::answers;
-use crate::claude::link::choices::DEFAULT_MODEL;
 use crate::claude::link::control::Request;
+use crate::claude::link::model_choice::DEFAULT_MODEL;
 use crate::controller::config;
 use crate::controller::session::cli::settings;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};

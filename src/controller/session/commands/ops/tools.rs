@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::claude::link::control::Request;
-use crate::claude::tools::mcp;
+use crate::claude::link::mcp;
 use crate::controller::config::HostTools;
 use crate::controller::context::Context;
 use crate::controller::session::commands::{Access, Needs, Next, QueuedCommand};

@@ -1,8 +1,8 @@
 //! What all requests to the host share: finding their owner, and whether they are still worth asking.
 
-use crate::claude::link::conversation::declared_tool_name;
 use crate::claude::link::frames::ToolUse;
 use crate::claude::tools::builtin_tools::{NETWORK_ACCESS, is_shell, launches_subagent};
+use crate::claude::tools::names::declared_tool_name;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::owner::{Launcher, Owner};

@@ -3,7 +3,7 @@
 use super::asking::ask_host;
 use crate::claude::link::control;
 use crate::claude::link::frames::ElicitationAsk;
-use crate::claude::tools::mcp;
+use crate::claude::tools::names;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::owner::Owner;
@@ -18,7 +18,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, ask: ElicitationAsk, cx: &
     }
     let ElicitationAsk { server, message, schema, url } = ask;
     // The CLI does not say which call made the server ask, if any did.
-    let prefix = mcp::full_name(&mcp::spelt_in_names(&server), "");
+    let prefix = names::full_name(&names::spelt_in_names(&server), "");
     let call = parts.tools.calls.newest_named(|name| name.starts_with(&prefix));
     let owner = call.map_or(Owner::Session, |call| call.owner().clone());
     let (scope, schema) = (owner.scope(parts.id), schema.map(ToOwned::to_owned));

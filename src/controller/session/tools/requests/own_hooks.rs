@@ -1,10 +1,10 @@
 //! Answers the sidecar's own hooks. Some wait for the disk: before an edit for the file's line ends, which the CLI does
 //! not report, and after a call or a prompt for the instructions that go with its files.
 
+use crate::claude::instructions::touched_files;
 use crate::claude::link::control;
 use crate::claude::link::frames::HookCallback;
 use crate::claude::settings::hooks;
-use crate::claude::tools::touched_files;
 use crate::controller::chores::{Chore, ChoreId, Product};
 use crate::controller::context::Context;
 use crate::controller::session::cli::waiting_hooks::WaitingHook;

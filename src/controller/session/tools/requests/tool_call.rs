@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::asking::{ask_host, owner_of_call};
 use crate::claude::link::frames::ToolUse;
-use crate::claude::tools::mcp::{self, Content, Message};
+use crate::claude::link::mcp::{self, McpContent, McpMessage};
+use crate::claude::tools::names;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::session::parts::Parts;
@@ -13,15 +14,15 @@ use crate::wire::events::CancelReason;
 use crate::wire::params;
 use crate::wire::requests::{OutputBlock, Request, ToolCall, ToolOutput, ToolResult};
 
-pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, message: Message, cx: &mut Context) {
+pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, message: McpMessage, cx: &mut Context) {
     let tools = &parts.durable.host_tools;
     match message {
-        Message::Routine(reply) => parts.cli.write(mcp::answer(&cli_request_id, &reply), cx),
-        Message::List { id } => {
+        McpMessage::Routine(reply) => parts.cli.write(mcp::answer(&cli_request_id, &reply), cx),
+        McpMessage::List { id } => {
             let listing = parts.tools.host_servers.list(server, &id, tools);
             parts.cli.write(mcp::answer(&cli_request_id, &listing), cx);
         }
-        Message::Cancelled { id } => {
+        McpMessage::Cancelled { id } => {
             parts.cli.write(mcp::answer(&cli_request_id, &mcp::acknowledgement()), cx);
             let is_cancelled = |open: &HostRequest| match &open.kind {
                 HostRequestKind::ToolCall { server: called, rpc_id } => *called == server && *rpc_id == id,
@@ -30,11 +31,11 @@ pub fn serve_mcp(parts: &mut Parts, cli_request_id: String, server: String, mess
             parts.tools.requests.withdraw(is_cancelled, CancelReason::Withdrawn, cx);
         }
         // The model can still call a tool that `tools.set` removed.
-        Message::Call { id, name, .. } if !parts.lifecycle.is_ready() || !tools.has(&server, &name) => {
+        McpMessage::Call { id, name, .. } if !parts.lifecycle.is_ready() || !tools.has(&server, &name) => {
             parts.cli.write(mcp::answer(&cli_request_id, &mcp::unknown_tool(&id, &name)), cx);
         }
-        Message::Call { id, name, arguments, tool_id } => {
-            let mut call = ToolUse { id: tool_id, name: mcp::full_name(&server, &name), input: arguments };
+        McpMessage::Call { id, name, arguments, tool_id } => {
+            let mut call = ToolUse { id: tool_id, name: names::full_name(&server, &name), input: arguments };
             let owner = owner_of_call(parts, &mut call, None, cx);
             let tool = parts.tools.calls.reference(&call, &owner);
             let request = Request::ToolCall(ToolCall { tool, arguments: arguments.to_owned(), redelivered: None });
@@ -48,18 +49,18 @@ pub fn read_answer(open: &HostRequest, rpc_id: &Value, result: &str) -> Result<V
     let result: ToolResult = params::read_result(result)?;
     let mut content = match result.content {
         None => Vec::new(),
-        Some(ToolOutput::Text(text)) => vec![Content::Text { text }],
+        Some(ToolOutput::Text(text)) => vec![McpContent::Text { text }],
         Some(ToolOutput::Blocks(blocks)) => blocks.into_iter().map(content).collect::<Result<_, _>>()?,
     };
     if let Some(data) = result.structured_content.filter(|data| !content.iter().any(|block| repeats(block, data))) {
-        content.push(Content::Text { text: data.to_string() });
+        content.push(McpContent::Text { text: data.to_string() });
     }
     Ok(mcp::answer(&open.cli_request_id, &mcp::call_result(rpc_id, content, result.is_error == Some(true))))
 }
 
 /// MCP libraries give the data as text too. Some wrap a plain value as `{"result": ...}`, in the data alone.
-fn repeats(block: &Content, data: &Value) -> bool {
-    let Content::Text { text } = block else { return false };
+fn repeats(block: &McpContent, data: &Value) -> bool {
+    let McpContent::Text { text } = block else { return false };
     let wrapped = data.as_object().filter(|members| members.len() == 1).and_then(|members| members.get("result"));
     let parsed = serde_json::from_str::<Value>(text).ok();
     wrapped.into_iter().chain([data]).any(|value| value.as_str() == Some(text) || parsed.as_ref() == Some(value))
@@ -73,19 +74,19 @@ pub fn lacks_content(result: &str) -> bool {
     })
 }
 
-fn content(block: OutputBlock) -> Result<Content, &'static str> {
+fn content(block: OutputBlock) -> Result<McpContent, &'static str> {
     match block {
-        OutputBlock::Text { text } => Ok(Content::Text { text }),
+        OutputBlock::Text { text } => Ok(McpContent::Text { text }),
         OutputBlock::Image { source: Some(source), .. } => {
-            Ok(Content::Image { data: source.data, mime_type: source.media_type })
+            Ok(McpContent::Image { data: source.data, mime_type: source.media_type })
         }
         OutputBlock::Image { data: Some(data), mime_type: Some(mime_type), .. } => {
-            Ok(Content::Image { data, mime_type })
+            Ok(McpContent::Image { data, mime_type })
         }
-        OutputBlock::Audio { data, mime_type } => Ok(Content::Audio { data, mime_type }),
-        OutputBlock::Resource { resource } => Ok(Content::Resource { resource }),
+        OutputBlock::Audio { data, mime_type } => Ok(McpContent::Audio { data, mime_type }),
+        OutputBlock::Resource { resource } => Ok(McpContent::Resource { resource }),
         OutputBlock::ResourceLink { uri, name, description } => {
-            Ok(Content::ResourceLink { name: name.unwrap_or_else(|| uri.clone()), uri, description })
+            Ok(McpContent::ResourceLink { name: name.unwrap_or_else(|| uri.clone()), uri, description })
         }
         OutputBlock::Image { .. } => Err("content: an image needs a `source`, or `data` and `mimeType`"),
     }

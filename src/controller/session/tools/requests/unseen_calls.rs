@@ -2,7 +2,7 @@
 //! workflow's calls, and a subagent's call that has the same id as the call which launched it. The hooks also
 //! hear the object that a tool returned, which the CLI leaves out of a subagent's printed results.
 
-use crate::claude::link::frames::{Agent, HookCallback, ToolResult};
+use crate::claude::link::frames::{CallMaker, HookCallback, ToolResult};
 use crate::claude::settings::hooks;
 use crate::claude::tools::tool_id;
 use crate::controller::context::Context;
@@ -20,7 +20,7 @@ pub fn read_callback(parts: &mut Parts, callback: &HookCallback, cx: &mut Contex
     if let Some((tool_id, details)) = hooks::returned_object(callback) {
         parts.tools.calls.keep_details(tool_id, &owner, details);
     }
-    let agent = Agent::Named(agent_id.to_owned());
+    let agent = CallMaker::Named(agent_id.to_owned());
     let is_unseen = |cli_id: &str| launcher.as_ref().is_none_or(|launcher| tool_id::split(launcher).0 == cli_id);
     for (mut call, result) in hooks::ended_calls(callback).into_iter().filter(|(call, _)| is_unseen(&call.id)) {
         call.id = parts.tools.ids.answered(&call.id, &agent);

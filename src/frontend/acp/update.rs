@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::claude::tools::tool_view::Kind;
-use crate::frontend::acp::requests::commands::CommandEntry;
-use crate::frontend::acp::requests::config::ConfigOption;
+use crate::claude::tools::tool_view::ToolKind;
 use crate::json::Raw;
 
 #[derive(Serialize)]
@@ -62,9 +60,9 @@ pub enum Update {
     #[serde(rename = "compaction_update")]
     Compaction {
         compaction_id: String,
-        status: Status,
+        status: AcpStatus,
         #[serde(skip_serializing_if = "Option::is_none")]
-        summary: Option<Vec<Content>>,
+        summary: Option<Vec<AcpContent>>,
     },
 }
 
@@ -86,7 +84,7 @@ pub enum Activity {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Chunk {
-    pub content: Content,
+    pub content: AcpContent,
     pub message_id: String,
     #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
     pub meta: Option<Value>,
@@ -94,7 +92,7 @@ pub struct Chunk {
 
 impl Chunk {
     pub fn text(message_id: String, text: String) -> Self {
-        Self { content: Content::Text { text }, message_id, meta: None }
+        Self { content: AcpContent::Text { text }, message_id, meta: None }
     }
 
     pub fn of_subagent(self, parent_tool_id: &str) -> Self {
@@ -104,12 +102,12 @@ impl Chunk {
 
 #[derive(Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
-pub enum Content {
+pub enum AcpContent {
     Text { text: String },
     Image { data: String, mime_type: String },
 }
 
-impl Content {
+impl AcpContent {
     pub fn as_text(&self) -> Option<&str> {
         if let Self::Text { text } = self { Some(text) } else { None }
     }
@@ -124,7 +122,7 @@ pub enum Severity {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum AcpStatus {
     Pending,
     InProgress,
     Completed,
@@ -143,13 +141,13 @@ pub struct ToolCall {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub kind: Option<Kind>,
+    pub kind: Option<ToolKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub status: Option<Status>,
+    pub status: Option<AcpStatus>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<Vec<ToolContent>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub locations: Option<Vec<Location>>,
+    pub locations: Option<Vec<FileLocation>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub raw_input: Option<Raw>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -161,7 +159,7 @@ pub struct ToolCall {
 #[derive(Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum ToolContent {
-    Content { content: Content },
+    Content { content: AcpContent },
     Diff { path: PathBuf, old_text: Option<String>, new_text: String },
     Terminal { terminal_id: String },
     Session { session_id: String },
@@ -169,7 +167,7 @@ pub enum ToolContent {
 
 impl ToolContent {
     pub fn text(text: String) -> Self {
-        Self::Content { content: Content::Text { text } }
+        Self::Content { content: AcpContent::Text { text } }
     }
 
     pub fn fenced(language: &str, text: &str) -> Self {
@@ -188,7 +186,7 @@ pub fn fenced(language: &str, text: &str) -> String {
 pub struct PlanEntry {
     pub content: String,
     pub priority: &'static str,
-    pub status: Status,
+    pub status: AcpStatus,
 }
 
 #[derive(Serialize)]
@@ -198,8 +196,66 @@ pub struct Cost {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Location {
+pub struct FileLocation {
     pub path: PathBuf,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct CommandEntry {
+    pub name: String,
+    description: String,
+    input: Option<Hint>,
+}
+
+#[derive(Clone, Serialize)]
+struct Hint {
+    hint: String,
+}
+
+pub fn entry(name: &str, description: &str, hint: &str) -> CommandEntry {
+    let input = (!hint.is_empty()).then(|| Hint { hint: hint.into() });
+    CommandEntry { name: name.into(), description: description.into(), input }
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct ConfigOption {
+    pub id: &'static str,
+    name: &'static str,
+    category: &'static str,
+    #[serde(flatten)]
+    pub control: OptionControl,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum OptionControl {
+    Select { current_value: String, options: Vec<OptionValue> },
+    Boolean { current_value: bool, description: &'static str },
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct OptionValue {
+    pub value: String,
+    name: String,
+    description: Option<String>,
+}
+
+pub fn choice(value: &str, name: &str, description: &str) -> OptionValue {
+    OptionValue {
+        value: value.into(),
+        name: name.into(),
+        description: (!description.is_empty()).then(|| description.into()),
+    }
+}
+
+pub fn select(
+    id: &'static str,
+    name: &'static str,
+    category: &'static str,
+    current: &str,
+    options: Vec<OptionValue>,
+) -> ConfigOption {
+    ConfigOption { id, name, category, control: OptionControl::Select { current_value: current.into(), options } }
 }

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use uuid::Uuid;
 
-use super::update::{Chunk, Content, Severity, Status, ToolCall, ToolContent, Update};
-use crate::claude::tools::tool_view::Kind;
+use crate::claude::tools::tool_view::ToolKind;
 use crate::frontend::acp::client::Client;
+use crate::frontend::acp::update::{AcpContent, AcpStatus, Chunk, Severity, ToolCall, ToolContent, Update};
 
 /// Many clients ignore the ids of messages, and would run one into the next.
 const GAP: &str = "\n\n";
@@ -27,7 +27,7 @@ impl Voice {
     }
 }
 
-pub struct Stream {
+pub struct TextStream {
     client: Rc<Client>,
     session: String,
     /// A new id starts a new message in the client, so blocks that follow each other go under the first one's id.
@@ -36,10 +36,10 @@ pub struct Stream {
     follows_answer: bool,
     held_notices: Vec<(Severity, String)>,
     /// Its id, and how it has ended if that is not yet shown.
-    compaction: Option<(String, Option<Status>)>,
+    compaction: Option<(String, Option<AcpStatus>)>,
 }
 
-impl Stream {
+impl TextStream {
     pub fn new(client: Rc<Client>, session: String) -> Self {
         Self { client, session, message: None, follows_answer: false, held_notices: Vec::new(), compaction: None }
     }
@@ -106,40 +106,47 @@ impl Stream {
     pub fn begin_compaction(&mut self, id: String) {
         self.settle_compaction(false);
         self.end_message();
-        self.show_compaction(id.clone(), Status::InProgress, None);
+        self.show_compaction(id.clone(), AcpStatus::InProgress, None);
         self.compaction = Some((id, None));
     }
 
-    pub fn expect_compaction(&mut self, status: Status) {
+    pub fn expect_compaction(&mut self, status: AcpStatus) {
         self.compaction.iter_mut().for_each(|(_, end)| *end = Some(status));
     }
 
     /// Shows the end that was expected, since something else has followed.
     pub fn settle_compaction(&mut self, was_stopped: bool) {
         if let Some((_, Some(status))) = self.compaction {
-            self.end_compaction(if was_stopped && status == Status::Failed { Status::Cancelled } else { status }, None);
+            self.end_compaction(
+                if was_stopped && status == AcpStatus::Failed { AcpStatus::Cancelled } else { status },
+                None,
+            );
         }
     }
 
-    pub fn end_compaction(&mut self, status: Status, summary: Option<String>) {
+    pub fn end_compaction(&mut self, status: AcpStatus, summary: Option<String>) {
         if let Some((id, _)) = self.compaction.take() {
             self.show_compaction(id, status, summary);
         }
     }
 
-    fn show_compaction(&self, id: String, status: Status, summary: Option<String>) {
+    fn show_compaction(&self, id: String, status: AcpStatus, summary: Option<String>) {
         let update = if self.client.can().compaction {
-            Update::Compaction { compaction_id: id, status, summary: summary.map(|text| vec![Content::Text { text }]) }
+            Update::Compaction {
+                compaction_id: id,
+                status,
+                summary: summary.map(|text| vec![AcpContent::Text { text }]),
+            }
         } else {
             let call = ToolCall {
                 tool_call_id: id,
                 title: Some("Compact the conversation".into()),
-                kind: Some(Kind::Think),
-                status: Some(if status == Status::Cancelled { Status::Failed } else { status }),
+                kind: Some(ToolKind::Think),
+                status: Some(if status == AcpStatus::Cancelled { AcpStatus::Failed } else { status }),
                 content: summary.map(|text| vec![ToolContent::text(text)]),
                 ..ToolCall::default()
             };
-            if status == Status::InProgress { Update::ToolCall(call) } else { Update::ToolCallChange(call) }
+            if status == AcpStatus::InProgress { Update::ToolCall(call) } else { Update::ToolCallChange(call) }
         };
         self.client.update(&self.session, update);
     }

@@ -1,10 +1,9 @@
-//! What the CLI says that each model has used.
+//! The tokens and the money that the CLI says were spent, in all and by model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::value::RawValue;
 
-use super::frames::Spend;
 use crate::json::Fields;
 
 #[derive(Clone, Default)]
@@ -66,5 +65,67 @@ impl SpendByModel {
     /// The models that used anything.
     pub fn into_used(self) -> impl Iterator<Item = (String, Spend)> {
         self.spent.into_iter().filter(|(_, spend)| spend.tokens() > 0)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Spend {
+    pub input: u64,
+    pub output: u64,
+    pub cache_creation: u64,
+    pub cache_read: u64,
+    pub usd: f64,
+}
+
+impl Spend {
+    pub fn of_models(models: &Fields) -> Self {
+        models.values().map(|model| Self::of_model(&Fields::of(model))).fold(Self::default(), Self::plus)
+    }
+
+    pub fn of_model(model: &Fields) -> Self {
+        Self::read(model, ["inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens"])
+    }
+
+    pub fn of_usage(usage: &Fields) -> Self {
+        Self::read(usage, ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
+    }
+
+    fn read(fields: &Fields, names: [&str; 4]) -> Self {
+        let [input, output, cache_creation, cache_read] = names.map(|name| fields.get(name).unwrap_or(0));
+        // The cap keeps any sum finite, and so a JSON number.
+        let usd = fields.get::<f64>("costUSD").unwrap_or(0.0).clamp(0.0, 1e9);
+        Self { input, output, cache_creation, cache_read, usd }
+    }
+
+    pub fn tokens(&self) -> u64 {
+        [self.input, self.output, self.cache_creation, self.cache_read].into_iter().fold(0, u64::saturating_add)
+    }
+
+    /// These tokens, at the mean price of a total that includes them.
+    pub fn priced_like(self, total: Self) -> Self {
+        Self { usd: total.usd * (self.tokens() as f64 / total.tokens().max(1) as f64).min(1.0), ..self }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_add, self.usd + other.usd)
+    }
+
+    /// The larger of each figure, for two reports on one reply.
+    pub fn at_least(self, other: Self) -> Self {
+        self.combine(other, u64::max, self.usd.max(other.usd))
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        self.combine(other, u64::saturating_sub, (self.usd - other.usd).max(0.0))
+    }
+
+    fn combine(self, other: Self, tokens: fn(u64, u64) -> u64, usd: f64) -> Self {
+        Self {
+            input: tokens(self.input, other.input),
+            output: tokens(self.output, other.output),
+            cache_creation: tokens(self.cache_creation, other.cache_creation),
+            cache_read: tokens(self.cache_read, other.cache_read),
+            usd,
+        }
     }
 }

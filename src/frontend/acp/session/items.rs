@@ -2,35 +2,33 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::stream::Voice;
-use super::update::{Chunk, Content, Severity, Status, Update};
-use crate::claude::link::commands::CLEAR;
-use crate::frontend::acp::agent::Agent;
-use crate::frontend::acp::content;
-use crate::frontend::acp::engine::target;
-use crate::frontend::acp::names;
-use crate::frontend::acp::requests::prompt::PLAN_REQUEST;
-use crate::frontend::acp::rpc::Result;
-use crate::frontend::acp::session::Session;
+use super::AcpSession;
+use super::text::Voice;
+use crate::frontend::acp::update::{AcpContent, AcpStatus, Chunk, Severity, Update};
+use crate::frontend::acp::{content, rewording};
 use crate::wire::events::Event;
-use crate::wire::ops::call;
 use crate::wire::stored::PromptOrigin;
-use crate::wire::timeline::{Item, ItemRole, ItemStatus, ItemSubtype, TimelineParams};
+use crate::wire::timeline::{Item, ItemRole, ItemStatus, ItemSubtype};
 use crate::wire::turn::{TurnErrorCode, TurnStatus};
-
-const PAGE_SIZE: u32 = 10_000;
 
 /// What the client has of the items other than calls. ACP only appends, so nothing may be sent twice.
 #[derive(Default)]
-pub struct Shown {
+pub struct ShownItems {
     blocks: HashMap<String, Prose>,
     /// The prompts, markers and ends of turns. A prompt that the client sent is here from the start.
     pub whole: HashSet<String>,
     /// The turn of the last text.
     turn_id: Option<String>,
     /// The events that wait behind a replay.
-    held: Option<Vec<Event>>,
+    pub held: Option<Vec<Event>>,
     pub is_followed: bool,
+}
+
+impl ShownItems {
+    /// Nothing is shown yet, and new events wait until the replay is over.
+    pub fn behind_replay() -> Self {
+        Self { held: Some(Vec::new()), ..Self::default() }
+    }
 }
 
 struct Prose {
@@ -39,88 +37,7 @@ struct Prose {
     bytes: usize,
 }
 
-impl Agent {
-    /// Has the session's items sent from now on.
-    pub async fn follow(&self, session: &Session) -> Result<()> {
-        if !session.shown.borrow().is_followed {
-            self.read_items(session, 1, None).await?;
-        }
-        Ok(())
-    }
-
-    /// Sends the whole conversation, and then goes on as `follow` does.
-    pub async fn replay(&self, session: &Session) -> Result<()> {
-        self.engine.call::<call::Unfollow>(target(session.id)).await.ok();
-        session.shown.replace(Shown { held: Some(Vec::new()), ..Shown::default() });
-        session.tools.borrow_mut().forget();
-        session.stream.borrow_mut().end_message();
-        let outcome = self.send_stored_items(session).await;
-        let held = session.shown.borrow_mut().held.take();
-        held.into_iter().flatten().for_each(|event| session.take_item_event(event));
-        if !session.work.borrow().todos.is_empty() {
-            session.send_plan();
-        }
-        outcome
-    }
-
-    async fn send_stored_items(&self, session: &Session) -> Result<()> {
-        let (mut items, mut cursor) = self.read_items(session, PAGE_SIZE, None).await?;
-        while cursor.is_some() {
-            let older;
-            (older, cursor) = self.read_items(session, PAGE_SIZE, cursor).await?;
-            items.extend(older);
-        }
-        items.sort_by_key(|item| item.order);
-        session.shown.borrow_mut().whole.extend(never_shown(&items));
-        for item in items {
-            session.show_item(&item, true);
-            self.client.catch_up().await;
-        }
-        session.stream.borrow_mut().settle_compaction(false);
-        Ok(())
-    }
-
-    pub async fn read_items(
-        &self,
-        session: &Session,
-        limit: u32,
-        cursor: Option<String>,
-    ) -> Result<(Vec<Item>, Option<String>)> {
-        let follow = (!session.shown.borrow().is_followed).then_some(true);
-        let (session_id, cwd) = (Some(session.id), Some(session.setup.borrow().cwd.clone()));
-        let params = TimelineParams {
-            session_id,
-            cwd,
-            limit: Some(limit),
-            cursor,
-            follow,
-            only: follow,
-            ..TimelineParams::default()
-        };
-        let page = self.engine.call::<call::Timeline>(params).await?;
-        session.shown.borrow_mut().is_followed = true;
-        Ok((page.items, page.next_cursor))
-    }
-}
-
-/// The ids of what the user neither typed nor saw: the two prompts that carry a plan into a fresh context, and the
-/// CLI's answer to a change of model.
-fn never_shown(items: &[Item]) -> Vec<String> {
-    let (mut ids, mut prompt, mut awaits_output) = (Vec::new(), None::<&Item>, false);
-    for item in items.iter().filter(|item| item.parent_tool_id.is_none()) {
-        if item.role == ItemRole::User {
-            if let Some(clear) = prompt.filter(|before| before.text == CLEAR && item.text.starts_with(PLAN_REQUEST)) {
-                ids.extend([clear.id.clone(), item.id.clone()]);
-            }
-            (prompt, awaits_output) = (Some(item), item.text.starts_with(['/', '!']));
-        } else if item.subtype == Some(ItemSubtype::Command) && !std::mem::take(&mut awaits_output) {
-            ids.push(item.id.clone());
-        }
-    }
-    ids
-}
-
-impl Session {
+impl AcpSession {
     pub fn take_item_event(&self, event: Event) {
         if let Some(held) = &mut self.shown.borrow_mut().held {
             return held.push(event);
@@ -136,7 +53,7 @@ impl Session {
         }
     }
 
-    fn show_item(&self, item: &Item, is_replay: bool) {
+    pub fn show_item(&self, item: &Item, is_replay: bool) {
         let is_main = item.parent_tool_id.is_none();
         if is_main && item.role != ItemRole::System && item.status != ItemStatus::Queued {
             self.stream.borrow_mut().settle_compaction(item.outcome == Some(TurnStatus::Interrupted));
@@ -191,8 +108,8 @@ impl Session {
     fn show_prompt(&self, item: &Item) {
         self.stream.borrow_mut().end_message();
         let blocks = item.content.as_ref().map(|blocks| blocks.iter().map(content::for_client).collect());
-        for mut block in blocks.unwrap_or_else(|| vec![Content::Text { text: item.text.clone() }]) {
-            if let Content::Text { text } = &mut block {
+        for mut block in blocks.unwrap_or_else(|| vec![AcpContent::Text { text: item.text.clone() }]) {
+            if let AcpContent::Text { text } = &mut block {
                 text.truncate(content::without_context(text).len());
                 if text.is_empty() {
                     continue;
@@ -211,11 +128,11 @@ impl Session {
         match item.status {
             ItemStatus::Running => {}
             ItemStatus::Completed if !item.text.is_empty() => {
-                stream.end_compaction(Status::Completed, Some(item.text.clone()))
+                stream.end_compaction(AcpStatus::Completed, Some(item.text.clone()))
             }
-            ItemStatus::Completed => stream.expect_compaction(Status::Completed),
-            ItemStatus::Interrupted => stream.end_compaction(Status::Cancelled, None),
-            _ => stream.expect_compaction(Status::Failed),
+            ItemStatus::Completed => stream.expect_compaction(AcpStatus::Completed),
+            ItemStatus::Interrupted => stream.end_compaction(AcpStatus::Cancelled, None),
+            _ => stream.expect_compaction(AcpStatus::Failed),
         }
     }
 
@@ -225,7 +142,7 @@ impl Session {
             self.stream.borrow_mut().end_turn();
         }
         let Some(error) = &item.error else { return };
-        let message = names::for_client(&error.message);
+        let message = rewording::for_client(&error.message);
         let turn_id = item.caused_by.or_else(|| item.turn_id.as_ref()?.parse().ok());
         let is_answered = turn_id.and_then(|id| self.prompt_of(id)).is_some();
         match error.code {

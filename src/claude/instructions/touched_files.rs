@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::builtin_tools::is_shell;
+use crate::claude::tools::builtin_tools::is_shell;
 use crate::json::Fields;
 
 const MAX_PATHS: usize = 32;

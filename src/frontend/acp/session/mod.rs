@@ -1,29 +1,38 @@
 //! One session, as the client knows it.
 
+mod buffer_state;
+pub mod buffers;
+mod events;
+pub mod items;
+pub mod prompts;
+pub mod selections;
+pub mod servers;
+pub mod setup;
+mod terminal;
+pub mod text;
+mod tool_calls;
+
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use serde_json::{Value, json};
 use tokio::sync::{Mutex, Notify};
 use uuid::Uuid;
 
-use super::buffers::Buffers;
+use self::buffers::Buffers;
+use self::items::ShownItems;
+use self::prompts::OpenPrompt;
+use self::selections::Selections;
+use self::servers::Servers;
+use self::setup::{Setup, Traits};
+use self::text::TextStream;
+use self::tool_calls::ShownCalls;
 use super::client::Client;
-use super::requests::commands::CommandEntry;
-use super::requests::config::Choices;
-use super::requests::mcp::Servers;
-use super::requests::opening::Opening;
-use super::requests::prompt::Prompt;
-use super::requests::setup::{Setup, Traits};
-use super::updates::items::Shown;
-use super::updates::stream::Stream;
-use super::updates::tools::Tools;
-use super::updates::update::{self, PlanEntry, Severity, Update};
+use super::update::{self, CommandEntry, PlanEntry, Severity, Update};
 use crate::wire::daemon::CallbackKind;
 use crate::wire::state::{State, Status, TaskKind, Todo, TodoStatus};
 
-pub struct Session {
+pub struct AcpSession {
     /// As the client spells it.
     pub name: String,
     pub id: Uuid,
@@ -34,18 +43,18 @@ pub struct Session {
     pub changed: Notify,
     pub setup: RefCell<Setup>,
     pub traits: RefCell<Traits>,
-    pub work: RefCell<Work>,
-    pub choices: RefCell<Choices>,
+    pub work: RefCell<SessionActivity>,
+    pub choices: RefCell<Selections>,
     pub commands: RefCell<Vec<CommandEntry>>,
-    pub prompts: RefCell<Vec<Rc<Prompt>>>,
-    pub shown: RefCell<Shown>,
-    pub stream: RefCell<Stream>,
-    pub tools: RefCell<Tools>,
+    pub prompts: RefCell<Vec<Rc<OpenPrompt>>>,
+    pub shown: RefCell<ShownItems>,
+    pub stream: RefCell<TextStream>,
+    pub tools: RefCell<ShownCalls>,
     pub servers: RefCell<Servers>,
     pub buffers: Buffers,
     /// Those that the user answered with "always".
     pub allowed_commands: RefCell<HashSet<(String, bool)>>,
-    pub phase: Cell<Phase>,
+    pub phase: Cell<SessionPhase>,
     /// The client has the response that opened or loaded it, and so can be asked about it.
     pub is_greeted: Cell<bool>,
     /// The client may have missed the list of commands.
@@ -63,7 +72,7 @@ pub struct Session {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
+pub enum SessionPhase {
     Opening,
     Open,
     Closed,
@@ -71,7 +80,7 @@ pub enum Phase {
 
 /// What runs in the session.
 #[derive(Default)]
-pub struct Work {
+pub struct SessionActivity {
     /// A turn runs, waits or is due.
     pub is_busy: bool,
     /// It has a CLI in this engine.
@@ -83,11 +92,11 @@ pub struct Work {
     pub todos: Vec<Todo>,
 }
 
-impl Session {
+impl AcpSession {
     pub fn new(name: String, id: Uuid, setup: Setup, client: Rc<Client>) -> Self {
         Self {
-            stream: RefCell::new(Stream::new(client.clone(), name.clone())),
-            tools: RefCell::new(Tools::new(client.clone(), name.clone())),
+            stream: RefCell::new(TextStream::new(client.clone(), name.clone())),
+            tools: RefCell::new(ShownCalls::new(client.clone(), name.clone())),
             name,
             id,
             client,
@@ -102,7 +111,7 @@ impl Session {
             servers: RefCell::default(),
             shown: RefCell::default(),
             last_undo: Cell::new(None),
-            phase: Cell::new(Phase::Opening),
+            phase: Cell::new(SessionPhase::Opening),
             has_old_login: Cell::new(false),
             needs_opening: Cell::new(false),
             buffers: Buffers::default(),
@@ -131,25 +140,16 @@ impl Session {
     }
 
     pub fn send(&self, update: Update) {
-        if self.phase.get() == Phase::Open {
+        if self.phase.get() == SessionPhase::Open {
             self.client.update(&self.name, update);
         }
-    }
-
-    /// The result of the request that opened it.
-    pub fn describe(&self, opening: Opening) -> Value {
-        let mut result = json!({ "sessionId": self.name, "modes": self.modes(), "configOptions": self.options() });
-        if let (Opening::Load | Opening::Resume, Some(members)) = (opening, result.as_object_mut()) {
-            members.shift_remove("sessionId");
-        }
-        result
     }
 
     /// What follows that result.
     pub fn greet(&self) {
         self.set_greeted(true);
         self.send_commands();
-        if self.client.can().notices && self.phase.get() == Phase::Open {
+        if self.client.can().notices && self.phase.get() == SessionPhase::Open {
             self.stream.borrow_mut().release_notices();
         }
     }
@@ -160,7 +160,7 @@ impl Session {
     }
 
     pub fn take_state(&self, state: &State) {
-        let before = self.work.replace(Work {
+        let before = self.work.replace(SessionActivity {
             is_busy: !matches!(state.status, Status::Idle | Status::Asleep),
             is_awake: state.status != Status::Asleep,
             has_tasks: !state.tasks.is_empty(),
@@ -183,9 +183,9 @@ impl Session {
     pub fn send_plan(&self) {
         let entry = |todo: &Todo| {
             let status = match todo.status {
-                TodoStatus::InProgress => update::Status::InProgress,
-                TodoStatus::Completed => update::Status::Completed,
-                TodoStatus::Pending | TodoStatus::Unknown => update::Status::Pending,
+                TodoStatus::InProgress => update::AcpStatus::InProgress,
+                TodoStatus::Completed => update::AcpStatus::Completed,
+                TodoStatus::Pending | TodoStatus::Unknown => update::AcpStatus::Pending,
             };
             PlanEntry { content: todo.text.clone(), priority: "medium", status }
         };
@@ -202,7 +202,7 @@ impl Session {
         let mut stream = self.stream.borrow_mut();
         stream.hold_notice(severity, text);
         let is_heard = self.client.can().notices || self.prompts.borrow().iter().any(|prompt| prompt.has_begun());
-        if is_heard && self.phase.get() == Phase::Open {
+        if is_heard && self.phase.get() == SessionPhase::Open {
             stream.release_notices();
         }
     }

@@ -3,45 +3,17 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::stream::Voice;
-use super::update::{Cost, Severity, Update};
-use crate::frontend::acp::agent::Agent;
-use crate::frontend::acp::names;
-use crate::frontend::acp::session::{Session, Work};
+use super::text::Voice;
+use super::{AcpSession, SessionActivity};
+use crate::frontend::acp::rewording;
+use crate::frontend::acp::update::{Cost, Severity, Update};
 use crate::json::{Fields, Raw};
-use crate::wire::events::{Event, Notice, NoticeCode};
+use crate::wire::events::{Notice, NoticeCode};
 use crate::wire::meters::UsageUpdated;
 
-impl Agent {
-    pub fn show_event(&self, event: Event) {
-        match &event {
-            Event::RequestCancelled(request) => return self.withdraw(request.id),
-            Event::QuotaUpdated(updated) => return self.take_quota(&updated.quota),
-            _ => {}
-        }
-        let Some(session) = event.session_id().and_then(|id| self.route(id)) else { return };
-        match event {
-            Event::ItemUpdated(_) | Event::ItemDelta(_) | Event::ItemRemoved(_) => session.take_item_event(event),
-            Event::SessionReady(state) | Event::SessionUpdated(state) => session.take_state(&state),
-            Event::SessionClosed(_) => session.lose_cli(),
-            Event::UsageUpdated(usage) => session.send_usage(&usage),
-            Event::CommandsUpdated(updated) => {
-                session.take_commands(&updated.commands);
-                session.send_commands();
-            }
-            Event::McpUpdated(updated) => session.take_server(&updated.server),
-            Event::Notice(notice) => session.take_notice(&notice),
-            Event::TurnStarted(turn) => session.begin_turn(turn.turn_id),
-            Event::WorkCompleted(work) => session.end_work(&work),
-            Event::CliRaw(raw) => session.forward(&raw.frame),
-            _ => {}
-        }
-    }
-}
-
-impl Session {
+impl AcpSession {
     /// ACP can't mark a figure as a guess, so a guess is left out.
-    fn send_usage(&self, usage: &UsageUpdated) {
+    pub fn send_usage(&self, usage: &UsageUpdated) {
         if let Some(size) = usage.max_context_tokens.filter(|_| usage.max_context_guessed != Some(true)) {
             let cost =
                 (usage.cost_guessed != Some(true)).then_some(Cost { amount: usage.total_cost_usd, currency: "USD" });
@@ -52,12 +24,12 @@ impl Session {
     pub fn lose_cli(&self) {
         self.needs_opening.set(true);
         self.withdraw_logins();
-        self.work.replace(Work::default());
+        self.work.replace(SessionActivity::default());
         self.changed.notify_waiters();
     }
 
-    fn take_notice(&self, notice: &Notice) {
-        let message = names::for_client(&notice.message);
+    pub fn take_notice(&self, notice: &Notice) {
+        let message = rewording::for_client(&notice.message);
         match notice.code {
             // An item or the prompt's response says so already, or it is for developers.
             NoticeCode::CliExited
@@ -77,7 +49,7 @@ impl Session {
         }
     }
 
-    fn forward(&self, frame: &Raw) {
+    pub fn forward(&self, frame: &Raw) {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
         struct Forwarded<'a> {

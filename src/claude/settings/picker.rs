@@ -1,4 +1,4 @@
-//! The settings that a user switches in the middle of a conversation.
+//! The settings that an editor offers beside its model picker: fast mode, ultracode and the agent.
 
 use crate::wire::cli_types::ModelInfo;
 use crate::wire::options::Effort;

@@ -1,10 +1,10 @@
-//! The envelope of a host's frame.
+//! The envelope of a host's frame, as it comes from a host or from a recording.
 
 use serde_json::value::RawValue;
 
+use super::{ConnectionId, Hub, Route};
 use crate::controller::Input;
 use crate::controller::context::Answer;
-use crate::hub::{ConnectionId, Hub, Route};
 use crate::json::Fields;
 use crate::wire::frame::RequestId;
 use crate::wire::ops::Op;

@@ -1,25 +1,14 @@
-//! What a client asks of a session, and the options that come of it.
+//! What a client asks of a session.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::claude::launch;
-use crate::claude::launch::gateway::Gateway;
 use crate::claude::launch::sdk_options::{self, SdkOptions};
-use crate::claude::settings::{project, toggles, trust};
-use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::content::PromptBlock;
-use crate::frontend::acp::rpc::{Error, Result};
-use crate::runtime::blocking::blocking;
-use crate::wire::options::{Options, PermissionMode, SettingSource, Settings};
-
-const ALL_SOURCES: [SettingSource; 3] = [SettingSource::User, SettingSource::Project, SettingSource::Local];
-/// With either of these, Claude Code asks no model for a title.
-const NO_TITLE_VARS: [&str; 2] = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_TERMINAL_TITLE"];
+use crate::frontend::acp::rpc::{Result, RpcError};
 
 /// The params that `session/new`, `load`, `resume` and `fork` share.
 #[derive(Clone, PartialEq, Deserialize)]
@@ -102,14 +91,6 @@ pub struct Traits {
     pub default_switches: Map<String, Value>,
 }
 
-pub struct Prepared {
-    /// Its `permission_mode` is there only if the client named one.
-    pub options: Options,
-    pub default_mode: Option<String>,
-    pub traits: Traits,
-    pub warnings: Vec<String>,
-}
-
 fn or_default<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> std::result::Result<T, D::Error> {
@@ -121,6 +102,11 @@ impl Setup {
     pub fn resumes(&self) -> Option<(&str, bool)> {
         let options = self.meta.as_ref()?.claude_code.as_ref()?.options.as_ref()?;
         Some((options.get("resume")?.as_str()?, options.get("forkSession") == Some(&Value::Bool(true))))
+    }
+
+    /// Which of the CLI's own frames the client wants.
+    pub fn raw_messages(&self) -> Option<Value> {
+        self.meta.as_ref()?.claude_code.as_ref()?.raw_messages.clone()
     }
 
     pub fn server_names(&self) -> Vec<String> {
@@ -142,7 +128,7 @@ impl Setup {
             given.entry("tools").or_insert(json!([]));
         }
         let mut sdk =
-            sdk_options::read(given).map_err(|problem| Error::bad_param("_meta.claudeCode.options", problem))?;
+            sdk_options::read(given).map_err(|problem| RpcError::bad_param("_meta.claudeCode.options", problem))?;
         let options = &mut sdk.options;
         options.cwd = Some(self.cwd.clone());
         let directories = self.additional_directories.iter().chain(meta.additional_roots.iter().flatten());
@@ -150,7 +136,7 @@ impl Setup {
         options.mcp_servers.get_or_insert_default().extend(self.mcp_servers.iter().map(McpServer::entry));
         if let Some(SystemPrompt { mode, content }) = &self.system_prompt {
             let texts: Option<Vec<_>> = content.iter().map(PromptBlock::as_text).collect();
-            let text = texts.ok_or_else(|| Error::bad_param("systemPrompt.content", "takes text blocks only"))?;
+            let text = texts.ok_or_else(|| RpcError::bad_param("systemPrompt.content", "takes text blocks only"))?;
             match mode {
                 Some(SystemPromptMode::Override) => options.system_prompt = Some(text.join("\n\n")),
                 _ => options.append_system_prompt = Some(text.join("\n\n")),
@@ -165,7 +151,7 @@ pub fn absolute(param: &str, path: &Path) -> Result<()> {
         return Ok(());
     }
     let shown = path.to_string_lossy();
-    Err(Error::bad_param(param, format!("must be an absolute path, and is `{}`", crate::json::prefix(&shown, 300))))
+    Err(RpcError::bad_param(param, format!("must be an absolute path, and is `{}`", crate::json::prefix(&shown, 300))))
 }
 
 impl McpServer {
@@ -185,83 +171,4 @@ impl McpServer {
         ];
         (self.name.clone(), members.into_iter().map(|(name, value)| (name.into(), value)).collect())
     }
-}
-
-impl Agent {
-    pub async fn prepare(&self, setup: Setup) -> Result<Prepared> {
-        let (launcher, can) = (self.engine.runtime.launcher().clone(), self.client.can());
-        let is_trusted = self.flags.trust_folders || self.trusted_folders.borrow().contains(&setup.cwd);
-        let allow_bypass = self.flags.allow_bypass;
-        let mut prepared = blocking(move || Ok(read_settings(&setup, &launcher, is_trusted, allow_bypass))).await??;
-        let options = &mut prepared.options;
-        options.env.get_or_insert_default().extend(self.gateway.borrow().iter().flat_map(Gateway::variables));
-        options.elicitation = Some(can.forms || can.urls);
-        prepared.traits.uses_buffers = can.buffers && options.persist != Some(false);
-        if prepared.traits.uses_buffers {
-            options.hooks = Some(crate::frontend::acp::buffers::hooks());
-        }
-        // CodeCompanion passes `--yolo`, and approves the calls by itself.
-        let ignored = self.flags.ignored.iter().filter(|word| *word != "--yolo");
-        prepared
-            .warnings
-            .extend(ignored.map(|word| format!("The agent's argument `{word}` is unknown, and has no effect.")));
-        prepared.traits.shows_subagent_text |= can.subagent_text;
-        Ok(prepared)
-    }
-}
-
-/// It blocks, to read the settings and what the user trusts.
-fn read_settings(
-    setup: &Setup,
-    launcher: &crate::runtime::Launcher,
-    is_trusted: bool,
-    allow_bypass: bool,
-) -> Result<Prepared> {
-    let (env, cwd) = (&launcher.env, &setup.cwd);
-    let mut sdk = setup.sdk_options()?;
-    sdk.add_variables(&launcher.search_env).map_err(Error::failed)?;
-    let mut options = sdk.options;
-    let mut withheld = Vec::new();
-    match &options.setting_sources {
-        Some(named) => options.project_instructions = Some(named.contains(&SettingSource::Project)),
-        None if is_trusted || trust::is_trusted(env, cwd) => options.setting_sources = Some(ALL_SOURCES.into()),
-        None => withheld = project::needs_trust(env, cwd),
-    }
-    let sources = options.setting_sources.get_or_insert_with(|| vec![SettingSource::User]).clone();
-    let mut defaults = project::defaults(env, cwd, &sources, options.settings.as_ref());
-    let mut cli_env = env.clone();
-    for (name, value) in options.env.iter().flatten() {
-        cli_env.set(name, value.as_deref().unwrap_or_default());
-    }
-    let may_bypass =
-        allow_bypass && !sdk.forbids_bypass && !defaults.forbids_bypass && !launch::refuses_bypass(&cli_env);
-    if !may_bypass && options.permission_mode.as_deref() == Some(PermissionMode::Bypass.name()) && allow_bypass {
-        return Err(Error::bad_param("permissionMode", "`bypassPermissions` is turned off for this user or session"));
-    }
-    let raw_messages = setup.meta.as_ref().and_then(|meta| meta.claude_code.as_ref()?.raw_messages.clone());
-    options.raw_events = Some(raw_messages.as_ref().is_some_and(|wanted| *wanted != false));
-    (options.live_output, options.todos) = (Some(true), Some(true));
-    options.checkpoints = Some(options.persist != Some(false));
-    options.track_changes = options.checkpoints;
-    defaults.switches.extend(options.agent.clone().map(|agent| (toggles::AGENT.into(), agent.into())));
-    let traits = Traits {
-        inline_settings: match &options.settings {
-            Some(Settings::Inline(settings)) => Some(settings.clone()),
-            Some(Settings::File(_)) => None,
-            None => Some(Map::new()),
-        },
-        default_switches: defaults.switches,
-        uses_buffers: false,
-        withheld,
-        keeps_rules: sources.contains(&SettingSource::Local),
-        may_bypass,
-        may_use_auto: !defaults.forbids_auto,
-        shows_subagent_text: sdk.forwards_subagent_text,
-        literal_prompts: sdk.verbatim_prompts,
-        asks_for_title: options.persist != Some(false)
-            && NO_TITLE_VARS.iter().all(|name| cli_env.get(name).is_none_or(OsStr::is_empty)),
-        raw_messages: raw_messages.unwrap_or_default(),
-    };
-    let warn = |name| format!("The editor's option `{name}` is not supported, and has no effect.");
-    Ok(Prepared { options, default_mode: defaults.mode, traits, warnings: sdk.unknown.iter().map(warn).collect() })
 }

@@ -1,6 +1,6 @@
 //! The variables that a session gets with `inherit_env: false`. `docs/many-users.md` lists them.
 
-use super::locate::CONFIG_DIR_VAR;
+use crate::claude::files::config::CONFIG_DIR_VAR;
 use crate::process::environment::Environment;
 
 const EVERYWHERE: &[&str] = &[

@@ -9,22 +9,24 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::terminal::LiveOutput;
-use super::update::{Activity, Content, Location, MarkdownPlan, Status, ToolCall, ToolContent, Update};
 use crate::claude::tools::builtin_tools::launches_subagent;
-use crate::claude::tools::tool_view::{self, Kind, View};
+use crate::claude::tools::tool_view::{self, ToolKind, ToolView};
 use crate::frontend::acp::client::Client;
 use crate::frontend::acp::content;
+use crate::frontend::acp::update::{
+    AcpContent, AcpStatus, Activity, FileLocation, MarkdownPlan, ToolCall, ToolContent, Update,
+};
 use crate::json::{self, Fields};
 use crate::wire::requests::PermissionRequest;
 use crate::wire::state::TaskKind;
 use crate::wire::timeline::{Item, ItemStatus};
 
-pub struct Tools {
+pub struct ShownCalls {
     client: Rc<Client>,
     session: String,
     pub cwd: PathBuf,
     /// By the id of its item.
-    open: HashMap<String, Call>,
+    open: HashMap<String, ShownCall>,
     finished: HashSet<String>,
     /// The calls whose subagent the client has as a session of its own.
     subagents: HashSet<String>,
@@ -32,15 +34,15 @@ pub struct Tools {
 }
 
 #[derive(Default)]
-struct Call {
+struct ShownCall {
     id: String,
     name: String,
     parent: Option<String>,
     /// The session in which the client shows it.
     thread: String,
-    view: View,
+    view: ToolView,
     has_input: bool,
-    status: Option<Status>,
+    status: Option<AcpStatus>,
     /// The client has a terminal under the call's id.
     has_terminal: bool,
     subagent: Option<String>,
@@ -56,17 +58,17 @@ fn add_meta(call: &mut ToolCall, name: &str, value: Value) {
 
 /// `None` once the call has ended. Some clients hide a pending call, so one is in progress unless it waits. A background
 /// command's call ends with its launch, since the prompt does not wait for it.
-fn open_status(item: &Item) -> Option<Status> {
+fn open_status(item: &Item) -> Option<AcpStatus> {
     let is_in_background = item.content.is_some() && item.task.as_ref().is_some_and(|it| it.kind == TaskKind::Shell);
     match item.status {
-        ItemStatus::Waiting => Some(Status::Pending),
-        ItemStatus::Running if item.input.is_none() => Some(Status::Pending),
-        ItemStatus::Running if !is_in_background => Some(Status::InProgress),
+        ItemStatus::Waiting => Some(AcpStatus::Pending),
+        ItemStatus::Running if item.input.is_none() => Some(AcpStatus::Pending),
+        ItemStatus::Running if !is_in_background => Some(AcpStatus::InProgress),
         _ => None,
     }
 }
 
-impl Tools {
+impl ShownCalls {
     pub fn new(client: Rc<Client>, session: String) -> Self {
         let (open, finished, subagents, last_plan) = Default::default();
         Self { client, session, cwd: PathBuf::new(), open, finished, subagents, last_plan }
@@ -96,7 +98,7 @@ impl Tools {
             self.call(item.tool_id.as_deref().unwrap_or(&item.id), name, item.parent_tool_id.as_deref())
         });
         if is_new || item.input.is_some() && !call.has_input {
-            self.introduce(&mut call, item.input.as_deref(), status.unwrap_or(Status::InProgress), is_new);
+            self.introduce(&mut call, item.input.as_deref(), status.unwrap_or(AcpStatus::InProgress), is_new);
         }
         if status.is_none() {
             self.finished.insert(item.id.clone());
@@ -104,7 +106,7 @@ impl Tools {
             return is_new;
         }
         let activity =
-            item.task.as_ref().and_then(|task| task.activity.clone()).filter(|_| call.view.kind != Kind::Execute);
+            item.task.as_ref().and_then(|task| task.activity.clone()).filter(|_| call.view.kind != ToolKind::Execute);
         if call.status != status || call.activity != activity {
             let has_progressed = call.activity != activity;
             (call.status, call.activity) = (status, activity);
@@ -116,16 +118,16 @@ impl Tools {
         is_new
     }
 
-    fn call(&self, id: &str, name: &str, parent: Option<&str>) -> Call {
+    fn call(&self, id: &str, name: &str, parent: Option<&str>) -> ShownCall {
         let (thread, parent) = (self.thread_of(parent), parent.map(Into::into));
-        Call { id: id.into(), name: name.into(), parent, thread, ..Call::default() }
+        ShownCall { id: id.into(), name: name.into(), parent, thread, ..ShownCall::default() }
     }
 
-    fn introduce(&mut self, call: &mut Call, input: Option<&RawValue>, status: Status, is_new: bool) {
+    fn introduce(&mut self, call: &mut ShownCall, input: Option<&RawValue>, status: AcpStatus, is_new: bool) {
         (call.has_input, call.status) = (input.is_some(), Some(status));
         let input = input.unwrap_or(json::empty_object());
         call.view = tool_view::view(&call.name, input, &self.cwd);
-        call.has_terminal = call.view.kind == Kind::Execute && self.client.can().terminal_output.is_some();
+        call.has_terminal = call.view.kind == ToolKind::Execute && self.client.can().terminal_output.is_some();
         if call.has_input && launches_subagent(&call.name) && self.client.can().subagent_sessions {
             self.subagents.insert(call.id.clone());
             call.subagent = Some(self.thread_of(Some(&call.id)));
@@ -142,7 +144,7 @@ impl Tools {
         self.client.update(&call.thread, Update::ToolCall(shown));
     }
 
-    fn send_activity(&self, call: &Call, state: Activity) {
+    fn send_activity(&self, call: &ShownCall, state: Activity) {
         if let Some(session_id) = call.subagent.clone() {
             let (title, description) = (call.view.title.clone(), call.view.note.clone());
             self.client.update(&call.thread, Update::Subagent { session_id, title, description, state });
@@ -166,7 +168,7 @@ impl Tools {
         let mut call = self.call(&tool.tool_id, &tool.tool_name, tool.scope.parent_tool_id.as_deref());
         call.view = tool_view::view(&call.name, input, &self.cwd);
         call.has_terminal = self.open.values().any(|open| open.id == call.id && open.has_terminal);
-        let shown = call.describe(input, Status::Pending);
+        let shown = call.describe(input, AcpStatus::Pending);
         (call.thread, shown)
     }
 
@@ -175,7 +177,7 @@ impl Tools {
     }
 
     pub fn add_output(&mut self, item_id: &str, text: &str) {
-        let is_command = |call: &&mut Call| call.view.kind == Kind::Execute && !text.is_empty();
+        let is_command = |call: &&mut ShownCall| call.view.kind == ToolKind::Execute && !text.is_empty();
         let Some(call) = self.open.get_mut(item_id).filter(is_command) else { return };
         call.output.add(text);
         let call = &self.open[item_id];
@@ -204,12 +206,12 @@ impl Tools {
         }
     }
 
-    fn complete(&self, call: Call, item: &Item) {
+    fn complete(&self, call: ShownCall, item: &Item) {
         let is_ok = call.is_approved || matches!(item.status, ItemStatus::Completed | ItemStatus::Running);
-        let mut shown = call.change(Some(if is_ok { Status::Completed } else { Status::Failed }));
+        let mut shown = call.change(Some(if is_ok { AcpStatus::Completed } else { AcpStatus::Failed }));
         let (texts, media): (Vec<_>, Vec<_>) =
             item.content.iter().flatten().map(content::for_client).partition(|block| block.as_text().is_some());
-        let for_model = texts.iter().filter_map(Content::as_text).collect::<Vec<_>>().join("\n");
+        let for_model = texts.iter().filter_map(AcpContent::as_text).collect::<Vec<_>>().join("\n");
         let text = match item.status {
             ItemStatus::Denied => tool_view::without_markup(&for_model),
             ItemStatus::Interrupted if item.text.is_empty() => "Stopped.",
@@ -220,7 +222,7 @@ impl Tools {
             shown.meta.get_or_insert_default()["claudeCode"]["toolResponse"] = result;
         }
         match call.view.kind {
-            Kind::Execute if call.has_terminal => {
+            ToolKind::Execute if call.has_terminal => {
                 self.write_terminal(&call, &call.output.rest_of(text));
                 let exit_code = tool_view::shell_result(&for_model, !is_ok).0;
                 add_meta(
@@ -229,7 +231,7 @@ impl Tools {
                     json!({ "terminal_id": call.id, "exit_code": exit_code, "signal": null }),
                 );
             }
-            Kind::Edit if is_ok => {
+            ToolKind::Edit if is_ok => {
                 let patch = item.patch.as_deref().filter(|_| item.truncated != Some(true));
                 if let Some((locations, content)) =
                     call.view.path.as_ref().zip(patch).and_then(|(path, patch)| hunks(path, patch))
@@ -238,11 +240,11 @@ impl Tools {
                 }
             }
             // The plan stays in view, whatever became of it.
-            Kind::SwitchMode => {}
+            ToolKind::SwitchMode => {}
             kind => {
                 let text = Some(text).filter(|text| !text.is_empty()).map(|text| match kind {
-                    Kind::Execute => ToolContent::fenced("console", text),
-                    _ if !is_ok || matches!(kind, Kind::Read | Kind::Search) => ToolContent::fenced("", text),
+                    ToolKind::Execute => ToolContent::fenced("console", text),
+                    _ if !is_ok || matches!(kind, ToolKind::Read | ToolKind::Search) => ToolContent::fenced("", text),
                     _ => ToolContent::text(text.into()),
                 });
                 let media = media.into_iter().map(|content| ToolContent::Content { content });
@@ -255,7 +257,7 @@ impl Tools {
         self.send(&call, shown);
     }
 
-    fn write_terminal(&self, call: &Call, data: &str) {
+    fn write_terminal(&self, call: &ShownCall, data: &str) {
         if let Some(member) = self.client.can().terminal_output.filter(|_| !data.is_empty()) {
             let mut change = call.change(None);
             add_meta(&mut change, member, json!({ "terminal_id": call.id, "data": data }));
@@ -263,13 +265,13 @@ impl Tools {
         }
     }
 
-    fn send(&self, call: &Call, change: ToolCall) {
+    fn send(&self, call: &ShownCall, change: ToolCall) {
         self.client.update(&call.thread, Update::ToolCallChange(change));
     }
 }
 
 /// Each hunk as the text before and after. Gives `None` for a new file, whose input shows all of it already.
-fn hunks(path: &Path, patch: &str) -> Option<(Vec<Location>, Vec<ToolContent>)> {
+fn hunks(path: &Path, patch: &str) -> Option<(Vec<FileLocation>, Vec<ToolContent>)> {
     // The header is left out, since its names are not quoted as git's are.
     let (header, body) = patch.split_at(patch.find("\n@@ ")? + 1);
     let body = body.replace("\r\n", "\n");
@@ -283,14 +285,14 @@ fn hunks(path: &Path, patch: &str) -> Option<(Vec<Location>, Vec<ToolContent>)> 
                 Line::Insert(text) => new_text.push_str(text),
             }
         }
-        let location = Location { path: path.into(), line: hunk.new_range().start().max(1).try_into().ok() };
+        let location = FileLocation { path: path.into(), line: hunk.new_range().start().max(1).try_into().ok() };
         (location, ToolContent::Diff { path: path.into(), old_text: Some(old), new_text })
     };
     Some(patch.hunks().iter().map(show).unzip())
 }
 
-impl Call {
-    fn change(&self, status: Option<Status>) -> ToolCall {
+impl ShownCall {
+    fn change(&self, status: Option<AcpStatus>) -> ToolCall {
         let mut meta = json!({ "claudeCode": { "toolName": self.name } });
         if let Some(parent) = &self.parent {
             meta["claudeCode"]["parentToolUseId"] = parent.as_str().into();
@@ -312,13 +314,15 @@ impl Call {
         first.into_iter().chain(self.activity.clone().map(ToolContent::text)).chain(self.session()).collect()
     }
 
-    fn describe(&self, input: &RawValue, status: Status) -> ToolCall {
+    fn describe(&self, input: &RawValue, status: AcpStatus) -> ToolCall {
         ToolCall {
             name: Some(self.name.clone()),
             title: Some(self.view.title.clone()),
             kind: Some(self.view.kind),
             content: Some(self.content()),
-            locations: Some(Vec::from_iter(self.view.path.clone().map(|path| Location { path, line: self.view.line }))),
+            locations: Some(Vec::from_iter(
+                self.view.path.clone().map(|path| FileLocation { path, line: self.view.line }),
+            )),
             raw_input: Some(input.to_owned()),
             ..self.change(Some(status))
         }

@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use uuid::Uuid;
 
 use super::model::ReplyPlan;
-use super::step::{Deltas, Fault, Step, Wait};
+use super::step::{Deltas, Fault, ReplyStep, ReplyWait};
 
 const FILE_POLL: Duration = Duration::from_millis(10);
 const SIGNATURE: &str = "b2ZmbGluZQ==";
@@ -17,19 +17,19 @@ const SIGNATURE: &str = "b2ZmbGluZQ==";
 /// The connection is to drop, or the client has dropped it.
 #[derive(Debug, thiserror::Error)]
 #[error("the reply was cut")]
-pub struct Cut;
+pub struct ReplyCut;
 
-pub type Chunks = mpsc::Sender<Result<Bytes, Cut>>;
+pub type Chunks = mpsc::Sender<Result<Bytes, ReplyCut>>;
 
-pub async fn wait(wait: &Wait) {
+pub async fn wait(wait: &ReplyWait) {
     match wait {
-        Wait::Delay(delay) => sleep(*delay).await,
-        Wait::File(path) => {
+        ReplyWait::Delay(delay) => sleep(*delay).await,
+        ReplyWait::File(path) => {
             while !path.exists() {
                 sleep(FILE_POLL).await;
             }
         }
-        Wait::Forever => std::future::pending().await,
+        ReplyWait::Forever => std::future::pending().await,
     }
 }
 
@@ -49,22 +49,22 @@ pub fn error(status: u16, error_type: Option<&str>, message: &str) -> Value {
 }
 
 /// The reply as one message.
-pub async fn whole(model: &str, plan: &ReplyPlan) -> Result<Value, Cut> {
+pub async fn whole(model: &str, plan: &ReplyPlan) -> Result<Value, ReplyCut> {
     let mut content = Vec::new();
     for step in &plan.steps {
         content.extend(empty_block(step));
         match (step, content.last_mut()) {
-            (Step::Text(deltas) | Step::Thinking { deltas, .. } | Step::More(deltas), Some(block)) => {
+            (ReplyStep::Text(deltas) | ReplyStep::Thinking { deltas, .. } | ReplyStep::More(deltas), Some(block)) => {
                 sleep(deltas.delay * deltas.repeat).await;
                 let field = text_field(block);
                 if let Value::String(text) = &mut block[field] {
                     text.push_str(&deltas.text.repeat(deltas.repeat as usize));
                 }
             }
-            (Step::Tool { input, .. }, Some(block)) => block["input"] = json!(input),
-            (Step::Block { .. }, _) => {}
-            (Step::Wait(until), _) => wait(until).await,
-            _ => return Err(Cut),
+            (ReplyStep::Tool { input, .. }, Some(block)) => block["input"] = json!(input),
+            (ReplyStep::Block { .. }, _) => {}
+            (ReplyStep::Wait(until), _) => wait(until).await,
+            _ => return Err(ReplyCut),
         }
     }
     let mut message = empty_message(model, plan);
@@ -76,7 +76,7 @@ pub async fn whole(model: &str, plan: &ReplyPlan) -> Result<Value, Cut> {
 }
 
 /// The reply as server-sent events. A block stays open until the next one starts, so waits and faults fall inside it.
-pub async fn stream(model: &str, plan: &ReplyPlan, chunks: &Chunks) -> Result<(), Cut> {
+pub async fn stream(model: &str, plan: &ReplyPlan, chunks: &Chunks) -> Result<(), ReplyCut> {
     let mut stream = ReplyStream { chunks, index: 0, open: None };
     stream.send(json!({ "type": "message_start", "message": empty_message(model, plan) })).await?;
     for step in &plan.steps {
@@ -89,19 +89,21 @@ pub async fn stream(model: &str, plan: &ReplyPlan, chunks: &Chunks) -> Result<()
             stream.open = Some(block);
         }
         match step {
-            Step::Text(deltas) | Step::Thinking { deltas, .. } | Step::More(deltas) => stream.text(deltas).await?,
-            Step::Tool { input, .. } => {
+            ReplyStep::Text(deltas) | ReplyStep::Thinking { deltas, .. } | ReplyStep::More(deltas) => {
+                stream.text(deltas).await?
+            }
+            ReplyStep::Tool { input, .. } => {
                 stream.delta(json!({ "type": "input_json_delta", "partial_json": input.get() })).await?;
             }
-            Step::Block { deltas, .. } => {
+            ReplyStep::Block { deltas, .. } => {
                 for delta in deltas {
                     stream.delta(delta.clone()).await?;
                 }
             }
-            Step::Envelope(_) | Step::Attempts(_) => {}
-            Step::Wait(until) => wait(until).await,
-            Step::Fail { fault: Fault::Error, .. } => return stream.send(error(529, None, "Overloaded")).await,
-            Step::Fail { .. } => return Err(Cut),
+            ReplyStep::Envelope(_) | ReplyStep::Attempts(_) => {}
+            ReplyStep::Wait(until) => wait(until).await,
+            ReplyStep::Fail { fault: Fault::Error, .. } => return stream.send(error(529, None, "Overloaded")).await,
+            ReplyStep::Fail { .. } => return Err(ReplyCut),
         }
     }
     stream.stop_block().await?;
@@ -118,16 +120,16 @@ struct ReplyStream<'a> {
 }
 
 impl ReplyStream<'_> {
-    async fn send(&self, event: Value) -> Result<(), Cut> {
+    async fn send(&self, event: Value) -> Result<(), ReplyCut> {
         let lines = format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
-        self.chunks.send(Ok(lines.into())).await.map_err(|_| Cut)
+        self.chunks.send(Ok(lines.into())).await.map_err(|_| ReplyCut)
     }
 
-    async fn delta(&self, delta: Value) -> Result<(), Cut> {
+    async fn delta(&self, delta: Value) -> Result<(), ReplyCut> {
         self.send(json!({ "type": "content_block_delta", "index": self.index, "delta": delta })).await
     }
 
-    async fn text(&self, deltas: &Deltas) -> Result<(), Cut> {
+    async fn text(&self, deltas: &Deltas) -> Result<(), ReplyCut> {
         let field = self.open.as_ref().map_or("text", text_field);
         for _ in 0..deltas.repeat {
             if !deltas.delay.is_zero() {
@@ -138,7 +140,7 @@ impl ReplyStream<'_> {
         Ok(())
     }
 
-    async fn stop_block(&mut self) -> Result<(), Cut> {
+    async fn stop_block(&mut self) -> Result<(), ReplyCut> {
         let Some(block) = self.open.take() else { return Ok(()) };
         if block["type"] == "thinking" {
             self.delta(json!({ "type": "signature_delta", "signature": SIGNATURE })).await?;
@@ -150,16 +152,20 @@ impl ReplyStream<'_> {
 }
 
 /// The block that this step starts.
-fn empty_block(step: &Step) -> Option<Value> {
+fn empty_block(step: &ReplyStep) -> Option<Value> {
     match step {
-        Step::Text(_) => Some(json!({ "type": "text", "text": "" })),
-        Step::Thinking { .. } => Some(json!({ "type": "thinking", "thinking": "", "signature": SIGNATURE })),
-        Step::Block { start, .. } => Some(start.clone().into()),
-        Step::Tool { id, name, .. } => {
+        ReplyStep::Text(_) => Some(json!({ "type": "text", "text": "" })),
+        ReplyStep::Thinking { .. } => Some(json!({ "type": "thinking", "thinking": "", "signature": SIGNATURE })),
+        ReplyStep::Block { start, .. } => Some(start.clone().into()),
+        ReplyStep::Tool { id, name, .. } => {
             let id = id.clone().unwrap_or_else(|| new_id("toolu"));
             Some(json!({ "type": "tool_use", "id": id, "name": name, "input": {} }))
         }
-        Step::More(_) | Step::Wait(_) | Step::Fail { .. } | Step::Envelope(_) | Step::Attempts(_) => None,
+        ReplyStep::More(_)
+        | ReplyStep::Wait(_)
+        | ReplyStep::Fail { .. }
+        | ReplyStep::Envelope(_)
+        | ReplyStep::Attempts(_) => None,
     }
 }
 

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::claude::link::control::{self, Request};
+use super::control::{self, Request};
+use crate::claude::tools::names::full_name;
 use crate::json::{self, Fields, Raw};
 
 /// Tools work alike in all of these, and tools are all that we serve.
@@ -24,20 +25,7 @@ pub struct Tool {
     pub read_only: bool,
 }
 
-pub fn full_name(server: &str, tool: &str) -> String {
-    format!("mcp__{server}__{tool}")
-}
-
-pub fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_' || character == '-'
-}
-
-/// A server's name as the CLI spells it in the names of its tools.
-pub fn spelt_in_names(server: &str) -> String {
-    server.replace(|character| !is_name_character(character), "_")
-}
-
-pub enum Message<'a> {
+pub enum McpMessage<'a> {
     Call {
         id: Value,
         name: String,
@@ -54,7 +42,7 @@ pub enum Message<'a> {
     Routine(Value),
 }
 
-impl<'a> Message<'a> {
+impl<'a> McpMessage<'a> {
     pub fn read(message: &Fields<'a>) -> Self {
         let params = message.object("params");
         let Some(id) = message.get::<Value>("id") else {
@@ -131,14 +119,14 @@ pub fn listing<'a>(id: &Value, tools: impl Iterator<Item = &'a Tool>, described:
         meta: Value,
     }
     #[derive(Serialize)]
-    struct Listing<'a> {
+    struct ToolListing<'a> {
         tools: Vec<Listed<'a>>,
     }
     #[derive(Serialize)]
-    struct Reply<'a> {
+    struct ListingReply<'a> {
         jsonrpc: &'a str,
         id: &'a Value,
-        result: Listing<'a>,
+        result: ToolListing<'a>,
     }
     let listed = tools.map(|tool| Listed {
         name: &tool.name,
@@ -147,12 +135,12 @@ pub fn listing<'a>(id: &Value, tools: impl Iterator<Item = &'a Tool>, described:
         annotations: json!({ "readOnlyHint": tool.read_only }),
         meta: json!({ "anthropic/alwaysLoad": true, "anthropic/maxResultSizeChars": MAX_RESULT_CHARS }),
     });
-    json::raw(&Reply { jsonrpc: "2.0", id, result: Listing { tools: listed.collect() } })
+    json::raw(&ListingReply { jsonrpc: "2.0", id, result: ToolListing { tools: listed.collect() } })
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum Content {
+pub enum McpContent {
     Text {
         text: String,
     },
@@ -176,17 +164,17 @@ pub enum Content {
     },
 }
 
-pub fn call_result(id: &Value, content: Vec<Content>, is_error: bool) -> Value {
+pub fn call_result(id: &Value, content: Vec<McpContent>, is_error: bool) -> Value {
     json!({ "jsonrpc": "2.0", "id": id, "result": { "content": content, "isError": is_error } })
 }
 
 /// The line that carries a JSON-RPC reply.
 pub fn answer(request_id: &str, reply: &impl Serialize) -> Vec<u8> {
     #[derive(Serialize)]
-    struct Answer<T> {
+    struct McpAnswer<T> {
         mcp_response: T,
     }
-    control::answer(request_id, &Answer { mcp_response: reply })
+    control::answer(request_id, &McpAnswer { mcp_response: reply })
 }
 
 pub fn tools_changed(server_name: &str) -> Request<'_> {

@@ -3,8 +3,6 @@
 //! The CLI's file tools work on the disk. So before one runs, the editor is made to save its buffer. After an edit the
 //! old bytes are put back and the editor makes the edit itself, which is what it offers to keep or reject.
 
-mod versions;
-
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::ErrorKind;
@@ -16,14 +14,14 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use self::versions::{Buffer, plain};
-use super::agent::Agent;
-use super::session::Session;
-use super::updates::update::Severity;
+use super::AcpSession;
+use super::buffer_state::{Buffer, compare, plain};
+use crate::blocking::blocking;
+use crate::frontend::acp::update::Severity;
 use crate::json::Fields;
-use crate::runtime::blocking::blocking;
+use crate::process::environment::Environment;
 use crate::runtime::preview;
-use crate::store::SessionId;
+use crate::store::{SessionId, Store};
 use crate::wire::options::Hook;
 use crate::wire::requests::HookCall;
 
@@ -108,7 +106,7 @@ async fn on_disk(path: &Path) -> Option<OnDisk> {
     tokio::task::spawn_blocking(read).await.ok()?
 }
 
-impl Session {
+impl AcpSession {
     fn file_of(&self, input: &RawValue) -> Option<PathBuf> {
         Some(self.tools.borrow().cwd.join(Fields::of(input).get::<String>("file_path")?))
     }
@@ -140,16 +138,14 @@ impl Session {
             sleep(POLL).await;
         }
     }
-}
 
-impl Agent {
-    pub async fn serve_hook(&self, session: &Session, call: &HookCall) -> Value {
+    pub async fn serve_hook(&self, env: &Environment, call: &HookCall) -> Value {
         let hook = Fields::of(&call.input);
         let (id, name) = (hook.string("tool_use_id"), hook.string("tool_name"));
         let Some(input) = hook.raw("tool_input") else { return json!({}) };
         if call.event == AFTER {
-            self.offer_for_review(session, &id, input).await;
-        } else if let Some(reason) = self.prepare_file(session, &id, &name, input).await {
+            self.offer_for_review(env, &id, input).await;
+        } else if let Some(reason) = self.prepare_file(env, &id, &name, input).await {
             let denial =
                 json!({ "hookEventName": BEFORE, "permissionDecision": "deny", "permissionDecisionReason": reason });
             return json!({ "hookSpecificOutput": denial });
@@ -158,25 +154,25 @@ impl Agent {
     }
 
     /// Gets the buffer's text onto the disk for a file tool. Gives why the call must not run, if it must not.
-    pub async fn prepare_file(&self, session: &Session, call_id: &str, tool: &str, input: &RawValue) -> Option<String> {
+    pub async fn prepare_file(&self, env: &Environment, call_id: &str, tool: &str, input: &RawValue) -> Option<String> {
         let is_edit = EDITS.contains(&tool);
-        let path = session.file_of(input).filter(|_| session.uses_buffers() && (is_edit || tool == READ))?;
-        let mut files = session.buffers.files.lock().await;
+        let path = self.file_of(input).filter(|_| self.uses_buffers() && (is_edit || tool == READ))?;
+        let mut files = self.buffers.files.lock().await;
         files.edits.remove(call_id);
-        let Some((buffer, Some((text, modified)))) = session.settled(&path).await else {
+        let Some((buffer, Some((text, modified)))) = self.settled(&path).await else {
             if is_edit && on_disk(&path).await == Some(None) {
                 files.edits.insert(call_id.into(), None);
             }
             return None;
         };
         let agreed = files.agreed.get(&path).map(String::as_str);
-        let mut state = versions::compare(&buffer, &plain(&text), agreed, session.buffers.was_at_work(modified));
+        let mut state = compare(&buffer, &plain(&text), agreed, self.buffers.was_at_work(modified));
         if state == Buffer::Unsaved {
             // A change that another program made before the first look can't be told from the text that was typed over.
-            let (store, id, file) = (self.store(), SessionId(session.id), path.clone());
+            let (store, id, file) = (Store::new(env), SessionId(self.id), path.clone());
             let is_known = agreed == Some(&plain(&text));
             if is_known || blocking(move || Ok(store.keep_version(id, &file, &text))).await.is_ok_and(|it| it.is_ok()) {
-                session.write_buffer(&path, &buffer).await;
+                self.write_buffer(&path, &buffer).await;
             }
             if on_disk(&path).await.flatten().is_some_and(|(_, written)| written == modified) {
                 state = Buffer::Diverged;
@@ -184,7 +180,7 @@ impl Agent {
         }
         if state == Buffer::Diverged {
             let message = diverged(&path);
-            session.tell(Severity::Warning, message.clone());
+            self.tell(Severity::Warning, message.clone());
             return is_edit.then_some(message);
         }
         let (text, modified) = on_disk(&path).await??;
@@ -198,27 +194,27 @@ impl Agent {
         None
     }
 
-    async fn offer_for_review(&self, session: &Session, call_id: &str, input: &RawValue) -> Option<()> {
-        let (path, mut files) = (session.file_of(input)?, session.buffers.files.lock().await);
+    async fn offer_for_review(&self, env: &Environment, call_id: &str, input: &RawValue) -> Option<()> {
+        let (path, mut files) = (self.file_of(input)?, self.buffers.files.lock().await);
         let (old, (new, _)) = (files.edits.remove(call_id)?, on_disk(&path).await??);
         let (old_text, new_text) = (old.as_ref().map(|(text, _)| plain(text)), plain(&new));
         if old_text.as_ref() == Some(&new_text) {
             return None;
         }
-        let (store, id, file) = (self.store(), SessionId(session.id), path.clone());
+        let (store, id, file) = (Store::new(env), SessionId(self.id), path.clone());
         let hand_over = blocking(move || Ok(store.hand_over(id, &file, old, new))).await.ok()?.ok()?;
-        let buffer = session.settled(&path).await.map(|(buffer, _)| buffer);
+        let buffer = self.settled(&path).await.map(|(buffer, _)| buffer);
         let began = Instant::now();
         let mut buffer = buffer.or_else(|| old_text.is_none().then(String::new))?;
         // The editor has loaded the edit, and has yet to load the old text again.
         while buffer == new_text && old_text.is_some() && began.elapsed() < RELOAD_TIME {
             sleep(POLL).await;
-            buffer = session.read_buffer(&path).await?;
+            buffer = self.read_buffer(&path).await?;
         }
         if buffer == old_text.unwrap_or_default() || buffer == new_text {
-            session.write_buffer(&path, &new_text).await;
+            self.write_buffer(&path, &new_text).await;
         } else {
-            session.tell(Severity::Warning, diverged(&path));
+            self.tell(Severity::Warning, diverged(&path));
             return None;
         }
         drop(hand_over);
@@ -226,8 +222,8 @@ impl Agent {
         Some(())
     }
 
-    pub async fn finish_hand_overs(&self, session: &Session) {
-        let store = self.store();
+    pub async fn finish_hand_overs(&self, env: &Environment) {
+        let store = Store::new(env);
         match blocking(move || Ok(store.finish_hand_overs())).await {
             Ok(Ok(left)) => {
                 for (path, copy) in left {
@@ -235,7 +231,7 @@ impl Agent {
                     let message = format!(
                         "An edit of {path} was cut short, and the file has changed since. The edited text is in {copy}"
                     );
-                    session.tell(Severity::Warning, message);
+                    self.tell(Severity::Warning, message);
                 }
             }
             Ok(Err(error)) => tracing::warn!("an edit that was cut short can't be finished: {error}"),

@@ -8,13 +8,13 @@ use crate::json::Fields;
 pub const DEFAULT_MODEL: &str = "default";
 const LONGEST_COMMAND_BYTES: usize = 2000;
 
-pub enum Choice {
+pub enum ModelChoice {
     Model(String),
     /// `None` leaves the effort to the model.
     Effort(Option<String>),
 }
 
-impl Choice {
+impl ModelChoice {
     /// What a prompt with this content would choose.
     pub fn of_prompt(content: &RawValue) -> Option<Self> {
         let content = Some(content.get()).filter(|json| json.len() < LONGEST_COMMAND_BYTES)?;
