@@ -3,7 +3,9 @@
 import collections
 import json
 import threading
+import time
 import uuid
+from pathlib import Path
 
 import flood_cli
 from children import FLOOD, REAL_CLI, Sidecar, check
@@ -125,3 +127,23 @@ def thousand(command, env):
                 asleep.add(params["session_id"])
         yield "1,000 sessions on the real CLI, `--max-awake 8`: turns lost", len(set(sessions) - set(answered)), 0
         yield "The same: own memory once they sleep, MiB", child.memory(), 64
+
+
+@alone
+def paused(command, env, count=100):
+    limit = {"status": "rejected", "representative-claim": "five_hour", "reset": int(time.time()) + 3600}
+    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
+    rule = {"match": "work", "replies": [[{"status": 429}, {"headers": headers}]]}
+    script = Path(env["HOME"], "script.json")
+    script.write_text(json.dumps({"subscription": True, "rules": [rule]}))
+    with Sidecar([*command, f"--offline={script}"], env, REAL_CLI) as child:
+        child.hello()
+        for _ in range(count):
+            child.start(wait_for_quota=True)
+            child.submit("work")
+            while "paused_until" not in (state := child.event("session.updated")) or "cli_pid" in state:
+                pass
+        states = child.call("sidecar.read")["sessions"]
+        check(sum("paused_until" in state for state in states) == count, "a session is not paused")
+        yield f"{count} sessions that wait for a usage limit: CLIs that run", len(child.split()[1]), 0
+        yield "The same: own RSS, MiB", child.memory(), None

@@ -5,10 +5,10 @@ import time
 
 import flood_cli
 import transcripts
-from children import FLOOD, Sidecar, check
+from children import FLOOD, Sidecar, check, clock
 from measuring import DELTAS, alone, compared, timed_call
 
-FOLLOWED, IDLE_SECONDS = 100, 10
+FOLLOWED, IDLE_SECONDS, WRITES = 100, 10, 40
 
 
 def has_timeline(command):
@@ -68,3 +68,27 @@ def timeline_idle(command, env):
         yield f"{FOLLOWED} followed idle sessions: own CPU, % of a core", (child.cpu() - cpu) / IDLE_SECONDS * 100, 1
         child.call("sidecar.read")
         check(not child.early, "an idle timeline has changed")
+
+
+@alone
+def timeline_follow(command, env):
+    transcript = transcripts.Transcript(env["HOME"] + "/work", "followed")
+    while transcript.size < 10**7:
+        transcript.turn("Please fix a failing test")
+    path = transcripts.path(env["HOME"], transcript.cwd, transcript.id)
+    path.write_bytes(b"".join(transcript.lines))
+    with Sidecar(command, env, FLOOD) as child, path.open("ab", buffering=0) as file:
+        child.hello()
+        child.call("timeline.read", session_id=transcript.id, follow=True)
+        waits = []
+        for number in range(WRITES):
+            # The sidecar looks at intervals, so the writes are spread over one.
+            time.sleep(0.005 * number)
+            transcript.lines.clear()
+            transcript.turn("Go on", f"reply {number}")
+            file.write(b"".join(transcript.lines))
+            written = clock()
+            while child.event("item.updated")["item"]["text"] != f"reply {number}":
+                pass
+            waits.append(clock() - written)
+        yield "Another process's write to its item, in 10 MB, slowest: ms", max(waits) * 1e3, 250

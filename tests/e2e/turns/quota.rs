@@ -132,3 +132,18 @@ fn a_session_with_no_transcript_keeps_its_cli_through_the_pause() {
     assert_eq!(pause(&mut s)["cli_pid"], pid);
     assert_eq!(s.state()["cli_pid"], pid);
 }
+
+#[test]
+fn a_daemon_with_no_host_stays_for_a_paused_turn_and_finishes_it() {
+    let (sandbox, reset) = (Sandbox::new(), now() + 8);
+    let replies = json!([{ "attempts": [limit(reset), limit(reset), bash("touch went-on")] }, "done"]);
+    let launch = subscriber(&sandbox, replies).args(["--daemon", "paused", "--linger", "0"]);
+    let mut host = launch.session(waiting());
+    let daemon = host.frames()[0]["result"]["daemon"]["pid"].as_u64().unwrap().try_into().unwrap();
+    host.submit("work");
+    pause(&mut host);
+    host.finish();
+    wait_until("the turn has gone on", || sandbox.path("went-on").exists());
+    assert!(now() >= reset);
+    wait_until_gone(&[daemon]);
+}
