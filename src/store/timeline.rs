@@ -34,8 +34,6 @@ use crate::wire::peers::PeerStatus;
 use crate::wire::stored::{HistoryBody, HistoryMessage};
 use crate::wire::timeline::{Item, ItemRole, ItemStatus};
 
-/// A turn's first mark may be this many microseconds older than its first record.
-const MARK_LEAD: u64 = 60_000_000;
 /// An order that is made from a place in a file leaves this much room for a subagent's items.
 const ORDERS_PER_BYTE: u64 = 1 << 12;
 /// Such orders stay below this, which as a time is in the year 2005.
@@ -88,9 +86,6 @@ struct Reader<'a> {
     holder: LazyHolder<'a>,
     marks: Marks,
     mark_lines: MarkReader,
-    /// The time of the oldest line of marks that has been read, and how far back they are needed.
-    marks_read_to: u64,
-    marks_needed_to: u64,
     marks_began_at: u64,
     calls: HashMap<String, Call>,
     /// Each is read once, so that transcripts which name each other can't hold the reading up.
@@ -216,12 +211,10 @@ impl<'a> Reader<'a> {
     ) -> Result<Self, StoreError> {
         let (mut mark_lines, mut marks) = (MarkReader::open(&session.folder().marks_file())?, Marks::default());
         let marks_began_at = mark_lines.began_at()?.unwrap_or(u64::MAX);
-        let (mut marks_read_to, mut marks_needed_to) = (0, u64::MAX);
         if let Some(newest) = mark_lines.next_older()? {
             let is_writer = |pid: Option<u32>| pid.is_none_or(|pid| pid == newest.pid && pid != std::process::id());
             let runs = marks::is_own(&newest) || session.writer().is_some_and(is_writer);
             marks.running_life = runs.then_some(newest.life);
-            (marks_read_to, marks_needed_to) = (newest.at, newest.queued_since.unwrap_or(u64::MAX));
             marks.add_older(newest);
         }
         let holder =
@@ -232,8 +225,6 @@ impl<'a> Reader<'a> {
             holder: LazyCell::new(Box::new(holder)),
             marks,
             mark_lines,
-            marks_read_to,
-            marks_needed_to,
             marks_began_at,
             calls: HashMap::new(),
             read_subagents: HashSet::new(),
@@ -244,13 +235,8 @@ impl<'a> Reader<'a> {
     }
 
     fn read_marks_to(&mut self, time: u64) -> Result<(), StoreError> {
-        self.marks_needed_to = self.marks_needed_to.min(time);
-        while self.marks_read_to >= self.marks_needed_to.saturating_sub(MARK_LEAD)
-            && let Some(line) = self.mark_lines.next_older()?
-        {
+        while let Some(line) = self.mark_lines.next_back_to(time)? {
             StoreError::if_cancelled(self.cancel)?;
-            self.marks_read_to = line.at;
-            self.marks_needed_to = self.marks_needed_to.min(line.queued_since.unwrap_or(u64::MAX));
             self.marks.add_older(line);
         }
         Ok(())
