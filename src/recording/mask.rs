@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use self::passthrough::Passthroughs;
 use self::rule::MaskRule;
-use self::secrets::{HIDDEN, MAX_STRAY_BYTES, Secrets, outline};
+use self::secrets::{HIDDEN, MAX_STRAY_BYTES, SeenSecrets, outline};
 use super::format::kind;
 use crate::json::{self, Fields, Raw};
 use crate::wire::ops::Op;
@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 128;
 
 #[derive(Default)]
 pub struct Mask {
-    secrets: Secrets,
+    secrets: SeenSecrets,
     passthroughs: Passthroughs,
     /// The member of the frame at hand that belongs to a `cli.control`.
     passthrough_member: Option<&'static str>,

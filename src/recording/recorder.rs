@@ -6,18 +6,18 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::format::{self, kind};
-use super::writer::{Data, Record, Writer};
+use super::writer::{RecordedStep, StepData, WriterThread};
 use crate::controller::context::{Action, Key, Report};
 use crate::controller::{Input, Policy};
 use crate::hub::{Delivery, Hub};
 use crate::transport::lines::Line;
 use crate::wire::ops::SessionOp;
 
-pub struct Recorder(Writer);
+pub struct Recorder(WriterThread);
 
 impl Recorder {
     pub fn create(path: &Path, policy: &Policy) -> Result<Self, String> {
-        Writer::start(path, &format::header(policy))
+        WriterThread::start(path, &format::header(policy))
             .map(Self)
             .map_err(|error| format!("--record: {} can't be written: {error}", path.display()))
     }
@@ -25,7 +25,7 @@ impl Recorder {
     /// It counts as an aside, unless `handle` comes next with the input that it became.
     pub fn host_line(&self, line: &Line, now: Duration) {
         let (Line::Whole(bytes) | Line::TooLong { start: bytes }) = line;
-        self.note(now, kind::FROM_HOST_ASIDE, None, Data::Lines(bytes.to_vec()));
+        self.note(now, kind::FROM_HOST_ASIDE, None, StepData::Lines(bytes.to_vec()));
     }
 
     /// Notes frames in which no session has a part.
@@ -43,13 +43,13 @@ impl Recorder {
         hub.handle(input, now);
         let cx = &hub.controller.cx;
         if cx.drawn_ids.len() > ids {
-            self.note(now, kind::IDS, None, Data::Facts(json!(cx.drawn_ids[ids..])));
+            self.note(now, kind::IDS, None, StepData::Facts(json!(cx.drawn_ids[ids..])));
         }
         for (key, action) in &cx.actions[actions..] {
             match action {
-                Action::Write(line) => self.note(now, kind::TO_CLI, Some(*key), Data::Lines(line.clone())),
+                Action::Write(line) => self.note(now, kind::TO_CLI, Some(*key), StepData::Lines(line.clone())),
                 Action::Signal(signal) => {
-                    self.note(now, kind::SIGNAL, Some(*key), Data::Facts(format::signal(*signal).into()))
+                    self.note(now, kind::SIGNAL, Some(*key), StepData::Facts(format::signal(*signal).into()))
                 }
                 _ => {}
             }
@@ -60,25 +60,25 @@ impl Recorder {
     fn note_frames(&self, now: Duration, kind: &'static str, deliveries: &[Delivery]) {
         for delivery in deliveries {
             if let Delivery::Frame(_, frame) = delivery {
-                self.note(now, kind, None, Data::Lines(serde_json::to_vec(frame).unwrap_or_default()));
+                self.note(now, kind, None, StepData::Lines(serde_json::to_vec(frame).unwrap_or_default()));
             }
         }
     }
 
     fn note_input(&self, hub: &Hub, input: &Input, now: Duration) {
-        let nothing = Data::Facts(Value::Null);
+        let nothing = StepData::Facts(Value::Null);
         let (kind, key, data) = match input {
             Input::Request(caller, SessionOp::Rename(params)) if hub.is_internal(*caller) => (
                 kind::PEER_RENAME,
                 None,
-                Data::Facts(json!({ "session_id": params.session_id, "title": params.title })),
+                StepData::Facts(json!({ "session_id": params.session_id, "title": params.title })),
             ),
             // The line may have been too long to keep.
             Input::Answer(id, Err(message)) => {
                 let frame = format!(r#"{{"kind":"response","id":{id},"error":{}}}"#, json!({ "message": message }));
-                (kind::FROM_HOST, None, Data::LastHostLine { or_else: frame })
+                (kind::FROM_HOST, None, StepData::LastHostLine { or_else: frame })
             }
-            Input::Located(located) => (kind::LOCATED, None, Data::Facts(json!(located))),
+            Input::Located(located) => (kind::LOCATED, None, StepData::Facts(json!(located))),
             Input::Start(..)
             | Input::Resume(..)
             | Input::Open(..)
@@ -87,16 +87,16 @@ impl Recorder {
             | Input::Timeline(..)
             | Input::AllSessions(..)
             | Input::Cancel { .. }
-            | Input::Answer(..) => (kind::FROM_HOST, None, Data::LastHostLine { or_else: String::new() }),
-            Input::Report(key, Report::Line(line)) => (kind::FROM_CLI, Some(*key), Data::Lines((*line).into())),
+            | Input::Answer(..) => (kind::FROM_HOST, None, StepData::LastHostLine { or_else: String::new() }),
+            Input::Report(key, Report::Line(line)) => (kind::FROM_CLI, Some(*key), StepData::Lines((*line).into())),
             Input::Report(key, report) => {
                 let (kind, facts) = format::report(report);
-                (kind, Some(*key), Data::Facts(facts))
+                (kind, Some(*key), StepData::Facts(facts))
             }
             // Only a daemon has it, and a daemon is never recorded.
             Input::Attended(..) => return,
-            Input::Clock(began_at) => (kind::CLOCK, None, Data::Facts(json!(began_at))),
-            Input::Reread(reading) => (kind::REREAD, None, Data::Facts(crate::json::raw(reading).get().into())),
+            Input::Clock(began_at) => (kind::CLOCK, None, StepData::Facts(json!(began_at))),
+            Input::Reread(reading) => (kind::REREAD, None, StepData::Facts(crate::json::raw(reading).get().into())),
             Input::Tick => (kind::TICK, None, nothing),
             Input::HostLeft => (kind::HOST_LEFT, None, nothing),
             Input::Drain => (kind::DRAIN, None, nothing),
@@ -106,7 +106,7 @@ impl Recorder {
         self.note(now, kind, key, data);
     }
 
-    fn note(&self, time: Duration, kind: &'static str, session: Option<Key>, data: Data) {
-        self.0.send(Record { time, kind, session, data });
+    fn note(&self, time: Duration, kind: &'static str, session: Option<Key>, data: StepData) {
+        self.0.send(RecordedStep { time, kind, session, data });
     }
 }

@@ -23,14 +23,14 @@ const FINISH_WAIT: Duration = Duration::from_millis(300);
 /// A panic has to reach the thread too, and its hook has no way to the driver.
 static QUEUE: OnceLock<Sender<WriterMessage>> = OnceLock::new();
 
-pub struct Record {
+pub struct RecordedStep {
     pub time: Duration,
     pub kind: &'static str,
     pub session: Option<Key>,
-    pub data: Data,
+    pub data: StepData,
 }
 
-pub enum Data {
+pub enum StepData {
     /// Of a link. Each gets a record of its own.
     Lines(Vec<u8>),
     Facts(Value),
@@ -40,22 +40,22 @@ pub enum Data {
 }
 
 enum WriterMessage {
-    Record(Record),
+    RecordedStep(RecordedStep),
     Finish(Sender<()>),
 }
 
-pub struct Writer {
+pub struct WriterThread {
     queue: Sender<WriterMessage>,
     backlog: Arc<AtomicUsize>,
     stopped: Cell<bool>,
 }
 
-impl Writer {
+impl WriterThread {
     pub fn start(path: &Path, header: &Value) -> io::Result<Self> {
         let mut file = create_private(path)?;
         file.write_all(format!("{header}\n").as_bytes())?;
         let ((queue, messages), backlog) = (channel(), Arc::<AtomicUsize>::default());
-        let output = Output { file: BufWriter::new(file), mask: Mask::default(), host_line: None };
+        let output = RecordingFile { file: BufWriter::new(file), mask: Mask::default(), host_line: None };
         let written = backlog.clone();
         std::thread::Builder::new().name("record".into()).spawn(move || {
             if let Err(error) = output.run(&messages, &written) {
@@ -66,23 +66,28 @@ impl Writer {
         Ok(Self { queue, backlog, stopped: Cell::new(false) })
     }
 
-    pub fn send(&self, mut record: Record) {
+    pub fn send(&self, mut record: RecordedStep) {
         if self.stopped.get() {
             return;
         }
         if self.backlog.load(Ordering::Relaxed) > MAX_BACKLOG_BYTES {
             tracing::warn!("--record: the recording ends here, since its file is over 64 MiB behind");
-            record = Record { time: record.time, kind: kind::OVERFLOW, session: None, data: Data::Facts(Value::Null) };
+            record = RecordedStep {
+                time: record.time,
+                kind: kind::OVERFLOW,
+                session: None,
+                data: StepData::Facts(Value::Null),
+            };
         }
         self.backlog.fetch_add(record.weight(), Ordering::Relaxed);
         let is_last = record.kind == kind::OVERFLOW;
-        self.stopped.set(self.queue.send(WriterMessage::Record(record)).is_err() || is_last);
+        self.stopped.set(self.queue.send(WriterMessage::RecordedStep(record)).is_err() || is_last);
     }
 }
 
-impl Record {
+impl RecordedStep {
     fn weight(&self) -> usize {
-        size_of::<Self>() + if let Data::Lines(bytes) = &self.data { bytes.len() } else { 0 }
+        size_of::<Self>() + if let StepData::Lines(bytes) = &self.data { bytes.len() } else { 0 }
     }
 }
 
@@ -111,19 +116,19 @@ fn create_private(path: &Path) -> io::Result<File> {
     file.set_len(0).map(|()| file)
 }
 
-struct Output {
+struct RecordingFile {
     file: BufWriter<File>,
     mask: Mask,
     /// Held until the next record shows whether a session took it.
-    host_line: Option<Record>,
+    host_line: Option<RecordedStep>,
 }
 
-impl Output {
+impl RecordingFile {
     fn run(mut self, messages: &Receiver<WriterMessage>, backlog: &AtomicUsize) -> io::Result<()> {
         while let Ok(first) = messages.recv() {
             for message in std::iter::once(first).chain(messages.try_iter()) {
                 match message {
-                    WriterMessage::Record(record) => {
+                    WriterMessage::RecordedStep(record) => {
                         backlog.fetch_sub(record.weight(), Ordering::Relaxed);
                         self.take(record)?;
                     }
@@ -139,15 +144,15 @@ impl Output {
         Ok(())
     }
 
-    fn take(&mut self, mut record: Record) -> io::Result<()> {
+    fn take(&mut self, mut record: RecordedStep) -> io::Result<()> {
         // These come between a host's line and the input that the line becomes.
         if matches!(record.kind, kind::LOCATED | kind::CLOCK) {
             return self.write(record);
         }
         match (self.host_line.take(), &record.data) {
-            (Some(Record { data: Data::Lines(line), .. }), Data::LastHostLine { or_else }) => {
+            (Some(RecordedStep { data: StepData::Lines(line), .. }), StepData::LastHostLine { or_else }) => {
                 let is_whole = or_else.is_empty() || mask::object(&text(line.clone())).is_some();
-                record.data = Data::Lines(if is_whole { line } else { or_else.clone().into() });
+                record.data = StepData::Lines(if is_whole { line } else { or_else.clone().into() });
             }
             (Some(aside), _) => self.write(aside)?,
             (None, _) => {}
@@ -159,13 +164,13 @@ impl Output {
         self.write(record)
     }
 
-    fn write(&mut self, record: Record) -> io::Result<()> {
+    fn write(&mut self, record: RecordedStep) -> io::Result<()> {
         let session = record.session.map(|key| format!(r#","session":{key}"#)).unwrap_or_default();
         let start = format!(r#"{{"ns":{},"kind":"{}"{session}"#, format::nanoseconds(record.time), record.kind);
         match record.data {
-            Data::Facts(Value::Null) | Data::LastHostLine { .. } => writeln!(self.file, "{start}}}"),
-            Data::Facts(facts) => writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.json(&json::raw(&facts))),
-            Data::Lines(bytes) => text(bytes).split_terminator('\n').try_for_each(|line| {
+            StepData::Facts(Value::Null) | StepData::LastHostLine { .. } => writeln!(self.file, "{start}}}"),
+            StepData::Facts(facts) => writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.json(&json::raw(&facts))),
+            StepData::Lines(bytes) => text(bytes).split_terminator('\n').try_for_each(|line| {
                 writeln!(self.file, r#"{start},"data":{}}}"#, self.mask.line(record.kind, record.session, line))
             }),
         }
@@ -184,12 +189,12 @@ mod tests {
     #[test]
     fn a_file_that_falls_behind_ends_with_a_mark_and_holds_no_more_memory() {
         let (queue, never_read) = channel();
-        let writer = Writer { queue, backlog: Arc::default(), stopped: Cell::new(false) };
+        let writer = WriterThread { queue, backlog: Arc::default(), stopped: Cell::new(false) };
         for _ in 0..10 {
-            let data = Data::Lines(vec![0; MAX_BACKLOG_BYTES / 2]);
-            writer.send(Record { time: Duration::ZERO, kind: kind::FROM_CLI, session: Some(1), data });
+            let data = StepData::Lines(vec![0; MAX_BACKLOG_BYTES / 2]);
+            writer.send(RecordedStep { time: Duration::ZERO, kind: kind::FROM_CLI, session: Some(1), data });
         }
-        let kind_of = |message| if let WriterMessage::Record(record) = message { record.kind } else { "" };
+        let kind_of = |message| if let WriterMessage::RecordedStep(record) = message { record.kind } else { "" };
         let kinds: Vec<_> = never_read.try_iter().map(kind_of).collect();
         assert_eq!(kinds, [kind::FROM_CLI, kind::FROM_CLI, kind::OVERFLOW]);
     }

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::Launcher;
 use super::environment::real_config_dir;
-use super::prepare::Launcher;
 use crate::claude::files::config::{self, config_dir, read_json};
 use crate::claude::launch::credentials::{self, Brought, HELPER_SETTING, Separation};
 use crate::claude::settings::{self, Settings, files};

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::address::Address;
-use super::prepare::{Launcher, folder_of};
+use super::launcher::{Launcher, folder_of};
 use super::resolve::check_offline;
 use crate::claude::files::config::{CONFIG_DIR_VAR, config_dir};
 use crate::claude::launch::minimal_env;

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::Runtime;
 use super::locks::Lock;
 use super::prepare::Prepared;
-use super::stdin::Stdin;
+use super::stdin::CliInput;
 use crate::blocking::blocking;
 use crate::claude::files::temp_dir;
 use crate::claude::launch::version::{self, OLDEST_SUPPORTED};
@@ -37,7 +37,7 @@ const BACKLOG_BYTES: usize = 1 << 20;
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(100);
 
 pub struct Handle {
-    stdin: Rc<Stdin>,
+    stdin: Rc<CliInput>,
     signals: UnboundedSender<Signal>,
 }
 
@@ -66,7 +66,7 @@ pub fn new(
     plan: Plan,
     release: CancellationToken,
 ) -> (Handle, impl Future<Output = ()>) {
-    let (stdin, (signals, mut queued_signals)) = (Rc::new(Stdin::default()), unbounded_channel());
+    let (stdin, (signals, mut queued_signals)) = (Rc::new(CliInput::default()), unbounded_channel());
     let handle = Handle { stdin: stdin.clone(), signals };
     let task = async move {
         let place = plan.state.place();
@@ -90,14 +90,14 @@ pub fn new(
 }
 
 /// What has to last as long as the CLI: its lock on the transcript, and its copies of plugins.
-type Held = (Lock, Vec<tempfile::TempDir>);
+type HeldForCli = (Lock, Vec<tempfile::TempDir>);
 
 async fn launch(
     runtime: &Rc<Runtime>,
     key: Key,
     mut plan: Plan,
     signals: &mut UnboundedReceiver<Signal>,
-) -> Result<(Tree, Pipes, Launched, Held), Refusal> {
+) -> Result<(Tree, Pipes, Launched, HeldForCli), Refusal> {
     let launcher = runtime.launcher.clone();
     let prepare = async move {
         let lock = runtime.lock_session(key, plan.state.place()).await?;
@@ -131,13 +131,13 @@ async fn serve(
     key: Key,
     tree: &mut Tree,
     pipes: Pipes,
-    stdin: Rc<Stdin>,
+    stdin: Rc<CliInput>,
     signals: UnboundedReceiver<Signal>,
 ) -> String {
     let exited = CancellationToken::new();
     let stderr = spawn_local(stderr_tail(pipes.stderr, exited.clone()));
     let stdout_ended = CancellationToken::new();
-    let reader = Reader { runtime: runtime.clone(), key, pid: tree.pid(), exited: exited.clone() };
+    let reader = StdoutReader { runtime: runtime.clone(), key, pid: tree.pid(), exited: exited.clone() };
     let reader = spawn_local(reader.run(pipes.stdout, stdout_ended.clone()));
     let exit = tokio::select! {
         never = stdin.serve(pipes.stdin) => match never {},
@@ -195,14 +195,14 @@ async fn stderr_tail(mut stderr: ChildStderr, exited: CancellationToken) -> Stri
     String::from_utf8_lossy(&tail).into_owned()
 }
 
-struct Reader {
+struct StdoutReader {
     runtime: Rc<Runtime>,
     key: Key,
     pid: u32,
     exited: CancellationToken,
 }
 
-impl Reader {
+impl StdoutReader {
     async fn run(self, mut stdout: ChildStdout, ended: CancellationToken) {
         let (mut decoder, mut buffer) = (LineDecoder::new(MAX_LINE_BYTES), BytesMut::new());
         let (mut read_after_exit, mut is_first) = (0, true);

@@ -10,6 +10,7 @@ mod credentials;
 mod environment;
 mod hosts;
 mod jobs;
+mod launcher;
 pub mod letting_go;
 mod link;
 mod locks;
@@ -42,8 +43,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::chores::Chores;
 use self::jobs::Jobs;
+pub use self::launcher::Launcher;
 use self::peers::Peers;
-pub use self::prepare::Launcher;
 use self::prepare::RecordTarget;
 pub use self::requests::Recipient;
 use crate::controller::chores::Chore;

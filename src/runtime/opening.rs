@@ -4,8 +4,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::Runtime;
+use super::launcher::{folder_of, given_cwd};
 use super::locks::check_not_live;
-use super::prepare::{folder_of, given_cwd, id_in_use};
+use super::prepare::id_in_use;
 use super::resolve::directory;
 use crate::blocking::blocking;
 use crate::controller::chores::{ForkChore, Recalled};

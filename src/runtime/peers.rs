@@ -25,12 +25,12 @@ const REGISTRATION_WAIT: Duration = Duration::from_secs(3);
 const REGISTRATION_POLL: Duration = Duration::from_millis(20);
 
 /// The pids of our CLIs that have registered, or have had their time to.
-type Awaited = HashSet<u32>;
+type SettledPids = HashSet<u32>;
 
 pub struct Peers {
     pub messenger: Messenger,
     /// Lookups take turns, so that messages keep their order.
-    lookup_turn: Mutex<Awaited>,
+    lookup_turn: Mutex<SettledPids>,
 }
 
 impl Peers {
@@ -109,7 +109,7 @@ async fn look_up<'a, T: Send + 'static>(
     runtime: &'a Runtime,
     env: &Arc<Environment>,
     work: impl FnOnce(&Environment) -> Result<T, Refusal> + Send + 'static,
-) -> Result<(T, MutexGuard<'a, Awaited>), Refusal> {
+) -> Result<(T, MutexGuard<'a, SettledPids>), Refusal> {
     let (mut turn, env) = (runtime.peers.lookup_turn.lock().await, env.clone());
     await_own_records(runtime, &env, &mut turn).await?;
     Ok((blocking(move || work(&env)).await?, turn))
@@ -117,9 +117,13 @@ async fn look_up<'a, T: Send + 'static>(
 
 /// A CLI may write its record only after it has answered `initialize`, when the host already knows its session.
 /// The status comes with a second write.
-async fn await_own_records(runtime: &Runtime, env: &Arc<Environment>, awaited: &mut Awaited) -> Result<(), Refusal> {
+async fn await_own_records(
+    runtime: &Runtime,
+    env: &Arc<Environment>,
+    awaited: &mut SettledPids,
+) -> Result<(), Refusal> {
     let running = || runtime.controller().clis().filter(|cli| cli.is_up).map(|cli| cli.pid).collect();
-    let (ours, began): (Awaited, _) = (running(), Instant::now());
+    let (ours, began): (SettledPids, _) = (running(), Instant::now());
     let mut missing = &ours - awaited;
     while !missing.is_empty() && began.elapsed() < REGISTRATION_WAIT {
         let (env, all) = (env.clone(), PeerListParams { profile: None, query: None });

@@ -1,17 +1,16 @@
 //! Turns a session's plan into a launch: all the checks and lookups that need the file system. It blocks.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::json;
 use tempfile::TempDir;
 
 use super::address::Address;
+use super::launcher::{Launcher, folder_of, given_cwd, session_at};
 use super::locks::check_not_live;
 use super::plugins;
 use super::resolve::{Resolver, directory};
 use super::surroundings::Surroundings;
-use crate::claude::launch::locate::locate;
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::settings::{Rules, hooks, rules};
 use crate::controller::context::{Carried, Found, Plan};
@@ -19,20 +18,11 @@ use crate::controller::durable::Place;
 use crate::controller::remembered::memory_of;
 use crate::controller::resolved::Resolved;
 use crate::process::Launch;
-use crate::process::environment::{Environment, HostEnvironment};
+use crate::process::environment::Environment;
 use crate::store::record::{Depth, RecordFolder, SessionRecord};
-use crate::store::{LastTurn, SessionStore, Store};
+use crate::store::{LastTurn, SessionStore};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Options, PermissionMode};
-
-pub struct Launcher {
-    /// `--claude`. Without it the CLI is looked for at each launch, so it may be installed while we run.
-    pub cli: Option<PathBuf>,
-    pub search_env: Environment,
-    /// What a CLI runs in, before a session's own options.
-    pub env: Environment,
-    pub offline: bool,
-}
 
 pub struct Prepared {
     pub launch: Launch,
@@ -47,22 +37,6 @@ pub struct Prepared {
 pub type RecordTarget = (RecordFolder, PathBuf);
 
 impl Launcher {
-    pub fn locate_cli(&self) -> Result<PathBuf, Refusal> {
-        locate(self.cli.as_deref(), &self.search_env).map_err(|missing| {
-            let tried: Vec<_> = missing.tried.iter().map(|path| path.to_string_lossy()).collect();
-            Refusal::new(ErrorCode::CliNotFound, missing.to_string()).with_data(json!({ "tried": tried }))
-        })
-    }
-
-    /// What a CLI of this host runs in, before a session's own options.
-    pub fn variables<'a>(&'a self, host: Option<&'a HostEnvironment>) -> &'a Environment {
-        host.map_or(&self.env, |host| &host.vars)
-    }
-
-    pub fn store_of(&self, place: &Place, depth: Depth) -> Result<SessionStore, Refusal> {
-        Ok(session_at(&self.environment_of(place)?, place, place.cwd.as_deref(), depth))
-    }
-
     /// The checks of a launch, for a session that opens asleep. It needs no CLI to be installed.
     pub fn look_up(&self, plan: &Plan) -> Result<(Found, RecordTarget), Refusal> {
         let place = plan.state.place();
@@ -209,15 +183,6 @@ impl Launcher {
     }
 }
 
-fn session_at(env: &Environment, place: &Place, cwd: Option<&Path>, depth: Depth) -> SessionStore {
-    Store::new(env).session(place.id, cwd, depth).known_to_have(place.transcript_id, place.unsaved_copy.clone())
-}
-
-pub fn given_cwd(place: &Place) -> Result<Option<PathBuf>, Refusal> {
-    let cwd = place.cwd.as_ref().or(place.config.options.cwd.as_ref());
-    cwd.map(|cwd| directory("cwd", cwd)).transpose()
-}
-
 /// Another sidecar may have had the session while it slept here. A CLI would then run with too few restrictions, or run a
 /// prompt again.
 fn check_not_overtaken(plan: &Plan, record: &SessionRecord) -> Result<(), Refusal> {
@@ -247,11 +212,6 @@ fn take_id(place: &Place, session: &SessionStore) -> Result<(), Refusal> {
 pub fn id_in_use(place: &Place) -> Refusal {
     let message = format!("a stored session has the id {} already; resume it, or choose another id", place.id);
     Refusal::new(ErrorCode::SessionInUse, message)
-}
-
-/// The folder of a session that names none.
-pub fn folder_of(host: Option<&HostEnvironment>) -> &Path {
-    host.map_or(Path::new("."), |host| &host.folder)
 }
 
 /// Those that the option `env` sets, with the values that the CLI gets.

@@ -11,14 +11,15 @@ use tokio::io::AsyncWrite;
 
 use crate::process;
 
-/// Above all that sessions may queue. Only what was cancelled or timed out, and still waits here, can add up to it.
+/// Larger than the limit on queued prompts, so that limit is reached first. Only lines that were cancelled or timed out,
+/// and still wait here, can add up to this one.
 const MAX_BACKLOG_BYTES: usize = 384 << 20;
 
 #[derive(Default)]
-pub struct Stdin(RefCell<State>);
+pub struct CliInput(RefCell<PendingLines>);
 
 #[derive(Default)]
-struct State {
+struct PendingLines {
     pipe: Option<process::Stdin>,
     lines: VecDeque<Bytes>,
     /// The bytes in `lines`.
@@ -27,7 +28,7 @@ struct State {
     task: Option<Waker>,
 }
 
-impl Stdin {
+impl CliInput {
     /// The CLI has stopped reading, and what waits for it takes too much memory.
     pub fn is_overfull(&self) -> bool {
         self.0.borrow().backlog > MAX_BACKLOG_BYTES
@@ -51,7 +52,7 @@ impl Stdin {
 
     /// Drops the pipe and all that waits for it.
     pub fn discard(&self) {
-        self.0.replace(State { closing: true, ..State::default() });
+        self.0.replace(PendingLines { closing: true, ..PendingLines::default() });
     }
 
     /// Writes what had to wait. It never ends by itself.
@@ -67,7 +68,7 @@ impl Stdin {
     }
 }
 
-impl State {
+impl PendingLines {
     /// A full pipe wakes the task when it has room again, whoever found it full.
     fn advance(&mut self) {
         let (Some(pipe), Some(task)) = (&mut self.pipe, &self.task) else { return };

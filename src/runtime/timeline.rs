@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 use tokio::task::spawn_local;
 use tokio_util::sync::CancellationToken;
 
-use super::address::Address;
+use super::stored::NamedSession;
 use super::{Launcher, Runtime};
 use crate::blocking::blocking;
 use crate::claude::files::config::config_dir;
@@ -35,7 +35,7 @@ use crate::wire::timeline::TimelineParams;
 const LOOK_GAP: Duration = Duration::from_millis(150);
 
 /// Where a followed session is stored.
-pub struct Source {
+pub struct WatchedSession {
     env: Environment,
     id: SessionId,
     cwd: Option<PathBuf>,
@@ -50,7 +50,7 @@ struct Sight {
 }
 
 struct Watch {
-    source: Arc<Source>,
+    source: Arc<WatchedSession>,
     /// `None` if the files have to be read whatever they are like.
     sight: Option<Arc<Sight>>,
     is_reading: bool,
@@ -80,18 +80,10 @@ pub fn read(
     request: &StoreRequest,
     params: &TimelineParams,
     cancel: &CancellationToken,
-) -> Result<(Window, Option<Source>), Refusal> {
-    let (host, address) = (request.host.as_deref(), Address::of(&request.op));
-    let id = request.session.as_ref().map(|place| place.id).unwrap_or_default();
-    let open = request.session.as_ref().filter(|place| request.is_open && launcher.reaches(host, &address, place));
-    let (env, session, cwd) = match open {
-        Some(place) => (launcher.environment_of(place)?, launcher.store_of(place, Depth::Places)?, place.cwd.clone()),
-        None => {
-            let env = launcher.environment_at(host, &address)?;
-            let session = Store::new(&env).session(id, params.cwd.as_deref(), Depth::Places);
-            (env, session, params.cwd.clone())
-        }
-    };
+) -> Result<(Window, Option<WatchedSession>), Refusal> {
+    let named = NamedSession::of(launcher, request)?;
+    let (session, NamedSession { env, id, open }) = (named.files(params.cwd.as_deref(), Depth::Places), named);
+    let (open, cwd) = (open.as_ref(), open.as_ref().map_or(&params.cwd, |place| &place.cwd).clone());
     let holder = || registry::holder(&env, session.record.current().0).ok().flatten();
     let window = session.timeline(&Wanted::of(params)?, 0, &holder, cancel)?.window;
     // A terminal's session has no transcript before its first prompt.
@@ -99,11 +91,11 @@ pub fn read(
         session.require_stored()?;
     }
     let is_watched = params.follow == Some(true) && open.is_none_or(|place| place.config.persists());
-    Ok((Window { is_of_open_session: open.is_some(), ..window }, is_watched.then_some(Source { env, id, cwd })))
+    Ok((Window { is_of_open_session: open.is_some(), ..window }, is_watched.then_some(WatchedSession { env, id, cwd })))
 }
 
 /// A file that the last reading did not know of counts as changed, since it may have been written during this one.
-fn reread(source: &Source, back_to: u64, earlier: Option<&Sight>) -> Result<(Window, Sight), Refusal> {
+fn reread(source: &WatchedSession, back_to: u64, earlier: Option<&Sight>) -> Result<(Window, Sight), Refusal> {
     let known = earlier.into_iter().flat_map(|sight| &sight.files);
     let mut stamps: HashMap<_, _> = known.map(|(path, _)| (path, stamp(path))).collect();
     let session = Store::new(&source.env).session(source.id, source.cwd.as_deref(), Depth::Places);
@@ -122,7 +114,7 @@ fn reread(source: &Source, back_to: u64, earlier: Option<&Sight>) -> Result<(Win
 
 impl Runtime {
     /// Call it just before the controller gets the page that begins the following.
-    pub(super) fn watch(self: &Rc<Self>, store: u64, source: Source) {
+    pub(super) fn watch(self: &Rc<Self>, store: u64, source: WatchedSession) {
         let (topic, mut all) = (Topic { store, session_id: source.id.0 }, self.watches.all.borrow_mut());
         let is_reading = all.get(&topic).is_some_and(|watch| watch.is_reading);
         all.insert(topic, Watch { source: Arc::new(source), sight: None, is_reading });

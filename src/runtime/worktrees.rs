@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::prepare::{Launcher, folder_of, given_cwd};
+use super::launcher::{Launcher, folder_of, given_cwd};
 use super::resolve::directory;
 use crate::blocking::blocking;
 use crate::claude::files::config::read_json;

@@ -48,7 +48,7 @@ impl SessionFiles {
 
 /// A plan's name for a session that must not share the file with the one it came from.
 pub fn own_plan_name(name: &str, id: TranscriptId) -> String {
-    let suffix = format!("-{:08x}", super::paging::stable_hash(id.0.into_bytes()) as u32);
+    let suffix = format!("-{:08x}", super::hash::stable_hash(id.0.into_bytes()) as u32);
     format!("{}{suffix}", crate::json::prefix(name.trim_end_matches(&suffix), 100))
 }
 

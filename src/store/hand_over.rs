@@ -16,7 +16,7 @@ use super::{Claim, LockAttempt, SessionId, SessionLock, Store, disk};
 const NOTES: &str = "hand-overs";
 
 #[derive(Deserialize, Serialize)]
-struct Note {
+struct HeldEdit {
     session: Uuid,
     path: PathBuf,
     /// `None` for a new file.
@@ -26,7 +26,7 @@ struct Note {
 
 /// While it lives, the file has its old bytes. When it is dropped, the edit is on disk, if need be without the editor.
 pub struct HandOver {
-    note: Note,
+    note: HeldEdit,
     note_file: PathBuf,
     _is_alive: SessionLock,
 }
@@ -47,7 +47,7 @@ impl Store {
         let LockAttempt::Taken(lock) = self.try_lock(SessionId(id), Claim::Writing)? else {
             return Err(ErrorKind::ResourceBusy.into());
         };
-        let note = Note { session: session.0, path: path.into(), old, new };
+        let note = HeldEdit { session: session.0, path: path.into(), old, new };
         let note_file = self.own_dir.join(NOTES).join(id.to_string());
         disk::replace_file(&note_file, &serde_json::to_string(&note)?)?;
         let hand_over = HandOver { note, note_file, _is_alive: lock };
@@ -75,7 +75,7 @@ impl Store {
         for entry in disk::entries(&self.own_dir.join(NOTES))? {
             let Some(id) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
             let LockAttempt::Taken(_lock) = self.try_lock(SessionId(id), Claim::Writing)? else { continue };
-            let note: Note = serde_json::from_slice(&fs::read(entry.path())?)?;
+            let note: HeldEdit = serde_json::from_slice(&fs::read(entry.path())?)?;
             if !note.finish().unwrap_or(false) {
                 left.push((note.path.clone(), self.keep_version(SessionId(note.session), &note.path, &note.new)?));
             }
@@ -85,7 +85,7 @@ impl Store {
     }
 }
 
-impl Note {
+impl HeldEdit {
     /// Writes the edit, unless that would replace something else. Gives whether the file has it.
     fn finish(&self) -> io::Result<bool> {
         let now = disk::if_present(fs::read_to_string(&self.path))?;

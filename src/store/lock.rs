@@ -110,7 +110,7 @@ impl Drop for SessionLock {
 
 /// Below 2^62, which every system takes as an offset.
 fn byte_of(id: SessionId, claim: Claim) -> u64 {
-    (super::paging::stable_hash(id.0.into_bytes()) >> 3) * 2 + u64::from(!matches!(claim, Claim::Writing | Claim::Idle))
+    (super::hash::stable_hash(id.0.into_bytes()) >> 3) * 2 + u64::from(!matches!(claim, Claim::Writing | Claim::Idle))
 }
 
 #[cfg(unix)]

@@ -11,6 +11,7 @@ mod error;
 mod files;
 mod fork;
 mod hand_over;
+mod hash;
 mod id;
 mod list;
 mod lock;

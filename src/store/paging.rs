@@ -5,11 +5,10 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::hash::stable_hash;
+pub use crate::timeline::page::foreign_cursor;
+use crate::timeline::page::{MAX_PAGE_BYTES, checked_limit};
 use crate::wire::error::Refusal;
-
-const DEFAULT_LIMIT: u32 = 100;
-const MAX_LIMIT: u32 = 10_000;
-const MAX_PAGE_BYTES: usize = 16 << 20;
 
 /// What still fits on a page.
 pub struct PageBudget {
@@ -19,10 +18,7 @@ pub struct PageBudget {
 
 impl PageBudget {
     pub fn new(limit: Option<u32>) -> Result<Self, Refusal> {
-        match limit.unwrap_or(DEFAULT_LIMIT) {
-            items @ 1..=MAX_LIMIT => Ok(Self { items, bytes: MAX_PAGE_BYTES }),
-            other => Err(Refusal::bad_param("limit", format!("must be from 1 to {MAX_LIMIT}, not {other}"))),
-        }
+        Ok(Self { items: checked_limit(limit)?, bytes: MAX_PAGE_BYTES })
     }
 
     pub fn is_full(&self) -> bool {
@@ -61,15 +57,6 @@ pub fn decode_cursor<T: DeserializeOwned>(scope: &str, cursor: &str) -> Result<T
     place().ok_or_else(foreign_cursor)
 }
 
-pub fn foreign_cursor() -> Refusal {
-    Refusal::bad_param("cursor", "is not from this request; pass the `next_cursor` of its previous page, unchanged")
-}
-
 fn checksum(scope: &str, code: &str) -> String {
     format!("{:016x}", stable_hash(scope.bytes().chain([0]).chain(code.bytes())))
-}
-
-/// FNV-1a, which unlike the standard hasher stays the same from one build to the next.
-pub fn stable_hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
-    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, |sum, byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

@@ -46,7 +46,7 @@ impl Store {
     }
 
     pub(super) fn number(&self) -> u64 {
-        super::paging::stable_hash(self.own_dir.as_os_str().as_encoded_bytes().iter().copied())
+        super::hash::stable_hash(self.own_dir.as_os_str().as_encoded_bytes().iter().copied())
     }
 
     pub fn record_folder(&self, id: SessionId) -> RecordFolder {

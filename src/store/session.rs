@@ -9,10 +9,10 @@ use uuid::Uuid;
 
 use super::error::AtPath;
 use super::id::{SessionId, TranscriptId};
-use super::list::location::Location;
+use super::list::location::RunFolder;
 use super::paging::{self, PageBudget};
 use super::paths;
-use super::record::index::{Index, Mark};
+use super::record::index::{Index, IndexMark};
 use super::record::memory::is_restricting_mode;
 use super::record::{Depth, Move, Note, RecordEntry, RecordFolder, SessionRecord};
 use super::root::Store;
@@ -61,7 +61,8 @@ impl Store {
         let is_lost =
             |it: &TranscriptId| record.exists && !record.has(*it) && matches!(self.locate(*it, cwd), Ok(Some(_)));
         let mut lost: Vec<_> = index.transcripts_of(id).filter(is_lost).collect();
-        let marked_at = |it: &TranscriptId| folder.mark_path(Mark::Transcript(*it)).metadata().ok()?.modified().ok();
+        let marked_at =
+            |it: &TranscriptId| folder.mark_path(IndexMark::Transcript(*it)).metadata().ok()?.modified().ok();
         if !lost.is_empty() {
             lost.extend(record.parts.drain(1..).map(|part| part.id));
             lost.sort_by_cached_key(marked_at);
@@ -113,7 +114,7 @@ impl SessionStore {
     }
 
     pub(super) fn has_only_record(&self) -> bool {
-        self.record.exists && self.folder().mark_path(Mark::New).exists()
+        self.record.exists && self.folder().mark_path(IndexMark::New).exists()
     }
 
     pub fn require_stored(&self) -> Result<(), Refusal> {
@@ -167,7 +168,7 @@ impl SessionStore {
 
     pub fn summary(&self) -> Result<Summary, Refusal> {
         let outline = self.outline()?;
-        let places = [Some(Location::new(&outline, self.record.moved.as_ref()).cwd()), self.record.cwd.as_deref()];
+        let places = [Some(RunFolder::new(&outline, self.record.moved.as_ref()).cwd()), self.record.cwd.as_deref()];
         let cwd = places.into_iter().flatten().find(|cwd| !cwd.as_os_str().is_empty());
         Ok(Summary { cwd: cwd.map(PathBuf::from), title: outline.title().map(String::from) })
     }
@@ -175,7 +176,7 @@ impl SessionStore {
     /// Notes that a session whose directory is gone goes on in `cwd`.
     pub fn note_resumed_in(&self, cwd: &Path) -> Result<(), Refusal> {
         let outline = self.outline()?;
-        let Some(from) = outline.cwd().filter(|_| !Location::new(&outline, self.record.moved.as_ref()).cwd().is_dir())
+        let Some(from) = outline.cwd().filter(|_| !RunFolder::new(&outline, self.record.moved.as_ref()).cwd().is_dir())
         else {
             return Ok(());
         };

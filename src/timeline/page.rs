@@ -14,6 +14,18 @@ pub const MAX_PAGE_BYTES: usize = 16 << 20;
 const DEFAULT_LIMIT: u32 = 100;
 pub const MAX_LIMIT: u32 = 10_000;
 
+/// History and the list of sessions have the same limits.
+pub fn checked_limit(limit: Option<u32>) -> Result<u32, Refusal> {
+    match limit.unwrap_or(DEFAULT_LIMIT) {
+        limit @ 1..=MAX_LIMIT => Ok(limit),
+        other => Err(Refusal::bad_param("limit", format!("must be from 1 to {MAX_LIMIT}, not {other}"))),
+    }
+}
+
+pub fn foreign_cursor() -> Refusal {
+    Refusal::bad_param("cursor", "is not from this request; pass the `next_cursor` of its previous page, unchanged")
+}
+
 /// The part of a timeline that is asked for.
 #[derive(Clone, Debug)]
 pub struct Wanted {
@@ -31,14 +43,10 @@ impl Wanted {
     }
 
     pub fn of(params: &TimelineParams) -> Result<Self, Refusal> {
-        let limit = params.limit.unwrap_or(DEFAULT_LIMIT);
-        if !(1..=MAX_LIMIT).contains(&limit) {
-            return Err(Refusal::bad_param("limit", format!("must be from 1 to {MAX_LIMIT}, not {limit}")));
-        }
+        let limit = checked_limit(params.limit)?;
         let Some(cursor) = &params.cursor else { return Ok(Self::newest(limit)) };
         let parts = cursor.split_once('-').and_then(|(before, place)| Some((before.parse().ok()?, place)));
-        let problem = "is not from this request; pass the `next_cursor` of its previous page, unchanged";
-        let (before, place) = parts.ok_or_else(|| Refusal::bad_param("cursor", problem))?;
+        let (before, place) = parts.ok_or_else(foreign_cursor)?;
         Ok(Self { before, place: place.into(), ..Self::newest(limit) })
     }
 }

@@ -90,7 +90,7 @@ impl Turn {
 /// The newest mark of each item, from the lines that have been read so far.
 #[derive(Default)]
 pub struct Marks {
-    by_key: HashMap<String, (Mark, u64)>,
+    by_key: HashMap<String, (Box<Mark>, u64)>,
     /// Every key that a line has had, so that no older mark takes the place of one that was used.
     seen: HashSet<String>,
     removed: HashSet<String>,
@@ -118,14 +118,15 @@ impl Marks {
                 if let Some(parent) = &mark.item.parent_tool_id {
                     self.children.entry(parent.clone()).or_default().push(key.clone());
                 }
-                self.by_key.insert(key, (mark, line.life));
+                self.by_key.insert(key, (Box::new(mark), line.life));
             }
         }
         self.removed.extend(line.removed);
     }
 
     fn take(&mut self, key: &str, body: Option<Item>) -> Option<Draft> {
-        let (Mark { holds, mut item }, life) = self.by_key.remove(key)?;
+        let (mark, life) = self.by_key.remove(key)?;
+        let Mark { holds, mut item } = *mark;
         if let Some(body) = body.filter(|_| holds != Holds::All) {
             (item.input, item.content) = (body.input, body.content);
             item.text = if holds == Holds::Text { item.text } else { body.text };
@@ -222,7 +223,7 @@ impl Marks {
         orders: std::ops::Range<u64>,
         prompt: impl Fn(&str) -> Option<(String, Option<Vec<Block>>)>,
     ) -> Vec<Draft> {
-        let is_main = |(mark, _): &(Mark, u64)| mark.item.parent_tool_id.is_none();
+        let is_main = |(mark, _): &(Box<Mark>, u64)| mark.item.parent_tool_id.is_none();
         let main = self.by_key.iter().filter(|(_, noted)| is_main(noted));
         let mut keys: Vec<_> = main.map(|(key, (mark, life))| (mark.item.order, *life, key.clone())).collect();
         keys.sort_unstable();

@@ -17,14 +17,14 @@ const MAX_WORD_BYTES: usize = 64;
 const MAX_REMEMBERED: usize = 16_384;
 
 #[derive(Default)]
-pub struct Secrets {
+pub struct SeenSecrets {
     /// Longest first, so that a value is replaced before its parts.
     values: BTreeSet<(Reverse<usize>, String)>,
     /// The start of each word in them. A message may quote a value in part, or with its punctuation escaped.
     words: BTreeSet<String>,
 }
 
-impl Secrets {
+impl SeenSecrets {
     pub fn count(&self) -> usize {
         self.values.len() + self.words.len()
     }

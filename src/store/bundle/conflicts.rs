@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
-use crate::store::paging::stable_hash;
+use crate::store::hash::stable_hash;
 use crate::store::transcript::lines::{LineReader, Span};
 use crate::store::transcript::messages;
 use crate::store::transcript::outline::Outline;

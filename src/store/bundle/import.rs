@@ -107,7 +107,7 @@ fn read(store: &Store, path: &Path, cwd: Option<&Path>, default_cwd: &Path) -> R
 
 fn read_manifest(entry: &mut Entry<impl Read>) -> Result<Manifest, Refusal> {
     #[derive(Deserialize)]
-    struct Version {
+    struct FormatVersion {
         format: String,
         version: u64,
     }
@@ -119,7 +119,7 @@ fn read_manifest(entry: &mut Entry<impl Read>) -> Result<Manifest, Refusal> {
     entry.read_to_end(&mut bytes).map_err(damaged)?;
     let broken =
         |error: serde_json::Error| if error.is_eof() { cut_short() } else { damaged(format!("{MANIFEST}: {error}")) };
-    let Version { format, version } = serde_json::from_slice(&bytes).map_err(broken)?;
+    let FormatVersion { format, version } = serde_json::from_slice(&bytes).map_err(broken)?;
     if format != FORMAT {
         return Err(damaged(format!("its format is {format:?}, not {FORMAT:?}")));
     }

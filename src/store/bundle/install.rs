@@ -8,7 +8,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::conflicts;
-use super::journal::{self, Journal};
+use super::journal::{self, RenameJournal};
 use super::manifest::*;
 use crate::store::changes;
 use crate::store::disk::{self, if_present};
@@ -16,7 +16,7 @@ use crate::store::error::StoreError;
 use crate::store::files::SessionFiles;
 use crate::store::id::SessionId;
 use crate::store::paths::{self, Projects};
-use crate::store::record::index::Mark;
+use crate::store::record::index::IndexMark;
 use crate::store::record::{Depth, RecordFolder, SessionRecord, portable};
 use crate::store::root::Store;
 use crate::store::session::SessionStore;
@@ -81,7 +81,7 @@ impl Staging {
         self.write_record(&staged, incoming, &stored.record)?;
         disk::remove(&changes::local_folder(&staged))?;
         // Copies in other folders go last, so that the session is stored somewhere at every moment.
-        let mut outdated: Vec<_> = [Mark::New, Mark::Moved].map(|mark| staged.mark_path(mark)).into();
+        let mut outdated: Vec<_> = [IndexMark::New, IndexMark::Moved].map(|mark| staged.mark_path(mark)).into();
         for StagedPart { target, .. } in &self.parts {
             let folder = disk::create_parent(&target.transcript)?;
             let is_elsewhere = |path: &PathBuf| !is_same_folder(path.parent().unwrap_or(path), folder);
@@ -89,10 +89,10 @@ impl Staging {
                 outdated.extend([paths::session_folder(&transcript), transcript]);
             }
             if target.id != self.id.first_transcript() {
-                staged.mark(Mark::Transcript(target.id))?;
+                staged.mark(IndexMark::Transcript(target.id))?;
             }
         }
-        let journal = Journal {
+        let journal = RenameJournal {
             renames: self.renames(stored.folder().path)?,
             transcript: (self.path_of(TRANSCRIPT), self.current().target.transcript.clone()),
             outdated,

@@ -14,7 +14,7 @@ use crate::store::paths::Projects;
 const PREFIX: &str = ".sidecar-renames-";
 
 #[derive(Serialize, Deserialize)]
-pub struct Journal {
+pub struct RenameJournal {
     /// Each goes from a name that exists to one that doesn't, so the disk tells which are done.
     pub renames: Vec<(PathBuf, PathBuf)>,
     /// The last rename. With it the import has happened.
@@ -25,7 +25,7 @@ pub struct Journal {
     pub staging: Vec<PathBuf>,
 }
 
-impl Journal {
+impl RenameJournal {
     pub fn carry_out(&self, projects: &Projects, id: SessionId) -> io::Result<()> {
         let path = file(projects, id);
         let _locked = self.write(&path).inspect_err(|_| self.remove_staging())?;
@@ -74,7 +74,7 @@ pub fn recover(projects: &Projects, id: SessionId) -> io::Result<()> {
     if if_present(fs::read_to_string(&path))?.as_ref() != Some(&written) {
         return Ok(());
     }
-    serde_json::from_str::<Journal>(&written)?.settle(&path)
+    serde_json::from_str::<RenameJournal>(&written)?.settle(&path)
 }
 
 /// Gives false if one is left, which still needs its staging folders.
@@ -118,7 +118,7 @@ mod tests {
                 disk::replace_file(&at(name), "new").unwrap();
             }
             let renames = [("tasks", "staged/replaced"), ("staged/tasks", "tasks"), ("staged/plan", "plan")];
-            let journal = Journal {
+            let journal = RenameJournal {
                 renames: renames.map(|(from, to)| (at(from), at(to))).into(),
                 transcript: (at("staged/transcript"), at(&transcript)),
                 outdated: vec![at(&copy)],

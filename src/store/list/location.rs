@@ -7,13 +7,13 @@ use crate::store::paths;
 use crate::store::record::Move;
 use crate::store::transcript::outline::Outline;
 
-pub struct Location<'a> {
+pub struct RunFolder<'a> {
     first: &'a Path,
     recorded: &'a Path,
     moved_to: Option<&'a Path>,
 }
 
-impl<'a> Location<'a> {
+impl<'a> RunFolder<'a> {
     pub fn new(outline: &'a Outline, note: Option<&'a Move>) -> Self {
         let recorded = Path::new(outline.cwd().unwrap_or_default());
         let moved_to = note.filter(|note| note.from == recorded).map(|note| note.to.as_path());

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::order::{SortKey, SortedSessions};
 use super::parallel;
-use super::rows::{Lister, Row, text};
+use super::rows::{ListRow, Lister, text};
 use super::search::Query;
 use crate::store::error::{AtPath, StoreError};
 use crate::store::paging::{self, PageBudget};
@@ -43,15 +43,15 @@ fn page(store: &Store, params: &ListParams, cancel: &CancellationToken) -> Resul
     while !budget.is_full() {
         let batch: Vec<_> = listing.by_ref().take(if query.is_some() { SEARCH_BATCH } else { 1 }).collect();
         let (mut taken, mut failure) = (0, None);
-        let mut take = |row: Result<Row, StoreError>| {
+        let mut take = |row: Result<ListRow, StoreError>| {
             taken += 1;
             match row {
-                Ok(Row::Session(session)) => {
+                Ok(ListRow::Session(session)) => {
                     budget.fill(&session);
                     page.sessions.push(*session);
                 }
-                Ok(Row::Unreadable(path)) => page.unreadable.push(path),
-                Ok(Row::Skipped) => {}
+                Ok(ListRow::Unreadable(path)) => page.unreadable.push(path),
+                Ok(ListRow::Skipped) => {}
                 Err(error) => failure = Some(error),
             }
             if budget.is_full() || failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -68,14 +68,14 @@ fn page(store: &Store, params: &ListParams, cancel: &CancellationToken) -> Resul
     // The cursor leads to the next session, since looking for one more match could take far longer than the page did.
     while let Some(listed) = listing.next() {
         match lister.row(&listed, None, cancel)? {
-            Row::Session(_) => {
+            ListRow::Session(_) => {
                 page.next_cursor = Some(paging::encode_cursor(&scope, &listed.key));
                 listing.put_back([listed]);
                 listing.keep(listing_scope);
                 break;
             }
-            Row::Unreadable(path) => page.unreadable.push(path),
-            Row::Skipped => {}
+            ListRow::Unreadable(path) => page.unreadable.push(path),
+            ListRow::Skipped => {}
         }
     }
     Ok(page)

@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use tokio_util::sync::CancellationToken;
 
 use super::archived;
-use super::location::Location;
+use super::location::RunFolder;
 use super::order::{ListedSession, SortedSessions, since_1970};
 use super::search::Query;
 use crate::claude::link::prompt;
@@ -24,7 +24,7 @@ use crate::store::transcript::lines::LineReader;
 use crate::store::transcript::outline::{FIRST_PROMPT_CHARS, Outline};
 use crate::wire::stored::StoredSession;
 
-pub enum Row {
+pub enum ListRow {
     Session(Box<StoredSession>),
     Unreadable(String),
     Skipped,
@@ -90,12 +90,12 @@ impl<'a> Lister<'a> {
         listed: &ListedSession,
         query: Option<&Query>,
         cancel: &CancellationToken,
-    ) -> Result<Row, StoreError> {
+    ) -> Result<ListRow, StoreError> {
         StoreError::if_cancelled(cancel)?;
         match self.describe(listed, query, cancel) {
-            Ok(session) => Ok(session.map_or(Row::Skipped, |session| Row::Session(Box::new(session)))),
+            Ok(session) => Ok(session.map_or(ListRow::Skipped, |session| ListRow::Session(Box::new(session)))),
             Err(StoreError::Io(error)) if error.kind() == ErrorKind::PermissionDenied => {
-                Ok(Row::Unreadable(text(&listed.path)))
+                Ok(ListRow::Unreadable(text(&listed.path)))
             }
             Err(error) => Err(error.at(&listed.path).into()),
         }
@@ -131,7 +131,7 @@ impl<'a> Lister<'a> {
             },
             |(path, _)| path.clone(),
         );
-        let location = Location::new(&outline, session.as_ref().and_then(|session| session.record.moved.as_ref()));
+        let location = RunFolder::new(&outline, session.as_ref().and_then(|session| session.record.moved.as_ref()));
         let is_elsewhere = self.project.is_some()
             && !self.project.iter().chain(&self.worktrees).any(|it| location.belongs_to(it, &path));
         if outline.first_cwd.is_none() || is_elsewhere {

@@ -20,7 +20,7 @@ pub enum Depth {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Part {
+pub struct TranscriptPart {
     pub id: TranscriptId,
     /// A rewind put a later transcript in its place, so it is no part of the conversation any more.
     pub is_replaced: bool,
@@ -56,7 +56,7 @@ pub struct SessionRecord {
     /// Set if a later release wrote it in a format that this one can't be sure to understand.
     pub newer_version: Option<u64>,
     /// Oldest first, and never empty.
-    pub parts: Vec<Part>,
+    pub parts: Vec<TranscriptPart>,
     pub cwd: Option<PathBuf>,
     pub moved: Option<Move>,
     pub memory: Memory,
@@ -76,7 +76,7 @@ impl SessionRecord {
         Self {
             exists: false,
             newer_version: None,
-            parts: vec![Part { id: id.first_transcript(), is_replaced: false }],
+            parts: vec![TranscriptPart { id: id.first_transcript(), is_replaced: false }],
             cwd: None,
             moved: None,
             memory: Memory::default(),
@@ -117,7 +117,7 @@ impl SessionRecord {
     pub fn add_part(&mut self, id: TranscriptId, replaces: bool) {
         if !self.has(id) {
             self.parts.last_mut().into_iter().for_each(|last| last.is_replaced = replaces);
-            self.parts.push(Part { id, is_replaced: false });
+            self.parts.push(TranscriptPart { id, is_replaced: false });
         }
     }
 

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::contents::{Depth, SessionRecord};
 use super::entry::{Accepted, RecordEntry, VERSION};
-use super::index::{self, Index, Mark};
+use super::index::{self, Index, IndexMark};
 use super::marks::{self, MARKS_FILE};
 use super::memory::Restrictions;
 use crate::json::Raw;
@@ -102,7 +102,7 @@ impl RecordFolder {
                     // Restrictions come before a prompt, and the folder must not appear without its record.
                     self.append(cwd, std::mem::take(&mut entries))?;
                     disk::replace_file(&self.prompt_file(accepted.turn_id), content.get())?;
-                    is_first.then(|| self.mark(Mark::New)).transpose()?;
+                    is_first.then(|| self.mark(IndexMark::New)).transpose()?;
                     entries.push(RecordEntry::Accepted(accepted));
                 }
                 Note::Marks(line) => {
@@ -113,7 +113,7 @@ impl RecordFolder {
                 }
                 Note::PromptStored(turn) => {
                     disk::remove(&self.prompt_file(turn))?;
-                    disk::remove(&self.mark_path(Mark::New))?;
+                    disk::remove(&self.mark_path(IndexMark::New))?;
                 }
             }
         }
@@ -140,8 +140,8 @@ impl RecordFolder {
             disk::append_to_private_file(&self.file(), &lines)?;
         }
         entries.iter().try_for_each(|entry| match entry {
-            RecordEntry::Transcript { id, .. } => self.mark(Mark::Transcript(*id)),
-            RecordEntry::Moved(_) => self.mark(Mark::Moved),
+            RecordEntry::Transcript { id, .. } => self.mark(IndexMark::Transcript(*id)),
+            RecordEntry::Moved(_) => self.mark(IndexMark::Moved),
             _ => Ok(()),
         })
     }
@@ -150,11 +150,11 @@ impl RecordFolder {
         RecordEntry::Begin { version: VERSION, session_id: self.id, cwd: cwd.to_string_lossy().as_ref().into() }
     }
 
-    pub fn mark(&self, mark: Mark) -> io::Result<()> {
+    pub fn mark(&self, mark: IndexMark) -> io::Result<()> {
         index::set(&self.own_dir, self.id, mark)
     }
 
-    pub fn mark_path(&self, mark: Mark) -> PathBuf {
+    pub fn mark_path(&self, mark: IndexMark) -> PathBuf {
         index::path(&self.own_dir, self.id, mark)
     }
 
@@ -170,7 +170,7 @@ impl RecordFolder {
 
     pub fn remove(&self) -> io::Result<()> {
         let index = Index::read(&self.own_dir)?;
-        let marks = index.transcripts_of(self.id).map(Mark::Transcript).chain([Mark::New, Mark::Moved]);
+        let marks = index.transcripts_of(self.id).map(IndexMark::Transcript).chain([IndexMark::New, IndexMark::Moved]);
         marks.map(|mark| self.mark_path(mark)).chain([self.path.clone()]).try_for_each(|path| disk::remove(&path))
     }
 }

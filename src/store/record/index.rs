@@ -10,7 +10,7 @@ use crate::store::disk;
 use crate::store::id::{SessionId, TranscriptId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
+pub enum IndexMark {
     /// The session has this transcript beside its first.
     Transcript(TranscriptId),
     /// It has a prompt, and the CLI may not have stored one yet.
@@ -51,15 +51,15 @@ fn folder(own_dir: &Path) -> PathBuf {
     own_dir.join("index")
 }
 
-pub fn path(own_dir: &Path, id: SessionId, mark: Mark) -> PathBuf {
+pub fn path(own_dir: &Path, id: SessionId, mark: IndexMark) -> PathBuf {
     folder(own_dir).join(match mark {
-        Mark::Transcript(transcript) => format!("{id}.{transcript}"),
-        Mark::New => format!("{id}.new"),
-        Mark::Moved => format!("{id}.moved"),
+        IndexMark::Transcript(transcript) => format!("{id}.{transcript}"),
+        IndexMark::New => format!("{id}.new"),
+        IndexMark::Moved => format!("{id}.moved"),
     })
 }
 
-pub fn set(own_dir: &Path, id: SessionId, mark: Mark) -> io::Result<()> {
+pub fn set(own_dir: &Path, id: SessionId, mark: IndexMark) -> io::Result<()> {
     disk::create_folder(&folder(own_dir))?;
     File::options().create(true).append(true).open(path(own_dir, id, mark)).map(drop)
 }

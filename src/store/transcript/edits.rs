@@ -19,14 +19,14 @@ use crate::wire::stored::{HistoryBody, PromptOrigin};
 /// Those of the `wanted` turns that the transcript has, oldest first.
 pub fn read(transcript: &Path, file_history: &Path, wanted: &HashSet<Uuid>) -> io::Result<Vec<Untracked>> {
     let mut reader =
-        Reader { file_history, wanted, saved: HashMap::new(), home: None, turns: Vec::new(), is_in_turn: false };
+        EditReader { file_history, wanted, saved: HashMap::new(), home: None, turns: Vec::new(), is_in_turn: false };
     // The CLI may write what it saved for a turn before or after the turn's own lines.
     each_line(transcript, |line| reader.note_saved(line))?;
     each_line(transcript, |line| reader.note_work(line))?;
     // A subagent's results are not in this transcript, so only the saved copies tell of its edits.
     let mut known: HashSet<_> = reader.turns.iter().flat_map(|turn| &turn.edits).map(|it| it.path.clone()).collect();
     for turn in &mut reader.turns {
-        let may_have_edited = |saved: &Saved| saved.is_for_edit || !turn.unknown.is_empty();
+        let may_have_edited = |saved: &SavedCopy| saved.is_for_edit || !turn.unknown.is_empty();
         let all = reader.saved.iter().filter(|((id, _), saved)| *id == turn.turn && may_have_edited(saved));
         for ((_, path), saved) in all.filter(|((_, path), _)| is_plain(path) || path.is_absolute()) {
             let before = saved.name.as_ref().map(|name| fs::read(file_history.join(name))).transpose();
@@ -49,18 +49,18 @@ fn each_line(transcript: &Path, mut read: impl FnMut(&mut [u8])) -> io::Result<(
     Ok(())
 }
 
-struct Reader<'a> {
+struct EditReader<'a> {
     file_history: &'a Path,
     wanted: &'a HashSet<Uuid>,
     /// Each file as it was when a turn began.
-    saved: HashMap<(Uuid, PathBuf), Saved>,
+    saved: HashMap<(Uuid, PathBuf), SavedCopy>,
     /// The folder in which the session began.
     home: Option<PathBuf>,
     turns: Vec<Untracked>,
     is_in_turn: bool,
 }
 
-struct Saved {
+struct SavedCopy {
     name: Option<String>,
     is_for_edit: bool,
 }
@@ -73,7 +73,7 @@ fn fields(line: &[u8]) -> Fields<'_> {
     std::str::from_utf8(line).ok().and_then(|line| Fields::parse(line).ok()).unwrap_or_default()
 }
 
-impl Reader<'_> {
+impl EditReader<'_> {
     fn note_saved(&mut self, line: &[u8]) {
         let record = fields(line);
         let mut note = |turn: Option<Uuid>, path: &str, backup: Fields| {
@@ -81,7 +81,7 @@ impl Reader<'_> {
                 let name = backup.get::<String>("backupFileName").filter(|name| is_one_part(name));
                 // A file is saved for the first time as it is edited, and again at the start of later turns.
                 let is_for_edit = backup.get("version") == Some(1);
-                self.saved.insert((turn, path.into()), Saved { name, is_for_edit });
+                self.saved.insert((turn, path.into()), SavedCopy { name, is_for_edit });
             }
         };
         if record.is("type", "file-history-delta") {

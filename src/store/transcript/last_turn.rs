@@ -51,38 +51,38 @@ pub fn read(view: &TranscriptView) -> Result<LastTurn, StoreError> {
     loop {
         let end = end_of_commands.unwrap_or(branch.position().end);
         let verdict = match branch.next_segment()? {
-            None => Verdict::Is(LastTurn::Ended),
+            None => TurnClue::Is(LastTurn::Ended),
             Some(Segment::Compact { summary, .. }) => match Boundary::before(branch.lines, summary.start)? {
                 // The summary has replaced any call that was deferred.
-                Some(Boundary { keeps_messages: false, .. }) => Verdict::Is(LastTurn::Ended),
-                _ => Verdict::Command,
+                Some(Boundary { keeps_messages: false, .. }) => TurnClue::Is(LastTurn::Ended),
+                _ => TurnClue::Command,
             },
             Some(Segment::Single(span)) => {
-                Record::parse(branch.lines.read(&span)?).as_ref().map_or(Verdict::Nothing, after_message)
+                Record::parse(branch.lines.read(&span)?).as_ref().map_or(TurnClue::Nothing, after_message)
             }
             Some(Segment::Reply { blocks, .. }) => match blocks.last() {
-                Some(last) => after_reply(branch.lines, last, end)?.map_or(Verdict::Nothing, Verdict::Is),
-                None => Verdict::Nothing,
+                Some(last) => after_reply(branch.lines, last, end)?.map_or(TurnClue::Nothing, TurnClue::Is),
+                None => TurnClue::Nothing,
             },
         };
         match verdict {
-            Verdict::Is(LastTurn::Cut) if end_of_commands.is_some() => return Ok(LastTurn::Ended),
-            Verdict::Is(last_turn) => return Ok(last_turn),
-            Verdict::Command => end_of_commands = Some(end),
-            Verdict::Nothing => {}
+            TurnClue::Is(LastTurn::Cut) if end_of_commands.is_some() => return Ok(LastTurn::Ended),
+            TurnClue::Is(last_turn) => return Ok(last_turn),
+            TurnClue::Command => end_of_commands = Some(end),
+            TurnClue::Nothing => {}
         }
     }
 }
 
 /// What one message says about the last turn.
-enum Verdict {
+enum TurnClue {
     Is(LastTurn),
     /// It is a local command, or that command's output.
     Command,
     Nothing,
 }
 
-fn after_message(record: &Record) -> Verdict {
+fn after_message(record: &Record) -> TurnClue {
     let is_cut = match messages::single(record).map(|message| message.body) {
         Some(HistoryBody::System { subtype: SystemSubtype::Interrupted, .. }) => record.is_cut_by_shutdown(),
         // The CLI compacts by itself only on the way to a reply.
@@ -91,14 +91,14 @@ fn after_message(record: &Record) -> Verdict {
             true
         }
         Some(HistoryBody::User { .. } | HistoryBody::System { subtype: SystemSubtype::Command, .. }) => {
-            return Verdict::Command;
+            return TurnClue::Command;
         }
         Some(_) => false,
         // A prompt that nobody typed, such as an earlier continuation.
         None if record.kind == RecordKind::User => true,
-        None => return Verdict::Nothing,
+        None => return TurnClue::Nothing,
     };
-    Verdict::Is(if is_cut { LastTurn::Cut } else { LastTurn::Ended })
+    TurnClue::Is(if is_cut { LastTurn::Cut } else { LastTurn::Ended })
 }
 
 /// `last` is the reply's last block, and what follows it up to `end` holds no message.

@@ -30,19 +30,19 @@ pub struct Outline {
     pub git_branch: Option<String>,
     /// The name of its plan file, without the extension.
     pub plan_name: Option<String>,
-    labels: Labels,
+    labels: NewestLabels,
 }
 
 /// The records outside the chain of which only the newest counts. An empty one clears those before it.
 #[derive(Default)]
-struct Labels {
+struct NewestLabels {
     custom_title: Option<String>,
     ai_title: Option<String>,
     tag: Option<String>,
     relocated_cwd: Option<String>,
 }
 
-impl Labels {
+impl NewestLabels {
     fn of(record: &Record) -> Self {
         let member = |kind, name| if record.kind == kind { record.fields.get(name) } else { None };
         Self {
@@ -85,7 +85,7 @@ impl Outline {
             first_cwd: self.first_cwd.or(older.first_cwd),
             git_branch: self.git_branch.or(older.git_branch),
             plan_name: self.plan_name,
-            labels: self.labels.or(Labels { relocated_cwd: older_place, ..older.labels }),
+            labels: self.labels.or(NewestLabels { relocated_cwd: older_place, ..older.labels }),
         }
     }
 
@@ -125,7 +125,7 @@ impl Outline {
             if filled(&head.first_cwd).is_none() && record.chain_uuid().is_some() {
                 (head.first_cwd, head.git_branch) = (Some(record.fields.string("cwd")), record.fields.get("gitBranch"));
             }
-            head.labels = Labels::of(&record).or(head.labels);
+            head.labels = NewestLabels::of(&record).or(head.labels);
         }
         Ok(head)
     }
@@ -143,7 +143,7 @@ impl Outline {
                 continue;
             }
             let Some(record) = Record::parse(line) else { continue };
-            tail.labels = tail.labels.or(Labels::of(&record));
+            tail.labels = tail.labels.or(NewestLabels::of(&record));
             if !saw_chain && record.chain_uuid().is_some() {
                 saw_chain = true;
                 (tail.git_branch, tail.plan_name) = (record.fields.get("gitBranch"), record.fields.get("slug"));

@@ -1,4 +1,4 @@
-//! Reads a part of a session's timeline from its transcripts and its marks. `timeline::stored` has the rules.
+//! Reads a part of a timeline from a session's transcripts and its marks. `timeline::stored` has the rules.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -6,29 +6,27 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
-use super::error::{AtPath, StoreError};
-use super::id::TranscriptId;
-use super::lock::{Claim, LOCK_FILE, LockAttempt};
-use super::record::marks::{self, MarkReader};
-use super::session::SessionStore;
-use super::transcript::branch::{Branch, BranchPosition, ResultRecord, Thread, TranscriptView};
-use super::transcript::last_turn::{self, LastTurn};
-use super::transcript::lines::LineReader;
-use super::transcript::turns::{self, StoredMessage};
-use super::transcript::{context, messages, prompt, subagents};
-use super::{output_file, paging, paths};
+use super::{FindHolder, TimelineReading};
 use crate::claude::files::registry::RegistryRecord;
 use crate::claude::tools::builtin_tools::launches_subagent;
 use crate::json::Fields;
+use crate::store::error::{AtPath, StoreError};
+use crate::store::id::TranscriptId;
+use crate::store::record::marks::{self, MarkReader};
+use crate::store::session::SessionStore;
+use crate::store::transcript::branch::{Branch, BranchPosition, ResultRecord, Thread, TranscriptView};
+use crate::store::transcript::last_turn::{self, LastTurn};
+use crate::store::transcript::lines::LineReader;
+use crate::store::transcript::turns::{self, StoredMessage};
+use crate::store::transcript::{messages, prompt, subagents};
+use crate::store::{output_file, paging, paths};
 use crate::timeline::item::{self, QUEUED, is_open};
 use crate::timeline::mark::Holds;
 use crate::timeline::output;
-use crate::timeline::page::{MAX_LIMIT, MAX_PAGE_BYTES, Wanted, Window};
-use crate::timeline::stored::{self, Draft, Marks, ROOM_AFTER_KILL, Turn};
+use crate::timeline::page::{MAX_PAGE_BYTES, Wanted, Window};
+use crate::timeline::stored::{self, Draft, Marks, Turn};
 use crate::wire::error::Refusal;
 use crate::wire::peers::PeerStatus;
 use crate::wire::stored::{HistoryBody, HistoryMessage};
@@ -39,26 +37,6 @@ const ORDERS_PER_BYTE: u64 = 1 << 12;
 /// Such orders stay below this, which as a time is in the year 2005.
 const END_OF_PLACES: u64 = 1 << 50;
 const MAX_SUBAGENT_ITEMS: usize = 2000;
-
-/// The live CLI that has the session, if any. It is looked for only if a turn may still run.
-pub type FindHolder<'a> = &'a dyn Fn() -> Option<RegistryRecord>;
-
-pub struct Reading {
-    pub window: Window,
-    /// The files that change when the timeline does.
-    pub files: Vec<PathBuf>,
-    /// Something in it runs, so the end of a process would change it too.
-    pub runs: bool,
-}
-
-/// What a screen last showed of a session. Nothing that can't be read stops a launch.
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
-pub struct LeftOff {
-    /// New items go behind this order.
-    pub last_order: u64,
-    pub context_tokens: Option<u64>,
-    pub max_context_tokens: Option<u64>,
-}
 
 /// The live CLI that has the session.
 struct Holder {
@@ -74,119 +52,26 @@ fn outsider<'a>(holder: &'a LazyHolder) -> Option<&'a RegistryRecord> {
 }
 
 /// Where a call's result lies.
-struct Call {
+struct ResultPlace {
     transcript: Rc<Path>,
     file: Rc<Path>,
     results: Rc<[ResultRecord]>,
 }
 
-struct Reader<'a> {
+pub struct TimelineReader<'a> {
     session: &'a SessionStore,
     cancel: &'a CancellationToken,
     holder: LazyHolder<'a>,
     marks: Marks,
     mark_lines: MarkReader,
     marks_began_at: u64,
-    calls: HashMap<String, Call>,
+    calls: HashMap<String, ResultPlace>,
     /// Each is read once, so that transcripts which name each other can't hold the reading up.
     read_subagents: HashSet<PathBuf>,
     /// The file that results were last read from.
     open_file: Option<(Rc<Path>, LineReader)>,
     files: Vec<PathBuf>,
     runs: bool,
-}
-
-impl SessionStore {
-    /// Tells apart the stores in which one id may stand for different sessions.
-    pub fn store_number(&self) -> u64 {
-        self.store.number()
-    }
-
-    pub fn left_off(&self) -> LeftOff {
-        let newest = MarkReader::open(&self.folder().marks_file()).and_then(|mut lines| lines.next_older());
-        let newest = newest.ok().flatten().unwrap_or_default();
-        let last_order = newest.marks.iter().map(|mark| mark.item.order % QUEUED).fold(newest.at % QUEUED, u64::max);
-        LeftOff {
-            last_order: last_order + 2 * ROOM_AFTER_KILL,
-            context_tokens: self.transcript().ok().flatten().and_then(|path| context::tokens(&path).ok()?),
-            max_context_tokens: newest.max_context_tokens,
-        }
-    }
-
-    /// Reads whole turns until it has more than `wanted`, or has passed the order `back_to`.
-    pub fn timeline(
-        &self,
-        wanted: &Wanted,
-        back_to: u64,
-        holder: FindHolder,
-        cancel: &CancellationToken,
-    ) -> Result<Reading, Refusal> {
-        let mut reader = Reader::new(self, holder, cancel).at(&self.folder().marks_file())?;
-        let (mut drafts, mut window) = reader.read_turns(wanted, back_to)?;
-        reader.read_marks_to(window.floor).at(&self.folder().marks_file())?;
-        let folder = self.folder();
-        let unstored = |turn: &str| prompt::text_and_blocks(&folder.prompt(turn.parse().ok()?).ok()??);
-        drafts.extend(reader.marks.take_rest(window.floor..wanted.before, unstored));
-        drafts.sort_by_key(|draft| draft.item.order);
-        let (mut bytes, mut count) = (0, 0);
-        while let Some(draft) = drafts.pop_if(|_| count < wanted.limit && bytes < MAX_PAGE_BYTES) {
-            let (order, before) = (draft.item.order, window.items.len());
-            reader.complete(draft, &mut window.items).at(&self.store.projects.root)?;
-            bytes += window.items[before..].iter().map(item::weight).sum::<usize>();
-            count += 1;
-            if !drafts.is_empty() && (count == wanted.limit || bytes >= MAX_PAGE_BYTES) {
-                window.floor = order;
-            }
-        }
-        let transcript = self.transcript()?.or_else(|| {
-            let cwd = self.record.cwd.clone().or_else(|| Some(reader.holder.as_ref()?.cli.cwd.as_str().into()))?;
-            Some(self.store.projects.folder_of(&cwd).join(paths::file_name(self.record.current())))
-        });
-        let files = reader.files.into_iter().chain(transcript).chain([folder.marks_file()]).collect();
-        let runs = reader.runs || reader.marks.has_running_turn || window.items.iter().any(is_open);
-        Ok(Reading { runs, window, files })
-    }
-
-    /// The ids of the items that a rewind to before this turn removes.
-    pub fn items_from(&self, turn: Uuid) -> Result<Vec<String>, Refusal> {
-        let (turn_id, never) = (Some(turn.to_string()), CancellationToken::new());
-        let (mut wanted, mut main, mut children) = (Wanted::newest(MAX_LIMIT / 100), Vec::new(), Vec::new());
-        let first = loop {
-            let window = self.timeline(&wanted, 0, &|| None, &never)?.window;
-            for Item { id, order, turn_id, tool_id, parent_tool_id, .. } in window.items.iter().cloned() {
-                match parent_tool_id {
-                    Some(parent) => children.push((order, id, tool_id, parent)),
-                    None => main.push((order, id, tool_id, turn_id)),
-                }
-            }
-            let first = main.iter().filter(|item| item.3 == turn_id).map(|item| item.0).min();
-            if window.floor == 0 || first.is_some() && main.iter().any(|item| Some(item.0) < first) {
-                break first.unwrap_or(QUEUED);
-            }
-            wanted = Wanted { before: window.floor, place: window.place_before(window.floor).into(), ..wanted };
-        };
-        // A cut at a steer keeps the turn that the steer joined, and so that turn's end.
-        let kept_turn = main.iter().filter(|item| item.0 < first).max().and_then(|item| item.3.clone());
-        let kept_end = kept_turn.as_deref().map(item::id_of_end);
-        main.retain(|(order, id, ..)| (first..QUEUED).contains(order) && Some(id) != kept_end.as_ref());
-        let mut calls: HashSet<_> = main.iter().filter_map(|item| item.2.clone()).collect();
-        let mut ids: Vec<_> = main.into_iter().map(|item| item.1).collect();
-        children.sort();
-        for (_, id, tool_id, parent) in children {
-            if calls.contains(&parent) {
-                ids.push(id);
-                calls.extend(tool_id);
-            }
-        }
-        Ok(ids)
-    }
-
-    /// Whether a sidecar has a CLI for the session, with its pid where the system tells it.
-    fn writer(&self) -> Option<Option<u32>> {
-        // A reader leaves no file behind where no sidecar has been.
-        let attempt = self.store.own_dir.join(LOCK_FILE).exists().then(|| self.store.try_lock(self.id, Claim::Writing));
-        if let Some(Ok(LockAttempt::Held(pid))) = attempt { Some(pid) } else { None }
-    }
 }
 
 fn microseconds(timestamp: &str) -> u64 {
@@ -203,8 +88,8 @@ fn by_time<'a>(messages: impl Iterator<Item = &'a StoredMessage>, mut last: u64)
     messages.map(next).collect()
 }
 
-impl<'a> Reader<'a> {
-    fn new(
+impl<'a> TimelineReader<'a> {
+    pub fn new(
         session: &'a SessionStore,
         holder: FindHolder<'a>,
         cancel: &'a CancellationToken,
@@ -232,6 +117,33 @@ impl<'a> Reader<'a> {
             files: Vec::new(),
             runs: false,
         })
+    }
+
+    pub fn read(mut self, wanted: &Wanted, back_to: u64) -> Result<TimelineReading, Refusal> {
+        let session = self.session;
+        let (mut drafts, mut window) = self.read_turns(wanted, back_to)?;
+        self.read_marks_to(window.floor).at(&session.folder().marks_file())?;
+        let folder = session.folder();
+        let unstored = |turn: &str| prompt::text_and_blocks(&folder.prompt(turn.parse().ok()?).ok()??);
+        drafts.extend(self.marks.take_rest(window.floor..wanted.before, unstored));
+        drafts.sort_by_key(|draft| draft.item.order);
+        let (mut bytes, mut count) = (0, 0);
+        while let Some(draft) = drafts.pop_if(|_| count < wanted.limit && bytes < MAX_PAGE_BYTES) {
+            let (order, before) = (draft.item.order, window.items.len());
+            self.complete(draft, &mut window.items).at(&session.store.projects.root)?;
+            bytes += window.items[before..].iter().map(item::weight).sum::<usize>();
+            count += 1;
+            if !drafts.is_empty() && (count == wanted.limit || bytes >= MAX_PAGE_BYTES) {
+                window.floor = order;
+            }
+        }
+        let transcript = session.transcript()?.or_else(|| {
+            let cwd = session.record.cwd.clone().or_else(|| Some(self.holder.as_ref()?.cli.cwd.as_str().into()))?;
+            Some(session.store.projects.folder_of(&cwd).join(paths::file_name(session.record.current())))
+        });
+        let files = self.files.into_iter().chain(transcript).chain([folder.marks_file()]).collect();
+        let runs = self.runs || self.marks.has_running_turn || window.items.iter().any(is_open);
+        Ok(TimelineReading { runs, window, files })
     }
 
     fn read_marks_to(&mut self, time: u64) -> Result<(), StoreError> {
@@ -284,7 +196,7 @@ impl<'a> Reader<'a> {
     fn note_calls(&mut self, messages: &[StoredMessage], transcript: &Rc<Path>, file: &Rc<Path>) {
         for StoredMessage { message, results, .. } in messages {
             if let HistoryBody::Tool { tool_id, .. } = &message.body {
-                let call = Call { transcript: transcript.clone(), file: file.clone(), results: results.clone() };
+                let call = ResultPlace { transcript: transcript.clone(), file: file.clone(), results: results.clone() };
                 self.calls.entry(tool_id.clone()).or_insert(call);
             }
         }
@@ -360,7 +272,7 @@ impl<'a> Reader<'a> {
         Ok(children)
     }
 
-    fn add_result(&mut self, draft: &mut Draft, call: &Call) -> Result<(), StoreError> {
+    fn add_result(&mut self, draft: &mut Draft, call: &ResultPlace) -> Result<(), StoreError> {
         let open = match self.open_file.take().filter(|(file, _)| *file == call.file) {
             Some(open) => open,
             None => (call.file.clone(), LineReader::open(&call.file)?),
