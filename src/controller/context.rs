@@ -20,7 +20,7 @@ use crate::claude::files::locations::Locations;
 use crate::claude::tools::patch::FileChange;
 use crate::store::record::Note;
 use crate::store::record::memory::Restrictions;
-use crate::store::{LastTurn, LeftOff, SessionId, TranscriptId};
+use crate::store::{LastTurn, LeftOff, SavedCost, SessionId, TranscriptId};
 use crate::timeline::item::QUEUED;
 use crate::timeline::known::Known;
 use crate::timeline::live::Fact;
@@ -143,6 +143,8 @@ pub struct Found {
     pub left_off: LeftOff,
     pub carried: Carried,
     pub surveyed: Surveyed,
+    /// Another sidecar stored these while the session slept. The CLI has them on top of those in the plan.
+    pub newer_restrictions: Option<Box<Restrictions>>,
 }
 
 /// What lies around the session's folder at one launch.
@@ -161,7 +163,7 @@ pub struct Surveyed {
 /// What a CLI takes over from the files of those before it.
 pub struct Carried {
     /// The total that it goes on from. `None` for a new conversation.
-    pub cost_usd: Option<f64>,
+    pub cost: Option<SavedCost>,
     /// `None` without the `todos` option.
     pub todos: Option<Vec<Todo>>,
 }
@@ -216,6 +218,7 @@ pub enum Signal {
 }
 
 /// All that a CLI needs to take the session up where it stands.
+#[derive(Clone)]
 pub struct Plan {
     pub state: DurableState,
     /// No stored session may have its id.

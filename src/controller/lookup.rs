@@ -107,5 +107,5 @@ impl Controller {
 
 fn not_open(id: &str) -> Refusal {
     let id = crate::json::prefix(id, 100);
-    Refusal::new(ErrorCode::UnknownSession, format!("no open session has the id `{id}`; start or resume it first"))
+    Refusal::new(ErrorCode::UnknownSession, format!("no open session has the id `{id}`; open it first"))
 }

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::durable::DurableState;
-use super::resolved::Warning;
+use super::resolved::{Resolved, Warning};
 use crate::claude::settings::rules::{ALLOW, ASK, DENY};
 use crate::claude::settings::{self, Rules, SANDBOX, Settings};
-use crate::store::record::memory::{AgentTools, Choices, Memory, Restrictions, Rights, is_restricting_mode};
+use crate::store::record::memory::{
+    AgentTools, Choices, Memory, ProjectGuards, Restrictions, Rights, is_restricting_mode,
+};
 use crate::wire::error::Refusal;
 use crate::wire::options::{Options, PermissionMode, SettingSource};
 
@@ -35,6 +37,7 @@ pub fn memory_of(state: &DurableState) -> Memory {
         agent_tools: agent_tools(config),
         skips_inherited_env: options.inherit_env == Some(false),
         skips_user_settings: !config.setting_sources().contains(&SettingSource::User.name()),
+        project_guards: project_guards(state),
     };
     let choices = Choices {
         model: state.chosen_model.clone(),
@@ -61,9 +64,21 @@ pub fn memory_of(state: &DurableState) -> Memory {
         agent: config.agent().filter(|name| !config.declares_agent(name)).map(String::from),
         checkpoints: options.checkpoints == Some(true),
         skips_project_restrictions: options.project_restrictions == Some(false),
-        temp_bases: state.locations.temp_bases.clone(),
     };
-    Memory { restrictions, choices, rights }
+    Memory {
+        restrictions,
+        choices,
+        rights,
+        title: options.title.clone(),
+        temp_bases: state.locations.temp_bases.clone(),
+    }
+}
+
+fn project_guards(state: &DurableState) -> Option<ProjectGuards> {
+    let of_folder = state.config.setting_sources().into_iter().filter(|source| *source != SettingSource::User.name());
+    let sources: Vec<_> = of_folder.map(String::from).collect();
+    let loaded = (!sources.is_empty()).then(|| ProjectGuards { sources, trusted: state.cwd.clone().map(Into::into) });
+    loaded.or_else(|| state.config.kept_guards.clone())
 }
 
 fn agent_tools(config: &Config) -> Option<AgentTools> {
@@ -78,6 +93,64 @@ fn limit_to(agent: AgentTools, restrictions: &mut Restrictions) {
     let had = |tool: &String| restrictions.builtin_tools.as_ref().is_none_or(|all| all.contains(tool));
     tools.retain(|tool| tool.chars().all(char::is_alphanumeric) && had(tool));
     restrictions.builtin_tools = Some(tools);
+}
+
+/// Adds the restrictions that another sidecar has stored. One that the other has lifted still holds here, since this
+/// session's host has not lifted it.
+pub fn tighten(state: &mut DurableState, mut stored: Restrictions) {
+    let own = memory_of(state).restrictions;
+    if let Some(agent) = stored.agent_tools.take().filter(|agent| Some(agent) != own.agent_tools.as_ref()) {
+        limit_to(agent, &mut stored);
+    }
+    let new_rules = |own: &Rules, stored: Rules| {
+        let lists = stored.into_iter().filter(|(behavior, _)| [DENY, ASK].contains(&behavior.as_str()));
+        let lacking = |(behavior, rules)| (lacking_in(own.get(&behavior).map_or(&[], Vec::as_slice), rules), behavior);
+        lists.map(lacking).collect::<Vec<_>>()
+    };
+    for (rules, behavior) in new_rules(&own.granted_rules, stored.granted_rules) {
+        state.grants.list(&behavior).extend(rules);
+    }
+    if let Some(Resolved { settings, .. }) = state.resolved.as_mut().map(Arc::make_mut) {
+        for (rules, behavior) in new_rules(&own.settings_rules, stored.settings_rules) {
+            settings::add_rules(settings, &behavior, &rules, stored.folder.as_deref().unwrap_or("".as_ref()));
+        }
+        let sandbox = stored.sandbox.filter(|sandbox| own.sandbox.is_none() || sandbox["enabled"] == true);
+        settings.extend(sandbox.map(|sandbox| (SANDBOX.into(), sandbox)));
+    }
+    // Together with `ask_all`, the mode `dontAsk` would deny every call.
+    let (asks_all, dont_ask) = (own.ask_all || stored.ask_all, PermissionMode::DontAsk.name());
+    let own_plan = own.mode.clone().filter(|mode| mode != dont_ask);
+    if let Some(mode) = own_plan.or(stored.mode).or(own.mode).filter(|mode| is_restricting_mode(mode)) {
+        state.set_permission_mode(if asks_all && mode == dont_ask {
+            PermissionMode::Default.name().into()
+        } else {
+            mode
+        });
+    }
+    let Config { options, kept_guards, .. } = Arc::make_mut(&mut state.config);
+    options.disallowed_tools.get_or_insert_default().extend(lacking_in(&own.disallowed_tools, stored.disallowed_tools));
+    options.builtin_tools = common(own.builtin_tools, stored.builtin_tools, "default");
+    options.skills = common(own.skills, stored.skills, "all");
+    options.ask_all = asks_all.then_some(true).or(options.ask_all);
+    options.inherit_env = stored.skips_inherited_env.then_some(false).or(options.inherit_env);
+    if stored.skips_user_settings {
+        options.setting_sources.get_or_insert_default().retain(|source| *source != SettingSource::User);
+    }
+    if own.project_guards.is_none() {
+        *kept_guards = stored.project_guards;
+    }
+}
+
+fn lacking_in(own: &[String], mut stored: Vec<String>) -> Vec<String> {
+    stored.retain(|rule| !own.contains(rule));
+    stored
+}
+
+/// The names that both lists allow. No list allows all, and so does one that holds the word `everything`.
+fn common(own: Option<Vec<String>>, stored: Option<Vec<String>>, everything: &str) -> Option<Vec<String>> {
+    let Some(mut stored) = stored.filter(|list| list.iter().all(|name| name != everything)) else { return own };
+    stored.retain(|name| own.as_ref().is_none_or(|own| own.iter().any(|it| it == name || it == everything)));
+    Some(stored)
 }
 
 pub fn names_rights(options: &Options) -> bool {
@@ -97,13 +170,15 @@ pub fn state_from(
     memory: Memory,
     warnings: &mut Vec<Warning>,
 ) -> Result<DurableState, Refusal> {
-    let Memory { mut restrictions, choices, rights } = memory.clone();
+    let Memory { mut restrictions, choices, rights, title, temp_bases } = memory.clone();
     if let Some(agent) = restrictions.agent_tools.take().filter(|_| given.agent.is_none()) {
         limit_to(agent, &mut restrictions);
     }
     let filled = |list: Vec<String>| Some(list).filter(|list| !list.is_empty());
     let wider_mode = rights.mode.filter(|mode| comes_back_as_right(mode) && given.permission_mode.is_none());
+    let names_sources = given.setting_sources.is_some() || rights.setting_sources.is_some();
     let remembered = Options {
+        title,
         disallowed_tools: filled(restrictions.disallowed_tools),
         builtin_tools: restrictions.builtin_tools,
         skills: restrictions.skills,
@@ -131,13 +206,14 @@ pub fn state_from(
     let keeps_ultracode = choices.ultracode && given.effort.is_none();
     let (mut config, tools) = Config::new(given.over(&remembered), blank.config.allow_bypass, warnings)?;
     (config.host, config.kept_settings) = (blank.config.host.clone(), Some(Arc::new(memory)));
+    config.kept_guards = restrictions.project_guards.filter(|_| !names_sources);
     let mut state = DurableState::new(blank.id, config, tools);
     if let Some(before_plan) = wider_mode {
         let mode = state.permission_mode().to_owned();
         [before_plan, mode].into_iter().for_each(|mode| state.set_permission_mode(mode));
     }
     state.ultracode = keeps_ultracode;
-    state.locations.temp_bases = rights.temp_bases;
+    state.locations.temp_bases = temp_bases;
     state.grants.rules =
         restrictions.granted_rules.into_iter().filter(|(it, _)| [DENY, ASK].contains(&&**it)).collect();
     state.grants.rules.extend(filled(rights.granted_rules).map(|rules| (ALLOW.to_owned(), rules)));

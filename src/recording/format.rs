@@ -144,8 +144,9 @@ fn write_found(found: &Found) -> Value {
     let Found { cwd, title, resumed, transcript_id, warnings, carried, store, left_off, surveyed, .. } = found;
     json!({
         "cwd": cwd, "title": title, "resumed": resumed, "transcript_id": transcript_id,
-        "warnings": warnings, "cost_usd": carried.cost_usd, "todos": carried.todos, "store": store, "left_off": left_off,
-        "surveyed": surveyed,
+        "warnings": warnings, "cost_usd": carried.cost.map(|cost| cost.usd), "todos": carried.todos, "store": store, "left_off": left_off,
+        "surveyed": surveyed, "newer_restrictions": found.newer_restrictions,
+        "cost_guessed": carried.cost.is_some_and(|cost| cost.is_guessed),
     })
 }
 
@@ -159,8 +160,14 @@ fn read_found(data: &Fields) -> Found {
         warnings: data.get("warnings").unwrap_or_default(),
         store: data.get("store").unwrap_or(0),
         left_off: data.get("left_off").unwrap_or_default(),
-        carried: Carried { cost_usd: data.get("cost_usd"), todos: data.get("todos") },
+        carried: Carried {
+            cost: data
+                .get("cost_usd")
+                .map(|usd| crate::store::SavedCost { usd, is_guessed: data.flag("cost_guessed") }),
+            todos: data.get("todos"),
+        },
         surveyed: data.get("surveyed").unwrap_or_default(),
+        newer_restrictions: data.get("newer_restrictions"),
     }
 }
 

@@ -26,7 +26,7 @@ pub async fn read(
     let (env, program) = blocking(move || {
         let mut env = launcher.environment_at(host.as_deref(), &Address::new(&params.profile, &params.config_dir))?;
         // A session there would go by its own login, and not by the sidecar's key.
-        let separation = launcher.separation(&Config { host, ..Config::plain().0 }, &env, &Settings::new());
+        let separation = launcher.separation(&Config { host, ..Config::default() }, &env, &Settings::new());
         separation.into_iter().flat_map(|it| it.withheld).for_each(|name| env.remove(name));
         Ok((env, launcher.locate_cli()?))
     })

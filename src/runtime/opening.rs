@@ -70,7 +70,9 @@ fn recall(env: &Environment, place: &Place, wants_unfinished: bool) -> Result<Re
     }
     let wants_unfinished = wants_unfinished || session.record.paused_turn().is_some();
     let unfinished = wants_unfinished.then(|| session.unfinished()).transpose()?.unwrap_or_default();
-    let record = readable(session.record)?;
+    let has_newer_title = session.record.memory.title.is_some() && session.summary()?.title.is_some();
+    let mut record = readable(session.record)?;
+    record.memory.title.take_if(|_| has_newer_title);
     let open = || record.turns.iter().filter(|turn| turn.is_open());
     let mut recalled = Recalled {
         is_stored: true,

@@ -9,16 +9,17 @@ use super::address::Address;
 use super::launcher::{Launcher, folder_of, given_cwd, session_at};
 use super::locks::check_not_live;
 use super::plugins;
-use super::resolve::{Resolver, directory};
+use super::resolve::{Resolver, directory, kept_guards};
 use super::surroundings::Surroundings;
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::settings::{Rules, hooks, rules};
 use crate::controller::context::{Carried, Found, Plan};
 use crate::controller::durable::Place;
-use crate::controller::remembered::memory_of;
+use crate::controller::remembered;
 use crate::controller::resolved::Resolved;
 use crate::process::Launch;
 use crate::process::environment::Environment;
+use crate::store::record::memory::Restrictions;
 use crate::store::record::{Depth, RecordFolder, SessionRecord};
 use crate::store::{LastTurn, SessionStore};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -90,8 +91,9 @@ impl Launcher {
             warnings: resolver.warnings,
             store: session.store_number(),
             left_off: if resumed { session.left_off() } else { Default::default() },
-            carried: Carried { cost_usd: resumed.then(|| session.saved_cost_usd()), todos: None },
+            carried: Carried { cost: resumed.then(|| session.saved_cost()), todos: None },
             surveyed: Default::default(),
+            newer_restrictions: None,
         };
         Ok((found, cwd))
     }
@@ -107,10 +109,17 @@ impl Launcher {
             // This comes first, since a dying CLI may have yet to write the transcript.
             check_not_live(&env, &[session.record.current()])?;
         }
-        let (mut found, cwd) = self.find(plan, &session, given_cwd, &env)?;
         if config.persists() && !plan.is_new {
-            check_not_overtaken(plan, &session.record)?;
+            check_prompts_have_not_run(plan, &session.record)?;
+            if let Some(stored) = newer_restrictions(plan, &session.record) {
+                let mut plan = Plan { known_restrictions: None, ..plan.clone() };
+                remembered::tighten(&mut plan.state, stored.clone());
+                let mut prepared = self.prepare(&plan)?;
+                prepared.found.newer_restrictions = Some(Box::new(stored.clone()));
+                return Ok(prepared);
+            }
         }
+        let (mut found, cwd) = self.find(plan, &session, given_cwd, &env)?;
         if (config.persists() || place.unsaved_copy.is_some())
             && let Err(refusal) = session.mend()
         {
@@ -132,6 +141,7 @@ impl Launcher {
         }
         let plugins = plugins::folders(&resolved.plugins, state.resolved.is_some(), &mut found.warnings)?;
         let mut settings = resolved.settings.clone();
+        kept_guards(config, &env, &cwd)?.add_to(&mut settings);
         self.withhold(config, &cwd, &mut env, &mut settings);
         let surroundings = Surroundings::read(state, resolved, &env, &cwd);
         surroundings.survey(&mut found);
@@ -183,22 +193,17 @@ impl Launcher {
     }
 }
 
-/// Another sidecar may have had the session while it slept here. A CLI would then run with too few restrictions, or run a
-/// prompt again.
-fn check_not_overtaken(plan: &Plan, record: &SessionRecord) -> Result<(), Refusal> {
-    let stored = &record.memory.restrictions;
-    let is_restricted_anew = !record.may_lack_restrictions
-        && *stored != Default::default()
-        && ![plan.known_restrictions.as_ref().unwrap_or(stored), &memory_of(&plan.state).restrictions]
-            .contains(&stored);
-    let has_run = |id| record.turn(id).is_some_and(|turn| turn.end.is_some() && !turn.can_go_on());
-    let what = match is_restricted_anew {
-        true => "changed its restrictions",
-        false if plan.queued.iter().copied().any(has_run) => "run its prompts",
-        false => return Ok(()),
-    };
-    let message = format!("another sidecar has opened this session and {what}; close it here, and open it again");
-    Err(Refusal::new(ErrorCode::SessionInUse, message))
+/// Those that another sidecar gave the session while it slept here.
+fn newer_restrictions<'a>(plan: &Plan, record: &'a SessionRecord) -> Option<&'a Restrictions> {
+    let (known, stored) = (plan.known_restrictions.as_ref()?, &record.memory.restrictions);
+    (!record.may_lack_restrictions && stored != known && *stored != Restrictions::default()).then_some(stored)
+}
+
+/// Another sidecar may have gone on with the stored queue while the session slept here.
+fn check_prompts_have_not_run(plan: &Plan, record: &SessionRecord) -> Result<(), Refusal> {
+    let has_run = |id: &_| record.turn(*id).is_some_and(|turn| turn.end.is_some() && !turn.can_go_on());
+    let message = "another sidecar has opened this session and run its prompts; close it here, and open it again";
+    if plan.queued.iter().any(has_run) { Err(Refusal::new(ErrorCode::SessionInUse, message)) } else { Ok(()) }
 }
 
 /// The record of a session whose transcripts are gone must not pass for that of a new one with its id.

@@ -6,6 +6,7 @@ use super::{Launcher, plugins};
 use crate::claude::files::config::config_dir;
 use crate::claude::launch::worktree;
 use crate::claude::settings::change::SettingsChange;
+use crate::claude::settings::guards::FolderGuards;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
 use crate::claude::settings::{self, Rules, Settings, files, hooks, rule_text, shells};
 use crate::controller::chores::{Reconfiguration, Reviewed};
@@ -31,6 +32,11 @@ impl Resolver<'_> {
     /// `env` is what the CLI runs in.
     pub fn all(&mut self, env: &Environment) -> Result<Resolved, Refusal> {
         self.check_hooks(env)?;
+        let lost = kept_guards(self.config, env, self.cwd)?.other_hooks.join(", ");
+        if !lost.is_empty() {
+            let problem = format!("the folder's hooks on {lost} ran in this session before, and now need this option");
+            self.warnings.push(Warning::ignored("setting_sources", &problem));
+        }
         let options = &self.config.options;
         self.check_paths("disallowed_tools", self.config.rule_lists()[1].iter().map(String::as_str), self.cwd);
         Ok(Resolved {
@@ -149,6 +155,15 @@ impl Resolver<'_> {
         }
         Ok(rules)
     }
+}
+
+/// The guards of the folder's settings that the session once loaded, and has come back without.
+pub fn kept_guards(config: &Config, env: &Environment, cwd: &Path) -> Result<FolderGuards, Refusal> {
+    let Some(kept) = &config.kept_guards else { return Ok(FolderGuards::default()) };
+    let files = files::of_session(&config_dir(env), cwd, &config.setting_sources());
+    let files = files.iter().filter(|file| kept.sources.iter().any(|source| source == file.source));
+    let refuse = |flaw| Refusal::bad_param("setting_sources", format!("{flaw}; mend that file, or give this option"));
+    FolderGuards::read(files, cwd, kept.trusts(cwd)).map_err(refuse)
 }
 
 /// `source` is the option or the file that holds the settings.

@@ -190,9 +190,9 @@ impl Rig {
         self.feed(format!("cli{key}: {what}"), Input::Report(key, report));
     }
 
-    /// A followed session asks for the output of a running command for as long as that runs, which is no progress.
+    /// A session asks for the output of a running command for as long as that runs, so only a frame is progress.
     pub fn last_progress(&self) -> Duration {
-        if self.hub.controller.cx.followed.is_empty() { self.now } else { self.last_frame_at }
+        self.last_frame_at
     }
 
     /// Moves the clock to the next deadline, if there is one by then.

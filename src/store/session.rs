@@ -185,8 +185,8 @@ impl SessionStore {
     }
 
     /// What the conversation had cost when its CLI last exited. Nothing that can't be read stops a launch.
-    pub fn saved_cost_usd(&self) -> f64 {
-        self.read_transcript(cost::saved_total).flatten().unwrap_or(0.0)
+    pub fn saved_cost(&self) -> cost::SavedCost {
+        self.read_transcript(cost::saved_total).flatten().unwrap_or_default()
     }
 
     /// The permission mode that it was last in. Call it on a whole record.

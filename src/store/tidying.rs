@@ -40,7 +40,7 @@ impl SessionStore {
     /// Call it with the session locked. The record goes last, so that a delete that fails can be sent again.
     pub fn delete(&self) -> Result<(), Refusal> {
         let (projects, mut was_stored) = (&self.store.projects, self.record.exists);
-        let recorded = self.folder().read(Depth::Whole).memory.rights.temp_bases;
+        let recorded = self.folder().read(Depth::Whole).memory.temp_bases;
         let temp_roots = recorded.iter().map(|base| temp_dir::root_in(base));
         let temp_roots: Vec<_> = temp_roots.chain([self.store.temp_root.clone()]).collect();
         for part in &self.record.parts {

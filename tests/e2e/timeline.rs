@@ -138,6 +138,33 @@ fn a_command_shows_its_own_output_and_no_words_for_the_model() {
 }
 
 #[test]
+fn a_background_command_shows_no_closing_line_of_the_cli() {
+    let (mut s, mut f) = followed(json!({ "allowed_tools": ["Bash"] }));
+    let commands = ["echo done", "printf failed; exit 3", "true", "echo stopped; sleep 600"];
+    s.turn(script(json!([commands.map(|command| in_background(bash(command))), "A"])));
+    let items = f.until(&mut s, |items| calls(items)[3]["text"] == "stopped\n");
+    s.call("task.stop", json!({ "task_id": calls(&items)[3]["task"]["task_id"] }));
+    f.until(&mut s, |items| calls(items).iter().all(|call| call["status"] != "running"));
+    // The CLI answers in order, so the last readings of the output have come by then.
+    s.call("session.context", json!({}));
+    let items = f.items(&s);
+    let texts: Vec<_> = calls(&items).iter().map(|call| call["text"].as_str().unwrap()).collect();
+    assert_eq!(texts, ["done\n", "failed", "", "stopped\n"]);
+}
+
+#[test]
+fn a_stopped_command_keeps_its_output_though_nobody_followed_it() {
+    let mut s = Launch::new().session(json!({ "allowed_tools": ["Bash"], "raw_events": true }));
+    s.submit(script(json!([bash("echo so far; sleep 600")])));
+    let read = s.event_where("cli.raw", |raw| raw["frame"]["response"]["response"]["output"] == "so far\n");
+    s.call("turn.interrupt", json!({}));
+    s.finish();
+    let items = read_all(&mut Launch::inside(&s.sandbox).greeted(), &read["session_id"], 9);
+    assert_eq!(outline(&items), "user tool:interrupted turn:interrupted");
+    assert!(items[1]["text"] == "so far\n" && s.seen("shell.output").is_empty(), "{items:?}");
+}
+
+#[test]
 fn a_subagents_items_come_with_its_call() {
     let (mut s, mut f) = followed(json!({ "allowed_tools": ["Bash"] }));
     s.turn(script(json!([subagent(json!([bash("echo near"), "Near"]), false), "A"])));

@@ -16,6 +16,8 @@ const GUARDING_PREFIXES: [&str; 6] = ["allowed", "denied", "disable", "force", "
 
 pub struct SettingsFile {
     pub path: PathBuf,
+    /// As `setting_sources` would name it.
+    pub source: &'static str,
     /// The CLI reads it itself.
     pub is_loaded: bool,
     /// The error says why it can't be read.
@@ -85,7 +87,8 @@ pub fn of_session(config_dir: &Path, cwd: &Path, sources: &[&str]) -> Vec<Settin
     for (source, path, anchors) in places.into_iter().flatten().filter(|(_, path, _)| path.exists()) {
         // In the home folder, the folder's file is the user's.
         if files.iter().all(|file| file.path != path) {
-            files.push(SettingsFile { is_loaded: sources.contains(&source), contents: read(&path), path, anchors });
+            let is_loaded = sources.contains(&source);
+            files.push(SettingsFile { source, is_loaded, contents: read(&path), path, anchors });
         }
     }
     files

@@ -3,6 +3,7 @@
 pub mod always_allow;
 pub mod change;
 pub mod files;
+pub mod guards;
 pub mod hook_events;
 pub mod hook_result;
 pub mod hooks;

@@ -22,9 +22,18 @@ pub struct Tail {
 impl Tail {
     pub fn read(answer: &RawValue) -> Self {
         let answer = Fields::of(answer);
-        let total_bytes = answer.get("total_bytes").unwrap_or(0);
-        Self { text: answer.string("output"), total_bytes, is_cut: answer.flag("truncated") }
+        let (mut text, total_bytes) = (answer.string("output"), answer.get::<u64>("total_bytes").unwrap_or(0));
+        let closing = closing_line_len(&text).unwrap_or(0);
+        text.truncate(text.len() - closing);
+        Self { text, total_bytes: total_bytes.saturating_sub(closing as u64), is_cut: answer.flag("truncated") }
     }
+}
+
+/// The CLI ends a background command's file with a line for the model, which says how the command ended.
+fn closing_line_len(text: &str) -> Option<usize> {
+    let (output, note) = text.strip_suffix("]\n")?.rsplit_once("\n[")?;
+    let is_exit = note.strip_prefix("exited with code ").is_some_and(|code| !code.contains(char::is_whitespace));
+    (is_exit || note == "killed").then(|| text.len() - output.len())
 }
 
 #[derive(Debug, PartialEq, Eq)]

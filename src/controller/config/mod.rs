@@ -12,7 +12,7 @@ use crate::claude::launch::{PEER_LIST_TOOL, definitions, flags};
 use crate::claude::tools::schema::OutputSchema;
 use crate::json::Raw;
 use crate::process::environment::{Environment, HostEnvironment};
-use crate::store::record::memory::Memory;
+use crate::store::record::memory::{Memory, ProjectGuards};
 use crate::wire::configure::{Thinking, ThinkingKind};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
@@ -31,8 +31,18 @@ pub struct Config {
     pub allow_bypass: bool,
     /// What `settings` had when the session last ran. It fills in what they lack now.
     pub kept_settings: Option<Arc<Memory>>,
+    /// Set if the session has come back without the folder's settings, and the host has named no `setting_sources`.
+    pub kept_guards: Option<ProjectGuards>,
     /// Of the daemon's host that started the session. `None` stands for the sidecar's own.
     pub host: Option<Arc<HostEnvironment>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let (options, permission_mode) = (Options::default(), PermissionMode::Default);
+        let (output_schema, kept_settings, kept_guards, host) = (None, None, None, None);
+        Self { options, permission_mode, output_schema, allow_bypass: false, kept_settings, kept_guards, host }
+    }
 }
 
 impl Config {
@@ -61,31 +71,18 @@ impl Config {
         let tools = HostTools::new(options.tools.take().unwrap_or_default())?;
         let output_schema = options.output_schema.take().map(OutputSchema::new).transpose();
         let output_schema = output_schema.map_err(|why| Refusal::bad_param("output_schema", why))?;
-        let config = Self { options, permission_mode, output_schema, allow_bypass, kept_settings: None, host: None };
+        let config = Self { options, permission_mode, output_schema, allow_bypass, ..Self::default() };
         config.check_whole(permission_mode, &tools)?;
         Ok((config, tools))
-    }
-
-    /// For a session that is only read or tidied.
-    pub fn plain() -> (Self, HostTools) {
-        let (options, permission_mode) = (Options::default(), PermissionMode::Default);
-        let config = Self {
-            options,
-            permission_mode,
-            output_schema: None,
-            allow_bypass: false,
-            kept_settings: None,
-            host: None,
-        };
-        (config, HostTools::default())
     }
 
     /// The same config with the given options in place of its own, and the tools among them.
     pub fn changed(&self, given: Options, warnings: &mut Vec<Warning>) -> Result<(Self, Option<HostTools>), Refusal> {
         let has_tools = given.tools.is_some();
+        let kept_guards = self.kept_guards.clone().filter(|_| given.setting_sources.is_none());
         let (Self { options, output_schema, .. }, tools) = Self::new(given, self.allow_bypass, warnings)?;
         let (options, output_schema) = (options.over(&self.options), output_schema.or(self.output_schema.clone()));
-        Ok((Self { options, output_schema, ..self.clone() }, has_tools.then_some(tools)))
+        Ok((Self { options, output_schema, kept_guards, ..self.clone() }, has_tools.then_some(tools)))
     }
 
     /// The checks that take several options.

@@ -7,7 +7,6 @@ use super::commands::Commands;
 use super::lifecycle::Lifecycle;
 use super::opening::{Opening, OpeningOp, OpeningStep};
 use super::parts::Parts;
-use crate::controller::config::Config;
 use crate::controller::context::{Caller, Context, Key, Topic};
 use crate::controller::durable::DurableState;
 use crate::store::SessionId;
@@ -39,8 +38,8 @@ impl Session {
 
     /// It has no CLI and no events, and ends once its commands on the files of a closed session are done.
     pub fn passing(key: Key, id: SessionId) -> Self {
-        let (config, tools) = Config::plain();
-        let (durable, opening) = (DurableState::new(id, config, tools), Opening::new(OpeningOp::Start));
+        let durable = DurableState::new(id, Default::default(), Default::default());
+        let opening = Opening::new(OpeningOp::Start);
         Self {
             parts: Parts::new(key, Lifecycle::passing(), durable, opening),
             commands: Commands::default(),

@@ -8,6 +8,7 @@ use crate::controller::chores::{Chore, Recalled};
 use crate::controller::context::{Action, Context};
 use crate::controller::remembered;
 use crate::controller::resolved::Warning;
+use crate::store::record::memory::Rights;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
 use crate::wire::options::PermissionMode;
@@ -45,13 +46,15 @@ impl Session {
         opening.is_new = opening.op == OpeningOp::Open && !is_stored;
         let mut given = *opening.given.take().unwrap_or_default();
         given.cwd = given.cwd.or(recalled.cwd);
-        // Rights that a resume merely goes without stay in the record for the next open, until it has some of its own.
+        // A fork's title is in its copy of the transcript.
+        memory.title.take_if(|_| opening.op == OpeningOp::Fork);
+        // A resume goes without the stored rights. They stay in the record for the next open, unless it gains its own.
         if opening.op == OpeningOp::Resume && !remembered::names_rights(&given) {
-            memory.rights = memory.rights.without_any();
+            memory.rights = Rights::default();
         }
         let written = (opening.op != OpeningOp::Fork && !may_lack_restrictions).then(|| memory.clone());
         if opening.op != OpeningOp::Open || may_lack_restrictions {
-            memory.rights = memory.rights.without_any();
+            memory.rights = Rights::default();
         }
         if may_lack_restrictions {
             let is_dont_ask = |mode: &Option<String>| mode.as_deref() == Some(PermissionMode::DontAsk.name());

@@ -19,6 +19,7 @@ use crate::claude::link::frames::Frame;
 use crate::claude::settings::hooks;
 use crate::controller::config::Config;
 use crate::controller::context::{Caller, Context, Found, Launched, Plan, Surveyed};
+use crate::controller::remembered;
 use crate::store::TranscriptId;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{Event, NoticeCode};
@@ -57,6 +58,10 @@ impl Session {
 
     fn note_found(&mut self, mut found: Found) -> Surveyed {
         let parts = &mut self.parts;
+        if let Some(stored) = found.newer_restrictions {
+            remembered::tighten(&mut parts.durable, (*stored).clone());
+            parts.files.record.note_written_elsewhere(*stored);
+        }
         parts.durable.cwd = Some(found.cwd);
         parts.durable.follow_transcript(found.transcript_id);
         parts.durable.title = parts.durable.title.take().or(found.title);
@@ -65,7 +70,7 @@ impl Session {
         parts.timeline.note_store(found.store);
         parts.timeline.live.go_on_after(found.left_off.last_order);
         parts.usage.meters.note_stored(found.left_off);
-        parts.usage.meters.note_launch(found.carried.cost_usd);
+        parts.usage.meters.note_launch(found.carried.cost);
         parts.tasks.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
         parts.durable.locations.renew(std::mem::take(&mut found.surveyed.locations));
         found.surveyed
@@ -141,7 +146,10 @@ impl Session {
         parts.turns.resumption.note_initialized(answer.resumes_deferred_call, parts.cli.observed.says_busy());
         parts.cli.info.note_initialized(answer, &mut cx.lists);
         // A start does not wait long just for the model's name. It does wait to learn if any settings were read.
-        if parts.durable.config.options.settings.is_none()
+        let config = &parts.durable.config;
+        if config.options.settings.is_none()
+            && config.kept_guards.is_none()
+            && parts.durable.resolved.as_ref().is_none_or(|resolved| resolved.settings.is_empty())
             && parts.cli.observed.surveyed.settings_files.is_empty()
             && let Some(id) = parts.cli.find_request(OnResponse::FirstSettings)
         {

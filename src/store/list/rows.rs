@@ -119,8 +119,13 @@ impl<'a> Lister<'a> {
             outline = outline.after(Outline::read(&mut lines)?);
             transcripts.push((path, lines));
         }
-        if outline.first_cwd.is_none() && self.index.new.contains(&id) {
-            outline = self.outline_from_record(id)?;
+        let mut title = outline.title().map(String::from);
+        if self.index.new.contains(&id) {
+            let session = self.session(id, Depth::Whole);
+            if outline.first_cwd.is_none() {
+                outline = outline_from_record(&session)?;
+            }
+            title = title.or(session.record.memory.title);
         }
         let path = transcripts.first().map_or_else(
             || {
@@ -139,7 +144,7 @@ impl<'a> Lister<'a> {
         }
         let mut snippet = None;
         if let Some(query) = query {
-            snippet = outline.title().and_then(|title| query.snippet(title));
+            snippet = title.as_ref().and_then(|title| query.snippet(title));
             for (_, lines) in &mut transcripts {
                 snippet = snippet.map_or_else(|| query.find(lines, cancel), |found| Ok(Some(found)))?;
             }
@@ -152,7 +157,7 @@ impl<'a> Lister<'a> {
             session_id: id.0,
             cwd: text(location.cwd()),
             path: text(&path),
-            title: outline.title().map(String::from),
+            title,
             tag: outline.tag().map(String::from),
             archived: transcripts.first_mut().map(|(path, lines)| archived::read(path, lines)).transpose()?.flatten(),
             first_prompt: outline.first_prompt,
@@ -162,14 +167,14 @@ impl<'a> Lister<'a> {
             snippet,
         }))
     }
+}
 
-    /// For a session whose first prompt the CLI has yet to store.
-    fn outline_from_record(&self, id: SessionId) -> Result<Outline, StoreError> {
-        let (session, mut outline) = (self.session(id, Depth::Whole), Outline::default());
-        outline.first_cwd = session.record.cwd.as_deref().map(text);
-        let first = session.record.turns.first().map(|turn| session.folder().prompt(turn.id)).transpose()?.flatten();
-        let shown = first.map(|content| prompt::text_of(&content, 4 * FIRST_PROMPT_CHARS).0).unwrap_or_default();
-        outline.first_prompt = shown.chars().take(FIRST_PROMPT_CHARS).collect();
-        Ok(outline)
-    }
+/// For a session whose first prompt the CLI has yet to store.
+fn outline_from_record(session: &SessionStore) -> Result<Outline, StoreError> {
+    let mut outline = Outline::default();
+    outline.first_cwd = session.record.cwd.as_deref().map(text);
+    let first = session.record.turns.first().map(|turn| session.folder().prompt(turn.id)).transpose()?.flatten();
+    let shown = first.map(|content| prompt::text_of(&content, 4 * FIRST_PROMPT_CHARS).0).unwrap_or_default();
+    outline.first_prompt = shown.chars().take(FIRST_PROMPT_CHARS).collect();
+    Ok(outline)
 }

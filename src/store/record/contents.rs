@@ -154,6 +154,8 @@ impl SessionRecord {
             }
             RecordEntry::Choices { value } => self.memory.choices = *value,
             RecordEntry::Rights { value } => self.memory.rights = *value,
+            RecordEntry::Title { value } => self.memory.title = Some(value),
+            RecordEntry::TempBases { value } => self.memory.temp_bases = value,
             RecordEntry::Accepted(accepted) => {
                 let id = accepted.turn_id;
                 *self.turn_mut(id) =

@@ -1,5 +1,6 @@
 //! One line of a session record. Each ends in a checksum, so that damage never passes for another value.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,12 @@ pub enum RecordEntry {
     },
     Rights {
         value: Box<Rights>,
+    },
+    Title {
+        value: String,
+    },
+    TempBases {
+        value: BTreeSet<PathBuf>,
     },
     Accepted(Accepted),
     Started {

@@ -17,6 +17,10 @@ pub struct Memory {
     pub restrictions: Restrictions,
     pub choices: Choices,
     pub rights: Rights,
+    /// The title that the host gave as an option. The CLI stores it late, and once it has, only the transcript's counts.
+    pub title: Option<String>,
+    /// Where its CLIs kept temporary files on this machine. A delete may remove the session's own from there.
+    pub temp_bases: BTreeSet<PathBuf>,
 }
 
 /// What narrows the model's rights. Every resume and fork brings it back.
@@ -43,6 +47,24 @@ pub struct Restrictions {
     pub agent_tools: Option<AgentTools>,
     /// `inherit_env` was false.
     pub skips_inherited_env: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project_guards: Option<ProjectGuards>,
+}
+
+/// The session loaded its folder's settings. Where it comes back without those, their guards still hold.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ProjectGuards {
+    /// `project`, `local` or both.
+    pub sources: Vec<String>,
+    /// The folder that the host trusted to run its hooks. An import has none.
+    pub trusted: Option<PathBuf>,
+}
+
+impl ProjectGuards {
+    pub fn trusts(&self, cwd: &Path) -> bool {
+        self.trusted.as_ref().is_some_and(|folder| cwd == folder || cwd.starts_with(folder.join(".claude/worktrees")))
+    }
 }
 
 /// What the user chose. Every resume and fork brings it back.
@@ -81,8 +103,6 @@ pub struct Rights {
     pub agent: Option<String>,
     pub checkpoints: bool,
     pub skips_project_restrictions: bool,
-    /// Where its CLIs kept temporary files. A delete may remove the session's own from there.
-    pub temp_bases: BTreeSet<PathBuf>,
 }
 
 impl Memory {
@@ -109,6 +129,7 @@ impl Restrictions {
     pub fn distrusted(mut self) -> Self {
         self.mode = self.mode.filter(|mode| is_restricting_mode(mode));
         self.sandbox = self.sandbox.as_ref().map(settings::restricting_part_of_sandbox);
+        self.project_guards.iter_mut().for_each(|guards| guards.trusted = None);
         self
     }
 }
@@ -122,11 +143,4 @@ pub fn is_restricting_mode(mode: &str) -> bool {
 pub struct AgentTools {
     pub tools: Option<Vec<String>>,
     pub disallowed_tools: Vec<String>,
-}
-
-impl Rights {
-    /// Keeps only what is here because it must stay on this machine, and is no right.
-    pub fn without_any(self) -> Self {
-        Self { temp_bases: self.temp_bases, ..Self::default() }
-    }
 }

@@ -8,8 +8,15 @@ use memchr::memmem;
 use super::lines::LineReader;
 use crate::json::Fields;
 
-/// The newest total in this transcript, in dollars.
-pub fn saved_total(path: &Path) -> io::Result<Option<f64>> {
+#[derive(Clone, Copy, Default)]
+pub struct SavedCost {
+    pub usd: f64,
+    /// It includes a model for which the CLI had no price.
+    pub is_guessed: bool,
+}
+
+/// The newest total in this transcript.
+pub fn saved_total(path: &Path) -> io::Result<Option<SavedCost>> {
     let mut lines = LineReader::open(path)?;
     let mut end = lines.len();
     while let Some(span) = lines.before(end)? {
@@ -21,7 +28,7 @@ pub fn saved_total(path: &Path) -> io::Result<Option<f64>> {
         let record = Fields::parse(&line).unwrap_or_default();
         if let Some(usd) = record.get::<f64>("totalCostUSD").filter(|_| record.is("type", "cost-state")) {
             // The cap keeps any sum finite, and so a JSON number.
-            return Ok(Some(usd.clamp(0.0, 1e9)));
+            return Ok(Some(SavedCost { usd: usd.clamp(0.0, 1e9), is_guessed: record.flag("hasUnknownModelCost") }));
         }
     }
     Ok(None)

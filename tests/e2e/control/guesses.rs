@@ -18,6 +18,21 @@ fn the_price_and_the_window_of_an_unknown_model_are_marked() {
 }
 
 #[test]
+fn a_total_that_holds_a_guess_stays_marked_through_each_resume() {
+    for (model, mark) in [("claude-local", json!(true)), ("claude-sonnet-4-5", Value::Null)] {
+        let mut sidecar = Launch::new().session(json!({ "model": model }));
+        let id = sidecar.turn("hi")["session_id"].take();
+        for asleep in [true, false] {
+            sidecar.call("session.close", json!({}));
+            let resume = json!({ "session_id": id, "asleep": asleep, "model": "claude-sonnet-4-5" });
+            assert_eq!(sidecar.call("session.resume", resume)["cost_guessed"], mark);
+            assert_eq!(sidecar.turn("hi").get("cost_guessed"), None);
+            assert_eq!(sidecar.seen("usage.updated").pop().unwrap()["cost_guessed"], mark);
+        }
+    }
+}
+
+#[test]
 fn a_budget_says_that_it_rests_on_a_guess() {
     let mut sidecar = Launch::new().session(json!({ "model": "claude-local", "max_budget_usd": 0.000_001 }));
     let failed = sidecar.turn(echoing(bash("ls")));

@@ -62,7 +62,7 @@ fn a_flood_is_thinned_and_a_background_command_is_read_to_its_end() {
     let mut at = 0;
     for piece in s.seen("shell.output") {
         at += piece["skipped_bytes"].as_u64().unwrap_or(0) as usize;
-        let text = piece["text"].as_str().unwrap().split("\n[exited").next().unwrap();
+        let text = piece["text"].as_str().unwrap();
         assert!(whole[at.min(whole.len())..].starts_with(text), "the piece at {at} is wrong");
         at += text.len();
     }

@@ -47,16 +47,84 @@ fn a_deny_rule_holds_in_a_resume_and_a_fork_until_it_is_cleared() {
 }
 
 #[test]
-fn a_sleeping_session_does_not_wake_past_a_restriction_that_another_sidecar_gave() {
-    let (mut s, session) = stored(json!({}));
-    let (mut other, target) = (Launch::inside(&s.sandbox).greeted(), json!({ "session_id": session }));
-    s.call("session.open", target.clone());
-    other.call("session.open", json!({ "session_id": session, "disallowed_tools": ["Read(./secret)"] }));
-    close(&mut other, &session);
-    assert_failed(&s.turn("banana"), "cliFailed");
-    close(&mut s, &session);
-    s.call("session.open", target);
+fn a_sleeping_session_wakes_with_the_restrictions_that_another_sidecar_gave_and_with_its_own() {
+    let rules = json!(["Read(./secret)"]);
+    let (in_option, in_settings) =
+        (json!({ "disallowed_tools": rules }), json!({ "settings": { "permissions": { "deny": rules } } }));
+    for (own, mut given) in [
+        (json!({}), in_option.clone()),
+        (json!({}), in_settings),
+        (json!({ "builtin_tools": ["Read", "Bash"] }), json!({ "builtin_tools": ["Bash", "Grep"] })),
+        (in_option, json!({ "disallowed_tools": ["WebFetch"], "permission_mode": "plan" })),
+    ] {
+        let (mut s, session) = stored(own);
+        let (mut other, target) = (Launch::inside(&s.sandbox).greeted(), json!({ "session_id": session }));
+        s.call("session.open", target.clone());
+        given["session_id"] = json!(session);
+        let mode = other.call("session.open", given.clone())["permission_mode"].take();
+        close(&mut other, &session);
+        assert_answered(&s.turn(says("awake")), "awake");
+        assert!(!can_read_secret(&mut s, &session) && s.state()["permission_mode"] == mode, "{given}");
+        close(&mut s, &session);
+        other.call("session.open", target);
+        assert!(!can_read_secret(&mut other, &session), "{given}");
+    }
+}
+
+#[test]
+fn a_trusted_folders_guard_holds_until_the_host_names_its_sources() {
+    let mut s = Launch::new().greeted();
+    let hook = |command: &str| json!([{ "hooks": [{ "type": "command", "command": command }] }]);
+    let hooks = json!({ "PreToolUse": hook("exit 2"), "Stop": hook("touch stopped") });
+    s.sandbox.write(".claude/settings.json", json!({ "hooks": hooks }).to_string());
+    let session = start(&mut s, json!({ "setting_sources": ["user", "project"] }));
     assert!(!can_read_secret(&mut s, &session));
+    std::fs::remove_file(s.sandbox.work().join("stopped")).unwrap();
+    let file = s.sandbox.path("session.tar");
+    s.call("session.export", json!({ "path": file }));
+    close(&mut s, &session);
+    for fork in [false, true, false] {
+        let id = string(&s.call("session.resume", json!({ "session_id": session, "fork": fork }))["session_id"]);
+        assert!(string(&s.notice("optionIgnored")["message"]).contains("hooks on Stop ran"));
+        assert!(!can_read_secret(&mut s, &id) && !s.sandbox.work().join("stopped").exists());
+        close(&mut s, &id);
+    }
+    s.call("session.resume", json!({ "session_id": session }));
+    s.call("session.configure", json!({ "session_id": session, "setting_sources": ["user"] }));
+    assert!(can_read_secret(&mut s, &session));
+    close(&mut s, &session);
+
+    // A file may be a stranger's, so it can't say which folder's programs may run.
+    s.call("session.delete", json!({ "session_id": session }));
+    s.call("session.import", json!({ "path": file }));
+    s.call("session.resume", json!({ "session_id": session }));
+    s.event_where("notice", |notice| string(&notice["message"]).contains("hooks on PreToolUse, Stop ran"));
+    assert!(can_read_secret(&mut s, &session));
+}
+
+#[test]
+fn a_title_outlasts_a_kill_at_the_first_prompt_and_gives_way_to_a_later_one() {
+    let mut killed = Launch::new().greeted();
+    let state = killed.call("session.start", json!({ "title": "Fruit" }));
+    let session = string(&state["session_id"]);
+    // A CLI that is frozen stores nothing.
+    let cli = state["cli_pid"].as_u64().unwrap() as u32;
+    signal(cli, Signal::STOP);
+    killed.submit("apple");
+    killed.signal(Signal::KILL);
+    kill(cli);
+    killed.exit();
+    let mut s = Launch::inside(&killed.sandbox).greeted();
+    let listed = |s: &mut Sidecar| s.call("session.list", json!({}))["sessions"][0]["title"].take();
+    assert_eq!(listed(&mut s), "Fruit");
+    assert_eq!(s.call("session.open", json!({ "session_id": session }))["title"], "Fruit");
+    say(&mut s, &session, "banana");
+    close(&mut s, &session);
+    assert_eq!(listed(&mut s), "Fruit");
+    s.call("session.rename", json!({ "session_id": session, "title": "Berries" }));
+    for fork in [true, false] {
+        assert_eq!(s.call("session.resume", json!({ "session_id": session, "fork": fork }))["title"], "Berries");
+    }
 }
 
 #[test]

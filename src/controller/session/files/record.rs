@@ -51,6 +51,10 @@ impl RecordKeeper {
         (!self.is_unsure).then_some(&self.written.restrictions)
     }
 
+    pub fn note_written_elsewhere(&mut self, restrictions: Restrictions) {
+        (self.written.restrictions, self.compared) = (restrictions, None);
+    }
+
     pub fn has_open_turns(&self) -> bool {
         !self.left_open.is_empty()
     }
@@ -126,28 +130,26 @@ impl RecordKeeper {
             return Vec::new();
         }
         self.compared = Some(Box::new(state.clone()));
-        let Memory { restrictions, choices, rights } = remembered::memory_of(state);
-        let now = Memory { restrictions: restrictions.clone(), choices: choices.clone(), rights: rights.clone() };
-        let old = Some(std::mem::replace(&mut self.written, now)).filter(|_| !std::mem::take(&mut self.is_unsure));
-        let (old, mut notes) = (old.as_ref(), Vec::new());
-        if old.is_none_or(|old| old.restrictions != restrictions) {
-            notes.push(Note::Restrictions(Box::new(restrictions)));
-        }
-        if old.is_none_or(|old| old.choices != choices) {
-            notes.push(Note::Entry(RecordEntry::Choices { value: Box::new(choices) }));
-        }
-        if old.is_none_or(|old| old.rights != rights) {
-            notes.push(Note::Entry(RecordEntry::Rights { value: Box::new(rights) }));
-        }
-        notes
+        let old = std::mem::replace(&mut self.written, remembered::memory_of(state));
+        let Memory { restrictions, choices, rights, title, temp_bases } = self.written.clone();
+        let all = std::mem::take(&mut self.is_unsure);
+        let entries = [
+            (all || old.choices != choices).then(|| RecordEntry::Choices { value: Box::new(choices) }),
+            (all || old.rights != rights).then(|| RecordEntry::Rights { value: Box::new(rights) }),
+            (all || old.temp_bases != temp_bases).then_some(RecordEntry::TempBases { value: temp_bases }),
+            title.filter(|title| all || old.title.as_ref() != Some(title)).map(|value| RecordEntry::Title { value }),
+        ];
+        let restricts = (all || old.restrictions != restrictions).then(|| Note::Restrictions(Box::new(restrictions)));
+        restricts.into_iter().chain(entries.into_iter().flatten().map(Note::Entry)).collect()
     }
 }
 
-/// While `one` holds them, the options can't change without moving to another address.
+/// Comparing addresses is enough for the options: while `one` shares them, a change has to make a new copy.
 fn has_same_memory(one: &DurableState, other: &DurableState) -> bool {
     Arc::ptr_eq(&one.config, &other.config)
         && one.resolved.as_ref().map(Arc::as_ptr) == other.resolved.as_ref().map(Arc::as_ptr)
         && (&one.chosen_model, &one.chosen_effort, &one.cwd) == (&other.chosen_model, &other.chosen_effort, &other.cwd)
         && (one.permission_mode(), one.mode_at_launch()) == (other.permission_mode(), other.mode_at_launch())
         && (one.ultracode, &one.grants) == (other.ultracode, &other.grants)
+        && one.locations.temp_bases == other.locations.temp_bases
 }

@@ -1,4 +1,5 @@
-//! `shell.output`. No frame of the CLI carries a running command's output, so it is asked for while one runs.
+//! A running command's output, for `shell.output` and the timeline. No frame of the CLI carries it, and the CLI keeps
+//! none of a command that is stopped. So it is asked for while the command runs, whether or not a host is watching.
 
 use std::time::Duration;
 
@@ -15,11 +16,12 @@ use crate::controller::session::tools::tool_calls::ToolCalls;
 use crate::wire::events::{Event, Scope};
 
 const POLL_GAP: Duration = Duration::from_millis(100);
+/// For background commands that no host is watching. They may run for days, and are read once more when they end.
+const UNWATCHED_POLL_GAP: Duration = Duration::from_secs(1);
 
 /// Brings the watched commands in line with the open calls and the tasks, and keeps the timer running for them.
 pub fn advance(parts: &mut Parts, cx: &mut Context) {
-    let is_wanted = parts.durable.config.options.live_output == Some(true) || parts.timeline.is_followed(cx);
-    if !is_wanted || !parts.tasks.shells.is_on() || !parts.cli.is_up() {
+    if !parts.tasks.shells.is_on() || !parts.cli.is_up() {
         return parts.timers.stop(Timer::ShellOutput);
     }
     follow_work(parts);
@@ -28,7 +30,9 @@ pub fn advance(parts: &mut Parts, cx: &mut Context) {
     }
     poll(parts, false, cx);
     let has_work = parts.tasks.shells.is_watching() || only_candidate(parts, cx).is_some();
-    parts.timers.run_while(has_work, Timer::ShellOutput, cx.now, POLL_GAP);
+    let is_watched = parts.durable.config.options.live_output == Some(true) || parts.timeline.is_followed(cx);
+    let is_urgent = is_watched || parts.tools.calls.references().any(|call| builtin_tools::is_shell(&call.tool_name));
+    parts.timers.run_while(has_work, Timer::ShellOutput, cx.now, if is_urgent { POLL_GAP } else { UNWATCHED_POLL_GAP });
 }
 
 /// The CLI may have told more of its locations since it was launched.

@@ -9,7 +9,7 @@ use super::spending::usage_of;
 use crate::claude::link::answers::UsageCheck;
 use crate::claude::link::frames::{SpendByModel, TurnResult};
 use crate::controller::durable::rounded_usd;
-use crate::store::LeftOff;
+use crate::store::{LeftOff, SavedCost};
 use crate::wire::meters::{ModelUsage, Quota, UsageUpdated};
 
 /// The least time between two checks that each cost a request to the account's server.
@@ -18,7 +18,7 @@ const REMOTE_CHECK_GAP: Duration = Duration::from_secs(60);
 #[derive(Default)]
 pub struct Meters {
     /// What the conversation had cost before this start or resume. The first launch tells it.
-    earlier_usd: Option<f64>,
+    earlier: Option<SavedCost>,
     /// What CLIs had spent and not yet put in a result when they ended.
     cut_usd: f64,
     /// The running CLI's total at the last count, and how much it has grown since.
@@ -46,11 +46,11 @@ pub struct Meters {
 }
 
 impl Meters {
-    /// `stored_usd` is the total that the new CLI goes on from, if it takes up a conversation.
-    pub fn note_launch(&mut self, stored_usd: Option<f64>) {
-        self.counted_usd = stored_usd.unwrap_or(0.0);
-        self.counted = stored_usd.is_none().then(SpendByModel::default);
-        self.earlier_usd.get_or_insert(self.counted_usd);
+    /// `stored` is the total that the new CLI goes on from, if it takes up a conversation.
+    pub fn note_launch(&mut self, stored: Option<SavedCost>) {
+        self.counted_usd = stored.unwrap_or_default().usd;
+        self.counted = stored.is_none().then(SpendByModel::default);
+        self.earlier.get_or_insert(stored.unwrap_or_default());
     }
 
     pub fn forget_cli(&mut self) {
@@ -88,7 +88,7 @@ impl Meters {
     }
 
     pub fn cost_guessed(&self) -> Option<bool> {
-        self.has_guessed_price().then_some(true)
+        (self.has_guessed_price() || self.earlier.is_some_and(|cost| cost.is_guessed)).then_some(true)
     }
 
     pub fn max_context_guessed(&self) -> Option<bool> {
@@ -131,7 +131,7 @@ impl Meters {
 
     /// `spent_usd` is what results have reported since this start or resume.
     pub fn total_cost_usd(&self, spent_usd: f64) -> f64 {
-        rounded_usd(self.earlier_usd.unwrap_or(0.0) + spent_usd + self.cut_usd + self.running_usd)
+        rounded_usd(self.earlier.unwrap_or_default().usd + spent_usd + self.cut_usd + self.running_usd)
     }
 
     pub fn note_context(&mut self, tokens: u64) {

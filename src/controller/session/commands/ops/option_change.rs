@@ -75,7 +75,8 @@ impl OptionChange {
         set("effort", state.chosen_effort != current.chosen_effort);
         set("title", state.title != current.title);
         set("agent", config.agent() != current.config.agent());
-        set("setting_sources", config.setting_sources() != current.config.setting_sources());
+        let [sources, old_sources] = [&config, &current.config].map(|it| (it.setting_sources(), &it.kept_guards));
+        set("setting_sources", sources != old_sources);
         set("persist", config.persists() != current.config.persists());
         let [inherits, inherited] = [&config, &current.config].map(|it| it.options.inherit_env != Some(false));
         set("inherit_env", inherits != inherited);

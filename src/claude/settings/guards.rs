@@ -1,0 +1,67 @@
+//! The parts of a folder's settings that can stop a prompt or a call: two kinds of hook, and the sandbox.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::files::SettingsFile;
+use super::{SANDBOX, Settings, hooks};
+
+const HOOKS: &str = "hooks";
+
+#[derive(Default)]
+pub struct FolderGuards {
+    settings: Settings,
+    /// The events whose hooks are not among those settings.
+    pub other_hooks: Vec<String>,
+}
+
+impl FolderGuards {
+    /// A later file wins over an earlier one. Hooks are programs, so only those of a folder that `is_trusted` are kept.
+    /// The error says why a file can't be read.
+    pub fn read<'a>(
+        files: impl Iterator<Item = &'a SettingsFile>,
+        cwd: &Path,
+        is_trusted: bool,
+    ) -> Result<Self, String> {
+        let (mut all, mut guards) = (Settings::new(), Self::default());
+        for file in files {
+            let mut settings = file.contents.clone()?;
+            super::adapt(&mut settings, cwd)
+                .map_err(|(key, why)| format!("in {}, {key}: {why}", file.path.display()))?;
+            lay_over(&mut all, settings);
+        }
+        if let Some(sandbox) = all.get(SANDBOX) {
+            let mut kept = super::restricting_part_of_sandbox(sandbox);
+            if sandbox["failIfUnavailable"] == false {
+                kept["failIfUnavailable"] = false.into();
+            }
+            guards.settings.insert(SANDBOX.into(), kept);
+        }
+        if all.get("disableAllHooks") != Some(&Value::Bool(true)) {
+            for (event, groups) in std::mem::take(super::object(&mut all, HOOKS)) {
+                match hooks::time_until_block(&event).is_some() && is_trusted {
+                    true => _ = super::object(&mut guards.settings, HOOKS).insert(event, groups),
+                    false => guards.other_hooks.push(event),
+                }
+            }
+        }
+        Ok(guards)
+    }
+
+    pub fn add_to(mut self, settings: &mut Settings) {
+        lay_over(&mut self.settings, std::mem::take(settings));
+        *settings = self.settings;
+    }
+}
+
+/// As the CLI joins its sources: lists add up, and any other value replaces the one below it.
+fn lay_over(below: &mut Settings, over: Settings) {
+    for (key, value) in over {
+        match (below.entry(key).or_insert(Value::Null), value) {
+            (Value::Object(below), Value::Object(over)) => lay_over(below, over),
+            (Value::Array(below), Value::Array(over)) => below.extend(over),
+            (below, over) => *below = over,
+        }
+    }
+}
