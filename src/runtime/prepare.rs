@@ -132,12 +132,12 @@ impl Launcher {
         };
         let resolved = &found.resolved.clone();
         let last_turn = session.last_turn();
+        let mut call_rules = Rules::from([(rules::ALLOW.into(), state.host_tools.approvals())]);
         // Without hooks, only a rule can make a deferred call ask.
-        let mut deferred_rules = Rules::new();
         if let LastTurn::Deferred(call) = &last_turn
             && hooks::why_off(options.extra_args.as_deref().unwrap_or_default(), &env).is_some()
         {
-            deferred_rules.insert(rules::ASK.into(), vec![call.name.clone()]);
+            call_rules.insert(rules::ASK.into(), vec![call.name.clone()]);
         }
         let plugins = plugins::folders(&resolved.plugins, state.resolved.is_some(), &mut found.warnings)?;
         let mut settings = resolved.settings.clone();
@@ -169,7 +169,7 @@ impl Launcher {
                 && (state.mode_at_launch() == PermissionMode::Bypass.name() || !launch::refuses_bypass(&env)),
             rule_lists: config.rule_lists(),
             builtin_tools: options.builtin_tools.as_deref(),
-            rules: [&state.grants.rules, &resolved.project_rules, &file_rules, &deferred_rules],
+            rules: [&state.grants.rules, &resolved.project_rules, &file_rules, &call_rules],
             ask_all: options.ask_all == Some(true),
             setting_sources: config.setting_sources(),
             project_instructions: options.project_instructions != Some(false),

@@ -8,6 +8,7 @@ use crate::claude::launch::worktree;
 use crate::claude::settings::change::SettingsChange;
 use crate::claude::settings::guards::FolderGuards;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
+use crate::claude::settings::rules::ALLOW;
 use crate::claude::settings::{self, Rules, Settings, files, hooks, rule_text, shells};
 use crate::controller::chores::{Reconfiguration, Reviewed};
 use crate::controller::config::{Config, permission_mode};
@@ -210,16 +211,23 @@ pub fn review_change(request: &Reconfiguration, launcher: &Launcher) -> Result<R
     if has(&["settings"]) {
         resolved.settings = resolver.settings()?;
     }
-    let as_settings = |config: &Config, resolved: &Resolved| {
+    let as_settings = |config: &Config, resolved: &Resolved, approvals: &[String]| {
         let mut all = resolved.settings.clone();
         settings::add_option_rules(&mut all, config.rule_lists(), cwd, |_| true);
+        settings::add_rules(&mut all, ALLOW, approvals, cwd);
         settings::add_directories(&mut all, &resolved.add_dirs);
         shells::add_twins(&mut all);
         all
     };
-    let [at_launch, now] = [launched, current].map(|state| as_settings(&state.config, &resolved_of(state)));
+    let at_launch = as_settings(&launched.config, &resolved_of(launched), &[]);
+    let now = as_settings(&current.config, &resolved_of(current), &current.host_tools.approvals());
+    let approvals = wanted.host_tools.approvals();
     let is_pinned = |name: &str| config.options.env.as_ref().is_some_and(|env| env.contains_key(name));
-    let mut change = SettingsChange::new(&at_launch, &now, &as_settings(config, &resolved), is_pinned);
+    let mut change = SettingsChange::new(&at_launch, &now, &as_settings(config, &resolved, &approvals), is_pinned);
+    // A CLI keeps the approvals that it started with. That matters only if some tool may still have the name.
+    let is_used = |name: &String| has(&["mcp_servers"]) || wanted.host_tools.full_names().any(|tool| tool == *name);
+    change.needs_new_cli |=
+        launched.host_tools.approvals().iter().any(|name| !approvals.contains(name) && is_used(name));
     let mut lists = config.rule_lists().into_iter().zip(launched.config.rule_lists());
     change.needs_new_cli |=
         lists.any(|(new, old)| new.iter().any(|rule| !rule_text::fits_settings(rule) && !old.contains(rule)));

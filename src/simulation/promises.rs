@@ -34,7 +34,7 @@ struct Session {
     /// Whether each has started.
     turns: BTreeMap<String, bool>,
     ended_turns: BTreeMap<String, String>,
-    /// The turns that no host began.
+    /// The turns that no host began. Each has a `work.completed` unless it is part of other work.
     unasked_turns: BTreeSet<String>,
     /// The prompts whose turn has ended, and whose `work.completed` is still to come.
     open_work: BTreeSet<String>,
@@ -214,7 +214,10 @@ impl Session {
         let block = format!("{turn} {} {}", params["parent_tool_id"], params["message_id"]);
         match op {
             "session.updated" => return Ok(()),
-            "work.completed" => return ensure(self.open_work.remove(&turn), "work ends twice, or before its turn"),
+            "work.completed" => {
+                let may_end = self.ended_turns.contains_key(&turn) && self.unasked_turns.remove(&turn);
+                return ensure(self.open_work.remove(&turn) || may_end, "work ends twice, or before its turn");
+            }
             "task.updated" => {
                 // A `tool.call` whose call went to the background is now the task's.
                 for ask in self.asks.values_mut().filter(|ask| ask["tool_id"] == tool && ask["arguments"].is_object()) {
@@ -244,7 +247,7 @@ impl Session {
                 if let Some(deferred) = params["deferred"]["tool_id"].as_str() {
                     self.ended_tools.remove(deferred);
                 }
-                if !self.unasked_turns.remove(&turn) {
+                if !self.unasked_turns.contains(&turn) {
                     self.open_work.insert(turn.clone());
                 }
                 self.ended_turns.insert(turn.clone(), text(&params["status"]).into());

@@ -2,6 +2,7 @@
 
 Each client has a program that takes one scenario as JSON, and prints what it saw. All offer the same tools.
 A scenario's `drive` names the function that plays it, and its other members turn on callbacks and options.
+Its `rules` are the model's script, in script.json.
 With `link`, the client reaches the sidecar through scenarios/link.mjs, which makes the faults that it names.
 In `expect`, `text` and `stderr` are patterns, and the rest must be equal.
 """
@@ -46,6 +47,7 @@ class Scenarios(unittest.TestCase):
         given = json.dumps({"command": command, **scenario, "prompt": script(*scenario["replies"])})
         for name, value in {"$cwd": sandbox.work, "$root": ROOT, "$kilobyte": "x" * 1000}.items():
             given = given.replace(name, str(value))
+        (sandbox.work / "script.json").write_text(json.dumps({"rules": json.loads(given).get("rules", [])}))
         ran = subprocess.run(
             [*program, given], cwd=sandbox.work, env=env, capture_output=True, text=True, timeout=DEADLINE
         )

@@ -36,21 +36,16 @@ class Handlers:
         """That of the caller who opened the session, in which its functions run."""
         self._given = {name for name, value in options.items() if value is not None}
         self.tools: dict[str, Tool[..., Any]] = by_name(options.pop("tools", None) or ())
-        self.allowed_tools: list[str] = options.get("allowed_tools") or []
         self.on_event: Callable[[wire.Event], object] | None = options.pop("on_event", None)
         self._hooks: list[tuple[str, Hook]] = _listed(options.pop("hooks", None) or {})
         self._on_permission: Any = options.pop("on_permission", None)
         self._on_elicitation: Any = options.pop("on_elicitation", None)
         require_plain(on_event=self.on_event)
-        if isinstance(self.allowed_tools, str):
-            raise TypeError("`allowed_tools` must be a list of rules")
 
     def inherit(self, earlier: "Handlers") -> None:
         """Takes over what was not given again."""
         if "tools" not in self._given:
             self.tools = earlier.tools
-        if not self._given & {"tools", "allowed_tools"}:
-            self.allowed_tools = earlier.allowed_tools
         if "hooks" not in self._given:
             self._hooks = earlier._hooks
         self.on_event = self.on_event or earlier.on_event
@@ -62,8 +57,6 @@ class Handlers:
         options: dict[str, Any] = {}
         if "tools" in self._given:
             options["tools"] = [tool.definition for tool in self.tools.values()]
-        if self.tools:
-            options["allowed_tools"] = [*self.allowed_tools, *approved(self.tools)]
         if "hooks" in self._given:
             options["hooks"] = [
                 {"event": event, "matcher": hook.matcher, "timeout_ms": hook.timeout_ms} for event, hook in self._hooks
@@ -119,10 +112,6 @@ def by_name(functions: Iterable[Callable[..., Any]]) -> dict[str, Tool[..., Any]
             raise ValueError(f"two tools are named {tool.name}; rename one with tool(function, name=...)")
         tools[tool.name] = tool
     return tools
-
-
-def approved(tools: Mapping[str, Tool[..., Any]]) -> list[str]:
-    return [name for name, tool in tools.items() if not tool.ask]
 
 
 def _listed(hooks: Hooks) -> list[tuple[str, Hook]]:

@@ -11,7 +11,6 @@ from ._result import Result
 from ._types import adapter_for
 
 NOT_FAILED = ("completed", "interrupted", "merged", "deferred")
-NO_OUTPUT = "noStructuredOutput"
 
 
 class Outcomes:
@@ -37,19 +36,14 @@ class Outcomes:
         )
         if timed_out:
             raise TurnTimeoutError("timeout", "the turn was interrupted, since its timeout had passed", result)
-        if code := error_code(end):
-            raise TurnError(code, end["error"]["message"] if "error" in end else f"it ended as {end['status']}", result)
+        if end["status"] not in NOT_FAILED:
+            error = end.get("error") or {"code": "internal", "message": f"it ended as {end['status']}"}
+            raise TurnError(error["code"], error["message"], result)
         if invalid:
             raise TurnError("invalidOutput", str(invalid), result) from invalid
         if needs_output and self._adapter and "structured_output" not in end:
-            raise TurnError(NO_OUTPUT, f"the turn was {end['status']} before it gave its output", result)
+            raise TurnError("noStructuredOutput", f"the turn was {end['status']} before it gave its output", result)
         return result
-
-
-def error_code(end: wire.TurnCompleted) -> str | None:
-    if end["status"] in NOT_FAILED:
-        return None
-    return end["error"]["code"] if "error" in end else "internal"
 
 
 def whole_of(work: wire.WorkCompleted, ends: Sequence[wire.TurnCompleted]) -> wire.TurnCompleted:

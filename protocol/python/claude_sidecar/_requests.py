@@ -384,7 +384,9 @@ class Requests(ABC):
         - A tool that is added mid-conversation keeps its first definition, and older models have to search
           for it. The option `\"env\": {\"ENABLE_TOOL_SEARCH\": \"false\"}` lifts both of these limits.
         Errors:
-        - `timeout`: The CLI has not fetched the tools after 10 s. The old tools stay."""
+        - `timeout`: The CLI has not fetched the tools after 10 s. The old tools stay.
+        - `sessionBusy`: A tool that was `approved` at the CLI's start is to ask. That takes a new CLI, so
+          no work may run."""
 
     @overload
     async def request(

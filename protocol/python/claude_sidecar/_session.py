@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeAlias
 from . import wire
 from ._connection import ask, ignore, present
 from ._errors import ExitError, RequestError
-from ._handlers import approved, by_name
+from ._handlers import by_name
 from ._methods import STORED_OPS, SessionMethods
 from ._pages import history
 from ._result import Output, Result
@@ -135,8 +135,6 @@ class Session(SessionMethods, Generic[Output]):
             self._tracker.handlers.tools = old
             raise
         self._tracker.handlers.tools = new
-        if approved(old) != approved(new):
-            await self._request("session.configure", {"allowed_tools": self._tracker.handlers.allowed_tools})
 
     async def detach(self) -> None:
         """Leaves a daemon's session, which goes on without this host."""
@@ -160,15 +158,8 @@ class Session(SessionMethods, Generic[Output]):
         await self.close()
 
     async def _request(self, op: str, params: Mapping[str, Any] | None) -> Any:
-        params = self._params(params) | (self._tracker.place if op in STORED_OPS else {})
-        rules = params.get("allowed_tools") if op == "session.configure" else None
-        if not isinstance(rules, list):
-            return await ask(self._caller, op, params)
-        # New rules replace the old ones, among which are the approvals of this session's tools.
-        approvals = approved(self._tracker.handlers.tools)
-        result = await ask(self._caller, op, {**params, "allowed_tools": [*rules, *approvals]})
-        self._tracker.handlers.allowed_tools = rules
-        return result
+        place = self._tracker.place if op in STORED_OPS else {}
+        return await ask(self._caller, op, self._params(params) | place)
 
     def _params(self, params: Mapping[str, Any] | None) -> dict[str, Any]:
         return {**present(params), "session_id": self.id}

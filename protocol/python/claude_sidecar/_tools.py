@@ -50,7 +50,6 @@ class Tool(Generic[Arguments, Returned]):
         named = function.func if isinstance(function, partial) else function
         self.function = function
         self.name: str = options.get("name") or getattr(named, "__name__", "")
-        self.ask = options.get("ask", False)
         if not self.name or self.name == "<lambda>":
             raise TypeError("this tool has no name; give it one with tool(function, name=...)")
         self._call_parameters: list[str] = []
@@ -60,6 +59,7 @@ class Tool(Generic[Arguments, Returned]):
             "description": options.get("description") or inspect.getdoc(named) or self.name,
             "input_schema": self._adapter.json_schema() if self._adapter else options["input_schema"],
             "read_only": options.get("read_only"),
+            "approved": not options.get("ask"),
         }
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:

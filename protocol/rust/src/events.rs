@@ -122,8 +122,8 @@ events! {
     /// The end of a turn. There is exactly one per accepted `input.submit`.
     "turn.completed" TurnCompleted(TurnCompleted);
     /// All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their ends started.
-    /// There is exactly one per accepted `input.submit`. A command in the background is not waited for, since a server
-    /// never ends.
+    /// There is exactly one per accepted `input.submit`. A turn that is part of no open work, such as a peer's, has
+    /// one too. A command in the background is not waited for, since a server never ends.
     "work.completed" WorkCompleted(WorkCompleted);
     /// An item of a followed timeline is new or has changed. It replaces the item with its `id`.
     "item.updated" ItemUpdated(ItemUpdated);
@@ -181,7 +181,7 @@ pub struct TurnStarted {
     /// The id that `input.submit` returned, or a new one for a turn that the host did not begin.
     pub turn_id: Uuid,
     pub origin: Origin,
-    /// For a turn that background work started: the host's turn that launched that work.
+    /// For a turn that background work started: the turn that launched that work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caused_by: Option<Uuid>,
     /// What a peer said.

@@ -414,6 +414,7 @@ ops! {
         ///
         /// Errors:
         /// - `timeout`: The CLI has not fetched the tools after 10 s. The old tools stay.
+        /// - `sessionBusy`: A tool that was `approved` at the CLI's start is to ask. That takes a new CLI, so no work may run.
         "tools.set" SetTools(SetTools) -> Done;
         /// Lists the session's MCP servers with their tools. The host's own tools are not among them. It wakes a
         /// session that sleeps. A server that is still `pending` gets an `mcp.updated` later.

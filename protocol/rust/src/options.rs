@@ -141,8 +141,8 @@ options! {
         /// with `dontAsk`.
         ask_all: bool,
         /// Tools that the host serves through `tool.call`. The model sees them from its first request, and they ask
-        /// permission unless `allowed_tools` names them. A name or schema that the CLI would drop or confuse is
-        /// refused.
+        /// permission unless they are `approved` or `allowed_tools` names them. A name or schema that the CLI would
+        /// drop or confuse is refused.
         tools: Vec<HostTool>,
         /// Replaces Claude Code's own prompt. It may have any length.
         system_prompt: String,
@@ -320,6 +320,9 @@ pub struct HostTool {
     pub input_schema: Raw,
     /// Calls may run side by side.
     pub read_only: Option<bool>,
+    /// Its calls need no permission, as if `allowed_tools` named it. That list stays as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approved: Option<bool>,
 }
 
 /// A hook that the host runs.

@@ -46,7 +46,7 @@ pub struct State {
     pub paused_until: Option<String>,
     /// The turns that wait, in the order in which they will run.
     pub queued: Vec<Uuid>,
-    /// The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there are none.
+    /// The turns that have ended, and whose `work.completed` is still to come. It is absent if there are none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub working: Vec<Uuid>,
     /// The running tasks.

@@ -10,26 +10,41 @@ use super::content::Block;
 use super::session::session_params;
 use crate::json::Raw;
 
-/// Asks for one page of a conversation, as the user saw it.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct HistoryParams {
-    /// A stored or an open session. Default: the one that is open.
-    pub session_id: Option<Uuid>,
-    /// The session's directory, which is looked at first.
-    pub cwd: Option<PathBuf>,
-    /// The profile that holds the session.
-    pub profile: Option<String>,
-    /// A config directory in place of a `profile`, as in the option of that name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub config_dir: Option<PathBuf>,
+/// Defines the params that ask for one page of a session. `flatten` would let unknown members pass.
+macro_rules! page_params {
+    (#[doc = $about:literal] $name:ident, #[doc = $limit:literal] limit { $($members:tt)* }) => {
+        #[doc = $about]
+        #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            /// A stored or an open session. Default: the one that is open.
+            pub session_id: Option<Uuid>,
+            /// The session's directory, which is looked at first.
+            pub cwd: Option<PathBuf>,
+            /// The profile that holds the session.
+            pub profile: Option<String>,
+            /// A config directory in place of a `profile`, as in the option of that name.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub config_dir: Option<PathBuf>,
+            #[doc = $limit]
+            #[schemars(range(min = 1, max = 10_000))]
+            pub limit: Option<u32>,
+            /// The `next_cursor` of the previous page.
+            pub cursor: Option<String>,
+            $($members)*
+        }
+    };
+}
+pub(super) use page_params;
+
+page_params! {
+    /// Asks for one page of a conversation, as the user saw it.
+    HistoryParams,
     /// The most messages on the page. Default 100.
-    #[schemars(range(min = 1, max = 10_000))]
-    pub limit: Option<u32>,
-    /// The `next_cursor` of the previous page.
-    pub cursor: Option<String>,
-    /// Read the history of the subagent that this tool call launched.
-    pub tool_id: Option<String>,
+    limit {
+        /// Read the history of the subagent that this tool call launched.
+        pub tool_id: Option<String>,
+    }
 }
 
 /// The newest messages before the cursor.

@@ -9,33 +9,21 @@ use uuid::Uuid;
 use super::changes::FileChange;
 use super::content::Block;
 use super::state::{OpenRequest, Task};
-use super::stored::PromptOrigin;
+use super::stored::{PromptOrigin, page_params};
 use super::turn::{TurnError, TurnStatus, Usage};
 use crate::json::Raw;
 
-/// Asks for one page of a session's timeline.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct TimelineParams {
-    /// A stored or an open session. Default: the one that is open.
-    pub session_id: Option<Uuid>,
-    /// The session's directory, which is looked at first.
-    pub cwd: Option<PathBuf>,
-    /// The profile that holds the session.
-    pub profile: Option<String>,
-    /// A config directory in place of a `profile`, as in the option of that name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub config_dir: Option<PathBuf>,
+page_params! {
+    /// Asks for one page of a session's timeline.
+    TimelineParams,
     /// The most items on the page. A subagent's items come with their call and don't count. Default 100.
-    #[schemars(range(min = 1, max = 10_000))]
-    pub limit: Option<u32>,
-    /// The `next_cursor` of the previous page.
-    pub cursor: Option<String>,
-    /// Send `item.updated`, `item.delta` and `item.removed` from this page on, until `timeline.unfollow`.
-    pub follow: Option<bool>,
-    /// With `follow`: leave out the events that the items repeat, which are `message.*`, `thinking.*`, `tool.*` and
-    /// `shell.output`.
-    pub only: Option<bool>,
+    limit {
+        /// Send `item.updated`, `item.delta` and `item.removed` from this page on, until `timeline.unfollow`.
+        pub follow: Option<bool>,
+        /// With `follow`: leave out the events that the items repeat, which are `message.*`, `thinking.*`, `tool.*` and
+        /// `shell.output`.
+        pub only: Option<bool>,
+    }
 }
 
 /// The newest items before the cursor.
@@ -131,7 +119,7 @@ pub struct Item {
     /// As in `turn.completed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<FileChange>>,
-    /// For a turn that background work started: the host's turn that launched that work.
+    /// For a turn that background work started: the turn that launched that work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caused_by: Option<Uuid>,
 }

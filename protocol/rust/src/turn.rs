@@ -91,7 +91,7 @@ pub struct TurnCompleted {
 pub struct WorkCompleted {
     /// The session that it belongs to.
     pub session_id: Uuid,
-    /// The id that `input.submit` returned.
+    /// The turn that began the work. For a prompt, the id that `input.submit` returned.
     pub turn_id: Uuid,
     /// `failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those were stopped, and
     /// else as its last turn ended. A steer that was merged has the result of the work which it joined.

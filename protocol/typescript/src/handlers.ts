@@ -35,19 +35,13 @@ export interface Handlers {
 /** One session's tools, hooks and callbacks. */
 export class Dispatch {
   tools: Map<string, Tool>;
-  /** The host's own rules, without the approvals of its tools. */
-  allowedTools: readonly string[];
   /** Runs a function in the async context of the caller who opened the session. */
   readonly inContext = AsyncResource.bind((run: () => void) => run());
   #hooks: (Hook & { event: string })[];
   readonly #handlers: Handlers;
-  readonly #hasRules: boolean;
 
-  constructor(handlers: Handlers, allowedTools: readonly string[] | null | undefined) {
-    if (!Array.isArray(allowedTools ?? [])) throw new TypeError("`allowed_tools` must be a list of rules");
-    this.#hasRules = Boolean(allowedTools ?? handlers.tools);
+  constructor(handlers: Handlers) {
     this.tools = byName(handlers.tools ?? []);
-    this.allowedTools = allowedTools ?? [];
     this.#handlers = handlers;
     this.#hooks = Object.entries(handlers.hooks ?? {}).flatMap(([event, given]) =>
       [given].flat().map((each) => {
@@ -65,7 +59,6 @@ export class Dispatch {
   /** Takes over what was not given again. */
   inherit(earlier: Dispatch): void {
     if (!this.#handlers.tools) this.tools = earlier.tools;
-    if (!this.#hasRules) this.allowedTools = earlier.allowedTools;
     if (!this.#handlers.hooks) this.#hooks = earlier.#hooks;
     this.#handlers.onEvent ??= earlier.#handlers.onEvent;
     this.#handlers.onPermission ??= earlier.#handlers.onPermission;
@@ -76,7 +69,6 @@ export class Dispatch {
   options(): Start {
     const options: Start = {};
     if (this.#handlers.tools) options.tools = [...this.tools.values()].map((tool) => tool.definition);
-    if (this.tools.size > 0) options.allowed_tools = [...this.allowedTools, ...approved(this.tools)];
     if (this.#handlers.hooks) options.hooks = this.#hooks.map(({ run: _, ...hook }) => hook);
     if (this.#handlers.onElicitation) options.elicitation = true;
     return options;
@@ -128,8 +120,4 @@ export function byName(tools: readonly Tool[]): Map<string, Tool> {
     named.set(tool.definition.name, tool);
   }
   return named;
-}
-
-export function approved(tools: Map<string, Tool>): string[] {
-  return [...tools].filter(([, tool]) => !tool.ask).map(([name]) => name);
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Activity } from "./activity.js";
-import { ask, IGNORE } from "./connection.js";
+import { ask, IGNORE, type Members } from "./connection.js";
 import { ExitError, RequestError } from "./errors.js";
-import { approved, byName } from "./handlers.js";
+import { byName } from "./handlers.js";
 import { SessionMethods, STORED_OPS } from "./methods.js";
 import { resultOf, type TurnResult } from "./outcome.js";
 import { type HistoryOptions, history } from "./pages.js";
@@ -128,14 +128,11 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
       throw error;
     }
     dispatch.tools = after;
-    if (approved(before).join() !== approved(after).join()) {
-      await this.#request("session.configure", { allowed_tools: dispatch.allowedTools });
-    }
   }
 
   /** Leaves a daemon's session, which goes on without this host. */
   async detach(): Promise<void> {
-    await this.#request("session.detach", {});
+    await this.call("session.detach", {});
     this.#tracker.end(new RequestError({ code: "cancelled", message: "this host has detached from the session" }));
   }
 
@@ -152,24 +149,9 @@ export class Session<Output = unknown> extends SessionMethods implements AsyncDi
     return this.close();
   }
 
-  protected call<O extends Op>(op: O, params: object): Promise<Result<O>> {
-    return this.#request(op, params);
-  }
-
-  async #request<Value>(op: string, { signal, ...given }: Abortable & { allowed_tools?: unknown }): Promise<Value> {
-    const { caller, dispatch, place } = this.#tracker;
-    const params = { ...(STORED_OPS.includes(op) && place), ...given, session_id: this.id };
-    const rules = given.allowed_tools;
-    if (op !== "session.configure" || !Array.isArray(rules)) return ask(caller, op, params, signal);
-    // New rules replace the old ones, among which are the approvals of this session's tools.
-    const result = await ask<Value>(
-      caller,
-      op,
-      { ...params, allowed_tools: [...rules, ...approved(dispatch.tools)] },
-      signal,
-    );
-    dispatch.allowedTools = rules;
-    return result;
+  protected call<O extends Op>(op: O, { signal, ...params }: Abortable & Members): Promise<Result<O>> {
+    const { caller, place } = this.#tracker;
+    return ask(caller, op, { ...(STORED_OPS.includes(op) && place), ...params, session_id: this.id }, signal);
   }
 
   #submit(prompt: Prompt, options: Omit<Submit, "text" | "content">): OpenTurn {

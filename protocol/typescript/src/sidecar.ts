@@ -191,7 +191,7 @@ export class Sidecar extends SidecarMethods implements AsyncDisposable {
     if (stray)
       throw new TypeError(`a session has no callback \`${stray}\`; it has onPermission, onElicitation and onEvent`);
     if (output && params.output_schema) throw new TypeError("give either `output` or `output_schema`");
-    const dispatch = new Dispatch({ tools, hooks, onPermission, onElicitation, onEvent }, params.allowed_tools);
+    const dispatch = new Dispatch({ tools, hooks, onPermission, onElicitation, onEvent });
     if (op !== "session.attach") {
       Object.assign(params, dispatch.options(), output && { output_schema: jsonSchema(output, "`output`") });
       if (params.trace_context === undefined) params.trace_context = currentTrace();

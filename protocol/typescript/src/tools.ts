@@ -32,7 +32,6 @@ export interface ToolOptions<Input> {
 /** A function that the model can call. Make one with `tool`. */
 export interface Tool {
   readonly definition: HostTool;
-  readonly ask: boolean;
   /** Checks the arguments of a `tool.call`, runs the function, and gives the result for the wire. */
   answer(call: ToolCall, signal: AbortSignal): Promise<ToolResult>;
 }
@@ -44,8 +43,7 @@ export function tool<Input = Record<string, unknown>>(options: ToolOptions<Input
   if (typeof run !== "function") throw new TypeError(`the tool ${name} needs a function \`run\``);
   const schema = input ? jsonSchema(input, `the \`input\` of ${name}`) : input_schema;
   return {
-    definition: { name, description, input_schema: schema, read_only },
-    ask,
+    definition: { name, description, input_schema: schema, read_only, approved: !ask },
     async answer(call, signal) {
       const checked = input ? await check(input, call.arguments) : { value: call.arguments as Input };
       if ("flaws" in checked) return { content: `Invalid arguments for ${name}: ${checked.flaws}`, is_error: true };

@@ -23,6 +23,7 @@ pub struct Tool {
     pub description: String,
     pub input_schema: Raw,
     pub read_only: bool,
+    pub approved: bool,
 }
 
 pub enum McpMessage<'a> {

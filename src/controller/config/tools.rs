@@ -31,6 +31,7 @@ impl HostTools {
                 description: tool.description,
                 input_schema,
                 read_only: tool.read_only == Some(true),
+                approved: tool.approved == Some(true),
             })
         };
         declared.into_iter().enumerate().map(check).collect::<Result<_, _>>().map(Self)
@@ -60,6 +61,12 @@ impl HostTools {
 
     pub fn full_names(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|tool| names::full_name(&tool.server, &tool.name))
+    }
+
+    /// The allow rules for the tools that need not ask.
+    pub fn approvals(&self) -> Vec<String> {
+        let approved = self.0.iter().filter(|tool| tool.approved);
+        approved.map(|tool| mcp::full_name(&tool.server, &tool.name)).collect()
     }
 
     pub fn has_bare(&self, name: &str) -> bool {

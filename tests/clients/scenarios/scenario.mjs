@@ -143,6 +143,27 @@ const drives = {
     return resumed.send(prompt);
   },
 
+  async kept_rules() {
+    const sidecar = await Sidecar.spawn(spawning);
+    const first = await sidecar.open(randomUUID(), { allowed_tools: ["Bash"] });
+    await first.send("First");
+    await first.close();
+    const session = await sidecar.open(first.id, options);
+    await session.setTools([weather]);
+    return session.send(prompt);
+  },
+
+  async unasked() {
+    const sidecar = await Sidecar.spawn({ ...spawning, offline: "script.json" });
+    const session = await sidecar.open(randomUUID(), { ...options, allowed_tools: ["Bash"] });
+    const events = session.events();
+    session.send(prompt);
+    for await (const { op, params } of events) if (op === "turn.completed" && params.caused_by) break;
+    writeFileSync("settling", "");
+    await session.settled();
+    return session.turn;
+  },
+
   async own_folder() {
     const session = await (await Sidecar.spawn(spawning)).start({ config_dir: "../user" });
     const result = await session.run(prompt);

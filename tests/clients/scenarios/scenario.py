@@ -189,6 +189,28 @@ async def drive_open():
         return await resumed.send(prompt)
 
 
+async def drive_kept_rules():
+    async with await Sidecar.spawn(**spawning) as sidecar:
+        async with await sidecar.open(allowed_tools=["Bash"]) as first:
+            await first.send("First")
+        session = await sidecar.open(first.id, **options)
+        await session.set_tools([get_weather])
+        return await session.send(prompt)
+
+
+async def drive_unasked():
+    async with await Sidecar.spawn(**{**spawning, "offline": "script.json"}) as sidecar:
+        session = await sidecar.open(**options, allowed_tools=["Bash"])
+        events = session.events()
+        session.send(prompt)
+        async for event in events:
+            if event["op"] == "turn.completed" and "caused_by" in event["params"]:
+                break
+        Path("settling").touch()
+        await session.settled()
+        return await session.turn
+
+
 async def drive_own_folder():
     async with await Sidecar.spawn(**spawning) as sidecar:
         async with await sidecar.start(config_dir="../user") as session:

@@ -200,6 +200,27 @@ async fn open() -> Result<TurnResult> {
     resumed.send(prompt()).await
 }
 
+async fn kept_rules() -> Result<TurnResult> {
+    let sidecar = spawning().spawn().await?;
+    let first = sidecar.open(Uuid::new_v4(), Options::new().allowed_tools(["Bash"])).await?;
+    first.send("First").await?;
+    first.close().await?;
+    let session = sidecar.open(first.id(), options()).await?;
+    session.set_tools([weather()]).await?;
+    session.send(prompt()).await
+}
+
+async fn unasked() -> Result<TurnResult> {
+    let sidecar = Sidecar::builder().offline_script("script.json").spawn().await?;
+    let session = sidecar.open(Uuid::new_v4(), options().allowed_tools(["Bash"])).await?;
+    let mut events = session.events();
+    session.send(prompt());
+    while !matches!(events.next().await.unwrap()?, Event::TurnCompleted(end) if end.caused_by.is_some()) {}
+    std::fs::write("settling", "").unwrap();
+    session.settled().await?;
+    session.turn().unwrap().await
+}
+
 async fn own_folder() -> Result<TurnResult> {
     let session = spawning().spawn().await?.start(Options::new().config_dir("../user")).await?;
     let result = session.run(prompt()).await;
@@ -340,6 +361,8 @@ async fn drive() -> Result<TurnResult> {
         "timeline" => timeline().await,
         "undo" => undo().await,
         "set_tools" => set_tools().await,
+        "kept_rules" => kept_rules().await,
+        "unasked" => unasked().await,
         "attach" => attach().await,
         "continue_turn" => continue_turn().await,
         "defer" => defer().await,

@@ -96,3 +96,29 @@ fn a_change_spares_the_call_that_is_open() {
     sidecar.answer(&loaded, json!({ "content": "it works" }));
     assert_eq!(sidecar.completed(&turn)["text"], "it works");
 }
+
+#[test]
+fn approvals_follow_the_tools_and_leave_the_rules_alone() {
+    let approved = |name| {
+        let mut tool = host_tool(name);
+        tool["approved"] = json!(true);
+        tool
+    };
+    let tools = json!([approved("one"), host_tool("two")]);
+    let mut sidecar = Launch::new().session(json!({ "tools": tools, "allowed_tools": ["two"] }));
+    let pid = sidecar.state()["cli_pid"].clone();
+    sidecar.call("session.configure", json!({ "allowed_tools": ["two", "Read"] }));
+    serve(&mut sidecar, "one", json!({}));
+    set_tools(&mut sidecar, json!([host_tool("two"), approved("three")]));
+    ["two", "three"].iter().for_each(|name| _ = serve(&mut sidecar, name, json!({})));
+    assert_eq!(sidecar.state()["cli_pid"], pid);
+
+    // The first was approved at the CLI's start, and the other later.
+    for (name, tools) in [("three", json!([host_tool("three")])), ("one", json!([host_tool("one")]))] {
+        set_tools(&mut sidecar, tools);
+        let turn = sidecar.submit(script(json!([call(name, json!({}))])));
+        let ask = sidecar.request("permission.request");
+        sidecar.answer(&ask, json!({ "behavior": "deny" }));
+        sidecar.completed(&turn);
+    }
+}

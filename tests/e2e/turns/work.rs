@@ -62,3 +62,19 @@ fn work_whose_subagent_is_stopped_or_lost_does_not_count_as_completed() {
     s.kill_cli();
     assert_failed(&work_of(&mut s, &b), "cliExited");
 }
+
+#[test]
+fn a_turn_that_no_prompt_waits_for_is_work_of_its_own() {
+    let agent = subagent(json!([[{ "wait_for": "agent" }, { "text": "found-it" }]]), true);
+    let rules = json!([
+        { "match": "found-it", "replies": ["Heard"] },
+        { "match": "task-notification", "replies": [agent, "Launched"] },
+    ]);
+    let mut s = Launch::new().rules(rules).shell_session();
+    s.turn(script(json!([in_background(held_bash("go")), "A"])));
+    s.open("go");
+    let report = s.background_turn();
+    assert_eq!(s.state()["working"], json!([report["turn_id"]]));
+    s.open("agent");
+    assert_answered(&work_of(&mut s, &report), "Heard");
+}

@@ -17,7 +17,6 @@ from .._errors import ExitError, RequestError, TurnError
 from .._session import Session
 from .._sidecar import Sidecar
 from ._approvals import with_approvals
-from ._ends import AGENT_TASKS, combine
 from ._errors import final, may_pass
 from ._fitting import fit_outcome
 from ._messages import Approval, Snapshot, TurnOutcome, TurnRequest
@@ -25,6 +24,7 @@ from ._store import Attempt, Failure, Store, fingerprint
 
 CARRY_ON = "Your work on the last request was cut short. Carry on with it, and don't repeat what is done."
 NOT_BEGUN = "the turn's timeout passed before the turn could begin"
+AGENT_TASKS = ("agent", "workflow")
 
 
 class TurnAttempt:
@@ -41,7 +41,10 @@ class TurnAttempt:
         """This attempt has stored the session on this worker."""
         self._has_begun = False
         self._has_timed_out = False
-        self._ends: list[wire.TurnCompleted] = []
+        self._turn_id: str | None = None
+        """That of the prompt, or of the deferred call that the resume went on with."""
+        self._ends: dict[str, wire.TurnCompleted] = {}
+        self._works: dict[str | None, wire.WorkCompleted] = {}
         self._cost_usd = 0.0
         self._called_a_tool = False
         self._has_agents = False
@@ -135,15 +138,17 @@ class TurnAttempt:
     async def _talk(self, session: Session[Any], prompt: str | None) -> None:
         """With no prompt, the resume itself has gone on with the deferred call."""
 
-        async def turn() -> None:
-            if prompt is not None:
+        async def work() -> None:
+            if turn:
                 with suppress(TurnError):
-                    await session.send(prompt)
+                    await turn
             await session.settled()
 
         await self._record()
+        turn = session.turn if prompt is None else session.send(prompt)
+        self._turn_id = turn.id if turn else None
         try:
-            await asyncio.wait_for(turn(), self._time_left())
+            await asyncio.wait_for(work(), self._time_left())
         except asyncio.TimeoutError as error:
             # A turn that still waited for a free CLI has done nothing, and another worker may have room for it.
             if not self._has_begun:
@@ -162,26 +167,25 @@ class TurnAttempt:
             self._is_over = True
             self._cost_changed.set()
             await accounting
-        if self._has_timed_out or (not stop and self._is_finished()):
-            return await self._conclude(spent_earlier)
+        work = self._works.get(self._turn_id)
+        if work and (self._has_timed_out or (not stop and is_finished(work))):
+            return await self._conclude(work, spent_earlier)
         await self._checkpoint()
         if stop:
             raise stop
-        if not self._ends:
+        if not work:
             raise final("nothingDeferred", "the session has no call that waits for this decision")
-        end = combine(self._ends)
-        error = end.get("error") or {"code": end["status"], "message": "the turn was cut short"}
+        error = work.get("error") or {"code": work["status"], "message": "the turn was cut short"}
         raise ApplicationError(error["message"], type=error["code"])
 
-    async def _conclude(self, spent_earlier: float) -> TurnOutcome:
+    async def _conclude(self, end: wire.WorkCompleted, spent_earlier: float) -> TurnOutcome:
         snapshot = await self._export()
-        end = combine(self._ends)
         outcome = TurnOutcome(end["status"], end["text"], spent_earlier + self._cost_usd, snapshot, step=self._at.step)
         if self._has_timed_out:
             outcome = replace(outcome, status="failed")
             failure: Failure | None = Failure("timeout", f"the turn was stopped after {self._request.timeout_s:g} s")
         else:
-            call = end.get("deferred")
+            call = self._ends[end["turn_ids"][-1]].get("deferred")
             approval = Approval(call["tool_id"], call["tool_name"], call["input"]) if call else None
             outcome = replace(outcome, output=end.get("structured_output"), approval=approval)
             failure = Failure(end["error"]["code"], end["error"]["message"]) if "error" in end else None
@@ -191,16 +195,9 @@ class TurnAttempt:
     def _time_left(self) -> float | None:
         return None if self._deadline is None else max(0, self._deadline - time.monotonic())
 
-    def _is_finished(self) -> bool:
-        """Whether another attempt would have nothing to add."""
-        if not self._ends or any(end["status"] == "interrupted" for end in self._ends):
-            return False
-        end = combine(self._ends)
-        return "error" not in end or not may_pass(end["error"])
-
     async def _checkpoint(self) -> None:
-        is_worth_keeping = self._called_a_tool or any(end["status"] == "interrupted" for end in self._ends)
-        checkpoint = await self._export() if is_worth_keeping else None
+        was_interrupted = any(work["status"] == "interrupted" for work in self._works.values())
+        checkpoint = await self._export() if self._called_a_tool or was_interrupted else None
         await self._record(checkpoint=checkpoint, called_a_tool=self._called_a_tool)
 
     async def _record(self, **end: Any) -> None:
@@ -238,8 +235,10 @@ class TurnAttempt:
         elif event["op"] == "usage.updated":
             cost_usd = event["params"]["cost_usd"]
         elif event["op"] == "turn.completed":
-            self._ends.append(event["params"])
-            cost_usd = sum(end["cost_usd"] for end in self._ends)
+            self._ends[event["params"]["turn_id"]] = event["params"]
+            cost_usd = sum(end["cost_usd"] for end in self._ends.values())
+        elif event["op"] == "work.completed":
+            self._works[event["params"]["turn_id"]] = event["params"]
         if cost_usd > self._cost_usd:
             self._cost_usd = cost_usd
             self._cost_changed.set()
@@ -261,6 +260,11 @@ async def to_its_end(work: Coroutine[None, None, TurnOutcome]) -> TurnOutcome:
         with suppress(asyncio.CancelledError):
             await asyncio.wait([task])
     return task.result()
+
+
+def is_finished(work: wire.WorkCompleted) -> bool:
+    """Whether another attempt would have nothing to add."""
+    return work["status"] != "interrupted" and not ("error" in work and may_pass(work["error"]))
 
 
 def newest_export(attempts: list[Attempt]) -> Snapshot | None:

@@ -1,7 +1,6 @@
 //! One request, with setters for its optional params.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -9,7 +8,6 @@ use serde_json::{Map, Value};
 
 use crate::handle::Handle;
 use crate::link::read;
-use crate::tracker::Tracker;
 use crate::{BoxFuture, Error, Result};
 
 /// An op of the protocol. [`op`](crate::op) has a type for each.
@@ -50,24 +48,19 @@ impl Params {
 #[must_use = "a request is only sent when it is awaited"]
 pub struct Call<O> {
     handle: Handle,
-    session: Option<Arc<Tracker>>,
     params: Params,
     op: PhantomData<fn() -> O>,
 }
 
 impl<O> Clone for Call<O> {
     fn clone(&self) -> Self {
-        Self { params: self.params.clone(), ..Self::new(&self.handle, self.session.as_ref()) }
+        Self { params: self.params.clone(), ..Self::new(&self.handle) }
     }
 }
 
 impl<O> Call<O> {
-    pub(crate) fn new(handle: &Handle, session: Option<&Arc<Tracker>>) -> Self {
-        let mut params = Params::default();
-        if let Some(session) = session {
-            params.set("session_id", session.id);
-        }
-        Self { handle: handle.clone(), session: session.cloned(), params, op: PhantomData }
+    pub(crate) fn new(handle: &Handle) -> Self {
+        Self { handle: handle.clone(), params: Params::default(), op: PhantomData }
     }
 
     pub(crate) fn into_parts(self) -> Result<(Handle, Value)> {
@@ -86,19 +79,6 @@ impl<O: Op> IntoFuture for Call<O> {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move {
-            let mut params = self.params.finish()?;
-            // New rules replace the old ones, among which are the approvals of the session's tools.
-            let new_rules = self.session.filter(|_| O::NAME == "session.configure");
-            let new_rules = new_rules.zip(params["allowed_tools"].as_array().cloned());
-            if let Some((session, rules)) = &new_rules {
-                params["allowed_tools"] = session.handlers().with_approvals(rules);
-            }
-            let result = self.handle.request(O::NAME, params).await?;
-            if let Some((session, rules)) = new_rules {
-                session.handlers().allowed_tools = rules;
-            }
-            read(O::NAME, &result)
-        })
+        Box::pin(async move { read(O::NAME, &self.handle.request(O::NAME, self.params.finish()?).await?) })
     }
 }

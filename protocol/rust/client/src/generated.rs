@@ -110,8 +110,9 @@ pub enum Event {
     /// The end of a turn. There is exactly one per accepted `input.submit`.
     TurnCompleted(wire::TurnCompleted),
     /// All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their
-    /// ends started. There is exactly one per accepted `input.submit`. A command in the background is not
-    /// waited for, since a server never ends.
+    /// ends started. There is exactly one per accepted `input.submit`. A turn that is part of no open work,
+    /// such as a peer's, has one too. A command in the background is not waited for, since a server never
+    /// ends.
     WorkCompleted(wire::WorkCompleted),
     /// An item of a followed timeline is new or has changed. It replaces the item with its `id`.
     ItemUpdated(wire::ItemUpdated),

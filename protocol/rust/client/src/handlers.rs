@@ -103,8 +103,6 @@ impl Hook {
 #[derive(Clone, Default)]
 pub struct Handlers {
     pub tools: Vec<Tool>,
-    /// The host's own rules, without the approvals of its tools.
-    pub allowed_tools: Vec<Value>,
     pub hooks: Vec<Hook>,
     pub on_permission: Option<Callback<PermissionRequest>>,
     pub on_elicitation: Option<Callback<Elicitation>>,
@@ -117,21 +115,12 @@ impl Handlers {
         if params["tools"].is_array() {
             self.tools = given.tools;
         }
-        if params["allowed_tools"].is_array() {
-            self.allowed_tools = given.allowed_tools;
-        }
         if params["hooks"].is_array() {
             self.hooks = given.hooks;
         }
         self.on_permission = given.on_permission.or(self.on_permission.take());
         self.on_elicitation = given.on_elicitation.or(self.on_elicitation.take());
         self.on_event = given.on_event.or(self.on_event.take());
-    }
-
-    /// The given rules, and one for each tool that need not ask.
-    pub fn with_approvals(&self, rules: &[Value]) -> Value {
-        let approved = self.tools.iter().filter(|tool| !tool.asks).map(|tool| json!(tool.name));
-        rules.iter().cloned().chain(approved).collect()
     }
 
     /// Tells a daemon which requests this host can answer.
@@ -143,6 +132,11 @@ impl Handlers {
             (CallbackKind::Elicitation, self.on_elicitation.is_some()),
         ];
         params["callbacks"] = kinds.into_iter().filter(|(_, has)| *has).map(|(kind, _)| json!(kind)).collect();
+        self.define(params);
+    }
+
+    /// Tells the sidecar of the tools and hooks.
+    pub fn define(&self, params: &mut Value) {
         if !self.tools.is_empty() {
             params["tools"] = self.tools.iter().map(|tool| tool.definition.clone()).collect();
         }

@@ -105,18 +105,11 @@ impl<Output> Options<Output> {
         self
     }
 
-    /// The params of a start or a resume, and what answers the session's requests.
+    /// The params that open a session, and what answers its requests.
     pub(crate) fn into_parts(self) -> Result<(Value, Handlers)> {
-        let (mut params, mut handlers) = (self.params.finish()?, self.handlers);
-        handlers.allowed_tools = params["allowed_tools"].as_array().cloned().unwrap_or_default();
-        if !handlers.tools.is_empty() {
-            params["tools"] = handlers.tools.iter().map(|tool| tool.definition.clone()).collect();
-            params["allowed_tools"] = handlers.with_approvals(&handlers.allowed_tools);
-        }
-        if !handlers.hooks.is_empty() {
-            params["hooks"] = handlers.hooks.iter().map(|hook| hook.definition.clone()).collect();
-        }
-        Ok((params, handlers))
+        let mut params = self.params.finish()?;
+        self.handlers.define(&mut params);
+        Ok((params, self.handlers))
     }
 }
 

@@ -53,6 +53,7 @@ pub fn whole_of(work: WorkCompleted, mut ends: Vec<TurnCompleted>) -> Result<Tur
         error: work.error,
         usage: work.usage,
         cost_usd: work.cost_usd,
+        cost_guessed: work.cost_guessed,
         caused_by: None,
         duration_ms: ends.iter().map(|end| end.duration_ms).sum(),
         tool_calls: ends.iter().map(|end| end.tool_calls).sum(),

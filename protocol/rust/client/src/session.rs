@@ -117,19 +117,12 @@ impl<Output> Session<Output> {
     pub async fn set_tools(&self, tools: impl IntoIterator<Item = Tool>) -> Result<()> {
         let tools: Vec<_> = tools.into_iter().collect();
         let definitions: Vec<_> = tools.iter().map(|tool| &tool.definition).collect();
-        let before = self.tracker.handlers().clone();
+        let before = self.tracker.handlers().tools.clone();
         // The model may call a new tool before the response is read.
         self.tracker.handlers().tools.extend(tools.clone());
         let outcome = self.call::<op::ToolsSet>().with("tools", definitions).await;
-        self.tracker.handlers().tools = if outcome.is_ok() { tools } else { before.tools.clone() };
-        outcome?;
-        let rules = self.tracker.handlers().with_approvals(&before.allowed_tools);
-        if rules != before.with_approvals(&before.allowed_tools) {
-            self.handle
-                .request("session.configure", json!({ "session_id": self.id(), "allowed_tools": rules }))
-                .await?;
-        }
-        Ok(())
+        self.tracker.handlers().tools = if outcome.is_ok() { tools } else { before };
+        outcome.map(drop)
     }
 
     /// Leaves a daemon's session, which goes on without this host.
@@ -150,7 +143,7 @@ impl<Output> Session<Output> {
 
     pub(crate) fn call<O: Op>(&self) -> Call<O> {
         let place = self.tracker.place.iter().filter(|_| STORED_OPS.contains(&O::NAME));
-        place.fold(Call::new(&self.handle, Some(&self.tracker)), |call, (name, value)| call.with(name, value))
+        place.fold(Call::new(&self.handle).with("session_id", self.id()), |call, (name, value)| call.with(name, value))
     }
 
     /// `prepare` gets the turn's id before any event of it can come.

@@ -242,7 +242,7 @@ impl Sidecar {
     }
 
     pub(crate) fn call<O>(&self) -> Call<O> {
-        Call::new(&self.handle, None)
+        Call::new(&self.handle)
     }
 
     async fn run_untyped<Output>(&self, mut prompt: Prompt, options: Options<Output>) -> Result<TurnResult> {

@@ -51,7 +51,6 @@ pub struct Content(pub Vec<OutputBlock>);
 pub struct Tool {
     pub(crate) name: String,
     pub(crate) definition: Value,
-    pub(crate) asks: bool,
     run: Callback<ToolCall>,
 }
 
@@ -91,13 +90,15 @@ impl Tool {
             Box::pin(async move { Ok(json!({ "content": content(answer?.await?)? })) })
         });
         let input_schema = schemars::schema_for!(Input);
-        let definition = json!({ "name": name, "description": description, "input_schema": input_schema });
-        Self { name: name.into(), definition, asks: false, run }
+        let definition =
+            json!({ "name": name, "description": description, "input_schema": input_schema, "approved": true });
+        Self { name: name.into(), definition, run }
     }
 
     /// Each call goes to the session's permission callback first.
-    pub fn ask(self) -> Self {
-        Self { asks: true, ..self }
+    pub fn ask(mut self) -> Self {
+        self.definition["approved"] = json!(false);
+        self
     }
 
     /// It changes nothing, so calls may run side by side.

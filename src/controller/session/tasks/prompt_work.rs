@@ -1,4 +1,5 @@
 //! A prompt's work: its turn, the subagents that it launched, and the turns in which the CLI reports their ends.
+//! A turn that no open work waits for, such as a peer's, counts as a prompt. So all work of a session is known here.
 
 use std::collections::HashMap;
 
@@ -29,8 +30,8 @@ struct PromptWork {
 #[derive(Default)]
 pub struct PromptWorks {
     open: Vec<PromptWork>,
-    /// The prompt behind each turn that no host began. `None` for a peer's turn or a scheduled one.
-    causes: HashMap<Uuid, Option<Uuid>>,
+    /// The prompt behind each turn that reports a task's end.
+    causes: HashMap<Uuid, Uuid>,
     reports: Vec<DueReport>,
     /// The tasks that the CLI has said it is reporting now.
     named: Vec<String>,
@@ -39,12 +40,16 @@ pub struct PromptWorks {
 }
 
 impl PromptWorks {
-    fn prompt_of(&self, turn: Uuid) -> Option<Uuid> {
-        self.causes.get(&turn).copied().unwrap_or(Some(turn))
+    fn is_open(&self, prompt: Uuid) -> bool {
+        self.open.iter().any(|work| work.prompt == prompt)
+    }
+
+    fn prompt_of(&self, turn: Uuid) -> Uuid {
+        self.caused_by(turn).filter(|_| !self.is_open(turn)).unwrap_or(turn)
     }
 
     pub fn caused_by(&self, turn: Uuid) -> Option<Uuid> {
-        self.causes.get(&turn).copied().flatten()
+        self.causes.get(&turn).copied()
     }
 
     fn work_mut(&mut self, prompt: Uuid) -> &mut PromptWork {
@@ -56,7 +61,7 @@ impl PromptWorks {
     }
 
     pub fn note_task_end(&mut self, task_id: &str, launched_in: Option<Uuid>, is_awaited: bool) {
-        if let Some(prompt) = launched_in.and_then(|turn| self.prompt_of(turn)) {
+        if let Some(prompt) = launched_in.map(|turn| self.prompt_of(turn)) {
             self.reports.push(DueReport { task_id: task_id.into(), prompt, is_awaited });
         }
     }
@@ -73,9 +78,9 @@ impl PromptWorks {
             let reports = self.reports.extract_if(.., |it| named.is_empty() || named.contains(&it.task_id));
             prompts.extend(reports.map(|report| report.prompt));
         }
-        if matches!(origin, Origin::Background | Origin::Peer) {
-            self.causes.insert(turn, prompts.first().copied());
-        } else {
+        let open = prompts.iter().copied().find(|prompt| self.is_open(*prompt));
+        self.causes.extend(open.or(prompts.first().copied()).map(|cause| (turn, cause)));
+        if open.is_none() {
             prompts.push(turn);
             self.work_mut(turn);
         }
@@ -91,15 +96,10 @@ impl PromptWorks {
             for work in self.open.iter_mut().filter(|work| prompts.contains(&work.prompt)) {
                 work.ends.push((end.clone(), std::mem::take(&mut is_first)));
             }
-        } else if let Some((_, prompts)) = self.current.as_mut().filter(|_| end.merged_into.is_some()) {
-            match self.open.iter_mut().find(|work| prompts.contains(&work.prompt)) {
-                Some(work) => work.steers.push(end.turn_id),
-                // It joined a turn that no prompt waits for, which is now the steer's own work.
-                None => {
-                    prompts.push(end.turn_id);
-                    self.work_mut(end.turn_id);
-                }
-            }
+        } else if let Some((_, prompts)) = self.current.as_ref().filter(|_| end.merged_into.is_some())
+            && let Some(work) = self.open.iter_mut().find(|work| prompts.contains(&work.prompt))
+        {
+            work.steers.push(end.turn_id);
         } else {
             self.work_mut(end.turn_id).ends.push((end.clone(), true));
         }
@@ -122,7 +122,7 @@ impl PromptWorks {
     }
 
     fn waits_for_tasks(&self, prompt: Uuid, agents: &[Uuid]) -> bool {
-        agents.iter().any(|turn| self.prompt_of(*turn) == Some(prompt))
+        agents.iter().any(|turn| self.prompt_of(*turn) == prompt)
             || self.reports.iter().any(|report| report.is_awaited && report.prompt == prompt)
     }
 

@@ -15,7 +15,7 @@ use crate::wire::state::{Opened, OpenedHow};
 pub fn attach(options: Options, continues: bool) -> Command {
     let then = if continues { go_on } else { respond };
     Command::Queued(QueuedCommand::new(Needs::NoStartup, Access::Exclusive, move |parts, cx| {
-        configure::apply(options, Asked::WhatDiffers, then, parts, cx)
+        configure::apply(options, Asked::WhatDiffers, Box::new(then), parts, cx)
     }))
 }
 

@@ -1,5 +1,5 @@
 //! Changes the options of an open session: checks them as a start does, tells the running CLI or starts a new one, and
-//! only then keeps them. It serves `session.configure`, and `session.open` where that attaches.
+//! only then keeps them. It serves `session.configure`, `tools.set`, and `session.open` where that attaches.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -24,12 +24,12 @@ use crate::wire::ops::Response;
 use crate::wire::options::Options;
 
 /// The step after the change.
-type Then = fn(&mut Parts, &mut Context) -> Progress;
+type Then = Box<dyn FnOnce(&mut Parts, &mut Context) -> Progress>;
 
 pub fn command(params: Configure) -> QueuedCommand {
     QueuedCommand::new(Needs::Cli, Access::Exclusive, move |parts, cx| {
         let respond = |parts: &mut Parts, _: &mut Context| Next::respond(Response::Configure(parts.state()));
-        apply(params.into_options(), Asked::AllGiven, respond, parts, cx)
+        apply(params.into_options(), Asked::AllGiven, Box::new(respond), parts, cx)
     })
 }
 

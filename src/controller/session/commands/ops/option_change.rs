@@ -39,6 +39,8 @@ pub enum Asked {
     AllGiven,
     /// `session.open`: an app that gives the same options at each load changes nothing.
     WhatDiffers,
+    /// `tools.set`: it announces the tools itself, so only their approvals count.
+    Approvals,
 }
 
 pub struct OptionChange {
@@ -80,7 +82,10 @@ impl OptionChange {
         set("persist", config.persists() != current.config.persists());
         let [inherits, inherited] = [&config, &current.config].map(|it| it.options.inherit_env != Some(false));
         set("inherit_env", inherits != inherited);
-        set("tools", !state.host_tools.are_same_as(&current.host_tools));
+        set("tools", asked != Asked::Approvals && !state.host_tools.are_same_as(&current.host_tools));
+        if state.host_tools.approvals() != current.host_tools.approvals() {
+            set("allowed_tools", true);
+        }
         let [schema, old_schema] = [&config, &current.config].map(|it| it.output_schema.as_ref().map(|it| &it.text));
         set("output_schema", schema != old_schema);
         if asked == Asked::AllGiven {
