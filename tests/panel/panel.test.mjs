@@ -222,6 +222,8 @@ test("Markdown is rendered, and HTML from the model and from tools stays text", 
   await send(page, inline("**Strong** ![picture](/x.png) [link](javascript:alert(1))\n\n- one"));
   await page.locator(".assistant strong", { hasText: "Strong" }).waitFor();
   assert.equal(await page.locator('img, a[href^="javascript"]').count(), 0);
+  await send(page, "/context");
+  await page.locator(".system table").first().waitFor();
 });
 
 test("the stop button ends a turn, and a queued prompt shows after a reload", async (t) => {
@@ -280,6 +282,22 @@ test("a long build shows its end in colour, and stays where the user put it", as
   assert.equal(await box.evaluate((pre) => pre.scrollTop), 100);
 });
 
+test("a terminal's other escapes are not shown, and a progress bar keeps its colour", async (t) => {
+  const page = await open(t);
+  const command = String.raw`printf '\033]0;title\007\033[32m10%%\r100%%\033(B\033[m done\n' | tee out`;
+  await send(page, inline({ tool: "Bash", input: { command } }, "Built"));
+  await page.getByRole("button", { name: "Allow" }).click();
+  await page.locator(".assistant", { hasText: "Built" }).waitFor();
+  assert.equal((await page.locator(".terminal").textContent()).trim(), "100% done");
+  assert.equal(
+    await page
+      .locator(".terminal")
+      .getByText("100%")
+      .evaluate((span) => span.style.color),
+    "rgb(0, 187, 0)",
+  );
+});
+
 test("a command in the background is shown, and can be stopped", async (t) => {
   const page = await open(t);
   const input = { command: "node -e 'setInterval(Date, 1000)'", description: "Serve", run_in_background: true };
@@ -295,7 +313,7 @@ test("at 360 pixels the chat has the window, and a question takes a free answer"
   const page = await open(t);
   await page.setViewportSize({ width: 360, height: 640 });
   const options = ["Tea", "Coffee"].map((label) => ({ label, description: "A drink." }));
-  const questions = [{ question: "Which?", header: "Drink", multiSelect: false, options }];
+  const questions = [{ question: "onsubmit", header: "Drink", multiSelect: false, options }];
   await send(page, inline({ tool: "AskUserQuestion", input: { questions } }, "{{tool_result}}"));
   await page.getByPlaceholder("your own words").fill("Cocoa");
   await picture(page, "narrow");
@@ -340,7 +358,7 @@ test("more chats and earlier messages load", async (t) => {
   assert.equal(await page.locator(".user").count(), 120);
 });
 
-test("a session that another process runs is shown as it goes on, with no prompt box", async (t) => {
+test("a session that another process runs is shown as it goes on, and takes prompts once that has ended", async (t) => {
   const args = ["--offline-dir", `${root}/state/home`];
   const other = await Sidecar.spawn({ offline: true, args, env, cwd: `${root}/state/project` });
   t.after(() => other.close());
@@ -350,6 +368,9 @@ test("a session that another process runs is shown as it goes on, with no prompt
   await session.run("Two");
   await page.locator(".assistant", { hasText: "You said: Two" }).waitFor();
   assert.equal(await page.locator("#prompt").isVisible(), false);
+  await other.close();
+  await send(page, "Three");
+  await page.locator(".assistant", { hasText: "You said: Three" }).waitFor();
 });
 
 test("a busy port gets a sentence that says what to do", () => {

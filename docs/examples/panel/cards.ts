@@ -15,7 +15,7 @@ type Answer = (answer: wire.PermissionResult) => void;
 type Question = { question: string; multiSelect?: boolean; options: { label: string; description: string }[] };
 type Input = { command?: string; file_path?: string; description?: string; plan?: string; questions?: Question[] };
 
-const UNSENT: Record<string, string> = { queued: "Queued", interrupted: "Stopped", failed: "Failed" };
+const UNSENT: Record<string, string> = { queued: "Queued", interrupted: "Not sent", failed: "Failed" };
 const MARKERS: Record<string, string> = { compaction: "The conversation was summarized.", clear: "A fresh start." };
 const OUTCOMES: Record<string, string> = { interrupted: "Stopped.", deferred: "A call was put off." };
 
@@ -33,7 +33,7 @@ export function card({ role }: wire.Item): Card {
 function partsOf({ role, status, text, subtype = "", outcome = "", error, changes, turn_id = "" }: wire.Item) {
   const note = (words?: string) => (words ? [element("small", {}, words)] : []);
   if (role === "user") return [text, ...note(UNSENT[status])];
-  if (role === "assistant") return [markdown(text)];
+  if (role === "assistant" || subtype === "command") return [markdown(text)];
   if (role === "thinking" || role === "system") return note(MARKERS[subtype] ?? text);
   if (role !== "turn") return [];
   return [...note(error?.message ?? OUTCOMES[outcome]), ...(changes?.length ? [changesCard(turn_id, changes)] : [])];
@@ -48,7 +48,7 @@ function callCard(): Card {
   const draw = (item: wire.Item) => {
     const { tool_name = "", tool_id, status, approval } = item;
     const ask = approval?.params as wire.PermissionRequest | undefined;
-    const input: Input = item.input ?? {};
+    const input: Input = ask?.input ?? item.input ?? {};
     const patch = item.patch ?? ask?.patch;
     const answered = (item.result as { answers?: object } | undefined)?.answers;
     const answers = Object.entries(answered ?? {}).map(([question, answer]) => `${question} ${answer}`);
@@ -56,16 +56,22 @@ function callCard(): Card {
     node.className = `tool ${status}`;
     // The plan at the side shows what these calls do.
     node.hidden = ["TaskCreate", "TaskUpdate"].includes(tool_name) && !ask;
-    header.replaceChildren(element("b", {}, tool_name), element("code", {}, subject), element("span", {}, status));
+    header.replaceChildren(element("span", {}, status), element("b", {}, tool_name), element("code", {}, subject));
     fillTerminal(output, patch && status === "completed" ? "" : item.text);
     if (shown === (approval?.id ?? patch)) return;
     shown = approval?.id ?? patch;
     detail.replaceChildren(patch ? diff(patch) : "");
     if (!ask) return;
     const answer: Answer = (answer) => void post("/answer", { tool_id, answer });
-    if (input.questions) return detail.append(questions(input.questions, answer));
-    if (!patch)
-      detail.append(input.plan ? markdown(input.plan) : element("pre", {}, JSON.stringify(ask.input, null, 2)));
+    if (tool_name === "AskUserQuestion") return detail.append(questions(input.questions ?? [], answer));
+    // The header has the command already.
+    const rest = JSON.stringify(
+      ask.input,
+      (key, value) => (key === "command" && value === subject ? undefined : value),
+      2,
+    );
+    if (tool_name === "ExitPlanMode") detail.append(markdown(input.plan ?? ""));
+    else if (!patch && rest !== "{}") detail.append(element("pre", {}, rest));
     const allow = element("button", { className: "primary", onclick: () => answer({ behavior: "allow" }) }, "Allow");
     detail.append(
       element("footer", {}, allow, element("button", { onclick: () => answer({ behavior: "deny" }) }, "Deny")),
@@ -75,24 +81,29 @@ function callCard(): Card {
 }
 
 function questions(all: Question[], answer: Answer): HTMLElement {
-  const sets = all.map(({ question, multiSelect, options }) => {
+  const sets = all.map(({ question, multiSelect, options }, index) => {
+    // Not the model's words: the name of a field hides the form's member of that name.
+    const name = `answer ${index}`;
     const choices = options.map(({ label, description }) => {
-      const box = element("input", { type: multiSelect ? "checkbox" : "radio", name: question, value: label });
+      const box = element("input", { type: multiSelect ? "checkbox" : "radio", name, value: label });
       return element("label", {}, box, label, element("small", {}, description));
     });
-    const own = element("input", { name: question, placeholder: "Or in your own words", autocomplete: "off" });
+    const own = element("input", { name, placeholder: "Or in your own words", autocomplete: "off" });
     return element("fieldset", {}, element("legend", {}, question), ...choices, own);
   });
   const submit = element("button", { className: "primary", disabled: true }, "Answer");
   const form = element("form", {}, ...sets, element("footer", {}, submit));
-  const chosen = ({ question, multiSelect }: Question) => {
-    const given = new FormData(form).getAll(question).map(String).filter(Boolean);
-    return multiSelect ? given : given.slice(-1); // The user's own words come last, and win over a choice.
+  const chosen = (index: number) => {
+    const given = new FormData(form).getAll(`answer ${index}`).map(String).filter(Boolean);
+    return all[index]?.multiSelect ? given : given.slice(-1); // The user's own words come last, and win over a choice.
   };
-  form.oninput = () => submit.toggleAttribute("disabled", !all.every((each) => chosen(each).length > 0));
+  form.oninput = () => submit.toggleAttribute("disabled", !all.every((_, index) => chosen(index).length > 0));
   form.onsubmit = (event) => {
     event.preventDefault();
-    answer({ behavior: "allow", answers: Object.fromEntries(all.map((each) => [each.question, chosen(each)])) });
+    answer({
+      behavior: "allow",
+      answers: Object.fromEntries(all.map(({ question }, index) => [question, chosen(index)])),
+    });
   };
   return form;
 }
@@ -104,7 +115,10 @@ function changesCard(turn_id: string, changes: wire.FileChange[]): HTMLElement {
     summary.onclick = async () => {
       if (file.open) return;
       const { files } = await post<wire.ChangedFiles>("/changes", { turn_id, text: path });
-      file.replaceChildren(summary, files[0]?.patch ? diff(files[0].patch) : "This file has no diff to show.");
+      file.replaceChildren(
+        summary,
+        added + removed > 0 && files[0]?.patch ? diff(files[0].patch) : "There are no lines to show.",
+      );
     };
     return file;
   });

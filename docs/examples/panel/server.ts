@@ -9,7 +9,7 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { type Event, type Session, Sidecar, type wire } from "claude-sidecar";
+import { type Event, type RequestError, type Session, Sidecar, type wire } from "claude-sidecar";
 
 /** One line of the stream to a page: all that it shows now. */
 export interface View {
@@ -82,11 +82,19 @@ async function open(session_id: string): Promise<Session> {
   return session;
 }
 
+async function runsElsewhere(session_id: string): Promise<boolean> {
+  const { peers } = await sidecar.listPeers();
+  return peers.some((peer) => peer.session_id === session_id && !peer.own);
+}
+
+/** Once a session's terminal has ended, the page's stream ends too. Its next one opens the session. */
+async function awaitTerminal(session_id: string, response: ServerResponse): Promise<void> {
+  while (!response.destroyed && (await runsElsewhere(session_id).catch(() => false))) await sleep(1000);
+}
+
 /** Sends a page a new view after each change, until it leaves. A slow page skips to the newest. */
 async function follow(session_id: string, response: ServerResponse): Promise<void> {
-  const { peers } = await sidecar.listPeers();
-  const isElsewhere = peers.some((peer) => peer.session_id === session_id && !peer.own);
-  const session = isElsewhere ? undefined : await open(session_id);
+  const session = (await runsElsewhere(session_id)) ? undefined : await open(session_id);
   using timeline = await sidecar.timeline(session_id, { only: true });
   const sent = new WeakSet<wire.Item>();
   let notice: string | undefined;
@@ -99,7 +107,14 @@ async function follow(session_id: string, response: ServerResponse): Promise<voi
   timeline.subscribe(() => wake());
   response.on("close", () => wake());
   relay.on(`event ${session_id}`, onEvent).on(`older ${session_id}`, onOlder);
-  while (!response.destroyed && !session?.closed && !timeline.failure) {
+  let isFree = false;
+  if (!session) {
+    void awaitTerminal(session_id, response).then(() => {
+      isFree = true;
+      wake();
+    });
+  }
+  while (!response.destroyed && !session?.closed && !timeline.failure && !isFree) {
     const changed = new Promise<void>((resolve) => {
       wake = resolve;
     });
@@ -159,7 +174,10 @@ const server = createServer(async (request, response) => {
     response.end(JSON.stringify(await act(request, response)));
   } catch (error) {
     response.statusCode = 400;
-    response.end(response.headersSent ? undefined : (error as Error).message);
+    const { code, message } = error as RequestError;
+    const sentence =
+      code === "unknownSession" ? "This chat is not open here. End it where it runs, and try again." : message;
+    response.end(response.headersSent ? undefined : sentence);
   }
 });
 const origin = () => `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
