@@ -18,7 +18,7 @@ const sidecar = await Sidecar.spawn({
   onPermission: ask,
   onStderr: (text) => process.stderr.write(text),
 });
-await sidecar.request("session.start");
+await sidecar.request("session.open");
 const terminal = createInterface({ input: process.stdin, output: process.stdout });
 
 // Reading all events, and not only those of `sidecar.turn`, also shows the turns that background tasks start.

@@ -6,10 +6,10 @@ import json
 import sys
 from pathlib import Path
 
-from claude_sidecar import RequestError, Sidecar, wire
+from claude_sidecar import RequestError, SessionOptions, Sidecar, TurnError
 
 AGENTS_AT_ONCE = 4
-OPTIONS: wire.Start = {
+OPTIONS: SessionOptions = {
     "output_schema": {
         "type": "object",
         "properties": {"summary": {"type": "string"}, "risk": {"enum": ["low", "high"]}},
@@ -23,19 +23,14 @@ OPTIONS: wire.Start = {
 
 
 async def review(sidecar: Sidecar, slots: asyncio.Semaphore, file: Path) -> dict[str, object]:
-    async with slots:
-        try:
-            session = await sidecar.request("session.start", {**OPTIONS, "cwd": str(file.resolve().parent)})
-        except RequestError as error:
-            return {"file": str(file), "error": error.message}
-        text = f"Review the file {file.name}: what does it do, and how risky is a change to it?"
-        async for event in sidecar.turn({"session_id": session["session_id"], "text": text, "literal": True}):
-            if event["op"] == "turn.completed":
-                end = event["params"]
-        await sidecar.request("session.close", {"session_id": session["session_id"]})
-    if "structured_output" in end:
-        return {"file": str(file), "review": end["structured_output"], "cost_usd": end["cost_usd"]}
-    return {"file": str(file), "error": end["error"]["message"] if "error" in end else end["status"]}
+    text = f"Review the file {file.name}: what does it do, and how risky is a change to it?"
+    options: SessionOptions = {**OPTIONS, "cwd": file.resolve().parent}
+    try:
+        async with slots:
+            result = await sidecar.run(text, literal=True, **options)
+    except (RequestError, TurnError) as error:
+        return {"file": str(file), "error": error.message}
+    return {"file": str(file), "review": result.output, "cost_usd": result.cost_usd}
 
 
 async def main() -> int:

@@ -44,10 +44,11 @@ func main() {
 
 func converse(out *json.Encoder, in *json.Decoder, prompt string) error {
 	clock := object{"name": "get_time", "description": "Tells the time.", "input_schema": object{"type": "object"}}
+	clock["approved"] = true // Otherwise each call asks first.
 	// Requests may be pipelined. A host that writes much must read at the same time, in a goroutine.
 	for id, request := range []object{
 		{"op": "hello", "params": object{"protocol": 1}},
-		{"op": "session.start", "params": object{"tools": []object{clock}, "allowed_tools": []string{"get_time"}}},
+		{"op": "session.open", "params": object{"tools": []object{clock}}},
 		{"op": "input.submit", "params": object{"text": prompt}},
 	} {
 		request["kind"], request["id"] = "request", id+1
