@@ -54,8 +54,8 @@ class Writer {
 
   optionsPage() {
     const introduction =
-      "`session.start` and `session.resume` take these among their params, and each may be left out. Secrets in " +
-      "them never reach a command line or a log.";
+      "`session.open`, `session.start` and `session.resume` take these among their params, and each may be left out. " +
+      "Secrets in them never reach a command line or a log.";
     const options = this.#options().map((option) => ({ ...option, required: true }));
     return page("Session options", [introduction, this.#memberTable("Option", options)]);
   }
@@ -90,7 +90,7 @@ class Writer {
     const all = members({ properties: {}, ...schema });
     if (all.length === 0) return [`${title}: ${schema.additionalProperties ? "an object" : "`{}`"}.`];
     const without = (shared) => all.filter((member) => !shared.some((other) => other.name === member.name));
-    if (name === "Start" || name === "Resume")
+    if (["Open", "Start", "Resume"].includes(name))
       return [this.#memberTable(title, without(this.#options())), "It also takes the [session options](options.md)."];
     const state = members(this.#definitions.State);
     if (state.every((member) => member.name in schema.properties))

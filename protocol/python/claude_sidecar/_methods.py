@@ -290,7 +290,7 @@ class SessionMethods(_Methods):
         Errors:
         - `unknownTurn`: The session has no turn `before_turn`.
         - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
-        - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+        - `malformedRequest`: `files` is set, and the session has neither `track_changes` nor `checkpoints`.
         - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer."""
         return cast("wire.Rewound", await self._request("session.rewind", {
             "before_turn": before_turn,

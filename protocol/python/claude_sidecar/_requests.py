@@ -34,7 +34,8 @@ class Requests(ABC):
         A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
         allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
         import brings no rights. An option that is given replaces the stored one. In an open session it
-        applies as by `session.configure`, if it differs.
+        applies as by `session.configure`, if it differs. A deferred call goes on only under
+        `continue_turn`, or at the next wake.
         Errors: those of `session.start`, `session.resume` and `session.configure`."""
 
     @overload
@@ -286,7 +287,7 @@ class Requests(ABC):
         Errors:
         - `unknownTurn`: The session has no turn `before_turn`.
         - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
-        - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+        - `malformedRequest`: `files` is set, and the session has neither `track_changes` nor `checkpoints`.
         - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer."""
 
     @overload

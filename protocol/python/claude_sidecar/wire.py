@@ -81,6 +81,8 @@ class HostTool(_HostTool, total=False):
 
     read_only: bool | None
     """Calls may run side by side."""
+    approved: bool | None
+    """Its calls need no permission, as if `allowed_tools` named it. That list stays as it is."""
 
 
 class _Hook(TypedDict):
@@ -226,8 +228,8 @@ class Attached(_Attached, total=False):
     """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
     `wait_for_quota`."""
     working: list[str]
-    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-    are none."""
+    """The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+    none."""
     context_tokens: int
     """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
@@ -514,7 +516,7 @@ class _ContextCategory(TypedDict):
 
 class ContextCategory(_ContextCategory, total=False):
     kind: CategoryKind
-    """An older CLI does not tell it."""
+    """It is absent if the CLI does not tell it."""
 
 
 class _ContextUsage(TypedDict):
@@ -716,8 +718,8 @@ PermissionMode: TypeAlias = (
 
 
 class Grants(TypedDict, total=False):
-    """What the answers' `updated_permissions` have granted. Each member is an option of `session.start`
-    and `session.resume`, and is absent if there is nothing in it."""
+    """What the answers' `updated_permissions` have granted. Each member is one of a session's options, and
+    is absent if there is nothing in it."""
 
     allowed_tools: list[str]
     """The rules that allow calls."""
@@ -1243,7 +1245,7 @@ class Item(_Item, total=False):
     changes: list[FileChange]
     """As in `turn.completed`."""
     caused_by: str
-    """For a turn that background work started: the host's turn that launched that work."""
+    """For a turn that background work started: the turn that launched that work."""
 
 
 class ItemDelta(TypedDict):
@@ -1509,8 +1511,7 @@ class _TraceContext(TypedDict):
 
 
 class TraceContext(_TraceContext, total=False):
-    """Declares an enum whose variants have a fixed spelling on the wire. A span, as the headers of W3C
-    Trace Context name it."""
+    """A span, as the headers of W3C Trace Context name it."""
 
     tracestate: str | None
     """What tracing vendors add."""
@@ -1564,8 +1565,8 @@ class Open(TypedDict, total=False):
     together with `dontAsk`."""
     tools: list[HostTool] | None
     """Tools that the host serves through `tool.call`. The model sees them from its first request, and they
-    ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
-    confuse is refused."""
+    ask permission unless they are `approved` or `allowed_tools` names them. A name or schema that the
+    CLI would drop or confuse is refused."""
     system_prompt: str | None
     """Replaces Claude Code's own prompt. It may have any length."""
     append_system_prompt: str | None
@@ -1714,8 +1715,8 @@ class Opened(_Opened, total=False):
     """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
     `wait_for_quota`."""
     working: list[str]
-    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-    are none."""
+    """The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+    none."""
     context_tokens: int
     """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
@@ -2179,8 +2180,8 @@ class Resume(_Resume, total=False):
     together with `dontAsk`."""
     tools: list[HostTool] | None
     """Tools that the host serves through `tool.call`. The model sees them from its first request, and they
-    ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
-    confuse is refused."""
+    ask permission unless they are `approved` or `allowed_tools` names them. A name or schema that the
+    CLI would drop or confuse is refused."""
     system_prompt: str | None
     """Replaces Claude Code's own prompt. It may have any length."""
     append_system_prompt: str | None
@@ -2408,8 +2409,8 @@ class SessionDetails(_SessionDetails, total=False):
     """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
     `wait_for_quota`."""
     working: list[str]
-    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-    are none."""
+    """The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+    none."""
     context_tokens: int
     """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
@@ -2589,8 +2590,8 @@ class State(_State, total=False):
     """When the usage limit resets that the running turn waits for, in RFC 3339. It needs the option
     `wait_for_quota`."""
     working: list[str]
-    """The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-    are none."""
+    """The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+    none."""
     context_tokens: int
     """As in `usage.updated`. A resumed session has it from the store. It is absent before the first reply."""
     max_context_tokens: int
@@ -2658,8 +2659,8 @@ class Start(TypedDict, total=False):
     together with `dontAsk`."""
     tools: list[HostTool] | None
     """Tools that the host serves through `tool.call`. The model sees them from its first request, and they
-    ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
-    confuse is refused."""
+    ask permission unless they are `approved` or `allowed_tools` names them. A name or schema that the
+    CLI would drop or confuse is refused."""
     system_prompt: str | None
     """Replaces Claude Code's own prompt. It may have any length."""
     append_system_prompt: str | None
@@ -3081,7 +3082,7 @@ class _TurnStarted(TypedDict):
 
 class TurnStarted(_TurnStarted, total=False):
     caused_by: str
-    """For a turn that background work started: the host's turn that launched that work."""
+    """For a turn that background work started: the turn that launched that work."""
     text: str
     """What a peer said."""
 
@@ -3112,7 +3113,7 @@ class _WorkCompleted(TypedDict):
     session_id: str
     """The session that it belongs to."""
     turn_id: str
-    """The id that `input.submit` returned."""
+    """The turn that began the work. For a prompt, the id that `input.submit` returned."""
     status: TurnStatus
     """`failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those
     were stopped, and else as its last turn ended. A steer that was merged has the result of the work
@@ -3294,7 +3295,7 @@ class UsageUpdatedEvent(TypedDict):
     """The cost and the size of the context. It comes after each reply of the model, before that turn's
     `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
     With a subscription, each look at the cost within a turn asks the account's server. So the sidecar
-    looks at most once a minute, and on an older CLI not at all. The figure at the turn's end is exact."""
+    looks at most once a minute. The figure at the turn's end is exact."""
 
     kind: Literal["event"]
     op: Literal["usage.updated"]
@@ -3344,8 +3345,9 @@ class TurnCompletedEvent(TypedDict):
 
 class WorkCompletedEvent(TypedDict):
     """All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their
-    ends started. There is exactly one per accepted `input.submit`. A command in the background is not
-    waited for, since a server never ends."""
+    ends started. There is exactly one per accepted `input.submit`. A turn that is part of no open work,
+    such as a peer's, has one too. A command in the background is not waited for, since a server never
+    ends."""
 
     kind: Literal["event"]
     op: Literal["work.completed"]

@@ -85,8 +85,8 @@ pub enum ThinkingDisplay {
     Omitted,
 }
 
-/// What the answers' `updated_permissions` have granted. Each member is an option of `session.start` and
-/// `session.resume`, and is absent if there is nothing in it.
+/// What the answers' `updated_permissions` have granted. Each member is one of a session's
+/// options, and is absent if there is nothing in it.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct Grants {

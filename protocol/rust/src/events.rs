@@ -108,7 +108,7 @@ events! {
     /// `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
     ///
     /// With a subscription, each look at the cost within a turn asks the account's server. So the sidecar looks at most
-    /// once a minute, and on an older CLI not at all. The figure at the turn's end is exact.
+    /// once a minute. The figure at the turn's end is exact.
     "usage.updated" UsageUpdated(UsageUpdated);
     /// The use of a subscription's limits changed. The CLI learns it from the model's replies. It never comes with an
     /// API key.

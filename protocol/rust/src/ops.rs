@@ -162,7 +162,7 @@ ops! {
         /// A stored session comes back asleep, with its restrictions, its choices and its rights: its mode, allow
         /// rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an import brings no
         /// rights. An option that is given replaces the stored one. In an open session it applies as by
-        /// `session.configure`, if it differs.
+        /// `session.configure`, if it differs. A deferred call goes on only under `continue_turn`, or at the next wake.
         ///
         /// Errors: those of `session.start`, `session.resume` and `session.configure`.
         "session.open" Open(Box<Open>) -> Opened;
@@ -342,7 +342,7 @@ ops! {
         /// Errors:
         /// - `unknownTurn`: The session has no turn `before_turn`.
         /// - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
-        /// - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+        /// - `malformedRequest`: `files` is set, and the session has neither `track_changes` nor `checkpoints`.
         /// - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
         "session.rewind" Rewind(Rewind) -> Rewound;
         /// Gives what the agent changed in files, in one turn or in all, with a patch for each file. It does not wake

@@ -237,7 +237,6 @@ options! {
     }
 }
 
-/// Declares an enum whose variants have a fixed spelling on the wire.
 /// A span, as the headers of W3C Trace Context name it.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -249,6 +248,7 @@ pub struct TraceContext {
     pub tracestate: Option<String>,
 }
 
+/// Declares an enum whose variants have a fixed spelling on the wire.
 macro_rules! names {
     ($(#[$meta:meta])* $enum:ident { $($variant:ident = $name:literal,)+ }) => {
         $(#[$meta])*

@@ -138,7 +138,7 @@ pub struct ContextUsage {
 pub struct ContextCategory {
     pub name: String,
     pub tokens: u64,
-    /// An older CLI does not tell it.
+    /// It is absent if the CLI does not tell it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<CategoryKind>,
 }

@@ -132,7 +132,7 @@ export abstract class SessionMethods extends Methods {
    * Errors:
    * - `unknownTurn`: The session has no turn `before_turn`.
    * - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
-   * - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+   * - `malformedRequest`: `files` is set, and the session has neither `track_changes` nor `checkpoints`.
    * - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
    */
   async rewind(

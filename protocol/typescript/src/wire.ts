@@ -26,7 +26,8 @@ export type Ops = {
    * A stored session comes back asleep, with its restrictions, its choices and its rights: its mode,
    * allow rules, grants, folders and `setting_sources`. `bypassPermissions` never comes back, and an
    * import brings no rights. An option that is given replaces the stored one. In an open session it
-   * applies as by `session.configure`, if it differs.
+   * applies as by `session.configure`, if it differs. A deferred call goes on only under
+   * `continue_turn`, or at the next wake.
    * Errors: those of `session.start`, `session.resume` and `session.configure`.
    */
   "session.open": {
@@ -298,7 +299,7 @@ export type Ops = {
    * Errors:
    * - `unknownTurn`: The session has no turn `before_turn`.
    * - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
-   * - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+   * - `malformedRequest`: `files` is set, and the session has neither `track_changes` nor `checkpoints`.
    * - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
    */
   "session.rewind": {
@@ -404,6 +405,8 @@ export type Ops = {
    *   for it. The option `"env": {"ENABLE_TOOL_SEARCH": "false"}` lifts both of these limits.
    * Errors:
    * - `timeout`: The CLI has not fetched the tools after 10 s. The old tools stay.
+   * - `sessionBusy`: A tool that was `approved` at the CLI's start is to ask. That takes a new CLI, so
+   *   no work may run.
    */
   "tools.set": {
     params: SetTools;
@@ -595,7 +598,7 @@ export type Events = {
    * The cost and the size of the context. It comes after each reply of the model, before that turn's
    * `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
    * With a subscription, each look at the cost within a turn asks the account's server. So the sidecar
-   * looks at most once a minute, and on an older CLI not at all. The figure at the turn's end is exact.
+   * looks at most once a minute. The figure at the turn's end is exact.
    */
   "usage.updated": {
     params: UsageUpdated;
@@ -625,8 +628,9 @@ export type Events = {
   };
   /**
    * All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their
-   * ends started. There is exactly one per accepted `input.submit`. A command in the background is not
-   * waited for, since a server never ends.
+   * ends started. There is exactly one per accepted `input.submit`. A turn that is part of no open work,
+   * such as a peer's, has one too. A command in the background is not waited for, since a server never
+   * ends.
    */
   "work.completed": {
     params: WorkCompleted;
@@ -772,6 +776,8 @@ export type HostTool = {
   input_schema: Record<string, unknown>;
   /** Calls may run side by side. */
   read_only?: boolean | null;
+  /** Its calls need no permission, as if `allowed_tools` named it. That list stays as it is. */
+  approved?: boolean | null;
 };
 
 /** A hook that the host runs. */
@@ -903,8 +909,8 @@ export type Attached = {
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
-   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-   * are none.
+   * The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+   * none.
    */
   working?: Array<string>;
   /** The running tasks. */
@@ -1172,7 +1178,7 @@ export type Conflict = {
 export type ContextCategory = {
   name: string;
   tokens: number;
-  /** An older CLI does not tell it. */
+  /** It is absent if the CLI does not tell it. */
   kind?: CategoryKind;
 };
 
@@ -1344,8 +1350,8 @@ export type Failure = {
 export type PermissionMode = "default" | "manual" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
 
 /**
- * What the answers' `updated_permissions` have granted. Each member is an option of `session.start`
- * and `session.resume`, and is absent if there is nothing in it.
+ * What the answers' `updated_permissions` have granted. Each member is one of a session's options, and
+ * is absent if there is nothing in it.
  */
 export type Grants = {
   /** The rules that allow calls. */
@@ -1806,7 +1812,7 @@ export type Item = {
   duration_ms?: number;
   /** As in `turn.completed`. */
   changes?: Array<FileChange>;
-  /** For a turn that background work started: the host's turn that launched that work. */
+  /** For a turn that background work started: the turn that launched that work. */
   caused_by?: string;
 };
 
@@ -2034,10 +2040,7 @@ export type Notice = {
   data?: Record<string, unknown>;
 };
 
-/**
- * Declares an enum whose variants have a fixed spelling on the wire. A span, as the headers of W3C
- * Trace Context name it.
- */
+/** A span, as the headers of W3C Trace Context name it. */
 export type TraceContext = {
   /** The ids of the trace and the span, and the trace's flags. */
   traceparent: string;
@@ -2109,8 +2112,8 @@ export type Open = {
   ask_all?: boolean | null;
   /**
    * Tools that the host serves through `tool.call`. The model sees them from its first request, and they
-   * ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
-   * confuse is refused.
+   * ask permission unless they are `approved` or `allowed_tools` names them. A name or schema that the
+   * CLI would drop or confuse is refused.
    */
   tools?: Array<HostTool> | null;
   /** Replaces Claude Code's own prompt. It may have any length. */
@@ -2295,8 +2298,8 @@ export type Opened = {
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
-   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-   * are none.
+   * The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+   * none.
    */
   working?: Array<string>;
   /** The running tasks. */
@@ -2718,8 +2721,8 @@ export type Resume = {
   ask_all?: boolean | null;
   /**
    * Tools that the host serves through `tool.call`. The model sees them from its first request, and they
-   * ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
-   * confuse is refused.
+   * ask permission unless they are `approved` or `allowed_tools` names them. A name or schema that the
+   * CLI would drop or confuse is refused.
    */
   tools?: Array<HostTool> | null;
   /** Replaces Claude Code's own prompt. It may have any length. */
@@ -2963,8 +2966,8 @@ export type SessionDetails = {
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
-   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-   * are none.
+   * The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+   * none.
    */
   working?: Array<string>;
   /** The running tasks. */
@@ -3151,8 +3154,8 @@ export type State = {
   /** The turns that wait, in the order in which they will run. */
   queued: Array<string>;
   /**
-   * The prompts whose turn has ended, and whose `work.completed` is still to come. It is absent if there
-   * are none.
+   * The turns that have ended, and whose `work.completed` is still to come. It is absent if there are
+   * none.
    */
   working?: Array<string>;
   /** The running tasks. */
@@ -3247,8 +3250,8 @@ export type Start = {
   ask_all?: boolean | null;
   /**
    * Tools that the host serves through `tool.call`. The model sees them from its first request, and they
-   * ask permission unless `allowed_tools` names them. A name or schema that the CLI would drop or
-   * confuse is refused.
+   * ask permission unless they are `approved` or `allowed_tools` names them. A name or schema that the
+   * CLI would drop or confuse is refused.
    */
   tools?: Array<HostTool> | null;
   /** Replaces Claude Code's own prompt. It may have any length. */
@@ -3693,7 +3696,7 @@ export type TurnStarted = {
   /** The id that `input.submit` returned, or a new one for a turn that the host did not begin. */
   turn_id: string;
   origin: Origin;
-  /** For a turn that background work started: the host's turn that launched that work. */
+  /** For a turn that background work started: the turn that launched that work. */
   caused_by?: string;
   /** What a peer said. */
   text?: string;
@@ -3726,7 +3729,7 @@ export type UsageUpdated = {
 export type WorkCompleted = {
   /** The session that it belongs to. */
   session_id: string;
-  /** The id that `input.submit` returned. */
+  /** The turn that began the work. For a prompt, the id that `input.submit` returned. */
   turn_id: string;
   /**
    * `failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those

@@ -96,7 +96,7 @@ pub enum Event {
     /// `turn.completed`, and when a subagent, a compaction or `/clear` has changed a figure.
     ///
     /// With a subscription, each look at the cost within a turn asks the account's server. So the sidecar
-    /// looks at most once a minute, and on an older CLI not at all. The figure at the turn's end is exact.
+    /// looks at most once a minute. The figure at the turn's end is exact.
     UsageUpdated(wire::UsageUpdated),
     /// The use of a subscription's limits changed. The CLI learns it from the model's replies. It never
     /// comes with an API key.
@@ -607,7 +607,7 @@ impl<Output> Session<Output> {
     /// Errors:
     /// - `unknownTurn`: The session has no turn `before_turn`.
     /// - `sessionBusy`: A turn runs or waits, or the rewind needs a new transcript while a task runs.
-    /// - `malformedRequest`: `files` is set, and the session lacks the option `checkpoints`.
+    /// - `malformedRequest`: `files` is set, and the session has neither `track_changes` nor `checkpoints`.
     /// - `unsupported`: The session has `persist: false`, or `files` is set and `before_turn` is a steer.
     pub fn rewind(&self, before_turn: uuid::Uuid) -> Call<op::SessionRewind> {
         self.call().with("before_turn", before_turn)

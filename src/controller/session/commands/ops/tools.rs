@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::configure;
-use super::wanted::Asked;
+use super::option_change::Asked;
 use crate::claude::link::control::Request;
 use crate::claude::link::mcp;
 use crate::controller::config::HostTools;
 use crate::controller::context::Context;
+use crate::controller::durable::DurableState;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -23,8 +24,10 @@ pub fn command(params: SetTools) -> Result<QueuedCommand, Refusal> {
     Ok(QueuedCommand::new(Needs::NoStartup, Access::Exclusive, move |parts, cx| {
         parts.durable.config.check_tools(&tools)?;
         let before = parts.durable.host_tools.clone();
-        let mut known = parts.cli.observed.launched_with().into_iter().chain([&parts.durable]);
-        if known.all(|state| state.host_tools.approvals() == tools.approvals()) {
+        let approves_the_same = |state: &DurableState| state.host_tools.approvals() == tools.approvals();
+        if approves_the_same(&parts.durable)
+            && parts.cli.observed.launched_with.as_deref().is_none_or(approves_the_same)
+        {
             parts.durable.host_tools = Arc::new(tools);
             return offer(before, parts, cx);
         }
@@ -45,7 +48,7 @@ fn offer(before: Arc<HostTools>, parts: &mut Parts, cx: &mut Context) -> Progres
         move |were_fetched, parts, cx| {
             if !were_fetched && parts.cli.is_up() {
                 if before.approvals() != parts.durable.host_tools.approvals() {
-                    parts.cli.observed.note_outdated();
+                    parts.cli.observed.is_outdated = true;
                 }
                 parts.durable.host_tools = before;
                 announce(parts, cx);
