@@ -66,7 +66,7 @@ impl HostTools {
     /// The allow rules for the tools that need not ask.
     pub fn approvals(&self) -> Vec<String> {
         let approved = self.0.iter().filter(|tool| tool.approved);
-        approved.map(|tool| mcp::full_name(&tool.server, &tool.name)).collect()
+        approved.map(|tool| names::full_name(&tool.server, &tool.name)).collect()
     }
 
     pub fn has_bare(&self, name: &str) -> bool {
