@@ -13,7 +13,7 @@ pub enum AwakeChange {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
-    /// Wants a CLI that does not count toward the cap.
+    /// It wants a CLI, and can never sleep, so the cap does not apply to it.
     Exempt,
     Waiting,
     Idle,
@@ -50,7 +50,7 @@ impl Awake {
         }
     }
 
-    /// The caller makes the change and notes the session again.
+    /// The caller makes the change, and then calls `note` for that session.
     pub fn next_change(&self, cap: Option<usize>) -> Option<AwakeChange> {
         let first = |standing: Standing| self.groups[standing as usize].first().map(|(_, key)| *key);
         let count = |standing: Standing| self.groups[standing as usize].len();

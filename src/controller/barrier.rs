@@ -3,12 +3,13 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
+use super::actions::Action;
 use super::chores::{Chore, ChoreId, Product, StoreRequest};
-use super::context::{Action, Caller, Context, Key};
+use super::context::{Caller, Context, Key};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::Op;
 
-/// The key of the barrier's own chores.
+/// The key of the barrier's own chores. Those of sessions count from 1.
 pub const NO_SESSION: Key = 0;
 const MAX_OPEN: usize = 4096;
 

@@ -46,7 +46,7 @@ pub enum Chore {
         id: TranscriptId,
     },
     /// Waits until the transcript shows it. The error says why it never did.
-    Await(Place, Awaited),
+    Await(Place, AwaitedWrite),
     /// Ends once the wall clock has reached `time`, and `at_least` has passed.
     WaitUntil {
         time: jiff::Timestamp,
@@ -69,7 +69,7 @@ pub enum Chore {
 }
 
 /// The CLI writes its transcript about 0.1 s late, and says nothing when it has, or when it can't.
-pub enum Awaited {
+pub enum AwaitedWrite {
     Prompt(Uuid),
     /// The model's message with this uuid.
     Reply(String),
@@ -85,7 +85,7 @@ pub struct ChangesChore {
     pub work: ChangesWork,
 }
 
-/// The ops give their `Response`.
+/// `Read` and `Revert` give the `Response` of their op.
 pub enum ChangesWork {
     /// Gives `Captured`, with the summary of this turn.
     Capture(Capture, Option<Uuid>),
@@ -140,7 +140,7 @@ pub struct StoreRequest {
     /// `None` for a list or an import.
     pub session: Option<Place>,
     pub is_open: bool,
-    /// Of the host that asks. `None` stands for the sidecar's own.
+    /// The environment of the host that asks. `None` stands for the sidecar's own.
     pub host: Option<Arc<HostEnvironment>>,
 }
 
@@ -168,7 +168,7 @@ pub struct Reviewed {
 #[serde(default)]
 pub struct Recalled {
     pub is_stored: bool,
-    /// `None` for its first.
+    /// The transcript that the session goes on in. `None` stands for its first.
     pub transcript_id: Option<TranscriptId>,
     /// For a fork: where it runs.
     pub cwd: Option<PathBuf>,

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use super::actions::Report;
 use super::barrier::NO_SESSION;
 use super::chores::StoreRequest;
-use super::context::{Answer, Caller, Context, Key, Report};
+use super::context::{Caller, Context, HostAnswer, Key};
 use super::input::Input;
 use super::session::Session;
 use super::session::commands::{Command, ops};
@@ -20,24 +21,13 @@ impl Controller {
         let seen = self.cx.outputs.len();
         self.cx.shown = seen;
         match input {
-            Input::Start(request, start) => self.refuse_on_error(request, |this, request| this.start(request, *start)),
-            Input::Resume(request, resume) => {
-                self.refuse_on_error(request, |this, request| this.resume(request, *resume))
-            }
-            Input::Request(request, op) => self.refuse_on_error(request, |this, request| this.accept(request, op)),
-            Input::Open(request, open) => self.refuse_on_error(request, |this, request| this.open(request, *open)),
-            Input::History(request, params) => self.refuse_on_error(request, |this, request| {
-                this.work_on_files(request, params.session_id.map(|id| id.to_string()), Op::History(params))
-            }),
-            Input::Timeline(request, op) => {
-                self.refuse_on_error(request, |this, request| this.on_timeline(request, op))
+            Input::Request(request, op) => {
+                if let Err(refusal) = self.serve(request, op) {
+                    self.cx.refuse(request, refusal);
+                }
             }
             Input::Reread(reading) => self.reread(reading.0, reading.1),
             Input::Clock(began_at) => self.cx.began_at = began_at,
-            Input::AllSessions(request, op) => self.refuse_on_error(request, |this, request| {
-                let host = this.requester.environment.clone();
-                this.barrier.add(request, StoreRequest { op, session: None, is_open: false, host })
-            }),
             Input::Located(located) => self.next_located = Some(located),
             Input::Cancel { request, targets } => self.cancel(request, &targets),
             Input::Answer(id, answer) => self.answer(id, answer),
@@ -73,25 +63,35 @@ impl Controller {
         self.pass_on(seen);
     }
 
-    fn refuse_on_error(&mut self, request: Caller, run: impl FnOnce(&mut Self, Caller) -> Result<(), Refusal>) {
-        if let Err(refusal) = run(self, request) {
-            self.cx.refuse(request, refusal);
+    fn serve(&mut self, request: Caller, op: Op) -> Result<(), Refusal> {
+        let host = self.requester.environment.clone();
+        let (id, is_change, command) = match op {
+            Op::Start(start) => return self.start(request, *start),
+            Op::Resume(resume) => return self.resume(request, *resume),
+            Op::Open(open) => return self.open(request, *open),
+            Op::Session(op) if self.needs_open_session(&op) => return self.accept(request, op),
+            Op::Session(ref named) => (named.session_id().map(String::from), true, ops::on_files(op, host)?),
+            Op::History(ref params) => (params.session_id.map(String::from), false, ops::on_files(op, host)?),
+            Op::Timeline(params) => {
+                (params.session_id.map(String::from), false, ops::timeline::read(request, params, host)?)
+            }
+            Op::Unfollow(params) => (params.session_id, false, ops::timeline::unfollow(request)),
+            op => return self.barrier.add(request, StoreRequest { op, session: None, is_open: false, host }),
+        };
+        self.queue_for_id(request, id, command, is_change)
+    }
+
+    /// The others work on a session's files, whether it is open or not.
+    fn needs_open_session(&self, op: &SessionOp) -> bool {
+        match op {
+            SessionOp::Rename(_) => self.find(op.session_id()).is_ok(),
+            SessionOp::Tag(_) | SessionOp::Archive(_) | SessionOp::Delete(_) | SessionOp::Export(_) => false,
+            _ => true,
         }
     }
 
     fn accept(&mut self, request: Caller, op: SessionOp) -> Result<(), Refusal> {
         let key = self.find(op.session_id());
-        match op {
-            SessionOp::Rename(_) if key.is_ok() => {}
-            SessionOp::Rename(_)
-            | SessionOp::Tag(_)
-            | SessionOp::Archive(_)
-            | SessionOp::Delete(_)
-            | SessionOp::Export(_) => {
-                return self.work_on_files(request, op.session_id().map(String::from), Op::Session(op));
-            }
-            _ => {}
-        }
         let is_change = matches!(op, SessionOp::Rewind(_) | SessionOp::Rename(_) | SessionOp::Close(_));
         let (command, key) = (ops::command(op, self.policy.allow_bypass, &self.queued_bytes)?, key?);
         if is_change {
@@ -101,25 +101,7 @@ impl Controller {
         Ok(())
     }
 
-    /// For the ops that take a stored session as well as an open one.
-    fn work_on_files(&mut self, request: Caller, id: Option<String>, op: Op) -> Result<(), Refusal> {
-        let is_change = !matches!(op, Op::History(_));
-        let command = ops::on_files(op, self.requester.environment.clone())?;
-        self.queue_for_id(request, id, command, is_change)
-    }
-
-    fn on_timeline(&mut self, request: Caller, op: Op) -> Result<(), Refusal> {
-        let (id, command) = match op {
-            Op::Timeline(params) => {
-                let id = params.session_id.map(|id| id.to_string());
-                (id, ops::timeline::read(request, params, self.requester.environment.clone())?)
-            }
-            Op::Unfollow(params) => (params.session_id, ops::timeline::unfollow(request)),
-            other => return self.work_on_files(request, None, other),
-        };
-        self.queue_for_id(request, id, command, false)
-    }
-
+    /// A session that is not open gets a passing entry for the command.
     fn queue_for_id(
         &mut self,
         request: Caller,
@@ -154,7 +136,7 @@ impl Controller {
         self.cx.respond(request, Response::Cancel(Cancellation { cancelled }));
     }
 
-    fn answer(&mut self, id: u64, answer: Answer) {
+    fn answer(&mut self, id: u64, answer: HostAnswer) {
         match self.cx.host_requests.get(id).map(|(key, _)| *key) {
             Some(key) => self.with_session(key, |session, cx| session.answer(id, answer, cx)),
             None => tracing::warn!("ignored a response with id {id}: no request waits for it"),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::config::{Config, HostTools};
-use super::grants::Grants;
+use super::granted::Granted;
 use super::resolved::Resolved;
 use crate::claude::files::locations::Locations;
 use crate::claude::link::model_choice::DEFAULT_MODEL;
@@ -21,7 +21,7 @@ pub struct DurableState {
     pub resolved: Option<Arc<Resolved>>,
     pub id: SessionId,
     pub transcript_id: TranscriptId,
-    /// Those that it has had since it opened.
+    /// The transcripts that the session has left behind since it opened.
     pub earlier_transcripts: Vec<TranscriptId>,
     /// The transcript has to exist, since turns were saved in it.
     pub has_conversation: bool,
@@ -43,9 +43,9 @@ pub struct DurableState {
     mode_before_plan: Option<String>,
     pub title: Option<String>,
     /// The rules and folders that the user granted while the session ran.
-    pub grants: Grants,
+    pub grants: Granted,
     pub host_tools: Arc<HostTools>,
-    /// Since this start or resume.
+    /// What the turns have cost since this start or resume.
     pub spent_usd: f64,
     pub locations: Locations,
 }
@@ -80,7 +80,7 @@ impl DurableState {
             model: config.options.model.clone(),
             permission_mode: config.permission_mode.name().to_owned(),
             title: config.options.title.as_ref().map(|title| title.trim().to_owned()),
-            grants: Grants::default(),
+            grants: Granted::default(),
             host_tools: Arc::new(tools),
             spent_usd: 0.0,
             locations: Locations::default(),

@@ -3,13 +3,12 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::context::{Answer, Caller, Key, Report};
+use super::actions::Report;
+use super::context::{Caller, HostAnswer, Key};
 use super::following::Rereading;
 use crate::store::SessionId;
 use crate::timeline::page::Window;
-use crate::wire::ops::{Op, SessionOp};
-use crate::wire::options::{Open, Resume, Start};
-use crate::wire::stored::HistoryParams;
+use crate::wire::ops::Op;
 
 /// What the id in a request means in the config directory that the request is about.
 #[derive(Clone, Copy, Deserialize, Serialize)]
@@ -24,27 +23,20 @@ pub struct Located {
 }
 
 pub enum Input<'a> {
-    Start(Caller, Box<Start>),
-    Resume(Caller, Box<Resume>),
-    Open(Caller, Box<Open>),
-    Request(Caller, SessionOp),
-    History(Caller, HistoryParams),
-    /// `timeline.read` or `timeline.unfollow`.
-    Timeline(Caller, Op),
+    /// A request that is about one session, or a list or an import.
+    Request(Caller, Op),
     /// A new reading of a followed session's files.
     Reread(Box<(Rereading, Window)>),
     /// The time of day at which `now` was 0, in microseconds since 1970.
     Clock(u64),
-    /// A list or an import.
-    AllSessions(Caller, Op),
-    /// It is about the next request.
+    /// What the id in the next request stands for.
     Located(Located),
     Cancel {
         request: Caller,
         /// The open requests that go by the id which the host named.
         targets: Vec<Caller>,
     },
-    Answer(u64, Answer<'a>),
+    Answer(u64, HostAnswer<'a>),
     /// Whether a daemon's host now has the hook call of this id.
     Attended(u64, bool),
     Report(Key, Report<'a>),

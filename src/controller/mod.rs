@@ -1,6 +1,7 @@
 //! The open sessions. Everything here is pure: input and the time go in, and typed outputs and actions come
 //! out. `runtime` carries the actions out.
 
+pub mod actions;
 mod awake;
 mod barrier;
 pub mod chores;
@@ -8,22 +9,23 @@ pub mod config;
 pub mod context;
 mod dispatch;
 pub mod durable;
+mod finding;
 mod following;
-pub mod grants;
+mod for_hub;
+mod granted;
 pub mod host_request;
-mod hosting;
 mod input;
-mod lookup;
 mod opening;
 pub mod owner;
 pub mod pending;
+pub mod queued_bytes;
 pub mod remembered;
 pub mod resolved;
 mod session;
 mod sessions;
 mod shared_lists;
 
+pub use self::finding::OwnCli;
 pub use self::following::Rereading;
 pub use self::input::{Input, Located};
-pub use self::lookup::OwnCli;
 pub use self::sessions::{Controller, Implied, Policy, Requester};

@@ -13,7 +13,7 @@ use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::options::{Open, Options, Resume, Start};
 
 const MAX_SESSIONS: usize = 1024;
-/// Of the sessions that are closing, or whose files are being worked on.
+/// The limit on sessions that are closing, or that are closed and have their files worked on.
 const MAX_OTHER_SESSIONS: usize = 4096;
 
 impl Controller {
@@ -25,7 +25,7 @@ impl Controller {
     pub(super) fn open(&mut self, request: Caller, open: Open) -> Result<(), Refusal> {
         let (id, continues) = (open.session_id.map(|id| self.resolve(id)), open.continue_turn == Some(true));
         if let Some(key) = id.and_then(|id| self.open_key(id)) {
-            // The look-up has shown that it is the session's own, however it is spelt.
+            // The look-up has shown that `config_dir` is the session's own, however it is spelt.
             let command = ops::attach(Options { config_dir: None, ..open.into_options() }, continues);
             self.with_session(key, |session, cx| session.accept(request, command, cx));
             return Ok(());
@@ -115,8 +115,9 @@ impl Controller {
             return Err(Refusal::new(ErrorCode::LimitReached, "1,024 sessions are open; close one first"));
         }
         let (durable, sleep_after) = (DurableState::new(id, config, tools), self.policy.sleep_after);
-        let opening = Opening { given: Some(Box::new(options)), warnings, ..opening };
-        let key = self.add(SessionLine::Of(id), |key| Session::new(key, request, durable, opening, sleep_after));
+        let opening = Opening { given: Some(Box::new(options)), ..opening };
+        let key =
+            self.add(SessionLine::Of(id), |key| Session::new(key, request, durable, opening, warnings, sleep_after));
         self.open.insert(id, key);
         self.cx.outputs.push(Output::Began(request, key, id));
         Ok(key)

@@ -7,18 +7,18 @@ use crate::wire::events::Scope;
 #[derive(Clone, PartialEq, Eq)]
 pub enum Owner {
     Turn(Uuid),
-    Subagent(Launcher),
-    Workflow(Launcher),
-    Shell(Launcher),
+    Subagent(LaunchingCall),
+    Workflow(LaunchingCall),
+    Shell(LaunchingCall),
     /// A call of an MCP tool that goes on in the background, after its placeholder result.
-    BackgroundCall(Launcher),
+    BackgroundCall(LaunchingCall),
     /// Work that belongs to no turn and no task. It ends with the CLI at the latest.
     Session,
 }
 
 /// The tool call that launched a task.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Launcher {
+pub struct LaunchingCall {
     pub tool_id: String,
     /// The turn that made the call. A task in the background outlives it.
     pub turn_id: Option<Uuid>,
@@ -29,7 +29,7 @@ impl Owner {
         turn_id.map_or(Self::Session, Self::Turn)
     }
 
-    fn launcher(&self) -> Option<&Launcher> {
+    fn launcher(&self) -> Option<&LaunchingCall> {
         match self {
             Self::Subagent(launcher)
             | Self::Workflow(launcher)

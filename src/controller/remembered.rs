@@ -129,8 +129,8 @@ pub fn tighten(state: &mut DurableState, mut stored: Restrictions) {
     }
     let Config { options, kept_guards, .. } = Arc::make_mut(&mut state.config);
     options.disallowed_tools.get_or_insert_default().extend(lacking_in(&own.disallowed_tools, stored.disallowed_tools));
-    options.builtin_tools = common(own.builtin_tools, stored.builtin_tools, "default");
-    options.skills = common(own.skills, stored.skills, "all");
+    options.builtin_tools = common(own.builtin_tools, stored.builtin_tools, Some("default"));
+    options.skills = common(own.skills, stored.skills, None);
     options.ask_all = asks_all.then_some(true).or(options.ask_all);
     options.inherit_env = stored.skips_inherited_env.then_some(false).or(options.inherit_env);
     if stored.skips_user_settings {
@@ -147,9 +147,11 @@ fn lacking_in(own: &[String], mut stored: Vec<String>) -> Vec<String> {
 }
 
 /// The names that both lists allow. No list allows all, and so does one that holds the word `everything`.
-fn common(own: Option<Vec<String>>, stored: Option<Vec<String>>, everything: &str) -> Option<Vec<String>> {
-    let Some(mut stored) = stored.filter(|list| list.iter().all(|name| name != everything)) else { return own };
-    stored.retain(|name| own.as_ref().is_none_or(|own| own.iter().any(|it| it == name || it == everything)));
+fn common(own: Option<Vec<String>>, stored: Option<Vec<String>>, everything: Option<&str>) -> Option<Vec<String>> {
+    let is_limited = |list: &Vec<String>| list.iter().all(|name| Some(name.as_str()) != everything);
+    let Some(mut stored) = stored.filter(is_limited) else { return own };
+    let own = own.filter(is_limited);
+    stored.retain(|name| own.as_ref().is_none_or(|own| own.contains(name)));
     Some(stored)
 }
 

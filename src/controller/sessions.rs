@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::awake::{Awake, AwakeChange};
-use super::barrier::{Barrier, NO_SESSION, Ticket};
-use super::context::{Caller, Context, Key, Output, QueuedBytes};
+use super::barrier::{Barrier, Ticket};
+use super::context::{Caller, Context, Key, Output};
 use super::input::Located;
+use super::queued_bytes::QueuedBytes;
 use super::session::Session;
 use crate::process::environment::HostEnvironment;
 use crate::store::SessionId;
@@ -37,6 +38,7 @@ pub enum Implied {
     Several,
 }
 
+#[derive(Default)]
 pub struct Controller {
     pub(super) policy: Policy,
     pub cx: Context,
@@ -74,20 +76,7 @@ pub(super) struct LineEntry {
 
 impl Controller {
     pub fn new(policy: Policy) -> Self {
-        Self {
-            policy,
-            cx: Context::default(),
-            requester: Requester::default(),
-            next_located: None,
-            sessions: BTreeMap::new(),
-            lines: HashMap::new(),
-            open: HashMap::new(),
-            barrier: Barrier::default(),
-            last_key: NO_SESSION,
-            deadlines: BTreeSet::new(),
-            awake: Awake::default(),
-            queued_bytes: QueuedBytes::default(),
-        }
+        Self { policy, ..Self::default() }
     }
 
     pub fn deadline(&self) -> Option<Duration> {

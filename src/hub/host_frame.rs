@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 
 use super::{ConnectionId, Hub, Route};
 use crate::controller::Input;
-use crate::controller::context::Answer;
+use crate::controller::context::HostAnswer;
 use crate::json::Fields;
 use crate::wire::frame::RequestId;
 use crate::wire::ops::Op;
@@ -12,7 +12,7 @@ use crate::wire::ops::Op;
 /// One frame of the host, with its params still unread.
 pub enum HostFrame<'a> {
     Request { id: RequestId, op: Option<String>, params: Option<&'a RawValue> },
-    Response { id: RequestId, answer: Answer<'a> },
+    Response { id: RequestId, answer: HostAnswer<'a> },
     BadKind { id: RequestId },
 }
 

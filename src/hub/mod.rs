@@ -26,7 +26,7 @@ use self::audience::Audience;
 use self::callbacks::Callbacks;
 use self::known_hosts::{Joined, KeptResponse, KnownHosts, Outcome};
 use self::receipts::MessageSender;
-use crate::controller::context::{Answer, Caller, Key, Output};
+use crate::controller::context::{Caller, HostAnswer, Key, Output};
 use crate::controller::pending::Pending;
 use crate::controller::{Controller, Input, Policy, Requester};
 use crate::json;
@@ -225,20 +225,17 @@ impl Hub {
             self.known_hosts.keep_request(&keepable.host, id, caller, keepable.digest, matches!(op, Op::PeerSend(_)));
         }
         Route::Sessions(match op {
-            Op::Start(start) => Input::Start(caller, start),
-            Op::Resume(resume) => Input::Resume(caller, resume),
-            Op::Open(open) => Input::Open(caller, open),
-            Op::History(params) => Input::History(caller, params),
-            Op::Timeline(_) | Op::Unfollow(_) => Input::Timeline(caller, op),
-            Op::List(_) | Op::Import(_) => Input::AllSessions(caller, op),
+            Op::Start(_) | Op::Resume(_) | Op::Open(_) | Op::Session(_) => Input::Request(caller, op),
+            Op::History(_) | Op::Timeline(_) | Op::Unfollow(_) | Op::List(_) | Op::Import(_) => {
+                Input::Request(caller, op)
+            }
             Op::Cancel(_) => Input::Cancel { request: caller, targets },
-            Op::Session(op) => Input::Request(caller, op),
             op => return Route::Job(caller, op),
         })
     }
 
     /// Gives `None` for an id that the sidecar can't have used.
-    pub fn route_answer<'a>(&self, id: &RequestId, answer: Answer<'a>) -> Option<Input<'a>> {
+    pub fn route_answer<'a>(&self, id: &RequestId, answer: HostAnswer<'a>) -> Option<Input<'a>> {
         if id.number().is_none() {
             tracing::warn!(
                 "ignored a response with id {}: no request waits for it",

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::claude::settings::change::SettingsChange;
 use crate::controller::Policy;
+use crate::controller::actions::{Carried, Findings, Launched, Report, Signal};
 use crate::controller::chores::{Product, Reviewed};
-use crate::controller::context::{Carried, Found, Launched, Report, Signal};
 use crate::json::Fields;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::Response;
@@ -140,8 +140,8 @@ pub fn read_report(kind: &str, data: &Fields) -> Option<Report<'static>> {
     })
 }
 
-fn write_found(found: &Found) -> Value {
-    let Found { cwd, title, resumed, transcript_id, warnings, carried, store, left_off, surveyed, .. } = found;
+fn write_found(found: &Findings) -> Value {
+    let Findings { cwd, title, resumed, transcript_id, warnings, carried, store, left_off, surveyed, .. } = found;
     json!({
         "cwd": cwd, "title": title, "resumed": resumed, "transcript_id": transcript_id,
         "warnings": warnings, "cost_usd": carried.cost.map(|cost| cost.usd), "todos": carried.todos, "store": store, "left_off": left_off,
@@ -150,8 +150,8 @@ fn write_found(found: &Found) -> Value {
     })
 }
 
-fn read_found(data: &Fields) -> Found {
-    Found {
+fn read_found(data: &Fields) -> Findings {
+    Findings {
         cwd: data.string("cwd"),
         title: data.get("title"),
         resumed: data.flag("resumed"),

@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 
 use super::format::{self, kind};
 use super::writer::{RecordedStep, StepData, WriterThread};
-use crate::controller::context::{Action, Key, Report};
+use crate::controller::actions::{Action, Report};
+use crate::controller::context::Key;
 use crate::controller::{Input, Policy};
 use crate::hub::{Delivery, Hub};
 use crate::transport::lines::Line;
-use crate::wire::ops::SessionOp;
+use crate::wire::ops::{Op, SessionOp};
 
 pub struct Recorder(WriterThread);
 
@@ -68,7 +69,7 @@ impl Recorder {
     fn note_input(&self, hub: &Hub, input: &Input, now: Duration) {
         let nothing = StepData::Facts(Value::Null);
         let (kind, key, data) = match input {
-            Input::Request(caller, SessionOp::Rename(params)) if hub.is_internal(*caller) => (
+            Input::Request(caller, Op::Session(SessionOp::Rename(params))) if hub.is_internal(*caller) => (
                 kind::PEER_RENAME,
                 None,
                 StepData::Facts(json!({ "session_id": params.session_id, "title": params.title })),
@@ -79,15 +80,9 @@ impl Recorder {
                 (kind::FROM_HOST, None, StepData::LastHostLine { or_else: frame })
             }
             Input::Located(located) => (kind::LOCATED, None, StepData::Facts(json!(located))),
-            Input::Start(..)
-            | Input::Resume(..)
-            | Input::Open(..)
-            | Input::Request(..)
-            | Input::History(..)
-            | Input::Timeline(..)
-            | Input::AllSessions(..)
-            | Input::Cancel { .. }
-            | Input::Answer(..) => (kind::FROM_HOST, None, StepData::LastHostLine { or_else: String::new() }),
+            Input::Request(..) | Input::Cancel { .. } | Input::Answer(..) => {
+                (kind::FROM_HOST, None, StepData::LastHostLine { or_else: String::new() })
+            }
             Input::Report(key, Report::Line(line)) => (kind::FROM_CLI, Some(*key), StepData::Lines((*line).into())),
             Input::Report(key, report) => {
                 let (kind, facts) = format::report(report);

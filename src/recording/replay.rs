@@ -10,12 +10,12 @@ use serde_json::value::RawValue;
 
 use super::format::{self, RELEASE, VERSION, kind};
 use crate::controller::Input;
-use crate::controller::context::Report;
+use crate::controller::actions::Report;
 use crate::hub::host_frame::HostFrame;
 use crate::hub::{ConnectionId, Delivery, Hub};
 use crate::json::{self, Fields};
 use crate::transport::Batch;
-use crate::wire::ops::SessionOp;
+use crate::wire::ops::{Op, SessionOp};
 
 pub fn replay(path: &Path) -> Result<(), String> {
     let mut output = BufWriter::new(io::stdout().lock());
@@ -123,9 +123,9 @@ impl Player {
             kind::CLOCK => record.get("data").map(Input::Clock),
             kind::REREAD => serde_json::from_str(&record.string("data")).ok().map(Input::Reread),
             kind::TICK => Some(Input::Tick),
-            kind::PEER_RENAME => {
-                record.get("data").map(|params| Input::Request(self.hub.internal_caller(), SessionOp::Rename(params)))
-            }
+            kind::PEER_RENAME => record
+                .get("data")
+                .map(|params| Input::Request(self.hub.internal_caller(), Op::Session(SessionOp::Rename(params)))),
             kind::HOST_LEFT => Some(Input::HostLeft),
             kind::DRAIN => Some(Input::Drain),
             kind::SHUTDOWN => Some(Input::Shutdown),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Runtime;
-use crate::controller::context::Answer;
+use crate::controller::context::HostAnswer;
 use crate::hub::ConnectionId;
 use crate::process::environment::HostEnvironment;
 use crate::wire::frame::RequestId;
@@ -29,7 +29,7 @@ impl Runtime {
     }
 
     /// Like `answer`, but it is ignored if this host may not answer that request.
-    pub fn answer_from(&self, connection: ConnectionId, id: &RequestId, answer: Answer) {
+    pub fn answer_from(&self, connection: ConnectionId, id: &RequestId, answer: HostAnswer) {
         if self.hub.borrow_mut().accept_answer(connection, id) {
             self.answer(id, answer);
         }

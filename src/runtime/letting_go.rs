@@ -11,7 +11,8 @@ use tokio::time::{sleep, timeout};
 
 use super::Runtime;
 use crate::blocking::blocking;
-use crate::controller::context::{Key, Report};
+use crate::controller::actions::Report;
+use crate::controller::context::Key;
 use crate::controller::durable::Place;
 use crate::store::{Claim, LockAttempt, SessionId, SessionLock, Store};
 

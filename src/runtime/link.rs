@@ -20,7 +20,8 @@ use crate::blocking::blocking;
 use crate::claude::files::temp_dir;
 use crate::claude::launch::version::{self, OLDEST_SUPPORTED};
 use crate::controller::Input;
-use crate::controller::context::{Key, Launched, Plan, Report, Signal};
+use crate::controller::actions::{LaunchPlan, Launched, Report, Signal};
+use crate::controller::context::Key;
 use crate::json;
 use crate::process::{Exit, Pipes, Tree};
 use crate::transport::lines::{Line, LineDecoder, READ_BYTES};
@@ -63,7 +64,7 @@ impl Handle {
 pub fn new(
     runtime: Rc<Runtime>,
     key: Key,
-    plan: Plan,
+    plan: LaunchPlan,
     release: CancellationToken,
 ) -> (Handle, impl Future<Output = ()>) {
     let (stdin, (signals, mut queued_signals)) = (Rc::new(CliInput::default()), unbounded_channel());
@@ -95,7 +96,7 @@ type HeldForCli = (Lock, Vec<tempfile::TempDir>);
 async fn launch(
     runtime: &Rc<Runtime>,
     key: Key,
-    mut plan: Plan,
+    mut plan: LaunchPlan,
     signals: &mut UnboundedReceiver<Signal>,
 ) -> Result<(Tree, Pipes, Launched, HeldForCli), Refusal> {
     let launcher = runtime.launcher.clone();

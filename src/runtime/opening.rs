@@ -9,8 +9,9 @@ use super::locks::check_not_live;
 use super::prepare::id_in_use;
 use super::resolve::directory;
 use crate::blocking::blocking;
+use crate::controller::actions::{LaunchPlan, Report};
 use crate::controller::chores::{ForkChore, Recalled};
-use crate::controller::context::{Key, Plan, Report};
+use crate::controller::context::Key;
 use crate::controller::durable::Place;
 use crate::process::PassingFolder;
 use crate::process::environment::Environment;
@@ -40,7 +41,7 @@ impl Runtime {
     }
 
     /// For a session that opens asleep.
-    pub(super) async fn look_up(self: Rc<Self>, key: Key, mut plan: Box<Plan>) {
+    pub(super) async fn look_up(self: Rc<Self>, key: Key, mut plan: Box<LaunchPlan>) {
         let (_place, launcher) = (self.chores.openings.acquire().await, self.launcher.clone());
         if self.holdings.borrow().contains_key(&key) {
             // Boxed, so that the sessions that wait for their place don't each hold its state.

@@ -13,7 +13,7 @@ use super::resolve::{Resolver, directory, kept_guards};
 use super::surroundings::Surroundings;
 use crate::claude::launch::{self, Conversation, Invocation};
 use crate::claude::settings::{Rules, hooks, rules};
-use crate::controller::context::{Carried, Found, Plan};
+use crate::controller::actions::{Carried, Findings, LaunchPlan};
 use crate::controller::durable::Place;
 use crate::controller::remembered;
 use crate::controller::resolved::Resolved;
@@ -27,7 +27,7 @@ use crate::wire::options::{Options, PermissionMode};
 
 pub struct Prepared {
     pub launch: Launch,
-    pub found: Found,
+    pub found: Findings,
     pub last_turn: LastTurn,
     pub record: RecordTarget,
     /// They have to last as long as the CLI.
@@ -39,7 +39,7 @@ pub type RecordTarget = (RecordFolder, PathBuf);
 
 impl Launcher {
     /// The checks of a launch, for a session that opens asleep. It needs no CLI to be installed.
-    pub fn look_up(&self, plan: &Plan) -> Result<(Found, RecordTarget), Refusal> {
+    pub fn look_up(&self, plan: &LaunchPlan) -> Result<(Findings, RecordTarget), Refusal> {
         let place = plan.state.place();
         let (env, given_cwd) = (self.environment_of(&place)?, given_cwd(&place)?);
         let session = session_at(&env, &place, given_cwd.as_deref(), Depth::Places);
@@ -51,11 +51,11 @@ impl Launcher {
     /// Gives what the store and the options say, and the session's real folder.
     fn find(
         &self,
-        plan: &Plan,
+        plan: &LaunchPlan,
         session: &SessionStore,
         cwd: Option<PathBuf>,
         env: &Environment,
-    ) -> Result<(Found, PathBuf), Refusal> {
+    ) -> Result<(Findings, PathBuf), Refusal> {
         let (state, place) = (&plan.state, plan.state.place());
         let (config, options) = (&state.config, &state.config.options);
         let (transcript_id, resumed) = (session.record.current(), session.transcript()?.is_some());
@@ -82,7 +82,7 @@ impl Launcher {
                 ..resolver.all(env)?
             }),
         };
-        let found = Found {
+        let found = Findings {
             cwd: cwd.to_string_lossy().into_owned(),
             title: stored.title,
             resumed,
@@ -98,7 +98,7 @@ impl Launcher {
         Ok((found, cwd))
     }
 
-    pub fn prepare(&self, plan: &Plan) -> Result<Prepared, Refusal> {
+    pub fn prepare(&self, plan: &LaunchPlan) -> Result<Prepared, Refusal> {
         let (state, place) = (&plan.state, plan.state.place());
         let (config, options) = (&state.config, &state.config.options);
         let mut env = self.environment_of(&place)?;
@@ -112,7 +112,7 @@ impl Launcher {
         if config.persists() && !plan.is_new {
             check_prompts_have_not_run(plan, &session.record)?;
             if let Some(stored) = newer_restrictions(plan, &session.record) {
-                let mut plan = Plan { known_restrictions: None, ..plan.clone() };
+                let mut plan = LaunchPlan { known_restrictions: None, ..plan.clone() };
                 remembered::tighten(&mut plan.state, stored.clone());
                 let mut prepared = self.prepare(&plan)?;
                 prepared.found.newer_restrictions = Some(Box::new(stored.clone()));
@@ -194,13 +194,13 @@ impl Launcher {
 }
 
 /// Those that another sidecar gave the session while it slept here.
-fn newer_restrictions<'a>(plan: &Plan, record: &'a SessionRecord) -> Option<&'a Restrictions> {
+fn newer_restrictions<'a>(plan: &LaunchPlan, record: &'a SessionRecord) -> Option<&'a Restrictions> {
     let (known, stored) = (plan.known_restrictions.as_ref()?, &record.memory.restrictions);
     (!record.may_lack_restrictions && stored != known && *stored != Restrictions::default()).then_some(stored)
 }
 
 /// Another sidecar may have gone on with the stored queue while the session slept here.
-fn check_prompts_have_not_run(plan: &Plan, record: &SessionRecord) -> Result<(), Refusal> {
+fn check_prompts_have_not_run(plan: &LaunchPlan, record: &SessionRecord) -> Result<(), Refusal> {
     let has_run = |id: &_| record.turn(*id).is_some_and(|turn| turn.end.is_some() && !turn.can_go_on());
     let message = "another sidecar has opened this session and run its prompts; close it here, and open it again";
     if plan.queued.iter().any(has_run) { Err(Refusal::new(ErrorCode::SessionInUse, message)) } else { Ok(()) }

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use super::Runtime;
 use crate::claude::tools::patch::{FileChange, MAX_FILE_BYTES};
-use crate::controller::context::{Key, Report};
+use crate::controller::actions::Report;
+use crate::controller::context::Key;
 
 /// The user's dialog waits for this, and a network drive may never answer.
 pub const TIME_LIMIT: Duration = Duration::from_secs(1);

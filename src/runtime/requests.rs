@@ -8,7 +8,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::address::Address;
 use super::{Runtime, peers};
-use crate::controller::context::{Answer, Caller};
+use crate::controller::context::{Caller, HostAnswer};
 use crate::controller::{Input, Located};
 use crate::hub::{ConnectionId, NumberedEvent, Route};
 use crate::store::record::Depth;
@@ -82,7 +82,7 @@ impl Runtime {
     }
 
     /// The host's response to a request of the sidecar.
-    pub fn answer(&self, id: &RequestId, answer: Answer) {
+    pub fn answer(&self, id: &RequestId, answer: HostAnswer) {
         let input = self.hub.borrow().route_answer(id, answer);
         if let Some(input) = input {
             self.feed(input);
@@ -99,7 +99,7 @@ impl Runtime {
         let (sender, outcome) = oneshot::channel();
         let caller = self.hub.borrow_mut().internal_caller();
         self.internal_calls.borrow_mut().insert(caller, sender);
-        self.feed(Input::Request(caller, op));
+        self.feed(Input::Request(caller, Op::Session(op)));
         self.flush();
         outcome.await.unwrap_or_else(|error| Err(Refusal::new(ErrorCode::Internal, error.to_string())))
     }

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use super::Runtime;
 use crate::blocking::blocking;
 use crate::claude::files::{temp_dir, todos};
-use crate::controller::context::{Key, Report};
+use crate::controller::actions::Report;
+use crate::controller::context::Key;
 use crate::controller::durable::Place;
 use crate::store::slug;
 

@@ -9,7 +9,7 @@ use crate::claude::files::todos;
 use crate::claude::instructions::{InstructionFile, Search};
 use crate::claude::settings::files::{self, SettingsFile};
 use crate::claude::settings::{self, Rules, Settings, rule_text, shells};
-use crate::controller::context::{Found, Surveyed};
+use crate::controller::actions::{Findings, Surveyed};
 use crate::controller::durable::DurableState;
 use crate::controller::resolved::{Resolved, Warning};
 use crate::process::environment::Environment;
@@ -39,7 +39,7 @@ impl<'a> Surroundings<'a> {
     }
 
     /// Adds which settings files count, and what lies in the places that they decide.
-    pub fn survey(&self, found: &mut Found) {
+    pub fn survey(&self, found: &mut Findings) {
         let is_pinned = |name: &str| self.state.config.options.env.as_ref().is_some_and(|env| env.contains_key(name));
         let mut env = self.env.clone();
         for (name, value) in self.settings().flat_map(settings::variables).filter(|(name, _)| !is_pinned(name)) {

@@ -27,7 +27,7 @@ use crate::peers::registry;
 use crate::process::environment::Environment;
 use crate::store::record::Depth;
 use crate::store::{SessionId, Store};
-use crate::timeline::page::{MAX_LIMIT, Wanted, Window};
+use crate::timeline::page::{MAX_LIMIT, PageRequest, Window};
 use crate::wire::error::Refusal;
 use crate::wire::timeline::TimelineParams;
 
@@ -85,7 +85,7 @@ pub fn read(
     let (session, NamedSession { env, id, open }) = (named.files(params.cwd.as_deref(), Depth::Places), named);
     let (open, cwd) = (open.as_ref(), open.as_ref().map_or(&params.cwd, |place| &place.cwd).clone());
     let holder = || registry::holder(&env, session.record.current().0).ok().flatten();
-    let window = session.timeline(&Wanted::of(params)?, 0, &holder, cancel)?.window;
+    let window = session.timeline(&PageRequest::of(params)?, 0, &holder, cancel)?.window;
     // A terminal's session has no transcript before its first prompt.
     if window.items.is_empty() && open.is_none() && holder().is_none() {
         session.require_stored()?;
@@ -100,7 +100,7 @@ fn reread(source: &WatchedSession, back_to: u64, earlier: Option<&Sight>) -> Res
     let mut stamps: HashMap<_, _> = known.map(|(path, _)| (path, stamp(path))).collect();
     let session = Store::new(&source.env).session(source.id, source.cwd.as_deref(), Depth::Places);
     let holder = || registry::holder(&source.env, session.record.current().0).ok().flatten();
-    let mut reading = session.timeline(&Wanted::newest(MAX_LIMIT), back_to, &holder, &CancellationToken::new())?;
+    let mut reading = session.timeline(&PageRequest::newest(MAX_LIMIT), back_to, &holder, &CancellationToken::new())?;
     let process = reading.runs.then(holder).flatten().map(|cli| cli.identity);
     let registry = registry_files::dir(&config_dir(&source.env));
     reading.files.extend(process.as_ref().map(|process| registry_files::file(&registry, process.pid)));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Runtime;
 use crate::blocking::blocking;
-use crate::controller::chores::Awaited;
+use crate::controller::chores::AwaitedWrite;
 use crate::controller::durable::Place;
 use crate::store::SessionStore;
 use crate::store::record::Depth;
@@ -20,25 +20,25 @@ const REWIND_WAIT: Duration = Duration::from_secs(10);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(15);
 
 impl Runtime {
-    pub(super) async fn await_stored(&self, place: Place, awaited: Awaited) -> Result<(), Refusal> {
+    pub(super) async fn await_stored(&self, place: Place, awaited: AwaitedWrite) -> Result<(), Refusal> {
         let missing = |message: &str| Err(Refusal::new(ErrorCode::Timeout, message));
         let patience = match awaited {
-            Awaited::Prompt(_) => PROMPT_WAIT,
-            Awaited::Reply(_) => REPLY_WAIT,
-            Awaited::RewindFrom(_) => REWIND_WAIT,
+            AwaitedWrite::Prompt(_) => PROMPT_WAIT,
+            AwaitedWrite::Reply(_) => REPLY_WAIT,
+            AwaitedWrite::RewindFrom(_) => REWIND_WAIT,
         };
         let look = move |session: &SessionStore| match &awaited {
-            Awaited::Prompt(turn) => match session.has_new_prompt(*turn) {
+            AwaitedWrite::Prompt(turn) => match session.has_new_prompt(*turn) {
                 Some(true) => Break(Ok(())),
                 Some(false) => Continue(missing("the CLI has not stored the prompt")),
                 None => Break(missing("the transcript can't be read")),
             },
-            Awaited::Reply(record) => match session.look_for(record) {
+            AwaitedWrite::Reply(record) => match session.look_for(record) {
                 Saved::Yes => Break(Ok(())),
                 Saved::NotYet(problem) => Continue(missing(&problem)),
                 Saved::No(problem) => Break(missing(&problem)),
             },
-            Awaited::RewindFrom(leaf) => match session.leaf() {
+            AwaitedWrite::RewindFrom(leaf) => match session.leaf() {
                 Ok(now) if now == *leaf => Continue(missing(
                     "the CLI rewound, but did not store that within 10 s; check that the disk has room",
                 )),

@@ -13,7 +13,7 @@ use crate::blocking::blocking;
 use crate::claude::files::config::read_json;
 use crate::claude::launch::worktree::{self, Order};
 use crate::claude::settings::Settings;
-use crate::controller::context::Plan;
+use crate::controller::actions::LaunchPlan;
 use crate::controller::durable::Place;
 use crate::json;
 use crate::store::record::Depth;
@@ -24,7 +24,7 @@ use crate::wire::options;
 static TURN: Mutex<()> = Mutex::const_new(());
 
 /// Makes the worktree the plan's folder.
-pub async fn enter(launcher: &Arc<Launcher>, plan: &mut Plan) -> Result<(), Refusal> {
+pub async fn enter(launcher: &Arc<Launcher>, plan: &mut LaunchPlan) -> Result<(), Refusal> {
     let Some(name) = plan.state.config.options.worktree.clone().filter(|_| plan.state.resolved.is_none()) else {
         return Ok(());
     };

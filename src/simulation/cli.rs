@@ -9,14 +9,14 @@ use super::promises::text;
 use super::script::{Act, Script};
 
 #[derive(Default)]
-pub struct Cli {
+pub struct SimulatedCli {
     pub stdin: VecDeque<Value>,
     pub stdout: VecDeque<Value>,
     pub has_ended: bool,
     /// Each input's uuid, and whether it may join a running turn.
     waiting: Vec<(Value, bool)>,
-    turn: Option<Turn>,
-    tasks: Vec<Task>,
+    turn: Option<SimulatedTurn>,
+    tasks: Vec<SimulatedTask>,
     /// Ended tasks that the model has not been told of.
     news: Vec<String>,
     is_busy: bool,
@@ -28,19 +28,19 @@ struct Work {
     waits_for: Option<Value>,
 }
 
-struct Turn {
+struct SimulatedTurn {
     inputs: Vec<Value>,
     work: Work,
     result: Value,
 }
 
-struct Task {
+struct SimulatedTask {
     id: String,
     is_agent: bool,
     work: Work,
 }
 
-impl Cli {
+impl SimulatedCli {
     /// Does one thing. Returns false if there is none.
     pub fn step(&mut self, dice: &mut Dice) -> bool {
         let turn_can_go_on = match &self.turn {
@@ -187,7 +187,7 @@ impl Cli {
         acts.push_front(Act::Ask(
             json!({ "subtype": "hook_callback", "callback_id": "gate", "input": { "prompt": prompt } }),
         ));
-        self.turn = Some(Turn { inputs, work: Work { acts, waits_for: None }, result });
+        self.turn = Some(SimulatedTurn { inputs, work: Work { acts, waits_for: None }, result });
     }
 
     fn advance_turn(&mut self, dice: &mut Dice) {
@@ -212,7 +212,7 @@ impl Cli {
                 let (id, kind) = (format!("task_{tool_id}"), if is_agent { "local_agent" } else { "local_bash" });
                 self.system("task_started", json!({ "task_id": id, "tool_use_id": tool_id, "task_type": kind }));
                 let acts = if is_agent { Script::subagent(dice, &tool_id, &id) } else { VecDeque::new() };
-                self.tasks.push(Task { id, is_agent, work: Work { acts, waits_for: None } });
+                self.tasks.push(SimulatedTask { id, is_agent, work: Work { acts, waits_for: None } });
             }
             Act::ToolBoundary | Act::Outcome(_) => {}
         }
@@ -228,7 +228,7 @@ impl Cli {
         self.end_turn(turn, "cancelled");
     }
 
-    fn end_turn(&mut self, turn: Turn, state: &str) {
+    fn end_turn(&mut self, turn: SimulatedTurn, state: &str) {
         let spent = json!({ "claude-test": { "inputTokens": 10, "costUSD": 0.01 } });
         let members = json!({ "user_message_uuids": turn.inputs, "model_usage_since_last_result": spent });
         self.stdout.push_back(merged(turn.result, members));

@@ -1,24 +1,24 @@
 //! The controller with no process and no clock, for tests and fuzzers.
 
 #[cfg(test)]
-mod changes;
-#[cfg(test)]
 mod cli;
 pub mod dice;
+#[cfg(test)]
+mod failed_changes;
 mod file_work;
 #[cfg(test)]
+mod hangs;
+#[cfg(test)]
 mod host;
+#[cfg(test)]
+mod orderings;
 #[cfg(test)]
 mod owners;
 mod promises;
 pub mod rig;
-#[cfg(test)]
-mod scenarios;
 mod screen;
 #[cfg(test)]
 mod script;
-#[cfg(test)]
-mod stalls;
 mod visitors;
 #[cfg(test)]
 mod world;

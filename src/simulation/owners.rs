@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::orderings::{assistant, in_a_turn, permission_ask, seen};
 use super::rig::Rig;
-use super::scenarios::{assistant, in_a_turn, permission_ask, seen};
 use crate::controller::Policy;
-use crate::controller::context::Action;
+use crate::controller::actions::Action;
 
 const CALL: &str = "toolu_01A09q90qw90lq917835lq9";
 

@@ -16,7 +16,7 @@ const UNNAMED: &str = "";
 pub struct Promises {
     /// The host's unanswered requests, by id.
     requests: BTreeMap<String, Vec<Value>>,
-    sessions: BTreeMap<String, Session>,
+    sessions: BTreeMap<String, SessionLedger>,
     /// The session of each transcript that a state has named.
     transcripts: BTreeMap<String, String>,
     last_ask: u64,
@@ -29,7 +29,7 @@ pub struct Promises {
 }
 
 #[derive(Default)]
-struct Session {
+struct SessionLedger {
     is_ready: bool,
     /// Whether each has started.
     turns: BTreeMap<String, bool>,
@@ -136,7 +136,7 @@ impl Promises {
         // Hurried input may be waiting for the next session under this id.
         if self.open_requests().any(reopens) {
             let (started, turns) = session.turns.into_iter().partition(|(_, started)| *started);
-            self.sessions.insert(id.into(), Session { turns, ..Session::default() });
+            self.sessions.insert(id.into(), SessionLedger { turns, ..SessionLedger::default() });
             session.turns = started;
         }
         ensure(self.is_of_first_release || session.open_work.is_empty(), "a prompt's work never ends")?;
@@ -208,7 +208,7 @@ impl Promises {
     }
 }
 
-impl Session {
+impl SessionLedger {
     fn event(&mut self, op: &str, params: &Value) -> Verdict {
         let [turn, tool] = ["turn_id", "tool_id"].map(|name| text(&params[name]).to_owned());
         let block = format!("{turn} {} {}", params["parent_tool_id"], params["message_id"]);

@@ -11,8 +11,9 @@ use super::file_work::FileWork;
 use super::promises::{Promises, Verdict, ensure, text};
 use super::screen::Screen;
 use super::visitors::Visitors;
+use crate::controller::actions::{Action, Report};
 use crate::controller::chores::Chore;
-use crate::controller::context::{Action, Key, Report};
+use crate::controller::context::Key;
 use crate::controller::{Input, Policy};
 use crate::hub::host_frame::HostFrame;
 use crate::hub::{ConnectionId, Delivery, Hub, LogLimits};
@@ -304,7 +305,7 @@ impl Rig {
         self.check(ensure(controller.cx.host_requests.is_empty(), "a request is left in the registry"));
         self.check(ensure(controller.deadline().is_none(), "a deadline is left"));
         self.check(ensure(
-            controller.queued_bytes.reserve(crate::controller::context::QueuedBytes::LIMIT).is_ok(),
+            controller.queued_bytes.reserve(crate::controller::queued_bytes::QueuedBytes::LIMIT).is_ok(),
             "queued bytes are still counted",
         ));
     }

@@ -8,14 +8,15 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::cli::Cli;
+use super::cli::SimulatedCli;
 use super::dice::Dice;
 use super::host::{Host, session_id};
 use super::promises::{ensure, text};
 use super::rig::Rig;
 use super::screen::Screen;
+use crate::controller::actions::{Action, Report, Signal};
 use crate::controller::chores::{ChangesWork, Chore, ChoreId, StoreRequest};
-use crate::controller::context::{Action, Key, Report, Signal};
+use crate::controller::context::Key;
 use crate::controller::{Input, Policy};
 use crate::hub::LogLimits;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -27,7 +28,7 @@ const MAX_STEPS_TO_REST: usize = 20_000;
 const LONG_WAIT: Duration = Duration::from_secs(200);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Output {
+enum Reliability {
     Faithful,
     /// Each CLI spoils one line at most, and none of the control channel. No turn may hang on that.
     OneSlip,
@@ -37,7 +38,7 @@ enum Output {
 
 #[derive(Default)]
 struct Process {
-    cli: Cli,
+    cli: SimulatedCli,
     is_up: bool,
     resumes: bool,
     /// A signal will end it.
@@ -52,7 +53,7 @@ struct Process {
 struct World {
     rig: Rig,
     host: Host,
-    output: Output,
+    output: Reliability,
     processes: BTreeMap<Key, Process>,
     /// Cuts to find, and releases.
     chores: Vec<(Key, Action)>,
@@ -115,7 +116,7 @@ impl World {
         match dice.below(4) {
             _ if !process.is_up => self.exit(key, ""),
             0 => self.exit(key, if dice.one_in(4) { "exit code 1: No conversation found" } else { "signal 9" }),
-            1 if self.output == Output::Unreliable => process.is_frozen = true,
+            1 if self.output == Reliability::Unreliable => process.is_frozen = true,
             2 if !std::mem::replace(&mut process.is_stalled, true) => self.rig.report(key, "stalled", Report::Stalled),
             _ => self.rig.report(key, "line too long", Report::LineTooLong),
         }
@@ -182,9 +183,9 @@ impl World {
         } else if !process.is_frozen && (process.cli.stdout.is_empty() || dice.one_in(4)) && process.cli.step(dice) {
         } else if let Some(frame) = process.cli.stdout.pop_front() {
             let slips = match self.output {
-                Output::Faithful => false,
-                Output::OneSlip => !process.has_slipped && !text(&frame["type"]).starts_with("control"),
-                Output::Unreliable => true,
+                Reliability::Faithful => false,
+                Reliability::OneSlip => !process.has_slipped && !text(&frame["type"]).starts_with("control"),
+                Reliability::Unreliable => true,
             };
             let slips = slips && may_slip && dice.one_in(12);
             process.has_slipped |= slips;
@@ -227,7 +228,7 @@ impl World {
     fn finish(&mut self, dice: &mut Dice) {
         match dice.below(4) {
             0 => self.rig.feed("shutdown".into(), Input::Shutdown),
-            1 if self.output == Output::Faithful => self.rig.feed("drain".into(), Input::Drain),
+            1 if self.output == Reliability::Faithful => self.rig.feed("drain".into(), Input::Drain),
             2 => {
                 self.rig.feed("shutdown".into(), Input::Shutdown);
                 for _ in 0..dice.below(8) {
@@ -238,13 +239,13 @@ impl World {
             }
             _ => {
                 self.come_to_rest(true, dice);
-                if self.output == Output::Unreliable {
+                if self.output == Reliability::Unreliable {
                     for _ in 0..3 {
                         self.give_up(dice);
                     }
                 }
                 self.rig.check(self.rig.promises.no_turn_or_request_is_open());
-                if self.output == Output::Faithful {
+                if self.output == Reliability::Faithful {
                     self.rig.check(self.rig.promises.nothing_is_open());
                 }
                 self.rig.feed("shutdown".into(), Input::Shutdown);
@@ -320,7 +321,7 @@ fn garble(value: &mut Value, dice: &mut Dice) {
     }
 }
 
-fn play(output: Output, make_rig: fn(Policy) -> Rig, seed: u64, steps: &[u64]) {
+fn play(output: Reliability, make_rig: fn(Policy) -> Rig, seed: u64, steps: &[u64]) {
     let dice = &mut Dice(seed);
     let policy = Policy {
         allow_bypass: false,
@@ -360,23 +361,23 @@ proptest! {
 
     #[test]
     fn with_a_faithful_cli_all_work_ends_by_itself(seed in any::<u64>().no_shrink(), steps in steps()) {
-        play(Output::Faithful, Rig::new, seed, &steps);
+        play(Reliability::Faithful, Rig::new, seed, &steps);
     }
 
     #[test]
     fn a_spoilt_line_costs_only_that_line(seed in any::<u64>().no_shrink(), steps in steps()) {
-        play(Output::OneSlip, Rig::new, seed, &steps);
+        play(Reliability::OneSlip, Rig::new, seed, &steps);
     }
 
     #[test]
     fn an_unreliable_cli_breaks_no_promise(seed in any::<u64>().no_shrink(), steps in steps()) {
-        play(Output::Unreliable, Rig::new, seed, &steps);
+        play(Reliability::Unreliable, Rig::new, seed, &steps);
     }
 
     #[test]
     fn a_daemons_hosts_come_and_go_and_miss_nothing(seed in any::<u64>().no_shrink(), steps in steps()) {
         // The logs are so small that they overflow within a turn.
         let daemon = |policy| Rig::daemon(policy, LogLimits { session_bytes: 3000, total_bytes: 5000 });
-        play(Output::Faithful, daemon, seed, &steps);
+        play(Reliability::Faithful, daemon, seed, &steps);
     }
 }

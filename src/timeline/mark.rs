@@ -17,7 +17,7 @@ pub enum Holds {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Mark {
+pub struct ItemMark {
     pub holds: Holds,
     pub item: Item,
 }
@@ -43,10 +43,10 @@ pub struct MarkLine {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub removed: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub marks: Vec<Mark>,
+    pub marks: Vec<ItemMark>,
 }
 
-impl Mark {
+impl ItemMark {
     /// `is_stored` if the transcript has the item, or is about to.
     pub fn of(item: &Item, is_stored: bool) -> Self {
         let item = Item { approval: None, task: None, ..item.clone() };

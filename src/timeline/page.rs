@@ -28,7 +28,7 @@ pub fn foreign_cursor() -> Refusal {
 
 /// The part of a timeline that is asked for.
 #[derive(Clone, Debug)]
-pub struct Wanted {
+pub struct PageRequest {
     /// The most items, their subagents' aside.
     pub limit: usize,
     /// Only items with a lower order.
@@ -37,7 +37,7 @@ pub struct Wanted {
     pub place: String,
 }
 
-impl Wanted {
+impl PageRequest {
     pub fn newest(limit: u32) -> Self {
         Self { limit: limit as usize, before: u64::MAX, place: String::new() }
     }
@@ -73,7 +73,7 @@ impl Window {
     }
 }
 
-pub fn cut(session_id: Uuid, window: Window, live: &Live, wanted: &Wanted) -> TimelinePage {
+pub fn cut(session_id: Uuid, window: Window, live: &Live, wanted: &PageRequest) -> TimelinePage {
     let floor = window.floor;
     let stored = window.items.iter().filter(|item| !live.knows_better(&item.id));
     let (mut main, mut children) = (Vec::new(), HashMap::<&str, Vec<&Item>>::new());

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::item::{self, QUEUED, is_open, is_prose};
-use super::mark::{self, Holds, Mark, MarkLine};
+use super::mark::{self, Holds, ItemMark, MarkLine};
 use super::output;
 use crate::claude::tools::tool_outcome::StoredResult;
 use crate::wire::content::Block;
@@ -13,7 +13,7 @@ use crate::wire::timeline::{Item, ItemRole, ItemStatus, ItemSubtype};
 use crate::wire::turn::{TurnError, TurnErrorCode, TurnStatus};
 
 /// An item whose call, if it is one, still lacks its result. Results are large, so only a page's own are read.
-pub struct Draft {
+pub struct StoredItem {
     pub item: Item,
     /// `None` for an item that has no mark.
     pub holds: Option<Holds>,
@@ -43,13 +43,13 @@ pub fn item_of(message: HistoryMessage) -> Option<Item> {
 }
 
 /// One turn as the transcript alone has it.
-pub struct Turn {
+pub struct StoredTurn {
     pub items: Vec<Item>,
     /// It is `running` if the transcript does not say that the turn has ended.
     pub end: Item,
 }
 
-impl Turn {
+impl StoredTurn {
     /// `messages` come oldest first, each with its order. `end_gap` is the room in the order before the turn's end.
     pub fn of(messages: Vec<(HistoryMessage, u64)>, is_answered: bool, end_gap: u64) -> Option<Self> {
         let turn_id = match &messages.first()?.0 {
@@ -90,7 +90,7 @@ impl Turn {
 /// The newest mark of each item, from the lines that have been read so far.
 #[derive(Default)]
 pub struct Marks {
-    by_key: HashMap<String, (Box<Mark>, u64)>,
+    by_key: HashMap<String, (Box<ItemMark>, u64)>,
     /// Every key that a line has had, so that no older mark takes the place of one that was used.
     seen: HashSet<String>,
     removed: HashSet<String>,
@@ -124,9 +124,9 @@ impl Marks {
         self.removed.extend(line.removed);
     }
 
-    fn take(&mut self, key: &str, body: Option<Item>) -> Option<Draft> {
+    fn take(&mut self, key: &str, body: Option<Item>) -> Option<StoredItem> {
         let (mark, life) = self.by_key.remove(key)?;
-        let Mark { holds, mut item } = *mark;
+        let ItemMark { holds, mut item } = *mark;
         if let Some(body) = body.filter(|_| holds != Holds::All) {
             (item.input, item.content) = (body.input, body.content);
             item.text = if holds == Holds::Text { item.text } else { body.text };
@@ -135,12 +135,12 @@ impl Marks {
         if was_cut {
             item.status = ItemStatus::Interrupted;
         }
-        Some(Draft { item, holds: Some(holds), was_cut })
+        Some(StoredItem { item, holds: Some(holds), was_cut })
     }
 
     /// The mark of a message that was shown under another id than it is stored under.
     fn key_in_place_of(&self, body: &Item, turns: &HashSet<Option<String>>) -> Option<String> {
-        let fits = |Mark { holds, item }: &Mark| {
+        let fits = |ItemMark { holds, item }: &ItemMark| {
             let is_alike = (item.role, item.subtype) == (body.role, body.subtype) && item.role != ItemRole::User;
             *holds != Holds::All
                 && is_alike
@@ -152,7 +152,7 @@ impl Marks {
     }
 
     /// Gives the bodies that have a mark their place. If none has, they come back as they are.
-    fn join(&mut self, bodies: Vec<Item>, is_whole: impl Fn(&Self, &Item) -> bool) -> Vec<Draft> {
+    fn join(&mut self, bodies: Vec<Item>, is_whole: impl Fn(&Self, &Item) -> bool) -> Vec<StoredItem> {
         let has_mark = |body: &Item| self.by_key.get(mark::key(body)).map(|(mark, _)| mark.item.turn_id.clone());
         let turns: HashSet<_> = bodies.iter().filter_map(has_mark).collect();
         let (mut drafts, mut unmarked) = (Vec::new(), Vec::new());
@@ -167,16 +167,16 @@ impl Marks {
         let mut last_order = 0;
         for (neighbour, mut body) in unmarked {
             if turns.is_empty() {
-                drafts.push(Draft { item: body, holds: None, was_cut: false });
+                drafts.push(StoredItem { item: body, holds: None, was_cut: false });
             } else if let Some(key) = self.key_in_place_of(&body, &turns) {
                 drafts.extend(self.take(&key, Some(body)));
-            } else if let Some(Draft { item: before, .. }) =
+            } else if let Some(StoredItem { item: before, .. }) =
                 drafts.get(neighbour).filter(|it| !is_whole(self, &it.item))
             {
                 // The CLI of a killed sidecar wrote on for a moment.
                 last_order = (before.order % QUEUED).max(last_order) + 1;
                 (body.order, body.turn_id) = (last_order, before.turn_id.clone());
-                drafts.push(Draft { item: body, holds: None, was_cut: false });
+                drafts.push(StoredItem { item: body, holds: None, was_cut: false });
             }
         }
         self.found_turns.extend(turns);
@@ -184,7 +184,11 @@ impl Marks {
     }
 
     /// `runs` tells whether a process outside any sidecar is at work on the turn.
-    pub fn place_turn(&mut self, Turn { items, mut end }: Turn, runs: impl FnOnce() -> bool) -> Vec<Draft> {
+    pub fn place_turn(
+        &mut self,
+        StoredTurn { items, mut end }: StoredTurn,
+        runs: impl FnOnce() -> bool,
+    ) -> Vec<StoredItem> {
         let was_cut = |marks: &Self, item: &Item| {
             let end = marks.by_key.get(&item::id_of_end(item.turn_id.as_deref()?))?;
             Some(is_open(&end.0.item) && marks.running_life != Some(end.1))
@@ -198,14 +202,14 @@ impl Marks {
         }
         if is_shown {
             end.status = end.outcome.map_or(end.status, item::status_of);
-            drafts.push(Draft { item: end, holds: None, was_cut: false });
+            drafts.push(StoredItem { item: end, holds: None, was_cut: false });
         }
         drafts.iter_mut().filter(|draft| draft.holds.is_none()).for_each(|draft| draft.was_cut = true);
         drafts
     }
 
     /// The items of the subagent or the workflow that this call launched. `bodies` are those of its transcript.
-    pub fn place_children(&mut self, call: &Draft, bodies: Vec<Item>) -> Vec<Draft> {
+    pub fn place_children(&mut self, call: &StoredItem, bodies: Vec<Item>) -> Vec<StoredItem> {
         let is_whole = call.holds.is_some() && !call.was_cut;
         let mut drafts = self.join(bodies, |_, _| is_whole);
         drafts.retain(|draft| draft.holds.is_some() || !is_whole);
@@ -222,8 +226,8 @@ impl Marks {
         &mut self,
         orders: std::ops::Range<u64>,
         prompt: impl Fn(&str) -> Option<(String, Option<Vec<Block>>)>,
-    ) -> Vec<Draft> {
-        let is_main = |(mark, _): &(Box<Mark>, u64)| mark.item.parent_tool_id.is_none();
+    ) -> Vec<StoredItem> {
+        let is_main = |(mark, _): &(Box<ItemMark>, u64)| mark.item.parent_tool_id.is_none();
         let main = self.by_key.iter().filter(|(_, noted)| is_main(noted));
         let mut keys: Vec<_> = main.map(|(key, (mark, life))| (mark.item.order, *life, key.clone())).collect();
         keys.sort_unstable();
@@ -238,7 +242,7 @@ impl Marks {
                 left_queued += 1;
                 item::place(&mut draft.item, behind + left_queued);
             }
-            let Draft { item, holds, .. } = &mut draft;
+            let StoredItem { item, holds, .. } = &mut draft;
             let is_running_turn = item.role == ItemRole::Turn && is_open(item);
             self.has_running_turn |= is_running_turn;
             if !orders.contains(&item.order) || is_running_turn {
@@ -262,10 +266,11 @@ impl Marks {
     }
 }
 
-/// In microseconds of order. A later life begins beyond twice this, which leaves room for a full queue.
+/// How many microseconds of order stay free behind a killed sidecar's last item, for what its CLI still wrote. The next
+/// opening of the session begins twice as far on, which leaves room for a full queue too.
 pub const ROOM_AFTER_KILL: u64 = 2000;
 
-impl Draft {
+impl StoredItem {
     pub fn needs_result(&self) -> bool {
         let is_marked_open = self.holds.is_some() && self.item.is_error.is_none() && !self.was_cut;
         self.item.role == ItemRole::Tool && self.holds != Some(Holds::All) && !is_marked_open

@@ -13,7 +13,7 @@ use crate::process::environment::Environment;
 use crate::store::record::memory::Rights;
 use crate::store::record::{Depth, SessionRecord, portable};
 use crate::store::{Fork, SessionId, Store};
-use crate::timeline::page::Wanted;
+use crate::timeline::page::PageRequest;
 use crate::timeline::stored::Marks;
 
 const ID: SessionId = SessionId(Uuid::from_u128(1));
@@ -65,7 +65,7 @@ pub fn store(input: &[u8]) {
 
     let (session, never) = (store.session(ID, None, Depth::Whole), CancellationToken::new());
     _ = (session.last_mode(), session.left_off(), session.summary().unwrap(), session.unfinished().unwrap());
-    session.timeline(&Wanted::newest(3), 0, &|| None, &never).unwrap();
+    session.timeline(&PageRequest::newest(3), 0, &|| None, &never).unwrap();
     store.list(&Default::default(), &never).unwrap();
     let (id, restrictions) = (SessionId(Uuid::from_u128(9)), &session.record.memory.restrictions);
     let fork = Fork { id, before_turn: Some(TURN), cwd: Path::new("/new"), restrictions, unsaved_in: None };

@@ -29,11 +29,11 @@ pub struct Config {
     pub permission_mode: PermissionMode,
     pub output_schema: Option<OutputSchema>,
     pub allow_bypass: bool,
-    /// What `settings` had when the session last ran. It fills in what they lack now.
+    /// What the record has of `settings`. It supplies each kind of rule that the given settings lack.
     pub kept_settings: Option<Arc<Memory>>,
     /// Set if the session has come back without the folder's settings, and the host has named no `setting_sources`.
     pub kept_guards: Option<ProjectGuards>,
-    /// Of the daemon's host that started the session. `None` stands for the sidecar's own.
+    /// The environment of the daemon's host that started the session. `None` stands for the sidecar's own.
     pub host: Option<Arc<HostEnvironment>>,
 }
 

@@ -7,7 +7,7 @@ use super::opening::OpeningStep;
 use super::timers::Timer;
 use super::tools::{fallback, requests};
 use super::turn::{input, interrupting};
-use crate::controller::context::{Answer, Caller, Context};
+use crate::controller::context::{Caller, Context, HostAnswer};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::CloseReason;
 use crate::wire::ops::Response;
@@ -111,7 +111,7 @@ impl Session {
     }
 
     /// The host's answer to our request of this id.
-    pub fn answer(&mut self, id: u64, answer: Answer, cx: &mut Context) {
+    pub fn answer(&mut self, id: u64, answer: HostAnswer, cx: &mut Context) {
         requests::host_answered(&mut self.parts, id, answer, cx);
     }
 

@@ -9,7 +9,8 @@ use super::opening::OpeningStep;
 use super::timers::Timer;
 use super::turn::current::Turn;
 use super::turn::{continuing, interrupting};
-use crate::controller::context::{Action, Caller, Context};
+use crate::controller::actions::Action;
+use crate::controller::context::{Caller, Context};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::{CancelReason, CloseReason, Event, SessionClosed};
 use crate::wire::ops::Response;
@@ -39,9 +40,7 @@ impl Session {
 
     /// A CLI that is ended in the first moments of a turn does not store its prompt.
     fn would_lose_prompt(&self) -> bool {
-        self.parts.awaits_stored_prompt()
-            && !self.parts.files.transcript.is_answered()
-            && !self.parts.turns.is_stopping()
+        self.parts.awaits_stored_prompt() && !self.parts.files.transcript.is_answered && !self.parts.turns.is_stopping()
     }
 
     /// The start gets this refusal once the session's processes are gone.
@@ -57,11 +56,11 @@ impl Session {
         }
         let keeps_calls_open = continuing::must_keep_calls_open(parts, reason == CloseReason::Shutdown);
         parts.tools.requests.withdraw(|_| true, CancelReason::Closed, cx);
-        let running = parts.turns.current.as_deref().filter(|turn| !turn.is_interrupted()).map(Turn::id);
+        let running = parts.turns.current.as_deref().filter(|turn| !turn.is_interrupted).map(Turn::id);
         parts.files.record.note_cut(running.into_iter().chain(parts.turns.queue.uninterrupted_ids()));
         parts.turns.queue.interrupt(|_| true);
         if let Some(turn) = &mut parts.turns.current {
-            turn.mark_interrupted();
+            turn.is_interrupted = true;
         }
         match parts.cli.state() {
             CliState::Up if !keeps_calls_open => parts.cli.ask_to_end(END_GRACE, &mut parts.timers, cx),
@@ -70,7 +69,7 @@ impl Session {
             }
             CliState::Asleep => {}
         }
-        // Nothing is left to wait for if its record is all that it was reading.
+        // A session that is still reading its record need not finish that.
         if let OpeningStep::Recalling(Some(chore)) = parts.opening.step {
             cx.act(parts.key, Action::GiveUp(chore));
             parts.opening.step = OpeningStep::Prepared;

@@ -9,6 +9,7 @@ use super::opening::{Opening, OpeningOp, OpeningStep};
 use super::parts::Parts;
 use crate::controller::context::{Caller, Context, Key, Topic};
 use crate::controller::durable::DurableState;
+use crate::controller::resolved::Warning;
 use crate::store::SessionId;
 use crate::wire::state::State;
 
@@ -27,24 +28,18 @@ impl Session {
         start: Caller,
         durable: DurableState,
         opening: Opening,
+        warnings: Vec<Warning>,
         sleep_after: Option<Duration>,
     ) -> Self {
-        Self {
-            parts: Parts::new(key, Lifecycle::new(start), durable, opening),
-            commands: Commands::default(),
-            sleep_after,
-        }
+        let parts = Parts { warnings, ..Parts::new(key, Lifecycle::new(start), durable, opening) };
+        Self { parts, commands: Commands::default(), sleep_after }
     }
 
     /// It has no CLI and no events, and ends once its commands on the files of a closed session are done.
     pub fn passing(key: Key, id: SessionId) -> Self {
         let durable = DurableState::new(id, Default::default(), Default::default());
-        let opening = Opening::new(OpeningOp::Start);
-        Self {
-            parts: Parts::new(key, Lifecycle::passing(), durable, opening),
-            commands: Commands::default(),
-            sleep_after: None,
-        }
+        let parts = Parts::new(key, Lifecycle::passing(), durable, Opening::new(OpeningOp::Start));
+        Self { parts, commands: Commands::default(), sleep_after: None }
     }
 
     pub fn id(&self) -> SessionId {
@@ -55,7 +50,7 @@ impl Session {
         self.parts.lifecycle.is_passing()
     }
 
-    /// It does nothing until `take_turn`.
+    /// Another session with its id, or an import, comes first. This one does nothing until `take_turn`.
     pub fn waits_in_line(&self) -> bool {
         self.parts.opening.step == OpeningStep::InLine
     }

@@ -1,7 +1,6 @@
 //! What the request that made a session asked for, and how far the session has come toward its first CLI.
 
 use crate::controller::chores::ChoreId;
-use crate::controller::resolved::Warning;
 use crate::store::Unfinished;
 use crate::wire::ops::Response;
 use crate::wire::options::Options;
@@ -34,9 +33,8 @@ pub struct Opening {
     pub continues: bool,
     /// No stored session has its id.
     pub is_new: bool,
-    /// The options as the host gave them, and their warnings, until the record has filled in the rest.
+    /// The options as the host gave them, until the record has filled in the rest.
     pub given: Option<Box<Options>>,
-    pub warnings: Vec<Warning>,
     pub unfinished: Unfinished,
     /// It is a fork, and its copy is stored.
     pub has_copy: bool,
@@ -51,7 +49,6 @@ impl Opening {
             continues: false,
             is_new: op == OpeningOp::Start,
             given: None,
-            warnings: Vec::new(),
             unfinished: Unfinished::default(),
             has_copy: false,
         }

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::changes::captures::Captures;
 use super::cli::process::Cli;
-use super::files::Files;
+use super::files::Saved;
 use super::lifecycle::Lifecycle;
 use super::opening::Opening;
 use super::tasks::Tasks;
@@ -17,8 +17,9 @@ use super::usage::SessionUsage;
 use crate::controller::context::{Context, Key};
 use crate::controller::durable::DurableState;
 use crate::controller::owner::Owner;
+use crate::controller::resolved::Warning;
 use crate::store::TranscriptId;
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::timeline::mark::MarkLine;
 use crate::wire::events::{Event, Notice, NoticeCode};
 use crate::wire::state::{State, Status};
@@ -30,6 +31,8 @@ pub struct Parts {
     pub lifecycle: Lifecycle,
     pub opening: Opening,
     pub durable: DurableState,
+    /// They wait for `session.ready`, or for the response to the request that caused them.
+    pub warnings: Vec<Warning>,
     pub timers: Timers,
     pub timeline: Timeline,
 
@@ -38,7 +41,7 @@ pub struct Parts {
     pub tools: Tools,
     pub tasks: Tasks,
     pub usage: SessionUsage,
-    pub files: Files,
+    pub files: Saved,
     pub captures: Captures,
 }
 
@@ -51,6 +54,7 @@ impl Parts {
             lifecycle,
             opening,
             durable,
+            warnings: Vec::new(),
             timers: Timers::default(),
             timeline: Timeline::new(id),
             cli: Cli::new(key),
@@ -58,14 +62,14 @@ impl Parts {
             tools: Tools::new(key, id),
             tasks: Tasks::new(id),
             usage: SessionUsage::default(),
-            files: Files::default(),
+            files: Saved::default(),
             captures: Captures::default(),
         }
     }
 
     /// The running turn is so young that the transcript may lack its prompt.
     pub fn awaits_stored_prompt(&self) -> bool {
-        self.turns.running().is_some_and(|turn| self.files.transcript.awaits_prompt(turn))
+        self.turns.running().is_some_and(|turn| self.files.transcript.prompt_check(turn).is_some())
     }
 
     pub fn show(&mut self, cx: &mut Context) {
@@ -95,7 +99,7 @@ impl Parts {
 
     /// Even an idle CLI has to stay for these.
     pub fn cli_holds_what_would_be_lost(&self) -> bool {
-        self.files.transcript.has_unsaved_turn()
+        self.files.transcript.has_unsaved_turn
             || self.tools.mcp_servers.has_open_login()
             || !self.tasks.schedule.is_empty()
     }

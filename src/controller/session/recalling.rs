@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::core::Session;
 use super::opening::{OpeningOp, OpeningStep};
+use crate::controller::actions::Action;
 use crate::controller::chores::{Chore, Recalled};
-use crate::controller::context::{Action, Context};
+use crate::controller::context::Context;
 use crate::controller::remembered;
 use crate::controller::resolved::Warning;
 use crate::store::record::memory::Rights;
@@ -18,7 +19,6 @@ impl Session {
     pub fn take_turn(&mut self, cx: &mut Context) {
         let parts = &mut self.parts;
         if parts.opening.op == OpeningOp::Start || parts.lifecycle.pending_start().is_none() {
-            parts.cli.info.warn(std::mem::take(&mut parts.opening.warnings));
             return self.prepared(cx);
         }
         let wants_unfinished = parts.opening.continues && parts.opening.op == OpeningOp::Open;
@@ -65,7 +65,8 @@ impl Session {
         parts.durable = remembered::state_from(&parts.durable, given, memory, &mut warnings)?;
         parts.durable.follow_transcript(recalled.transcript_id);
         parts.durable.unsaved_copy = recalled.unsaved_copy;
-        parts.cli.info.warn(warnings);
+        // They take the place of those about the given options alone.
+        parts.warnings = warnings;
         if is_stored {
             recalled.ended_turns.into_iter().for_each(|id| _ = parts.turns.queue.use_id(id));
             parts.files.record.take_up(
@@ -89,7 +90,7 @@ impl Session {
 
     fn prepared(&mut self, cx: &mut Context) {
         let opening = &mut self.parts.opening;
-        (opening.step, opening.given, opening.warnings) = (OpeningStep::Prepared, None, Vec::new());
+        (opening.step, opening.given) = (OpeningStep::Prepared, None);
         if opening.is_asleep && self.parts.lifecycle.pending_start().is_some() {
             cx.act(self.parts.key, Action::LookUp(Box::new(self.plan())));
         }

@@ -11,7 +11,8 @@ use super::tasks::{live_output, tracking};
 use super::timers::Timer;
 use super::tools::{calling, mcp_watch, requests};
 use super::turn::{input, interrupting, pausing, stall, turn_end, turn_start};
-use crate::controller::context::{Action, Context};
+use crate::controller::actions::Action;
+use crate::controller::context::Context;
 
 /// How long we wait for a frame that should follow at once, before we take it for lost.
 const LAG: Duration = Duration::from_secs(3);
@@ -67,7 +68,7 @@ impl Session {
     fn forget_items(&mut self, cx: &Context) {
         let (Parts { timeline, durable, files, timers, .. }, is_read) =
             (&mut self.parts, self.commands.work_on_files());
-        let (live, is_stored) = (&mut timeline.live, durable.config.persists() && !files.transcript.has_unsaved_turn());
+        let (live, is_stored) = (&mut timeline.live, durable.config.persists() && !files.transcript.has_unsaved_turn);
         if !is_stored {
             live.keep_at_most(MAX_UNSTORED_ITEMS);
         } else if !is_read {

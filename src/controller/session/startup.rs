@@ -17,8 +17,9 @@ use crate::claude::link::answers;
 use crate::claude::link::control::{Initialize, Request};
 use crate::claude::link::frames::Frame;
 use crate::claude::settings::hooks;
+use crate::controller::actions::{Findings, LaunchPlan, Launched, Surveyed};
 use crate::controller::config::Config;
-use crate::controller::context::{Caller, Context, Found, Launched, Plan, Surveyed};
+use crate::controller::context::{Caller, Context};
 use crate::controller::remembered;
 use crate::store::TranscriptId;
 use crate::wire::error::{ErrorCode, Refusal};
@@ -32,8 +33,8 @@ impl Session {
         self.parts.cli.launch(plan, &mut self.parts.timers, cx);
     }
 
-    pub(super) fn plan(&self) -> Plan {
-        Plan {
+    pub(super) fn plan(&self) -> LaunchPlan {
+        LaunchPlan {
             state: self.parts.durable.clone(),
             is_new: self.parts.opening.is_new && !self.is_ready(),
             known_restrictions: self.parts.files.record.written_restrictions().filter(|_| self.is_ready()).cloned(),
@@ -41,7 +42,7 @@ impl Session {
         }
     }
 
-    pub(super) fn looked_up(&mut self, found: Result<Box<Found>, Refusal>, cx: &mut Context) {
+    pub(super) fn looked_up(&mut self, found: Result<Box<Findings>, Refusal>, cx: &mut Context) {
         let Some(start) = self.parts.lifecycle.pending_start() else { return };
         match found {
             Ok(found) => {
@@ -56,7 +57,7 @@ impl Session {
         }
     }
 
-    fn note_found(&mut self, mut found: Found) -> Surveyed {
+    fn note_found(&mut self, mut found: Findings) -> Surveyed {
         let parts = &mut self.parts;
         if let Some(stored) = found.newer_restrictions {
             remembered::tighten(&mut parts.durable, (*stored).clone());
@@ -66,7 +67,7 @@ impl Session {
         parts.durable.follow_transcript(found.transcript_id);
         parts.durable.title = parts.durable.title.take().or(found.title);
         parts.durable.resolved = Some(found.resolved);
-        parts.cli.info.warn(found.warnings);
+        parts.warnings.extend(found.warnings);
         parts.timeline.note_store(found.store);
         parts.timeline.live.go_on_after(found.left_off.last_order);
         parts.usage.meters.note_stored(found.left_off);

@@ -4,7 +4,8 @@ use uuid::Uuid;
 
 use crate::controller::chores::{Chore, ChoreId, Product};
 use crate::controller::context::{Context, Key, Output, Topic};
-use crate::timeline::live::{Fact, Live};
+use crate::timeline::fact::Fact;
+use crate::timeline::live::Live;
 use crate::wire::events::Event;
 
 pub struct Timeline {

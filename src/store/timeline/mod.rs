@@ -17,7 +17,7 @@ use super::session::SessionStore;
 use super::transcript::context;
 use crate::claude::files::registry::RegistryRecord;
 use crate::timeline::item::{self, QUEUED};
-use crate::timeline::page::{MAX_LIMIT, Wanted, Window};
+use crate::timeline::page::{MAX_LIMIT, PageRequest, Window};
 use crate::timeline::stored::ROOM_AFTER_KILL;
 use crate::wire::error::Refusal;
 use crate::wire::timeline::Item;
@@ -62,7 +62,7 @@ impl SessionStore {
     /// Reads whole turns until it has more than `wanted`, or has passed the order `back_to`.
     pub fn timeline(
         &self,
-        wanted: &Wanted,
+        wanted: &PageRequest,
         back_to: u64,
         holder: FindHolder,
         cancel: &CancellationToken,
@@ -73,7 +73,7 @@ impl SessionStore {
     /// The ids of the items that a rewind to before this turn removes.
     pub fn items_from(&self, turn: Uuid) -> Result<Vec<String>, Refusal> {
         let (turn_id, never) = (Some(turn.to_string()), CancellationToken::new());
-        let (mut wanted, mut main, mut children) = (Wanted::newest(MAX_LIMIT / 100), Vec::new(), Vec::new());
+        let (mut wanted, mut main, mut children) = (PageRequest::newest(MAX_LIMIT / 100), Vec::new(), Vec::new());
         let first = loop {
             let window = self.timeline(&wanted, 0, &|| None, &never)?.window;
             for Item { id, order, turn_id, tool_id, parent_tool_id, .. } in window.items.iter().cloned() {
@@ -86,7 +86,7 @@ impl SessionStore {
             if window.floor == 0 || first.is_some() && main.iter().any(|item| Some(item.0) < first) {
                 break first.unwrap_or(QUEUED);
             }
-            wanted = Wanted { before: window.floor, place: window.place_before(window.floor).into(), ..wanted };
+            wanted = PageRequest { before: window.floor, place: window.place_before(window.floor).into(), ..wanted };
         };
         // A cut at a steer keeps the turn that the steer joined, and so that turn's end.
         let kept_turn = main.iter().filter(|item| item.0 < first).max().and_then(|item| item.3.clone());

@@ -25,8 +25,8 @@ use crate::store::{output_file, paging, paths};
 use crate::timeline::item::{self, QUEUED, is_open};
 use crate::timeline::mark::Holds;
 use crate::timeline::output;
-use crate::timeline::page::{MAX_PAGE_BYTES, Wanted, Window};
-use crate::timeline::stored::{self, Draft, Marks, Turn};
+use crate::timeline::page::{MAX_PAGE_BYTES, PageRequest, Window};
+use crate::timeline::stored::{self, Marks, StoredItem, StoredTurn};
 use crate::wire::error::Refusal;
 use crate::wire::peers::PeerStatus;
 use crate::wire::stored::{HistoryBody, HistoryMessage};
@@ -119,7 +119,7 @@ impl<'a> TimelineReader<'a> {
         })
     }
 
-    pub fn read(mut self, wanted: &Wanted, back_to: u64) -> Result<TimelineReading, Refusal> {
+    pub fn read(mut self, wanted: &PageRequest, back_to: u64) -> Result<TimelineReading, Refusal> {
         let session = self.session;
         let (mut drafts, mut window) = self.read_turns(wanted, back_to)?;
         self.read_marks_to(window.floor).at(&session.folder().marks_file())?;
@@ -155,7 +155,7 @@ impl<'a> TimelineReader<'a> {
     }
 
     /// The window has no items yet.
-    fn read_turns(&mut self, wanted: &Wanted, back_to: u64) -> Result<(Vec<Draft>, Window), Refusal> {
+    fn read_turns(&mut self, wanted: &PageRequest, back_to: u64) -> Result<(Vec<StoredItem>, Window), Refusal> {
         let (session, scope) = (self.session, format!("timeline {}", self.session.id));
         let (start, mut from): (TranscriptId, Option<BranchPosition>) = match &*wanted.place {
             "" => (session.record.current(), None),
@@ -209,7 +209,7 @@ impl<'a> TimelineReader<'a> {
         number: usize,
         view: &TranscriptView,
         is_newest: bool,
-    ) -> Result<Vec<Draft>, StoreError> {
+    ) -> Result<Vec<StoredItem>, StoreError> {
         let (Some(first), Some(last)) = (messages.first(), messages.last()) else { return Ok(Vec::new()) };
         let (began_at, last_at) = (microseconds(&first.message.timestamp), microseconds(&last.message.timestamp));
         self.read_marks_to(began_at)?;
@@ -225,7 +225,7 @@ impl<'a> TimelineReader<'a> {
             (by_time(messages.iter(), 0), 1)
         };
         let messages = messages.into_iter().map(|stored| stored.message).zip(orders).collect();
-        let Some(turn) = Turn::of(messages, is_answered, end_gap) else { return Ok(Vec::new()) };
+        let Some(turn) = StoredTurn::of(messages, is_answered, end_gap) else { return Ok(Vec::new()) };
         let (holder, mut runs) = (&self.holder, false);
         let drafts = self.marks.place_turn(turn, || {
             runs = is_newest && outsider(holder).is_some_and(|cli| is_at_work(cli) || was_up_at(cli, last_at));
@@ -240,7 +240,7 @@ impl<'a> TimelineReader<'a> {
     }
 
     /// Adds an item, and those of its subagents.
-    fn complete(&mut self, draft: Draft, items: &mut Vec<Item>) -> Result<(), StoreError> {
+    fn complete(&mut self, draft: StoredItem, items: &mut Vec<Item>) -> Result<(), StoreError> {
         let mut family = vec![draft];
         while let Some(mut draft) = family.pop() {
             StoreError::if_cancelled(self.cancel)?;
@@ -253,7 +253,7 @@ impl<'a> TimelineReader<'a> {
     }
 
     /// Gives a call its result, and returns its subagent's items, oldest first.
-    fn complete_call(&mut self, draft: &mut Draft) -> Result<Vec<Draft>, StoreError> {
+    fn complete_call(&mut self, draft: &mut StoredItem) -> Result<Vec<StoredItem>, StoreError> {
         let call = draft.item.tool_id.as_ref().and_then(|tool_id| self.calls.remove(tool_id));
         if let Some(call) = call.as_ref().filter(|_| draft.needs_result()) {
             self.add_result(draft, call)?;
@@ -272,7 +272,7 @@ impl<'a> TimelineReader<'a> {
         Ok(children)
     }
 
-    fn add_result(&mut self, draft: &mut Draft, call: &ResultPlace) -> Result<(), StoreError> {
+    fn add_result(&mut self, draft: &mut StoredItem, call: &ResultPlace) -> Result<(), StoreError> {
         let open = match self.open_file.take().filter(|(file, _)| *file == call.file) {
             Some(open) => open,
             None => (call.file.clone(), LineReader::open(&call.file)?),
@@ -291,7 +291,7 @@ impl<'a> TimelineReader<'a> {
     }
 
     /// The subagent's prompt is left out, since the call's input has it.
-    fn read_subagent(&mut self, draft: &mut Draft, transcript: &Rc<Path>) -> Result<Vec<Item>, StoreError> {
+    fn read_subagent(&mut self, draft: &mut StoredItem, transcript: &Rc<Path>) -> Result<Vec<Item>, StoreError> {
         let (call, folder) = (&mut draft.item, paths::session_folder(transcript).join("subagents"));
         let result = call.result.as_deref().map(Fields::of).unwrap_or_default();
         let agent = result.text("agentId").filter(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()));

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::process::CliState;
-use crate::controller::context::{Action, Context, Signal};
+use crate::controller::actions::{Action, Signal};
+use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tasks::tracking;
 use crate::controller::session::tools::calling;

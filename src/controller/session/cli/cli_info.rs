@@ -6,7 +6,6 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::claude::link::answers::{Initialized, UsageCheck};
-use crate::controller::resolved::Warning;
 use crate::controller::shared_lists::SharedLists;
 use crate::json::{self, Raw};
 use crate::wire::state::{McpServer, Offers};
@@ -22,11 +21,10 @@ struct KeptOffers {
 #[derive(Default)]
 pub struct CliInfo {
     offers: Option<KeptOffers>,
-    usage_check: UsageCheck,
-    tool_names_checked: bool,
+    pub usage_check: UsageCheck,
+    /// It stays set through a wake, so that no notice about the options is repeated.
+    pub tool_names_checked: bool,
     plugin_errors: Vec<(String, String)>,
-    /// They wait for `session.ready`, or for the response to the request that caused them.
-    warnings: Vec<Warning>,
 }
 
 impl CliInfo {
@@ -42,10 +40,6 @@ impl CliInfo {
     pub fn note_commands(&mut self, commands: Raw, lists: &mut SharedLists) -> bool {
         let Some(offers) = &mut self.offers else { return true };
         std::mem::replace(&mut offers.commands, lists.share(commands)).get() != offers.commands.get()
-    }
-
-    pub fn usage_check(&self) -> UsageCheck {
-        self.usage_check
     }
 
     pub fn note_mcp_servers(&mut self, servers: Vec<McpServer>) {
@@ -70,22 +64,5 @@ impl CliInfo {
     pub fn note_plugin_errors(&mut self, errors: Vec<(String, String)>) -> Vec<(String, String)> {
         let known = std::mem::replace(&mut self.plugin_errors, errors);
         self.plugin_errors.iter().filter(|error| !known.contains(error)).cloned().collect()
-    }
-
-    pub fn warn(&mut self, warnings: Vec<Warning>) {
-        self.warnings.extend(warnings);
-    }
-
-    pub fn take_warnings(&mut self) -> Vec<Warning> {
-        std::mem::take(&mut self.warnings)
-    }
-
-    pub fn check_tool_names_again(&mut self) {
-        self.tool_names_checked = false;
-    }
-
-    /// True once in a session, so that a wake repeats no notice about the options.
-    pub fn should_check_tool_names(&mut self) -> bool {
-        !std::mem::replace(&mut self.tool_names_checked, true)
     }
 }

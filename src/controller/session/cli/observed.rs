@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::waiting_hooks::WaitingHooks;
 use crate::claude::link::model_choice::ModelChoice;
-use crate::controller::context::Surveyed;
+use crate::controller::actions::Surveyed;
 use crate::controller::durable::DurableState;
 use crate::controller::session::recent_ids::RecentIds;
 

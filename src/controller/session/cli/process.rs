@@ -8,7 +8,8 @@ use super::cli_info::CliInfo;
 use super::observed::Observed;
 use crate::claude::link::control::{self, Request};
 use crate::claude::link::frames::ControlError;
-use crate::controller::context::{Action, Caller, Context, Key, Plan, Signal};
+use crate::controller::actions::{Action, LaunchPlan, Signal};
+use crate::controller::context::{Caller, Context, Key};
 use crate::controller::pending::Pending;
 use crate::controller::session::timers::{Timer, Timers};
 use crate::wire::error::{ErrorCode, Refusal};
@@ -138,7 +139,7 @@ impl Cli {
         self.wants_restart = true;
     }
 
-    pub fn launch(&mut self, plan: Plan, timers: &mut Timers, cx: &mut Context) {
+    pub fn launch(&mut self, plan: LaunchPlan, timers: &mut Timers, cx: &mut Context) {
         (self.state, self.wants_restart) = (CliState::Launching, false);
         timers.start(Timer::Startup, cx.now, STARTUP_TIMEOUT);
         cx.act(self.key, Action::Launch(Box::new(plan)));

@@ -65,7 +65,7 @@ fn check_files(parts: &mut Parts, report: &SettingsReport) -> Result<(), Refusal
         }
     }
     if !parts.lifecycle.is_ready() {
-        parts.cli.info.warn(warnings);
+        parts.warnings.extend(warnings);
     }
     Ok(())
 }
@@ -85,7 +85,7 @@ pub fn note_sandbox(parts: &mut Parts, answer: Option<&RawValue>) {
     if let Some(reason) = answer.and_then(settings_report::why_no_sandbox) {
         let message = format!("commands run without a sandbox, as `sandbox.failIfUnavailable` allows: {reason}");
         let data = json!({ "path": "settings.sandbox" });
-        parts.cli.info.warn(vec![Warning { code: NoticeCode::SandboxUnavailable, message, data }]);
+        parts.warnings.push(Warning { code: NoticeCode::SandboxUnavailable, message, data });
     }
 }
 
@@ -94,6 +94,6 @@ pub fn note_folder_rules(parts: &mut Parts, answer: Option<&RawValue>) {
     if answer.is_some_and(settings_report::lacks_allow_rules_of_folder) {
         let problem = "Claude Code ignores the allow rules in the folder's settings, since the folder is not trusted; \
             run `claude` there once and accept its question, or give the rules in `allowed_tools`";
-        parts.cli.info.warn(vec![Warning::ignored("setting_sources", problem)]);
+        parts.warnings.push(Warning::ignored("setting_sources", problem));
     }
 }

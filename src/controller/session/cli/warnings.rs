@@ -14,7 +14,7 @@ use crate::wire::events::NoticeCode;
 
 pub fn send(parts: &mut Parts, cx: &mut Context) {
     if parts.lifecycle.is_ready() {
-        for Warning { code, message, data } in parts.cli.info.take_warnings() {
+        for Warning { code, message, data } in std::mem::take(&mut parts.warnings) {
             parts.notice_for(&Owner::turn_or_session(None), code, &message, Some(data), cx);
         }
     }
@@ -22,7 +22,7 @@ pub fn send(parts: &mut Parts, cx: &mut Context) {
 
 /// The CLI ignores a name that it doesn't know, and lists what it offers only once a turn runs.
 pub fn check_tool_names(parts: &mut Parts, offered: &[String], cx: &mut Context) {
-    if !parts.cli.info.should_check_tool_names() {
+    if std::mem::replace(&mut parts.cli.info.tool_names_checked, true) {
         return;
     }
     let durable = &parts.durable;
@@ -62,16 +62,12 @@ pub fn check_tool_names(parts: &mut Parts, offered: &[String], cx: &mut Context)
         };
         warnings.push(Warning::ignored(&format!("hooks[{index}].matcher"), &problem));
     }
-    parts.cli.info.warn(warnings);
+    parts.warnings.extend(warnings);
 }
 
 /// Each turn lists them again, and the host is told of each once.
 pub fn note_plugin_errors(parts: &mut Parts, errors: Vec<(String, String)>) {
     for (plugin, message) in parts.cli.info.note_plugin_errors(errors) {
-        parts.cli.info.warn(vec![Warning {
-            code: NoticeCode::PluginFailed,
-            message,
-            data: json!({ "plugin": plugin }),
-        }]);
+        parts.warnings.push(Warning { code: NoticeCode::PluginFailed, message, data: json!({ "plugin": plugin }) });
     }
 }

@@ -6,7 +6,8 @@ use uuid::Uuid;
 
 use crate::claude::link::control::Request;
 use crate::controller::chores::{Chore, Product};
-use crate::controller::context::{Context, Reservation};
+use crate::controller::context::Context;
+use crate::controller::queued_bytes::Reservation;
 use crate::controller::session::cli::process::{CONTROL_TIMEOUT, ControlResult};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::turn::queue::QueuedPrompt;
@@ -37,8 +38,8 @@ pub enum Needs {
     NoStartup,
     /// A CLI that is up. The command wakes a session that sleeps.
     Cli,
-    /// Only the session's files. A close lets it finish. If it is shared, it runs while the session starts, and if it is
-    /// exclusive, it waits for the others of its kind.
+    /// Only the session's files. A close lets it finish. A shared command of this kind runs even while the
+    /// session starts. An exclusive one waits until no other works on the files.
     Files,
 }
 

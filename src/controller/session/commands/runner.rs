@@ -4,8 +4,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::command::{Access, Command, Condition, Needs, Next, OnAnswer, OnCondition, OnDone, Progress, QueuedCommand};
 use crate::claude::link::control::Request;
+use crate::controller::actions::Action;
 use crate::controller::chores::{ChoreId, Product};
-use crate::controller::context::{Action, Caller, Context, Reservation};
+use crate::controller::context::{Caller, Context};
+use crate::controller::queued_bytes::Reservation;
 use crate::controller::session::cli::process::{ControlFailure, ControlResult, OnResponse};
 use crate::controller::session::lifecycle::closed_first;
 use crate::controller::session::opening::OpeningStep;
@@ -24,7 +26,7 @@ pub struct Commands {
     reservations: HashMap<Caller, Reservation>,
 }
 
-/// On which a command runs. They hold for each of its steps.
+/// What a command needs and what it holds up. Both are the same for each of its steps.
 #[derive(Clone, Copy)]
 struct Terms {
     needs: Needs,
@@ -61,8 +63,8 @@ impl Commands {
         std::mem::take(&mut self.held)
     }
 
-    /// Work on files needs no start that succeeded. Unless `all` is set, only reads pass, and they keep behind what
-    /// else is held.
+    /// Queues the held commands that only work on files, since those don't need the start to succeed. Without `all`,
+    /// it queues only the reads that come before any other held command.
     pub fn admit_work_on_files(&mut self, all: bool) {
         let mut is_next = true;
         for (caller, command) in std::mem::take(&mut self.held) {

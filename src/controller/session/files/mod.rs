@@ -5,7 +5,7 @@ pub mod saving;
 mod transcript_checks;
 
 #[derive(Default)]
-pub struct Files {
+pub struct Saved {
     pub record: record::RecordKeeper,
     pub transcript: transcript_checks::TranscriptChecks,
 }

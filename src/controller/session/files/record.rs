@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use crate::controller::context::{Action, Context, Key};
+use crate::controller::actions::Action;
+use crate::controller::context::{Context, Key};
 use crate::controller::durable::DurableState;
 use crate::controller::remembered;
 use crate::json::Raw;
@@ -31,7 +32,7 @@ pub struct RecordKeeper {
     left_queued: Vec<Uuid>,
     /// The turns that a close is ending, and not the host's interrupt.
     cut: HashSet<Uuid>,
-    /// Since the last prompt.
+    /// A write has failed since the last prompt.
     has_failed: bool,
 }
 
@@ -104,7 +105,7 @@ impl RecordKeeper {
         self.unwritten.push(Note::Entry(RecordEntry::Ended(Box::new(TurnEnd::of(turn, is_cut)))));
     }
 
-    /// Returns whether this is news.
+    /// Returns whether this is the first failure since the last prompt.
     pub fn note_failure(&mut self) -> bool {
         !std::mem::replace(&mut self.has_failed, true)
     }

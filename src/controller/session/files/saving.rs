@@ -4,15 +4,16 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::transcript_checks::Sought;
-use crate::controller::chores::{Awaited, Chore, ChoreId};
-use crate::controller::context::{Action, Context};
+use crate::controller::actions::Action;
+use crate::controller::chores::{AwaitedWrite, Chore, ChoreId};
+use crate::controller::context::Context;
 use crate::controller::owner::Owner;
 use crate::controller::session::parts::Parts;
 use crate::wire::events::NoticeCode;
 
 /// The CLI has taken the host's prompt in.
 pub fn check_prompt(parts: &mut Parts, turn: Uuid, cx: &mut Context) {
-    check(parts, turn, Sought::Prompt, Awaited::Prompt(turn), cx);
+    check(parts, turn, Sought::Prompt, AwaitedWrite::Prompt(turn), cx);
 }
 
 /// The running turn has completed. A local command has no reply to look for, and nothing that a resume would miss.
@@ -22,13 +23,13 @@ pub fn check_turn(parts: &mut Parts, called_model: bool, cx: &mut Context) {
         parts.files.transcript.end_check(chore);
         cx.act(parts.key, Action::GiveUp(chore));
     }
-    match parts.files.transcript.take_newest_reply().filter(|_| called_model) {
-        Some(reply) => check(parts, turn, Sought::Reply, Awaited::Reply(reply), cx),
+    match parts.files.transcript.newest_reply.take().filter(|_| called_model) {
+        Some(reply) => check(parts, turn, Sought::Reply, AwaitedWrite::Reply(reply), cx),
         None => parts.files.record.note_stored(turn),
     }
 }
 
-fn check(parts: &mut Parts, turn: Uuid, sought: Sought, awaited: Awaited, cx: &mut Context) {
+fn check(parts: &mut Parts, turn: Uuid, sought: Sought, awaited: AwaitedWrite, cx: &mut Context) {
     if parts.durable.config.persists() {
         let chore = cx.begin_chore(parts.key, Chore::Await(parts.durable.place(), awaited));
         parts.files.transcript.begin_check(chore, turn, sought);
@@ -43,7 +44,7 @@ pub fn checked(parts: &mut Parts, chore: ChoreId, problem: Option<&str>, cx: &mu
         // The prompt stays beside the record.
         (Some((_, Sought::Prompt)), Some(_)) => {}
         (Some((_, Sought::Reply)), Some(problem)) => {
-            parts.files.transcript.note_unsaved_turn();
+            parts.files.transcript.has_unsaved_turn = true;
             let message = format!(
                 "the last turn was not saved: {problem}; the session stays awake and remembers it, but a resume won't"
             );

@@ -13,12 +13,13 @@ pub enum Sought {
 #[derive(Default)]
 pub struct TranscriptChecks {
     /// The uuid of the model's newest message, until it is looked for.
-    newest_reply: Option<String>,
+    pub(super) newest_reply: Option<String>,
     /// Each with its turn.
     checks: Vec<(ChoreId, Uuid, Sought)>,
     /// The model has begun to answer the newest prompt, which the CLI then stores even if it is ended at once.
-    is_answered: bool,
-    has_unsaved_turn: bool,
+    pub is_answered: bool,
+    /// Only the running CLI knows that turn, and it does not write it later.
+    pub has_unsaved_turn: bool,
 }
 
 impl TranscriptChecks {
@@ -27,24 +28,8 @@ impl TranscriptChecks {
         (self.newest_reply, self.has_unsaved_turn) = (None, false);
     }
 
-    pub fn note_turn_start(&mut self) {
-        self.is_answered = false;
-    }
-
-    pub fn note_reply_start(&mut self) {
-        self.is_answered = true;
-    }
-
-    pub fn is_answered(&self) -> bool {
-        self.is_answered
-    }
-
     pub fn note_reply(&mut self, uuid: &str) {
         (self.newest_reply, self.is_answered) = (Some(uuid.into()), true);
-    }
-
-    pub fn take_newest_reply(&mut self) -> Option<String> {
-        self.newest_reply.take()
     }
 
     pub fn begin_check(&mut self, chore: ChoreId, turn: Uuid, sought: Sought) {
@@ -59,21 +44,8 @@ impl TranscriptChecks {
         self.checks.iter().find(|check| (check.1, check.2) == (turn, Sought::Prompt)).map(|check| check.0)
     }
 
-    pub fn awaits_prompt(&self, turn: Uuid) -> bool {
-        self.prompt_check(turn).is_some()
-    }
-
-    /// Whether it is still open that a turn was saved.
+    /// Whether a turn has ended that is not yet known to be saved.
     pub fn is_checking(&self) -> bool {
         self.checks.iter().any(|check| check.2 == Sought::Reply)
-    }
-
-    pub fn note_unsaved_turn(&mut self) {
-        self.has_unsaved_turn = true;
-    }
-
-    /// Only the running CLI knows that turn, and it does not write it later.
-    pub fn has_unsaved_turn(&self) -> bool {
-        self.has_unsaved_turn
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use uuid::Uuid;
 
 use crate::claude::link::frames::{TaskEnd, TaskProgress, TaskStart, TaskType};
-use crate::controller::owner::{Launcher, Owner};
+use crate::controller::owner::{LaunchingCall, Owner};
 use crate::json;
 use crate::wire::events::{Scope, TaskUpdated};
 use crate::wire::state::{Task, TaskKind, TaskStatus};
@@ -112,7 +112,8 @@ impl TrackedTasks {
         agents.filter_map(|tracked| tracked.parent.turn_id()).collect()
     }
 
-    /// A host may take the work for done when the status is idle and no task is an `agent`, so these keep it running.
+    /// Whether the status has to be `running` for the tasks' sake. A host may take the work for done once the status is
+    /// idle and no task is an `agent`, which would be wrong while a workflow runs or a subagent's report is due.
     pub fn count_as_running(&self) -> bool {
         self.subagent_turn_is_due() || self.running().any(|task| task.kind == TaskKind::Workflow)
     }
@@ -187,7 +188,7 @@ impl TrackedTasks {
     pub fn owner_launched_by(&self, tool_id: String, parent: Option<&Owner>) -> Owner {
         let turn_id = self.launch_turns.get(&tool_id).copied().or(parent.map(Owner::turn_id)).unwrap_or(self.last_turn);
         let task = self.tracked.iter().find(|tracked| tracked.was_launched_by(&tool_id));
-        let launcher = Launcher { tool_id, turn_id };
+        let launcher = LaunchingCall { tool_id, turn_id };
         match task.map(|tracked| tracked.task_type) {
             Some(TaskType::Workflow) => Owner::Workflow(launcher),
             Some(TaskType::Shell) => Owner::Shell(launcher),

@@ -6,7 +6,6 @@ use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::calling::{end_work_of_task, owner_launched_by};
-use crate::controller::session::turn::current::Turn;
 use crate::wire::events::Event;
 use crate::wire::turn::TurnStatus;
 
@@ -45,7 +44,9 @@ fn start_task(parts: &mut Parts, start: TaskStart, cx: &mut Context) {
         parts.tools.requests.hand_over(is_call, &task, cx);
     }
     // A turn that the interrupt did not name goes on, and may launch what it likes.
-    if parts.tasks.tracked.suppresses_follow_ups() && parts.turns.current.as_deref().is_none_or(Turn::is_interrupted) {
+    if parts.tasks.tracked.suppresses_follow_ups()
+        && parts.turns.current.as_deref().is_none_or(|turn| turn.is_interrupted)
+    {
         stop_all_tasks(parts, cx);
     }
 }

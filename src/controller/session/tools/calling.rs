@@ -10,7 +10,7 @@ use crate::controller::context::Context;
 use crate::controller::host_request::HostRequest;
 use crate::controller::owner::Owner;
 use crate::controller::session::parts::Parts;
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::wire::events::{CancelReason, Event};
 
 /// The task that this call launched, as the owner of work.
@@ -34,7 +34,7 @@ pub fn start_call(parts: &mut Parts, call: &ToolUse, owner: &Owner, cx: &mut Con
         turn.count_tool_call();
     }
     if let Some(turn) = &mut parts.turns.current {
-        turn.blocks().tool_started(&call.id, cx);
+        turn.blocks.tool_started(&call.id, cx);
     }
     cx.emit(Event::ToolStarted(parts.tools.calls.start(call, owner.clone())));
 }

@@ -39,7 +39,7 @@ pub fn take_in(parts: &mut Parts, updates: &mut Vec<Map<String, Value>>) -> Resu
     }
     override_removed_rules(parts, &state, updates, &mut warnings);
     parts.durable = state;
-    parts.cli.info.warn(warnings);
+    parts.warnings.extend(warnings);
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use crate::controller::context::{Context, Key};
 use crate::controller::host_request::HostRequest;
 use crate::controller::owner::Owner;
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::wire::events::{CancelReason, Event, RequestCancelled};
 
 #[derive(Default)]

@@ -22,19 +22,19 @@ const MAX_KEPT_DETAILS: usize = 256;
 #[derive(Default)]
 pub struct ToolCalls {
     session_id: Uuid,
-    open: Vec<OpenCall>,
+    open: Vec<OpenToolCall>,
     ended: RecentIds,
     /// A workflow's calls that failed or were denied. Their results come later, with no mark of that.
     failed: RecentIds,
     denied: RecentIds,
     /// What the tools of subagents and workflows returned, by call. Their results come later, without it.
     details: Vec<(String, Owner, Raw)>,
-    /// Of the files that calls are about to change. A subagent's call may start only later.
+    /// The line ends of the files that calls are about to change. A subagent's call may start only later.
     layouts: VecDeque<(String, Layout)>,
 }
 
 /// Once it is taken out of `ToolCalls`, the host is owed its `tool.completed`.
-pub struct OpenCall {
+pub struct OpenToolCall {
     reference: ToolRef,
     owner: Owner,
     denied: bool,
@@ -58,13 +58,13 @@ impl ToolCalls {
         let reference = self.reference(call, &owner);
         let written_path = patch::path_in(&call.name, call.input);
         let denied = self.denied.contains(&call.id);
-        self.open.push(OpenCall { reference: reference.clone(), owner, denied, allowed: false, written_path });
+        self.open.push(OpenToolCall { reference: reference.clone(), owner, denied, allowed: false, written_path });
         ToolStarted { tool: reference, input: call.input.to_owned() }
     }
 
     /// `None` unless the call is open.
     pub fn owner_of(&self, tool_id: &str) -> Option<&Owner> {
-        self.open.iter().find(|call| call.id() == tool_id).map(OpenCall::owner)
+        self.open.iter().find(|call| call.id() == tool_id).map(OpenToolCall::owner)
     }
 
     pub fn written_path(&self, tool_id: &str) -> Option<&str> {
@@ -94,7 +94,7 @@ impl ToolCalls {
     }
 
     /// The newest open call whose tool's name, as the host declared it, passes.
-    pub fn newest_named(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&OpenCall> {
+    pub fn newest_named(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&OpenToolCall> {
         self.open.iter().rfind(|call| is_wanted(&call.reference.tool_name))
     }
 
@@ -141,20 +141,20 @@ impl ToolCalls {
         Some(self.details.swap_remove(position).2)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &OpenCall> {
+    pub fn iter(&self) -> impl Iterator<Item = &OpenToolCall> {
         self.open.iter()
     }
 
-    pub fn take(&mut self, tool_id: &str) -> Option<OpenCall> {
+    pub fn take(&mut self, tool_id: &str) -> Option<OpenToolCall> {
         self.take_where(|call| call.id() == tool_id).pop()
     }
 
-    pub fn take_owned(&mut self, is_wanted: impl Fn(&Owner) -> bool) -> Vec<OpenCall> {
+    pub fn take_owned(&mut self, is_wanted: impl Fn(&Owner) -> bool) -> Vec<OpenToolCall> {
         self.details.retain(|(_, owner, _)| !is_wanted(owner));
         self.take_where(|call| is_wanted(&call.owner))
     }
 
-    fn take_where(&mut self, is_wanted: impl Fn(&OpenCall) -> bool) -> Vec<OpenCall> {
+    fn take_where(&mut self, is_wanted: impl Fn(&OpenToolCall) -> bool) -> Vec<OpenToolCall> {
         let taken: Vec<_> = self.open.extract_if(.., |call| is_wanted(call)).collect();
         for call in &taken {
             self.ended.remember(call.id().to_owned());
@@ -163,7 +163,7 @@ impl ToolCalls {
     }
 }
 
-impl OpenCall {
+impl OpenToolCall {
     pub fn id(&self) -> &str {
         &self.reference.tool_id
     }

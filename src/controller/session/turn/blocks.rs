@@ -7,7 +7,7 @@ use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id};
 use crate::claude::link::frames::{BlockKind, StreamEvent, was_cut_off};
 use crate::claude::tools::names::declared_tool_name;
 use crate::controller::context::Context;
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::wire::events::{BlockDiscarded, BlockText, Event, Scope, ToolDelta, ToolRef};
 
 /// A block that is still streaming.
@@ -33,7 +33,7 @@ pub struct Blocks {
     next_index: usize,
     drafts: Vec<StreamingBlock>,
     ended_ids: HashSet<String>,
-    answer: AnswerText,
+    pub answer: AnswerText,
 }
 
 impl Blocks {
@@ -48,10 +48,6 @@ impl Blocks {
             ended_ids: HashSet::new(),
             answer: AnswerText::default(),
         }
-    }
-
-    pub fn answer(&mut self) -> &mut AnswerText {
-        &mut self.answer
     }
 
     pub fn finish_message(&mut self, stop_reason: &str) {

@@ -10,14 +10,15 @@ use super::{pausing, turn_start};
 use crate::claude::link::conversation::CONTINUATION;
 use crate::claude::link::frames::{CallMaker, DeferredToolUse, Frame, System, ToolUse};
 use crate::claude::tools::names::declared_tool_name;
-use crate::controller::context::{Context, Reservation};
+use crate::controller::context::Context;
 use crate::controller::owner::Owner;
+use crate::controller::queued_bytes::Reservation;
 use crate::controller::session::opening::OpeningOp;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::calling;
 use crate::store::record::Accepted;
 use crate::store::{LastTurn, Unfinished};
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::wire::events::{Event, NoticeCode};
 use crate::wire::turn::{DeferredCall, Origin};
 
@@ -76,7 +77,7 @@ pub fn go_on(parts: &mut Parts, unfinished: Unfinished, cx: &mut Context) {
     if let Some((id, until)) = paused.filter(|_| parts.durable.config.waits_for_quota()) {
         pausing::wait(parts, id, until, None, cx);
     }
-    // What is left had reached its end in the transcript.
+    // The other turns that the record has as open did reach their end in the transcript.
     parts.files.record.drop_open_turns(|id| parts.turns.queue.is_used(id));
 }
 
@@ -119,7 +120,7 @@ pub fn start_deferred_call(parts: &mut Parts, cx: &mut Context) {
 
 /// Whether the CLI has to be terminated. One that is asked to end stores each open call as rejected by the user.
 pub fn must_keep_calls_open(parts: &Parts, is_shutdown: bool) -> bool {
-    let Some(turn) = parts.turns.current.as_deref().filter(|turn| !turn.is_interrupted()) else { return false };
+    let Some(turn) = parts.turns.current.as_deref().filter(|turn| !turn.is_interrupted) else { return false };
     let waits_again = turn.origin() == Origin::Resume && !parts.tools.requests.is_empty();
     waits_again || is_shutdown && parts.tools.calls.newest_named(|_| true).is_some()
 }

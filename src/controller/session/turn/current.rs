@@ -18,14 +18,15 @@ const MAX_UNAUTHORIZED: u8 = 3;
 pub struct Turn {
     session_id: Uuid,
     id: Uuid,
-    origin: Origin,
-    announced: bool,
+    pub(super) origin: Origin,
+    /// The host has its `turn.started`. A turn that the CLI began has none until we know whose it is.
+    pub is_announced: bool,
     began: Duration,
     /// The steers that joined it.
-    merged: Vec<Uuid>,
-    blocks: Blocks,
+    pub(super) merged: Vec<Uuid>,
+    pub blocks: Blocks,
     tool_calls: u32,
-    context_tokens: Option<u64>,
+    pub context_tokens: Option<u64>,
     /// What the model's latest reply has reported so far.
     reply_usage: Spend,
     /// The sum of the replies before that one.
@@ -35,17 +36,17 @@ pub struct Turn {
     /// Values for `output_schema` that the CLI has not rejected, by tool id.
     offered_outputs: Vec<(String, Raw)>,
 
-    interrupted: bool,
+    pub is_interrupted: bool,
     /// Set if the sidecar, and not the host, interrupted the turn.
-    abort_error: Option<TurnError>,
+    pub abort_error: Option<TurnError>,
     /// Set if the model's latest message was an error.
-    api_error: Option<ApiError>,
+    pub(super) api_error: Option<ApiError>,
     /// Why a hook refused the prompt.
     block_reason: Option<String>,
-    /// Why a slash command failed.
-    command_error: Option<String>,
+    /// Why a slash command failed. It fails the turn only if the model is never called, since the CLI also compacts by itself.
+    pub(super) command_error: Option<String>,
     /// What a hook said as it stopped the turn.
-    hook_stop_reason: Option<String>,
+    pub hook_stop_reason: Option<String>,
     unauthorized_retries: u8,
 }
 
@@ -55,7 +56,7 @@ impl Turn {
             session_id,
             id,
             origin,
-            announced: false,
+            is_announced: false,
             began: now,
             merged: Vec::new(),
             blocks: Blocks::new(Owner::Turn(id).scope(session_id), sends_deltas),
@@ -66,7 +67,7 @@ impl Turn {
             has_reply: false,
             stop_reason: None,
             offered_outputs: Vec::new(),
-            interrupted: false,
+            is_interrupted: false,
             abort_error: None,
             api_error: None,
             block_reason: None,
@@ -86,49 +87,6 @@ impl Turn {
 
     pub fn origin(&self) -> Origin {
         self.origin
-    }
-
-    /// The host has its `turn.started`. A turn that the CLI began has none until we know whose it is.
-    pub fn is_announced(&self) -> bool {
-        self.announced
-    }
-
-    pub fn mark_announced(&mut self) {
-        self.announced = true;
-    }
-
-    pub fn attribute_to(&mut self, origin: Origin) {
-        self.origin = origin;
-    }
-
-    pub fn merge(&mut self, steer: Uuid) {
-        self.merged.push(steer);
-    }
-
-    pub fn is_interrupted(&self) -> bool {
-        self.interrupted
-    }
-
-    pub fn mark_interrupted(&mut self) {
-        self.interrupted = true;
-    }
-
-    /// The sidecar is about to interrupt it, and it then fails with this error.
-    pub fn set_abort_error(&mut self, error: TurnError) {
-        self.abort_error = Some(error);
-    }
-
-    /// The host interrupts it too, so it ends as interrupted and not as failed.
-    pub fn clear_abort_error(&mut self) {
-        self.abort_error = None;
-    }
-
-    pub fn blocks(&mut self) -> &mut Blocks {
-        &mut self.blocks
-    }
-
-    pub fn note_api_error(&mut self, error: ApiError) {
-        self.api_error = Some(error);
     }
 
     /// It waits out the error that ended its last request.
@@ -165,27 +123,6 @@ impl Turn {
         self.context_tokens = Some(self.reply_usage.tokens()).filter(|tokens| *tokens > 0).or(self.context_tokens);
     }
 
-    /// It fails the turn only if the model is never called, since the CLI also compacts by itself.
-    pub fn note_command_error(&mut self, message: String) {
-        self.command_error = Some(message);
-    }
-
-    pub fn note_hook_stop(&mut self, reason: String) {
-        self.hook_stop_reason = Some(reason);
-    }
-
-    pub fn hook_stop_reason(&self) -> Option<&str> {
-        self.hook_stop_reason.as_deref()
-    }
-
-    pub fn context_tokens(&self) -> Option<u64> {
-        self.context_tokens
-    }
-
-    pub fn note_compaction(&mut self, context_tokens: Option<u64>) {
-        self.context_tokens = context_tokens;
-    }
-
     /// Returns whether the hook's message is about the prompt, which it can't be once the model has answered.
     pub fn note_block(&mut self, reason: &str) -> bool {
         let is_about_prompt = self.tool_calls == 0 && !self.has_reply;
@@ -197,7 +134,7 @@ impl Turn {
 
     /// Returns whether the turn has to be aborted now.
     pub fn count_unauthorized(&mut self) -> bool {
-        if self.interrupted {
+        if self.is_interrupted {
             return false;
         }
         self.unauthorized_retries += 1;
@@ -237,7 +174,7 @@ impl Turn {
         if let Some(message) = self.command_error.as_ref().filter(|_| !result.called_model)
             && matches!(result.ending, TurnEnding::Success)
         {
-            return if self.interrupted {
+            return if self.is_interrupted {
                 self.cut_short()
             } else {
                 TurnOutcome::failed(TurnErrorCode::CommandFailed, message)
@@ -248,7 +185,7 @@ impl Turn {
                 TurnOutcome::failed(TurnErrorCode::PromptBlocked, why)
             }
             (TurnEnding::Success, None, _) if !lacks_output || !result.called_model => TurnOutcome::Completed,
-            _ if self.interrupted => self.cut_short(),
+            _ if self.is_interrupted => self.cut_short(),
             (TurnEnding::Aborted, ..) => TurnOutcome::Interrupted,
             (TurnEnding::MaxTurns(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxTurns, message),
             (TurnEnding::MaxBudget(message), ..) => TurnOutcome::failed(TurnErrorCode::MaxBudget, message),
@@ -269,7 +206,7 @@ impl Turn {
 
     pub fn outcome_without_result(&self, seems_complete: bool) -> TurnOutcome {
         match &self.api_error {
-            _ if self.interrupted => self.cut_short(),
+            _ if self.is_interrupted => self.cut_short(),
             Some(error) => TurnOutcome::api_failure(error),
             None if seems_complete => TurnOutcome::Completed,
             None => TurnOutcome::failed(TurnErrorCode::CliFailed, "the CLI ended the turn without a result"),
@@ -277,7 +214,7 @@ impl Turn {
     }
 
     pub fn outcome_at_exit(&self, error: TurnError) -> TurnOutcome {
-        if self.interrupted { self.cut_short() } else { TurnOutcome::Failed(error) }
+        if self.is_interrupted { self.cut_short() } else { TurnOutcome::Failed(error) }
     }
 
     fn cut_short(&self) -> TurnOutcome {
@@ -288,7 +225,7 @@ impl Turn {
     pub fn finish(mut self, outcome: TurnOutcome, cx: &mut Context) -> TurnCompleted {
         self.blocks.end(self.api_error.is_none(), cx);
         TurnCompleted {
-            text: self.blocks.answer().text(),
+            text: self.blocks.answer.text(),
             stop_reason: self.stop_reason,
             duration_ms: u64::try_from(cx.now.saturating_sub(self.began).as_millis()).unwrap_or(u64::MAX),
             tool_calls: self.tool_calls,

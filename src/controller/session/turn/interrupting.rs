@@ -36,8 +36,9 @@ pub fn begin(parts: &mut Parts, caller: Caller, named: Option<Uuid>, stop_tasks:
         tracking::stop_all_tasks(parts, cx);
     }
     let must_abort = match &mut parts.turns.current {
-        Some(turn) if is_wanted(turn.id()) || stop_tasks && !turn.is_announced() => {
-            turn.clear_abort_error();
+        Some(turn) if is_wanted(turn.id()) || stop_tasks && !turn.is_announced => {
+            // The host wants it stopped too, so it ends as interrupted and not as failed.
+            turn.abort_error = None;
             true
         }
         Some(_) => false,
@@ -57,7 +58,7 @@ pub fn abort_turn(parts: &mut Parts, drop_queued: bool, cx: &mut Context) {
         parts.cli.ask(&request, OnResponse::Interrupted, None, &mut parts.timers, cx);
     }
     let Some(turn) = &mut parts.turns.current else { return };
-    turn.mark_interrupted();
+    turn.is_interrupted = true;
     let stops_too =
         |open: &HostRequest| open.owner == turn.owner() || parts.tasks.tracked.is_in_foreground(&open.owner);
     parts.tools.requests.withdraw(stops_too, CancelReason::Interrupted, cx);

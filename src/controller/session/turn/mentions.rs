@@ -3,7 +3,8 @@
 use uuid::Uuid;
 
 use crate::claude::link::mentions;
-use crate::controller::context::{Action, Context, Mentions};
+use crate::controller::actions::{Action, Mentions};
+use crate::controller::context::Context;
 use crate::controller::owner::Owner;
 use crate::controller::resolved::Warning;
 use crate::controller::session::parts::Parts;

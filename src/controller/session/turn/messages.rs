@@ -13,7 +13,7 @@ use crate::controller::session::timers::Timer;
 use crate::controller::session::tools::calling;
 use crate::controller::session::usage::metering;
 use crate::store::transcript::prompt;
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::wire::events::NoticeCode;
 use crate::wire::turn::Origin;
 
@@ -38,17 +38,17 @@ pub fn read_stream(parts: &mut Parts, message_id: Option<&str>, event: StreamEve
         matches!(&event, StreamEvent::BlockStart { tool: Some((id, _)), .. } if parts.tools.calls.has_started(id));
     if let Some(turn) = parts.turns.current.as_mut().filter(|_| !is_late) {
         if !starts_message {
-            turn.blocks().enter(message_id.unwrap_or_default(), cx);
+            turn.blocks.enter(message_id.unwrap_or_default(), cx);
         }
         match &event {
             StreamEvent::MessageStart { .. } => turn.note_reply_start(),
             StreamEvent::MessageFinished { stop_reason, usage } => turn.note_reply_end(stop_reason, *usage),
             _ => {}
         }
-        turn.blocks().stream(event, cx);
+        turn.blocks.stream(event, cx);
     }
     if starts_message {
-        parts.files.transcript.note_reply_start();
+        parts.files.transcript.is_answered = true;
         metering::reply_started(parts, cx);
     } else if let Some(stop_reason) = finished {
         metering::reply_ended(parts, &stop_reason, cx);
@@ -85,26 +85,26 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
     let Some(turn) = &mut parts.turns.current else { return };
     if let Some(error) = assistant.api_error {
         let dropped = (error.kind == ApiErrorKind::MediaRemoved).then(|| error.message.clone());
-        turn.note_api_error(error);
+        turn.api_error = Some(error);
         if let Some(message) = dropped {
             parts.notice(NoticeCode::AttachmentDropped, &message, None, cx);
         }
         return;
     }
     if let Some(message) = assistant.command_error {
-        turn.note_command_error(message);
+        turn.command_error = Some(message);
     }
     if let Some(time) = assistant.time.filter(|_| turn.origin() != Origin::Host) {
         parts.tasks.schedule.note_own_turn(time);
     }
     let past_error = turn.note_model_message(assistant.usage);
-    turn.blocks().enter(&assistant.message_id, cx);
+    turn.blocks.enter(&assistant.message_id, cx);
     let (owner, is_command_output) = (turn.owner(), assistant.synthetic && assistant.blocks.len() == 1);
     if let Some(error) = past_error.filter(|error| error.kind != ApiErrorKind::MediaRemoved) {
         parts.notice(NoticeCode::Info, &error.message, None, cx);
     }
     for block in assistant.blocks {
-        let Some(blocks) = parts.turns.current.as_mut().map(|turn| turn.blocks()) else { return };
+        let Some(blocks) = parts.turns.current.as_mut().map(|turn| &mut turn.blocks) else { return };
         match block {
             ContentBlock::Prose { text, .. } if is_command_output => blocks.command_output(&assistant.uuid, &text, cx),
             ContentBlock::Prose { kind, text } => {
@@ -124,7 +124,7 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
         parts.turns.current.as_mut().zip(assistant.stop_reason).filter(|_| !assistant.synthetic)
     {
         turn.note_reply_end(&stop_reason, assistant.usage);
-        turn.blocks().finish_message(&stop_reason);
+        turn.blocks.finish_message(&stop_reason);
         metering::reply_ended(parts, &stop_reason, cx);
     }
 }

@@ -38,14 +38,14 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
             parts.cli.observed.is_compacting = false;
             parts.notice(NoticeCode::CompactionFailed, &message, None, cx);
             if let Some(turn) = &mut parts.turns.current {
-                turn.note_command_error(message);
+                turn.command_error = Some(message);
             }
         }
         News::Compacted { trigger, tokens_before, tokens_after, kept } => {
             parts.cli.observed.note_compaction(kept);
             parts.usage.meters.note_context(tokens_after.unwrap_or(0));
             if let Some(turn) = &mut parts.turns.current {
-                turn.note_compaction(tokens_after);
+                turn.context_tokens = tokens_after;
             }
             let data = json!({ "trigger": trigger, "tokens_before": tokens_before, "tokens_after": tokens_after });
             parts.notice(NoticeCode::Compacted, "the conversation was compacted", Some(data), cx);
@@ -68,7 +68,7 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
             }
         }
         News::HookStopped(reason) => {
-            parts.turns.current.iter_mut().for_each(|turn| turn.note_hook_stop(reason.clone()))
+            parts.turns.current.iter_mut().for_each(|turn| turn.hook_stop_reason = Some(reason.clone()))
         }
         // The turn that runs by now may be the host's next one, whose prompt was not blocked.
         News::Info { message, blocks_prompt: true } if message.contains(hooks::GATE_REASON) => {}

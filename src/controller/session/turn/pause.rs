@@ -1,4 +1,5 @@
-//! A turn that waits for a usage limit to reset. What makes it go on is first in the queue, and the queue holds.
+//! A turn that waits for a usage limit to reset. The input that continues it is first in the queue, and no input is
+//! sent until the wait is over.
 
 use jiff::Timestamp;
 use uuid::Uuid;

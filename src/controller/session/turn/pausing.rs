@@ -9,8 +9,9 @@ use super::current::Turn;
 use super::outcome::TurnOutcome;
 use super::pause::QuotaWait;
 use crate::claude::link::conversation::AFTER_USAGE_LIMIT;
+use crate::controller::actions::Action;
 use crate::controller::chores::{Chore, ChoreId};
-use crate::controller::context::{Action, Context};
+use crate::controller::context::Context;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::calling;
 use crate::wire::events::CancelReason;
@@ -19,7 +20,7 @@ use crate::wire::turn::{Origin, TurnErrorCode};
 /// This machine's clock may be ahead of the API's, so a reset that seems to be past is tried at growing intervals.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const MAX_RETRY: Duration = Duration::from_secs(300);
-/// In a row, with no answer of the model in between. Then the turn fails.
+/// A turn fails once it has paused this often with no answer of the model in between.
 const MAX_PAUSES: u32 = 12;
 
 /// The running turn would end with this outcome. Returns whether it pauses instead.
@@ -34,8 +35,8 @@ pub fn try_pause(parts: &mut Parts, outcome: &TurnOutcome, cx: &mut Context) -> 
             || turn.origin() != Origin::Host && parts.turns.queue.has_prompt_sent()
     };
     let can_pause = |turn: &mut Box<Turn>| {
-        turn.is_announced()
-            && !turn.is_interrupted()
+        turn.is_announced
+            && !turn.is_interrupted
             && !has_rival(turn)
             && parts.turns.pause.streak_of(turn.id()) < MAX_PAUSES
     };
@@ -80,7 +81,7 @@ pub fn try_go_on(parts: &mut Parts, input: Uuid, joins: bool) -> bool {
     }
     parts.turns.current = parts.turns.pause.take_turn(id);
     parts.tasks.tracked.note_turn(id, parts.turns.current.as_deref().map_or(Origin::Host, Turn::origin));
-    parts.files.transcript.note_turn_start();
+    parts.files.transcript.is_answered = false;
     true
 }
 

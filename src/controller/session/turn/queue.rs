@@ -6,10 +6,10 @@ use uuid::Uuid;
 
 use super::outcome::TurnOutcome;
 use crate::claude::link::control;
-use crate::controller::context::Reservation;
+use crate::controller::queued_bytes::Reservation;
 use crate::json::{self, Raw};
 use crate::store::transcript::prompt;
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::wire::input::Mode;
 use crate::wire::turn::{Origin, TurnError};
 

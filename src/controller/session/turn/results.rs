@@ -49,8 +49,8 @@ pub fn read_result(parts: &mut Parts, result: TurnResult, cx: &mut Context) {
 }
 
 fn explain_early_stop(parts: &Parts, stop: &EarlyStop, cx: &mut Context) {
-    let Some(turn) = parts.turns.current.as_deref().filter(|turn| turn.is_announced()) else { return };
-    let message = match turn.hook_stop_reason() {
+    let Some(turn) = parts.turns.current.as_deref().filter(|turn| turn.is_announced) else { return };
+    let message = match &turn.hook_stop_reason {
         Some(reason) => format!("{}: {reason}", stop.explanation),
         None => stop.explanation.to_owned(),
     };

@@ -10,7 +10,7 @@ pub fn retract(parts: &mut Parts, frame_uuids: &[String], cx: &mut Context) {
     for uuid in frame_uuids {
         while let Some(ShownBlock { owner, message_id, .. }) = parts.turns.shown_blocks.take(uuid) {
             match parts.turns.current.as_mut().filter(|turn| turn.owner() == owner) {
-                Some(turn) => turn.blocks().answer().retract(&message_id),
+                Some(turn) => turn.blocks.answer.retract(&message_id),
                 // Nothing of a turn may follow its end.
                 None if matches!(owner, Owner::Turn(_)) => continue,
                 None => {}

@@ -1,4 +1,4 @@
-//! The notice `stalled`: a turn that waits for nothing of ours has been silent for `stall_after_ms`.
+//! The notice `stalled`: a turn that waits for no tool and no host has been silent for `stall_after_ms`.
 
 use std::time::Duration;
 

@@ -26,17 +26,17 @@ pub struct Turns {
 impl Turns {
     /// The current turn, once the host has its `turn.started`.
     pub fn running(&self) -> Option<Uuid> {
-        self.current.as_deref().filter(|turn| turn.is_announced()).map(Turn::id)
+        self.current.as_deref().filter(|turn| turn.is_announced).map(Turn::id)
     }
 
     /// The turn of a deferred call, in the moment before its `turn.started`.
     pub fn due(&self) -> Option<&Turn> {
-        self.current.as_deref().filter(|turn| !turn.is_announced() && turn.origin() == Origin::Resume)
+        self.current.as_deref().filter(|turn| !turn.is_announced && turn.origin() == Origin::Resume)
     }
 
     /// The current turn was interrupted, and has yet to end.
     pub fn is_stopping(&self) -> bool {
-        self.current.as_deref().is_some_and(Turn::is_interrupted)
+        self.current.as_deref().is_some_and(|turn| turn.is_interrupted)
     }
 
     /// The turns that the host has not seen start, in their order.

@@ -24,7 +24,7 @@ pub struct FinalOutput {
 pub fn end_turn(parts: &mut Parts, outcome: TurnOutcome, output: FinalOutput, cx: &mut Context) {
     let Some(mut turn) = parts.turns.current.take() else { return };
     parts.tasks.tracked.note_turn_end(parts.cli.observed.says_idle());
-    if !turn.is_announced() {
+    if !turn.is_announced {
         return;
     }
     let reason =
@@ -34,7 +34,7 @@ pub fn end_turn(parts: &mut Parts, outcome: TurnOutcome, output: FinalOutput, cx
 
     let offered = turn.take_last_offered_output().filter(|_| output.structured.is_none());
     let salvaged = offered.and_then(|given| parts.durable.config.output_value(given));
-    let result_is_whole = output.structured.is_some() || !turn.blocks().answer().spans_replies();
+    let result_is_whole = output.structured.is_some() || !turn.blocks.answer.spans_replies();
     let mut completed = turn.finish(outcome, cx);
     if let Some(text) = output.text.filter(|_| result_is_whole) {
         completed.text = text;

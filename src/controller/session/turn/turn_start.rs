@@ -17,7 +17,7 @@ use crate::wire::turn::{Origin, TurnErrorCode};
 pub fn open_turn(parts: &mut Parts, id: Uuid, origin: Origin, cx: &mut Context) {
     let mut turn = Turn::new(parts.id, id, origin, parts.durable.config.sends_deltas(), cx.now);
     if parts.lifecycle.is_ending() {
-        turn.mark_interrupted();
+        turn.is_interrupted = true;
     }
     parts.turns.current = Some(Box::new(turn));
 }
@@ -28,17 +28,17 @@ fn can_open_turn(parts: &Parts) -> bool {
 
 /// Sends the current turn's `turn.started`, unless the host has it. `text` is what a peer said.
 pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
-    let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_announced()) else { return };
+    let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_announced) else { return };
     // A scheduled job begins as a peer's message does, and then no peer speaks.
     if turn.origin() == Origin::Peer && text.is_none() && !parts.tasks.schedule.is_empty() {
-        turn.attribute_to(Origin::Background);
+        turn.origin = Origin::Background;
     }
-    turn.mark_announced();
+    turn.is_announced = true;
     let (turn_id, origin) = (turn.id(), turn.origin());
     parts.turns.queue.use_id(turn_id);
     parts.tasks.tracked.note_turn(turn_id, origin);
     parts.files.record.note_start(turn_id, origin);
-    parts.files.transcript.note_turn_start();
+    parts.files.transcript.is_answered = false;
     parts.tasks.works.note_start(turn_id, origin);
     cx.emit(Event::TurnStarted(TurnStarted {
         session_id: parts.id,
@@ -60,8 +60,8 @@ pub fn input_taken(parts: &mut Parts, id: Uuid, cx: &mut Context) {
     if delivery.joins && parts.turns.current.is_none() {
         pausing::try_go_on(parts, id, true);
     }
-    if let Some(turn) = parts.turns.current.as_mut().filter(|turn| turn.is_announced() && delivery.joins) {
-        turn.merge(id);
+    if let Some(turn) = parts.turns.current.as_mut().filter(|turn| turn.is_announced && delivery.joins) {
+        turn.merged.push(id);
         let outcome = TurnOutcome::Merged(turn.id());
         return end_input(parts, id, outcome, cx);
     }
@@ -140,7 +140,7 @@ pub fn turn_initialized(parts: &mut Parts, inputs: &[Uuid], cx: &mut Context) {
     }
     ensure_turn(parts, cx);
     let was_blocked = parts.tasks.tracked.take_blocked_follow_up();
-    let is_settled = |turn: &Turn| turn.is_announced() || turn.is_interrupted() || turn.origin() == Origin::Peer;
+    let is_settled = |turn: &Turn| turn.is_announced || turn.is_interrupted || turn.origin() == Origin::Peer;
     if was_blocked || parts.turns.current.as_deref().is_none_or(is_settled) {
         return;
     }
@@ -159,8 +159,8 @@ pub fn peer_spoke(parts: &mut Parts, id: Option<Uuid>, text: &str, cx: &mut Cont
         open_turn(parts, id, Origin::Peer, cx);
     }
     ensure_turn(parts, cx);
-    let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_announced()) else { return false };
-    turn.attribute_to(Origin::Peer);
+    let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_announced) else { return false };
+    turn.origin = Origin::Peer;
     announce(parts, Some(text), cx);
     true
 }

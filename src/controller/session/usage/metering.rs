@@ -8,7 +8,6 @@ use crate::claude::link::frames::{SpendByModel, TurnResult, waits_for_tools};
 use crate::controller::context::Context;
 use crate::controller::session::cli::process::{OnResponse, SHORT_TIMEOUT};
 use crate::controller::session::parts::Parts;
-use crate::controller::session::turn::current::Turn;
 use crate::wire::events::{Event, NoticeCode};
 use crate::wire::meters::{Quota, QuotaUpdated};
 use crate::wire::turn::{TurnCompleted, TurnErrorCode};
@@ -18,7 +17,7 @@ const GUESSED_BUDGET: &str = "\n\nThe cost is a guess, since the CLI has no pric
 
 /// A reply of the main conversation is whole. The result that follows a last reply has its price.
 pub fn reply_ended(parts: &mut Parts, stop_reason: &str, cx: &mut Context) {
-    parts.usage.meters.note_reply(parts.turns.current.as_deref().and_then(Turn::context_tokens));
+    parts.usage.meters.note_reply(parts.turns.current.as_deref().and_then(|turn| turn.context_tokens));
     if waits_for_tools(stop_reason) && !check_total(parts, cx) {
         tell_all(parts, cx);
     }
@@ -40,7 +39,7 @@ pub fn subagent_spoke(parts: &mut Parts, cx: &mut Context) {
 
 /// Returns whether the CLI was asked.
 fn check_total(parts: &mut Parts, cx: &mut Context) -> bool {
-    let may_ask = parts.cli.is_up() && parts.usage.meters.try_check(parts.cli.info.usage_check(), cx.now);
+    let may_ask = parts.cli.is_up() && parts.usage.meters.try_check(parts.cli.info.usage_check, cx.now);
     if may_ask {
         let request = Request::GetUsage { skip_behaviors: true };
         parts.cli.ask(&request, OnResponse::RunningTotal, Some(SHORT_TIMEOUT), &mut parts.timers, cx);
@@ -59,7 +58,7 @@ pub fn total_checked(parts: &mut Parts, answer: Option<&RawValue>, cx: &mut Cont
 pub fn read_result(parts: &mut Parts, result: &TurnResult, cx: &mut Context) {
     parts.durable.spent_usd += parts.usage.spending.count_result(result);
     parts.usage.meters.count_result(result, &parts.durable.model_name());
-    if let Some(tokens) = parts.turns.current.as_deref().and_then(Turn::context_tokens) {
+    if let Some(tokens) = parts.turns.current.as_deref().and_then(|turn| turn.context_tokens) {
         parts.usage.meters.note_context(tokens);
     } else if result.total.tokens() == 0 && !result.called_model {
         // `/clear` sets the totals to nothing.

@@ -26,7 +26,7 @@ pub struct Meters {
     running_usd: f64,
     /// That total by model. Only a CLI that took up a stored conversation starts with an unknown one.
     counted: Option<SpendByModel>,
-    /// Since the last `turn.completed`.
+    /// What was spent since the last `turn.completed`.
     unreported: SpendByModel,
     /// The models whose price a CLI has guessed since this start or resume.
     guessed: BTreeSet<String>,
@@ -82,7 +82,7 @@ impl Meters {
         }
     }
 
-    /// Since this start or resume.
+    /// Whether a CLI has guessed a price since this start or resume.
     pub fn has_guessed_price(&self) -> bool {
         !self.guessed.is_empty()
     }

@@ -6,7 +6,7 @@ use crate::wire::turn::Usage;
 
 #[derive(Default)]
 pub struct Spending {
-    /// Since the last `turn.completed`.
+    /// What was spent since the last `turn.completed`.
     unreported: Spend,
     /// The running CLI's total when we last counted.
     counted: Option<Spend>,

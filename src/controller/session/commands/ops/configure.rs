@@ -204,7 +204,7 @@ impl Attempt {
             wanted.state.model = wanted.state.chosen_model.clone();
         }
         if ["disallowed_tools", "builtin_tools", "settings", "hooks"].iter().any(|name| wanted.has(name)) {
-            parts.cli.info.check_tool_names_again();
+            parts.cli.info.tool_names_checked = false;
         }
         let (checks_servers, restarts) = (wanted.has("mcp_servers"), wanted.is_for_next_cli && parts.cli.is_up());
         let before = std::mem::replace(&mut parts.durable, wanted.state);
@@ -212,7 +212,7 @@ impl Attempt {
             cli_end::restart(parts, cx);
             return Next::await_launch(move |launched, parts, cx| match launched {
                 Ok(()) => {
-                    parts.cli.info.warn(warnings);
+                    parts.warnings.extend(warnings);
                     then(parts, cx)
                 }
                 Err(refusal) => {
@@ -222,7 +222,7 @@ impl Attempt {
                 }
             });
         }
-        parts.cli.info.warn(warnings);
+        parts.warnings.extend(warnings);
         if parts.cli.is_up() {
             if checks_servers {
                 mcp_watch::check(parts, cx);

@@ -88,13 +88,13 @@ fn check_exportable(parts: &Parts) -> Result<(), Refusal> {
     if parts.turns.current.is_some() || parts.tasks.tracked.count_as_running() || !parts.tools.requests.is_empty() {
         return Err(busy());
     }
-    if parts.files.transcript.has_unsaved_turn() {
+    if parts.files.transcript.has_unsaved_turn {
         let message = "a turn did not reach the transcript, so the file would lack it; to export the rest, close the session first";
         return Err(Refusal::new(ErrorCode::SessionBusy, message));
     }
     Ok(())
 }
 
-fn busy() -> Refusal {
-    Refusal::new(ErrorCode::SessionBusy, "a turn of the session runs or waits; interrupt it, or wait for its end")
+pub(super) fn busy() -> Refusal {
+    Refusal::new(ErrorCode::SessionBusy, "a turn runs or waits; interrupt it, or wait for its end")
 }

@@ -25,12 +25,12 @@ mod wake;
 pub use self::attach::attach;
 pub use self::files::{fork, on_files};
 use super::Command;
-use crate::controller::context::QueuedBytes;
+use crate::controller::queued_bytes::QueuedBytes;
 use crate::json;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::SessionOp;
 
-/// The limit on open requests bounds these, so they still pass when the queues are full of input.
+/// A request up to this size does not count toward the queued bytes, so it passes even when those are used up.
 const SMALL_REQUEST_BYTES: usize = 1024;
 
 /// What is refused here is refused at once, even while the session is starting.

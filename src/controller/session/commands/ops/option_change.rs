@@ -30,7 +30,7 @@ const LIVE: &[&str] = &[
     // The review finds out whether it is another folder.
     "cwd",
 ];
-/// They say where the session is stored, or how its folder was made.
+/// These options can't change, since they say where the session is stored or how its folder was made.
 const FIXED: [&str; 3] = ["profile", "persist", "worktree"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]

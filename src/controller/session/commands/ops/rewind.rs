@@ -10,16 +10,17 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::changes;
+use super::files::busy;
 use crate::claude::link::answers;
 use crate::claude::link::control::Request;
-use crate::controller::chores::{Awaited, ChangesWork, Chore};
+use crate::controller::chores::{AwaitedWrite, ChangesWork, Chore};
 use crate::controller::context::Context;
 use crate::controller::session::changes::capturing;
 use crate::controller::session::cli::cli_end;
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
 use crate::controller::session::parts::Parts;
 use crate::store::{Checkpoint, Cut, TranscriptId};
-use crate::timeline::live::Fact;
+use crate::timeline::fact::Fact;
 use crate::wire::changes::Reverted;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::events::NoticeCode;
@@ -145,9 +146,11 @@ impl Rewinding {
             });
         }
         match self.target {
-            Some(_) => Next::perform(Chore::Await(place, Awaited::RewindFrom(self.cut.leaf.clone())), |(), _, cx| {
-                self.finish(cx)
-            }),
+            Some(_) => {
+                Next::perform(Chore::Await(place, AwaitedWrite::RewindFrom(self.cut.leaf.clone())), |(), _, cx| {
+                    self.finish(cx)
+                })
+            }
             None => self.finish(cx),
         }
     }
@@ -161,10 +164,6 @@ impl Rewinding {
         let (conflicts, not_covered) = (has_files.then_some(conflicts), has_files.then_some(not_covered));
         Next::respond(Response::Rewind(Rewound { removed_turns, text, files_changed, conflicts, not_covered, undo_id }))
     }
-}
-
-fn busy() -> Refusal {
-    Refusal::new(ErrorCode::SessionBusy, "a turn runs or waits; interrupt it, or wait for its end")
 }
 
 fn refused(why: String) -> Refusal {

@@ -1,7 +1,7 @@
 //! The checks of `input.submit` that need no session. `turn/input.rs` does the rest.
 
 use crate::claude::link::prompt;
-use crate::controller::context::QueuedBytes;
+use crate::controller::queued_bytes::QueuedBytes;
 use crate::controller::session::commands::Command;
 use crate::controller::session::turn::queue::QueuedPrompt;
 use crate::wire::error::Refusal;

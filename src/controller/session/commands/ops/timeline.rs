@@ -8,7 +8,7 @@ use crate::controller::context::{Caller, Output, Topic};
 use crate::controller::session::commands::{Access, Command, Needs, Next, QueuedCommand};
 use crate::process::environment::HostEnvironment;
 use crate::timeline::live::Live;
-use crate::timeline::page::{self, Wanted, Window};
+use crate::timeline::page::{self, PageRequest, Window};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::ops::{Op, Response};
 use crate::wire::session::Done;
@@ -19,7 +19,7 @@ const MAX_FOLLOWED: usize = 1024;
 /// The session keeps its live items while the store is read. So the page is whole at the moment of the response,
 /// however late the CLI writes, and the events go on from there.
 pub fn read(caller: Caller, params: TimelineParams, host: Option<Arc<HostEnvironment>>) -> Result<Command, Refusal> {
-    let (wanted, follows, only) = (Wanted::of(&params)?, params.follow == Some(true), params.only == Some(true));
+    let (wanted, follows, only) = (PageRequest::of(&params)?, params.follow == Some(true), params.only == Some(true));
     if only && !follows {
         return Err(Refusal::bad_param("only", "needs `follow`"));
     }

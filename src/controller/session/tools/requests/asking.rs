@@ -5,7 +5,7 @@ use crate::claude::tools::builtin_tools::{NETWORK_ACCESS, is_shell, launches_sub
 use crate::claude::tools::names::declared_tool_name;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
-use crate::controller::owner::{Launcher, Owner};
+use crate::controller::owner::{LaunchingCall, Owner};
 use crate::controller::session::changes::capturing;
 use crate::controller::session::parts::Parts;
 use crate::controller::session::tools::{calling, fallback};
@@ -46,7 +46,7 @@ pub fn owner_of_call(parts: &mut Parts, call: &mut ToolUse, agent_id: Option<&st
 
 /// A call is the turn's only if the turn's reply showed it. A workflow's call of a host tool names no agent.
 fn owner_of_unknown_call(parts: &mut Parts, call: &ToolUse) -> Owner {
-    match parts.turns.current.as_mut().map(|turn| (turn.blocks().is_streaming_call(&call.id), turn.owner())) {
+    match parts.turns.current.as_mut().map(|turn| (turn.blocks.is_streaming_call(&call.id), turn.owner())) {
         Some((true, turn)) => turn,
         _ => {
             // The call that a resumed turn goes on with is in no reply, and its transcript may not have been readable.
@@ -60,7 +60,7 @@ fn owner_of_unknown_call(parts: &mut Parts, call: &ToolUse) -> Owner {
 fn owner_of_network_ask(parts: &Parts) -> Owner {
     let calls = || parts.tools.calls.iter().filter(|call| is_shell(call.tool_name()));
     let in_foreground =
-        calls().map(|call| Owner::Shell(Launcher { tool_id: call.id().into(), turn_id: call.owner().turn_id() }));
+        calls().map(|call| Owner::Shell(LaunchingCall { tool_id: call.id().into(), turn_id: call.owner().turn_id() }));
     // A workflow's shell is not known until it has ended.
     let elsewhere: Vec<_> =
         parts.tasks.tracked.background_shells().chain(parts.tasks.tracked.workflow_of(None)).collect();
@@ -76,7 +76,7 @@ fn owner_of_network_ask(parts: &Parts) -> Owner {
 pub fn ask_host(parts: &mut Parts, open: HostRequest, cx: &mut Context) {
     let only_observes = matches!(open.kind, HostRequestKind::Hook { guards_tool: false });
     let owner_is_stopping =
-        parts.turns.current.as_deref().is_some_and(|turn| turn.is_interrupted() && turn.owner() == open.owner);
+        parts.turns.current.as_deref().is_some_and(|turn| turn.is_interrupted && turn.owner() == open.owner);
     let call_has_ended = open.tool_id.as_ref().is_some_and(|tool_id| !parts.tools.calls.is_open(tool_id));
     if cx.host_gone {
         fallback::fail(parts, &open, fallback::NO_HOST, cx);

@@ -95,7 +95,7 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
     if let Some((turn, reason)) = parts.turns.current.as_mut().zip(output.stop_reason())
         && turn.owner() == open.owner
     {
-        turn.note_hook_stop(reason);
+        turn.hook_stop_reason = Some(reason);
     }
     if let Some(updates) = output.permission_updates() {
         granting::take_in(parts, updates)?;

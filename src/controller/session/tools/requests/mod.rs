@@ -17,7 +17,7 @@ pub use self::permission::previewed;
 use super::fallback;
 use crate::claude::link::control;
 use crate::claude::link::frames::CliRequest;
-use crate::controller::context::{Answer, Context};
+use crate::controller::context::{Context, HostAnswer};
 use crate::controller::host_request::HostRequestKind;
 use crate::controller::session::changes::capturing;
 use crate::controller::session::parts::Parts;
@@ -53,8 +53,8 @@ pub fn cli_asked_unreadably(parts: &mut Parts, id: Option<&str>, cx: &mut Contex
         Some(id) if parts.tools.requests.iter(cx).any(|(_, open)| open.cli_request_id == id) => {}
         Some(id) => parts.cli.write(control::refusal(id, MESSAGE), cx),
         None => {
-            if let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_interrupted()) {
-                turn.set_abort_error(TurnError::new(TurnErrorCode::CliFailed, MESSAGE));
+            if let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_interrupted) {
+                turn.abort_error = Some(TurnError::new(TurnErrorCode::CliFailed, MESSAGE));
                 interrupting::abort_turn(parts, false, cx);
             }
         }
@@ -65,7 +65,7 @@ pub fn cli_withdrew(parts: &mut Parts, id: &str, cx: &mut Context) {
     parts.tools.requests.withdraw(|open| open.cli_request_id == id, CancelReason::Withdrawn, cx);
 }
 
-pub fn host_answered(parts: &mut Parts, id: u64, answer: Answer, cx: &mut Context) {
+pub fn host_answered(parts: &mut Parts, id: u64, answer: HostAnswer, cx: &mut Context) {
     let Some(open) = parts.tools.requests.take(id, cx) else { return };
     parts.timers.stop(Timer::Hook(id));
     let result = match answer {

@@ -9,14 +9,14 @@ use crate::wire::configure;
 
 /// What a CLI knows only in memory, and so the next one has to be told.
 #[derive(Clone, Default, PartialEq)]
-pub struct Grants {
+pub struct Granted {
     pub rules: Rules,
     pub directories: Vec<PathBuf>,
     /// The mode that an answer last chose.
     pub mode: Option<String>,
 }
 
-impl Grants {
+impl Granted {
     pub fn list(&mut self, behavior: &str) -> &mut Vec<String> {
         self.rules.entry(behavior.to_owned()).or_default()
     }

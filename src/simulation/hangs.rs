@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::orderings::{in_a_turn, permission_ask, seen};
 use super::rig::Rig;
-use super::scenarios::{in_a_turn, permission_ask, seen};
-use crate::controller::context::Action;
+use crate::controller::actions::Action;
 use crate::controller::{Input, Policy};
 
 fn last_written(rig: &Rig) -> Value {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::rig::Rig;
-use crate::controller::context::Action;
+use crate::controller::actions::Action;
 use crate::controller::{Input, Policy};
 use crate::store::record::Note;
 

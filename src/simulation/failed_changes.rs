@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::rig::Rig;
 use crate::controller::Policy;
-use crate::controller::context::{Action, Signal};
+use crate::controller::actions::{Action, Signal};
 
 fn open(options: Value) -> Rig {
     let mut rig = Rig::new(Policy::default());

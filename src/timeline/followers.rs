@@ -18,7 +18,7 @@ struct Shown {
     digest: Option<u64>,
 }
 
-pub struct Known {
+pub struct FollowedItems {
     items: HashMap<String, Shown>,
     /// The root of each call, by its `tool_id`.
     calls: HashMap<String, u64>,
@@ -30,7 +30,7 @@ pub struct Known {
     version: u64,
 }
 
-impl Default for Known {
+impl Default for FollowedItems {
     fn default() -> Self {
         Self { items: HashMap::new(), calls: HashMap::new(), lowest: u64::MAX, settled: u64::MAX, version: 0 }
     }
@@ -42,7 +42,7 @@ fn digest(item: &Item) -> Option<u64> {
     Some(hasher.finish())
 }
 
-impl Known {
+impl FollowedItems {
     /// From where the files have to be read again.
     pub fn settled(&self) -> u64 {
         self.settled
