@@ -19,17 +19,40 @@ fn running() -> Vec<(u32, u32)> {
 /// The pid and the parent of each process that runs.
 #[cfg(windows)]
 fn running() -> Vec<(u32, u32)> {
-    // Windows keeps the pid of a parent that has ended, and reuses it. A real parent is older than its child.
-    let list = "$all = Get-CimInstance Win32_Process; $born = @{}; \
-        $all | ForEach-Object { $born[$_.ProcessId] = $_.CreationDate }; \
-        $all | ForEach-Object { '{0} {1}' -f $_.ProcessId, \
-            $(if ($born[$_.ParentProcessId] -le $_.CreationDate) { $_.ParentProcessId } else { 0 }) }";
-    let listed = Command::new("powershell").args(["-NoProfile", "-Command", list]).output().expect("powershell runs");
-    let row = |line: &str| {
-        let (pid, parent) = line.trim().split_once(' ')?;
-        Some((pid.parse().ok()?, parent.parse().ok()?))
+    use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+
+    use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
+
+    let mut all = Vec::new();
+    // SAFETY: the snapshot is a new handle, and the entry tells its own size.
+    unsafe {
+        let snapshot = OwnedHandle::from_raw_handle(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
+        let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..std::mem::zeroed() };
+        let mut has_entry = Process32FirstW(snapshot.as_raw_handle(), &raw mut entry);
+        while has_entry != 0 {
+            // Windows keeps the pid of a parent that has ended, and reuses it. A real parent is older than its child.
+            let (pid, parent) = (entry.th32ProcessID, entry.th32ParentProcessID);
+            all.push((pid, if born(parent) <= born(pid) { parent } else { 0 }));
+            has_entry = Process32NextW(snapshot.as_raw_handle(), &raw mut entry);
+        }
+    }
+    all
+}
+
+#[cfg(windows)]
+fn born(pid: u32) -> Option<(u32, u32)> {
+    use windows_sys::Win32::Foundation::{CloseHandle, FILETIME};
+    use windows_sys::Win32::System::Threading::{GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION};
+
+    let [mut born, mut ended, mut kernel, mut user] = [FILETIME::default(); 4];
+    // SAFETY: the times outlive the call, and both later calls only fail for a process that could not be opened.
+    let is_known = unsafe {
+        let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
+        let is_known = GetProcessTimes(process, &raw mut born, &raw mut ended, &raw mut kernel, &raw mut user) != 0;
+        CloseHandle(process);
+        is_known
     };
-    String::from_utf8_lossy(&listed.stdout).lines().filter_map(row).collect()
+    is_known.then_some((born.dwHighDateTime, born.dwLowDateTime))
 }
 
 /// Children first.
