@@ -25,9 +25,17 @@ pub struct Diff<'a> {
 
 impl<'a> Diff<'a> {
     pub fn new(old: &'a [u8], new: &'a [u8]) -> Self {
+        Self::until(old, new, Some(Instant::now() + PATIENCE))
+    }
+
+    /// It reads no clock, so the same bytes always give the same diff.
+    pub fn shortest(old: &'a [u8], new: &'a [u8]) -> Self {
+        Self::until(old, new, None)
+    }
+
+    fn until(old: &'a [u8], new: &'a [u8], deadline: Option<Instant>) -> Self {
         let [old, new] = [old, new].map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
-        let parts =
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + PATIENCE));
+        let parts = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
         Self { old, new, parts }
     }
 
@@ -44,11 +52,9 @@ impl<'a> Diff<'a> {
         let mut text = Vec::new();
         for hunk in similar::group_diff_ops(self.parts, CONTEXT_LINES) {
             let Some(first) = hunk.first() else { continue };
-            // A diff names an empty range by the line before it.
-            let range = |start: usize, lines: usize| format!("{},{lines}", start + usize::from(lines > 0));
-            let old = range(first.old_range().start, hunk.iter().map(|part| part.old_range().len()).sum());
-            let new = range(first.new_range().start, hunk.iter().map(|part| part.new_range().len()).sum());
-            text.extend(format!("@@ -{old} +{new} @@\n").bytes());
+            let old = (first.old_range().start + 1, hunk.iter().map(|part| part.old_range().len()).sum());
+            let new = (first.new_range().start + 1, hunk.iter().map(|part| part.new_range().len()).sum());
+            text.extend(hunk_header(old, new).bytes());
             for change in hunk.iter().flat_map(|part| part.iter_changes(&self.old, &self.new)) {
                 text.push(match change.tag() {
                     ChangeTag::Equal => b' ',
@@ -64,6 +70,13 @@ impl<'a> Diff<'a> {
         }
         text
     }
+}
+
+/// Each range is a first line and a count.
+pub fn hunk_header(old: (usize, usize), new: (usize, usize)) -> String {
+    // A diff names an empty range by the line before it.
+    let range = |(start, lines): (usize, usize)| format!("{},{lines}", start.saturating_sub(usize::from(lines == 0)));
+    format!("@@ -{} +{} @@\n", range(old), range(new))
 }
 
 /// What is there now can't be told from what is to be taken back.

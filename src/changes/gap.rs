@@ -9,6 +9,7 @@ pub enum Gap {
     StoreFull,
     Ignored,
     Repository,
+    Outside,
     Detached,
     EndUnseen,
     Redirected,
@@ -33,7 +34,14 @@ impl Gap {
             ),
             Self::StoreFull => (Reason::StoreFull, "The session already keeps 1 GiB of earlier versions."),
             Self::Ignored => (Reason::Ignored, "Git ignores it, so what shell commands change here is not kept."),
-            Self::Repository => (Reason::Ignored, "It is a repository's own data, which is never changed back."),
+            Self::Repository => (
+                Reason::Ignored,
+                "A repository's own data changed, such as its commits or its index. That is not taken back.",
+            ),
+            Self::Outside => (
+                Reason::Unobserved,
+                "It is outside the session's folders, where a command is followed only to single files.",
+            ),
             Self::Detached => {
                 (Reason::Unobserved, "A command may have left a job running, whose later writes were not followed.")
             }

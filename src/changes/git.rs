@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fs;
+use std::hash::{DefaultHasher, Hash as _, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use super::version::Hash;
 pub const GIT: &str = ".git";
 
 pub struct Repository {
-    work_tree: PathBuf,
+    pub work_tree: PathBuf,
     git_dir: PathBuf,
     /// What linked worktrees share with their main one.
     pub common_dir: PathBuf,
@@ -48,11 +49,31 @@ impl Repository {
         Some(Self { work_tree: folder.into(), git_dir, common_dir, objects, index: OnceCell::new() })
     }
 
+    /// A number that changes with its refs, configuration and hooks, and with the size of its index. Even `git status`
+    /// writes the index anew, so its times say nothing.
+    pub fn state(&self) -> u64 {
+        let (mut hasher, common) = (DefaultHasher::new(), &self.common_dir);
+        let inner = |folder: &Path| folder.read_dir().into_iter().flatten().flatten();
+        stamp_of(&self.git_dir.join("index")).ok().map(|stamp| stamp.size).hash(&mut hasher);
+        let mut paths = Vec::from(["HEAD", "logs/HEAD", "MERGE_HEAD"].map(|name| self.git_dir.join(name)));
+        paths.extend(["config", "packed-refs", "reftable", "info/exclude"].map(|name| common.join(name)));
+        paths.extend(inner(&common.join("hooks")).map(|entry| entry.path()));
+        // Git renames a ref into place, so its folder tells of that.
+        let mut folders = vec![common.join("refs")];
+        while let Some(folder) = folders.pop() {
+            folders.extend(inner(&folder).filter(|it| it.file_type().is_ok_and(|it| it.is_dir())).map(|it| it.path()));
+            paths.push(folder);
+        }
+        paths.iter().for_each(|path| stamp_of(path).ok().hash(&mut hasher));
+        hasher.finish()
+    }
+
     fn index(&self) -> Option<&(gix_index::File, i64)> {
         let read = || {
             let path = self.git_dir.join("index");
             let stamp = stamp_of(&path).ok().filter(|stamp| stamp.size > Sha1.len_in_bytes() as u64)?;
-            Some((gix_index::File::at(path, Sha1, false, Default::default()).ok()?, stamp.modified))
+            // Git does not check the index's own hash either, which would take longer than the reading.
+            Some((gix_index::File::at(path, Sha1, true, Default::default()).ok()?, stamp.modified))
         };
         self.index.get_or_init(read).as_ref()
     }

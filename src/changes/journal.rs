@@ -36,10 +36,6 @@ pub enum Line {
     },
     /// The model knows of all reverts so far.
     Told,
-    /// A fork does not have these turns.
-    Forgot {
-        turns: HashSet<Uuid>,
-    },
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -49,9 +45,6 @@ pub struct Entry {
     pub steps: Vec<Step>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<NotCovered>,
-    /// They go with the last file in them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub made_folders: Vec<String>,
     /// Something went away of which no copy is kept. It may have been moved, so a file that came may be its only copy.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_hold_moved: bool,
@@ -71,7 +64,7 @@ pub enum Author {
     },
 }
 
-/// `None` is no file. The pack has both versions.
+/// `None` is no file. The pack has both versions, unless `path` is a folder's.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Step {
     pub path: String,
@@ -114,14 +107,7 @@ impl Selection {
 
 impl Entry {
     pub fn new(author: Author) -> Self {
-        Self {
-            id: Uuid::new_v4(),
-            author,
-            steps: Vec::new(),
-            gaps: Vec::new(),
-            made_folders: Vec::new(),
-            may_hold_moved: false,
-        }
+        Self { id: Uuid::new_v4(), author, steps: Vec::new(), gaps: Vec::new(), may_hold_moved: false }
     }
 }
 
@@ -219,11 +205,6 @@ impl Journal {
                 }
             }
             Line::Told => self.untold.clear(),
-            Line::Forgot { turns } => {
-                self.open_calls.retain(|_, (turn, _)| turn.is_none_or(|turn| !turns.contains(&turn)));
-                let forgotten = Selection::Turns(turns);
-                self.entries.retain(|entry| !forgotten.has(entry.author));
-            }
         }
     }
 

@@ -3,12 +3,21 @@
 //! A [`Tracker`] looks at the files before and after each call that can write, and keeps both versions of what differs.
 //! It reads git's index and objects with the `gix` crates and never runs git, whose configuration can run anything.
 
+mod attribution;
 mod baseline;
 mod diff;
+mod fork;
+#[cfg(any(test, fuzzing))]
+#[path = "../../tests/fuzz/changes.rs"]
+pub mod fuzz;
 mod gap;
 mod git;
 mod journal;
+mod looking;
+mod outside;
 mod pack;
+mod parallel;
+mod plan;
 mod report;
 mod revert;
 mod rules;
@@ -16,6 +25,7 @@ mod scan;
 mod snapshot;
 mod stamp;
 mod store;
+mod target;
 #[cfg(test)]
 mod tests;
 mod tracker;
@@ -24,8 +34,11 @@ mod workspace;
 mod writers;
 mod writing;
 
+pub use self::diff::{Diff, hunk_header};
+pub use self::fork::copy_store;
 pub use self::journal::Selection;
-pub use self::revert::Revert;
-pub use self::store::{LOCAL_FOLDER, Store, Untracked, UntrackedEdit, copy_store};
+pub use self::plan::Revert;
+pub use self::store::{LOCAL_FOLDER, Store, Untracked, UntrackedEdit};
+pub use self::target::WriteTarget;
 pub use self::tracker::{Ending, Reach, Tracker};
 pub use self::workspace::Workspace;

@@ -1,6 +1,6 @@
 //! Tells the host what the agent changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use uuid::Uuid;
 
@@ -9,7 +9,7 @@ use super::gap::Gap;
 use super::journal::{self, Author, Run, Selection, Step};
 use super::store::Store;
 use super::version::{Content, Version};
-use super::workspace::Workspace;
+use super::workspace::{Workspace, is_folder_key};
 use crate::wire::changes::{ChangeKind, ChangedFiles, FileChange, NotCovered, ReadChanges};
 
 const MAX_SUMMARY_FILES: usize = 1000;
@@ -23,7 +23,7 @@ impl Store {
     /// The first files that the turn changed, with no patches.
     pub fn summary(&mut self, workspace: &Workspace, turn: Uuid) -> Vec<FileChange> {
         let (mut earlier, mut files) = (std::mem::take(&mut self.counted), Vec::new());
-        let mut counted = std::collections::HashMap::new();
+        let mut counted = HashMap::new();
         for (key, steps) in self.journal.history(&Selection::Turns([turn].into())) {
             let runs = journal::runs(&steps);
             let known = earlier.remove(key).filter(|(known, _)| *known == runs);
@@ -81,7 +81,7 @@ impl Store {
         noted.chain(unseen.map(|(_, path)| Gap::EndUnseen.at(path))).chain(damage).collect()
     }
 
-    /// `None` if the steps come to nothing.
+    /// `None` for a folder, and if the steps come to nothing.
     fn change(
         &self,
         workspace: &Workspace,
@@ -90,7 +90,8 @@ impl Store {
         with_patch: bool,
     ) -> Result<Option<FileChange>, Gap> {
         let runs = journal::runs(steps);
-        let Some((&(first, _), &(_, last))) = runs.first().zip(runs.last()) else { return Ok(None) };
+        let ends = runs.first().zip(runs.last()).filter(|_| !is_folder_key(key));
+        let Some((&(first, _), &(_, last))) = ends else { return Ok(None) };
         let mut change = FileChange {
             path: workspace.shown(key),
             kind: kind_of(first, last),

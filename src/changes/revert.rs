@@ -3,62 +3,22 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use uuid::Uuid;
 
-use super::gap::Gap;
-use super::journal::{self, Author, Entry, Line, Selection, Step};
+use super::journal::{Line, Step};
+use super::looking::{Obstacle, Outlook};
+use super::plan::{Plan, Revert};
 use super::report::shown_gaps;
-use super::stamp::{is_absence, stamp_of};
 use super::store::Store;
-use super::version::{Content, Version};
-use super::workspace::{Workspace, is_own};
+use super::workspace::{Workspace, is_folder_key};
 use super::writers::Writer;
-use super::writing::{draft_path, missing_folders, write_draft};
+use super::writing::{draft_path, make_folder, remove_file, replace, set_folder_mode, write_draft};
 use crate::wire::changes::{Conflict, ConflictReason, Reverted};
 
-const MAY_BE_MOVED: &str = "The command also removed something that can't be restored, and may have moved it here. So \
-                            this stays unless the file is named.";
-
-pub struct Revert {
-    pub selection: Selection,
-    /// As the host names files and folders.
-    pub paths: Option<Vec<String>>,
-    pub is_dry_run: bool,
-    /// A rewind needs no telling, since the model forgets the changes too.
-    pub tells_model: bool,
-}
-
-/// Why a file stays as it is.
-enum Obstacle {
-    Uncertain,
-    ChangedSince,
-    Blocked(String),
-    NotCovered(Gap),
-}
-
-impl From<Gap> for Obstacle {
-    fn from(gap: Gap) -> Self {
-        Self::NotCovered(gap)
-    }
-}
-
-impl From<io::Error> for Obstacle {
-    fn from(error: io::Error) -> Self {
-        Self::Blocked(format!("It can't be written: {error}."))
-    }
-}
-
-/// A revert that is worked out, and has touched no file yet.
-pub struct Plan {
-    pub(super) entry: Entry,
-    /// The folders that the selected changes made.
-    removable: HashSet<PathBuf>,
-    obstacles: Vec<(String, Obstacle)>,
-    /// What the same revert wrote before a kill cut it short.
-    done_before: Vec<String>,
-}
+/// What the owner needs in order to write in a folder.
+const OWNER_RIGHTS: u32 = 0o700;
 
 impl Store {
     /// Also gives the steps that it took.
@@ -84,7 +44,7 @@ impl Store {
             let (reason, message) = match obstacle {
                 Obstacle::Uncertain => (
                     ConflictReason::Uncertain,
-                    "Someone else may have made this change, so it stays unless the file is named.".into(),
+                    "Someone else may have made this change while a call ran, so it stays unless it is named.".into(),
                 ),
                 Obstacle::ChangedSince => (
                     ConflictReason::ChangedSince,
@@ -99,132 +59,47 @@ impl Store {
             conflicts.push(Conflict { path: workspace.shown(&key), reason, message });
         }
         conflicts.sort_by(|one, other| one.path.cmp(&other.path));
-        let written = entry.steps.iter().map(|step| &step.path).chain(&done_before);
-        let restored = Vec::from_iter(BTreeSet::from_iter(written.map(|key| workspace.shown(key))));
+        let restored = restored_paths(workspace, &entry.steps, &done_before);
         let undo_id = entry.author.undo_id().filter(|_| is_real && !restored.is_empty());
         let not_covered = shown_gaps(workspace, gaps, revert.paths.as_deref());
         Ok((Reverted { restored, conflicts, not_covered, undo_id }, if is_real { entry.steps } else { Vec::new() }))
     }
 
-    pub(super) fn plan(&mut self, workspace: &Workspace, revert: &Revert) -> Plan {
-        let (selection, outside) = (&revert.selection, self.outside());
-        let target = match selection {
-            Selection::Session => None,
-            Selection::Turns(turns) => turns.iter().min().copied(),
-            Selection::Undo(id) => Some(*id),
-        };
-        // The same request finishes a revert that was cut short, and one id takes both parts back.
-        let is_same = |entry: &&Entry| matches!(entry.author, Author::Revert { target: named, .. } if named == target);
-        let cut = self.journal.entry(self.journal.cut).filter(is_same).and_then(|entry| entry.author.undo_id());
-        let undo_id = cut.unwrap_or_else(Uuid::new_v4);
-        let made = self.journal.selected(selection).flat_map(|entry| &entry.made_folders);
-        let mut plan = Plan {
-            entry: Entry::new(Author::Revert { undo_id, target, tells_model: revert.tells_model }),
-            removable: made.map(|key| workspace.path(key)).collect(),
-            obstacles: Vec::new(),
-            done_before: self.journal.history(&Selection::Undo(undo_id)).into_keys().map(String::from).collect(),
-        };
-        let named: Option<HashSet<_>> =
-            revert.paths.as_ref().map(|paths| paths.iter().map(|path| workspace.named_path(path)).collect());
-        let moving: HashSet<_> =
-            self.journal.selected(selection).filter(|it| it.may_hold_moved).map(|it| it.id).collect();
-        let mut files = Vec::new();
-        for (key, steps) in self.journal.standing(selection) {
-            let path = workspace.path(key);
-            if named.as_ref().is_none_or(|named| path.ancestors().any(|it| named.contains(it))) {
-                let is_named = named.as_ref().is_some_and(|named| named.contains(&path));
-                let is_uncertain = !is_named && steps.iter().any(|(_, step)| step.is_uncertain);
-                let undoes: Vec<_> = steps.iter().map(|(entry, _)| *entry).collect();
-                let may_be_moved = !is_named && undoes.iter().any(|entry| moving.contains(entry));
-                files.push((key.to_owned(), path, journal::runs(&steps), undoes, is_uncertain, may_be_moved));
-            }
-        }
-        // A file comes before those that a folder of the same name held.
-        let mut removed = HashSet::new();
-        for (key, path, runs, undoes, is_uncertain, may_be_moved) in files.into_iter().filter(|file| !file.2.is_empty())
-        {
-            let mut step = || -> Result<Option<Step>, Obstacle> {
-                if !is_own(&key) && !outside.contains(&key) {
-                    return Err(Gap::Elsewhere.into());
-                }
-                let now = look(&path, &removed, &plan.removable)?;
-                let next = self.without(now.clone(), &runs)?.ok_or(Obstacle::ChangedSince)?;
-                if next == now {
-                    return Ok(None);
-                }
-                if is_uncertain {
-                    return Err(Obstacle::Uncertain);
-                }
-                if may_be_moved && next.is_none() {
-                    return Err(Obstacle::Blocked(MAY_BE_MOVED.into()));
-                }
-                let mut version = |content: Option<Content>| match revert.is_dry_run {
-                    true => content.map(|content| content.version()).transpose(),
-                    false => self.keep(content.as_ref(), false),
-                };
-                let (before, after) = (version(now)?, version(next)?);
-                Ok(Some(Step { path: key.clone(), before, after, is_uncertain: false, undoes: undoes.clone() }))
-            };
-            match step() {
-                Ok(None) => {}
-                Ok(Some(step)) => {
-                    match step.after {
-                        None => _ = removed.insert(path),
-                        Some(_) => {
-                            plan.entry.made_folders.extend(missing_folders(&path).map(|it| workspace.lossy_key(it)))
-                        }
-                    }
-                    plan.entry.steps.push(step);
-                }
-                Err(obstacle) => plan.obstacles.push((key, obstacle)),
-            }
-        }
-        plan.entry.made_folders.sort();
-        plan.entry.made_folders.dedup();
-        // What is removed may make room for what is written.
-        plan.entry.steps.sort_by_key(|step| step.after.is_some());
-        plan
-    }
-
     pub(super) fn begin(&mut self, plan: &Plan) -> io::Result<()> {
         self.pack.sync()?;
-        self.journal.add(Line::Changed(plan.entry.clone()))?;
+        self.add(plan.entry.clone())?;
         self.journal.sync()
     }
 
     /// Takes the first `count` steps of the plan.
     pub(super) fn write_files(&self, workspace: &Workspace, plan: &mut Plan, count: usize) {
+        let mut closed_folders = Vec::new();
         for step in plan.entry.steps.iter().take(count) {
-            let path = workspace.path(&step.path);
-            let draft = draft_path(&path, plan.entry.id);
-            if let Err(obstacle) = self.write_file(&path, &draft, step, &plan.removable) {
-                plan.obstacles.push((step.path.clone(), obstacle));
+            let (path, is_folder) = (workspace.path(&step.path), is_folder_key(&step.path));
+            let outcome = match is_folder {
+                true => write_folder(&path, step),
+                false => self.write_file(&path, &draft_path(&path, plan.entry.id), step),
+            };
+            match (outcome, step.after) {
+                (Err(obstacle), _) => plan.obstacles.push((step.path.clone(), obstacle)),
+                (_, Some(after)) if is_folder && !after.mode & OWNER_RIGHTS != 0 => closed_folders.push((path, after)),
+                _ => {}
             }
         }
+        // A read-only folder gets its mode once its files are in it. Its mode has just been set, so this can be too.
+        closed_folders.iter().rev().for_each(|(path, version)| _ = set_folder_mode(path, version.mode));
     }
 
-    fn write_file(&self, path: &Path, draft: &Path, step: &Step, removable: &HashSet<PathBuf>) -> Result<(), Obstacle> {
-        let nothing = HashSet::new();
+    fn write_file(&self, path: &Path, draft: &Path, step: &Step) -> Result<(), Obstacle> {
         let check = || {
-            let now: Option<Version> = look(path, &nothing, removable)?.map(|it| it.version()).transpose()?;
+            let now = Outlook::default().file(path)?.map(|content| content.version()).transpose()?;
             if now == step.before { Ok(()) } else { Err(Obstacle::ChangedSince) }
         };
         check()?;
-        let Some(content) = self.content(step.after)? else {
-            fs::remove_file(path)?;
-            let mut made = path.ancestors().skip(1).take_while(|folder| removable.contains(*folder));
-            _ = made.try_for_each(fs::remove_dir);
-            return Ok(());
-        };
-        if stamp_of(path).is_ok_and(|stamp| stamp.is_folder()) {
-            let mut inner: Vec<_> = removable.iter().filter(|folder| folder.starts_with(path)).collect();
-            inner.sort();
-            inner.iter().rev().filter(|it| look(it, &nothing, removable).is_ok()).for_each(|it| _ = fs::remove_dir(it));
-        }
-        path.parent().map(fs::create_dir_all).transpose()?;
+        let Some(content) = self.content(step.after)? else { return Ok(remove_file(path)?) };
         // Someone may write while the draft is made, so the last look comes after that.
         let written = write_draft(draft, &content).map_err(Obstacle::from).and_then(|()| check());
-        written.and_then(|()| Ok(fs::rename(draft, path)?)).inspect_err(|_| _ = fs::remove_file(draft))
+        written.and_then(|()| Ok(replace(path, draft)?)).inspect_err(|_| _ = remove_file(draft))
     }
 
     fn finish(&mut self, plan: &mut Plan) -> io::Result<()> {
@@ -234,20 +109,26 @@ impl Store {
     }
 }
 
-/// What is at the path, if no link leads there. The files in `removed` and the folders in `removable` count as gone.
-fn look(path: &Path, removed: &HashSet<PathBuf>, removable: &HashSet<PathBuf>) -> Result<Option<Content>, Obstacle> {
-    let blocked = |message: &str| Err(Obstacle::Blocked(message.into()));
-    for folder in path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
-        match stamp_of(folder) {
-            _ if removed.contains(folder) => return Ok(None),
-            Ok(stamp) if stamp.is_folder() => {}
-            Ok(_) => return blocked("A link or a file is where its folder was."),
-            Err(error) if is_absence(&error) => return Ok(None),
-            Err(error) => return Err(error.into()),
-        }
+fn write_folder(path: &Path, step: &Step) -> Result<(), Obstacle> {
+    if Outlook::default().folder(path)? != step.before {
+        return Err(Obstacle::ChangedSince);
     }
-    if stamp_of(path).is_ok_and(|stamp| stamp.is_folder()) && !removable.contains(path) {
-        return blocked("A folder is in its place.");
+    let Some(after) = step.after else { return Ok(fs::remove_dir(path)?) };
+    if step.before.is_none() {
+        make_folder(path)?;
     }
-    Content::read(path).or_else(|gap| blocked(&gap.at("").message))
+    Ok(set_folder_mode(path, after.mode | OWNER_RIGHTS)?)
+}
+
+/// A folder that only came or went with what is in it is left out.
+fn restored_paths(workspace: &Workspace, steps: &[Step], done_before: &[String]) -> Vec<String> {
+    let keys: BTreeSet<&str> = steps.iter().map(|step| &step.path).chain(done_before).map(String::as_str).collect();
+    let modified: HashSet<_> =
+        steps.iter().filter(|it| it.before.and(it.after).is_some()).map(|it| &*it.path).collect();
+    let next_keys = keys.iter().skip(1).chain([&""]);
+    let listed = keys
+        .iter()
+        .zip(next_keys)
+        .filter(|(key, next)| !is_folder_key(key) || !next.starts_with(**key) || modified.contains(**key));
+    Vec::from_iter(BTreeSet::from_iter(listed.map(|(key, _)| workspace.shown(key))))
 }

@@ -1,12 +1,13 @@
 //! What git makes of the files in one folder: which it ignores, and which it stores with other bytes than they have.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::git::Repository;
+use super::git::{GIT, Repository};
 use super::version::Content;
 
 /// With these, the bytes in git are not the file's, and only a program of the repository could give those back.
@@ -85,6 +86,18 @@ impl RuleBook {
             rules = rules.entered(folder);
         }
         Self { root: root.into(), known: HashMap::from([(root.into(), rules)]) }
+    }
+
+    /// The same as `of`, but a folder with none of git's files in its listing is not searched for them.
+    pub fn of_listed<'a>(&mut self, folder: &Path, mut names: impl Iterator<Item = &'a OsString>) -> Rules {
+        let is_of_git = |name: &OsString| {
+            name.as_encoded_bytes().get(..GIT.len()).is_some_and(|start| start.eq_ignore_ascii_case(GIT.as_bytes()))
+        };
+        if let Some(parent) = folder.parent().filter(|_| folder != self.root && !names.any(is_of_git)) {
+            let outer = self.of(parent);
+            self.known.insert(folder.into(), outer);
+        }
+        self.of(folder)
     }
 
     pub fn of(&mut self, folder: &Path) -> Rules {

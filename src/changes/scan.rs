@@ -6,9 +6,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::attribution::FolderChanges;
 use super::baseline::Baseline;
 use super::gap::Gap;
-use super::git::GIT;
+use super::git::{GIT, Repository};
+use super::parallel;
 use super::rules::{RuleBook, Rules};
 use super::snapshot::{Entry, Folder, Found, Held, Snapshot, Tally};
 use super::stamp::{OpenFolder, Stamp, is_absence, nanoseconds, stamp_of};
@@ -19,6 +21,8 @@ const MAX_COPIES: usize = 20_000;
 const MAX_COPIED_BYTES: u64 = 256 << 20;
 /// To read this many files costs less than to read a large index.
 const FEW_FILES: usize = 64;
+/// So many folders are listed at once, and a thread is worth starting for a tenth of that.
+const FOLDERS_AT_ONCE: usize = 200;
 const IGNORED: Held = Held::Nowhere(Gap::Ignored);
 
 #[derive(Default)]
@@ -26,7 +30,7 @@ pub struct Differences {
     /// Each file before and after. The two may still turn out to have the same bytes.
     pub files: BTreeMap<PathBuf, (Option<Found>, Option<Found>)>,
     pub gaps: Vec<(PathBuf, Gap)>,
-    pub made_folders: Vec<PathBuf>,
+    pub folders: FolderChanges,
 }
 
 /// Adds what differs to `told`, unless this is the first scan. Returns whether the snapshot may have changed.
@@ -35,10 +39,15 @@ pub fn scan(snapshot: &mut Snapshot, skipped: &Path, baseline: &mut Baseline, to
     let stale = if is_first { vec![snapshot.root.clone()] } else { snapshot.stale_folders() };
     let (is_told, mut untold) = (told.is_some(), Differences::default());
     let differences = told.unwrap_or(&mut untold);
+    snapshot.repositories.retain(|top, state| {
+        let now = Repository::at(top).map(|repository| repository.state());
+        differences.gaps.extend((now != Some(*state)).then(|| (top.join(GIT), Gap::Repository)));
+        now.inspect(|now| *state = *now).is_some()
+    });
     let has_work = !stale.is_empty() && !snapshot.is_too_large;
     if has_work {
         let mut rules = RuleBook::new(&snapshot.root);
-        let is_in_git = rules.of(&snapshot.root).repository.is_some();
+        let is_in_git = !snapshot.is_whole && rules.of(&snapshot.root).repository.is_some();
         let (now, tally) = (nanoseconds(SystemTime::now()), snapshot.tally);
         let mut scan = Scan { snapshot, skipped, rules, is_in_git, now, tally, unread: Vec::new(), differences };
         match scan.walk(stale, is_told && !is_first) {
@@ -77,6 +86,20 @@ struct UnreadFile {
     is_told: bool,
 }
 
+/// A folder as it is now.
+struct Listing {
+    path: PathBuf,
+    stamp: Stamp,
+    names: io::Result<Vec<(OsString, Stamp)>>,
+    is_told: bool,
+}
+
+impl Listing {
+    fn of(path: &Path, is_told: bool) -> Self {
+        Self { path: path.into(), stamp: stamp_of(path).unwrap_or_default(), names: list(path), is_told }
+    }
+}
+
 /// One name in a folder that is being compared with what it held.
 struct Sighting<'a> {
     path: PathBuf,
@@ -92,18 +115,27 @@ impl Scan<'_> {
             // It may have gone with a folder above it.
             if path == self.snapshot.root || self.snapshot.folders.contains_key(&path) {
                 let mut due = vec![(path, is_told)];
-                while let Some((path, is_told)) = due.pop() {
-                    self.visit(path, is_told, &mut due)?;
+                while !due.is_empty() {
+                    let batch = due.split_off(due.len().saturating_sub(FOLDERS_AT_ONCE));
+                    let read = |(path, is_told): &(PathBuf, bool)| Some(Listing::of(path, *is_told));
+                    for listing in parallel::filter_map(&batch, batch.len() * 10 / FOLDERS_AT_ONCE, read) {
+                        self.visit(listing, &mut due)?;
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    fn visit(&mut self, path: PathBuf, is_told: bool, due: &mut Vec<(PathBuf, bool)>) -> Result<(), TooLarge> {
-        let stamp = stamp_of(&path).unwrap_or_default();
+    fn visit(&mut self, listing: Listing, due: &mut Vec<(PathBuf, bool)>) -> Result<(), TooLarge> {
+        let Listing { path, stamp, names, is_told } = listing;
+        let old_stamp = self.snapshot.folders.get(&path).map(|old| old.stamp);
+        if is_told && stamp.is_folder() && old_stamp.is_none_or(|old| old.mode != stamp.mode) {
+            let old_mode = old_stamp.filter(Stamp::is_folder).map(|old| old.mode);
+            self.differences.folders.insert(path.clone(), (old_mode, Some(stamp.mode)));
+        }
         let mut folder = Folder { stamp, is_racy: stamp.is_racy(self.now), ..Folder::default() };
-        let names = match list(&path) {
+        let names = match names {
             Ok(names) => names,
             Err(error) if is_absence(&error) => Vec::new(),
             Err(_) => {
@@ -117,7 +149,8 @@ impl Scan<'_> {
         let (is_new, old) = (old.is_none(), old.unwrap_or_default());
         // What was there all along, but out of sight, must not pass for new.
         self.name(&path, Gap::Unreadable, is_told && old.is_unread);
-        let (is_told, rules) = (is_told && !old.is_unread, self.rules.of(&path));
+        let is_told = is_told && !old.is_unread;
+        let rules = self.rules_in(&path, &names, is_told);
         folder.objects = rules.repository.as_ref().map(|repository| repository.objects.clone());
         folder.entries.reserve_exact(names.len());
         let mut old_entries = old.entries.iter().peekable();
@@ -126,8 +159,7 @@ impl Scan<'_> {
                 self.remove(path.join(&*gone.name), old.found(gone), is_told);
             }
             let (earlier, inner) = (old_entries.next_if(|entry| *entry.name == *name), path.join(&name));
-            if name == GIT || inner.as_os_str() == self.skipped {
-                self.name(&inner, Gap::Repository, is_told && is_new && name == GIT);
+            if name == GIT && !self.snapshot.is_whole || inner.as_os_str() == self.skipped {
                 continue;
             }
             let mut before = earlier.map(|entry| old.found(entry));
@@ -153,6 +185,21 @@ impl Scan<'_> {
         if is_too_large { Err(TooLarge) } else { Ok(()) }
     }
 
+    /// It also notes a repository that is seen for the first time.
+    fn rules_in(&mut self, folder: &Path, names: &[(OsString, Stamp)], is_told: bool) -> Rules {
+        if self.snapshot.is_whole {
+            return Rules::default();
+        }
+        let rules = self.rules.of_listed(folder, names.iter().map(|(name, _)| name));
+        if let Some(new) =
+            rules.repository.as_ref().filter(|it| !self.snapshot.repositories.contains_key(&it.work_tree))
+        {
+            self.snapshot.repositories.insert(new.work_tree.clone(), new.state());
+            self.name(&new.work_tree.join(GIT), Gap::Repository, is_told);
+        }
+        rules
+    }
+
     /// What is followed stays so, or else a new ignore rule would make it look deleted.
     fn is_ignored(&mut self, Sighting { path, stamp, before, rules, is_told }: &Sighting) -> bool {
         let is_ignored = match before {
@@ -166,7 +213,6 @@ impl Scan<'_> {
     fn enter(&mut self, Sighting { path, before, is_told, .. }: Sighting, due: &mut Vec<(PathBuf, bool)>) -> Held {
         let was_ignored = before.is_some();
         self.name(&path, Gap::Ignored, is_told && was_ignored);
-        self.differences.made_folders.extend((is_told && !was_ignored).then(|| path.clone()));
         due.push((path, is_told && !was_ignored));
         Held::Folder
     }
@@ -237,6 +283,9 @@ impl Scan<'_> {
         while let Some(path) = due.pop() {
             let Some(folder) = self.snapshot.folders.remove(&path) else { continue };
             self.name(&path, Gap::Unreadable, is_told && folder.is_unread);
+            if is_told && folder.stamp.is_folder() {
+                self.differences.folders.insert(path.clone(), (Some(folder.stamp.mode), None));
+            }
             for entry in &folder.entries {
                 match entry.held {
                     Held::Folder => due.push(path.join(&*entry.name)),

@@ -2,22 +2,24 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::gap::Gap;
+use super::parallel;
 use super::stamp::{OpenFolder, Stamp, stamp_of};
 use super::version::Hash;
 
-const MAX_THREADS: usize = 8;
 /// A thread is not worth starting for fewer.
 const ENTRIES_FOR_A_THREAD: usize = 2000;
 
 pub struct Snapshot {
     pub root: PathBuf,
     pub folders: HashMap<PathBuf, Folder>,
+    /// The top of each repository that its files are in, with the state of that repository's own data.
+    pub repositories: HashMap<PathBuf, u64>,
+    /// It copies every file, what git has or ignores and `.git` too, because a command is about to remove the repository.
+    pub is_whole: bool,
     pub tally: Tally,
     /// It is not scanned again.
     pub is_too_large: bool,
@@ -87,27 +89,21 @@ impl Folder {
 
 impl Snapshot {
     pub fn new(root: PathBuf) -> Self {
-        Self { root, folders: HashMap::new(), tally: Tally::default(), is_too_large: false }
+        Self {
+            root,
+            folders: HashMap::new(),
+            repositories: HashMap::new(),
+            is_whole: false,
+            tally: Tally::default(),
+            is_too_large: false,
+        }
     }
 
     /// The folders in which something may have changed, each before those in it. This is most of the cost of a scan.
     pub fn stale_folders(&self) -> Vec<PathBuf> {
-        let (folders, next): (Vec<_>, _) = (self.folders.iter().collect(), AtomicUsize::new(0));
-        let check = || -> Vec<PathBuf> {
-            let taken = std::iter::from_fn(|| folders.get(next.fetch_add(1, Ordering::Relaxed)));
-            taken.filter(|(path, folder)| folder.is_stale(path)).map(|(path, _)| (*path).clone()).collect()
-        };
-        let threads = match (self.tally.entries / ENTRIES_FOR_A_THREAD).min(MAX_THREADS) {
-            0 | 1 => 1,
-            wanted => wanted.min(std::thread::available_parallelism().map_or(1, NonZeroUsize::get)),
-        };
-        let mut stale = std::thread::scope(|scope| {
-            let start = |_| std::thread::Builder::new().spawn_scoped(scope, check).ok();
-            let helpers: Vec<_> = (1..threads).filter_map(start).collect();
-            let mut stale = check();
-            stale.extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_default()));
-            stale
-        });
+        let (folders, threads) = (Vec::from_iter(&self.folders), self.tally.entries / ENTRIES_FOR_A_THREAD);
+        let mut stale =
+            parallel::filter_map(&folders, threads, |(path, folder)| folder.is_stale(path).then(|| (*path).clone()));
         stale.sort();
         stale
     }

@@ -13,7 +13,7 @@ pub const LINK: u32 = 0o120_000;
 pub const FOLDER: u32 = 0o040_000;
 
 /// The times are in nanoseconds since 1970.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub modified: i64,
     pub changed: i64,

@@ -1,6 +1,6 @@
 //! A session's store: its journal and its pack, which travel with it, and what holds on this machine only.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,20 +9,21 @@ use uuid::Uuid;
 
 use super::gap::Gap;
 use super::journal::{Author, Entry, Journal, Line, Run, Selection, Step};
+use super::looking::{is_reachable, version_at};
 use super::pack::Pack;
-use super::stamp::{FILE, is_absence, stamp_of};
-use super::version::{Content, Version};
-use super::workspace::{Workspace, is_own};
-use super::writing::{draft_path, private_file, private_folder};
+use super::stamp::{FILE, stamp_of};
+use super::version::{Content, Version, plain_mode};
+use super::workspace::{Workspace, is_folder_key, is_own};
+use super::writing::{draft_path, private_file, private_folder, remove_file};
 use crate::wire::changes::FileChange;
 
 /// An export leaves this folder of the store out, and an import drops it.
 pub const LOCAL_FOLDER: &str = "local";
-const JOURNAL: &str = "journal.jsonl";
-const PACK: &str = "versions.pack";
+pub(super) const JOURNAL: &str = "journal.jsonl";
+pub(super) const PACK: &str = "versions.pack";
 /// The paths outside the session's folder that it wrote on this machine. A journal may come from a stranger, so a
 /// revert writes to no others.
-const OUTSIDE: &str = "outside.jsonl";
+pub(super) const OUTSIDE: &str = "outside.jsonl";
 
 pub struct Store {
     folder: PathBuf,
@@ -32,6 +33,8 @@ pub struct Store {
     pub(super) pack: Pack,
     /// The change of each path as it was last worked out, with the versions that it came from.
     pub(super) counted: HashMap<String, (Vec<Run>, Option<FileChange>)>,
+    /// The turns that have got changes since this was last taken.
+    changed_turns: BTreeSet<Uuid>,
 }
 
 /// What is known of a turn that ran with no tracker.
@@ -58,7 +61,7 @@ impl Store {
     /// Nothing is read or written yet.
     pub fn new(folder: PathBuf, writers: PathBuf) -> Self {
         let (journal, pack) = (Journal::new(folder.join(JOURNAL)), Pack::new(folder.join(PACK)));
-        Self { folder, writers, journal, pack, counted: HashMap::new() }
+        Self { folder, writers, journal, pack, counted: HashMap::new(), changed_turns: BTreeSet::new() }
     }
 
     pub(super) fn local(&self, name: &str) -> PathBuf {
@@ -74,10 +77,14 @@ impl Store {
         private_folder(&self.folder.join(LOCAL_FOLDER))?;
         let lock = private_file().write(true).open(self.local("lock"))?;
         lock.lock()?;
-        self.pack.catch_up()?;
-        self.journal.catch_up()?;
+        self.read_new()?;
         self.settle_cut_revert(workspace)?;
         Ok(lock)
+    }
+
+    /// It needs no lock, since both files only grow. The journal comes first, so that the pack has all that it names.
+    pub fn read_new(&mut self) -> io::Result<()> {
+        self.journal.catch_up().and_then(|()| self.pack.catch_up())
     }
 
     /// A revert holds the lock to its end, so one that is not over was killed. The files show how far it got.
@@ -86,8 +93,10 @@ impl Store {
         let (mut left, mut doubt, outside) = (Vec::new(), Vec::new(), self.outside());
         for step in entry.steps.iter().filter(|step| is_own(&step.path) || outside.contains(&step.path)) {
             let path = workspace.path(&step.path);
-            _ = fs::remove_file(draft_path(&path, entry.id));
-            match Content::read(&path).and_then(|content| content.map(|it| it.version()).transpose()) {
+            if is_reachable(&path) {
+                _ = remove_file(&draft_path(&path, entry.id));
+            }
+            match version_at(&step.path, &path) {
                 Ok(now) if now == step.after => {}
                 Ok(now) if now == step.before => left.push(step.path.clone()),
                 _ => doubt.push(step.path.clone()),
@@ -108,12 +117,23 @@ impl Store {
     }
 
     pub(super) fn content(&self, version: Option<Version>) -> Result<Option<Content>, Gap> {
-        version.map(|Version { hash, mode }| Ok(Content { bytes: self.pack.get(hash)?, mode })).transpose()
+        version
+            .map(|Version { hash, mode }| Ok(Content { bytes: self.pack.get(hash)?, mode: plain_mode(mode) }))
+            .transpose()
     }
 
     pub(super) fn add(&mut self, entry: Entry) -> io::Result<()> {
         self.allow_outside(&entry)?;
+        if let Author::Agent { turn: Some(turn) } = entry.author
+            && !entry.steps.is_empty()
+        {
+            self.changed_turns.insert(turn);
+        }
         self.journal.add(Line::Changed(entry))
+    }
+
+    pub fn take_changed_turns(&mut self) -> BTreeSet<Uuid> {
+        std::mem::take(&mut self.changed_turns)
     }
 
     fn allow_outside(&self, entry: &Entry) -> io::Result<()> {
@@ -180,7 +200,8 @@ impl Store {
     /// The files that reverts have changed since the model was last told, in the order of their paths.
     pub fn take_untold(&mut self, workspace: &Workspace) -> io::Result<Vec<String>> {
         let untold = self.journal.entries.iter().filter(|entry| self.journal.untold.contains(&entry.id));
-        let mut paths: Vec<_> = untold.flat_map(|entry| &entry.steps).map(|step| workspace.shown(&step.path)).collect();
+        let of_files = untold.flat_map(|entry| &entry.steps).filter(|step| !is_folder_key(&step.path));
+        let mut paths: Vec<_> = of_files.map(|step| workspace.shown(&step.path)).collect();
         paths.sort();
         paths.dedup();
         if !self.journal.untold.is_empty() {
@@ -188,23 +209,4 @@ impl Store {
         }
         Ok(paths)
     }
-}
-
-/// Gives a fork the store of its source, without the turns that it does not have.
-pub fn copy_store(source: &Path, target: &Path, without: HashSet<Uuid>) -> io::Result<()> {
-    // The journal comes first, so that the pack has all that it names.
-    for name in [JOURNAL.into(), PACK.into(), Path::new(LOCAL_FOLDER).join(OUTSIDE)] as [PathBuf; 3] {
-        let mut from = match File::open(source.join(&name)) {
-            Err(error) if is_absence(&error) => continue,
-            opened => opened?,
-        };
-        private_folder(&target.join(LOCAL_FOLDER))?;
-        io::copy(&mut from, &mut private_file().write(true).open(target.join(&name))?)?;
-    }
-    if without.is_empty() || !target.exists() {
-        return Ok(());
-    }
-    let mut journal = Journal::new(target.join(JOURNAL));
-    journal.catch_up()?;
-    journal.add(Line::Forgot { turns: without })
 }

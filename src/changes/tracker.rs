@@ -6,19 +6,21 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
+use super::attribution::{Claim, Kept};
 use super::baseline::Baseline;
 use super::gap::Gap;
 use super::git::Objects;
-use super::journal::{Author, Entry, Line, Step};
-use super::report;
-use super::revert::Revert;
+use super::journal::{Author, Entry, Line};
+use super::outside::{self, OutsideFile};
+use super::plan::Revert;
 use super::scan::{Differences, scan};
 use super::snapshot::{Found, Held, Snapshot};
+use super::stamp::stamp_of;
 use super::store::Store;
+use super::target::WriteTarget;
 use super::version::{Content, Version, plain_mode};
-use super::workspace::Workspace;
+use super::workspace::{Workspace, is_folder_key};
 use super::writers::{Note, Writer};
-use super::writing::missing_folders;
 use crate::wire::changes::Reverted;
 
 /// Where a call can write.
@@ -28,6 +30,7 @@ pub enum Reach {
     /// Anywhere in the workspace. If it `detaches` a job, that may write on after the call.
     Anywhere {
         detaches: bool,
+        targets: Vec<WriteTarget>,
     },
 }
 
@@ -40,9 +43,6 @@ pub enum Ending {
     Waits,
     NeverRan,
 }
-
-/// A state of a file whose bytes the pack has, or why there is none.
-type Kept = Result<Option<Version>, Gap>;
 
 pub struct Tracker {
     pub store: Store,
@@ -64,57 +64,30 @@ struct Call {
     is_in_background: bool,
     /// `None` for a command.
     file: Option<WatchedFile>,
+    /// What a command says that it writes, and the files among those that no snapshot has.
+    targets: Vec<WriteTarget>,
+    outside: Vec<OutsideFile>,
 }
 
 impl Call {
     fn is_running_command(&self) -> bool {
         self.file.is_none() && !self.is_waiting
     }
+
+    /// None once it may have run for a long time, since others may then have written even these.
+    fn sure_targets(&self) -> Vec<WriteTarget> {
+        if self.is_in_background || self.writer.is_none() { Vec::new() } else { self.targets.clone() }
+    }
+
+    fn rivals(&self) -> Vec<Note> {
+        self.writer.as_ref().map(Writer::rivals).unwrap_or_default()
+    }
 }
 
 struct WatchedFile {
     path: PathBuf,
     before: Result<Option<Content>, Gap>,
-    missing_folders: Vec<String>,
-}
-
-/// The changes that one command gets.
-struct Claim<'a> {
-    workspace: &'a Workspace,
-    entry: Entry,
-    /// Anyone may have written meanwhile.
-    is_uncertain: bool,
-    rivals: Vec<Note>,
-}
-
-impl Claim<'_> {
-    fn add(&mut self, path: &Path, before: Kept, after: Kept) {
-        match (self.workspace.key(path), before, after) {
-            (_, Ok(before), Ok(after)) if before == after => {}
-            (Ok(key), Ok(before), Ok(after)) => {
-                let rivals = || self.rivals.iter().filter(|note| note.reaches(path));
-                if !rivals().any(|note| note.wrote == Some((before, after))) {
-                    let is_uncertain = self.is_uncertain || rivals().next().is_some();
-                    self.entry.steps.push(Step { path: key, before, after, is_uncertain, undoes: Vec::new() });
-                }
-            }
-            (Err(gap), ..) | (_, Err(gap), _) | (.., Err(gap)) => self.name(path, gap),
-        }
-    }
-
-    fn name(&mut self, path: &Path, gap: Gap) {
-        self.entry.may_hold_moved |= path.symlink_metadata().is_err();
-        self.entry.gaps.push(gap.at(self.workspace.lossy_key(path)));
-    }
-
-    fn save(self, store: &mut Store) -> io::Result<()> {
-        let mut entry = self.entry;
-        entry.gaps = report::bounded(entry.gaps.into_iter());
-        if entry.steps.is_empty() && entry.gaps.is_empty() && entry.made_folders.is_empty() {
-            return Ok(());
-        }
-        store.add(entry)
-    }
+    missing_folders: Vec<PathBuf>,
 }
 
 /// Lock the store before each call of a method.
@@ -137,29 +110,30 @@ impl Tracker {
     /// The call may run once this returns. If it had begun before, it starts afresh.
     pub fn begin(&mut self, workspace: &Workspace, name: &str, turn: Option<Uuid>, reach: &Reach) -> io::Result<()> {
         self.end(workspace, name, Ending::NeverRan)?;
-        let (writer, file) = match reach {
+        let (writer, file, targets) = match reach {
             Reach::File(path) => {
                 let path = workspace.reached_by(path);
-                if path.starts_with(&workspace.skipped)
-                    && !workspace.roots.iter().any(|it| it.starts_with(&workspace.skipped))
-                {
+                if workspace.skips(&path) {
                     return Ok(());
                 }
                 let writer = Writer::start(&self.store, vec![path.clone()], true)?;
                 let before = Content::read(&path);
                 self.account_for(workspace, &path, &before)?;
-                let missing_folders = missing_folders(&path).map(|folder| workspace.lossy_key(folder)).collect();
-                (writer, Some(WatchedFile { path, before, missing_folders }))
+                let missing_folders =
+                    path.ancestors().skip(1).take_while(|it| !it.is_dir()).map(PathBuf::from).collect();
+                (writer, Some(WatchedFile { path, before, missing_folders }), Vec::new())
             }
-            Reach::Anywhere { detaches } => {
+            Reach::Anywhere { detaches, targets } => {
                 let writer = Writer::start(&self.store, workspace.roots.clone(), false)?;
                 self.follow(workspace);
                 self.observe(workspace)?;
+                let targets: Vec<_> = targets.iter().flat_map(|target| target.resolved(workspace)).collect();
+                self.copy_doomed_repositories(workspace, &targets);
                 if *detaches {
                     self.store
                         .add(Entry { gaps: vec![Gap::Detached.at(".")], ..Entry::new(Author::Agent { turn }) })?;
                 }
-                (writer, None)
+                (writer, None, targets)
             }
         };
         let (id, path) = (Uuid::new_v4(), file.as_ref().map_or(".".into(), |file| workspace.lossy_key(&file.path)));
@@ -171,6 +145,8 @@ impl Tracker {
             is_waiting: false,
             is_in_background: false,
             file,
+            outside: outside::watch(workspace, &targets),
+            targets,
         });
         self.store.journal.add(Line::Began { call: id, turn, path })
     }
@@ -190,32 +166,50 @@ impl Tracker {
             self.calls[position].is_in_background = true;
             return observed;
         }
-        let Call { id, turn, writer, file, .. } = self.calls.remove(position);
-        if let (Some(file), Ending::Ran(written)) = (file, ending) {
-            let written = written.map(|path| workspace.reached_by(&path));
-            self.end_file(workspace, turn, writer, file, written)?;
+        let mut call = self.calls.remove(position);
+        let id = call.id;
+        if self.calls.iter().all(|call| call.file.is_some()) {
+            self.snapshots.retain(|snapshot| !snapshot.is_whole);
+        }
+        match (call.file.take(), ending) {
+            (Some(file), Ending::Ran(written)) => {
+                self.end_file(workspace, call, file, written.map(|path| workspace.reached_by(&path)))?
+            }
+            (None, Ending::Ran(_)) if !call.outside.is_empty() => self.end_outside(workspace, call)?,
+            _ => {}
         }
         observed.and_then(|()| self.store.journal.add(Line::Ended { call: id }))
+    }
+
+    fn end_outside(&mut self, workspace: &Workspace, call: Call) -> io::Result<()> {
+        let mut claim = Claim::new(workspace, call.turn, call.sure_targets(), call.rivals());
+        for (path, before, after) in call.outside.into_iter().filter_map(OutsideFile::change) {
+            claim.add(&path, self.keep(&before), self.keep(&after));
+        }
+        claim.save(&mut self.store)
     }
 
     fn end_file(
         &mut self,
         workspace: &Workspace,
-        turn: Option<Uuid>,
-        writer: Option<Writer>,
+        Call { turn, writer, .. }: Call,
         WatchedFile { path, before, missing_folders }: WatchedFile,
         written: Option<PathBuf>,
     ) -> io::Result<()> {
         // The call is short, and meant for this file. Only another of its kind casts doubt on it.
         let rivals = writer.iter().flat_map(Writer::rivals).filter(|note| note.is_exact).collect();
-        let mut claim = Claim { workspace, entry: Entry::new(Author::Agent { turn }), is_uncertain: false, rivals };
+        let target = WriteTarget { path: path.clone(), is_pattern: false, is_removed: false };
+        let mut claim = Claim::new(workspace, turn, vec![target], rivals);
         if let Some(other) = written.filter(|written| *written != path) {
             claim.name(&other, Gap::Redirected);
         }
         let after = Content::read(&path);
         if before != after || before.is_err() {
             let (before, after) = (self.keep(&before), self.keep(&after));
-            claim.entry.made_folders = missing_folders;
+            let mode_of =
+                |folder: &Path| stamp_of(folder).ok().filter(|stamp| stamp.is_folder()).map(|stamp| stamp.mode);
+            let made = missing_folders.into_iter().filter_map(|it| mode_of(&it).map(|mode| (it, (None, Some(mode)))));
+            claim.add_folders(made.collect());
             claim.add(&path, before, after);
             if let (Ok(before), Ok(after), Some(writer)) = (before, after, writer) {
                 writer.finish(before, after);
@@ -244,7 +238,7 @@ impl Tracker {
         self.catch_up(workspace)?;
         let live = self.live_calls();
         let (reverted, steps) = self.store.revert(workspace, revert, &live)?;
-        for step in steps.into_iter().filter(|_| !live.is_empty()) {
+        for step in steps.into_iter().filter(|step| !live.is_empty() && !is_folder_key(&step.path)) {
             let path = workspace.path(&step.path);
             if self.find(&path).is_some() {
                 self.accounted.insert(path, Ok(step.after));
@@ -268,19 +262,39 @@ impl Tracker {
         }
     }
 
+    /// A nested repository that is removed takes its objects with it, so git could give back none of its files.
+    fn copy_doomed_repositories(&mut self, workspace: &Workspace, targets: &[WriteTarget]) {
+        let is_removed = |folder: &Path| targets.iter().any(|target| target.is_removed && target.is(folder));
+        let tops = self.snapshots.iter().flat_map(|snapshot| snapshot.repositories.keys());
+        let mut doomed: Vec<_> =
+            tops.filter(|top| top.ancestors().take_while(|it| workspace.scans(it)).any(is_removed)).cloned().collect();
+        doomed.sort();
+        doomed.dedup_by(|inner, outer| inner.starts_with(outer));
+        for top in doomed {
+            let mut snapshot = Snapshot { is_whole: true, ..Snapshot::new(top) };
+            scan(&mut snapshot, &workspace.skipped, &mut self.baseline, None);
+            self.snapshots.extend((!snapshot.is_too_large).then_some(snapshot));
+        }
+    }
+
     /// What changes now is the newest command's, and one in the foreground goes first. With none it is not the agent's.
     fn claim<'a>(&self, workspace: &'a Workspace) -> Option<Claim<'a>> {
         let call =
             self.calls.iter().filter(|call| call.is_running_command()).max_by_key(|call| !call.is_in_background)?;
-        let rivals = call.writer.as_ref().map(Writer::rivals).unwrap_or_default();
-        let entry = Entry::new(Author::Agent { turn: call.turn });
-        Some(Claim { workspace, entry, is_uncertain: call.is_in_background || call.writer.is_none(), rivals })
+        let running = self.calls.iter().filter(|call| call.is_running_command());
+        let targets = running.filter(|other| other.turn == call.turn).flat_map(Call::sure_targets).collect();
+        Some(Claim::new(workspace, call.turn, targets, call.rivals()))
     }
 
     fn observe(&mut self, workspace: &Workspace) -> io::Result<()> {
         let is_claimed = self.calls.iter().any(Call::is_running_command);
         let (mut differences, mut has_changed) = (Differences::default(), false);
         for snapshot in &mut self.snapshots {
+            if snapshot.is_whole {
+                // It comes after the snapshot of its root, and knows better.
+                differences.files.retain(|path, _| !path.starts_with(&snapshot.root));
+                differences.gaps.retain(|(path, _)| !path.starts_with(&snapshot.root));
+            }
             let told = is_claimed.then_some(&mut differences);
             has_changed |= scan(snapshot, &workspace.skipped, &mut self.baseline, told);
         }
@@ -317,6 +331,7 @@ impl Tracker {
         mut differences: Differences,
         accounted: &HashMap<PathBuf, Kept>,
     ) {
+        claim.add_folders(std::mem::take(&mut differences.folders));
         for path in accounted.keys() {
             if let Some(now) = self.find(path) {
                 differences.files.entry(path.clone()).or_insert((None, now));
@@ -331,7 +346,6 @@ impl Tracker {
         for (path, gap) in differences.gaps.into_iter().filter(|(path, _)| !accounted.contains_key(path)) {
             claim.name(&path, gap);
         }
-        claim.entry.made_folders = differences.made_folders.iter().map(|it| claim.workspace.lossy_key(it)).collect();
     }
 
     /// A call for one file begins while a command runs. What has happened to the file so far is the command's.

@@ -8,7 +8,7 @@ use gix_hash::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use super::gap::Gap;
-use super::stamp::{FILE, KIND, LINK, is_absence, stamp_of};
+use super::stamp::{FILE, FOLDER, KIND, LINK, is_absence, stamp_of};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -45,6 +45,13 @@ pub struct Version {
     pub mode: u32,
 }
 
+impl Version {
+    /// A folder is nothing but its permissions, and on Windows it has none.
+    pub fn folder(mode: u32) -> Self {
+        Self { hash: Hash(gix_hash::Kind::Sha1.null()), mode: FOLDER | if cfg!(unix) { mode & 0o7777 } else { 0 } }
+    }
+}
+
 /// A version with its bytes. Those of a link are its target.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Content {
@@ -52,9 +59,13 @@ pub struct Content {
     pub mode: u32,
 }
 
-/// All that matters of a mode. A link's own permissions can't be set.
+/// All that matters of a mode. A link's own permissions can't be set, and Windows knows only whether a file is read-only.
 pub fn plain_mode(mode: u32) -> u32 {
-    if mode & KIND == LINK { LINK } else { FILE | mode & 0o777 }
+    match mode & KIND {
+        LINK => LINK,
+        _ if cfg!(unix) => FILE | mode & 0o777,
+        _ => FILE | 0o444 | mode & 0o200,
+    }
 }
 
 impl Content {

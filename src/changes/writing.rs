@@ -18,10 +18,15 @@ pub fn private_file() -> OpenOptions {
 }
 
 pub fn private_folder(path: &Path) -> io::Result<()> {
+    private_folders().recursive(true).create(path)
+}
+
+fn private_folders() -> DirBuilder {
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "there a folder has the rights of the one above it"))]
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+    builder
 }
 
 /// Where the revert of this id builds the file. The name is fixed, so that what a kill leaves can be found.
@@ -46,6 +51,49 @@ pub fn write_draft(draft: &Path, content: &Content) -> io::Result<()> {
     file.set_permissions(permissions)
 }
 
+/// Moves the draft to its place, over what is there.
+pub fn replace(path: &Path, draft: &Path) -> io::Result<()> {
+    // Windows renames nothing over a read-only file, or over a link to a folder.
+    if cfg!(windows) && fs::symlink_metadata(path).is_ok_and(|old| old.is_symlink() || old.permissions().readonly()) {
+        remove_file(path)?;
+    }
+    fs::rename(draft, path)
+}
+
+/// Removes a file or a link.
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    #[cfg(windows)]
+    {
+        let metadata = fs::symlink_metadata(path)?;
+        if std::os::windows::fs::FileTypeExt::is_symlink_dir(&metadata.file_type()) {
+            return fs::remove_dir(path);
+        }
+        let mut permissions = metadata.permissions();
+        if permissions.readonly() && metadata.is_file() {
+            #[expect(clippy::permissions_set_readonly_false, reason = "on Windows this gives nobody a right")]
+            permissions.set_readonly(false);
+            fs::set_permissions(path, permissions)?;
+        }
+    }
+    fs::remove_file(path)
+}
+
+/// Nobody else can look into it until it has its mode.
+pub fn make_folder(path: &Path) -> io::Result<()> {
+    private_folders().create(path)
+}
+
+#[cfg(unix)]
+pub fn set_folder_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode & 0o7777))
+}
+
+/// There a new folder has the rights of the one above it.
+#[cfg(not(unix))]
+pub fn set_folder_mode(_: &Path, _: u32) -> io::Result<()> {
+    Ok(())
+}
+
 #[cfg(unix)]
 fn link(target: &[u8], path: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(target), path)
@@ -58,9 +106,4 @@ fn link(target: &[u8], path: &Path) -> io::Result<()> {
         true => std::os::windows::fs::symlink_dir(target, path),
         false => std::os::windows::fs::symlink_file(target, path),
     }
-}
-
-/// The folders above the path that do not exist, the innermost first.
-pub fn missing_folders(path: &Path) -> impl Iterator<Item = &Path> {
-    path.ancestors().skip(1).take_while(|folder| !fs::symlink_metadata(folder).is_ok_and(|it| it.is_dir()))
 }

@@ -120,6 +120,9 @@ pub enum Capture {
 #[serde(default)]
 pub struct Captured {
     pub summary: Option<(Uuid, Vec<FileChange>)>,
+    /// The summaries that have grown since their turns ended, through work in the background.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub of_earlier_turns: Vec<(Uuid, Vec<FileChange>)>,
     /// The paths that the news is about.
     pub reverted: Vec<String>,
 }

@@ -110,6 +110,9 @@ impl Job<'_> {
             Capture::Rest => tracker.rest(workspace)?,
             Capture::News => captured.reverted = tracker.store.take_untold(workspace)?,
         }
+        for earlier in tracker.store.take_changed_turns().into_iter().filter(|changed| Some(*changed) != turn) {
+            captured.of_earlier_turns.push((earlier, tracker.store.summary(workspace, earlier)));
+        }
         captured.summary = turn.map(|turn| (turn, tracker.store.summary(workspace, turn)));
         Ok(captured)
     }

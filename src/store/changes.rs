@@ -10,7 +10,8 @@ use super::files::SessionFiles;
 use super::record::RecordFolder;
 use super::session::SessionStore;
 use super::transcript::edits;
-use crate::changes::{self, Untracked};
+use crate::changes::{self, Untracked, Workspace};
+use crate::wire::changes::FileChange;
 use crate::wire::error::Refusal;
 
 pub(super) fn folder(record: &RecordFolder) -> PathBuf {
@@ -25,6 +26,13 @@ pub(super) fn local_folder(record: &RecordFolder) -> PathBuf {
 impl SessionStore {
     pub fn changes(&self) -> changes::Store {
         changes::Store::new(folder(&self.folder()), self.store.own_dir.join("writers"))
+    }
+
+    /// What a turn had changed when its sidecar was killed. `None` if that was not tracked.
+    pub(super) fn changes_of_cut_turn(&self, turn: Uuid) -> Option<Vec<FileChange>> {
+        let (mut store, cwd) = (self.changes(), self.cwd.as_ref().or(self.record.cwd.as_ref())?);
+        store.read_new().ok()?;
+        store.turns().contains(&turn).then(|| store.summary(&Workspace::new(cwd, cwd, &[], self.config_dir()), turn))
     }
 
     pub fn config_dir(&self) -> &Path {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-use super::changes;
 use super::copy::{Purpose, SessionCopy};
 use super::error::AtPath;
 use super::files::{SessionFiles, own_plan_name};
@@ -17,6 +16,7 @@ use super::session::SessionStore;
 use super::transcript::branch::TranscriptView;
 use super::transcript::cut::{self, CutPoint};
 use super::transcript::mend;
+use super::{changes, disk};
 use crate::wire::error::Refusal;
 use crate::wire::timeline::Item;
 
@@ -66,6 +66,7 @@ impl SessionStore {
             };
             let marked =
                 marks::copy(&self.folder().marks_file(), &record.marks_file(), hides_later_turns.then_some(keeps));
+            disk::if_present(std::fs::copy(self.folder().layouts_file(), record.layouts_file())).at(&record.path)?;
             let [from, to] = [&self.folder(), &record].map(changes::folder);
             let copied = marked.and_then(|()| crate::changes::copy_store(&from, &to, later_turns));
             copied.at(&record.path).inspect_err(|_| _ = record.remove())?;

@@ -13,6 +13,7 @@ use super::list::location::RunFolder;
 use super::paging::{self, PageBudget};
 use super::paths;
 use super::record::index::{Index, IndexMark};
+use super::record::layouts::Layouts;
 use super::record::memory::is_restricting_mode;
 use super::record::{Depth, Move, Note, RecordEntry, RecordFolder, SessionRecord};
 use super::root::Store;
@@ -144,15 +145,17 @@ impl SessionStore {
             Some(_) => return Err(paging::foreign_cursor()),
             None => (self.view()?, 0),
         };
+        let layouts = Layouts::new(self.folder().layouts_file());
         let Some(tool_id) = &params.tool_id else {
-            let page =
-                |view: TranscriptView| history::page(&view, Thread::Main, &scope, given, budget, cancel).at(&view.path);
+            let page = |view: TranscriptView| {
+                history::page(&view, Thread::Main, &scope, given, budget, &layouts, cancel).at(&view.path)
+            };
             return view.map_or_else(|| Ok(HistoryPage::default()), page);
         };
         for mut view in view.into_iter().chain(self.transcripts()?.into_iter().skip(1)) {
             if let Some(path) = subagents::find(&view.path, tool_id, cancel).at(&view.path)? {
                 view.path = path;
-                return history::page(&view, Thread::Subagent, &scope, given, budget, cancel).at(&view.path);
+                return history::page(&view, Thread::Subagent, &scope, given, budget, &layouts, cancel).at(&view.path);
             }
         }
         let problem = format!("session {} has no stored subagent that the tool call {tool_id:?} launched", self.id);

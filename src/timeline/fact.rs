@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 
+use crate::wire::changes::FileChange;
 use crate::wire::content::Block;
 
 pub enum Fact {
@@ -37,6 +38,11 @@ pub enum Fact {
     RequestEnded {
         id: u64,
         tool_id: String,
+    },
+    /// All that a turn has changed, after its background work has added to that.
+    LateChanges {
+        turn_id: Uuid,
+        changes: Vec<FileChange>,
     },
     Cleared,
     /// The stored items that are gone.

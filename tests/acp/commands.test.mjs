@@ -84,6 +84,16 @@ test("a compaction that the user stops is cancelled", async (t) => {
   );
 });
 
+test("/undo leaves what a command does not name, and goes on to an earlier turn or takes it anyway", async (t) => {
+  const { machine, editor, thread } = await open(t);
+  editor.answer("allow-once");
+  for (const name of ["a", "b"]) await thread.say(script(bash(`echo ${name} | xargs touch`)));
+  assert.match(await thread.say("/undo"), /`b`: Someone else.*\/undo anyway/s);
+  assert.match(await thread.say("/undo"), /`a`: Someone else/);
+  assert.match(await thread.say("/undo anyway"), /restored: `a`/);
+  assert.deepEqual([machine.has("a"), machine.has("b")], [false, true]);
+});
+
 test("/diff shows what a command changed, and each /undo takes back one more turn", async (t) => {
   const { machine, editor, thread } = await open(t);
   editor.answer("allow-once");

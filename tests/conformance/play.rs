@@ -59,7 +59,8 @@ pub fn play(lines: &mut [Line], mode: Mode) -> Verdict {
     let (sandbox, mut bindings) = (Sandbox::new(), Bindings::default());
     bindings.bind("$cwd", with_slashes(&sandbox.work()));
     bindings.bind("$config_dir", with_slashes(&sandbox.config_dir()));
-    bindings.bind("$fixtures", with_slashes(&folder));
+    // A build for Windows that was made on Unix has this path without its drive.
+    bindings.bind("$fixtures", with_slashes(&std::path::absolute(&folder).map_err(|error| error.to_string())?));
     bindings.bind("$stand_in", with_slashes(&stand_in));
     bindings.bind("$in_an_hour", UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + 3600);
     let mut host = Host {

@@ -22,6 +22,11 @@ fn paths(files: &Value) -> Vec<&str> {
     files.as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap()).collect()
 }
 
+fn end_item(sidecar: &mut Sidecar, turn: &Value) -> Value {
+    let items = sidecar.call("timeline.read", json!({}))["items"].take();
+    items.as_array().unwrap().iter().find(|item| item["role"] == "turn" && item["turn_id"] == *turn).unwrap().clone()
+}
+
 fn text(sidecar: &Sidecar, name: &str) -> Option<String> {
     fs::read_to_string(sidecar.sandbox.path(name)).ok()
 }
@@ -97,6 +102,7 @@ fn what_changes_beside_a_background_command_is_uncertain_and_stays_unless_named(
     s.background_turn();
     let files = s.call("changes.read", json!({ "turn_id": turn }))["files"].take();
     assert_eq!((paths(&files), &files[0]["uncertain"]), (vec!["go", "late"], &json!(true)));
+    assert_eq!(paths(&end_item(&mut s, &turn)["changes"]), ["go", "late"]);
     assert_eq!(paths(&s.call("changes.revert", json!({}))["conflicts"]), ["go", "late"]);
     assert_eq!(s.call("changes.revert", json!({ "paths": ["late"] }))["restored"], json!(["late"]));
 }
@@ -175,4 +181,68 @@ fn a_revert_does_not_delete_the_only_copy_of_an_ignored_file_that_was_moved() {
     s.turn(script(json!([bash("mv local moved"), "Done"])));
     let reverted = s.call("changes.revert", json!({}));
     assert_eq!((paths(&reverted["conflicts"]), text(&s, "moved").as_deref()), (vec!["moved"], Some("mine")));
+}
+
+#[test]
+fn what_a_user_saves_while_a_command_runs_is_uncertain_and_outlasts_a_revert() {
+    let mut s = Launch::new().session(options());
+    s.sandbox.write("sub/notes", "old\n");
+    let command = "touch gate.reached; until [ -e gate ]; do sleep 0.05; done; cd sub";
+    let turn = s.submit(script(json!([bash(command), bash("echo new >made"), "Done"])));
+    s.reach("gate");
+    s.sandbox.write("sub/notes", "mine\n");
+    s.open("gate");
+    s.completed(&turn);
+    let reverted = s.call("changes.revert", json!({}));
+    assert_eq!(reverted["restored"], json!(["gate.reached", "sub/made"]));
+    assert_eq!(paths(&reverted["conflicts"]), ["gate", "sub/notes"]);
+    assert_eq!(text(&s, "sub/notes").unwrap(), "mine\n");
+}
+
+#[test]
+fn what_is_written_during_the_call_of_an_mcp_tool_is_uncertain_and_can_be_taken_back() {
+    let tool = json!({ "name": "save", "description": "Saves.", "input_schema": { "type": "object" } });
+    let mut s = Launch::new().session(json!({ "track_changes": true, "tools": [tool], "allowed_tools": ["save"] }));
+    let turn = s.submit(script(json!([{ "tool": "save", "input": {} }, "Done"])));
+    let request = s.request("tool.call");
+    s.sandbox.write("saved", "new\n");
+    s.answer(&request, json!({ "content": "saved" }));
+    let change = json!({ "path": "saved", "kind": "added", "added": 1, "removed": 0, "uncertain": true });
+    assert_eq!(s.completed(&turn)["changes"], json!([change]));
+    assert_eq!(s.call("changes.revert", json!({ "paths": ["saved"] }))["restored"], json!(["saved"]));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_item_of_a_turn_whose_sidecar_was_killed_has_its_changes() {
+    let mut s = Launch::new().session(options());
+    let id = s.state()["session_id"].take();
+    let turn = s.submit(script(json!([write(&s, "file", "new\n"), held_bash("gate"), "Done"])));
+    s.reach("gate");
+    let processes = s.descendants();
+    s.signal(Signal::KILL);
+    wait_until_gone(&processes);
+    let mut next = Launch::inside(&s.sandbox).greeted();
+    next.call("session.open", json!({ "session_id": id }));
+    assert_eq!(paths(&end_item(&mut next, &json!(turn))["changes"]), ["file"]);
+}
+
+#[test]
+fn a_stored_patch_keeps_the_line_ends_that_its_file_had() {
+    let mut s = Launch::new().session(json!({ "permission_mode": "acceptEdits" }));
+    for (name, then, now) in [("crlf", "a\r\nold\r\n", "a\nnew\n"), ("lf", "a\nold\n", "a\r\nnew\r\n")] {
+        let file = s.sandbox.write(name, then);
+        let read = json!({ "tool": "Read", "input": { "file_path": file } });
+        let edit = json!({ "tool": "Edit", "input": { "file_path": file, "old_string": "old", "new_string": "new" } });
+        s.turn(script(json!([read, edit, "Done"])));
+        s.sandbox.write(name, now);
+    }
+    let patches = |all: &[Value]| Vec::from_iter(all.iter().filter_map(|it| it.get("patch").cloned()));
+    let (live, id) = (patches(&s.seen("tool.completed")), s.state()["session_id"].take());
+    assert_eq!(Vec::from_iter(live.iter().map(|patch| patch.as_str().unwrap().contains('\r'))), [true, false]);
+    let fork = s.call("session.resume", json!({ "session_id": id, "fork": true }))["session_id"].take();
+    s.call("session.close", json!({ "session_id": id }));
+    for (op, list, id) in [("session.history", "messages", &id), ("timeline.read", "items", &fork)] {
+        assert_eq!(patches(s.call(op, json!({ "session_id": id }))[list].as_array().unwrap()), live, "{op}");
+    }
 }

@@ -19,6 +19,7 @@ const TARGETS: &[(&str, Target)] = &[
     ("import-whole", import::import),
     ("record", record::read),
     ("record-whole", record::store),
+    ("changes", crate::changes::fuzz::read),
     ("recording", links::recording),
     ("texts", texts::read),
     #[cfg(unix)]

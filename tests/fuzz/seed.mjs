@@ -37,6 +37,7 @@ const parts = {
   host: ["protocol/rust/src", "src/controller/config"],
   recording: ["src/recording"],
   handshake: ["src/daemon"],
+  changes: ["src/changes"],
   import: ["src/store"],
   record: ["src/store/record", "src/timeline"],
   texts: ["src/claude/tools", "src/claude/settings", "src/offline"],

@@ -51,8 +51,9 @@ pub struct FileChange {
     /// The file is no text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub binary: Option<bool>,
-    /// Someone else may have made this change, or a part of it: it happened while another session's call ran too, or
-    /// while only a background command did. A revert takes it back only if `paths` names the file.
+    /// Someone else may have made this change, or a part of it: the call that ran does not name the file as one that it
+    /// writes, or it ran in the background, or another session's call ran too. A revert takes the change back only if
+    /// `paths` names the file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uncertain: Option<bool>,
     /// A unified diff, in `changes.read` only. It is absent for a file that is binary or not UTF-8, and if it would be
@@ -90,9 +91,9 @@ pub enum NotCoveredReason {
     FolderTooLarge,
     /// The session's store of earlier versions is full.
     StoreFull,
-    /// A shell command changed something that git ignores.
+    /// A shell command changed something that git ignores, or a repository's own data.
     Ignored,
-    /// A command went on in the background, or a call's end was never seen.
+    /// A command left a job running or changed a folder outside the session's, or a call's end was never seen.
     Unobserved,
     /// The turn ran without `track_changes`.
     NotTracked,
@@ -117,7 +118,8 @@ pub struct ChangedFiles {
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct Reverted {
-    /// The paths of the files that were written or removed.
+    /// The paths of the files that were written or removed. A folder is listed, with a `/` at its end, if it is empty or
+    /// only got its permissions back.
     pub restored: Vec<String>,
     /// The files that stay as they are.
     pub conflicts: Vec<Conflict>,

@@ -100,7 +100,7 @@ pub enum HistoryBody {
         /// The host, a hook or a rule refused the call.
         #[serde(skip_serializing_if = "Option::is_none")]
         denied: Option<bool>,
-        /// A unified diff, for edits.
+        /// A unified diff, for edits. That of a call which no sidecar ran has LF line ends, as the CLI stored it.
         #[serde(skip_serializing_if = "Option::is_none")]
         patch: Option<String>,
         /// The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool. An edit's

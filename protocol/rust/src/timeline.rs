@@ -116,7 +116,7 @@ pub struct Item {
     /// How long a turn ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
-    /// As in `turn.completed`.
+    /// As in `turn.completed`, with what the turn's background work has changed since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<FileChange>>,
     /// For a turn that background work started: the turn that launched that work.

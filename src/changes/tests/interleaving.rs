@@ -20,6 +20,8 @@ struct OpenCall {
     name: String,
     /// `None` for a command.
     file: Option<&'static str>,
+    /// The files that it says it writes. A command may write others too.
+    named: Vec<&'static str>,
     is_in_background: bool,
 }
 
@@ -65,9 +67,11 @@ impl Run {
         let (actor, name) = (&mut self.actors[who], self.serial.to_string());
         actor.turns.extend(self.dice.one_in(3).then(Uuid::new_v4));
         let file = self.dice.pick(FILES).filter(|_| self.dice.one_in(2));
-        let reach = file.map_or(COMMAND, |file| Reach::File(file.into()));
+        let named: Vec<_> =
+            FILES.into_iter().filter(|it| file.map_or(!self.dice.one_in(3), |file| file == *it)).collect();
+        let reach = file.map_or(naming(&named), |file| Reach::File(file.into()));
         actor.agent.begin(&name, *actor.turns.last().unwrap(), &reach);
-        actor.calls.push(OpenCall { name, file, is_in_background: false });
+        actor.calls.push(OpenCall { name, file, named, is_in_background: false });
         self.write_in_call(who);
         if self.dice.one_in(2) {
             self.end(who);
@@ -95,13 +99,18 @@ impl Run {
         }
     }
 
-    /// No file system tells who wrote, so the user keeps out of a call's reach while it is in the foreground.
+    /// No file system tells who wrote, so the user keeps off the files that a call in the foreground names, and out
+    /// of a folder that it may be making for them.
     fn user_writes(&mut self) {
         let file = self.dice.pick(FILES).unwrap();
         let mut calls = self.actors.iter().flat_map(|actor| &actor.calls);
-        if calls.all(|call| call.is_in_background || call.file.is_some_and(|other| other != file)) {
+        if calls.all(|call| call.is_in_background || !call.named.iter().any(|named| self.is_near(named, file))) {
             self.edit("user", file);
         }
+    }
+
+    fn is_near(&self, named: &str, file: &str) -> bool {
+        named == file || named.starts_with("inner") && file.starts_with("inner")
     }
 
     fn edit(&mut self, author: &str, file: &str) {

@@ -15,7 +15,19 @@ use super::version::Content;
 use super::*;
 use crate::wire::changes::{ChangedFiles, NotCoveredReason, ReadChanges, Reverted};
 
-const COMMAND: Reach = Reach::Anywhere { detaches: false };
+/// A command that says it writes these files, or those that fit these patterns. It removes those behind a `-`.
+fn naming(names: &[&str]) -> Reach {
+    let target = |name: &&str| WriteTarget {
+        path: name.trim_start_matches('-').into(),
+        is_pattern: name.contains('*'),
+        is_removed: name.starts_with('-'),
+    };
+    Reach::Anywhere { detaches: false, targets: names.iter().map(target).collect() }
+}
+
+fn naming_all() -> Reach {
+    naming(&["*", ".gitignore", "*/*", "*/*/*"])
+}
 
 struct Site {
     root: TempDir,
@@ -65,11 +77,14 @@ impl Site {
         assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
     }
 
-    /// Every file and link, those of git too.
+    /// Every file, link and folder, those of git too.
     fn tree(&self) -> BTreeMap<PathBuf, Content> {
         let files =
             ignore::WalkBuilder::new(&self.work).standard_filters(false).build().map(|it| it.unwrap().into_path());
-        files.filter_map(|path| Some((path.clone(), Content::read(&path).ok()??))).collect()
+        let folder = |path: &Path| Content { bytes: Vec::new(), mode: stamp::stamp_of(path).unwrap().mode };
+        files
+            .filter_map(|path| Some((path.clone(), Content::read(&path).ok()?.unwrap_or_else(|| folder(&path)))))
+            .collect()
     }
 }
 
@@ -92,8 +107,12 @@ impl Agent {
 
     /// A turn of one command.
     fn command(&mut self, work: impl FnOnce()) -> Uuid {
+        self.command_with(&naming_all(), work)
+    }
+
+    fn command_with(&mut self, reach: &Reach, work: impl FnOnce()) -> Uuid {
         let turn = Uuid::new_v4();
-        self.call(turn, &COMMAND, work);
+        self.call(turn, reach, work);
         turn
     }
 

@@ -72,3 +72,73 @@ fn a_damaged_version_is_named_and_never_written() {
     let reverted = site.agent("a").revert(of_turn(turn));
     assert_eq!((reverted.not_covered[0].reason, &*site.text("file")), (NotCoveredReason::CaptureFailed, "new"));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_folder_comes_back_no_more_open_than_it_was() {
+    let site = Site::new();
+    site.run("mkdir -p closed/empty unseen; touch closed/file unseen/file; chmod 500 closed");
+    let mut agent = site.agent("a");
+    let turn = agent.command(|| site.run("chmod 700 closed; rm -r closed unseen/file"));
+    site.run("rmdir unseen");
+    assert_eq!(agent.revert(of_turn(turn)).restored, ["closed/empty/", "closed/file", "unseen/file"]);
+    let mode = |name| stamp::stamp_of(&site.work.join(name)).unwrap().mode & 0o777;
+    assert_eq!(["closed", "unseen"].map(mode), [0o500, 0o700]);
+    site.run("chmod 700 closed");
+}
+
+/// On macOS and Windows the old name still leads to the file.
+#[test]
+fn a_rename_that_changes_only_the_case_is_taken_back() {
+    let site = Site::new();
+    ["lower", "UPPER", "folder/file"].iter().for_each(|name| site.write(name, name));
+    let (mut agent, before) = (site.agent("a"), site.tree());
+    let turn = agent.command(|| {
+        for (from, to) in [("lower", "LOWER"), ("UPPER", "upper"), ("folder", "Folder")] {
+            fs::rename(site.work.join(from), site.work.join(to)).unwrap();
+        }
+    });
+    assert_eq!(agent.revert(of_turn(turn)).conflicts, []);
+    assert_eq!(site.tree(), before);
+}
+
+#[test]
+fn a_read_only_file_is_replaced_or_removed() {
+    let site = Site::new();
+    site.write("edited", "old");
+    let (mut agent, before) = (site.agent("a"), site.tree());
+    let turn = agent.command(|| {
+        for name in ["edited", "added"] {
+            site.write(name, "new");
+            let mut permissions = site.work.join(name).metadata().unwrap().permissions();
+            permissions.set_readonly(true);
+            fs::set_permissions(site.work.join(name), permissions).unwrap();
+        }
+    });
+    assert_eq!(agent.revert(of_turn(turn)).conflicts, []);
+    assert_eq!(site.tree(), before);
+}
+
+#[test]
+fn no_spelling_of_a_repositorys_data_passes_for_a_file_of_the_folder() {
+    for key in [".GIT/config", "a/.git./config", "GIT~1/config", ".g\u{200c}it/config", "a//b", "a/./b", "/a", ""] {
+        assert!(!workspace::is_own(key), "{key}");
+    }
+    assert!([".gitignore", "a/b/", "é"].into_iter().all(workspace::is_own));
+}
+
+#[test]
+fn a_fork_has_no_text_of_the_turns_that_it_lacks() {
+    let site = Site::new();
+    let mut agent = site.agent("a");
+    agent.command(|| site.write("kept", "apple"));
+    let cut = agent.command(|| site.write("walnut", "walnut"));
+    let undo_id = agent.revert(of_turn(cut)).undo_id;
+    agent.revert(undoing(undo_id));
+    let [source, fork] = ["a", "fork"].map(|name| site.root.path().join("config").join(name));
+    copy_store(&source, &fork, [cut].into()).unwrap();
+    for name in [store::JOURNAL, store::PACK] {
+        assert!(!String::from_utf8_lossy(&fs::read(fork.join(name)).unwrap()).contains("walnut"), "{name}");
+    }
+    assert_eq!(site.agent("fork").revert(of(Selection::Session)).restored, ["kept"]);
+}

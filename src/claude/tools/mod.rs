@@ -8,6 +8,8 @@ pub mod questions;
 pub mod schedule;
 pub mod schema;
 pub mod shell_output;
+mod shell_syntax;
+mod shell_writes;
 pub mod tool_content;
 pub mod tool_id;
 pub mod tool_outcome;

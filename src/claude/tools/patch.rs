@@ -8,16 +8,15 @@ mod preview;
 use std::fmt::Write;
 
 use serde_json::value::RawValue;
-use similar::{Algorithm, ChangeTag};
 
 use self::edit::Edit;
 pub use self::edit::MAX_FILE_BYTES;
 pub use self::layout::Layout;
 use self::layout::LineEnds;
 pub use self::preview::{FileChange, path_in};
+use crate::changes::{Diff, hunk_header};
 use crate::json::Fields;
 
-const CONTEXT_LINES: usize = 3;
 pub const MAX_PATCH_BYTES: usize = 1 << 20;
 
 /// The diff of a change that was made, from the details of the tool's result. `None` unless it is sure to turn the old
@@ -93,41 +92,16 @@ fn with_names(path: &str, hunks: &str) -> Option<String> {
     (!hunks.is_empty()).then(|| format!("--- {path}\n+++ {path}\n{hunks}"))
 }
 
-/// `similar` can print a diff too, but it ends a line at a lone CR, and leaves out a count of 1.
 fn compare(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let mut text = String::new();
-    for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
-        let Some(first) = hunk.first() else { continue };
-        let old_lines = hunk.iter().map(|part| part.old_range().len()).sum();
-        let new_lines = hunk.iter().map(|part| part.new_range().len()).sum();
-        text += &header((first.old_range().start + 1, old_lines), (first.new_range().start + 1, new_lines));
-        for change in hunk.iter().flat_map(|part| part.iter_changes(&old, &new)) {
-            text.push(match change.tag() {
-                ChangeTag::Equal => ' ',
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
-            });
-            let line: &str = change.value();
-            text.extend([line, if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }]);
-        }
-    }
-    text
+    String::from_utf8_lossy(&Diff::shortest(old.as_bytes(), new.as_bytes()).hunks()).into_owned()
 }
 
 fn print_hunks(hunks: &[Fields]) -> Option<String> {
     let mut text = String::new();
     for hunk in hunks {
         let range = |start, lines| (hunk.get(start).unwrap_or(1), hunk.get(lines).unwrap_or(0));
-        text += &header(range("oldStart", "oldLines"), range("newStart", "newLines"));
+        text += &hunk_header(range("oldStart", "oldLines"), range("newStart", "newLines"));
         hunk.get::<Vec<String>>("lines")?.iter().try_for_each(|line| writeln!(text, "{line}")).ok()?;
     }
     Some(text)
-}
-
-/// Each range is a first line and a count.
-fn header(old: (usize, usize), new: (usize, usize)) -> String {
-    // A diff names an empty range by the line before it.
-    let range = |(start, lines): (usize, usize)| format!("{},{lines}", start.saturating_sub(usize::from(lines == 0)));
-    format!("@@ -{} +{} @@\n", range(old), range(new))
 }

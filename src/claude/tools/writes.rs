@@ -1,42 +1,40 @@
 //! Which of the CLI's calls can write files, and where.
 
+use std::path::Path;
+
 use serde_json::value::RawValue;
 
 use super::builtin_tools::is_shell;
 use super::patch::path_in;
+use super::shell_syntax::Dialect;
+use super::shell_writes;
 use crate::changes::Reach;
 use crate::json::Fields;
 
 /// The tools that can write, as a hook's matcher.
-pub const WRITING_TOOLS: &str = "Write|Edit|NotebookEdit|Bash|PowerShell|Monitor";
+pub const WRITING_TOOLS: &str = "^(Write|Edit|NotebookEdit|Bash|PowerShell|Monitor|mcp__.*)$";
 /// No option makes one of these write a file.
 const READING_PROGRAMS: [&str; 13] =
     ["cat", "cd", "echo", "false", "grep", "head", "ls", "pwd", "sleep", "stat", "tail", "true", "wc"];
 const MAX_TOLD_PATHS: usize = 100;
 
-/// `None` if the call can't write.
-pub fn reach(tool_name: &str, input: &RawValue) -> Option<Reach> {
+/// `None` if the call can't write. A command starts in `cwd`.
+pub fn reach(tool_name: &str, input: &RawValue, cwd: &Path) -> Option<Reach> {
+    if tool_name.starts_with("mcp__") {
+        return Some(Reach::Anywhere { detaches: false, targets: Vec::new() });
+    }
     if !is_shell(tool_name) && tool_name != "Monitor" {
         return path_in(tool_name, input).map(|path| Reach::File(path.into()));
     }
     let command = Fields::of(input).string("command");
-    (!only_reads(&command)).then(|| Reach::Anywhere { detaches: detaches(&command) })
+    let dialect = if tool_name == "PowerShell" { Dialect::PowerShell } else { Dialect::Posix };
+    (!only_reads(&command)).then(|| shell_writes::reach(&command, dialect, cwd))
 }
 
 /// Whatever is in doubt counts as a write.
 fn only_reads(command: &str) -> bool {
     let is_reading = |part: &str| part.split_whitespace().next().is_none_or(|it| READING_PROGRAMS.contains(&it));
     !command.contains(['>', '(', '`', '{']) && command.split(['|', '&', ';', '\n', '\r']).all(is_reading)
-}
-
-/// Whether it seems to start a job with `&` that it does not wait for.
-fn detaches(command: &str) -> bool {
-    let is_operator = |(at, _): &(usize, &str)| {
-        !command[..*at].ends_with(['&', '>', '<', '|'])
-            && command[at + 1..].chars().next().is_none_or(|next| next.is_whitespace() || next == ')')
-    };
-    let last = command.match_indices('&').rfind(is_operator);
-    last.is_some_and(|(at, _)| !command[at..].split([' ', ';', '\n']).any(|word| word == "wait"))
 }
 
 /// The task in which a call goes on, from the input of the hook on its end.
@@ -77,11 +75,5 @@ mod tests {
         for command in ["echo a > b", "cat $(rm a)", "ls; rm a", "ls\nrm a", "A=1 ls", "cat a | tee b", "echo `rm a`"] {
             assert!(!only_reads(command), "{command}");
         }
-    }
-
-    #[test]
-    fn only_a_job_that_is_not_waited_for_is_detached() {
-        assert!(["make &", "(make &)", "nohup make & echo started"].into_iter().all(detaches));
-        assert!(!["make && make test", "make 2>&1", "make &> log", "a & b & wait", "f(&x)"].into_iter().any(detaches));
     }
 }

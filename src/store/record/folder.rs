@@ -12,6 +12,7 @@ use uuid::Uuid;
 use super::contents::{Depth, SessionRecord};
 use super::entry::{Accepted, RecordEntry, VERSION};
 use super::index::{self, Index, IndexMark};
+use super::layouts::{LAYOUTS_FILE, LayoutLine};
 use super::marks::{self, MARKS_FILE};
 use super::memory::Restrictions;
 use crate::json::Raw;
@@ -36,6 +37,7 @@ pub enum Note {
     /// The transcript has the prompt of this turn.
     PromptStored(Uuid),
     Marks(MarkLine),
+    Layout(LayoutLine),
 }
 
 #[derive(Clone)]
@@ -57,6 +59,10 @@ impl RecordFolder {
 
     pub fn file(&self) -> PathBuf {
         self.path.join(RECORD_FILE)
+    }
+
+    pub fn layouts_file(&self) -> PathBuf {
+        self.path.join(LAYOUTS_FILE)
     }
 
     pub fn marks_file(&self) -> PathBuf {
@@ -110,6 +116,10 @@ impl RecordFolder {
                         self.append(cwd, std::mem::take(&mut entries))?;
                     }
                     marks::append(&self.marks_file(), line)?;
+                }
+                Note::Layout(line) => {
+                    self.append(cwd, std::mem::take(&mut entries))?;
+                    line.append_to(&self.layouts_file())?;
                 }
                 Note::PromptStored(turn) => {
                     disk::remove(&self.prompt_file(turn))?;

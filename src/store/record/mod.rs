@@ -4,6 +4,7 @@ mod contents;
 mod entry;
 mod folder;
 pub mod index;
+pub mod layouts;
 pub mod marks;
 pub mod memory;
 pub mod migration;

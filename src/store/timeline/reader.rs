@@ -14,6 +14,7 @@ use crate::claude::tools::builtin_tools::launches_subagent;
 use crate::json::Fields;
 use crate::store::error::{AtPath, StoreError};
 use crate::store::id::TranscriptId;
+use crate::store::record::layouts::Layouts;
 use crate::store::record::marks::{self, MarkReader};
 use crate::store::session::SessionStore;
 use crate::store::transcript::branch::{Branch, BranchPosition, ResultRecord, Thread, TranscriptView};
@@ -66,6 +67,7 @@ pub struct TimelineReader<'a> {
     mark_lines: MarkReader,
     marks_began_at: u64,
     calls: HashMap<String, ResultPlace>,
+    layouts: Layouts,
     /// Each is read once, so that transcripts which name each other can't hold the reading up.
     read_subagents: HashSet<PathBuf>,
     /// The file that results were last read from.
@@ -112,6 +114,7 @@ impl<'a> TimelineReader<'a> {
             mark_lines,
             marks_began_at,
             calls: HashMap::new(),
+            layouts: Layouts::new(session.folder().layouts_file()),
             read_subagents: HashSet::new(),
             open_file: None,
             files: Vec::new(),
@@ -247,6 +250,10 @@ impl<'a> TimelineReader<'a> {
             if draft.item.role == ItemRole::Tool {
                 family.extend(self.complete_call(&mut draft)?.into_iter().rev().take(MAX_SUBAGENT_ITEMS));
             }
+            if draft.item.role == ItemRole::Turn && draft.was_cut && draft.item.changes.is_none() {
+                let turn = draft.item.turn_id.as_ref().and_then(|id| id.parse().ok());
+                draft.item.changes = turn.and_then(|turn| self.session.changes_of_cut_turn(turn));
+            }
             items.push(draft.item);
         }
         Ok(())
@@ -278,7 +285,12 @@ impl<'a> TimelineReader<'a> {
             None => (call.file.clone(), LineReader::open(&call.file)?),
         };
         let tool_id = draft.item.tool_id.as_deref().unwrap_or_default();
-        draft.add_result(messages::result_of(&mut self.open_file.insert(open).1, tool_id, &call.results)?);
+        draft.add_result(messages::result_of(
+            &mut self.open_file.insert(open).1,
+            tool_id,
+            &call.results,
+            &self.layouts,
+        )?);
         // Only the name is believed, since the transcript may be a stranger's or may have moved.
         let overflow = output::overflow_file(&draft.item).filter(|_| draft.holds != Some(Holds::Text));
         if let Some(name) = overflow.as_deref().and_then(|path| Path::new(path).file_name())

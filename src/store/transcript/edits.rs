@@ -111,7 +111,10 @@ impl EditReader<'_> {
         let may_write_unseen = record.object("message").objects("content").iter().any(|block| {
             let (name, input) = (block.string("name"), block.raw_object("input"));
             crate::claude::tools::builtin_tools::launches_subagent(&name)
-                || matches!(input.and_then(|input| writes::reach(&name, input)), Some(Reach::Anywhere { .. }))
+                || matches!(
+                    input.and_then(|input| writes::reach(&name, input, Path::new(""))),
+                    Some(Reach::Anywhere { .. })
+                )
         });
         let details = record.object("toolUseResult");
         let named = details.get::<PathBuf>("notebook_path");

@@ -12,6 +12,7 @@ use crate::claude::tools::tool_id;
 use crate::store::error::StoreError;
 use crate::store::id::TranscriptId;
 use crate::store::paging::{self, PageBudget};
+use crate::store::record::layouts::Layouts;
 use crate::wire::stored::{HistoryBody, HistoryPage};
 
 /// What a cursor holds: the transcript, the place before a segment, and how many of
@@ -25,6 +26,7 @@ pub fn page(
     scope: &str,
     mut given: usize,
     mut budget: PageBudget,
+    layouts: &Layouts,
     cancel: &CancellationToken,
 ) -> Result<HistoryPage, StoreError> {
     let mut lines = LineReader::open(&source.path)?;
@@ -48,7 +50,7 @@ pub fn page(
                 && matches!(message.body, HistoryBody::Tool { .. })
             {
                 replies.push(message_id.clone());
-                messages::add_result(branch.lines, &mut message, results)?;
+                messages::add_result(branch.lines, &mut message, results, layouts)?;
             }
             budget.fill(&message);
             page.messages.push(message);

@@ -9,10 +9,10 @@ use super::prompt;
 use super::record::{Record, RecordKind};
 use crate::claude::link::conversation::{STRUCTURED_OUTPUT_TOOL, block_id};
 use crate::claude::tools::names::declared_tool_name;
-use crate::claude::tools::patch::{Layout, MAX_FILE_BYTES};
 use crate::claude::tools::tool_id;
 use crate::claude::tools::tool_outcome::{StoredResult, ToolOutcome};
 use crate::json::{self, Fields};
+use crate::store::record::layouts::Layouts;
 use crate::wire::stored::{HistoryBody, HistoryMessage, SystemSubtype};
 
 /// A segment's messages, oldest first. Tool calls come without their results, which can be large: see `add_result`.
@@ -53,25 +53,33 @@ pub fn of_reply(record: &Record, thread: Thread, index: &mut usize) -> Vec<Histo
 }
 
 /// The result of the call `tool_id`, which has none if `results` lack it.
-pub fn result_of(lines: &mut LineReader, tool_id: &str, results: &[ResultRecord]) -> io::Result<Option<StoredResult>> {
+pub fn result_of(
+    lines: &mut LineReader,
+    tool_id: &str,
+    results: &[ResultRecord],
+    layouts: &Layouts,
+) -> io::Result<Option<StoredResult>> {
     let is_wanted = |cli_id: &str| cli_id == tool_id || cli_id == tool_id::split(tool_id).0;
     let Some(stored) = results.iter().find(|stored| is_wanted(&stored.cli_id)) else { return Ok(None) };
     Ok(Record::parse(lines.read(&stored.span)?).and_then(|record| {
         let block = record.blocks().into_iter().find(|block| block.is("tool_use_id", &stored.cli_id))?;
         let is_error = block.flag("is_error");
-        // The transcript hides how the file was laid out, so the file as it is now has to tell.
-        let layout_of =
-            |path: &str| Layout::of_file(&Path::new(&record.fields.string("cwd")).join(path), MAX_FILE_BYTES as u64);
+        let layout_of = |path: &str| layouts.of(&stored.cli_id, Path::new(path));
         let outcome =
             ToolOutcome::read(block.raw("content"), record.fields.raw_object("toolUseResult"), is_error, layout_of);
         Some(StoredResult { outcome, is_error, denied: (is_error && record.is_denial()).then_some(true) })
     }))
 }
 
-pub fn add_result(lines: &mut LineReader, message: &mut HistoryMessage, results: &[ResultRecord]) -> io::Result<()> {
+pub fn add_result(
+    lines: &mut LineReader,
+    message: &mut HistoryMessage,
+    results: &[ResultRecord],
+    layouts: &Layouts,
+) -> io::Result<()> {
     if let HistoryBody::Tool { tool_id, content, is_error, denied, patch, result, result_truncated, truncated, .. } =
         &mut message.body
-        && let Some(stored) = result_of(lines, tool_id, results)?
+        && let Some(stored) = result_of(lines, tool_id, results, layouts)?
     {
         let outcome = stored.outcome;
         (*content, *is_error, *denied) = (Some(outcome.content), Some(stored.is_error), stored.denied);

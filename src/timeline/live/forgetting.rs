@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::{Live, LiveItem, UNSURE_ITEMS};
-use crate::timeline::item::is_open;
+use crate::timeline::item::{id_of_end, is_open};
 
 impl Live {
     pub fn has_items_to_forget(&self) -> bool {
@@ -31,9 +31,12 @@ impl Live {
         let open_calls: HashSet<_> =
             self.items().filter(|it| is_open(it)).filter_map(|it| it.tool_id.clone()).collect();
         let of_turn: HashSet<_> = self.of_turn.iter().collect();
+        // A turn's end lists its changes, and a call that goes on in the background adds to those.
+        let busy = self.entries.values().filter(|it| is_open(&it.item) || it.changed_at > time);
+        let busy_ends: HashSet<_> = busy.filter_map(|it| it.item.turn_id.as_deref()).map(id_of_end).collect();
         self.entries.retain(|id, LiveItem { item, changed_at, .. }| {
             let is_of_subagent = item.parent_tool_id.as_ref().is_some_and(|parent| open_calls.contains(parent));
-            is_open(item) || *changed_at > time || is_of_subagent || of_turn.contains(id)
+            is_open(item) || *changed_at > time || is_of_subagent || of_turn.contains(id) || busy_ends.contains(id)
         });
         self.calls.retain(|_, id| self.entries.contains_key(id) || self.running_turn.is_some());
         self.removed.retain(|_, at| *at > time);

@@ -76,6 +76,9 @@ impl Live {
                     self.change_call(&tool_id, |call| call.item.approval = None);
                 }
             }
+            Fact::LateChanges { turn_id, changes } => {
+                self.change(&item::id_of_end(&turn_id.to_string()), |end| end.item.changes = Some(changes));
+            }
             Fact::Cleared => {
                 if let Some(marker) = self.running_turn.as_deref().map(item::clear_marker) {
                     let id = self.add(marker, false);

@@ -129,10 +129,7 @@ fn files_that_hold(folder: &Path, text: &str) -> Vec<String> {
 #[test]
 fn a_fork_before_a_turn_has_the_files_of_earlier_turns_and_no_word_of_later_ones() {
     let mut sidecar = Launch::new().greeted();
-    let source = start(
-        &mut sidecar,
-        json!({ "allowed_tools": ["Bash", "Agent", "Write"], "checkpoints": true, "track_changes": false }),
-    );
+    let source = start(&mut sidecar, json!({ "allowed_tools": ["Bash", "Agent", "Write"], "checkpoints": true }));
     let fruit = sidecar.sandbox.path("fruit");
     let write = |word| json!({ "tool": "Write", "input": { "file_path": fruit, "content": word } });
     let [_, later] = ["apple", "banana"].map(|word| {

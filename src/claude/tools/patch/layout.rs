@@ -16,13 +16,16 @@ pub enum LineEnds {
     Unknown,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Layout {
     pub line_ends: LineEnds,
     pub has_no_leading_tab: bool,
 }
 
 impl Layout {
+    /// The CLI hides nothing of such a file.
+    pub const PLAIN: Self = Self { line_ends: LineEnds::Lf, has_no_leading_tab: true };
+
     pub fn of_text(text: &str) -> Self {
         let line_ends = match (text.matches("\r\n").count(), text.matches('\n').count()) {
             (0, _) => LineEnds::Lf,
@@ -35,7 +38,7 @@ impl Layout {
     /// It blocks.
     pub fn of_file(path: &Path, max_bytes: u64) -> Self {
         match path.metadata() {
-            Err(error) if error.kind() == ErrorKind::NotFound => Self { line_ends: LineEnds::Lf, ..Self::default() },
+            Err(error) if error.kind() == ErrorKind::NotFound => Self::PLAIN,
             // Merely opening a FIFO or a device can block, or have an effect.
             Ok(file) if file.is_file() && file.len() <= max_bytes => {
                 std::fs::read_to_string(path).map(|text| Self::of_text(&text)).unwrap_or_default()

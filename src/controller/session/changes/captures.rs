@@ -1,6 +1,7 @@
 //! The calls that are being watched, the captures that are due, and what waits for those.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 
 use uuid::Uuid;
 
@@ -34,6 +35,8 @@ pub struct WatchedCall {
     pub turn: Option<Uuid>,
     /// `None` if it can't write with the input that it has now.
     pub reach: Option<Reach>,
+    /// Where its command starts.
+    pub cwd: PathBuf,
     /// A workflow's calls are not open while they run.
     pub was_open: bool,
     pub stage: Stage,

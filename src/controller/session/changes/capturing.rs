@@ -1,17 +1,20 @@
 //! When the files are captured. The CLI waits for each capture, since it has no answer to its hook or request until then.
 
+use std::path::PathBuf;
+
 use super::captures::{Answer, Stage, WatchedCall};
-use crate::changes::{Ending, Reach};
+use crate::changes::Ending;
 use crate::claude::link::control;
 use crate::claude::link::frames::{HookCallback, ToolUse};
 use crate::claude::settings::hooks;
-use crate::claude::tools::writes;
+use crate::claude::tools::{patch, writes};
 use crate::controller::chores::{Capture, Captured, ChangesChore, ChangesWork, Chore, ChoreId};
 use crate::controller::context::Context;
 use crate::controller::host_request::HostRequest;
 use crate::controller::owner::Owner;
 use crate::controller::session::parts::Parts;
 use crate::json;
+use crate::timeline::fact::Fact;
 use crate::wire::changes::FileChange;
 use crate::wire::error::Refusal;
 use crate::wire::events::NoticeCode;
@@ -48,6 +51,9 @@ pub fn captured(parts: &mut Parts, chore: ChoreId, outcome: Result<Captured, Ref
         Captured::default()
     });
     parts.captures.note_summary(captured.summary);
+    for (turn_id, changes) in captured.of_earlier_turns {
+        cx.tell(Fact::LateChanges { turn_id, changes });
+    }
     match parts.captures.finish(chore) {
         Some(Answer::Line(line)) => parts.cli.write(line, cx),
         Some(Answer::News(id)) => {
@@ -77,15 +83,15 @@ pub fn hook_called(parts: &mut Parts, id: String, callback: &HookCallback, cx: &
         return parts.cli.write(neutral(&id), cx);
     };
     if hooks::guarded_call(callback).is_some() {
-        watch(parts, call, callback.agent_id.as_deref());
+        watch(parts, call, callback);
         return begin(parts, &call.id, neutral(&id), cx);
     }
     let position = parts.captures.calls.iter().position(|watched| watched.tool_id == call.id);
     let Some(watched) = position.map(|at| parts.captures.calls.remove(at)).filter(|it| it.reach.is_some()) else {
         return parts.cli.write(neutral(&id), cx);
     };
-    let ending = match (writes::reach(&call.name, call.input), writes::background_task(&callback.input)) {
-        (Some(Reach::File(path)), _) => Ending::Ran(Some(path)),
+    let ending = match (patch::path_in(&call.name, call.input), writes::background_task(&callback.input)) {
+        (Some(path), _) => Ending::Ran(Some(path.into())),
         (_, Some(task_id)) => {
             parts.captures.calls.push(WatchedCall { stage: Stage::InBackground(task_id), ..watched });
             Ending::GoesOn
@@ -95,7 +101,8 @@ pub fn hook_called(parts: &mut Parts, id: String, callback: &HookCallback, cx: &
     capture(parts, Capture::End { call: call.id.clone(), ending }, Answer::Line(neutral(&id)), cx);
 }
 
-fn watch(parts: &mut Parts, call: &ToolUse, agent_id: Option<&str>) {
+fn watch(parts: &mut Parts, call: &ToolUse, callback: &HookCallback) {
+    let (agent_id, cwd) = (callback.agent_id.as_deref(), PathBuf::from(callback.input.string("cwd")));
     let launcher = agent_id.and_then(|id| parts.tasks.tracked.tool_id_of(id));
     let of_agent = || launcher.map(|launcher| parts.tasks.tracked.owner_launched_by(launcher.into(), None));
     let of_workflow = || parts.tasks.tracked.workflow_of(Some(agent_id?));
@@ -105,7 +112,8 @@ fn watch(parts: &mut Parts, call: &ToolUse, agent_id: Option<&str>) {
         tool_id: call.id.clone(),
         tool_name: call.name.clone(),
         turn: owner.as_ref().and_then(Owner::turn_id).or(parts.turns.current.as_ref().map(|turn| turn.id())),
-        reach: writes::reach(&call.name, call.input),
+        reach: writes::reach(&call.name, call.input, &cwd),
+        cwd,
         was_open: parts.tools.calls.is_open(&call.id),
         stage: Stage::Running,
     });
@@ -114,7 +122,7 @@ fn watch(parts: &mut Parts, call: &ToolUse, agent_id: Option<&str>) {
 /// Sends the line that lets a call run, once the files are captured.
 fn begin(parts: &mut Parts, tool_id: &str, line: Vec<u8>, cx: &mut Context) {
     let Some(watched) = parts.captures.call(Some(tool_id)) else { return parts.cli.write(line, cx) };
-    let updated = writes::updated_input(&line).and_then(|input| writes::reach(&watched.tool_name, input));
+    let updated = writes::updated_input(&line).and_then(|input| writes::reach(&watched.tool_name, input, &watched.cwd));
     (watched.reach, watched.stage) = (updated.or(watched.reach.take()), Stage::Running);
     let Some(reach) = watched.reach.clone() else { return parts.cli.write(line, cx) };
     let begin = Capture::Begin { call: tool_id.into(), turn: watched.turn, reach };

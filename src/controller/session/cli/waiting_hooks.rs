@@ -1,6 +1,7 @@
 //! The sidecar's own hooks that wait for a look at the disk, and the instructions that each agent has got through them.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use crate::claude::instructions::InstructionFile;
 use crate::controller::chores::ChoreId;
@@ -17,6 +18,7 @@ pub struct WaitingHook {
     pub event: String,
     pub agent_id: AgentId,
     pub tool_id: String,
+    pub edited_file: Option<PathBuf>,
 }
 
 #[derive(Default)]

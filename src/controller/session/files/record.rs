@@ -11,6 +11,7 @@ use crate::controller::durable::DurableState;
 use crate::controller::remembered;
 use crate::json::Raw;
 use crate::store::TranscriptId;
+use crate::store::record::layouts::LayoutLine;
 use crate::store::record::memory::{Memory, Restrictions};
 use crate::store::record::{Accepted, Note, RecordEntry, TurnEnd};
 use crate::timeline::mark::MarkLine;
@@ -85,6 +86,10 @@ impl RecordKeeper {
     pub fn note_start(&mut self, turn_id: Uuid, origin: Origin) {
         self.has_begun = true;
         self.unwritten.push(Note::Entry(RecordEntry::Started { turn_id, origin }));
+    }
+
+    pub fn note_layout(&mut self, line: Option<LayoutLine>) {
+        self.unwritten.extend(line.map(Note::Layout));
     }
 
     pub fn note_marks(&mut self, line: MarkLine) {

@@ -6,7 +6,7 @@ use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::rpc::Result;
 use crate::frontend::acp::session::AcpSession;
 use crate::frontend::acp::update::fenced;
-use crate::wire::changes::{Conflict, FileChange, NotCovered, ReadChanges, RevertChanges, Reverted};
+use crate::wire::changes::{Conflict, ConflictReason, FileChange, NotCovered, ReadChanges, RevertChanges, Reverted};
 use crate::wire::ops::call;
 
 /// How far back `/undo` looks for a turn that changed a file.
@@ -45,38 +45,50 @@ impl Agent {
 
     /// Gives what to tell the user. The caller holds `control`.
     pub async fn undo(&self, session: &AcpSession, argument: &str) -> Result<String> {
-        let revert = async |turn_id, undo_id| {
-            let revert = RevertChanges {
-                session_id: session.address(),
-                turn_id,
-                undo_id,
-                paths: None,
-                dry_run: None,
-                config_dir: None,
-            };
-            self.engine.call::<call::RevertChanges>(revert).await
+        let request = |turn_id, undo_id, paths| RevertChanges {
+            session_id: session.address(),
+            turn_id,
+            undo_id,
+            paths,
+            dry_run: None,
+            config_dir: None,
         };
-        let steps = match (argument, session.last_undo.get()) {
-            ("", _) => self.ended_turns(session).await?.into_iter().map(|turn| (Some(turn), None)).collect(),
-            ("all", _) => vec![(None, None)],
-            ("back", undo_id) => Vec::from_iter(undo_id.map(|id| (None, Some(id)))),
+        let requests: Vec<_> = match argument {
+            "" => self.ended_turns(session).await?.into_iter().map(|turn| request(Some(turn), None, None)).collect(),
+            "all" => vec![request(None, None, None)],
+            "back" => Vec::from_iter(session.last_undo.get().map(|id| request(None, Some(id), None))),
+            "anyway" => Vec::from_iter(session.undo_anyway.take()),
             _ => return Ok("Send /undo for Claude's last changes to files, /undo all for all, or /undo back.".into()),
         };
         // A turn that is undone already has nothing to restore, so each `/undo` goes one further back.
-        for (turn_id, undo_id) in steps {
-            let Reverted { restored, conflicts, not_covered, undo_id, .. } = revert(turn_id, undo_id).await?;
-            if restored.is_empty() && conflicts.is_empty() && (not_covered.is_empty() || turn_id.is_some()) {
+        for revert in requests {
+            let turn_id = revert.turn_id;
+            let Reverted { restored, conflicts, not_covered, undo_id, .. } =
+                self.engine.call::<call::RevertChanges>(revert).await?;
+            let has_news = match turn_id.filter(|_| argument.is_empty()) {
+                Some(turn) => !conflicts.is_empty() && session.told_conflicts.borrow_mut().insert(turn),
+                None => !conflicts.is_empty() || !not_covered.is_empty(),
+            };
+            if restored.is_empty() && !has_news {
                 continue;
             }
             session.last_undo.set(undo_id.or(session.last_undo.get()));
+            let uncertain = conflicts.iter().filter(|conflict| conflict.reason == ConflictReason::Uncertain);
+            let paths = Some(Vec::from_iter(uncertain.map(|it| it.path.clone()))).filter(|paths| !paths.is_empty());
+            let anyway = paths.as_ref().map(|_| "If you changed none of those, send /undo anyway.".into());
+            session.undo_anyway.set(paths.map(|paths| request(turn_id, None, Some(paths))));
             let again = undo_id.map(|_| "Send /undo back to reverse this.".into());
-            let paragraphs = [describe(&restored)].into_iter().chain(left_out(&conflicts, &not_covered)).chain(again);
-            return Ok(paragraphs.collect::<Vec<_>>().join("\n\n"));
+            let paragraphs = [describe(&restored)].into_iter().chain(left_out(&conflicts, &not_covered));
+            return Ok(paragraphs.chain(anyway).chain(again).collect::<Vec<_>>().join(
+                "
+
+",
+            ));
         }
         Ok("There is nothing to undo.".into())
     }
 
-    /// The newest comes first. A turn's item can lack changes that were made in the background or before a kill.
+    /// The newest comes first. A turn's item lists no folders, and may lack what a background command still writes.
     async fn ended_turns(&self, session: &AcpSession) -> Result<Vec<Uuid>> {
         let (items, _) = self.read_items(session, MAX_ITEMS, None).await?;
         let turns = items.into_iter().rev().filter(|item| item.outcome.is_some());

@@ -58,7 +58,7 @@ impl AcpSession {
             entry("btw", "Ask a side question, which leaves no trace in the conversation", "question"),
             entry("mcp", "List the MCP servers, or reconnect one and log in to it", "[reconnect|enable|disable NAME]"),
             entry("diff", "Show what Claude has changed in files, by its commands too", "[path]"),
-            entry("undo", "Take back Claude's last changes to files, and keep the conversation", "[all|back]"),
+            entry("undo", "Take back Claude's last changes to files, and keep the conversation", "[all|back|anyway]"),
             entry("rewind", "Take back the last prompt; with `files`, also undo its edits", "[files]"),
         ];
         if !self.traits.borrow().withheld.is_empty() {

@@ -29,6 +29,7 @@ use self::text::TextStream;
 use self::tool_calls::ShownCalls;
 use super::client::Client;
 use super::update::{self, CommandEntry, PlanEntry, Severity, Update};
+use crate::wire::changes::RevertChanges;
 use crate::wire::daemon::CallbackKind;
 use crate::wire::state::{State, Status, TaskKind, Todo, TodoStatus};
 
@@ -69,6 +70,10 @@ pub struct AcpSession {
     pub has_title: Cell<bool>,
     /// What takes back the last `/undo`.
     pub last_undo: Cell<Option<Uuid>>,
+    /// What takes back the uncertain changes that the last `/undo` left.
+    pub undo_anyway: Cell<Option<RevertChanges>>,
+    /// The turns whose conflicts an `/undo` has told of, so that the next one goes further back.
+    pub told_conflicts: RefCell<HashSet<Uuid>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,6 +116,8 @@ impl AcpSession {
             servers: RefCell::default(),
             shown: RefCell::default(),
             last_undo: Cell::new(None),
+            undo_anyway: Cell::new(None),
+            told_conflicts: RefCell::default(),
             phase: Cell::new(SessionPhase::Opening),
             has_old_login: Cell::new(false),
             needs_opening: Cell::new(false),

@@ -1,0 +1,84 @@
+//! The changes that one call gets, and how sure it is that each is the call's own.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+use super::gap::Gap;
+use super::journal::{Author, Entry, Step};
+use super::report;
+use super::store::Store;
+use super::target::WriteTarget;
+use super::version::Version;
+use super::workspace::{Workspace, folder_key};
+use super::writers::Note;
+
+/// A state of a file whose bytes the pack has, or why there is none.
+pub type Kept = Result<Option<Version>, Gap>;
+
+/// The mode of each folder before and after. `None` is no folder.
+pub type FolderChanges = BTreeMap<PathBuf, (Option<u32>, Option<u32>)>;
+
+pub struct Claim<'a> {
+    workspace: &'a Workspace,
+    entry: Entry,
+    /// A change to any other file may be anyone's.
+    targets: Vec<WriteTarget>,
+    /// The targets that came or went as whole folders, and so did all in them.
+    whole_folders: HashSet<PathBuf>,
+    /// The other sessions' calls that ran at the same time.
+    rivals: Vec<Note>,
+}
+
+impl<'a> Claim<'a> {
+    pub fn new(workspace: &'a Workspace, turn: Option<Uuid>, targets: Vec<WriteTarget>, rivals: Vec<Note>) -> Self {
+        Self { workspace, entry: Entry::new(Author::Agent { turn }), targets, whole_folders: HashSet::new(), rivals }
+    }
+
+    /// Call it before the files in them are added.
+    pub fn add_folders(&mut self, folders: FolderChanges) {
+        for (path, (before, after)) in folders {
+            let is_made_for = |target: &WriteTarget| before.is_none() && target.path.starts_with(&path);
+            if before.is_some() != after.is_some() && self.targets.iter().any(|it| it.is(&path) || is_made_for(it)) {
+                self.whole_folders.insert(path.clone());
+            }
+            match self.workspace.key(&path) {
+                Ok(key) => self.push(folder_key(&key), &path, before.map(Version::folder), after.map(Version::folder)),
+                Err(gap) => self.name(&path, gap),
+            }
+        }
+    }
+
+    pub fn add(&mut self, path: &Path, before: Kept, after: Kept) {
+        match (self.workspace.key(path), before, after) {
+            (_, Ok(before), Ok(after)) if before == after => {}
+            (Ok(key), Ok(before), Ok(after)) => {
+                if !self.rivals.iter().any(|note| note.reaches(path) && note.wrote == Some((before, after))) {
+                    self.push(key, path, before, after);
+                }
+            }
+            (Err(gap), ..) | (_, Err(gap), _) | (.., Err(gap)) => self.name(path, gap),
+        }
+    }
+
+    fn push(&mut self, key: String, path: &Path, before: Option<Version>, after: Option<Version>) {
+        let is_target =
+            path.ancestors().any(|it| self.whole_folders.contains(it)) || self.targets.iter().any(|it| it.is(path));
+        let is_uncertain = !is_target || self.rivals.iter().any(|note| note.reaches(path));
+        self.entry.steps.push(Step { path: key, before, after, is_uncertain, undoes: Vec::new() });
+    }
+
+    /// Names the path as not covered.
+    pub fn name(&mut self, path: &Path, gap: Gap) {
+        self.entry.may_hold_moved |= path.symlink_metadata().is_err();
+        self.entry.gaps.push(gap.at(self.workspace.lossy_key(path)));
+    }
+
+    pub fn save(self, store: &mut Store) -> io::Result<()> {
+        let mut entry = self.entry;
+        entry.gaps = report::bounded(entry.gaps.into_iter());
+        if entry.steps.is_empty() && entry.gaps.is_empty() { Ok(()) } else { store.add(entry) }
+    }
+}
