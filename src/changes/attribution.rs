@@ -7,34 +7,45 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 
 use super::gap::Gap;
-use super::journal::{Author, Entry, Step};
+use super::journal::{Author, ChangeSet, PathChange};
 use super::report;
-use super::store::Store;
+use super::store::ChangeStore;
 use super::target::WriteTarget;
-use super::version::Version;
+use super::version::FileVersion;
 use super::workspace::{Workspace, folder_key};
-use super::writers::Note;
+use super::writers::WriterNote;
 
 /// A state of a file whose bytes the pack has, or why there is none.
-pub type Kept = Result<Option<Version>, Gap>;
+pub type Kept = Result<Option<FileVersion>, Gap>;
 
 /// The mode of each folder before and after. `None` is no folder.
 pub type FolderChanges = BTreeMap<PathBuf, (Option<u32>, Option<u32>)>;
 
-pub struct Claim<'a> {
+pub struct Attribution<'a> {
     workspace: &'a Workspace,
-    entry: Entry,
+    entry: ChangeSet,
     /// A change to any other file may be anyone's.
     targets: Vec<WriteTarget>,
     /// The targets that came or went as whole folders, and so did all in them.
     whole_folders: HashSet<PathBuf>,
     /// The other sessions' calls that ran at the same time.
-    rivals: Vec<Note>,
+    rivals: Vec<WriterNote>,
 }
 
-impl<'a> Claim<'a> {
-    pub fn new(workspace: &'a Workspace, turn: Option<Uuid>, targets: Vec<WriteTarget>, rivals: Vec<Note>) -> Self {
-        Self { workspace, entry: Entry::new(Author::Agent { turn }), targets, whole_folders: HashSet::new(), rivals }
+impl<'a> Attribution<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        turn: Option<Uuid>,
+        targets: Vec<WriteTarget>,
+        rivals: Vec<WriterNote>,
+    ) -> Self {
+        Self {
+            workspace,
+            entry: ChangeSet::new(Author::Agent { turn }),
+            targets,
+            whole_folders: HashSet::new(),
+            rivals,
+        }
     }
 
     /// Call it before the files in them are added.
@@ -45,7 +56,9 @@ impl<'a> Claim<'a> {
                 self.whole_folders.insert(path.clone());
             }
             match self.workspace.key(&path) {
-                Ok(key) => self.push(folder_key(&key), &path, before.map(Version::folder), after.map(Version::folder)),
+                Ok(key) => {
+                    self.push(folder_key(&key), &path, before.map(FileVersion::folder), after.map(FileVersion::folder))
+                }
                 Err(gap) => self.name(&path, gap),
             }
         }
@@ -63,11 +76,11 @@ impl<'a> Claim<'a> {
         }
     }
 
-    fn push(&mut self, key: String, path: &Path, before: Option<Version>, after: Option<Version>) {
+    fn push(&mut self, key: String, path: &Path, before: Option<FileVersion>, after: Option<FileVersion>) {
         let is_target =
             path.ancestors().any(|it| self.whole_folders.contains(it)) || self.targets.iter().any(|it| it.is(path));
         let is_uncertain = !is_target || self.rivals.iter().any(|note| note.reaches(path));
-        self.entry.steps.push(Step { path: key, before, after, is_uncertain, undoes: Vec::new() });
+        self.entry.steps.push(PathChange { path: key, before, after, is_uncertain, undoes: Vec::new() });
     }
 
     /// Names the path as not covered.
@@ -76,7 +89,7 @@ impl<'a> Claim<'a> {
         self.entry.gaps.push(gap.at(self.workspace.lossy_key(path)));
     }
 
-    pub fn save(self, store: &mut Store) -> io::Result<()> {
+    pub fn save(self, store: &mut ChangeStore) -> io::Result<()> {
         let mut entry = self.entry;
         entry.gaps = report::bounded(entry.gaps.into_iter());
         if entry.steps.is_empty() && entry.gaps.is_empty() { Ok(()) } else { store.add(entry) }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, ChangeTag, DiffOp};
 
-use super::version::Content;
+use super::version::FileContent;
 
 const CONTEXT_LINES: usize = 3;
 /// After this a diff is still right, but no longer the shortest.
@@ -84,10 +84,10 @@ pub struct Clash;
 
 /// Takes the change from `before` to `after` out of `now`, and leaves all else in it. `None` is no file.
 pub fn take_back(
-    now: Option<Content>,
-    before: Option<Content>,
-    after: Option<Content>,
-) -> Result<Option<Content>, Clash> {
+    now: Option<FileContent>,
+    before: Option<FileContent>,
+    after: Option<FileContent>,
+) -> Result<Option<FileContent>, Clash> {
     if now == after || now == before {
         return Ok(before);
     }
@@ -104,7 +104,7 @@ pub fn take_back(
     } else {
         merge(&after.bytes, &now.bytes, &before.bytes)?
     };
-    Ok(Some(Content { bytes, mode }))
+    Ok(Some(FileContent { bytes, mode }))
 }
 
 fn merge(base: &[u8], one: &[u8], other: &[u8]) -> Result<Vec<u8>, Clash> {

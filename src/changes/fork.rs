@@ -7,7 +7,7 @@ use std::path::Path;
 
 use uuid::Uuid;
 
-use super::journal::{Author, Line};
+use super::journal::{Author, JournalLine};
 use super::pack::Pack;
 use super::stamp::is_absence;
 use super::store::{JOURNAL, LOCAL_FOLDER, OUTSIDE, PACK};
@@ -44,8 +44,8 @@ fn copy_journal(source: File, target: File, mut dropped: HashSet<Uuid>) -> io::R
     let (mut needed, mut text) = (HashSet::new(), Vec::new());
     while source.read_until(b'\n', &mut text)? > 0 && text.ends_with(b"\n") {
         match serde_json::from_slice(&text) {
-            Ok(Line::Began { turn: Some(turn), .. }) if dropped.contains(&turn) => {}
-            Ok(Line::Changed(mut entry)) => {
+            Ok(JournalLine::Began { turn: Some(turn), .. }) if dropped.contains(&turn) => {}
+            Ok(JournalLine::Changed(mut entry)) => {
                 // What a revert of dropped changes overwrote is those changes.
                 let had_steps = !entry.steps.is_empty();
                 entry.steps.retain(|step| step.undoes.is_empty() || !step.undoes.iter().all(|id| dropped.contains(id)));
@@ -54,7 +54,7 @@ fn copy_journal(source: File, target: File, mut dropped: HashSet<Uuid>) -> io::R
                     dropped.insert(entry.id);
                 } else {
                     needed.extend(entry.steps.iter().flat_map(|it| [it.before, it.after]).flatten().map(|it| it.hash));
-                    writeln!(target, "{}", serde_json::to_string(&Line::Changed(entry))?)?;
+                    writeln!(target, "{}", serde_json::to_string(&JournalLine::Changed(entry))?)?;
                 }
             }
             _ => target.write_all(&text)?,

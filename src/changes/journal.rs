@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::gap::Gap;
-use super::version::Version;
+use super::version::FileVersion;
 use super::writing::private_file;
 use crate::wire::changes::NotCovered;
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Line {
+pub enum JournalLine {
     /// A call may write to this file or folder from now on.
     Began {
         call: Uuid,
@@ -26,7 +26,7 @@ pub enum Line {
         call: Uuid,
     },
     /// That of a revert comes before its first write.
-    Changed(Entry),
+    Changed(ChangeSet),
     /// The revert is over. It did not write the files `left`, and may not have written those in `doubt`.
     Reverted {
         entry: Uuid,
@@ -39,10 +39,10 @@ pub enum Line {
 }
 
 #[derive(Clone, Deserialize, Serialize)]
-pub struct Entry {
+pub struct ChangeSet {
     pub id: Uuid,
     pub author: Author,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PathChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<NotCovered>,
     /// Something went away of which no copy is kept. It may have been moved, so a file that came may be its only copy.
@@ -66,10 +66,10 @@ pub enum Author {
 
 /// `None` is no file. The pack has both versions, unless `path` is a folder's.
 #[derive(Clone, Deserialize, Serialize)]
-pub struct Step {
+pub struct PathChange {
     pub path: String,
-    pub before: Option<Version>,
-    pub after: Option<Version>,
+    pub before: Option<FileVersion>,
+    pub after: Option<FileVersion>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_uncertain: bool,
     /// The entries whose steps on this path it takes back.
@@ -105,26 +105,26 @@ impl Selection {
     }
 }
 
-impl Entry {
+impl ChangeSet {
     pub fn new(author: Author) -> Self {
         Self { id: Uuid::new_v4(), author, steps: Vec::new(), gaps: Vec::new(), may_hold_moved: false }
     }
 }
 
 /// A file before and after some steps.
-pub type Run = (Option<Version>, Option<Version>);
+pub type BeforeAndAfter = (Option<FileVersion>, Option<FileVersion>);
 
 /// The steps on each path, oldest first, each with its entry's id.
-pub type History<'a> = BTreeMap<&'a str, Vec<(Uuid, &'a Step)>>;
+pub type History<'a> = BTreeMap<&'a str, Vec<(Uuid, &'a PathChange)>>;
 
 #[derive(Default)]
-pub struct Journal {
+pub struct ChangeJournal {
     path: PathBuf,
     read_to: u64,
     /// A kill left a part of a line, which is no damage.
     is_torn: bool,
     pub is_damaged: bool,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ChangeSet>,
     /// The calls that have begun and not ended.
     pub open_calls: HashMap<Uuid, (Option<Uuid>, String)>,
     /// The entry of a revert that is not over.
@@ -135,7 +135,7 @@ pub struct Journal {
     pub untold: HashSet<Uuid>,
 }
 
-impl Journal {
+impl ChangeJournal {
     pub fn new(path: PathBuf) -> Self {
         Self { path, ..Self::default() }
     }
@@ -162,7 +162,7 @@ impl Journal {
     }
 
     /// Call it with the store locked, and caught up.
-    pub fn add(&mut self, line: Line) -> io::Result<()> {
+    pub fn add(&mut self, line: JournalLine) -> io::Result<()> {
         let mut text = serde_json::to_vec(&line)?;
         text.push(b'\n');
         let mut file = private_file().write(true).open(&self.path)?;
@@ -182,21 +182,21 @@ impl Journal {
 
     /// Notes, for as long as this process lives, that a capture of the turn is missing.
     pub fn note_failure(&mut self, turn: Option<Uuid>) {
-        self.entries.push(Entry { gaps: vec![Gap::NotWritten.at(".")], ..Entry::new(Author::Agent { turn }) });
+        self.entries.push(ChangeSet { gaps: vec![Gap::NotWritten.at(".")], ..ChangeSet::new(Author::Agent { turn }) });
     }
 
-    fn apply(&mut self, line: Line) {
+    fn apply(&mut self, line: JournalLine) {
         match line {
-            Line::Began { call, turn, path } => _ = self.open_calls.insert(call, (turn, path)),
-            Line::Ended { call } => _ = self.open_calls.remove(&call),
-            Line::Changed(entry) => {
+            JournalLine::Began { call, turn, path } => _ = self.open_calls.insert(call, (turn, path)),
+            JournalLine::Ended { call } => _ = self.open_calls.remove(&call),
+            JournalLine::Changed(entry) => {
                 if let Author::Revert { tells_model, .. } = entry.author {
                     (self.reverting, self.cut) = (Some(entry.id), None);
                     self.untold.extend(tells_model.then_some(entry.id));
                 }
                 self.entries.push(entry);
             }
-            Line::Reverted { entry, left, doubt, was_cut } => {
+            JournalLine::Reverted { entry, left, doubt, was_cut } => {
                 (self.reverting, self.cut) = (None, was_cut.then_some(entry));
                 let [left, doubt] = [left, doubt].map(HashSet::<String>::from_iter);
                 if let Some(entry) = self.entries.iter_mut().rfind(|it| it.id == entry) {
@@ -204,15 +204,15 @@ impl Journal {
                     entry.steps.iter_mut().filter(|it| doubt.contains(&it.path)).for_each(|step| step.undoes.clear());
                 }
             }
-            Line::Told => self.untold.clear(),
+            JournalLine::Told => self.untold.clear(),
         }
     }
 
-    pub fn entry(&self, id: Option<Uuid>) -> Option<&Entry> {
+    pub fn entry(&self, id: Option<Uuid>) -> Option<&ChangeSet> {
         id.and_then(|id| self.entries.iter().rfind(|entry| entry.id == id))
     }
 
-    pub fn selected<'a>(&'a self, selection: &Selection) -> impl Iterator<Item = &'a Entry> {
+    pub fn selected<'a>(&'a self, selection: &Selection) -> impl Iterator<Item = &'a ChangeSet> {
         self.entries.iter().filter(|entry| selection.has(entry.author))
     }
 
@@ -244,7 +244,7 @@ impl Journal {
 }
 
 /// Joins the steps between which nobody else wrote, and drops what comes to nothing.
-pub fn runs(steps: &[(Uuid, &Step)]) -> Vec<Run> {
+pub fn runs(steps: &[(Uuid, &PathChange)]) -> Vec<BeforeAndAfter> {
     let mut runs: Vec<(_, _)> = Vec::new();
     for (_, step) in steps {
         match runs.last_mut() {

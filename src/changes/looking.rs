@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::gap::Gap;
 use super::stamp::{Stamp, is_absence, stamp_of};
-use super::version::{Content, Version};
+use super::version::{FileContent, FileVersion};
 use super::workspace::is_folder_key;
 
 /// Why a file stays as it is.
@@ -69,18 +69,18 @@ impl Outlook {
         Ok(last)
     }
 
-    pub fn file(&self, path: &Path) -> Result<Option<Content>, Obstacle> {
+    pub fn file(&self, path: &Path) -> Result<Option<FileContent>, Obstacle> {
         match self.stamp(path)? {
             None => Ok(None),
             Some(stamp) if stamp.is_folder() => Err(Obstacle::Blocked("A folder is in its place.".into())),
-            Some(_) => Content::read(path).map_err(|gap| Obstacle::Blocked(gap.at("").message)),
+            Some(_) => FileContent::read(path).map_err(|gap| Obstacle::Blocked(gap.at("").message)),
         }
     }
 
-    pub fn folder(&self, path: &Path) -> Result<Option<Version>, Obstacle> {
+    pub fn folder(&self, path: &Path) -> Result<Option<FileVersion>, Obstacle> {
         match self.stamp(path)? {
             Some(stamp) if !stamp.is_folder() => Err(Obstacle::Blocked("A link or a file is in its place.".into())),
-            stamp => Ok(stamp.map(|stamp| Version::folder(stamp.mode))),
+            stamp => Ok(stamp.map(|stamp| FileVersion::folder(stamp.mode))),
         }
     }
 }
@@ -91,9 +91,9 @@ pub fn is_reachable(path: &Path) -> bool {
 }
 
 /// What the key of a file or of a folder stands for now. One of the other kind counts as none.
-pub fn version_at(key: &str, path: &Path) -> Result<Option<Version>, Gap> {
+pub fn version_at(key: &str, path: &Path) -> Result<Option<FileVersion>, Gap> {
     match is_folder_key(key) {
-        true => Ok(stamp_of(path).ok().filter(Stamp::is_folder).map(|stamp| Version::folder(stamp.mode))),
-        false => Content::read(path)?.map(|content| content.version()).transpose(),
+        true => Ok(stamp_of(path).ok().filter(Stamp::is_folder).map(|stamp| FileVersion::folder(stamp.mode))),
+        false => FileContent::read(path)?.map(|content| content.version()).transpose(),
     }
 }

@@ -5,19 +5,19 @@ use std::path::PathBuf;
 use super::gap::Gap;
 use super::stamp::{Stamp, stamp_of};
 use super::target::WriteTarget;
-use super::version::Content;
+use super::version::FileContent;
 use super::workspace::Workspace;
 
 /// No further file is read once those before it have this much.
 const MAX_HELD_BYTES: u64 = 16 << 20;
 
-type Reading = Result<Option<Content>, Gap>;
+type FileReading = Result<Option<FileContent>, Gap>;
 
 pub struct OutsideFile {
     path: PathBuf,
     stamp: Option<Stamp>,
     is_pattern: bool,
-    before: Reading,
+    before: FileReading,
 }
 
 pub fn watch(workspace: &Workspace, targets: &[WriteTarget]) -> Vec<OutsideFile> {
@@ -27,7 +27,7 @@ pub fn watch(workspace: &Workspace, targets: &[WriteTarget]) -> Vec<OutsideFile>
         let stamp = stamp_of(&path).ok();
         if stamp.is_none_or(|it| it.is_folder() || it.has_content()) && files.iter().all(|file| file.path != path) {
             let is_read = !is_pattern && held < MAX_HELD_BYTES && !stamp.is_some_and(|it| it.is_folder());
-            let before = if is_read { Content::read(&path) } else { Err(Gap::Outside) };
+            let before = if is_read { FileContent::read(&path) } else { Err(Gap::Outside) };
             held += before.iter().flatten().map(|content| content.bytes.len() as u64).sum::<u64>();
             files.push(OutsideFile { path, stamp, is_pattern, before });
         }
@@ -37,10 +37,10 @@ pub fn watch(workspace: &Workspace, targets: &[WriteTarget]) -> Vec<OutsideFile>
 
 impl OutsideFile {
     /// Its path, and what it was before and is now. `None` if it has not changed.
-    pub fn change(self) -> Option<(PathBuf, Reading, Reading)> {
+    pub fn change(self) -> Option<(PathBuf, FileReading, FileReading)> {
         let stamp = stamp_of(&self.path).ok();
         let is_read = self.before.is_ok() && !stamp.is_some_and(|it| it.is_folder());
-        let after = if is_read { Content::read(&self.path) } else { Err(Gap::Outside) };
+        let after = if is_read { FileContent::read(&self.path) } else { Err(Gap::Outside) };
         let has_changed = if is_read { after != self.before } else { self.is_pattern || stamp != self.stamp };
         has_changed.then_some((self.path, self.before, after))
     }

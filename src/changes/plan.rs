@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 
 use super::gap::Gap;
-use super::journal::{self, Author, Entry, Run, Selection, Step};
+use super::journal::{self, Author, BeforeAndAfter, ChangeSet, PathChange, Selection};
 use super::looking::{Obstacle, Outlook};
 use super::stamp::stamp_of;
-use super::store::Store;
-use super::version::{Content, Version};
+use super::store::ChangeStore;
+use super::version::{FileContent, FileVersion};
 use super::workspace::{Workspace, folder_key, is_folder_key, is_own};
 
 const MAY_BE_MOVED: &str = "The command also removed something that can't be restored, and may have moved it here. So \
@@ -27,20 +27,20 @@ pub struct Revert {
     pub tells_model: bool,
 }
 
-pub struct Plan {
+pub struct RevertPlan {
     /// Its steps are in the order in which they have to be taken.
-    pub entry: Entry,
+    pub entry: ChangeSet,
     pub obstacles: Vec<(String, Obstacle)>,
     /// What the same revert wrote before a kill cut it short.
     pub done_before: Vec<String>,
 }
 
 /// The changes to one path that have not been taken back.
-struct Standing {
+struct StandingChange {
     key: String,
     path: PathBuf,
     /// Never empty.
-    runs: Vec<Run>,
+    runs: Vec<BeforeAndAfter>,
     undoes: Vec<Uuid>,
     /// The request's `paths` take it in.
     is_chosen: bool,
@@ -48,34 +48,35 @@ struct Standing {
     may_be_moved: bool,
 }
 
-impl Standing {
-    fn original(&self) -> Option<Version> {
+impl StandingChange {
+    fn original(&self) -> Option<FileVersion> {
         self.runs[0].0
     }
 }
 
 struct Planner<'a> {
-    store: &'a mut Store,
+    store: &'a mut ChangeStore,
     workspace: &'a Workspace,
     is_dry_run: bool,
     allowed_outside: HashSet<String>,
     outlook: Outlook,
-    plan: Plan,
+    plan: RevertPlan,
 }
 
-impl Store {
-    pub(super) fn plan(&mut self, workspace: &Workspace, revert: &Revert) -> Plan {
+impl ChangeStore {
+    pub(super) fn plan(&mut self, workspace: &Workspace, revert: &Revert) -> RevertPlan {
         let target = match &revert.selection {
             Selection::Session => None,
             Selection::Turns(turns) => turns.iter().min().copied(),
             Selection::Undo(id) => Some(*id),
         };
         // The same request finishes a revert that was cut short, and one id takes both parts back.
-        let is_same = |entry: &&Entry| matches!(entry.author, Author::Revert { target: named, .. } if named == target);
+        let is_same =
+            |entry: &&ChangeSet| matches!(entry.author, Author::Revert { target: named, .. } if named == target);
         let cut = self.journal.entry(self.journal.cut).filter(is_same).and_then(|entry| entry.author.undo_id());
         let undo_id = cut.unwrap_or_else(Uuid::new_v4);
-        let plan = Plan {
-            entry: Entry::new(Author::Revert { undo_id, target, tells_model: revert.tells_model }),
+        let plan = RevertPlan {
+            entry: ChangeSet::new(Author::Revert { undo_id, target, tells_model: revert.tells_model }),
             obstacles: Vec::new(),
             done_before: self.journal.history(&Selection::Undo(undo_id)).into_keys().map(String::from).collect(),
         };
@@ -84,7 +85,7 @@ impl Store {
         Planner { store: self, workspace, is_dry_run, allowed_outside, outlook: Outlook::default(), plan }.run(standing)
     }
 
-    fn standing(&self, workspace: &Workspace, Revert { selection, paths, .. }: &Revert) -> Vec<Standing> {
+    fn standing(&self, workspace: &Workspace, Revert { selection, paths, .. }: &Revert) -> Vec<StandingChange> {
         let named: Option<HashSet<_>> =
             paths.as_ref().map(|paths| paths.iter().map(|path| workspace.named_path(path)).collect());
         let moving: HashSet<_> =
@@ -92,7 +93,7 @@ impl Store {
         let all = self.journal.standing(selection).into_iter().map(|(key, steps)| {
             let path = workspace.path(key);
             let is_named = named.as_ref().is_some_and(|named| named.contains(&path));
-            Standing {
+            StandingChange {
                 key: key.into(),
                 runs: journal::runs(&steps),
                 undoes: steps.iter().map(|(entry, _)| *entry).collect(),
@@ -112,7 +113,7 @@ fn folders_above(paths: impl Iterator<Item = PathBuf>) -> HashSet<PathBuf> {
 
 impl Planner<'_> {
     /// What goes is planned first, since it may make room for what comes back.
-    fn run(mut self, standing: Vec<Standing>) -> Plan {
+    fn run(mut self, standing: Vec<StandingChange>) -> RevertPlan {
         let (folders, mut files): (Vec<_>, Vec<_>) = standing.iter().partition(|it| is_folder_key(&it.key));
         let (made, earlier): (Vec<_>, Vec<_>) = folders.into_iter().partition(|it| it.original().is_none());
         files.retain(|file| file.is_chosen);
@@ -143,7 +144,7 @@ impl Planner<'_> {
         if is_own(key) || self.allowed_outside.contains(key) { Ok(()) } else { Err(Gap::Elsewhere) }
     }
 
-    fn take(&mut self, standing: &Standing, outcome: Result<Option<Run>, Obstacle>) {
+    fn take(&mut self, standing: &StandingChange, outcome: Result<Option<BeforeAndAfter>, Obstacle>) {
         match outcome {
             Ok(None) => {}
             Ok(Some((before, after))) => {
@@ -151,18 +152,18 @@ impl Planner<'_> {
                     self.outlook.remove(&standing.path);
                 }
                 let (path, undoes) = (standing.key.clone(), standing.undoes.clone());
-                self.plan.entry.steps.push(Step { path, before, after, is_uncertain: false, undoes });
+                self.plan.entry.steps.push(PathChange { path, before, after, is_uncertain: false, undoes });
             }
             Err(obstacle) => self.plan.obstacles.push((standing.key.clone(), obstacle)),
         }
     }
 
-    fn plan_file(&mut self, file: &Standing) {
+    fn plan_file(&mut self, file: &StandingChange) {
         let outcome = self.next_version(file);
         self.take(file, outcome);
     }
 
-    fn next_version(&mut self, file: &Standing) -> Result<Option<Run>, Obstacle> {
+    fn next_version(&mut self, file: &StandingChange) -> Result<Option<BeforeAndAfter>, Obstacle> {
         self.check_allowed(&file.key)?;
         let now = self.outlook.file(&file.path)?;
         let next = self.store.without(now.clone(), &file.runs)?.ok_or(Obstacle::ChangedSince)?;
@@ -175,7 +176,7 @@ impl Planner<'_> {
         if file.is_uncertain {
             return Err(Obstacle::Uncertain);
         }
-        let mut version = |content: Option<Content>| match self.is_dry_run {
+        let mut version = |content: Option<FileContent>| match self.is_dry_run {
             true => content.map(|content| content.version()).transpose(),
             false => self.store.keep(content.as_ref(), false),
         };
@@ -183,7 +184,7 @@ impl Planner<'_> {
     }
 
     /// A folder that the changes made goes once it is empty. If the revert takes the last file out, it goes in any case.
-    fn remove_folders(&mut self, made: Vec<&Standing>) {
+    fn remove_folders(&mut self, made: Vec<&StandingChange>) {
         let keys = self.plan.entry.steps.iter().map(|step| &step.path).chain(&self.plan.done_before);
         let emptied = folders_above(keys.map(|key| self.workspace.path(key)));
         for folder in made.into_iter().rev().filter(|it| it.is_chosen || emptied.contains(&it.path)) {
@@ -203,9 +204,9 @@ impl Planner<'_> {
     }
 
     /// `earlier` are the folders that were there before the changes.
-    fn bring_back_folders(&mut self, earlier: &[&Standing]) {
+    fn bring_back_folders(&mut self, earlier: &[&StandingChange]) {
         let chosen: Vec<_> = earlier.iter().filter(|folder| folder.is_chosen).collect();
-        let is_wanted = |it: &&&&Standing| !it.is_uncertain && matches!(self.next_mode(it), Ok(Some((None, _))));
+        let is_wanted = |it: &&&&StandingChange| !it.is_uncertain && matches!(self.next_mode(it), Ok(Some((None, _))));
         let wanted: Vec<_> = chosen.iter().filter(is_wanted).map(|folder| folder.path.clone()).collect();
         let mut missing = folders_above(self.written_paths().into_iter().chain(wanted.iter().cloned()));
         missing.retain(|path| matches!(self.outlook.folder(path), Ok(None)));
@@ -222,10 +223,10 @@ impl Planner<'_> {
         self.make_folders(Vec::from_iter(missing), earlier);
     }
 
-    fn next_mode(&self, folder: &Standing) -> Result<Option<Run>, Obstacle> {
+    fn next_mode(&self, folder: &StandingChange) -> Result<Option<BeforeAndAfter>, Obstacle> {
         self.check_allowed(&folder.key)?;
-        let [original, last] =
-            [folder.original(), folder.runs[folder.runs.len() - 1].1].map(|it| it.map(|it| Version::folder(it.mode)));
+        let [original, last] = [folder.original(), folder.runs[folder.runs.len() - 1].1]
+            .map(|it| it.map(|it| FileVersion::folder(it.mode)));
         match self.outlook.folder(&folder.path)? {
             now if now == original => Ok(None),
             now if now == last => Ok(Some((now, original))),
@@ -235,7 +236,7 @@ impl Planner<'_> {
         }
     }
 
-    fn make_folders(&mut self, mut missing: Vec<PathBuf>, earlier: &[&Standing]) {
+    fn make_folders(&mut self, mut missing: Vec<PathBuf>, earlier: &[&StandingChange]) {
         let steps = self.store.journal.entries.iter().flat_map(|entry| &entry.steps);
         let of_folders = steps.filter(|step| is_folder_key(&step.path));
         let last_seen: HashMap<_, _> = of_folders.map(|step| (&step.path, step.after.or(step.before))).collect();
@@ -244,9 +245,9 @@ impl Planner<'_> {
         for path in missing {
             let (key, standing) = (folder_key(&self.workspace.lossy_key(&path)), earlier.get(&*path));
             let known = standing.and_then(|it| it.original()).or_else(|| *last_seen.get(&key)?);
-            let after = Some(Version::folder(known.map_or(PRIVATE_MODE, |version| version.mode)));
+            let after = Some(FileVersion::folder(known.map_or(PRIVATE_MODE, |version| version.mode)));
             let undoes = standing.map(|it| it.undoes.clone()).unwrap_or_default();
-            self.plan.entry.steps.push(Step { path: key, before: None, after, is_uncertain: false, undoes });
+            self.plan.entry.steps.push(PathChange { path: key, before: None, after, is_uncertain: false, undoes });
         }
     }
 }

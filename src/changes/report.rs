@@ -6,9 +6,9 @@ use uuid::Uuid;
 
 use super::diff::{self, Diff};
 use super::gap::Gap;
-use super::journal::{self, Author, Run, Selection, Step};
-use super::store::Store;
-use super::version::{Content, Version};
+use super::journal::{self, Author, BeforeAndAfter, PathChange, Selection};
+use super::store::ChangeStore;
+use super::version::{FileContent, FileVersion};
 use super::workspace::{Workspace, is_folder_key};
 use crate::wire::changes::{ChangeKind, ChangedFiles, FileChange, NotCovered, ReadChanges};
 
@@ -19,7 +19,7 @@ const MAX_PAGE_BYTES: usize = 8 << 20;
 const MAX_PATCH_BYTES: usize = 1 << 20;
 const MAX_NOT_COVERED: usize = 1000;
 
-impl Store {
+impl ChangeStore {
     /// The first files that the turn changed, with no patches.
     pub fn summary(&mut self, workspace: &Workspace, turn: Uuid) -> Vec<FileChange> {
         let (mut earlier, mut files) = (std::mem::take(&mut self.counted), Vec::new());
@@ -86,7 +86,7 @@ impl Store {
         &self,
         workspace: &Workspace,
         key: &str,
-        steps: &[(Uuid, &Step)],
+        steps: &[(Uuid, &PathChange)],
         with_patch: bool,
     ) -> Result<Option<FileChange>, Gap> {
         let runs = journal::runs(steps);
@@ -102,7 +102,7 @@ impl Store {
             patch: None,
         };
         let mut patch = Vec::new();
-        let mut add = |change: &mut FileChange, before: Option<Content>, after: Option<Content>| {
+        let mut add = |change: &mut FileChange, before: Option<FileContent>, after: Option<FileContent>| {
             let [old, new] = [&before, &after].map(|content| content.as_ref().map_or(&[][..], |it| &it.bytes));
             if diff::is_binary(old) || diff::is_binary(new) {
                 change.binary = Some(true);
@@ -136,7 +136,11 @@ impl Store {
     }
 
     /// The file with these runs taken back, or `None` if that clashes with what others wrote.
-    pub(super) fn without(&self, mut file: Option<Content>, runs: &[Run]) -> Result<Option<Option<Content>>, Gap> {
+    pub(super) fn without(
+        &self,
+        mut file: Option<FileContent>,
+        runs: &[BeforeAndAfter],
+    ) -> Result<Option<Option<FileContent>>, Gap> {
         for (before, after) in runs.iter().rev() {
             let Ok(earlier) = diff::take_back(file, self.content(*before)?, self.content(*after)?) else {
                 return Ok(None);
@@ -147,11 +151,11 @@ impl Store {
     }
 }
 
-fn uncertainty(steps: &[(Uuid, &Step)]) -> Option<bool> {
+fn uncertainty(steps: &[(Uuid, &PathChange)]) -> Option<bool> {
     steps.iter().any(|(_, step)| step.is_uncertain).then_some(true)
 }
 
-fn kind_of(before: Option<Version>, after: Option<Version>) -> ChangeKind {
+fn kind_of(before: Option<FileVersion>, after: Option<FileVersion>) -> ChangeKind {
     match (before, after) {
         (_, None) => ChangeKind::Deleted,
         (None, _) => ChangeKind::Added,
@@ -160,7 +164,7 @@ fn kind_of(before: Option<Version>, after: Option<Version>) -> ChangeKind {
 }
 
 /// One side's name in a patch, as git writes it.
-fn name(prefix: &str, path: &str, content: &Option<Content>) -> String {
+fn name(prefix: &str, path: &str, content: &Option<FileContent>) -> String {
     let name = if std::path::Path::new(path).is_absolute() { path.to_owned() } else { format!("{prefix}{path}") };
     match content {
         None => "/dev/null".into(),

@@ -7,38 +7,38 @@ use std::path::Path;
 
 use uuid::Uuid;
 
-use super::journal::{Line, Step};
+use super::journal::{JournalLine, PathChange};
 use super::looking::{Obstacle, Outlook};
-use super::plan::{Plan, Revert};
+use super::plan::{Revert, RevertPlan};
 use super::report::shown_gaps;
-use super::store::Store;
+use super::store::ChangeStore;
 use super::workspace::{Workspace, is_folder_key};
-use super::writers::Writer;
+use super::writers::LiveWriter;
 use super::writing::{draft_path, make_folder, remove_file, replace, set_folder_mode, write_draft};
 use crate::wire::changes::{Conflict, ConflictReason, Reverted};
 
 /// What the owner needs in order to write in a folder.
 const OWNER_RIGHTS: u32 = 0o700;
 
-impl Store {
+impl ChangeStore {
     /// Also gives the steps that it took.
     pub fn revert(
         &mut self,
         workspace: &Workspace,
         revert: &Revert,
         live: &[Uuid],
-    ) -> io::Result<(Reverted, Vec<Step>)> {
+    ) -> io::Result<(Reverted, Vec<PathChange>)> {
         let mut plan = self.plan(workspace, revert);
         let has_work = !plan.entry.steps.is_empty() || !plan.done_before.is_empty();
         let is_real = has_work && !revert.is_dry_run;
         if is_real {
             let paths = plan.entry.steps.iter().map(|step| workspace.path(&step.path)).collect();
-            let _writer = Writer::start(self, paths, true)?;
+            let _writer = LiveWriter::start(self, paths, true)?;
             self.begin(&plan)?;
             self.write_files(workspace, &mut plan, usize::MAX);
             self.finish(&mut plan)?;
         }
-        let Plan { entry, obstacles, done_before, .. } = plan;
+        let RevertPlan { entry, obstacles, done_before, .. } = plan;
         let (mut conflicts, mut gaps) = (Vec::new(), self.gaps(&revert.selection, live));
         for (key, obstacle) in obstacles {
             let (reason, message) = match obstacle {
@@ -65,14 +65,14 @@ impl Store {
         Ok((Reverted { restored, conflicts, not_covered, undo_id }, if is_real { entry.steps } else { Vec::new() }))
     }
 
-    pub(super) fn begin(&mut self, plan: &Plan) -> io::Result<()> {
+    pub(super) fn begin(&mut self, plan: &RevertPlan) -> io::Result<()> {
         self.pack.sync()?;
         self.add(plan.entry.clone())?;
         self.journal.sync()
     }
 
     /// Takes the first `count` steps of the plan.
-    pub(super) fn write_files(&self, workspace: &Workspace, plan: &mut Plan, count: usize) {
+    pub(super) fn write_files(&self, workspace: &Workspace, plan: &mut RevertPlan, count: usize) {
         let mut closed_folders = Vec::new();
         for step in plan.entry.steps.iter().take(count) {
             let (path, is_folder) = (workspace.path(&step.path), is_folder_key(&step.path));
@@ -90,7 +90,7 @@ impl Store {
         closed_folders.iter().rev().for_each(|(path, version)| _ = set_folder_mode(path, version.mode));
     }
 
-    fn write_file(&self, path: &Path, draft: &Path, step: &Step) -> Result<(), Obstacle> {
+    fn write_file(&self, path: &Path, draft: &Path, step: &PathChange) -> Result<(), Obstacle> {
         let check = || {
             let now = Outlook::default().file(path)?.map(|content| content.version()).transpose()?;
             if now == step.before { Ok(()) } else { Err(Obstacle::ChangedSince) }
@@ -102,14 +102,14 @@ impl Store {
         written.and_then(|()| Ok(replace(path, draft)?)).inspect_err(|_| _ = remove_file(draft))
     }
 
-    fn finish(&mut self, plan: &mut Plan) -> io::Result<()> {
+    fn finish(&mut self, plan: &mut RevertPlan) -> io::Result<()> {
         let stuck: HashSet<_> = plan.obstacles.iter().map(|(key, _)| key).collect();
         let left = plan.entry.steps.extract_if(.., |step| stuck.contains(&step.path)).map(|step| step.path).collect();
-        self.journal.add(Line::Reverted { entry: plan.entry.id, left, doubt: Vec::new(), was_cut: false })
+        self.journal.add(JournalLine::Reverted { entry: plan.entry.id, left, doubt: Vec::new(), was_cut: false })
     }
 }
 
-fn write_folder(path: &Path, step: &Step) -> Result<(), Obstacle> {
+fn write_folder(path: &Path, step: &PathChange) -> Result<(), Obstacle> {
     if Outlook::default().folder(path)? != step.before {
         return Err(Obstacle::ChangedSince);
     }
@@ -121,7 +121,7 @@ fn write_folder(path: &Path, step: &Step) -> Result<(), Obstacle> {
 }
 
 /// A folder that only came or went with what is in it is left out.
-fn restored_paths(workspace: &Workspace, steps: &[Step], done_before: &[String]) -> Vec<String> {
+fn restored_paths(workspace: &Workspace, steps: &[PathChange], done_before: &[String]) -> Vec<String> {
     let keys: BTreeSet<&str> = steps.iter().map(|step| &step.path).chain(done_before).map(String::as_str).collect();
     let modified: HashSet<_> =
         steps.iter().filter(|it| it.before.and(it.after).is_some()).map(|it| &*it.path).collect();

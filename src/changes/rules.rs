@@ -8,20 +8,20 @@ use std::rc::Rc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git::{GIT, Repository};
-use super::version::Content;
+use super::version::FileContent;
 
 /// With these, the bytes in git are not the file's, and only a program of the repository could give those back.
 const CONVERSIONS: [&str; 3] = ["filter=", "ident", "working-tree-encoding="];
 
 #[derive(Clone, Default)]
-pub struct Rules {
+pub struct GitRules {
     pub repository: Option<Rc<Repository>>,
     /// The one that counts most is last.
     ignored: Vec<Rc<Gitignore>>,
     converted: Vec<Rc<Gitignore>>,
 }
 
-impl Rules {
+impl GitRules {
     /// The rules in `folder`, from those in its parent.
     fn entered(mut self, folder: &Path) -> Self {
         if let Some(repository) = Repository::at(folder) {
@@ -60,7 +60,7 @@ impl Rules {
 }
 
 fn patterns(folder: &Path, file: &Path, pattern_of: fn(&str) -> Option<&str>) -> Option<Rc<Gitignore>> {
-    let content = Content::read(file).ok()?.filter(|content| !content.is_link())?;
+    let content = FileContent::read(file).ok()?.filter(|content| !content.is_link())?;
     let (text, mut builder) = (String::from_utf8_lossy(&content.bytes), GitignoreBuilder::new(folder));
     for pattern in text.trim_start_matches('\u{feff}').lines().filter_map(pattern_of) {
         // Git passes over a pattern that it can't read, too.
@@ -72,16 +72,16 @@ fn patterns(folder: &Path, file: &Path, pattern_of: fn(&str) -> Option<&str>) ->
 /// Finds the rules of each folder under one root.
 pub struct RuleBook {
     root: PathBuf,
-    known: HashMap<PathBuf, Rules>,
+    known: HashMap<PathBuf, GitRules>,
 }
 
 impl RuleBook {
     pub fn new(root: &Path) -> Self {
-        let mut rules = Rules::default();
+        let mut rules = GitRules::default();
         for folder in root.ancestors().collect::<Vec<_>>().into_iter().rev() {
             // A repository that ignores the root, as one of dotfiles does, says nothing about the files in it.
             if rules.repository.is_none() || rules.ignores(folder, true) && !rules.tracks(folder) {
-                rules = Rules::default();
+                rules = GitRules::default();
             }
             rules = rules.entered(folder);
         }
@@ -89,7 +89,7 @@ impl RuleBook {
     }
 
     /// The same as `of`, but a folder with none of git's files in its listing is not searched for them.
-    pub fn of_listed<'a>(&mut self, folder: &Path, mut names: impl Iterator<Item = &'a OsString>) -> Rules {
+    pub fn of_listed<'a>(&mut self, folder: &Path, mut names: impl Iterator<Item = &'a OsString>) -> GitRules {
         let is_of_git = |name: &OsString| {
             name.as_encoded_bytes().get(..GIT.len()).is_some_and(|start| start.eq_ignore_ascii_case(GIT.as_bytes()))
         };
@@ -100,7 +100,7 @@ impl RuleBook {
         self.of(folder)
     }
 
-    pub fn of(&mut self, folder: &Path) -> Rules {
+    pub fn of(&mut self, folder: &Path) -> GitRules {
         let unknown: Vec<_> =
             folder.ancestors().take_while(|it| it.starts_with(&self.root) && !self.known.contains_key(*it)).collect();
         for folder in unknown.into_iter().rev() {

@@ -11,10 +11,10 @@ use super::baseline::Baseline;
 use super::gap::Gap;
 use super::git::{GIT, Repository};
 use super::parallel;
-use super::rules::{RuleBook, Rules};
-use super::snapshot::{Entry, Folder, Found, Held, Snapshot, Tally};
+use super::rules::{GitRules, RuleBook};
+use super::snapshot::{Folder, FolderEntry, Keeping, ScannedFile, Snapshot, Tally};
 use super::stamp::{OpenFolder, Stamp, is_absence, nanoseconds, stamp_of};
-use super::version::{Content, Hash, MAX_FILE_BYTES};
+use super::version::{FileContent, Hash, MAX_FILE_BYTES};
 
 const MAX_ENTRIES: usize = 400_000;
 const MAX_COPIES: usize = 20_000;
@@ -23,12 +23,12 @@ const MAX_COPIED_BYTES: u64 = 256 << 20;
 const FEW_FILES: usize = 64;
 /// So many folders are listed at once, and a thread is worth starting for a tenth of that.
 const FOLDERS_AT_ONCE: usize = 200;
-const IGNORED: Held = Held::Nowhere(Gap::Ignored);
+const IGNORED: Keeping = Keeping::Nowhere(Gap::Ignored);
 
 #[derive(Default)]
 pub struct Differences {
     /// Each file before and after. The two may still turn out to have the same bytes.
-    pub files: BTreeMap<PathBuf, (Option<Found>, Option<Found>)>,
+    pub files: BTreeMap<PathBuf, (Option<ScannedFile>, Option<ScannedFile>)>,
     pub gaps: Vec<(PathBuf, Gap)>,
     pub folders: FolderChanges,
 }
@@ -82,19 +82,19 @@ struct UnreadFile {
     position: usize,
     size: u64,
     in_index: Option<Hash>,
-    before: Option<Found>,
+    before: Option<ScannedFile>,
     is_told: bool,
 }
 
 /// A folder as it is now.
-struct Listing {
+struct FolderListing {
     path: PathBuf,
     stamp: Stamp,
     names: io::Result<Vec<(OsString, Stamp)>>,
     is_told: bool,
 }
 
-impl Listing {
+impl FolderListing {
     fn of(path: &Path, is_told: bool) -> Self {
         Self { path: path.into(), stamp: stamp_of(path).unwrap_or_default(), names: list(path), is_told }
     }
@@ -104,8 +104,8 @@ impl Listing {
 struct Sighting<'a> {
     path: PathBuf,
     stamp: Stamp,
-    before: Option<Found>,
-    rules: &'a Rules,
+    before: Option<ScannedFile>,
+    rules: &'a GitRules,
     is_told: bool,
 }
 
@@ -117,7 +117,7 @@ impl Scan<'_> {
                 let mut due = vec![(path, is_told)];
                 while !due.is_empty() {
                     let batch = due.split_off(due.len().saturating_sub(FOLDERS_AT_ONCE));
-                    let read = |(path, is_told): &(PathBuf, bool)| Some(Listing::of(path, *is_told));
+                    let read = |(path, is_told): &(PathBuf, bool)| Some(FolderListing::of(path, *is_told));
                     for listing in parallel::filter_map(&batch, batch.len() * 10 / FOLDERS_AT_ONCE, read) {
                         self.visit(listing, &mut due)?;
                     }
@@ -127,8 +127,8 @@ impl Scan<'_> {
         Ok(())
     }
 
-    fn visit(&mut self, listing: Listing, due: &mut Vec<(PathBuf, bool)>) -> Result<(), TooLarge> {
-        let Listing { path, stamp, names, is_told } = listing;
+    fn visit(&mut self, listing: FolderListing, due: &mut Vec<(PathBuf, bool)>) -> Result<(), TooLarge> {
+        let FolderListing { path, stamp, names, is_told } = listing;
         let old_stamp = self.snapshot.folders.get(&path).map(|old| old.stamp);
         if is_told && stamp.is_folder() && old_stamp.is_none_or(|old| old.mode != stamp.mode) {
             let old_mode = old_stamp.filter(Stamp::is_folder).map(|old| old.mode);
@@ -170,12 +170,12 @@ impl Scan<'_> {
             let is_as_before = earlier.is_some_and(|entry| entry.stamp == stamp && !entry.is_racy);
             let sighting = Sighting { path: inner, stamp, before, rules: &rules, is_told };
             let held = match &sighting.before {
-                Some(before) if is_as_before || before.held == Held::Folder => before.held,
+                Some(before) if is_as_before || before.held == Keeping::Folder => before.held,
                 _ if self.is_ignored(&sighting) => IGNORED,
                 _ if stamp.is_folder() => self.enter(sighting, due),
                 _ => self.see_file(sighting, folder.entries.len(), is_new),
             };
-            folder.entries.push(Entry { name: name.into(), stamp, is_racy: stamp.is_racy(self.now), held });
+            folder.entries.push(FolderEntry { name: name.into(), stamp, is_racy: stamp.is_racy(self.now), held });
         }
         for gone in old_entries {
             self.remove(path.join(&*gone.name), old.found(gone), is_told);
@@ -186,9 +186,9 @@ impl Scan<'_> {
     }
 
     /// It also notes a repository that is seen for the first time.
-    fn rules_in(&mut self, folder: &Path, names: &[(OsString, Stamp)], is_told: bool) -> Rules {
+    fn rules_in(&mut self, folder: &Path, names: &[(OsString, Stamp)], is_told: bool) -> GitRules {
         if self.snapshot.is_whole {
-            return Rules::default();
+            return GitRules::default();
         }
         let rules = self.rules.of_listed(folder, names.iter().map(|(name, _)| name));
         if let Some(new) =
@@ -210,22 +210,22 @@ impl Scan<'_> {
         is_ignored
     }
 
-    fn enter(&mut self, Sighting { path, before, is_told, .. }: Sighting, due: &mut Vec<(PathBuf, bool)>) -> Held {
+    fn enter(&mut self, Sighting { path, before, is_told, .. }: Sighting, due: &mut Vec<(PathBuf, bool)>) -> Keeping {
         let was_ignored = before.is_some();
         self.name(&path, Gap::Ignored, is_told && was_ignored);
         due.push((path, is_told && !was_ignored));
-        Held::Folder
+        Keeping::Folder
     }
 
-    fn see_file(&mut self, sighting: Sighting, position: usize, is_in_new_folder: bool) -> Held {
+    fn see_file(&mut self, sighting: Sighting, position: usize, is_in_new_folder: bool) -> Keeping {
         let Sighting { path, stamp, before, rules, is_told } = sighting;
         let is_worth_asking = is_in_new_folder && !is_told || self.unread.len() >= FEW_FILES;
         let repository = rules.repository.as_ref().filter(|_| is_worth_asking && !rules.converts(&path));
         let indexed = repository.and_then(|repository| repository.indexed(&path, &stamp));
         let held = match indexed {
-            _ if stamp.size > MAX_FILE_BYTES => Held::Nowhere(Gap::FileTooLarge),
+            _ if stamp.size > MAX_FILE_BYTES => Keeping::Nowhere(Gap::FileTooLarge),
             // A change that is told is kept anyway, and git may not have its bytes for long.
-            Some(indexed) if indexed.is_current && !is_told => Held::InGit(indexed.hash),
+            Some(indexed) if indexed.is_current && !is_told => Keeping::InGit(indexed.hash),
             _ => {
                 if indexed.is_none() && before.is_none() {
                     self.tally.copies += 1;
@@ -233,10 +233,10 @@ impl Scan<'_> {
                 }
                 let in_index = indexed.map(|indexed| indexed.hash).filter(|_| !is_told);
                 self.unread.push(UnreadFile { path, position, size: stamp.size, in_index, before, is_told });
-                return Held::Nowhere(Gap::Unreadable);
+                return Keeping::Nowhere(Gap::Unreadable);
             }
         };
-        self.compare(path, before, Found { stamp, held, objects: None }, is_told);
+        self.compare(path, before, ScannedFile { stamp, held, objects: None }, is_told);
         held
     }
 
@@ -248,8 +248,8 @@ impl Scan<'_> {
         for UnreadFile { path, position, size, in_index, before, is_told } in unread {
             let with_it = Tally { copies: tally.copies + 1, copied_bytes: tally.copied_bytes + size, ..tally };
             let held = hold(&path, in_index, before.as_ref(), has_room(&with_it), baseline);
-            let held = held.unwrap_or_else(Held::Nowhere);
-            if matches!(held, Held::Copied(_)) {
+            let held = held.unwrap_or_else(Keeping::Nowhere);
+            if matches!(held, Keeping::Copied(_)) {
                 tally = with_it;
             }
             if let Some(folder) = path.parent().and_then(|parent| self.snapshot.folders.get_mut(parent)) {
@@ -260,9 +260,9 @@ impl Scan<'_> {
         }
     }
 
-    fn compare(&mut self, path: PathBuf, before: Option<Found>, after: Found, is_told: bool) {
+    fn compare(&mut self, path: PathBuf, before: Option<ScannedFile>, after: ScannedFile, is_told: bool) {
         let is_same = before.as_ref().is_some_and(|before| match (before.held, after.held) {
-            (Held::Nowhere(_), _) | (_, Held::Nowhere(_)) => before.stamp == after.stamp,
+            (Keeping::Nowhere(_), _) | (_, Keeping::Nowhere(_)) => before.stamp == after.stamp,
             (one, other) => one == other && before.stamp.mode == after.stamp.mode,
         });
         if is_told && !is_same {
@@ -270,9 +270,9 @@ impl Scan<'_> {
         }
     }
 
-    fn remove(&mut self, path: PathBuf, before: Found, is_told: bool) {
+    fn remove(&mut self, path: PathBuf, before: ScannedFile, is_told: bool) {
         match before.held {
-            Held::Folder => self.forget(&path, is_told),
+            Keeping::Folder => self.forget(&path, is_told),
             _ if is_told => _ = self.differences.files.insert(path, (Some(before), None)),
             _ => {}
         }
@@ -288,7 +288,7 @@ impl Scan<'_> {
             }
             for entry in &folder.entries {
                 match entry.held {
-                    Held::Folder => due.push(path.join(&*entry.name)),
+                    Keeping::Folder => due.push(path.join(&*entry.name)),
                     _ => self.remove(path.join(&*entry.name), folder.found(entry), is_told),
                 }
             }
@@ -307,23 +307,23 @@ fn has_room(tally: &Tally) -> bool {
 fn hold(
     path: &Path,
     in_index: Option<Hash>,
-    before: Option<&Found>,
+    before: Option<&ScannedFile>,
     has_room: bool,
     baseline: &mut Baseline,
-) -> Result<Held, Gap> {
-    let was_in_git = before.and_then(|before| if let Held::InGit(hash) = before.held { Some(hash) } else { None });
+) -> Result<Keeping, Gap> {
+    let was_in_git = before.and_then(|before| if let Keeping::InGit(hash) = before.held { Some(hash) } else { None });
     if !has_room && in_index.or(was_in_git).is_none() {
         return Err(Gap::FolderTooLarge);
     }
-    let content = Content::read(path)?.ok_or(Gap::Unreadable)?;
+    let content = FileContent::read(path)?.ok_or(Gap::Unreadable)?;
     let hash = Hash::of(&content.bytes)?;
     if [in_index, was_in_git].contains(&Some(hash)) {
-        return Ok(Held::InGit(hash));
+        return Ok(Keeping::InGit(hash));
     }
     if !has_room {
         return Err(Gap::FolderTooLarge);
     }
-    baseline.add(hash, &content.bytes).map(|()| Held::Copied(hash))
+    baseline.add(hash, &content.bytes).map(|()| Keeping::Copied(hash))
 }
 
 /// The files, links and folders in a folder, in the order of their names.

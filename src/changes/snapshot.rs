@@ -34,19 +34,19 @@ pub struct Folder {
     /// The objects of its repository.
     pub objects: Option<Arc<Path>>,
     /// In the order of their names.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<FolderEntry>,
 }
 
-pub struct Entry {
+pub struct FolderEntry {
     pub name: Box<OsStr>,
     pub stamp: Stamp,
     pub is_racy: bool,
-    pub held: Held,
+    pub held: Keeping,
 }
 
 /// Where the bytes of an entry can be had once it has changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Held {
+pub enum Keeping {
     /// It is a folder of the snapshot.
     Folder,
     InGit(Hash),
@@ -57,9 +57,9 @@ pub enum Held {
 
 /// A file as a scan found it.
 #[derive(Clone)]
-pub struct Found {
+pub struct ScannedFile {
     pub stamp: Stamp,
-    pub held: Held,
+    pub held: Keeping,
     pub objects: Option<Arc<Path>>,
 }
 
@@ -72,8 +72,8 @@ pub struct Tally {
 }
 
 impl Folder {
-    pub fn found(&self, entry: &Entry) -> Found {
-        Found { stamp: entry.stamp, held: entry.held, objects: self.objects.clone() }
+    pub fn found(&self, entry: &FolderEntry) -> ScannedFile {
+        ScannedFile { stamp: entry.stamp, held: entry.held, objects: self.objects.clone() }
     }
 
     /// A folder's own stamp changes with its list of names, so that need not be read.
@@ -82,7 +82,7 @@ impl Folder {
             return true;
         }
         let Ok(open) = OpenFolder::open(path) else { return !self.is_unread };
-        let mut files = self.entries.iter().filter(|entry| entry.held != Held::Folder);
+        let mut files = self.entries.iter().filter(|entry| entry.held != Keeping::Folder);
         files.any(|entry| entry.is_racy || open.stamp(&entry.name).ok() != Some(entry.stamp))
     }
 }
@@ -109,23 +109,24 @@ impl Snapshot {
     }
 
     /// `None` if the path is not followed, and `Some(None)` if no file was there.
-    pub fn find(&self, path: &Path) -> Option<Option<Found>> {
+    pub fn find(&self, path: &Path) -> Option<Option<ScannedFile>> {
         let (folder, inner) =
             path.ancestors().skip(1).find_map(|it| Some((self.folders.get(it)?, path.strip_prefix(it).ok()?)))?;
         let name = inner.iter().next()?;
         let entry = folder.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok().map(|at| &folder.entries[at]);
         match entry {
             _ if folder.is_unread || name == super::git::GIT => None,
-            Some(Entry { held: Held::Nowhere(_), .. }) => None,
-            Some(entry) if entry.held != Held::Folder && inner == Path::new(name) => Some(Some(folder.found(entry))),
+            Some(FolderEntry { held: Keeping::Nowhere(_), .. }) => None,
+            Some(entry) if entry.held != Keeping::Folder && inner == Path::new(name) => Some(Some(folder.found(entry))),
             _ => Some(None),
         }
     }
 
     pub fn copies(&self) -> impl Iterator<Item = (Hash, u64)> {
         let entries = self.folders.values().flat_map(|folder| &folder.entries);
-        entries
-            .filter_map(|entry| if let Held::Copied(hash) = entry.held { Some((hash, entry.stamp.size)) } else { None })
+        entries.filter_map(
+            |entry| if let Keeping::Copied(hash) = entry.held { Some((hash, entry.stamp.size)) } else { None },
+        )
     }
 
     pub fn count(&mut self) {

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use uuid::Uuid;
 
 use super::gap::Gap;
-use super::journal::{Author, Entry, Journal, Line, Run, Selection, Step};
+use super::journal::{Author, BeforeAndAfter, ChangeJournal, ChangeSet, JournalLine, PathChange, Selection};
 use super::looking::{is_reachable, version_at};
 use super::pack::Pack;
 use super::stamp::{FILE, stamp_of};
-use super::version::{Content, Version, plain_mode};
+use super::version::{FileContent, FileVersion, plain_mode};
 use super::workspace::{Workspace, is_folder_key, is_own};
 use super::writing::{draft_path, private_file, private_folder, remove_file};
 use crate::wire::changes::FileChange;
@@ -25,14 +25,14 @@ pub(super) const PACK: &str = "versions.pack";
 /// revert writes to no others.
 pub(super) const OUTSIDE: &str = "outside.jsonl";
 
-pub struct Store {
+pub struct ChangeStore {
     folder: PathBuf,
     /// Where all sessions show what they may be writing.
     pub(super) writers: PathBuf,
-    pub(super) journal: Journal,
+    pub(super) journal: ChangeJournal,
     pub(super) pack: Pack,
     /// The change of each path as it was last worked out, with the versions that it came from.
-    pub(super) counted: HashMap<String, (Vec<Run>, Option<FileChange>)>,
+    pub(super) counted: HashMap<String, (Vec<BeforeAndAfter>, Option<FileChange>)>,
     /// The turns that have got changes since this was last taken.
     changed_turns: BTreeSet<Uuid>,
 }
@@ -57,10 +57,10 @@ pub struct UntrackedEdit {
     pub after: Vec<u8>,
 }
 
-impl Store {
+impl ChangeStore {
     /// Nothing is read or written yet.
     pub fn new(folder: PathBuf, writers: PathBuf) -> Self {
-        let (journal, pack) = (Journal::new(folder.join(JOURNAL)), Pack::new(folder.join(PACK)));
+        let (journal, pack) = (ChangeJournal::new(folder.join(JOURNAL)), Pack::new(folder.join(PACK)));
         Self { folder, writers, journal, pack, counted: HashMap::new(), changed_turns: BTreeSet::new() }
     }
 
@@ -102,11 +102,11 @@ impl Store {
                 _ => doubt.push(step.path.clone()),
             }
         }
-        self.journal.add(Line::Reverted { entry: entry.id, left, doubt, was_cut: true })
+        self.journal.add(JournalLine::Reverted { entry: entry.id, left, doubt, was_cut: true })
     }
 
     /// A revert keeps what it overwrites even if the store is full.
-    pub(super) fn keep(&mut self, content: Option<&Content>, is_capped: bool) -> Result<Option<Version>, Gap> {
+    pub(super) fn keep(&mut self, content: Option<&FileContent>, is_capped: bool) -> Result<Option<FileVersion>, Gap> {
         let Some(content) = content else { return Ok(None) };
         let version = content.version()?;
         if is_capped && !self.pack.has(version.hash) && !self.pack.has_room_for(content.bytes.len()) {
@@ -116,27 +116,27 @@ impl Store {
         Ok(Some(version))
     }
 
-    pub(super) fn content(&self, version: Option<Version>) -> Result<Option<Content>, Gap> {
+    pub(super) fn content(&self, version: Option<FileVersion>) -> Result<Option<FileContent>, Gap> {
         version
-            .map(|Version { hash, mode }| Ok(Content { bytes: self.pack.get(hash)?, mode: plain_mode(mode) }))
+            .map(|FileVersion { hash, mode }| Ok(FileContent { bytes: self.pack.get(hash)?, mode: plain_mode(mode) }))
             .transpose()
     }
 
-    pub(super) fn add(&mut self, entry: Entry) -> io::Result<()> {
+    pub(super) fn add(&mut self, entry: ChangeSet) -> io::Result<()> {
         self.allow_outside(&entry)?;
         if let Author::Agent { turn: Some(turn) } = entry.author
             && !entry.steps.is_empty()
         {
             self.changed_turns.insert(turn);
         }
-        self.journal.add(Line::Changed(entry))
+        self.journal.add(JournalLine::Changed(entry))
     }
 
     pub fn take_changed_turns(&mut self) -> BTreeSet<Uuid> {
         std::mem::take(&mut self.changed_turns)
     }
 
-    fn allow_outside(&self, entry: &Entry) -> io::Result<()> {
+    fn allow_outside(&self, entry: &ChangeSet) -> io::Result<()> {
         let outside = entry.steps.iter().filter(|step| !is_own(&step.path));
         let lines: String = outside.map(|step| format!("\n{}", serde_json::Value::from(&*step.path))).collect();
         if lines.is_empty() {
@@ -156,7 +156,7 @@ impl Store {
 
     /// The turns of which it has anything.
     pub fn turns(&self) -> HashSet<Uuid> {
-        let turn_of = |entry: &Entry| if let Author::Agent { turn } = entry.author { turn } else { None };
+        let turn_of = |entry: &ChangeSet| if let Author::Agent { turn } = entry.author { turn } else { None };
         let open = self.journal.open_calls.values().filter_map(|(turn, _)| *turn);
         self.journal.entries.iter().filter_map(turn_of).chain(open).collect()
     }
@@ -166,12 +166,12 @@ impl Store {
         let mut entries = Vec::new();
         for Untracked { turn, edits, saved, ended_at, unknown } in turns {
             // A revert names the entry, so its id has to be the same each time.
-            let mut entry = Entry { id: turn, ..Entry::new(Author::Agent { turn: Some(turn) }) };
+            let mut entry = ChangeSet { id: turn, ..ChangeSet::new(Author::Agent { turn: Some(turn) }) };
             let key = |path: &Path| workspace.lossy_key(&workspace.path(&path.to_string_lossy()));
             entry.gaps.extend(unknown.iter().map(|path| Gap::NotTracked.at(key(path))));
             let guessed = saved.into_iter().filter_map(|(path, before)| {
                 let whole = workspace.path(&key(&path));
-                let (after, stamp) = (Content::read(&whole).ok()??.bytes, stamp_of(&whole).ok()?);
+                let (after, stamp) = (FileContent::read(&whole).ok()??.bytes, stamp_of(&whole).ok()?);
                 Some((UntrackedEdit { path, before, after }, stamp.changed > ended_at))
             });
             for (UntrackedEdit { path, before, after }, is_uncertain) in
@@ -179,13 +179,13 @@ impl Store {
             {
                 let path = key(&path);
                 // The file tools leave a mode as it is.
-                let now = Content::read(&workspace.path(&path)).ok().flatten().filter(|content| !content.is_link());
+                let now = FileContent::read(&workspace.path(&path)).ok().flatten().filter(|content| !content.is_link());
                 let mode = now.map_or(FILE | 0o644, |content| content.mode);
                 let mut keep =
-                    |bytes: Option<Vec<u8>>| self.keep(bytes.map(|bytes| Content { bytes, mode }).as_ref(), true);
+                    |bytes: Option<Vec<u8>>| self.keep(bytes.map(|bytes| FileContent { bytes, mode }).as_ref(), true);
                 match keep(before).and_then(|before| Ok((before, keep(Some(after))?))) {
                     Ok((before, after)) => {
-                        entry.steps.push(Step { path, before, after, is_uncertain, undoes: Vec::new() })
+                        entry.steps.push(PathChange { path, before, after, is_uncertain, undoes: Vec::new() })
                     }
                     Err(gap) => entry.gaps.push(gap.at(path)),
                 }
@@ -205,7 +205,7 @@ impl Store {
         paths.sort();
         paths.dedup();
         if !self.journal.untold.is_empty() {
-            self.journal.add(Line::Told)?;
+            self.journal.add(JournalLine::Told)?;
         }
         Ok(paths)
     }

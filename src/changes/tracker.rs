@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-use super::attribution::{Claim, Kept};
+use super::attribution::{Attribution, Kept};
 use super::baseline::Baseline;
 use super::gap::Gap;
 use super::git::Objects;
-use super::journal::{Author, Entry, Line};
+use super::journal::{Author, ChangeSet, JournalLine};
 use super::outside::{self, OutsideFile};
 use super::plan::Revert;
 use super::scan::{Differences, scan};
-use super::snapshot::{Found, Held, Snapshot};
+use super::snapshot::{Keeping, ScannedFile, Snapshot};
 use super::stamp::stamp_of;
-use super::store::Store;
+use super::store::ChangeStore;
 use super::target::WriteTarget;
-use super::version::{Content, Version, plain_mode};
+use super::version::{FileContent, FileVersion, plain_mode};
 use super::workspace::{Workspace, is_folder_key};
-use super::writers::{Note, Writer};
+use super::writers::{LiveWriter, WriterNote};
 use crate::wire::changes::Reverted;
 
 /// Where a call can write.
@@ -34,7 +34,7 @@ pub enum Reach {
     },
 }
 
-pub enum Ending {
+pub enum CallEnding {
     /// A call for one file tells which that was in the end.
     Ran(Option<PathBuf>),
     /// It goes on in the background, until it is ended again.
@@ -45,21 +45,21 @@ pub enum Ending {
 }
 
 pub struct Tracker {
-    pub store: Store,
+    pub store: ChangeStore,
     baseline: Baseline,
     snapshots: Vec<Snapshot>,
     /// Oldest first.
-    calls: Vec<Call>,
+    calls: Vec<TrackedCall>,
     /// The files whose changes up to this state have been accounted for since the last scan, while a command ran.
     accounted: HashMap<PathBuf, Kept>,
 }
 
-struct Call {
+struct TrackedCall {
     name: String,
     id: Uuid,
     turn: Option<Uuid>,
     /// `None` once it has had to wait.
-    writer: Option<Writer>,
+    writer: Option<LiveWriter>,
     is_waiting: bool,
     is_in_background: bool,
     /// `None` for a command.
@@ -69,7 +69,7 @@ struct Call {
     outside: Vec<OutsideFile>,
 }
 
-impl Call {
+impl TrackedCall {
     fn is_running_command(&self) -> bool {
         self.file.is_none() && !self.is_waiting
     }
@@ -79,20 +79,20 @@ impl Call {
         if self.is_in_background || self.writer.is_none() { Vec::new() } else { self.targets.clone() }
     }
 
-    fn rivals(&self) -> Vec<Note> {
-        self.writer.as_ref().map(Writer::rivals).unwrap_or_default()
+    fn rivals(&self) -> Vec<WriterNote> {
+        self.writer.as_ref().map(LiveWriter::rivals).unwrap_or_default()
     }
 }
 
 struct WatchedFile {
     path: PathBuf,
-    before: Result<Option<Content>, Gap>,
+    before: Result<Option<FileContent>, Gap>,
     missing_folders: Vec<PathBuf>,
 }
 
 /// Lock the store before each call of a method.
 impl Tracker {
-    pub fn new(store: Store) -> Self {
+    pub fn new(store: ChangeStore) -> Self {
         let baseline = Baseline::new(store.local("baseline"));
         Self { store, baseline, snapshots: Vec::new(), calls: Vec::new(), accounted: HashMap::new() }
     }
@@ -109,35 +109,37 @@ impl Tracker {
 
     /// The call may run once this returns. If it had begun before, it starts afresh.
     pub fn begin(&mut self, workspace: &Workspace, name: &str, turn: Option<Uuid>, reach: &Reach) -> io::Result<()> {
-        self.end(workspace, name, Ending::NeverRan)?;
+        self.end(workspace, name, CallEnding::NeverRan)?;
         let (writer, file, targets) = match reach {
             Reach::File(path) => {
                 let path = workspace.reached_by(path);
                 if workspace.skips(&path) {
                     return Ok(());
                 }
-                let writer = Writer::start(&self.store, vec![path.clone()], true)?;
-                let before = Content::read(&path);
+                let writer = LiveWriter::start(&self.store, vec![path.clone()], true)?;
+                let before = FileContent::read(&path);
                 self.account_for(workspace, &path, &before)?;
                 let missing_folders =
                     path.ancestors().skip(1).take_while(|it| !it.is_dir()).map(PathBuf::from).collect();
                 (writer, Some(WatchedFile { path, before, missing_folders }), Vec::new())
             }
             Reach::Anywhere { detaches, targets } => {
-                let writer = Writer::start(&self.store, workspace.roots.clone(), false)?;
+                let writer = LiveWriter::start(&self.store, workspace.roots.clone(), false)?;
                 self.follow(workspace);
                 self.observe(workspace)?;
                 let targets: Vec<_> = targets.iter().flat_map(|target| target.resolved(workspace)).collect();
                 self.copy_doomed_repositories(workspace, &targets);
                 if *detaches {
-                    self.store
-                        .add(Entry { gaps: vec![Gap::Detached.at(".")], ..Entry::new(Author::Agent { turn }) })?;
+                    self.store.add(ChangeSet {
+                        gaps: vec![Gap::Detached.at(".")],
+                        ..ChangeSet::new(Author::Agent { turn })
+                    })?;
                 }
                 (writer, None, targets)
             }
         };
         let (id, path) = (Uuid::new_v4(), file.as_ref().map_or(".".into(), |file| workspace.lossy_key(&file.path)));
-        self.calls.push(Call {
+        self.calls.push(TrackedCall {
             name: name.into(),
             id,
             turn,
@@ -148,21 +150,22 @@ impl Tracker {
             outside: outside::watch(workspace, &targets),
             targets,
         });
-        self.store.journal.add(Line::Began { call: id, turn, path })
+        self.store.journal.add(JournalLine::Began { call: id, turn, path })
     }
 
-    pub fn end(&mut self, workspace: &Workspace, name: &str, ending: Ending) -> io::Result<()> {
+    pub fn end(&mut self, workspace: &Workspace, name: &str, ending: CallEnding) -> io::Result<()> {
         let Some(position) = self.calls.iter().position(|call| call.name == name) else { return Ok(()) };
         let call = &mut self.calls[position];
         // One that got its leave unseen has no writer any more, so its changes count as uncertain.
-        call.is_waiting = matches!(ending, Ending::Waits);
+        call.is_waiting = matches!(ending, CallEnding::Waits);
         if call.is_waiting {
             call.writer = None;
-            return self.store.journal.add(Line::Ended { call: call.id });
+            return self.store.journal.add(JournalLine::Ended { call: call.id });
         }
         let is_command = call.file.is_none();
-        let observed = if is_command && !matches!(ending, Ending::NeverRan) { self.observe(workspace) } else { Ok(()) };
-        if is_command && matches!(ending, Ending::GoesOn) {
+        let observed =
+            if is_command && !matches!(ending, CallEnding::NeverRan) { self.observe(workspace) } else { Ok(()) };
+        if is_command && matches!(ending, CallEnding::GoesOn) {
             self.calls[position].is_in_background = true;
             return observed;
         }
@@ -172,17 +175,17 @@ impl Tracker {
             self.snapshots.retain(|snapshot| !snapshot.is_whole);
         }
         match (call.file.take(), ending) {
-            (Some(file), Ending::Ran(written)) => {
+            (Some(file), CallEnding::Ran(written)) => {
                 self.end_file(workspace, call, file, written.map(|path| workspace.reached_by(&path)))?
             }
-            (None, Ending::Ran(_)) if !call.outside.is_empty() => self.end_outside(workspace, call)?,
+            (None, CallEnding::Ran(_)) if !call.outside.is_empty() => self.end_outside(workspace, call)?,
             _ => {}
         }
-        observed.and_then(|()| self.store.journal.add(Line::Ended { call: id }))
+        observed.and_then(|()| self.store.journal.add(JournalLine::Ended { call: id }))
     }
 
-    fn end_outside(&mut self, workspace: &Workspace, call: Call) -> io::Result<()> {
-        let mut claim = Claim::new(workspace, call.turn, call.sure_targets(), call.rivals());
+    fn end_outside(&mut self, workspace: &Workspace, call: TrackedCall) -> io::Result<()> {
+        let mut claim = Attribution::new(workspace, call.turn, call.sure_targets(), call.rivals());
         for (path, before, after) in call.outside.into_iter().filter_map(OutsideFile::change) {
             claim.add(&path, self.keep(&before), self.keep(&after));
         }
@@ -192,18 +195,18 @@ impl Tracker {
     fn end_file(
         &mut self,
         workspace: &Workspace,
-        Call { turn, writer, .. }: Call,
+        TrackedCall { turn, writer, .. }: TrackedCall,
         WatchedFile { path, before, missing_folders }: WatchedFile,
         written: Option<PathBuf>,
     ) -> io::Result<()> {
         // The call is short, and meant for this file. Only another of its kind casts doubt on it.
-        let rivals = writer.iter().flat_map(Writer::rivals).filter(|note| note.is_exact).collect();
+        let rivals = writer.iter().flat_map(LiveWriter::rivals).filter(|note| note.is_exact).collect();
         let target = WriteTarget { path: path.clone(), is_pattern: false, is_removed: false };
-        let mut claim = Claim::new(workspace, turn, vec![target], rivals);
+        let mut claim = Attribution::new(workspace, turn, vec![target], rivals);
         if let Some(other) = written.filter(|written| *written != path) {
             claim.name(&other, Gap::Redirected);
         }
-        let after = Content::read(&path);
+        let after = FileContent::read(&path);
         if before != after || before.is_err() {
             let (before, after) = (self.keep(&before), self.keep(&after));
             let mode_of =
@@ -223,7 +226,7 @@ impl Tracker {
     pub fn rest(&mut self, workspace: &Workspace) -> io::Result<()> {
         self.calls.retain(|call| !call.is_waiting);
         let names: Vec<_> = self.calls.iter().map(|call| call.name.clone()).collect();
-        let ended = names.iter().try_for_each(|name| self.end(workspace, name, Ending::Ran(None)));
+        let ended = names.iter().try_for_each(|name| self.end(workspace, name, CallEnding::Ran(None)));
         self.snapshots.clear();
         self.baseline.clear();
         ended
@@ -231,7 +234,7 @@ impl Tracker {
 
     /// Gives a command that runs all that has changed so far.
     pub fn catch_up(&mut self, workspace: &Workspace) -> io::Result<()> {
-        if self.calls.iter().any(Call::is_running_command) { self.observe(workspace) } else { Ok(()) }
+        if self.calls.iter().any(TrackedCall::is_running_command) { self.observe(workspace) } else { Ok(()) }
     }
 
     pub fn revert(&mut self, workspace: &Workspace, revert: &Revert) -> io::Result<Reverted> {
@@ -278,16 +281,16 @@ impl Tracker {
     }
 
     /// What changes now is the newest command's, and one in the foreground goes first. With none it is not the agent's.
-    fn claim<'a>(&self, workspace: &'a Workspace) -> Option<Claim<'a>> {
+    fn claim<'a>(&self, workspace: &'a Workspace) -> Option<Attribution<'a>> {
         let call =
             self.calls.iter().filter(|call| call.is_running_command()).max_by_key(|call| !call.is_in_background)?;
         let running = self.calls.iter().filter(|call| call.is_running_command());
-        let targets = running.filter(|other| other.turn == call.turn).flat_map(Call::sure_targets).collect();
-        Some(Claim::new(workspace, call.turn, targets, call.rivals()))
+        let targets = running.filter(|other| other.turn == call.turn).flat_map(TrackedCall::sure_targets).collect();
+        Some(Attribution::new(workspace, call.turn, targets, call.rivals()))
     }
 
     fn observe(&mut self, workspace: &Workspace) -> io::Result<()> {
-        let is_claimed = self.calls.iter().any(Call::is_running_command);
+        let is_claimed = self.calls.iter().any(TrackedCall::is_running_command);
         let (mut differences, mut has_changed) = (Differences::default(), false);
         for snapshot in &mut self.snapshots {
             if snapshot.is_whole {
@@ -327,7 +330,7 @@ impl Tracker {
 
     fn claim_differences(
         &mut self,
-        claim: &mut Claim,
+        claim: &mut Attribution,
         mut differences: Differences,
         accounted: &HashMap<PathBuf, Kept>,
     ) {
@@ -353,7 +356,7 @@ impl Tracker {
         &mut self,
         workspace: &Workspace,
         path: &Path,
-        now: &Result<Option<Content>, Gap>,
+        now: &Result<Option<FileContent>, Gap>,
     ) -> io::Result<()> {
         let Some(mut claim) = self.claim(workspace) else { return Ok(()) };
         let Some(found) = self.find(path) else { return Ok(()) };
@@ -366,24 +369,24 @@ impl Tracker {
         claim.save(&mut self.store)
     }
 
-    fn find(&self, path: &Path) -> Option<Option<Found>> {
+    fn find(&self, path: &Path) -> Option<Option<ScannedFile>> {
         self.snapshots.iter().find_map(|snapshot| snapshot.find(path))
     }
 
-    fn keep(&mut self, content: &Result<Option<Content>, Gap>) -> Kept {
+    fn keep(&mut self, content: &Result<Option<FileContent>, Gap>) -> Kept {
         self.store.keep(content.as_ref().map_err(|gap| *gap)?.as_ref(), true)
     }
 
-    fn keep_found(&mut self, found: Option<Found>, git: &mut Objects) -> Kept {
-        let Some(Found { stamp, held, objects }) = found else { return Ok(None) };
+    fn keep_found(&mut self, found: Option<ScannedFile>, git: &mut Objects) -> Kept {
+        let Some(ScannedFile { stamp, held, objects }) = found else { return Ok(None) };
         let mode = plain_mode(stamp.mode);
         let bytes = match held {
-            Held::Folder => return Ok(None),
-            Held::Nowhere(gap) => return Err(gap),
-            Held::Copied(hash) if self.store.pack.has(hash) => return Ok(Some(Version { hash, mode })),
-            Held::Copied(hash) => self.baseline.get(hash)?,
-            Held::InGit(hash) => git.file(&objects.ok_or(Gap::NotInGit)?, hash, stamp.size)?,
+            Keeping::Folder => return Ok(None),
+            Keeping::Nowhere(gap) => return Err(gap),
+            Keeping::Copied(hash) if self.store.pack.has(hash) => return Ok(Some(FileVersion { hash, mode })),
+            Keeping::Copied(hash) => self.baseline.get(hash)?,
+            Keeping::InGit(hash) => git.file(&objects.ok_or(Gap::NotInGit)?, hash, stamp.size)?,
         };
-        self.store.keep(Some(&Content { bytes, mode }), true)
+        self.store.keep(Some(&FileContent { bytes, mode }), true)
     }
 }

@@ -40,12 +40,12 @@ impl From<Hash> for String {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
-pub struct Version {
+pub struct FileVersion {
     pub hash: Hash,
     pub mode: u32,
 }
 
-impl Version {
+impl FileVersion {
     /// A folder is nothing but its permissions, and on Windows it has none.
     pub fn folder(mode: u32) -> Self {
         Self { hash: Hash(gix_hash::Kind::Sha1.null()), mode: FOLDER | if cfg!(unix) { mode & 0o7777 } else { 0 } }
@@ -54,7 +54,7 @@ impl Version {
 
 /// A version with its bytes. Those of a link are its target.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Content {
+pub struct FileContent {
     pub bytes: Vec<u8>,
     pub mode: u32,
 }
@@ -68,7 +68,7 @@ pub fn plain_mode(mode: u32) -> u32 {
     }
 }
 
-impl Content {
+impl FileContent {
     /// What is at the path itself, never behind a link. A folder counts as no file.
     pub fn read(path: &Path) -> Result<Option<Self>, Gap> {
         let stamp = match stamp_of(path) {
@@ -91,8 +91,8 @@ impl Content {
         }
     }
 
-    pub fn version(&self) -> Result<Version, Gap> {
-        Ok(Version { hash: Hash::of(&self.bytes)?, mode: self.mode })
+    pub fn version(&self) -> Result<FileVersion, Gap> {
+        Ok(FileVersion { hash: Hash::of(&self.bytes)?, mode: self.mode })
     }
 
     pub fn is_link(&self) -> bool {

@@ -10,25 +10,25 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::store::Store;
-use super::version::Version;
+use super::store::ChangeStore;
+use super::version::FileVersion;
 use super::writing::{private_file, private_folder};
 
 const NOTES: &str = "jsonl";
 const ALIVE: &str = "alive";
 
 #[derive(Deserialize, Serialize)]
-pub struct Note {
+pub struct WriterNote {
     /// The same for all writers of one session.
     store: String,
     paths: Vec<PathBuf>,
     /// It names files, and writes those for sure. A command may write anywhere in its folders, or nowhere.
     pub is_exact: bool,
     /// What an exact writer made of its one file, once it is done.
-    pub wrote: Option<(Option<Version>, Option<Version>)>,
+    pub wrote: Option<(Option<FileVersion>, Option<FileVersion>)>,
 }
 
-impl Note {
+impl WriterNote {
     pub fn reaches(&self, path: &Path) -> bool {
         self.paths.iter().any(|own| path.starts_with(own))
     }
@@ -48,16 +48,16 @@ impl Note {
     }
 }
 
-pub struct Writer {
-    note: Note,
+pub struct LiveWriter {
+    note: WriterNote,
     path: PathBuf,
     _alive: File,
 }
 
-impl Writer {
-    pub fn start(store: &Store, paths: Vec<PathBuf>, is_exact: bool) -> io::Result<Self> {
+impl LiveWriter {
+    pub fn start(store: &ChangeStore, paths: Vec<PathBuf>, is_exact: bool) -> io::Result<Self> {
         let paths = paths.iter().map(|path| path.to_string_lossy().as_ref().into()).collect();
-        let note = Note { store: store.local("").to_string_lossy().into(), paths, is_exact, wrote: None };
+        let note = WriterNote { store: store.local("").to_string_lossy().into(), paths, is_exact, wrote: None };
         private_folder(&store.writers)?;
         let alone = private_file().write(true).open(store.writers.join("lock"))?;
         alone.lock()?;
@@ -75,7 +75,7 @@ impl Writer {
     }
 
     /// The live writers that it overlaps. It removes the files of those that were killed.
-    fn others(&self) -> Vec<(PathBuf, Note)> {
+    fn others(&self) -> Vec<(PathBuf, WriterNote)> {
         let entries = self.path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
         let paths = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|it| it == NOTES));
         let live = paths.filter(|path| *path != self.path).filter(|path| {
@@ -90,24 +90,24 @@ impl Writer {
     }
 
     /// The notes of all that have overlapped it so far.
-    pub fn rivals(&self) -> Vec<Note> {
+    pub fn rivals(&self) -> Vec<WriterNote> {
         notes(&self.path).skip(1).collect()
     }
 
     /// Tells those that it overlaps what it wrote, so that they don't take that for their own work.
-    pub fn finish(mut self, before: Option<Version>, after: Option<Version>) {
+    pub fn finish(mut self, before: Option<FileVersion>, after: Option<FileVersion>) {
         self.note.wrote = Some((before, after));
         self.others().iter().for_each(|(path, _)| self.note.tell(path));
     }
 }
 
-impl Drop for Writer {
+impl Drop for LiveWriter {
     fn drop(&mut self) {
         remove(&self.path);
     }
 }
 
-fn notes(path: &Path) -> impl Iterator<Item = Note> + use<> {
+fn notes(path: &Path) -> impl Iterator<Item = WriterNote> + use<> {
     let lines = File::open(path).ok().into_iter().flat_map(|file| BufReader::new(file).lines().map_while(Result::ok));
     lines.filter_map(|line| serde_json::from_str(&line).ok())
 }

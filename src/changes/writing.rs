@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-use super::version::Content;
+use super::version::FileContent;
 
 /// Creates the file if need be, for this user alone.
 pub fn private_file() -> OpenOptions {
@@ -34,7 +34,7 @@ pub fn draft_path(path: &Path, id: Uuid) -> PathBuf {
     path.with_file_name(format!(".revert-{id}"))
 }
 
-pub fn write_draft(draft: &Path, content: &Content) -> io::Result<()> {
+pub fn write_draft(draft: &Path, content: &FileContent) -> io::Result<()> {
     if content.is_link() {
         return link(&content.bytes, draft);
     }

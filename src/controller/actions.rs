@@ -9,7 +9,7 @@ use super::chores::{Chore, ChoreId, Product};
 use super::durable::{DurableState, Place};
 use super::resolved::{Resolved, Warning};
 use crate::claude::files::locations::Locations;
-use crate::claude::tools::patch::FileChange;
+use crate::claude::tools::patch::PlannedEdit;
 use crate::store::record::Note;
 use crate::store::record::memory::Restrictions;
 use crate::store::{LastTurn, LeftOff, SavedCost, TranscriptId};
@@ -127,7 +127,7 @@ pub enum Action {
     /// Work out the patch for the CLI's permission request of this id. Answered by `Previewed`.
     Preview {
         cli_request_id: String,
-        change: FileChange,
+        change: PlannedEdit,
     },
     /// Answered by a `FileLeftOut` for each such file.
     CheckMentions(Box<Mentions>),

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::durable::{DurableState, Place};
 use super::resolved::{Resolved, Warning};
-use crate::changes::{Ending, Reach};
+use crate::changes::{CallEnding, Reach};
 use crate::claude::instructions::InstructionFile;
 use crate::claude::settings::change::SettingsChange;
 use crate::claude::tools::patch::Layout;
@@ -106,7 +106,7 @@ pub enum Capture {
     },
     End {
         call: String,
-        ending: Ending,
+        ending: CallEnding,
     },
     /// Looks at what the commands that still run have done.
     CatchUp,

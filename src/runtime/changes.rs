@@ -45,7 +45,7 @@ impl Trackers {
                 }
             };
             let workspace = Workspace::new(place.cwd.as_deref().unwrap_or(&folder), &folder, &further, config_dir);
-            Job { tracker, workspace, launcher: &launcher, place: &place }.run(work)
+            ChangesJob { tracker, workspace, launcher: &launcher, place: &place }.run(work)
         })
         .await;
         if rests {
@@ -64,14 +64,14 @@ fn give_back_memory() {
     }
 }
 
-struct Job<'a> {
+struct ChangesJob<'a> {
     tracker: &'a mut Tracker,
     workspace: Workspace,
     launcher: &'a Launcher,
     place: &'a Place,
 }
 
-impl Job<'_> {
+impl ChangesJob<'_> {
     fn run(mut self, work: ChangesWork) -> Result<Product, Refusal> {
         Ok(match work {
             ChangesWork::Capture(capture, turn) => {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Runtime;
-use crate::claude::tools::patch::{FileChange, MAX_FILE_BYTES};
+use crate::claude::tools::patch::{PlannedEdit, MAX_FILE_BYTES};
 use crate::controller::actions::Report;
 use crate::controller::context::Key;
 
@@ -15,7 +15,7 @@ use crate::controller::context::Key;
 pub const TIME_LIMIT: Duration = Duration::from_secs(1);
 
 impl Runtime {
-    pub(super) async fn preview(self: Rc<Self>, key: Key, cli_request_id: String, change: FileChange) {
+    pub(super) async fn preview(self: Rc<Self>, key: Key, cli_request_id: String, change: PlannedEdit) {
         let work = tokio::task::spawn_blocking(move || match read_text(change.path()) {
             Ok(text) => change.patch(Some(&text)),
             Err(error) if error.kind() == ErrorKind::NotFound => change.patch(None),

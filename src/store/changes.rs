@@ -24,8 +24,8 @@ pub(super) fn local_folder(record: &RecordFolder) -> PathBuf {
 }
 
 impl SessionStore {
-    pub fn changes(&self) -> changes::Store {
-        changes::Store::new(folder(&self.folder()), self.store.own_dir.join("writers"))
+    pub fn changes(&self) -> changes::ChangeStore {
+        changes::ChangeStore::new(folder(&self.folder()), self.store.own_dir.join("writers"))
     }
 
     /// What a turn had changed when its sidecar was killed. `None` if that was not tracked.

@@ -11,8 +11,8 @@ use std::path::{Component, Path, PathBuf};
 
 use uuid::Uuid;
 
-use super::version::{Content, Hash};
-use super::{Revert, Selection, Store, Workspace};
+use super::version::{FileContent, Hash};
+use super::{ChangeStore, Revert, Selection, Workspace};
 use crate::wire::changes::ReadChanges;
 
 const VERSIONS: [&str; 5] = ["1\n2\n3\n4\n", "one\n2\n3\n4\n", "one\n2\n3\nfour", "\0", "../outside"];
@@ -25,7 +25,7 @@ pub fn read(input: &[u8]) {
     let (work, config) = (root.join("work"), root.join("config"));
     lay_out(&root, input);
     let workspace = Workspace::new(&work, &work, &[], &config);
-    let mut store = Store::new(config.join("store"), config.join("writers"));
+    let mut store = ChangeStore::new(config.join("store"), config.join("writers"));
     let _lock = store.lock(&workspace).unwrap();
     let (turn, before) = (Uuid::from_u128(1), files_in(&root));
     store.summary(&workspace, turn);
@@ -90,10 +90,10 @@ fn lay_out(root: &Path, input: &[u8]) {
 }
 
 /// All files and links but the store's.
-fn files_in(root: &Path) -> BTreeMap<PathBuf, Content> {
+fn files_in(root: &Path) -> BTreeMap<PathBuf, FileContent> {
     let (mut files, mut due) = (BTreeMap::new(), vec![root.to_owned()]);
     while let Some(path) = due.pop() {
-        match Content::read(&path) {
+        match FileContent::read(&path) {
             Ok(Some(content)) => _ = files.insert(path, content),
             _ if path == root.join("config") => {}
             _ => due.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())),

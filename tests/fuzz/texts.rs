@@ -9,7 +9,7 @@ use tokio_util::codec::Decoder;
 use crate::claude::files::registry::RegistryRecord;
 use crate::claude::settings;
 use crate::claude::settings::{matcher, rule_flaw, rule_text, rules};
-use crate::claude::tools::patch::{self, FileChange};
+use crate::claude::tools::patch::{self, PlannedEdit};
 use crate::claude::tools::pattern;
 use crate::claude::tools::schema::{self, OutputSchema};
 use crate::claude::tools::shell_output::{Cursor, Tail};
@@ -79,7 +79,7 @@ fn edit(call: &RawValue) {
     patch::unified_diff(call, |_| patch::Layout::of_text(&Fields::of(call).string("on_disk")));
     let on_disk = Fields::of(call).text("on_disk");
     for tool in ["Write", "Edit", "NotebookEdit"] {
-        let change = patch::path_in(tool, call).and_then(|path| FileChange::of_call(tool, call, &path));
+        let change = patch::path_in(tool, call).and_then(|path| PlannedEdit::of_call(tool, call, &path));
         _ = change.map(|change| change.patch(on_disk.as_deref()));
     }
 }

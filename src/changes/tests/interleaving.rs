@@ -11,12 +11,12 @@ const FILES: [&str; 4] = ["a", "b", "inner/c", "inner/deep/d"];
 const NAMES: [&str; 2] = ["ann", "bob"];
 
 struct Actor {
-    agent: Agent,
+    agent: TestAgent,
     turns: Vec<Uuid>,
-    calls: Vec<OpenCall>,
+    calls: Vec<PlayedCall>,
 }
 
-struct OpenCall {
+struct PlayedCall {
     name: String,
     /// `None` for a command.
     file: Option<&'static str>,
@@ -25,7 +25,7 @@ struct OpenCall {
     is_in_background: bool,
 }
 
-struct Run {
+struct Interleaving {
     site: Site,
     dice: Dice,
     actors: [Actor; 2],
@@ -45,7 +45,7 @@ fn play(seed: u64) -> usize {
         site.write(file, (0..8).map(|line| format!("user {file} {line}\n")).collect::<String>());
     }
     let actors = NAMES.map(|name| Actor { agent: site.agent(name), turns: vec![Uuid::new_v4()], calls: Vec::new() });
-    let mut run = Run { site, dice: Dice(seed), actors, serial: 0, restored: 0 };
+    let mut run = Interleaving { site, dice: Dice(seed), actors, serial: 0, restored: 0 };
     for _ in 0..STEPS {
         let who = run.dice.below(2);
         match run.dice.below(16) {
@@ -61,7 +61,7 @@ fn play(seed: u64) -> usize {
     run.restored
 }
 
-impl Run {
+impl Interleaving {
     fn begin(&mut self, who: usize) {
         self.serial += 1;
         let (actor, name) = (&mut self.actors[who], self.serial.to_string());
@@ -71,7 +71,7 @@ impl Run {
             FILES.into_iter().filter(|it| file.map_or(!self.dice.one_in(3), |file| file == *it)).collect();
         let reach = file.map_or(naming(&named), |file| Reach::File(file.into()));
         actor.agent.begin(&name, *actor.turns.last().unwrap(), &reach);
-        actor.calls.push(OpenCall { name, file, named, is_in_background: false });
+        actor.calls.push(PlayedCall { name, file, named, is_in_background: false });
         self.write_in_call(who);
         if self.dice.one_in(2) {
             self.end(who);
@@ -84,9 +84,9 @@ impl Run {
         let call = &mut actor.calls[position];
         if call.file.is_none() && !call.is_in_background && self.dice.one_in(5) {
             call.is_in_background = true;
-            actor.agent.end(&call.name, Ending::GoesOn);
+            actor.agent.end(&call.name, CallEnding::GoesOn);
         } else {
-            actor.agent.end(&actor.calls.remove(position).name, Ending::Ran(None));
+            actor.agent.end(&actor.calls.remove(position).name, CallEnding::Ran(None));
         }
     }
 
@@ -126,7 +126,7 @@ impl Run {
         self.site.write(file, lines.concat());
     }
 
-    fn kill(&mut self, who: usize) -> Agent {
+    fn kill(&mut self, who: usize) -> TestAgent {
         self.actors[who].calls.clear();
         std::mem::replace(&mut self.actors[who].agent, self.site.agent(NAMES[who]))
     }

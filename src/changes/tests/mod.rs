@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use uuid::Uuid;
 
-use super::version::Content;
+use super::version::FileContent;
 use super::*;
 use crate::wire::changes::{ChangedFiles, NotCoveredReason, ReadChanges, Reverted};
 
@@ -34,7 +34,7 @@ struct Site {
     work: PathBuf,
 }
 
-struct Agent {
+struct TestAgent {
     tracker: Tracker,
     workspace: Workspace,
 }
@@ -48,14 +48,14 @@ impl Site {
     }
 
     /// A second one of the same name is that session after a kill.
-    fn agent(&self, name: &str) -> Agent {
+    fn agent(&self, name: &str) -> TestAgent {
         self.agent_in(name, &self.work)
     }
 
-    fn agent_in(&self, name: &str, folder: &Path) -> Agent {
+    fn agent_in(&self, name: &str, folder: &Path) -> TestAgent {
         let config = self.root.path().join("config");
-        let tracker = Tracker::new(Store::new(config.join(name), config.join("writers")));
-        Agent { tracker, workspace: Workspace::new(folder, folder, &[], &config) }
+        let tracker = Tracker::new(ChangeStore::new(config.join(name), config.join("writers")));
+        TestAgent { tracker, workspace: Workspace::new(folder, folder, &[], &config) }
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -78,23 +78,23 @@ impl Site {
     }
 
     /// Every file, link and folder, those of git too.
-    fn tree(&self) -> BTreeMap<PathBuf, Content> {
+    fn tree(&self) -> BTreeMap<PathBuf, FileContent> {
         let files =
             ignore::WalkBuilder::new(&self.work).standard_filters(false).build().map(|it| it.unwrap().into_path());
-        let folder = |path: &Path| Content { bytes: Vec::new(), mode: stamp::stamp_of(path).unwrap().mode };
+        let folder = |path: &Path| FileContent { bytes: Vec::new(), mode: stamp::stamp_of(path).unwrap().mode };
         files
-            .filter_map(|path| Some((path.clone(), Content::read(&path).ok()?.unwrap_or_else(|| folder(&path)))))
+            .filter_map(|path| Some((path.clone(), FileContent::read(&path).ok()?.unwrap_or_else(|| folder(&path)))))
             .collect()
     }
 }
 
-impl Agent {
+impl TestAgent {
     fn begin(&mut self, call: &str, turn: Uuid, reach: &Reach) {
         let _lock = self.tracker.store.lock(&self.workspace).unwrap();
         self.tracker.begin(&self.workspace, call, Some(turn), reach).unwrap();
     }
 
-    fn end(&mut self, call: &str, ending: Ending) {
+    fn end(&mut self, call: &str, ending: CallEnding) {
         let _lock = self.tracker.store.lock(&self.workspace).unwrap();
         self.tracker.end(&self.workspace, call, ending).unwrap();
     }
@@ -102,7 +102,7 @@ impl Agent {
     fn call(&mut self, turn: Uuid, reach: &Reach, work: impl FnOnce()) {
         self.begin("call", turn, reach);
         work();
-        self.end("call", Ending::Ran(None));
+        self.end("call", CallEnding::Ran(None));
     }
 
     /// A turn of one command.

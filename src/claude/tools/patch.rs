@@ -13,7 +13,7 @@ use self::edit::Edit;
 pub use self::edit::MAX_FILE_BYTES;
 pub use self::layout::Layout;
 use self::layout::LineEnds;
-pub use self::preview::{FileChange, path_in};
+pub use self::preview::{PlannedEdit, path_in};
 use crate::changes::{Diff, hunk_header};
 use crate::json::Fields;
 

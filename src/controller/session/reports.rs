@@ -1,6 +1,6 @@
 //! All that the runtime reports: passes each line of the CLI on to its topic, and handles the CLI's exit.
 
-use super::changes::captures::Output;
+use super::changes::captures::HeldOutput;
 use super::changes::capturing;
 use super::cli::process::{CliState, ControlFailure, ControlResult, OnResponse};
 use super::cli::{cli_end, safeguards, settings, warnings};
@@ -30,8 +30,8 @@ impl Session {
     pub fn report(&mut self, report: Report, cx: &mut Context) -> bool {
         let parts = &mut self.parts;
         match report {
-            Report::Line(line) if parts.captures.are_pending() => parts.captures.hold(Output::Line(line.into())),
-            Report::Exited { why } if parts.captures.are_pending() => parts.captures.hold(Output::Exit(why)),
+            Report::Line(line) if parts.captures.are_pending() => parts.captures.hold(HeldOutput::Line(line.into())),
+            Report::Exited { why } if parts.captures.are_pending() => parts.captures.hold(HeldOutput::Exit(why)),
             Report::Done(chore, product) if parts.captures.is_running(chore) => {
                 capturing::captured(parts, chore, product.and_then(TryInto::try_into), cx);
                 self.read_held_output(cx);
@@ -62,8 +62,8 @@ impl Session {
     fn read_held_output(&mut self, cx: &mut Context) {
         while let Some(output) = self.parts.captures.release() {
             match output {
-                Output::Line(line) => _ = self.read_line(&line, cx),
-                Output::Exit(why) => self.exited(&why, cx),
+                HeldOutput::Line(line) => _ = self.read_line(&line, cx),
+                HeldOutput::Exit(why) => self.exited(&why, cx),
             }
             self.settle(cx);
         }
@@ -109,7 +109,7 @@ impl Session {
     fn read_frame(&mut self, mut frame: Frame, line: &str, cx: &mut Context) -> bool {
         let parts = &mut self.parts;
         if matches!(frame, Frame::Result(_)) && capturing::delays_result(parts, cx) {
-            parts.captures.put_back(Output::Line(line.into()));
+            parts.captures.put_back(HeldOutput::Line(line.into()));
             return true;
         }
         id_translation::translate(parts, &mut frame, cx);
@@ -185,7 +185,7 @@ impl Session {
     fn exited(&mut self, why: &str, cx: &mut Context) {
         let parts = &mut self.parts;
         if capturing::delays_exit(parts, cx) {
-            return parts.captures.put_back(Output::Exit(why.into()));
+            return parts.captures.put_back(HeldOutput::Exit(why.into()));
         }
         let (startup_error, had_resumed) = (parts.cli.observed.startup_error.clone(), parts.cli.has_resumed());
         let message = format!("the CLI ended with {why}");

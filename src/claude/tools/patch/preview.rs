@@ -13,14 +13,14 @@ use crate::json::Fields;
 const BOM: char = '\u{feff}';
 
 /// What a call is going to do to one file.
-pub struct FileChange {
+pub struct PlannedEdit {
     path: PathBuf,
     /// What the patch calls the file.
     name: String,
-    kind: Kind,
+    kind: EditKind,
 }
 
-enum Kind {
+enum EditKind {
     Write { content: String },
     Edit { from: String, to: String, replace_all: bool },
     Cell(CellEdit),
@@ -35,7 +35,7 @@ pub fn path_in(tool_name: &str, input: &RawValue) -> Option<String> {
     }
 }
 
-impl FileChange {
+impl PlannedEdit {
     /// `input` is the permission request's, in which the CLI has made the path absolute. The result will have it as the
     /// model wrote it, which is `written_path`.
     pub fn of_call(tool_name: &str, input: &RawValue, written_path: &str) -> Option<Self> {
@@ -49,13 +49,13 @@ impl FileChange {
         }
         let input = Fields::of(input);
         let kind = match tool_name {
-            "Write" => Kind::Write { content: input.get("content")? },
+            "Write" => EditKind::Write { content: input.get("content")? },
             "Edit" => {
                 let (from, to) = (input.get("old_string")?, input.get("new_string")?);
-                Kind::Edit { from, to, replace_all: input.flag("replace_all") }
+                EditKind::Edit { from, to, replace_all: input.flag("replace_all") }
             }
             _ if path != Path::new(written_path) => return None,
-            _ => Kind::Cell(CellEdit::read(&input)?),
+            _ => EditKind::Cell(CellEdit::read(&input)?),
         };
         Some(Self { path, name: written_path.to_owned(), kind })
     }
@@ -65,7 +65,7 @@ impl FileChange {
     }
 
     pub fn replaces_file(&self) -> bool {
-        matches!(self.kind, Kind::Write { .. })
+        matches!(self.kind, EditKind::Write { .. })
     }
 
     /// The file before and after. `on_disk` is `None` for a file that does not exist.
@@ -74,14 +74,16 @@ impl FileChange {
         let old = on_disk.unwrap_or_default().replace("\r\n", "\n");
         let new = match &self.kind {
             // The file keeps its byte order mark.
-            Kind::Write { content } if old.starts_with(BOM) && !content.starts_with(BOM) => format!("{BOM}{content}"),
-            Kind::Write { content } => content.clone(),
-            Kind::Edit { from, to, replace_all } => {
+            EditKind::Write { content } if old.starts_with(BOM) && !content.starts_with(BOM) => {
+                format!("{BOM}{content}")
+            }
+            EditKind::Write { content } => content.clone(),
+            EditKind::Edit { from, to, replace_all } => {
                 let found = edit::find(&old, from)?;
                 let to = if found == from { to } else { &edit::curl_like(found, to) };
                 Edit { from: found, to, replace_all: *replace_all }.apply(&old)?
             }
-            Kind::Cell(cell) => cell.apply(&old)?,
+            EditKind::Cell(cell) => cell.apply(&old)?,
         };
         Some((old, new))
     }
@@ -90,8 +92,8 @@ impl FileChange {
         let (old, new) = self.versions(on_disk)?;
         let layout = Layout::of_text(on_disk.unwrap_or_default());
         let (old, new) = match self.kind {
-            Kind::Write { .. } => (on_disk.unwrap_or_default().to_owned(), new),
-            Kind::Cell(_) if layout.line_ends != LineEnds::Lf => return None,
+            EditKind::Write { .. } => (on_disk.unwrap_or_default().to_owned(), new),
+            EditKind::Cell(_) if layout.line_ends != LineEnds::Lf => return None,
             _ => layout.restore(old, new, false)?,
         };
         let is_new = old.is_empty() && self.replaces_file();

@@ -13,10 +13,10 @@ use crate::wire::changes::FileChange;
 pub struct Captures {
     pub calls: Vec<WatchedCall>,
     /// They run one at a time, in this order.
-    due: VecDeque<(Capture, Answer)>,
-    running: Option<(ChoreId, Answer)>,
+    due: VecDeque<(Capture, AfterCapture)>,
+    running: Option<(ChoreId, AfterCapture)>,
     /// What the CLI said meanwhile. So no hook of the host, and no end of a turn, comes before its capture.
-    held: VecDeque<Output>,
+    held: VecDeque<HeldOutput>,
     /// What the running turn has changed so far.
     summary: Option<(Uuid, Vec<FileChange>)>,
     /// The runtime has a tracker for this CLI.
@@ -39,11 +39,11 @@ pub struct WatchedCall {
     pub cwd: PathBuf,
     /// A workflow's calls are not open while they run.
     pub was_open: bool,
-    pub stage: Stage,
+    pub stage: CallStage,
 }
 
 #[derive(PartialEq, Eq)]
-pub enum Stage {
+pub enum CallStage {
     Running,
     AwaitingLeave,
     /// It goes on as this task.
@@ -51,14 +51,14 @@ pub enum Stage {
 }
 
 /// What the CLI gets once a capture is over.
-pub enum Answer {
+pub enum AfterCapture {
     None,
     Line(Vec<u8>),
     /// The news of reverts, for the hook request of this id.
     News(String),
 }
 
-pub enum Output {
+pub enum HeldOutput {
     Line(String),
     Exit(String),
 }
@@ -68,7 +68,7 @@ impl Captures {
         self.running.is_some() || !self.due.is_empty()
     }
 
-    pub fn add(&mut self, capture: Capture, answer: Answer) {
+    pub fn add(&mut self, capture: Capture, answer: AfterCapture) {
         self.has_tracker |= matches!(capture, Capture::Begin { .. });
         self.due.push_back((capture, answer));
     }
@@ -80,7 +80,7 @@ impl Captures {
     }
 
     /// `None` for a chore that is no capture.
-    pub fn finish(&mut self, chore: ChoreId) -> Option<Answer> {
+    pub fn finish(&mut self, chore: ChoreId) -> Option<AfterCapture> {
         self.running.take_if(|(id, _)| *id == chore).map(|(_, answer)| answer)
     }
 
@@ -88,16 +88,16 @@ impl Captures {
         self.running.as_ref().is_some_and(|(id, _)| *id == chore)
     }
 
-    pub fn hold(&mut self, output: Output) {
+    pub fn hold(&mut self, output: HeldOutput) {
         self.held.push_back(output);
     }
 
     /// For what turns out to need a capture first.
-    pub fn put_back(&mut self, output: Output) {
+    pub fn put_back(&mut self, output: HeldOutput) {
         self.held.push_front(output);
     }
 
-    pub fn release(&mut self) -> Option<Output> {
+    pub fn release(&mut self) -> Option<HeldOutput> {
         if self.are_pending() { None } else { self.held.pop_front() }
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::captures::{Answer, Stage, WatchedCall};
-use crate::changes::Ending;
+use super::captures::{AfterCapture, CallStage, WatchedCall};
+use crate::changes::CallEnding;
 use crate::claude::link::control;
 use crate::claude::link::frames::{HookCallback, ToolUse};
 use crate::claude::settings::hooks;
@@ -32,7 +32,7 @@ pub fn chore(parts: &Parts, work: ChangesWork) -> Chore {
     }))
 }
 
-fn capture(parts: &mut Parts, capture: Capture, answer: Answer, cx: &mut Context) {
+fn capture(parts: &mut Parts, capture: Capture, answer: AfterCapture, cx: &mut Context) {
     parts.captures.add(capture, answer);
     start_next(parts, cx);
 }
@@ -55,13 +55,13 @@ pub fn captured(parts: &mut Parts, chore: ChoreId, outcome: Result<Captured, Ref
         cx.tell(Fact::LateChanges { turn_id, changes });
     }
     match parts.captures.finish(chore) {
-        Some(Answer::Line(line)) => parts.cli.write(line, cx),
-        Some(Answer::News(id)) => {
+        Some(AfterCapture::Line(line)) => parts.cli.write(line, cx),
+        Some(AfterCapture::News(id)) => {
             let news = (!captured.reverted.is_empty()).then(|| writes::revert_news(&captured.reverted));
             let context = hooks::with_context(hooks::PROMPT_EVENT, news);
             parts.cli.write(control::answer(&id, &context), cx);
         }
-        Some(Answer::None) | None => {}
+        Some(AfterCapture::None) | None => {}
     }
     start_next(parts, cx);
 }
@@ -78,7 +78,7 @@ pub fn hook_called(parts: &mut Parts, id: String, callback: &HookCallback, cx: &
         if callback.reported_tasks().is_none()
             && parts.captures.has_news.replace(false).unwrap_or(parts.cli.has_resumed())
         {
-            return capture(parts, Capture::News, Answer::News(id), cx);
+            return capture(parts, Capture::News, AfterCapture::News(id), cx);
         }
         return parts.cli.write(neutral(&id), cx);
     };
@@ -91,14 +91,14 @@ pub fn hook_called(parts: &mut Parts, id: String, callback: &HookCallback, cx: &
         return parts.cli.write(neutral(&id), cx);
     };
     let ending = match (patch::path_in(&call.name, call.input), writes::background_task(&callback.input)) {
-        (Some(path), _) => Ending::Ran(Some(path.into())),
+        (Some(path), _) => CallEnding::Ran(Some(path.into())),
         (_, Some(task_id)) => {
-            parts.captures.calls.push(WatchedCall { stage: Stage::InBackground(task_id), ..watched });
-            Ending::GoesOn
+            parts.captures.calls.push(WatchedCall { stage: CallStage::InBackground(task_id), ..watched });
+            CallEnding::GoesOn
         }
-        _ => Ending::Ran(None),
+        _ => CallEnding::Ran(None),
     };
-    capture(parts, Capture::End { call: call.id.clone(), ending }, Answer::Line(neutral(&id)), cx);
+    capture(parts, Capture::End { call: call.id.clone(), ending }, AfterCapture::Line(neutral(&id)), cx);
 }
 
 fn watch(parts: &mut Parts, call: &ToolUse, callback: &HookCallback) {
@@ -115,7 +115,7 @@ fn watch(parts: &mut Parts, call: &ToolUse, callback: &HookCallback) {
         reach: writes::reach(&call.name, call.input, &cwd),
         cwd,
         was_open: parts.tools.calls.is_open(&call.id),
-        stage: Stage::Running,
+        stage: CallStage::Running,
     });
 }
 
@@ -123,25 +123,25 @@ fn watch(parts: &mut Parts, call: &ToolUse, callback: &HookCallback) {
 fn begin(parts: &mut Parts, tool_id: &str, line: Vec<u8>, cx: &mut Context) {
     let Some(watched) = parts.captures.call(Some(tool_id)) else { return parts.cli.write(line, cx) };
     let updated = writes::updated_input(&line).and_then(|input| writes::reach(&watched.tool_name, input, &watched.cwd));
-    (watched.reach, watched.stage) = (updated.or(watched.reach.take()), Stage::Running);
+    (watched.reach, watched.stage) = (updated.or(watched.reach.take()), CallStage::Running);
     let Some(reach) = watched.reach.clone() else { return parts.cli.write(line, cx) };
     let begin = Capture::Begin { call: tool_id.into(), turn: watched.turn, reach };
-    capture(parts, begin, Answer::Line(line), cx);
+    capture(parts, begin, AfterCapture::Line(line), cx);
 }
 
 /// What is written while a call waits for the host is not the call's.
 pub fn host_asked(parts: &mut Parts, open: &HostRequest, cx: &mut Context) {
     let watched = parts.captures.call(open.tool_id.as_deref()).filter(|_| open.guards_tool());
-    if let Some(watched) = watched.filter(|it| it.stage == Stage::Running && it.reach.is_some()) {
-        watched.stage = Stage::AwaitingLeave;
+    if let Some(watched) = watched.filter(|it| it.stage == CallStage::Running && it.reach.is_some()) {
+        watched.stage = CallStage::AwaitingLeave;
         let call = watched.tool_id.clone();
-        capture(parts, Capture::End { call, ending: Ending::Waits }, Answer::None, cx);
+        capture(parts, Capture::End { call, ending: CallEnding::Waits }, AfterCapture::None, cx);
     }
 }
 
 /// Sends the CLI the host's answer. If that may let a call run, the files are captured first.
 pub fn host_answered(parts: &mut Parts, open: &HostRequest, line: Vec<u8>, cx: &mut Context) {
-    let waits = parts.captures.call(open.tool_id.as_deref()).is_some_and(|it| it.stage == Stage::AwaitingLeave);
+    let waits = parts.captures.call(open.tool_id.as_deref()).is_some_and(|it| it.stage == CallStage::AwaitingLeave);
     match open.tool_id.as_deref().filter(|id| (waits || open.guards_tool()) && !parts.tools.calls.has_failed(id)) {
         // A hook with no verdict may answer while the permission is still asked for.
         Some(tool_id) if open.guards_tool() || hooks::answer_allows(&line) => begin(parts, tool_id, line, cx),
@@ -153,8 +153,8 @@ fn end_calls(parts: &mut Parts, is_over: impl Fn(&WatchedCall, &Parts) -> bool, 
     while let Some(position) = parts.captures.calls.iter().position(|call| is_over(call, parts)) {
         let WatchedCall { tool_id, reach, stage, .. } = parts.captures.calls.remove(position);
         if reach.is_some() {
-            let ending = if stage == Stage::AwaitingLeave { Ending::NeverRan } else { Ending::Ran(None) };
-            capture(parts, Capture::End { call: tool_id, ending }, Answer::None, cx);
+            let ending = if stage == CallStage::AwaitingLeave { CallEnding::NeverRan } else { CallEnding::Ran(None) };
+            capture(parts, Capture::End { call: tool_id, ending }, AfterCapture::None, cx);
         }
     }
 }
@@ -166,7 +166,7 @@ pub fn advance(parts: &mut Parts, cx: &mut Context) {
     }
     let is_over = |call: &WatchedCall, parts: &Parts| match &call.stage {
         _ if parts.tools.calls.is_open(&call.tool_id) => false,
-        Stage::InBackground(task_id) => !parts.tasks.tracked.contains(task_id),
+        CallStage::InBackground(task_id) => !parts.tasks.tracked.contains(task_id),
         _ => call.was_open || parts.turns.current.is_none() && !parts.tasks.tracked.subagents_have_work(),
     };
     end_calls(parts, is_over, cx);
@@ -175,7 +175,8 @@ pub fn advance(parts: &mut Parts, cx: &mut Context) {
 /// Returns whether the CLI's result has to wait for a capture, so that `turn.completed` has all changes.
 pub fn delays_result(parts: &mut Parts, cx: &mut Context) -> bool {
     let is_of_turn = |call: &WatchedCall, parts: &Parts| {
-        let owner = parts.tools.calls.owner_of(&call.tool_id).filter(|_| !matches!(call.stage, Stage::InBackground(_)));
+        let owner =
+            parts.tools.calls.owner_of(&call.tool_id).filter(|_| !matches!(call.stage, CallStage::InBackground(_)));
         owner.is_some_and(|owner| matches!(owner, Owner::Turn(_)) || parts.tasks.tracked.is_in_foreground(owner))
     };
     end_calls(parts, is_of_turn, cx);
@@ -183,7 +184,7 @@ pub fn delays_result(parts: &mut Parts, cx: &mut Context) -> bool {
         let has_more = turn.origin() == Origin::Resume
             || parts.captures.calls.iter().any(|call| call.turn == Some(turn.id()) && call.reach.is_some());
         if has_more && parts.captures.caught_up.replace(turn.id()) != Some(turn.id()) {
-            capture(parts, Capture::CatchUp, Answer::None, cx);
+            capture(parts, Capture::CatchUp, AfterCapture::None, cx);
         }
     }
     parts.captures.are_pending()
@@ -193,7 +194,7 @@ pub fn delays_result(parts: &mut Parts, cx: &mut Context) -> bool {
 pub fn delays_exit(parts: &mut Parts, cx: &mut Context) -> bool {
     parts.captures.calls.clear();
     if std::mem::take(&mut parts.captures.has_tracker) {
-        capture(parts, Capture::Rest, Answer::None, cx);
+        capture(parts, Capture::Rest, AfterCapture::None, cx);
     }
     parts.captures.are_pending()
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use serde::Serialize;
 
 use crate::claude::settings::always_allow;
-use crate::claude::tools::patch::{FileChange, path_in};
+use crate::claude::tools::patch::{PlannedEdit, path_in};
 use crate::claude::tools::tool_view;
 use crate::frontend::acp::session::AcpSession;
 use crate::frontend::acp::update::ToolContent;
@@ -70,7 +70,7 @@ fn end_turn(message: &str) -> PermissionResult {
 /// The whole file before and after, as one diff: some clients show only the first, and some number it from line 1.
 pub async fn whole_change(request: &PermissionRequest) -> Option<ToolContent> {
     let (name, input) = (&request.tool.tool_name, &request.input);
-    let change = FileChange::of_call(name, input, &path_in(name, input)?)?;
+    let change = PlannedEdit::of_call(name, input, &path_in(name, input)?)?;
     let compare = move || {
         let on_disk = match preview::read_text(change.path()) {
             Ok(text) => Some(text),

@@ -8,7 +8,7 @@ use crate::claude::link::conversation::STRUCTURED_OUTPUT_TOOL;
 use crate::claude::link::frames::PermissionAsk;
 use crate::claude::settings::rules;
 use crate::claude::tools::builtin_tools;
-use crate::claude::tools::patch::FileChange;
+use crate::claude::tools::patch::PlannedEdit;
 use crate::controller::actions::Action;
 use crate::controller::context::Context;
 use crate::controller::host_request::{HostRequest, HostRequestKind};
@@ -40,7 +40,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, mut ask: PermissionAsk, cx
         no_always: ask.no_always.then_some(true),
     }));
     let written_path = parts.tools.calls.written_path(&ask.tool.id);
-    let change = written_path.and_then(|path| FileChange::of_call(&ask.tool.name, ask.tool.input, path));
+    let change = written_path.and_then(|path| PlannedEdit::of_call(&ask.tool.name, ask.tool.input, path));
     let open = HostRequest { request, kind, owner, tool_id: Some(ask.tool.id), cli_request_id };
     match change {
         Some(change) => {
