@@ -221,6 +221,7 @@ fn the_item_of_a_turn_whose_sidecar_was_killed_has_its_changes() {
     s.reach("gate");
     let processes = s.descendants();
     s.signal(Signal::KILL);
+    s.exit();
     wait_until_gone(&processes);
     let mut next = Launch::inside(&s.sandbox).greeted();
     next.call("session.open", json!({ "session_id": id }));
