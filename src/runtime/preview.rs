@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::Runtime;
-use crate::claude::tools::patch::{PlannedEdit, MAX_FILE_BYTES};
+use crate::claude::tools::patch::{MAX_FILE_BYTES, PlannedEdit};
 use crate::controller::actions::Report;
 use crate::controller::context::Key;
 
