@@ -44,7 +44,7 @@ impl Hub {
         let attached = Attached { state, complete, seq: audience.log.last_seq(), open_requests };
         self.respond(caller, Ok(Box::new(Response::Attach(attached))));
         self.send_numbered(connection, events);
-        // It is asked the open requests again, since it may have started anew.
+        // The host is asked the open requests again, since it may have started anew.
         self.audiences.entry(key).and_modify(|audience| audience.take_back_offers(connection));
         self.add_host(key, connection, callbacks, params.watch == Some(true));
     }
@@ -227,7 +227,7 @@ impl Hub {
         self.offer_requests(key);
     }
 
-    /// Its requests go to other hosts.
+    /// The open requests that this host held go to other hosts.
     pub(super) fn remove_host(&mut self, key: Key, id: ConnectionId) -> Option<Attachment> {
         if let Some(connection) = self.connections.get_mut(&id) {
             connection.sessions.remove(&key);

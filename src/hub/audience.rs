@@ -50,7 +50,7 @@ pub(super) struct Offer {
     pub holders: Vec<ConnectionId>,
     /// A host had it and left. It may come back, with the dialog still open or the tool already run.
     pub was_taken_back: bool,
-    /// Their answers count on any connection, even before that has attached.
+    /// The hosts that were ever sent the request. Their answers count on any connection, even one that has not attached.
     pub asked_hosts: Vec<HostId>,
     /// What the controller was last told: whether a host has the request.
     pub is_attended: Option<bool>,

@@ -54,7 +54,7 @@ impl Callbacks {
         }
     }
 
-    /// It keeps its earlier ones too, since the change may yet be refused.
+    /// The host keeps its earlier tools too, since the change may yet be refused.
     pub fn add_tools(&mut self, tools: &[HostTool]) {
         if let Some(names) = &mut self.tools {
             names.extend(tools.iter().map(|tool| tool.name.clone()));

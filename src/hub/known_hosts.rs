@@ -10,7 +10,7 @@ use super::audience::Attachment;
 use super::callbacks::Callbacks;
 use super::numbered::NumberedEvent;
 use super::receipts::KeptReceipts;
-use super::{ConnectionId, HostId};
+use super::{ConnectionId, HostId, Outcome};
 use crate::controller::context::{Caller, Key};
 use crate::json;
 use crate::wire::error::Refusal;
@@ -19,10 +19,8 @@ use crate::wire::ops::Response;
 
 const MAX_ABSENT_HOSTS: usize = 1024;
 const MAX_RESPONSES_PER_HOST: usize = 4096;
-/// Of all hosts' responses.
+/// The limit on all hosts' responses together.
 const MAX_BYTES: usize = 32 << 20;
-
-pub(super) type Outcome = Result<Box<Response>, Refusal>;
 
 #[derive(Default)]
 pub(super) struct KnownHosts {
@@ -33,7 +31,7 @@ pub(super) struct KnownHosts {
 }
 
 pub(super) struct KnownHost {
-    /// Its newest, which may have ended.
+    /// Its newest connection, which may have ended.
     pub connection: ConnectionId,
     /// How it was attached to each session when a connection last ended, by the session's id.
     pub attachments: BTreeMap<Uuid, (Key, Attachment)>,
@@ -49,9 +47,9 @@ pub(super) struct KnownHost {
 
 pub(super) struct KeptRequest {
     pub caller: Caller,
-    /// Of its op and its params.
+    /// A hash of its op and its params.
     pub digest: u64,
-    /// The one that it last came on.
+    /// The connection that the request last came on.
     pub connection: ConnectionId,
     is_peer_send: bool,
     /// `None` while it runs.
@@ -111,7 +109,7 @@ impl KnownHosts {
         }
     }
 
-    /// It takes the place of an earlier request with this id.
+    /// The request takes the place of an earlier one with the same id.
     pub fn keep_request(&mut self, host: &HostId, id: RequestId, caller: Caller, digest: u64, is_peer_send: bool) {
         let Some(host) = self.hosts.get_mut(host) else { return };
         self.bytes -= host.forget(&id);

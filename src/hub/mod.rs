@@ -24,7 +24,7 @@ use uuid::Uuid;
 
 use self::audience::Audience;
 use self::callbacks::Callbacks;
-use self::known_hosts::{Joined, KeptResponse, KnownHosts, Outcome};
+use self::known_hosts::{Joined, KeptResponse, KnownHosts};
 use self::receipts::MessageSender;
 use crate::controller::context::{Caller, HostAnswer, Key, Output};
 use crate::controller::pending::Pending;
@@ -45,14 +45,15 @@ const MAX_BATCH_ROOM: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConnectionId(u64);
 
+pub type Outcome = Result<Box<Response>, Refusal>;
 /// The `host_id` of a `hello`.
 type HostId = Rc<str>;
 
 #[derive(Default)]
 struct Connection {
-    /// Those that it is attached to.
+    /// The sessions that it is attached to.
     sessions: BTreeSet<Key>,
-    /// From then on, each of its requests has to name its session.
+    /// Once two were open together, each of its requests has to name its session.
     had_two_sessions: bool,
     /// Its input has ended, so it can't answer.
     is_leaving: bool,
@@ -84,7 +85,7 @@ pub enum Delivery {
     Frame(ConnectionId, Frame),
     /// A daemon's event.
     Numbered(ConnectionId, Rc<NumberedEvent>),
-    Internal(Caller, Result<Box<Response>, Refusal>),
+    Internal(Caller, Outcome),
 }
 
 /// Which part serves a request.
@@ -121,7 +122,7 @@ pub struct Hub {
     highest_closed_seq: u64,
     followers: following::Followers,
     log_limits: LogLimits,
-    /// Of all sessions' logs.
+    /// The size of all sessions' logs together.
     log_bytes: usize,
     /// When a turn or a task last ended.
     last_work: Duration,

@@ -10,7 +10,7 @@ use crate::wire::events::Event;
 pub struct NumberedEvent {
     pub seq: u64,
     op: &'static str,
-    /// With the `seq`.
+    /// The event's params, with the `seq` among them.
     params: Raw,
     /// The id of the turn, the tool call or the block that it is a part of, and which part.
     pub(super) part: Option<(Box<str>, EventPart)>,
@@ -75,7 +75,7 @@ fn part_of(event: &Event) -> Option<(Box<str>, EventPart)> {
     Some((id.into(), part))
 }
 
-/// As its whole frame.
+/// Serializes as the whole frame.
 impl Serialize for NumberedEvent {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut frame = serializer.serialize_map(None)?;

@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::envelope::{Envelope, parse_headers};
-use crate::json::{self, Raw};
+use crate::json::{self, Fields, Raw};
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "StepFields")]
@@ -61,7 +61,7 @@ pub enum ReplyWait {
     Forever,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Fault {
     /// The connection drops.
@@ -78,7 +78,10 @@ impl Deltas {
     }
 }
 
-#[derive(Deserialize)]
+/// The keys that describe a reply as a whole.
+const ENVELOPE_KEYS: [&str; 6] = ["message_id", "stop", "stop_details", "usage", "start_usage", "headers"];
+
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = r#"a step such as {"text": "Hello."}"#)]
 struct StepFields {
     text: Option<String>,
@@ -101,6 +104,7 @@ struct StepFields {
     error_type: Option<String>,
     block: Option<Map<String, Value>>,
     deltas: Option<Vec<Value>>,
+    #[serde(skip_serializing)]
     attempts: Option<Vec<ScriptedReply>>,
     message_id: Option<String>,
     stop: Option<String>,
@@ -111,18 +115,6 @@ struct StepFields {
 }
 
 impl StepFields {
-    /// The first of the keys that describe the reply as a whole.
-    fn envelope_key(&self) -> Option<&'static str> {
-        first_present([
-            ("message_id", self.message_id.is_some()),
-            ("stop", self.stop.is_some()),
-            ("stop_details", self.stop_details.is_some()),
-            ("usage", self.usage.is_some()),
-            ("start_usage", self.start_usage.is_some()),
-            ("headers", self.headers.is_some()),
-        ])
-    }
-
     fn take_envelope(&mut self) -> Result<Envelope, String> {
         Ok(Envelope {
             message_id: self.message_id.take(),
@@ -176,7 +168,7 @@ impl StepFields {
             ReplyStep::Fail { fault, times: self.times.take() }
         } else if let Some(fault) = self.fault.take() {
             ReplyStep::Fail { fault, times: self.times.take() }
-        } else if self.envelope_key().is_some() {
+        } else if self.left_over().iter().any(|key| ENVELOPE_KEYS.contains(&key.as_str())) {
             ReplyStep::Envelope(Box::new(self.take_envelope()?))
         } else {
             let needs = "a step needs `text`, `thinking`, `more`, `tool`, `block`, `delay_ms`, `wait_for`, `status`, \
@@ -185,33 +177,12 @@ impl StepFields {
         })
     }
 
-    fn left_over(&self) -> Option<&'static str> {
-        let present = [
-            ("thinking", self.thinking.is_some()),
-            ("more", self.more.is_some()),
-            ("tool", self.tool.is_some()),
-            ("wait_for", self.wait_for.is_some()),
-            ("hang", self.hang.is_some()),
-            ("status", self.status.is_some()),
-            ("break", self.fault.is_some()),
-            ("delay_ms", self.delay_ms.is_some()),
-            ("repeat", self.repeat.is_some()),
-            ("input", self.input.is_some()),
-            ("message", self.message.is_some()),
-            ("times", self.times.is_some()),
-            ("id", self.id.is_some()),
-            ("on_request", self.on_request.is_some()),
-            ("type", self.error_type.is_some()),
-            ("block", self.block.is_some()),
-            ("deltas", self.deltas.is_some()),
-            ("attempts", self.attempts.is_some()),
-        ];
-        first_present(present).or_else(|| self.envelope_key())
+    /// The keys that the step has, and that nothing has taken yet.
+    fn left_over(&self) -> Vec<String> {
+        let fields = json::raw(self);
+        let attempts = self.attempts.as_ref().map(|_| "attempts");
+        Fields::of(&fields).without_nulls().iter().map(|(key, _)| key).chain(attempts).map(String::from).collect()
     }
-}
-
-fn first_present(keys: impl IntoIterator<Item = (&'static str, bool)>) -> Option<&'static str> {
-    keys.into_iter().find_map(|(key, present)| present.then_some(key))
 }
 
 impl TryFrom<StepFields> for ReplyStep {
@@ -219,7 +190,7 @@ impl TryFrom<StepFields> for ReplyStep {
 
     fn try_from(mut fields: StepFields) -> Result<Self, String> {
         let step = fields.take_step()?;
-        match fields.left_over() {
+        match fields.left_over().first() {
             Some(key) => {
                 Err(format!("`{key}` doesn't go with the rest of this step; remove it or give it its own step"))
             }

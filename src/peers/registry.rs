@@ -45,7 +45,7 @@ pub fn read(dir: &Path, pid: u32) -> io::Result<Option<RegistryRecord>> {
         && let Some(mut bytes) = if_ours(fs::read(&path))?
     {
         json::repair_surrogates(&mut bytes);
-        if let Ok(fields) = Fields::parse(&String::from_utf8_lossy(&bytes)) {
+        if let Ok(fields) = Fields::parse(&crate::text::lossy(&bytes)) {
             let is_live = |process: &ProcessIdentity| process.pid == pid && liveness::check(process) != Liveness::Dead;
             return Ok(RegistryRecord::read(&fields).filter(|record| is_live(&record.identity)));
         }

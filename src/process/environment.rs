@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// Code that looks for a program's files asks this and never `std::env`, so that a sealed environment stays sealed.
 #[derive(Clone, Default)]
 pub struct Environment {
-    vars: BTreeMap<OsString, OsString>,
+    /// Copies share them until one is changed.
+    vars: Arc<BTreeMap<OsString, OsString>>,
     /// That of a daemon's host. `None` leaves a program the sidecar's own.
     #[cfg_attr(not(unix), allow(dead_code, reason = "there is no umask there"))]
     pub umask: Option<u32>,
@@ -35,16 +37,16 @@ impl Environment {
     }
 
     pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
-        self.vars.insert(key(name.into()), value.into());
+        Arc::make_mut(&mut self.vars).insert(key(name.into()), value.into());
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.vars.remove(&key(name.into()));
+        Arc::make_mut(&mut self.vars).remove(&key(name.into()));
     }
 
     /// On Windows, the names are in upper case.
     pub fn retain(&mut self, keeps: impl Fn(&OsStr) -> bool) {
-        self.vars.retain(|name, _| keeps(name));
+        Arc::make_mut(&mut self.vars).retain(|name, _| keeps(name));
     }
 
     pub fn vars(&self) -> impl Iterator<Item = (&OsString, &OsString)> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::acp_args::{self, AcpArgs, Sorted};
 use super::transfer::{ExportArgs, ImportArgs};
@@ -67,19 +67,16 @@ pub struct Args {
 impl Args {
     /// Exits on a usage error.
     pub fn read() -> Self {
-        let words: Vec<_> = std::env::args_os().collect();
-        let Some(Sorted { words, ignored }) = acp_args::sort(&words, &Self::command()) else {
-            return Self::parse_or_exit(words);
+        let (words, parser) = (std::env::args_os().collect::<Vec<_>>(), Self::command());
+        let Some(Sorted { words, ignored }) = acp_args::sort(&words, &parser) else {
+            return Self::parse_or_exit(parser, words);
         };
         let own_start = words.iter().rposition(|word| word == "acp").unwrap_or(1);
         let mut general = words[1..own_start.max(1)].to_vec();
-        let mut args = Self::parse_or_exit(words);
-        if args.claude.is_none() {
-            general.extend(
-                std::env::var_os("CLAUDE_CODE_EXECUTABLE").into_iter().flat_map(|cli| ["--claude".into(), cli]),
-            );
+        let mut args = Self::parse_or_exit(parser, words);
+        if let Some(cli) = std::env::var_os("CLAUDE_CODE_EXECUTABLE").filter(|_| args.claude.is_none()) {
+            general.extend(["--claude".into(), args.claude.insert(cli).clone()]);
         }
-        args.claude = args.claude.or_else(|| std::env::var_os("CLAUDE_CODE_EXECUTABLE"));
         if let Some(ProgramCommand::Acp(acp)) = &mut args.command {
             (acp.ignored, acp.general) = (ignored, general);
             args.sleep_after.get_or_insert(acp_args::DEFAULT_SLEEP_AFTER);
@@ -105,8 +102,10 @@ impl Args {
         DaemonFlags(flags.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect())
     }
 
-    fn parse_or_exit(words: Vec<std::ffi::OsString>) -> Self {
-        let mut args = Self::try_parse_from(words).unwrap_or_else(|mut error| {
+    fn parse_or_exit(parser: clap::Command, words: Vec<std::ffi::OsString>) -> Self {
+        let parsed =
+            parser.try_get_matches_from(words).and_then(|mut matches| Self::from_arg_matches_mut(&mut matches));
+        let mut args = parsed.unwrap_or_else(|mut error| {
             if error.kind() == ErrorKind::InvalidSubcommand && std::env::args_os().any(|word| word == "--offline") {
                 let tip = "a script is given with `=`, as in --offline=script.json";
                 error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));

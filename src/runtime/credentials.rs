@@ -51,10 +51,12 @@ impl Launcher {
                 offline::admit_any_key(env, self.variables(config.host.as_deref()));
             }
         }
+        let mut in_files = Environment::default();
+        [&user_file, &project].into_iter().for_each(|file| add_variables(&mut in_files, file.get("env")));
         for name in withheld {
             env.remove(name);
             settings::object(settings, "env").remove(name);
-            if [&user_file, &project].into_iter().any(|file| file["env"].get(name).is_some()) {
+            if in_files.get(name).is_some() {
                 settings::object(settings, "env").insert(name.into(), "".into());
             }
         }

@@ -15,7 +15,7 @@ pub fn config_dir(env: &Environment) -> PathBuf {
 }
 
 /// The CLI's `.claude.json`. It blocks.
-pub fn global_config(env: &Environment) -> serde_json::Value {
+pub fn global_config(env: &Environment) -> Value {
     let beside = if env.get(CONFIG_DIR_VAR).is_some() { config_dir(env) } else { env.home().unwrap_or_default() };
     read_json(&beside.join(".claude.json"))
 }
@@ -25,8 +25,11 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Null for a file that is missing or unreadable. A cloned folder may link the name to a device or a pipe.
 pub fn read_json(path: &Path) -> Value {
     let is_plain = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
-    let bytes = if is_plain { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
-    serde_json::from_str(&crate::text::of_file(&bytes).unwrap_or_default()).unwrap_or_default()
+    if is_plain { parse_json(&std::fs::read(path).unwrap_or_default()) } else { Value::Null }
+}
+
+pub fn parse_json(file: &[u8]) -> Value {
+    serde_json::from_str(&crate::text::of_file(file).unwrap_or_default()).unwrap_or_default()
 }
 
 /// Whether the CLI takes this variable for switched on.

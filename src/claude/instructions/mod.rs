@@ -23,12 +23,12 @@ use crate::text;
 
 const SHARED: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
 const LOCAL: &str = "CLAUDE.local.md";
-/// It stands in for `CLAUDE.md` in a project that has none.
+/// This file stands in for `CLAUDE.md` in a project that has none.
 const AGENTS: &str = "AGENTS.md";
 const RULES: &str = ".claude/rules";
 const MAX_IMPORT_DEPTH: u8 = 4;
 const MAX_RULES_DEPTH: u8 = 8;
-/// For all files of one search.
+/// The limit on all files of one search together.
 const MAX_BYTES: u64 = 4 << 20;
 const HEADING: &str = "The project and its user have written the following instructions. Follow them exactly, also \
     where they differ from your defaults. Those of a folder nearer to the working directory come first in rank.";

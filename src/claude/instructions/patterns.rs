@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use glob::{MatchOptions, Pattern};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::claude::settings::rule_text;
 
@@ -13,7 +14,7 @@ const MAX_ALTERNATIVES: usize = 256;
 pub struct Patterns(Vec<Pattern>);
 
 impl Patterns {
-    /// Of patterns as in a `.gitignore` in that folder.
+    /// Reads the patterns as a `.gitignore` in that folder would mean them.
     pub fn in_folder(listed: &[String], folder: &Path) -> Self {
         let mut patterns = Self::default();
         listed.iter().for_each(|pattern| patterns.add_relative(pattern, folder));
@@ -36,7 +37,7 @@ impl Patterns {
             // Inside a name, `**` means no more than `*`.
             let parts: Vec<_> =
                 glob.split('/').map(|it| if it == "**" { it.into() } else { it.replace("**", "*") }).collect();
-            self.0.extend(Pattern::new(&format!("{start}{}", parts.join("/"))));
+            self.0.extend(Pattern::new(&folded(&format!("{start}{}", parts.join("/")))));
         }
     }
 
@@ -62,9 +63,16 @@ impl Patterns {
 
     /// Whether one matches the file, or a folder that it is in.
     pub fn cover(&self, file: &Path) -> bool {
-        let options = MatchOptions { case_sensitive: false, require_literal_separator: true, ..MatchOptions::new() };
-        file.ancestors().map(with_slashes).any(|path| self.0.iter().any(|pattern| pattern.matches_with(&path, options)))
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        file.ancestors()
+            .map(|path| folded(&with_slashes(path)))
+            .any(|path| self.0.iter().any(|pattern| pattern.matches_with(&path, options)))
     }
+}
+
+/// macOS takes a name in any case and in its composed or decomposed form for the same file, and Windows in any case.
+fn folded(text: &str) -> String {
+    text.nfc().flat_map(char::to_lowercase).collect()
 }
 
 fn with_slashes(path: &Path) -> String {
@@ -80,4 +88,18 @@ fn without_escapes(pattern: &str) -> String {
         plain.extend(letters);
     }
     plain
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_covers_each_spelling_of_a_name() {
+        let mut patterns = Patterns::default();
+        patterns.add_read_rule("Read(./Privé/**)", Path::new("/work"), Path::new("/home"));
+        let folders = ["Privé", "PRIVÉ", "prive\u{301}", "prive"];
+        let covered = folders.map(|folder| patterns.cover(&Path::new("/work").join(folder).join("CLAUDE.md")));
+        assert_eq!(covered, [true, true, true, false]);
+    }
 }

@@ -12,7 +12,7 @@ const HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
 
 /// One way to reach a model, by the names of its variables.
 struct Provider {
-    /// Any of them chooses it.
+    /// Any one of these variables chooses the provider.
     switches: &'static [&'static str],
     addresses: &'static [&'static str],
     credentials: &'static [&'static str],
@@ -70,7 +70,7 @@ static CLOUDS: [Provider; 3] = [
     },
 ];
 
-/// They go with a request to any provider, or lead the CLI to another login.
+/// These variables go with a request to any provider, or lead the CLI to another login.
 const COMPANIONS: [&str; 5] = [
     HEADERS,
     "CLAUDE_CODE_CLIENT_CERT",

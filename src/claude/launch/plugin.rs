@@ -8,6 +8,9 @@ use std::{fs, slice};
 
 use serde_json::Value;
 
+use crate::claude::files::config::{parse_json, read_json};
+use crate::claude::files::spelling::composed;
+
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// Where the CLI looks for definitions, and the members with which a manifest names further places.
 const USUAL_PLACES: [&str; 8] =
@@ -24,7 +27,7 @@ pub struct Definitions(BTreeMap<PathBuf, Vec<u8>>);
 
 impl Definitions {
     pub fn read(folder: &Path) -> io::Result<Self> {
-        let places = places(&crate::claude::files::config::read_json(&folder.join(MANIFEST)));
+        let places = places(&read_json(&folder.join(MANIFEST)));
         let (mut files, mut room) = (BTreeMap::new(), MAX_BYTES);
         for path in leaves(folder)? {
             if is_definition(&path, &places) && folder.join(&path).is_file() {
@@ -41,7 +44,7 @@ impl Definitions {
 
     /// Makes `copy` a plugin with these definitions, and with all else that `folder` holds now.
     pub fn restore(&self, folder: &Path, copy: &Path) -> io::Result<()> {
-        let manifest = self.0.get(Path::new(MANIFEST)).and_then(|bytes| serde_json::from_slice(bytes).ok());
+        let manifest = self.0.get(Path::new(MANIFEST)).map(|bytes| parse_json(bytes));
         let places = places(&manifest.unwrap_or_default());
         let place_in_copy = |path: &Path| {
             let target = copy.join(path);
@@ -66,9 +69,12 @@ fn places(manifest: &Value) -> Vec<PathBuf> {
     USUAL_PLACES.into_iter().chain(named).map(PathBuf::from).collect()
 }
 
+/// Case does not count, since on macOS and Windows the CLI finds `Hooks/Hooks.json` too.
 fn is_definition(path: &Path, places: &[PathBuf]) -> bool {
+    let folded = |path: &Path| PathBuf::from(composed(path).to_string_lossy().to_lowercase());
+    let path = folded(path);
     let is_text = path.extension().is_some_and(|extension| extension == "json" || extension == "md");
-    path.ends_with("SKILL.md") || is_text && places.iter().any(|place| path.starts_with(place))
+    path.ends_with("skill.md") || is_text && places.iter().any(|place| path.starts_with(folded(place)))
 }
 
 /// The files under `folder` and the folders that are not searched, relative to it.
@@ -102,4 +108,24 @@ fn link(original: &Path, target: &Path) -> io::Result<()> {
     fs::create_dir(target)?;
     fs::read_dir(original)?
         .try_for_each(|entry| entry.and_then(|entry| link(&entry.path(), &target.join(entry.file_name()))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_definition_that_is_added_later_stays_out_in_any_spelling() {
+        let [plugin, copy] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let write = |name: &str, text: &str| {
+            fs::create_dir_all(plugin.path().join(name).parent().unwrap()).unwrap();
+            fs::write(plugin.path().join(name), text).unwrap();
+        };
+        write(MANIFEST, "\u{feff}{\"hooks\": \"./own/hooks.json\"}");
+        let definitions = Definitions::read(plugin.path()).unwrap();
+        let added = ["Hooks/Hooks.JSON", "skills/a/skill.md", "own/hooks.json", "run.sh"];
+        added.iter().for_each(|name| write(name, "{}"));
+        definitions.restore(plugin.path(), copy.path()).unwrap();
+        assert_eq!(added.map(|name| copy.path().join(name).exists()), [false, false, false, true]);
+    }
 }

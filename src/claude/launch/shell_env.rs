@@ -25,7 +25,7 @@ pub struct ShellVariables(Vec<(OsString, OsString)>);
 impl ShellVariables {
     /// If the shell fails or is too slow, the log says so and there are none.
     pub async fn read(env: &Environment) -> Self {
-        // There, every program gets the user's variables.
+        // On Windows, every program gets the user's variables.
         if cfg!(windows) {
             return Self::default();
         }

@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::claude::link::answers;
-use crate::claude::link::control::{self, Request};
+use crate::claude::link::control::Request;
+use crate::claude::link::{answers, one_request};
 use crate::claude::settings::Settings;
-use crate::json::Fields;
 use crate::process::environment::Environment;
-use crate::process::{self, Launch, SecretFile};
+use crate::process::{Launch, SecretFile};
 
 /// Where in a repository the CLI makes them.
 pub const FOLDER: &str = ".claude/worktrees";
@@ -45,21 +44,9 @@ pub struct Order {
 pub async fn make(order: Order) -> Result<PathBuf, String> {
     let Order { program, env, cwd, name, setting_sources, mut settings } = order;
     settings.insert("disableAllHooks".into(), true.into());
-    let (worktree, sources) = (format!("--worktree={name}"), format!("--setting-sources={setting_sources}"));
-    let args = [
-        "--input-format=stream-json",
-        "--output-format=stream-json",
-        "--verbose",
-        "--strict-mcp-config",
-        "--no-session-persistence",
-        &worktree,
-        &sources,
-    ];
+    let args = [format!("--worktree={name}"), format!("--setting-sources={setting_sources}")];
     let secret_files = vec![SecretFile { flag: "--settings", contents: Value::from(settings).to_string() }];
     let launch = Launch { cwd, secret_files, ..Launch::new(&program, args, &env) };
-    let question = control::request(1, &Request::ListPermissionRules);
-    let output = process::output(launch, &String::from_utf8_lossy(&question), TIME_LIMIT).await;
-    let output = output.map_err(|error| error.to_string())?;
-    let told = |line| answers::working_folder(Fields::parse(line).ok()?.object("response").raw("response")?);
-    output.stdout.lines().find_map(told).map(PathBuf::from).ok_or_else(|| output.stderr.trim().to_owned())
+    let answer = one_request::ask(launch, &Request::ListPermissionRules, TIME_LIMIT).await?;
+    answers::working_folder(&answer).map(PathBuf::from).ok_or_else(|| "the CLI did not say where it is".into())
 }

@@ -64,6 +64,15 @@ pub enum Request<'a> {
     RenameSession {
         title: &'a str,
     },
+    GenerateSessionTitle {
+        description: &'a str,
+        persist: bool,
+    },
+    SetCwd {
+        path: &'a str,
+        trust_accepted: bool,
+        trusted_directory: &'a str,
+    },
     SideQuestion {
         question: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]

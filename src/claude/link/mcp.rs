@@ -192,7 +192,7 @@ pub fn set_servers<'a>(names: impl Iterator<Item = &'a str>, external: Option<&E
 /// The option `mcp_servers`.
 pub type External = BTreeMap<String, Map<String, Value>>;
 
-/// Of our servers with these names, and of the external ones.
+/// The definitions of our servers with these names, and of the external servers.
 pub fn definitions<'a>(names: impl Iterator<Item = &'a str>, external: Option<&External>) -> Map<String, Value> {
     let mut servers: Map<_, _> = names.map(|name| (name.to_owned(), json!({ "type": "sdk", "name": name }))).collect();
     servers.extend(external.into_iter().flatten().map(|(name, server)| (name.clone(), server.clone().into())));

@@ -23,7 +23,10 @@ pub fn in_prompt(content: &RawValue) -> Vec<String> {
         return Vec::new();
     }
     let last_block = || Fields::of(serde_json::from_str::<Vec<&RawValue>>(content.get()).ok()?.last()?).get("text");
-    let text: String = serde_json::from_str(content.get()).ok().or_else(last_block).unwrap_or_default();
+    in_text(&serde_json::from_str::<String>(content.get()).ok().or_else(last_block).unwrap_or_default())
+}
+
+pub fn in_text(text: &str) -> Vec<String> {
     let starts =
         text.match_indices('@').filter(|(at, _)| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
     let mut paths = Vec::new();

@@ -8,6 +8,7 @@ pub mod mcp;
 pub mod mcp_status;
 pub mod mentions;
 pub mod model_choice;
+pub mod one_request;
 pub mod peer_message;
 pub mod prompt;
 pub mod settings_report;

@@ -64,6 +64,11 @@ impl<'a> SettingsReport<'a> {
         self.source(FOLDER_SOURCE).and_then(rules).is_some_and(|rules| !rules.is_empty())
     }
 
+    pub fn may_have_ask_rules(&self) -> bool {
+        let rules = self.0.object("effective").object("permissions").get::<Vec<Value>>("ask");
+        !self.0.has("effective") || rules.is_some_and(|rules| !rules.is_empty())
+    }
+
     pub fn sandbox(&self) -> SandboxWish {
         let sandbox = self.0.object("effective").object("sandbox");
         match (sandbox.flag("enabled"), sandbox.get("failIfUnavailable")) {

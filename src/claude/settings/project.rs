@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::{FOLDER_FILES, picker};
 use crate::claude::files::config::{config_dir, read_json};
 use crate::process::environment::Environment;
+use crate::process::paths::real_path;
 use crate::wire::options::{PermissionMode, SettingSource, Settings};
 
 #[derive(Default)]
@@ -58,7 +59,7 @@ pub fn needs_trust(env: &Environment, cwd: &Path) -> Vec<&'static str> {
         found.push("MCP servers");
     }
     // In the home folder, these are the user's own.
-    if dunce::canonicalize(cwd.join(".claude")).ok() == dunce::canonicalize(config_dir(env)).ok() {
+    if real_path(&cwd.join(".claude")) == real_path(&config_dir(env)) {
         return found;
     }
     for settings in FOLDER_FILES.map(|(_, name)| read_json(&cwd.join(name))) {

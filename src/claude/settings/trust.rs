@@ -3,21 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::json;
-
-use crate::claude::files::config::{CONFIG_DIR_VAR, config_dir, read_json};
+use crate::claude::files::config::global_config;
 use crate::claude::files::spelling;
-use crate::json::Fields;
+use crate::claude::link::control::Request;
+use crate::claude::link::one_request;
+use crate::process::Launch;
 use crate::process::environment::Environment;
-use crate::process::{self, Launch};
+use crate::process::paths::canonicalize;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 /// Trust in a folder covers all below it, but not a repository there: that may have been cloned since. It blocks.
 pub fn is_trusted(env: &Environment, cwd: &Path) -> bool {
-    let folder = if env.get(CONFIG_DIR_VAR).is_some() { Some(config_dir(env)) } else { env.home() };
-    let (Some(folder), Ok(cwd)) = (folder, dunce::canonicalize(cwd)) else { return false };
-    let config = read_json(&folder.join(".claude.json"));
+    let Ok(cwd) = canonicalize(cwd) else { return false };
+    let config = global_config(env);
     let is_listed = |folder: &Path| {
         let key = spelling::of_folder(folder).replace(std::path::MAIN_SEPARATOR, "/");
         config["projects"][key]["hasTrustDialogAccepted"] == true
@@ -39,11 +38,12 @@ pub fn repository_of(cwd: &Path) -> Option<PathBuf> {
     Some(main_worktree(root).unwrap_or_else(|| root.to_owned()))
 }
 
-/// The checkout that this linked worktree belongs to. That one has to name it too, or any folder could claim to be one.
+/// The checkout that this linked worktree belongs to. The checkout has to name the worktree too, or any folder could
+/// claim to be a worktree.
 fn main_worktree(folder: &Path) -> Option<PathBuf> {
     let follow = |file: PathBuf, prefix: &str| {
         let text = std::fs::read_to_string(Some(&file).filter(|file| file.is_file())?).ok()?;
-        dunce::canonicalize(file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
+        canonicalize(&file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
     };
     let record = follow(folder.join(".git"), "gitdir:")?;
     let git_dir = record.parent().filter(|parent| parent.ends_with(".git/worktrees"))?.parent()?;
@@ -52,25 +52,12 @@ fn main_worktree(folder: &Path) -> Option<PathBuf> {
 
 /// Has the CLI record the trust, since it guards that file with a lock of its own. This CLI loads no settings.
 pub async fn grant(program: &Path, env: &Environment, cwd: &Path) -> Result<(), String> {
-    let cwd = dunce::canonicalize(cwd).map_err(|error| error.to_string())?;
+    let cwd = canonicalize(cwd).map_err(|error| error.to_string())?;
     let path = spelling::of_folder(&cwd);
-    let request = json!({ "subtype": "set_cwd", "path": path, "trust_accepted": true, "trusted_directory": path });
-    let line = json!({ "type": "control_request", "request_id": "trust", "request": request });
-    let args = [
-        "--input-format=stream-json",
-        "--output-format=stream-json",
-        "--verbose",
-        "--setting-sources=",
-        "--strict-mcp-config",
-        "--no-session-persistence",
-    ];
+    let request = Request::SetCwd { path: &path, trust_accepted: true, trusted_directory: &path };
     // The CLI asks for trust only when it moves, so it starts somewhere else.
     let elsewhere = tempfile::tempdir().map_err(|error| format!("no temporary folder could be made: {error}"))?;
-    let launch = Launch { cwd: elsewhere.path().to_owned(), ..Launch::new(program, args, env) };
-    let output = process::output(launch, &format!("{line}\n"), TIME_LIMIT).await.map_err(|error| error.to_string())?;
-    if is_trusted(env, &cwd) {
-        return Ok(());
-    }
-    let error = output.stdout.lines().find_map(|line| Fields::parse_start(line).object("response").get("error"));
-    Err(error.unwrap_or_else(|| "Claude Code did not record it".into()))
+    let launch = Launch { cwd: elsewhere.path().to_owned(), ..Launch::new(program, ["--setting-sources="], env) };
+    let answer = one_request::ask(launch, &request, TIME_LIMIT).await;
+    if is_trusted(env, &cwd) { Ok(()) } else { answer.and(Err("Claude Code did not record it".into())) }
 }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use super::pattern;
 use crate::json::Raw;
 
-/// It travels as one argument, and the system limits those.
+/// The schema travels as one argument, whose length the system limits.
 const MAX_BYTES: usize = if cfg!(windows) { 24_000 } else { 120_000 };
 /// The member that holds a value which is no plain object.
 const WRAPPED: &str = "value";

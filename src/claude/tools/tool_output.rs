@@ -7,10 +7,11 @@ use crate::wire::content::Block;
 pub const NO_RESULT: &str = "The call ended without a result.";
 pub const DEFERRED: &str = "The call was deferred, and has not run.";
 
-/// Of a command that fails, the CLI reads only this many characters, and then cuts out their middle with this note.
+/// Of a command that fails, the CLI reads only this many characters, and then cuts out their middle with the note `CUT`.
 pub const MAX_FAILED_OUTPUT: usize = 30_000;
 /// The CLI ends a command's output with this line if the command left the session's folders.
 const FOLDER_RESET: &str = "Shell cwd was reset to ";
+const EXIT_CODE: &str = "Exit code ";
 const CUT: &str = " characters truncated] ...\n\n";
 
 /// How the result of a call begins that did not run to its end.
@@ -91,6 +92,15 @@ pub fn for_people(name: &str, content: &[Block], details: &Fields, is_error: boo
     }
 }
 
+/// That of a failed command, from what the model was told.
+pub fn exit_code(text: &str) -> Option<u32> {
+    text.lines().next()?.strip_prefix(EXIT_CODE)?.parse().ok()
+}
+
+pub fn without_error_tags(text: &str) -> &str {
+    text.strip_prefix("<tool_use_error>").and_then(|it| it.strip_suffix("</tool_use_error>")).unwrap_or(text)
+}
+
 fn without_notes(name: &str, text: &str) -> String {
     let mut text = text;
     while let Some((before, _)) =
@@ -98,8 +108,8 @@ fn without_notes(name: &str, text: &str) -> String {
     {
         text = before.trim_end();
     }
-    text = text.strip_prefix("<tool_use_error>").and_then(|it| it.strip_suffix("</tool_use_error>")).unwrap_or(text);
-    if is_shell(name) && text.starts_with("Exit code ") {
+    text = without_error_tags(text);
+    if is_shell(name) && text.starts_with(EXIT_CODE) {
         text = text.split_once('\n').map_or("", |(_, output)| output);
         text = text.rsplit_once(CUT).map_or(text, |(_, end)| end);
     }

@@ -117,21 +117,3 @@ fn grep_arguments(input: &Fields, path: Option<String>) -> Option<String> {
     ];
     Some(words.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }
-
-/// A command's exit code, if its result tells one, and its output.
-pub fn shell_result(text: &str, is_error: bool) -> (Option<u32>, &str) {
-    if !is_error {
-        return (Some(0), text);
-    }
-    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    match first.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) {
-        Some(code) => (Some(code), rest),
-        None => (None, without_markup(text)),
-    }
-}
-
-/// A result without the tags that are meant for the model.
-pub fn without_markup(text: &str) -> &str {
-    let inner = text.strip_prefix("<tool_use_error>").and_then(|text| text.strip_suffix("</tool_use_error>"));
-    inner.unwrap_or(text)
-}

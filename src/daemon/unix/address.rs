@@ -58,7 +58,7 @@ impl DaemonFiles {
         self.file(".log")
     }
 
-    /// An empty one for a daemon that is about to start. Its starter's own may be removed long before the daemon ends.
+    /// An empty temp folder for a daemon that is about to start. The starter's own may be removed long before the daemon ends.
     pub fn new_temp_folder(&self) -> io::Result<PathBuf> {
         let folder = self.file(".tmp");
         std::fs::remove_dir_all(&folder).ok();

@@ -35,14 +35,14 @@ pub struct HostOpening {
     pub flags: DaemonFlags,
     pub keep_going: bool,
     pub env: Vec<(OsString, OsString)>,
-    /// Absent if it has been removed.
+    /// The host's working folder, unless that has been removed.
     pub folder: Option<OsString>,
     /// Absent from the relay of release 0.1.0.
     pub umask: Option<u32>,
 }
 
 impl HostOpening {
-    /// What it would have passed on to a sidecar of its own.
+    /// What the host would have passed on to a sidecar of its own.
     pub fn environment(&self) -> HostEnvironment {
         let mut vars = Environment::default();
         for (name, value) in &self.env {
@@ -65,7 +65,7 @@ pub struct DaemonStatus {
 #[derive(Deserialize, Serialize)]
 pub struct DaemonFarewell {
     pub exit_code: u8,
-    /// For its stderr.
+    /// For the relay's stderr.
     pub message: Option<String>,
 }
 

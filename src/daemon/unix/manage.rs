@@ -34,7 +34,7 @@ pub fn list() -> io::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Returns when the daemon is gone. That none ran is no failure.
+/// Returns when the daemon is gone. It is no failure if none was running.
 pub fn stop(name: &str) -> io::Result<ExitCode> {
     let (address, began) = (DaemonFiles::of(name)?, Instant::now());
     let mut told_pid = None;

@@ -43,7 +43,7 @@ pub fn relay(name: &str, flags: DaemonFlags, keep_going: bool) -> io::Result<Exi
     Ok(farewell.exit_code.into())
 }
 
-/// It can be read only by setting it, so call this before any thread starts.
+/// A umask can be read only by setting it, so call this before any thread starts.
 fn own_umask() -> u32 {
     let mask = rustix::process::umask(rustix::fs::Mode::empty());
     rustix::process::umask(mask);
@@ -58,7 +58,7 @@ fn connect_or_start(address: &DaemonFiles, opening: &ClientOpening) -> io::Resul
         }
         match address.try_lock()? {
             Some(lock) => start(address, lock)?,
-            // Another is on its way up, or on its way out.
+            // Another daemon of this name is starting or exiting.
             None => std::thread::sleep(RETRY_PAUSE),
         }
     }

@@ -11,7 +11,7 @@ use tokio::task::spawn_local;
 use uuid::Uuid;
 
 use super::relay::{Relay, RelayOutput};
-use crate::hub::ConnectionId;
+use crate::hub::{ConnectionId, Outcome};
 use crate::json::{self, Fields};
 use crate::runtime::{Recipient, Runtime};
 use crate::transport::lines::Line;
@@ -23,11 +23,9 @@ use crate::wire::process::{Cancel, Hello};
 use crate::wire::requests::Request;
 use crate::wire::session::Target;
 
-type Outcome = Result<Box<Response>, Refusal>;
-
 /// Who is told what the sessions send.
 pub trait Listener {
-    /// It sees each response in its place among the events, which the caller that waits for it does not.
+    /// Called for each response in its order among the events. The task that awaits the response gets it only later.
     fn see_response(&self, response: &Response);
     fn take_event(&self, event: Event);
     fn take_request(self: Rc<Self>, id: u64, request: Request);
@@ -37,7 +35,7 @@ pub trait Listener {
 }
 
 pub struct Engine {
-    /// With a daemon it runs no session, and only serves stdio and knows the environment.
+    /// With a daemon this runtime runs no session. It only serves stdio and knows the environment.
     pub runtime: Rc<Runtime>,
     connection: ConnectionId,
     is_recorded: bool,

@@ -31,11 +31,14 @@ pub struct RpcError {
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Box<Value>>,
+    /// The engine's refusal that it stands for.
+    #[serde(skip)]
+    refusal: Option<ErrorCode>,
 }
 
 impl RpcError {
     fn new(code: i32, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), data: None }
+        Self { code, message: message.into(), data: None, refusal: None }
     }
 
     pub fn bad_param(path: &str, problem: impl Display) -> Self {
@@ -71,7 +74,7 @@ impl RpcError {
     }
 
     pub fn is(&self, code: ErrorCode) -> bool {
-        self.data.as_ref().is_some_and(|data| data["code"] == json!(code))
+        self.refusal == Some(code)
     }
 
     pub fn is_busy(&self) -> bool {
@@ -103,7 +106,7 @@ impl From<Refusal> for RpcError {
             ErrorCode::Cancelled => (CANCELLED, message),
             _ => (INTERNAL_ERROR, message),
         };
-        Self::new(code, message).with_data(json!({ "code": refusal.code }))
+        Self { refusal: Some(refusal.code), ..Self::new(code, message).with_data(json!({ "code": refusal.code })) }
     }
 }
 

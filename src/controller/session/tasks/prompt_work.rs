@@ -169,20 +169,10 @@ impl PromptWork {
         };
         let mut own = shared.clone();
         for (end, _) in self.ends.iter().filter(|(_, counts)| *counts) {
-            (own.usage, own.cost_usd) = (sum(own.usage, end.usage), rounded_usd(own.cost_usd + end.cost_usd));
+            (own.usage, own.cost_usd) = (own.usage.plus(end.usage), rounded_usd(own.cost_usd + end.cost_usd));
             own.cost_guessed = own.cost_guessed.or(end.cost_guessed);
         }
         let steers = self.steers.into_iter().map(|turn_id| WorkCompleted { turn_id, ..shared.clone() });
         std::iter::once(own).chain(steers).collect()
-    }
-}
-
-fn sum(one: Usage, other: Usage) -> Usage {
-    Usage {
-        input_tokens: one.input_tokens.saturating_add(other.input_tokens),
-        output_tokens: one.output_tokens.saturating_add(other.output_tokens),
-        cache_creation_tokens: one.cache_creation_tokens.saturating_add(other.cache_creation_tokens),
-        cache_read_tokens: one.cache_read_tokens.saturating_add(other.cache_read_tokens),
-        total_tokens: one.total_tokens.saturating_add(other.total_tokens),
     }
 }

@@ -17,13 +17,13 @@ use self::permissions::{PermissionOption, allow, deny};
 use super::agent::Agent;
 use super::session::AcpSession;
 use super::update::ToolCall;
+use crate::claude::link::control;
+use crate::claude::link::settings_report::SettingsReport;
 use crate::claude::settings::always_allow;
-use crate::json::{self, Fields};
 use crate::wire::ops::call;
 use crate::wire::requests::{
     Behavior, Elicitation, ElicitationAction, ElicitationResult, PermissionRequest, PermissionResult, Request,
 };
-use crate::wire::session::Control;
 
 pub const ELICIT: &str = "elicitation/create";
 
@@ -75,11 +75,8 @@ impl Agent {
         if always_allow::exact_command(request).is_none() || !always_allow::may_hide_ask_rule(request) {
             return request.needs_person;
         }
-        let read = Control { session_id: session.address(), request: json::raw(&json!({ "subtype": "get_settings" })) };
-        let Ok(settings) = self.engine.call::<call::Control>(read).await else { return Some(true) };
-        let settings = Fields::of(&settings.0);
-        let rules = settings.object("effective").object("permissions").get::<Vec<Value>>("ask");
-        Some(!settings.has("effective") || rules.is_some_and(|rules| !rules.is_empty()))
+        let settings = self.engine.call::<call::Control>(session.control_params(&control::Request::GetSettings)).await;
+        Some(settings.ok().is_none_or(|settings| SettingsReport::read(&settings.0).may_have_ask_rules()))
     }
 
     async fn decide(&self, session: &AcpSession, request: &PermissionRequest) -> PermissionResult {

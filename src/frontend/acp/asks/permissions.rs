@@ -105,7 +105,7 @@ pub fn choices(session: &AcpSession, request: &PermissionRequest) -> Vec<Permiss
     choices
 }
 
-/// A client with one key for each kind takes the first of that kind, or the last. So both are the mildest.
+/// A client with one key for each kind takes the first of that kind, or the last. So the mildest option of a kind stands in both places.
 fn plan_choices(session: &AcpSession, plan: String) -> Vec<PermissionOption<Effect>> {
     use PermissionMode::{AcceptEdits, Auto, Bypass, Default};
     let in_mode = |id: &str, name: &str, mode| {

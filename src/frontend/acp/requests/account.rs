@@ -30,7 +30,7 @@ impl Agent {
         status
     }
 
-    /// Tells the client if the login has changed. It runs a CLI, so it is for when there is reason to think so.
+    /// Tells the client if the login has changed. This runs a CLI, so call it only when a change is likely.
     pub fn check_login(self: &Rc<Self>) {
         let (agent, before) = (self.clone(), self.account.login.borrow().clone());
         self.spawn(async move {

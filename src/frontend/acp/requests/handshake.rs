@@ -58,7 +58,7 @@ struct GatewayAddress {
 }
 
 impl Agent {
-    /// It starts no CLI. Whichever version was asked for, the answer is the one that we speak.
+    /// Starts no CLI. The answer names the version that we speak, whichever the client asked for.
     pub fn initialize(&self, params: InitializeParams) -> Value {
         tracing::info!("greeted by {} for version {}", params.client_info, params.protocol_version);
         self.client.declare(Capabilities::read(

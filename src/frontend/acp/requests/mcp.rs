@@ -11,10 +11,8 @@ use crate::frontend::acp::engine::target;
 use crate::frontend::acp::rpc::Result;
 use crate::frontend::acp::session::{AcpSession, SessionPhase};
 use crate::frontend::acp::update::Severity;
-use crate::json;
 use crate::wire::mcp::{McpLogin, McpReconnect, McpServerDetails};
 use crate::wire::ops::call;
-use crate::wire::session::Control;
 
 const USAGE: &str =
     "Send /mcp to list the MCP servers. After it, `reconnect`, `enable` or `disable` takes a server's name, or `all`.";
@@ -76,8 +74,7 @@ impl Agent {
     }
 
     async fn switch_server(&self, session: &AcpSession, server_name: &str, enabled: bool) -> Result<()> {
-        let request = json::raw(&Request::McpToggle { server_name, enabled });
-        self.engine.call::<call::Control>(Control { session_id: session.address(), request }).await?;
+        self.engine.call::<call::Control>(session.control_params(&Request::McpToggle { server_name, enabled })).await?;
         Ok(())
     }
 

@@ -169,7 +169,7 @@ impl Agent {
         }
         if session.needs_opening.get() {
             let mut applied = self.apply_setup(session).await;
-            // Its holder's turn has only just ended.
+            // The holder may have become idle since it was asked.
             if applied.as_ref().is_err_and(|it| it.is(ErrorCode::SessionInUse))
                 && self.idle_locks(session.id).is_offered()
             {
@@ -269,7 +269,7 @@ impl Agent {
         Ok(())
     }
 
-    /// It fails for a session that is neither open nor stored, which `session.open` would start.
+    /// Fails for a session that is neither open nor stored, since `session.open` would start that one anew.
     async fn last_choices(&self, id: Uuid) -> Result<LastChoices> {
         let open = self.engine.call::<call::SidecarRead>(SidecarReadParams::default()).await?.sessions;
         if let Some(state) = open.into_iter().find(|state| state.session_id == id) {
@@ -375,7 +375,7 @@ impl Agent {
         Ok(())
     }
 
-    /// Its sessions go on, and their prompts are answered.
+    /// The daemon's sessions go on, and the client's open prompts get their responses.
     pub fn leave_daemon(&self) {
         for session in self.sessions.borrow().values().filter(|_| self.engine.is_in_daemon()) {
             session.cancel_prompts();
@@ -384,7 +384,7 @@ impl Agent {
     }
 
     async fn end(&self, session: &AcpSession) {
-        // Either is refused only if the session has ended already. An editor closes its threads as it quits, which must
+        // A detach or a close is refused only if the session has ended already. An editor closes its threads as it quits, which must
         // not end a daemon's work.
         if self.engine.is_in_daemon() {
             self.engine.call::<call::Detach>(target(session.id)).await.ok();

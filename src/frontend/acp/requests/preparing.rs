@@ -49,7 +49,7 @@ impl Agent {
     }
 }
 
-/// It blocks, to read the settings and what the user trusts.
+/// Blocks while it reads the settings and what the user trusts.
 fn read_settings(
     setup: &Setup,
     launcher: &crate::runtime::Launcher,

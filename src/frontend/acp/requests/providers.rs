@@ -67,7 +67,7 @@ impl Agent {
         Ok(())
     }
 
-    /// Each gets a new CLI, and so the new login, before its next prompt.
+    /// Each session gets a new CLI, and so the new login, before its next prompt.
     pub fn outdate_all_sessions(&self) {
         for session in self.sessions.borrow().values() {
             session.has_old_login.set(true);

@@ -7,14 +7,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
+use crate::claude::link::control::Request;
 use crate::frontend::acp::agent::Agent;
 use crate::frontend::acp::content::CONTEXT_START;
 use crate::frontend::acp::rpc::Result;
 use crate::frontend::acp::session::AcpSession;
-use crate::json::{self, Fields};
+use crate::json::Fields;
 use crate::wire::input::InputBlock;
 use crate::wire::ops::call;
-use crate::wire::session::{Control, Rename};
+use crate::wire::session::Rename;
 
 const MAX_PROMPT_UNITS: usize = 100;
 /// The CLI stores no more, counted in UTF-16.
@@ -77,9 +78,8 @@ impl Agent {
     /// The CLI stores the answer, so the list has it too.
     async fn ask_for_title(self: Rc<Self>, session: Rc<AcpSession>, description: String) {
         session.until(|| session.running_prompt().is_some() || session.prompts.borrow().is_empty()).await;
-        let request =
-            json::raw(&json!({ "subtype": "generate_session_title", "description": description, "persist": true }));
-        let answer = self.engine.call::<call::Control>(Control { session_id: session.address(), request });
+        let request = Request::GenerateSessionTitle { description: &description, persist: true };
+        let answer = self.engine.call::<call::Control>(session.control_params(&request));
         let id = self.engine.last_request();
         let Ok(answer) = tokio::time::timeout(MODEL_WAIT, answer).await else { return self.engine.cancel(id).await };
         let title = answer.ok().and_then(|answer| Fields::of(&answer.0).get::<String>("title"));

@@ -12,7 +12,7 @@ pub enum Buffer {
     Diverged,
 }
 
-/// As an editor gives it.
+/// The text as an editor gives it: with no byte order mark, and with LF.
 pub fn plain(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }

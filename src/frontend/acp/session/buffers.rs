@@ -17,6 +17,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::AcpSession;
 use super::buffer_state::{Buffer, compare, plain};
 use crate::blocking::blocking;
+use crate::claude::settings::hooks;
 use crate::frontend::acp::update::Severity;
 use crate::json::Fields;
 use crate::process::environment::Environment;
@@ -57,7 +58,7 @@ struct Files {
     edits: HashMap<String, OnDisk>,
 }
 
-/// A daemon's turn goes on without them when the editor is gone.
+/// The hooks around the file tools. They are optional, so that a daemon's turn goes on when the editor is gone.
 pub fn hooks() -> Vec<Hook> {
     let hook = |event: &str, matcher| Hook {
         event: event.into(),
@@ -117,7 +118,7 @@ impl AcpSession {
         Some(plain(timeout(EDITOR_WAIT, read).await.ok()??["content"].as_str()?))
     }
 
-    /// The editor saves the buffer too. What became of that shows on the disk.
+    /// The editor saves the buffer too. Only the disk tells whether that worked.
     async fn write_buffer(&self, path: &Path, content: &str) {
         let params = json!({ "sessionId": self.name, "path": path.to_string_lossy(), "content": content });
         timeout(EDITOR_WAIT, self.client.call("fs/write_text_file", params)).await.ok();
@@ -146,9 +147,7 @@ impl AcpSession {
         if call.event == AFTER {
             self.offer_for_review(env, &id, input).await;
         } else if let Some(reason) = self.prepare_file(env, &id, &name, input).await {
-            let denial =
-                json!({ "hookEventName": BEFORE, "permissionDecision": "deny", "permissionDecisionReason": reason });
-            return json!({ "hookSpecificOutput": denial });
+            return hooks::tool_denial(&reason);
         }
         json!({})
     }

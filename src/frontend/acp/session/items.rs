@@ -119,7 +119,7 @@ impl AcpSession {
         }
     }
 
-    /// Its summary comes after its end, and whether it was cancelled only with the end of its turn.
+    /// A compaction's summary comes after its end. Only the end of its turn tells whether it was cancelled.
     fn show_compaction(&self, item: &Item) {
         let mut stream = self.stream.borrow_mut();
         if self.shown.borrow_mut().whole.insert(item.id.clone()) {
@@ -149,7 +149,7 @@ impl AcpSession {
             _ if is_replay => self.stream.borrow_mut().say(format!("**Note:** {message}\n\n")),
             // A CLI keeps the credential that it started with.
             TurnErrorCode::AuthFailed => self.has_old_login.set(true),
-            // Their stop reason has no room for the cause.
+            // ACP's stop reason for these has no room for the cause.
             TurnErrorCode::PromptBlocked | TurnErrorCode::Refusal => self.tell(Severity::Warning, message),
             _ if !is_answered => self.tell(Severity::Warning, message),
             _ => {}

@@ -30,7 +30,10 @@ use self::tool_calls::ShownCalls;
 use super::client::Client;
 use super::update::{self, CommandEntry, PlanEntry, Severity, Update};
 use crate::wire::changes::RevertChanges;
+use crate::claude::link::control::Request;
+use crate::json;
 use crate::wire::daemon::CallbackKind;
+use crate::wire::session::Control;
 use crate::wire::state::{State, Status, TaskKind, Todo, TodoStatus};
 
 pub struct AcpSession {
@@ -53,7 +56,7 @@ pub struct AcpSession {
     pub tools: RefCell<ShownCalls>,
     pub servers: RefCell<Servers>,
     pub buffers: Buffers,
-    /// Those that the user answered with "always".
+    /// The commands that the user answered with "always", each with whether it leaves the sandbox.
     pub allowed_commands: RefCell<HashSet<(String, bool)>>,
     pub phase: Cell<SessionPhase>,
     /// The client has the response that opened or loaded it, and so can be asked about it.
@@ -62,7 +65,7 @@ pub struct AcpSession {
     pub owes_commands: Cell<bool>,
     /// The next prompt needs a CLI that has read the login anew.
     pub has_old_login: Cell<bool>,
-    /// The engine does not have it with this setup, as when another process holds it. The next prompt opens it there.
+    /// The engine does not have the session with this setup, as when another process holds it. The next prompt opens it there.
     pub needs_opening: Cell<bool>,
     pub lacks_live_output: Cell<bool>,
     /// Another host of the daemon opened it, without the hooks for buffers.
@@ -88,7 +91,7 @@ pub enum SessionPhase {
 pub struct SessionActivity {
     /// A turn runs, waits or is due.
     pub is_busy: bool,
-    /// It has a CLI in this engine.
+    /// The session has a CLI in this engine.
     pub is_awake: bool,
     pub has_tasks: bool,
     /// A task other than a shell runs.
@@ -136,6 +139,11 @@ impl AcpSession {
         Some(self.id.to_string())
     }
 
+    /// The params that pass this request on to its CLI.
+    pub fn control_params(&self, request: &Request) -> Control {
+        Control { session_id: self.address(), request: json::raw(request) }
+    }
+
     pub fn uses_buffers(&self) -> bool {
         self.traits.borrow().uses_buffers && !self.lacks_hooks.get()
     }
@@ -152,7 +160,7 @@ impl AcpSession {
         }
     }
 
-    /// What follows that result.
+    /// Sends what follows the response that opened the session.
     pub fn greet(&self) {
         self.set_greeted(true);
         self.send_commands();

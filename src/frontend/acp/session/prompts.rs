@@ -16,7 +16,7 @@ use crate::wire::turn::{TurnError, TurnErrorCode, TurnStatus, Usage, WorkComplet
 pub struct OpenPrompt {
     pub request_id: Value,
     pub cancelled: CancellationToken,
-    /// It has something to do that no queue of the engine orders, so later prompts are not submitted yet.
+    /// This prompt has work that no queue of the engine orders, so later prompts are not submitted yet.
     pub goes_first: Cell<bool>,
     has_begun: Cell<bool>,
     /// The inputs whose work is not done: its own, and then the steers that came meanwhile.
@@ -67,16 +67,6 @@ impl OpenPrompt {
         });
         Ok(json!({ "stopReason": stop_reason, "usage": usage }))
     }
-
-    fn count(&self, more: Usage) {
-        let mut usage = self.usage.get();
-        usage.input_tokens = usage.input_tokens.saturating_add(more.input_tokens);
-        usage.output_tokens = usage.output_tokens.saturating_add(more.output_tokens);
-        usage.cache_read_tokens = usage.cache_read_tokens.saturating_add(more.cache_read_tokens);
-        usage.cache_creation_tokens = usage.cache_creation_tokens.saturating_add(more.cache_creation_tokens);
-        usage.total_tokens = usage.total_tokens.saturating_add(more.total_tokens);
-        self.usage.set(usage);
-    }
 }
 
 impl AcpSession {
@@ -109,7 +99,7 @@ impl AcpSession {
     pub fn end_work(&self, work: &WorkCompleted) {
         let Some(prompt) = self.prompt_of(work.turn_id) else { return };
         prompt.inputs.borrow_mut().retain(|id| *id != work.turn_id);
-        prompt.count(work.usage);
+        prompt.usage.set(prompt.usage.get().plus(work.usage));
         prompt.was_interrupted.set(work.status == TurnStatus::Interrupted);
         if let Some(error) = &work.error {
             prompt.error.borrow_mut().get_or_insert_with(|| error.clone());
@@ -117,7 +107,7 @@ impl AcpSession {
         self.changed.notify_waiters();
     }
 
-    /// The engine will tell no more of them.
+    /// Ends the open prompts, of which the engine will send no more news.
     pub fn abandon_prompts(&self, why: &str) {
         for prompt in self.prompts.borrow().iter().filter(|prompt| prompt.has_begun() || prompt.has_turn()) {
             prompt.inputs.take();

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::terminal::LiveOutput;
 use crate::claude::tools::builtin_tools::launches_subagent;
+use crate::claude::tools::tool_output;
 use crate::claude::tools::tool_view::{self, ToolKind, ToolView};
 use crate::frontend::acp::client::Client;
 use crate::frontend::acp::content;
@@ -74,7 +75,7 @@ impl ShownCalls {
         Self { client, session, cwd: PathBuf::new(), open, finished, subagents, last_plan }
     }
 
-    /// A load shows all of them again.
+    /// Forgets what was shown, since a load shows every call again.
     pub fn forget(&mut self) {
         *self = Self { cwd: std::mem::take(&mut self.cwd), ..Self::new(self.client.clone(), self.session.clone()) };
     }
@@ -199,7 +200,7 @@ impl ShownCalls {
         }
     }
 
-    /// The engine will tell no more of them.
+    /// Ends the open calls, of which the engine will send no more news.
     pub fn abandon_all(&mut self) {
         for call in std::mem::take(&mut self.open).into_values() {
             self.complete(call, &Item { status: ItemStatus::Interrupted, ..Item::default() });
@@ -213,7 +214,7 @@ impl ShownCalls {
             item.content.iter().flatten().map(content::for_client).partition(|block| block.as_text().is_some());
         let for_model = texts.iter().filter_map(AcpContent::as_text).collect::<Vec<_>>().join("\n");
         let text = match item.status {
-            ItemStatus::Denied => tool_view::without_markup(&for_model),
+            ItemStatus::Denied => tool_output::without_error_tags(&for_model),
             ItemStatus::Interrupted if item.text.is_empty() => "Stopped.",
             _ => &item.text,
         };
@@ -224,7 +225,7 @@ impl ShownCalls {
         match call.view.kind {
             ToolKind::Execute if call.has_terminal => {
                 self.write_terminal(&call, &call.output.rest_of(text));
-                let exit_code = tool_view::shell_result(&for_model, !is_ok).0;
+                let exit_code = if is_ok { Some(0) } else { tool_output::exit_code(&for_model) };
                 add_meta(
                     &mut shown,
                     "terminal_exit",
