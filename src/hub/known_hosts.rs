@@ -13,7 +13,6 @@ use super::receipts::KeptReceipts;
 use super::{ConnectionId, HostId, Outcome};
 use crate::controller::context::{Caller, Key};
 use crate::json;
-use crate::wire::error::Refusal;
 use crate::wire::frame::RequestId;
 use crate::wire::ops::Response;
 
@@ -177,7 +176,7 @@ fn rank(id: &RequestId) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wire::error::ErrorCode;
+    use crate::wire::error::{ErrorCode, Refusal};
 
     fn answer(hosts: &mut KnownHosts, host: &HostId, id: u64, message: String) {
         hosts.keep_request(host, id.into(), Caller::Request(id), 0, false);

@@ -66,3 +66,21 @@ class Daemon(unittest.IsolatedAsyncioTestCase):
         with self.assertRaises(RequestError) as raised:
             await turn
         self.assertEqual(raised.exception.code, "eventsLost")
+
+    async def test_a_receipt_that_the_link_lost_comes_once(self):
+        states, ended = [], asyncio.Event()
+
+        def note(event):
+            if event["op"] == "peer.receipt":
+                states.append(event["params"]["state"])
+                if states[-1] != "written":
+                    ended.set()
+
+        faults = {"cut_at": 'state":"delivered'}
+        link = ["node", ROOT / "tests/clients/scenarios/link.mjs", json.dumps(faults)]
+        app = await self.spawn(command=link, on_event=note)
+        session = await app.start(accept_peer_messages=True)
+        await app.request("peer.send", {"to": session.id, "text": "hi", "from": "tests"})
+        await asyncio.wait_for(ended.wait(), DEADLINE)
+        self.assertEqual(states, ["written", "delivered"])
+        self.assertTrue((self.sandbox.work / "link-cut").exists())
