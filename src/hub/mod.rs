@@ -99,6 +99,7 @@ pub enum Route {
 
 /// The calling contract: `route` a request or an answer, `handle` the input that comes of it, and then take the
 /// deliveries from here and the actions from the controller.
+#[derive(Default)]
 pub struct Hub {
     pub controller: Controller,
     /// Hosts come and go, so events are numbered and kept, and requests wait for somebody to ask.
@@ -131,31 +132,11 @@ pub struct Hub {
 
 impl Hub {
     pub fn new(policy: Policy) -> Self {
-        Self {
-            controller: Controller::new(policy),
-            is_daemon: false,
-            connections: BTreeMap::new(),
-            last_connection: 0,
-            known_hosts: KnownHosts::default(),
-            askers: Pending::default(),
-            audiences: BTreeMap::new(),
-            keys_by_id: BTreeSet::new(),
-            openings: HashMap::new(),
-            message_senders: HashMap::new(),
-            attendance: VecDeque::new(),
-            born: Duration::ZERO,
-            closed_ids: VecDeque::new(),
-            highest_closed_seq: 0,
-            followers: HashMap::new(),
-            log_limits: LogLimits::default(),
-            log_bytes: 0,
-            last_work: Duration::ZERO,
-            deliveries: Vec::new(),
-        }
+        Self { controller: Controller::new(policy), ..Self::default() }
     }
 
     pub fn for_daemon(policy: Policy, log_limits: LogLimits, born: Duration) -> Self {
-        Self { controller: Controller::for_daemon(policy), is_daemon: true, log_limits, born, ..Self::new(policy) }
+        Self { controller: Controller::for_daemon(policy), is_daemon: true, log_limits, born, ..Self::default() }
     }
 
     pub fn is_daemon(&self) -> bool {

@@ -63,7 +63,7 @@ pub struct Search {
 }
 
 #[derive(Default)]
-struct Findings {
+struct FoundFiles {
     files: Vec<InstructionFile>,
     seen: HashSet<PathBuf>,
     bytes: u64,
@@ -92,7 +92,7 @@ impl Search {
 
     /// The text for the model's prompt. It is empty if there is nothing to add.
     pub fn at_start(&self) -> String {
-        let mut found = Findings::default();
+        let mut found = FoundFiles::default();
         // The CLI loads these itself, with their imports.
         SHARED.iter().for_each(|name| self.read(&self.cwd.join(name), &self.cwd, 0, &mut found));
         self.read_rules(&self.cwd, |patterns| patterns.is_empty(), &mut found);
@@ -107,7 +107,7 @@ impl Search {
     /// What comes into force when the model works on these files: the instructions of the subfolders that they are in,
     /// and the rules whose `paths` cover them.
     pub fn for_files(&self, paths: &[PathBuf]) -> Vec<InstructionFile> {
-        let mut found = Findings::default();
+        let mut found = FoundFiles::default();
         let real = paths.iter().filter_map(|path| canonicalize(path).ok());
         for file in real.filter(|path| path.starts_with(&self.cwd) && path.is_file()) {
             for folder in file.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
@@ -137,7 +137,7 @@ impl Search {
             .collect()
     }
 
-    fn read_folder(&self, folder: &Path, found: &mut Findings) {
+    fn read_folder(&self, folder: &Path, found: &mut FoundFiles) {
         self.shared_files(folder).iter().for_each(|file| self.read(file, folder, 0, found));
         self.read_rules(folder, |patterns| patterns.is_empty(), found);
         if !self.cli_loads_local {
@@ -146,7 +146,7 @@ impl Search {
     }
 
     /// `is_wanted` gets the `paths` of each rule.
-    fn read_rules(&self, folder: &Path, is_wanted: impl Fn(&[String]) -> bool, found: &mut Findings) {
+    fn read_rules(&self, folder: &Path, is_wanted: impl Fn(&[String]) -> bool, found: &mut FoundFiles) {
         if self.user_folders.contains(&folder.join(".claude")) || !self.is_project_folder(folder) {
             return;
         }
@@ -176,7 +176,7 @@ impl Search {
         (!text.contains('\0')).then_some((real, text))
     }
 
-    fn read(&self, file: &Path, folder: &Path, depth: u8, found: &mut Findings) {
+    fn read(&self, file: &Path, folder: &Path, depth: u8, found: &mut FoundFiles) {
         let Some((real, text)) = self.text_of(file, folder) else { return };
         if found.bytes + text.len() as u64 > MAX_BYTES || !found.seen.insert(real.clone()) {
             return;

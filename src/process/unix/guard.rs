@@ -215,7 +215,7 @@ fn spawn(spec: SpawnSpec, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<(
     command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0);
     let mut secret_files = Vec::new();
     for (flag, contents) in spec.secret_files {
-        let file = PrivateFile::new(contents.as_encoded_bytes())?;
+        let file = PrivateFile::new(contents.as_bytes())?;
         command.arg(file_argument(flag, file.path()?));
         secret_files.push(file);
     }

@@ -1,14 +1,14 @@
 //! What the sidecar and a guard say over their socket: the program's stdio, a spec, and then requests and events.
 
 use std::ffi::OsString;
-use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::io::{self, BufReader, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::ffi::OsStringExt;
 
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+use serde::{Deserialize, Serialize};
 
 use crate::process::Launch;
 
@@ -34,7 +34,7 @@ pub fn receive_stdio(link: impl AsFd) -> io::Result<[OwnedFd; 4]> {
 }
 
 /// How to start the program. It travels over the socket so that the guard's own argv and environment hold none of it.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Deserialize, Serialize)]
 pub struct SpawnSpec {
     pub program: OsString,
     pub cwd: OsString,
@@ -43,7 +43,7 @@ pub struct SpawnSpec {
     pub args: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
     /// Each a flag and the contents of its file.
-    pub secret_files: Vec<(OsString, OsString)>,
+    pub secret_files: Vec<(String, String)>,
 }
 
 impl SpawnSpec {
@@ -55,76 +55,21 @@ impl SpawnSpec {
             umask: launch.env.umask,
             args: launch.args,
             env: launch.env.vars().map(|(name, value)| (name.clone(), value.clone())).collect(),
-            secret_files: launch
-                .secret_files
-                .into_iter()
-                .map(|file| (file.flag.into(), file.contents.into()))
-                .collect(),
+            secret_files: launch.secret_files.into_iter().map(|file| (file.flag.into(), file.contents)).collect(),
         }
     }
 
-    /// Every text and every list follows its length, and so does the whole.
-    pub fn encode(&self) -> Vec<u8> {
-        let mut body = Vec::new();
-        put_text(&mut body, &self.program);
-        put_text(&mut body, &self.cwd);
-        put_number(&mut body, self.descriptor_limit.unwrap_or(0));
-        put_number(&mut body, self.umask.map_or(u64::MAX, Into::into));
-        put_number(&mut body, self.args.len() as u64);
-        for arg in &self.args {
-            put_text(&mut body, arg);
-        }
-        for pairs in [&self.env, &self.secret_files] {
-            put_number(&mut body, pairs.len() as u64);
-            for (name, value) in pairs {
-                put_text(&mut body, name);
-                put_text(&mut body, value);
-            }
-        }
-        [&(body.len() as u64).to_ne_bytes(), body.as_slice()].concat()
+    /// As JSON behind its length, so that the guard reads none of the requests that follow it.
+    pub fn encode(&self) -> io::Result<Vec<u8>> {
+        let body = serde_json::to_vec(self)?;
+        Ok([&(body.len() as u64).to_ne_bytes(), body.as_slice()].concat())
     }
 
     pub fn read(link: &mut impl Read) -> io::Result<Self> {
-        let body = take_text(link)?;
-        let body = &mut body.as_encoded_bytes();
-        Ok(Self {
-            program: take_text(body)?,
-            cwd: take_text(body)?,
-            descriptor_limit: Some(take_number(body)?).filter(|&limit| limit != 0),
-            umask: take_number(body)?.try_into().ok(),
-            args: (0..take_number(body)?).map(|_| take_text(body)).collect::<Result<_, _>>()?,
-            env: take_pairs(body)?,
-            secret_files: take_pairs(body)?,
-        })
+        let mut length = [0; 8];
+        link.read_exact(&mut length)?;
+        Ok(serde_json::from_reader(BufReader::new(link.take(u64::from_ne_bytes(length))))?)
     }
-}
-
-fn put_number(bytes: &mut Vec<u8>, number: u64) {
-    bytes.extend(number.to_ne_bytes());
-}
-
-fn put_text(bytes: &mut Vec<u8>, text: &OsString) {
-    put_number(bytes, text.len() as u64);
-    bytes.extend(text.as_encoded_bytes());
-}
-
-fn take_number(from: &mut impl Read) -> io::Result<u64> {
-    let mut bytes = [0; 8];
-    from.read_exact(&mut bytes)?;
-    Ok(u64::from_ne_bytes(bytes))
-}
-
-fn take_text(from: &mut impl Read) -> io::Result<OsString> {
-    let length = take_number(from)?;
-    let mut bytes = Vec::new();
-    if from.take(length).read_to_end(&mut bytes)? as u64 != length {
-        return Err(garbled());
-    }
-    Ok(OsString::from_vec(bytes))
-}
-
-fn take_pairs(from: &mut impl Read) -> io::Result<Vec<(OsString, OsString)>> {
-    (0..take_number(from)?).map(|_| Ok((take_text(from)?, take_text(from)?))).collect()
 }
 
 fn garbled() -> io::Error {
@@ -186,6 +131,8 @@ impl GuardEvent {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::ffi::OsStringExt;
+
     use super::*;
 
     fn spec() -> SpawnSpec {
@@ -202,7 +149,7 @@ mod tests {
 
     #[test]
     fn a_spec_arrives_whole_and_leaves_the_requests_behind_it() {
-        let sent = [spec().encode(), vec![GuardRequest::Kill as u8]].concat();
+        let sent = [spec().encode().unwrap(), vec![GuardRequest::Kill as u8]].concat();
         let mut link = sent.as_slice();
         assert_eq!(SpawnSpec::read(&mut link).unwrap(), spec());
         assert_eq!(link, [GuardRequest::Kill as u8]);
@@ -210,7 +157,7 @@ mod tests {
 
     #[test]
     fn a_spec_cut_short_starts_nothing() {
-        let sent = spec().encode();
+        let sent = spec().encode().unwrap();
         for length in 0..sent.len() {
             assert!(SpawnSpec::read(&mut &sent[..length]).is_err(), "{length} bytes");
         }

@@ -106,7 +106,7 @@ impl Tree {
 
         let spec = SpawnSpec::new(launch, ORIGINAL_DESCRIPTOR_LIMIT.get().copied());
         let lost_guard = || io::Error::other("its guard process ended before it started");
-        requests.write_all(&spec.encode()).await.map_err(|_| lost_guard())?;
+        requests.write_all(&spec.encode()?).await.map_err(|_| lost_guard())?;
         let mut tree = Tree { pid: 0, requests: Arc::new(requests), progress, kills };
         let start = tree.progress.wait_for(|progress| progress.start.is_some()).await.ok().and_then(|seen| seen.start);
         tree.pid = start.ok_or_else(lost_guard)?.map_err(io::Error::from_raw_os_error)?;
