@@ -183,6 +183,8 @@ pub struct Recalled {
     pub queued_turns: Vec<Uuid>,
     /// The turns that are over. A host that sends one of these prompts again must not have it run twice.
     pub ended_turns: Vec<Uuid>,
+    /// Its newest turn ended with an error. The transcript alone may show that as a turn that was cut.
+    pub has_failed: bool,
     pub unfinished: Unfinished,
     /// The transcript of a fork that is not to be stored.
     pub unsaved_copy: Option<PathBuf>,

@@ -1,21 +1,10 @@
 //! Followed sessions that no CLI of this sidecar runs. The runtime watches their files, and reads them again.
 
-use serde::{Deserialize, Serialize};
-
 use super::context::Topic;
+use super::input::Rereading;
 use super::sessions::{Controller, SessionLine};
 use crate::store::SessionId;
 use crate::timeline::page::Window;
-
-/// How a session's files are to be read again.
-#[derive(Clone, Copy, Deserialize, Serialize)]
-pub struct Rereading {
-    pub topic: Topic,
-    /// The order from which on items may have changed.
-    pub back_to: u64,
-    /// A reading is of no use once the followers have been told something newer.
-    pub version: u64,
-}
 
 impl Controller {
     /// `None` if nobody follows it, or its events tell all that happens.

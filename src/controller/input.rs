@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::actions::Report;
-use super::context::{Caller, HostAnswer, Key};
-use super::following::Rereading;
+use super::context::{Caller, HostAnswer, Key, Topic};
 use crate::store::SessionId;
 use crate::timeline::page::Window;
 use crate::wire::ops::Op;
@@ -20,6 +19,16 @@ pub struct Located {
     pub is_open_elsewhere: bool,
     /// In that case: the request's own directory has a session with this id too.
     pub is_stored: bool,
+}
+
+/// How a session's files are to be read again.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Rereading {
+    pub topic: Topic,
+    /// The order from which on items may have changed.
+    pub back_to: u64,
+    /// A reading is of no use once the followers have been told something newer.
+    pub version: u64,
 }
 
 pub enum Input<'a> {

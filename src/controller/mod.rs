@@ -26,6 +26,5 @@ mod sessions;
 mod shared_lists;
 
 pub use self::finding::OwnCli;
-pub use self::following::Rereading;
-pub use self::input::{Input, Located};
+pub use self::input::{Input, Located, Rereading};
 pub use self::sessions::{Controller, Implied, Policy, Requester};

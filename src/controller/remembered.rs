@@ -29,6 +29,8 @@ pub fn memory_of(state: &DurableState) -> Memory {
         builtin_tools: options.builtin_tools.clone(),
         skills: options.skills.clone(),
         ask_all: options.ask_all == Some(true),
+        max_turns: options.max_turns,
+        max_budget_usd: options.max_budget_usd,
         mode: Some(state.permission_mode().to_owned()).filter(|mode| is_restricting_mode(mode)),
         folder: state.cwd.clone().filter(|_| !settings_rules.is_empty() || sandbox.is_some()).map(Into::into),
         settings_rules,
@@ -132,6 +134,8 @@ pub fn tighten(state: &mut DurableState, mut stored: Restrictions) {
     options.builtin_tools = common(own.builtin_tools, stored.builtin_tools, Some("default"));
     options.skills = common(own.skills, stored.skills, None);
     options.ask_all = asks_all.then_some(true).or(options.ask_all);
+    options.max_turns = own.max_turns.into_iter().chain(stored.max_turns).min();
+    options.max_budget_usd = own.max_budget_usd.into_iter().chain(stored.max_budget_usd).reduce(f64::min);
     options.inherit_env = stored.skips_inherited_env.then_some(false).or(options.inherit_env);
     if stored.skips_user_settings {
         options.setting_sources.get_or_insert_default().retain(|source| *source != SettingSource::User);
@@ -185,6 +189,8 @@ pub fn state_from(
         builtin_tools: restrictions.builtin_tools,
         skills: restrictions.skills,
         ask_all: restrictions.ask_all.then_some(true),
+        max_turns: restrictions.max_turns,
+        max_budget_usd: restrictions.max_budget_usd,
         permission_mode: restrictions.mode.or(wider_mode.clone()),
         project_restrictions: rights.skips_project_restrictions.then_some(false),
         model: choices.model,

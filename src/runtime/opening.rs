@@ -15,7 +15,7 @@ use crate::controller::context::Key;
 use crate::controller::durable::Place;
 use crate::process::PassingFolder;
 use crate::process::environment::Environment;
-use crate::store::record::{Depth, SessionRecord};
+use crate::store::record::{Depth, SessionRecord, TurnRecord};
 use crate::store::{Fork, Store};
 use crate::wire::error::{ErrorCode, Refusal};
 
@@ -81,6 +81,7 @@ fn recall(env: &Environment, place: &Place, wants_unfinished: bool) -> Result<Re
         open_turns: open().map(|turn| turn.id).collect(),
         ended_turns: record.turns.iter().filter(|it| it.end.is_some() && !it.can_go_on()).map(|it| it.id).collect(),
         queued_turns: open().filter(|turn| turn.origin.is_none()).map(|turn| turn.id).collect(),
+        has_failed: record.last_started.and_then(|id| record.turn(id)).is_some_and(TurnRecord::has_failed),
         may_lack_restrictions: record.may_lack_restrictions,
         memory: record.memory,
         unfinished,

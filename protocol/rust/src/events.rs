@@ -140,7 +140,7 @@ events! {
 }
 
 /// Whose a frame is.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub struct Scope {
     /// The session that it belongs to.
     pub session_id: Uuid,

@@ -11,10 +11,11 @@ use super::meters::ModelUsage;
 use crate::json::Raw;
 
 /// Who began a turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
     /// An `input.submit`.
+    #[default]
     Host,
     /// The end of a background task, or a job that the model scheduled.
     Background,

@@ -24,7 +24,7 @@ impl Session {
             return cx.refuse(caller, refusal);
         }
         if let Command::Queued(queued) = &command
-            && let Some(timeout) = queued.timeout()
+            && let Some(timeout) = queued.timeout
         {
             self.parts.timers.start(Timer::Command(caller), cx.now, timeout);
         }

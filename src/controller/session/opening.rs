@@ -6,17 +6,19 @@ use crate::wire::ops::Response;
 use crate::wire::options::Options;
 use crate::wire::state::{Opened, OpenedHow, State};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum OpeningOp {
+    #[default]
     Start,
     Resume,
     Fork,
     Open,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum OpeningStep {
     /// Another session with its id, or an import, comes first.
+    #[default]
     InLine,
     /// Waits for its record. A fork has no chore of its own, and gets that with its copy.
     Recalling(Option<ChoreId>),
@@ -24,6 +26,7 @@ pub enum OpeningStep {
     Prepared,
 }
 
+#[derive(Default)]
 pub struct Opening {
     pub op: OpeningOp,
     pub step: OpeningStep,
@@ -42,16 +45,8 @@ pub struct Opening {
 
 impl Opening {
     pub fn new(op: OpeningOp) -> Self {
-        Self {
-            op,
-            step: if op == OpeningOp::Fork { OpeningStep::Recalling(None) } else { OpeningStep::InLine },
-            is_asleep: false,
-            continues: false,
-            is_new: op == OpeningOp::Start,
-            given: None,
-            unfinished: Unfinished::default(),
-            has_copy: false,
-        }
+        let step = if op == OpeningOp::Fork { OpeningStep::Recalling(None) } else { OpeningStep::InLine };
+        Self { op, step, is_new: op == OpeningOp::Start, ..Self::default() }
     }
 
     pub fn response(&self, state: State) -> Response {

@@ -139,7 +139,7 @@ impl Parts {
             max_context_tokens: self.usage.meters.max_context_tokens(),
             cost_guessed: self.usage.meters.cost_guessed(),
             max_context_guessed: self.usage.meters.max_context_guessed(),
-            todos: self.tasks.todos.list().cloned(),
+            todos: self.tasks.todos.list.clone(),
             cli_pid: self.cli.pid(),
         }
     }
@@ -185,7 +185,7 @@ impl Parts {
             || !published.working.iter().copied().eq(self.tasks.works.waiting())
             || published.paused_until != self.paused_until()
             || published.title != self.durable.title
-            || published.todos.as_ref() != self.tasks.todos.list()
+            || published.todos != self.tasks.todos.list
             || !published.tasks.iter().map(|task| &task.task_id).eq(self
                 .tasks
                 .tracked

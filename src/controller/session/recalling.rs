@@ -79,7 +79,7 @@ impl Session {
         // The host has asked for a paused turn to go on by itself, so that needs no `continue_turn`.
         let is_open = opening.op == OpeningOp::Open;
         let waits = is_open && recalled.unfinished.paused.is_some() && parts.durable.config.waits_for_quota();
-        opening.continues |= waits;
+        opening.continues = waits || opening.continues && (is_open || !recalled.has_failed);
         if is_open && opening.continues {
             opening.unfinished = recalled.unfinished;
         }

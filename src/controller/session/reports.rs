@@ -11,7 +11,7 @@ use super::parts::Parts;
 use super::tasks::{live_output, tracking};
 use super::tools::{id_translation, mcp_watch, requests};
 use super::turn::{continuing, mentions, messages, notices, pausing, results, stall, turn_start};
-use super::usage::{metering, totals};
+use super::usage::metering;
 use crate::claude::link::answers;
 use crate::claude::link::frames::damaged::{self, LinePiece, LostRequest};
 use crate::claude::link::frames::{Frame, Init, System, TurnEnding};
@@ -173,8 +173,8 @@ impl Session {
                 }
             }
             OnResponse::Interrupted | OnResponse::HooksCalled => {}
-            OnResponse::SpendingBaseline => totals::baseline_read(parts, answer.ok()),
-            OnResponse::SpendingTotal => totals::total_read(parts, answer.ok()),
+            OnResponse::SpendingBaseline => metering::baseline_read(parts, answer.ok()),
+            OnResponse::SpendingTotal => metering::total_read(parts, answer.ok()),
             OnResponse::RunningTotal => metering::total_checked(parts, answer.ok(), cx),
             OnResponse::OutputProbe => self.output_probed(answer, cx),
             OnResponse::ShellOutput => live_output::polled(parts, id, answer, cx),

@@ -11,7 +11,7 @@ use super::tools::host_servers::HostServers;
 use super::tools::{id_translation, mcp_watch, requests};
 use super::turn::outcome::TurnOutcome;
 use super::turn::{continuing, turn_end};
-use super::usage::totals;
+use super::usage::metering;
 use crate::claude::launch::startup_failure::StartupFailure;
 use crate::claude::link::answers;
 use crate::claude::link::control::{Initialize, Request};
@@ -70,7 +70,7 @@ impl Session {
         parts.warnings.extend(found.warnings);
         parts.timeline.note_store(found.store);
         parts.timeline.live.go_on_after(found.left_off.last_order);
-        parts.usage.meters.note_stored(found.left_off);
+        parts.usage.meters.stored = found.left_off;
         parts.usage.meters.note_launch(found.carried.cost);
         parts.tasks.todos.note_launch(found.carried.todos, parts.durable.transcript_id.0);
         parts.durable.locations.renew(std::mem::take(&mut found.surveyed.locations));
@@ -90,7 +90,7 @@ impl Session {
         }
         continuing::note_launch(parts, launched.last_turn);
         parts.tools.host_servers = HostServers::new(&parts.durable.host_tools);
-        let (config, has_deferred_call) = (&parts.durable.config, parts.turns.resumption.has_deferred_call());
+        let (config, has_deferred_call) = (&parts.durable.config, parts.turns.resumption.deferred.is_some());
         let request = initialize(config, &parts.tools.host_servers, has_deferred_call, &instructions, cx);
         // `Timer::Startup` covers them all.
         parts.cli.ask(&request, OnResponse::Initialized, None, &mut parts.timers, cx);
@@ -138,7 +138,7 @@ impl Session {
         if let Some(mode) = answer.permission_mode.take() {
             settings::note_mode(parts, mode);
         }
-        totals::cli_started(parts, answer.reports_own_spending, cx);
+        metering::cli_started(parts, answer.reports_own_spending, cx);
         mcp_watch::cli_started(parts);
         for job in std::mem::take(&mut answer.restored_jobs) {
             parts.tasks.schedule.apply(job);
@@ -191,7 +191,7 @@ impl Session {
         }
         let parts = &mut self.parts;
         continuing::start_deferred_call(parts, cx);
-        for line in parts.turns.resumption.take_early_requests() {
+        for line in std::mem::take(&mut parts.turns.resumption.early_requests) {
             if let Some(Frame::Request { id, mut request }) = Frame::parse(&line) {
                 id_translation::translate_request(parts, &mut request);
                 requests::cli_asked(parts, id, request, cx);

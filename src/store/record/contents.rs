@@ -43,6 +43,10 @@ impl TurnRecord {
         !self.is_dropped && self.end.as_ref().is_none_or(|end| end.is_cut)
     }
 
+    pub fn has_failed(&self) -> bool {
+        !self.can_go_on() && self.end.as_ref().is_some_and(|end| end.error.is_some())
+    }
+
     pub fn can_go_on(&self) -> bool {
         let error = self.end.as_ref().and_then(|end| end.error.as_ref());
         self.is_open() || error.is_some_and(|error| error.code == TurnErrorCode::CliExited)

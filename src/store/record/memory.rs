@@ -1,6 +1,7 @@
 //! What a record keeps of a session's options. It holds no secret: no `env`, no MCP server, and no other settings.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,11 @@ pub struct Restrictions {
     pub builtin_tools: Option<Vec<String>>,
     pub skills: Option<Vec<String>>,
     pub ask_all: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_turns: Option<NonZeroU32>,
+    /// Each start or resume may spend this much anew.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_budget_usd: Option<f64>,
     /// `plan` or `dontAsk`.
     pub mode: Option<String>,
     /// The deny and ask rules of `settings`.

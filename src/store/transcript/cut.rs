@@ -37,7 +37,7 @@ pub struct Cut {
     /// The newest prompt, which the CLI wants as proof that its caller is up to date.
     pub last_user_message: Option<String>,
     pub checkpoint: Checkpoint,
-    /// Whether a compaction is removed too. That of a `/compact` is stored before its turn, so a cut there keeps it.
+    /// Whether a compaction is removed too.
     pub undoes_compaction: bool,
     pub kept: CutPoint,
     /// The last record that is removed.
@@ -77,7 +77,7 @@ pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreE
             continue;
         };
         let Some(record) = Record::parse(branch.lines.read(&span)?) else { continue };
-        undoes_compaction |= record.is_compact_summary();
+        undoes_compaction |= compacts || record.is_compact_summary();
         let Some(HistoryBody::User { turn_id, text, origin, .. }) = messages::single(&record).map(|it| it.body) else {
             continue;
         };
@@ -118,7 +118,6 @@ pub fn before(source: &TranscriptView, turn: Uuid) -> Result<Option<Cut>, StoreE
                 leaf: branch.leaf,
             }));
         }
-        undoes_compaction |= compacts;
     }
     Ok(None)
 }

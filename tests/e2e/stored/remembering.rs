@@ -72,6 +72,26 @@ fn a_sleeping_session_wakes_with_the_restrictions_that_another_sidecar_gave_and_
 }
 
 #[test]
+fn the_limits_on_replies_and_cost_come_back_until_others_are_given() {
+    let two_replies = script(json!([bash("ls"), "Done"]));
+    for (option, low, high, code) in
+        [("max_turns", json!(1), 9, "maxTurns"), ("max_budget_usd", json!(1e-6), 9, "maxBudget")]
+    {
+        let mut s = Launch::new().session(json!({ option: low }));
+        let session = string(&s.turn(&two_replies)["session_id"]);
+        for op in ["session.open", "session.resume"] {
+            close(&mut s, &session);
+            let state = s.call(op, json!({ "session_id": session, "continue_turn": true }));
+            assert_eq!(state["queued"], json!([]), "a turn that a limit has ended was not cut");
+            assert_failed(&s.turn(&two_replies), code);
+        }
+        close(&mut s, &session);
+        s.call("session.resume", json!({ "session_id": session, option: high }));
+        assert_answered(&s.turn(&two_replies), "Done");
+    }
+}
+
+#[test]
 fn a_trusted_folders_guard_holds_until_the_host_names_its_sources() {
     let mut s = Launch::new().greeted();
     let hook = |command: &str| json!([{ "hooks": [{ "type": "command", "command": command }] }]);

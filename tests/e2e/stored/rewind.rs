@@ -73,7 +73,9 @@ fn asleep_and_to_the_first_turn() {
 
 #[test]
 fn across_a_compaction_it_goes_on_in_a_new_transcript() {
-    for (resumed, before, kept) in [(false, 1, &["apple"][..]), (true, 1, &["apple"]), (true, 0, &[])] {
+    for (resumed, before, kept) in
+        [(false, 1, &["apple"][..]), (true, 1, &["apple"]), (true, 0, &[]), (false, 2, &["apple", "banana"])]
+    {
         let (mut sidecar, session, turns) = conversation(Launch::new(), ["apple", "banana", "/compact", "cherry"]);
         if resumed {
             reopen(&mut sidecar, &session);
@@ -87,15 +89,13 @@ fn across_a_compaction_it_goes_on_in_a_new_transcript() {
 }
 
 #[test]
-fn to_a_compaction_or_the_turn_after_it_stays_in_place() {
-    for (before, kept) in [(2, &["apple", "banana", "damson"][..]), (3, &["apple", "banana", "/compact", "damson"])] {
-        let (mut sidecar, session, turns) = conversation(Launch::new(), ["apple", "banana", "/compact", "cherry"]);
-        rewind(&mut sidecar, &session, &turns[before]);
-        assert_eq!(reopen(&mut sidecar, &session), session);
-        say(&mut sidecar, &session, "damson");
-        assert_eq!(model_saw(&sidecar), ["being continued", "banana", "damson"], "the summary and the last reply");
-        assert_eq!(prompts(&mut sidecar, &session), kept);
-    }
+fn to_the_turn_after_a_compaction_stays_in_place() {
+    let (mut sidecar, session, turns) = conversation(Launch::new(), ["apple", "banana", "/compact", "cherry"]);
+    rewind(&mut sidecar, &session, &turns[3]);
+    assert_eq!(reopen(&mut sidecar, &session), session);
+    say(&mut sidecar, &session, "damson");
+    assert_eq!(model_saw(&sidecar), ["being continued", "banana", "damson"], "the summary and the last reply");
+    assert_eq!(prompts(&mut sidecar, &session), ["apple", "banana", "/compact", "damson"]);
 }
 
 #[test]

@@ -181,7 +181,7 @@ pub fn delays_result(parts: &mut Parts, cx: &mut Context) -> bool {
     };
     end_calls(parts, is_of_turn, cx);
     if let Some(turn) = parts.turns.current.as_deref().filter(|_| parts.durable.config.tracks_changes()) {
-        let has_more = turn.origin() == Origin::Resume
+        let has_more = turn.origin == Origin::Resume
             || parts.captures.calls.iter().any(|call| call.turn == Some(turn.id()) && call.reach.is_some());
         if has_more && parts.captures.caught_up.replace(turn.id()) != Some(turn.id()) {
             capture(parts, Capture::CatchUp, AfterCapture::None, cx);

@@ -9,7 +9,7 @@ use crate::controller::session::parts::Parts;
 use crate::controller::session::tasks::tracking;
 use crate::controller::session::tools::calling;
 use crate::controller::session::turn::turn_end::{self, FinalOutput};
-use crate::controller::session::usage::totals;
+use crate::controller::session::usage::metering;
 use crate::wire::events::{CancelReason, NoticeCode};
 use crate::wire::turn::{TurnError, TurnErrorCode, TurnStatus};
 
@@ -17,7 +17,7 @@ const SLEEP_GRACE: Duration = Duration::from_secs(10);
 
 /// Ends an idle CLI. Its detached jobs go on until the session closes.
 pub fn put_to_sleep(parts: &mut Parts, cx: &mut Context) {
-    totals::before_sleep(parts, cx);
+    metering::before_sleep(parts, cx);
     cx.act(parts.key, Action::Signal(Signal::SpareDetached));
     parts.cli.ask_to_end(SLEEP_GRACE, &mut parts.timers, cx);
 }
@@ -32,7 +32,7 @@ pub fn restart(parts: &mut Parts, cx: &mut Context) {
 
 /// The process is gone, or never came. Returns the state that it was in.
 pub fn forget_process(parts: &mut Parts, cx: &mut Context) -> CliState {
-    totals::cli_ended(parts);
+    metering::cli_ended(parts);
     parts.tasks.shells.forget_cli();
     parts.cli.forget_process(&mut parts.timers, cx.now)
 }

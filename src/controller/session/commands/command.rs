@@ -60,7 +60,7 @@ pub enum Access {
 pub struct QueuedCommand {
     pub(super) needs: Needs,
     pub(super) access: Access,
-    pub(super) timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     pub(super) on_arrival: fn(&Parts) -> Result<(), Refusal>,
     pub(super) reservation: Option<Reservation>,
     pub(super) start: Box<Start>,
@@ -94,10 +94,6 @@ impl QueuedCommand {
     /// Its params count toward the limit on queued bytes until it has its response.
     pub fn holding(self, reservation: Reservation) -> Self {
         Self { reservation: Some(reservation), ..self }
-    }
-
-    pub fn timeout(&self) -> Option<Duration> {
-        self.timeout
     }
 }
 

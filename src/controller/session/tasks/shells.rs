@@ -10,6 +10,7 @@ use crate::controller::durable::Place;
 use crate::controller::session::cli::process::{ControlFailure, ControlResult};
 use crate::wire::events::{Scope, ShellOutput};
 
+#[derive(Default)]
 pub struct Shell {
     pub task_id: String,
     pub tool_id: String,
@@ -85,18 +86,7 @@ impl Shells {
     fn watch(&mut self, task_id: &str, tool_id: &str, scope: Scope) {
         self.old_files.insert(task_id.into());
         self.unmatched.retain(|unmatched| unmatched != tool_id);
-        let (task_id, tool_id, cursor) = (task_id.into(), tool_id.into(), Cursor::default());
-        self.watched.push(Shell {
-            task_id,
-            tool_id,
-            scope,
-            cursor,
-            is_named: false,
-            is_confirmed: false,
-            is_refused: false,
-            in_background: false,
-            poll: None,
-        });
+        self.watched.push(Shell { task_id: task_id.into(), tool_id: tool_id.into(), scope, ..Shell::default() });
     }
 
     /// Takes in the open calls that may run a command and have no known task.

@@ -7,25 +7,17 @@ use crate::wire::state::Todo;
 #[derive(Default)]
 pub struct Todos {
     /// `None` without the `todos` option.
-    list: Option<Vec<Todo>>,
+    pub list: Option<Vec<Todo>>,
     /// The transcript whose list was last asked for.
     transcript_id: Uuid,
-    is_stale: bool,
+    pub is_stale: bool,
     /// One read runs at a time, so that no older list can arrive after a newer one.
     is_reading: bool,
 }
 
 impl Todos {
-    pub fn list(&self) -> Option<&Vec<Todo>> {
-        self.list.as_ref()
-    }
-
     pub fn note_launch(&mut self, list: Option<Vec<Todo>>, transcript_id: Uuid) {
         (self.list, self.transcript_id) = (list, transcript_id);
-    }
-
-    pub fn mark_stale(&mut self) {
-        self.is_stale = true;
     }
 
     /// Returns whether the files have to be read now. Each transcript has a list of its own.

@@ -47,7 +47,7 @@ pub fn complete_call(parts: &mut Parts, result: ToolResult, cx: &mut Context) {
         turn.reject_output(&result.tool_id);
     }
     if parts.tools.calls.name_of(&result.tool_id).is_some_and(todos::changes_list) {
-        parts.tasks.todos.mark_stale();
+        parts.tasks.todos.is_stale = true;
     }
     if let Some(call) = parts.tools.calls.take(&result.tool_id) {
         let details = result.details.filter(|_| !result.is_error);

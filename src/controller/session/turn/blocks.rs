@@ -23,6 +23,7 @@ struct StreamingBlock {
     is_shown: bool,
 }
 
+#[derive(Default)]
 pub struct Blocks {
     scope: Scope,
     sends_deltas: bool,
@@ -38,16 +39,7 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn new(scope: Scope, sends_deltas: bool) -> Self {
-        Self {
-            scope,
-            sends_deltas,
-            message: String::new(),
-            message_finished: false,
-            next_index: 0,
-            drafts: Vec::new(),
-            ended_ids: HashSet::new(),
-            answer: AnswerText::default(),
-        }
+        Self { scope, sends_deltas, ..Self::default() }
     }
 
     pub fn finish_message(&mut self, stop_reason: &str) {

@@ -42,7 +42,7 @@ pub fn note_launch(parts: &mut Parts, mut last_turn: LastTurn) {
 
 /// The CLI has just come up, or the session opens asleep. Call it before the state is told, so that the state shows the turns that are due.
 pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
-    if parts.turns.resumption.resumes_deferred_call() {
+    if parts.turns.resumption.resumes_deferred_call {
         turn_start::open_turn(parts, cx.new_id(), Origin::Resume, cx);
     }
     if parts.lifecycle.is_ready() || !parts.opening.continues {
@@ -51,7 +51,8 @@ pub fn prepare_turn(parts: &mut Parts, cx: &mut Context) {
     if parts.opening.op == OpeningOp::Open {
         let unfinished = std::mem::take(&mut parts.opening.unfinished);
         go_on(parts, unfinished, cx);
-    } else if parts.turns.resumption.was_cut() && !parts.turns.resumption.resumes_deferred_call() {
+    } else if matches!(parts.turns.resumption.last_turn, LastTurn::Cut) && !parts.turns.resumption.resumes_deferred_call
+    {
         let id = cx.new_id();
         parts.turns.queue.push_continuation(id, id, CONTINUATION);
     }
@@ -110,7 +111,7 @@ pub fn translate_input_ids(parts: &Parts, frame: &mut Frame) {
 pub fn start_deferred_call(parts: &mut Parts, cx: &mut Context) {
     let Some(owner) = parts.turns.due().map(|turn| turn.owner()) else { return };
     turn_start::announce(parts, None, cx);
-    if let LastTurn::Deferred(stored) = parts.turns.resumption.take_last_turn() {
+    if let LastTurn::Deferred(stored) = std::mem::take(&mut parts.turns.resumption.last_turn) {
         stored.message_id.into_iter().for_each(|id| cx.tell(Fact::CallNamed { tool_id: stored.id.clone(), id }));
         let call = ToolUse { id: stored.id, name: stored.name, input: &stored.input };
         parts.tools.calls.forget_ended(&call.id);
@@ -121,6 +122,6 @@ pub fn start_deferred_call(parts: &mut Parts, cx: &mut Context) {
 /// Whether the CLI has to be terminated. One that is asked to end stores each open call as rejected by the user.
 pub fn must_keep_calls_open(parts: &Parts, is_shutdown: bool) -> bool {
     let Some(turn) = parts.turns.current.as_deref().filter(|turn| !turn.is_interrupted) else { return false };
-    let waits_again = turn.origin() == Origin::Resume && !parts.tools.requests.is_empty();
+    let waits_again = turn.origin == Origin::Resume && !parts.tools.requests.is_empty();
     waits_again || is_shutdown && parts.tools.calls.newest_named(|_| true).is_some()
 }

@@ -15,10 +15,11 @@ use crate::wire::turn::{Origin, TurnCompleted, TurnError, TurnErrorCode};
 /// The CLI may renew a login after the first 401. It would go on trying a bad key for minutes.
 const MAX_UNAUTHORIZED: u8 = 3;
 
+#[derive(Default)]
 pub struct Turn {
     session_id: Uuid,
     id: Uuid,
-    pub(super) origin: Origin,
+    pub origin: Origin,
     /// The host has its `turn.started`. A turn that the CLI began has none until we know whose it is.
     pub is_announced: bool,
     began: Duration,
@@ -52,29 +53,8 @@ pub struct Turn {
 
 impl Turn {
     pub fn new(session_id: Uuid, id: Uuid, origin: Origin, sends_deltas: bool, now: Duration) -> Self {
-        Self {
-            session_id,
-            id,
-            origin,
-            is_announced: false,
-            began: now,
-            merged: Vec::new(),
-            blocks: Blocks::new(Owner::Turn(id).scope(session_id), sends_deltas),
-            tool_calls: 0,
-            context_tokens: None,
-            reply_usage: Spend::default(),
-            earlier_usage: Spend::default(),
-            has_reply: false,
-            stop_reason: None,
-            offered_outputs: Vec::new(),
-            is_interrupted: false,
-            abort_error: None,
-            api_error: None,
-            block_reason: None,
-            command_error: None,
-            hook_stop_reason: None,
-            unauthorized_retries: 0,
-        }
+        let blocks = Blocks::new(Owner::Turn(id).scope(session_id), sends_deltas);
+        Self { session_id, id, origin, began: now, blocks, ..Self::default() }
     }
 
     pub fn id(&self) -> Uuid {
@@ -83,10 +63,6 @@ impl Turn {
 
     pub fn owner(&self) -> Owner {
         Owner::Turn(self.id)
-    }
-
-    pub fn origin(&self) -> Origin {
-        self.origin
     }
 
     /// It waits out the error that ended its last request.

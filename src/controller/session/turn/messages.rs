@@ -94,7 +94,7 @@ fn read_main_message(parts: &mut Parts, assistant: Assistant, cx: &mut Context) 
     if let Some(message) = assistant.command_error {
         turn.command_error = Some(message);
     }
-    if let Some(time) = assistant.time.filter(|_| turn.origin() != Origin::Host) {
+    if let Some(time) = assistant.time.filter(|_| turn.origin != Origin::Host) {
         parts.tasks.schedule.note_own_turn(time);
     }
     let past_error = turn.note_model_message(assistant.usage);

@@ -43,7 +43,7 @@ pub fn read_news(parts: &mut Parts, news: News, cx: &mut Context) {
         }
         News::Compacted { trigger, tokens_before, tokens_after, kept } => {
             parts.cli.observed.note_compaction(kept);
-            parts.usage.meters.note_context(tokens_after.unwrap_or(0));
+            parts.usage.meters.context_tokens = Some(tokens_after.unwrap_or(0));
             if let Some(turn) = &mut parts.turns.current {
                 turn.context_tokens = tokens_after;
             }

@@ -32,7 +32,7 @@ pub fn try_pause(parts: &mut Parts, outcome: &TurnOutcome, cx: &mut Context) -> 
     let has_rival = |turn: &Turn| {
         parts.turns.pause.holds_queue()
             || parts.turns.queue.has_continuation()
-            || turn.origin() != Origin::Host && parts.turns.queue.has_prompt_sent()
+            || turn.origin != Origin::Host && parts.turns.queue.has_prompt_sent()
     };
     let can_pause = |turn: &mut Box<Turn>| {
         turn.is_announced
@@ -80,7 +80,7 @@ pub fn try_go_on(parts: &mut Parts, input: Uuid, joins: bool) -> bool {
         return false;
     }
     parts.turns.current = parts.turns.pause.take_turn(id);
-    parts.tasks.tracked.note_turn(id, parts.turns.current.as_deref().map_or(Origin::Host, Turn::origin));
+    parts.tasks.tracked.note_turn(id, parts.turns.current.as_deref().map_or(Origin::Host, |turn| turn.origin));
     parts.files.transcript.is_answered = false;
     true
 }

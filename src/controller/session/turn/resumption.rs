@@ -7,11 +7,11 @@ const MAX_EARLY_REQUESTS: usize = 64;
 
 #[derive(Default)]
 pub struct Resumption {
-    last_turn: LastTurn,
-    deferred: Option<Deferred>,
-    resumes_deferred_call: bool,
+    pub(super) last_turn: LastTurn,
+    pub deferred: Option<Deferred>,
+    pub(super) resumes_deferred_call: bool,
     /// The lines of the requests about that call which came before the CLI was up.
-    early_requests: Vec<String>,
+    pub early_requests: Vec<String>,
 }
 
 /// The call that an earlier CLI deferred.
@@ -36,30 +36,10 @@ impl Resumption {
         Self { last_turn, deferred, ..Self::default() }
     }
 
-    pub fn has_deferred_call(&self) -> bool {
-        self.deferred.is_some()
-    }
-
-    pub fn deferred_call(&mut self) -> Option<&mut Deferred> {
-        self.deferred.as_mut()
-    }
-
     /// An older CLI does not declare that it goes on with a deferred call, and only says that it is busy.
     pub fn note_initialized(&mut self, declares_deferred_call: bool, says_busy: bool) {
         self.resumes_deferred_call =
             declares_deferred_call || says_busy && matches!(self.last_turn, LastTurn::Deferred(_));
-    }
-
-    pub fn resumes_deferred_call(&self) -> bool {
-        self.resumes_deferred_call
-    }
-
-    pub fn was_cut(&self) -> bool {
-        matches!(self.last_turn, LastTurn::Cut)
-    }
-
-    pub fn take_last_turn(&mut self) -> LastTurn {
-        std::mem::take(&mut self.last_turn)
     }
 
     /// Returns whether the request is kept for later.
@@ -67,9 +47,5 @@ impl Resumption {
         let holds = self.resumes_deferred_call && self.early_requests.len() < MAX_EARLY_REQUESTS;
         self.early_requests.extend(holds.then(|| line.to_owned()));
         holds
-    }
-
-    pub fn take_early_requests(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.early_requests)
     }
 }

@@ -30,17 +30,13 @@ impl TurnPhase {
 
 #[derive(Default)]
 pub struct Silence {
-    phase: TurnPhase,
+    pub phase: TurnPhase,
     /// When it began. `None` while a silence is no stall, as during a tool call.
     since: Option<Duration>,
-    was_told: bool,
+    pub was_told: bool,
 }
 
 impl Silence {
-    pub fn phase(&self) -> TurnPhase {
-        self.phase
-    }
-
     /// Returns whether this ends a silence that the host was told of.
     pub fn note_sign(&mut self, phase: TurnPhase, now: Duration) -> bool {
         (self.phase, self.since) = (phase, self.since.map(|_| now));
@@ -52,9 +48,5 @@ impl Silence {
         self.since = self.since.or(Some(now)).filter(|_| counts);
         self.was_told &= counts;
         self.since.filter(|_| !self.was_told).map(|since| now.saturating_sub(since))
-    }
-
-    pub fn mark_told(&mut self) {
-        self.was_told = true;
     }
 }

@@ -17,8 +17,8 @@ pub fn note_frame(parts: &mut Parts, frame: &Frame, now: Duration) -> bool {
         Frame::Stream { event: StreamEvent::MessageFinished { .. }, .. } => TurnPhase::Finishing,
         Frame::Stream { .. } => TurnPhase::Streaming,
         // Such as the progress of thinking whose text is not sent.
-        Frame::Other if parts.turns.silence.phase() == TurnPhase::Streaming => TurnPhase::Streaming,
-        Frame::Assistant(assistant) if assistant.parent_tool_id.is_none() => parts.turns.silence.phase(),
+        Frame::Other if parts.turns.silence.phase == TurnPhase::Streaming => TurnPhase::Streaming,
+        Frame::Assistant(assistant) if assistant.parent_tool_id.is_none() => parts.turns.silence.phase,
         Frame::User(user) if user.parent_tool_id.is_none() => TurnPhase::Waiting,
         Frame::System(System::Init(_) | System::News(News::Compacted { .. })) => TurnPhase::Waiting,
         Frame::System(System::News(News::Retry(_))) => TurnPhase::Retrying,
@@ -38,8 +38,8 @@ pub fn set_timer(parts: &mut Parts, now: Duration) {
 
 pub fn timer_fired(parts: &mut Parts, cx: &mut Context) {
     let Some((silent, _)) = measure(parts, cx.now).filter(|(silent, limit)| silent >= limit) else { return };
-    parts.turns.silence.mark_told();
-    let phase = if parts.turns.current.is_some() { parts.turns.silence.phase() } else { TurnPhase::Starting }.name();
+    parts.turns.silence.was_told = true;
+    let phase = if parts.turns.current.is_some() { parts.turns.silence.phase } else { TurnPhase::Starting }.name();
     let message = format!("nothing has happened for {:.1} s while the turn was {phase}", silent.as_secs_f64());
     let data = json!({ "phase": phase, "silent_ms": u64::try_from(silent.as_millis()).unwrap_or(u64::MAX) });
     parts.notice(NoticeCode::Stalled, &message, Some(data), cx);

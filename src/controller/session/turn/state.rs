@@ -31,7 +31,7 @@ impl Turns {
 
     /// The turn of a deferred call, in the moment before its `turn.started`.
     pub fn due(&self) -> Option<&Turn> {
-        self.current.as_deref().filter(|turn| !turn.is_announced && turn.origin() == Origin::Resume)
+        self.current.as_deref().filter(|turn| !turn.is_announced && turn.origin == Origin::Resume)
     }
 
     /// The current turn was interrupted, and has yet to end.

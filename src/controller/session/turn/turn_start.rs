@@ -30,11 +30,11 @@ fn can_open_turn(parts: &Parts) -> bool {
 pub fn announce(parts: &mut Parts, text: Option<&str>, cx: &mut Context) {
     let Some(turn) = parts.turns.current.as_mut().filter(|turn| !turn.is_announced) else { return };
     // A scheduled job begins as a peer's message does, and then no peer speaks.
-    if turn.origin() == Origin::Peer && text.is_none() && !parts.tasks.schedule.is_empty() {
+    if turn.origin == Origin::Peer && text.is_none() && !parts.tasks.schedule.is_empty() {
         turn.origin = Origin::Background;
     }
     turn.is_announced = true;
-    let (turn_id, origin) = (turn.id(), turn.origin());
+    let (turn_id, origin) = (turn.id(), turn.origin);
     parts.turns.queue.use_id(turn_id);
     parts.tasks.tracked.note_turn(turn_id, origin);
     parts.files.record.note_start(turn_id, origin);
@@ -140,7 +140,7 @@ pub fn turn_initialized(parts: &mut Parts, inputs: &[Uuid], cx: &mut Context) {
     }
     ensure_turn(parts, cx);
     let was_blocked = parts.tasks.tracked.take_blocked_follow_up();
-    let is_settled = |turn: &Turn| turn.is_announced || turn.is_interrupted || turn.origin() == Origin::Peer;
+    let is_settled = |turn: &Turn| turn.is_announced || turn.is_interrupted || turn.origin == Origin::Peer;
     if was_blocked || parts.turns.current.as_deref().is_none_or(is_settled) {
         return;
     }

@@ -1,12 +1,14 @@
-//! `usage.updated` and `quota.updated`. Only a result has a price, so between results the CLI is asked for its total.
+//! Counts what turns spend, and sends `usage.updated` and `quota.updated`. Only a result has a price, so the CLI is asked
+//! for its total between results, and wherever results alone would not show what was spent.
 
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use crate::claude::link::answers;
 use crate::claude::link::control::Request;
-use crate::claude::link::frames::{SpendByModel, TurnResult, waits_for_tools};
+use crate::claude::link::frames::{Spend, SpendByModel, TurnResult, waits_for_tools};
 use crate::controller::context::Context;
-use crate::controller::session::cli::process::{OnResponse, SHORT_TIMEOUT};
+use crate::controller::session::cli::process::{CONTROL_TIMEOUT, OnResponse, SHORT_TIMEOUT};
 use crate::controller::session::parts::Parts;
 use crate::wire::events::{Event, NoticeCode};
 use crate::wire::meters::{Quota, QuotaUpdated};
@@ -25,7 +27,10 @@ pub fn reply_ended(parts: &mut Parts, stop_reason: &str, cx: &mut Context) {
 
 /// The turn goes on after a reply that looked like its last, as when a hook blocks its stop.
 pub fn reply_started(parts: &mut Parts, cx: &mut Context) {
-    if parts.usage.meters.has_untold_reply() && !parts.cli.awaits(OnResponse::RunningTotal) && !check_total(parts, cx) {
+    if !parts.usage.meters.untold_replies.is_empty()
+        && !parts.cli.awaits(OnResponse::RunningTotal)
+        && !check_total(parts, cx)
+    {
         tell_all(parts, cx);
     }
 }
@@ -59,10 +64,10 @@ pub fn read_result(parts: &mut Parts, result: &TurnResult, cx: &mut Context) {
     parts.durable.spent_usd += parts.usage.spending.count_result(result);
     parts.usage.meters.count_result(result, &parts.durable.model_name());
     if let Some(tokens) = parts.turns.current.as_deref().and_then(|turn| turn.context_tokens) {
-        parts.usage.meters.note_context(tokens);
+        parts.usage.meters.context_tokens = Some(tokens);
     } else if result.total.tokens() == 0 && !result.called_model {
         // `/clear` sets the totals to nothing.
-        parts.usage.meters.note_context(0);
+        parts.usage.meters.context_tokens = Some(0);
     }
     tell_all(parts, cx);
 }
@@ -97,7 +102,59 @@ fn tell_next(parts: &mut Parts, cx: &mut Context) -> bool {
 }
 
 pub fn note_quota(parts: &mut Parts, quota: Quota, cx: &mut Context) {
-    if parts.usage.meters.note_quota(&quota) && parts.lifecycle.is_ready() {
+    if parts.usage.meters.quota.replace(quota.clone()).as_ref() != Some(&quota) && parts.lifecycle.is_ready() {
         cx.emit(Event::QuotaUpdated(QuotaUpdated { session_id: parts.id, quota }));
     }
+}
+
+/// A CLI that reports totals alone is asked what it starts from.
+pub fn cli_started(parts: &mut Parts, reports_own_spending: bool, cx: &mut Context) {
+    let inherits_total = parts.cli.has_resumed();
+    parts.usage.spending.inherited = inherits_total;
+    if inherits_total && !reports_own_spending {
+        ask_total(parts, OnResponse::SpendingBaseline, cx);
+    }
+}
+
+pub fn before_side_question(parts: &mut Parts, cx: &mut Context) {
+    if parts.usage.spending.note_side_question() {
+        ask_total(parts, OnResponse::SpendingBaseline, cx);
+    }
+}
+
+/// A side question's cost shows in the next result, which a CLI that goes to sleep will never give.
+pub fn before_sleep(parts: &mut Parts, cx: &mut Context) {
+    if parts.usage.spending.side_questions {
+        ask_total(parts, OnResponse::SpendingTotal, cx);
+    }
+}
+
+/// A CLI that is terminated gives no result, so the turn that a close cut is counted from what was seen of it.
+pub fn cli_ended(parts: &mut Parts) {
+    if let Some(turn) = parts.turns.current.as_deref().filter(|_| parts.lifecycle.is_ending()) {
+        let usd = parts.usage.meters.take_running_usd();
+        parts.usage.spending.count_unsettled(Spend { usd, ..turn.usage_of_replies() });
+        parts.durable.spent_usd += usd;
+    }
+    parts.usage.spending.forget_cli();
+    parts.usage.meters.forget_cli();
+}
+
+pub fn baseline_read(parts: &mut Parts, answer: Option<&RawValue>) {
+    parts.usage.spending.note_baseline(answer.and_then(answers::total_spend));
+    if let Some(total) = answer.and_then(SpendByModel::of_answer) {
+        parts.usage.meters.note_baseline(total);
+    }
+}
+
+pub fn total_read(parts: &mut Parts, answer: Option<&RawValue>) {
+    parts.durable.spent_usd += parts.usage.spending.count_total(answer.and_then(answers::total_spend));
+    if let Some(total) = answer.and_then(SpendByModel::of_answer) {
+        parts.usage.meters.count_total(total);
+    }
+}
+
+fn ask_total(parts: &mut Parts, on_response: OnResponse, cx: &mut Context) {
+    let request = Request::GetUsage { skip_behaviors: true };
+    parts.cli.ask(&request, on_response, Some(CONTROL_TIMEOUT), &mut parts.timers, cx);
 }

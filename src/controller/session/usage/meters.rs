@@ -32,17 +32,17 @@ pub struct Meters {
     guessed: BTreeSet<String>,
     has_told_of_guess: bool,
 
-    context_tokens: Option<u64>,
+    pub context_tokens: Option<u64>,
     max_context_tokens: Option<u64>,
     window_is_guessed: bool,
     /// The state has these figures until a CLI has told newer ones.
-    stored: LeftOff,
+    pub stored: LeftOff,
     /// The context's size after each reply that the host has not been told of.
-    untold_replies: VecDeque<u64>,
+    pub(super) untold_replies: VecDeque<u64>,
     told: Option<UsageUpdated>,
     last_check: Option<Duration>,
 
-    quota: Option<Quota>,
+    pub quota: Option<Quota>,
 }
 
 impl Meters {
@@ -134,14 +134,6 @@ impl Meters {
         rounded_usd(self.earlier.unwrap_or_default().usd + spent_usd + self.cut_usd + self.running_usd)
     }
 
-    pub fn note_context(&mut self, tokens: u64) {
-        self.context_tokens = Some(tokens);
-    }
-
-    pub fn note_stored(&mut self, stored: LeftOff) {
-        self.stored = stored;
-    }
-
     pub fn context_tokens(&self) -> Option<u64> {
         self.context_tokens.or(self.stored.context_tokens)
     }
@@ -153,10 +145,6 @@ impl Meters {
     pub fn note_reply(&mut self, context_tokens: Option<u64>) {
         self.context_tokens = context_tokens.or(self.context_tokens);
         self.untold_replies.push_back(self.context_tokens.unwrap_or(0));
-    }
-
-    pub fn has_untold_reply(&self) -> bool {
-        !self.untold_replies.is_empty()
     }
 
     /// Returns whether the CLI may be asked for its total now.
@@ -189,14 +177,5 @@ impl Meters {
             None => update.cost_usd > 0.0 || update.context_tokens > 0,
         };
         (reply.is_some() || has_changed).then(|| self.told.insert(update).clone())
-    }
-
-    /// Returns whether it has changed.
-    pub fn note_quota(&mut self, quota: &Quota) -> bool {
-        self.quota.replace(quota.clone()).as_ref() != Some(quota)
-    }
-
-    pub fn quota(&self) -> Option<&Quota> {
-        self.quota.as_ref()
     }
 }

@@ -3,7 +3,6 @@
 pub mod metering;
 mod meters;
 mod spending;
-pub mod totals;
 
 #[derive(Default)]
 pub struct SessionUsage {

@@ -11,16 +11,12 @@ pub struct Spending {
     /// The running CLI's total when we last counted.
     counted: Option<Spend>,
     /// Its total may begin with what earlier CLIs spent.
-    inherited: bool,
+    pub inherited: bool,
     /// A side question has cost something that no result may ever show.
-    side_questions: bool,
+    pub side_questions: bool,
 }
 
 impl Spending {
-    pub fn note_new_cli(&mut self, inherits_total: bool) {
-        self.inherited = inherits_total;
-    }
-
     pub fn forget_cli(&mut self) {
         (self.counted, self.side_questions) = (None, false);
     }
@@ -58,10 +54,6 @@ impl Spending {
     /// Returns whether a baseline has to be fetched before the question is asked.
     pub fn note_side_question(&mut self) -> bool {
         !std::mem::replace(&mut self.side_questions, true) && self.counted.is_none()
-    }
-
-    pub fn had_side_questions(&self) -> bool {
-        self.side_questions
     }
 
     /// The tokens and the dollars for the next `turn.completed`.

@@ -49,7 +49,7 @@ fn respond(parts: &Parts, cx: &Context) -> Progress {
             .filter(|(id, _)| Some(*id) != parts.turns.pause.turn_id())
             .map(|(turn_id, prompt)| queued_turn(turn_id, prompt))
             .collect(),
-        quota: parts.usage.meters.quota().cloned(),
+        quota: parts.usage.meters.quota.clone(),
     }))
 }
 

@@ -6,7 +6,7 @@ use crate::claude::link::answers;
 use crate::claude::link::control::Request;
 use crate::controller::session::cli::process::{ControlFailure, ControlResult};
 use crate::controller::session::commands::{Access, Needs, Next, Progress, QueuedCommand};
-use crate::controller::session::usage::totals;
+use crate::controller::session::usage::metering;
 use crate::json;
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::input::is_blank;
@@ -24,7 +24,7 @@ pub fn command(SideAsk { question, history, timeout_ms, .. }: SideAsk) -> Result
     let history = history.unwrap_or_default();
     check(&question, &history)?;
     let command = QueuedCommand::new(Needs::Cli, Access::Shared, move |parts, cx| {
-        totals::before_side_question(parts, cx);
+        metering::before_side_question(parts, cx);
         let history = (!history.is_empty()).then(|| json::raw(&history));
         Next::ask_within(None, &Request::SideQuestion { question: &question, history }, |answer, _, _| respond(answer))
     });

@@ -50,7 +50,7 @@ fn owner_of_unknown_call(parts: &mut Parts, call: &ToolUse) -> Owner {
         Some((true, turn)) => turn,
         _ => {
             // The call that a resumed turn goes on with is in no reply, and its transcript may not have been readable.
-            let resumed = parts.turns.current.as_deref().filter(|turn| turn.origin() == Origin::Resume);
+            let resumed = parts.turns.current.as_deref().filter(|turn| turn.origin == Origin::Resume);
             parts.tasks.tracked.workflow_of(None).or(resumed.map(|turn| turn.owner())).unwrap_or(Owner::Session)
         }
     }

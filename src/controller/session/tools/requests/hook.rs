@@ -21,7 +21,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx
         return own_hooks::answer(parts, cli_request_id, &callback, cx);
     }
     if let Some(call) =
-        parts.turns.resumption.deferred_call().filter(|call| hooks::guarded_call(&callback) == Some(&call.id))
+        parts.turns.resumption.deferred.as_mut().filter(|call| hooks::guarded_call(&callback) == Some(&call.id))
     {
         if call.had_started {
             return parts.cli.write(control::answer(&cli_request_id, &hooks::tool_denial(NOT_REPEATED)), cx);
@@ -55,7 +55,7 @@ pub fn ask(parts: &mut Parts, cli_request_id: String, callback: HookCallback, cx
 
 /// A deferred call runs only after a decision. If none of the host's hooks makes one, it asks, whatever rules allow it.
 pub fn answer_deferral_guard(parts: &mut Parts, cx: &mut Context) {
-    let Some(call) = parts.turns.resumption.deferred_call().filter(|call| call.guard.is_some()) else { return };
+    let Some(call) = parts.turns.resumption.deferred.as_mut().filter(|call| call.guard.is_some()) else { return };
     if parts.cli.awaits(OnResponse::HooksCalled)
         || parts.tools.requests.iter(cx).any(|(_, open)| open.is_about(&call.id))
     {
@@ -88,7 +88,7 @@ pub fn read_answer(parts: &mut Parts, open: &HostRequest, result: &str) -> Resul
         parts.tools.calls.mark_denied(tool_id);
     }
     if let Some(call) =
-        parts.turns.resumption.deferred_call().filter(|call| open.is_about(&call.id) && open.guards_tool())
+        parts.turns.resumption.deferred.as_mut().filter(|call| open.is_about(&call.id) && open.guards_tool())
     {
         call.is_decided |= output.decides();
     }
