@@ -309,6 +309,19 @@ test("a command in the background is shown, and can be stopped", async (t) => {
   await status(page, "idle");
 });
 
+test("a subagent in the background is shown, and what it changes later can be undone", async (t) => {
+  const page = await open(t);
+  const prompt = inline([{ wait_for: `${root}/late` }, { tool: "Bash", input: { command: "touch late" } }], "Made");
+  await send(page, inline({ tool: "Agent", input: { description: "Make", prompt, run_in_background: true } }, "Over"));
+  await status(page, "working in the background");
+  writeFileSync(`${root}/late`, "");
+  await page.getByRole("button", { name: "Allow" }).click();
+  await page.locator(".changes summary", { hasText: "late added" }).waitFor();
+  await status(page, "idle");
+  await page.getByRole("button", { name: "Undo" }).click();
+  await page.getByText("Files restored: 1.").waitFor();
+});
+
 test("at 360 pixels the chat has the window, and a question takes a free answer", async (t) => {
   const page = await open(t);
   await page.setViewportSize({ width: 360, height: 640 });

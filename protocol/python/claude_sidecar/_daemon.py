@@ -22,6 +22,7 @@ FINAL_EXIT_CODES = (2, 4)
 RETRY_SECONDS = 300
 HELLO_SECONDS = 30
 LONGEST_PAUSE_SECONDS = 5
+OLD_DAEMON = "the daemon is of release 0.1; end it with `claude-sidecar daemon stop NAME` once it has no work"
 JOINING_OPS = ("session.open", "session.start", "session.resume", "session.attach")
 
 
@@ -77,6 +78,10 @@ class DaemonConnection:
 
     async def open(self) -> wire.Greeting:
         self._hello = await self._connection.open(host_id=self._host_id, open_ids=[])
+        if "received_ids" not in self._hello:
+            self._connection.close()
+            await self._connection.wait()
+            raise RequestError("unsupportedVersion", OLD_DAEMON)
         self._is_up = True
         return self._hello
 

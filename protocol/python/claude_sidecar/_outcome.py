@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from collections.abc import Sequence
 from typing import Any, cast
 
 from . import wire
@@ -44,14 +43,6 @@ class Outcomes:
         if needs_output and self._adapter and "structured_output" not in end:
             raise TurnError("noStructuredOutput", f"the turn was {end['status']} before it gave its output", result)
         return result
-
-
-def whole_of(work: wire.WorkCompleted, ends: Sequence[wire.TurnCompleted]) -> wire.TurnCompleted:
-    """The end of a prompt's work in the shape of one turn's end. `ends` has those of its turns among others."""
-    own = [end for end in ends if end["turn_id"] in (work["turn_id"], *work["turn_ids"])]
-    last = {name: value for name, value in own[-1].items() if name not in ("error", "structured_output", "caused_by")}
-    sums = {"duration_ms": sum(end["duration_ms"] for end in own), "tool_calls": sum(end["tool_calls"] for end in own)}
-    return cast(wire.TurnCompleted, {**last, **work, **sums})
 
 
 def timeout_before_start() -> TurnTimeoutError:

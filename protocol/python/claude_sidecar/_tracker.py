@@ -10,7 +10,7 @@ from ._connection import Caller, ignore
 from ._errors import RequestError
 from ._handlers import Handlers
 from ._link import Frame
-from ._outcome import Outcomes, whole_of
+from ._outcome import Outcomes
 from ._streams import EventStream
 from ._turn import Turn
 
@@ -22,8 +22,6 @@ class Work:
     """All that one prompt sets off."""
 
     def __init__(self) -> None:
-        self.ends: list[wire.TurnCompleted] = []
-        """Of all turns that have ended meanwhile, since only `work.completed` tells which are its own."""
         self._outcome: asyncio.Queue[wire.TurnCompleted | Exception] = asyncio.Queue()
 
     def finish(self, outcome: wire.TurnCompleted | Exception) -> None:
@@ -88,12 +86,9 @@ class Tracker:
             self.state = cast(wire.State, rest | {name: params[name] for name in METERS if name in params})
         elif event["op"] == "turn.completed":
             self.turns.pop(params["turn_id"], None)
-            for work in self._works.values():
-                work.ends.append(event["params"])
             self._changed.set()
         elif event["op"] == "work.completed" and params["turn_id"] in self._works:
-            work = self._works.pop(params["turn_id"])
-            work.finish(whole_of(event["params"], work.ends))
+            self._works.pop(params["turn_id"]).finish(event["params"])
         elif event["op"] == "session.closed":
             self.end(None)
 

@@ -360,9 +360,9 @@ class FileChange(_FileChange, total=False):
     binary: bool
     """The file is no text."""
     uncertain: bool
-    """Someone else may have made this change, or a part of it: it happened while another session's call
-    ran too, or while only a background command did. A revert takes it back only if `paths` names the
-    file."""
+    """Someone else may have made this change, or a part of it: the call that ran does not name the file as
+    one that it writes, or it ran in the background, or another session's call ran too. A revert takes
+    the change back only if `paths` names the file."""
     patch: str
     """A unified diff, in `changes.read` only. It is absent for a file that is binary or not UTF-8, and if
     it would be over 1 MiB."""
@@ -861,7 +861,8 @@ class ToolHistoryMessage(_ToolHistoryMessage, total=False):
     denied: bool
     """The host, a hook or a rule refused the call."""
     patch: str
-    """A unified diff, for edits."""
+    """A unified diff, for edits. That of a call which no sidecar ran has LF line ends, as the CLI stored
+    it."""
     result: Any
     """The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
     An edit's `originalFile` is left out."""
@@ -1243,7 +1244,7 @@ class Item(_Item, total=False):
     duration_ms: int
     """How long a turn ran."""
     changes: list[FileChange]
-    """As in `turn.completed`."""
+    """As in `turn.completed`, with what the turn's background work has changed since."""
     caused_by: str
     """For a turn that background work started: the turn that launched that work."""
 
@@ -2297,7 +2298,8 @@ class RevertChanges(TypedDict, total=False):
 
 class _Reverted(TypedDict):
     restored: list[str]
-    """The paths of the files that were written or removed."""
+    """The paths of the files that were written or removed. A folder is listed, with a `/` at its end, if
+    it is empty or only got its permissions back."""
     conflicts: list[Conflict]
     """The files that stay as they are."""
     not_covered: list[NotCovered]
@@ -3070,6 +3072,8 @@ class TurnCompleted(_TurnCompleted, total=False):
     changes: list[FileChange]
     """With `track_changes`: the first 1,000 files that the turn changed. `changes.read` gives all, with
     their patches, what its tasks change later, and what is not covered."""
+    turn_ids: list[str]
+    """Only in `work.completed`: the turns that did the work, oldest first."""
 
 
 class _TurnStarted(TypedDict):
@@ -3107,36 +3111,6 @@ class UsageUpdated(_UsageUpdated, total=False):
     """The CLI has no price for a model that was used, so it took that of another."""
     max_context_guessed: bool
     """The CLI does not know the model, so the size of its window is a guess."""
-
-
-class _WorkCompleted(TypedDict):
-    session_id: str
-    """The session that it belongs to."""
-    turn_id: str
-    """The turn that began the work. For a prompt, the id that `input.submit` returned."""
-    status: TurnStatus
-    """`failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those
-    were stopped, and else as its last turn ended. A steer that was merged has the result of the work
-    which it joined."""
-    text: str
-    """The last answer."""
-    usage: Usage
-    """The sum over its turns. A merged steer has none of its own."""
-    cost_usd: float
-    """What that usage cost."""
-    turn_ids: list[str]
-    """The turns that did the work, oldest first."""
-
-
-class WorkCompleted(_WorkCompleted, total=False):
-    """The end of all that one prompt set off."""
-
-    structured_output: Any
-    """The last answer that `output_schema` asks for."""
-    error: TurnError
-    """Why it failed."""
-    cost_guessed: bool
-    """The CLI has no price for a model that was used, so it took that of another."""
 
 
 class SessionReadyEvent(TypedDict):
@@ -3347,11 +3321,16 @@ class WorkCompletedEvent(TypedDict):
     """All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their
     ends started. There is exactly one per accepted `input.submit`. A turn that is part of no open work,
     such as a peer's, has one too. A command in the background is not waited for, since a server never
-    ends."""
+    ends.
+    It has the members of `turn.completed`, for all those turns together: the first `turn_id`, the last
+    answer, the last output, the first failure, and the sums. `changes` has a file once for each turn
+    that changed it. The status is `failed` too if the CLI ended under the subagents, and `interrupted`
+    if those were stopped. A steer that was merged has the result of the work which it joined, and no
+    usage of its own."""
 
     kind: Literal["event"]
     op: Literal["work.completed"]
-    params: WorkCompleted
+    params: TurnCompleted
 
 
 class ItemUpdatedEvent(TypedDict):

@@ -13,7 +13,7 @@ use super::peers::PeerReceipt;
 use super::row::{Row, row};
 use super::state::{State, Task};
 use super::timeline::{ItemDelta, ItemRemoved, ItemUpdated};
-use super::turn::{Origin, TurnCompleted, TurnError, WorkCompleted};
+use super::turn::{Origin, TurnCompleted, TurnError};
 use crate::json::Raw;
 
 macro_rules! events {
@@ -124,7 +124,12 @@ events! {
     /// All that a prompt set off is done: its turn, its subagents and workflows, and the turns that their ends started.
     /// There is exactly one per accepted `input.submit`. A turn that is part of no open work, such as a peer's, has
     /// one too. A command in the background is not waited for, since a server never ends.
-    "work.completed" WorkCompleted(WorkCompleted);
+    ///
+    /// It has the members of `turn.completed`, for all those turns together: the first `turn_id`, the last answer, the
+    /// last output, the first failure, and the sums. `changes` has a file once for each turn that changed it. The status
+    /// is `failed` too if the CLI ended under the subagents, and `interrupted` if those were stopped. A steer that was
+    /// merged has the result of the work which it joined, and no usage of its own.
+    "work.completed" WorkCompleted(TurnCompleted);
     /// An item of a followed timeline is new or has changed. It replaces the item with its `id`.
     "item.updated" ItemUpdated(ItemUpdated);
     /// More text of an item. Ignore it if the item is on a page that you have not read.

@@ -9,7 +9,7 @@ use crate::peers::PeerReceipt;
 use crate::requests::Request;
 use crate::state::State;
 use crate::timeline::{ItemDelta, ItemRemoved, ItemUpdated};
-use crate::turn::{TurnCompleted, WorkCompleted};
+use crate::turn::TurnCompleted;
 
 /// The params of each event implement it, for [`Event::session_id`].
 pub(crate) trait OfSession {
@@ -29,7 +29,7 @@ macro_rules! of_session {
 }
 
 of_session! {
-    [session_id]: State, SessionClosed, TurnStarted, TurnCompleted, WorkCompleted, Failure, CliRaw;
+    [session_id]: State, SessionClosed, TurnStarted, TurnCompleted, Failure, CliRaw;
     [session_id]: McpUpdated, UsageUpdated, QuotaUpdated, CommandsUpdated;
     [session_id]: ItemUpdated, ItemDelta, ItemRemoved;
     [scope.session_id]: BlockText, BlockDiscarded, ToolRef, TaskUpdated, ShellOutput, Notice, RequestCancelled;

@@ -85,34 +85,8 @@ pub struct TurnCompleted {
     /// what its tasks change later, and what is not covered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<FileChange>>,
-}
-
-/// The end of all that one prompt set off.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
-pub struct WorkCompleted {
-    /// The session that it belongs to.
-    pub session_id: Uuid,
-    /// The turn that began the work. For a prompt, the id that `input.submit` returned.
-    pub turn_id: Uuid,
-    /// `failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those were stopped, and
-    /// else as its last turn ended. A steer that was merged has the result of the work which it joined.
-    pub status: TurnStatus,
-    /// The last answer.
-    pub text: String,
-    /// The last answer that `output_schema` asks for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub structured_output: Option<Raw>,
-    /// Why it failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<TurnError>,
-    /// The sum over its turns. A merged steer has none of its own.
-    pub usage: Usage,
-    /// What that usage cost.
-    pub cost_usd: f64,
-    /// The CLI has no price for a model that was used, so it took that of another.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cost_guessed: Option<bool>,
-    /// The turns that did the work, oldest first.
+    /// Only in `work.completed`: the turns that did the work, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub turn_ids: Vec<Uuid>,
 }
 

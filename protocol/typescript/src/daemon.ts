@@ -22,6 +22,7 @@ const FINAL_EXIT_CODES: unknown[] = [2, 4];
 const RETRY_MS = 300_000;
 const HELLO_MS = 30_000;
 const LONGEST_PAUSE_MS = 5000;
+const OLD_DAEMON = "the daemon is of release 0.1; end it with `claude-sidecar daemon stop NAME` once it has no work";
 const JOINING_OPS = ["session.open", "session.start", "session.resume", "session.attach"];
 
 interface Call {
@@ -73,6 +74,11 @@ export class DaemonConnection implements Caller {
 
   async open(): Promise<Greeting> {
     const hello = await this.#connection.open({ host_id: this.#hostId, open_ids: [] });
+    if (!hello.received_ids) {
+      this.#connection.close();
+      await this.#connection.ended;
+      throw new RequestError({ code: "unsupportedVersion", message: OLD_DAEMON });
+    }
     this.#daemon = hello.daemon;
     this.#isUp = true;
     return hello;

@@ -1,7 +1,7 @@
 // From `turn.completed` to a result, or to the error that stands for it.
 import { AbortError, TurnError } from "./errors.js";
 import { check, type Schema } from "./schema.js";
-import type { TurnCompleted, WorkCompleted } from "./wire.js";
+import type { TurnCompleted } from "./wire.js";
 
 const NOT_FAILED = ["completed", "interrupted", "merged", "deferred"];
 const NO_OUTPUT = "noStructuredOutput";
@@ -37,14 +37,6 @@ export async function resultOf<Output>(end: TurnCompleted, expected: Expected<Ou
 
 function errorCode(end: TurnCompleted): string | undefined {
   return NOT_FAILED.includes(end.status) ? undefined : (end.error?.code ?? "internal");
-}
-
-/** The end of a prompt's work in the shape of one turn's end. `ends` has those of its turns among others. */
-export function wholeOf(work: WorkCompleted, ends: TurnCompleted[]): TurnCompleted {
-  const own = ends.filter(({ turn_id }) => turn_id === work.turn_id || work.turn_ids.includes(turn_id));
-  const { error: _error, structured_output: _output, caused_by: _cause, ...last } = own.at(-1) as TurnCompleted;
-  const sum = (name: "duration_ms" | "tool_calls") => own.reduce((total, end) => total + end[name], 0);
-  return { ...last, ...work, duration_ms: sum("duration_ms"), tool_calls: sum("tool_calls") };
 }
 
 /** No session began and nothing was spent, so the result has the nil UUID for its ids. */

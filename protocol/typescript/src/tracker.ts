@@ -1,7 +1,6 @@
 import { type Caller, IGNORE, type Members } from "./connection.js";
 import { RequestError } from "./errors.js";
 import type { Dispatch } from "./handlers.js";
-import { wholeOf } from "./outcome.js";
 import type { EventStream } from "./streams.js";
 import { OpenTurn } from "./turn.js";
 import type { Event } from "./types.js";
@@ -9,8 +8,6 @@ import type { Start, State, TurnCompleted } from "./wire.js";
 
 /** All that one prompt sets off. */
 interface Work {
-  /** Of all turns that have ended meanwhile, since only `work.completed` tells which are its own. */
-  ends: TurnCompleted[];
   resolve(whole: TurnCompleted): void;
   reject(error: Error): void;
 }
@@ -53,7 +50,7 @@ export class Tracker {
   /** The end of the work of a prompt that has just been submitted. */
   async workOf(turn: OpenTurn): Promise<TurnCompleted> {
     if (turn.done) return turn.completion();
-    return new Promise((resolve, reject) => this.#works.set(turn.id, { ends: [], resolve, reject }));
+    return new Promise((resolve, reject) => this.#works.set(turn.id, { resolve, reject }));
   }
 
   deliver(event: Event, { turn_id = "" }: Members): void {
@@ -78,11 +75,9 @@ export class Tracker {
       };
     } else if (event.op === "turn.completed") {
       this.turns.delete(turn_id);
-      for (const { ends } of this.#works.values()) ends.push(event.params);
       this.#wake();
     } else if (event.op === "work.completed") {
-      const work = this.#works.get(turn_id);
-      work?.resolve(wholeOf(event.params, work.ends));
+      this.#works.get(turn_id)?.resolve(event.params);
       this.#works.delete(turn_id);
     } else if (event.op === "session.closed") {
       this.end();

@@ -631,9 +631,14 @@ export type Events = {
    * ends started. There is exactly one per accepted `input.submit`. A turn that is part of no open work,
    * such as a peer's, has one too. A command in the background is not waited for, since a server never
    * ends.
+   * It has the members of `turn.completed`, for all those turns together: the first `turn_id`, the last
+   * answer, the last output, the first failure, and the sums. `changes` has a file once for each turn
+   * that changed it. The status is `failed` too if the CLI ended under the subagents, and `interrupted`
+   * if those were stopped. A steer that was merged has the result of the work which it joined, and no
+   * usage of its own.
    */
   "work.completed": {
-    params: WorkCompleted;
+    params: TurnCompleted;
   };
   /** An item of a followed timeline is new or has changed. It replaces the item with its `id`. */
   "item.updated": {
@@ -1039,9 +1044,9 @@ export type FileChange = {
   /** The file is no text. */
   binary?: boolean;
   /**
-   * Someone else may have made this change, or a part of it: it happened while another session's call
-   * ran too, or while only a background command did. A revert takes it back only if `paths` names the
-   * file.
+   * Someone else may have made this change, or a part of it: the call that ran does not name the file as
+   * one that it writes, or it ran in the background, or another session's call ran too. A revert takes
+   * the change back only if `paths` names the file.
    */
   uncertain?: boolean;
   /**
@@ -1481,7 +1486,10 @@ export type HistoryMessage =
       is_error?: boolean;
       /** The host, a hook or a rule refused the call. */
       denied?: boolean;
-      /** A unified diff, for edits. */
+      /**
+       * A unified diff, for edits. That of a call which no sidecar ran has LF line ends, as the CLI stored
+       * it.
+       */
       patch?: string;
       /**
        * The object that the tool itself returned, in the CLI's own shape, which differs from tool to tool.
@@ -1810,7 +1818,7 @@ export type Item = {
   usage?: Usage;
   /** How long a turn ran. */
   duration_ms?: number;
-  /** As in `turn.completed`. */
+  /** As in `turn.completed`, with what the turn's background work has changed since. */
   changes?: Array<FileChange>;
   /** For a turn that background work started: the turn that launched that work. */
   caused_by?: string;
@@ -2877,7 +2885,10 @@ export type RevertChanges = {
 };
 
 export type Reverted = {
-  /** The paths of the files that were written or removed. */
+  /**
+   * The paths of the files that were written or removed. A folder is listed, with a `/` at its end, if
+   * it is empty or only got its permissions back.
+   */
   restored: Array<string>;
   /** The files that stay as they are. */
   conflicts: Array<Conflict>;
@@ -3688,6 +3699,8 @@ export type TurnCompleted = {
    * their patches, what its tasks change later, and what is not covered.
    */
   changes?: Array<FileChange>;
+  /** Only in `work.completed`: the turns that did the work, oldest first. */
+  turn_ids?: Array<string>;
 };
 
 export type TurnStarted = {
@@ -3723,34 +3736,6 @@ export type UsageUpdated = {
   cost_guessed?: boolean;
   /** The CLI does not know the model, so the size of its window is a guess. */
   max_context_guessed?: boolean;
-};
-
-/** The end of all that one prompt set off. */
-export type WorkCompleted = {
-  /** The session that it belongs to. */
-  session_id: string;
-  /** The turn that began the work. For a prompt, the id that `input.submit` returned. */
-  turn_id: string;
-  /**
-   * `failed` if one of its turns failed or the CLI ended under its subagents, `interrupted` if those
-   * were stopped, and else as its last turn ended. A steer that was merged has the result of the work
-   * which it joined.
-   */
-  status: TurnStatus;
-  /** The last answer. */
-  text: string;
-  /** The last answer that `output_schema` asks for. */
-  structured_output?: unknown;
-  /** Why it failed. */
-  error?: TurnError;
-  /** The sum over its turns. A merged steer has none of its own. */
-  usage: Usage;
-  /** What that usage cost. */
-  cost_usd: number;
-  /** The CLI has no price for a model that was used, so it took that of another. */
-  cost_guessed?: boolean;
-  /** The turns that did the work, oldest first. */
-  turn_ids: Array<string>;
 };
 
 /** A frame that the host sends. */
@@ -4163,7 +4148,7 @@ export type SidecarFrame =
   | {
       kind: "event";
       op: "work.completed";
-      params: WorkCompleted;
+      params: TurnCompleted;
     }
   | {
       kind: "event";

@@ -1,5 +1,6 @@
 // Stands between a client and the real sidecar, and spoils their link as a scenario's `link` says:
 //   later      adds what a later sidecar might: events, members, names and history roles
+//   earlier    takes from the greeting what a daemon of release 0.1 lacks
 //   noise      writes a line that is no frame, as a shell's greeting over ssh does
 //   cut_at     a pattern: the first line of either side that fits it is lost, and so is the link
 //   deaf_at    a pattern: from the first line of the sidecar that fits it until the cut, its lines are lost
@@ -10,7 +11,7 @@ import { appendFileSync, existsSync, statSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const [faults, ...args] = process.argv.slice(2);
-const { later, noise, cut_at, deaf_at, refusals = 0, forgets } = JSON.parse(faults);
+const { later, earlier, noise, cut_at, deaf_at, refusals = 0, forgets } = JSON.parse(faults);
 const wasCut = existsSync("link-cut");
 if (wasCut) appendFileSync("link-cut", "x");
 if (wasCut && statSync("link-cut").size <= refusals) process.exit(255);
@@ -50,5 +51,6 @@ let isDeaf = false;
 createInterface({ input: sidecar.stdout }).on("line", (line) => {
   cutAt(line);
   isDeaf ||= !wasCut && deaf_at !== undefined && new RegExp(deaf_at).test(line);
+  if (earlier) line = line.replace(/,"received_ids":\[\]/, "");
   if (!isDeaf) console.log(later ? fromLater(line) : line);
 });

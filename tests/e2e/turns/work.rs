@@ -78,3 +78,22 @@ fn a_turn_that_no_prompt_waits_for_is_work_of_its_own() {
     s.open("agent");
     assert_answered(&work_of(&mut s, &report), "Heard");
 }
+
+#[test]
+fn work_and_the_turns_item_have_what_a_background_subagent_changed() {
+    let mut s = Launch::new().session(json!({ "track_changes": true, "allowed_tools": ["Bash"] }));
+    let agent = subagent(json!([[{ "wait_for": "go" }, bash("touch late")], "Made"]), true);
+    let turn = s.turn(script(json!([bash("touch early"), agent, "A"])));
+    s.open("go");
+    let work = work_of(&mut s, &turn);
+    let paths = |of: &Value| of["changes"].as_array().unwrap().iter().map(|it| it["path"].clone()).collect::<Vec<_>>();
+    assert_eq!((json!(paths(&turn)), json!(paths(&work))), (json!(["early"]), json!(["early", "late"])));
+    let shares = work["model_usage"].as_object().unwrap().values().map(|it| it["total_tokens"].as_u64().unwrap());
+    assert_eq!(work["usage"]["total_tokens"], shares.sum::<u64>());
+
+    let session_id = s.state()["session_id"].take();
+    s.call("session.close", json!({}));
+    let items = s.call("timeline.read", json!({ "session_id": session_id }))["items"].take();
+    let end = items.as_array().unwrap().iter().find(|item| item["role"] == "turn").unwrap();
+    assert_eq!(paths(end), ["early", "late"]);
+}

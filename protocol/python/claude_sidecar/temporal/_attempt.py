@@ -43,8 +43,8 @@ class TurnAttempt:
         self._has_timed_out = False
         self._turn_id: str | None = None
         """That of the prompt, or of the deferred call that the resume went on with."""
-        self._ends: dict[str, wire.TurnCompleted] = {}
-        self._works: dict[str | None, wire.WorkCompleted] = {}
+        self._turn_costs: list[float] = []
+        self._works: dict[str | None, wire.TurnCompleted] = {}
         self._cost_usd = 0.0
         self._called_a_tool = False
         self._has_agents = False
@@ -178,14 +178,14 @@ class TurnAttempt:
         error = work.get("error") or {"code": work["status"], "message": "the turn was cut short"}
         raise ApplicationError(error["message"], type=error["code"])
 
-    async def _conclude(self, end: wire.WorkCompleted, spent_earlier: float) -> TurnOutcome:
+    async def _conclude(self, end: wire.TurnCompleted, spent_earlier: float) -> TurnOutcome:
         snapshot = await self._export()
         outcome = TurnOutcome(end["status"], end["text"], spent_earlier + self._cost_usd, snapshot, step=self._at.step)
         if self._has_timed_out:
             outcome = replace(outcome, status="failed")
             failure: Failure | None = Failure("timeout", f"the turn was stopped after {self._request.timeout_s:g} s")
         else:
-            call = self._ends[end["turn_ids"][-1]].get("deferred")
+            call = end.get("deferred")
             approval = Approval(call["tool_id"], call["tool_name"], call["input"]) if call else None
             outcome = replace(outcome, output=end.get("structured_output"), approval=approval)
             failure = Failure(end["error"]["code"], end["error"]["message"]) if "error" in end else None
@@ -235,8 +235,8 @@ class TurnAttempt:
         elif event["op"] == "usage.updated":
             cost_usd = event["params"]["cost_usd"]
         elif event["op"] == "turn.completed":
-            self._ends[event["params"]["turn_id"]] = event["params"]
-            cost_usd = sum(end["cost_usd"] for end in self._ends.values())
+            self._turn_costs.append(event["params"]["cost_usd"])
+            cost_usd = sum(self._turn_costs)
         elif event["op"] == "work.completed":
             self._works[event["params"]["turn_id"]] = event["params"]
         if cost_usd > self._cost_usd:
@@ -262,7 +262,7 @@ async def to_its_end(work: Coroutine[None, None, TurnOutcome]) -> TurnOutcome:
     return task.result()
 
 
-def is_finished(work: wire.WorkCompleted) -> bool:
+def is_finished(work: wire.TurnCompleted) -> bool:
     """Whether another attempt would have nothing to add."""
     return work["status"] != "interrupted" and not ("error" in work and may_pass(work["error"]))
 

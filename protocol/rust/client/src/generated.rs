@@ -113,7 +113,13 @@ pub enum Event {
     /// ends started. There is exactly one per accepted `input.submit`. A turn that is part of no open work,
     /// such as a peer's, has one too. A command in the background is not waited for, since a server never
     /// ends.
-    WorkCompleted(wire::WorkCompleted),
+    ///
+    /// It has the members of `turn.completed`, for all those turns together: the first `turn_id`, the last
+    /// answer, the last output, the first failure, and the sums. `changes` has a file once for each turn
+    /// that changed it. The status is `failed` too if the CLI ended under the subagents, and `interrupted`
+    /// if those were stopped. A steer that was merged has the result of the work which it joined, and no
+    /// usage of its own.
+    WorkCompleted(wire::TurnCompleted),
     /// An item of a followed timeline is new or has changed. It replaces the item with its `id`.
     ItemUpdated(wire::ItemUpdated),
     /// More text of an item. Ignore it if the item is on a page that you have not read.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::tool::parse;
-use crate::wire::{TurnCompleted, TurnStatus, Usage, WorkCompleted};
+use crate::wire::{TurnCompleted, TurnStatus, Usage};
 use crate::{Error, Result};
 
 /// How a turn ended. The members of [`TurnCompleted`], such as `text`, `status` and `cost_usd`, are reached through it.
@@ -40,25 +40,6 @@ pub fn with_output<Output: DeserializeOwned>(completed: TurnCompleted) -> Result
         Ok(output) => Ok(TurnResult { output, completed }),
         Err(problem) => Err(Error::InvalidOutput { problem, result: completed.into() }),
     }
-}
-
-/// The end of a prompt's work in the shape of one turn's end. `ends` has those of its turns among others.
-pub fn whole_of(work: WorkCompleted, mut ends: Vec<TurnCompleted>) -> Result<TurnCompleted> {
-    ends.retain(|end| end.turn_id == work.turn_id || work.turn_ids.contains(&end.turn_id));
-    Ok(TurnCompleted {
-        turn_id: work.turn_id,
-        status: work.status,
-        text: work.text,
-        structured_output: work.structured_output,
-        error: work.error,
-        usage: work.usage,
-        cost_usd: work.cost_usd,
-        cost_guessed: work.cost_guessed,
-        caused_by: None,
-        duration_ms: ends.iter().map(|end| end.duration_ms).sum(),
-        tool_calls: ends.iter().map(|end| end.tool_calls).sum(),
-        ..ends.pop().ok_or(Error::EventsLost)?
-    })
 }
 
 /// No session began and nothing was spent, so the result has the nil UUID for its ids.

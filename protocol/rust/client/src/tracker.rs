@@ -9,7 +9,6 @@ use tokio::sync::{mpsc, oneshot, watch};
 use uuid::Uuid;
 
 use crate::handlers::Handlers;
-use crate::outcome::whole_of;
 use crate::wire::{State, Status, TurnCompleted};
 use crate::{Error, Event, Result};
 
@@ -73,12 +72,8 @@ impl OpenTurn {
     }
 }
 
-/// All that one prompt sets off.
-struct Work {
-    /// Of all turns that have ended meanwhile, since only `work.completed` tells which are its own.
-    ends: Vec<TurnCompleted>,
-    whole: oneshot::Sender<Result<TurnCompleted>>,
-}
+/// Takes the end of all that one prompt sets off.
+type Work = oneshot::Sender<Result<TurnCompleted>>;
 
 pub struct Progress {
     pub state: State,
@@ -98,7 +93,7 @@ impl Progress {
 
     fn fail_turns(&mut self, error: &Error) {
         self.turns.drain().for_each(|(_, turn)| turn.finish(Err(error.clone())));
-        self.works.drain().for_each(|(_, work)| drop(work.whole.send(Err(error.clone()))));
+        self.works.drain().for_each(|(_, work)| drop(work.send(Err(error.clone()))));
     }
 
     fn is_working(&self) -> bool {
@@ -183,7 +178,7 @@ impl Tracker {
         let (whole, receiver) = oneshot::channel();
         self.progress.send_modify(|progress| {
             if progress.turns.contains_key(&turn_id) {
-                progress.works.insert(turn_id, Work { ends: Vec::new(), whole });
+                progress.works.insert(turn_id, whole);
             }
         });
         receiver
@@ -217,11 +212,10 @@ impl Tracker {
                 }
                 Event::WorkCompleted(end) => {
                     if let Some(work) = progress.works.remove(&end.turn_id) {
-                        let _ = work.whole.send(whole_of(end.clone(), work.ends));
+                        let _ = work.send(Ok(end.clone()));
                     }
                 }
                 Event::TurnCompleted(end) => {
-                    progress.works.values_mut().for_each(|work| work.ends.push(end.clone()));
                     if let Some(turn) = progress.turns.remove(&end.turn_id) {
                         turn.finish(Ok(end.clone()));
                     }
@@ -235,7 +229,7 @@ impl Tracker {
     pub fn fail_turn(&self, turn_id: Uuid, error: Error) {
         self.progress.send_modify(|progress| {
             if let Some(work) = progress.works.remove(&turn_id) {
-                let _ = work.whole.send(Err(error.clone()));
+                let _ = work.send(Err(error.clone()));
             }
             if let Some(turn) = progress.turns.remove(&turn_id) {
                 turn.finish(Err(error));

@@ -52,6 +52,7 @@ pub fn captured(parts: &mut Parts, chore: ChoreId, outcome: Result<Captured, Ref
     });
     parts.captures.note_summary(captured.summary);
     for (turn_id, changes) in captured.of_earlier_turns {
+        parts.tasks.works.note_changes(turn_id, &changes);
         cx.tell(Fact::LateChanges { turn_id, changes });
     }
     match parts.captures.finish(chore) {

@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use uuid::Uuid;
 
 use crate::controller::durable::rounded_usd;
-use crate::wire::turn::{Origin, TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage, WorkCompleted};
+use crate::wire::changes::FileChange;
+use crate::wire::meters::ModelUsage;
+use crate::wire::turn::{Origin, TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
 
 /// A background task has ended, and the model has yet to hear of that.
 struct DueReport {
@@ -105,6 +107,12 @@ impl PromptWorks {
         }
     }
 
+    /// A turn's tasks have changed files since it ended.
+    pub fn note_changes(&mut self, turn: Uuid, changes: &[FileChange]) {
+        let ends = self.open.iter_mut().flat_map(|work| &mut work.ends);
+        ends.filter(|(end, _)| end.turn_id == turn).for_each(|(end, _)| end.changes = Some(changes.to_vec()));
+    }
+
     /// No turn will report the tasks that have ended.
     pub fn drop_reports(&mut self) {
         self.reports.clear();
@@ -132,47 +140,62 @@ impl PromptWorks {
     }
 
     /// The results of the work that is done now.
-    pub fn take_done(&mut self, session_id: Uuid, agents: &[Uuid]) -> Vec<WorkCompleted> {
+    pub fn take_done(&mut self, agents: &[Uuid]) -> Vec<TurnCompleted> {
         let runs = |prompt| self.current.as_ref().is_some_and(|(_, prompts)| prompts.contains(&prompt));
         let is_done = |work: &PromptWork| !runs(work.prompt) && !self.waits_for_tasks(work.prompt, agents);
         let done: Vec<_> = self.open.iter().filter(|work| is_done(work)).map(|work| work.prompt).collect();
-        self.open.extract_if(.., |work| done.contains(&work.prompt)).flat_map(|it| it.results(session_id)).collect()
+        self.open.extract_if(.., |work| done.contains(&work.prompt)).flat_map(PromptWork::results).collect()
     }
 }
 
 impl PromptWork {
     /// The last answer, the last output, the first failure and the sums: for the prompt, and then for each steer.
-    fn results(self, session_id: Uuid) -> Vec<WorkCompleted> {
+    fn results(self) -> Vec<TurnCompleted> {
         let ends = || self.ends.iter().map(|(end, _)| end);
-        let structured_output = ends().rev().find_map(|end| end.structured_output.clone());
+        let Some(last) = ends().next_back() else { return Vec::new() };
+        let with_output = ends().rfind(|end| end.structured_output.is_some());
         // A turn that only launches an agent, or only notes its end, need not give the output as well.
-        let is_excused =
-            |error: &TurnError| error.code == TurnErrorCode::NoStructuredOutput && structured_output.is_some();
+        let is_excused = |error: &TurnError| error.code == TurnErrorCode::NoStructuredOutput && with_output.is_some();
         let failure = ends().find_map(|end| end.error.clone().filter(|error| !is_excused(error)));
-        let (status, error) = match (failure, self.cut, ends().next_back().map(|end| end.status)) {
+        let (status, error) = match (failure, self.cut, last.status) {
             (Some(error), ..) => (TurnStatus::Failed, Some(error)),
             (None, Some(cut), _) => cut,
-            (None, None, None | Some(TurnStatus::Failed)) => (TurnStatus::Completed, None),
-            (None, None, Some(status)) => (status, None),
+            (None, None, TurnStatus::Failed) => (TurnStatus::Completed, None),
+            (None, None, status) => (status, None),
         };
-        let shared = WorkCompleted {
-            session_id,
+        let changes = ends().filter_map(|end| end.changes.clone());
+        let shared = TurnCompleted {
             turn_id: self.prompt,
             status,
             text: ends().rev().map(|end| &end.text).find(|text| !text.is_empty()).cloned().unwrap_or_default(),
-            structured_output,
+            structured_output: with_output.and_then(|end| end.structured_output.clone()),
+            salvaged: with_output.and_then(|end| end.salvaged),
             error,
             usage: Usage::default(),
             cost_usd: 0.0,
             cost_guessed: None,
+            model_usage: None,
+            duration_ms: ends().map(|end| end.duration_ms).fold(0, u64::saturating_add),
+            tool_calls: ends().map(|end| end.tool_calls).fold(0, u32::saturating_add),
+            caused_by: None,
+            changes: changes.reduce(|all, more| [all, more].concat()),
             turn_ids: ends().map(|end| end.turn_id).collect(),
+            ..last.clone()
         };
         let mut own = shared.clone();
-        for (end, _) in self.ends.iter().filter(|(_, counts)| *counts) {
-            (own.usage, own.cost_usd) = (own.usage.plus(end.usage), rounded_usd(own.cost_usd + end.cost_usd));
-            own.cost_guessed = own.cost_guessed.or(end.cost_guessed);
-        }
-        let steers = self.steers.into_iter().map(|turn_id| WorkCompleted { turn_id, ..shared.clone() });
+        self.ends.iter().filter(|(_, counts)| *counts).for_each(|(end, _)| charge(&mut own, end));
+        let steers = self.steers.into_iter().map(|turn_id| TurnCompleted { turn_id, ..shared.clone() });
         std::iter::once(own).chain(steers).collect()
+    }
+}
+
+fn charge(whole: &mut TurnCompleted, end: &TurnCompleted) {
+    (whole.usage, whole.cost_usd) = (whole.usage.plus(end.usage), rounded_usd(whole.cost_usd + end.cost_usd));
+    whole.cost_guessed = whole.cost_guessed.or(end.cost_guessed);
+    for (model, more) in end.model_usage.iter().flatten() {
+        let add = |share: &mut ModelUsage| {
+            (share.usage, share.cost_usd) = (share.usage.plus(more.usage), rounded_usd(share.cost_usd + more.cost_usd));
+        };
+        whole.model_usage.get_or_insert_default().entry(model.clone()).and_modify(add).or_insert_with(|| more.clone());
     }
 }

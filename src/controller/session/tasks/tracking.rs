@@ -85,5 +85,5 @@ pub fn complete_work(parts: &mut Parts, cx: &mut Context) {
     if parts.turns.current.is_none() && !tracked.follow_up_is_due() {
         works.drop_reports();
     }
-    works.take_done(parts.id, &tracked.turns_of_agents()).into_iter().for_each(|it| cx.emit(Event::WorkCompleted(it)));
+    works.take_done(&tracked.turns_of_agents()).into_iter().for_each(|it| cx.emit(Event::WorkCompleted(it)));
 }

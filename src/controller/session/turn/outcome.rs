@@ -76,6 +76,7 @@ impl TurnOutcome {
             structured_output: None,
             salvaged: None,
             changes: None,
+            turn_ids: Vec::new(),
         }
     }
 }

@@ -68,8 +68,8 @@ pub fn end_input(parts: &mut Parts, id: Uuid, outcome: TurnOutcome, cx: &mut Con
 fn complete(parts: &mut Parts, mut completed: TurnCompleted, cx: &mut Context) {
     completed.tasks_running = parts.tasks.tracked.running().map(|task| task.task_id.clone()).collect();
     completed.caused_by = parts.tasks.works.caused_by(completed.turn_id);
-    parts.tasks.works.note_end(&completed);
     completed.changes = capturing::changes_of(parts, &completed);
+    parts.tasks.works.note_end(&completed);
     parts.turns.interrupts.note_end(&completed);
     parts.files.record.note_end(&completed);
     if let Some(error) = completed.error.clone() {

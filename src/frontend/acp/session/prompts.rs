@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::AcpSession;
 use crate::frontend::acp::rpc::{Result, RpcError};
-use crate::wire::turn::{TurnError, TurnErrorCode, TurnStatus, Usage, WorkCompleted};
+use crate::wire::turn::{TurnCompleted, TurnError, TurnErrorCode, TurnStatus, Usage};
 
 /// A `session/prompt` that has no response yet.
 #[derive(Default)]
@@ -96,7 +96,7 @@ impl AcpSession {
         self.prompts.borrow().iter().rfind(|prompt| prompt.has_begun()).cloned()
     }
 
-    pub fn end_work(&self, work: &WorkCompleted) {
+    pub fn end_work(&self, work: &TurnCompleted) {
         let Some(prompt) = self.prompt_of(work.turn_id) else { return };
         prompt.inputs.borrow_mut().retain(|id| *id != work.turn_id);
         prompt.usage.set(prompt.usage.get().plus(work.usage));

@@ -63,7 +63,7 @@ pub async fn start(
     };
     let greeting = driver.ask("hello", &hello).await?;
     if is_daemon {
-        driver.daemon = Some(Daemon::new(command, hello, &greeting));
+        driver.daemon = Some(Daemon::new(command, hello, &greeting)?);
     }
     let (messages, inbox) = mpsc::unbounded_channel();
     let (ended, exit) = watch::channel(None);
@@ -107,7 +107,7 @@ impl Driver {
 
     fn send(&mut self, mut request: Request) {
         if let Reply::Open(handlers, _) = &mut request.reply
-            && self.daemon.as_ref().is_some_and(|daemon| daemon.takes_callbacks)
+            && self.daemon.is_some()
             && request.params["watch"] != true
         {
             let named = request.params["session_id"].as_str().and_then(|id| id.parse().ok());

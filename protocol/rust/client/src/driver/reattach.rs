@@ -12,11 +12,13 @@ use uuid::Uuid;
 use super::Driver;
 use crate::handle::{Message, request_frame};
 use crate::link::{Command, Link, read};
-use crate::wire::{OpenedHow, Raw};
+use crate::wire::{ErrorCode, OpenedHow, Raw, Refusal};
 use crate::{Error, Exit, Result};
 
 /// After a broken protocol, which a resend would break again, and after `daemon stop`.
 const FINAL_EXIT_CODES: [i32; 2] = [2, 4];
+const OLD_DAEMON: &str =
+    "the daemon is of release 0.1; end it with `claude-sidecar daemon stop NAME` once it has no work";
 const RETRY_TIME: Duration = Duration::from_secs(300);
 const HELLO_TIME: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -27,13 +29,12 @@ pub struct Daemon {
     hello: Value,
     /// Its name, pid and version. If they differ later, it has died, and a new one answers.
     identity: Value,
-    /// It is not of a release from before the param `callbacks`.
-    pub takes_callbacks: bool,
 }
 
 impl Daemon {
-    pub fn new(command: Command, hello: Value, greeting: &Raw) -> Self {
-        Self { command, hello, identity: identity(greeting), takes_callbacks: received_ids(greeting).is_some() }
+    pub fn new(command: Command, hello: Value, greeting: &Raw) -> Result<Self> {
+        received_ids(greeting).ok_or_else(|| Refusal::new(ErrorCode::UnsupportedVersion, OLD_DAEMON))?;
+        Ok(Self { command, hello, identity: identity(greeting) })
     }
 }
 
