@@ -33,7 +33,7 @@ enum Gate {
     Greeting {
         id: RequestId,
         daemon: Option<Daemon>,
-        hello: Hello,
+        hello: Box<Hello>,
     },
     Open,
 }
@@ -162,7 +162,7 @@ impl Native {
                     Err(refusal) => return self.violation(&id, refusal),
                 };
                 tracing::info!("greeted by {}", hello.client.clone().unwrap_or_else(|| "a host".into()));
-                self.gate = Gate::Greeting { id, daemon, hello };
+                self.gate = Gate::Greeting { id, daemon, hello: Box::new(hello) };
                 let version = (&mut self.cli_version).await;
                 self.answer_hello(version.ok().flatten());
             }
@@ -188,7 +188,7 @@ impl Native {
             daemon,
             received_ids: None,
         };
-        self.runtime.greet(self.connection, id, hello, greeting);
+        self.runtime.greet(self.connection, id, *hello, greeting);
     }
 
     fn refuse(&self, id: &RequestId, refusal: Refusal) {
