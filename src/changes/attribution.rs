@@ -12,7 +12,7 @@ use super::report;
 use super::store::ChangeStore;
 use super::target::WriteTarget;
 use super::version::FileVersion;
-use super::workspace::{Workspace, folder_key};
+use super::workspace::{Workspace, folder_key, is_folder_key};
 use super::writers::WriterNote;
 
 /// A state of a file whose bytes the pack has, or why there is none.
@@ -91,6 +91,13 @@ impl<'a> Attribution<'a> {
 
     pub fn save(self, store: &mut ChangeStore) -> io::Result<()> {
         let mut entry = self.entry;
+        // If a file was moved, taking back only its arrival would leave it nowhere.
+        let departures = entry.steps.iter().filter(|step| step.is_uncertain && step.after.is_none());
+        let of_files = departures.filter(|step| !is_folder_key(&step.path));
+        let departed: HashSet<_> = of_files.filter_map(|step| Some(step.before?.hash)).collect();
+        for step in &mut entry.steps {
+            step.is_uncertain |= step.after.is_some_and(|after| departed.contains(&after.hash));
+        }
         entry.gaps = report::bounded(entry.gaps.into_iter());
         if entry.steps.is_empty() && entry.gaps.is_empty() { Ok(()) } else { store.add(entry) }
     }

@@ -54,6 +54,13 @@ impl Pack {
         self.places.contains_key(&hash)
     }
 
+    /// The next `add` then stores the version anew.
+    pub fn forget_if_damaged(&mut self, hash: Hash) {
+        if self.get(hash).is_err() {
+            self.places.remove(&hash);
+        }
+    }
+
     pub fn has_room_for(&self, bytes: usize) -> bool {
         self.end + bytes as u64 <= MAX_BYTES
     }

@@ -105,11 +105,13 @@ impl ChangeStore {
         self.journal.add(JournalLine::Reverted { entry: entry.id, left, doubt, was_cut: true })
     }
 
-    /// A revert keeps what it overwrites even if the store is full.
+    /// A revert keeps what it overwrites even if the store is full, and relies on no earlier copy that it has not checked.
     pub(super) fn keep(&mut self, content: Option<&FileContent>, is_capped: bool) -> Result<Option<FileVersion>, Gap> {
         let Some(content) = content else { return Ok(None) };
         let version = content.version()?;
-        if is_capped && !self.pack.has(version.hash) && !self.pack.has_room_for(content.bytes.len()) {
+        if !is_capped {
+            self.pack.forget_if_damaged(version.hash);
+        } else if !self.pack.has(version.hash) && !self.pack.has_room_for(content.bytes.len()) {
             return Err(Gap::StoreFull);
         }
         self.pack.add(version.hash, &content.bytes).map_err(|_| Gap::NotWritten)?;

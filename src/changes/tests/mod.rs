@@ -133,11 +133,13 @@ impl TestAgent {
     }
 
     /// Each path, with a `?` if its change is uncertain.
+    #[cfg(unix)]
     fn changed(&mut self, turn: Uuid) -> Vec<String> {
         let mark = |uncertain: Option<bool>| if uncertain.is_some() { "?" } else { "" };
         self.read(Some(turn)).files.iter().map(|file| format!("{}{}", file.path, mark(file.uncertain))).collect()
     }
 
+    #[cfg(unix)]
     fn gaps(&mut self, turn: Uuid) -> Vec<(String, NotCoveredReason)> {
         self.read(Some(turn)).not_covered.into_iter().map(|gap| (gap.path, gap.reason)).collect()
     }

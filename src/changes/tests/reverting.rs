@@ -142,3 +142,30 @@ fn a_fork_has_no_text_of_the_turns_that_it_lacks() {
     }
     assert_eq!(site.agent("fork").revert(of(Selection::Session)).restored, ["kept"]);
 }
+
+#[test]
+fn what_a_revert_overwrites_is_kept_anew_if_its_earlier_copy_is_damaged() {
+    let site = Site::new();
+    site.write("file", "1\n2\n3\n4\n");
+    let turn = site.agent("a").command(|| site.write("file", "agent\n2\n3\n4\n"));
+    site.agent("a").command(|| site.write("file", "agent\n2\n3\nlater\n"));
+    let pack = site.root.path().join("config/a/versions.pack");
+    let mut bytes = fs::read(&pack).unwrap();
+    let at = memchr::memmem::find(&bytes, b"later").unwrap();
+    bytes[at] = b'x';
+    fs::write(pack, bytes).unwrap();
+    let undo_id = site.agent("a").revert(of_turn(turn)).undo_id;
+    site.agent("a").revert(undoing(undo_id));
+    assert_eq!(site.text("file"), "agent\n2\n3\nlater\n");
+}
+
+#[test]
+fn a_moved_file_stays_where_it_is_if_its_departure_is_uncertain() {
+    let site = Site::new();
+    site.write("old", "text");
+    let mut agent = site.agent("a");
+    let rename = || fs::rename(site.work.join("old"), site.work.join("new")).unwrap();
+    let turn = agent.command_with(&naming(&["new"]), rename);
+    assert_eq!(reasons(&agent.revert(of_turn(turn))), ["new", "old"].map(|path| (path, ConflictReason::Uncertain)));
+    assert_eq!(site.text("new"), "text");
+}
