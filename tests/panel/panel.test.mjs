@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -320,6 +320,26 @@ test("a subagent in the background is shown, and what it changes later can be un
   await status(page, "idle");
   await page.getByRole("button", { name: "Undo" }).click();
   await page.getByText("Files restored: 1.").waitFor();
+});
+
+test("what a script wrote is undone when the user says so, and Redo brings all back", async (t) => {
+  const page = await open(t);
+  writeFileSync(`${root}/build.sh`, "echo built >built");
+  await send(page, inline({ tool: "Bash", input: { command: `touch named; sh ${root}/build.sh` } }, "Built"));
+  const exist = () => ["named", "built"].map((name) => existsSync(`${root}/state/project/${name}`));
+  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  await press("Allow");
+  await press("Undo");
+  await page.getByText("Undo these too").waitFor();
+  assert.deepEqual(exist(), [false, true]);
+  await page.setViewportSize({ width: 360, height: 640 });
+  await picture(page, "uncertain");
+  await press("Undo these too");
+  await page.getByText("Undo these too").waitFor({ state: "detached" });
+  assert.deepEqual(exist(), [false, false]);
+  await press("Redo");
+  await page.getByText("Files restored: 2.").waitFor();
+  assert.deepEqual(exist(), [true, true]);
 });
 
 test("at 360 pixels the chat has the window, and a question takes a free answer", async (t) => {

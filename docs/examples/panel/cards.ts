@@ -48,7 +48,7 @@ function callCard(): Card {
   const draw = (item: wire.Item) => {
     const { tool_name = "", tool_id, status, approval } = item;
     const ask = approval?.params as wire.PermissionRequest | undefined;
-    const input: Input = ask?.input ?? item.input ?? {};
+    const input: Input = { ...ask?.input, ...item.input }; // Only the request has a plan's text.
     const patch = item.patch ?? ask?.patch;
     const answered = (item.result as { answers?: object } | undefined)?.answers;
     const answers = Object.entries(answered ?? {}).map(([question, answer]) => `${question} ${answer}`);
@@ -122,19 +122,48 @@ function changesCard(turn_id: string, changes: wire.FileChange[]): HTMLElement {
     };
     return file;
   });
-  // An undo gives the id that takes it back. The browser keeps that, so that Redo is still there after a reload.
-  const label = () => (localStorage.getItem(turn_id) ? "Redo" : "Undo");
-  const [button, report] = [element("button", {}, label()), element("small", {})];
-  button.onclick = async () => {
-    const undo_id = localStorage.getItem(turn_id) ?? undefined;
-    button.disabled = true;
-    const done = await post<wire.Reverted>("/revert", { turn_id, undo_id }).finally(() => (button.disabled = false));
-    if (undo_id && done.conflicts.length === 0) localStorage.removeItem(turn_id);
-    if (!undo_id && done.undo_id) localStorage.setItem(turn_id, done.undo_id);
-    const left = [...done.conflicts, ...done.not_covered].map(({ path, message }) => `${path}: ${message}`);
-    report.textContent = [`Files restored: ${done.restored.length}.`, ...left].join("\n");
-    button.textContent = label();
-  };
   const header = element("header", {}, element("b", {}, "Changed files"));
-  return element("section", { className: "changes" }, header, ...files, element("footer", {}, button, report));
+  return element("section", { className: "changes" }, header, ...files, undoBar(turn_id));
+}
+
+function undoBar(turn_id: string): HTMLElement {
+  const bar = element("footer", {});
+  // Each undo gives the id that takes it back. The browser keeps those, so that Redo is still there after a reload.
+  const undoIds = (): string[] => JSON.parse(localStorage.getItem(turn_id) ?? "[]");
+  const keep = (ids: string[]) => localStorage.setItem(turn_id, JSON.stringify(ids));
+  const undo = async (paths?: string[]) => {
+    const done = await post<wire.Reverted>("/revert", { turn_id, paths });
+    if (done.undo_id) keep([done.undo_id, ...undoIds()]);
+    return [done];
+  };
+  const redo = async () => {
+    const all: wire.Reverted[] = [];
+    for (const undo_id of undoIds()) {
+      const done = await post<wire.Reverted>("/revert", { undo_id });
+      if (done.conflicts.length === 0) keep(undoIds().filter((id) => id !== undo_id));
+      all.push(done);
+    }
+    return all;
+  };
+  const button = (label: string, act: () => Promise<wire.Reverted[]>) => {
+    const onclick = async () => {
+      bar.inert = true;
+      draw(await act().finally(() => (bar.inert = false)));
+    };
+    return element("button", { onclick }, label);
+  };
+  const draw = (all: wire.Reverted[]) => {
+    const left = all.flatMap((done) => [...done.conflicts, ...done.not_covered]);
+    // Someone else may have written these, so the sidecar takes them back only by name.
+    const unsure = left.filter(({ reason }) => reason === "uncertain").map(({ path }) => path);
+    const lines = left.map(({ path, message }) => `${path}: ${message}`);
+    if (all.length > 0) lines.unshift(`Files restored: ${all.flatMap((done) => done.restored).length}.`);
+    bar.replaceChildren(
+      undoIds().length > 0 ? button("Redo", redo) : button("Undo", undo),
+      unsure.length > 0 ? button("Undo these too", () => undo(unsure)) : "",
+      element("small", {}, lines.join("\n")),
+    );
+  };
+  draw([]);
+  return bar;
 }

@@ -28,6 +28,7 @@ export interface Asked {
   cursor?: string;
   turn_id?: string;
   undo_id?: string;
+  paths?: string[];
   task_id: string;
   tool_id: string;
   answer: wire.PermissionResult;
@@ -128,7 +129,9 @@ async function follow(session_id: string, response: ServerResponse): Promise<voi
 
 /** A page can do these things and no others. */
 async function act(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-  const { session_id, text, cursor, turn_id, undo_id, task_id, tool_id, answer } = (await json(request)) as Asked;
+  const { session_id, text, cursor, turn_id, undo_id, paths, task_id, tool_id, answer } = (await json(
+    request,
+  )) as Asked;
   switch (request.url) {
     case "/follow":
       return follow(session_id, response);
@@ -152,7 +155,7 @@ async function act(request: IncomingMessage, response: ServerResponse): Promise<
     case "/changes":
       return sidecar.request("changes.read", { session_id, turn_id, path: text });
     case "/revert":
-      return sidecar.request("changes.revert", undo_id ? { session_id, undo_id } : { session_id, turn_id });
+      return sidecar.request("changes.revert", { session_id, turn_id, undo_id, paths });
     default:
       throw new Error(`there is no ${request.url}`);
   }
