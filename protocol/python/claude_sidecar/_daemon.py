@@ -6,10 +6,10 @@ import itertools
 import json
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from . import wire
 from ._connection import Cancel, Command, Connection, Settle, ignore
@@ -42,26 +42,25 @@ class Asked:
     response: Frame | None = None
 
 
-class DaemonConnection:
-    def __init__(
-        self,
-        command: Command,
-        on_frame: Callable[[Frame], None],
-        on_end: Callable[[ExitError], None],
-        on_gap: Callable[[str, RequestError, wire.State | None], None],
-        on_withdrawn: Callable[[int], None],
-    ) -> None:
-        """`on_gap` hears of a session whose events were lost, with its state unless it is gone.
+class DaemonListener(Protocol):
+    def on_frame(self, frame: Frame) -> None: ...
 
-        `on_withdrawn` hears of a request of the daemon that ended within such a gap.
-        """
-        self.on_relink: Callable[[], object] = lambda: None
-        """Called when a lost link has been made again."""
+    def on_end(self, error: ExitError) -> None: ...
+
+    def on_gap(self, session_id: str, error: RequestError, state: wire.State | None) -> None:
+        """Hears of a session whose events were lost, with its state unless it is gone."""
+
+    def on_withdrawn(self, request_id: int) -> None:
+        """Hears of a request of the daemon that ended within such a gap."""
+
+    def on_relink(self) -> None:
+        """Hears that a lost link has been made again."""
+
+
+class DaemonConnection:
+    def __init__(self, command: Command, listener: DaemonListener) -> None:
         self._command = command
-        self._on_frame = on_frame
-        self._on_end = on_end
-        self._on_gap = on_gap
-        self._on_withdrawn = on_withdrawn
+        self._listener = listener
         self._connection = Connection(command, self._receive, self._lose_link)
         self._host_id = str(uuid.uuid4())
         self._ids = itertools.count(2)
@@ -158,7 +157,7 @@ class DaemonConnection:
             self._asked[frame["id"]] = Asked(params)
         elif frame["kind"] == "event":
             self._note(frame["op"], params)
-        self._on_frame(frame)
+        self._listener.on_frame(frame)
 
     def _note(self, op: str, params: Frame) -> None:
         if "seq" in params and (place := self._places.get(params["session_id"])):
@@ -231,25 +230,25 @@ class DaemonConnection:
         for request_id in sorted(self._open.keys() - prompts):
             self._send(request_id)
         self._is_up = True
-        self.on_relink()
+        self._listener.on_relink()
 
     def _reattached(self, params: Frame, outcome: Any) -> None:
         session_id = params["session_id"]
         if isinstance(outcome, RequestError):
             self._forget(session_id)
-            self._on_gap(session_id, outcome, None)
+            self._listener.on_gap(session_id, outcome, None)
         elif not isinstance(outcome, ExitError) and not outcome["complete"]:
             self._note_place(params, outcome)
             for request_id, asked in list(self._asked.items()):
                 if asked.params.get("session_id") == session_id and request_id not in outcome.get("open_requests", ()):
                     del self._asked[request_id]
-                    self._on_withdrawn(request_id)
+                    self._listener.on_withdrawn(request_id)
             message = "the daemon no longer has the events from while the link was down; read the session's history"
-            self._on_gap(session_id, RequestError("eventsLost", message), outcome)
+            self._listener.on_gap(session_id, RequestError("eventsLost", message), outcome)
 
     def _end(self, error: ExitError) -> None:
         self._exit = error
-        self._on_end(error)
+        self._listener.on_end(error)
         calls, self._open = self._open, {}
         for call in calls.values():
             call.settle(copy.copy(error))

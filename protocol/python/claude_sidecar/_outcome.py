@@ -36,8 +36,8 @@ class Outcomes:
         if timed_out:
             raise TurnTimeoutError("timeout", "the turn was interrupted, since its timeout had passed", result)
         if end["status"] not in NOT_FAILED:
-            error = end.get("error") or {"code": "internal", "message": f"it ended as {end['status']}"}
-            raise TurnError(error["code"], error["message"], result)
+            failure = end.get("error") or {"code": "internal", "message": f"it ended as {end['status']}"}
+            raise TurnError(failure["code"], failure["message"], result)
         if invalid:
             raise TurnError("invalidOutput", str(invalid), result) from invalid
         if needs_output and self._adapter and "structured_output" not in end:

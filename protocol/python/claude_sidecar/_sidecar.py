@@ -1,26 +1,25 @@
 import asyncio
-import contextvars
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from . import wire
 from ._binary import default_binary
-from ._callbacks import Callback, Callbacks, require_plain
-from ._connection import Command, Connection, ask, ignore, present
-from ._daemon import DaemonConnection
+from ._callbacks import Callback, require_plain
+from ._connection import Command, ask, ignore, present
 from ._errors import RequestError
 from ._handlers import Handlers
-from ._link import Frame, StrPath
+from ._link import StrPath
 from ._methods import SidecarMethods
 from ._options import HandlerOptions, OpenOptions, ResumeOptions, StartOptions
 from ._outcome import Outcomes, timeout_before_start
 from ._pages import history, pages
 from ._requests import Requests
 from ._result import Output, Result
+from ._router import Router
 from ._session import Prompt, Session
-from ._streams import EventStream, TurnStreams, canonical
-from ._timeline import Timeline, Timelines
+from ._streams import EventStream, canonical
+from ._timeline import Timeline
 from ._tracing import current_trace
 from ._tracker import Tracker
 
@@ -84,32 +83,13 @@ class Sidecar(Requests, SidecarMethods):
             "hook.call": on_hook,
             "elicitation.request": on_elicitation,
         }
-        sidecar = cls(Command(argv, cwd, env, on_stderr), daemon is not None, fallbacks, on_event, on_error)
+        sidecar = cls(Router(Command(argv, cwd, env, on_stderr), daemon is not None, fallbacks, on_event, on_error))
         sidecar.hello = await sidecar._connection.open()
         return sidecar
 
-    def __init__(
-        self,
-        command: Command,
-        is_daemon: bool,
-        fallbacks: Mapping[str, Callback[Any, Any] | None],
-        on_event: Callable[[wire.Event], None] | None,
-        on_error: Callable[[Exception], object] | None,
-    ) -> None:
-        self._turns = TurnStreams()
-        self._connection = (
-            DaemonConnection(command, self._receive, self._end, self._lose_events, self._withdraw)
-            if is_daemon
-            else Connection(command, self._receive, self._end)
-        )
-        self._callbacks = Callbacks(self._connection.respond, self._report)
-        self._timelines = Timelines(self._connection)
-        if isinstance(self._connection, DaemonConnection):
-            self._connection.on_relink = self._timelines.read_again
-        self._fallbacks = fallbacks
-        self._on_event = on_event
-        self._on_error = on_error
-        self._sessions: dict[str, Tracker] = {}
+    def __init__(self, router: Router) -> None:
+        self._router = router
+        self._connection = router.connection
 
     async def run(
         self,
@@ -183,7 +163,7 @@ class Sidecar(Requests, SidecarMethods):
         It begins with the newest `limit` items. With `only`, the session's turns give no text or tool events.
         """
         place = {"session_id": session_id, "cwd": cwd, "profile": profile, "config_dir": config_dir}
-        return await self._timelines.follow(present({**place, "limit": limit, "only": only}))
+        return await self._router.timelines.follow(present({**place, "limit": limit, "only": only}))
 
     def history(
         self,
@@ -217,7 +197,7 @@ class Sidecar(Requests, SidecarMethods):
             if isinstance(outcome, Exception):
                 stream.end(outcome)
             else:
-                self._turns.add(session_id, outcome["turn_id"], stream)
+                self._router.turns.add(session_id, outcome["turn_id"], stream)
 
         self._connection.call("input.submit", params, settle)
         return stream.read()
@@ -246,29 +226,29 @@ class Sidecar(Requests, SidecarMethods):
     async def _open(self, op: str, options: dict[str, Any], output: Any) -> Session[Any]:
         if output is not None and options.get("output_schema"):
             raise TypeError("give either `output` or `output_schema`")
-        handlers, outcomes = Handlers(options), Outcomes(output)
+        handlers, outcomes, sessions = Handlers(options), Outcomes(output), self._router.sessions
         if op != "session.attach":
             options |= handlers.options() | outcomes.options()
             options.setdefault("trace_context", current_trace())
-        if op == "session.open" and (held := self._sessions.get(canonical(str(options["session_id"])))):
+        if op == "session.open" and (held := sessions.get(canonical(str(options["session_id"])))):
             handlers.inherit(held.handlers)
         if "received_ids" in self.hello and not options.get("watch"):  # Only a daemon has other hosts to ask.
-            options |= handlers.declaration(self._fallbacks)
+            options |= handlers.declaration(self._router.fallbacks)
         given_up, adopted = False, list[Tracker]()
 
         def adopt(state: wire.State) -> Session[Any]:
-            how, tracker = cast(wire.Opened, state).get("how") or HOW[op], self._sessions.get(state["session_id"])
+            how, tracker = cast(wire.Opened, state).get("how") or HOW[op], sessions.get(state["session_id"])
             if tracker and op == "session.open" and how == "attached":
                 tracker.open_again(state, handlers, outcomes)
             else:
                 if tracker:
                     tracker.end(RequestError("cancelled", "the session was attached again"))
-                tracker = self._sessions[state["session_id"]] = Tracker(self._connection, state, handlers, outcomes)
+                tracker = sessions[state["session_id"]] = Tracker(self._connection, state, handlers, outcomes)
                 adopted.append(tracker)
             tracker.place |= present({name: options.get(name) for name in ("profile", "config_dir")})
             if given_up:
                 undo()
-            return Session(tracker, self._timelines, how)
+            return Session(tracker, self._router.timelines, how)
 
         def undo() -> None:
             """The caller gave up too late for a cancel, and has nothing with which to close the session."""
@@ -281,65 +261,3 @@ class Sidecar(Requests, SidecarMethods):
             given_up = True
             undo()
             raise
-
-    def _receive(self, frame: Frame) -> None:
-        params = frame.get("params") or {}
-        session = self._sessions.get(params.get("session_id", ""))
-        if frame["kind"] == "request":
-            own = session.handlers.callback(frame["op"], params) if session else None
-            self._context_of(session).run(self._callbacks.answer, frame, own or self._fallback(frame["op"]))
-        elif frame["kind"] == "event":
-            self._deliver(cast(wire.Event, frame), params, session)
-
-    def _fallback(self, op: str) -> Callback[Any, Any] | None:
-        return self._fallbacks.get(op) or ((lambda _: {"behavior": "deny"}) if op == "permission.request" else None)
-
-    def _deliver(self, event: wire.Event, params: Frame, session: Tracker | None) -> None:
-        if event["op"] == "request.cancelled":
-            self._callbacks.cancel(params["id"])
-        self._turns.deliver(event, params)
-        self._timelines.deliver(event["op"], params)
-        if session:
-            session.deliver(event, params)
-            if session.closed:
-                del self._sessions[session.id]
-        for observer in self._on_event, session.handlers.on_event if session else None:
-            if observer:
-                self._context_of(session).run(self._observe, observer, event)
-
-    def _observe(self, observer: Callable[[wire.Event], object], event: wire.Event) -> None:
-        try:
-            observer(event)
-        except Exception as error:  # Raised from here, it would lose the other frames of this read.
-            self._report("on_event", error)
-
-    def _context_of(self, session: Tracker | None) -> contextvars.Context:
-        """Frames are read in the context of whoever spawned the sidecar, who may be another user."""
-        return session.handlers.context if session else contextvars.copy_context()
-
-    def _report(self, callback: str, error: Exception) -> None:
-        loop = asyncio.get_running_loop()
-        if self._on_error:
-            loop.call_soon(self._on_error, error)
-        else:
-            loop.call_exception_handler({"message": f"claude_sidecar: {callback} raised", "exception": error})
-
-    def _withdraw(self, request_id: int) -> None:
-        self._callbacks.cancel(request_id)
-
-    def _lose_events(self, session_id: str, error: RequestError, state: wire.State | None) -> None:
-        self._turns.fail(error, session_id)
-        if state is None:
-            self._callbacks.cancel_all(session_id)
-            if session := self._sessions.pop(session_id, None):
-                session.end(error)
-        elif session := self._sessions.get(session_id):
-            session.state = state
-            session.fail_turns(error)
-
-    def _end(self, error: Exception) -> None:
-        self._callbacks.cancel_all()
-        self._turns.fail(error)
-        self._timelines.end(error)
-        while self._sessions:
-            self._sessions.popitem()[1].end(error)
