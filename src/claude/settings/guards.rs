@@ -65,3 +65,45 @@ fn lay_over(below: &mut Settings, over: Settings) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::claude::settings::{FOLDER_FILES, files};
+
+    fn kept(contents: [Value; 2], own: Value) -> Value {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join(".claude")).unwrap();
+        for ((_, name), contents) in FOLDER_FILES.iter().zip(contents) {
+            std::fs::write(folder.path().join(name), contents.to_string()).unwrap();
+        }
+        let (files, mut own) =
+            (files::of_session(folder.path(), folder.path(), &[]), serde_json::from_value(own).unwrap());
+        FolderGuards::read(files.iter(), folder.path(), true).unwrap().add_to(&mut own);
+        own.into()
+    }
+
+    #[test]
+    fn only_what_restricts_is_kept_and_the_sessions_own_settings_add_to_it() {
+        let sandbox = json!({ "enabled": true, "excludedCommands": ["curl"], "filesystem": { "denyRead": ["/a"] } });
+        let hooks = json!({ "PreToolUse": ["folder"], "SessionStart": ["folder"] });
+        let project = json!({ "sandbox": sandbox, "hooks": hooks, "permissions": { "allow": ["Bash"] } });
+        let local = json!({ "sandbox": { "failIfUnavailable": false, "filesystem": { "denyRead": ["/b"] } } });
+        let sandbox = json!({
+            "enabled": true, "failIfUnavailable": false, "autoAllowBashIfSandboxed": false,
+            "filesystem": { "denyRead": ["/a", "/b"] },
+        });
+        assert_eq!(
+            kept([project, local], json!({ "hooks": { "PreToolUse": ["own"] } })),
+            json!({ "sandbox": sandbox, "hooks": { "PreToolUse": ["folder", "own"] } })
+        );
+    }
+
+    #[test]
+    fn hooks_that_the_folder_had_turned_off_stay_off() {
+        let project = json!({ "hooks": { "PreToolUse": ["folder"] } });
+        assert_eq!(kept([project, json!({ "disableAllHooks": true })], json!({})), json!({}));
+    }
+}
