@@ -31,6 +31,7 @@ pub struct Rereading {
     pub version: u64,
 }
 
+#[allow(clippy::large_enum_variant, reason = "an input is handled at once, and never stored")]
 pub enum Input<'a> {
     /// A request that is about one session, or a list or an import.
     Request(Caller, Op),
