@@ -71,6 +71,7 @@ impl CommandReader {
             flag.text.trim_start_matches(['-', 'E', 'n', 'p', 'r', '0']).starts_with('i')
                 && is_among("perl sed", program)
         };
+        let is_transfer = is_among(COPIERS, program) || is_among(MOVERS, program);
         match (program, operands) {
             ("wait", _) => self.detaches = false,
             ("cd" | "pushd" | "popd" | "set-location", _) => {
@@ -80,10 +81,8 @@ impl CommandReader {
                 self.read(&script.text, Dialect::Posix, depth + 1);
             }
             _ if is_among(REMOVERS, program) => self.add_all(operands, true),
-            (_, [sources @ .., last]) if is_among(COPIERS, program) || is_among(MOVERS, program) => {
-                if !sources.is_empty() && !has_flag("-t") {
-                    self.read_transfer(sources, last, is_among(MOVERS, program));
-                }
+            (_, [sources @ .., last]) if is_transfer && !sources.is_empty() && !has_flag("-t") => {
+                self.read_transfer(sources, last, is_among(MOVERS, program));
             }
             _ if is_among(WRITERS, program) || has_flag(WRITING_FLAGS) || flags.iter().any(edits_in_place) => {
                 self.add_all(operands, false);
