@@ -3,15 +3,17 @@
 import asyncio
 import contextvars
 import multiprocessing
+import os
 import sys
 import threading
 import unittest
+import unittest.mock
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import TypedDict
 
-from claude_sidecar import ExitError, Sidecar, TurnError
+from claude_sidecar import ExitError, Sidecar, TurnError, _forks
 from opentelemetry import trace
 from sandbox import Sandbox, calling, script
 from test_client import in_time
@@ -70,6 +72,18 @@ class Fit(unittest.IsolatedAsyncioTestCase):
             self.assertEqual(pool.submit(abs, -1).result(), 1)
             await sidecar.close()
         self.assertEqual(await sidecar.wait(), 0)
+
+    @in_time
+    async def test_the_closed_pipe_of_a_command_that_ended_at_once_is_no_error(self):
+        lost, (reading, writing) = asyncio.Event(), os.pipe()
+        protocol = unittest.mock.Mock(asyncio.Protocol)
+        protocol.connection_lost = lambda _: lost.set()
+        os.close(writing)
+        pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, os.fdopen(reading, "rb"))
+        await lost.wait()
+        before = dict(_forks._pipes)
+        _forks.keep_from_forks(pipe)
+        self.assertEqual(_forks._pipes, before)
 
     @in_time
     async def test_an_exit_in_a_tool_fails_only_its_call(self):

@@ -13,7 +13,8 @@ _pipes: dict[int, os.stat_result] = {}
 
 
 def keep_from_forks(pipe: asyncio.BaseTransport | None) -> None:
-    if sys.platform != "win32" and pipe:
+    # A command that ends at once may have closed it already.
+    if sys.platform != "win32" and pipe and not pipe.is_closing():
         # The pipes of uvloop are sockets.
         descriptor = (pipe.get_extra_info("pipe") or pipe.get_extra_info("socket")).fileno()
         _pipes[descriptor] = os.fstat(descriptor)

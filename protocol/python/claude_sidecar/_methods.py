@@ -53,7 +53,9 @@ class WireOptions(TypedDict, total=False):
     """Follows the system prompt."""
     setting_sources: list[wire.SettingSource] | None
     """The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
-    MCP servers unasked, so name them only for folders that you trust."""
+    MCP servers unasked, so name them only for folders that you trust. A resume without this option
+    keeps the `PreToolUse` and `UserPromptSubmit` hooks and the sandbox of the folder's files that the
+    session had loaded."""
     project_instructions: bool | None
     """Load the project's instructions as a terminal does, and nothing else of the folder: each
     `CLAUDE.md`, `CLAUDE.local.md` and `.claude/rules` of the folder and those above it, and a

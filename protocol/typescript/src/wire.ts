@@ -2130,7 +2130,9 @@ export type Open = {
   append_system_prompt?: string | null;
   /**
    * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
-   * MCP servers unasked, so name them only for folders that you trust.
+   * MCP servers unasked, so name them only for folders that you trust. A resume without this option
+   * keeps the `PreToolUse` and `UserPromptSubmit` hooks and the sandbox of the folder's files that the
+   * session had loaded.
    */
   setting_sources?: Array<SettingSource> | null;
   /**
@@ -2739,7 +2741,9 @@ export type Resume = {
   append_system_prompt?: string | null;
   /**
    * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
-   * MCP servers unasked, so name them only for folders that you trust.
+   * MCP servers unasked, so name them only for folders that you trust. A resume without this option
+   * keeps the `PreToolUse` and `UserPromptSubmit` hooks and the sandbox of the folder's files that the
+   * session had loaded.
    */
   setting_sources?: Array<SettingSource> | null;
   /**
@@ -3271,7 +3275,9 @@ export type Start = {
   append_system_prompt?: string | null;
   /**
    * The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
-   * MCP servers unasked, so name them only for folders that you trust.
+   * MCP servers unasked, so name them only for folders that you trust. A resume without this option
+   * keeps the `PreToolUse` and `UserPromptSubmit` hooks and the sandbox of the folder's files that the
+   * session had loaded.
    */
   setting_sources?: Array<SettingSource> | null;
   /**

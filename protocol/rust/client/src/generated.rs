@@ -1009,7 +1009,9 @@ impl<Output> Options<Output> {
     }
 
     /// The settings files to load. Default: `user` alone. `project` and `local` run the folder's hooks and
-    /// MCP servers unasked, so name them only for folders that you trust.
+    /// MCP servers unasked, so name them only for folders that you trust. A resume without this option
+    /// keeps the `PreToolUse` and `UserPromptSubmit` hooks and the sandbox of the folder's files that the
+    /// session had loaded.
     pub fn setting_sources(self, setting_sources: impl IntoIterator<Item = wire::SettingSource>) -> Self {
         self.with("setting_sources", setting_sources.into_iter().collect::<Vec<_>>())
     }
