@@ -70,7 +70,7 @@ pub fn remove_file(path: &Path) -> io::Result<()> {
         }
         let mut permissions = metadata.permissions();
         if permissions.readonly() && metadata.is_file() {
-            #[expect(clippy::permissions_set_readonly_false, reason = "on Windows this gives nobody a right")]
+            #[allow(clippy::permissions_set_readonly_false, reason = "on Windows this gives nobody a right")]
             permissions.set_readonly(false);
             fs::set_permissions(path, permissions)?;
         }
