@@ -63,8 +63,10 @@ impl Store {
 
     /// Keeps a version of a file in the session's folder, and gives the copy's path.
     pub fn keep_version(&self, session: SessionId, path: &Path, text: &str) -> io::Result<PathBuf> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let name = format!("{:08x}-{}", crc32fast::hash(text.as_bytes()), crate::json::prefix(&name, 100));
+        // An export takes the copy along, so its name must be one that every system allows.
+        let is_plain = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
+        let name = path.file_name().unwrap_or_default().to_string_lossy().replace(|it| !is_plain(it), "_");
+        let name = format!("{:08x}-{}", crc32fast::hash(text.as_bytes()), crate::json::prefix(&name, 100).trim_end_matches('.'));
         let copy = self.record_folder(session).path.join("kept-versions").join(name);
         disk::replace_file(&copy, text).map(|()| copy)
     }
@@ -75,7 +77,9 @@ impl Store {
         for entry in disk::entries(&self.own_dir.join(NOTES))? {
             let Some(id) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
             let LockAttempt::Taken(_lock) = self.try_lock(SessionId(id), Claim::Writing)? else { continue };
-            let note: HeldEdit = serde_json::from_slice(&fs::read(entry.path())?)?;
+            // Another agent may have just finished it, and one that is damaged must not hold up the others.
+            let bytes = disk::if_present(fs::read(entry.path()))?.unwrap_or_default();
+            let Ok(note) = serde_json::from_slice::<HeldEdit>(&bytes) else { continue };
             if !note.finish().unwrap_or(false) {
                 left.push((note.path.clone(), self.keep_version(SessionId(note.session), &note.path, &note.new)?));
             }

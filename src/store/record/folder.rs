@@ -94,7 +94,12 @@ impl RecordFolder {
         waiting.push(RecordEntry::Restrictions { at, value });
         self.append(cwd, waiting)?;
         // The loss of the first ones shows anyway, since every record has some.
-        if before.exists { disk::replace_file(&self.path.join(RESTRICTED_AT_FILE), &at.to_string()) } else { Ok(()) }
+        if !before.exists {
+            return Ok(());
+        }
+        // A power cut could take both the line and the file that would tell of its loss.
+        File::options().append(true).open(self.file())?.sync_data()?;
+        disk::replace_file(&self.path.join(RESTRICTED_AT_FILE), &at.to_string())
     }
 
     /// `cwd` is where the session runs. A kill leaves at most a torn last line.
