@@ -7,6 +7,7 @@ mod changes;
 mod claude;
 mod controller;
 mod daemon;
+mod disk;
 mod frontend;
 #[cfg(any(test, fuzzing))]
 #[path = "../tests/fuzz/mod.rs"]

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::gap::Gap;
 use super::version::Hash;
-use super::writing::{private_file, private_folder};
+use crate::disk::{create_folder, private_file};
 
 pub struct Baseline {
     folder: PathBuf,
@@ -25,7 +25,7 @@ impl Baseline {
 
     pub fn add(&mut self, hash: Hash, bytes: &[u8]) -> Result<(), Gap> {
         if self.copies.is_empty() {
-            private_folder(&self.folder).map_err(|_| Gap::NotWritten)?;
+            create_folder(&self.folder).map_err(|_| Gap::NotWritten)?;
         }
         if !self.copies.contains(&hash) {
             let file = private_file().write(true).truncate(true).open(self.path(hash));

@@ -12,11 +12,11 @@ use super::pack::Pack;
 use super::stamp::is_absence;
 use super::store::{JOURNAL, LOCAL_FOLDER, OUTSIDE, PACK};
 use super::version::Hash;
-use super::writing::{private_file, private_folder};
+use crate::disk::{create_folder, private_file};
 
 pub fn copy_store(source: &Path, target: &Path, without: HashSet<Uuid>) -> io::Result<()> {
     let Some(journal) = open(&source.join(JOURNAL))? else { return Ok(()) };
-    private_folder(&target.join(LOCAL_FOLDER))?;
+    create_folder(&target.join(LOCAL_FOLDER))?;
     let copy_whole = |name: &Path| match open(&source.join(name))? {
         Some(mut from) => io::copy(&mut from, &mut private_file().write(true).open(target.join(name))?).map(drop),
         None => Ok(()),

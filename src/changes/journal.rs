@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::gap::Gap;
 use super::version::FileVersion;
-use super::writing::private_file;
+use crate::disk::private_file;
 use crate::wire::changes::NotCovered;
 
 #[derive(Deserialize, Serialize)]

@@ -9,7 +9,7 @@ use gix_hash::ObjectId;
 
 use super::gap::Gap;
 use super::version::{Hash, MAX_FILE_BYTES};
-use super::writing::private_file;
+use crate::disk::private_file;
 
 pub const MAX_BYTES: u64 = 1 << 30;
 const HASH_BYTES: usize = 20;

@@ -14,7 +14,8 @@ use super::pack::Pack;
 use super::stamp::{FILE, stamp_of};
 use super::version::{FileContent, FileVersion, plain_mode};
 use super::workspace::{Workspace, is_folder_key, is_own};
-use super::writing::{draft_path, private_file, private_folder, remove_file};
+use super::writing::{draft_path, remove_file};
+use crate::disk::{create_folder, private_file};
 use crate::wire::changes::FileChange;
 
 /// An export leaves this folder of the store out, and an import drops it.
@@ -74,7 +75,7 @@ impl ChangeStore {
 
     /// Makes the store if need be, and reads what is new in it. It is this process's alone until the file is dropped.
     pub fn lock(&mut self, workspace: &Workspace) -> io::Result<File> {
-        private_folder(&self.folder.join(LOCAL_FOLDER))?;
+        create_folder(&self.folder.join(LOCAL_FOLDER))?;
         let lock = private_file().write(true).open(self.local("lock"))?;
         lock.lock()?;
         self.read_new()?;

@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::store::ChangeStore;
 use super::version::FileVersion;
-use super::writing::{private_file, private_folder};
+use crate::disk::{create_folder, private_file};
 
 const NOTES: &str = "jsonl";
 const ALIVE: &str = "alive";
@@ -58,7 +58,7 @@ impl LiveWriter {
     pub fn start(store: &ChangeStore, paths: Vec<PathBuf>, is_exact: bool) -> io::Result<Self> {
         let paths = paths.iter().map(|path| path.to_string_lossy().as_ref().into()).collect();
         let note = WriterNote { store: store.local("").to_string_lossy().into(), paths, is_exact, wrote: None };
-        private_folder(&store.writers)?;
+        create_folder(&store.writers)?;
         let alone = private_file().write(true).open(store.writers.join("lock"))?;
         alone.lock()?;
         let path = store.writers.join(format!("{}.{NOTES}", Uuid::new_v4()));

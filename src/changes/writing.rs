@@ -1,33 +1,13 @@
-//! Writes files: the store's own, and those that a revert restores.
+//! Writes the files that a revert restores.
 
-use std::fs::{self, DirBuilder, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
 use super::version::FileContent;
-
-/// Creates the file if need be, for this user alone.
-pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).truncate(false);
-    options
-}
-
-pub fn private_folder(path: &Path) -> io::Result<()> {
-    private_folders().recursive(true).create(path)
-}
-
-fn private_folders() -> DirBuilder {
-    #[cfg_attr(not(unix), expect(unused_mut, reason = "there a folder has the rights of the one above it"))]
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder
-}
+use crate::disk::{private_file, private_folders};
 
 /// Where the revert of this id builds the file. The name is fixed, so that what a kill leaves can be found.
 pub fn draft_path(path: &Path, id: Uuid) -> PathBuf {

@@ -88,11 +88,8 @@ fn read_script(path: &Path) -> Result<script::ModelScript, OfflineError> {
 }
 
 fn open_log(path: &Path) -> Result<File, OfflineError> {
-    let mut options = File::options();
     // It holds whole conversations.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path).map_err(|error| OfflineError::Requests(path.into(), error))
+    crate::disk::private_file().append(true).open(path).map_err(|error| OfflineError::Requests(path.into(), error))
 }
 
 #[cfg(test)]

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use super::disk::{self, if_present};
 use super::error::StoreError;
 use super::files::SessionFiles;
 use super::named_files;
@@ -17,6 +16,7 @@ use super::transcript::cut::CutPoint;
 use super::transcript::lines::LineReader;
 use super::transcript::outline::Outline;
 use super::transcript::rewrite::Rewriter;
+use crate::disk::{self, if_present};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

@@ -3,11 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::disk;
 use super::id::TranscriptId;
 use super::paths::{self, Projects};
 use super::transcript::lines::LineReader;
 use super::transcript::outline::Outline;
+use crate::disk;
 
 /// Only the transcript is sure to exist.
 pub struct SessionFiles {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
+use super::changes;
 use super::copy::{Purpose, SessionCopy};
 use super::error::AtPath;
 use super::files::{SessionFiles, own_plan_name};
@@ -16,7 +17,7 @@ use super::session::SessionStore;
 use super::transcript::branch::TranscriptView;
 use super::transcript::cut::{self, CutPoint};
 use super::transcript::mend;
-use super::{changes, disk};
+use crate::disk;
 use crate::wire::error::Refusal;
 use crate::wire::timeline::Item;
 

@@ -11,7 +11,8 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Claim, LockAttempt, SessionId, SessionLock, Store, disk};
+use super::{Claim, LockAttempt, SessionId, SessionLock, Store};
+use crate::disk;
 
 const NOTES: &str = "hand-overs";
 
@@ -66,7 +67,11 @@ impl Store {
         // An export takes the copy along, so its name must be one that every system allows.
         let is_plain = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
         let name = path.file_name().unwrap_or_default().to_string_lossy().replace(|it| !is_plain(it), "_");
-        let name = format!("{:08x}-{}", crc32fast::hash(text.as_bytes()), crate::json::prefix(&name, 100).trim_end_matches('.'));
+        let name = format!(
+            "{:08x}-{}",
+            crc32fast::hash(text.as_bytes()),
+            crate::json::prefix(&name, 100).trim_end_matches('.')
+        );
         let copy = self.record_folder(session).path.join("kept-versions").join(name);
         disk::replace_file(&copy, text).map(|()| copy)
     }

@@ -9,8 +9,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::disk;
 use super::id::SessionId;
+use crate::disk;
 
 pub const LOCK_FILE: &str = "sessions.lock";
 

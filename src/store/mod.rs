@@ -6,7 +6,6 @@
 mod bundle;
 mod changes;
 mod copy;
-mod disk;
 mod error;
 mod files;
 mod fork;

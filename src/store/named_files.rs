@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 
-use super::disk::{self, if_present};
 use super::transcript::subagents::META_SUFFIX;
+use crate::disk::{self, if_present};
 use crate::json::Fields;
 
 /// The files in `folders` that `transcript` names, or the transcript of a subagent that it leads to.

@@ -6,11 +6,11 @@ use std::{fs, io};
 
 use uuid::Uuid;
 
-use super::disk::{entries, if_present};
 use super::id::TranscriptId;
 use crate::claude::files::config::config_dir;
 use crate::claude::files::spelling;
 use crate::claude::launch::worktree;
+use crate::disk::{entries, if_present};
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;
 

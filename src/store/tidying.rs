@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::error::AtPath;
+use super::files;
 use super::list::archived;
 use super::record::Depth;
 use super::session::SessionStore;
 use super::transcript::branch::TranscriptView;
-use super::{disk, files};
 use crate::claude::files::temp_dir;
+use crate::disk;
 use crate::wire::error::Refusal;
 
 impl SessionStore {

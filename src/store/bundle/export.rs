@@ -8,8 +8,8 @@ use tar::{Builder, Header, HeaderMode};
 use tempfile::NamedTempFile;
 
 use super::manifest::*;
+use crate::disk::{self, if_present};
 use crate::store::changes;
-use crate::store::disk::{self, if_present};
 use crate::store::error::{AtPath, StoreError};
 use crate::store::files::SessionFiles;
 use crate::store::paths;

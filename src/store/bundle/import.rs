@@ -15,9 +15,11 @@ use uuid::Uuid;
 
 use super::install::{StagedPart, Staging};
 use super::manifest::*;
+use crate::disk;
 use crate::store::error::{AtPath, StoreError};
 use crate::store::files::{SessionFiles, own_plan_name};
 use crate::store::id::SessionId;
+use crate::store::paths;
 use crate::store::record::Depth;
 use crate::store::root::Store;
 use crate::store::transcript::lines::LineReader;
@@ -25,7 +27,6 @@ use crate::store::transcript::outline::Outline;
 use crate::store::transcript::relocation::Relocation;
 use crate::store::transcript::rewrite::{BUFFER_BYTES, Rewriter};
 use crate::store::transcript::subagents::META_SUFFIX;
-use crate::store::{disk, paths};
 use crate::wire::error::{ErrorCode, Refusal};
 use crate::wire::stored::Imported;
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::store::disk::{self, if_present};
+use crate::disk::{self, if_present};
 use crate::store::id::SessionId;
 use crate::store::paths::Projects;
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::json;
 
+use crate::disk::{self, if_present};
 use crate::json::Fields;
-use crate::store::disk::{self, if_present};
 use crate::store::paths::session_folder;
 use crate::store::transcript::lines::LineReader;
 use crate::store::transcript::messages;

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
-use crate::store::disk::{self, if_present};
+use crate::disk::{self, if_present};
 use crate::store::id::{SessionId, TranscriptId};
 use crate::store::paths;
 use crate::store::transcript::lines::LineReader;

@@ -12,7 +12,7 @@ use super::location::RunFolder;
 use super::order::{ListedSession, SortedSessions, since_1970};
 use super::search::Query;
 use crate::claude::link::prompt;
-use crate::store::disk::if_present;
+use crate::disk::if_present;
 use crate::store::error::StoreError;
 use crate::store::id::SessionId;
 use crate::store::paths;

@@ -15,8 +15,8 @@ use super::index::{self, Index, IndexMark};
 use super::layouts::{LAYOUTS_FILE, LayoutLine};
 use super::marks::{self, MARKS_FILE};
 use super::memory::Restrictions;
+use crate::disk::{self, if_present};
 use crate::json::Raw;
-use crate::store::disk::{self, if_present};
 use crate::store::id::SessionId;
 use crate::timeline::mark::MarkLine;
 

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::store::disk;
+use crate::disk;
 use crate::store::id::{SessionId, TranscriptId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::claude::tools::patch::Layout;
 use crate::claude::tools::tool_id;
-use crate::store::disk;
+use crate::disk;
 
 pub const LAYOUTS_FILE: &str = "layouts.jsonl";
 

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::store::disk::{self, if_present};
+use crate::disk::{self, if_present};
 use crate::store::transcript::lines::LineReader;
 use crate::timeline::mark::MarkLine;
 use crate::wire::timeline::Item;

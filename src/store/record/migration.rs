@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use super::entry::RecordEntry;
 use super::folder::{Note, RecordFolder};
-use crate::store::disk::{self, if_present};
+use crate::disk::{self, if_present};
 use crate::store::id::{SessionId, TranscriptId};
 
 /// An entry that is written twice counts once, so two sidecars may do this at the same time.

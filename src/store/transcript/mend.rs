@@ -13,7 +13,7 @@ use super::branch::TranscriptView;
 use super::last_turn::{self, DEFERRAL, LastTurn};
 use super::lines::LineReader;
 use super::record::{Parent, Record, RecordKind};
-use crate::store::disk;
+use crate::disk;
 use crate::store::error::StoreError;
 
 /// The CLI looks no further back for a deferred call.

@@ -9,8 +9,8 @@ use super::branch::{Branch, Segment, Thread};
 use super::lines::LineReader;
 use super::record::Record;
 use crate::claude::tools::tool_id;
+use crate::disk::{files_under, if_present};
 use crate::json::Fields;
-use crate::store::disk::{files_under, if_present};
 use crate::store::error::StoreError;
 use crate::store::paths::session_folder;
 

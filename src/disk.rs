@@ -44,10 +44,15 @@ pub fn remove(path: &Path) -> io::Result<()> {
 
 /// Makes a folder and its parents for this user alone, as the CLI does.
 pub fn create_folder(path: &Path) -> io::Result<()> {
+    private_folders().recursive(true).create(path)
+}
+
+pub fn private_folders() -> fs::DirBuilder {
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "there a folder has the rights of the one above it"))]
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+    builder
 }
 
 pub fn create_parent(path: &Path) -> io::Result<&Path> {
@@ -58,14 +63,15 @@ pub fn create_parent(path: &Path) -> io::Result<&Path> {
 /// Makes a file that did not exist, for this user alone.
 pub fn create_file(path: &Path) -> io::Result<File> {
     create_parent(path)?;
-    private().write(true).create_new(true).open(path)
+    private_file().write(true).create_new(true).open(path)
 }
 
-fn private() -> OpenOptions {
-    #[cfg_attr(not(unix), expect(unused_mut, reason = "there a file has its folder's permissions"))]
+/// Makes the file if need be, for this user alone.
+pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).truncate(false);
     options
 }
 
@@ -84,7 +90,7 @@ pub fn append_line(path: &Path, line: &str) -> io::Result<()> {
 
 /// Makes the file, for this user alone, if it is not there.
 pub fn append_to_private_file(path: &Path, lines: &str) -> io::Result<()> {
-    append(private().read(true).append(true).create(true).open(path)?, lines)
+    append(private_file().read(true).append(true).open(path)?, lines)
 }
 
 /// A torn last line is ended first.
