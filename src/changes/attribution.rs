@@ -10,7 +10,7 @@ use super::gap::Gap;
 use super::journal::{Author, ChangeSet, PathChange};
 use super::report;
 use super::store::ChangeStore;
-use super::target::WriteTarget;
+use super::target::{ExpectedWrites, WriteTarget};
 use super::version::FileVersion;
 use super::workspace::{Workspace, folder_key, is_folder_key};
 use super::writers::WriterNote;
@@ -24,8 +24,8 @@ pub type FolderChanges = BTreeMap<PathBuf, (Option<u32>, Option<u32>)>;
 pub struct Attribution<'a> {
     workspace: &'a Workspace,
     entry: ChangeSet,
-    /// A change to any other file may be anyone's.
-    targets: Vec<WriteTarget>,
+    /// Any other change may be anyone's.
+    expected: ExpectedWrites,
     /// The targets that came or went as whole folders, and so did all in them.
     whole_folders: HashSet<PathBuf>,
     /// The other sessions' calls that ran at the same time.
@@ -36,13 +36,13 @@ impl<'a> Attribution<'a> {
     pub fn new(
         workspace: &'a Workspace,
         turn: Option<Uuid>,
-        targets: Vec<WriteTarget>,
+        expected: ExpectedWrites,
         rivals: Vec<WriterNote>,
     ) -> Self {
         Self {
             workspace,
             entry: ChangeSet::new(Author::Agent { turn }),
-            targets,
+            expected,
             whole_folders: HashSet::new(),
             rivals,
         }
@@ -52,7 +52,9 @@ impl<'a> Attribution<'a> {
     pub fn add_folders(&mut self, folders: FolderChanges) {
         for (path, (before, after)) in folders {
             let is_made_for = |target: &WriteTarget| before.is_none() && target.path.starts_with(&path);
-            if before.is_some() != after.is_some() && self.targets.iter().any(|it| it.is(&path) || is_made_for(it)) {
+            if before.is_some() != after.is_some()
+                && self.expected.targets.iter().any(|it| it.is(&path) || is_made_for(it))
+            {
                 self.whole_folders.insert(path.clone());
             }
             match self.workspace.key(&path) {
@@ -77,10 +79,11 @@ impl<'a> Attribution<'a> {
     }
 
     fn push(&mut self, key: String, path: &Path, before: Option<FileVersion>, after: Option<FileVersion>) {
-        let is_target =
-            path.ancestors().any(|it| self.whole_folders.contains(it)) || self.targets.iter().any(|it| it.is(path));
-        let is_uncertain = !is_target || self.rivals.iter().any(|note| note.reaches(path));
-        self.entry.steps.push(PathChange { path: key, before, after, is_uncertain, undoes: Vec::new() });
+        let is_target = path.ancestors().any(|it| self.whole_folders.contains(it))
+            || self.expected.targets.iter().any(|it| it.is(path));
+        let is_inferred = !is_target && self.expected.has_unnamed;
+        let is_uncertain = !(is_target || is_inferred) || self.rivals.iter().any(|note| note.reaches(path));
+        self.entry.steps.push(PathChange { path: key, before, after, is_uncertain, is_inferred, undoes: Vec::new() });
     }
 
     /// Names the path as not covered.

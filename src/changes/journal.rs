@@ -72,6 +72,9 @@ pub struct PathChange {
     pub after: Option<FileVersion>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_uncertain: bool,
+    /// Only its time makes it the agent's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_inferred: bool,
     /// The entries whose steps on this path it takes back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<Uuid>,

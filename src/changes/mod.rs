@@ -39,6 +39,6 @@ pub use self::fork::copy_store;
 pub use self::journal::Selection;
 pub use self::plan::Revert;
 pub use self::store::{ChangeStore, LOCAL_FOLDER, Untracked, UntrackedEdit};
-pub use self::target::WriteTarget;
+pub use self::target::{ExpectedWrites, WriteTarget};
 pub use self::tracker::{CallEnding, Reach, Tracker};
 pub use self::workspace::Workspace;

@@ -152,7 +152,14 @@ impl Planner<'_> {
                     self.outlook.remove(&standing.path);
                 }
                 let (path, undoes) = (standing.key.clone(), standing.undoes.clone());
-                self.plan.entry.steps.push(PathChange { path, before, after, is_uncertain: false, undoes });
+                self.plan.entry.steps.push(PathChange {
+                    path,
+                    before,
+                    after,
+                    is_uncertain: false,
+                    is_inferred: false,
+                    undoes,
+                });
             }
             Err(obstacle) => self.plan.obstacles.push((standing.key.clone(), obstacle)),
         }
@@ -247,7 +254,14 @@ impl Planner<'_> {
             let known = standing.and_then(|it| it.original()).or_else(|| *last_seen.get(&key)?);
             let after = Some(FileVersion::folder(known.map_or(PRIVATE_MODE, |version| version.mode)));
             let undoes = standing.map(|it| it.undoes.clone()).unwrap_or_default();
-            self.plan.entry.steps.push(PathChange { path: key, before: None, after, is_uncertain: false, undoes });
+            self.plan.entry.steps.push(PathChange {
+                path: key,
+                before: None,
+                after,
+                is_uncertain: false,
+                is_inferred: false,
+                undoes,
+            });
         }
     }
 }

@@ -29,7 +29,7 @@ impl ChangeStore {
             let known = earlier.remove(key).filter(|(known, _)| *known == runs);
             let change =
                 known.map_or_else(|| self.change(workspace, key, &steps, false).ok().flatten(), |known| known.1);
-            files.extend(change.clone().map(|change| FileChange { uncertain: uncertainty(&steps), ..change }));
+            files.extend(change.clone().map(|change| with_doubts(change, &steps)));
             counted.insert(key.to_owned(), (runs, change));
             if files.len() == MAX_SUMMARY_FILES {
                 break;
@@ -98,7 +98,8 @@ impl ChangeStore {
             added: 0,
             removed: 0,
             binary: None,
-            uncertain: uncertainty(steps),
+            uncertain: None,
+            inferred: None,
             patch: None,
         };
         let mut patch = Vec::new();
@@ -132,7 +133,7 @@ impl ChangeStore {
         } else if with_patch && patch.len() <= MAX_PATCH_BYTES {
             change.patch = String::from_utf8(patch).ok();
         }
-        Ok(Some(change))
+        Ok(Some(with_doubts(change, steps)))
     }
 
     /// The file with these runs taken back, or `None` if that clashes with what others wrote.
@@ -151,8 +152,10 @@ impl ChangeStore {
     }
 }
 
-fn uncertainty(steps: &[(Uuid, &PathChange)]) -> Option<bool> {
-    steps.iter().any(|(_, step)| step.is_uncertain).then_some(true)
+fn with_doubts(change: FileChange, steps: &[(Uuid, &PathChange)]) -> FileChange {
+    let is_uncertain = steps.iter().any(|(_, step)| step.is_uncertain);
+    let is_inferred = !is_uncertain && steps.iter().any(|(_, step)| step.is_inferred);
+    FileChange { uncertain: is_uncertain.then_some(true), inferred: is_inferred.then_some(true), ..change }
 }
 
 fn kind_of(before: Option<FileVersion>, after: Option<FileVersion>) -> ChangeKind {

@@ -187,9 +187,14 @@ impl ChangeStore {
                 let mut keep =
                     |bytes: Option<Vec<u8>>| self.keep(bytes.map(|bytes| FileContent { bytes, mode }).as_ref(), true);
                 match keep(before).and_then(|before| Ok((before, keep(Some(after))?))) {
-                    Ok((before, after)) => {
-                        entry.steps.push(PathChange { path, before, after, is_uncertain, undoes: Vec::new() })
-                    }
+                    Ok((before, after)) => entry.steps.push(PathChange {
+                        path,
+                        before,
+                        after,
+                        is_uncertain,
+                        is_inferred: false,
+                        undoes: Vec::new(),
+                    }),
                     Err(gap) => entry.gaps.push(gap.at(path)),
                 }
             }

@@ -1,10 +1,17 @@
-//! The files that a command says it writes. No file system tells who wrote, so only a change to one of these is its own.
+//! The files that a command is expected to write. No file system tells who wrote, so only its text can tell.
 
 use std::path::{Component, Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
 use super::workspace::Workspace;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ExpectedWrites {
+    pub targets: Vec<WriteTarget>,
+    /// It runs a program that may write other files too, as a build or a script does.
+    pub has_unnamed: bool,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WriteTarget {

@@ -17,7 +17,7 @@ use super::scan::{Differences, scan};
 use super::snapshot::{Keeping, ScannedFile, Snapshot};
 use super::stamp::stamp_of;
 use super::store::ChangeStore;
-use super::target::WriteTarget;
+use super::target::{ExpectedWrites, WriteTarget};
 use super::version::{FileContent, FileVersion, plain_mode};
 use super::workspace::{Workspace, is_folder_key};
 use super::writers::{LiveWriter, WriterNote};
@@ -30,7 +30,7 @@ pub enum Reach {
     /// Anywhere in the workspace. If it `detaches` a job, that may write on after the call.
     Anywhere {
         detaches: bool,
-        targets: Vec<WriteTarget>,
+        expected: ExpectedWrites,
     },
 }
 
@@ -64,8 +64,8 @@ struct TrackedCall {
     is_in_background: bool,
     /// `None` for a command.
     file: Option<WatchedFile>,
-    /// What a command says that it writes, and the files among those that no snapshot has.
-    targets: Vec<WriteTarget>,
+    /// What a command is expected to write, and the files among those that no snapshot has.
+    expected: ExpectedWrites,
     outside: Vec<OutsideFile>,
 }
 
@@ -74,9 +74,9 @@ impl TrackedCall {
         self.file.is_none() && !self.is_waiting
     }
 
-    /// None once it may have run for a long time, since others may then have written even these.
-    fn sure_targets(&self) -> Vec<WriteTarget> {
-        if self.is_in_background || self.writer.is_none() { Vec::new() } else { self.targets.clone() }
+    /// Nothing once it may have run for a long time, since others may then have written any file.
+    fn own_writes(&self) -> ExpectedWrites {
+        if self.is_in_background || self.writer.is_none() { Default::default() } else { self.expected.clone() }
     }
 
     fn rivals(&self) -> Vec<WriterNote> {
@@ -110,7 +110,7 @@ impl Tracker {
     /// The call may run once this returns. If it had begun before, it starts afresh.
     pub fn begin(&mut self, workspace: &Workspace, name: &str, turn: Option<Uuid>, reach: &Reach) -> io::Result<()> {
         self.end(workspace, name, CallEnding::NeverRan)?;
-        let (writer, file, targets) = match reach {
+        let (writer, file, expected) = match reach {
             Reach::File(path) => {
                 let path = workspace.reached_by(path);
                 if workspace.skips(&path) {
@@ -121,13 +121,13 @@ impl Tracker {
                 self.account_for(workspace, &path, &before)?;
                 let missing_folders =
                     path.ancestors().skip(1).take_while(|it| !it.is_dir()).map(PathBuf::from).collect();
-                (writer, Some(WatchedFile { path, before, missing_folders }), Vec::new())
+                (writer, Some(WatchedFile { path, before, missing_folders }), ExpectedWrites::default())
             }
-            Reach::Anywhere { detaches, targets } => {
+            Reach::Anywhere { detaches, expected } => {
                 let writer = LiveWriter::start(&self.store, workspace.roots.clone(), false)?;
                 self.follow(workspace);
                 self.observe(workspace)?;
-                let targets: Vec<_> = targets.iter().flat_map(|target| target.resolved(workspace)).collect();
+                let targets: Vec<_> = expected.targets.iter().flat_map(|target| target.resolved(workspace)).collect();
                 self.copy_doomed_repositories(workspace, &targets);
                 if *detaches {
                     self.store.add(ChangeSet {
@@ -135,7 +135,7 @@ impl Tracker {
                         ..ChangeSet::new(Author::Agent { turn })
                     })?;
                 }
-                (writer, None, targets)
+                (writer, None, ExpectedWrites { targets, ..*expected })
             }
         };
         let (id, path) = (Uuid::new_v4(), file.as_ref().map_or(".".into(), |file| workspace.lossy_key(&file.path)));
@@ -147,8 +147,8 @@ impl Tracker {
             is_waiting: false,
             is_in_background: false,
             file,
-            outside: outside::watch(workspace, &targets),
-            targets,
+            outside: outside::watch(workspace, &expected.targets),
+            expected,
         });
         self.store.journal.add(JournalLine::Began { call: id, turn, path })
     }
@@ -185,7 +185,7 @@ impl Tracker {
     }
 
     fn end_outside(&mut self, workspace: &Workspace, call: TrackedCall) -> io::Result<()> {
-        let mut claim = Attribution::new(workspace, call.turn, call.sure_targets(), call.rivals());
+        let mut claim = Attribution::new(workspace, call.turn, call.own_writes(), call.rivals());
         for (path, before, after) in call.outside.into_iter().filter_map(OutsideFile::change) {
             claim.add(&path, self.keep(&before), self.keep(&after));
         }
@@ -202,7 +202,8 @@ impl Tracker {
         // The call is short, and meant for this file. Only another of its kind casts doubt on it.
         let rivals = writer.iter().flat_map(LiveWriter::rivals).filter(|note| note.is_exact).collect();
         let target = WriteTarget { path: path.clone(), is_pattern: false, is_removed: false };
-        let mut claim = Attribution::new(workspace, turn, vec![target], rivals);
+        let mut claim =
+            Attribution::new(workspace, turn, ExpectedWrites { targets: vec![target], has_unnamed: false }, rivals);
         if let Some(other) = written.filter(|written| *written != path) {
             claim.name(&other, Gap::Redirected);
         }
@@ -285,8 +286,12 @@ impl Tracker {
         let call =
             self.calls.iter().filter(|call| call.is_running_command()).max_by_key(|call| !call.is_in_background)?;
         let running = self.calls.iter().filter(|call| call.is_running_command());
-        let targets = running.filter(|other| other.turn == call.turn).flat_map(TrackedCall::sure_targets).collect();
-        Some(Attribution::new(workspace, call.turn, targets, call.rivals()))
+        let mut expected = ExpectedWrites::default();
+        for own in running.filter(|other| other.turn == call.turn).map(TrackedCall::own_writes) {
+            expected.targets.extend(own.targets);
+            expected.has_unnamed |= own.has_unnamed;
+        }
+        Some(Attribution::new(workspace, call.turn, expected, call.rivals()))
     }
 
     fn observe(&mut self, workspace: &Workspace) -> io::Result<()> {

@@ -84,10 +84,10 @@ test("a compaction that the user stops is cancelled", async (t) => {
   );
 });
 
-test("/undo leaves what a command does not name, and goes on to an earlier turn or takes it anyway", async (t) => {
+test("/undo leaves what changed while tests ran, and goes on to an earlier turn or takes it anyway", async (t) => {
   const { machine, editor, thread } = await open(t);
   editor.answer("allow-once");
-  for (const name of ["a", "b"]) await thread.say(script(bash(`echo ${name} | xargs touch`)));
+  for (const name of ["a", "b"]) await thread.say(script(bash(`echo touch ${name} | sh -s test`)));
   assert.match(await thread.say("/undo"), /`b`: Someone else.*\/undo anyway/s);
   assert.match(await thread.say("/undo"), /`a`: Someone else/);
   assert.match(await thread.say("/undo anyway"), /restored: `a`/);

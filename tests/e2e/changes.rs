@@ -200,6 +200,17 @@ fn what_a_user_saves_while_a_command_runs_is_uncertain_and_outlasts_a_revert() {
 }
 
 #[test]
+fn what_a_script_writes_is_inferred_to_be_the_agent_s_and_a_revert_takes_it_back() {
+    let mut s = Launch::new().session(options());
+    s.sandbox.write("source", "old\n");
+    s.sandbox.write("format.sh", "echo new >source");
+    let changes = s.turn(script(json!([bash("sh format.sh"), "Done"])))["changes"].take();
+    assert_eq!(changes, json!([{ "path": "source", "kind": "modified", "added": 1, "removed": 1, "inferred": true }]));
+    assert_eq!(s.call("changes.revert", json!({}))["restored"], json!(["source"]));
+    assert_eq!(text(&s, "source").unwrap(), "old\n");
+}
+
+#[test]
 fn what_is_written_during_the_call_of_an_mcp_tool_is_uncertain_and_can_be_taken_back() {
     let tool = json!({ "name": "save", "description": "Saves.", "input_schema": { "type": "object" } });
     let mut s = Launch::new().session(json!({ "track_changes": true, "tools": [tool], "allowed_tools": ["save"] }));

@@ -1044,11 +1044,17 @@ export type FileChange = {
   /** The file is no text. */
   binary?: boolean;
   /**
-   * Someone else may have made this change, or a part of it: the call that ran does not name the file as
-   * one that it writes, or it ran in the background, or another session's call ran too. A revert takes
-   * the change back only if `paths` names the file.
+   * Someone else may well have made this change, or a part of it: the call that ran is not expected to
+   * write the file, or it ran in the background, or another session's call ran too. A revert takes the
+   * change back only if `paths` names the file.
    */
   uncertain?: boolean;
+  /**
+   * The file changed while the agent ran a program that may write any file, such as a build or a script.
+   * That counts as the agent's change, although a user who saved the file in that time can't be told
+   * from the program.
+   */
+  inferred?: boolean;
   /**
    * A unified diff, in `changes.read` only. It is absent for a file that is binary or not UTF-8, and if
    * it would be over 1 MiB.

@@ -22,7 +22,10 @@ fn naming(names: &[&str]) -> Reach {
         is_pattern: name.contains('*'),
         is_removed: name.starts_with('-'),
     };
-    Reach::Anywhere { detaches: false, targets: names.iter().map(target).collect() }
+    Reach::Anywhere {
+        detaches: false,
+        expected: super::ExpectedWrites { targets: names.iter().map(target).collect(), has_unnamed: false },
+    }
 }
 
 fn naming_all() -> Reach {

@@ -1,10 +1,11 @@
-//! What the text of a shell command says that it writes. A program that is not known here says nothing.
+//! What the text of a shell command says that it writes. A program that is not known here may write any file.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::shell_syntax::{self, Dialect, ShellPart, ShellWord, SimpleCommand};
-use crate::changes::{Reach, WriteTarget};
+use super::writes::READING_PROGRAMS;
+use crate::changes::{ExpectedWrites, Reach, WriteTarget};
 
 /// Another command follows each of these.
 const PREFIXES: &str = "! { command do elif else env exec if nohup sudo then time until while";
@@ -14,8 +15,16 @@ const COPIERS: &str = "copy-item cp install ln";
 const MOVERS: &str = "move-item mv";
 const GIT_WRITERS: &str = "checkout clone init restore";
 const INTERPRETERS: &str = "node perl python python3 ruby";
+/// These write no file of a project, and so a change while they run is someone else's.
+const NON_WRITERS: &str = ": [ [[ } break case continue date diff done esac exit export fi for get-childitem get-content jq \
+    kill printf ps read rg sed set sort start-sleep test tr uniq wait which write-host write-output";
+const GIT_NON_WRITERS: &str = "add blame branch commit diff fetch grep log push rev-parse show status tag";
+/// Checks run for long, just while a user looks over the code and may save some. They seldom write what git follows.
+const CHECKERS: &str = "jest mypy pytest rspec vitest";
+const CHECKING_VERBS: &str = "check clippy lint test unittest vet";
 /// With one of these, any program writes the files that it is given.
 const WRITING_FLAGS: &str = "--fix --in-place --write";
+const SNAPSHOT_FLAGS: &str = "-u --snapshot-update --update --updateSnapshot";
 /// These stand for other files in each process.
 const NO_FILES: [&str; 6] = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd", "/proc"];
 const MAX_TARGETS: usize = 256;
@@ -24,9 +33,9 @@ const MAX_NESTED_SHELLS: usize = 3;
 
 /// The command starts in `cwd`.
 pub fn reach(command: &str, dialect: Dialect, cwd: &Path) -> Reach {
-    let mut reader = CommandReader { targets: Vec::new(), detaches: false, cwd: Some(cwd.into()) };
+    let mut reader = CommandReader { expected: ExpectedWrites::default(), detaches: false, cwd: Some(cwd.into()) };
     reader.read(command, dialect, 0);
-    Reach::Anywhere { detaches: reader.detaches, targets: reader.targets }
+    Reach::Anywhere { detaches: reader.detaches, expected: reader.expected }
 }
 
 fn is_among(names: &str, name: &str) -> bool {
@@ -34,7 +43,7 @@ fn is_among(names: &str, name: &str) -> bool {
 }
 
 struct CommandReader {
-    targets: Vec<WriteTarget>,
+    expected: ExpectedWrites,
     /// A job was started with `&`, and not waited for.
     detaches: bool,
     /// `None` after a `cd` to a folder that only the shell knows.
@@ -63,7 +72,11 @@ impl CommandReader {
         let has_flag = |names: &str| flags.iter().any(|flag| is_among(names, &flag.text));
         let program = program.to_ascii_lowercase();
         let (program, operands) = match (&*program, &operands[..]) {
-            ("git", [verb, rest @ ..]) if is_among(GIT_WRITERS, &verb.text) => return self.add_all(rest, false),
+            ("git", [verb, ..]) if is_among(GIT_NON_WRITERS, &verb.text) => return,
+            ("git", [verb, rest @ ..]) if is_among(GIT_WRITERS, &verb.text) => {
+                self.expected.has_unnamed = true;
+                return self.add_all(rest, false);
+            }
             ("git", [verb, rest @ ..]) if is_among("mv rm", &verb.text) => (&*verb.text, rest),
             whole => whole,
         };
@@ -72,6 +85,12 @@ impl CommandReader {
                 && is_among("perl sed", program)
         };
         let is_transfer = is_among(COPIERS, program) || is_among(MOVERS, program);
+        // Such a command is given folders, and writes what is in them.
+        let is_recursive =
+            |flag: &ShellWord| flag.text.contains(['a', 'r', 'R']) && is_among("chmod cp copy-item", program);
+        self.expected.has_unnamed |= has_flag(WRITING_FLAGS) || flags.iter().any(is_recursive);
+        let names_checker = |word: &ShellWord| is_among(CHECKERS, &word.text) || is_among(CHECKING_VERBS, &word.text);
+        let is_check = is_among(CHECKERS, program) || operands.iter().take(2).any(names_checker);
         match (program, operands) {
             ("wait", _) => self.detaches = false,
             ("cd" | "pushd" | "popd" | "set-location", _) => {
@@ -89,7 +108,8 @@ impl CommandReader {
             }
             (_, [code, ..]) if is_among(INTERPRETERS, program) && has_flag("-c -e") => self.read_code(&code.text),
             (_, []) if is_among(INTERPRETERS, program) => self.read_code(&command.here_document),
-            _ => {}
+            _ if READING_PROGRAMS.contains(&program) || is_among(NON_WRITERS, program) => {}
+            _ => self.expected.has_unnamed |= !is_check || has_flag(SNAPSHOT_FLAGS) || is_among("find xargs", program),
         }
     }
 
@@ -112,6 +132,7 @@ impl CommandReader {
         let is_name = |text: &&str| {
             text.contains(['.', '/']) && text.chars().all(|it| it.is_alphanumeric() || "./_-".contains(it))
         };
+        self.expected.has_unnamed = true;
         if code.contains("write") {
             for name in code.split(['\'', '"']).filter(is_name) {
                 self.add(&ShellWord { text: name.into(), ..ShellWord::default() }, false);
@@ -124,9 +145,16 @@ impl CommandReader {
     }
 
     fn add(&mut self, word: &ShellWord, is_removed: bool) {
-        if self.targets.len() < MAX_TARGETS && !NO_FILES.iter().any(|it| Path::new(&word.text).starts_with(it)) {
-            let target = self.path_of(word).map(|path| WriteTarget { path, is_pattern: word.is_pattern, is_removed });
-            self.targets.extend(target.filter(|target| !self.targets.contains(target)));
+        if word.text.is_empty() && !word.is_computed || NO_FILES.iter().any(|it| Path::new(&word.text).starts_with(it))
+        {
+            return;
+        }
+        let target = self.path_of(word).map(|path| WriteTarget { path, is_pattern: word.is_pattern, is_removed });
+        let ExpectedWrites { targets, has_unnamed } = &mut self.expected;
+        match target.filter(|_| targets.len() < MAX_TARGETS) {
+            Some(target) if targets.contains(&target) => {}
+            Some(target) => targets.push(target),
+            None => *has_unnamed = true,
         }
     }
 
@@ -148,7 +176,11 @@ mod tests {
     use super::*;
 
     fn read(command: &str, dialect: Dialect) -> (bool, String) {
-        let Reach::Anywhere { detaches, targets } = reach(command, dialect, Path::new("")) else { unreachable!() };
+        let Reach::Anywhere { detaches, expected: ExpectedWrites { targets, .. } } =
+            reach(command, dialect, Path::new(""))
+        else {
+            unreachable!()
+        };
         let shown = |it: &WriteTarget| format!("{}{}", if it.is_removed { "-" } else { "" }, it.path.display());
         (detaches, targets.iter().map(shown).collect::<Vec<_>>().join(" ").replace('\\', "/"))
     }
@@ -169,6 +201,43 @@ mod tests {
             assert_eq!(read(command, Dialect::Posix).1, expected, "{command}");
         }
         assert_eq!(read(r"Set-Content a\b; Remove-Item c >$null", Dialect::PowerShell).1, "a/b -c");
+    }
+
+    #[test]
+    fn a_program_may_write_any_file_unless_it_is_known_not_to() {
+        let has_unnamed = |command| matches!(reach(command, Dialect::Posix, Path::new("")), Reach::Anywhere { expected, .. } if expected.has_unnamed);
+        for command in [
+            "./build.sh",
+            "cargo fmt",
+            "npm install",
+            "python3 gen.py",
+            "python3 -c 'import a'",
+            "git stash",
+            "git checkout b",
+            "for f in *; do sed -i s/a/b/ $f; done",
+            "cp -r a b",
+            "npx prettier --write .",
+            "jest -u",
+            "ruff check --fix",
+            "find test -delete",
+            "npm test && make",
+            "echo a >$b",
+            "sh -c make",
+        ] {
+            assert!(has_unnamed(command), "{command}");
+        }
+        for command in [
+            "sleep 9; echo a >b",
+            "until [ -e a ]; do sleep 1; done; rm -r b",
+            "cargo test 2>&1 | tail >/dev/null",
+            "npm run test",
+            "python3 -m pytest a",
+            "git add . && git commit -m a",
+            "sed -i s/a/b/ c; mv c d",
+            "sh -c 'touch a'",
+        ] {
+            assert!(!has_unnamed(command), "{command}");
+        }
     }
 
     #[test]

@@ -14,14 +14,14 @@ use crate::json::Fields;
 /// The tools that can write, as a hook's matcher.
 pub const WRITING_TOOLS: &str = "^(Write|Edit|NotebookEdit|Bash|PowerShell|Monitor|mcp__.*)$";
 /// No option makes one of these write a file.
-const READING_PROGRAMS: [&str; 13] =
+pub const READING_PROGRAMS: [&str; 13] =
     ["cat", "cd", "echo", "false", "grep", "head", "ls", "pwd", "sleep", "stat", "tail", "true", "wc"];
 const MAX_TOLD_PATHS: usize = 100;
 
 /// `None` if the call can't write. A command starts in `cwd`.
 pub fn reach(tool_name: &str, input: &RawValue, cwd: &Path) -> Option<Reach> {
     if tool_name.starts_with("mcp__") {
-        return Some(Reach::Anywhere { detaches: false, targets: Vec::new() });
+        return Some(Reach::Anywhere { detaches: false, expected: Default::default() });
     }
     if !is_shell(tool_name) && tool_name != "Monitor" {
         return path_in(tool_name, input).map(|path| Reach::File(path.into()));
