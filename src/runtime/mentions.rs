@@ -15,7 +15,7 @@ use crate::controller::actions::{Mentions, Report};
 use crate::controller::context::Key;
 use crate::controller::resolved::Warning;
 use crate::process::paths::real_path;
-use crate::store::{Attached, SessionStore};
+use crate::store::{AttachedPart, SessionStore};
 use crate::wire::events::NoticeCode;
 
 /// The CLI asks the API for a count of tokens before it writes the prompt.
@@ -60,9 +60,9 @@ impl Runtime {
         };
         for (path, attached) in self.watch_transcript(place, STORE_WAIT, look).await.unwrap_or_default() {
             match attached {
-                Attached::Nothing => tell(&path, "it has too many tokens, so it is left out"),
-                Attached::Start => tell(&path, "it has too many tokens, so only its start is sent"),
-                Attached::Whole => {}
+                AttachedPart::Nothing => tell(&path, "it has too many tokens, so it is left out"),
+                AttachedPart::Start => tell(&path, "it has too many tokens, so only its start is sent"),
+                AttachedPart::Whole => {}
             }
         }
     }

@@ -35,7 +35,7 @@ pub use self::paths::slug;
 pub use self::root::Store;
 pub use self::session::SessionStore;
 pub use self::timeline::LeftOff;
-pub use self::transcript::attachments::Attached;
+pub use self::transcript::attachments::AttachedPart;
 pub use self::transcript::cost::SavedCost;
 pub use self::transcript::cut::{Checkpoint, Cut, CutPoint};
 pub use self::transcript::last_turn::LastTurn;

@@ -17,7 +17,7 @@ use super::record::layouts::Layouts;
 use super::record::memory::is_restricting_mode;
 use super::record::{Depth, Move, Note, RecordEntry, RecordFolder, SessionRecord};
 use super::root::Store;
-use super::transcript::attachments::{self, Attached};
+use super::transcript::attachments::{self, AttachedPart};
 use super::transcript::branch::{Thread, TranscriptView};
 use super::transcript::cut::{self, Cut};
 use super::transcript::history::{self, HistoryCursor};
@@ -241,7 +241,7 @@ impl SessionStore {
     }
 
     /// The files behind this prompt, as far as they are written yet.
-    pub fn attached_files(&self, prompt: Uuid) -> Vec<(PathBuf, Attached)> {
+    pub fn attached_files(&self, prompt: Uuid) -> Vec<(PathBuf, AttachedPart)> {
         self.read_transcript(|path| attachments::behind(path, &prompt.to_string())).unwrap_or_default()
     }
 

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::changes::captures::Captures;
 use super::cli::process::Cli;
-use super::files::Saved;
+use super::files::SavedState;
 use super::lifecycle::Lifecycle;
 use super::opening::Opening;
 use super::tasks::Tasks;
@@ -41,7 +41,7 @@ pub struct Parts {
     pub tools: Tools,
     pub tasks: Tasks,
     pub usage: SessionUsage,
-    pub files: Saved,
+    pub files: SavedState,
     pub captures: Captures,
 }
 
@@ -62,7 +62,7 @@ impl Parts {
             tools: Tools::new(key, id),
             tasks: Tasks::new(id),
             usage: SessionUsage::default(),
-            files: Saved::default(),
+            files: SavedState::default(),
             captures: Captures::default(),
         }
     }

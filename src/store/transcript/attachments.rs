@@ -11,14 +11,14 @@ const REACH_BYTES: u64 = 8 << 20;
 
 /// How much of a file the model got.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Attached {
+pub enum AttachedPart {
     Whole,
     Start,
     Nothing,
 }
 
 /// The files behind this prompt, as far as they are written yet.
-pub fn behind(transcript: &Path, prompt: &str) -> io::Result<Vec<(PathBuf, Attached)>> {
+pub fn behind(transcript: &Path, prompt: &str) -> io::Result<Vec<(PathBuf, AttachedPart)>> {
     let mut lines = LineReader::open(transcript)?;
     let (mut end, mut files) = (lines.len(), Vec::new());
     while let Some(span) = lines.between(lines.len().saturating_sub(REACH_BYTES), end)? {
@@ -32,9 +32,9 @@ pub fn behind(transcript: &Path, prompt: &str) -> io::Result<Vec<(PathBuf, Attac
             files.clear();
         } else if attachment.is("unread", "too_large") {
             let paths: Vec<PathBuf> = attachment.get("mentions").unwrap_or_default();
-            files.extend(paths.into_iter().map(|path| (path, Attached::Nothing)));
+            files.extend(paths.into_iter().map(|path| (path, AttachedPart::Nothing)));
         } else if let Some(path) = attachment.get("filename") {
-            files.push((path, if attachment.flag("truncated") { Attached::Start } else { Attached::Whole }));
+            files.push((path, if attachment.flag("truncated") { AttachedPart::Start } else { AttachedPart::Whole }));
         }
     }
     Ok(Vec::new())

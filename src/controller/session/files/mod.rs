@@ -5,7 +5,7 @@ pub mod saving;
 mod transcript_checks;
 
 #[derive(Default)]
-pub struct Saved {
+pub struct SavedState {
     pub record: record::RecordKeeper,
     pub transcript: transcript_checks::TranscriptChecks,
 }
