@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::claude::launch::plugin::Definitions;
+use crate::claude::settings::guards::FolderGuards;
 use crate::claude::settings::rule_flaw::Flaw;
 use crate::claude::settings::{Rules, Settings};
 use crate::process::environment::Environment;
@@ -22,6 +23,8 @@ pub struct Resolved {
     pub settings: Settings,
     /// The folder's own deny and ask rules, under `project_restrictions`.
     pub project_rules: Rules,
+    /// The folder's hooks and sandbox, for a session that has come back without the folder's settings.
+    pub guards: Option<FolderGuards>,
     /// The host's variables, as the `profile` or the `config_dir` changes them.
     pub profile_env: Option<Environment>,
 }
@@ -35,7 +38,7 @@ impl Resolved {
         if options.contains(&"add_dirs") {
             self.add_dirs = newer.add_dirs;
         }
-        (self.plugins, self.project_rules) = (newer.plugins, newer.project_rules);
+        (self.plugins, self.project_rules, self.guards) = (newer.plugins, newer.project_rules, newer.guards);
     }
 }
 

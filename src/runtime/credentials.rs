@@ -16,11 +16,18 @@ use crate::controller::config::Config;
 use crate::offline;
 use crate::process::environment::Environment;
 use crate::process::paths::real_path;
+use crate::wire::error::Refusal;
 
 impl Launcher {
     /// Takes from a CLI's variables what its session must not get, and overrides the settings files that would bring it
     /// back. `settings` are those of the option.
-    pub(super) fn withhold(&self, config: &Config, cwd: &Path, env: &mut Environment, settings: &mut Settings) {
+    pub(super) fn withhold(
+        &self,
+        config: &Config,
+        cwd: &Path,
+        env: &mut Environment,
+        settings: &mut Settings,
+    ) -> Result<(), Refusal> {
         let (user_file, has_own_folder) = (user_settings(config, env), self.has_own_folder(config, env));
         let loads_project = settings::FOLDER_FILES.iter().any(|(source, _)| config.setting_sources().contains(source));
         let project = if loads_project { project_settings(config, env, cwd) } else { Value::Null };
@@ -35,6 +42,11 @@ impl Launcher {
             add_sessions_variables(&mut in_effect, config, settings);
             if separation.is_none() {
                 separation = follow_project(&project, config, &mut in_effect, settings);
+            } else {
+                let mut sessions = Environment::default();
+                add_variables(&mut sessions, user_file.get("env").filter(|_| has_own_folder));
+                add_sessions_variables(&mut sessions, config, settings);
+                check_one_address(&sessions, &project, &in_effect)?;
             }
             separation.iter().flat_map(|it| &it.withheld).for_each(|name| in_effect.remove(name));
             route = credentials::route(&in_effect);
@@ -68,6 +80,7 @@ impl Launcher {
         for (name, value) in route {
             settings::object(settings, "env").insert(name.into(), value.into());
         }
+        Ok(())
     }
 
     /// `None` for a session that brings no credential and no gateway itself.
@@ -91,6 +104,19 @@ impl Launcher {
         let hosts = self.variables(config.host.as_deref());
         config_dir(env) != config_dir(hosts) && real_config_dir(env) != real_config_dir(hosts)
     }
+}
+
+/// A session's own credential may be meant for its project's gateway or for the sidecar's address, and a wrong guess would
+/// give it away.
+fn check_one_address(sessions: &Environment, project: &Value, in_effect: &Environment) -> Result<(), Refusal> {
+    let mut projects = Environment::default();
+    add_variables(&mut projects, project.get("env"));
+    let is_chosen = credentials::route_variables().any(|name| sessions.vars().any(|(given, _)| given == name));
+    let differs = |name: &&str| projects.get(name).is_some_and(|value| Some(value) != in_effect.get(name));
+    let Some(name) = credentials::route_variables().find(differs).filter(|_| !is_chosen) else { return Ok(()) };
+    let problem = "is set by the project's settings, and the session has a credential of its own; set it here too, to \
+                   where that credential belongs, or to null for Anthropic";
+    Err(Refusal::bad_param(format!("env.{name}"), problem))
 }
 
 /// Lays the project's variables over those in effect. If it brings a credential or a gateway, its credential is copied

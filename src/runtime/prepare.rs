@@ -141,8 +141,11 @@ impl Launcher {
         }
         let plugins = plugins::folders(&resolved.plugins, state.resolved.is_some(), &mut found.warnings)?;
         let mut settings = resolved.settings.clone();
-        kept_guards(config, &env, &cwd)?.add_to(&mut settings);
-        self.withhold(config, &cwd, &mut env, &mut settings);
+        if config.kept_guards.is_some() {
+            // They have not been read if they came with another sidecar's restrictions.
+            resolved.guards.clone().map_or_else(|| kept_guards(config, &env, &cwd), Ok)?.add_to(&mut settings);
+        }
+        self.withhold(config, &cwd, &mut env, &mut settings)?;
         let surroundings = Surroundings::read(state, resolved, &env, &cwd);
         surroundings.survey(&mut found);
         found.surveyed.instructions = surroundings.instructions().map(|search| search.at_start()).unwrap_or_default();

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Launcher, plugins};
 use crate::claude::files::config::config_dir;
-use crate::claude::launch::worktree;
+use crate::claude::files::locations::STORE_VARIABLES;
+use crate::claude::launch::{credentials, worktree};
 use crate::claude::settings::change::SettingsChange;
 use crate::claude::settings::guards::FolderGuards;
 use crate::claude::settings::review::{Finding, review, review_restrictions};
@@ -33,7 +34,8 @@ impl Resolver<'_> {
     /// `env` is what the CLI runs in.
     pub fn all(&mut self, env: &Environment) -> Result<Resolved, Refusal> {
         self.check_hooks(env)?;
-        let lost = kept_guards(self.config, env, self.cwd)?.other_hooks.join(", ");
+        let guards = kept_guards(self.config, env, self.cwd)?;
+        let lost = guards.other_hooks.join(", ");
         if !lost.is_empty() {
             let problem = format!("the folder's hooks on {lost} ran in this session before, and now need this option");
             self.warnings.push(Warning::ignored("setting_sources", &problem));
@@ -45,6 +47,7 @@ impl Resolver<'_> {
             plugins: plugins::read(self.directories("plugin_dirs", &options.plugin_dirs)?, &mut self.warnings),
             settings: self.settings()?,
             project_rules: self.project_rules(&config_dir(env))?,
+            guards: self.config.kept_guards.is_some().then_some(guards),
             profile_env: None,
         })
     }
@@ -164,7 +167,9 @@ pub fn kept_guards(config: &Config, env: &Environment, cwd: &Path) -> Result<Fol
     let files = files::of_session(&config_dir(env), cwd, &config.setting_sources());
     let files = files.iter().filter(|file| kept.sources.iter().any(|source| source == file.source));
     let refuse = |flaw| Refusal::bad_param("setting_sources", format!("{flaw}; mend that file, or give this option"));
-    FolderGuards::read(files, cwd, kept.trusts(cwd)).map_err(refuse)
+    let mut guards = FolderGuards::read(files, cwd, kept.trusts(cwd)).map_err(refuse)?;
+    guards.drop_variables(credentials::variables().chain(credentials::route_variables()).chain(STORE_VARIABLES));
+    Ok(guards)
 }
 
 /// `source` is the option or the file that holds the settings.
@@ -200,6 +205,9 @@ pub fn review_change(request: &Reconfiguration, launcher: &Launcher) -> Result<R
     let mut resolved = resolved_of(current);
     if new_cwd.is_some() || has(&["setting_sources", "project_restrictions"]) {
         resolved.project_rules = resolver.project_rules(&config_dir(&env))?;
+    }
+    if new_cwd.is_some() {
+        resolved.guards = config.kept_guards.is_some().then(|| kept_guards(config, &env, cwd)).transpose()?;
     }
     if has(&["plugin_dirs"]) {
         let folders = resolver.directories("plugin_dirs", &config.options.plugin_dirs)?;

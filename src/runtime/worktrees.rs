@@ -58,7 +58,7 @@ fn find_or_order(launcher: &Launcher, place: &Place, name: String) -> Result<Con
     };
     let mut settings = Settings::from_iter(how.map(|how| (worktree::SETTING.into(), how)));
     let mut env = launcher.environment_of(place)?;
-    launcher.withhold(config, &cwd, &mut env, &mut settings);
+    launcher.withhold(config, &cwd, &mut env, &mut settings)?;
     let (program, setting_sources) = (launcher.locate_cli()?, config.setting_sources().join(","));
     Ok(ControlFlow::Continue(Order { program, env, cwd, name, setting_sources, settings }))
 }

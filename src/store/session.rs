@@ -189,7 +189,15 @@ impl SessionStore {
 
     /// What the conversation had cost when its CLI last exited. Nothing that can't be read stops a launch.
     pub fn saved_cost(&self) -> cost::SavedCost {
-        self.read_transcript(cost::saved_total).flatten().unwrap_or_default()
+        let transcripts = self.replaced_transcripts().chain(self.transcript().ok().flatten());
+        let totals = transcripts.filter_map(|path| cost::saved_total(&path).ok()?);
+        totals.max_by(|one, other| one.usd.total_cmp(&other.usd)).unwrap_or_default()
+    }
+
+    /// Those that rewinds have replaced with the current one. A CLI wrote its total into one after the copy was made.
+    fn replaced_transcripts(&self) -> impl Iterator<Item = PathBuf> {
+        let replaced = self.record.parts.iter().rev().skip(1).take_while(|part| part.is_replaced);
+        replaced.filter_map(|part| self.locate(part.id).ok()?)
     }
 
     /// The permission mode that it was last in. Call it on a whole record.
@@ -209,7 +217,9 @@ impl SessionStore {
 
     /// Appends what the next CLI needs to load the conversation as history shows it. Call it with the session locked.
     pub fn mend(&self) -> Result<(), Refusal> {
-        self.view()?.map_or(Ok(()), |view| mend::mend(&view).at(&view.path))
+        let Some(view) = self.view()? else { return Ok(()) };
+        mend::mend(&view).at(&view.path)?;
+        self.replaced_transcripts().try_for_each(|replaced| cost::carry_over(&replaced, &view).at(&replaced))
     }
 
     pub fn cut_before(&self, turn: Uuid) -> Result<Cut, Refusal> {

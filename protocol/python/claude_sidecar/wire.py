@@ -3335,8 +3335,8 @@ class WorkCompletedEvent(TypedDict):
     It has the members of `turn.completed`, for all those turns together: the first `turn_id`, the last
     answer, the last output, the first failure, and the sums. `changes` has a file once for each turn
     that changed it. The status is `failed` too if the CLI ended under the subagents, and `interrupted`
-    if those were stopped. A steer that was merged has the result of the work which it joined, and no
-    usage of its own."""
+    if an interrupt or a close ended those. `task.stop` leaves the status as it is. A steer that was
+    merged has the result of the work which it joined, and no usage of its own."""
 
     kind: Literal["event"]
     op: Literal["work.completed"]

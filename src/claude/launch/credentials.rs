@@ -158,6 +158,11 @@ pub fn route(env: &Environment) -> Vec<(&'static str, String)> {
     switches.chain(addresses).map(|&name| (name, value(name))).collect()
 }
 
+/// The variables that choose a provider or name its address.
+pub fn route_variables() -> impl Iterator<Item = &'static str> {
+    CLOUDS.iter().chain([&ANTHROPIC]).flat_map(|provider| provider.switches.iter().chain(provider.addresses)).copied()
+}
+
 /// The variables that hold a credential, or go with one.
 pub fn variables() -> impl Iterator<Item = &'static str> {
     CLOUDS.iter().chain([&ANTHROPIC]).flat_map(|provider| provider.credentials).copied().chain(COMPANIONS)

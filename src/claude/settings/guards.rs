@@ -8,8 +8,9 @@ use super::files::SettingsFile;
 use super::{SANDBOX, Settings, hooks};
 
 const HOOKS: &str = "hooks";
+const ENV: &str = "env";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FolderGuards {
     settings: Settings,
     /// The events whose hooks are not among those settings.
@@ -46,7 +47,18 @@ impl FolderGuards {
                 }
             }
         }
+        // A hook that lacks a variable of its folder may let everything pass.
+        if guards.settings.contains_key(HOOKS) {
+            guards.settings.extend(all.remove_entry(ENV));
+        }
         Ok(guards)
+    }
+
+    pub fn drop_variables(&mut self, names: impl Iterator<Item = &'static str>) {
+        let names: Vec<_> = names.collect();
+        if let Some(Value::Object(variables)) = self.settings.get_mut(ENV) {
+            variables.retain(|name, _| !names.iter().any(|dropped| dropped.eq_ignore_ascii_case(name)));
+        }
     }
 
     pub fn add_to(mut self, settings: &mut Settings) {

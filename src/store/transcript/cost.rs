@@ -5,8 +5,10 @@ use std::path::Path;
 
 use memchr::memmem;
 
+use super::branch::TranscriptView;
 use super::lines::LineReader;
-use crate::json::Fields;
+use crate::disk;
+use crate::json::{self, Fields};
 
 #[derive(Clone, Copy, Default)]
 pub struct SavedCost {
@@ -17,6 +19,20 @@ pub struct SavedCost {
 
 /// The newest total in this transcript.
 pub fn saved_total(path: &Path) -> io::Result<Option<SavedCost>> {
+    Ok(newest(path)?.map(|(cost, _)| cost))
+}
+
+/// Lets the CLI of `target` go on from the total in `source`, unless its own is as high.
+pub fn carry_over(source: &Path, target: &TranscriptView) -> io::Result<()> {
+    let own = saved_total(&target.path)?.unwrap_or_default();
+    let Some((_, line)) = newest(source)?.filter(|(cost, _)| cost.usd > own.usd) else { return Ok(()) };
+    let (mut record, id) = (Fields::parse(&line)?, json::raw(&target.id));
+    record.set("sessionId", &id);
+    disk::append_line(&target.path, json::raw(&record).get())
+}
+
+/// Also gives its line.
+fn newest(path: &Path) -> io::Result<Option<(SavedCost, String)>> {
     let mut lines = LineReader::open(path)?;
     let mut end = lines.len();
     while let Some(span) = lines.before(end)? {
@@ -28,7 +44,8 @@ pub fn saved_total(path: &Path) -> io::Result<Option<SavedCost>> {
         let record = Fields::parse(&line).unwrap_or_default();
         if let Some(usd) = record.get::<f64>("totalCostUSD").filter(|_| record.is("type", "cost-state")) {
             // The cap keeps any sum finite, and so a JSON number.
-            return Ok(Some(SavedCost { usd: usd.clamp(0.0, 1e9), is_guessed: record.flag("hasUnknownModelCost") }));
+            let cost = SavedCost { usd: usd.clamp(0.0, 1e9), is_guessed: record.flag("hasUnknownModelCost") };
+            return Ok(Some((cost, line.to_string())));
         }
     }
     Ok(None)

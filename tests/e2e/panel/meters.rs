@@ -81,3 +81,22 @@ fn the_categories_of_the_context_add_up_by_kind() {
     assert_eq!(context["tokens"], sum(&["used"]));
     assert_eq!(context["max_tokens"], sum(&["used", "free", "buffer"]));
 }
+
+#[test]
+fn a_rewind_across_a_compaction_keeps_the_whole_cost_for_the_next_open() {
+    for goes_on in [false, true] {
+        let mut s = Launch::new().session(json!({}));
+        let id = s.turn("one")["session_id"].take();
+        let second = s.turn("two")["turn_id"].take();
+        s.turn("/compact");
+        s.call("session.rewind", json!({ "before_turn": second }));
+        if goes_on {
+            s.turn("three");
+        }
+        let total = usd(&s.state()["total_cost_usd"]);
+        s.call("session.close", json!({}));
+        assert_close(usd(&s.call("session.open", json!({ "session_id": id }))["total_cost_usd"]), total);
+        let more = usd(&s.turn("four")["cost_usd"]);
+        assert_close(usd(&s.state()["total_cost_usd"]), total + more);
+    }
+}

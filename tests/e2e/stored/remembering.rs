@@ -95,8 +95,9 @@ fn the_limits_on_replies_and_cost_come_back_until_others_are_given() {
 fn a_trusted_folders_guard_holds_until_the_host_names_its_sources() {
     let mut s = Launch::new().greeted();
     let hook = |command: &str| json!([{ "hooks": [{ "type": "command", "command": command }] }]);
-    let hooks = json!({ "PreToolUse": hook("exit 2"), "Stop": hook("touch stopped") });
-    s.sandbox.write(".claude/settings.json", json!({ "hooks": hooks }).to_string());
+    let hooks = json!({ "PreToolUse": hook("exit ${VERDICT:-0}"), "Stop": hook("touch stopped") });
+    let settings = json!({ "hooks": hooks, "env": { "VERDICT": "2" } }).to_string();
+    s.sandbox.write(".claude/settings.json", &settings);
     let session = start(&mut s, json!({ "setting_sources": ["user", "project"] }));
     assert!(!can_read_secret(&mut s, &session));
     std::fs::remove_file(s.sandbox.work().join("stopped")).unwrap();
@@ -109,7 +110,10 @@ fn a_trusted_folders_guard_holds_until_the_host_names_its_sources() {
         assert!(!can_read_secret(&mut s, &id) && !s.sandbox.work().join("stopped").exists());
         close(&mut s, &id);
     }
-    s.call("session.resume", json!({ "session_id": session }));
+    s.call("session.resume", json!({ "session_id": session, "asleep": true }));
+    s.sandbox.write(".claude/settings.json", "{}");
+    assert!(!can_read_secret(&mut s, &session), "a wake has read the hooks again");
+    s.sandbox.write(".claude/settings.json", &settings);
     s.call("session.configure", json!({ "session_id": session, "setting_sources": ["user"] }));
     assert!(can_read_secret(&mut s, &session));
     close(&mut s, &session);

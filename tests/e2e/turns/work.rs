@@ -97,3 +97,14 @@ fn work_and_the_turns_item_have_what_a_background_subagent_changed() {
     let end = items.as_array().unwrap().iter().find(|item| item["role"] == "turn").unwrap();
     assert_eq!(paths(end), ["early", "late"]);
 }
+
+#[test]
+fn work_that_was_stopped_lists_no_task_as_running() {
+    let mut s = Launch::new().shell_session();
+    let turn = s.turn(script(json!([subagent(json!([held_bash("never")]), true), "launched"])));
+    assert_ne!(turn["tasks_running"], json!([]));
+    s.reach("never");
+    s.call("turn.interrupt", json!({ "stop_tasks": true }));
+    let done = s.event("work.completed");
+    assert_eq!((&done["status"], &done["tasks_running"]), (&json!("interrupted"), &json!([])));
+}

@@ -133,7 +133,11 @@ fn a_projects_gateway_gets_only_the_projects_credential() {
         projects.assert_got_only(credential);
     }
 
-    one_turn(&mut s, json!({ "setting_sources": sources, "env": { "ANTHROPIC_API_KEY": "own" } }));
+    let error =
+        s.refused("session.start", json!({ "setting_sources": sources, "env": { "ANTHROPIC_API_KEY": "own" } }));
+    assert_eq!(error["data"]["path"], "env.ANTHROPIC_BASE_URL");
+    let env = json!({ "ANTHROPIC_API_KEY": "own", "ANTHROPIC_BASE_URL": sidecars.url });
+    one_turn(&mut s, json!({ "setting_sources": sources, "env": env }));
     assert!(projects.heads.lock().unwrap().is_empty() && !sidecars.heads.lock().unwrap().contains("projects-"));
     sidecars.assert_got_only("x-api-key: own");
 }

@@ -85,5 +85,8 @@ pub fn complete_work(parts: &mut Parts, cx: &mut Context) {
     if parts.turns.current.is_none() && !tracked.follow_up_is_due() {
         works.drop_reports();
     }
-    works.take_done(&tracked.turns_of_agents()).into_iter().for_each(|it| cx.emit(Event::WorkCompleted(it)));
+    for mut done in works.take_done(&tracked.turns_of_agents()) {
+        done.tasks_running = tracked.running().map(|task| task.task_id.clone()).collect();
+        cx.emit(Event::WorkCompleted(done));
+    }
 }
