@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
+use super::arrivals::KnownSources;
 use super::gap::Gap;
 use super::journal::{Author, ChangeSet, PathChange};
 use super::report;
@@ -81,15 +82,20 @@ impl<'a> Attribution<'a> {
     fn push(&mut self, key: String, path: &Path, before: Option<FileVersion>, after: Option<FileVersion>) {
         let is_target = path.ancestors().any(|it| self.whole_folders.contains(it))
             || self.expected.targets.iter().any(|it| it.is(path));
-        let is_inferred = !is_target && self.expected.has_unnamed;
+        let is_below_target = || path.ancestors().any(|above| self.expected.targets.iter().any(|it| it.is(above)));
+        let is_inferred = !is_target && (self.expected.has_unnamed || is_below_target());
         let is_uncertain = !(is_target || is_inferred) || self.rivals.iter().any(|note| note.reaches(path));
-        self.entry.steps.push(PathChange { path: key, before, after, is_uncertain, is_inferred, undoes: Vec::new() });
+        self.entry.steps.push(PathChange { path: key, before, after, is_uncertain, is_inferred, ..Default::default() });
     }
 
     /// Names the path as not covered.
     pub fn name(&mut self, path: &Path, gap: Gap) {
-        self.entry.may_hold_moved |= path.symlink_metadata().is_err();
         self.entry.gaps.push(gap.at(self.workspace.lossy_key(path)));
+    }
+
+    /// Call it once all files are added.
+    pub fn mark_moved_in(&mut self, sources: KnownSources) {
+        sources.mark_moved_in(self.workspace, &mut self.entry.steps);
     }
 
     pub fn save(self, store: &mut ChangeStore) -> io::Result<()> {

@@ -14,6 +14,7 @@ pub enum Gap {
     EndUnseen,
     Redirected,
     NotTracked,
+    NotForked,
     Unreadable,
     NotInGit,
     OddName,
@@ -48,6 +49,9 @@ impl Gap {
             Self::EndUnseen => (Reason::Unobserved, "The end of a call was not seen, so what it changed is unknown."),
             Self::Redirected => (Reason::Unobserved, "A hook sent a call to this file after the call was captured."),
             Self::NotTracked => (Reason::NotTracked, "Changes were not tracked then, so they are not known in full."),
+            Self::NotForked => {
+                (Reason::NotTracked, "Its versions hold the work of a turn that this fork does not have.")
+            }
             Self::Unreadable => (Reason::CaptureFailed, "It could not be read."),
             Self::NotInGit => (Reason::CaptureFailed, "Git does not have the exact bytes of its earlier version."),
             Self::OddName => (Reason::CaptureFailed, "Its name is not Unicode."),

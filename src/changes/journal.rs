@@ -45,9 +45,6 @@ pub struct ChangeSet {
     pub steps: Vec<PathChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<NotCovered>,
-    /// Something went away of which no copy is kept. It may have been moved, so a file that came may be its only copy.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub may_hold_moved: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
@@ -64,8 +61,8 @@ pub enum Author {
     },
 }
 
-/// `None` is no file. The pack has both versions, unless `path` is a folder's.
-#[derive(Clone, Deserialize, Serialize)]
+/// `None` is no file. A pack has both versions, unless `path` is a folder's.
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub struct PathChange {
     pub path: String,
     pub before: Option<FileVersion>,
@@ -75,6 +72,9 @@ pub struct PathChange {
     /// Only its time makes it the agent's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_inferred: bool,
+    /// The file is older than the command, and came from where nothing is followed. This may be its only copy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_moved_in: bool,
     /// The entries whose steps on this path it takes back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<Uuid>,
@@ -110,7 +110,7 @@ impl Selection {
 
 impl ChangeSet {
     pub fn new(author: Author) -> Self {
-        Self { id: Uuid::new_v4(), author, steps: Vec::new(), gaps: Vec::new(), may_hold_moved: false }
+        Self { id: Uuid::new_v4(), author, steps: Vec::new(), gaps: Vec::new() }
     }
 }
 

@@ -3,6 +3,7 @@
 //! A [`Tracker`] looks at the files before and after each call that can write, and keeps both versions of what differs.
 //! It reads git's index and objects with the `gix` crates and never runs git, whose configuration can run anything.
 
+mod arrivals;
 mod attribution;
 mod baseline;
 mod diff;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::gap::Gap;
 use super::stamp::{Stamp, stamp_of};
 use super::target::WriteTarget;
-use super::version::FileContent;
+use super::version::{FileContent, Hash};
 use super::workspace::Workspace;
 
 /// No further file is read once those before it have this much.
@@ -36,6 +36,10 @@ pub fn watch(workspace: &Workspace, targets: &[WriteTarget]) -> Vec<OutsideFile>
 }
 
 impl OutsideFile {
+    pub fn earlier_hash(&self) -> Option<Hash> {
+        Hash::of(&self.before.as_ref().ok()?.as_ref()?.bytes).ok()
+    }
+
     /// Its path, and what it was before and is now. `None` if it has not changed.
     pub fn change(self) -> Option<(PathBuf, FileReading, FileReading)> {
         let stamp = stamp_of(&self.path).ok();

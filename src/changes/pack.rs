@@ -61,8 +61,8 @@ impl Pack {
         }
     }
 
-    pub fn has_room_for(&self, bytes: usize) -> bool {
-        self.end + bytes as u64 <= MAX_BYTES
+    pub fn size(&self) -> u64 {
+        self.end
     }
 
     pub fn add(&mut self, hash: Hash, bytes: &[u8]) -> io::Result<()> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
+use super::arrivals::only_copies;
 use super::gap::Gap;
 use super::journal::{self, Author, BeforeAndAfter, ChangeSet, PathChange, Selection};
 use super::looking::{Obstacle, Outlook};
@@ -13,8 +14,8 @@ use super::store::ChangeStore;
 use super::version::{FileContent, FileVersion};
 use super::workspace::{Workspace, folder_key, is_folder_key, is_own};
 
-const MAY_BE_MOVED: &str = "The command also removed something that can't be restored, and may have moved it here. So \
-                            this stays unless the file is named.";
+const MAY_BE_MOVED: &str = "It is older than the command that put it here, and may have been moved from a place that \
+                            can't be restored. So it stays unless the file is named.";
 /// For a folder that has to come back, and whose mode was never seen.
 const PRIVATE_MODE: u32 = 0o700;
 
@@ -88,8 +89,9 @@ impl ChangeStore {
     fn standing(&self, workspace: &Workspace, Revert { selection, paths, .. }: &Revert) -> Vec<StandingChange> {
         let named: Option<HashSet<_>> =
             paths.as_ref().map(|paths| paths.iter().map(|path| workspace.named_path(path)).collect());
-        let moving: HashSet<_> =
-            self.journal.selected(selection).filter(|it| it.may_hold_moved).map(|it| it.id).collect();
+        let (entries, outside) = (Vec::from_iter(self.journal.selected(selection)), self.outside());
+        let only_copies = only_copies(&entries, |key| is_own(key) || outside.contains(key));
+        let is_only_copy = |version: Option<FileVersion>| version.is_some_and(|it| only_copies.contains(&it.hash));
         let all = self.journal.standing(selection).into_iter().map(|(key, steps)| {
             let path = workspace.path(key);
             let is_named = named.as_ref().is_some_and(|named| named.contains(&path));
@@ -99,7 +101,9 @@ impl ChangeStore {
                 undoes: steps.iter().map(|(entry, _)| *entry).collect(),
                 is_chosen: named.as_ref().is_none_or(|named| path.ancestors().any(|it| named.contains(it))),
                 is_uncertain: !is_named && steps.iter().any(|(_, step)| step.is_uncertain),
-                may_be_moved: !is_named && steps.iter().any(|(entry, _)| moving.contains(entry)),
+                may_be_moved: !is_named
+                    && !is_only_copy(steps[0].1.before)
+                    && is_only_copy(steps[steps.len() - 1].1.after),
                 path,
             }
         });
@@ -152,14 +156,7 @@ impl Planner<'_> {
                     self.outlook.remove(&standing.path);
                 }
                 let (path, undoes) = (standing.key.clone(), standing.undoes.clone());
-                self.plan.entry.steps.push(PathChange {
-                    path,
-                    before,
-                    after,
-                    is_uncertain: false,
-                    is_inferred: false,
-                    undoes,
-                });
+                self.plan.entry.steps.push(PathChange { path, before, after, undoes, ..Default::default() });
             }
             Err(obstacle) => self.plan.obstacles.push((standing.key.clone(), obstacle)),
         }
@@ -177,7 +174,7 @@ impl Planner<'_> {
         if next == now {
             return Ok(None);
         }
-        if file.may_be_moved && next.is_none() {
+        if file.may_be_moved {
             return Err(Obstacle::Blocked(MAY_BE_MOVED.into()));
         }
         if file.is_uncertain {
@@ -185,7 +182,7 @@ impl Planner<'_> {
         }
         let mut version = |content: Option<FileContent>| match self.is_dry_run {
             true => content.map(|content| content.version()).transpose(),
-            false => self.store.keep(content.as_ref(), false),
+            false => self.store.keep(&file.key, content.as_ref(), false),
         };
         Ok(Some((version(now)?, version(next)?)))
     }
@@ -254,14 +251,7 @@ impl Planner<'_> {
             let known = standing.and_then(|it| it.original()).or_else(|| *last_seen.get(&key)?);
             let after = Some(FileVersion::folder(known.map_or(PRIVATE_MODE, |version| version.mode)));
             let undoes = standing.map(|it| it.undoes.clone()).unwrap_or_default();
-            self.plan.entry.steps.push(PathChange {
-                path: key,
-                before: None,
-                after,
-                is_uncertain: false,
-                is_inferred: false,
-                undoes,
-            });
+            self.plan.entry.steps.push(PathChange { path: key, before: None, after, undoes, ..Default::default() });
         }
     }
 }

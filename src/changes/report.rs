@@ -9,7 +9,7 @@ use super::gap::Gap;
 use super::journal::{self, Author, BeforeAndAfter, PathChange, Selection};
 use super::store::ChangeStore;
 use super::version::{FileContent, FileVersion};
-use super::workspace::{Workspace, is_folder_key};
+use super::workspace::{Workspace, is_folder_key, is_own};
 use crate::wire::changes::{ChangeKind, ChangedFiles, FileChange, NotCovered, ReadChanges};
 
 const MAX_SUMMARY_FILES: usize = 1000;
@@ -49,6 +49,7 @@ impl ChangeStore {
         };
         let limit = params.limit.map_or(PAGE_FILES, |limit| MAX_PAGE_FILES.min(limit.get() as usize));
         let (mut page, mut bytes, mut gaps) = (ChangedFiles::default(), 0, self.gaps(&selection, live));
+        let outside = self.outside();
         let is_wanted = |key: &str| {
             params.cursor.as_deref().is_none_or(|first| key >= first)
                 && params.path.as_deref().is_none_or(|named| workspace.is_within(key, named))
@@ -64,6 +65,7 @@ impl ChangeStore {
                     bytes += change.patch.as_ref().map_or(0, String::len);
                     page.files.push(change);
                 }
+                Err(_) if !is_own(key) && !outside.contains(key) => gaps.push(Gap::Elsewhere.at(key)),
                 Err(gap) => gaps.push(gap.at(key)),
             }
         }

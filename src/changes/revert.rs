@@ -67,6 +67,9 @@ impl ChangeStore {
 
     pub(super) fn begin(&mut self, plan: &RevertPlan) -> io::Result<()> {
         self.pack.sync()?;
+        if self.local_pack.size() > 0 {
+            self.local_pack.sync()?;
+        }
         self.add(plan.entry.clone())?;
         self.journal.sync()
     }

@@ -129,6 +129,13 @@ impl Snapshot {
         )
     }
 
+    pub fn hashes(&self) -> impl Iterator<Item = Hash> {
+        self.folders.values().flat_map(|folder| &folder.entries).filter_map(|entry| match entry.held {
+            Keeping::InGit(hash) | Keeping::Copied(hash) => Some(hash),
+            _ => None,
+        })
+    }
+
     pub fn count(&mut self) {
         let entries = self.folders.values().map(|folder| folder.entries.len()).sum();
         let (copies, copied_bytes) = self.copies().fold((0, 0), |(files, bytes), (_, size)| (files + 1, bytes + size));

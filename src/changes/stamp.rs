@@ -36,11 +36,16 @@ impl Stamp {
         matches!(self.mode & KIND, FILE | LINK)
     }
 
-    /// A file system's clock ticks slowly, so a second write within one tick leaves the stamp as it is.
+    /// A second write within one tick of the clock leaves the stamp as it is.
     pub fn is_racy(&self, now: i64) -> bool {
-        let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
-        self.changed > now - tick
+        !is_clearly_before(self.changed, now)
     }
+}
+
+/// A file system's clock ticks slowly, so a file's time may be up to one tick early.
+pub fn is_clearly_before(file_time: i64, moment: i64) -> bool {
+    let tick = if file_time % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
+    file_time <= moment - tick
 }
 
 #[cfg(unix)]

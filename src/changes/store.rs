@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::gap::Gap;
 use super::journal::{Author, BeforeAndAfter, ChangeJournal, ChangeSet, JournalLine, PathChange, Selection};
 use super::looking::{is_reachable, version_at};
-use super::pack::Pack;
+use super::pack::{MAX_BYTES, Pack};
 use super::stamp::{FILE, stamp_of};
 use super::version::{FileContent, FileVersion, plain_mode};
 use super::workspace::{Workspace, is_folder_key, is_own};
@@ -24,7 +24,7 @@ pub(super) const JOURNAL: &str = "journal.jsonl";
 pub(super) const PACK: &str = "versions.pack";
 /// The paths outside the session's folder that it wrote on this machine. A journal may come from a stranger, so a
 /// revert writes to no others.
-pub(super) const OUTSIDE: &str = "outside.jsonl";
+const OUTSIDE: &str = "outside.jsonl";
 
 pub struct ChangeStore {
     folder: PathBuf,
@@ -32,6 +32,9 @@ pub struct ChangeStore {
     pub(super) writers: PathBuf,
     pub(super) journal: ChangeJournal,
     pub(super) pack: Pack,
+    /// The versions of files outside the session's folder or in `.git`. They may hold secrets that the model never saw,
+    /// and a revert could not use them after an import.
+    pub(super) local_pack: Pack,
     /// The change of each path as it was last worked out, with the versions that it came from.
     pub(super) counted: HashMap<String, (Vec<BeforeAndAfter>, Option<FileChange>)>,
     /// The turns that have got changes since this was last taken.
@@ -62,7 +65,8 @@ impl ChangeStore {
     /// Nothing is read or written yet.
     pub fn new(folder: PathBuf, writers: PathBuf) -> Self {
         let (journal, pack) = (ChangeJournal::new(folder.join(JOURNAL)), Pack::new(folder.join(PACK)));
-        Self { folder, writers, journal, pack, counted: HashMap::new(), changed_turns: BTreeSet::new() }
+        let local_pack = Pack::new(folder.join(LOCAL_FOLDER).join(PACK));
+        Self { folder, writers, journal, pack, local_pack, counted: HashMap::new(), changed_turns: BTreeSet::new() }
     }
 
     pub(super) fn local(&self, name: &str) -> PathBuf {
@@ -83,9 +87,9 @@ impl ChangeStore {
         Ok(lock)
     }
 
-    /// It needs no lock, since both files only grow. The journal comes first, so that the pack has all that it names.
+    /// It needs no lock, since the files only grow. The journal comes first, so that the packs have all that it names.
     pub fn read_new(&mut self) -> io::Result<()> {
-        self.journal.catch_up().and_then(|()| self.pack.catch_up())
+        self.journal.catch_up().and_then(|()| self.pack.catch_up()).and_then(|()| self.local_pack.catch_up())
     }
 
     /// A revert holds the lock to its end, so one that is not over was killed. The files show how far it got.
@@ -107,26 +111,33 @@ impl ChangeStore {
     }
 
     /// A revert keeps what it overwrites even if the store is full, and relies on no earlier copy that it has not checked.
-    pub(super) fn keep(&mut self, content: Option<&FileContent>, is_capped: bool) -> Result<Option<FileVersion>, Gap> {
+    pub(super) fn keep(
+        &mut self,
+        key: &str,
+        content: Option<&FileContent>,
+        is_capped: bool,
+    ) -> Result<Option<FileVersion>, Gap> {
         let Some(content) = content else { return Ok(None) };
         let version = content.version()?;
+        let has_room = self.pack.size() + self.local_pack.size() + content.bytes.len() as u64 <= MAX_BYTES;
+        let pack = if is_own(key) { &mut self.pack } else { &mut self.local_pack };
         if !is_capped {
-            self.pack.forget_if_damaged(version.hash);
-        } else if !self.pack.has(version.hash) && !self.pack.has_room_for(content.bytes.len()) {
+            pack.forget_if_damaged(version.hash);
+        } else if !pack.has(version.hash) && !has_room {
             return Err(Gap::StoreFull);
         }
-        self.pack.add(version.hash, &content.bytes).map_err(|_| Gap::NotWritten)?;
+        pack.add(version.hash, &content.bytes).map_err(|_| Gap::NotWritten)?;
         Ok(Some(version))
     }
 
     pub(super) fn content(&self, version: Option<FileVersion>) -> Result<Option<FileContent>, Gap> {
-        version
-            .map(|FileVersion { hash, mode }| Ok(FileContent { bytes: self.pack.get(hash)?, mode: plain_mode(mode) }))
-            .transpose()
+        let Some(FileVersion { hash, mode }) = version else { return Ok(None) };
+        let bytes = self.pack.get(hash).or_else(|_| self.local_pack.get(hash))?;
+        Ok(Some(FileContent { bytes, mode: plain_mode(mode) }))
     }
 
     pub(super) fn add(&mut self, entry: ChangeSet) -> io::Result<()> {
-        self.allow_outside(&entry)?;
+        self.allow_outside(entry.steps.iter().map(|step| &step.path))?;
         if let Author::Agent { turn: Some(turn) } = entry.author
             && !entry.steps.is_empty()
         {
@@ -139,9 +150,9 @@ impl ChangeStore {
         std::mem::take(&mut self.changed_turns)
     }
 
-    fn allow_outside(&self, entry: &ChangeSet) -> io::Result<()> {
-        let outside = entry.steps.iter().filter(|step| !is_own(&step.path));
-        let lines: String = outside.map(|step| format!("\n{}", serde_json::Value::from(&*step.path))).collect();
+    pub(super) fn allow_outside<'a>(&self, keys: impl Iterator<Item = &'a String>) -> io::Result<()> {
+        let outside = keys.filter(|key| !is_own(key));
+        let lines: String = outside.map(|key| format!("\n{}", serde_json::Value::from(&**key))).collect();
         if lines.is_empty() {
             return Ok(());
         }
@@ -184,21 +195,17 @@ impl ChangeStore {
                 // The file tools leave a mode as it is.
                 let now = FileContent::read(&workspace.path(&path)).ok().flatten().filter(|content| !content.is_link());
                 let mode = now.map_or(FILE | 0o644, |content| content.mode);
-                let mut keep =
-                    |bytes: Option<Vec<u8>>| self.keep(bytes.map(|bytes| FileContent { bytes, mode }).as_ref(), true);
+                let mut keep = |bytes: Option<Vec<u8>>| {
+                    self.keep(&path, bytes.map(|bytes| FileContent { bytes, mode }).as_ref(), true)
+                };
                 match keep(before).and_then(|before| Ok((before, keep(Some(after))?))) {
-                    Ok((before, after)) => entry.steps.push(PathChange {
-                        path,
-                        before,
-                        after,
-                        is_uncertain,
-                        is_inferred: false,
-                        undoes: Vec::new(),
-                    }),
+                    Ok((before, after)) => {
+                        entry.steps.push(PathChange { path, before, after, is_uncertain, ..Default::default() })
+                    }
                     Err(gap) => entry.gaps.push(gap.at(path)),
                 }
             }
-            self.allow_outside(&entry)?;
+            self.allow_outside(entry.steps.iter().map(|step| &step.path))?;
             entries.push(entry);
         }
         self.journal.entries.splice(..0, entries);

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use uuid::Uuid;
 
+use super::arrivals::KnownSources;
 use super::attribution::{Attribution, Kept};
 use super::baseline::Baseline;
 use super::gap::Gap;
@@ -15,7 +17,7 @@ use super::outside::{self, OutsideFile};
 use super::plan::Revert;
 use super::scan::{Differences, scan};
 use super::snapshot::{Keeping, ScannedFile, Snapshot};
-use super::stamp::stamp_of;
+use super::stamp::{nanoseconds, stamp_of};
 use super::store::ChangeStore;
 use super::target::{ExpectedWrites, WriteTarget};
 use super::version::{FileContent, FileVersion, plain_mode};
@@ -58,6 +60,10 @@ struct TrackedCall {
     name: String,
     id: Uuid,
     turn: Option<Uuid>,
+    /// In nanoseconds since 1970.
+    began: i64,
+    /// The journal's entries from here on were made while it ran.
+    first_entry: usize,
     /// `None` once it has had to wait.
     writer: Option<LiveWriter>,
     is_waiting: bool,
@@ -110,6 +116,7 @@ impl Tracker {
     /// The call may run once this returns. If it had begun before, it starts afresh.
     pub fn begin(&mut self, workspace: &Workspace, name: &str, turn: Option<Uuid>, reach: &Reach) -> io::Result<()> {
         self.end(workspace, name, CallEnding::NeverRan)?;
+        let began = nanoseconds(SystemTime::now());
         let (writer, file, expected) = match reach {
             Reach::File(path) => {
                 let path = workspace.reached_by(path);
@@ -143,6 +150,8 @@ impl Tracker {
             name: name.into(),
             id,
             turn,
+            began,
+            first_entry: self.store.journal.entries.len(),
             writer: Some(writer),
             is_waiting: false,
             is_in_background: false,
@@ -187,8 +196,17 @@ impl Tracker {
     fn end_outside(&mut self, workspace: &Workspace, call: TrackedCall) -> io::Result<()> {
         let mut claim = Attribution::new(workspace, call.turn, call.own_writes(), call.rivals());
         for (path, before, after) in call.outside.into_iter().filter_map(OutsideFile::change) {
-            claim.add(&path, self.keep(&before), self.keep(&after));
+            let key = workspace.lossy_key(&path);
+            claim.add(&path, self.keep(&key, &before), self.keep(&key, &after));
         }
+        let steps = self.store.journal.entries.iter().skip(call.first_entry).flat_map(|entry| &entry.steps);
+        let versions = steps.filter_map(|step| Some(step.before?.hash)).collect();
+        claim.mark_moved_in(KnownSources {
+            began: call.began,
+            versions,
+            inodes: HashSet::new(),
+            snapshots: &self.snapshots,
+        });
         claim.save(&mut self.store)
     }
 
@@ -209,7 +227,8 @@ impl Tracker {
         }
         let after = FileContent::read(&path);
         if before != after || before.is_err() {
-            let (before, after) = (self.keep(&before), self.keep(&after));
+            let key = workspace.lossy_key(&path);
+            let (before, after) = (self.keep(&key, &before), self.keep(&key, &after));
             let mode_of =
                 |folder: &Path| stamp_of(folder).ok().filter(|stamp| stamp.is_folder()).map(|stamp| stamp.mode);
             let made = missing_folders.into_iter().filter_map(|it| mode_of(&it).map(|mode| (it, (None, Some(mode)))));
@@ -282,9 +301,12 @@ impl Tracker {
     }
 
     /// What changes now is the newest command's, and one in the foreground goes first. With none it is not the agent's.
+    fn claimant(&self) -> Option<&TrackedCall> {
+        self.calls.iter().filter(|call| call.is_running_command()).max_by_key(|call| !call.is_in_background)
+    }
+
     fn claim<'a>(&self, workspace: &'a Workspace) -> Option<Attribution<'a>> {
-        let call =
-            self.calls.iter().filter(|call| call.is_running_command()).max_by_key(|call| !call.is_in_background)?;
+        let call = self.claimant()?;
         let running = self.calls.iter().filter(|call| call.is_running_command());
         let mut expected = ExpectedWrites::default();
         for own in running.filter(|other| other.turn == call.turn).map(TrackedCall::own_writes) {
@@ -308,14 +330,21 @@ impl Tracker {
         }
         let accounted = std::mem::take(&mut self.accounted);
         let mut claim = self.claim(workspace);
-        if let Some(claim) = &mut claim {
-            self.claim_differences(claim, differences, &accounted);
+        if let Some((claim, began)) = claim.as_mut().zip(self.claimant().map(|call| call.began)) {
+            let earlier = differences.files.values().filter_map(|(before, _)| before.as_ref());
+            let inodes =
+                earlier.filter(|it| !matches!(it.held, Keeping::Nowhere(_))).map(|it| it.stamp.inode).collect();
+            let versions =
+                self.calls.iter().flat_map(|call| &call.outside).filter_map(OutsideFile::earlier_hash).collect();
+            self.claim_differences(workspace, claim, differences, &accounted);
+            claim.mark_moved_in(KnownSources { began, versions, inodes, snapshots: &self.snapshots });
         }
         // A file that a call is at work on is that call's to tell of.
         for file in self.calls.iter().filter(|call| !call.is_waiting).filter_map(|call| call.file.as_ref()) {
             if self.find(&file.path).is_some() {
-                let before = file.before.as_ref().map_err(|gap| *gap);
-                self.accounted.insert(file.path.clone(), before.and_then(|it| self.store.keep(it.as_ref(), true)));
+                let (key, before) = (workspace.lossy_key(&file.path), file.before.as_ref().map_err(|gap| *gap));
+                self.accounted
+                    .insert(file.path.clone(), before.and_then(|it| self.store.keep(&key, it.as_ref(), true)));
             }
         }
         if has_changed {
@@ -335,6 +364,7 @@ impl Tracker {
 
     fn claim_differences(
         &mut self,
+        workspace: &Workspace,
         claim: &mut Attribution,
         mut differences: Differences,
         accounted: &HashMap<PathBuf, Kept>,
@@ -347,8 +377,9 @@ impl Tracker {
         }
         let (watched, mut objects) = (self.watched_files(), Objects::default());
         for (path, (before, after)) in differences.files.into_iter().filter(|(path, _)| !watched.contains(path)) {
-            let before = accounted.get(&path).copied().unwrap_or_else(|| self.keep_found(before, &mut objects));
-            let after = before.and_then(|_| self.keep_found(after, &mut objects));
+            let key = workspace.lossy_key(&path);
+            let before = accounted.get(&path).copied().unwrap_or_else(|| self.keep_found(&key, before, &mut objects));
+            let after = before.and_then(|_| self.keep_found(&key, after, &mut objects));
             claim.add(&path, before, after);
         }
         for (path, gap) in differences.gaps.into_iter().filter(|(path, _)| !accounted.contains_key(path)) {
@@ -365,8 +396,9 @@ impl Tracker {
     ) -> io::Result<()> {
         let Some(mut claim) = self.claim(workspace) else { return Ok(()) };
         let Some(found) = self.find(path) else { return Ok(()) };
-        let known = self.accounted.get(path).copied();
-        let (before, now) = (known.unwrap_or_else(|| self.keep_found(found, &mut Objects::default())), self.keep(now));
+        let (key, known) = (workspace.lossy_key(path), self.accounted.get(path).copied());
+        let (before, now) =
+            (known.unwrap_or_else(|| self.keep_found(&key, found, &mut Objects::default())), self.keep(&key, now));
         if !self.watched_files().iter().any(|watched| watched == path) {
             claim.add(path, before, now);
         }
@@ -378,11 +410,11 @@ impl Tracker {
         self.snapshots.iter().find_map(|snapshot| snapshot.find(path))
     }
 
-    fn keep(&mut self, content: &Result<Option<FileContent>, Gap>) -> Kept {
-        self.store.keep(content.as_ref().map_err(|gap| *gap)?.as_ref(), true)
+    fn keep(&mut self, key: &str, content: &Result<Option<FileContent>, Gap>) -> Kept {
+        self.store.keep(key, content.as_ref().map_err(|gap| *gap)?.as_ref(), true)
     }
 
-    fn keep_found(&mut self, found: Option<ScannedFile>, git: &mut Objects) -> Kept {
+    fn keep_found(&mut self, key: &str, found: Option<ScannedFile>, git: &mut Objects) -> Kept {
         let Some(ScannedFile { stamp, held, objects }) = found else { return Ok(None) };
         let mode = plain_mode(stamp.mode);
         let bytes = match held {
@@ -392,6 +424,6 @@ impl Tracker {
             Keeping::Copied(hash) => self.baseline.get(hash)?,
             Keeping::InGit(hash) => git.file(&objects.ok_or(Gap::NotInGit)?, hash, stamp.size)?,
         };
-        self.store.keep(Some(&FileContent { bytes, mode }), true)
+        self.store.keep(key, Some(&FileContent { bytes, mode }), true)
     }
 }

@@ -87,7 +87,8 @@ test("a compaction that the user stops is cancelled", async (t) => {
 test("/undo leaves what changed while tests ran, and goes on to an earlier turn or takes it anyway", async (t) => {
   const { machine, editor, thread } = await open(t);
   editor.answer("allow-once");
-  for (const name of ["a", "b"]) await thread.say(script(bash(`echo touch ${name} | sh -s test`)));
+  machine.write("Makefile", "lint:\n\ttouch a\ntest:\n\ttouch b\n");
+  for (const goal of ["lint", "test"]) await thread.say(script(bash(`make ${goal}`)));
   assert.match(await thread.say("/undo"), /`b`: Someone else.*\/undo anyway/s);
   assert.match(await thread.say("/undo"), /`a`: Someone else/);
   assert.match(await thread.say("/undo anyway"), /restored: `a`/);

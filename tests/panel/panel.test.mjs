@@ -324,8 +324,8 @@ test("a subagent in the background is shown, and what it changes later can be un
 
 test("what changed while tests ran is undone when the user says so, and Redo brings all back", async (t) => {
   const page = await open(t);
-  writeFileSync(`${root}/build.sh`, "echo built >built");
-  await send(page, inline({ tool: "Bash", input: { command: `touch named; sh ${root}/build.sh test` } }, "Built"));
+  writeFileSync(`${root}/Makefile`, "test:\n\techo built >built\n");
+  await send(page, inline({ tool: "Bash", input: { command: `touch named; make -f ${root}/Makefile test` } }, "Built"));
   const exist = () => ["named", "built"].map((name) => existsSync(`${root}/state/project/${name}`));
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
   await press("Allow");

@@ -171,7 +171,7 @@ fn only_a_file_that_the_command_names_is_surely_its_own() {
     let site = Site::new();
     site.run("mkdir src old; echo old | tee src/a.rs src/b.txt old/file >notes");
     let mut agent = site.agent("a");
-    let turn = agent.command_with(&naming(&["src", "src/*.rs", "-old", "new"]), || {
+    let turn = agent.command_with(&naming(&["src/*.rs", "-old", "new"]), || {
         site.run("echo agent >src/a.rs; mv old new");
         site.run("echo user | tee src/b.txt notes >added; mkdir empty");
     });

@@ -169,3 +169,75 @@ fn a_moved_file_stays_where_it_is_if_its_departure_is_uncertain() {
     assert_eq!(reasons(&agent.revert(of_turn(turn))), ["new", "old"].map(|path| (path, ConflictReason::Uncertain)));
     assert_eq!(site.text("new"), "text");
 }
+
+#[test]
+fn what_travels_has_no_text_of_files_outside_the_folder() {
+    let site = Site::new();
+    let (mut agent, names) = (site.agent("a"), ["../outside", ".git/config"]);
+    names.iter().for_each(|name| site.write(name, "token"));
+    let turn = agent.command_with(&naming(&[names[0], names[1], "inside"]), || {
+        names.iter().for_each(|name| site.write(name, "token, more"));
+        site.write("inside", "new");
+    });
+    let undo_id = agent.revert(of_turn(turn)).undo_id;
+    assert_eq!(names.map(|name| site.text(name)), ["token"; 2]);
+    agent.revert(undoing(undo_id));
+    assert!(
+        !String::from_utf8_lossy(&fs::read(site.root.path().join("config/a/versions.pack")).unwrap()).contains("token")
+    );
+    fs::remove_dir_all(agent.tracker.store.local("")).unwrap();
+    let read = site.agent("a").read(Some(turn));
+    let imported = read.not_covered.iter().filter(|it| it.message == gap::Gap::Elsewhere.at("").message);
+    assert_eq!((read.files.len(), imported.count()), (1, 2));
+}
+
+#[test]
+fn a_fork_has_no_text_of_later_turns_through_the_revert_of_an_earlier_one() {
+    let site = Site::new();
+    site.write("file", "1\n2\n3\n4\n");
+    let mut agent = site.agent("a");
+    let kept = agent.command_with(&naming(&["file", "../kept"]), || {
+        ["file", "../kept"].iter().for_each(|name| site.write(name, "apple\n2\n3\n4\n"));
+    });
+    let cut = agent.command_with(&naming(&["file", "../walnut"]), || {
+        ["file", "../walnut"].iter().for_each(|name| site.write(name, "apple\n2\n3\nwalnut\n"));
+    });
+    let undo_id = agent.revert(of_turn(kept)).undo_id;
+    agent.revert(undoing(undo_id));
+    let [source, fork] = ["a", "fork"].map(|name| site.root.path().join("config").join(name));
+    copy_store(&source, &fork, [cut].into()).unwrap();
+    for name in [store::JOURNAL, store::PACK, "local/versions.pack", "local/outside.jsonl"] {
+        assert!(!String::from_utf8_lossy(&fs::read(fork.join(name)).unwrap()).contains("walnut"), "{name}");
+    }
+    assert_eq!(site.agent("fork").revert(of(Selection::Session)).restored.len(), 2);
+    assert_eq!(site.text("file"), "1\n2\n3\nwalnut\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_that_was_moved_in_stays_unless_its_bytes_are_somewhere_else() {
+    let site = Site::new();
+    site.run("git init -q; echo build >.gitignore; mkdir -p build/in ../folder");
+    site.run("for f in build/in/a build/b ../folder/c ../named over own kept; do echo $f >$f; touch -t 202001010000 $f; done");
+    let (mut agent, turn) = (site.agent("a"), Uuid::new_v4());
+    agent.call(turn, &naming(&["*", "-../named"]), || {
+        site.run("mv build/in/a ../folder ../named .; mv build/b over; mv own renamed; cp -p kept copy; echo new >new");
+    });
+    agent.call(turn, &naming_all(), || site.run("echo more >>a; mv new newer"));
+    agent.call(turn, &naming_all(), || site.run("mv a again"));
+    let reverted = agent.revert(of_turn(turn));
+    assert_eq!(reasons(&reverted), ["again", "folder/c", "over"].map(|path| (path, ConflictReason::Blocked)));
+    assert_eq!(reverted.restored[1..], ["copy", "named", "newer", "own", "renamed"]);
+    assert_eq!(agent.revert(Revert { paths: Some(vec!["again".into()]), ..of_turn(turn) }).restored, ["again"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn what_changes_below_a_named_folder_is_taken_back() {
+    let site = Site::new();
+    site.run("mkdir src; echo old >src/file");
+    let (mut agent, before) = (site.agent("a"), site.tree());
+    let turn = agent.command_with(&naming(&["-src", "src"]), || site.run("rm -r src; mkdir src"));
+    assert_eq!(agent.revert(of_turn(turn)).conflicts, []);
+    assert_eq!(site.tree(), before);
+}

@@ -8,6 +8,7 @@ pub mod questions;
 pub mod schedule;
 pub mod schema;
 pub mod shell_output;
+mod shell_programs;
 mod shell_syntax;
 mod shell_writes;
 pub mod tool_content;

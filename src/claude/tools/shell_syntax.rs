@@ -17,7 +17,7 @@ pub struct ShellWord {
     /// Without its quotes.
     pub text: String,
     pub is_pattern: bool,
-    /// A variable or a command gives a part of it, so only the shell knows its text.
+    /// A variable, a command or a list in braces gives a part of it, so only the shell knows its text.
     pub is_computed: bool,
 }
 
@@ -107,7 +107,8 @@ impl Splitter<'_> {
 
     fn read_output(&mut self) {
         _ = self.eat('>') || self.eat('|');
-        let (is_descriptor, file) = (self.eat('&'), self.word());
+        let (may_be_descriptor, file) = (self.eat('&'), self.word());
+        let is_descriptor = may_be_descriptor && (file.text == "-" || file.text.parse::<u32>().is_ok());
         self.current.outputs.extend((!is_descriptor).then_some(file));
     }
 
@@ -158,10 +159,12 @@ impl Splitter<'_> {
                 },
                 '$' | '`' => {
                     word.is_computed = true;
+                    word.text.push(letter);
                     self.skip_substitution(letter);
                 }
                 _ => {
                     word.is_pattern |= quote.is_none() && "*?[".contains(letter);
+                    word.is_computed |= quote.is_none() && letter == '}' && word.text.contains('{');
                     word.text.push(letter);
                 }
             }

@@ -1,30 +1,25 @@
-//! What the text of a shell command says that it writes. A program that is not known here may write any file.
+//! What the text of a shell command says that it writes.
+//!
+//! Two questions are kept apart. Which files it names is a best effort. That it writes no others holds only if every
+//! part of it is recognised, which `shell_programs` decides.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::shell_programs::{Invocation, is_among};
 use super::shell_syntax::{self, Dialect, ShellPart, ShellWord, SimpleCommand};
-use super::writes::READING_PROGRAMS;
 use crate::changes::{ExpectedWrites, Reach, WriteTarget};
 
-/// Another command follows each of these.
-const PREFIXES: &str = "! { command do elif else env exec if nohup sudo then time until while";
 const WRITERS: &str = "add-content chmod mkdir new-item out-file set-content tee touch truncate";
 const REMOVERS: &str = "del remove-item rm rmdir unlink";
 const COPIERS: &str = "copy-item cp install ln";
 const MOVERS: &str = "move-item mv";
 const GIT_WRITERS: &str = "checkout clone init restore";
 const INTERPRETERS: &str = "node perl python python3 ruby";
-/// These write no file of a project, and so a change while they run is someone else's.
-const NON_WRITERS: &str = ": [ [[ } break case continue date diff done esac exit export fi for get-childitem get-content jq \
-    kill printf ps read rg sed set sort start-sleep test tr uniq wait which write-host write-output";
-const GIT_NON_WRITERS: &str = "add blame branch commit diff fetch grep log push rev-parse show status tag";
-/// Checks run for long, just while a user looks over the code and may save some. They seldom write what git follows.
-const CHECKERS: &str = "jest mypy pytest rspec vitest";
-const CHECKING_VERBS: &str = "check clippy lint test unittest vet";
 /// With one of these, any program writes the files that it is given.
 const WRITING_FLAGS: &str = "--fix --in-place --write";
-const SNAPSHOT_FLAGS: &str = "-u --snapshot-update --update --updateSnapshot";
+/// A command can hide in these, even in a here-document, or they change what `$TMPDIR` is.
+const OPAQUE_TEXTS: [&str; 3] = ["$(", "`", "TMPDIR="];
 /// These stand for other files in each process.
 const NO_FILES: [&str; 6] = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd", "/proc"];
 const MAX_TARGETS: usize = 256;
@@ -33,25 +28,37 @@ const MAX_NESTED_SHELLS: usize = 3;
 
 /// The command starts in `cwd`.
 pub fn reach(command: &str, dialect: Dialect, cwd: &Path) -> Reach {
-    let mut reader = CommandReader { expected: ExpectedWrites::default(), detaches: false, cwd: Some(cwd.into()) };
+    let mut reader = CommandReader {
+        expected: ExpectedWrites::default(),
+        detaches: false,
+        has_sourced: false,
+        start: cwd,
+        cwd: Some(cwd.into()),
+    };
     reader.read(command, dialect, 0);
+    reader.expected.has_unnamed |= reader.has_sourced;
     Reach::Anywhere { detaches: reader.detaches, expected: reader.expected }
 }
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
+fn is_temporary(word: &ShellWord) -> bool {
+    let name = ["$TMPDIR/", "${TMPDIR}/"].iter().find_map(|folder| word.text.strip_prefix(folder));
+    word.is_computed && name.is_some_and(|name| !name.contains('$') && !name.contains(".."))
 }
 
-struct CommandReader {
+struct CommandReader<'a> {
     expected: ExpectedWrites,
     /// A job was started with `&`, and not waited for.
     detaches: bool,
+    /// A script was sourced, and no check has followed. Before a check, it is taken to set up the environment.
+    has_sourced: bool,
+    start: &'a Path,
     /// `None` after a `cd` to a folder that only the shell knows.
     cwd: Option<Rc<Path>>,
 }
 
-impl CommandReader {
+impl CommandReader<'_> {
     fn read(&mut self, command: &str, dialect: Dialect, depth: usize) {
+        self.expected.has_unnamed |= OPAQUE_TEXTS.iter().any(|text| command.contains(text));
         let (first_cwd, mut outer_cwds) = (self.cwd.clone(), Vec::new());
         for part in shell_syntax::split(command, dialect) {
             match part {
@@ -66,50 +73,49 @@ impl CommandReader {
 
     fn read_simple(&mut self, command: &SimpleCommand, depth: usize) {
         self.add_all(&command.outputs, false);
-        let mut words = command.words.iter().skip_while(|it| is_among(PREFIXES, &it.text) || it.text.contains('='));
-        let Some(program) = words.next().and_then(|word| word.text.rsplit('/').next()) else { return };
-        let (flags, operands): (Vec<_>, Vec<_>) = words.cloned().partition(|word| word.text.starts_with('-'));
-        let has_flag = |names: &str| flags.iter().any(|flag| is_among(names, &flag.text));
-        let program = program.to_ascii_lowercase();
-        let (program, operands) = match (&*program, &operands[..]) {
-            ("git", [verb, ..]) if is_among(GIT_NON_WRITERS, &verb.text) => return,
-            ("git", [verb, rest @ ..]) if is_among(GIT_WRITERS, &verb.text) => {
-                self.expected.has_unnamed = true;
-                return self.add_all(rest, false);
+        let call = Invocation::of(&command.words);
+        match (&*call.program, call.arguments) {
+            ("bash" | "sh", [flag, script]) if is_among("-c -ec -lc", &flag.text) && depth < MAX_NESTED_SHELLS => {
+                self.expected.has_unnamed |= !call.is_literal();
+                self.read(&script.text, Dialect::Posix, depth + 1);
             }
+            ("source" | ".", [_]) => self.has_sourced = true,
+            ("wait", _) => self.detaches = false,
+            ("cd" | "pushd" | "popd" | "set-location", _) => {
+                self.cwd = call.operands().first().and_then(|folder| self.path_of(folder)).map(Rc::from);
+            }
+            _ if call.is_check() => self.has_sourced = false,
+            _ => {
+                self.expected.has_unnamed |= !call.writes_only_operands();
+                self.read_names(&call, &command.here_document);
+            }
+        }
+    }
+
+    fn read_names(&mut self, call: &Invocation, here_document: &str) {
+        let operands = call.operands();
+        let has_flag = |names: &str| call.arguments.iter().any(|word| is_among(names, &word.text));
+        let (program, operands) = match (&*call.program, &operands[..]) {
+            ("git", [verb, rest @ ..]) if is_among(GIT_WRITERS, &verb.text) => return self.add_all(rest, false),
             ("git", [verb, rest @ ..]) if is_among("mv rm", &verb.text) => (&*verb.text, rest),
             whole => whole,
         };
-        let edits_in_place = |flag: &ShellWord| {
-            flag.text.trim_start_matches(['-', 'E', 'n', 'p', 'r', '0']).starts_with('i')
-                && is_among("perl sed", program)
+        let edits_in_place = |word: &ShellWord| {
+            let letters = word.text.strip_prefix('-').unwrap_or_default();
+            is_among("perl sed", program) && letters.trim_start_matches(['E', 'n', 'p', 'r', '0']).starts_with('i')
         };
         let is_transfer = is_among(COPIERS, program) || is_among(MOVERS, program);
-        // Such a command is given folders, and writes what is in them.
-        let is_recursive =
-            |flag: &ShellWord| flag.text.contains(['a', 'r', 'R']) && is_among("chmod cp copy-item", program);
-        self.expected.has_unnamed |= has_flag(WRITING_FLAGS) || flags.iter().any(is_recursive);
-        let names_checker = |word: &ShellWord| is_among(CHECKERS, &word.text) || is_among(CHECKING_VERBS, &word.text);
-        let is_check = is_among(CHECKERS, program) || operands.iter().take(2).any(names_checker);
-        match (program, operands) {
-            ("wait", _) => self.detaches = false,
-            ("cd" | "pushd" | "popd" | "set-location", _) => {
-                self.cwd = operands.first().and_then(|folder| self.path_of(folder)).map(Rc::from);
-            }
-            ("bash" | "sh", [script, ..]) if has_flag("-c -ec -lc") && depth < MAX_NESTED_SHELLS => {
-                self.read(&script.text, Dialect::Posix, depth + 1);
-            }
+        match operands {
             _ if is_among(REMOVERS, program) => self.add_all(operands, true),
-            (_, [sources @ .., last]) if is_transfer && !sources.is_empty() && !has_flag("-t") => {
+            [sources @ .., last] if is_transfer && !sources.is_empty() && !has_flag("-t") => {
                 self.read_transfer(sources, last, is_among(MOVERS, program));
             }
-            _ if is_among(WRITERS, program) || has_flag(WRITING_FLAGS) || flags.iter().any(edits_in_place) => {
+            _ if is_among(WRITERS, program) || has_flag(WRITING_FLAGS) || call.arguments.iter().any(edits_in_place) => {
                 self.add_all(operands, false);
             }
-            (_, [code, ..]) if is_among(INTERPRETERS, program) && has_flag("-c -e") => self.read_code(&code.text),
-            (_, []) if is_among(INTERPRETERS, program) => self.read_code(&command.here_document),
-            _ if READING_PROGRAMS.contains(&program) || is_among(NON_WRITERS, program) => {}
-            _ => self.expected.has_unnamed |= !is_check || has_flag(SNAPSHOT_FLAGS) || is_among("find xargs", program),
+            [code, ..] if is_among(INTERPRETERS, program) && has_flag("-c -e") => self.read_code(&code.text),
+            [] if is_among(INTERPRETERS, program) => self.read_code(here_document),
+            _ => {}
         }
     }
 
@@ -132,7 +138,6 @@ impl CommandReader {
         let is_name = |text: &&str| {
             text.contains(['.', '/']) && text.chars().all(|it| it.is_alphanumeric() || "./_-".contains(it))
         };
-        self.expected.has_unnamed = true;
         if code.contains("write") {
             for name in code.split(['\'', '"']).filter(is_name) {
                 self.add(&ShellWord { text: name.into(), ..ShellWord::default() }, false);
@@ -145,10 +150,12 @@ impl CommandReader {
     }
 
     fn add(&mut self, word: &ShellWord, is_removed: bool) {
-        if word.text.is_empty() && !word.is_computed || NO_FILES.iter().any(|it| Path::new(&word.text).starts_with(it))
-        {
+        let named = Path::new(&word.text);
+        if word.text.is_empty() || is_temporary(word) || NO_FILES.iter().any(|it| named.starts_with(it)) {
             return;
         }
+        // A shell's wildcards may match more than ours, and a `cd` may have failed or been skipped.
+        self.expected.has_unnamed |= word.is_pattern || named.is_relative() && self.cwd.as_deref() != Some(self.start);
         let target = self.path_of(word).map(|path| WriteTarget { path, is_pattern: word.is_pattern, is_removed });
         let ExpectedWrites { targets, has_unnamed } = &mut self.expected;
         match target.filter(|_| targets.len() < MAX_TARGETS) {
@@ -193,7 +200,7 @@ mod tests {
             ("A=1 sudo rm -rf a \\\n b/*.o \"$c\" $(ls d)", "-a -b/*.o"),
             ("cp a/b c && git mv d e", "c c/b e e/d -d"),
             ("(cd a && touch b); touch c; cd $d; touch e ~/f", "a/b c ~/f"),
-            ("sed -n 1p a; sed -Ei s,a,b, b; npx prettier --write c", "s,a,b, b prettier c"),
+            ("sed -n 1p a; sed -Ei s,a,b, b; npx prettier --write c", "s,a,b, b c"),
             ("cat >a <<'END'\nrm b &\nEND\ntouch c", "a c"),
             ("python3 - <<END\nopen('a.txt', 'w').write('a b.')\nEND", "a.txt"),
             ("python3 -c 'print(open(\"a.txt\").read())'; sh -c 'cd b; touch c'; touch d", "b/c d"),
@@ -223,6 +230,33 @@ mod tests {
             "npm test && make",
             "echo a >$b",
             "sh -c make",
+            "rm src/{a,b}.txt",
+            "X=$(bash gen.sh)",
+            "cat <<END\n`make`\nEND",
+            "make fmt lint",
+            "make",
+            "bash gen.sh test",
+            "scripts/test",
+            "npm install -D vitest",
+            "npm run lint:fix",
+            "npm test -- -u",
+            "UPDATE=1 cargo test",
+            "pytest $FLAGS",
+            "timeout 9 make fmt",
+            "tsc",
+            "sed -i.bak s/a/b/ c",
+            "sed -zi s/a/b/ c",
+            "sed 's/a/b/w c' d",
+            "sort -o a a",
+            "uniq a b",
+            "mv -t a b",
+            "rm a/**/b",
+            "cd a; touch b",
+            "source gen.sh",
+            "git diff --output=a",
+            "git commit -m a",
+            "curl -sSo a b",
+            "ln -s a b; echo c >b",
         ] {
             assert!(has_unnamed(command), "{command}");
         }
@@ -232,7 +266,16 @@ mod tests {
             "cargo test 2>&1 | tail >/dev/null",
             "npm run test",
             "python3 -m pytest a",
-            "git add . && git commit -m a",
+            "git add . && git -C . status --short",
+            "CI=1 timeout 60 npm test",
+            "npm run test:unit && npm run typecheck",
+            "node --test",
+            "npx eslint . && node_modules/.bin/tsc --noEmit",
+            "uv run pytest -xq --tb=short",
+            "source x && make -C . -j 2 lint test | cut -c1-80",
+            "make test >\"$TMPDIR/log\" 2>&1",
+            "find src -name '*.rs' | sort -u",
+            "curl -fsS a",
             "sed -i s/a/b/ c; mv c d",
             "sh -c 'touch a'",
         ] {

@@ -31,9 +31,13 @@ impl LayoutLine {
     }
 }
 
-/// A gateway may give many calls one id, so the file's name is part of it.
+/// A gateway may give many calls one id, so the file's name is part of it. It is hashed, because a fork gets all lines and
+/// must not learn the names from the turns that it lacks.
 fn call_name(tool_id: &str, file: &Path) -> String {
-    format!("{} {}", tool_id::split(tool_id).0, file.file_name().unwrap_or_default().display())
+    let name = format!("{} {}", tool_id::split(tool_id).0, file.file_name().unwrap_or_default().display());
+    let mut hasher = gix_hash::hasher(gix_hash::Kind::Sha1);
+    hasher.update(name.as_bytes());
+    hasher.try_finalize().map(|hash| hash.to_string()).unwrap_or_default()
 }
 
 /// The file is read when the first edit needs it.
@@ -54,5 +58,17 @@ impl Layouts {
             lines.map(|LayoutLine { call, layout }| (call, layout)).collect()
         });
         by_call.get(&call_name(tool_id, file)).copied().unwrap_or(Layout::PLAIN)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_are_told_apart_by_a_name_that_does_not_show_the_file() {
+        let [one, other] = ["walnut", "pear"].map(|file| call_name("call_0", Path::new(file)));
+        assert!(one != other && !one.contains("walnut"));
+        assert_eq!(call_name("call_0@msg_1", Path::new("in/walnut")), one);
     }
 }
