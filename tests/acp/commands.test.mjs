@@ -70,7 +70,8 @@ test("a skill that is added later is listed", async (t) => {
 
 test("a compaction that the user stops is cancelled", async (t) => {
   const machine = new Machine(t);
-  const rules = [{ match: "<summary>", replies: [[{ text: "Half" }, { hang: true }]] }];
+  // A CLI that is stopped after a whole block of text takes that for the summary.
+  const rules = [{ match: "<summary>", replies: [{ hang: true }] }];
   const command = [BINARY, "acp", `--offline=${machine.write("script.json", { rules })}`];
   const thread = await (await machine.start({ command, can: { session: { compaction: {} } } })).open();
   for (const prompt of ["one", "two"]) await thread.say(prompt);

@@ -43,7 +43,9 @@ test("a CLI that was killed before it stored a word leaves a session that goes o
   assert.match(await thread.say("next"), /^\*\*Note:\*\* .*goes on in a new one\n\nYou said: next$/);
   await editor.close();
   const loaded = await (await machine.start()).open("load", { sessionId: thread.sessionId });
-  assert.deepEqual([loaded.text("user_message_chunk"), loaded.text()], ["next", "You said: next"]);
+  // The killed turn shows too if the kill came before the sidecar had seen its prompt stored.
+  assert.match(loaded.text("user_message_chunk"), /^(go .*)?next$/);
+  assert.match(loaded.text(), /^(\*\*Note:\*\* the CLI ended with signal 9\n\n)?You said: next$/);
 });
 
 test("a killed agent leaves no CLI and no shell", async (t) => {
