@@ -1,6 +1,6 @@
 //! What all sessions share while an input is handled, and the outputs that they leave for the hub.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,7 @@ impl Caller {
 pub type HostAnswer<'a> = Result<&'a str, String>;
 
 /// One timeline. Sessions in different stores may have the same id, and must not see each other's items.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 pub struct Topic {
     pub store: u64,
     pub session_id: Uuid,
@@ -86,7 +86,7 @@ pub struct Context {
     /// An empty buffer that a timeline reuses, so that a delta costs no allocation.
     pub spare_outputs: Vec<Output>,
     /// The hub removes a timeline when its last follower leaves.
-    pub followed: HashMap<Topic, FollowedItems>,
+    pub followed: BTreeMap<Topic, FollowedItems>,
     pub actions: Vec<(Key, Action)>,
     /// The open requests to the host, each with its session.
     pub host_requests: Pending<(Key, HostRequest)>,

@@ -1,6 +1,6 @@
 //! Which connections follow which timeline. Its events go to those alone, and a daemon neither numbers nor keeps them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use uuid::Uuid;
 
@@ -10,7 +10,7 @@ use crate::wire::events::Event;
 use crate::wire::frame::Frame;
 
 /// For each follower, whether it wants the timeline alone.
-pub(super) type Followers = HashMap<Topic, BTreeMap<ConnectionId, bool>>;
+pub(super) type Followers = BTreeMap<Topic, BTreeMap<ConnectionId, bool>>;
 
 impl Hub {
     pub(super) fn follow(&mut self, caller: Caller, topic: Topic, only: bool) {
@@ -28,9 +28,10 @@ impl Hub {
     }
 
     fn drop_unfollowed(&mut self) {
-        for (topic, _) in self.followers.extract_if(|_, followers| followers.is_empty()) {
-            self.controller.cx.followed.remove(&topic);
+        for (topic, _) in self.followers.iter().filter(|(_, followers)| followers.is_empty()) {
+            self.controller.cx.followed.remove(topic);
         }
+        self.followers.retain(|_, followers| !followers.is_empty());
     }
 
     pub(super) fn send_to_followers(&mut self, topic: Topic, event: Event) {

@@ -116,11 +116,11 @@ impl RecordFolder {
                     is_first.then(|| self.mark(IndexMark::New)).transpose()?;
                     entries.push(RecordEntry::Accepted(accepted));
                 }
-                Note::Marks(line) => {
-                    if !entries.is_empty() || !self.path.exists() {
+                Note::Marks(mut line) => {
+                    if !entries.is_empty() || if_present(marks::append(&self.marks_file(), &mut line))?.is_none() {
                         self.append(cwd, std::mem::take(&mut entries))?;
+                        marks::append(&self.marks_file(), &mut line)?;
                     }
-                    marks::append(&self.marks_file(), line)?;
                 }
                 Note::Layout(line) => {
                     self.append(cwd, std::mem::take(&mut entries))?;

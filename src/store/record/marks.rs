@@ -18,10 +18,11 @@ const MARK_LEAD: u64 = 60_000_000;
 /// Tells this process from an earlier one with the same pid, as in a container that was started again.
 static THIS_PROCESS: LazyLock<u32> = LazyLock::new(|| uuid::Uuid::new_v4().as_u128() as u32);
 
-pub fn append(path: &Path, line: MarkLine) -> io::Result<()> {
+pub fn append(path: &Path, line: &mut MarkLine) -> io::Result<()> {
     let at = u64::try_from(jiff::Timestamp::now().as_microsecond()).unwrap_or(0);
-    let line = MarkLine { at, pid: std::process::id(), process: *THIS_PROCESS, ..line };
-    disk::append_to_private_file(path, &(serde_json::to_string(&line)? + "\n"))
+    (line.at, line.pid, line.process) = (at, std::process::id(), *THIS_PROCESS);
+    // This is written at each step of a call. The newline comes first, so that a torn line is ended with no look at the file.
+    disk::private_file().append(true).open(path)?.write_all(format!("\n{}", serde_json::to_string(&line)?).as_bytes())
 }
 
 /// Copies the marks of the items that it `keeps`, for a fork.
@@ -40,7 +41,7 @@ pub fn copy(source: &Path, target: &Path, keeps: Option<impl Fn(&Item) -> bool>)
     }
     copy.flush()?;
     // A line of another life, since what still runs in the source has ended for the fork.
-    append(target, MarkLine::default())
+    append(target, &mut MarkLine::default())
 }
 
 pub fn is_own(line: &MarkLine) -> bool {

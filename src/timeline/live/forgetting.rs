@@ -3,16 +3,29 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use uuid::Uuid;
+
 use super::{Live, LiveItem, UNSURE_ITEMS};
-use crate::timeline::item::{id_of_end, is_open};
+use crate::timeline::item::{id_of_end, is_open, is_prose};
+use crate::wire::timeline::Item;
 
 impl Live {
     pub fn has_items_to_forget(&self) -> bool {
         self.oldest_change.is_some()
     }
 
-    /// Forgets what has been finished for `lag`. It looks at most once in each such span.
+    pub fn note_reply_stored(&mut self, turn: Uuid) {
+        self.stored_turns.push(turn.to_string());
+    }
+
+    /// Forgets the replies that are known to be stored, and all that has been finished for `lag`. It looks for the latter
+    /// at most once in each such span.
     pub fn forget_stored(&mut self, now: u64, lag: Duration) {
+        for turn in self.stored_turns.drain(..) {
+            let is_reply = |item: &Item| is_prose(item) && item.parent_tool_id.is_none() && !is_open(item);
+            self.entries
+                .retain(|_, it| !(it.is_stored && is_reply(&it.item) && it.item.turn_id.as_ref() == Some(&turn)));
+        }
         let until = now.saturating_sub(lag.as_micros() as u64);
         if self.oldest_change.is_some_and(|oldest| oldest <= until) {
             self.forget_until(until);
@@ -46,6 +59,7 @@ impl Live {
 
     /// For a session that no store has. Once it has `most` items, it keeps the newer half.
     pub fn keep_at_most(&mut self, most: usize) {
+        self.stored_turns.clear();
         if self.entries.len() + self.removed.len() >= most {
             let entries = self.entries.values().map(|entry| entry.changed_at);
             let mut times: Vec<_> = entries.chain(self.removed.values().copied()).collect();

@@ -58,6 +58,8 @@ pub struct Live {
     /// The items that have changed since the marks were last taken.
     unmarked: Vec<String>,
     unwritten: MarkLine,
+    /// The turns whose last reply has been seen in the transcript, and whose text is still here.
+    stored_turns: Vec<String>,
     overflows: Vec<(String, String)>,
 }
 

@@ -141,8 +141,9 @@ def paused(command, env, count=100):
         for _ in range(count):
             child.start(wait_for_quota=True)
             child.submit("work")
-            while "paused_until" not in (state := child.event("session.updated")) or "cli_pid" in state:
+            while "paused_until" not in child.event("session.updated"):
                 pass
+        time.sleep(3)
         states = child.call("sidecar.read")["sessions"]
         check(sum("paused_until" in state for state in states) == count, "a session is not paused")
         yield f"{count} sessions that wait for a usage limit: CLIs that run", len(child.split()[1]), 0

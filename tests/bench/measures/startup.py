@@ -64,7 +64,8 @@ def idle_cpu(command, env):
         child.open()
         child.submit("hi")
         child.finish()
-        time.sleep(5)
+        # The timeline lets go of the turn's items within 10 s.
+        time.sleep(11)
         cpu = child.cpu()
         time.sleep(10)
         yield "Idle for 10 s with one session: own CPU, us", (child.cpu() - cpu) * 1e6, 0

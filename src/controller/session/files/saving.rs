@@ -40,7 +40,12 @@ fn check(parts: &mut Parts, turn: Uuid, sought: Sought, awaited: AwaitedWrite, c
 pub fn checked(parts: &mut Parts, chore: ChoreId, problem: Option<&str>, cx: &mut Context) -> bool {
     match (parts.files.transcript.end_check(chore), problem) {
         (None, _) => return false,
-        (Some((turn, _)), None) => parts.files.record.note_stored(turn),
+        (Some((turn, sought)), None) => {
+            parts.files.record.note_stored(turn);
+            if sought == Sought::Reply {
+                parts.timeline.live.note_reply_stored(turn);
+            }
+        }
         // The prompt stays beside the record.
         (Some((_, Sought::Prompt)), Some(_)) => {}
         (Some((_, Sought::Reply)), Some(problem)) => {
