@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 const CHUNK_BYTES: u64 = 64 << 10;
-/// A list needs only the first few lines of each file.
+/// A list needs only a few lines at each end of a file.
 const FIRST_CHUNK_BYTES: u64 = 4 << 10;
 /// Enough of a line to tell what kind of record it is.
 const LINE_START_BYTES: u64 = 256;
@@ -94,7 +94,7 @@ impl LineReader {
     /// At least one byte that ends at `end`.
     fn chunk_before(&mut self, end: u64) -> io::Result<&[u8]> {
         if !self.held.contains(&(end - 1)) {
-            self.load(end.saturating_sub(CHUNK_BYTES)..end)?;
+            self.load(end.saturating_sub(if end == self.len { FIRST_CHUNK_BYTES } else { CHUNK_BYTES })..end)?;
         }
         Ok(self.slice(self.held.start..end))
     }
