@@ -2,6 +2,7 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
+mod allocator;
 mod blocking;
 mod changes;
 mod claude;
@@ -49,15 +50,15 @@ use crate::recording::Recorder;
 use crate::runtime::{Launcher, Runtime};
 use crate::transport::Outbox;
 
-/// An idle sidecar keeps no thread for file work.
-const BLOCKING_THREAD_LINGER: Duration = Duration::from_millis(500);
+/// Short, since glibc keeps small freed blocks for each thread until that thread ends, and each of them holds a page.
+const BLOCKING_THREAD_LINGER: Duration = Duration::from_millis(20);
 const MAX_BLOCKING_THREADS: usize = 32;
 
 fn main() -> ExitCode {
     if let Some(code) = process::run_guard_if_asked() {
         return code;
     }
-    program::allocator::share_one_heap();
+    allocator::share_one_heap();
     process::reset_signals();
     let args = Args::read();
     let is_daemon = args.be_daemon;
@@ -106,6 +107,7 @@ fn run(args: Args) -> Result<ExitCode, Box<dyn std::error::Error>> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_keep_alive(BLOCKING_THREAD_LINGER)
+        .on_thread_stop(allocator::release_free_pages)
         .max_blocking_threads(MAX_BLOCKING_THREADS)
         .build()?;
     let outcome = runtime.block_on(LocalSet::new().run_until(serve(args)));
