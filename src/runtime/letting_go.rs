@@ -7,7 +7,7 @@ use std::convert::Infallible;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Runtime;
 use crate::blocking::blocking;
@@ -18,6 +18,8 @@ use crate::store::{Claim, LockAttempt, SessionId, SessionLock, Store};
 
 pub const HOLDER_POLL: Duration = Duration::from_millis(200);
 const ASKER_POLL: Duration = Duration::from_millis(20);
+/// A holder offers a session only a moment after its turn, once that is stored and has a title.
+const OFFER_WAIT: Duration = Duration::from_secs(3);
 /// Longer than a CLI takes to end.
 const ASKER_WAIT: Duration = Duration::from_secs(10);
 
@@ -45,9 +47,9 @@ impl IdleLocks {
 
     /// Returns when no other sidecar holds the session idle. One that is at work keeps it.
     pub async fn ask_holder_to_let_go(&self) {
-        let mut wanted = None;
+        let (mut wanted, began) = (None, Instant::now());
         let ask = async {
-            while self.is_offered() {
+            while self.is_offered() || began.elapsed() < OFFER_WAIT && self.is_held_by_another(Claim::Writing) {
                 wanted = wanted.take().or_else(|| self.take(Claim::Wanted));
                 sleep(ASKER_POLL).await;
             }
