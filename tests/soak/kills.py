@@ -1,6 +1,7 @@
 """Kills the sidecar again and again, and checks that no accepted prompt and no restriction is lost."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import os
@@ -90,7 +91,9 @@ class Kills:
         await self.process.communicate()
         # The killed sidecars' guards became our children. Each must end by itself.
         for orphan in procfs.descendants():
-            await in_time("the end of a killed sidecar's processes", asyncio.to_thread(os.waitpid, orphan, 0))
+            # A guard comes before its CLI here, and has waited for that itself.
+            with contextlib.suppress(ChildProcessError):
+                await in_time("the end of a killed sidecar's processes", asyncio.to_thread(os.waitpid, orphan, 0))
 
     async def check(self, kills: int) -> None:
         for session, turns in self.accepted.items():
