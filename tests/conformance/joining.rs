@@ -32,6 +32,11 @@ impl Joining {
         match frame["op"].as_str().unwrap_or_default() {
             "session.ready" => _ = self.open.insert(session("params")),
             "session.closed" => _ = self.open.remove(&session("params")),
+            // A closed session is being deleted. An import may bring it back too late for the sidecar's next look at the files.
+            "item.removed" if !self.open.contains(&session("params")) => {
+                self.screens.remove(&session("params"));
+                return true;
+            }
             op if op.starts_with("item.") => {
                 self.screens.get_mut(&session("params")).into_iter().for_each(|screen| screen.take(frame));
                 return true;
