@@ -2,15 +2,14 @@
 //! since they hold the work of the turns behind the cut.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 
-use super::transcript::subagents::META_SUFFIX;
+use super::transcript::subagents::{META_SUFFIX, call_named_in};
 use crate::disk::{self, if_present};
-use crate::json::Fields;
 
 /// The files in `folders` that `transcript` names, or the transcript of a subagent that it leads to.
 pub fn reached_from(transcript: &Path, folders: &[&Path]) -> io::Result<HashSet<PathBuf>> {
@@ -60,6 +59,5 @@ fn id_of(file: &Path) -> Option<String> {
 fn launching_call(file: &Path) -> io::Result<Option<String>> {
     let name = file.to_str().unwrap_or_default();
     let Some(agent) = name.strip_suffix(".jsonl").or(name.strip_suffix(META_SUFFIX)) else { return Ok(None) };
-    let meta = if_present(fs::read(format!("{agent}{META_SUFFIX}")))?.unwrap_or_default();
-    Ok(Fields::parse_start(&crate::text::lossy(&meta)).get("toolUseId"))
+    call_named_in(Path::new(&format!("{agent}{META_SUFFIX}")))
 }

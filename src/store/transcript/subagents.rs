@@ -28,14 +28,19 @@ pub fn find(transcript: &Path, host_id: &str, cancel: &CancellationToken) -> Res
     Ok(launched.pop())
 }
 
+/// The CLI's id for the call that launched the subagent with this meta file.
+pub fn call_named_in(meta_file: &Path) -> io::Result<Option<String>> {
+    let meta = if_present(fs::read(meta_file))?.unwrap_or_default();
+    Ok(Fields::parse_start(&crate::text::lossy(&meta)).get("toolUseId"))
+}
+
 /// Oldest first.
 fn launched_by(transcript: &Path, cli_id: &str) -> io::Result<Vec<PathBuf>> {
     let (folder, mut found) = (session_folder(transcript).join("subagents"), Vec::new());
     for file in files_under(&folder)? {
         let Some(agent) = file.to_str().and_then(|name| name.strip_suffix(META_SUFFIX)) else { continue };
-        let meta = if_present(fs::read(folder.join(&file)))?.unwrap_or_default();
         let path = folder.join(format!("{agent}.jsonl"));
-        if Fields::parse_start(&String::from_utf8_lossy(&meta)).is("toolUseId", cli_id)
+        if call_named_in(&folder.join(&file))?.as_deref() == Some(cli_id)
             && let Some(metadata) = if_present(fs::metadata(&path))?
         {
             found.push((metadata.modified()?, path));

@@ -102,6 +102,10 @@ impl TrackedTasks {
         self.tracked.iter().filter(|tracked| tracked.is_shown()).map(|tracked| &tracked.task)
     }
 
+    pub fn running_ids(&self) -> Vec<String> {
+        self.running().map(|task| task.task_id.clone()).collect()
+    }
+
     fn subagent_runs(&self) -> bool {
         self.running().any(|task| task.kind != TaskKind::Shell)
     }

@@ -86,7 +86,7 @@ pub fn complete_work(parts: &mut Parts, cx: &mut Context) {
         works.drop_reports();
     }
     for mut done in works.take_done(&tracked.turns_of_agents()) {
-        done.tasks_running = tracked.running().map(|task| task.task_id.clone()).collect();
+        done.tasks_running = tracked.running_ids();
         cx.emit(Event::WorkCompleted(done));
     }
 }

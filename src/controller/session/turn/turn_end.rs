@@ -66,7 +66,7 @@ pub fn end_input(parts: &mut Parts, id: Uuid, outcome: TurnOutcome, cx: &mut Con
 }
 
 fn complete(parts: &mut Parts, mut completed: TurnCompleted, cx: &mut Context) {
-    completed.tasks_running = parts.tasks.tracked.running().map(|task| task.task_id.clone()).collect();
+    completed.tasks_running = parts.tasks.tracked.running_ids();
     completed.caused_by = parts.tasks.works.caused_by(completed.turn_id);
     completed.changes = capturing::changes_of(parts, &completed);
     parts.tasks.works.note_end(&completed);
